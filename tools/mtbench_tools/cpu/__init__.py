@@ -1,0 +1,1 @@
+"""tools/flamegraph: CPU profiles, by perf."""

@@ -1,0 +1,1 @@
+"""tools/contention: lock waits, by eBPF."""

@@ -1,0 +1,67 @@
+"""Completes the bpftrace program in waits.bt for one process."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from pathlib import Path
+
+MAX_MAP_KEYS = 1 << 17
+_MAX_ADDRESSES = 8192
+
+
+class Route(IntEnum):
+    """How a thread went to sleep."""
+
+    CONDITION = 1  # On a pthread condition variable.
+    LATCH = 2  # On one inside MySQL's sync_array_wait_event.
+    FUTEX = 3  # On a futex word that was not zero: a lock that is held.
+    EVENT = 4  # On a futex word that was zero: a signal that has not come.
+    RWLOCK = 5
+    SYNC = 6
+
+
+class Switch(IntEnum):
+    """First arguments of getpriority, far from any that it accepts."""
+
+    START = 1001
+    STOP = 1002
+
+
+# A site gets a number, so that its stack is printed once. Threads that race to number a new site
+# each describe their own number in @sites, and so none is left undescribed.
+_FIND_SITE = """
+  $stack = ustack(perf, 96);
+  $site = @site_ids[$route, $from, $stack];
+  if ($site == 0) {
+    $site = ((nsecs << 12) | cpu) & 0x7fffffffffffffff;
+    @site_ids[$route, $from, $stack] = $site;
+    @sites[$site, $route, $from, $stack] = 1;
+  }
+"""
+
+# Rounds a time down to four significant bits, so a bucket is at most 12.5% wide.
+_KEEP_FOUR_BITS = "\n".join(
+    f"if ($digits >> {bits} >= 8) {{ $digits = $digits >> {bits}; $shift += {bits}; }}"
+    for bits in (32, 16, 8, 4, 2, 1)
+)
+
+
+def build(pid: int, token: int, conditions: Sequence[str], latches: Sequence[str]) -> str:
+    """`conditions` and `latches` are uprobes. Only MySQL has the latter."""
+    template = Path(__file__).with_name("waits.bt").read_text(encoding="utf-8")
+    values = {
+        **{member.name: str(member.value) for member in (*Route, *Switch)},
+        "PID": str(pid),
+        "TOKEN": str(token),
+        "MAX_ADDRESSES": str(_MAX_ADDRESSES),
+        "CONDITION_PROBES": ",\n".join(conditions),
+        "LATCH_PROBES": ",\n".join(latches),
+        "FIND_SITE": _FIND_SITE,
+        "KEEP_FOUR_BITS": _KEEP_FOUR_BITS,
+    }
+    if not latches:
+        template = re.sub(r"(?ms)^\{\{LATCH_PROBES\}\}.*?^\}", "", template)
+    code = re.sub(r"//.*", "", template)
+    return re.sub(r"\{\{(\w+)\}\}", lambda match: values[match[1]], code)
