@@ -48,6 +48,7 @@ struct sync_cell_t {
 namespace planted {
 
 constexpr std::chrono::milliseconds kHoldTime{4};
+constexpr std::chrono::milliseconds kIdleTime{25};
 
 struct Registry {
   std::array<char, 0x100> padding{1};
@@ -99,7 +100,9 @@ void AddTimeSince(Clock::time_point start, std::atomic<std::int64_t>& total) {
   std::mutex mutex;
   std::condition_variable never;
   std::unique_lock<std::mutex> guard(mutex);
-  never.wait_for(guard, std::chrono::milliseconds(50));
+  // The two clocks lead to different functions of glibc.
+  never.wait_until(guard, Clock::now() + kIdleTime);
+  never.wait_until(guard, std::chrono::system_clock::now() + kIdleTime);
 }
 
 [[gnu::noipa]] void SyncFile(std::FILE* file) {

@@ -16,6 +16,10 @@ _SHT_SYMTAB, _SHT_DYNSYM = 2, 11
 _STT_OBJECT, _STT_FUNC = 1, 2
 _BUILD_ID_NOTE = struct.pack("<III4s", 4, 20, 3, b"GNU")
 
+_SET_FRAME_POINTER = b"\x48\x89\xe5"  # mov %rsp,%rbp
+_PROLOGUE_BYTES = 64
+_SMALLEST_WITH_FRAME = 96  # Smaller functions are often leaves, which need no frame either way.
+
 
 class NotElfError(Exception):
     """The file is something else, such as a script."""
@@ -78,12 +82,25 @@ class ElfFile:
     def variables(self) -> SymbolTable:
         return self._table(_STT_OBJECT)
 
-    def read(self, address: int, size: int) -> bytes:
+    @cached_property
+    def has_frame_pointers(self) -> bool:
+        """Whether most functions set one up, in x86-64 code."""
+        has_frame = [
+            _SET_FRAME_POINTER in self.read(function.address, _PROLOGUE_BYTES)
+            for function in self.functions.symbols
+            if function.size >= _SMALLEST_WITH_FRAME and ".cold" not in function.name
+        ]
+        return 2 * sum(has_frame) > len(has_frame)
+
+    def offset_of(self, address: int) -> int | None:
         for segment in self._loaded:
             if 0 <= address - segment.address < segment.file_size:
-                start = segment.offset + address - segment.address
-                return self._data[start : start + size]
-        return b""
+                return segment.offset + address - segment.address
+        return None
+
+    def read(self, address: int, size: int) -> bytes:
+        offset = self.offset_of(address)
+        return b"" if offset is None else self._data[offset : offset + size]
 
     def _rows(self, layout: str, offset: int, count: int) -> Iterator[tuple[int, ...]]:
         size = struct.calcsize(layout)

@@ -8,10 +8,6 @@ from pathlib import Path
 
 from mtbench_tools.elf import ElfFile, NotElfError
 
-_SET_FRAME_POINTER = b"\x48\x89\xe5"  # mov %rsp,%rbp
-_PROLOGUE_BYTES = 64
-_SMALLEST_WITH_FRAME = 96  # Smaller functions are often leaves, which need no frame either way.
-
 
 class Unwinding(Enum):
     FP = "fp"
@@ -26,12 +22,6 @@ def choose(executable: Path) -> Unwinding:
     if platform.machine() == "aarch64":
         return Unwinding.FP  # Its compilers keep them unless told otherwise.
     try:
-        program = ElfFile(executable)
+        return Unwinding.FP if ElfFile(executable).has_frame_pointers else Unwinding.DWARF
     except (NotElfError, PermissionError):
         return Unwinding.DWARF
-    has_frame = [
-        _SET_FRAME_POINTER in program.read(function.address, _PROLOGUE_BYTES)
-        for function in program.functions.symbols
-        if function.size >= _SMALLEST_WITH_FRAME and ".cold" not in function.name
-    ]
-    return Unwinding.FP if 2 * sum(has_frame) > len(has_frame) else Unwinding.DWARF

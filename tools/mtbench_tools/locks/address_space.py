@@ -12,6 +12,7 @@ from mtbench_tools.elf import ElfFile, NotElfError, Symbol
 
 # The mapping of a file's first page: its range, and its path.
 _FIRST_PAGE = re.compile(r"^(\w+)-(\w+) r..p 0+ \S+ \d+ +(/.*?)(?: \(deleted\))?$", re.MULTILINE)
+_LIBRARY = re.compile(r"\.so(\.[0-9.]+)?$")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class AddressSpace:
     def images(self) -> list[Image]:
         """The newest first, because an exec puts new images where old ones were."""
         return list(reversed(self._images.values()))
+
+    @property
+    def program(self) -> Image | None:
+        return next((image for image in self.images if not _LIBRARY.search(image.path)), None)
 
     def refresh(self) -> None:
         try:

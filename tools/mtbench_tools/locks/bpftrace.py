@@ -16,7 +16,7 @@ from typing import IO
 
 from mtbench_tools.child import error_log, filter_through, last_words, read_reply, spawn
 from mtbench_tools.errors import NoPermissionError, ToolError, UnavailableError, require_program
-from mtbench_tools.locks import dump, program
+from mtbench_tools.locks import dump, program, uprobes
 from mtbench_tools.locks.probe_points import ProbePoints
 
 _TRACEFS = Path("/sys/kernel/tracing")
@@ -101,7 +101,9 @@ class Tracer:
 def attach(pid: int, points: ProbePoints) -> Iterator[Tracer]:
     """Attaches every probe, with recording off."""
     token = 1 + secrets.randbits(30)
-    source = program.build(pid, token, points.conditions, points.latches)
+    waits = points.condition_waits
+    latch_probe = points.latch_wait.uprobe if points.latch_wait else ""
+    source = program.build(pid, token, waits.uprobe, latch_probe)
     argv = [*_command(), "-q", "-f", "json", "-B", "none", "-p", str(pid), "-e", source]
     with (
         error_log() as log,
@@ -121,4 +123,5 @@ def attach(pid: int, points: ProbePoints) -> Iterator[Tracer]:
             if not reply:
                 raise ToolError(f"bpftrace could not attach: {last_words(log)}")
             greeting += reply
-        yield Tracer(process, token, log)
+        with uprobes.extend(process.pid, pid, waits.path, waits.offsets):
+            yield Tracer(process, token, log)

@@ -27,6 +27,11 @@ class Kind(Enum):
     GROUP_COMMIT = "group-commit"
 
     @property
+    def has_address(self) -> bool:
+        """Whether the address slept on is the lock's own, and not that of some helper."""
+        return self in (Kind.MUTEX, Kind.RWLOCK) or self.value.startswith("innodb-")
+
+    @property
     def is_io(self) -> bool:
         return self in (Kind.SYNC, Kind.REDO, Kind.GROUP_COMMIT)
 
@@ -36,7 +41,7 @@ class Kind(Enum):
 _CONDITION_RULES = [
     (re.compile(pattern), kind)
     for pattern, kind in (
-        (r"MDL_wait::timed_wait", Kind.METADATA_LOCK),
+        (r"MDL_wait::timed_wait|MDL_context::acquire_lock", Kind.METADATA_LOCK),
         (r"wait_for_lock$|thr_lock$|thr_multi_lock$", Kind.TABLE_LOCK),
         (r"lock_wait_suspend_thread|lock_wait$", Kind.ROW_LOCK),
         (r"rw_pr_wrlock", Kind.RWLOCK),
@@ -51,12 +56,15 @@ _CONDITION_RULES = [
     )
 ]
 
+_EVENT_WAIT = re.compile(r"os_event(_|::)(timed_)?wait")
+
 # The machinery of waiting and syncing, which says nothing about who wanted the lock.
 _PLUMBING = re.compile(
     r"""_*(GI_+)?(pthread_|lll_|futex_|libc_) | syscall$ | f(data)?sync$ | std:: | __gthread
-    | (inline_mysql|native|my|safe|pfs)_(mutex|cond|rw|rwlock|prlock)_ | rw_pr_ | mutex_enter
+    | (inline_mysql|native|my|safe|pfs|psi)_(mutex|cond|rw|rwlock|prlock)_ | rw_pr_ | mutex_enter
     | os_event | sync_array_ | (pfs_)?rw_lock_ | \w+Mutex< | IB_mutex_guard | Mutex_lock::
     | srw_ | ssux_lock | sux_lock | MDL_wait:: | MDL_context::acquire_lock | ut::
+    | mtr_t::\w*lock | .*::Autolocker::
     | (pfs_)?os_file_(flush|fsync|sync) | my_sync$ | (inline_)?mysql_file_sync
     | log_wait_for_ | group_commit_lock:: | binary_semaphore::""",
     re.VERBOSE,
@@ -74,10 +82,17 @@ class Classifier:
             return Kind.SYNC
         if route is Route.RWLOCK:
             return Kind.RWLOCK
-        if route is Route.LATCH:
-            is_rw = any(frame.startswith("rw_lock_") for frame in stack[-6:])
+        if "sync_array_wait_event" in stack:
+            if route is Route.FUTEX:
+                return Kind.MUTEX  # That of the array or of an event, and not the latch.
+            # Its callers sleep without a time limit. This unmasks most leftovers of waits.bt.
+            if stack[-1] in ("pthread_cond_timedwait", "pthread_cond_clockwait"):
+                return None
+            is_rw = any("rw_lock_" in frame for frame in stack[-6:])
             return Kind.INNODB_RWLOCK if is_rw else Kind.INNODB_MUTEX
-        if route is Route.CONDITION:
+        if route in (Route.CONDITION, Route.LATCH):
+            return self._condition(stack)
+        if any(map(_EVENT_WAIT.match, stack[-3:])):  # For the mutex inside an InnoDB event.
             return self._condition(stack)
         if stack[-1] != "syscall":  # Then glibc made the call for itself.
             return Kind.MUTEX if route is Route.FUTEX else None

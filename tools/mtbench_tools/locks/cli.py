@@ -70,7 +70,7 @@ def _capture(target: Target, options: argparse.Namespace) -> None:
     stacks = report.lock_stacks(blocked)
     title = options.title or f"Lock waits: {target.name}"
     if stacks:
-        svg = render.flame_graph(stacks, title, "us", colors="io")
+        svg = render.flame_graph(stacks, title, "us", colors="aqua")
     else:
         svg = render.notice(f"{title}: none in {tracer.seconds:.1f} s")
     capture.save(options.out / "locks", stacks, svg, asdict(summary))

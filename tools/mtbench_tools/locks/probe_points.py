@@ -21,35 +21,44 @@ _LATCH_WAIT = re.compile(r"_Z21sync_array_wait_eventP12sync_array_tRP11sync_cell
 
 
 @dataclass(frozen=True)
+class Functions:
+    """Some functions of one file."""
+
+    path: str
+    offsets: frozenset[int]  # In the file.
+    uprobe: str  # One of them, as bpftrace writes it.
+
+
+@dataclass(frozen=True)
 class ProbePoints:
-    conditions: list[str]
-    latches: list[str]
+    condition_waits: Functions
+    latch_wait: Functions | None  # Only MySQL has one.
 
 
 @contextmanager
 def find(target: Target, space: AddressSpace) -> Iterator[ProbePoints]:
-    """The uprobes are valid until the block is left."""
+    """The paths are valid until the block is left."""
     with ExitStack() as stack:
 
-        def uprobes(source: Path, functions: re.Pattern[str]) -> list[str]:
+        def functions(source: Path, names: re.Pattern[str]) -> Functions | None:
             try:
-                symbols = ElfFile(source).functions.symbols
+                elf = ElfFile(source)
             except NotElfError:
-                return []
+                return None
+            addresses = [s.address for s in elf.functions.symbols if names.fullmatch(s.name)]
+            if not addresses:
+                return None
             path = stack.enter_context(_path_for_bpftrace(target.pid, source))
-            # By address, because glibc has several versions of a function under one name.
-            addresses = {symbol.address for symbol in symbols if functions.fullmatch(symbol.name)}
-            return [f"uprobe:{path}:{address:#x}" for address in sorted(addresses)]
+            offsets = frozenset(filter(None, map(elf.offset_of, addresses)))
+            return Functions(path, offsets, f"uprobe:{path}:{addresses[0]:#x}")
 
         libraries = [image.source for image in space.images if _THREAD_LIBRARY.search(image.path)]
-        conditions = [
-            probe
-            for source in libraries or [target.executable]
-            for probe in uprobes(source, _CONDITION_WAIT)
-        ]
-        if not conditions:
-            raise UnavailableError(f"{target.name} does not use glibc's threads; use a glibc build")
-        yield ProbePoints(conditions, uprobes(target.executable, _LATCH_WAIT))
+        libraries.sort(key=lambda source: "pthread" not in source.readlink().name)
+        for source in (*libraries, target.executable):
+            if condition_waits := functions(source, _CONDITION_WAIT):
+                yield ProbePoints(condition_waits, functions(target.executable, _LATCH_WAIT))
+                return
+    raise UnavailableError(f"{target.name} does not use glibc's threads; use a glibc build")
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
 
@@ -15,7 +14,7 @@ class Route(IntEnum):
     """How a thread went to sleep."""
 
     CONDITION = 1  # On a pthread condition variable.
-    LATCH = 2  # On one inside MySQL's sync_array_wait_event.
+    LATCH = 2  # On one that seems to be inside MySQL's sync_array_wait_event.
     FUTEX = 3  # On a futex word that was not zero: a lock that is held.
     EVENT = 4  # On a futex word that was zero: a signal that has not come.
     RWLOCK = 5
@@ -48,20 +47,20 @@ _KEEP_FOUR_BITS = "\n".join(
 )
 
 
-def build(pid: int, token: int, conditions: Sequence[str], latches: Sequence[str]) -> str:
-    """`conditions` and `latches` are uprobes. Only MySQL has the latter."""
+def build(pid: int, token: int, condition_probe: str, latch_probe: str) -> str:
+    """`latch_probe` is empty for a server that has no sync_array_wait_event."""
     template = Path(__file__).with_name("waits.bt").read_text(encoding="utf-8")
     values = {
         **{member.name: str(member.value) for member in (*Route, *Switch)},
         "PID": str(pid),
         "TOKEN": str(token),
         "MAX_ADDRESSES": str(_MAX_ADDRESSES),
-        "CONDITION_PROBES": ",\n".join(conditions),
-        "LATCH_PROBES": ",\n".join(latches),
+        "CONDITION_PROBE": condition_probe,
+        "LATCH_PROBE": latch_probe,
         "FIND_SITE": _FIND_SITE,
         "KEEP_FOUR_BITS": _KEEP_FOUR_BITS,
     }
-    if not latches:
-        template = re.sub(r"(?ms)^\{\{LATCH_PROBES\}\}.*?^\}", "", template)
+    if not latch_probe:
+        template = re.sub(r"(?ms)^\{\{LATCH_PROBE\}\}.*?^\}", "", template)
     code = re.sub(r"//.*", "", template)
     return re.sub(r"\{\{(\w+)\}\}", lambda match: values[match[1]], code)

@@ -52,11 +52,11 @@ def summarise(waits: Sequence[Wait], dump: Dump, seconds: float) -> Report:
 
 
 def lock_stacks(waits: Iterable[Wait]) -> Stacks:
-    """Microseconds by stack, each topped with its lock. Waits for I/O would dwarf them."""
+    """Microseconds by stack, each rooted in its lock. Waits for I/O would dwarf them."""
     nanoseconds: Counter[Stack] = Counter()
     for wait in waits:
         if not wait.kind.is_io:
-            nanoseconds[(*wait.stack, f"{wait.kind.value}: {wait.name}")] += wait.durations.total
+            nanoseconds[(f"{wait.name} ({wait.kind.value})", *wait.stack)] += wait.durations.total
     return +Counter({stack: round(time / 1000) for stack, time in nanoseconds.items()})
 
 

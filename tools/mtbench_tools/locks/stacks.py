@@ -12,12 +12,14 @@ from mtbench_tools.locks.address_space import AddressSpace
 from mtbench_tools.locks.dump import Site
 from mtbench_tools.locks.program import Route
 
+_LATCH_WAIT = "sync_array_wait_event"
 _CALL_OPCODE = 0xE8
 _CALL_LENGTH = 5
 
 
 def resolve(sites: Iterable[Site], space: AddressSpace) -> dict[Site, Stack]:
     """Gives each site its frames, outermost first."""
+    walkable = space.program is not None and space.program.elf.has_frame_pointers
 
     @cache
     def symbol_at(address: int) -> str:
@@ -29,19 +31,20 @@ def resolve(sites: Iterable[Site], space: AddressSpace) -> dict[Site, Stack]:
         return function.name if function else cpp_names.unknown_in(image.path)
 
     def symbols(site: Site) -> list[str]:
-        if not site.stack:
-            return [symbol_at(site.called_from - 1) or cpp_names.UNKNOWN]
-        innermost, *returns = site.stack
+        innermost, *returns = site.stack or (0,)  # The kernel's table of stacks may have no room.
+        if not walkable:
+            returns = []  # Whatever lay where a frame would be; it can look like a real caller.
         # A return address may lie just past its function, so the byte before it is looked up.
         callers = list(takewhile(bool, (symbol_at(address - 1) for address in returns)))
         # glibc sets up no frame, so a walk from inside it skips the function that called it.
-        if site.route is Route.CONDITION:
-            skipped = "" if site.called_from in returns[:1] else symbol_at(site.called_from - 1)
-        elif site.route is Route.LATCH and site.called_from not in returns:
-            callers, skipped = [], symbol_at(site.called_from - 1)  # No frame pointers.
+        if site.route is Route.LATCH and not returns:
+            # With no walk to say otherwise, the probe on the latch's wait function is believed.
+            between = [_LATCH_WAIT, symbol_at(site.called_from - 1)]
+        elif site.route is Route.CONDITION and site.called_from not in returns[:1]:
+            between = [symbol_at(site.called_from - 1)]
         else:
-            skipped = _callee(returns[0], space) if callers else ""
-        return [symbol_at(innermost) or cpp_names.UNKNOWN, *filter(None, [skipped]), *callers]
+            between = [_callee(returns[0], space)] if callers else []
+        return [symbol_at(innermost) or cpp_names.UNKNOWN, *filter(None, between), *callers]
 
     mangled = {site: symbols(site) for site in set(sites)}
     names = cpp_names.readable(symbol for stack in mangled.values() for symbol in stack)

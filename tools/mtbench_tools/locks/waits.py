@@ -37,7 +37,7 @@ def interpret(
     frames = stacks.resolve((site for site, _ in dump.sleeps), space)
     kinds = {site: classifier.kind(site.route, stack) for site, stack in frames.items()}
     blocked = [
-        (kind, address, frames[site], durations)
+        (kind, address if kind.has_address else 0, frames[site], durations)
         for (site, address), durations in dump.sleeps.items()
         if (kind := kinds[site])
     ]
