@@ -15,7 +15,8 @@ from capture_harness import Planted, run_tool
 def _compile(folder: Path, *flags: str) -> Path:
     program = folder / "planted"
     source = Path(__file__).with_name("planted.cc")
-    common = ["-std=c++17", "-O2", "-pthread", "-fPIE", "-pie"]
+    # -O2 would clone the planted functions under other names.
+    common = ["-std=c++17", "-O1", "-pthread", "-fPIE", "-pie"]
     subprocess.run(["c++", *common, *flags, str(source), "-o", str(program)], check=True)
     return program
 

@@ -12,6 +12,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <iostream>
@@ -37,7 +38,7 @@ struct sync_cell_t {
   Latch* latch;
 };
 
-[[gnu::noipa]] void sync_array_wait_event(sync_array_t* /*array*/, sync_cell_t*& cell) {
+[[gnu::noinline]] void sync_array_wait_event(sync_array_t* /*array*/, sync_cell_t*& cell) {
   Latch& latch = *cell->latch;
   std::unique_lock<std::mutex> guard(latch.mutex);
   latch.released.wait(guard, [&latch] { return !latch.held; });
@@ -49,9 +50,11 @@ namespace planted {
 
 constexpr std::chrono::milliseconds kHoldTime{4};
 constexpr std::chrono::milliseconds kIdleTime{25};
+constexpr std::size_t kPadding = 0x100;
+constexpr int kRounds = 1000000;
 
 struct Registry {
-  std::array<char, 0x100> padding{1};
+  std::array<char, kPadding> padding{1};
   std::mutex member;
 };
 
@@ -67,21 +70,21 @@ void AddTimeSince(Clock::time_point start, std::atomic<std::int64_t>& total) {
   total += std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count();
 }
 
-[[gnu::noipa]] void UseMutex(std::mutex& mutex) {
+[[gnu::noinline]] void UseMutex(std::mutex& mutex) {
   const auto start = Clock::now();
   const std::lock_guard<std::mutex> guard(mutex);
   AddTimeSince(start, waited_for_mutex);
   std::this_thread::sleep_for(kHoldTime);
 }
 
-[[gnu::noipa]] void UseRwlock() {
+[[gnu::noinline]] void UseRwlock() {
   const auto start = Clock::now();
   const std::lock_guard<std::shared_mutex> guard(table_rwlock);
   AddTimeSince(start, waited_for_rwlock);
   std::this_thread::sleep_for(kHoldTime);
 }
 
-[[gnu::noipa]] void UseLatch() {
+[[gnu::noinline]] void UseLatch() {
   sync_cell_t cell{&hot_latch};
   sync_cell_t* reserved = &cell;
   const auto start = Clock::now();
@@ -96,7 +99,7 @@ void AddTimeSince(Clock::time_point start, std::atomic<std::int64_t>& total) {
 }
 
 // Sleeps as a server's background thread does, and in the same way as a latch's waiter.
-[[gnu::noipa]] void IdleThread() {
+[[gnu::noinline]] void IdleThread() {
   std::mutex mutex;
   std::condition_variable never;
   std::unique_lock<std::mutex> guard(mutex);
@@ -105,7 +108,7 @@ void AddTimeSince(Clock::time_point start, std::atomic<std::int64_t>& total) {
   never.wait_until(guard, std::chrono::system_clock::now() + kIdleTime);
 }
 
-[[gnu::noipa]] void SyncFile(std::FILE* file) {
+[[gnu::noinline]] void SyncFile(std::FILE* file) {
   std::fputc('x', file);
   std::fflush(file);
   fdatasync(fileno(file));
@@ -113,7 +116,7 @@ void AddTimeSince(Clock::time_point start, std::atomic<std::int64_t>& total) {
 
 template <typename Number, int Rounds>
 struct Burner {
-  [[gnu::noipa]] static void Spin() {
+  [[gnu::noinline]] static void Spin() {
     volatile Number sum = 0;
     for (int i = 0; i < Rounds; ++i) {
       sum = sum + 1;
@@ -155,14 +158,14 @@ void BlockForever() {
   std::thread([] { UseMutex(hot_mutex); }).detach();
 }
 
-[[gnu::noipa]] void Run(const std::string& mode, Seconds duration) {
+[[gnu::noinline]] void Run(const std::string& mode, Seconds duration) {
   const auto on_heap = std::make_unique<Registry>();
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
   Crew crew(duration);
   if (mode == "contend") {
     crew.Add(4, [] { UseMutex(hot_mutex); });
     crew.Add(3, [] { UseLatch(); });
-    crew.Add(5, [] { IdleThread(); });
+    crew.Add(4, [] { IdleThread(); });
   } else if (mode == "variety") {
     crew.Add(3, [] { UseMutex(registry.member); });
     crew.Add(3, [&on_heap] { UseMutex(on_heap->member); });
@@ -171,9 +174,9 @@ void BlockForever() {
   } else if (mode == "idle") {
     crew.Add(2, [] { IdleThread(); });
   } else if (mode == "burn") {
-    crew.Add(1, [] { Burner<unsigned, 1000000>::Spin(); });
+    crew.Add(1, [] { Burner<unsigned, kRounds>::Spin(); });
   } else if (mode == "burn-other") {
-    crew.Add(1, [] { Burner<double, 1000000>::Spin(); });
+    crew.Add(1, [] { Burner<double, kRounds>::Spin(); });
   } else if (mode == "block") {
     BlockForever();
     std::this_thread::sleep_for(duration);

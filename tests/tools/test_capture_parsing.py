@@ -136,6 +136,7 @@ def test_a_dump_merges_twin_sites_counts_losses_and_clips_unfinished_waits() -> 
         (Route.LATCH, "log_write_up_to sync_array_wait_event wait", Kind.INNODB_MUTEX),
         (Route.CONDITION, "dispatch_command MDL_context::acquire_lock [x] w", Kind.METADATA_LOCK),
         (Route.CONDITION, "dispatch_command log_write_up_to wait", Kind.REDO),
+        (Route.CONDITION, "dispatch_command net_flush net_real_write wait", Kind.REDO),
         (Route.CONDITION, "dispatch_command lock_wait_suspend_thread wait", Kind.ROW_LOCK),
         (Route.CONDITION, "dispatch_command get_table_share wait", Kind.CONDITION),
         (Route.CONDITION, "dispatch_command Item_func_sleep::val_int wait", None),

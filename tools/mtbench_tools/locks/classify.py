@@ -45,6 +45,7 @@ _CONDITION_RULES = [
         (r"wait_for_lock$|thr_lock$|thr_multi_lock$", Kind.TABLE_LOCK),
         (r"lock_wait_suspend_thread|lock_wait$", Kind.ROW_LOCK),
         (r"rw_pr_wrlock", Kind.RWLOCK),
+        (r"net_real_write", Kind.REDO),  # MariaDB holds a commit's reply until it is durable.
         (r"log_write_up_to|log_wait_for_|log_free_check|log_buffer_reserve", Kind.REDO),
         (
             r"(Commit_s|S)tage_manager::enroll_for|.*::write_transaction_to_binlog",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from mtbench_tools.locks.durations import Durations
 from mtbench_tools.locks.waits import Wait
 
 _ROWS_SHOWN = 12
+_INSTRUMENT_PREFIX = re.compile(r"^wait/synch/\w+/")  # It would fill a narrow frame's label.
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ def lock_stacks(waits: Iterable[Wait]) -> Stacks:
     nanoseconds: Counter[Stack] = Counter()
     for wait in waits:
         if not wait.kind.is_io:
-            nanoseconds[(f"{wait.name} ({wait.kind.value})", *wait.stack)] += wait.durations.total
+            lock = f"{_INSTRUMENT_PREFIX.sub('', wait.name)} ({wait.kind.value})"
+            nanoseconds[(lock, *wait.stack)] += wait.durations.total
     return +Counter({stack: round(time / 1000) for stack, time in nanoseconds.items()})
 
 
