@@ -23,15 +23,22 @@ _RECORD = ("record", "-e", "cpu-clock", "-o", "-", "--no-buildid-cache", "--no-b
 _CALL_GRAPH = {Unwinding.FP: "fp", Unwinding.DWARF: "dwarf,32768"}
 # Primes, so as not to beat in time with a timer. A DWARF sample copies the stack and costs more.
 DEFAULT_HERTZ = {Unwinding.FP: 499, Unwinding.DWARF: 97}
+_PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
 
 
 def _perf() -> str:
     return require_program("perf", "linux-perf (on Ubuntu: linux-tools-$(uname -r))")
 
 
+def _record() -> list[str]:
+    # An ordinary user is refused kernel stacks, and perf does not leave them out by itself.
+    user_only = os.geteuid() != 0 and _PARANOID.exists() and int(_PARANOID.read_text()) >= 2
+    return [_perf(), *_RECORD, *(["--all-user", "--user-callchains"] if user_only else [])]
+
+
 def check(pid: int | None) -> None:
     """Makes a trial recording, because no one setting tells whether perf may."""
-    argv = [_perf(), *_RECORD, *(["-p", str(pid)] if pid else []), "--", "true"]
+    argv = [*_record(), "-g", "-p", str(pid or os.getpid()), "--", "true"]
     try:
         filter_through(argv)
     except ToolError as error:
@@ -93,7 +100,7 @@ def attach(pid: int, unwinding: Unwinding, hertz: int, scratch: Path) -> Iterato
         their_commands, commands = _pipe(stack)
         acks, their_acks = _pipe(stack)
         theirs = (their_commands.fileno(), their_acks.fileno())
-        argv = [_perf(), *_RECORD, "-p", str(pid), "-F", str(hertz), "--delay=-1"]
+        argv = [*_record(), "-p", str(pid), "-F", str(hertz), "--delay=-1"]
         argv += ["--call-graph", _CALL_GRAPH[unwinding], f"--control=fd:{theirs[0]},{theirs[1]}"]
         process = stack.enter_context(
             spawn(argv, stdin=subprocess.DEVNULL, stdout=data, stderr=log, pass_fds=theirs)
