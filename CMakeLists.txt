@@ -1,0 +1,72 @@
+cmake_minimum_required(VERSION 3.22)
+project(mtbench VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Benchmark for MySQL and MariaDB servers with very many tables")
+
+option(MTBENCH_TESTS "Build the tests and the micro-benchmarks" OFF)
+option(MTBENCH_WERROR "Treat warnings as errors" OFF)
+set(MTBENCH_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# Designated initialisers leave out the fields that keep their defaults.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers
+  $<$<BOOL:${MTBENCH_WERROR}>:-Werror>)
+if(MTBENCH_SANITIZE)
+  add_compile_options(-fsanitize=${MTBENCH_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${MTBENCH_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(benchmark 1.6 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+include(cmake/Connector.cmake)
+include(GNUInstallDirs)
+
+# A library for each folder of src/. Each lists the parts that it may use, so they form no circle.
+function(add_part name)
+  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cc)
+  add_library(mtbench_${name} STATIC ${sources})
+  list(TRANSFORM ARGN PREPEND mtbench_)
+  target_link_libraries(mtbench_${name} PUBLIC ${ARGN})
+endfunction()
+
+add_part(base)
+add_part(flags base)
+add_part(engine base)
+add_part(db base)
+add_part(catalog db)
+add_part(sandbox db)
+add_part(observe db engine)
+add_part(report observe)
+add_part(workloads catalog flags observe sandbox)
+add_part(cli report workloads)
+add_part(run cli)
+
+target_include_directories(mtbench_base PUBLIC include)
+target_link_libraries(mtbench_base PUBLIC fmt::fmt Threads::Threads)
+target_link_libraries(mtbench_db PRIVATE connector)
+target_link_libraries(mtbench_sandbox PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(mtbench_observe PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(mtbench_report PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
+target_link_libraries(mtbench_cli PRIVATE CLI11::CLI11)
+target_compile_definitions(mtbench_cli PUBLIC MTBENCH_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE src/observe/helper_tool.cc PROPERTY COMPILE_DEFINITIONS
+  MTBENCH_SOURCE_TOOLS="${PROJECT_SOURCE_DIR}/tools")
+
+add_executable(mtbench src/main.cc)
+target_link_libraries(mtbench PRIVATE mtbench_run)
+
+if(MTBENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace mtbench {
+
+inline constexpr int kExitFailed = 1;
+inline constexpr int kExitUsage = 2;
+inline constexpr int kExitRefused = 3;
+inline constexpr int kExitSignalBase = 128;
+
+// Anything that ends a run early. The message names the cause and, where there is one, the fix.
+class Error : public std::runtime_error {
+ public:
+  Error(int exit_status, const std::string& message)
+      : std::runtime_error(message), exit_status_(exit_status) {}
+
+  int exit_status() const { return exit_status_; }
+
+ private:
+  int exit_status_;
+};
+
+template <int kExitStatus>
+class ErrorWithStatus : public Error {
+ public:
+  template <typename... Args>
+  explicit ErrorWithStatus(fmt::format_string<Args...> format, Args&&... args)
+      : Error(kExitStatus, fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+// The run began and could not go on.
+using Failure = ErrorWithStatus<kExitFailed>;
+// A flag or an input file is wrong, whatever the server.
+using UsageError = ErrorWithStatus<kExitUsage>;
+// The request is well formed, but unsafe or impossible here. Nothing has been changed.
+using Refusal = ErrorWithStatus<kExitRefused>;
+
+// The text of the calling thread's errno.
+std::string ErrnoText();
+
+}  // namespace mtbench

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace mtbench {
+
+namespace fs = std::filesystem;
+
+// Owns a file descriptor.
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int fd = -1) : fd_(fd) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~FileDescriptor();
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+  // False, with errno set, if not all of `bytes` could be written.
+  bool Write(std::string_view bytes) const;
+
+ private:
+  int fd_;
+};
+
+// Up to `limit` bytes of a file, or nothing (with errno set) if it cannot be read.
+std::optional<std::string> ReadFile(const fs::path& path, size_t limit);
+
+// A file that a person saved, as UTF-8 with LF line ends, whatever its BOM and line ends were.
+// Throws UsageError if it is unreadable, binary, or over 1 MiB. `what` names it in that message.
+std::string ReadUserText(const fs::path& path, std::string_view what);
+
+bool IsReadable(const fs::path& path);
+
+// Readers see the old content or the new, never a part. Devices, pipes and links are written in
+// place.
+void ReplaceFile(const fs::path& path, std::string_view content);
+bool IsWrittenInPlace(const fs::path& path);
+
+// The first executable called `name` on PATH, or else in `more_folders`.
+std::optional<fs::path> FindProgram(std::string_view name,
+                                    const std::vector<fs::path>& more_folders = {});
+
+// Nothing if the variable is unset or empty.
+std::optional<std::string> Environment(const char* name);
+
+}  // namespace mtbench

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+namespace mtbench {
+
+// Each needs at least one value; the spread of a single value is zero.
+double Mean(const std::vector<double>& values);
+double Median(const std::vector<double>& values);
+double StandardDeviation(const std::vector<double>& values);  // Of a sample: divides by n - 1.
+double CoefficientOfVariation(const std::vector<double>& values);
+
+struct Estimate {
+  double value = 0;
+  double low = 0;
+  double high = 0;
+};
+
+// The mean with its 95% Student's t interval. Needs at least two values.
+Estimate EstimateMean(const std::vector<double>& values);
+
+}  // namespace mtbench

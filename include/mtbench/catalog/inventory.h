@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string_view>
+
+#include "mtbench/catalog/index_set.h"
+#include "mtbench/catalog/spec.h"
+#include "mtbench/db/connection.h"
+
+namespace mtbench {
+
+// Which of a catalog's objects the server lists.
+struct Inventory {
+  IndexSet schemas;
+  IndexSet tablespaces;  // By the number of their schema.
+  IndexSet tables;
+};
+
+// The schemas and tablespaces alone.
+Inventory ListContainers(Connection& connection, const Dialect& dialect, const CatalogSpec& spec);
+
+// Asks the server, schema by schema. Throws if the run is interrupted meanwhile.
+Inventory TakeInventory(Connection& connection, const Dialect& dialect, const CatalogSpec& spec);
+
+struct SchemaContent {
+  IndexSet own_tables;
+  bool has_other_tables = false;  // Views too, whatever they are called.
+};
+
+SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema);
+
+// Whether a schema holds routines or events. mtbench makes neither.
+bool HasPrograms(Connection& connection, std::string_view schema);
+
+}  // namespace mtbench

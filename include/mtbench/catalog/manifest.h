@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "mtbench/catalog/spec.h"
+#include "mtbench/db/connection.h"
+
+namespace mtbench {
+
+// The record of a catalog: one row in `<prefix>.manifest`, written before the first table is made.
+// It is the only proof that a table is mtbench's own. Borrows the connection; not thread-safe.
+class Manifest {
+ public:
+  static constexpr int kFormatVersion = 1;
+
+  Manifest(Connection& connection, std::string prefix)
+      : connection_(connection), prefix_(std::move(prefix)) {}
+
+  // Nothing if there is no catalog. Throws Refusal if the schema is somebody else's, or if the
+  // manifest is damaged or comes from a later release.
+  std::optional<CatalogSpec> Read();
+
+  // Makes the schema, if it is not there yet. Until Write, it claims nothing.
+  void CreateSchema();
+  void Write(const CatalogSpec& spec);
+  void Resize(uint64_t tables);
+
+  // Removes the manifest, and its schema unless that holds anything else. False if the schema
+  // stays.
+  bool Remove();
+
+  // Two more tables may lie beside the manifest, and Remove cleans them up too: a trial of the
+  // catalog's shape, and one that stands for another tenant.
+  static constexpr std::string_view kProbeTable = "mtbench_probe";
+  static constexpr std::string_view kLoneTable = "mtbench_lone";
+  std::string Qualified(std::string_view table) const;
+
+ private:
+  enum class Schema { kAbsent, kMarked, kUnmarked };
+
+  Schema FindSchema();
+  bool HasTable();
+  CatalogSpec Parse(const std::vector<std::string>& row) const;
+
+  Connection& connection_;
+  std::string prefix_;
+};
+
+}  // namespace mtbench

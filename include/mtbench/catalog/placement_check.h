@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "mtbench/catalog/spec.h"
+#include "mtbench/db/connection.h"
+
+namespace mtbench {
+
+// Asks the server where a table really went. Servers may ignore a clause, or put another engine in.
+// Throws Failure if the table does not have the engine and the layout of `spec`.
+void CheckPlacement(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
+                    std::string_view schema, std::string_view table);
+
+}  // namespace mtbench

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mtbench/base/disk.h"
+#include "mtbench/catalog/spec.h"
+#include "mtbench/db/server_info.h"
+
+namespace mtbench {
+
+// What a case is about to do.
+struct Intent {
+  CatalogSpec spec;
+  bool new_catalog = false;
+  uint64_t tables_to_create = 0;
+  bool drops = false;
+  std::vector<std::string> privileges;  // On the catalog's schemas, beyond creating and dropping.
+  size_t connections = 0;
+  bool may_set_globals = false;
+  std::optional<DiskSpace> usable_disk;  // If the data folder is visible.
+};
+
+struct Problem {
+  enum class Weight {
+    kCaveat,    // Worth a warning.
+    kRisk,      // Refused, unless --force is given.
+    kObstacle,  // Refused.
+  };
+
+  Weight weight;
+  std::string text;  // The cause, and how to mend it.
+};
+
+// Everything that stands in the way, in one pass. Changes nothing.
+std::vector<Problem> FindProblems(Connection& connection, const ServerInfo& server,
+                                  const Intent& intent);
+
+// Throws a Refusal that lists all that is refused. Otherwise gives the texts to warn of.
+std::vector<std::string> Judge(const std::vector<Problem>& problems, bool force);
+
+}  // namespace mtbench

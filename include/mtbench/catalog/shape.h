@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace mtbench {
+
+// What every table of a catalog looks like. The SQL is in the form that SqlTemplate reads.
+struct Shape {
+  std::string name;
+  std::string columns;    // From the opening parenthesis to the closing one.
+  std::string options{};  // What follows the engine and the tablespace.
+  // The B-trees of one table, over all its partitions, and the files that hold them.
+  uint64_t trees = 1;
+  uint64_t partitions = 1;
+  bool has_primary_key = true;
+
+  bool operator==(const Shape&) const = default;
+};
+
+inline constexpr std::string_view kDefaultShape = "sbtest";
+inline constexpr std::string_view kCustomShape = "custom";  // The name of every shape from --ddl.
+
+std::optional<Shape> FindShape(std::string_view name);
+std::string ListShapes();
+
+// The statements that work on the rows of a shape.
+struct RowSql {
+  std::string seed;    // Stores the first row, holding {value} if the shape has room for it.
+  std::string check;   // Finds the first row, if it holds {value}.
+  std::string select;  // A point select of the first row.
+  std::string insert;  // One more row. {value} is random.
+};
+
+RowSql RowSqlOf(const Shape& shape);
+
+}  // namespace mtbench

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mtbench/catalog/shape.h"
+#include "mtbench/db/dialect.h"
+
+namespace mtbench {
+
+inline constexpr std::string_view kTablePrefix = "mt_";
+inline constexpr uint64_t kDefaultTables = 1000;
+inline constexpr uint64_t kMostTables = 1'000'000'000;
+
+// A catalog, completely described. Table i is `<prefix>_<i / tables_per_schema>.mt_<i>`, and with
+// the general layout it lies in the tablespace that is named like its schema. No name needs quotes.
+struct CatalogSpec {
+  std::string prefix;
+  uint64_t tables = 0;
+  uint64_t tables_per_schema = 100;
+  Layout layout = Layout::kFile;
+  std::string engine = "InnoDB";
+  Shape shape{};
+
+  uint64_t schemas() const { return (tables + tables_per_schema - 1) / tables_per_schema; }
+  uint64_t FirstTableOf(uint64_t schema) const { return schema * tables_per_schema; }
+  uint64_t SchemaOf(uint64_t table) const { return table / tables_per_schema; }
+  bool is_innodb() const { return EqualsIgnoreCase(engine, "InnoDB"); }
+
+  std::string SchemaName(uint64_t schema) const;
+  static std::string TableName(uint64_t table);
+
+  // The inverses. Nothing for any name that this catalog would not make, however alike it looks.
+  std::optional<uint64_t> SchemaNumber(std::string_view name) const;
+  std::optional<uint64_t> TableNumber(uint64_t schema, std::string_view name) const;
+};
+
+// What the flags say about the catalog. What they leave open comes from its manifest, if it has
+// one.
+struct CatalogRequest {
+  std::string prefix = "mtbench";
+  std::optional<uint64_t> tables;
+  std::optional<uint64_t> tables_per_schema;
+  std::optional<Layout> layout;
+  std::optional<std::string> engine;
+  std::optional<Shape> shape;
+
+  bool operator==(const CatalogRequest&) const = default;
+
+  // The request, with defaults for what it leaves open.
+  CatalogSpec ForNewCatalog(uint64_t default_tables, Layout default_layout) const;
+  // The request, within a catalog that exists. Throws Refusal if the two disagree.
+  CatalogSpec Within(const CatalogSpec& stored) const;
+};
+
+// Lower-case letters, digits and underscores, so that no server folds or escapes it.
+bool IsValidPrefix(std::string_view prefix);
+
+}  // namespace mtbench

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "mtbench/flags/arguments.h"
+
+namespace mtbench {
+
+struct CommandLine {
+  Arguments arguments;  // From the command line, over those from --config.
+  bool asks_for_password = false;
+  std::string redacted;  // As typed, for a shell, without its secrets.
+};
+
+// Throws UsageError. Overwrites secrets in `argv`, so that they leave the process list.
+CommandLine ReadCommandLine(std::span<char*> argv);
+
+// Whether a server option of this name holds a secret, whose value must reach no output.
+bool NamesSecret(std::string_view name);
+
+}  // namespace mtbench

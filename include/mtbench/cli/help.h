@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace mtbench {
+
+std::string HelpText();
+std::string VersionText();
+
+}  // namespace mtbench

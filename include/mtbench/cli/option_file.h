@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mtbench/base/files.h"
+
+namespace mtbench {
+
+// One line of a [client] or [mtbench] group, with its quotes, escapes and comment resolved.
+struct FileOption {
+  std::string name;  // As written.
+  std::optional<std::string> value;
+};
+
+struct OptionFiles {
+  // Reads a file as the mysql client would, with what it includes, and adds its options.
+  // Throws UsageError if it is missing or malformed, or includes too deeply or too much.
+  void Read(const fs::path& path);
+  // The same for text that is already in memory. `origin` is for messages.
+  void Parse(std::string_view text, const fs::path& origin);
+
+  // The last mention of `name`, however it was spelt: with dashes or underscores, or with "loose-".
+  const FileOption* Find(std::string_view name) const;
+
+  std::vector<FileOption> options;
+
+ private:
+  void Include(std::string_view directive, const std::string& where);
+
+  int depth_ = 0;
+  int files_ = 0;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "mtbench/db/connection.h"
+
+namespace mtbench {
+
+struct ErrorTally {
+  std::map<unsigned, uint64_t> by_code;  // Every error that came back, retried or not.
+  uint64_t retries = 0;
+
+  uint64_t total() const;
+  ErrorTally& operator+=(const ErrorTally& other);
+};
+
+// A worker's connection, with the policy for errors: a transient one is retried a few times, any
+// other is thrown, and all are counted. A statement whose outcome is unknown is never sent again.
+// Thread safety is that of Connection.
+class Client {
+ public:
+  Client(const Endpoint& endpoint, Connection::Batching batching)
+      : connection_(endpoint, batching) {}
+
+  // Returns the number of rows.
+  uint32_t Run(std::string_view sql) {
+    const Reply reply = connection_.Send(sql);
+    return reply.error == 0 ? reply.rows : Recover(sql, reply.error).rows;
+  }
+
+  // False, and no error is counted, if the statement failed in the `expected` way.
+  bool RunUnless(ErrorKind expected, std::string_view sql);
+
+  // Runs the statements of `sql`, which begin at the offsets `starts`. If one fails for good, this
+  // throws and `done` holds what succeeded before it.
+  void RunBatch(std::string_view sql, std::span<const size_t> starts, Reply& done);
+
+  Connection& connection() { return connection_; }
+  ErrorTally TakeErrors() { return std::exchange(errors_, {}); }
+
+ private:
+  Reply Recover(std::string_view sql, unsigned error);
+
+  Connection connection_;
+  ErrorTally errors_;
+};
+
+}  // namespace mtbench

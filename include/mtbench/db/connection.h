@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mtbench/db/endpoint.h"
+#include "mtbench/db/server_error.h"
+
+namespace mtbench {
+
+// The name and version of the client library in use.
+std::string ConnectorName();
+
+std::string QuoteName(std::string_view name);
+// A string literal for the sessions that Connection sets up.
+std::string QuoteText(std::string_view text);
+
+// What came back for one round trip.
+struct Reply {
+  uint32_t statements = 0;  // Those that succeeded. The server skips the ones after an error.
+  uint32_t rows = 0;
+  unsigned error = 0;
+};
+
+// One session, set up so that the server's defaults do not change what statements mean.
+// One thread at a time may use it, but any thread may call Abort. Open the first on the main
+// thread.
+class Connection {
+ public:
+  // Only a connection that is opened for batches takes several statements in one text.
+  enum class Batching { kOff, kOn };
+  using Row = std::span<const std::string_view>;  // NULL reads as empty.
+
+  explicit Connection(Endpoint endpoint, Batching batching = Batching::kOff);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
+
+  // Ends this session and starts another.
+  void Reopen();
+
+  // For the timed loop: throws nothing and allocates nothing of ours. Rows are counted and dropped.
+  Reply Send(std::string_view sql);
+  ServerError LastError(std::string_view sql) const;
+
+  // These throw ServerError.
+  void Execute(std::string_view sql);
+  void ForEachRow(std::string_view sql, const std::function<void(Row)>& visit);
+  std::vector<std::vector<std::string>> Rows(std::string_view sql);
+  std::optional<std::string> Value(std::string_view sql);  // The first cell, if there is a row.
+
+  // Makes the call in progress, and every later one, fail as a lost connection.
+  void Abort();
+
+  const Endpoint& endpoint() const { return endpoint_; }
+  uint64_t id() const { return id_; }  // Any thread may ask.
+  std::string cipher() const;          // Empty without TLS.
+
+ private:
+  struct Handle;
+
+  Endpoint endpoint_;
+  Batching batching_;
+  std::unique_ptr<Handle> handle_;
+  std::atomic<int> socket_{-1};
+  std::atomic<uint64_t> id_{0};
+};
+
+}  // namespace mtbench

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mtbench/base/choices.h"
+
+namespace mtbench {
+
+enum class Flavor { kMySql, kMariaDb };
+
+// Where InnoDB keeps a table: in a file of its own, in its schema's tablespace, or in the system's.
+enum class Layout { kFile, kGeneral, kSystem };
+inline constexpr Choices<Layout, 3> kLayouts{{"file", "general", "system"}};
+
+struct Version {
+  int series_major = 0;
+  int series_minor = 0;
+  int patch = 0;
+
+  auto operator<=>(const Version&) const = default;
+};
+
+// Sent once on every connection. Each server runs only the commented parts that it knows.
+inline constexpr std::string_view kSessionSetup =
+    "SET autocommit=1, sql_mode='NO_ENGINE_SUBSTITUTION', sql_quote_show_create=1, "
+    "sql_safe_updates=0, sql_select_limit=18446744073709551615, sql_big_selects=1, "
+    "foreign_key_checks=1, wait_timeout=2147483, character_set_client=utf8mb4, "
+    "character_set_connection=utf8mb4, character_set_results=utf8mb4"
+    " /*!50708 , max_execution_time=0 */ /*!80030 , sql_generate_invisible_primary_key=0 */"
+    " /*M!100102 , max_statement_time=0 */";
+
+// What differs between servers. A plain value.
+class Dialect {
+ public:
+  // From SELECT VERSION() or `mysqld --version`. Throws Refusal for what it cannot work with.
+  explicit Dialect(std::string_view version_text);
+
+  bool is_mariadb() const { return flavor_ == Flavor::kMariaDb; }
+  // True for MySQL from `version` on, and never for MariaDB.
+  bool IsMySqlFrom(Version version) const { return !is_mariadb() && version_ >= version; }
+  Version version() const { return version_; }
+  std::string Name() const;    // "MySQL 8.4.2"
+  std::string Series() const;  // "MySQL 8.4"
+
+  // Whether definitions live in InnoDB tables rather than in a .frm file each.
+  bool has_data_dictionary() const { return IsMySqlFrom({8, 0, 0}); }
+  bool crashes_at_start_with_many_tables() const;
+
+  bool Supports(Layout layout) const { return layout != Layout::kGeneral || !is_mariadb(); }
+  // Whether a TABLESPACE clause places a table. If not, the global innodb_file_per_table does.
+  bool obeys_tablespace_clause() const { return !is_mariadb(); }
+  std::string_view DropTablespaceSuffix() const;
+  // Lists the names of general tablespaces.
+  std::string ListTablespacesSql() const;
+
+  // Status counters whose sum is the server's own count of its sync calls.
+  std::vector<std::string> SyncCounters() const;
+
+  // MySQL divides table_open_cache among its instances; MariaDB gives each instance that many.
+  bool divides_table_cache() const { return !is_mariadb(); }
+  // The descriptors that a server wants at start-up for a table_open_cache of `cache`.
+  uint64_t DescriptorsFor(uint64_t cache, uint64_t connections) const;
+  // Whether `cache` is what a server that is short of descriptors cuts its setting down to.
+  bool LooksShrunk(uint64_t cache, uint64_t descriptors, uint64_t connections) const;
+  uint64_t max_table_open_cache() const { return is_mariadb() ? 1'048'576 : 524'288; }
+  uint64_t max_table_definition_cache() const { return is_mariadb() ? 2'097'152 : 524'288; }
+
+ private:
+  Flavor flavor_;
+  Version version_;
+};
+
+}  // namespace mtbench

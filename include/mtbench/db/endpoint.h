@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "mtbench/base/choices.h"
+
+namespace mtbench {
+
+enum class SslMode { kDisabled, kPreferred, kRequired, kVerifyCa, kVerifyIdentity };
+inline constexpr Choices<SslMode, 5> kSslModes{
+    {"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"}};
+
+// Where a server is, and how to log in to it.
+struct Endpoint {
+  std::string host{};  // If empty, the connection goes through `socket`.
+  unsigned port = 3306;
+  std::string socket{};  // If empty too, the connector's default socket.
+  std::string user{};
+  std::string password{};
+
+  SslMode ssl_mode = SslMode::kPreferred;
+  std::string ssl_ca{};
+  std::string ssl_cert{};
+  std::string ssl_key{};
+  bool get_server_public_key = false;
+
+  std::chrono::seconds timeout{120};  // For each read and write.
+
+  bool is_tcp() const { return !host.empty(); }
+  // For messages: never holds the password.
+  std::string Describe() const;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mtbench/db/connection.h"
+#include "mtbench/db/dialect.h"
+
+namespace mtbench {
+
+// The output of SHOW VARIABLES or SHOW STATUS at one moment. Names match in any letter case.
+class NamedValues {
+ public:
+  NamedValues() = default;
+  NamedValues(Connection& connection, std::string_view show_statement);
+
+  // Nothing if this server has no such name.
+  std::optional<std::string> Text(std::string_view name) const;
+  std::optional<uint64_t> Number(std::string_view name) const;
+  bool IsOn(std::string_view name) const;
+
+  // How much a counter has risen since `earlier`. Nothing if either lacks it, or if it was reset.
+  std::optional<uint64_t> RiseSince(const NamedValues& earlier, std::string_view name) const;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+NamedValues ReadGlobalStatus(Connection& connection);
+
+// A server as it describes itself. Settings are read back, because servers clamp what they are
+// given.
+struct ServerInfo {
+  explicit ServerInfo(Connection& connection);
+
+  uint64_t page_size() const { return settings.Number("innodb_page_size").value_or(16384); }
+
+  std::string version_text;
+  Dialect dialect;
+  NamedValues settings;
+};
+
+}  // namespace mtbench

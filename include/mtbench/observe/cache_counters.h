@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "mtbench/db/server_info.h"
+#include "mtbench/observe/observer.h"
+
+namespace mtbench {
+
+// What the server's caches did, per operation. Each is missing if the server has no such counter.
+struct CacheRates {
+  using Rate = std::optional<double>;
+
+  // From the workers' own sessions.
+  Rate hits;
+  Rate misses;
+  Rate overflows;
+  Rate definition_loads;
+  // Server-wide: no session counts these.
+  Rate dictionary_reads;
+  Rate page_reads;
+  Rate page_writes;
+  std::optional<uint64_t> open_files;  // At the end; not a rate.
+};
+
+// Reports CacheRates as counters. Borrows the connections, and uses the workers' ones only while
+// the workers do not.
+class CacheCounters : public Observer {
+ public:
+  CacheCounters(Connection& admin, std::deque<Client>& clients)
+      : admin_(admin), clients_(clients) {}
+
+  void Start() override { before_ = Read(); }
+  void Stop() override { after_ = Read(); }
+  void Report(Result& result) override;
+
+  CacheRates RatesOver(uint64_t operations) const;
+
+ private:
+  struct Reading {
+    std::vector<NamedValues> sessions;
+    NamedValues global;
+  };
+
+  Reading Read();
+
+  Connection& admin_;
+  std::deque<Client>& clients_;
+  Reading before_;
+  Reading after_;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "mtbench/observe/local_server.h"
+#include "mtbench/observe/observer.h"
+
+namespace mtbench {
+
+// Reports `bytes_per_table` and `memory_bytes_per_table`: how much the data folder and the server's
+// resident memory grew over a phase that creates tables, where they are visible.
+std::shared_ptr<Observer> ObserveGrowthPerTable(const LocalServer& local);
+
+}  // namespace mtbench

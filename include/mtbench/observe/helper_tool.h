@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mtbench/base/error.h"
+#include "mtbench/base/process.h"
+
+namespace mtbench {
+
+// The scripts of tools/: beside the program as `mtbench-NAME` once installed, or in the source
+// tree. Throws Refusal if the script is in neither place.
+fs::path FindHelperTool(std::string_view name);
+
+// Runs a tool to its end. Gives its complaint if it failed, and nothing if it did not.
+std::optional<std::string> RunHelperTool(std::string_view name,
+                                         const std::vector<std::string>& arguments);
+
+// A capture tool that is attached to a process, and records between Start and Stop. If it is
+// destroyed early it detaches and writes nothing. Each call throws Failure with what the tool said.
+class Capture {
+ public:
+  // Returns once the probes are attached.
+  Capture(std::string_view tool, pid_t pid, const fs::path& folder,
+          const std::vector<std::string>& more_arguments = {});
+
+  void Start() { Ask("start", "started"); }
+  void Stop() { Ask("stop", "stopped"); }
+  // Waits until the files are written.
+  void Finish();
+
+ private:
+  void Ask(std::string_view request, std::string_view answer);
+  // Reads until the line `answer`, or else to the end of the output.
+  bool Await(std::string_view answer);
+  Failure Complaint() const;
+
+  std::string tool_;
+  Process process_;
+  std::string output_;
+};
+
+}  // namespace mtbench

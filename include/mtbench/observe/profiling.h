@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mtbench/db/global_changes.h"
+#include "mtbench/observe/local_server.h"
+#include "mtbench/observe/observer.h"
+#include "mtbench/observe/profile_request.h"
+
+namespace mtbench {
+
+// Attaches the profilers for one phase, which will write into the given folder.
+using Profiler = std::function<Observers(const fs::path& folder)>;
+
+// Decides how to meet --profile with the tools and the permissions at hand.
+class Profiling {
+ public:
+  // Throws Refusal, naming the command that mends it, if a tool or a permission is missing.
+  explicit Profiling(ProfileRequest request);
+
+  // What a sandbox must be started with.
+  std::vector<std::string> SandboxOptions() const;
+
+  // Empty if no profile was asked for. Throws Refusal if this server cannot be profiled. The result
+  // borrows `admin` and `local`.
+  Profiler For(Connection& admin, const ServerInfo& server, const LocalServer& local,
+               GlobalChanges& globals) const;
+
+  // Why eBPF is not used, if it was only preferred and is not to be had.
+  const std::optional<std::string>& ebpf_complaint() const { return ebpf_complaint_; }
+
+ private:
+  bool MayUseEbpf() const;
+
+  ProfileRequest request_;
+  std::optional<std::string> ebpf_complaint_;
+};
+
+}  // namespace mtbench

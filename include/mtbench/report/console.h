@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mtbench/base/units.h"
+
+namespace mtbench {
+
+// How far a phase has come.
+struct Progress {
+  std::string_view activity;
+  std::string_view unit;
+  Duration elapsed{};
+  uint64_t operations = 0;
+  std::optional<double> share;  // From 0 to 1, if the end is known.
+  double per_second = 0;        // Of late.
+  std::string server_state;     // Only while statements take long.
+};
+
+// Standard error: notes, warnings, errors and progress. On a terminal, progress is one line that is
+// redrawn; elsewhere it is a plain line every few seconds. Main thread only.
+class Console {
+ public:
+  explicit Console(bool quiet);
+
+  void Note(std::string_view text);
+  void Warn(const std::string& text);  // Once for each text.
+  void Fail(std::string_view text);
+
+  void Show(const Progress& progress);
+  void EndProgress();
+
+  bool quiet() const { return quiet_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  void Print(std::string_view prefix, std::string_view text);
+
+  bool quiet_;
+  bool terminal_;
+  bool bar_is_drawn_ = false;
+  std::optional<Duration> last_line_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace mtbench

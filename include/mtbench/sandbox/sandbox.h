@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "mtbench/base/process.h"
+#include "mtbench/db/endpoint.h"
+#include "mtbench/sandbox/folder.h"
+#include "mtbench/sandbox/server_program.h"
+#include "mtbench/sandbox/settings.h"
+
+namespace mtbench {
+
+// A private server: on a Unix socket only, in a folder that only its user can enter. It ends with
+// this object, or with the process, however that ends. Use from the main thread only.
+class Sandbox {
+ public:
+  // Takes the folder and initialises its data if it has none. The server is not started yet.
+  // `patience` bounds each statement and a clean shutdown.
+  Sandbox(SandboxSettings settings, ServerProgram program, uint64_t page_size,
+          std::chrono::seconds patience);
+  Sandbox(const Sandbox&) = delete;
+  Sandbox& operator=(const Sandbox&) = delete;
+  ~Sandbox();
+
+  // Returns once the server answers a query. Throws, with lines of its log, if it ends instead.
+  void Start();
+  // A clean shutdown. False if the server had to be killed because it took too long.
+  bool Stop();
+  // Kills the server, as a crash would.
+  void Crash();
+
+  // Whether the server's sync calls do nothing. A change takes effect at the next Start, and leaves
+  // every setting as it is.
+  bool suppresses_syncs() const { return suppresses_syncs_; }
+  void set_suppresses_syncs(bool suppress) { suppresses_syncs_ = suppress; }
+
+  // If the server has ended by itself, how, with the lines of its log that say why.
+  std::optional<std::string> ExplainDeath();
+
+  const Endpoint& endpoint() const { return endpoint_; }
+  const fs::path& folder() const { return folder_.path(); }
+  fs::path data_folder() const { return folder() / "data"; }
+
+ private:
+  void Initialise();
+  std::vector<std::string> Options() const;
+  Command MakeCommand(const fs::path& program, const std::vector<std::string>& options) const;
+  std::string LogExcerpt() const;
+
+  SandboxSettings settings_;
+  ServerProgram program_;
+  uint64_t page_size_;
+  bool suppresses_syncs_;
+  SandboxFolder folder_;
+  Endpoint endpoint_;
+  std::unique_ptr<Process> server_;
+};
+
+// The library that turns a process's syncs into nothing. Throws Refusal if it is not installed.
+fs::path FindSyncSuppressor();
+
+}  // namespace mtbench

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "mtbench/base/files.h"
+#include "mtbench/db/dialect.h"
+
+namespace mtbench {
+
+// A mysqld or mariadbd on this machine.
+struct ServerProgram {
+  // The program at `path`; without one, the first that is installed, MariaDB before MySQL.
+  // Throws Refusal if there is none, or if it is no such server.
+  static ServerProgram Find(const std::optional<fs::path>& path);
+
+  // The folder above the program's own, with its share/ and bin/.
+  fs::path base_folder() const { return fs::canonical(path).parent_path().parent_path(); }
+
+  fs::path path;
+  Dialect dialect;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,120 @@
+#include "mtbench/base/files.h"
+
+#include <fcntl.h>
+#include <iconv.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include "mtbench/base/error.h"
+#include "mtbench/base/text.h"
+#include "mtbench/base/units.h"
+
+namespace mtbench {
+namespace {
+
+constexpr size_t kMaxUserTextBytes = kMiB;
+
+// Windows PowerShell saves redirected output this way.
+std::optional<std::string> FromUtf16(std::string bytes) {
+  std::string utf8(bytes.size() * 2, '\0');
+  char* in = bytes.data();
+  char* out = utf8.data();
+  size_t in_left = bytes.size();
+  size_t out_left = utf8.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left != 0) return std::nullopt;
+  return utf8.substr(0, utf8.size() - out_left);
+}
+
+}  // namespace
+
+FileDescriptor::~FileDescriptor() {
+  const int saved = errno;
+  if (fd_ >= 0) close(fd_);
+  errno = saved;
+}
+
+bool FileDescriptor::Write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written = write(fd_, bytes.data(), bytes.size());
+    if (written < 0) return false;
+    bytes.remove_prefix(static_cast<size_t>(written));
+  }
+  return true;
+}
+
+std::optional<std::string> ReadFile(const fs::path& path, size_t limit) {
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  std::string content;
+  std::array<char, 8192> block{};
+  while (content.size() < limit) {
+    const size_t wanted = std::min(block.size(), limit - content.size());
+    const ssize_t got = read(file.get(), block.data(), wanted);
+    if (got < 0) return std::nullopt;
+    if (got == 0) break;
+    content.append(block.data(), static_cast<size_t>(got));
+  }
+  return content;
+}
+
+std::string ReadUserText(const fs::path& path, std::string_view what) {
+  std::optional<std::string> text = ReadFile(path, kMaxUserTextBytes + 1);
+  if (!text) throw UsageError("cannot read the {} {}: {}", what, path.string(), ErrnoText());
+  if (text->size() > kMaxUserTextBytes) {
+    throw UsageError("the {} {} is over the limit of 1 MiB; cut it down to what mtbench needs",
+                     what, path.string());
+  }
+  if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF")) text = FromUtf16(*text);
+  if (!text || text->find('\0') != std::string::npos) {
+    throw UsageError("the {} {} is not text; save it as UTF-8", what, path.string());
+  }
+  constexpr std::string_view kBom = "\xEF\xBB\xBF";
+  if (text->starts_with(kBom)) text->erase(0, kBom.size());
+  return ReplaceAll(ReplaceAll(*text, "\r\n", "\n"), "\r", "\n");
+}
+
+bool IsReadable(const fs::path& path) { return access(path.c_str(), R_OK) == 0; }
+
+bool IsWrittenInPlace(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  return fs::exists(status) && !fs::is_regular_file(status);
+}
+
+void ReplaceFile(const fs::path& path, std::string_view content) {
+  const bool in_place = IsWrittenInPlace(path);
+  const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}~", path.string(), getpid()));
+  const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (file && file.Write(content) && (in_place || rename(draft.c_str(), path.c_str()) == 0)) return;
+  const std::string reason = ErrnoText();
+  if (!in_place) unlink(draft.c_str());
+  throw Failure("cannot write {}: {}", path.string(), reason);
+}
+
+std::optional<fs::path> FindProgram(std::string_view name,
+                                    const std::vector<fs::path>& more_folders) {
+  std::vector<fs::path> folders;
+  for (const std::string& folder : Split(Environment("PATH").value_or(""), ':')) {
+    if (!folder.empty()) folders.emplace_back(folder);
+  }
+  folders.insert(folders.end(), more_folders.begin(), more_folders.end());
+  for (const fs::path& folder : folders) {
+    const fs::path program = folder / name;
+    if (access(program.c_str(), X_OK) == 0 && !fs::is_directory(program)) return program;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+}  // namespace mtbench

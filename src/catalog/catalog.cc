@@ -1,0 +1,121 @@
+#include "mtbench/catalog/catalog.h"
+
+#include "mtbench/base/units.h"
+#include "mtbench/catalog/ddl.h"
+#include "mtbench/catalog/placement_check.h"
+#include "mtbench/catalog/sql_template.h"
+
+namespace mtbench {
+
+Catalog::Catalog(Connection& connection, const Dialect& dialect, const std::string& prefix)
+    : connection_(connection), dialect_(dialect), prefix_(prefix), manifest_(connection, prefix) {
+  Lock();
+  stored_ = manifest_.Read();
+}
+
+void Catalog::Lock() {
+  // The wait lets the server notice that the last holder was killed.
+  if (connection_.Value(fmt::format("SELECT GET_LOCK('mtbench:{}', 2)", prefix_)) != "1") {
+    throw Refusal(
+        "another mtbench is using catalog '{}' on this server; wait for it, or choose "
+        "another --prefix",
+        prefix_);
+  }
+}
+
+const Inventory& Catalog::inventory() {
+  if (!inventory_)
+    inventory_ = stored_ ? TakeInventory(connection_, dialect_, *stored_) : Inventory{};
+  return *inventory_;
+}
+
+void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
+  const uint64_t own_tables = stored_ ? stored_->tables : 0;
+  const uint64_t own_schemas = stored_ ? stored_->schemas() : 0;
+  if (spec.tables <= own_tables) return;
+
+  const auto refuse = [](std::string_view kind, const std::string& name) {
+    throw Refusal(
+        "{} '{}' exists, and no manifest says that it is mtbench's; choose another --prefix", kind,
+        name);
+  };
+  const Inventory names = ListContainers(connection_, dialect_, spec);
+  if (const auto taken = names.schemas.NextFrom(own_schemas))
+    refuse("schema", spec.SchemaName(*taken));
+  if (const auto taken = names.tablespaces.NextFrom(own_schemas))
+    refuse("tablespace", spec.SchemaName(*taken));
+
+  // The last schema is ours, but the names in it that are about to become ours may be taken.
+  if (own_schemas == 0 || !names.schemas.Contains(own_schemas - 1)) return;
+  if (const auto taken =
+          ListSchema(connection_, spec, own_schemas - 1).own_tables.NextFrom(own_tables)) {
+    refuse("table", SqlTemplate(spec, "{schema}.{table}").For(*taken));
+  }
+}
+
+void Catalog::ChooseLayout(const CatalogSpec& spec, GlobalChanges& globals) {
+  if (spec.is_innodb() && !dialect_.obeys_tablespace_clause()) {
+    globals.Set("innodb_file_per_table", spec.layout == Layout::kFile ? 1 : 0);
+  }
+}
+
+void Catalog::Claim(const CatalogSpec& spec, GlobalChanges& globals) {
+  ChooseLayout(spec, globals);
+  manifest_.CreateSchema();
+  try {
+    TryOut(spec);
+  } catch (const Error& error) {
+    if (!stored_) manifest_.Remove();
+    throw Refusal("the server cannot make such a table: {}", error.what());
+  }
+  if (!stored_) {
+    manifest_.Write(spec);
+    stored_ = spec;
+  } else if (spec.tables > stored_->tables) {
+    manifest_.Resize(spec.tables);
+    stored_ = spec;
+  }
+}
+
+void Catalog::TryOut(CatalogSpec spec) {
+  // No general tablespace exists yet. The system tablespace has the same limits.
+  if (spec.layout == Layout::kGeneral) spec.layout = Layout::kSystem;
+  const std::string probe = manifest_.Qualified(Manifest::kProbeTable);
+  const std::string create = SqlTemplate(spec, CreateTableSql(spec, dialect_)).For(0);
+  connection_.Execute("DROP TABLE IF EXISTS " + probe);
+  connection_.Execute(ReplaceAll(create, SqlTemplate(spec, "{schema}.{table}").For(0), probe));
+  CheckPlacement(connection_, dialect_, spec, prefix_, Manifest::kProbeTable);
+  connection_.Execute("DROP TABLE " + probe);
+}
+
+std::string Catalog::ProvideLoneTable() {
+  std::string table = manifest_.Qualified(Manifest::kLoneTable);
+  // A server that takes no writes may have it already.
+  if (const Reply reply = connection_.Send("SELECT id FROM " + table); reply.rows == 0) {
+    connection_.Execute(
+        fmt::format("CREATE TABLE IF NOT EXISTS {} (id INT PRIMARY KEY) ENGINE=InnoDB", table));
+    connection_.Execute(fmt::format("INSERT INTO {} VALUES (1)", table));
+  }
+  return table;
+}
+
+void Catalog::VerifyComplete(const CatalogSpec& spec) {
+  const IndexSet missing = inventory().tables.MissingBelow(spec.tables);
+  if (const auto first = missing.NextFrom(0)) {
+    throw Failure(
+        "the server does not list {} of the tables, such as {}; has somebody dropped them, or "
+        "given their names to views?",
+        FormatCount(missing.size()), SqlTemplate(spec, "{schema}.{table}").For(*first));
+  }
+  const uint64_t last = spec.tables - 1;
+  CheckPlacement(connection_, dialect_, spec, spec.SchemaName(spec.SchemaOf(last)),
+                 CatalogSpec::TableName(last));
+}
+
+bool Catalog::Release() {
+  stored_.reset();
+  Changed();
+  return manifest_.Remove();
+}
+
+}  // namespace mtbench

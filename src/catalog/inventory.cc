@@ -1,0 +1,74 @@
+#include "mtbench/catalog/inventory.h"
+
+#include <algorithm>
+
+#include "mtbench/base/signals.h"
+
+namespace mtbench {
+namespace {
+
+// Servers list names in text order; a set needs them in number order.
+IndexSet Sorted(const std::vector<bool>& seen, uint64_t first) {
+  IndexSet set;
+  for (size_t i = 0; i < seen.size(); ++i) {
+    if (seen[i]) set.Append(first + i);
+  }
+  return set;
+}
+
+IndexSet ListSchemaNames(Connection& connection, const CatalogSpec& spec, std::string_view sql) {
+  std::vector<bool> seen(spec.schemas());
+  connection.ForEachRow(sql, [&](Connection::Row row) {
+    if (const auto schema = spec.SchemaNumber(row[0])) seen[*schema] = true;
+  });
+  return Sorted(seen, 0);
+}
+
+}  // namespace
+
+Inventory ListContainers(Connection& connection, const Dialect& dialect, const CatalogSpec& spec) {
+  Inventory inventory;
+  inventory.schemas =
+      ListSchemaNames(connection, spec, "SELECT schema_name FROM information_schema.schemata");
+  if (spec.layout == Layout::kGeneral) {
+    inventory.tablespaces = ListSchemaNames(connection, spec, dialect.ListTablespacesSql());
+  }
+  return inventory;
+}
+
+Inventory TakeInventory(Connection& connection, const Dialect& dialect, const CatalogSpec& spec) {
+  Inventory inventory = ListContainers(connection, dialect, spec);
+  inventory.schemas.ForEach([&](uint64_t schema) {
+    ThrowIfInterrupted();
+    ListSchema(connection, spec, schema).own_tables.ForEach([&](uint64_t table) {
+      inventory.tables.Append(table);
+    });
+  });
+  return inventory;
+}
+
+SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema) {
+  SchemaContent content;
+  const uint64_t first = spec.FirstTableOf(schema);
+  std::vector<bool> seen(std::min(spec.tables_per_schema, spec.tables - first));
+  connection.ForEachRow("SHOW FULL TABLES FROM " + spec.SchemaName(schema),
+                        [&](Connection::Row row) {
+                          const auto table = spec.TableNumber(schema, row[0]);
+                          if (table && row[1] != "VIEW" && row[1] != "SEQUENCE") {
+                            seen[*table - first] = true;
+                          } else {
+                            content.has_other_tables = true;
+                          }
+                        });
+  content.own_tables = Sorted(seen, first);
+  return content;
+}
+
+bool HasPrograms(Connection& connection, std::string_view schema) {
+  const std::string name = QuoteText(schema);
+  return connection.Value("SELECT 1 FROM information_schema.routines WHERE routine_schema=" +
+                          name) ||
+         connection.Value("SELECT 1 FROM information_schema.events WHERE event_schema=" + name);
+}
+
+}  // namespace mtbench

@@ -1,0 +1,123 @@
+#include "mtbench/catalog/manifest.h"
+
+#include "mtbench/catalog/inventory.h"
+
+namespace mtbench {
+namespace {
+
+// No statement makes a schema and a table at once. So the schema is born with the collation for
+// classical Latin, which tells one that a killed run left empty from somebody's own.
+constexpr std::string_view kMark = "utf8mb4_roman_ci";
+
+constexpr std::string_view kColumns =
+    "table_count, tables_per_schema, layout, engine, shape, shape_columns, shape_options, "
+    "shape_trees, shape_partitions, shape_has_primary_key";
+
+}  // namespace
+
+std::string Manifest::Qualified(std::string_view table) const {
+  return fmt::format("{}.{}", QuoteName(prefix_), table);
+}
+
+std::optional<CatalogSpec> Manifest::Read() {
+  const Schema schema = FindSchema();
+  if (schema == Schema::kAbsent) return std::nullopt;
+
+  const auto version =
+      HasTable() ? connection_.Value("SELECT format_version FROM " + Qualified("manifest"))
+                 : std::nullopt;
+  if (!version) {
+    if (schema == Schema::kMarked) return std::nullopt;
+    throw Refusal(
+        "schema '{}' exists but has no mtbench manifest, so it is somebody else's; choose "
+        "another --prefix",
+        prefix_);
+  }
+  if (*version != std::to_string(kFormatVersion)) {
+    throw Refusal(
+        "the manifest of catalog '{}' has format version {}, and this mtbench reads version "
+        "{}; use the release that made it",
+        prefix_, *version, kFormatVersion);
+  }
+  return Parse(
+      connection_.Rows(fmt::format("SELECT {} FROM {}", kColumns, Qualified("manifest"))).at(0));
+}
+
+void Manifest::CreateSchema() {
+  connection_.Execute(
+      fmt::format("CREATE DATABASE IF NOT EXISTS {} COLLATE {}", QuoteName(prefix_), kMark));
+}
+
+void Manifest::Write(const CatalogSpec& spec) {
+  connection_.Execute(fmt::format(
+      "CREATE TABLE IF NOT EXISTS {} (format_version INT NOT NULL PRIMARY KEY, "
+      "table_count BIGINT NOT NULL, tables_per_schema BIGINT NOT NULL, layout VARCHAR(16) NOT "
+      "NULL, "
+      "engine VARCHAR(64) NOT NULL, shape VARCHAR(64) NOT NULL, shape_columns MEDIUMTEXT NOT NULL, "
+      "shape_options MEDIUMTEXT NOT NULL, shape_trees BIGINT NOT NULL, shape_partitions BIGINT NOT "
+      "NULL, "
+      "shape_has_primary_key BOOL NOT NULL) ENGINE=InnoDB CHARACTER SET utf8mb4",
+      Qualified("manifest")));
+  connection_.Execute(fmt::format(
+      "INSERT INTO {} (format_version, {}) VALUES ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {})",
+      Qualified("manifest"), kColumns, kFormatVersion, spec.tables, spec.tables_per_schema,
+      QuoteText(kLayouts.Name(spec.layout)), QuoteText(spec.engine), QuoteText(spec.shape.name),
+      QuoteText(spec.shape.columns), QuoteText(spec.shape.options), spec.shape.trees,
+      spec.shape.partitions, spec.shape.has_primary_key));
+}
+
+void Manifest::Resize(uint64_t tables) {
+  connection_.Execute(fmt::format("UPDATE {} SET table_count={}", Qualified("manifest"), tables));
+}
+
+bool Manifest::Remove() {
+  if (FindSchema() == Schema::kAbsent) return true;
+  connection_.Execute(
+      fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kProbeTable), Qualified(kLoneTable)));
+  if (HasTable()) connection_.Execute("DROP TABLE " + Qualified("manifest"));
+  if (connection_.Value("SHOW TABLES FROM " + QuoteName(prefix_)) ||
+      HasPrograms(connection_, prefix_)) {
+    return false;
+  }
+  connection_.Execute("DROP DATABASE " + QuoteName(prefix_));
+  return true;
+}
+
+Manifest::Schema Manifest::FindSchema() {
+  for (const auto& row : connection_.Rows("SELECT schema_name, default_collation_name FROM "
+                                          "information_schema.schemata WHERE schema_name=" +
+                                          QuoteText(prefix_))) {
+    if (row[0] == prefix_) return row[1] == kMark ? Schema::kMarked : Schema::kUnmarked;
+  }
+  return Schema::kAbsent;
+}
+
+// "manifest" is a name that anybody might use; these columns are not.
+bool Manifest::HasTable() {
+  return connection_.Value(fmt::format(
+             "SELECT COUNT(*) FROM information_schema.columns WHERE table_schema={} AND "
+             "table_name='manifest' AND column_name IN ('format_version', 'tables_per_schema')",
+             QuoteText(prefix_))) == "2";
+}
+
+CatalogSpec Manifest::Parse(const std::vector<std::string>& row) const {
+  const auto number = [&](size_t column) { return ParseNumber<uint64_t>(row[column]).value_or(0); };
+  const std::optional<Layout> layout = kLayouts.Find(row[2]);
+  if (number(0) == 0 || number(1) == 0 || !layout) {
+    throw Refusal("{} is damaged, so it proves nothing; mend its row, or choose another --prefix",
+                  Qualified("manifest"));
+  }
+  return {.prefix = prefix_,
+          .tables = number(0),
+          .tables_per_schema = number(1),
+          .layout = *layout,
+          .engine = row[3],
+          .shape = {.name = row[4],
+                    .columns = row[5],
+                    .options = row[6],
+                    .trees = number(7),
+                    .partitions = number(8),
+                    .has_primary_key = number(9) != 0}};
+}
+
+}  // namespace mtbench

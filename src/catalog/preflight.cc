@@ -1,0 +1,238 @@
+#include "mtbench/catalog/preflight.h"
+
+#include <algorithm>
+
+#include "mtbench/base/units.h"
+#include "mtbench/catalog/footprint.h"
+#include "mtbench/db/grants.h"
+
+namespace mtbench {
+namespace {
+
+using Weight = Problem::Weight;
+
+class Inspection {
+ public:
+  Inspection(Connection& connection, const ServerInfo& server, const Intent& intent)
+      : connection_(connection),
+        server_(server),
+        settings_(server.settings),
+        intent_(intent),
+        spec_(intent.spec) {}
+
+  std::vector<Problem> Run() {
+    if (spec_.tables > 0) CheckPrivileges();
+    CheckConnections();
+    CheckDescriptors();
+    if (writes()) CheckReadOnly();
+    if (creates() || intent_.drops) CheckReplicas();
+    if (creates()) {
+      CheckEngine();
+      CheckLayout();
+      CheckPrimaryKey();
+      CheckRestart();
+      CheckSpace();
+    }
+    return problems_;
+  }
+
+ private:
+  bool creates() const { return intent_.tables_to_create > 0; }
+  bool writes() const {
+    const auto beyond_reading = [](const std::string& privilege) { return privilege != "SELECT"; };
+    return creates() || intent_.drops ||
+           std::any_of(intent_.privileges.begin(), intent_.privileges.end(), beyond_reading);
+  }
+
+  template <typename... Args>
+  void Add(Weight weight, fmt::format_string<Args...> format, Args&&... args) {
+    problems_.push_back({weight, fmt::format(format, std::forward<Args>(args)...)});
+  }
+
+  void CheckPrivileges() {
+    std::vector<std::string> lines;
+    connection_.ForEachRow("SHOW GRANTS", [&](Connection::Row row) { lines.emplace_back(row[0]); });
+    const Grants grants(lines);
+    const std::string user = connection_.Value("SELECT CURRENT_USER()").value_or("@");
+    const std::string account = QuoteText(user.substr(0, user.rfind('@'))) + "@" +
+                                QuoteText(user.substr(user.rfind('@') + 1));
+
+    std::vector<std::string> needed = intent_.privileges;
+    if (creates()) needed.insert(needed.end(), {"SELECT", "INSERT", "UPDATE", "CREATE", "DROP"});
+    // Without the last two, routines and events are invisible, and would go down with their schema.
+    if (intent_.drops) needed.insert(needed.end(), {"SELECT", "DROP", "EXECUTE", "EVENT"});
+    std::vector<std::string> missing;
+    for (const std::string& privilege : needed) {
+      const bool held = grants.HasOnSchema(privilege, spec_.prefix) &&
+                        grants.HasOnSchema(privilege, spec_.SchemaName(0)) &&
+                        grants.HasOnSchema(privilege, spec_.SchemaName(spec_.schemas() - 1));
+      if (!held && std::count(missing.begin(), missing.end(), privilege) == 0)
+        missing.push_back(privilege);
+    }
+    if (!missing.empty()) {
+      Add(intent_.drops ? Weight::kObstacle : Weight::kRisk,
+          "the account lacks privileges. An administrator can run:\n"
+          "    GRANT {0} ON `{1}`.* TO {2};\n    GRANT {0} ON `{1}\\_%`.* TO {2};",
+          Join(missing, ", "), ReplaceAll(spec_.prefix, "_", "\\_"), account);
+    }
+    const bool tablespaces = spec_.layout == Layout::kGeneral &&
+                             server_.dialect.Supports(spec_.layout) && (creates() || intent_.drops);
+    if (tablespaces && !(grants.HasGlobal("CREATE TABLESPACE") && grants.HasGlobal("PROCESS"))) {
+      Add(Weight::kRisk,
+          "the general layout needs global privileges. An administrator can run:\n"
+          "    GRANT CREATE TABLESPACE, PROCESS ON *.* TO {};",
+          account);
+    }
+  }
+
+  void CheckConnections() {
+    const uint64_t limit = settings_.Number("max_connections").value_or(0);
+    const uint64_t in_use = ReadGlobalStatus(connection_).Number("Threads_connected").value_or(0);
+    uint64_t free = limit - std::min(limit, in_use);
+    const uint64_t per_user =
+        ParseNumber<uint64_t>(connection_.Value("SELECT @@max_user_connections").value_or(""))
+            .value_or(0);
+    if (per_user != 0) free = std::min(free, per_user - 1);
+    if (limit != 0 && intent_.connections > free) {
+      Add(Weight::kRisk,
+          "{} connections are needed and only {} are free; use fewer --threads, or raise {}",
+          intent_.connections, free,
+          per_user != 0 && free == per_user - 1 ? "max_user_connections" : "max_connections");
+    }
+  }
+
+  // A server that lacks descriptors shrinks its table cache to exactly what they allow.
+  void CheckDescriptors() {
+    const uint64_t descriptors = settings_.Number("open_files_limit").value_or(0);
+    const uint64_t cache = settings_.Number("table_open_cache").value_or(0);
+    const uint64_t connections = settings_.Number("max_connections").value_or(0);
+    if (server_.dialect.LooksShrunk(cache, descriptors, connections)) {
+      Add(Weight::kCaveat,
+          "table_open_cache is {}, all that an open_files_limit of {} allows; if you asked "
+          "for more, raise the server's descriptor limit (ulimit -n, LimitNOFILE)",
+          cache, descriptors);
+    }
+  }
+
+  void CheckReadOnly() {
+    for (const char* setting : {"innodb_read_only", "super_read_only", "read_only"}) {
+      if (!settings_.IsOn(setting)) continue;
+      // An administrator can write past plain read_only, but it usually marks a replica.
+      Add(setting == std::string_view("read_only") ? Weight::kRisk : Weight::kObstacle,
+          "the server has {}=ON, and this run writes; use a server that takes writes, or a mode "
+          "that "
+          "only reads an existing catalog",
+          setting);
+      return;
+    }
+  }
+
+  void CheckReplicas() {
+    if (!settings_.IsOn("log_bin")) return;
+    const std::string replicas = connection_
+                                     .Value(
+                                         "SELECT COUNT(*) FROM information_schema.processlist "
+                                         "WHERE command LIKE 'Binlog Dump%'")
+                                     .value_or("0");
+    if (replicas != "0") {
+      Add(Weight::kRisk,
+          "{} replica(s) follow this server, and would replay the DDL of {} tables; detach "
+          "them, or use another server",
+          replicas, FormatCount(creates() ? intent_.tables_to_create : spec_.tables));
+    }
+  }
+
+  void CheckEngine() {
+    std::vector<std::string> engines;
+    for (const auto& row : connection_.Rows("SHOW ENGINES")) {
+      if (row[1] != "YES" && row[1] != "DEFAULT") continue;
+      if (EqualsIgnoreCase(row[0], spec_.engine)) return;
+      engines.push_back(row[0]);
+    }
+    Add(Weight::kObstacle, "the server has no engine '{}'; it has {}", spec_.engine,
+        Join(engines, ", "));
+  }
+
+  void CheckLayout() {
+    const std::string layout = kLayouts.Name(spec_.layout);
+    if (!spec_.is_innodb()) {
+      if (spec_.layout != Layout::kFile) {
+        Add(Weight::kObstacle, "the {} layout is InnoDB's; use --layout file with {}", layout,
+            spec_.engine);
+      }
+    } else if (!server_.dialect.Supports(spec_.layout)) {
+      Add(Weight::kObstacle, "{} has no {} tablespaces; use --layout file or system",
+          server_.dialect.Series(), layout);
+    } else if (!server_.dialect.obeys_tablespace_clause() && !intent_.may_set_globals &&
+               settings_.IsOn("innodb_file_per_table") != (spec_.layout == Layout::kFile)) {
+      Add(Weight::kObstacle,
+          "the {} layout needs innodb_file_per_table={} on this server; add "
+          "--allow-set-global to let mtbench set it for the run",
+          layout, spec_.layout == Layout::kFile ? "ON" : "OFF");
+    }
+  }
+
+  void CheckPrimaryKey() {
+    for (const char* setting : {"sql_require_primary_key", "innodb_force_primary_key"}) {
+      if (settings_.IsOn(setting) && !spec_.shape.has_primary_key) {
+        Add(Weight::kRisk,
+            "the server has {}=ON, and shape '{}' has no primary key; use --shape int-pk or sbtest",
+            setting, spec_.shape.name);
+      }
+    }
+  }
+
+  void CheckRestart() {
+    constexpr uint64_t kMostTablesForRestart = 8000;
+    if (server_.dialect.crashes_at_start_with_many_tables() &&
+        spec_.tables > kMostTablesForRestart) {
+      Add(Weight::kRisk,
+          "{} may crash at its next start once it has more than about {} tables (MySQL bug "
+          "115517); upgrade it, or use fewer --tables",
+          server_.dialect.Name(), FormatCount(kMostTablesForRestart));
+    }
+  }
+
+  void CheckSpace() {
+    if (!intent_.usable_disk) return;
+    const Storage storage{server_.dialect, server_.page_size(), settings_.IsOn("log_bin")};
+    if (const auto lack =
+            ExplainLackOfSpace(spec_, intent_.tables_to_create, storage, *intent_.usable_disk,
+                               {.layout = intent_.new_catalog})) {
+      Add(Weight::kRisk, "{}", *lack);
+    }
+  }
+
+  Connection& connection_;
+  const ServerInfo& server_;
+  const NamedValues& settings_;
+  const Intent& intent_;
+  const CatalogSpec& spec_;
+  std::vector<Problem> problems_;
+};
+
+}  // namespace
+
+std::vector<std::string> Judge(const std::vector<Problem>& problems, bool force) {
+  std::vector<std::string> refused;
+  std::vector<std::string> warnings;
+  for (const auto& [weight, text] : problems) {
+    if (weight == Weight::kCaveat || (weight == Weight::kRisk && force)) {
+      warnings.push_back(text);
+    } else {
+      refused.push_back(
+          weight == Weight::kRisk ? text + "\n    (--force goes ahead in spite of this)" : text);
+    }
+  }
+  if (refused.size() == 1) throw Refusal("{}", refused.front());
+  if (!refused.empty())
+    throw Refusal("{} things stand in the way:\n  - {}", refused.size(), Join(refused, "\n  - "));
+  return warnings;
+}
+
+std::vector<Problem> FindProblems(Connection& connection, const ServerInfo& server,
+                                  const Intent& intent) {
+  return Inspection(connection, server, intent).Run();
+}
+
+}  // namespace mtbench

@@ -1,0 +1,133 @@
+#include "mtbench/cli/option_file.h"
+
+#include <algorithm>
+#include <set>
+
+#include "mtbench/base/error.h"
+#include "mtbench/base/text.h"
+
+namespace mtbench {
+namespace {
+
+constexpr int kMaxDepth = 10;
+constexpr int kMaxFiles = 200;
+
+// Debian's MariaDB names its socket in [client-server].
+bool IsOurGroup(std::string_view name) {
+  return EqualsIgnoreCase(name, "client") || EqualsIgnoreCase(name, "client-server") ||
+         EqualsIgnoreCase(name, "mtbench");
+}
+
+// A # starts a comment anywhere but between quotes, where a backslash also protects a quote.
+std::string_view WithoutComment(std::string_view line) {
+  char quote = 0;
+  bool escaped = false;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    if (c == '#' && quote == 0) return line.substr(0, i);
+    if ((c == '\'' || c == '"') && !escaped && (quote == 0 || quote == c))
+      quote = quote == 0 ? c : '\0';
+    escaped = quote != 0 && c == '\\' && !escaped;
+  }
+  return line;
+}
+
+std::string DecodeValue(std::string_view raw) {
+  const bool quoted =
+      raw.size() >= 2 && (raw.front() == '\'' || raw.front() == '"') && raw.back() == raw.front();
+  if (quoted) raw = raw.substr(1, raw.size() - 2);
+
+  constexpr std::string_view kEscapes = R"(ntrbs"'\)";
+  constexpr std::string_view kMeanings = "\n\t\r\b \"'\\";
+  std::string value;
+  for (size_t i = 0; i < raw.size(); ++i) {
+    const size_t escape =
+        raw[i] == '\\' && i + 1 < raw.size() ? kEscapes.find(raw[i + 1]) : std::string_view::npos;
+    value += escape == std::string_view::npos ? raw[i] : kMeanings[escape];
+    if (escape != std::string_view::npos) ++i;
+  }
+  return value;
+}
+
+FileOption DecodeOption(std::string_view line) {
+  line = WithoutComment(line);
+  const size_t equals = line.find('=');
+  FileOption option{std::string(Trim(line.substr(0, equals))), std::nullopt};
+  if (equals != std::string_view::npos) option.value = DecodeValue(Trim(line.substr(equals + 1)));
+  return option;
+}
+
+}  // namespace
+
+void OptionFiles::Read(const fs::path& path) {
+  if (depth_ > kMaxDepth || ++files_ > kMaxFiles) {
+    throw UsageError(
+        "option files may include others {} deep and {} in all; is {} included in a circle?",
+        kMaxDepth, kMaxFiles, path.string());
+  }
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  if (fs::is_regular_file(status) &&
+      (status.permissions() & fs::perms::others_write) != fs::perms::none) {
+    // The mysql client skips such a file; then it would reach another server than the one meant.
+    throw UsageError("anybody may write to the option file {}; run `chmod o-w` on it",
+                     path.string());
+  }
+  Parse(ReadUserText(path, "option file"), path);
+}
+
+void OptionFiles::Parse(std::string_view text, const fs::path& origin) {
+  std::optional<bool> ours;
+  int number = 0;
+  for (const std::string& raw : Split(text, '\n')) {
+    // No message quotes the line: it may hold a password.
+    const std::string where = fmt::format("line {} of {}", ++number, origin.string());
+    const std::string_view line = Trim(raw);
+    if (line.empty() || line[0] == '#' || line[0] == ';') continue;
+    if (line[0] == '!') {
+      Include(Trim(line.substr(1)), where);
+    } else if (line[0] == '[') {
+      if (!Contains(line, "]")) throw UsageError("{} opens a group and lacks its ]", where);
+      ours = IsOurGroup(Trim(line.substr(1, line.find(']') - 1)));
+    } else if (!ours) {
+      throw UsageError("{} stands before any group; put [client] above it", where);
+    } else if (*ours) {
+      options.push_back(DecodeOption(line));
+    }
+  }
+}
+
+void OptionFiles::Include(std::string_view directive, const std::string& where) {
+  const std::string_view keyword = directive.substr(0, directive.find_first_of(" \t"));
+  const fs::path target = Trim(directive.substr(keyword.size()));
+  if (keyword != "include" && keyword != "includedir") return;
+  if (target.empty()) throw UsageError("{} lacks the path to include", where);
+
+  std::set<fs::path> files;
+  if (keyword == "include") {
+    files.insert(target);
+  } else {
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(target, error)) {
+      // A folder of the server's may hold files that only the server may read.
+      if (entry.path().extension() == ".cnf" && IsReadable(entry.path()))
+        files.insert(entry.path());
+    }
+    if (error)
+      throw UsageError("cannot read the folder {} that {} includes: {}", target.string(), where,
+                       error.message());
+  }
+  ++depth_;
+  for (const fs::path& file : files) Read(file);
+  --depth_;
+}
+
+const FileOption* OptionFiles::Find(std::string_view name) const {
+  const auto found = std::find_if(options.rbegin(), options.rend(), [&](const FileOption& option) {
+    const std::string spelt = ReplaceAll(ToLower(option.name), "_", "-");
+    return spelt == name || spelt == "loose-" + std::string(name);
+  });
+  return found == options.rend() ? nullptr : &*found;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,55 @@
+#include "mtbench/db/client.h"
+
+namespace mtbench {
+
+uint64_t ErrorTally::total() const {
+  uint64_t sum = 0;
+  for (const auto& [code, count] : by_code) sum += count;
+  return sum;
+}
+
+ErrorTally& ErrorTally::operator+=(const ErrorTally& other) {
+  for (const auto& [code, count] : other.by_code) by_code[code] += count;
+  retries += other.retries;
+  return *this;
+}
+
+bool Client::RunUnless(ErrorKind expected, std::string_view sql) {
+  const unsigned error = connection_.Send(sql).error;
+  if (error == 0) return true;
+  if (connection_.LastError(sql).kind() == expected) return false;
+  Recover(sql, error);
+  return true;
+}
+
+void Client::RunBatch(std::string_view sql, std::span<const size_t> starts, Reply& done) {
+  while (done.statements < starts.size()) {
+    const Reply reply = connection_.Send(sql.substr(starts[done.statements]));
+    done.statements += reply.statements;
+    done.rows += reply.rows;
+    if (reply.error == 0) return;
+
+    const std::string_view rest = sql.substr(starts[done.statements]);
+    const bool last = done.statements + 1 == starts.size();
+    const size_t length =
+        last ? rest.size() : starts[done.statements + 1] - starts[done.statements] - 1;
+    done.rows += Recover(rest.substr(0, length), reply.error).rows;
+    ++done.statements;
+  }
+}
+
+Reply Client::Recover(std::string_view sql, unsigned error) {
+  constexpr int kMaxRetries = 3;
+  for (int retries = 0;; ++retries) {
+    ++errors_.by_code[error];
+    if (retries == kMaxRetries || Classify(error, "") != ErrorKind::kTransient) {
+      throw connection_.LastError(sql);
+    }
+    ++errors_.retries;
+    const Reply reply = connection_.Send(sql);
+    if (reply.error == 0) return reply;
+    error = reply.error;
+  }
+}
+
+}  // namespace mtbench

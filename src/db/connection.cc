@@ -1,0 +1,146 @@
+#include "mtbench/db/connection.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+
+#include "mtbench/db/dialect.h"
+
+#include "connector.h"
+
+namespace mtbench {
+namespace {
+
+using ResultSet = std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)>;
+
+void SetNumber(MYSQL* mysql, mysql_option option, int64_t value) {
+  const auto number = static_cast<unsigned>(value);
+  mysql_options(mysql, option, &number);
+}
+
+void Configure(MYSQL* mysql, const Endpoint& endpoint) {
+  constexpr int64_t kLongestLoginSeconds = 10;
+  const int64_t timeout = endpoint.timeout.count();
+  SetNumber(mysql, MYSQL_OPT_CONNECT_TIMEOUT, std::min(timeout, kLongestLoginSeconds));
+  SetNumber(mysql, MYSQL_OPT_READ_TIMEOUT, timeout);
+  SetNumber(mysql, MYSQL_OPT_WRITE_TIMEOUT, timeout);
+  SetNumber(mysql, MYSQL_OPT_PROTOCOL,
+            endpoint.is_tcp() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET);
+  SetNumber(mysql, MYSQL_OPT_LOCAL_INFILE, 0);
+  mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+  mysql_options4(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "mtbench");
+  ConfigureSecurity(mysql, endpoint);
+}
+
+const char* OrNull(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
+
+}  // namespace
+
+struct Connection::Handle {
+  Handle() {
+    if (mysql_init(&mysql) == nullptr) throw Failure("cannot initialise {}", ConnectorName());
+  }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() { mysql_close(&mysql); }
+
+  MYSQL mysql{};
+};
+
+std::string QuoteName(std::string_view name) { return "`" + ReplaceAll(name, "`", "``") + "`"; }
+
+std::string QuoteText(std::string_view text) {
+  return "'" + ReplaceAll(ReplaceAll(text, R"(\)", R"(\\)"), "'", "''") + "'";
+}
+
+Connection::Connection(Endpoint endpoint, Batching batching)
+    : endpoint_(std::move(endpoint)), batching_(batching) {
+  Reopen();
+}
+
+Connection::~Connection() = default;
+
+void Connection::Reopen() {
+  socket_ = -1;
+  handle_ = std::make_unique<Handle>();
+  MYSQL* mysql = &handle_->mysql;
+  Configure(mysql, endpoint_);
+  if (mysql_real_connect(mysql, OrNull(endpoint_.host), OrNull(endpoint_.user),
+                         endpoint_.password.c_str(), nullptr, endpoint_.port,
+                         OrNull(endpoint_.socket),
+                         batching_ == Batching::kOn ? CLIENT_MULTI_STATEMENTS : 0) == nullptr) {
+    throw LastError("connecting to " + endpoint_.Describe());
+  }
+  if (endpoint_.ssl_mode >= SslMode::kRequired && cipher().empty()) {
+    throw Failure("{} offers no TLS, which --ssl-mode {} demands; enable it on the server",
+                  endpoint_.Describe(), kSslModes.Name(endpoint_.ssl_mode));
+  }
+  socket_ = SocketOf(mysql);
+  id_ = mysql_thread_id(mysql);
+  Execute(kSessionSetup);
+}
+
+Reply Connection::Send(std::string_view sql) {
+  MYSQL* mysql = &handle_->mysql;
+  Reply reply;
+  int status = mysql_real_query(mysql, sql.data(), sql.size());
+  while (status == 0) {
+    if (mysql->field_count != 0) {
+      const ResultSet rows(mysql_use_result(mysql), mysql_free_result);
+      while (rows && mysql_fetch_row(rows.get()) != nullptr) ++reply.rows;
+      if (mysql_errno(mysql) != 0) break;
+    }
+    ++reply.statements;
+    if ((mysql->server_status & kMoreResultsFlag) == 0) return reply;
+    status = mysql_next_result(mysql);
+  }
+  reply.error = mysql_errno(mysql);
+  return reply;
+}
+
+ServerError Connection::LastError(std::string_view sql) const {
+  return {mysql_errno(&handle_->mysql), mysql_error(&handle_->mysql), sql};
+}
+
+void Connection::Execute(std::string_view sql) {
+  if (Send(sql).error != 0) throw LastError(sql);
+}
+
+void Connection::ForEachRow(std::string_view sql, const std::function<void(Row)>& visit) {
+  MYSQL* mysql = &handle_->mysql;
+  if (mysql_real_query(mysql, sql.data(), sql.size()) != 0) throw LastError(sql);
+  if (const ResultSet rows(mysql_use_result(mysql), mysql_free_result); rows) {
+    std::vector<std::string_view> cells(mysql_num_fields(rows.get()));
+    while (MYSQL_ROW row = mysql_fetch_row(rows.get())) {
+      const auto* lengths = mysql_fetch_lengths(rows.get());
+      for (size_t i = 0; i < cells.size(); ++i) cells[i] = {row[i], lengths[i]};
+      visit(cells);
+    }
+  }
+  if (mysql_errno(mysql) != 0) throw LastError(sql);
+}
+
+std::vector<std::vector<std::string>> Connection::Rows(std::string_view sql) {
+  std::vector<std::vector<std::string>> rows;
+  ForEachRow(sql, [&](Row row) { rows.emplace_back(row.begin(), row.end()); });
+  return rows;
+}
+
+std::optional<std::string> Connection::Value(std::string_view sql) {
+  std::optional<std::string> value;
+  ForEachRow(sql, [&](Row row) {
+    if (!value) value = row[0];
+  });
+  return value;
+}
+
+void Connection::Abort() {
+  if (const int socket = socket_; socket >= 0) shutdown(socket, SHUT_RDWR);
+}
+
+std::string Connection::cipher() const {
+  const char* name = mysql_get_ssl_cipher(&handle_->mysql);
+  return name == nullptr ? "" : name;
+}
+
+}  // namespace mtbench

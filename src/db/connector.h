@@ -1,0 +1,21 @@
+#pragma once
+
+#include <mysql.h>
+
+#include <string>
+
+#include "mtbench/db/endpoint.h"
+
+// Everything in which Oracle's libmysqlclient and MariaDB Connector/C differ.
+namespace mtbench {
+
+// SERVER_MORE_RESULTS_EXISTS of the protocol, which the two spell differently.
+inline constexpr unsigned kMoreResultsFlag = 8;
+
+// Call before connecting. TLS is then tried as `endpoint` says; whether it came about is for the
+// caller to check, because MariaDB's connector can fall back to plaintext.
+void ConfigureSecurity(MYSQL* handle, const Endpoint& endpoint);
+
+int SocketOf(MYSQL* handle);
+
+}  // namespace mtbench

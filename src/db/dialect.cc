@@ -1,0 +1,69 @@
+#include "mtbench/db/dialect.h"
+
+#include "mtbench/base/error.h"
+
+namespace mtbench {
+
+Dialect::Dialect(std::string_view version_text) {
+  std::string_view text = version_text;
+  // `mysqld --version` starts with the program's path, which may hold any word or number.
+  if (const size_t at = text.rfind(" Ver "); at != std::string_view::npos)
+    text.remove_prefix(at + 5);
+  flavor_ = Contains(ToLower(text), "mariadb") ? Flavor::kMariaDb : Flavor::kMySql;
+  constexpr std::string_view kReplicationPrefix = "5.5.5-";
+  if (is_mariadb() && text.starts_with(kReplicationPrefix))
+    text.remove_prefix(kReplicationPrefix.size());
+
+  const std::vector<std::string> parts =
+      Split(text.substr(0, text.find_first_not_of("0123456789.")), '.');
+  const auto part = [&](size_t i) {
+    const auto number = i < parts.size() ? ParseNumber<int>(parts[i]) : std::nullopt;
+    if (!number) throw Refusal("'{}' is not a MySQL or MariaDB version", Trim(version_text));
+    return *number;
+  };
+  version_ = {part(0), part(1), part(2)};
+  if (version_ < (is_mariadb() ? Version{10, 3, 0} : Version{5, 7, 8})) {
+    throw Refusal("{} is too old; use MySQL 5.7 or MariaDB 10.3, or later", Name());
+  }
+}
+
+std::string Dialect::Name() const { return fmt::format("{}.{}", Series(), version_.patch); }
+
+std::string Dialect::Series() const {
+  return fmt::format("{} {}.{}", is_mariadb() ? "MariaDB" : "MySQL", version_.series_major,
+                     version_.series_minor);
+}
+
+bool Dialect::crashes_at_start_with_many_tables() const {
+  // MySQL bugs 115517 and 115569.
+  return !is_mariadb() && (version_ == Version{8, 0, 38} || version_ == Version{8, 4, 1} ||
+                           version_ == Version{9, 0, 0});
+}
+
+std::string_view Dialect::DropTablespaceSuffix() const {
+  return has_data_dictionary() ? "" : " ENGINE=InnoDB";
+}
+
+std::string Dialect::ListTablespacesSql() const {
+  return fmt::format("SELECT name FROM information_schema.{} WHERE space_type='General'",
+                     has_data_dictionary() ? "innodb_tablespaces" : "innodb_sys_tablespaces");
+}
+
+uint64_t Dialect::DescriptorsFor(uint64_t cache, uint64_t connections) const {
+  return 2 * cache + connections + (is_mariadb() ? 40 : 10);
+}
+
+bool Dialect::LooksShrunk(uint64_t cache, uint64_t descriptors, uint64_t connections) const {
+  // MySQL asks for exactly what its cache needs, so being at the limit proves nothing. A size that
+  // no person would choose does.
+  constexpr uint64_t kLeast = 400;
+  const bool chosen = (cache % 100 == 0 || cache % 64 == 0) && cache != kLeast;
+  return !chosen && descriptors != 0 && DescriptorsFor(cache, connections) + 20 >= descriptors;
+}
+
+std::vector<std::string> Dialect::SyncCounters() const {
+  if (is_mariadb()) return {"Innodb_data_fsyncs", "Syncs"};
+  return {"Innodb_data_fsyncs"};
+}
+
+}  // namespace mtbench

@@ -1,0 +1,84 @@
+#include "mtbench/db/server_error.h"
+
+#include "mtbench/base/text.h"
+
+namespace mtbench {
+namespace {
+
+// Storage engines wrap the operating system's error in a general code, and word it in many ways.
+bool MentionsErrno(std::string_view message, int number) {
+  const std::string text = ReplaceAll(ToLower(message), ":", "") + " ";
+  for (const char* word : {"errno", "error", "errcode"}) {
+    for (const char end : {' ', ')'}) {
+      if (Contains(text, fmt::format("{} {}{}", word, number, end))) return true;
+    }
+  }
+  return false;
+}
+
+std::string_view Advice(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kTransient:
+      return "It kept failing on retry; look for other sessions that hold locks.";
+    case ErrorKind::kDiskFull:
+      return "The server's disk is full. Free some space, then resume with the same command or "
+             "clean up with --mode drop.";
+    case ErrorKind::kOutOfDescriptors:
+      return "The server ran out of file descriptors; raise its open_files_limit.";
+    case ErrorKind::kDenied:
+      return "The account lacks a privilege; docs/own-server.md lists what mtbench needs.";
+    case ErrorKind::kReadOnly:
+      return "The server does not take writes; point mtbench at one that does.";
+    case ErrorKind::kLoginRefused:
+      return "Check --user and the password (a bare -p prompts for it).";
+    case ErrorKind::kTooManyConnections:
+      return "Use fewer --threads, or raise the server's limit on connections.";
+    case ErrorKind::kUnreachable:
+      return "Check that the server is running, and its address.";
+    case ErrorKind::kConnectionLost:
+      return "The connection was killed, or the server stopped or gave no answer within --timeout. "
+             "The statement's outcome is unknown; the next run checks the catalog before it goes "
+             "on.";
+    default:
+      return "";
+  }
+}
+
+std::string Explain(unsigned code, std::string_view message, std::string_view action) {
+  constexpr size_t kLongestAction = 300;
+  const std::string_view advice = Advice(Classify(code, message));
+  return fmt::format("error {}: {}\n  in: {}{}{}{}", code, message,
+                     action.substr(0, kLongestAction), action.size() > kLongestAction ? "..." : "",
+                     advice.empty() ? "" : "\n  ", advice);
+}
+
+}  // namespace
+
+ErrorKind Classify(unsigned code, std::string_view message) {
+  // clang-format off
+  switch (code) {
+    case 1205: case 1213: case 1412: case 1615:            return ErrorKind::kTransient;
+    case 1007: case 1050: case 1813:                       return ErrorKind::kAlreadyExists;
+    case 1008: case 1049: case 1051: case 1146:            return ErrorKind::kMissing;
+    case 3120:                                             return ErrorKind::kNotEmpty;
+    case 1021: case 1114: case 3675:                       return ErrorKind::kDiskFull;
+    case 1044: case 1142: case 1143: case 1227:            return ErrorKind::kDenied;
+    case 1290: case 1792: case 1836:                       return ErrorKind::kReadOnly;
+    case 1045: case 1698:                                  return ErrorKind::kLoginRefused;
+    case 1040: case 1203: case 1226:                       return ErrorKind::kTooManyConnections;
+    case 2002: case 2003: case 2005:                       return ErrorKind::kUnreachable;
+    case 1053: case 1927: case 2006: case 2013: case 2055: return ErrorKind::kConnectionLost;
+    default: break;
+  }
+  // clang-format on
+  if (MentionsErrno(message, ENOSPC)) return ErrorKind::kDiskFull;
+  if (MentionsErrno(message, EMFILE)) return ErrorKind::kOutOfDescriptors;
+  return ErrorKind::kOther;
+}
+
+ServerError::ServerError(unsigned code, std::string_view message, std::string_view action)
+    : Error(kExitFailed, Explain(code, message, action)),
+      code_(code),
+      kind_(Classify(code, message)) {}
+
+}  // namespace mtbench

@@ -1,0 +1,40 @@
+#include "mtbench/db/server_info.h"
+
+namespace mtbench {
+
+NamedValues::NamedValues(Connection& connection, std::string_view show_statement) {
+  connection.ForEachRow(show_statement,
+                        [&](Connection::Row row) { values_[ToLower(row[0])] = row[1]; });
+}
+
+std::optional<std::string> NamedValues::Text(std::string_view name) const {
+  const auto found = values_.find(ToLower(name));
+  if (found == values_.end()) return std::nullopt;
+  return found->second;
+}
+
+std::optional<uint64_t> NamedValues::Number(std::string_view name) const {
+  return ParseNumber<uint64_t>(Text(name).value_or(""));
+}
+
+bool NamedValues::IsOn(std::string_view name) const {
+  const std::string value = Text(name).value_or("OFF");
+  return value != "OFF" && value != "0";
+}
+
+std::optional<uint64_t> NamedValues::RiseSince(const NamedValues& earlier,
+                                               std::string_view name) const {
+  const auto before = earlier.Number(name);
+  const auto after = Number(name);
+  if (!before || !after || *after < *before) return std::nullopt;
+  return *after - *before;
+}
+
+NamedValues ReadGlobalStatus(Connection& connection) { return {connection, "SHOW GLOBAL STATUS"}; }
+
+ServerInfo::ServerInfo(Connection& connection)
+    : version_text(connection.Value("SELECT VERSION()").value_or("")),
+      dialect(version_text),
+      settings(connection, "SHOW GLOBAL VARIABLES") {}
+
+}  // namespace mtbench

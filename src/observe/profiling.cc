@@ -1,0 +1,74 @@
+#include "mtbench/observe/profiling.h"
+
+#include "mtbench/observe/captures.h"
+#include "mtbench/observe/helper_tool.h"
+#include "mtbench/observe/wait_summaries.h"
+
+namespace mtbench {
+namespace {
+
+void Require(std::string_view tool, const std::vector<std::string>& check) {
+  if (const auto complaint = RunHelperTool(tool, check))
+    throw Refusal("cannot profile: {}", *complaint);
+}
+
+class ProfiledMark : public Observer {
+ public:
+  explicit ProfiledMark(fs::path folder) : folder_(std::move(folder)) {}
+
+  void Report(Result& result) override {
+    result.counters["profiled"] = 1;
+    result.findings.push_back(
+        {"Profiled", "which costs some throughput; the pictures are in\n" + folder_.string()});
+  }
+
+ private:
+  fs::path folder_;
+};
+
+}  // namespace
+
+Profiling::Profiling(ProfileRequest request) : request_(request) {
+  if (request.cpu) Require("flamegraph", {"--check"});
+  if (!request.locks) return;
+  Require("flamegraph", {"--check-renderer"});
+  if (request.lock_source == LockSource::kEbpf) Require("contention", {"--check"});
+  if (request.lock_source == LockSource::kAuto)
+    ebpf_complaint_ = RunHelperTool("contention", {"--check"});
+}
+
+bool Profiling::MayUseEbpf() const {
+  return request_.lock_source != LockSource::kPerformanceSchema && !ebpf_complaint_;
+}
+
+std::vector<std::string> Profiling::SandboxOptions() const {
+  if (!request_.locks || MayUseEbpf()) return {};
+  // A lock that is made while its instrument is off may never be timed.
+  return {"performance_schema=ON", "performance_schema_instrument=wait/synch/%=ON"};
+}
+
+Profiler Profiling::For(Connection& admin, const ServerInfo& server, const LocalServer& local,
+                        GlobalChanges& globals) const {
+  if (!request_.any()) return {};
+  if (!local.pid && (request_.cpu || request_.lock_source == LockSource::kEbpf)) {
+    throw Refusal(
+        "cannot profile: the server is not a process on this machine that this user may inspect. "
+        "Run mtbench "
+        "there as root, or ask for `--profile locks` alone, which can use performance_schema");
+  }
+  if (request_.cpu) Require("flamegraph", {"--check", "--pid", std::to_string(*local.pid)});
+  const bool by_ebpf = local.pid && MayUseEbpf();
+  if (request_.locks && !by_ebpf) EnableWaitInstruments(admin, server, globals);
+
+  return [&admin, &local, by_ebpf, request = request_](const fs::path& folder) {
+    Observers observers;
+    if (request.locks)
+      observers.push_back(by_ebpf ? CaptureLocks(local.pid.value(), folder, admin)
+                                  : ObserveWaitSummaries(admin, folder));
+    if (request.cpu) observers.push_back(CaptureCpu(local.pid.value(), folder));
+    observers.push_back(std::make_shared<ProfiledMark>(folder));
+    return observers;
+  };
+}
+
+}  // namespace mtbench

@@ -1,0 +1,100 @@
+#include "mtbench/report/result_folder.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <nlohmann/json.hpp>
+
+#include <array>
+
+#include "mtbench/base/disk.h"
+
+namespace mtbench {
+namespace {
+
+constexpr std::array kOwnEntries = {"result.json", "series.jsonl", "profiles", "report.html"};
+
+void MoveEarlierRunAside(const fs::path& folder) {
+  int number = 1;
+  while (fs::exists(folder / fmt::format("earlier-{}", number))) ++number;
+  const fs::path aside = folder / fmt::format("earlier-{}", number);
+  for (const char* entry : kOwnEntries) {
+    if (!fs::exists(folder / entry)) continue;
+    fs::create_directory(aside);
+    fs::rename(folder / entry, aside / entry);
+  }
+}
+
+// Permission bits do not tell: root passes them, and still cannot write to /proc or a read-only
+// disk.
+void TryWritingIn(const fs::path& folder, const fs::path& target) {
+  std::string trial = folder / ".mtbench-XXXXXX";
+  if (const FileDescriptor file(mkstemp(trial.data())); !file) {
+    throw UsageError("cannot write {}: {}; choose another place", target.string(), ErrnoText());
+  }
+  unlink(trial.c_str());
+}
+
+}  // namespace
+
+void ResultFolder::Open() {
+  if (series_) return;
+  fs::create_directories(path_);
+  MoveEarlierRunAside(path_);
+  const fs::path series = path_ / "series.jsonl";
+  series_ = FileDescriptor(open(series.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!series_) throw Failure("cannot write {}: {}", series.string(), ErrnoText());
+}
+
+void ResultFolder::SaveResult(const std::string& json) {
+  Open();
+  ReplaceFile(path_ / "result.json", json);
+}
+
+void ResultFolder::AppendInterval(const std::string& row, size_t repetition, const Snapshot& from,
+                                  const Snapshot& to, const Counters& more) {
+  Open();
+  const double seconds = Seconds(to.elapsed - from.elapsed);
+  nlohmann::ordered_json line = {
+      {"format_version", kSeriesFormatVersion},
+      {"name", Printable(row)},
+      {"repetition", repetition},
+      {"elapsed_s", Seconds(to.elapsed)},
+      {"interval_s", seconds},
+      {"operations", to.operations - from.operations},
+      {"total_operations", to.operations},
+      {"items_per_second", Ratio(to.operations - from.operations, seconds)}};
+  if (const Histogram latency = to.latency.Since(from.latency); latency.count() > 0) {
+    line["p50_us"] = Micros(latency.Percentile(0.5));
+    line["p99_us"] = Micros(latency.Percentile(0.99));
+    line["max_us"] = Micros(latency.max());
+  }
+  for (const auto& [name, value] : more) line[name] = value;
+  if (!series_.Write(line.dump() + "\n"))
+    throw Failure("cannot write to {}: {}", path_.string(), ErrnoText());
+}
+
+fs::path ResultFolder::MakeProfileFolder(const std::string& row, size_t repetition) {
+  Open();
+  constexpr size_t kLongestName = 200;
+  std::string name = ReplaceAll(ReplaceAll(row, "/", "_"), ":", "-").substr(0, kLongestName);
+  if (repetition > 0) name += fmt::format("_repetition-{}", repetition);
+  fs::path folder = path_ / "profiles" / name;
+  while (!fs::create_directories(folder)) folder += "+";
+  return folder;
+}
+
+void CheckWritableFolder(const fs::path& folder) {
+  TryWritingIn(FileSystem(folder).folder, folder);
+}
+
+void CheckWritableFile(const fs::path& file) {
+  std::error_code ignored;
+  if (fs::is_directory(file, ignored))
+    throw UsageError("cannot write {}: it is a folder; name a file", file.string());
+  if (fs::exists(file, ignored) && access(file.c_str(), W_OK) != 0) {
+    throw UsageError("cannot write {}: {}; choose another place", file.string(), ErrnoText());
+  }
+  if (!IsWrittenInPlace(file)) TryWritingIn(fs::absolute(file).parent_path(), file);
+}
+
+}  // namespace mtbench

@@ -1,0 +1,81 @@
+#include "mtbench/sandbox/settings.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "mtbench/base/units.h"
+
+namespace mtbench {
+namespace {
+
+constexpr uint64_t kFastRedoBytes = 512 * kMiB;
+
+// Enough for the dictionary and the newest tables, within a quarter of the machine's memory.
+uint64_t FastPoolBytes() {
+  const auto memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return std::clamp(memory / 4 / (128 * kMiB) * (128 * kMiB), 128 * kMiB, 2 * kGiB);
+}
+
+std::string RedoOption(const Dialect& dialect) {
+  if (dialect.IsMySqlFrom({8, 0, 30}))
+    return fmt::format("innodb_redo_log_capacity={}", kFastRedoBytes);
+  const uint64_t files = dialect.is_mariadb() && dialect.version() >= Version{10, 5, 0} ? 1 : 2;
+  return fmt::format("innodb_log_file_size={}", kFastRedoBytes / files);
+}
+
+}  // namespace
+
+std::vector<std::string> DurabilityOptions(Durability durability, const Dialect& dialect) {
+  if (durability == Durability::kFull) return {};
+
+  // Commits still reach the kernel, so a killed server loses nothing; only a power cut does.
+  std::vector<std::string> options = {"innodb_flush_log_at_trx_commit=2", "innodb_doublewrite=0",
+                                      "sync_binlog=0", "skip_log_bin"};
+  if (!dialect.has_data_dictionary()) options.emplace_back("loose_sync_frm=0");
+  if (durability == Durability::kRelaxed) return options;
+
+  // Direct I/O would wait for the disk although no sync does.
+  options.insert(options.end(),
+                 {"innodb_flush_method=fsync", "innodb_stats_persistent=0",
+                  fmt::format("innodb_buffer_pool_size={}", FastPoolBytes()), RedoOption(dialect)});
+  if (dialect.is_mariadb())
+    options.insert(options.end(), {"debug_no_sync=1", "loose_innodb_log_file_buffering=1"});
+  return options;
+}
+
+bool HasBinaryLog(Durability durability, const Dialect& dialect) {
+  return durability == Durability::kFull && dialect.IsMySqlFrom({8, 0, 0});
+}
+
+uint64_t EmptyServerBytes(Durability durability) {
+  return (durability == Durability::kOff ? kFastRedoBytes : 100 * kMiB) + 100 * kMiB;
+}
+
+bool IsReservedOption(std::string_view name) {
+  constexpr std::array<std::string_view, 17> kReserved = {"datadir",
+                                                          "socket",
+                                                          "pid_file",
+                                                          "log_error",
+                                                          "user",
+                                                          "port",
+                                                          "bind_address",
+                                                          "networking",
+                                                          "mysqlx",
+                                                          "admin_address",
+                                                          "defaults_file",
+                                                          "defaults_extra_file",
+                                                          "daemonize",
+                                                          "innodb_page_size",
+                                                          "innodb_data_home_dir",
+                                                          "innodb_log_group_home_dir",
+                                                          "innodb_undo_directory"};
+  for (const std::string_view modifier : {"loose_", "skip_", "disable_", "enable_"}) {
+    if (name.starts_with(modifier)) name.remove_prefix(modifier.size());
+  }
+  return std::find(kReserved.begin(), kReserved.end(), name) != kReserved.end();
+}
+
+}  // namespace mtbench

@@ -1,0 +1,61 @@
+#include "mtbench/workloads/creation.h"
+
+#include "mtbench/catalog/ddl.h"
+#include "mtbench/observe/growth_per_table.h"
+
+namespace mtbench {
+
+Phase BeginCreation(Bench& bench, const WalkOptions& options) {
+  const CatalogSpec& spec = bench.spec();
+  const Inventory present = bench.catalog().inventory();
+  IndexSet missing = present.tables.MissingBelow(spec.tables);
+  if (!missing.empty()) {
+    bench.catalog().Claim(spec, bench.globals());
+    bench.catalog().Changed();
+  }
+  // What a killed run had in flight can still appear after the inventory was taken.
+  const TableAction create = SendUnless(ErrorKind::kAlreadyExists);
+  bench.Prepare(EachSchema(bench, "Creating schemas", present.schemas.MissingBelow(spec.schemas()),
+                           kCreateSchemaSql, create));
+  if (spec.layout == Layout::kGeneral) {
+    bench.Prepare(EachSchema(bench, "Creating tablespaces",
+                             present.tablespaces.MissingBelow(spec.schemas()), kCreateTablespaceSql,
+                             create));
+  }
+  Phase phase = EachTable(bench, "Creating tables", std::move(missing),
+                          CreateTableSql(spec, bench.server().dialect), create, options);
+  phase.fills_disk = true;
+  return phase;
+}
+
+void FinishCreation(Bench& bench) { bench.catalog().VerifyComplete(bench.spec()); }
+
+Result& MeasureCreation(Bench& bench, const std::string& phase_name, const WalkOptions& options,
+                        const Observers& observers) {
+  Phase phase = BeginCreation(bench, options);
+  phase.name = phase_name;
+  phase.observers.push_back(ObserveGrowthPerTable(bench.local()));
+  ObserveAsUsual(bench, phase, options);
+  phase.observers.insert(phase.observers.end(), observers.begin(), observers.end());
+  Result& result = bench.Measure(phase);
+  FinishCreation(bench);
+
+  const CatalogSpec& spec = bench.spec();
+  const uint64_t existing = spec.tables - result.measurement.operations;
+  result.counters["tables_existing"] = static_cast<double>(existing);
+  std::string text = fmt::format("the server lists all {} tables: {}, shape {}, layout {}",
+                                 FormatCount(spec.tables), spec.engine, spec.shape.name,
+                                 kLayouts.Name(spec.layout));
+  if (existing > 0)
+    text += fmt::format("\n{} were there already, and do not count", FormatCount(existing));
+  result.findings.push_back({"Checked", text});
+  return result;
+}
+
+void BuildCatalog(Bench& bench) {
+  if (bench.catalog().inventory().tables.MissingBelow(bench.spec().tables).empty()) return;
+  bench.Prepare(BeginCreation(bench));
+  FinishCreation(bench);
+}
+
+}  // namespace mtbench

@@ -1,0 +1,123 @@
+#include "mtbench/workloads/row_access.h"
+
+#include <random>
+
+#include "mtbench/catalog/sql_template.h"
+#include "mtbench/workloads/shared_flags.h"
+#include "mtbench/workloads/timed_load.h"
+
+namespace mtbench {
+namespace {
+
+constexpr uint64_t kValues = uint64_t{1} << 31U;
+
+// One worker's loop body. Aligned so that no two workers write to one cache line.
+class alignas(64) RandomRows {
+ public:
+  RandomRows(Client& client, const SqlTemplate& sql, Op op, ActiveSet tables, Chooser chooser,
+             size_t batch)
+      : client_(client),
+        sql_(sql),
+        rows_each_(op == Op::kSelect ? 1 : 0),
+        tables_(tables),
+        chooser_(chooser),
+        // Not from --seed: a second run would only rewrite the keys of the first.
+        values_(std::random_device()(), 0),
+        starts_(batch),
+        buffer_(batch * (sql.max_size() + 1), ' ') {}
+
+  StepResult operator()() {
+    char* end = buffer_.data();
+    for (size_t& start : starts_) {
+      start = end - buffer_.data();
+      end = sql_.Write(end, tables_.TableAt(chooser_.Next()), values_.Below(kValues));
+      *end++ = ';';
+    }
+    return SendBatch(client_, {buffer_.data(), end - 1}, starts_, rows_each_);
+  }
+
+ private:
+  Client& client_;
+  SqlTemplate sql_;
+  uint32_t rows_each_;
+  ActiveSet tables_;
+  Chooser chooser_;
+  Random values_;
+  std::vector<size_t> starts_;
+  std::string buffer_;
+};
+
+}  // namespace
+
+RowAccess::RowAccess(const Arguments& arguments)
+    : op(arguments.Choice(kOpFlag, kOps).value_or(Op::kSelect)),
+      placement(arguments.Choice(kPlacementFlag, kPlacements).value_or(Placement::kSpread)),
+      active(arguments.Count(kActiveFlag, 1, kMostTables)) {}
+
+std::string RowAccess::Sql(const CatalogSpec& spec) const {
+  const RowSql rows = RowSqlOf(spec.shape);
+  return op == Op::kSelect ? rows.select : rows.insert;
+}
+
+std::vector<std::string> RowAccess::Privileges() const {
+  if (op == Op::kSelect) return {"SELECT"};
+  return {"SELECT", "INSERT", "DELETE"};  // REPLACE deletes.
+}
+
+uint64_t RowAccess::ActiveOf(const CatalogSpec& spec) const {
+  if (active > spec.tables) {
+    throw Refusal("--active {} is more than the catalog's {} tables; raise --tables", *active,
+                  spec.tables);
+  }
+  return active.value_or(spec.tables);
+}
+
+void RowAccess::SeedRows(Bench& bench, uint64_t count) const {
+  if (op != Op::kSelect) return;
+  const CatalogSpec& spec = bench.spec();
+  const RowSql rows = RowSqlOf(spec.shape);
+  const ActiveSet tables(spec, count, placement);
+  const size_t workers = bench.clients().size();
+  const auto make_step = [&](Client& client, size_t worker) -> Step {
+    return [=, &client, rank = uint64_t{worker},
+            select = StatementWriter(SqlTemplate(spec, rows.select)),
+            seed = StatementWriter(SqlTemplate(spec, rows.seed))]() mutable {
+      if (rank >= tables.size()) return kFinished;
+      const uint64_t table = tables.TableAt(std::exchange(rank, rank + workers));
+      if (client.Run(select.For(table)) == 0) client.Run(seed.For(table, table + 1));
+      return kOneOperation;
+    };
+  };
+  bench.Prepare(
+      {.activity = "Giving each table a row", .operations = count, .make_step = make_step});
+}
+
+Phase RowAccess::Over(Bench& bench, uint64_t count, uint64_t stream, size_t batch) const {
+  const SqlTemplate sql(bench.spec(), Sql(bench.spec()));
+  const ActiveSet tables(bench.spec(), count, placement);
+  const size_t workers = bench.clients().size();
+  const auto make_step = [=, *this, seed = bench.seed()](Client& client, size_t worker) -> Step {
+    const Chooser chooser(popularity, count, worker, workers,
+                          Random(seed, stream * workers + worker));
+    return RandomRows(client, sql, op, tables, chooser, batch);
+  };
+  return {.activity = fmt::format("Using {} tables", FormatCount(count)),
+          .unit = kOps.Name(op),
+          .fills_disk = op == Op::kInsert,
+          .make_step = make_step};
+}
+
+Phase RowAccess::Tour(Bench& bench, uint64_t count) const {
+  RowAccess in_order = *this;
+  in_order.popularity = {Distribution::kSequential};
+  Phase phase = in_order.Over(bench, count, 0);
+  phase.operations = count * bench.clients().size();
+  phase.make_step = [count, make_step = phase.make_step](Client& client, size_t worker) -> Step {
+    return [left = count, step = make_step(client, worker)]() mutable {
+      return left-- > 0 ? step() : kFinished;
+    };
+  };
+  return phase;
+}
+
+}  // namespace mtbench
