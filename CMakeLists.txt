@@ -13,6 +13,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# One unit for each folder builds three times as fast. Turn it off to rebuild single files.
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # Designated initialisers leave out the fields that keep their defaults.
@@ -59,11 +62,12 @@ target_link_libraries(mtbench_observe PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(mtbench_report PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
 target_link_libraries(mtbench_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(mtbench_cli PUBLIC MTBENCH_VERSION="${PROJECT_VERSION}")
-set_property(SOURCE src/observe/helper_tool.cc PROPERTY COMPILE_DEFINITIONS
-  MTBENCH_SOURCE_TOOLS="${PROJECT_SOURCE_DIR}/tools")
+target_compile_definitions(mtbench_observe PRIVATE MTBENCH_SOURCE_TOOLS="${PROJECT_SOURCE_DIR}/tools")
 
 add_executable(mtbench src/main.cc)
 target_link_libraries(mtbench PRIVATE mtbench_run)
+
+include(cmake/Install.cmake)
 
 if(MTBENCH_TESTS)
   enable_testing()

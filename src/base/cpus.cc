@@ -1,7 +1,9 @@
 #include "mtbench/base/cpus.h"
 
 #include <sched.h>
+#include <unistd.h>
 
+#include <fstream>
 #include <set>
 
 #include "mtbench/base/error.h"
@@ -44,6 +46,16 @@ CpuList AllowedCpus() {
   }
   return cpus;
 }
+
+std::string CpuModel() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return std::string(Trim(line.substr(line.find(':') + 1)));
+  }
+  return "unknown";
+}
+
+uint64_t PhysicalMemoryBytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
 bool ConfineTo(const CpuList& cpus) {
   cpu_set_t set{};

@@ -25,7 +25,8 @@ void Catalog::Lock() {
 
 const Inventory& Catalog::inventory() {
   if (!inventory_)
-    inventory_ = stored_ ? TakeInventory(connection_, dialect_, *stored_) : Inventory{};
+    inventory_ = stored_ ? TakeInventory(connection_, dialect_, *stored_, Listing::kNamesAndTypes)
+                         : Inventory{};
   return *inventory_;
 }
 
@@ -47,8 +48,8 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
 
   // The last schema is ours, but the names in it that are about to become ours may be taken.
   if (own_schemas == 0 || !names.schemas.Contains(own_schemas - 1)) return;
-  if (const auto taken =
-          ListSchema(connection_, spec, own_schemas - 1).own_tables.NextFrom(own_tables)) {
+  if (const auto taken = ListSchema(connection_, spec, own_schemas - 1, Listing::kNames)
+                             .own_tables.NextFrom(own_tables)) {
     refuse("table", SqlTemplate(spec, "{schema}.{table}").For(*taken));
   }
 }
@@ -99,7 +100,8 @@ std::string Catalog::ProvideLoneTable() {
   return table;
 }
 
-void Catalog::VerifyComplete(const CatalogSpec& spec) {
+void Catalog::VerifyComplete(const CatalogSpec& spec, Listing listing) {
+  inventory_ = TakeInventory(connection_, dialect_, stored_.value(), listing);
   const IndexSet missing = inventory().tables.MissingBelow(spec.tables);
   if (const auto first = missing.NextFrom(0)) {
     throw Failure(

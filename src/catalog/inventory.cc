@@ -36,30 +36,32 @@ Inventory ListContainers(Connection& connection, const Dialect& dialect, const C
   return inventory;
 }
 
-Inventory TakeInventory(Connection& connection, const Dialect& dialect, const CatalogSpec& spec) {
+Inventory TakeInventory(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
+                        Listing listing) {
   Inventory inventory = ListContainers(connection, dialect, spec);
   inventory.schemas.ForEach([&](uint64_t schema) {
     ThrowIfInterrupted();
-    ListSchema(connection, spec, schema).own_tables.ForEach([&](uint64_t table) {
+    ListSchema(connection, spec, schema, listing).own_tables.ForEach([&](uint64_t table) {
       inventory.tables.Append(table);
     });
   });
   return inventory;
 }
 
-SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema) {
+SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema,
+                         Listing listing) {
   SchemaContent content;
   const uint64_t first = spec.FirstTableOf(schema);
   std::vector<bool> seen(std::min(spec.tables_per_schema, spec.tables - first));
-  connection.ForEachRow("SHOW FULL TABLES FROM " + spec.SchemaName(schema),
-                        [&](Connection::Row row) {
-                          const auto table = spec.TableNumber(schema, row[0]);
-                          if (table && row[1] != "VIEW" && row[1] != "SEQUENCE") {
-                            seen[*table - first] = true;
-                          } else {
-                            content.has_other_tables = true;
-                          }
-                        });
+  const char* show = listing == Listing::kNames ? "SHOW TABLES FROM " : "SHOW FULL TABLES FROM ";
+  connection.ForEachRow(show + spec.SchemaName(schema), [&](Connection::Row row) {
+    const auto table = spec.TableNumber(schema, row[0]);
+    if (table && row.back() != "VIEW" && row.back() != "SEQUENCE") {
+      seen[*table - first] = true;
+    } else {
+      content.has_other_tables = true;
+    }
+  });
   content.own_tables = Sorted(seen, first);
   return content;
 }

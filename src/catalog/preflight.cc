@@ -24,6 +24,7 @@ class Inspection {
     if (spec_.tables > 0) CheckPrivileges();
     CheckConnections();
     CheckDescriptors();
+    CheckQueryCache();
     if (writes()) CheckReadOnly();
     if (creates() || intent_.drops) CheckReplicas();
     if (creates()) {
@@ -59,6 +60,7 @@ class Inspection {
 
     std::vector<std::string> needed = intent_.privileges;
     if (creates()) needed.insert(needed.end(), {"SELECT", "INSERT", "UPDATE", "CREATE", "DROP"});
+    if (creates() && TriggerSqlOf(spec_.shape)) needed.emplace_back("TRIGGER");
     // Without the last two, routines and events are invisible, and would go down with their schema.
     if (intent_.drops) needed.insert(needed.end(), {"SELECT", "DROP", "EXECUTE", "EVENT"});
     std::vector<std::string> missing;
@@ -111,6 +113,14 @@ class Inspection {
           "table_open_cache is {}, all that an open_files_limit of {} allows; if you asked "
           "for more, raise the server's descriptor limit (ulimit -n, LimitNOFILE)",
           cache, descriptors);
+    }
+  }
+
+  // On MariaDB each session turns it off. The same words would be an error on MySQL 8.
+  void CheckQueryCache() {
+    if (!server_.dialect.is_mariadb() && settings_.Text("query_cache_type") == "ON") {
+      Add(Weight::kRisk,
+          "the query cache would answer selects without opening a table; set query_cache_type=OFF");
     }
   }
 

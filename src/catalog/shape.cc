@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mtbench/base/text.h"
+#include "mtbench/catalog/sql_tokens.h"
 
 namespace mtbench {
 namespace {
@@ -23,7 +24,8 @@ RowSql KeyedRows(std::string_view more, std::string_view more_values) {
           fmt::format("INSERT INTO {{schema}}.{{table}} (id,{}) VALUES (1,{})", columns, values),
       .check = "SELECT c FROM {schema}.{table} WHERE id=1 AND k={value}",
       .select = "SELECT c FROM {schema}.{table} WHERE id=1",
-      .insert = fmt::format("INSERT INTO {{schema}}.{{table}} ({}) VALUES ({})", columns, values)};
+      .insert = fmt::format("INSERT INTO {{schema}}.{{table}} ({}) VALUES ({})", columns, values),
+      .column = "c"};
 }
 
 const std::vector<BuiltIn>& BuiltIns() {
@@ -39,13 +41,15 @@ const std::vector<BuiltIn>& BuiltIns() {
        {.seed = "INSERT INTO {schema}.{table} (i) VALUES ({value})",
         .check = "SELECT i FROM {schema}.{table} WHERE i={value}",
         .select = "SELECT i FROM {schema}.{table} LIMIT 1",
-        .insert = "INSERT INTO {schema}.{table} (i) VALUES ({value})"}},
+        .insert = "INSERT INTO {schema}.{table} (i) VALUES ({value})",
+        .column = "i"}},
       // REPLACE, because a random key repeats now and then.
       {{.name = "int-pk", .columns = "(id INT NOT NULL PRIMARY KEY)"},
        {.seed = "INSERT INTO {schema}.{table} (id) VALUES (1)",
         .check = "SELECT id FROM {schema}.{table} WHERE id=1",
         .select = "SELECT id FROM {schema}.{table} WHERE id=1",
-        .insert = "REPLACE INTO {schema}.{table} (id) VALUES ({value})"}},
+        .insert = "REPLACE INTO {schema}.{table} (id) VALUES ({value})",
+        .column = "id"}},
       {{.name = "wide",
         .columns = "(id SERIAL, c VARCHAR(200), d VARCHAR(200), e VARCHAR(200), k INT, n INT)",
         .has_primary_key = false},
@@ -56,6 +60,9 @@ const std::vector<BuiltIn>& BuiltIns() {
             "(id INT NOT NULL AUTO_INCREMENT PRIMARY KEY, k INT, c VARCHAR(120), parent INT, "
             "FOREIGN KEY (parent) REFERENCES {schema}.{table} (id))",
         .trees = 2},
+       KeyedRows("", "")},
+      {{.name = "trigger",
+        .columns = "(id INT NOT NULL AUTO_INCREMENT PRIMARY KEY, k INT, c VARCHAR(120))"},
        KeyedRows("", "")},
   };
   return kShapes;
@@ -85,7 +92,14 @@ RowSql RowSqlOf(const Shape& shape) {
   return {.seed = "INSERT INTO {schema}.{table} () VALUES ()",
           .check = "SELECT * FROM {schema}.{table} LIMIT 1",
           .select = "SELECT * FROM {schema}.{table} LIMIT 1",
-          .insert = "REPLACE INTO {schema}.{table} () VALUES ()"};
+          .insert = "REPLACE INTO {schema}.{table} () VALUES ()",
+          .column = std::string(TokenizeSql(shape.columns).at(1).text)};
+}
+
+std::optional<std::string> TriggerSqlOf(const Shape& shape) {
+  if (shape.name != "trigger") return std::nullopt;
+  return "CREATE TRIGGER {schema}.{table}_k BEFORE INSERT ON {schema}.{table} FOR EACH ROW SET "
+         "NEW.k=IFNULL(NEW.k,0)";
 }
 
 }  // namespace mtbench

@@ -53,8 +53,9 @@ std::vector<FlagGroup> FlagGroups() {
           {"Load", {&flag::kThreads, &flag::kPin, &flag::kSeed, &flag::kTimeout}},
           ModeFlags(),
           {"Output",
-           {&flag::kOut, &flag::kBenchmarkOut, &flag::kBenchmarkFormat, &flag::kRepetitions,
-            &flag::kProfile, &flag::kLockSource, &flag::kDryRun, &flag::kForce, &flag::kQuiet}}};
+           {&flag::kOut, &flag::kReport, &flag::kBenchmarkOut, &flag::kBenchmarkFormat,
+            &flag::kRepetitions, &flag::kProfile, &flag::kLockSource, &flag::kDryRun, &flag::kForce,
+            &flag::kQuiet}}};
 }
 
 std::vector<const Flag*> AllFlags() {

@@ -122,8 +122,10 @@ Plan MakePlan(const CommandLine& line) {
   plan.output = {
       .folder = arguments.Path(flag::kOut),
       .json_file = arguments.Path(flag::kBenchmarkOut),
+      .html_report = arguments.IsOn(flag::kReport),
       .json_on_stdout = arguments.Choice(flag::kBenchmarkFormat, kFormats) == Format::kJson,
       .quiet = arguments.IsOn(flag::kQuiet)};
+  if (plan.output.html_report && !plan.output.folder) throw UsageError("--report needs --out DIR");
   plan.command_line = line.redacted;
 
   // Last, so that nobody types a password only to learn that a flag is wrong.

@@ -21,8 +21,9 @@ Dialect::Dialect(std::string_view version_text) {
     if (!number) throw Refusal("'{}' is not a MySQL or MariaDB version", Trim(version_text));
     return *number;
   };
-  version_ = {part(0), part(1), part(2)};
-  if (version_ < (is_mariadb() ? Version{10, 3, 0} : Version{5, 7, 8})) {
+  // Aurora says 8.0.mysql_aurora.3.
+  version_ = {part(0), part(1), parts.size() > 2 && !parts[2].empty() ? part(2) : 0};
+  if (version_ < (is_mariadb() ? Version{10, 3, 0} : Version{5, 7, 0})) {
     throw Refusal("{} is too old; use MySQL 5.7 or MariaDB 10.3, or later", Name());
   }
 }

@@ -58,8 +58,8 @@ ErrorKind Classify(unsigned code, std::string_view message) {
   // clang-format off
   switch (code) {
     case 1205: case 1213: case 1412: case 1615:            return ErrorKind::kTransient;
-    case 1007: case 1050: case 1813:                       return ErrorKind::kAlreadyExists;
-    case 1008: case 1049: case 1051: case 1146:            return ErrorKind::kMissing;
+    case 1007: case 1050: case 1359: case 1813:            return ErrorKind::kAlreadyExists;
+    case 1008: case 1049: case 1051: case 1091: case 1146: return ErrorKind::kMissing;
     case 3120:                                             return ErrorKind::kNotEmpty;
     case 1021: case 1114: case 3675:                       return ErrorKind::kDiskFull;
     case 1044: case 1142: case 1143: case 1227:            return ErrorKind::kDenied;

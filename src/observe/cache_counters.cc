@@ -33,7 +33,8 @@ CacheRates CacheCounters::RatesOver(uint64_t operations) const {
           .dictionary_reads = of_server("Innodb_system_rows_read"),
           .page_reads = of_server("Innodb_buffer_pool_reads"),
           .page_writes = of_server("Innodb_pages_written"),
-          .open_files = after_.global.Number("Innodb_num_open_files")};
+          .open_files = after_.global.Number("Innodb_num_open_files"),
+          .free_pages = after_.global.Number("Innodb_buffer_pool_pages_free")};
 }
 
 void CacheCounters::Report(Result& result) {

@@ -35,7 +35,9 @@ class GrowthPerTable : public Observer {
     } else {
       const auto growth = static_cast<double>(*after - *before);
       result.counters[counter] = result.PerOperation(growth);
-      result.findings.push_back({topic, fmt::format("{} per table ({} grew by {})",
+      // Shared files and memory pools grow in steps of up to 64 MiB.
+      const char* precision = growth < 512 * kMiB ? "roughly " : "";
+      result.findings.push_back({topic, fmt::format("{}{} per table ({} grew by {})", precision,
                                                     FormatBytes(result.PerOperation(growth)), what,
                                                     FormatBytes(growth))});
     }

@@ -17,10 +17,10 @@ Command ToolCommand(std::string_view name, const std::vector<std::string>& argum
   return command;
 }
 
-std::vector<std::string> CaptureArguments(pid_t pid, const fs::path& folder,
+std::vector<std::string> CaptureArguments(pid_t pid, const std::optional<fs::path>& folder,
                                           std::vector<std::string> more) {
-  more.insert(more.end(),
-              {"--controlled", "--pid", std::to_string(pid), "--out", fs::absolute(folder)});
+  more.insert(more.end(), {"--controlled", "--pid", std::to_string(pid)});
+  if (folder) more.insert(more.end(), {"--out", fs::absolute(*folder)});
   return more;
 }
 
@@ -45,15 +45,16 @@ std::optional<std::string> RunHelperTool(std::string_view name,
   return std::string(Trim(completed.output));
 }
 
-Capture::Capture(std::string_view tool, pid_t pid, const fs::path& folder,
+Capture::Capture(std::string_view tool, pid_t pid, const std::optional<fs::path>& folder,
                  const std::vector<std::string>& more_arguments)
     : tool_(tool), process_(ToolCommand(tool, CaptureArguments(pid, folder, more_arguments))) {
   if (!Await("ready")) throw Complaint();
 }
 
-void Capture::Finish() {
+std::string Capture::Finish() {
   Await({});
   if (process_.Wait(kPatience) != 0) throw Complaint();
+  return output_;
 }
 
 void Capture::Ask(std::string_view request, std::string_view answer) {

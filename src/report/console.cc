@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <iostream>
 #include <cmath>
+#include <iostream>
 
 #include "mtbench/base/files.h"
 #include "mtbench/base/text.h"

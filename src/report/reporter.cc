@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "mtbench/observe/helper_tool.h"
 #include "mtbench/report/summary.h"
 
 namespace mtbench {
@@ -12,6 +13,9 @@ Reporter::Reporter(OutputRequest request, size_t repetitions, Console& console)
     CheckWritableFolder(*request_.folder);
     folder_.emplace(*request_.folder);
   }
+  if (const auto complaint =
+          request_.html_report ? RunHelperTool("report", {"--check"}) : std::nullopt)
+    throw Refusal("{}", *complaint);
   const bool in_folder =
       request_.json_file && request_.folder &&
       fs::weakly_canonical(fs::absolute(*request_.json_file)).parent_path() / "" ==
@@ -47,7 +51,17 @@ void Reporter::Finish(const std::vector<Finding>& conclusions) {
   const std::string json = Save(true);
   if (request_.json_on_stdout) std::cout << json << std::flush;
   if (!std::cout) throw Failure("cannot write to standard output");
-  if (folder_) console_.Note(fmt::format("\nSaved in {}", folder_->path().string()));
+  if (!folder_) return;
+  console_.Note(fmt::format("\nSaved in {}", folder_->path().string()));
+  if (request_.html_report) WriteHtmlReport();
+}
+
+void Reporter::WriteHtmlReport() const {
+  const fs::path page = folder_.value().path() / "report.html";
+  if (const auto complaint =
+          RunHelperTool("report", {fs::absolute(page.parent_path()), "-o", fs::absolute(page)}))
+    throw Failure("{}", *complaint);
+  console_.Note("The report is " + page.string());
 }
 
 void Reporter::Print(const std::string& text) const {

@@ -51,6 +51,8 @@ std::map<std::string, std::string> DescribeClient(const Plan& plan) {
           {"mtbench_version", MTBENCH_VERSION},
           {"connector", ConnectorName()},
           {"command_line", plan.command_line},
+          {"cpu_model", CpuModel()},
+          {"memory", FormatBytes(static_cast<double>(PhysicalMemoryBytes()))},
           {"seed", std::to_string(plan.seed)},
           {"allowed_cpus", FormatCpuList(AllowedCpus())},
           {"worker_cpus", CpusOrAny(plan.worker_cpus)},

@@ -52,6 +52,10 @@ void Harness::Preflight() {
   }
   case_.workload->Check(*this);
   if (use != CatalogUse::kNone) {
+    if (constexpr uint64_t kSlowToList = 50'000;
+        catalog_->stored() && catalog_->stored()->tables > kSlowToList) {
+      reporter_.console().Note("Asking the server which of the catalog's tables exist");
+    }
     catalog_->RefuseIfNamesAreTaken(spec_);
     intent.new_catalog = !catalog_->stored();
     intent.drops =
@@ -96,6 +100,7 @@ Result& Harness::Measure(const Phase& phase) {
     try {
       std::rethrow_exception(measured.failure);
     } catch (const BudgetOverrun&) {
+      result.counters["budget_us"] = Micros(phase.budget.value());
       OpenClients();
       return result;
     }
@@ -171,9 +176,9 @@ Measurement Harness::Run(const Phase& phase, const Observers& observers,
   const auto start = [&] {
     for (const auto& observer : observers) observer->Start();
   };
-  const auto on_interval = [&](const Snapshot& from, const Snapshot& to) {
+  const auto on_interval = [&](const Snapshot& from, const Snapshot& to, bool failed) {
     Counters line;
-    for (const auto& observer : observers) observer->Sample(to, line);
+    for (const auto& observer : failed ? Observers() : observers) observer->Sample(to, line);
     if (row && reporter_.folder() != nullptr)
       reporter_.folder()->AppendInterval(*row, report_.repetition, from, to, line);
   };

@@ -34,7 +34,8 @@ Measurement Supervisor::Run(const CpuList& cpus, const std::function<void()>& be
                                     [&](const Snapshot& now) { Tick(now, on_interval); });
   console_.EndProgress();
   if (measured.failure) CancelStatements();
-  if (measured.operations > interval_start_.operations) on_interval(interval_start_, measured);
+  if (measured.operations > interval_start_.operations)
+    on_interval(interval_start_, measured, measured.failure != nullptr);
   return measured;
 }
 
@@ -50,7 +51,7 @@ void Supervisor::Tick(const Snapshot& now, const IntervalSink& on_interval) {
 
   if (const Duration interval = now.elapsed - interval_start_.elapsed; interval >= kInterval) {
     recent_rate_ = Ratio(now.operations - interval_start_.operations, Seconds(interval));
-    on_interval(std::exchange(interval_start_, now), now);
+    on_interval(std::exchange(interval_start_, now), now, false);
     if (stalled > kStall && !console_.quiet()) server_state_ = AskServerState();
   }
 

@@ -1,7 +1,6 @@
 #include "mtbench/sandbox/settings.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -15,8 +14,7 @@ constexpr uint64_t kFastRedoBytes = 512 * kMiB;
 
 // Enough for the dictionary and the newest tables, within a quarter of the machine's memory.
 uint64_t FastPoolBytes() {
-  const auto memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::clamp(memory / 4 / (128 * kMiB) * (128 * kMiB), 128 * kMiB, 2 * kGiB);
+  return std::clamp(PhysicalMemoryBytes() / 4 / (128 * kMiB) * (128 * kMiB), 128 * kMiB, 2 * kGiB);
 }
 
 std::string RedoOption(const Dialect& dialect) {
@@ -41,6 +39,10 @@ std::vector<std::string> DurabilityOptions(Durability durability, const Dialect&
   options.insert(options.end(),
                  {"innodb_flush_method=fsync", "innodb_stats_persistent=0",
                   fmt::format("innodb_buffer_pool_size={}", FastPoolBytes()), RedoOption(dialect)});
+  // With no disk to wait for, CPU is the limit; so no spinning, and no hand-offs to log threads.
+  options.insert(options.end(), {"innodb_spin_wait_delay=0", "innodb_sync_spin_loops=0",
+                                 "performance_schema=OFF"});
+  if (dialect.IsMySqlFrom({8, 0, 22})) options.emplace_back("innodb_log_writer_threads=0");
   if (dialect.is_mariadb())
     options.insert(options.end(), {"debug_no_sync=1", "loose_innodb_log_file_buffering=1"});
   return options;

@@ -70,10 +70,22 @@ class Sweep {
     return phase;
   }
 
+  // Uses each table once, for as long as the buffer pool has room. Random choices would take many
+  // times as long to reach them all, and meanwhile the page reads would look steady.
+  void FillPool(uint64_t active) {
+    constexpr uint64_t kTablesAtOnce = 5000;
+    while (in_pool_ < active &&
+           !limits_.PoolIsFull(
+               ReadGlobalStatus(bench_.admin()).Number("Innodb_buffer_pool_pages_free"))) {
+      const uint64_t end = std::min(active, in_pool_ + kTablesAtOnce);
+      bench_.Prepare(access_.Pass(bench_, std::exchange(in_pool_, end), end));
+    }
+  }
+
   // Fills the caches, then runs until two windows in a row agree.
   void Warm(uint64_t active) {
-    bench_.Prepare(access_.Tour(
-        bench_, std::min(active, std::max(2 * limits_.definitions, limits_.pool_pages / 8))));
+    FillPool(active);
+    bench_.Prepare(access_.Tour(bench_, std::min(active, 2 * limits_.definitions)));
     std::optional<CacheRates> last;
     for (int window = 0; window < kMostWarmingWindows; ++window) {
       const CacheRates rates =
@@ -207,6 +219,7 @@ class Sweep {
   std::shared_ptr<CacheCounters> counters_;
   CacheCurve curve_;
   uint64_t stream_ = 0;
+  uint64_t in_pool_ = 0;  // The ranks below this have been through the pool.
 };
 
 class Cache : public Workload {

@@ -61,7 +61,11 @@ std::vector<Cliff> FindCliffs(const CacheCurve& curve, const CacheLimits& limits
     cliffs.push_back({"dictionary", "dictionary caches", at->active, std::nullopt,
                       fmt::format("Innodb_system_rows_read {}", Cell(at->rates.dictionary_reads))});
   }
-  if (const CachePoint* at = FirstPast(curve, &CacheRates::page_reads)) {
+  // While the pool has room, a page is read only because this is its first use.
+  const auto evicts = [&](const CachePoint& point) {
+    return point.rates.page_reads >= kCliff && limits.PoolIsFull(point.rates.free_pages);
+  };
+  if (const auto at = std::find_if(curve.begin(), curve.end(), evicts); at != curve.end()) {
     cliffs.push_back({"buffer_pool", "buffer pool", at->active, std::nullopt,
                       fmt::format("Innodb_buffer_pool_reads {} (a pool of {} pages)",
                                   Cell(at->rates.page_reads), FormatCount(limits.pool_pages))});

@@ -52,10 +52,10 @@ std::string CacheLimits::AdviceFor(uint64_t active,
   if (active <= open_tables * 9 / 10)
     return fmt::format("the present settings hold {} active tables", tables);
 
-  const uint64_t need = WithHeadroom(active);
   const uint64_t most =
       std::min(dialect.max_table_open_cache(), dialect.max_table_definition_cache());
-  if (need > most) {
+  const uint64_t need = std::min(WithHeadroom(active), most);
+  if (active > most) {
     return fmt::format(
         "no setting holds {} active tables: {} caches at most {}; split them over several servers",
         tables, dialect.Series(), FormatCount(most));

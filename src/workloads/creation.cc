@@ -1,11 +1,24 @@
 #include "mtbench/workloads/creation.h"
 
+#include "mtbench/base/disk.h"
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/observe/growth_per_table.h"
 
 namespace mtbench {
 
-Phase BeginCreation(Bench& bench, const WalkOptions& options) {
+namespace {
+
+// In a pass of their own over all tables, so that a killed run leaves none without.
+void AddTriggers(Bench& bench) {
+  if (const auto sql = TriggerSqlOf(bench.spec().shape)) {
+    bench.Prepare(EachTable(bench, "Adding triggers", IndexSet::FirstOf(bench.spec().tables), *sql,
+                            SendUnless(ErrorKind::kAlreadyExists)));
+  }
+}
+
+// Claims the catalog and makes its missing schemas and tablespaces, then gives the phase that makes
+// its missing tables.
+Phase BeginCreation(Bench& bench, const WalkOptions& options = {}) {
   const CatalogSpec& spec = bench.spec();
   const Inventory present = bench.catalog().inventory();
   IndexSet missing = present.tables.MissingBelow(spec.tables);
@@ -28,7 +41,15 @@ Phase BeginCreation(Bench& bench, const WalkOptions& options) {
   return phase;
 }
 
-void FinishCreation(Bench& bench) { bench.catalog().VerifyComplete(bench.spec()); }
+void FinishCreation(Bench& bench, const Phase& phase, const Measurement& measured) {
+  // Only a name that turned out to be taken could be a view's.
+  const bool made_all = measured.operations == phase.operations;
+  bench.catalog().VerifyComplete(bench.spec(),
+                                 made_all ? Listing::kNames : Listing::kNamesAndTypes);
+  AddTriggers(bench);
+}
+
+}  // namespace
 
 Result& MeasureCreation(Bench& bench, const std::string& phase_name, const WalkOptions& options,
                         const Observers& observers) {
@@ -38,7 +59,12 @@ Result& MeasureCreation(Bench& bench, const std::string& phase_name, const WalkO
   ObserveAsUsual(bench, phase, options);
   phase.observers.insert(phase.observers.end(), observers.begin(), observers.end());
   Result& result = bench.Measure(phase);
-  FinishCreation(bench);
+  FinishCreation(bench, phase, result.measurement);
+  if (const auto& folder = bench.local().data_folder; folder && FileSystem(*folder).InMemory()) {
+    bench.Warn(
+        "the data is in memory (tmpfs), where syncs cost nothing; whatever the settings claim, "
+        "this is no durable run");
+  }
 
   const CatalogSpec& spec = bench.spec();
   const uint64_t existing = spec.tables - result.measurement.operations;
@@ -53,9 +79,10 @@ Result& MeasureCreation(Bench& bench, const std::string& phase_name, const WalkO
 }
 
 void BuildCatalog(Bench& bench) {
-  if (bench.catalog().inventory().tables.MissingBelow(bench.spec().tables).empty()) return;
-  bench.Prepare(BeginCreation(bench));
-  FinishCreation(bench);
+  if (bench.catalog().inventory().tables.MissingBelow(bench.spec().tables).empty())
+    return AddTriggers(bench);
+  const Phase phase = BeginCreation(bench);
+  FinishCreation(bench, phase, bench.Prepare(phase));
 }
 
 }  // namespace mtbench

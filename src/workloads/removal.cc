@@ -40,7 +40,8 @@ class SchemaDropper {
     const std::optional<uint64_t> schema = schemas_.Next();
     if (!schema) return kFinished;
     schema_ = *schema;
-    SchemaContent content = ListSchema(client_.connection(), spec_, schema_);
+    SchemaContent content =
+        ListSchema(client_.connection(), spec_, schema_, Listing::kNamesAndTypes);
     whole_ =
         !content.has_other_tables && !HasPrograms(client_.connection(), spec_.SchemaName(schema_));
     tables_ = std::move(content.own_tables);

@@ -72,24 +72,26 @@ uint64_t RowAccess::ActiveOf(const CatalogSpec& spec) const {
   return active.value_or(spec.tables);
 }
 
-void RowAccess::SeedRows(Bench& bench, uint64_t count) const {
-  if (op != Op::kSelect) return;
-  const CatalogSpec& spec = bench.spec();
-  const RowSql rows = RowSqlOf(spec.shape);
-  const ActiveSet tables(spec, count, placement);
-  const size_t workers = bench.clients().size();
-  const auto make_step = [&](Client& client, size_t worker) -> Step {
-    return [=, &client, rank = uint64_t{worker},
-            select = StatementWriter(SqlTemplate(spec, rows.select)),
+Phase RowAccess::Pass(Bench& bench, uint64_t first, uint64_t end) const {
+  const RowSql rows = RowSqlOf(bench.spec().shape);
+  const auto make_step = [&bench, first, end, rows, *this](Client& client, size_t worker) -> Step {
+    const CatalogSpec& spec = bench.spec();
+    return [&client, selects = op == Op::kSelect, rank = first + worker,
+            stride = bench.clients().size(), tables = ActiveSet(spec, end, placement),
+            use = StatementWriter(SqlTemplate(spec, Sql(spec))),
             seed = StatementWriter(SqlTemplate(spec, rows.seed))]() mutable {
       if (rank >= tables.size()) return kFinished;
-      const uint64_t table = tables.TableAt(std::exchange(rank, rank + workers));
-      if (client.Run(select.For(table)) == 0) client.Run(seed.For(table, table + 1));
+      const uint64_t table = tables.TableAt(std::exchange(rank, rank + stride));
+      if (client.Run(use.For(table)) == 0 && selects) client.Run(seed.For(table, table + 1));
       return kOneOperation;
     };
   };
-  bench.Prepare(
-      {.activity = "Giving each table a row", .operations = count, .make_step = make_step});
+  return {
+      .activity = "Going through the tables", .operations = end - first, .make_step = make_step};
+}
+
+void RowAccess::SeedRows(Bench& bench, uint64_t count) const {
+  if (op == Op::kSelect) bench.Prepare(Pass(bench, 0, count));
 }
 
 Phase RowAccess::Over(Bench& bench, uint64_t count, uint64_t stream, size_t batch) const {

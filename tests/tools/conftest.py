@@ -1,15 +1,14 @@
-"""Builds the planted program, and skips what the kernel does not permit."""
+"""Builds the planted program."""
 
 from __future__ import annotations
 
 import subprocess
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
-from capture_harness import Planted, run_tool
+from capture_harness import Planted
 
 
 def _compile(folder: Path, *flags: str) -> Path:
@@ -40,21 +39,3 @@ def planted(planted_program: Path) -> Iterator[Planted]:
             yield Planted(process)
         finally:
             process.kill()
-
-
-def _require_permission(tool: str) -> None:
-    check = run_tool(tool, "--check")
-    if check.returncode == 3 and "no permission" in check.stderr:
-        warnings.warn(f"tools/{tool} IS NOT TESTED: {check.stderr}", stacklevel=1)
-        pytest.skip(check.stderr)
-    assert check.returncode == 0, check.stderr
-
-
-@pytest.fixture(scope="session")
-def perf_permitted() -> None:
-    _require_permission("flamegraph")
-
-
-@pytest.fixture(scope="session")
-def ebpf_permitted() -> None:
-    _require_permission("contention")

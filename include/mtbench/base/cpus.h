@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ std::string FormatCpuList(const CpuList& cpus);
 
 // The CPUs that the calling thread may run on.
 CpuList AllowedCpus();
+
+std::string CpuModel();
+uint64_t PhysicalMemoryBytes();
 
 // Confines the calling thread. False, with errno set, on failure. Safe between fork and exec.
 bool ConfineTo(const CpuList& cpus);

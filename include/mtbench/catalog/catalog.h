@@ -41,7 +41,7 @@ class Catalog {
   std::string ProvideLoneTable();
 
   // Checks with the server that every table of `spec` is there, and where the last one went.
-  void VerifyComplete(const CatalogSpec& spec);
+  void VerifyComplete(const CatalogSpec& spec, Listing listing);
 
   // Removes the manifest, once the tables are gone. False if its schema has to stay.
   bool Release();

@@ -15,18 +15,23 @@ struct Inventory {
   IndexSet tables;
 };
 
+// Telling a table from a view means reading a file for each, on servers with .frm files.
+enum class Listing { kNames, kNamesAndTypes };
+
 // The schemas and tablespaces alone.
 Inventory ListContainers(Connection& connection, const Dialect& dialect, const CatalogSpec& spec);
 
 // Asks the server, schema by schema. Throws if the run is interrupted meanwhile.
-Inventory TakeInventory(Connection& connection, const Dialect& dialect, const CatalogSpec& spec);
+Inventory TakeInventory(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
+                        Listing listing);
 
 struct SchemaContent {
   IndexSet own_tables;
   bool has_other_tables = false;  // Views too, whatever they are called.
 };
 
-SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema);
+SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema,
+                         Listing listing);
 
 // Whether a schema holds routines or events. mtbench makes neither.
 bool HasPrograms(Connection& connection, std::string_view schema);

@@ -24,6 +24,7 @@ inline constexpr std::string_view kCustomShape = "custom";  // The name of every
 
 std::optional<Shape> FindShape(std::string_view name);
 std::string ListShapes();
+inline bool IsBuiltIn(const Shape& shape) { return FindShape(shape.name).has_value(); }
 
 // The statements that work on the rows of a shape.
 struct RowSql {
@@ -31,8 +32,12 @@ struct RowSql {
   std::string check;   // Finds the first row, if it holds {value}.
   std::string select;  // A point select of the first row.
   std::string insert;  // One more row. {value} is random.
+  std::string column;  // One that can take another index.
 };
 
 RowSql RowSqlOf(const Shape& shape);
+
+// The statement that gives a table of this shape its trigger, if it has one.
+std::optional<std::string> TriggerSqlOf(const Shape& shape);
 
 }  // namespace mtbench

@@ -85,6 +85,7 @@ inline constexpr Flag kTimeout{"timeout", kValue, "DURATION",
 
 inline constexpr Flag kOut{"out", kValue, "DIR",
                            "Keep the whole run: result.json, series.jsonl, profiles"};
+inline constexpr Flag kReport{"report", kSwitch, "", "End with report.html in the folder of --out"};
 inline constexpr Flag kBenchmarkOut{"benchmark_out", kValue, "FILE",
                                     "Write Google Benchmark JSON to a file"};
 inline constexpr Flag kBenchmarkFormat{"benchmark_format", kValue, "FORMAT",

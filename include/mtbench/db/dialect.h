@@ -32,7 +32,7 @@ inline constexpr std::string_view kSessionSetup =
     "foreign_key_checks=1, wait_timeout=2147483, character_set_client=utf8mb4, "
     "character_set_connection=utf8mb4, character_set_results=utf8mb4"
     " /*!50708 , max_execution_time=0 */ /*!80030 , sql_generate_invisible_primary_key=0 */"
-    " /*M!100102 , max_statement_time=0 */";
+    " /*M!100102 , max_statement_time=0, query_cache_type=0 */";
 
 // What differs between servers. A plain value.
 class Dialect {

@@ -22,7 +22,9 @@ struct CacheRates {
   Rate dictionary_reads;
   Rate page_reads;
   Rate page_writes;
-  std::optional<uint64_t> open_files;  // At the end; not a rate.
+  // At the end; no rates.
+  std::optional<uint64_t> open_files;
+  std::optional<uint64_t> free_pages;
 };
 
 // Reports CacheRates as counters. Borrows the connections, and uses the workers' ones only while

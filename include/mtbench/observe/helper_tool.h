@@ -23,13 +23,13 @@ std::optional<std::string> RunHelperTool(std::string_view name,
 class Capture {
  public:
   // Returns once the probes are attached.
-  Capture(std::string_view tool, pid_t pid, const fs::path& folder,
+  Capture(std::string_view tool, pid_t pid, const std::optional<fs::path>& folder,
           const std::vector<std::string>& more_arguments = {});
 
   void Start() { Ask("start", "started"); }
   void Stop() { Ask("stop", "stopped"); }
-  // Waits until the files are written.
-  void Finish();
+  // Waits until the files are written, and gives what else the tool printed.
+  std::string Finish();
 
  private:
   void Ask(std::string_view request, std::string_view answer);

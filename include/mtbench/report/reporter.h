@@ -13,6 +13,7 @@ namespace mtbench {
 struct OutputRequest {
   std::optional<fs::path> folder;
   std::optional<fs::path> json_file;
+  bool html_report = false;
   bool json_on_stdout = false;
   bool quiet = false;
 };
@@ -37,6 +38,7 @@ class Reporter {
   void Print(const std::string& text) const;
   void AddFindings(const std::string& owner, const std::vector<Finding>& findings);
   std::string Save(bool last);
+  void WriteHtmlReport() const;
 
   OutputRequest request_;
   size_t repetitions_;

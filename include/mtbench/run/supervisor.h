@@ -21,7 +21,7 @@ class BudgetOverrun : public Failure {
 // intervals, and ends it on a signal, a disk that is running full, or a statement over its budget.
 class Supervisor {
  public:
-  using IntervalSink = std::function<void(const Snapshot& from, const Snapshot& to)>;
+  using IntervalSink = std::function<void(const Snapshot& from, const Snapshot& to, bool failed)>;
 
   Supervisor(const Phase& phase, std::deque<Client>& clients, const LocalServer& local,
              Console& console);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,6 +21,11 @@ struct CacheLimits {
   // The settings with which `active` tables stay open for every connection, or why none can do
   // that. `descriptor_ceiling` is the most that the server's process may open, if that is known.
   std::string AdviceFor(uint64_t active, std::optional<uint64_t> descriptor_ceiling) const;
+
+  // InnoDB keeps some pages free however full its pool is.
+  bool PoolIsFull(std::optional<uint64_t> free_pages) const {
+    return free_pages <= std::max<uint64_t>(2048, pool_pages / 8);
+  }
 
   Dialect dialect;
   uint64_t table_open_cache;

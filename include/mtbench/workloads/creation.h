@@ -7,12 +7,9 @@
 
 namespace mtbench {
 
-// Claims the catalog and makes its missing schemas and tablespaces, then gives the phase that makes
-// its missing tables. Call FinishCreation once that has run.
-Phase BeginCreation(Bench& bench, const WalkOptions& options = {});
-void FinishCreation(Bench& bench);
-
-// All three steps, with a row called `phase_name`, and `observers` besides the usual ones.
+// Makes the catalog's missing tables, with a row called `phase_name` and `observers` besides the
+// usual ones. The manifest, schemas and tablespaces come before the timing, and a check by the
+// server after.
 Result& MeasureCreation(Bench& bench, const std::string& phase_name, const WalkOptions& options,
                         const Observers& observers = {});
 

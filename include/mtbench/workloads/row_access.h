@@ -30,6 +30,10 @@ struct RowAccess {
   // `stream` choose the same tables in the same order.
   Phase Over(Bench& bench, uint64_t count, uint64_t stream, size_t batch = 1) const;
 
+  // A phase in which the workers together use each table once, from rank `first` up to `end`.
+  // A select that finds no row adds it.
+  Phase Pass(Bench& bench, uint64_t first, uint64_t end) const;
+
   // A phase in which every worker uses each of `count` active tables once.
   Phase Tour(Bench& bench, uint64_t count) const;
 

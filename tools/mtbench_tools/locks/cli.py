@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from mtbench_tools import capture, cpp_names, render, window
+from mtbench_tools import bpftrace, capture, cpp_names, render, window
 from mtbench_tools.errors import ToolError
-from mtbench_tools.locks import bpftrace, naming, probe_points, report, waits
+from mtbench_tools.locks import dump, naming, probe_points, program, report, uprobes, waits
 from mtbench_tools.locks.address_space import AddressSpace
 from mtbench_tools.target import Target, running_process
 
@@ -48,9 +50,20 @@ def _check() -> None:
     bpftrace.check()
 
 
+@contextmanager
+def _attach(pid: int, points: probe_points.ProbePoints) -> Iterator[bpftrace.Tracer]:
+    conditions = points.condition_waits
+    source = program.build(conditions.uprobe, points.latch_wait.uprobe if points.latch_wait else "")
+    with (
+        bpftrace.attach(pid, source) as tracer,
+        uprobes.extend(tracer.pid, pid, conditions.path, conditions.offsets),
+    ):
+        yield tracer
+
+
 def _capture(target: Target, options: argparse.Namespace) -> None:
     space = AddressSpace(target.pid)
-    with probe_points.find(target, space) as points, bpftrace.attach(target.pid, points) as tracer:
+    with probe_points.find(target, space) as points, _attach(target.pid, points) as tracer:
         if options.controlled:
             window.record_controlled(tracer)
         elif target.command is not None:  # It loads its files only now, and is gone by the end.
@@ -59,14 +72,14 @@ def _capture(target: Target, options: argparse.Namespace) -> None:
             window.record_timed(tracer, target, options.duration)
         names = naming.read_names(options.names)
         space.refresh()
-        dump = tracer.finish()
-    if not dump.saw_activity:
+        maps = dump.parse(tracer.finish())
+    if not maps.saw_activity:
         raise ToolError(
             f"no events: {target.name} was not seen to run; capture under load, or for longer"
         )
 
-    blocked = waits.interpret(dump, space, names, options.wait_function)
-    summary = report.summarise(blocked, dump, tracer.seconds)
+    blocked = waits.interpret(maps, space, names, options.wait_function)
+    summary = report.summarise(blocked, maps, tracer.seconds)
     stacks = report.lock_stacks(blocked)
     title = options.title or f"Lock waits: {target.name}"
     if stacks:

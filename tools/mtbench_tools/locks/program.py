@@ -6,7 +6,6 @@ import re
 from enum import IntEnum
 from pathlib import Path
 
-MAX_MAP_KEYS = 1 << 17
 _MAX_ADDRESSES = 8192
 
 
@@ -19,13 +18,6 @@ class Route(IntEnum):
     EVENT = 4  # On a futex word that was zero: a signal that has not come.
     RWLOCK = 5
     SYNC = 6
-
-
-class Switch(IntEnum):
-    """First arguments of getpriority, far from any that it accepts."""
-
-    START = 1001
-    STOP = 1002
 
 
 # A site gets a number, so that its stack is printed once. Threads that race to number a new site
@@ -47,13 +39,11 @@ _KEEP_FOUR_BITS = "\n".join(
 )
 
 
-def build(pid: int, token: int, condition_probe: str, latch_probe: str) -> str:
+def build(condition_probe: str, latch_probe: str) -> str:
     """`latch_probe` is empty for a server that has no sync_array_wait_event."""
     template = Path(__file__).with_name("waits.bt").read_text(encoding="utf-8")
     values = {
-        **{member.name: str(member.value) for member in (*Route, *Switch)},
-        "PID": str(pid),
-        "TOKEN": str(token),
+        **{member.name: str(member.value) for member in Route},
         "MAX_ADDRESSES": str(_MAX_ADDRESSES),
         "CONDITION_PROBE": condition_probe,
         "LATCH_PROBE": latch_probe,
@@ -63,4 +53,4 @@ def build(pid: int, token: int, condition_probe: str, latch_probe: str) -> str:
     if not latch_probe:
         template = re.sub(r"(?ms)^\{\{LATCH_PROBE\}\}.*?^\}", "", template)
     code = re.sub(r"//.*", "", template)
-    return re.sub(r"\{\{(\w+)\}\}", lambda match: values[match[1]], code)
+    return re.sub(r"\{\{(\w+)\}\}", lambda match: values.get(match[1], match[0]), code)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
+import re
 import secrets
 import signal
 import subprocess
@@ -11,25 +12,33 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 from typing import IO
 
 from mtbench_tools.child import error_log, filter_through, last_words, read_reply, spawn
 from mtbench_tools.errors import NoPermissionError, ToolError, UnavailableError, require_program
-from mtbench_tools.locks import dump, program, uprobes
-from mtbench_tools.locks.probe_points import ProbePoints
 
+MAX_MAP_KEYS = 1 << 17
 _TRACEFS = Path("/sys/kernel/tracing")
 _MOUNT_THEN_RUN = f'mount -t tracefs tracefs {_TRACEFS} && exec "$@"'
 _FIRST_PID_NAMESPACE = "pid:[4026531836]"
 _TRIAL = "tracepoint:syscalls:sys_enter_futex /pid == 0/ { @n = count(); } BEGIN { exit(); }"
 _SETTINGS = {
-    "BPFTRACE_MAP_KEYS_MAX": str(program.MAX_MAP_KEYS),
-    "BPFTRACE_MAX_MAP_KEYS": str(program.MAX_MAP_KEYS),  # The same, in later versions.
+    "BPFTRACE_MAP_KEYS_MAX": str(MAX_MAP_KEYS),
+    "BPFTRACE_MAX_MAP_KEYS": str(MAX_MAP_KEYS),  # The same, in later versions.
+    "BPFTRACE_PERF_RB_PAGES": "512",
     # Its names for frames are not used, so they should cost as little as they can.
     "BPFTRACE_CACHE_USER_SYMBOLS": "1",
     "BPFTRACE_NO_CPP_DEMANGLE": "1",
 }
+
+
+class Switch(IntEnum):
+    """First arguments of getpriority, far from any that it accepts."""
+
+    START = 1001
+    STOP = 1002
 
 
 def _command() -> list[str]:
@@ -74,36 +83,51 @@ class Tracer:
     seconds: float = 0.0  # From start to stop.
     _started: float = 0.0
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def start(self) -> None:
         if self._process.poll() is not None:
             raise ToolError(f"bpftrace ended early: {last_words(self._log)}")
-        self._flip(program.Switch.START)
+        self._flip(Switch.START)
         self._started = time.monotonic()
 
     def stop(self) -> None:
-        self._flip(program.Switch.STOP)
+        self._flip(Switch.STOP)
         self.seconds = time.monotonic() - self._started
 
-    def finish(self) -> dump.Dump:
-        """Detaches, and reads the maps that bpftrace prints as it ends."""
+    def lines(self) -> Iterator[bytes]:
+        """What bpftrace prints, as it does so. Use it or finish, not both."""
+        assert self._process.stdout is not None
+        yield from self._process.stdout
+
+    def detach(self) -> None:
         self._process.send_signal(signal.SIGINT)
+
+    def finish(self) -> str:
+        """Detaches, and returns the maps that bpftrace prints as it ends."""
+        self.detach()
         output, _ = self._process.communicate()
         if self._process.returncode != 0:
             raise ToolError(f"bpftrace failed: {last_words(self._log)}")
-        return dump.parse(output.decode(errors="replace"))
+        return output.decode(errors="replace")
 
-    def _flip(self, switch: program.Switch) -> None:
+    def _flip(self, switch: Switch) -> None:
         with suppress(OSError):  # The call is meant to fail; the probe on it has run by then.
             os.getpriority(switch, self._token)
 
 
 @contextmanager
-def attach(pid: int, points: ProbePoints) -> Iterator[Tracer]:
-    """Attaches every probe, with recording off."""
+def attach(pid: int, source: str) -> Iterator[Tracer]:
+    """Attaches every probe, with recording off.
+
+    The program prints "attached" in BEGIN, and watches getpriority for the switch. {{PID}},
+    {{TOKEN}}, {{START}} and {{STOP}} in it are filled in here.
+    """
     token = 1 + secrets.randbits(30)
-    waits = points.condition_waits
-    latch_probe = points.latch_wait.uprobe if points.latch_wait else ""
-    source = program.build(pid, token, waits.uprobe, latch_probe)
+    values = {"PID": pid, "TOKEN": token, **{switch.name: switch.value for switch in Switch}}
+    source = re.sub(r"\{\{(\w+)\}\}", lambda match: str(values[match[1]]), source)
     argv = [*_command(), "-q", "-f", "json", "-B", "none", "-p", str(pid), "-e", source]
     with (
         error_log() as log,
@@ -123,5 +147,4 @@ def attach(pid: int, points: ProbePoints) -> Iterator[Tracer]:
             if not reply:
                 raise ToolError(f"bpftrace could not attach: {last_words(log)}")
             greeting += reply
-        with uprobes.extend(process.pid, pid, waits.path, waits.offsets):
-            yield Tracer(process, token, log)
+        yield Tracer(process, token, log)

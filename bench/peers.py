@@ -1,0 +1,180 @@
+#!/usr/bin/env python3
+"""Runs mtbench, sysbench, mysqlslap and a bare C API loop in turn, and prints what each costs.
+
+Needs `tools/setup --tests`, and the packages sysbench, mariadb-client and valgrind. Every client
+uses one thread and the same connector. Each figure is the difference between a longer and a
+shorter run, so that starting and connecting drop out.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+ROOT = Path(__file__).resolve().parents[1]
+MTBENCH = str(ROOT / "build/mtbench")
+BARE_LOOP = str(ROOT / "build/bench/bare_loop")
+ROUNDS = 5
+COLUMNS = (
+    " (id INT UNSIGNED NOT NULL AUTO_INCREMENT, k INT NOT NULL DEFAULT 0, c CHAR(120) NOT NULL"
+    " DEFAULT '', pad CHAR(60) NOT NULL DEFAULT '', PRIMARY KEY (id), KEY k (k)) ENGINE=InnoDB"
+)
+
+
+@dataclass
+class Work:
+    name: str
+    count: int  # Statements in a run under callgrind.
+    before: str
+    after: str = ""  # If there is one, each statement has its own number between the two.
+
+
+WORKS = [
+    Work("ping", 10_000, "DO 1"),
+    Work("select", 10_000, "SELECT c FROM rows_0.mt_0 WHERE id=1"),
+    Work("create", 400, "CREATE TABLE peer.mt_", COLUMNS),
+]
+
+Client = Callable[[str, Work, int], list[str]]
+
+
+def mtbench(socket: str, work: Work, count: int) -> list[str]:
+    timed = ["--warmup", "0", "--time", f"{count // 20}ms"]
+    flags = {
+        "ping": ["--mode", "ping", *timed],
+        "select": ["--mode", "access", "--prefix", "rows", "--tables", "1", *timed],
+        "create": ["--mode", "create", "--tables", str(count), "--tables-per-schema", "1M"],
+    }[work.name]
+    common = ["--no-defaults", "-S", socket, "-uroot", "--threads", "1", "--pin", "off", "--quiet"]
+    return [MTBENCH, *common, *flags, "--benchmark_format=json"]
+
+
+def mtbench_batched(socket: str, work: Work, count: int) -> list[str]:
+    return [*mtbench(socket, work, count), "--batch", "64"]
+
+
+def sysbench(socket: str, work: Work, count: int) -> list[str]:
+    login = [f"--mysql-socket={socket}", "--mysql-user=root", "--mysql-db=peer"]
+    script = [str(ROOT / "bench/peers.lua"), f"--before={work.before}", f"--after={work.after}"]
+    return ["sysbench", *script, *login, f"--events={count}", "--time=0", "run"]
+
+
+def mysqlslap(socket: str, work: Work, count: int) -> list[str]:
+    script = Path(socket).with_name("slap.sql")
+    numbered = (f"{work.before}{i}{work.after}" for i in range(count))
+    script.write_text(";".join(numbered) if work.after else work.before)
+    login = ["--no-defaults", "-S", socket, "-uroot", "--create-schema=peer", "--no-drop"]
+    return [
+        "mariadb-slap",
+        *login,
+        f"--query={script}",
+        "--delimiter=;",
+        f"--number-of-queries={count}",
+    ]
+
+
+def bare_loop(socket: str, work: Work, count: int) -> list[str]:
+    return [BARE_LOOP, socket, "1", str(count), work.before, *filter(None, [work.after])]
+
+
+CLIENTS: dict[str, Client] = {
+    "bare loop": bare_loop,
+    "mtbench": mtbench,
+    "mtbench --batch 64": mtbench_batched,
+    "mysqlslap": mysqlslap,
+    "sysbench": sysbench,
+}
+
+
+@contextmanager
+def sandbox() -> Iterator[str]:
+    """A server that an idle mtbench keeps up. Gives its socket."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        idle = ["--mode", "ping", "--threads", "1", "--rate", "0.01", "--time", "1h", "--quiet"]
+        flags = ["--sandbox", folder, "--durability", "off", "--page-size", "4k", *idle]
+        with subprocess.Popen(
+            [MTBENCH, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as keeper:
+            try:
+                socket = f"{folder}/mysql.sock"
+                while not Path(socket).exists() and keeper.poll() is None:
+                    time.sleep(0.2)
+                subprocess.run(mtbench(socket, WORKS[1], 20), check=True, capture_output=True)
+                yield socket
+            finally:
+                keeper.terminate()
+
+
+def run(
+    socket: str, client: Client, work: Work, count: int, wrapper: list[str]
+) -> tuple[int, float, str]:
+    """Gives the statements sent, the CPU seconds, and the standard error."""
+    reset = "DROP DATABASE IF EXISTS peer", "CREATE DATABASE peer CHARACTER SET utf8mb4"
+    for sql in reset:
+        subprocess.run([BARE_LOOP, socket, "1", "1", sql], check=True)
+    subprocess.run(
+        [MTBENCH, "--no-defaults", "-S", socket, "-uroot", "--mode", "drop"],
+        check=True,
+        capture_output=True,
+    )
+    command = client(socket, work, count)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run([*wrapper, *command], check=True, capture_output=True, text=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if command[0] == MTBENCH:
+        count = json.loads(done.stdout)["benchmarks"][0]["iterations"]
+    return count, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, done.stderr
+
+
+def instructions(socket: str, client: Client, work: Work) -> float:
+    callgrind = ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null"]
+    runs = [run(socket, client, work, count, callgrind) for count in (work.count, 3 * work.count)]
+    totals = [int(re.findall(r"Collected : (\d+)", log)[-1]) for _, _, log in runs]
+    return (totals[1] - totals[0]) / (runs[1][0] - runs[0][0])
+
+
+def cpu_micros(socket: str, client: Client, work: Work) -> float:
+    short, long = (
+        run(socket, client, work, count, []) for count in (work.count // 10, 2 * work.count)
+    )
+    return (long[1] - short[1]) / (long[0] - short[0]) * 1e6
+
+
+def main() -> None:
+    for program in ("sysbench", "mariadb-slap", "valgrind", BARE_LOOP):
+        if not shutil.which(program):
+            sys.exit(f"{program} is missing.\n{__doc__}")
+    print(
+        "| Statement | Client | Instructions | Client CPU, us (least to most) |\n|---|---|---|---|"
+    )
+    with sandbox() as socket:
+        for work in WORKS:
+            clients = {
+                name: c for name, c in CLIENTS.items() if not (work.after and c is mtbench_batched)
+            }
+            rounds = [
+                {name: cpu_micros(socket, c, work) for name, c in clients.items()}
+                for _ in range(ROUNDS)
+            ]
+            for name, client in clients.items():
+                times = [each[name] for each in rounds]
+                cpu = f"{median(times):.1f} ({min(times):.1f} to {max(times):.1f})"
+                print(
+                    f"| {work.name} | {name} | {instructions(socket, client, work):,.0f} | {cpu} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

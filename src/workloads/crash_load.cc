@@ -1,0 +1,93 @@
+#include "mtbench/workloads/crash_load.h"
+
+#include "mtbench/catalog/ddl.h"
+#include "mtbench/workloads/table_by_table.h"
+
+namespace mtbench {
+namespace {
+
+constexpr uint64_t kMostTablesUnderLoad = 1000;
+constexpr uint64_t kRowsPerTable = 5;
+
+class AfterOneInterval : public Observer {
+ public:
+  explicit AfterOneInterval(std::function<void()> action) : action_(std::move(action)) {}
+
+  void Sample(const Snapshot& /*so_far*/, Counters& /*line*/) override { action_(); }
+
+ private:
+  std::function<void()> action_;
+};
+
+}  // namespace
+
+CrashLoad::CrashLoad(Bench& bench)
+    : bench_(bench),
+      first_(bench.spec().tables - std::min(bench.spec().tables, kMostTablesUnderLoad)),
+      acknowledged_(bench.spec().tables - first_) {}
+
+void CrashLoad::RunUntilCrash() {
+  const CatalogSpec& spec = bench_.spec();
+  bench_.catalog().ChooseLayout(spec, bench_.globals());
+  bench_.Prepare(EachTable(bench_, "Making room for the load",
+                           IndexSet::FirstOf(first_).MissingBelow(spec.tables), kDropTableSql,
+                           Send));
+  const auto crash = std::make_shared<AfterOneInterval>([this] {
+    crashed_ = true;
+    bench_.sandbox()->Crash();
+  });
+  bench_.Prepare(
+      {.activity = "Loading the server, to crash it",
+       .unit = "statement",
+       .fills_disk = true,
+       .observers = {crash},
+       .make_step = [this](Client& client, size_t worker) { return MakeStep(client, worker); }});
+}
+
+Step CrashLoad::MakeStep(Client& client, size_t worker) {
+  const CatalogSpec& spec = bench_.spec();
+  return
+      [this, &client, slot = worker, stride = bench_.clients().size(),
+       create = StatementWriter(SqlTemplate(spec, CreateTableSql(spec, bench_.server().dialect))),
+       insert = StatementWriter(SqlTemplate(spec, RowSqlOf(spec.shape).insert))]() mutable {
+        if (slot >= acknowledged_.size()) return kFinished;
+        // A worker stays on its last table, so that the load lasts until the crash.
+        if (acknowledged_[slot] >= kRowsPerTable && slot + stride < acknowledged_.size())
+          slot += stride;
+        std::optional<uint64_t>& rows = acknowledged_[slot];
+        try {
+          client.Run(rows ? insert.For(first_ + slot, *rows + 1) : create.For(first_ + slot));
+        } catch (const ServerError&) {
+          if (crashed_) return kFinished;
+          throw;
+        }
+        rows = rows ? *rows + 1 : 0;
+        return kOneOperation;
+      };
+}
+
+CrashLoad::Verified CrashLoad::Verify() {
+  const CatalogSpec& spec = bench_.spec();
+  const IndexSet& listed = bench_.catalog().inventory().tables;
+  const SqlTemplate name(spec, "{schema}.{table}");
+  Verified verified;
+  for (uint64_t table = 0; table < spec.tables; ++table) {
+    const std::optional<uint64_t> rows = table < first_ ? 0 : acknowledged_[table - first_];
+    if (!rows) continue;
+    if (!listed.Contains(table))
+      throw Failure("the crash lost table {}, which the server had acknowledged", name.For(table));
+    ++verified.tables;
+    if (*rows == 0) continue;
+    // The rows of a user's shape are all alike, and a unique key may keep only one of them.
+    const uint64_t expected = IsBuiltIn(spec.shape) ? *rows : 1;
+    const uint64_t found =
+        ParseCount(bench_.admin().Value("SELECT COUNT(*) FROM " + name.For(table)).value()).value();
+    if (found < expected)
+      throw Failure("the crash lost rows: {} has {} of the {} that the server had acknowledged",
+                    name.For(table), found, expected);
+    verified.rows += expected;
+  }
+  return verified;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,81 @@
+import os
+import shutil
+import subprocess
+import tempfile
+import warnings
+from pathlib import Path
+
+import pytest
+
+from servers import FLAVORS, ROOT, Server
+
+
+def skip_loudly(reason):
+    warnings.warn(f"NOT TESTED: {reason}", stacklevel=2)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def running_servers():
+    with Server("mariadb", "--performance-schema=ON") as mariadb, Server("mysql") as mysql:
+        yield {"mariadb": mariadb, "mysql": mysql}
+
+
+@pytest.fixture
+def mariadb(running_servers):
+    running_servers["mariadb"].reset()
+    return running_servers["mariadb"]
+
+
+@pytest.fixture
+def mysql(running_servers):
+    running_servers["mysql"].reset()
+    return running_servers["mysql"]
+
+
+@pytest.fixture(params=FLAVORS)
+def server(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def disk():
+    """A folder with a short path, on a real disk, that any user may write to."""
+    folder = Path(tempfile.mkdtemp(dir="/var/tmp"))
+    folder.chmod(0o777)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def small_disk(disk):
+    """Gives a function that mounts a file system with the given options of tmpfs."""
+
+    def mount(options):
+        done = subprocess.run(
+            ["mount", "-t", "tmpfs", "-o", options, "tmpfs", disk], capture_output=True, text=True
+        )
+        if done.returncode != 0:
+            skip_loudly(f"no permission to mount: {done.stderr}")
+        return disk
+
+    yield mount
+    if os.path.ismount(disk):
+        subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def _require_permission(tool):
+    check = subprocess.run([ROOT / "tools" / tool, "--check"], capture_output=True, text=True)
+    if check.returncode == 3 and "no permission" in check.stderr:
+        skip_loudly(f"tools/{tool}: {check.stderr}")
+    assert check.returncode == 0, check.stderr
+
+
+@pytest.fixture(scope="session")
+def perf_permitted():
+    _require_permission("flamegraph")
+
+
+@pytest.fixture(scope="session")
+def ebpf_permitted():
+    _require_permission("contention")

@@ -1,0 +1,20 @@
+// Prints what mtbench reads from an option file, as `mysql --print-defaults` would, with NULs
+// between.
+
+#include <iostream>
+
+#include "mtbench/base/error.h"
+#include "mtbench/cli/option_file.h"
+
+int main(int /*argc*/, char** argv) {
+  try {
+    mtbench::OptionFiles files;
+    files.Read(argv[1]);
+    for (const auto& [name, value] : files.options)
+      std::cout << "--" << name << (value ? "=" + *value : "") << '\0';
+    return 0;
+  } catch (const mtbench::Error& error) {
+    std::cerr << error.what();
+    return error.exit_status();
+  }
+}

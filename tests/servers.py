@@ -1,0 +1,137 @@
+"""Real servers for the tests, started without any of mtbench's code."""
+
+import getpass
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import pymysql
+
+ROOT = Path(__file__).resolve().parents[1]
+FLAVORS = ["mariadb", "mysql"]
+
+
+@cache
+def program(flavor):
+    """MTBENCH_MYSQL picks another version of MySQL."""
+    if flavor == "mariadb":
+        found = shutil.which("mariadbd", path=os.environ["PATH"] + ":/usr/sbin")
+        assert found, "the tests need MariaDB: run tools/setup --tests"
+        return Path(found)
+    fetch = [ROOT / "tools/fetch-mysql", os.environ.get("MTBENCH_MYSQL", "8.4")]
+    return Path(subprocess.check_output(fetch, text=True).strip()) / "bin/mysqld"
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+def query(socket_path, *statements):
+    """Gives the rows of the last statement."""
+    login = {"unix_socket": str(socket_path), "user": "root", "autocommit": True}
+    with pymysql.connect(**login) as connection, connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)
+        return list(cursor.fetchall())
+
+
+class Server:
+    """On a Unix socket, and on a free port of the loopback addresses."""
+
+    def __init__(self, flavor, *options, parent="/var/tmp"):
+        self.flavor = flavor
+        self.folder = Path(tempfile.mkdtemp(prefix="server-", dir=parent))
+        self.socket = self.folder / "socket"
+        self.flags = ["--no-defaults", "-S", self.socket, "-u", "root"]
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self._common = [
+            "--no-defaults",
+            f"--datadir={self.folder}/data",
+            f"--user={getpass.getuser()}",
+            f"--tmpdir={self.folder}",
+        ]
+        self._options = options
+        if flavor == "mariadb":
+            install = [
+                "mariadb-install-db",
+                *self._common,
+                "--auth-root-authentication-method=normal",
+                "--skip-test-db",
+            ]
+        else:
+            install = [program(flavor), *self._common, "--initialize-insecure"]
+        subprocess.run(install, check=True, capture_output=True)
+        self.start()
+
+    def start(self):
+        network = [
+            f"--socket={self.socket}",
+            f"--port={self.port}",
+            "--bind-address=127.0.0.1",
+            "--loose-mysqlx=OFF",
+        ]
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen(
+                [program(self.flavor), *self._common, *network, *self._options],
+                stdout=log,
+                stderr=log,
+            )
+        wait_until(self._answers)
+
+    def _answers(self):
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        with suppress(pymysql.OperationalError):
+            return self.sql("SELECT 1")
+        return False
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self.folder)
+
+    def sql(self, *statements):
+        return query(self.socket, *statements)
+
+    def value(self, statement):
+        return self.sql(statement)[0][0]
+
+    def status(self, name):
+        return int(self.sql(f"SHOW GLOBAL STATUS LIKE '{name}'")[0][1])
+
+    def schemas(self):
+        own = {"mysql", "sys", "information_schema", "performance_schema"}
+        return {name for (name,) in self.sql("SHOW DATABASES")} - own
+
+    def tables(self):
+        """The names of the default catalog's tables, as the server lists them."""
+        listing = r"""SELECT CONCAT(table_schema, '.', table_name) FROM information_schema.tables
+                      WHERE table_schema LIKE 'mtbench\_%' AND table_name LIKE 'mt\_%'"""
+        return {name for (name,) in self.sql(listing)}
+
+    def tablespaces(self):
+        return {file.stem for file in (self.folder / "data").glob("mtbench*.ibd")}
+
+    def reset(self):
+        self.sql("DO 0", *(f"DROP DATABASE `{name}`" for name in self.schemas()))
+        self.sql("DO 0", *(f"DROP TABLESPACE {name}" for name in self.tablespaces()))
+
+
+def catalog_of(tables, per_schema=100):
+    return {f"mtbench_{i // per_schema}.mt_{i}" for i in range(tables)}

@@ -1,0 +1,132 @@
+"""tools/report and tools/compare."""
+
+import base64
+import json
+import random
+import re
+import signal
+
+import pytest
+
+from binary import on, start, tool
+from mtbench_tools.analysis import ratios
+from servers import wait_until
+
+
+def saved_run(folder, rates, name="ping/threads:1", context=(), **more):
+    rows = [
+        {
+            "name": name,
+            "run_type": "iteration",
+            "iterations": 9,
+            "real_time": 1e6 / rate,
+            "items_per_second": rate,
+            "p99_us": 50,
+            **more,
+        }
+        for rate in rates
+    ]
+    folder.mkdir()
+    (folder / "result.json").write_text(
+        json.dumps({"context": {"format_version": "1", **dict(context)}, "benchmarks": rows})
+    )
+    return folder
+
+
+@pytest.fixture
+def base(tmp_path):
+    return saved_run(tmp_path / "base", [100, 102, 98], context={"table_open_cache": "4000"})
+
+
+@pytest.mark.parametrize(
+    ("rates", "more", "verdict", "status"),
+    [
+        ([99, 103, 100], {}, "no clear change", 0),
+        ([80, 82, 79], {}, "SLOWER", 1),
+        ([95, 95.1, 95.2], {}, "no clear change", 0),
+        ([40, 160, 60], {}, "no clear change", 0),
+        ([130, 131, 129], {}, "faster", 0),
+        ([100, 101, 99], {"p99_us": 200}, "LONGER TAIL", 1),
+        ([50, 51], {}, "Too few repetitions", 0),
+        ([500, 501, 502], {"error_occurred": True}, "FAILED", 1),
+        ([100, 101, 99], {"name": "ping/threads:2"}, "MISSING", 1),
+    ],
+)
+def test_compare_gives_its_verdict(base, tmp_path, rates, more, verdict, status):
+    assert verdict in tool(
+        "compare", base, saved_run(tmp_path / "new", rates, **more), status=status
+    )
+
+
+def test_compare_lists_settings_and_keeps_them_text_in_markdown(base, tmp_path):
+    new = saved_run(tmp_path / "new", [100, 101, 99], context={"table_open_cache": "<b>|@all"})
+    assert r"| table\_open\_cache | 4000 | \<b\>\|\@all |" in tool(
+        "compare", base, new, "--markdown"
+    )
+
+
+def test_compare_names_the_waits_that_grew(tmp_path):
+    for side, waited in (("base", 900), ("new", 9000)):
+        folder = saved_run(
+            tmp_path / side,
+            [1],
+            context={"finding 0001": "ping/threads:1\tProfiled\tin\nx/profiles/p"},
+        )
+        (folder / "profiles/p").mkdir(parents=True)
+        locks = [
+            {"name": name, "kind": "mutex", "total_us": us}
+            for name, us in (("LOCK_open", waited), ("steady", 900))
+        ]
+        (folder / "profiles/p/locks.json").write_text(json.dumps({"locks": locks}))
+    output = tool("compare", tmp_path / "base", tmp_path / "new")
+    assert re.search(r"LOCK_open \(mutex\) +100.0 +1000.0", output)
+    assert "steady" not in output
+
+
+def test_intervals_cover_the_true_ratio_as_often_as_they_claim():
+    rng = random.Random(1)
+    covered = 0
+    for _ in range(1000):
+        base, new = ([scale * rng.lognormvariate(0, 0.1) for _ in range(5)] for scale in (1, 0.8))
+        low, high = ratios.ratio(base, new, 0.95).interval
+        covered += low < 0.8 < high
+    assert 930 < covered < 980
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["", "[]", '{"context": {}}', '{"context": {"format_version": "2"}, "benchmarks": []}'],
+)
+def test_what_is_no_result_is_named(base, tmp_path, content):
+    (tmp_path / "odd.json").write_text(content)
+    assert "odd.json" in tool("compare", base, tmp_path / "odd.json", status=2)
+
+
+def test_a_report_keeps_text_as_text_and_loads_nothing(base, tmp_path):
+    attack = "<script>$x^$</script>"
+    other = saved_run(
+        tmp_path / "other",
+        [5, 6],
+        name="ping/threads:" + attack.replace("/", ""),
+        context={"table_open_cache": attack},
+    )
+    tool("report", base, other, "-o", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert "<script" not in page
+    assert "Settings that differ" in page
+    sources = re.findall(r'src="([^"]*)"', page)
+    assert sources
+    assert all(
+        b"<script" not in base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))
+        for source in sources
+    )
+
+
+def test_a_report_shows_an_interrupted_run_as_such(mariadb, tmp_path):
+    running = on(mariadb, "--mode create --tables 50k --report --out", tmp_path, run=start)
+    wait_until((tmp_path / "series.jsonl").exists)
+    running.process.send_signal(signal.SIGINT)
+    running.finish(130)
+    page = (tmp_path / "report.html").read_text()
+    assert re.search(r"Not completed, after [\d,]+ operations: interrupted by SIGINT", page)
+    assert "Create rate and tail" in page

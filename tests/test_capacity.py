@@ -1,0 +1,73 @@
+import os
+import re
+
+import pytest
+
+from binary import mtbench, start
+from servers import FLAVORS, program, wait_until
+
+
+def test_a_run_that_cannot_fit_is_refused_with_what_would(small_disk):
+    disk = small_disk("size=600m")
+    assert (
+        "--layout system --page-size 4k"
+        in mtbench("--mode create --tables 12k --layout file --sandbox-parent", disk, status=3).err
+    )
+    assert re.search(
+        r"--tables \d+", mtbench("--mode create --tables 1M --sandbox-parent", disk, status=3).err
+    )
+    assert list(disk.iterdir()) == []
+
+
+def test_inodes_count_too(small_disk):
+    assert (
+        "inodes"
+        in mtbench(
+            "--mode create --tables 5k --sandbox-parent",
+            small_disk("size=2g,nr_inodes=3k"),
+            status=3,
+        ).err
+    )
+
+
+def test_auto_takes_the_densest_layout_and_says_so(small_disk):
+    run = mtbench("--mode create --tables 4k --sandbox-parent", small_disk("size=500m"))
+    assert "layout is 'system' with 4 KiB pages" in run.err
+    assert "no durable run" in run.err
+    assert "/layout:system/" in run.row["name"]
+
+
+def test_a_run_stops_before_the_disk_is_full_and_resumes(small_disk):
+    disk = small_disk("size=1g")
+    flags = [
+        "--mode",
+        "create",
+        "--tables",
+        "3k",
+        "--threads",
+        "1",
+        "--reconnect",
+        "--sandbox",
+        disk / "s",
+    ]
+    running = start(flags)
+    wait_until(lambda: list(disk.glob("s/data/mtbench_0/*.ibd")))
+    free = os.statvfs(disk)
+    with (disk / "ballast").open("w") as ballast:
+        os.posix_fallocate(ballast.fileno(), 0, free.f_bavail * free.f_frsize - (100 << 20))
+    stopped = running.finish(1)
+    assert "runs out of space" in stopped.err
+    (disk / "ballast").unlink()
+    assert mtbench(flags).row["iterations"] == 3000 - stopped.row["iterations"]
+
+
+@pytest.mark.parametrize("flavor", FLAVORS)
+@pytest.mark.parametrize("layout", ["file", "system"])
+def test_the_estimate_is_above_the_truth_and_near_it(flavor, layout):
+    flags = [
+        *f"--mode create --tables 2000 --durability off --layout {layout} --mysqld".split(),
+        program(flavor),
+    ]
+    estimate = re.search(r"at most about ([\d.]+) MiB", mtbench(flags, "--dry-run").out)
+    grown = mtbench(flags).row["bytes_per_table"] * 2000
+    assert grown < float(estimate[1]) * 2**20 < 4 * grown

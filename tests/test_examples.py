@@ -1,0 +1,69 @@
+"""The experiments, the README's commands and the package, each at a tiny size."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from binary import mtbench
+from servers import ROOT, program
+
+MYSQL = f"--mysqld {program('mysql')}"
+TINY = {
+    "active-set": "--tables 30 --active 5,30 --time 50ms",
+    "checkup": "--tables 30 --time 20ms",
+    "file-per-table": "--tables 30",
+    "file-systems": "--tables 30",
+    "insert-growth": "--time 100ms --vary-option innodb_buffer_pool_size=128M",
+    "metadata": "--tables 5,15 --time 5ms",
+    "million-tables": f"--tables 30 {MYSQL}",
+    "recovery": "--tables 10",
+    "versions": f"--tables 30 --active 5,30 --time 50ms {MYSQL},{program('mariadb')}",
+}
+
+
+@pytest.mark.parametrize(
+    "file", sorted((ROOT / "bench/experiments").glob("*.toml")), ids=lambda file: file.stem
+)
+def test_an_experiment_runs(file, tmp_path):
+    run = mtbench("--config", file, TINY[file.stem], "--report --out", tmp_path)
+    assert all(row["iterations"] > 0 and not row.get("error_occurred") for row in run.rows)
+    assert "skipped" not in run.err
+    assert "<figure>" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.usefixtures("perf_permitted")
+def test_the_readmes_commands_run(tmp_path, mariadb):
+    commands = re.findall(
+        r"(?m)^(\./mtbench .*|tools/(?:report|compare) .*)$", (ROOT / "README.md").read_text()
+    )
+    assert len(commands) >= 4
+    for name in ("mtbench", "bench", "tools"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    for command in commands:
+        # The README's server is an example; the test's own takes its place.
+        command = re.sub(r"--host \S+ --user \S+ -p", shlex.join(map(str, mariadb.flags)), command)
+        words = shlex.split(re.sub(r"--tables \S+", "", command), comments=True)
+        if words[0] == "./mtbench":
+            words += ["--tables", "100", *(["--time", "20ms"] if "--config" in words else [])]
+        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, command + done.stderr
+
+
+def test_the_package_holds_all_that_a_run_with_a_report_needs(disk):
+    subprocess.run(
+        ["cpack", "--config", ROOT / "build/CPackConfig.cmake", "-B", disk],
+        check=True,
+        capture_output=True,
+    )
+    (package,) = disk.glob("*.deb")
+    subprocess.run(["dpkg-deb", "--extract", package, disk / "root"], check=True)
+    prefix = disk / "root/usr"
+    (prefix / "lib/mtbench/.venv").symlink_to(ROOT / ".venv")
+    checkup = prefix / "share/mtbench/experiments/checkup.toml"
+    mtbench("--config", checkup, TINY["checkup"], connector=prefix / "bin/mtbench", cwd=disk)
+    subprocess.run([prefix / "bin/mtbench-report", "mtbench-checkup"], cwd=disk, check=True)
+    assert "tables were created" in (disk / "report.html").read_text()
+    assert (prefix / "share/man/man1/mtbench.1").exists()
+    assert (prefix / "share/bash-completion/completions/mtbench").exists()

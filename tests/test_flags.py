@@ -1,0 +1,79 @@
+import subprocess
+
+import pytest
+
+from binary import CONNECTORS, mtbench
+from servers import ROOT
+
+pytestmark = pytest.mark.sanitized
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        ("", "say what to measure"),
+        ("--mode crate", "one of create"),
+        ("--mode create --tabels 5", "unknown flag --tabels"),
+        ("--mode create --tables 0", "from 1 to"),
+        ("--mode create --tables 1,000,000", "commas make a list"),
+        ("--mode create --threads 2,2", "twice"),
+        ("--mode create --prefix a;b", "lower-case letters"),
+        ("--mode create --engine a;b", "not the name of an engine"),
+        ("--mode create --rate 5", "does not apply"),
+        ("--mode ping --tables 5", "does not apply"),
+        ("--mode ping --time 5x", "a duration"),
+        ("--mode ping --rate nan", "a number"),
+        ("--mode ping --pin 999", "may use"),
+        ("--mode ping --page-size 5k", "4k, 8k"),
+        ("--mode ping --server-option datadir=/x", "sets datadir itself"),
+        ("--mode ping --user me", "for your own server"),
+        ("--mode ping -S nowhere --durability off", "for a sandbox"),
+        ("--mode ping --profile cpu", "needs --out"),
+        ("--mode ping --out /proc/x", "cannot write"),
+        ("--mode ping --benchmark_out=/no/such/x", "cannot write"),
+        ("--mode ping --mysqld /no/such", "not a program"),
+        ("--mode create --ddl /no/such", "cannot read"),
+        ("--mode create --ddl /dev/zero", "limit of 1 MiB"),
+    ],
+)
+def test_bad_usage_is_named_before_any_work(flags, complaint):
+    run = mtbench(flags, status=2)
+    assert complaint in run.err
+    assert "Starting" not in run.err
+    assert run.document is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_config_file_gives_flags_and_the_command_line_wins(tmp_path, encoding):
+    (tmp_path / "t.sql").write_text("CREATE TABLE t (mine INT)")
+    text = '# A test\nmode = "create"\n Tables = 1_000  # many\nthreads = [\n  1,\n  2,\n]\nddl = "t.sql"\nlayout="file"\nreconnect = true\n'
+    (tmp_path / "x.toml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    plan = mtbench("--dry-run --layout system --config", tmp_path / "x.toml").out
+    assert "2 cases" in plan
+    assert "create/tables:1000/layout:system/reconnect:1/threads:2" in plan
+    assert "(mine INT)" in plan
+
+
+@pytest.mark.parametrize("text", ["tabels = 5", "[run]\ntabels = 5"])
+def test_an_unknown_key_is_named(tmp_path, text):
+    (tmp_path / "x.toml").write_text(text)
+    assert "tabels" in mtbench("--mode create --config", tmp_path / "x.toml", status=2).err
+
+
+def test_each_build_has_the_connector_that_it_claims():
+    assert "MariaDB Connector/C" in mtbench("--version").out
+    assert (
+        "(libmysqlclient 8.4" in mtbench("--version", connector=ROOT / "build-oracle/mtbench").out
+    )
+
+
+def test_completion_offers_the_flags_and_modes_of_help():
+    script = 'source packaging/mtbench.bash; COMP_WORDS=(mtbench "${@:2}"); COMP_CWORD=$(($# - 1)); _mtbench "$1"; echo "${COMPREPLY[@]}"'
+
+    def complete(*words):
+        return subprocess.check_output(
+            ["bash", "-c", script, "-", CONNECTORS["mariadb"], *words], cwd=ROOT, text=True
+        ).split()
+
+    assert complete("--mode", "c") == ["create", "cache"]
+    assert complete("--tab") == ["--tables", "--tables-per-schema"]

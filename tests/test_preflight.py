@@ -1,0 +1,129 @@
+import re
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from binary import mtbench, on
+from proxy import Proxy
+from servers import catalog_of, program, wait_until
+
+pytestmark = pytest.mark.sanitized
+
+
+@contextmanager
+def globals_set(server, **values):
+    before = {name: server.value(f"SELECT @@GLOBAL.{name}") for name in values}
+    server.sql(*(f"SET GLOBAL {name}={value!r}" for name, value in values.items()))
+    try:
+        yield
+    finally:
+        server.sql(
+            "SET sql_select_limit=DEFAULT",
+            *(f"SET GLOBAL {name}={value!r}" for name, value in before.items()),
+        )
+
+
+def test_everything_that_is_wrong_is_said_at_once(server):
+    server.sql("DROP USER IF EXISTS u", "CREATE USER u")
+    key = "innodb_force_primary_key" if server.flavor == "mariadb" else "sql_require_primary_key"
+    with globals_set(server, read_only=1, **{key: 1}):
+        error = on(server, "-uu --mode create --shape int --threads 500", status=3).err
+    for complaint in (
+        "4 things",
+        "GRANT SELECT",
+        "read_only=ON",
+        "no primary key",
+        "500 connections",
+    ):
+        assert complaint in error
+    assert server.schemas() == set()
+
+
+def test_the_grants_that_it_prints_are_enough(server):
+    server.sql("DROP USER IF EXISTS u", "CREATE USER u")
+    for flags in ("create --tables 3", "access --op insert --time 50ms", "drop"):
+        server.sql(*re.findall(r"GRANT .*;", on(server, "-uu --mode", flags, status=3).err))
+        assert on(server, "-uu --mode", flags).row["errors"] == 0
+    assert server.schemas() == set()
+
+
+def test_reading_modes_work_on_a_read_only_server(server):
+    on(server, "--mode access,metadata --tables 3 --time 5ms")
+    with globals_set(server, read_only=1):
+        assert on(server, "--mode access,metadata --time 5ms").rows[0]["iterations"] > 0
+        on(server, "--mode drop", status=3)
+        assert "read_only=ON" in on(server, "--mode drop --force").err
+
+
+def test_a_replica_is_a_risk(mysql, tmp_path):
+    log = mysql.sql("SHOW BINARY LOGS")[-1][0]
+    follow = [
+        program("mysql").with_name("mysqlbinlog"),
+        *mysql.flags,
+        "-R",
+        "--stop-never",
+        "--raw",
+        log,
+    ]
+    with subprocess.Popen(follow, cwd=tmp_path) as replica:
+        dumps = "SELECT id FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'"
+        try:
+            ((session,),) = wait_until(lambda: mysql.sql(dumps))
+            assert "1 replica(s)" in on(mysql, "--mode create", status=3).err
+            mysql.sql(f"KILL {session}")
+        finally:
+            replica.kill()
+    wait_until(lambda: not mysql.sql(dumps))
+
+
+def test_a_version_that_cannot_restart_with_many_tables_is_a_risk(mysql):
+    version = mysql.value("SELECT VERSION()").encode()
+    with Proxy(
+        mysql, on_reply=lambda data: data.replace(version, b"8.4.1".ljust(len(version)))
+    ) as old:
+        assert "115517" in on(old, "--mode create --tables 9k", status=3).err
+
+
+@pytest.mark.parametrize("flavor", ["mariadb", "mysql"])
+def test_a_cache_that_the_descriptor_limit_shrank_is_pointed_out(flavor):
+    run = mtbench(
+        "--mode ping --time 5ms --mysqld",
+        program(flavor),
+        wrapper=["prlimit", "--nofile=1500:1500"],
+    )
+    assert "raise the server's descriptor limit" in run.err
+
+
+def test_a_global_setting_changes_only_with_leave(mariadb):
+    assert (
+        "--allow-set-global" in on(mariadb, "--mode create --layout system --force", status=3).err
+    )
+
+
+def test_unusual_defaults_change_nothing(server):
+    odd = {
+        "autocommit": 0,
+        "sql_mode": "ANSI,NO_BACKSLASH_ESCAPES",
+        "sql_safe_updates": 1,
+        "default_storage_engine": "MyISAM",
+        "character_set_server": "latin1",
+        "max_join_size": 1,
+        "sql_quote_show_create": 0,
+    }
+    if server.flavor == "mysql":
+        odd |= {"sql_generate_invisible_primary_key": 1, "innodb_file_per_table": 0}
+    else:
+        odd |= {"query_cache_type": "ON"}
+    hits = "Qcache_hits" if server.flavor == "mariadb" else "Com_xa_start"
+    before = server.status(hits)
+    with globals_set(server, **odd):
+        on(server, "--mode create,access --tables 3 --shape int --time 50ms")
+        on(server, "--mode create --tables 4")
+    assert server.status(hits) == before
+    assert server.tables() == catalog_of(4)
+    assert server.value("SELECT COUNT(*) FROM mtbench_0.mt_0") == 1
+    assert re.search(
+        r"\(\s+`i` int\S* DEFAULT NULL\s+\).* ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
+        server.sql("SHOW CREATE TABLE mtbench_0.mt_0")[0][1],
+    )

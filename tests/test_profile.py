@@ -1,0 +1,69 @@
+import pymysql
+import pytest
+
+from binary import mtbench, on, start, strict_json
+from proxy import as_if_remote
+from servers import program, wait_until
+
+THRASHING = "--mode access --tables 600 --threads 8 --time 3 --durability off --server-option table_open_cache=64"
+
+
+def locks_in(folder):
+    (file,) = folder.glob("profiles/*/locks.json")
+    assert file.with_suffix(".svg").stat().st_size > 0
+    return strict_json(file.read_text())["locks"]
+
+
+@pytest.mark.usefixtures("ebpf_permitted", "perf_permitted")
+def test_a_thrashed_cache_shows_its_lock_and_its_code(tmp_path):
+    run = mtbench(THRASHING, "--profile cpu,locks --out", tmp_path, "--mysqld", program("mysql"))
+    assert "LOCK_open" in [lock["name"] for lock in locks_in(tmp_path)[:4]]
+    (folded,) = tmp_path.glob("profiles/*/cpu.folded")
+    assert "open_table_from_share" in folded.read_text()
+    assert "mysql_create_table" not in folded.read_text()  # Only the timed phase is captured.
+    assert "Hottest code" in run.out
+    assert run.row["profiled"] == 1
+
+
+def test_performance_schema_shows_the_same_lock(tmp_path):
+    mtbench(
+        THRASHING,
+        "--profile locks --lock-source performance-schema --out",
+        tmp_path,
+        "--mysqld",
+        program("mysql"),
+    )
+    assert "LOCK_open" in [lock["name"] for lock in locks_in(tmp_path)[:4]]
+
+
+@pytest.mark.parametrize("source", ["ebpf", "performance-schema"])
+def test_a_locked_table_shows_as_a_metadata_lock(request, server, source, tmp_path):
+    if source == "ebpf":
+        request.getfixturevalue("ebpf_permitted")
+    on(server, "--mode create --tables 1")
+    flags = f"--mode access --op insert --time 1 --warmup 0 --allow-set-global --profile locks --lock-source {source} --out"
+    with pymysql.connect(unix_socket=str(server.socket), user="root") as holder:
+        holder.query("LOCK TABLES mtbench_0.mt_0 WRITE")
+        running = on(server, flags, tmp_path, run=start)
+        wait_until(
+            lambda: server.value(
+                "SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE '%metadata lock' AND time > 1"
+            )
+        )
+    running.finish()
+    assert locks_in(tmp_path)[0]["kind"] == "metadata-lock"
+
+
+@pytest.mark.sanitized
+def test_a_remote_server_needs_leave_and_gets_its_instruments_back(mysql, tmp_path):
+    instruments = "SELECT name, enabled, timed FROM performance_schema.setup_instruments"
+    before = mysql.sql(instruments)
+    with as_if_remote(mysql) as remote:
+        create = ["--mode", "create", "--tables", "40", "--out", tmp_path, "--profile"]
+        assert "not a process on this machine" in on(remote, create, "cpu", status=3).err
+        assert "--allow-set-global" in on(remote, create, "locks", status=3).err
+        assert mysql.schemas() == set()
+        row = on(remote, create, "locks --allow-set-global").row
+    assert any(lock["name"].startswith("dict_") for lock in locks_in(tmp_path))
+    assert "bytes_per_table" not in row
+    assert mysql.sql(instruments) == before

@@ -1,0 +1,93 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "mtbench/catalog/active_set.h"
+#include "mtbench/catalog/sql_template.h"
+#include "mtbench/catalog/work_queue.h"
+#include "mtbench/engine/chooser.h"
+
+namespace mtbench {
+namespace {
+
+CatalogSpec RandomSpec(Random& random) {
+  return {
+      .prefix = "a_1", .tables = 1 + random.Below(300), .tables_per_schema = 1 + random.Below(40)};
+}
+
+TEST(Names, EveryTableHasOneNameAndIsFoundByIt) {
+  Random random(2, 0);
+  for (int i = 0; i < 200; ++i) {
+    const CatalogSpec spec = RandomSpec(random);
+    const uint64_t table = random.Below(spec.tables);
+    const std::vector<std::string> names =
+        Split(SqlTemplate(spec, "{schema}.{table}").For(table), '.');
+    ASSERT_EQ(spec.SchemaNumber(names[0]), table / spec.tables_per_schema);
+    EXPECT_EQ(spec.TableNumber(spec.SchemaOf(table), names[1]), table);
+  }
+}
+
+TEST(Names, LookAlikesAreNotOurs) {
+  const CatalogSpec spec{.prefix = "mtbench", .tables = 250};
+  for (const char* name : {"mtbench", "mtbench_", "mtbench_01", "mtbench_3", "mtbenchx1",
+                           "MTBENCH_1", "mtbench_1_0", "mtbench_-1"})
+    EXPECT_FALSE(spec.SchemaNumber(name)) << name;
+  for (const char* name : {"mt_5", "mt_0200", "mt_250", "MT_200", "mt_200 ", "mt_200_old"})
+    EXPECT_FALSE(spec.TableNumber(2, name)) << name;
+}
+
+TEST(SqlTemplate, LeavesEscapedTextAlone) {
+  const std::string text = "'{table} {{ {value} }'";
+  EXPECT_EQ(SqlTemplate({.prefix = "p"}, EscapeTemplate(text) + " {value} {x}").For(0, 7),
+            text + " 7 {x}");
+}
+
+TEST(ActiveSet, CoversEachTableOnceAndSpreadsFirst) {
+  Random random(3, 0);
+  for (int i = 0; i < 200; ++i) {
+    const CatalogSpec spec = RandomSpec(random);
+    const ActiveSet active(spec, spec.tables, Placement::kSpread);
+    std::set<uint64_t> tables;
+    for (uint64_t rank = 0; rank < spec.tables; ++rank) tables.insert(active.TableAt(rank));
+    EXPECT_EQ(tables.size(), spec.tables);
+    EXPECT_EQ(*tables.rbegin(), spec.tables - 1);
+    for (uint64_t rank = 0; rank < spec.schemas(); ++rank)
+      EXPECT_EQ(spec.SchemaOf(active.TableAt(rank)), rank);
+  }
+}
+
+TEST(WorkQueue, HandsOutWhatIsMissingExactlyOnce) {
+  Random random(4, 0);
+  for (int i = 0; i < 200; ++i) {
+    const CatalogSpec spec = RandomSpec(random);
+    IndexSet present;
+    std::multiset<uint64_t> expected;
+    for (uint64_t table = 0; table < spec.tables; ++table) {
+      if (random.Below(3) == 0) {
+        present.Append(table);
+      } else {
+        expected.insert(table);
+      }
+    }
+    const size_t workers = 1 + random.Below(8);
+    WorkQueue queue(present.MissingBelow(spec.tables), spec.tables_per_schema, workers);
+    std::vector cursors(workers, WorkQueue::Cursor(queue));
+    std::multiset<uint64_t> taken;
+    for (size_t turn = 0; turn < spec.tables * workers; ++turn) {
+      if (const auto table = cursors[turn % workers].Next()) taken.insert(*table);
+    }
+    EXPECT_EQ(taken, expected);
+  }
+}
+
+TEST(WorkQueue, GivesWholeSchemasOnlyIfThereAreEnough) {
+  for (const auto& [workers, second_start] : {std::pair{3, 100}, {4, 1}}) {
+    WorkQueue queue(IndexSet::FirstOf(300), 100, workers);
+    EXPECT_EQ(WorkQueue::Cursor(queue).Next(), 0);
+    EXPECT_EQ(WorkQueue::Cursor(queue).Next(), second_start);
+  }
+}
+
+}  // namespace
+
+}  // namespace mtbench

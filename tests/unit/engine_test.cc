@@ -1,0 +1,100 @@
+#include <gtest/gtest.h>
+#include <sched.h>
+
+#include <atomic>
+#include <thread>
+
+#include "mtbench/engine/engine.h"
+
+namespace mtbench {
+namespace {
+
+using std::chrono::milliseconds;
+
+void NoWatcher(const Snapshot& /*unused*/) {}
+
+Workers Copies(size_t count, const Step& step) {
+  return Workers(count, {step, [] {}});
+}
+
+TEST(Engine, CountsOnlyWhatSucceeded) {
+  const Step step = [i = 0]() mutable {
+    return StepResult{.succeeded = i % 2 == 0 ? 3U : 0U, .finished = ++i == 1000};
+  };
+  const Measurement measured = RunWorkers(Copies(4, step), {}, {}, NoWatcher);
+  EXPECT_EQ(measured.operations, 4 * 500 * 3);
+  EXPECT_EQ(measured.latency.count(), 4 * 500);
+  EXPECT_FALSE(measured.failure);
+}
+
+TEST(Engine, PinsWorkersInTurn) {
+  const CpuList cpus = AllowedCpus();
+  std::vector<CpuList> seen(2 * cpus.size());
+  Workers workers;
+  for (CpuList& own : seen) {
+    workers.push_back({[&own] {
+                         own = AllowedCpus();
+                         return kFinished;
+                       },
+                       [] {}});
+  }
+  RunWorkers(workers, {}, cpus, NoWatcher);
+  for (size_t i = 0; i < seen.size(); ++i) EXPECT_EQ(seen[i], CpuList{cpus[i % cpus.size()]});
+}
+
+TEST(Engine, OneFailureEndsAllAndKeepsThePartialCount) {
+  Workers workers = Copies(3, [] { return kNoOperation; });
+  workers.push_back({[]() -> StepResult { throw PartialStep(5, Failure("broken")); }, [] {}});
+  const Measurement measured = RunWorkers(workers, {}, {}, NoWatcher);
+  EXPECT_EQ(measured.operations, 5);
+  EXPECT_THROW(std::rethrow_exception(measured.failure), PartialStep);
+}
+
+TEST(Engine, AbortsAStepThatDoesNotReturn) {
+  std::atomic<bool> aborted{false};
+  const Step stuck = [&]() -> StepResult {
+    while (!aborted) std::this_thread::sleep_for(milliseconds(1));
+    throw Failure("aborted");
+  };
+  const Measurement measured = RunWorkers({{stuck, [&] { aborted = true; }}}, {}, {},
+                                          [](const Snapshot&) { throw Refusal("first"); });
+  EXPECT_THROW(std::rethrow_exception(measured.failure), Refusal);
+}
+
+TEST(Engine, SnapshotsGrowWhileWorkersRun) {
+  uint64_t last = 0;
+  const Measurement measured = RunWorkers(Copies(2, [] { return kOneOperation; }),
+                                          {milliseconds(500)}, {}, [&](const Snapshot& now) {
+                                            EXPECT_GE(now.operations, last);
+                                            last = now.operations;
+                                          });
+  EXPECT_GT(last, 0);
+  EXPECT_EQ(measured.latency.count(), measured.operations);
+  EXPECT_GT(measured.busiest_cpu, 0);
+}
+
+TEST(Engine, OpenLoopChargesAStallToTheStepsBehindIt) {
+  const Step step = [i = 0]() mutable {
+    if (i++ == 0) std::this_thread::sleep_for(milliseconds(300));
+    return kOneOperation;
+  };
+  const Measurement measured =
+      RunWorkers(Copies(1, step), {milliseconds(1000), 1000}, {}, NoWatcher);
+  EXPECT_EQ(measured.operations + measured.steps_unsent, 1000);
+  EXPECT_GT(measured.latency.Percentile(0.9), milliseconds(190));
+  EXPECT_LT(measured.service_time.Percentile(0.9), milliseconds(100));
+}
+
+TEST(Engine, OpenLoopCountsWhatItCouldNotSend) {
+  const Step slow = [] {
+    std::this_thread::sleep_for(milliseconds(10));
+    return kOneOperation;
+  };
+  const Measurement measured = RunWorkers(Copies(3, slow), {milliseconds(250), 4e6}, {}, NoWatcher);
+  EXPECT_LE(measured.operations, 3 * 26);
+  EXPECT_EQ(measured.operations + measured.steps_unsent, 1'000'000);
+}
+
+}  // namespace
+
+}  // namespace mtbench

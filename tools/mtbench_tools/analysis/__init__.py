@@ -1,0 +1,1 @@
+"""tools/report and tools/compare: what reads finished runs."""

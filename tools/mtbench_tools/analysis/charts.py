@@ -1,0 +1,229 @@
+"""One function for each chart. Each gives nothing if the runs have no data for it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median
+
+from mtbench_tools.analysis.drawing import Picture, finish, label_axes, new_chart, styles, wrap
+from mtbench_tools.analysis.runs import Case, Run
+
+_MIB = 1 << 20
+_CLIFFS = {
+    "open_table": "open-table cache",
+    "definition": "definition cache",
+    "dictionary": "dictionary caches",
+    "open_files": "InnoDB open files",
+    "buffer_pool": "buffer pool",
+}
+
+
+@dataclass
+class Entry:
+    """A case, and the run that it is from if there are several."""
+
+    origin: str
+    case: Case
+
+    def label(self, among: list[Entry], without: str = "") -> str:
+        """Names only what tells it from the others."""
+        differing = [
+            f"{key}:{value}"
+            for key, value in self.case.labels.items()
+            if key != without and any(other.case.labels.get(key) != value for other in among)
+        ]
+        kind = "/".join(filter(None, (self.case.mode, self.case.phase)))
+        partial = " (partial)" if self.case.error and not without else ""
+        return " ".join(filter(None, (self.origin, kind, *differing))) + partial
+
+
+def entries_of(runs: list[Run]) -> list[Entry]:
+    return [
+        Entry(f"{run.label}:" if len(runs) > 1 else "", case)
+        for run in runs
+        for case in run.cases.values()
+    ]
+
+
+def creation(entries: list[Entry]) -> Iterator[Picture]:
+    chosen = [e for e in entries if e.case.series and "create" in (e.case.mode, e.case.phase)]
+    if not chosen:
+        return
+    figure, (rate, tail) = new_chart(2)
+    for entry, style in zip(chosen, styles()):
+        before = entry.case.rows[0].get("tables_existing", 0)
+        series = [line for line in entry.case.series if "p99_us" in line]
+        tables = [before + line["total_operations"] for line in series]
+        style["marker"] = "." if len(series) < 40 else None
+        rate.plot(
+            tables,
+            [line["items_per_second"] for line in series],
+            label=entry.label(chosen),
+            **style,
+        )
+        tail.plot(tables, [line["p99_us"] / 1000 for line in series], **style)
+    label_axes(rate, "tables so far", "tables created per second")
+    label_axes(tail, "tables so far", "p99 latency (ms)")
+    yield finish(figure, "Create rate and tail as the catalog grows")
+
+
+def active_set(entries: list[Entry]) -> Iterator[Picture]:
+    chosen = [
+        e for e in entries if "active" in e.case.labels and e.case.values("cache_misses_per_op")
+    ]
+    curves = _curves(chosen, "active")
+    if not any(len(points) > 1 for points in curves.values()):
+        return
+    figure, (rate, misses) = new_chart(2)
+    for (label, points), style in zip(curves.items(), styles()):
+        sizes = list(points)
+        rate.plot(
+            sizes,
+            [_typical(c, "items_per_second") for c in points.values()],
+            marker="o",
+            label=label,
+            **style,
+        )
+        misses.plot(
+            sizes,
+            [_typical(c, "cache_misses_per_op") for c in points.values()],
+            marker="o",
+            **style,
+        )
+    costs = [entry for entry in entries if (entry.case.mode, entry.case.phase) == ("cache", "cost")]
+    for entry in costs:
+        for number, (key, cache) in enumerate(_CLIFFS.items()):
+            if tables := entry.case.typical(f"{key}_cliff_tables"):
+                whose = f" ({entry.label(costs)})" if len(costs) > 1 else ""
+                line = {"color": "0.3", "linewidth": 1, "dashes": (1 + 3 * number, 2)}
+                rate.axvline(tables, label=f"cliff: {cache}, {tables:,.0f} tables{whose}", **line)
+                misses.axvline(tables, **line)
+    label_axes(rate, "active tables", "operations per second", "x")
+    label_axes(misses, "active tables", "open-table misses per operation", "x")
+    yield finish(figure, "Throughput and misses against active tables")
+
+
+def metadata(entries: list[Entry]) -> Iterator[Picture]:
+    chosen = [entry for entry in entries if entry.case.mode == "metadata" and entry.case.phase]
+    if not chosen:
+        return
+    curves = _curves(chosen, "tables")
+    if all(len(points) == 1 for points in curves.values()):
+        bars = [
+            (e.label(chosen), e.case.values("p50_us") or [_lower_bound(e.case)]) for e in chosen
+        ]
+        in_ms = [
+            (label.replace("(partial)", "(cancelled after)"), [us / 1000 for us in values])
+            for label, values in bars
+        ]
+        yield _bars("Metadata latency", in_ms, "median latency (ms)", logarithmic=True)
+        return
+    figure, (axes,) = new_chart(1, height=4.5)
+    overruns = []
+    for (label, points), style in zip(curves.items(), styles()):
+        latency = {n: (c.typical("p50_us") or _lower_bound(c)) / 1000 for n, c in points.items()}
+        axes.plot(list(latency), list(latency.values()), marker=".", label=label, **style)
+        overruns += [(size, latency[size]) for size, case in points.items() if case.error]
+    if overruns:
+        axes.plot(*zip(*overruns), "k^", label="cancelled: it takes longer than this")
+    label_axes(axes, "tables in the catalog", "median latency (ms)", "xy")
+    yield finish(figure, "Metadata latency against catalog size")
+
+
+def growth(entries: list[Entry]) -> Iterator[Picture]:
+    chosen = [entry for entry in entries if any("data_bytes" in line for line in entry.case.series)]
+    if not chosen:
+        return
+    figure, (rate, reads) = new_chart(2)
+    pools = set()
+    for entry, style in zip(chosen, styles()):
+        series = [line for line in entry.case.series if "data_bytes" in line]
+        pools.add(series[0]["pool_bytes"] / _MIB)
+        sizes = [line["data_bytes"] / _MIB for line in series]
+        rate.plot(
+            sizes,
+            [line["items_per_second"] for line in series],
+            marker=".",
+            label=entry.label(chosen),
+            **style,
+        )
+        reads.plot(
+            sizes, [line.get("page_reads_per_op", 0) for line in series], marker=".", **style
+        )
+    for pool in sorted(pools):
+        rate.axvline(pool, color="0.3", linestyle=":", label=f"buffer pool, {pool:,.0f} MiB")
+        reads.axvline(pool, color="0.3", linestyle=":")
+    label_axes(rate, "data (MiB)", "rows inserted per second")
+    label_axes(reads, "data (MiB)", "pages read per row")
+    yield finish(figure, "Insert rate as the data outgrows the buffer pool")
+
+
+def side_by_side(entries: list[Entry]) -> Iterator[Picture]:
+    by_mode = defaultdict(list)
+    for entry in entries:
+        if entry.case.mode not in ("cache", "metadata") and entry.case.values("real_time"):
+            by_mode[entry.case.mode].append(entry)
+    for mode, alike in by_mode.items():
+        if mode == "recovery":
+            times = [
+                (e.label(alike), [us / 1e6 for us in e.case.values("real_time")]) for e in alike
+            ]
+            yield _bars("Shutdown, copy, start and recovery", times, "time (s)")
+        elif len(alike) > 1 or len(alike[0].case.rows) > 1:
+            rates = [(e.label(alike), e.case.values("items_per_second")) for e in alike]
+            yield _bars(f"Side by side: {mode}", rates, "operations per second")
+
+
+def profiles(entries: list[Entry]) -> Iterator[Picture]:
+    for entry in entries:
+        name = f"{entry.origin} {entry.case.name}".strip()
+        if waits := entry.case.waits()[:10]:
+            bars = [(f"{wait['name']} ({wait['kind']})", [wait["us_per_op"]]) for wait in waits]
+            yield _bars(f"Lock waits: {name}", bars, "time waited per operation (us)")
+        for title, file in (("Lock flame graph", "locks.svg"), ("CPU flame graph", "cpu.svg")):
+            if entry.case.profiles and (entry.case.profiles[0] / file).exists():
+                yield Picture.of_svg(
+                    f"{title}: {name}", (entry.case.profiles[0] / file).read_bytes()
+                )
+
+
+def _curves(entries: list[Entry], along: str) -> dict[str, dict[int, Case]]:
+    """The cases that differ in the label `along` alone, in its order."""
+    curves: dict[str, dict[int, Case]] = defaultdict(dict)
+    for entry in sorted(entries, key=lambda entry: int(entry.case.labels[along])):
+        curves[entry.label(entries, without=along)][int(entry.case.labels[along])] = entry.case
+    return curves
+
+
+def _typical(case: Case, counter: str) -> float:
+    return median(case.values(counter))
+
+
+def _lower_bound(case: Case) -> float:
+    """Microseconds that a cancelled query had run for."""
+    return float(case.rows[0].get("budget_us", case.rows[0]["real_time"]))
+
+
+def _bars(
+    title: str, bars: list[tuple[str, list[float]]], unit: str, logarithmic: bool = False
+) -> Picture:
+    labels = [wrap(label) for label, _ in bars]
+    lines = max(label.count("\n") for label in labels) + 1
+    figure, (axes,) = new_chart(1, height=0.9 + (0.12 + 0.15 * lines) * len(bars))
+    medians = [median(values) for _, values in bars]
+    repeated = any(len(values) > 1 for _, values in bars)
+    axes.barh(
+        range(len(bars)), medians, color="#9cc3e6", label="median" if repeated else "measured"
+    )
+    if repeated:
+        dots = [(value, place) for place, (_, values) in enumerate(bars) for value in values]
+        axes.plot(*zip(*dots), "k.", label="each repetition")
+    for place, (middle, (_, values)) in enumerate(zip(medians, bars)):
+        text = f"{middle:,.0f}" if middle >= 100 else f"{middle:.3g}"
+        axes.annotate(text, (max(values), place), (6, 0), textcoords="offset points", va="center")
+    label_axes(axes, unit, "", "x" if logarithmic else "")
+    axes.set_yticks(range(len(bars)), labels)
+    axes.set_ylim(len(bars) - 0.4, -0.6)
+    return finish(figure, title)

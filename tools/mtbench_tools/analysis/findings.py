@@ -1,0 +1,89 @@
+"""Says in plain sentences what a run showed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mtbench_tools.analysis.runs import Case, Run
+
+
+@dataclass
+class Sentence:
+    text: str
+    evidence: str  # The row whose figures back it.
+    is_problem: bool = False
+
+
+def sentences(run: Run) -> Iterator[Sentence]:
+    for case in run.cases.values():
+        if case.error:
+            done = case.rows[-1]["iterations"]
+            reason = case.error.splitlines()[0]
+            yield Sentence(f"Not completed, after {done:,} operations: {reason}.", case.name, True)
+        if case.values("items_per_second"):
+            yield from (Sentence(text, case.name) for text in _about(case))
+    yield from _slowest_lookup(run)
+
+
+def _time(micros: float) -> str:
+    value, unit = next(
+        (micros / size, unit)
+        for size, unit in ((6e7, "min"), (1e6, "s"), (1e3, "ms"), (1, "us"))
+        if micros >= 2 * size or size == 1
+    )
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+
+def _about(case: Case) -> Iterator[str]:
+    figures = {
+        key: value
+        for key, first in case.rows[0].items()
+        if isinstance(first, (int, float)) and (value := case.typical(key)) is not None
+    }
+    kind = case.phase if case.mode == "lifecycle" else case.mode
+    speed = f"{figures['items_per_second']:,.0f} a second"
+    tail = f"1 in 100 took over {_time(figures['p99_us'])}"
+    if kind in ("create", "drop", "alter"):
+        done = {"create": "created", "drop": "dropped", "alter": "altered"}[kind]
+        yield f"{figures['iterations']:,.0f} tables were {done} at {speed}; {tail}."
+    if kind in ("access", "ping"):
+        yield f"Statements ran at {speed}; {tail}."
+    if figures.get("overloaded"):
+        yield f"The server did not keep up with {figures['target_per_second']:,.0f} a second."
+    if "sync_wait_share" in figures:
+        verdict = "is" if figures["sync_bound"] else "is not"
+        yield f"Creating tables {verdict} limited by syncs: they take {figures['sync_wait_share']:.0%} of each statement."
+    if "open_table_cliff_tables" in figures:
+        yield (
+            f"The table cache gives out near {figures['open_table_cliff_tables']:,.0f} active tables, "
+            f"and a miss adds {_time(figures['miss_cost_us'])}."
+        )
+    if kind == "growth":
+        yield (
+            f"With more data than the buffer pool, {figures['rate_kept']:.0%} of the early insert rate remained."
+            if "rate_kept" in figures
+            else f"Rows went in at {speed}; the run was too small to show decay."
+        )
+    if "largest_tables" in figures:
+        yield (
+            f"By extrapolation, {figures['largest_bytes'] / 2**30:,.0f} GiB or "
+            f"{figures['largest_tables']:,.0f} such tables can be restored within the goal."
+        )
+    if waits := case.waits():
+        share = waits[0]["us_per_op"] / sum(wait["us_per_op"] for wait in waits)
+        yield f"{share:.0%} of the lock waiting was on {waits[0]['name']} ({waits[0]['kind']})."
+
+
+def _slowest_lookup(run: Run) -> Iterator[Sentence]:
+    timed = [
+        (us, case)
+        for case in run.cases.values()
+        if case.mode == "metadata" and (us := case.typical("p50_us"))
+    ]
+    if timed:
+        micros, case = max(timed, key=lambda pair: pair[0])
+        yield Sentence(
+            f"The slowest metadata query that finished was {case.phase}, at {_time(micros)}.",
+            case.name,
+        )

@@ -1,0 +1,46 @@
+"""Ratios of two sets of repetitions, with confidence intervals."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from statistics import fmean, variance
+
+from scipy.stats import t as student_t
+
+LEAST_REPETITIONS = 3
+
+
+@dataclass
+class Ratio:
+    value: float
+    interval: tuple[float, float] | None  # None with too few repetitions.
+
+    def __str__(self) -> str:
+        spread = f" ({self.interval[0]:.2f} to {self.interval[1]:.2f})" if self.interval else ""
+        return f"{self.value:.2f}x{spread}"
+
+    def surely_below(self, limit: float) -> bool:
+        return self.interval is not None and self.interval[1] < 1 and self.value < limit
+
+    def surely_above(self, limit: float) -> bool:
+        return self.interval is not None and self.interval[0] > 1 and self.value > limit
+
+
+def ratio(base: list[float], new: list[float], confidence: float) -> Ratio | None:
+    """Of the geometric means, by Welch's t on the logarithms. None unless all are positive."""
+    if not base or not new or min(*base, *new) <= 0:
+        return None
+    logs = [[math.log(value) for value in side] for side in (base, new)]
+    difference = fmean(logs[1]) - fmean(logs[0])
+    if min(len(base), len(new)) < LEAST_REPETITIONS:
+        return Ratio(math.exp(difference), None)
+
+    errors = [variance(side) / len(side) for side in logs]
+    margin = 0.0
+    if sum(errors) > 0:
+        freedom = sum(errors) ** 2 / sum(e**2 / (len(side) - 1) for e, side in zip(errors, logs))
+        margin = float(student_t.ppf((1 + confidence) / 2, freedom)) * math.sqrt(sum(errors))
+    return Ratio(
+        math.exp(difference), (math.exp(difference - margin), math.exp(difference + margin))
+    )

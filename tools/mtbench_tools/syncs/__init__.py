@@ -1,0 +1,1 @@
+"""tools/syncs: a server's sync calls, traced in the kernel."""
