@@ -11,7 +11,7 @@ def error_packet(code):
 
 
 class Proxy:
-    """Calls `on_query` with each statement. It may sleep, or give bytes to answer in the server's place."""
+    """Calls `on_query` with each statement. It may sleep, or give bytes to answer with."""
 
     def __init__(
         self, server, on_query=lambda sql: None, on_reply=lambda data: data, host="127.0.0.1"

@@ -13,7 +13,8 @@ def statements_of(server, flags):
     with Proxy(server, seen.append) as proxy:
         on(
             proxy,
-            "--mode access --op insert --tables 40 --tables-per-schema 10 --threads 1 --warmup 0 --time 300ms",
+            "--mode access --op insert --tables 40 --tables-per-schema 10 --threads 1",
+            "--warmup 0 --time 300ms",
             flags,
         )
     return [

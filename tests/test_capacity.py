@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 
 import pytest
 
@@ -52,9 +53,11 @@ def test_a_run_stops_before_the_disk_is_full_and_resumes(small_disk):
     ]
     running = start(flags)
     wait_until(lambda: list(disk.glob("s/data/mtbench_0/*.ibd")))
+    running.process.send_signal(signal.SIGSTOP)
     free = os.statvfs(disk)
     with (disk / "ballast").open("w") as ballast:
-        os.posix_fallocate(ballast.fileno(), 0, free.f_bavail * free.f_frsize - (100 << 20))
+        os.posix_fallocate(ballast.fileno(), 0, free.f_bavail * free.f_frsize - (120 << 20))
+    running.process.send_signal(signal.SIGCONT)
     stopped = running.finish(1)
     assert "runs out of space" in stopped.err
     (disk / "ballast").unlink()

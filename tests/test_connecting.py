@@ -94,7 +94,8 @@ def test_ipv6_bare_and_bracketed(mariadb, connector):
 def certificates(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tls")
     new = "openssl req -x509 -newkey rsa:2048 -nodes -days 2".split()
-    signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost".split()
+    signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE".split()
+    signed += ["-addext", "subjectAltName=DNS:localhost"]
     for name, subject, more in (
         ("ca", "ca", []),
         ("other", "other", []),

@@ -78,7 +78,8 @@ def test_a_table_as_mysqldump_prints_it_is_copied(mysql, tmp_path):
         "CREATE TABLE shop.users (id INT PRIMARY KEY)",
         """CREATE TABLE shop.orders (id INT AUTO_INCREMENT PRIMARY KEY, u INT, p INT,
            note VARCHAR(9) DEFAULT '{table}' COMMENT 'it''s é;', CONSTRAINT c CHECK (u > 0),
-           FOREIGN KEY (u) REFERENCES shop.users (id), FOREIGN KEY (p) REFERENCES shop.orders (id))""",
+           FOREIGN KEY (u) REFERENCES shop.users (id),
+           FOREIGN KEY (p) REFERENCES shop.orders (id))""",
         "INSERT INTO shop.orders () VALUES ()",
     )
     dump = subprocess.check_output(
@@ -172,7 +173,8 @@ def test_flags_that_disagree_with_the_manifest_are_refused(mariadb):
 def test_a_manifest_of_format_1_opens_and_a_later_one_is_refused(mariadb):
     mariadb.sql(
         "CREATE DATABASE mtbench COLLATE utf8mb4_roman_ci",
-        """CREATE TABLE mtbench.manifest SELECT 1 format_version, 3 table_count, 2 tables_per_schema,
+        """CREATE TABLE mtbench.manifest SELECT 1 format_version, 3 table_count,
+           2 tables_per_schema,
            'file' layout, 'InnoDB' engine, 'int' shape, '(i INT)' shape_columns, '' shape_options,
            1 shape_trees, 1 shape_partitions, 0 shape_has_primary_key""",
     )

@@ -45,7 +45,8 @@ def test_a_signal_leaves_exact_partial_results(server, ending):
 def test_killed_connections(server):
     running = creating(server)
     sessions = server.sql(
-        "SELECT id FROM information_schema.processlist WHERE user='root' AND id<>CONNECTION_ID() ORDER BY id"
+        "SELECT id FROM information_schema.processlist "
+        "WHERE user='root' AND id<>CONNECTION_ID() ORDER BY id"
     )
     server.sql(
         *(f"KILL {session}" for (session,) in sessions[:2])
@@ -146,7 +147,8 @@ def test_soak(flavor):
     def interrupt_then_finish(flags):
         def changes():
             counters = server.sql(
-                "SHOW GLOBAL STATUS WHERE variable_name RLIKE '^Com_(create|drop|alter|show_tables)'"
+                "SHOW GLOBAL STATUS WHERE variable_name "
+                "RLIKE '^Com_(create|drop|alter|show_tables)'"
             )
             return sum(int(count) for _, count in counters)
 

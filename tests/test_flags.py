@@ -46,7 +46,17 @@ def test_bad_usage_is_named_before_any_work(flags, complaint):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_config_file_gives_flags_and_the_command_line_wins(tmp_path, encoding):
     (tmp_path / "t.sql").write_text("CREATE TABLE t (mine INT)")
-    text = '# A test\nmode = "create"\n Tables = 1_000  # many\nthreads = [\n  1,\n  2,\n]\nddl = "t.sql"\nlayout="file"\nreconnect = true\n'
+    text = """# A test
+mode = "create"
+ Tables = 1_000  # many
+threads = [
+  1,  # "few"
+  2,
+]
+ddl = "t.sql"
+layout='file'
+reconnect = true
+"""
     (tmp_path / "x.toml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     plan = mtbench("--dry-run --layout system --config", tmp_path / "x.toml").out
     assert "2 cases" in plan
@@ -68,7 +78,10 @@ def test_each_build_has_the_connector_that_it_claims():
 
 
 def test_completion_offers_the_flags_and_modes_of_help():
-    script = 'source packaging/mtbench.bash; COMP_WORDS=(mtbench "${@:2}"); COMP_CWORD=$(($# - 1)); _mtbench "$1"; echo "${COMPREPLY[@]}"'
+    script = """source packaging/mtbench.bash
+        COMP_WORDS=(mtbench "${@:2}") COMP_CWORD=$(($# - 1))
+        _mtbench "$1"
+        echo "${COMPREPLY[@]}" """
 
     def complete(*words):
         return subprocess.check_output(

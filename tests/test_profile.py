@@ -5,7 +5,10 @@ from binary import mtbench, on, start, strict_json
 from proxy import as_if_remote
 from servers import program, wait_until
 
-THRASHING = "--mode access --tables 600 --threads 8 --time 3 --durability off --server-option table_open_cache=64"
+THRASHING = (
+    "--mode access --tables 600 --threads 8 --time 3 --durability off "
+    "--server-option table_open_cache=64"
+)
 
 
 def locks_in(folder):
@@ -41,13 +44,15 @@ def test_a_locked_table_shows_as_a_metadata_lock(request, server, source, tmp_pa
     if source == "ebpf":
         request.getfixturevalue("ebpf_permitted")
     on(server, "--mode create --tables 1")
-    flags = f"--mode access --op insert --time 1 --warmup 0 --allow-set-global --profile locks --lock-source {source} --out"
+    flags = "--mode access --op insert --time 1 --warmup 0 --allow-set-global "
+    flags += f"--profile locks --lock-source {source} --out"
     with pymysql.connect(unix_socket=str(server.socket), user="root") as holder:
         holder.query("LOCK TABLES mtbench_0.mt_0 WRITE")
         running = on(server, flags, tmp_path, run=start)
         wait_until(
             lambda: server.value(
-                "SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE '%metadata lock' AND time > 1"
+                "SELECT COUNT(*) FROM information_schema.processlist "
+                "WHERE state LIKE '%metadata lock' AND time > 1"
             )
         )
     running.finish()

@@ -100,6 +100,12 @@ def test_a_server_that_does_not_start_shows_its_log(flavor):
     assert run.row["error_occurred"]
 
 
+def test_a_secret_in_a_server_option_is_not_shown():
+    run = mtbench("--mode ping --server-option no_such_password=hunter2", status=1)
+    assert "no_such_password=..." in run.err
+    assert "hunter2" not in run.err + run.out + json.dumps(run.document)
+
+
 def test_a_folder_with_other_things_in_it_is_left_alone(disk):
     (disk / "thesis.txt").write_text("mine")
     mtbench("--mode create --force --sandbox", disk, status=3)

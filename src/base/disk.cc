@@ -25,7 +25,7 @@ DiskSpace FileSystem::Usable() const {
     throw Failure("cannot read the free space of {}: {}", folder.string(), ErrnoText());
   }
   const auto less = [](uint64_t free, uint64_t reserve) { return free - std::min(free, reserve); };
-  const uint64_t reserve = std::min<uint64_t>(kGiB, info.f_blocks * info.f_frsize / 20);
+  const uint64_t reserve = std::min<uint64_t>(kGiB, info.f_blocks * info.f_frsize / 10);
   const bool counts_inodes = info.f_files != 0;  // Btrfs makes them as it needs them.
   return {
       .bytes = less(info.f_bavail * info.f_frsize, reserve),

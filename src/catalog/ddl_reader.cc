@@ -23,8 +23,7 @@ bool StartsWith(Span tokens, std::initializer_list<std::string_view> words) {
 }
 
 bool StartsWithAny(Span tokens, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(),
-                     [&](auto word) { return StartsWith(tokens, {word}); });
+  return !tokens.empty() && tokens[0].IsAny(words);
 }
 
 bool Skip(Span& tokens, std::initializer_list<std::string_view> words) {

@@ -30,7 +30,7 @@ Inventory ListContainers(Connection& connection, const Dialect& dialect, const C
   Inventory inventory;
   inventory.schemas =
       ListSchemaNames(connection, spec, "SELECT schema_name FROM information_schema.schemata");
-  if (spec.layout == Layout::kGeneral) {
+  if (spec.layout == Layout::kGeneral && dialect.Supports(spec.layout)) {
     inventory.tablespaces = ListSchemaNames(connection, spec, dialect.ListTablespacesSql());
   }
   return inventory;

@@ -183,6 +183,13 @@ class Inspection {
   }
 
   void CheckPrimaryKey() {
+    if (!spec_.shape.has_primary_key && settings_.IsOn("sql_generate_invisible_primary_key") &&
+        connection_.Value("SELECT @@SESSION.sql_generate_invisible_primary_key") == "1") {
+      Add(Weight::kRisk,
+          "the server would add a primary key to shape '{}'; use --shape int-pk, or grant "
+          "SESSION_VARIABLES_ADMIN so that mtbench can turn that off",
+          spec_.shape.name);
+    }
     for (const char* setting : {"sql_require_primary_key", "innodb_force_primary_key"}) {
       if (settings_.IsOn(setting) && !spec_.shape.has_primary_key) {
         Add(Weight::kRisk,

@@ -55,6 +55,10 @@ std::pair<SqlToken::Kind, size_t> MeasureToken(std::string_view sql) {
 
 bool SqlToken::Is(std::string_view word) const { return EqualsIgnoreCase(text, word); }
 
+bool SqlToken::IsAny(std::initializer_list<std::string_view> words) const {
+  return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return Is(word); });
+}
+
 std::vector<SqlToken> TokenizeSql(std::string_view sql) {
   std::vector<SqlToken> tokens;
   bool after_space = false;

@@ -52,6 +52,7 @@ SandboxSettings ReadSandbox(const Arguments& arguments) {
       .page_size = arguments.Bytes(flag::kPageSize),
       .options = {},
       .cpus = ReadCpus(arguments, flag::kServerCpus)};
+  if (settings.program) settings.program = ResolveServerProgram(*settings.program);
   if (settings.folder && settings.parent)
     throw UsageError("--sandbox-parent is for temporary sandboxes; leave it or --sandbox out");
   if (const auto size = settings.page_size;

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <sstream>
 
 #include "mtbench/cli/common_flags.h"
+#include "mtbench/cli/config_file.h"
+#include "mtbench/sandbox/settings.h"
 
 namespace mtbench {
 namespace {
@@ -20,9 +21,20 @@ Arguments::Values SplitLists(const Flag& flag, const Arguments::Values& given) {
   return values;
 }
 
+void Wipe(char* text) { std::memset(text, 'x', std::strlen(text)); }
+
+// Any other word, as it may be shown. A server option can hold a secret too.
+std::string Redact(char* argument) {
+  const std::string word = argument;
+  const size_t equals =
+      word.find('=', word.starts_with("--server-option=") ? word.find('=') + 1 : 0);
+  if (equals == std::string::npos || !NamesSecret(word.substr(0, equals))) return ShellQuote(word);
+  Wipe(argument + equals + 1);
+  return ShellQuote(word.substr(0, equals) + "=...");
+}
+
 // Takes the password out before any parser, and so any error message, can see it. Returns the rest.
 std::vector<std::string> TakeSecrets(std::span<char*> argv, CommandLine& line) {
-  const auto wipe = [](char* text) { std::memset(text, 'x', std::strlen(text)); };
   std::vector<std::string> rest;
   line.redacted = ShellQuote(argv[0]);
   for (size_t i = 1; i < argv.size(); ++i) {
@@ -34,16 +46,13 @@ std::vector<std::string> TakeSecrets(std::span<char*> argv, CommandLine& line) {
       password = argv[i] + (word[1] == 'p' ? 2 : word.find('=') + 1);
     } else {
       rest.push_back(word);
-      const size_t value = word.find('=', word.starts_with("--") ? word.find('=') + 1 : 0);
-      const bool secret = value != std::string::npos && NamesSecret(word.substr(0, value));
-      if (secret) wipe(argv[i] + value + 1);
-      line.redacted += " " + ShellQuote(secret ? word.substr(0, value) + "=..." : word);
+      line.redacted += " " + Redact(argv[i]);
       continue;
     }
     line.redacted += " -p";
     line.asks_for_password = password == nullptr;
     line.arguments.Set(flag::kPassword, {password == nullptr ? "" : password});
-    if (password != nullptr) wipe(password);
+    if (password != nullptr) Wipe(password);
   }
   return rest;
 }
@@ -88,18 +97,18 @@ const Flag& FlagForKey(const std::string& key, const fs::path& file) {
 }
 
 void ReadConfig(const fs::path& file, Arguments& arguments) {
-  std::istringstream text(ReadUserText(file, "--config file"));
   const Arguments typed = arguments;
-  for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(text)) {
-    if (item.name == "++" || item.name == "--") continue;  // CLI11's marks around a section.
-    const Flag& flag = FlagForKey(item.fullname(), file);
+  for (const ConfigEntry& entry : ReadConfigFile(file)) {
+    const Flag& flag = FlagForKey(entry.key, file);
     if (typed.Has(flag)) continue;
-    if (arguments.Has(flag))
-      throw UsageError("key '{}' stands twice in {}; remove one", item.name, file.string());
-    Arguments::Values values = SplitLists(flag, item.inputs);
+    if (arguments.Has(flag) || (entry.values.size() > 1 && flag.kind != Flag::Kind::kList &&
+                                flag.kind != Flag::Kind::kRepeated)) {
+      throw UsageError("key '{}' in {} takes one value, once; put text with spaces in quotes",
+                       entry.key, file.string());
+    }
+    Arguments::Values values = SplitLists(flag, entry.values);
     // An input file that an experiment names lies beside it.
-    if (flag.value_name == "FILE" && &flag != &flag::kBenchmarkOut && values.size() == 1 &&
-        !values[0].starts_with('~')) {
+    if (flag.value_name == "FILE" && &flag != &flag::kBenchmarkOut && !values[0].starts_with('~')) {
       values[0] = file.parent_path() / values[0];
     }
     arguments.Set(flag, std::move(values));
@@ -113,12 +122,6 @@ CommandLine ReadCommandLine(std::span<char*> argv) {
   ReadFlags(TakeSecrets(argv, line), line.arguments);
   if (const auto file = line.arguments.Path(flag::kConfig)) ReadConfig(*file, line.arguments);
   return line;
-}
-
-bool NamesSecret(std::string_view name) {
-  const std::string lower = ToLower(name);
-  return lower.ends_with("password") || lower.ends_with("pwd") || lower.ends_with("token") ||
-         lower.ends_with("filekey") || Contains(lower, "secret") || lower.ends_with("auth");
 }
 
 }  // namespace mtbench

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "mtbench/cli/command_line.h"
 #include "mtbench/cli/common_flags.h"
+#include "mtbench/sandbox/settings.h"
 
 namespace mtbench {
 namespace {

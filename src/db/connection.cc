@@ -77,7 +77,10 @@ void Connection::Reopen() {
   }
   socket_ = SocketOf(mysql);
   id_ = mysql_thread_id(mysql);
-  Execute(kSessionSetup);
+  static const std::string kWholeSetup = std::string(kSessionSetup).append(kPrivilegedSessionSetup);
+  const unsigned error = Send(kWholeSetup).error;
+  if (error != 0 && Classify(error, "") != ErrorKind::kDenied) throw LastError(kWholeSetup);
+  if (error != 0) Execute(kSessionSetup);
 }
 
 Reply Connection::Send(std::string_view sql) {

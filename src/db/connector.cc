@@ -32,7 +32,12 @@ void ConfigureSecurity(MYSQL* handle, const Endpoint& endpoint) {
   const SslMode mode = EffectiveSslMode(endpoint);
   if (mode != SslMode::kDisabled) SetCertificates(handle, endpoint);
   const my_bool use_tls = mode != SslMode::kDisabled ? 1 : 0;
-  const my_bool verify = mode >= SslMode::kVerifyCa ? 1 : 0;
+  // This option checks the host's name too. Version 3.3 checks the authority without it; others are
+  // not known to, so for them VERIFY_CA errs on the strict side.
+  const bool checks_authority_anyway =
+      std::string_view(mysql_get_client_info()).starts_with("3.3.");
+  const my_bool verify =
+      mode >= (checks_authority_anyway ? SslMode::kVerifyIdentity : SslMode::kVerifyCa) ? 1 : 0;
   mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &use_tls);
   mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
 }

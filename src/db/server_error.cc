@@ -71,7 +71,9 @@ ErrorKind Classify(unsigned code, std::string_view message) {
     default: break;
   }
   // clang-format on
-  if (MentionsErrno(message, ENOSPC)) return ErrorKind::kDiskFull;
+  constexpr int kEngineFileFull = 135;
+  if (MentionsErrno(message, ENOSPC) || MentionsErrno(message, kEngineFileFull))
+    return ErrorKind::kDiskFull;
   if (MentionsErrno(message, EMFILE)) return ErrorKind::kOutOfDescriptors;
   return ErrorKind::kOther;
 }

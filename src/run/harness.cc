@@ -1,5 +1,6 @@
 #include "mtbench/run/harness.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "mtbench/base/signals.h"
@@ -56,7 +57,6 @@ void Harness::Preflight() {
         catalog_->stored() && catalog_->stored()->tables > kSlowToList) {
       reporter_.console().Note("Asking the server which of the catalog's tables exist");
     }
-    catalog_->RefuseIfNamesAreTaken(spec_);
     intent.new_catalog = !catalog_->stored();
     intent.drops =
         use == CatalogUse::kDrops || use == CatalogUse::kBorrows || plan_.DropsBetweenCases();
@@ -68,6 +68,7 @@ void Harness::Preflight() {
   }
   for (const std::string& warning : Judge(FindProblems(admin_, server_, intent), plan_.force))
     Warn(warning);
+  if (catalog_) catalog_->RefuseIfNamesAreTaken(spec_);
   OpenClients();
 }
 
@@ -185,8 +186,8 @@ Measurement Harness::Run(const Phase& phase, const Observers& observers,
   Measurement measured = Supervisor(phase, clients_, local_, reporter_.console())
                              .Run(plan_.worker_cpus, start, on_interval);
   if (!measured.failure) {
-    for (auto observer = observers.rbegin(); observer != observers.rend(); ++observer)
-      (*observer)->Stop();
+    std::for_each(observers.rbegin(), observers.rend(),
+                  [](const auto& observer) { observer->Stop(); });
   }
   return measured;
 }

@@ -26,7 +26,7 @@ class Session {
         for (const Case& test : plan_.cases) RunOrSkip(test, repetition);
       }
     } catch (const std::exception&) {
-      reporter_.Finish({});
+      FinishAfterFailure();
       throw;
     }
     if (reporter_.reports().empty()) throw Refusal("none of the cases could run");
@@ -34,6 +34,15 @@ class Session {
   }
 
  private:
+  // The first cause keeps its exit status, also if the terminal has hung up.
+  void FinishAfterFailure() {
+    try {
+      reporter_.Finish({});
+    } catch (const Failure& failure) {
+      reporter_.console().Warn(failure.what());
+    }
+  }
+
   void RunOrSkip(const Case& test, size_t repetition) {
     if (skipped_.contains(&test)) return;
     CaseReport report;
@@ -66,7 +75,7 @@ class Session {
     ProvideServer(test);
     Harness harness(plan_, test, *target_, reporter_, report);
     const bool uses_catalog = test.mode->catalog_use != CatalogUse::kNone;
-    if (uses_catalog && plan_.DropsBetweenCases() && !last_on_catalog_ &&
+    if (uses_catalog && plan_.DropsBetweenCases() && last_on_catalog_ == nullptr &&
         harness.catalog().stored()) {
       throw Refusal(
           "these cases drop their catalog in between, and '{}' was there before; choose another "
@@ -117,7 +126,7 @@ class Session {
     cleanup.catalog = {.prefix = cleanup.catalog.prefix};
     CaseReport unused;
     Harness harness(plan_, cleanup, *target_, reporter_, unused);
-    harness.Reconnect();
+    harness.OpenClients();
     RemoveCatalog(harness);
     harness.Settle();
     last_on_catalog_ = nullptr;

@@ -167,6 +167,12 @@ std::string Sandbox::LogExcerpt() const {
   }
   std::string excerpt;
   for (const std::string& line : errors.empty() ? last : errors) excerpt += "\n  " + line;
+  for (const std::string& option : settings_.options) {
+    const size_t equals = option.find('=');
+    const bool secret = equals != std::string::npos && equals + 1 < option.size() &&
+                        NamesSecret(option.substr(0, equals));
+    if (secret) excerpt = ReplaceAll(excerpt, option.substr(equals + 1), "...");
+  }
   return excerpt;
 }
 

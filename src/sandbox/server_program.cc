@@ -8,29 +8,32 @@
 namespace mtbench {
 namespace {
 
-fs::path Locate(const std::optional<fs::path>& path) {
-  const std::vector<fs::path> usual_folders = {"/usr/sbin", "/usr/libexec", "/usr/local/mysql/bin"};
-  if (!path) {
-    for (const char* name : {"mariadbd", "mysqld"}) {
-      if (const auto found = FindProgram(name, usual_folders)) return *found;
-    }
-    throw Refusal(
-        "no mariadbd or mysqld is installed for a sandbox; run tools/setup, name one with "
-        "--mysqld, or name your own server with --host or --socket");
+std::optional<fs::path> Search(std::string_view name) {
+  return FindProgram(name, {"/usr/sbin", "/usr/libexec", "/usr/local/mysql/bin"});
+}
+
+fs::path FindInstalled() {
+  for (const char* name : {"mariadbd", "mysqld"}) {
+    if (const auto found = Search(name)) return *found;
   }
-  const fs::path program =
-      path->has_parent_path() ? *path : FindProgram(path->string(), usual_folders).value_or(*path);
-  if (access(program.c_str(), X_OK) != 0 || fs::is_directory(program)) {
-    throw UsageError("--mysqld {} is not a program; give the path of a mysqld or mariadbd",
-                     path->string());
-  }
-  return fs::absolute(program);
+  throw Refusal(
+      "no mariadbd or mysqld is installed for a sandbox; run tools/setup, name one with "
+      "--mysqld, or name your own server with --host or --socket");
 }
 
 }  // namespace
 
+fs::path ResolveServerProgram(const fs::path& name) {
+  const fs::path program = name.has_parent_path() ? name : Search(name.string()).value_or(name);
+  if (access(program.c_str(), X_OK) != 0 || fs::is_directory(program)) {
+    throw UsageError("--mysqld {} is not a program; give the path of a mysqld or mariadbd",
+                     name.string());
+  }
+  return fs::absolute(program);
+}
+
 ServerProgram ServerProgram::Find(const std::optional<fs::path>& path) {
-  const fs::path program = Locate(path);
+  const fs::path program = path ? *path : FindInstalled();
   const Completed version =
       RunToEnd({.arguments = {program, "--no-defaults", "--version"}}, std::chrono::seconds(20));
   if (!version.succeeded || !Contains(version.output, " Ver ")) {

@@ -80,4 +80,10 @@ bool IsReservedOption(std::string_view name) {
   return std::find(kReserved.begin(), kReserved.end(), name) != kReserved.end();
 }
 
+bool NamesSecret(std::string_view name) {
+  const std::string lower = ToLower(name);
+  return lower.ends_with("password") || lower.ends_with("pwd") || lower.ends_with("token") ||
+         lower.ends_with("filekey") || Contains(lower, "secret") || lower.ends_with("auth");
+}
+
 }  // namespace mtbench

@@ -8,7 +8,7 @@
 namespace mtbench {
 namespace {
 
-constexpr Flag kAlterFlag{"alter", Flag::Kind::kList, "CHANGE",
+constexpr Flag kAlterFlag{"alter", Flag::Kind::kList, "CHANGE,...",
                           "add-column or add-index (add-column)"};
 constexpr Flag kAlterSqlFlag{
     "alter-sql", Flag::Kind::kValue, "SQL",
@@ -37,13 +37,11 @@ std::string ReadUserChange(const std::string& sql) {
   }
   if (tokens.empty()) throw UsageError("--alter-sql holds no change");
   for (size_t i = 0; i < tokens.size(); ++i) {
-    const auto is_any = [&](size_t at, std::initializer_list<std::string_view> words) {
-      return at < tokens.size() && std::any_of(words.begin(), words.end(),
-                                               [&](auto word) { return tokens[at].Is(word); });
-    };
-    if (is_any(i, {";", "TABLE", "TABLESPACE", "REFERENCES", "ENGINE", "UNION", "CONNECTION",
-                   "DIRECTORY"}) ||
-        (tokens[i].Is("RENAME") && !is_any(i + 1, {"COLUMN", "INDEX", "KEY"}))) {
+    const bool renames_table =
+        tokens[i].Is("RENAME") &&
+        (i + 1 == tokens.size() || !tokens[i + 1].IsAny({"COLUMN", "INDEX", "KEY"}));
+    if (renames_table || tokens[i].IsAny({";", "TABLE", "TABLESPACE", "REFERENCES", "ENGINE",
+                                          "UNION", "CONNECTION", "DIRECTORY"})) {
       throw UsageError(
           "--alter-sql may not use {}: the table must stay what and where the manifest says, and "
           "touch no other",

@@ -26,14 +26,10 @@ void AddLookups(std::vector<MetadataQuery>& queries, std::string_view size, std:
 }
 
 void CheckReadsOnly(const std::vector<SqlToken>& statement, const fs::path& file) {
-  const auto is_any = [](const SqlToken& token, std::initializer_list<std::string_view> words) {
-    return std::any_of(words.begin(), words.end(),
-                       [&](std::string_view word) { return token.Is(word); });
+  const auto writes_file = [](const SqlToken& token) {
+    return token.IsAny({"OUTFILE", "DUMPFILE"});
   };
-  const auto writes_file = [&](const SqlToken& token) {
-    return is_any(token, {"OUTFILE", "DUMPFILE"});
-  };
-  if (!is_any(statement[0], {"SELECT", "SHOW", "WITH", "EXPLAIN", "DESCRIBE", "DESC", "("}) ||
+  if (!statement[0].IsAny({"SELECT", "SHOW", "WITH", "EXPLAIN", "DESCRIBE", "DESC", "("}) ||
       std::any_of(statement.begin(), statement.end(), writes_file)) {
     throw UsageError("{} holds a statement that starts with {} and may write; keep only queries",
                      file.string(), statement[0].text);

@@ -21,17 +21,19 @@ using Sizes = std::map<uint64_t, Size>;
 std::string Classify(const Sizes& sizes) {
   const auto& [tables, largest] = *sizes.rbegin();
   if (!largest.overrun.empty()) return "over the budget";
-  for (auto smaller = sizes.rbegin(); smaller != sizes.rend(); ++smaller) {
-    if (smaller->first * 2 > tables || !smaller->second.overrun.empty()) continue;
-    const double slope = std::log(Median(largest.medians_us) / Median(smaller->second.medians_us)) /
-                         std::log(Ratio(tables, smaller->first));
-    const char* growth = "worse than linear";
-    if (slope < 1.35) growth = "linear";
-    if (slope < 0.65) growth = "less than linear";
-    if (slope < 0.3) growth = "constant";
-    return fmt::format("{} (exponent {:.2f})", growth, slope);
-  }
-  return "sizes too close to tell";
+  const auto smaller =
+      std::find_if(sizes.rbegin(), sizes.rend(), [half = tables / 2](const auto& size) {
+        return size.first <= half && size.second.overrun.empty();
+      });
+  if (smaller == sizes.rend()) return "sizes too close to tell";
+
+  const double slope = std::log(Median(largest.medians_us) / Median(smaller->second.medians_us)) /
+                       std::log(Ratio(tables, smaller->first));
+  const char* growth = "worse than linear";
+  if (slope < 1.35) growth = "linear";
+  if (slope < 0.65) growth = "less than linear";
+  if (slope < 0.3) growth = "constant";
+  return fmt::format("{} (exponent {:.2f})", growth, slope);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ struct DiskSpace {
 struct FileSystem {
   explicit FileSystem(const fs::path& path);
 
-  // What mtbench may still fill. A reserve stays for the server and for everybody else: 5% of the
+  // What mtbench may still fill. A reserve stays for the server and for everybody else: 10% of the
   // file system, at most 1 GiB, and 1,000 inodes.
   DiskSpace Usable() const;
 

@@ -11,6 +11,7 @@ struct SqlToken {
 
   // Whether this is the given keyword or symbol, in any letter case.
   bool Is(std::string_view word) const;
+  bool IsAny(std::initializer_list<std::string_view> words) const;
   bool IsName() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
 
   Kind kind;

@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "mtbench/flags/arguments.h"
 
@@ -16,8 +15,5 @@ struct CommandLine {
 
 // Throws UsageError. Overwrites secrets in `argv`, so that they leave the process list.
 CommandLine ReadCommandLine(std::span<char*> argv);
-
-// Whether a server option of this name holds a secret, whose value must reach no output.
-bool NamesSecret(std::string_view name);
 
 }  // namespace mtbench

@@ -22,7 +22,7 @@ struct Version {
   int series_minor = 0;
   int patch = 0;
 
-  auto operator<=>(const Version&) const = default;
+  auto operator<=>(const Version&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 // Sent once on every connection. Each server runs only the commented parts that it knows.
@@ -31,8 +31,10 @@ inline constexpr std::string_view kSessionSetup =
     "sql_safe_updates=0, sql_select_limit=18446744073709551615, sql_big_selects=1, "
     "foreign_key_checks=1, wait_timeout=2147483, character_set_client=utf8mb4, "
     "character_set_connection=utf8mb4, character_set_results=utf8mb4"
-    " /*!50708 , max_execution_time=0 */ /*!80030 , sql_generate_invisible_primary_key=0 */"
-    " /*M!100102 , max_statement_time=0, query_cache_type=0 */";
+    " /*!50708 , max_execution_time=0 */ /*M!100102 , max_statement_time=0, query_cache_type=0 */";
+// Goes with it if the account may set this.
+inline constexpr std::string_view kPrivilegedSessionSetup =
+    " /*!80030 , sql_generate_invisible_primary_key=0 */";
 
 // What differs between servers. A plain value.
 class Dialect {

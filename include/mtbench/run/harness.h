@@ -20,6 +20,8 @@ class Harness : public Bench {
   // Throws Refusal, with everything that stands in the way, or opens the workers' connections.
   void Preflight();
 
+  void OpenClients();
+
   // Profiles every measured phase from now on. Throws Refusal if this server does not allow that.
   void ProfileWith(const Profiling& profiling);
 
@@ -43,7 +45,6 @@ class Harness : public Bench {
   void Warn(const std::string& warning) override { reporter_.console().Warn(warning); }
 
  private:
-  void OpenClients();
   // Starts the observers in order, and stops them in reverse unless the phase fails.
   Measurement Run(const Phase& phase, const Observers& observers,
                   const std::optional<std::string>& row);

@@ -7,6 +7,9 @@
 
 namespace mtbench {
 
+// The absolute path of the program that a user named. Throws UsageError if there is none.
+fs::path ResolveServerProgram(const fs::path& name);
+
 // A mysqld or mariadbd on this machine.
 struct ServerProgram {
   // The program at `path`; without one, the first that is installed, MariaDB before MySQL.

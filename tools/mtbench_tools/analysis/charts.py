@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 from mtbench_tools.analysis.drawing import Picture, finish, label_axes, new_chart, styles, wrap
 from mtbench_tools.analysis.runs import Case, Run
@@ -97,7 +98,11 @@ def active_set(entries: list[Entry]) -> Iterator[Picture]:
         for number, (key, cache) in enumerate(_CLIFFS.items()):
             if tables := entry.case.typical(f"{key}_cliff_tables"):
                 whose = f" ({entry.label(costs)})" if len(costs) > 1 else ""
-                line = {"color": "0.3", "linewidth": 1, "dashes": (1 + 3 * number, 2)}
+                line: dict[str, Any] = {
+                    "color": "0.3",
+                    "linewidth": 1,
+                    "dashes": (1 + 3 * number, 2),
+                }
                 rate.axvline(tables, label=f"cliff: {cache}, {tables:,.0f} tables{whose}", **line)
                 misses.axvline(tables, **line)
     label_axes(rate, "active tables", "operations per second", "x")

@@ -20,7 +20,7 @@ def run_with_libraries(tool: str, libraries: list[str]) -> int:
     def main(argv: list[str]) -> None:
         if not all(find_spec(library) for library in libraries):
             python = _find_python(libraries)
-            os.execv(python, [python, *sys.argv])
+            os.execv(python, [str(python), *sys.argv])
         import_module(f"mtbench_tools.analysis.{tool}").main(argv)
 
     return run(tool, main)

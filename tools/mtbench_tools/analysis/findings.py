@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from mtbench_tools.analysis.runs import Case, Run
 
+_MICROS = {"min": 6e7, "s": 1e6, "ms": 1e3, "us": 1}
+
 
 @dataclass
 class Sentence:
@@ -27,11 +29,8 @@ def sentences(run: Run) -> Iterator[Sentence]:
 
 
 def _time(micros: float) -> str:
-    value, unit = next(
-        (micros / size, unit)
-        for size, unit in ((6e7, "min"), (1e6, "s"), (1e3, "ms"), (1, "us"))
-        if micros >= 2 * size or size == 1
-    )
+    unit = next((unit for unit, size in _MICROS.items() if micros >= 2 * size), "us")
+    value = micros / _MICROS[unit]
     return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
@@ -53,15 +52,16 @@ def _about(case: Case) -> Iterator[str]:
         yield f"The server did not keep up with {figures['target_per_second']:,.0f} a second."
     if "sync_wait_share" in figures:
         verdict = "is" if figures["sync_bound"] else "is not"
-        yield f"Creating tables {verdict} limited by syncs: they take {figures['sync_wait_share']:.0%} of each statement."
+        share = f"they take {figures['sync_wait_share']:.0%} of each statement"
+        yield f"Creating tables {verdict} limited by syncs: {share}."
     if "open_table_cliff_tables" in figures:
         yield (
-            f"The table cache gives out near {figures['open_table_cliff_tables']:,.0f} active tables, "
-            f"and a miss adds {_time(figures['miss_cost_us'])}."
+            f"The table cache gives out near {figures['open_table_cliff_tables']:,.0f} "
+            f"active tables, and a miss adds {_time(figures['miss_cost_us'])}."
         )
     if kind == "growth":
         yield (
-            f"With more data than the buffer pool, {figures['rate_kept']:.0%} of the early insert rate remained."
+            f"Past the buffer pool, {figures['rate_kept']:.0%} of the early insert rate remained."
             if "rate_kept" in figures
             else f"Rows went in at {speed}; the run was too small to show decay."
         )
