@@ -9,6 +9,7 @@ shorter run, so that starting and connecting drop out.
 from __future__ import annotations
 
 import json
+import operator
 import re
 import resource
 import shutil
@@ -118,8 +119,8 @@ def sandbox() -> Iterator[str]:
 
 def run(
     socket: str, client: Client, work: Work, count: int, wrapper: list[str]
-) -> tuple[int, float, str]:
-    """Gives the statements sent, the CPU seconds, and the standard error."""
+) -> tuple[int, float]:
+    """Gives the statements sent, and the CPU seconds."""
     reset = "DROP DATABASE IF EXISTS peer", "CREATE DATABASE peer CHARACTER SET utf8mb4"
     for sql in reset:
         subprocess.run([BARE_LOOP, socket, "1", "1", sql], check=True)
@@ -134,14 +135,27 @@ def run(
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if command[0] == MTBENCH:
         count = json.loads(done.stdout)["benchmarks"][0]["iterations"]
-    return count, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, done.stderr
+    return count, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def instructions(socket: str, client: Client, work: Work) -> float:
-    callgrind = ["valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null"]
-    runs = [run(socket, client, work, count, callgrind) for count in (work.count, 3 * work.count)]
-    totals = [int(re.findall(r"Collected : (\d+)", log)[-1]) for _, _, log in runs]
-    return (totals[1] - totals[0]) / (runs[1][0] - runs[0][0])
+def instructions(socket: str, client: Client, work: Work) -> tuple[float, float]:
+    """In the threads that send statements, and in the whole process."""
+
+    def count_for(count: int) -> tuple[int, int, int]:
+        with tempfile.TemporaryDirectory() as folder:
+            callgrind = [
+                "valgrind",
+                "--tool=callgrind",
+                "--separate-threads=yes",
+                f"--callgrind-out-file={folder}/thread",
+            ]
+            sent, _ = run(socket, client, work, count, callgrind)
+            files = sorted(Path(folder).glob("thread-*"))  # The main thread comes first.
+            totals = [int(re.findall(r"(?m)^totals: (\d+)", file.read_text())[0]) for file in files]
+        return sent, sum(totals[1:]), sum(totals)
+
+    sent, workers, process = map(operator.sub, count_for(3 * work.count), count_for(work.count))
+    return workers / sent, process / sent
 
 
 def cpu_micros(socket: str, client: Client, work: Work) -> float:
@@ -155,9 +169,8 @@ def main() -> None:
     for program in ("sysbench", "mariadb-slap", "valgrind", BARE_LOOP):
         if not shutil.which(program):
             sys.exit(f"{program} is missing.\n{__doc__}")
-    print(
-        "| Statement | Client | Instructions | Client CPU, us (least to most) |\n|---|---|---|---|"
-    )
+    print("| Statement | Client | Instructions | With the main thread | CPU, us (range) |")
+    print("|---|---|---|---|---|")
     with sandbox() as socket:
         for work in WORKS:
             clients = {
@@ -170,10 +183,8 @@ def main() -> None:
             for name, client in clients.items():
                 times = [each[name] for each in rounds]
                 cpu = f"{median(times):.1f} ({min(times):.1f} to {max(times):.1f})"
-                print(
-                    f"| {work.name} | {name} | {instructions(socket, client, work):,.0f} | {cpu} |",
-                    flush=True,
-                )
+                counts = " | ".join(f"{n:,.0f}" for n in instructions(socket, client, work))
+                print(f"| {work.name} | {name} | {counts} | {cpu} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <sstream>
 
 #include "mtbench/base/error.h"
@@ -10,8 +11,9 @@
 namespace mtbench {
 namespace {
 
-// CLI11 knows neither TOML's escapes nor that a string can hold a # or a comma. So it gets to see
-// the text without comments, and with a numbered stand-in for each string.
+// CLI11 knows neither TOML's escapes, nor that a string can hold a # or a comma, nor arrays over
+// several lines. So it gets one entry a line, without comments, and with a stand-in for each
+// string.
 constexpr char kStandIn = '@';
 
 // Takes the string that `line` starts with.
@@ -56,10 +58,15 @@ std::vector<ConfigEntry> ReadConfigFile(const fs::path& file) {
   std::vector<std::string> strings;
   std::stringstream simple;
   int number = 0;
-  for (const std::string& line : Split(ReadUserText(file, "--config file"), '\n')) {
-    simple << Simplify(line, fmt::format("line {} of {}", ++number, file.string()), strings)
-           << '\n';
+  int64_t open_arrays = 0;
+  for (const std::string& raw : Split(ReadUserText(file, "--config file"), '\n')) {
+    const std::string line =
+        Simplify(raw, fmt::format("line {} of {}", ++number, file.string()), strings);
+    open_arrays +=
+        std::count(line.begin(), line.end(), '[') - std::count(line.begin(), line.end(), ']');
+    simple << line << (open_arrays > 0 ? ' ' : '\n');
   }
+  if (open_arrays != 0) throw UsageError("the brackets in {} do not match", file.string());
   const auto restore = [&](const std::string& word) {
     if (word.find(kStandIn) == std::string::npos) return word;
     const auto index = ParseNumber<size_t>(word.substr(1));

@@ -38,7 +38,7 @@ Histogram Histogram::Since(const Histogram& earlier) const {
 }
 
 void LatencyRecorder::AddTo(Histogram& histogram) const {
-  for (size_t i = 0; i < buckets_.size(); ++i) {
+  for (size_t i = 0, last = Buckets::IndexOf(max_.get()); i <= last; ++i) {
     const uint64_t count = buckets_[i].get();
     histogram.buckets_[i] += count;
     histogram.count_ += count;

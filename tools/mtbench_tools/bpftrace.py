@@ -6,7 +6,6 @@ import os
 import platform
 import re
 import secrets
-import signal
 import subprocess
 import time
 from collections.abc import Iterator
@@ -39,6 +38,7 @@ class Switch(IntEnum):
 
     START = 1001
     STOP = 1002
+    EXIT = 1003
 
 
 def _command() -> list[str]:
@@ -103,7 +103,8 @@ class Tracer:
         yield from self._process.stdout
 
     def detach(self) -> None:
-        self._process.send_signal(signal.SIGINT)
+        # Not by SIGINT, which bpftrace overlooks if it arrives while an event is being printed.
+        self._flip(Switch.EXIT)
 
     def finish(self) -> str:
         """Detaches, and returns the maps that bpftrace prints as it ends."""
@@ -123,7 +124,7 @@ def attach(pid: int, source: str) -> Iterator[Tracer]:
     """Attaches every probe, with recording off.
 
     The program prints "attached" in BEGIN, and watches getpriority for the switch. {{PID}},
-    {{TOKEN}}, {{START}} and {{STOP}} in it are filled in here.
+    {{TOKEN}} and the names of Switch in it are filled in here.
     """
     token = 1 + secrets.randbits(30)
     values = {"PID": pid, "TOKEN": token, **{switch.name: switch.value for switch in Switch}}
