@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import json
 import operator
+import os
 import re
 import resource
 import shutil
@@ -27,6 +28,10 @@ ROOT = Path(__file__).resolve().parents[1]
 MTBENCH = str(ROOT / "build/mtbench")
 BARE_LOOP = str(ROOT / "build/bench/bare_loop")
 ROUNDS = 5
+# The connector takes some 240 instructions more if it has to wait for a reply. On the server's CPU
+# and at idle priority, no client ever has to, and so the counts repeat.
+CPU = str(min(os.sched_getaffinity(0)))
+YIELD_TO_SERVER = ["taskset", "--cpu-list", CPU, "chrt", "--idle", "0"]
 COLUMNS = (
     " (id INT UNSIGNED NOT NULL AUTO_INCREMENT, k INT NOT NULL DEFAULT 0, c CHAR(120) NOT NULL"
     " DEFAULT '', pad CHAR(60) NOT NULL DEFAULT '', PRIMARY KEY (id), KEY k (k)) ENGINE=InnoDB"
@@ -42,8 +47,8 @@ class Work:
 
 
 WORKS = [
-    Work("ping", 10_000, "DO 1"),
-    Work("select", 10_000, "SELECT c FROM rows_0.mt_0 WHERE id=1"),
+    Work("ping", 5_000, "DO 1"),
+    Work("select", 5_000, "SELECT c FROM rows_0.mt_0 WHERE id=1"),
     Work("create", 400, "CREATE TABLE peer.mt_", COLUMNS),
 ]
 
@@ -99,11 +104,20 @@ CLIENTS: dict[str, Client] = {
 
 
 @contextmanager
-def sandbox() -> Iterator[str]:
+def sandbox(*more_flags: str) -> Iterator[str]:
     """A server that an idle mtbench keeps up. Gives its socket."""
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         idle = ["--mode", "ping", "--threads", "1", "--rate", "0.01", "--time", "1h", "--quiet"]
-        flags = ["--sandbox", folder, "--durability", "off", "--page-size", "4k", *idle]
+        flags = [
+            "--sandbox",
+            folder,
+            "--durability",
+            "off",
+            "--page-size",
+            "4k",
+            *idle,
+            *more_flags,
+        ]
         with subprocess.Popen(
             [MTBENCH, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as keeper:
@@ -149,7 +163,7 @@ def instructions(socket: str, client: Client, work: Work) -> tuple[float, float]
                 "--separate-threads=yes",
                 f"--callgrind-out-file={folder}/thread",
             ]
-            sent, _ = run(socket, client, work, count, callgrind)
+            sent, _ = run(socket, client, work, count, [*YIELD_TO_SERVER, *callgrind])
             files = sorted(Path(folder).glob("thread-*"))  # The main thread comes first.
             totals = [int(re.findall(r"(?m)^totals: (\d+)", file.read_text())[0]) for file in files]
         return sent, sum(totals[1:]), sum(totals)
@@ -160,7 +174,7 @@ def instructions(socket: str, client: Client, work: Work) -> tuple[float, float]
 
 def cpu_micros(socket: str, client: Client, work: Work) -> float:
     short, long = (
-        run(socket, client, work, count, []) for count in (work.count // 10, 2 * work.count)
+        run(socket, client, work, count, []) for count in (work.count // 10, 3 * work.count)
     )
     return (long[1] - short[1]) / (long[0] - short[0]) * 1e6
 
@@ -171,7 +185,7 @@ def main() -> None:
             sys.exit(f"{program} is missing.\n{__doc__}")
     print("| Statement | Client | Instructions | With the main thread | CPU, us (range) |")
     print("|---|---|---|---|---|")
-    with sandbox() as socket:
+    with sandbox() as socket, sandbox("--server-cpus", CPU, "--pin", "off") as near:
         for work in WORKS:
             clients = {
                 name: c for name, c in CLIENTS.items() if not (work.after and c is mtbench_batched)
@@ -183,7 +197,7 @@ def main() -> None:
             for name, client in clients.items():
                 times = [each[name] for each in rounds]
                 cpu = f"{median(times):.1f} ({min(times):.1f} to {max(times):.1f})"
-                counts = " | ".join(f"{n:,.0f}" for n in instructions(socket, client, work))
+                counts = " | ".join(f"{n:,.0f}" for n in instructions(near, client, work))
                 print(f"| {work.name} | {name} | {counts} | {cpu} |", flush=True)
 
 

@@ -32,6 +32,25 @@ void Configure(MYSQL* mysql, const Endpoint& endpoint) {
   ConfigureSecurity(mysql, endpoint);
 }
 
+bool HasMoreResults(const MYSQL* mysql) { return (mysql->server_status & kMoreResultsFlag) != 0; }
+
+// Apart from Send, so that a plain "OK" does not pay for this function's registers.
+[[gnu::noinline]] Reply ReadResults(MYSQL* mysql, int status) {
+  Reply reply;
+  while (status == 0) {
+    if (mysql->field_count != 0) {
+      const ResultSet rows(mysql_use_result(mysql), mysql_free_result);
+      while (rows && mysql_fetch_row(rows.get()) != nullptr) ++reply.rows;
+      if (mysql_errno(mysql) != 0) break;
+    }
+    ++reply.statements;
+    if (!HasMoreResults(mysql)) return reply;
+    status = mysql_next_result(mysql);
+  }
+  reply.error = mysql_errno(mysql);
+  return reply;
+}
+
 const char* OrNull(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
 
 }  // namespace
@@ -85,20 +104,11 @@ void Connection::Reopen() {
 
 Reply Connection::Send(std::string_view sql) {
   MYSQL* mysql = &handle_->mysql;
-  Reply reply;
-  int status = mysql_real_query(mysql, sql.data(), sql.size());
-  while (status == 0) {
-    if (mysql->field_count != 0) {
-      const ResultSet rows(mysql_use_result(mysql), mysql_free_result);
-      while (rows && mysql_fetch_row(rows.get()) != nullptr) ++reply.rows;
-      if (mysql_errno(mysql) != 0) break;
-    }
-    ++reply.statements;
-    if ((mysql->server_status & kMoreResultsFlag) == 0) return reply;
-    status = mysql_next_result(mysql);
-  }
-  reply.error = mysql_errno(mysql);
-  return reply;
+  // The two halves of mysql_real_query, which take fewer instructions than the whole.
+  int status = mysql_send_query(mysql, sql.data(), sql.size());
+  if (status == 0) status = static_cast<int>(mysql_read_query_result(mysql));
+  if (status == 0 && mysql->field_count == 0 && !HasMoreResults(mysql)) return {.statements = 1};
+  return ReadResults(mysql, status);
 }
 
 ServerError Connection::LastError(std::string_view sql) const {

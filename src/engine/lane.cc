@@ -3,16 +3,24 @@
 #include <sys/prctl.h>
 
 #include <cmath>
+#include <ctime>
 #include <thread>
 
 namespace mtbench {
 namespace {
 
+// What Clock::now() reads, without the call into the C++ library around it.
+Clock::time_point Now() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return Clock::time_point(std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec));
+}
+
 // Returns the time of waking, which is before `moment` only if `stop` was set.
 Clock::time_point SleepUntil(Clock::time_point moment, const std::atomic<bool>& stop) {
   constexpr std::chrono::milliseconds kLongestNap(50);
-  Clock::time_point now = Clock::now();
-  for (; now < moment && !stop; now = Clock::now()) {
+  Clock::time_point now = Now();
+  for (; now < moment && !stop; now = Now()) {
     std::this_thread::sleep_for(std::min<Duration>(moment - now, kLongestNap));
   }
   return now;
@@ -38,11 +46,10 @@ void Lane::Run(const Worker& worker, const Schedule& schedule, Turn turn, Clock:
 void Lane::RunClosedLoop(const Worker& worker, Clock::time_point end,
                          const std::atomic<bool>& stop) {
   // One reading of the clock ends a step and begins the next.
-  for (Clock::time_point began = Clock::now();
-       began < end && !stop.load(std::memory_order_relaxed);) {
+  for (Clock::time_point began = Now(); began < end && !stop.load(std::memory_order_relaxed);) {
     const StepResult step = worker.step();
-    const Clock::time_point ended = Clock::now();
-    if (step.succeeded > 0) {
+    const Clock::time_point ended = Now();
+    if (step.succeeded > 0) [[likely]] {
       operations.Add(step.succeeded);
       latency.Record(ended - began);
     }
@@ -69,7 +76,7 @@ void Lane::RunOpenLoop(const Worker& worker, const Schedule& schedule, Turn turn
       return;
     }
     const StepResult step = worker.step();
-    const Clock::time_point ended = Clock::now();
+    const Clock::time_point ended = Now();
     if (step.succeeded > 0) {
       operations.Add(step.succeeded);
       latency.Record(ended - planned);
