@@ -179,6 +179,23 @@ def cpu_micros(socket: str, client: Client, work: Work) -> float:
     return (long[1] - short[1]) / (long[0] - short[0]) * 1e6
 
 
+def create_rate(client: Client) -> float:
+    """Tables a second with 4 threads, in the system tablespace of a new server."""
+    count = 20_000
+    with sandbox("--server-option", "innodb_file_per_table=0") as socket:
+        if client is mtbench:
+            flags = ["--mode", "create", "--tables", str(count), "--layout", "system", "--quiet"]
+            login = ["--no-defaults", "-S", socket, "-uroot"]
+            result = subprocess.check_output([MTBENCH, *login, *flags, "--benchmark_format=json"])
+            return float(json.loads(result)["benchmarks"][0]["items_per_second"])
+        schemas = [str(count // 100), "CREATE DATABASE peer_", " CHARACTER SET utf8mb4"]
+        subprocess.run([BARE_LOOP, socket, "1", *schemas], check=True)
+        began = time.monotonic()
+        tables = [str(count), "CREATE TABLE peer_#.mt_", COLUMNS]
+        subprocess.run([BARE_LOOP, socket, "4", *tables], check=True)
+        return count / (time.monotonic() - began)
+
+
 def main() -> None:
     for program in ("sysbench", "mariadb-slap", "valgrind", BARE_LOOP):
         if not shutil.which(program):
@@ -199,6 +216,10 @@ def main() -> None:
                 cpu = f"{median(times):.1f} ({min(times):.1f} to {max(times):.1f})"
                 counts = " | ".join(f"{n:,.0f}" for n in instructions(near, client, work))
                 print(f"| {work.name} | {name} | {counts} | {cpu} |", flush=True)
+    print()
+    for _ in range(3):
+        bare, ours = create_rate(bare_loop), create_rate(mtbench)
+        print(f"Tables a second: bare loop {bare:,.0f}, mtbench {ours:,.0f} ({ours / bare:.2f}x)")
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ threads = [
   2,
 ]
 ddl = "t.sql"
-layout='file'
+layout\u00a0='file'
 reconnect = true
 """
     (tmp_path / "x.toml").write_bytes(text.replace("\n", "\r\n").encode(encoding))

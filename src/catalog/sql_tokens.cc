@@ -11,6 +11,9 @@ namespace {
 
 constexpr size_t kOpenEnded = std::string_view::npos;
 
+// Text that was copied from a web page has these.
+constexpr std::string_view kNoBreakSpace = "\u00A0";
+
 bool IsWordByte(unsigned char c) {
   return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
 }
@@ -18,6 +21,7 @@ bool IsWordByte(unsigned char c) {
 // How much white space or comment `sql` starts with.
 size_t GapLength(std::string_view sql) {
   if (std::isspace(static_cast<unsigned char>(sql[0])) != 0) return 1;
+  if (sql.starts_with(kNoBreakSpace)) return kNoBreakSpace.size();
   const bool dashes = sql.starts_with("--") && Trim(sql.substr(2, 1)).empty();
   if (dashes || sql[0] == '#') return std::min(sql.find('\n'), sql.size());
   if (!sql.starts_with("/*") || sql.starts_with("/*!") || sql.starts_with("/*M!")) return 0;
@@ -48,7 +52,8 @@ std::pair<SqlToken::Kind, size_t> MeasureToken(std::string_view sql) {
     return {Kind::kVersionMark, std::min(end, sql.size())};
   }
   if (!IsWordByte(sql[0])) return {Kind::kSymbol, 1};
-  return {Kind::kWord, std::find_if_not(sql.begin(), sql.end(), IsWordByte) - sql.begin()};
+  const std::string_view word(sql.begin(), std::find_if_not(sql.begin(), sql.end(), IsWordByte));
+  return {Kind::kWord, std::min(word.size(), word.find(kNoBreakSpace))};
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ std::string Simplify(std::string_view line, const std::string& where,
       line.remove_prefix(1);
     }
   }
-  return std::string(Trim(simple));
+  return std::string(Trim(ReplaceAll(simple, "\u00A0", " ")));
 }
 
 }  // namespace

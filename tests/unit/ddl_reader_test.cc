@@ -32,7 +32,8 @@ INSERT INTO `my table` VALUES (1, 'CREATE TABLE x (i int)');)");
 
 TEST(DdlReader, ReadsEveryWayThatTheClientPrintsIt) {
   for (const char* text :
-       {"+--+\n| Table | Create Table |\n+--+\n| t | CREATE TABLE `t` (\n  `i` int\n) "
+       {"CREATE\u00A0TABLE t (`i`\u00A0int)",
+        "+--+\n| Table | Create Table |\n+--+\n| t | CREATE TABLE `t` (\n  `i` int\n) "
         "ENGINE=InnoDB |\n+--+",
         "*** 1. row ***\n Table: t\nCreate Table: CREATE TABLE `t` (\n  `i` int\n) "
         "ENGINE=InnoDB\n1 row in set (0.00 sec)",
