@@ -73,4 +73,4 @@ def test_the_estimate_is_above_the_truth_and_near_it(flavor, layout):
     ]
     estimate = re.search(r"at most about ([\d.]+) MiB", mtbench(flags, "--dry-run").out)
     grown = mtbench(flags).row["bytes_per_table"] * 2000
-    assert grown < float(estimate[1]) * 2**20 < 4 * grown
+    assert grown < float(estimate[1]) * 2**20 < 5 * grown

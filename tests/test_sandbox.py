@@ -44,7 +44,7 @@ def test_after_kill_9_the_server_is_gone_and_the_command_resumes(flavor, disk):
         "--mysqld",
         program(flavor),
     ]
-    first = start(flags)
+    first = start(flags, "--threads 1 --reconnect")
     pid = server_pid(sandbox)
     wait_until(lambda: list(sandbox.glob("data/mtbench_*/mt_*")))
     first.process.kill()

@@ -56,8 +56,10 @@ DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Stor
     each.inodes += 3 * spec.shape.partitions;
   }
   const uint64_t schemas = (tables + spec.tables_per_schema - 1) / spec.tables_per_schema;
-  // Shared tablespaces and undo files grow in steps of up to 64 MiB.
-  const uint64_t steps = tables == 0 ? 0 : 64 * kMiB;
+  // Shared tablespaces grow in steps of up to 64 MiB. MySQL 8's two undo files do too, when purge
+  // lags.
+  const uint64_t step = (storage.dialect.has_data_dictionary() ? 192 : 64) * kMiB;
+  const uint64_t steps = tables == 0 ? 0 : step;
   return {.bytes = tables * each.bytes + schemas * 2 * kBlock + steps,
           .inodes = tables * each.inodes + schemas * 2};
 }
