@@ -173,7 +173,9 @@ def test_soak(flavor):
             assert server.tables() == catalog_of(60, 10)
             inhabited = [f"mtbench_{n}" for n in rng.sample(range(6), 3)]
             inside = plant(inhabited)
-            interrupt_then_finish("--mode drop --drop-by " + rng.choice(["table", "schema"]))
+            last = interrupt_then_finish("--mode drop --drop-by " + rng.choice(["table", "schema"]))
+            # If the first run got to its end, only the strangers' schemas are left.
+            assert last.status == 0 or "no manifest" in last.err, last.err
             assert server.tables() == server.tablespaces() == set()
             assert server.schemas() == {*look_alikes, *inhabited}
             assert [server.value(check) for check in outside + inside] == [7] * 6

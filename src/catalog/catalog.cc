@@ -1,5 +1,8 @@
 #include "mtbench/catalog/catalog.h"
 
+#include <thread>
+
+#include "mtbench/base/signals.h"
 #include "mtbench/base/units.h"
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/catalog/placement_check.h"
@@ -7,9 +10,32 @@
 
 namespace mtbench {
 
+namespace {
+
+// A server finishes the statements of a client that was killed. Until then, what exists is in flux.
+void AwaitStrayDdl(Connection& connection, const std::string& prefix) {
+  const std::string sql = fmt::format(
+      "SELECT id FROM information_schema.processlist WHERE info RLIKE "
+      "'^(CREATE|DROP|ALTER|TRUNCATE) [A-Z ]+ (`{0}`|{0}_[0-9]+([. ]|$))'",
+      prefix);
+  const auto deadline = Clock::now() + connection.endpoint().timeout;
+  while (const auto session = connection.Value(sql)) {
+    ThrowIfInterrupted();
+    if (Clock::now() > deadline) {
+      throw Refusal(
+          "session {0} is still changing catalog '{1}'; wait for it, or end it with KILL {0}",
+          *session, prefix);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+}  // namespace
+
 Catalog::Catalog(Connection& connection, const Dialect& dialect, const std::string& prefix)
     : connection_(connection), dialect_(dialect), prefix_(prefix), manifest_(connection, prefix) {
   Lock();
+  AwaitStrayDdl(connection, prefix);
   stored_ = manifest_.Read();
 }
 
