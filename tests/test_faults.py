@@ -113,6 +113,13 @@ def test_a_transient_error_is_retried_and_counted(server, batch):
     assert row["iterations"] == server.status("Com_do") - before
 
 
+def test_a_schema_folder_that_a_crash_orphaned_does_not_block_the_resume(mysql):
+    for name in ("mtbench", "mtbench_0"):
+        (mysql.folder / "data" / name).mkdir()
+    on(mysql, "--mode create --tables 2")
+    assert mysql.tables() == catalog_of(2)
+
+
 def test_a_disk_that_really_fills(small_disk):
     disk = small_disk("size=400m")
     with Server("mariadb", parent=disk) as server:

@@ -3,6 +3,7 @@
 #include "mtbench/base/disk.h"
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/observe/growth_per_table.h"
+#include "mtbench/workloads/orphan_folders.h"
 
 namespace mtbench {
 
@@ -23,6 +24,7 @@ Phase BeginCreation(Bench& bench, const WalkOptions& options = {}) {
   const Inventory present = bench.catalog().inventory();
   IndexSet missing = present.tables.MissingBelow(spec.tables);
   if (!missing.empty()) {
+    RemoveOrphanFolders(bench);
     bench.catalog().Claim(spec, bench.globals());
     bench.catalog().Changed();
   }

@@ -2,6 +2,7 @@
 
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/catalog/work_queue.h"
+#include "mtbench/workloads/orphan_folders.h"
 #include "mtbench/workloads/shared_flags.h"
 
 namespace mtbench {
@@ -129,6 +130,7 @@ void RemoveCatalog(Bench& bench) {
       }
     }
   }
+  RemoveOrphanFolders(bench);
   if (!catalog.Release()) {
     bench.Warn(
         fmt::format("kept schema {}, which holds what mtbench did not make", bench.spec().prefix));
