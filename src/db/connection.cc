@@ -106,7 +106,7 @@ Reply Connection::Send(std::string_view sql) {
   MYSQL* mysql = &handle_->mysql;
   // The two halves of mysql_real_query, which take fewer instructions than the whole.
   int status = mysql_send_query(mysql, sql.data(), sql.size());
-  if (status == 0) status = static_cast<int>(mysql_read_query_result(mysql));
+  if (status == 0) status = static_cast<int>(mysql_read_query_result(mysql) != 0);
   if (status == 0 && mysql->field_count == 0 && !HasMoreResults(mysql)) return {.statements = 1};
   return ReadResults(mysql, status);
 }
