@@ -42,6 +42,23 @@ TEST(Engine, PinsWorkersInTurn) {
   for (size_t i = 0; i < seen.size(); ++i) EXPECT_EQ(seen[i], CpuList{cpus[i % cpus.size()]});
 }
 
+TEST(Engine, WorkersAddUpOnTheCpuThatTheyShare) {
+  const Workers spinning = Copies(3, [] { return kOneOperation; });
+  const Measurement measured =
+      RunWorkers(spinning, {milliseconds(100)}, {AllowedCpus().front()}, NoWatcher);
+  EXPECT_GT(measured.busiest_cpu, 0);
+  EXPECT_LE(measured.busiest_cpu, 1.01);
+  EXPECT_NEAR(measured.busiest_cpu * measured.elapsed.count(), measured.cpu.count(), 1000);
+}
+
+TEST(Engine, WaitingIsNoClientCpu) {
+  const Workers waiting = Copies(1, [] {
+    std::this_thread::sleep_for(milliseconds(50));
+    return kFinished;
+  });
+  EXPECT_LT(RunWorkers(waiting, {}, {}, NoWatcher).busiest_cpu, 0.1);
+}
+
 TEST(Engine, OneFailureEndsAllAndKeepsThePartialCount) {
   Workers workers = Copies(3, [] { return kNoOperation; });
   workers.push_back({[]() -> StepResult { throw PartialStep(5, Failure("broken")); }, [] {}});
