@@ -3,6 +3,7 @@ import pty
 import statistics
 import subprocess
 
+import pymysql
 import pytest
 
 from binary import CONNECTORS, mtbench, on, strict_json
@@ -86,6 +87,15 @@ def test_a_sweep_interleaves_skips_and_aggregates(mariadb):
         ("cv", deviation / mean),
     ):
         assert rows[f"{name}_{suffix}"]["real_time"] == pytest.approx(value)
+
+
+def test_a_sweep_does_not_wait_for_a_purge_that_is_idle(mysql):
+    with pymysql.connect(unix_socket=str(mysql.socket), user="root") as reader:
+        reader.query("START TRANSACTION WITH CONSISTENT SNAPSHOT")  # Keeps the history long.
+        run = on(mysql, "--mode create --tables 30 --threads 1,2")
+        history = "SELECT count FROM information_schema.innodb_metrics WHERE name LIKE '%ry_len'"
+        assert mysql.value(history) > 50
+    assert "still purging" not in run.err
 
 
 def test_a_sweep_does_not_drop_a_catalog_that_was_there_before(mariadb):

@@ -5,6 +5,7 @@
 
 #include "mtbench/base/signals.h"
 #include "mtbench/catalog/preflight.h"
+#include "mtbench/db/purge.h"
 #include "mtbench/run/naming.h"
 #include "mtbench/run/supervisor.h"
 
@@ -148,17 +149,8 @@ void Harness::Reconnect() {
 }
 
 void Harness::Settle() {
-  constexpr uint64_t kShortHistory = 50;
   const auto deadline = Clock::now() + std::chrono::seconds(60);
-  const auto history = [&]() -> uint64_t {
-    const std::string sql =
-        "SELECT count FROM information_schema.innodb_metrics WHERE name='trx_rseg_history_len'";
-    // Without the PROCESS privilege there is nothing to go by.
-    return admin_.Send(sql).error == 0
-               ? ParseNumber<uint64_t>(admin_.Value(sql).value_or("")).value_or(0)
-               : 0;
-  };
-  while (history() > kShortHistory) {
+  while (IsPurging(admin_, server_.dialect)) {
     ThrowIfInterrupted();
     if (Clock::now() > deadline)
       return Warn("the server was still purging after a minute, which may slow the next case");
