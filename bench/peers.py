@@ -46,11 +46,9 @@ class Work:
     after: str = ""  # If there is one, each statement has its own number between the two.
 
 
-WORKS = [
-    Work("ping", 5_000, "DO 1"),
-    Work("select", 5_000, "SELECT c FROM rows_0.mt_0 WHERE id=1"),
-    Work("create", 400, "CREATE TABLE peer.mt_", COLUMNS),
-]
+PING = Work("ping", 5_000, "DO 1")
+SELECT = Work("select", 5_000, "SELECT c FROM rows_0.mt_0 WHERE id=1")
+CREATE = Work("create", 400, "CREATE TABLE peer.mt_", COLUMNS)
 
 Client = Callable[[str, Work, int], list[str]]
 
@@ -104,8 +102,8 @@ CLIENTS: dict[str, Client] = {
 
 
 @contextmanager
-def sandbox(*more_flags: str) -> Iterator[str]:
-    """A server that an idle mtbench keeps up. Gives its socket."""
+def sandbox(first: Work, *more_flags: str) -> Iterator[str]:
+    """A server that an idle mtbench keeps up, ready for the first work. Gives its socket."""
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         idle = ["--mode", "ping", "--threads", "1", "--rate", "0.01", "--time", "1h", "--quiet"]
         flags = [
@@ -125,7 +123,7 @@ def sandbox(*more_flags: str) -> Iterator[str]:
                 socket = f"{folder}/mysql.sock"
                 while not Path(socket).exists() and keeper.poll() is None:
                     time.sleep(0.2)
-                subprocess.run(mtbench(socket, WORKS[1], 20), check=True, capture_output=True)
+                subprocess.run(mtbench(socket, first, 20), check=True, capture_output=True)
                 yield socket
             finally:
                 keeper.terminate()
@@ -182,7 +180,7 @@ def cpu_micros(socket: str, client: Client, work: Work) -> float:
 def create_rate(client: Client) -> float:
     """Tables a second with 4 threads, in the system tablespace of a new server."""
     count = 20_000
-    with sandbox("--server-option", "innodb_file_per_table=0") as socket:
+    with sandbox(PING, "--server-option", "innodb_file_per_table=0") as socket:
         if client is mtbench:
             flags = ["--mode", "create", "--tables", str(count), "--layout", "system", "--quiet"]
             login = ["--no-defaults", "-S", socket, "-uroot"]
@@ -202,8 +200,8 @@ def main() -> None:
             sys.exit(f"{program} is missing.\n{__doc__}")
     print("| Statement | Client | Instructions | With the main thread | CPU, us (range) |")
     print("|---|---|---|---|---|")
-    with sandbox() as socket, sandbox("--server-cpus", CPU, "--pin", "off") as near:
-        for work in WORKS:
+    with sandbox(SELECT) as socket, sandbox(SELECT, "--server-cpus", CPU, "--pin", "off") as near:
+        for work in (PING, SELECT, CREATE):
             clients = {
                 name: c for name, c in CLIENTS.items() if not (work.after and c is mtbench_batched)
             }

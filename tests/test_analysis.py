@@ -9,7 +9,7 @@ import signal
 import pytest
 
 from binary import on, start, tool
-from mtbench_tools.analysis import ratios
+from mtbench_tools.analysis import ratios, runs
 from servers import wait_until
 
 
@@ -100,6 +100,12 @@ def test_intervals_cover_the_true_ratio_as_often_as_they_claim():
 def test_what_is_no_result_is_named(base, tmp_path, content):
     (tmp_path / "odd.json").write_text(content)
     assert "odd.json" in tool("compare", base, tmp_path / "odd.json", status=2)
+
+
+def test_charts_leave_out_the_sliver_that_ends_a_series(base):
+    lines = [{"name": "ping/threads:1", "repetition": 0, "interval_s": s} for s in (1, 0.9, 0.02)]
+    (base / "series.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert runs.load(base).cases["ping/threads:1"].series == lines[:2]
 
 
 def test_a_report_keeps_text_as_text_and_loads_nothing(base, tmp_path):

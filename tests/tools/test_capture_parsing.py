@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import ctypes
 import json
 import math
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from mtbench_tools import cpp_names, folded
 from mtbench_tools.cpu import perf_script, report
 from mtbench_tools.cpu.unwinding import Unwinding
-from mtbench_tools.locks import dump
+from mtbench_tools.locks import dump, naming
 from mtbench_tools.locks.classify import Classifier, Kind
 from mtbench_tools.locks.durations import Durations
 from mtbench_tools.locks.program import Route
@@ -155,3 +157,14 @@ def test_mariadb_latches_are_told_from_redo_waits_without_symbols() -> None:
     classifier = Classifier(is_mariadb=True)
     assert classifier.kind(Route.FUTEX, ("[mariadbd]", "syscall")) is Kind.INNODB_LATCH
     assert classifier.kind(Route.EVENT, ("[mariadbd]", "syscall")) is Kind.REDO
+
+
+def test_a_real_malloc_arena_is_known_by_its_address() -> None:
+    libc = ctypes.CDLL(None)
+    libc.malloc.restype = ctypes.c_size_t
+    with ThreadPoolExecutor(1) as other_thread:
+        block = other_thread.submit(libc.malloc, 5000).result()
+    # The header of a heap starts with the address of its arena.
+    arena = ctypes.c_size_t.from_address(block - block % (64 << 20)).value
+    assert naming.is_malloc_arena(arena)
+    assert not naming.is_malloc_arena(block)

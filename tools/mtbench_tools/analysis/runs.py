@@ -135,7 +135,10 @@ def _add_series(run: Run, file: Path | None) -> None:
         with suppress(ValueError):  # A killed run can leave half a line.
             interval = json.loads(line)
             if interval["name"] in run.cases and interval["repetition"] == 0:
-                run.cases[interval["name"]].series.append(interval)
+                series = run.cases[interval["name"]].series
+                # A phase ends with a sliver of an interval, whose rates would draw a false spike.
+                if not series or interval["interval_s"] > series[-1]["interval_s"] / 2:
+                    series.append(interval)
 
 
 def _add_profile(run: Run, folder: Path, row: str, topic: str, text: str) -> None:

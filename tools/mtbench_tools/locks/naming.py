@@ -15,6 +15,9 @@ Lock = tuple[Kind, int]
 
 # How far into a lock the word that threads sleep on may be. In other kinds it comes first.
 _WORD_OFFSETS = {Kind.RWLOCK: (8, 12), Kind.INNODB_LATCH: (0, 4, 8, 12)}
+# glibc aligns the heaps of threads to this, and puts an arena's mutex right after a heap's header.
+_HEAP_ALIGNMENT = 64 << 20
+_HEAP_HEADER_SIZES = (32, 48)  # Before and from glibc 2.35.
 _NAME_LINE = re.compile(r"^([0-9]{1,20})\t(.*\S)", re.MULTILINE)
 
 
@@ -35,6 +38,7 @@ def name_locks(
     2. A given name.
     3. A variable that holds the lock further in: table_cache_manager+0x1c0.
     4. A variable that points to the lock: *dict_sys.
+    5. The place of an allocator's lock: malloc arena.
     """
     pointers = space.pointer_variables()
     names: dict[Lock, str] = {}
@@ -54,10 +58,16 @@ def name_locks(
             by_symbol[lock] = (variable.name, f"{{}}+{address - variable.address:#x}")
         elif pointer := _first(pointers, starts):
             by_symbol[lock] = (pointer, "*{}")
+        elif kind is Kind.MUTEX and is_malloc_arena(address):
+            names[lock] = "malloc arena"
 
     readable = cpp_names.readable(symbol for symbol, _ in by_symbol.values())
     names.update({lock: form.format(readable[s]) for lock, (s, form) in by_symbol.items()})
     return names
+
+
+def is_malloc_arena(address: int) -> bool:
+    return address % _HEAP_ALIGNMENT in _HEAP_HEADER_SIZES
 
 
 def _first(names: Mapping[int, str], addresses: Iterable[int]) -> str | None:
