@@ -128,11 +128,22 @@ def test_a_report_keeps_text_as_text_and_loads_nothing(base, tmp_path):
     )
 
 
+def test_a_report_names_every_server_and_says_once_what_was_cancelled(tmp_path):
+    row = "metadata/scrape/tables:10/threads:1"
+    servers = {"server": "MySQL 8.4.2", f"{row} server": "MariaDB 10.11.19"}
+    run = saved_run(tmp_path / "run", [1, 1], row, servers, error_occurred=True, budget_us=3e6)
+    tool("report", run, "-o", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "MariaDB 10.11.19, MySQL 8.4.2" in page
+    assert "took over 3 s in some case, and were cancelled: scrape." in page
+    assert "Not completed" not in page
+
+
 def test_a_report_shows_an_interrupted_run_as_such(mariadb, tmp_path):
     running = on(mariadb, "--mode create --tables 50k --report --out", tmp_path, run=start)
     wait_until((tmp_path / "series.jsonl").exists)
     running.process.send_signal(signal.SIGINT)
     running.finish(130)
     page = (tmp_path / "report.html").read_text()
-    assert re.search(r"Not completed, after [\d,]+ operations: interrupted by SIGINT", page)
+    assert re.search(r"Not completed, with [\d,]+ done: interrupted by SIGINT", page)
     assert "Create rate and tail" in page

@@ -28,16 +28,18 @@ class Entry:
     origin: str
     case: Case
 
-    def label(self, among: list[Entry], without: str = "") -> str:
-        """Names only what tells it from the others."""
-        differing = [
+    def differences(self, among: list[Entry], without: str = "") -> list[str]:
+        return [
             f"{key}:{value}"
             for key, value in self.case.labels.items()
             if key != without and any(other.case.labels.get(key) != value for other in among)
         ]
-        kind = "/".join(filter(None, (self.case.mode, self.case.phase)))
+
+    def label(self, among: list[Entry], without: str = "") -> str:
+        """Names only what tells it from the others."""
+        words = (self.origin, self.case.kind, *self.differences(among, without))
         partial = " (partial)" if self.case.error and not without else ""
-        return " ".join(filter(None, (self.origin, kind, *differing))) + partial
+        return " ".join(filter(None, words)) + partial
 
 
 def entries_of(runs: list[Run]) -> list[Entry]:
@@ -111,9 +113,16 @@ def active_set(entries: list[Entry]) -> Iterator[Picture]:
 
 
 def metadata(entries: list[Entry]) -> Iterator[Picture]:
+    """A chart for each variant of a sweep, because each has many queries."""
     chosen = [entry for entry in entries if entry.case.mode == "metadata" and entry.case.phase]
-    if not chosen:
-        return
+    variants = defaultdict(list)
+    for entry in chosen:
+        variants[" ".join(entry.differences(chosen, without="tables"))].append(entry)
+    for variant, alike in variants.items():
+        yield _lookups(alike, ": ".join(filter(None, ("Metadata latency", variant))))
+
+
+def _lookups(chosen: list[Entry], title: str) -> Picture:
     curves = _curves(chosen, "tables")
     if all(len(points) == 1 for points in curves.values()):
         bars = [
@@ -123,8 +132,7 @@ def metadata(entries: list[Entry]) -> Iterator[Picture]:
             (label.replace("(partial)", "(cancelled after)"), [us / 1000 for us in values])
             for label, values in bars
         ]
-        yield _bars("Metadata latency", in_ms, "median latency (ms)", logarithmic=True)
-        return
+        return _bars(title, in_ms, "median latency (ms)", logarithmic=True)
     figure, (axes,) = new_chart(1, height=4.5)
     overruns = []
     for (label, points), style in zip(curves.items(), styles()):
@@ -134,7 +142,7 @@ def metadata(entries: list[Entry]) -> Iterator[Picture]:
     if overruns:
         axes.plot(*zip(*overruns), "k^", label="cancelled: it takes longer than this")
     label_axes(axes, "tables in the catalog", "median latency (ms)", "xy")
-    yield finish(figure, "Metadata latency against catalog size")
+    return finish(figure, title)
 
 
 def growth(entries: list[Entry]) -> Iterator[Picture]:
@@ -166,19 +174,20 @@ def growth(entries: list[Entry]) -> Iterator[Picture]:
 
 
 def side_by_side(entries: list[Entry]) -> Iterator[Picture]:
-    by_mode = defaultdict(list)
+    by_kind = defaultdict(list)
     for entry in entries:
-        if entry.case.mode not in ("cache", "metadata") and entry.case.values("real_time"):
-            by_mode[entry.case.mode].append(entry)
-    for mode, alike in by_mode.items():
-        if mode == "recovery":
+        case = entry.case
+        if case.mode not in ("cache", "metadata") and case.values("real_time"):
+            by_kind[case.mode if case.mode == "recovery" else case.kind].append(entry)
+    for kind, alike in by_kind.items():
+        if kind == "recovery":
             times = [
                 (e.label(alike), [us / 1e6 for us in e.case.values("real_time")]) for e in alike
             ]
             yield _bars("Shutdown, copy, start and recovery", times, "time (s)")
         elif len(alike) > 1 or len(alike[0].case.rows) > 1:
             rates = [(e.label(alike), e.case.values("items_per_second")) for e in alike]
-            yield _bars(f"Side by side: {mode}", rates, "operations per second")
+            yield _bars(f"Side by side: {kind}", rates, "operations per second")
 
 
 def profiles(entries: list[Entry]) -> Iterator[Picture]:

@@ -19,13 +19,14 @@ class Sentence:
 
 def sentences(run: Run) -> Iterator[Sentence]:
     for case in run.cases.values():
-        if case.error:
+        if case.error and not _overran(case):
             done = case.rows[-1]["iterations"]
             reason = case.error.splitlines()[0]
-            yield Sentence(f"Not completed, after {done:,} operations: {reason}.", case.name, True)
+            yield Sentence(f"Not completed, with {done:,} done: {reason}.", case.name, True)
         if case.values("items_per_second"):
             yield from (Sentence(text, case.name) for text in _about(case))
     yield from _slowest_lookup(run)
+    yield from _cancelled_lookups(run)
 
 
 def _time(micros: float) -> str:
@@ -87,3 +88,18 @@ def _slowest_lookup(run: Run) -> Iterator[Sentence]:
             f"The slowest metadata query that finished was {case.phase}, at {_time(micros)}.",
             case.name,
         )
+
+
+def _cancelled_lookups(run: Run) -> Iterator[Sentence]:
+    if cancelled := [case for case in run.cases.values() if _overran(case)]:
+        queries = ", ".join(dict.fromkeys(case.phase for case in cancelled))
+        budget = _time(max(row.get("budget_us", 0) for row in cancelled[0].rows))
+        yield Sentence(
+            f"These queries took over {budget} in some case, and were cancelled: {queries}.",
+            cancelled[0].name,
+            is_problem=True,
+        )
+
+
+def _overran(case: Case) -> bool:
+    return any("budget_us" in row for row in case.rows)

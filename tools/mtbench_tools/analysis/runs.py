@@ -42,6 +42,10 @@ class Case:
         return "/".join(part for part in self.name.split("/")[1:] if ":" not in part)
 
     @property
+    def kind(self) -> str:
+        return "/".join(filter(None, (self.mode, self.phase)))
+
+    @property
     def labels(self) -> dict[str, str]:
         return dict(part.split(":", 1) for part in self.name.split("/") if ":" in part)
 
@@ -79,6 +83,12 @@ class Run:
     @property
     def settings(self) -> dict[str, str]:
         return {k: str(v) for k, v in self.context.items() if not _NOT_SETTINGS.fullmatch(k)}
+
+    @property
+    def servers(self) -> list[str]:
+        """A case on another server than the first has a key of its own."""
+        names = (name for key, name in self.context.items() if key.split(" ")[-1] == "server")
+        return sorted(set(names))
 
     def notes(self, kind: str) -> list[list[str]]:
         """The context's numbered entries of a kind, each split into its fields."""
