@@ -102,10 +102,11 @@ def test_what_is_no_result_is_named(base, tmp_path, content):
     assert "odd.json" in tool("compare", base, tmp_path / "odd.json", status=2)
 
 
-def test_charts_leave_out_the_sliver_that_ends_a_series(base):
-    lines = [{"name": "ping/threads:1", "repetition": 0, "interval_s": s} for s in (1, 0.9, 0.02)]
+@pytest.mark.parametrize("seconds", [(1, 0.9, 0.02), (1, 3.1, 1, 1, 0.02)], ids=["even", "stalled"])
+def test_charts_leave_out_the_sliver_that_ends_a_series(base, seconds):
+    lines = [{"name": "ping/threads:1", "repetition": 0, "interval_s": s} for s in seconds]
     (base / "series.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    assert runs.load(base).cases["ping/threads:1"].series == lines[:2]
+    assert runs.load(base).cases["ping/threads:1"].series == lines[:-1]
 
 
 def test_a_report_keeps_text_as_text_and_loads_nothing(base, tmp_path):

@@ -17,6 +17,8 @@ Json = dict[str, Any]
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 256 << 20
+# Only a phase's last interval is under a second. The rates of a sliver would draw a false spike.
+_SLIVER_SECONDS = 0.5
 # Keys of the context that say nothing about how a run was set up.
 _NOT_SETTINGS = re.compile(
     r"(finding|warning|skipped) \d+|date|load_avg|executable|command_line|caches|mhz_per_cpu"
@@ -146,8 +148,7 @@ def _add_series(run: Run, file: Path | None) -> None:
             interval = json.loads(line)
             if interval["name"] in run.cases and interval["repetition"] == 0:
                 series = run.cases[interval["name"]].series
-                # A phase ends with a sliver of an interval, whose rates would draw a false spike.
-                if not series or interval["interval_s"] > series[-1]["interval_s"] / 2:
+                if not series or interval["interval_s"] > _SLIVER_SECONDS:
                     series.append(interval)
 
 
