@@ -16,7 +16,7 @@ bool HasLongHistory(Connection& connection) {
 bool ReportsIdlePurge(Connection& connection) {
   bool idle = false;
   connection.ForEachRow("SHOW ENGINE INNODB STATUS", [&](Connection::Row row) {
-    idle = row.back().find("state: running but idle") != std::string_view::npos;
+    idle = Contains(row.back(), "state: running but idle");
   });
   return idle;
 }
