@@ -1,6 +1,6 @@
 #include "mtbench/catalog/footprint.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "mtbench/catalog/shape.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "mtbench/db/endpoint.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mtbench {
 

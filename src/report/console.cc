@@ -1,6 +1,6 @@
 #include "mtbench/report/console.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

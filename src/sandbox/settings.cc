@@ -1,6 +1,6 @@
 #include "mtbench/sandbox/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
