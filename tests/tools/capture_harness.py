@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import json
+import os
+import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -15,10 +18,20 @@ TOOLS = Path(__file__).resolve().parents[2] / "tools"
 
 
 def run_tool(
-    tool: str | Path, *arguments: object, env: Mapping[str, str] | None = None
+    tool: str | Path, *arguments: object, env: Mapping[str, str] | None = None, timeout: float = 120
 ) -> subprocess.CompletedProcess[str]:
     argv = [sys.executable, str(TOOLS / tool), *map(str, arguments)]
-    return subprocess.run(argv, capture_output=True, text=True, timeout=120, env=env, check=False)
+    return subprocess.run(
+        argv, capture_output=True, text=True, timeout=timeout, env=env, check=False
+    )
+
+
+def stand_in(folder: Path, program: str, script: str) -> dict[str, str]:
+    """An environment in which `program` is a bash script. The script finds the true one in REAL."""
+    real = shlex.quote(shutil.which(program) or "false")
+    (folder / program).write_text(f"#!/bin/bash\nREAL={real}\n{script}\n")
+    (folder / program).chmod(0o755)
+    return {**os.environ, "PATH": f"{folder}:{os.environ['PATH']}"}
 
 
 def read_json(path: Path) -> Any:

@@ -31,6 +31,13 @@ def frameless_program(tmp_path_factory: pytest.TempPathFactory) -> Path:
     return _compile(tmp_path_factory.mktemp("frameless"), "-fomit-frame-pointer")
 
 
+@pytest.fixture(scope="session")
+def stripped_program(planted_program: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    program = tmp_path_factory.mktemp("stripped") / "planted"
+    subprocess.run(["strip", "-o", program, planted_program], check=True)
+    return program
+
+
 @pytest.fixture
 def planted(planted_program: Path) -> Iterator[Planted]:
     pipe = subprocess.PIPE

@@ -108,6 +108,14 @@ void AddTimeSince(Clock::time_point start, std::atomic<std::int64_t>& total) {
   never.wait_until(guard, std::chrono::system_clock::now() + kIdleTime);
 }
 
+// A server's thread waits for conditions too, and its next sleep must not be taken for one.
+void TouchCondition() {
+  std::mutex mutex;
+  std::condition_variable never;
+  std::unique_lock<std::mutex> guard(mutex);
+  never.wait_until(guard, Clock::now());
+}
+
 [[gnu::noinline]] void SyncFile(std::FILE* file) {
   std::fputc('x', file);
   std::fflush(file);
@@ -163,7 +171,10 @@ void BlockForever() {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
   Crew crew(duration);
   if (mode == "contend") {
-    crew.Add(4, [] { UseMutex(hot_mutex); });
+    crew.Add(4, [] {
+      TouchCondition();
+      UseMutex(hot_mutex);
+    });
     crew.Add(3, [] { UseLatch(); });
     crew.Add(4, [] { IdleThread(); });
   } else if (mode == "variety") {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import json
 import math
 import random
 from collections import Counter
@@ -12,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mtbench_tools import cpp_names, folded
+from mtbench_tools.bpftrace_output import Message
 from mtbench_tools.cpu import perf_script, report
 from mtbench_tools.cpu.unwinding import Unwinding
 from mtbench_tools.locks import dump, naming
@@ -113,7 +113,8 @@ def test_p99_is_within_its_stated_bound_after_merging(seed: int) -> None:
 def test_a_dump_merges_twin_sites_counts_losses_and_clips_unfinished_waits() -> None:
     stack = "\n\tab0 f(int, char)+1 (/a,b)\n\tcd0 0xcd0 ([unknown])\n"
     maps = {
-        "@sites": {f"1,3,0,{stack}": 1, f"2,3,0,{stack}": 1},
+        "@sites": {"1": [3, 0], "2": [3, 0]},
+        "@stacks": {"1": stack, "2": stack},
         "@count": {"1,64,96": 2, "2,64,96": 1, "9,64,96": 5},
         "@time": {"1,64,96": 200, "2,64,96": 101, "9,64,96": 500},
         "@longest": {"1,64": 102, "2,64": 101},
@@ -122,7 +123,7 @@ def test_a_dump_merges_twin_sites_counts_losses_and_clips_unfinished_waits() -> 
         "@start": 1000,
         "@stop": 3000,
     }
-    parsed = dump.parse("\n".join(json.dumps({"type": "map", "data": {k: maps[k]}}) for k in maps))
+    parsed = dump.parse(Message("map", {name: maps[name]}) for name in maps)
     site = dump.Site(Route.FUTEX, 0, (0xAB0, 0xCD0))
     figures = {key: (d.count, d.total, d.longest) for key, d in parsed.sleeps.items()}
     assert figures == {(site, 64): (3, 301, 102), (site, 128): (1, 2000, 2000)}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from capture_harness import Planted, controlled, read_json, run_tool, svg_texts
 from mtbench_tools import folded
+from mtbench_tools.locks.address_space import AddressSpace
 
 pytestmark = pytest.mark.usefixtures("ebpf_permitted")
 
@@ -121,3 +123,15 @@ def test_seeing_nothing_at_all_is_a_failure(planted: Planted, tmp_path: Path) ->
     assert result.returncode == 1
     assert "no events" in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_library_with_letters_in_its_version_is_not_taken_for_the_program(
+    planted_program: Path, tmp_path: Path
+) -> None:
+    library = tmp_path / "libaio.so.1t64.0.2"
+    subprocess.run(["cc", "-shared", "-xc", "/dev/null", "-o", library], check=True)
+    pipe, env = subprocess.PIPE, {"LD_PRELOAD": str(library)}
+    with subprocess.Popen([planted_program], stdin=pipe, stdout=pipe, text=True, env=env) as child:
+        program = AddressSpace(Planted(child).process.pid).program
+    assert program is not None
+    assert program.path == str(planted_program)

@@ -15,6 +15,7 @@ from mtbench_tools.errors import ToolError, UsageError
 from mtbench_tools.target import Target, held_command, running_process
 
 FORMAT_VERSION = 1
+NEARLY_ALL = 0.9  # A capture that has nothing to show for this share of it is a failure.
 _SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600}
 
 

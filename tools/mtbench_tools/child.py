@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import os
-import select
 import signal
 import subprocess
 import tempfile
@@ -54,13 +53,6 @@ def filter_through(argv: Sequence[str], data: bytes = b"") -> bytes:
     if process.returncode != 0:
         raise ToolError(f"{argv[0]} failed: {_digest(complaints)}")
     return output
-
-
-def read_reply(descriptor: int, who: str, timeout: float = 60) -> bytes:
-    """Returns the next bytes from a child's pipe, or none if the child has closed it."""
-    if not select.select([descriptor], [], [], timeout)[0]:
-        raise ToolError(f"{who} did not answer within {timeout:g} s")
-    return os.read(descriptor, 1 << 16)
 
 
 @contextmanager

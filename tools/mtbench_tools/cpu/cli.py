@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from mtbench_tools import capture, cpp_names, folded, render, window
-from mtbench_tools.cpu import perf, report, unwinding
+from mtbench_tools.cpu import legibility, perf, report, unwinding
 from mtbench_tools.errors import ToolError, UsageError
 from mtbench_tools.target import Target, running_process
 
@@ -84,6 +84,7 @@ def _capture(target: Target, options: argparse.Namespace) -> None:
         samples = recorder.finish()
     if not samples.stacks:
         raise ToolError(f"no samples: {target.name} used no CPU; capture under load, or for longer")
+    legibility.require(samples.stacks)
 
     summary = report.summarise(samples, method)
     svg = render.flame_graph(samples.stacks, options.title or f"CPU: {target.name}", "samples")

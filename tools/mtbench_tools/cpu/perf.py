@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import signal
 import subprocess
 import tempfile
@@ -12,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from mtbench_tools.child import error_log, filter_through, last_words, read_reply, spawn
+from mtbench_tools import patience
+from mtbench_tools.child import error_log, last_words, spawn
 from mtbench_tools.cpu import perf_script
 from mtbench_tools.cpu.unwinding import Unwinding
 from mtbench_tools.errors import NoPermissionError, ToolError, UnavailableError, require_program
@@ -39,15 +41,20 @@ def _record() -> list[str]:
 def check(pid: int | None) -> None:
     """Makes a trial recording, because no one setting tells whether perf may."""
     argv = [*_record(), "-g", "-p", str(pid or os.getpid()), "--", "true"]
-    try:
-        filter_through(argv)
-    except ToolError as error:
-        if any(word in str(error) for word in ("paranoid", "ermission", "Access to")):
-            raise NoPermissionError(
-                "the kernel refuses perf events; run this with sudo, or run: "
-                "sudo sysctl kernel.perf_event_paranoid=1 (a container needs --cap-add PERFMON)"
-            ) from None
-        raise UnavailableError(f"{error}; install the perf that goes with this kernel") from None
+    nothing = subprocess.DEVNULL
+    with error_log() as log, spawn(argv, stdin=nothing, stdout=nothing, stderr=log) as process:
+        try:
+            if patience.wait_for_end(process, "perf did not finish a trial recording") == 0:
+                return
+            complaint = f"perf failed: {last_words(log)}"
+        except patience.StuckError as error:
+            complaint = str(error)
+    if any(word in complaint for word in ("paranoid", "ermission", "Access to")):
+        raise NoPermissionError(
+            "the kernel refuses perf events; run this with sudo, or run: "
+            "sudo sysctl kernel.perf_event_paranoid=1 (a container needs --cap-add PERFMON)"
+        )
+    raise UnavailableError(f"{complaint}; install the perf that goes with this kernel")
 
 
 @dataclass
@@ -71,7 +78,8 @@ class PerfRecorder:
     def finish(self) -> perf_script.Samples:
         """Detaches, and resolves what was recorded."""
         self._process.send_signal(signal.SIGINT)
-        if self._process.wait() not in (0, -signal.SIGINT):
+        status = patience.wait_for_end(self._process, "perf did not exit", self._written)
+        if status not in (0, -signal.SIGINT):
             raise ToolError(f"perf record failed: {last_words(self._log)}")
         self._data.seek(0)
         argv = [_perf(), "script", "-i", "-", *perf_script.OPTIONS]
@@ -88,7 +96,15 @@ class PerfRecorder:
     def _send(self, command: str) -> bool:
         with suppress(BrokenPipeError):
             self._commands.write(f"{command}\n".encode())
-        return bool(read_reply(self._acks.fileno(), "perf"))
+        complaint = f"perf did not answer {command!r}"
+        readable = patience.wait_until(self._has_replied, self._process, complaint)
+        return readable and bool(self._acks.read(64))
+
+    def _has_replied(self) -> bool:
+        return bool(select.select([self._acks], [], [], 0)[0])
+
+    def _written(self) -> int:
+        return os.fstat(self._data.fileno()).st_size
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from mtbench_tools.elf import ElfFile, NotElfError, Symbol
 
 # The mapping of a file's first page: its range, and its path.
 _FIRST_PAGE = re.compile(r"^(\w+)-(\w+) r..p 0+ \S+ \d+ +(/.*?)(?: \(deleted\))?$", re.MULTILINE)
-_LIBRARY = re.compile(r"\.so(\.[0-9.]+)?$")
+_LIBRARY = re.compile(r"\.so(\.[0-9][^/]*)?$")  # A version may hold letters: libaio.so.1t64.0.2
 
 
 @dataclass(frozen=True)

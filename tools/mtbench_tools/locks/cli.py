@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -10,7 +11,16 @@ from pathlib import Path
 
 from mtbench_tools import bpftrace, capture, cpp_names, render, window
 from mtbench_tools.errors import ToolError
-from mtbench_tools.locks import dump, naming, probe_points, program, report, uprobes, waits
+from mtbench_tools.locks import (
+    dump,
+    legibility,
+    naming,
+    probe_points,
+    program,
+    report,
+    uprobes,
+    waits,
+)
 from mtbench_tools.locks.address_space import AddressSpace
 from mtbench_tools.target import Target, running_process
 
@@ -19,9 +29,7 @@ def main(argv: list[str]) -> None:
     options = _parse(argv)
     if options.check:
         _check()
-        if options.pid:
-            with probe_points.find(running_process(options.pid), AddressSpace(options.pid)):
-                pass
+        _try_out(running_process(options.pid or os.getpid()))
         return
     capture.validate(options)
     _check()
@@ -47,7 +55,16 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 def _check() -> None:
     render.find_renderer()
     cpp_names.check()
-    bpftrace.check()
+    bpftrace.check_host()
+
+
+def _try_out(target: Target) -> None:
+    """Runs the real program, because a bpftrace that takes a simpler one may still refuse it."""
+    space = AddressSpace(target.pid)
+    with probe_points.find(target, space) as points, _attach(target.pid, points) as tracer:
+        tracer.start()
+        tracer.stop()
+        dump.parse(tracer.finish())
 
 
 @contextmanager
@@ -80,6 +97,7 @@ def _capture(target: Target, options: argparse.Namespace) -> None:
 
     blocked = waits.interpret(maps, space, names, options.wait_function)
     summary = report.summarise(blocked, maps, tracer.seconds)
+    legibility.require(maps, space, summary.unknown_frame_share)
     stacks = report.lock_stacks(blocked)
     title = options.title or f"Lock waits: {target.name}"
     if stacks:

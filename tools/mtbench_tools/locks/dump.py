@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from mtbench_tools.errors import ToolError
+from mtbench_tools.bpftrace_output import Message
 from mtbench_tools.locks.durations import Durations
 from mtbench_tools.locks.program import Route
 
@@ -29,29 +29,29 @@ class Dump:
     saw_activity: bool  # Whether the process did anything at all in the window.
 
 
-def parse(output: str) -> Dump:
-    maps = _read_maps(output)
-    sites = dict(map(_parse_site, maps.get("@sites", {})))
+def parse(output: Iterable[Message]) -> Dump:
+    maps = {name: m.data[name] for m in output if m.kind == "map" for name in m.data}
+    sites = _sites(maps)
     sleeps: defaultdict[tuple[Site, int], Durations] = defaultdict(Durations)
 
-    for key, count in maps.get("@count", {}).items():
-        site, lock, bucket = map(int, key.split(","))
-        if site in sites and key in maps["@time"]:
+    times = _totals(maps, "@time")
+    for key, count in _totals(maps, "@count").items():
+        site, lock, bucket = key
+        if site in sites and key in times:
             durations = sleeps[sites[site], lock]
             durations.counts[bucket] += count
-            durations.totals[bucket] += maps["@time"][key]
-    for key, longest in maps.get("@longest", {}).items():
-        site, lock = map(int, key.split(","))
+            durations.totals[bucket] += times[key]
+    for (site, lock), longest in _totals(maps, "@longest").items():
         if site in sites and (sites[site], lock) in sleeps:
             durations = sleeps[sites[site], lock]
             durations.longest = max(durations.longest, longest)
-    lost = maps.get("@sleeps", 0) - sum(durations.count for durations in sleeps.values())
+    lost = int(maps.get("@sleeps", 0)) - sum(durations.count for durations in sleeps.values())
 
     # The worst wait of all may be the one that had not ended.
-    start, stop = maps.get("@start", 0), maps.get("@stop", 0)
+    start, stop = int(maps.get("@start", 0)), int(maps.get("@stop", 0))
     unfinished = [
         (sites[site], lock, stop - max(since, start))
-        for since, site, lock in maps.get("@asleep", {}).values()
+        for since, site, lock in map(_integers, maps.get("@asleep", {}).values())
         if site in sites and since < stop
     ]
     for place, lock, nanoseconds in unfinished:
@@ -59,19 +59,18 @@ def parse(output: str) -> Dump:
     return Dump(dict(sleeps), max(lost, 0), bool(maps.get("@activity") or unfinished))
 
 
-def _read_maps(output: str) -> dict[str, Any]:
-    maps: dict[str, Any] = {}
-    for line in filter(str.strip, output.split("\n")):
-        try:
-            message = json.loads(line, strict=False)
-        except ValueError:
-            raise ToolError(f"cannot read bpftrace's output: {line[:100]!r}") from None
-        if message["type"] == "map":
-            maps.update(message["data"])
-    return maps
+def _sites(maps: dict[str, Any]) -> dict[int, Site]:
+    sites = {}
+    for number, description in maps.get("@sites", {}).items():
+        route, called_from = _integers(description)
+        frames = _FRAME_ADDRESS.findall(maps.get("@stacks", {}).get(number, ""))
+        sites[int(number)] = Site(Route(route), called_from, tuple(int(f, 16) for f in frames))
+    return sites
 
 
-def _parse_site(key: str) -> tuple[int, Site]:
-    number, route, called_from, stack = key.split(",", maxsplit=3)
-    addresses = tuple(int(address, 16) for address in _FRAME_ADDRESS.findall(stack))
-    return int(number), Site(Route(int(route)), int(called_from), addresses)
+def _totals(maps: dict[str, Any], name: str) -> dict[tuple[int, ...], int]:
+    return {_integers(key.split(",")): int(total) for key, total in maps.get(name, {}).items()}
+
+
+def _integers(values: Iterable[int | str]) -> tuple[int, ...]:
+    return tuple(map(int, values))

@@ -48,7 +48,7 @@ def find(target: Target, space: AddressSpace) -> Iterator[ProbePoints]:
             addresses = [s.address for s in elf.functions.symbols if names.fullmatch(s.name)]
             if not addresses:
                 return None
-            path = stack.enter_context(_path_for_bpftrace(target.pid, source))
+            path = stack.enter_context(_path_for_bpftrace(source))
             offsets = frozenset(filter(None, map(elf.offset_of, addresses)))
             return Functions(path, offsets, f"uprobe:{path}:{addresses[0]:#x}")
 
@@ -62,15 +62,7 @@ def find(target: Target, space: AddressSpace) -> Iterator[ProbePoints]:
 
 
 @contextmanager
-def _path_for_bpftrace(pid: int, source: Path) -> Iterator[str]:
-    """bpftrace looks a path up under the target's root, and has no way to escape one."""
-    root = Path(f"/proc/{pid}/root")
+def _path_for_bpftrace(source: Path) -> Iterator[str]:
+    """Survives any character in the name, a container, and the file's replacement by an upgrade."""
     with source.open("rb") as file:
-        # This one survives any character in the name, and the file's replacement by an upgrade.
-        descriptor = f"/proc/{os.getpid()}/fd/{file.fileno()}"
-        for path in (descriptor, str(source.readlink() if source.is_symlink() else source)):
-            inside = root / path.lstrip("/")
-            if re.fullmatch(r"[\w/.+-]+", path) and inside.exists() and inside.samefile(source):
-                yield f"{root}{path}"
-                return
-    raise UnavailableError(f"bpftrace cannot reach {source.resolve()}; restart the server")
+        yield f"/proc/{os.getpid()}/fd/{file.fileno()}"

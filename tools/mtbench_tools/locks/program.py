@@ -21,14 +21,16 @@ class Route(IntEnum):
 
 
 # A site gets a number, so that its stack is printed once. Threads that race to number a new site
-# each describe their own number in @sites, and so none is left undescribed.
+# each describe their own number in @sites, and so none is left undescribed. The stack is
+# printed as a value: in a key, each version of bpftrace mangles it in its own way.
 _FIND_SITE = """
   $stack = ustack(perf, 96);
   $site = @site_ids[$route, $from, $stack];
   if ($site == 0) {
     $site = ((nsecs << 12) | cpu) & 0x7fffffffffffffff;
     @site_ids[$route, $from, $stack] = $site;
-    @sites[$site, $route, $from, $stack] = 1;
+    @sites[$site] = ($route, $from);
+    @stacks[$site] = $stack;
   }
 """
 

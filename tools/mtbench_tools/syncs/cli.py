@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+import os
 from dataclasses import asdict
 from pathlib import Path
 
 from mtbench_tools import bpftrace, capture, window
-from mtbench_tools.errors import ToolError, UnavailableError, UsageError
+from mtbench_tools.errors import UnavailableError, UsageError
 from mtbench_tools.syncs import tally
-from mtbench_tools.target import running_process
+from mtbench_tools.target import Target, running_process
+
+_TRIAL_SECONDS = 0.001
 
 
 def main(argv: list[str]) -> None:
@@ -25,33 +26,27 @@ def main(argv: list[str]) -> None:
     options = parser.parse_args(argv)
     if options.check:
         _check()
+        _count(running_process(os.getpid()), _TRIAL_SECONDS)
         return
     if not options.pid or options.controlled == bool(options.duration):
         raise UsageError("give --pid, and either --duration or --controlled")
     target = running_process(options.pid)
     _check()
-
-    source = Path(__file__).with_name("syncs.bt").read_text(encoding="utf-8")
-    # The pool is left last: its reader ends only when bpftrace has.
-    with ThreadPoolExecutor(1) as pool, bpftrace.attach(target.pid, source) as tracer:
-        counted = pool.submit(tally.tally, _syncs(tracer.lines()))
-        if options.controlled:
-            window.record_controlled(tracer)
-        else:
-            window.record_timed(tracer, target, options.duration)
-        tracer.detach()
-        print(json.dumps(asdict(counted.result())))
+    print(json.dumps(asdict(_count(target, options.duration))))
 
 
 def _check() -> None:
-    bpftrace.check()
+    bpftrace.check_host()
     if not Path("/sys/kernel/btf/vmlinux").exists():
         raise UnavailableError("files cannot be named; boot a kernel with CONFIG_DEBUG_INFO_BTF")
 
 
-def _syncs(lines: Iterable[bytes]) -> Iterator[tally.Sync]:
-    for line in lines:
-        if line.startswith(b'{"type": "lost_events"'):
-            raise ToolError("the kernel dropped events, so the count would be too low")
-        if line.startswith(b'{"type": "printf"'):
-            yield tally.parse(json.loads(line.decode(errors="replace"))["data"])
+def _count(target: Target, seconds: float | None) -> tally.Tally:
+    """Without `seconds`, standard input marks the window."""
+    source = Path(__file__).with_name("syncs.bt").read_text(encoding="utf-8")
+    with bpftrace.attach(target.pid, source) as tracer:
+        if seconds is None:
+            window.record_controlled(tracer)
+        else:
+            window.record_timed(tracer, target, seconds)
+        return tally.tally(tally.parse(tracer.finish()))

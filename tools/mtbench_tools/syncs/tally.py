@@ -9,6 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mtbench_tools.bpftrace_output import Message
+from mtbench_tools.errors import ToolError
+
+_LEAST_SHARE = 0.99  # Not all: as it exits, bpftrace may leave the last line of a CPU unread.
 _KINDS = {
     "redo": r"#?ib_(logfile|redo)\d+.*|aria_log.*",
     "tablespace": r".*\.(ibd|ibu|dblwr|MYD|MYI|MAD|MAI)|ibdata\d+|undo_?\d+",
@@ -39,9 +43,24 @@ def kind_of(name: str, mode: int) -> str:
     return next((kind for kind, form in _KINDS.items() if re.fullmatch(form, name)), "other")
 
 
-def parse(line: str) -> Sync:
-    _, began, ended, by_statement, mode, name = line.rstrip("\n").split(" ", 5)
-    return Sync(int(began), int(ended), by_statement == "1", kind_of(name, int(mode)))
+def parse(output: Iterable[Message]) -> list[Sync]:
+    syncs = []
+    counted = 0
+    for kind, data in output:
+        if kind == "map" and "@syncs" in data:
+            counted = int(data["@syncs"])
+        elif kind == "printf" and data.startswith("sync "):
+            _, began, ended, by_statement, mode, name = data.rstrip("\n").split(" ", 5)
+            syncs.append(
+                Sync(int(began), int(ended), by_statement == "1", kind_of(name, int(mode)))
+            )
+    # bpftrace's own word is not enough: 0.27 drops events without a lost_events message.
+    if len(syncs) < _LEAST_SHARE * counted:
+        raise ToolError(
+            f"the kernel dropped {counted - len(syncs)} of {counted} events, so the count would "
+            "be too low; leave some CPU time for bpftrace"
+        )
+    return syncs
 
 
 def tally(syncs: Iterable[Sync]) -> Tally:
