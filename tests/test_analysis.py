@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import random
 import re
 import signal
@@ -138,6 +139,50 @@ def test_a_report_names_every_server_and_says_once_what_was_cancelled(tmp_path):
     assert "MariaDB 10.11.19, MySQL 8.4.2" in page
     assert "took over 3 s in some case, and were cancelled: scrape." in page
     assert "Not completed" not in page
+
+
+def report_of(folder):
+    tool("report", folder, "-o", folder.parent / "report.html")
+    return (folder.parent / "report.html").read_text()
+
+
+def test_a_report_takes_a_query_that_overran_once_and_any_folder_name(tmp_path):
+    run = saved_run(
+        tmp_path / os.fsdecode(b"caf\xe9"), [5, 5], "metadata/scrape/tables:10", p50_us=4e3
+    )
+    document = json.loads((run / "result.json").read_text())
+    first = document["benchmarks"][0]
+    del first["p99_us"], first["p50_us"]
+    first |= {"error_occurred": True, "budget_us": 3e6}
+    (run / "result.json").write_text(json.dumps(document))
+    tool("report", run, run, "-o", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "was scrape, at 4 ms" in page
+    assert "were cancelled: scrape" in page
+    assert "caf\ufffd" in page
+
+
+def test_a_report_claims_no_more_than_its_figures_know(tmp_path):
+    counters = {
+        "sync_wait_share": 0.435,
+        "sync_bound": 0,
+        "open_table_cliff_tables": 250,
+        "miss_cost_us": 124,
+        "miss_cost_low_us": -54,
+        "largest_bytes": 137.4 * 2**30,
+        "largest_tables": 1_412_345,
+        "target_per_second": 100,
+    }
+    page = report_of(saved_run(tmp_path / "run", [100, 100], **counters))
+    assert "up to 1.8 times the rate" in page
+    assert "what a miss adds is within the noise" in page
+    assert "140 GiB or 1,400,000 such tables" in page
+    assert "Side by side, at a fixed rate" in page
+
+
+def test_compare_says_when_the_machine_was_busy(base, tmp_path):
+    new = saved_run(tmp_path / "new", [50, 51, 52], machine_busy=1)
+    assert re.search(r"\(busy machine\) .* SLOWER", tool("compare", base, new, status=1))
 
 
 def test_a_report_shows_an_interrupted_run_as_such(mariadb, tmp_path):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
+
+from matplotlib.axes import Axes
 
 from mtbench_tools.analysis.drawing import Picture, finish, label_axes, new_chart, styles, wrap
 from mtbench_tools.analysis.runs import Case, Run
@@ -38,8 +40,10 @@ class Entry:
     def label(self, among: list[Entry], without: str = "") -> str:
         """Names only what tells it from the others."""
         words = (self.origin, self.case.kind, *self.differences(among, without))
-        partial = " (partial)" if self.case.error and not without else ""
-        return " ".join(filter(None, words)) + partial
+        if without:  # It stands for a whole curve.
+            return " ".join(filter(None, words))
+        partial = " (partial)" if self.case.error else ""
+        return " ".join(filter(None, words)) + partial + self.case.busy_mark
 
 
 def entries_of(runs: list[Run]) -> list[Entry]:
@@ -95,6 +99,7 @@ def active_set(entries: list[Entry]) -> Iterator[Picture]:
             marker="o",
             **style,
         )
+    _ring_busy(rate, curves, lambda case: _typical(case, "items_per_second"))
     costs = [entry for entry in entries if (entry.case.mode, entry.case.phase) == ("cache", "cost")]
     for entry in costs:
         for number, (key, cache) in enumerate(_CLIFFS.items()):
@@ -125,22 +130,24 @@ def metadata(entries: list[Entry]) -> Iterator[Picture]:
 def _lookups(chosen: list[Entry], title: str) -> Picture:
     curves = _curves(chosen, "tables")
     if all(len(points) == 1 for points in curves.values()):
-        bars = [
-            (e.label(chosen), e.case.values("p50_us") or [_lower_bound(e.case)]) for e in chosen
-        ]
         in_ms = [
-            (label.replace("(partial)", "(cancelled after)"), [us / 1000 for us in values])
-            for label, values in bars
+            (e.label(chosen), [us / 1000 for us in e.case.values("p50_us")])
+            if e.case.values("p50_us")
+            else (e.label(chosen).replace("(partial)", "(cancelled after)"), [_median_ms(e.case)])
+            for e in chosen
         ]
         return _bars(title, in_ms, "median latency (ms)", logarithmic=True)
     figure, (axes,) = new_chart(1, height=4.5)
     overruns = []
     for (label, points), style in zip(curves.items(), styles()):
-        latency = {n: (c.typical("p50_us") or _lower_bound(c)) / 1000 for n, c in points.items()}
+        latency = {size: _median_ms(case) for size, case in points.items()}
         axes.plot(list(latency), list(latency.values()), marker=".", label=label, **style)
-        overruns += [(size, latency[size]) for size, case in points.items() if case.error]
+        overruns += [
+            (size, latency[size]) for size, case in points.items() if not case.values("p50_us")
+        ]
     if overruns:
         axes.plot(*zip(*overruns), "k^", label="cancelled: it takes longer than this")
+    _ring_busy(axes, curves, _median_ms)
     label_axes(axes, "tables in the catalog", "median latency (ms)", "xy")
     return finish(figure, title)
 
@@ -186,8 +193,19 @@ def side_by_side(entries: list[Entry]) -> Iterator[Picture]:
             ]
             yield _bars("Shutdown, copy, start and recovery", times, "time (s)")
         elif len(alike) > 1 or len(alike[0].case.rows) > 1:
-            rates = [(e.label(alike), e.case.values("items_per_second")) for e in alike]
-            yield _bars(f"Side by side: {kind}", rates, "operations per second")
+            yield _compare(kind, alike)
+
+
+def _compare(kind: str, alike: list[Entry]) -> Picture:
+    """At a fixed rate, only the latency can differ."""
+    fixed = all(entry.case.values("target_per_second") for entry in alike)
+    counter, unit = (
+        ("p99_us", "p99 latency at a fixed rate (us)")
+        if fixed
+        else ("items_per_second", "operations per second")
+    )
+    bars = [(entry.label(alike), entry.case.values(counter)) for entry in alike]
+    return _bars(f"Side by side{', at a fixed rate' if fixed else ''}: {kind}", bars, unit)
 
 
 def profiles(entries: list[Entry]) -> Iterator[Picture]:
@@ -215,9 +233,23 @@ def _typical(case: Case, counter: str) -> float:
     return median(case.values(counter))
 
 
-def _lower_bound(case: Case) -> float:
-    """Microseconds that a cancelled query had run for."""
-    return float(case.rows[0].get("budget_us", case.rows[0]["real_time"]))
+def _median_ms(case: Case) -> float:
+    """For a query that was always cancelled, how long it had run by then."""
+    cancelled_after = case.rows[0].get("budget_us", case.rows[0]["real_time"])
+    return float(case.typical("p50_us") or cancelled_after) / 1000
+
+
+def _ring_busy(
+    axes: Axes, curves: dict[str, dict[int, Case]], height: Callable[[Case], float]
+) -> None:
+    busy = [
+        (size, height(case))
+        for points in curves.values()
+        for size, case in points.items()
+        if case.busy_mark
+    ]
+    if busy:
+        axes.plot(*zip(*busy), "ro", fillstyle="none", markersize=12, label="busy machine")
 
 
 def _bars(

@@ -123,7 +123,7 @@ def _judge(
         str(found[title] or _plainly(before, after, counter))
         for title, counter in _COUNTERS.items()
     ]
-    return [name, *cells, verdict]
+    return [name + (before.busy_mark or after.busy_mark), *cells, verdict]
 
 
 def _plainly(before: runs.Case, after: runs.Case, counter: str) -> str:

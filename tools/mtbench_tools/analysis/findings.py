@@ -24,7 +24,7 @@ def sentences(run: Run) -> Iterator[Sentence]:
             reason = case.error.splitlines()[0]
             yield Sentence(f"Not completed, with {done:,} done: {reason}.", case.name, True)
         if case.values("items_per_second"):
-            yield from (Sentence(text, case.name) for text in _about(case))
+            yield from (Sentence(text + case.busy_mark, case.name) for text in _about(case))
     yield from _slowest_lookup(run)
     yield from _cancelled_lookups(run)
 
@@ -35,11 +35,33 @@ def _time(micros: float) -> str:
     return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
+def _roughly(value: float) -> str:
+    """An extrapolation knows no more than two digits."""
+    rounded = float(f"{value:.2g}")
+    return f"{rounded:,.0f}" if rounded >= 10 else f"{rounded:g}"
+
+
+def _about_syncs(share: float) -> str:
+    waiting = f"Syncs take {share:.0%} of each CREATE TABLE"
+    if share < 0.05:
+        return f"{waiting}, so faster ones could add next to nothing to the rate."
+    if share > 0.99:
+        return f"{waiting}, so the rate would rise with their speed."
+    return f"{waiting}, so faster ones could give up to {_roughly(1 / (1 - share))} times the rate."
+
+
+def _about_miss(figures: dict[str, float]) -> str:
+    if figures["miss_cost_low_us"] <= 0:
+        return "what a miss adds is within the noise"
+    return f"a miss adds {_time(figures['miss_cost_us'])}"
+
+
 def _about(case: Case) -> Iterator[str]:
     figures = {
         key: value
-        for key, first in case.rows[0].items()
-        if isinstance(first, (int, float)) and (value := case.typical(key)) is not None
+        for row in case.rows
+        for key, raw in row.items()
+        if isinstance(raw, (int, float)) and (value := case.typical(key)) is not None
     }
     kind = case.phase if case.mode == "lifecycle" else case.mode
     speed = f"{figures['items_per_second']:,.0f} a second"
@@ -52,13 +74,11 @@ def _about(case: Case) -> Iterator[str]:
     if figures.get("overloaded"):
         yield f"The server did not keep up with {figures['target_per_second']:,.0f} a second."
     if "sync_wait_share" in figures:
-        verdict = "is" if figures["sync_bound"] else "is not"
-        share = f"they take {figures['sync_wait_share']:.0%} of each statement"
-        yield f"Creating tables {verdict} limited by syncs: {share}."
+        yield _about_syncs(figures["sync_wait_share"])
     if "open_table_cliff_tables" in figures:
         yield (
             f"The table cache gives out near {figures['open_table_cliff_tables']:,.0f} "
-            f"active tables, and a miss adds {_time(figures['miss_cost_us'])}."
+            f"active tables, and {_about_miss(figures)}."
         )
     if kind == "growth":
         yield (
@@ -68,8 +88,8 @@ def _about(case: Case) -> Iterator[str]:
         )
     if "largest_tables" in figures:
         yield (
-            f"By extrapolation, {figures['largest_bytes'] / 2**30:,.0f} GiB or "
-            f"{figures['largest_tables']:,.0f} such tables can be restored within the goal."
+            f"By extrapolation, {_roughly(figures['largest_bytes'] / 2**30)} GiB or "
+            f"{_roughly(figures['largest_tables'])} such tables can be restored within the goal."
         )
     if waits := case.waits():
         share = waits[0]["us_per_op"] / sum(wait["us_per_op"] for wait in waits)
@@ -85,7 +105,8 @@ def _slowest_lookup(run: Run) -> Iterator[Sentence]:
     if timed:
         micros, case = max(timed, key=lambda pair: pair[0])
         yield Sentence(
-            f"The slowest metadata query that finished was {case.phase}, at {_time(micros)}.",
+            f"The slowest metadata query that finished was {case.phase}, at {_time(micros)}."
+            + case.busy_mark,
             case.name,
         )
 

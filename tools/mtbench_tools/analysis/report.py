@@ -27,6 +27,7 @@ _COLUMNS = {
     "syncs/op": "syncs_per_op",
     "misses/op": "cache_misses_per_op",
     "errors": "errors",
+    "other work's share of CPU": "foreign_cpu_share",
 }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -56,6 +57,11 @@ class Case:
         failed = (row.get("error_message", "failed") for row in self.rows if _failed(row))
         return next(failed, None)
 
+    @property
+    def busy_mark(self) -> str:
+        """To stand after any figure of a case that other work on the machine may have slowed."""
+        return " (busy machine)" if any(row.get("machine_busy") for row in self.rows) else ""
+
     def values(self, counter: str) -> list[float]:
         """From the repetitions that are whole."""
         return [float(row[counter]) for row in self.rows if counter in row and not _failed(row)]
@@ -103,7 +109,7 @@ def load(path: Path) -> Run:
     file = path / "result.json" if path.is_dir() else path
     document = _read_json(file)
     try:
-        run = Run(str(path), dict(document["context"]), {})
+        run = Run(os.fsencode(path).decode(errors="replace"), dict(document["context"]), {})
         if int(run.context["format_version"]) > FORMAT_VERSION:
             raise UsageError(f"{file} comes from a later mtbench; use that release's tools")
         for row in document["benchmarks"]:
