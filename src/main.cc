@@ -11,6 +11,7 @@ namespace mtbench {
 namespace {
 
 void Run(std::span<char*> argv) {
+  OccupyStandardDescriptors();
   const CommandLine line = ReadCommandLine(argv);
   if (line.arguments.IsOn(flag::kHelp)) {
     std::cout << HelpText();
@@ -24,6 +25,7 @@ void Run(std::span<char*> argv) {
   const Plan plan = MakePlan(line);
   Console console(plan.output.quiet);
   for (const std::string& warning : plan.warnings) console.Warn(warning);
+  if (plan.own_server) CheckTlsDemand(*plan.own_server);
   if (plan.dry_run) {
     std::cout << DescribePlan(plan);
     return;

@@ -4,8 +4,8 @@ find_package(GTest REQUIRED)
 add_executable(engine_tests unit/chooser_test.cc unit/engine_test.cc unit/histogram_test.cc)
 target_link_libraries(engine_tests PRIVATE mtbench_engine GTest::gtest_main)
 
-add_executable(unit_tests unit/cache_test.cc unit/catalog_test.cc unit/db_test.cc
-  unit/ddl_reader_test.cc unit/fuzz_test.cc unit/units_test.cc)
+add_executable(unit_tests unit/cache_test.cc unit/catalog_test.cc unit/cpu_meter_test.cc
+  unit/db_test.cc unit/ddl_reader_test.cc unit/fuzz_test.cc unit/units_test.cc)
 target_link_libraries(unit_tests PRIVATE mtbench_cli GTest::gtest_main)
 
 # It replaces operator new, and starts a sandbox.

@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from servers import ROOT
+from servers import ROOT, program
 
 CONNECTORS = {
     "mariadb": ROOT / os.environ.get("MTBENCH_BUILD", "build") / "mtbench",
@@ -54,6 +54,8 @@ class Outcome:
 
 class Running:
     def __init__(self, *flags, connector="mariadb", env=None, wrapper=(), **options):
+        if connector == "mysql":
+            program("mysql")  # Its library comes with the server.
         self._folder = tempfile.TemporaryDirectory()
         self._json = Path(self._folder.name) / "result.json"
         self._json.parent.chmod(0o777)

@@ -2,35 +2,35 @@ import os
 import shutil
 import subprocess
 import tempfile
-import warnings
 from pathlib import Path
 
 import pytest
 
-from servers import FLAVORS, ROOT, Server
-
-
-def skip_loudly(reason):
-    warnings.warn(f"NOT TESTED: {reason}", stacklevel=2)
-    pytest.skip(reason)
+from servers import FLAVORS, ROOT, Server, skip_loudly
 
 
 @pytest.fixture(scope="session")
-def running_servers():
-    with Server("mariadb", "--performance-schema=ON") as mariadb, Server("mysql") as mysql:
-        yield {"mariadb": mariadb, "mysql": mysql}
+def running_mariadb():
+    with Server("mariadb", "--performance-schema=ON", "--skip-ssl") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def running_mysql():
+    with Server("mysql") as server:
+        yield server
 
 
 @pytest.fixture
-def mariadb(running_servers):
-    running_servers["mariadb"].reset()
-    return running_servers["mariadb"]
+def mariadb(running_mariadb):
+    running_mariadb.reset()
+    return running_mariadb
 
 
 @pytest.fixture
-def mysql(running_servers):
-    running_servers["mysql"].reset()
-    return running_servers["mysql"]
+def mysql(running_mysql):
+    running_mysql.reset()
+    return running_mysql
 
 
 @pytest.fixture(params=FLAVORS)

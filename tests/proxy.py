@@ -11,12 +11,13 @@ def error_packet(code):
 
 
 class Proxy:
-    """Calls `on_query` with each statement. It may sleep, or give bytes to answer with."""
+    """Calls `on_query` with each statement. It may sleep, give bytes to answer with, or give text
+    to send in its place. New connections go to `server`, which may be changed."""
 
     def __init__(
         self, server, on_query=lambda sql: None, on_reply=lambda data: data, host="127.0.0.1"
     ):
-        self._server, self._on_query, self._on_reply = server, on_query, on_reply
+        self.server, self._on_query, self._on_reply = server, on_query, on_reply
         self._listener = socket.create_server(
             (host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
@@ -47,7 +48,7 @@ class Proxy:
             client, _ = self._listener.accept()
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             upstream = socket.socket(socket.AF_UNIX)
-            upstream.connect(str(self._server.socket))
+            upstream.connect(str(self.server.socket))
             _in_background(self._requests, client, upstream)
             _in_background(self._replies, client, upstream)
 
@@ -57,8 +58,12 @@ class Proxy:
                 body = stream.read(int.from_bytes(header[:3], "little"))
                 is_query = header[3] == 0 and body[0] == 3
                 # Oracle's connector puts a count of attributes before the text.
-                answer = is_query and self._on_query(body[1:].lstrip(b"\x00\x01").decode())
-                if answer:
+                sql = body[1:].lstrip(b"\x00\x01").decode() if is_query else None
+                answer = is_query and self._on_query(sql)
+                if isinstance(answer, str):
+                    body = body[: len(body) - len(sql.encode())] + answer.encode()
+                    upstream.sendall(len(body).to_bytes(3, "little") + header[3:] + body)
+                elif answer:
                     client.sendall(answer)
                 else:
                     upstream.sendall(header + body)

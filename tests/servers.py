@@ -7,25 +7,45 @@ import socket
 import subprocess
 import tempfile
 import time
+import warnings
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import pymysql
+import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 FLAVORS = ["mariadb", "mysql"]
 
 
+def skip_loudly(reason):
+    warnings.warn(f"NOT TESTED: {reason}", stacklevel=2)
+    pytest.skip(reason)
+
+
 @cache
-def program(flavor):
-    """MTBENCH_MYSQL picks another version of MySQL."""
-    if flavor == "mariadb":
-        found = shutil.which("mariadbd", path=os.environ["PATH"] + ":/usr/sbin")
-        assert found, "the tests need MariaDB: run tools/setup --tests"
-        return Path(found)
+def find_mysql():
+    """None outside CI, on a machine without conda. MTBENCH_MYSQL picks another version."""
     fetch = [ROOT / "tools/fetch-mysql", os.environ.get("MTBENCH_MYSQL", "8.4")]
-    return Path(subprocess.check_output(fetch, text=True).strip()) / "bin/mysqld"
+    done = subprocess.run(fetch, capture_output=True, text=True)
+    if done.returncode == 3 and not os.environ.get("CI"):
+        return None
+    assert done.returncode == 0, done.stderr
+    return Path(done.stdout.strip()) / "bin/mysqld"
+
+
+def program(flavor):
+    if flavor == "mysql":
+        return find_mysql() or skip_loudly("MySQL, which needs micromamba, mamba or conda")
+    found = shutil.which("mariadbd", path=os.environ["PATH"] + ":/usr/sbin")
+    assert found, "the tests need MariaDB: run tools/setup --tests"
+    return Path(found)
+
+
+def any_flavor():
+    """For a test that prefers MySQL, and can do without."""
+    return "mysql" if find_mysql() else "mariadb"
 
 
 def wait_until(condition, seconds=60):
@@ -50,6 +70,7 @@ class Server:
 
     def __init__(self, flavor, *options, parent="/var/tmp"):
         self.flavor = flavor
+        self._program = program(flavor)
         self.folder = Path(tempfile.mkdtemp(prefix="server-", dir=parent))
         self.socket = self.folder / "socket"
         self.flags = ["--no-defaults", "-S", self.socket, "-u", "root"]
@@ -58,7 +79,7 @@ class Server:
         self._common = [
             "--no-defaults",
             f"--datadir={self.folder}/data",
-            f"--user={getpass.getuser()}",
+            f"--loose-user={getpass.getuser()}",  # With --user, the installer would run chown.
             f"--tmpdir={self.folder}",
         ]
         self._options = options
@@ -70,11 +91,11 @@ class Server:
                 "--skip-test-db",
             ]
         else:
-            install = [program(flavor), *self._common, "--initialize-insecure"]
+            install = [self._program, *self._common, "--initialize-insecure"]
         subprocess.run(install, check=True, capture_output=True)
         self.start()
 
-    def start(self):
+    def start(self, *more_options):
         network = [
             f"--socket={self.socket}",
             f"--port={self.port}",
@@ -83,7 +104,7 @@ class Server:
         ]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                [program(self.flavor), *self._common, *network, *self._options],
+                [self._program, *self._common, *network, *self._options, *more_options],
                 stdout=log,
                 stderr=log,
             )
@@ -98,6 +119,10 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def restart(self, *more_options):
+        self.kill()
+        self.start(*more_options)
 
     def __enter__(self):
         return self
@@ -114,6 +139,10 @@ class Server:
 
     def status(self, name):
         return int(self.sql(f"SHOW GLOBAL STATUS LIKE '{name}'")[0][1])
+
+    def add_user(self, *grants):
+        """Makes the account u anew. Each grant is what stands between GRANT and TO."""
+        self.sql("DROP USER IF EXISTS u", "CREATE USER u", *(f"GRANT {g} TO u" for g in grants))
 
     def schemas(self):
         own = {"mysql", "sys", "information_schema", "performance_schema"}

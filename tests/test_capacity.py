@@ -1,6 +1,7 @@
 import os
 import re
 import signal
+from contextlib import suppress
 
 import pytest
 
@@ -62,6 +63,33 @@ def test_a_run_stops_before_the_disk_is_full_and_resumes(small_disk):
     assert "runs out of space" in stopped.err
     (disk / "ballast").unlink()
     assert mtbench(flags).row["iterations"] == 3000 - stopped.row["iterations"]
+
+
+def fill(disk):
+    with suppress(OSError), (disk / "ballast").open("wb", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(1 << 20))
+
+
+def test_a_full_disk_is_left_without_a_new_folder(small_disk):
+    disk = small_disk("size=4m")
+    fill(disk)
+    for flags, status in (
+        (["--sandbox-parent", disk], 3),
+        (["--sandbox", disk / "a/box"], 3),
+        (["--out", disk / "a/out"], 2),
+    ):
+        assert "No space left" in mtbench("--mode ping", flags, status=status).err
+        assert [entry.name for entry in disk.iterdir()] == ["ballast"]
+
+
+@pytest.mark.parametrize("flavor", FLAVORS)
+def test_a_catalog_can_be_dropped_from_a_sandbox_on_a_full_disk(small_disk, flavor):
+    disk = small_disk("size=400m")
+    mtbench("--mode create --tables 20 --force --sandbox", disk / "s", "--mysqld", program(flavor))
+    fill(disk)
+    assert mtbench("--mode drop --timeout 30 --sandbox", disk / "s").row["iterations"] == 20
+    assert list(disk.glob("s/data/mtbench*")) == []
 
 
 @pytest.mark.parametrize("flavor", FLAVORS)

@@ -7,7 +7,7 @@ import pytest
 
 from binary import mtbench, start
 from proxy import Proxy
-from servers import FLAVORS, Server, wait_until
+from servers import FLAVORS, Server, any_flavor, program, wait_until
 
 PASSWORD = "p$ ;#\"'\\é z"
 PING = "--mode ping --time 10ms --threads 1"
@@ -122,12 +122,19 @@ def certificates(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tls_server(certificates):
     with Server(
-        "mysql",
+        any_flavor(),
         f"--ssl-ca={certificates}/ca.pem",
         f"--ssl-cert={certificates}/server.pem",
         f"--ssl-key={certificates}/server.key",
     ) as server:
         yield server
+
+
+def outcome_of(run):
+    if run.status == 0:
+        return "plain" if run.context["tls_cipher"] == "none" else "tls"
+    assert "error 2026" in run.err or "cannot keep to --ssl-mode" in run.err, run.err
+    return "refused"
 
 
 @pytest.mark.parametrize(
@@ -150,26 +157,77 @@ def test_each_ssl_mode_means_the_same(tls_server, certificates, connector, mode,
         f"--no-defaults -uroot -h {host} -P {tls_server.port} --ssl-mode {mode}",
         trust,
         connector=connector,
-        status=int(outcome == "refused"),
+        status=None,
     )
-    if outcome == "refused":
-        assert "error 2026" in run.err
-    else:
-        assert (run.context["tls_cipher"] == "none") == (outcome == "plain")
+    assert outcome_of(run) == outcome
 
 
-def test_a_server_without_tls_gets_no_plaintext_run(mariadb, connector):
-    login = f"--no-defaults -uroot -h 127.0.0.1 -P {mariadb.port} --ssl-mode"
-    before = mariadb.status("Com_do")
-    mtbench(PING, login, "REQUIRED", status=1, connector=connector)
-    assert mariadb.status("Com_do") == before
-    assert mtbench(PING, login, "PREFERRED", connector=connector).context["tls_cipher"] == "none"
+@pytest.mark.parametrize(
+    ("keys", "outcome"),
+    [
+        ("[client]\nskip-ssl", "plain"),
+        ("[client]\nssl=0", "plain"),
+        ("[client]\nssl-ca={other}\n[client-mariadb]\nDisable_SSL", "plain"),
+        ("[client]\nskip-ssl\nssl", "tls"),
+        ("[client]\nssl-mode=DISABLED\nssl=on", "tls"),
+        ("[client]\nssl-mode=REQUIRED\nskip-ssl", "tls"),
+        ("[client]\nssl-mode=REQUIRED\nssl-ca={other}", "tls"),
+        ("[client]\nskip-ssl\nssl-ca={other}", "refused"),
+        ("[client-mariadb]\nssl-verify-server-cert\nssl-ca={ca}", "refused"),
+        ("[client]\nssl-verify-server-cert\nskip-ssl-verify-server-cert", "tls"),
+    ],
+)
+def test_the_keys_of_either_client_choose_tls(tls_server, certificates, connector, keys, outcome):
+    file = certificates / "my.cnf"
+    file.write_text(keys.format(ca=certificates / "ca.pem", other=certificates / "other.pem"))
+    login = f"-uroot -h 127.0.0.1 -P {tls_server.port} --defaults-file {file}"
+    assert outcome_of(mtbench(PING, login, connector=connector, status=None)) == outcome
+
+
+def test_pass_is_short_for_password(mariadb, connector, tmp_path):
+    add_user(mariadb, "right")
+    (tmp_path / "my.cnf").write_text("[client]\npassword=wrong\n[client-mariadb]\npass=right\n")
+    login = ["--defaults-file", tmp_path / "my.cnf", "-uu", "-S", mariadb.socket]
+    assert mtbench(PING, login, connector=connector).row["iterations"] > 0
+
+
+def test_a_connection_that_is_lost_over_tls_is_called_lost(tls_server, connector):
+    login = f"--no-defaults -uroot -h 127.0.0.1 -P {tls_server.port} --ssl-mode REQUIRED"
+    before = tls_server.status("Com_do")
+    running = start("--mode ping --time 1m --warmup 0", login, connector=connector)
+    wait_until(lambda: tls_server.status("Com_do") > before)
+    tls_server.restart()
+    assert "the server stopped" in running.finish(1).err
+
+
+@pytest.mark.parametrize(
+    ("keys", "status"),
+    [
+        ("[client]\nssl-mode=REQUIRED", 1),
+        ("[client]\nssl", 1),
+        ("[client]\nssl-cipher=HIGH", 1),
+        ("[client-mariadb]\nssl-verify-server-cert", 2),
+        ("[client]\nssl-mode=PREFERRED\nssl-verify-server-cert", 2),
+        ("[client]\nssl=perhaps", 2),
+        ("[client]\nssl-mode=PREFERRED", 0),
+    ],
+)
+def test_a_demand_for_tls_sends_no_login_in_plain_text(mariadb, connector, tmp_path, keys, status):
+    (tmp_path / "my.cnf").write_text(keys)
+    mariadb.add_user()
+    logins = "SELECT IFNULL(SUM(total_connections), 0) FROM performance_schema.users WHERE user='u'"
+    before = mariadb.value(logins)
+    login = f"-uu -h 127.0.0.1 -P {mariadb.port} --defaults-file {tmp_path}/my.cnf"
+    run = mtbench(PING, login, status=status, connector=connector)
+    assert (mariadb.value(logins) > before) == (status == 0)
+    assert status != 0 or outcome_of(run) == "plain"
 
 
 @pytest.mark.parametrize(
     "flags", ["--ssl-mode REQUIRED", "--ssl-mode DISABLED --get-server-public-key"]
 )
 def test_a_first_caching_sha2_login(tls_server, connector, flags):
+    program("mysql")
     add_user(tls_server)
     run = mtbench(
         PING,

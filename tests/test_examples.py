@@ -9,7 +9,6 @@ import pytest
 from binary import mtbench
 from servers import ROOT, program
 
-MYSQL = f"--mysqld {program('mysql')}"
 TINY = {
     "active-set": "--tables 30 --active 5,30 --time 50ms",
     "checkup": "--tables 30 --time 20ms",
@@ -17,9 +16,9 @@ TINY = {
     "file-systems": "--tables 30",
     "insert-growth": "--time 100ms --vary-option innodb_buffer_pool_size=128M",
     "metadata": "--tables 5,15 --time 5ms",
-    "million-tables": f"--tables 30 {MYSQL}",
+    "million-tables": "--tables 30 --mysqld {mysql}",
     "recovery": "--tables 10",
-    "versions": f"--tables 30 --active 5,30 --time 50ms {MYSQL},{program('mariadb')}",
+    "versions": "--tables 30 --active 5,30 --time 50ms --mysqld {mysql},{mariadb}",
 }
 
 
@@ -27,7 +26,8 @@ TINY = {
     "file", sorted((ROOT / "bench/experiments").glob("*.toml")), ids=lambda file: file.stem
 )
 def test_an_experiment_runs(file, tmp_path):
-    run = mtbench("--config", file, TINY[file.stem], "--report --out", tmp_path)
+    flags = re.sub(r"{(\w+)}", lambda flavor: str(program(flavor[1])), TINY[file.stem])
+    run = mtbench("--config", file, flags, "--report --out", tmp_path)
     assert all(row["iterations"] > 0 and not row.get("error_occurred") for row in run.rows)
     assert "skipped" not in run.err
     assert "<figure>" in (tmp_path / "report.html").read_text()

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from binary import CONNECTORS, mtbench
-from servers import ROOT
+from servers import ROOT, program
 
 pytestmark = pytest.mark.sanitized
 
@@ -34,6 +34,9 @@ pytestmark = pytest.mark.sanitized
         ("--mode ping --mysqld /no/such", "not a program"),
         ("--mode create --ddl /no/such", "cannot read"),
         ("--mode create --ddl /dev/zero", "limit of 1 MiB"),
+        ("--mode create --ddl a.sql --ddl b.sql", "--ddl is given twice"),
+        ("--mode metadata --query a.sql --query b.sql", "--query is given twice"),
+        ("--config a.toml --config b.toml", "--config is given twice"),
     ],
 )
 def test_bad_usage_is_named_before_any_work(flags, complaint):
@@ -41,6 +44,26 @@ def test_bad_usage_is_named_before_any_work(flags, complaint):
     assert complaint in run.err
     assert "Starting" not in run.err
     assert run.document is None
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["-S", "nowhere", "-Phunter2"],
+        ["-S", "nowhere", "-Phunter2", "-P1"],
+        ["--port=hunter2"],
+        ["--server-option", "ssl-passphrase hunter2"],
+        ["--vary-option", "ssl-passphrase=hunter2,x"],
+    ],
+)
+def test_a_secret_in_the_wrong_place_is_not_shown(flags):
+    run = mtbench("--mode ping --no-defaults", flags, status=2)
+    assert "hunter2" not in run.err
+    assert run.document is None
+
+
+def test_help_says_what_the_manifest_proves():
+    assert "manifest proves only names" in mtbench("--help").out
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -72,6 +95,7 @@ def test_an_unknown_key_is_named(tmp_path, text):
 
 def test_each_build_has_the_connector_that_it_claims():
     assert "MariaDB Connector/C" in mtbench("--version").out
+    program("mysql")
     assert (
         "(libmysqlclient 8.4" in mtbench("--version", connector=ROOT / "build-oracle/mtbench").out
     )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from binary import mtbench, on
-from proxy import Proxy
+from proxy import Proxy, error_packet
 from servers import catalog_of, program, wait_until
 
 pytestmark = pytest.mark.sanitized
@@ -25,7 +25,7 @@ def globals_set(server, **values):
 
 
 def test_everything_that_is_wrong_is_said_at_once(server):
-    server.sql("DROP USER IF EXISTS u", "CREATE USER u")
+    server.add_user()
     key = "innodb_force_primary_key" if server.flavor == "mariadb" else "sql_require_primary_key"
     with globals_set(server, read_only=1, **{key: 1}):
         error = on(server, "-uu --mode create --shape int --threads 500", status=3).err
@@ -41,11 +41,68 @@ def test_everything_that_is_wrong_is_said_at_once(server):
 
 
 def test_the_grants_that_it_prints_are_enough(server):
-    server.sql("DROP USER IF EXISTS u", "CREATE USER u")
+    server.add_user()
     for flags in ("create --tables 3", "access --op insert --time 50ms", "drop"):
         server.sql(*re.findall(r"GRANT .*;", on(server, "-uu --mode", flags, status=3).err))
         assert on(server, "-uu --mode", flags).row["errors"] == 0
     assert server.schemas() == set()
+
+
+def test_the_grants_for_a_foreign_key_are_enough_with_and_without_wildcards(mysql):
+    for partial_revokes in (0, 1):
+        with globals_set(mysql, partial_revokes=partial_revokes):
+            mysql.add_user(*[r"ALL ON `mtbench\_%`.*", "ALL ON mtbench.*"] * partial_revokes)
+            flags = "-uu --mode lifecycle --tables 3 --tables-per-schema 2 --shape fk"
+            error = on(mysql, flags, status=3).err
+            assert ("partial_revokes" in error) == partial_revokes
+            mysql.sql(*re.findall(r"GRANT .*;", error))
+            on(mysql, flags)
+        assert mysql.schemas() == set()
+
+
+def test_a_trigger_under_a_binary_log_is_refused_before_any_table(mysql):
+    mysql.add_user("ALL ON `mtbench%`.*")
+    flags = "-uu --mode create --tables 2 --shape trigger"
+    for force in ("", "--force"):
+        assert "1419" in on(mysql, flags, force, status=3).err
+        assert mysql.schemas() == set()
+    with globals_set(mysql, log_bin_trust_function_creators=1):
+        on(mysql, flags)
+
+
+def test_a_server_without_grant_tables_takes_every_mode(server):
+    server.restart("--skip-grant-tables")
+    try:
+        assert on(server, "--mode lifecycle --tables 2").phase("drop")["iterations"] == 2
+        assert server.schemas() == set()
+    finally:
+        server.restart()
+
+
+@pytest.mark.parametrize(
+    ("answers", "complaint"),
+    [
+        ({"SHOW GLOBAL STATUS": "SELECT 'wsrep_cluster_size', 3"}, "2 Galera peer(s)"),
+        (
+            {
+                "SHOW GLOBAL VARIABLES": "SELECT 'group_replication_group_name', 'x' "
+                "UNION SELECT 'innodb_file_per_table', 'ON'",
+                "SELECT COUNT(*) FROM performance_schema.replication_group_members": "SELECT 4",
+            },
+            "4 Group Replication peer(s)",
+        ),
+        ({"SELECT GET_LOCK": error_packet(1235)}, "denies GET_LOCK"),
+    ],
+    ids=["Galera", "Group Replication", "no locks"],
+)
+def test_a_cluster_is_a_risk(mariadb, answers, complaint):
+    def as_cluster(sql):
+        return next((answers[start] for start in answers if sql.startswith(start)), None)
+
+    with Proxy(mariadb, as_cluster) as node:
+        assert complaint in on(node, "--mode create --tables 2", status=3).err
+        assert complaint in on(node, "--mode create --tables 2 --force").err
+    assert mariadb.tables() == catalog_of(2)
 
 
 def test_reading_modes_work_on_a_read_only_server(server):

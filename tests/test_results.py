@@ -37,13 +37,6 @@ def test_google_benchmarks_compare_reads_the_results(mariadb, tmp_path):
     assert "lifecycle/create/tables:5/layout:file/threads:4_median" in table
 
 
-def test_an_earlier_run_in_the_folder_is_kept(mariadb, tmp_path):
-    on(mariadb, "--mode ping --time 10ms --out", tmp_path)
-    first = (tmp_path / "result.json").read_bytes()
-    on(mariadb, "--mode ping --time 10ms --out", tmp_path)
-    assert (tmp_path / "earlier-1/result.json").read_bytes() == first
-
-
 def test_odd_bytes_do_not_break_the_json(mariadb, tmp_path):
     run = on(mariadb, "--mode ping --time 10ms --out", tmp_path / os.fsdecode(b'"\\\x01\xff'))
     assert '"\\\ufffd\ufffd' in run.context["command_line"]

@@ -101,9 +101,46 @@ def test_a_server_that_does_not_start_shows_its_log(flavor):
 
 
 def test_a_secret_in_a_server_option_is_not_shown():
-    run = mtbench("--mode ping --server-option no_such_password=hunter2", status=1)
+    options = [
+        "--server-option=no_such_password=hunter2",
+        "--server-option=loose-ssl-passphrase=hunter3",
+        "--server-option",
+        " Loose-SSL-Passphrase = hunter4",
+        "--server-option=loose-wsrep-provider-options=a=1;socket.ssl_password=hunter5",
+    ]
+    run = mtbench("--mode ping", options, status=1)
     assert "no_such_password=..." in run.err
-    assert "hunter2" not in run.err + run.out + json.dumps(run.document)
+    assert "hunter" not in run.err + run.out + json.dumps(run.document)
+
+
+def test_the_installer_changes_no_owner_and_takes_any_folder(disk):
+    for name in ("chown", "chgrp"):
+        (disk / name).write_text(f'#!/bin/sh\necho "$@" >> {disk}/owners\n')
+        (disk / name).chmod(0o755)
+    box = disk / "x/shop bench:\\t*"
+    mtbench("--mode create --tables 2 --sandbox", box, env={"PATH": f"{disk}:{os.environ['PATH']}"})
+    assert len(list(box.glob("data/mtbench_0/*.ibd"))) == 2
+    assert not (disk / "owners").exists()
+    assert list(box.parent.iterdir()) == [box]
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        ("[ERROR] Cannot create directory (OS errno 13 - Permission denied)", "AppArmor"),
+        ("", "AppArmor"),
+        ("FATAL ERROR: Could not find /usr/bin/my_print_defaults", "mariadb-client-core"),
+    ],
+)
+def test_a_server_that_cannot_initialise_gets_its_likely_cause_named(tmp_path, log, cause):
+    confined = tmp_path / "mysqld"
+    confined.write_text(
+        f"""#!/bin/sh
+        [ "$2" = --version ] && exec echo mysqld Ver 8.0.40
+        echo "{log}"; exit 1"""
+    )
+    confined.chmod(0o755)
+    assert cause in mtbench("--mode ping --mysqld", confined, status=1).err
 
 
 def test_a_folder_with_other_things_in_it_is_left_alone(disk):

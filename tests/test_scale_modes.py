@@ -1,5 +1,7 @@
 """metadata, alter, growth and recovery."""
 
+import json
+import re
 import time
 
 import pymysql
@@ -144,6 +146,15 @@ def test_growth_follows_the_data_past_the_pool(flavor, disk):
 
 @pytest.mark.parametrize("flavor", FLAVORS)
 def test_recovery_finds_all_that_was_acknowledged(flavor, disk):
+    record = {"format_version": 1, "program": "", "page_size": 16384, "temporary": False}
+    record["series"] = re.search(
+        r"sandbox of (\w+ \d+\.\d+)", mtbench("--mode ping --dry-run --mysqld", program(flavor)).out
+    )[1]
+    (disk / "mtbench-sandbox.json").write_text(json.dumps(record))
+    backups = [disk / "data.copy/mine", disk / "data.new/mine"]
+    for file in backups:
+        file.parent.mkdir()
+        file.touch()
     run = mtbench(
         "--mode recovery --tables 40 --link-speed 0.008 --recovery-goal 1000 --sandbox",
         disk,
@@ -156,7 +167,9 @@ def test_recovery_finds_all_that_was_acknowledged(flavor, disk):
         1e6 * (1000 - run.phase("start")["real_time"] / 1e6)
     )
     assert "crash recovery" in (disk / "server.log").read_text().lower()
-    assert not (disk / "data.copy").exists()
+    assert all(file.exists() for file in backups)
+    assert not (disk / "mtbench-scratch").exists()
+    assert len(re.search(r"or ([\d,]+) tables", run.out)[1].replace(",", "").rstrip("0")) <= 2
 
 
 def test_recovery_notices_a_loss(disk):

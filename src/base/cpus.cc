@@ -35,10 +35,10 @@ std::string FormatCpuList(const CpuList& cpus) {
   return Join(ranges, ",");
 }
 
-CpuList AllowedCpus() {
+CpuList AllowedCpus(pid_t pid) {
   cpu_set_t set{};
-  if (sched_getaffinity(0, sizeof set, &set) != 0) {
-    throw Failure("cannot read this process's CPUs: {}", ErrnoText());
+  if (sched_getaffinity(pid, sizeof set, &set) != 0) {
+    throw Failure("cannot read a process's CPUs: {}", ErrnoText());
   }
   CpuList cpus;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <array>
@@ -46,6 +47,30 @@ bool FileDescriptor::Write(std::string_view bytes) const {
     bytes.remove_prefix(static_cast<size_t>(written));
   }
   return true;
+}
+
+void OccupyStandardDescriptors() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+      throw Failure("cannot open /dev/null: {}", ErrnoText());
+  }
+}
+
+FileDescriptor TryLockFolder(const fs::path& folder) {
+  FileDescriptor handle(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!handle || flock(handle.get(), LOCK_EX | LOCK_NB) != 0) return FileDescriptor();
+  return handle;
+}
+
+FolderIfUsed::FolderIfUsed(const fs::path& folder) {
+  std::error_code ignored;
+  for (fs::path part = fs::absolute(folder); !fs::exists(part, ignored); part = part.parent_path())
+    made_.push_back(part);
+  fs::create_directories(folder, ignored);  // Its first use will say what is wrong.
+}
+
+FolderIfUsed::~FolderIfUsed() {
+  for (const fs::path& folder : made_) rmdir(folder.c_str());
 }
 
 std::optional<std::string> ReadFile(const fs::path& path, size_t limit) {

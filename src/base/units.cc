@@ -41,6 +41,14 @@ std::optional<uint64_t> ParseScaled(std::string_view text, std::initializer_list
   return static_cast<uint64_t>(value);
 }
 
+std::string InByteUnits(double bytes, std::string (*format)(double)) {
+  for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
+    if (std::abs(bytes) < 1024) return fmt::format("{} {}", format(bytes), unit);
+    bytes /= 1024;
+  }
+  return format(bytes) + " TiB";
+}
+
 }  // namespace
 
 std::optional<uint64_t> ParseCount(std::string_view text) {
@@ -92,13 +100,7 @@ std::string FormatNumber(double number) {
   return fmt::format("{:.{}f}", number, number >= 9.995 ? 1 : 2);
 }
 
-std::string FormatBytes(double bytes) {
-  for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
-    if (std::abs(bytes) < 1024) return fmt::format("{} {}", FormatNumber(bytes), unit);
-    bytes /= 1024;
-  }
-  return FormatNumber(bytes) + " TiB";
-}
+std::string FormatBytes(double bytes) { return InByteUnits(bytes, FormatNumber); }
 
 std::string FormatDuration(Duration time) { return FormatMicros(Micros(time)); }
 
@@ -113,6 +115,19 @@ std::string FormatMicros(double micros) {
 
 std::string FormatPercent(double share) {
   return fmt::format("{:.{}f}%", share * 100, std::abs(share) < 0.1 ? 1 : 0);
+}
+
+std::string FormatRoughNumber(double number) {
+  const double rounded = ParseNumber<double>(fmt::format("{:.1e}", number)).value_or(0);
+  return rounded >= 100 ? FormatNumber(rounded) : fmt::format("{:.2g}", rounded);
+}
+
+std::string FormatRoughBytes(double bytes) { return InByteUnits(bytes, FormatRoughNumber); }
+
+std::string FormatRoughSeconds(double seconds) {
+  if (seconds < 100) return FormatRoughNumber(seconds) + " s";
+  if (seconds < 6000) return FormatRoughNumber(seconds / 60) + " min";
+  return FormatRoughNumber(seconds / 3600) + " h";
 }
 
 }  // namespace mtbench

@@ -5,7 +5,6 @@
 #include "mtbench/base/signals.h"
 #include "mtbench/base/units.h"
 #include "mtbench/catalog/ddl.h"
-#include "mtbench/catalog/placement_check.h"
 #include "mtbench/catalog/sql_template.h"
 
 namespace mtbench {
@@ -40,8 +39,8 @@ Catalog::Catalog(Connection& connection, const Dialect& dialect, const std::stri
 }
 
 void Catalog::Lock() {
-  // The wait lets the server notice that the last holder was killed.
-  if (connection_.Value(fmt::format("SELECT GET_LOCK('mtbench:{}', 2)", prefix_)) != "1") {
+  lock_ = TakeNamedLock(connection_, prefix_);
+  if (lock_ == LockOutcome::kHeldByAnother) {
     throw Refusal(
         "another mtbench is using catalog '{}' on this server; wait for it, or choose "
         "another --prefix",
@@ -80,6 +79,16 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
   }
 }
 
+void Catalog::RefuseIfLargerThan(const CatalogSpec& spec) {
+  if (!inventory().tables.NextFrom(spec.tables)) return;
+  throw Refusal(
+      "catalog '{}' has {} tables, so its figures would not be those of --tables {}. Leave "
+      "--tables "
+      "out (--active uses a part of a catalog), choose another --prefix, or remove it with --mode "
+      "drop",
+      prefix_, FormatCount(inventory().tables.size()), spec.tables);
+}
+
 void Catalog::ChooseLayout(const CatalogSpec& spec, GlobalChanges& globals) {
   if (spec.is_innodb() && !dialect_.obeys_tablespace_clause()) {
     globals.Set("innodb_file_per_table", spec.layout == Layout::kFile ? 1 : 0);
@@ -108,10 +117,14 @@ void Catalog::TryOut(CatalogSpec spec) {
   // No general tablespace exists yet. The system tablespace has the same limits.
   if (spec.layout == Layout::kGeneral) spec.layout = Layout::kSystem;
   const std::string probe = manifest_.Qualified(Manifest::kProbeTable);
-  const std::string create = SqlTemplate(spec, CreateTableSql(spec, dialect_)).For(0);
+  const auto for_probe = [&](std::string_view sql) {
+    return ReplaceAll(SqlTemplate(spec, sql).For(0), SqlTemplate(spec, "{schema}.{table}").For(0),
+                      probe);
+  };
   connection_.Execute("DROP TABLE IF EXISTS " + probe);
-  connection_.Execute(ReplaceAll(create, SqlTemplate(spec, "{schema}.{table}").For(0), probe));
+  connection_.Execute(for_probe(CreateTableSql(spec, dialect_)));
   CheckPlacement(connection_, dialect_, spec, prefix_, Manifest::kProbeTable);
+  if (const auto trigger = TriggerSqlOf(spec.shape)) connection_.Execute(for_probe(*trigger));
   connection_.Execute("DROP TABLE " + probe);
 }
 
@@ -126,7 +139,7 @@ std::string Catalog::ProvideLoneTable() {
   return table;
 }
 
-void Catalog::VerifyComplete(const CatalogSpec& spec, Listing listing) {
+LayoutEvidence Catalog::VerifyComplete(const CatalogSpec& spec, Listing listing) {
   inventory_ = TakeInventory(connection_, dialect_, stored_.value(), listing);
   const IndexSet missing = inventory().tables.MissingBelow(spec.tables);
   if (const auto first = missing.NextFrom(0)) {
@@ -135,9 +148,7 @@ void Catalog::VerifyComplete(const CatalogSpec& spec, Listing listing) {
         "given their names to views?",
         FormatCount(missing.size()), SqlTemplate(spec, "{schema}.{table}").For(*first));
   }
-  const uint64_t last = spec.tables - 1;
-  CheckPlacement(connection_, dialect_, spec, spec.SchemaName(spec.SchemaOf(last)),
-                 CatalogSpec::TableName(last));
+  return CheckPlacementOfAll(connection_, dialect_, spec);
 }
 
 bool Catalog::Release() {

@@ -66,11 +66,22 @@ SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64
   return content;
 }
 
-bool HasPrograms(Connection& connection, std::string_view schema) {
-  const std::string name = QuoteText(schema);
-  return connection.Value("SELECT 1 FROM information_schema.routines WHERE routine_schema=" +
-                          name) ||
-         connection.Value("SELECT 1 FROM information_schema.events WHERE event_schema=" + name);
+bool MayHoldPrograms(Connection& connection, std::string_view schema) {
+  // information_schema is silent about what it hides. These two statements are denied instead.
+  constexpr unsigned kNoSuchProcedure = 1305;
+  const std::string call = fmt::format("CALL {}.mtbench_no_such_procedure()", QuoteName(schema));
+  try {
+    if (connection.Value("SELECT 1 FROM information_schema.routines WHERE routine_schema=" +
+                         QuoteText(schema)) ||
+        connection.Value("SHOW EVENTS FROM " + QuoteName(schema))) {
+      return true;
+    }
+    connection.Execute(call);
+  } catch (const ServerError& error) {
+    if (error.code() == kNoSuchProcedure) return false;
+    if (error.kind() != ErrorKind::kDenied) throw;
+  }
+  return true;
 }
 
 }  // namespace mtbench

@@ -44,11 +44,13 @@ std::optional<CatalogSpec> Manifest::Read() {
 }
 
 void Manifest::CreateSchema() {
-  connection_.Execute(
-      fmt::format("CREATE DATABASE IF NOT EXISTS {} COLLATE {}", QuoteName(prefix_), kMark));
+  schema_is_new_ = FindSchema() == Schema::kAbsent;
+  if (schema_is_new_)
+    connection_.Execute(fmt::format("CREATE DATABASE {} COLLATE {}", QuoteName(prefix_), kMark));
 }
 
 void Manifest::Write(const CatalogSpec& spec) {
+  schema_is_new_ = false;
   connection_.Execute(fmt::format(
       "CREATE TABLE IF NOT EXISTS {} (format_version INT NOT NULL PRIMARY KEY, "
       "table_count BIGINT NOT NULL, tables_per_schema BIGINT NOT NULL, layout VARCHAR(16) NOT "
@@ -76,7 +78,7 @@ bool Manifest::Remove() {
       fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kProbeTable), Qualified(kLoneTable)));
   if (HasTable()) connection_.Execute("DROP TABLE " + Qualified("manifest"));
   if (connection_.Value("SHOW TABLES FROM " + QuoteName(prefix_)) ||
-      HasPrograms(connection_, prefix_)) {
+      (!schema_is_new_ && MayHoldPrograms(connection_, prefix_))) {
     return false;
   }
   connection_.Execute("DROP DATABASE " + QuoteName(prefix_));

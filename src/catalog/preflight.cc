@@ -4,7 +4,8 @@
 
 #include "mtbench/base/units.h"
 #include "mtbench/catalog/footprint.h"
-#include "mtbench/db/grants.h"
+#include "mtbench/catalog/privileges.h"
+#include "mtbench/db/followers.h"
 
 namespace mtbench {
 namespace {
@@ -22,6 +23,7 @@ class Inspection {
 
   std::vector<Problem> Run() {
     if (spec_.tables > 0) CheckPrivileges();
+    CheckLock();
     CheckConnections();
     CheckDescriptors();
     CheckQueryCache();
@@ -38,7 +40,7 @@ class Inspection {
   }
 
  private:
-  bool creates() const { return intent_.tables_to_create > 0; }
+  bool creates() const { return intent_.creates(); }
   bool writes() const {
     const auto beyond_reading = [](const std::string& privilege) { return privilege != "SELECT"; };
     return creates() || intent_.drops ||
@@ -51,40 +53,19 @@ class Inspection {
   }
 
   void CheckPrivileges() {
-    std::vector<std::string> lines;
-    connection_.ForEachRow("SHOW GRANTS", [&](Connection::Row row) { lines.emplace_back(row[0]); });
-    const Grants grants(lines);
+    const std::optional<Grants> grants = ReadGrants(connection_, server_);
+    if (!grants) return;
     const std::string user = connection_.Value("SELECT CURRENT_USER()").value_or("@");
-    const std::string account = QuoteText(user.substr(0, user.rfind('@'))) + "@" +
-                                QuoteText(user.substr(user.rfind('@') + 1));
+    for (Problem& problem : FindMissingPrivileges(*grants, user, server_, intent_))
+      problems_.push_back(std::move(problem));
+  }
 
-    std::vector<std::string> needed = intent_.privileges;
-    if (creates()) needed.insert(needed.end(), {"SELECT", "INSERT", "UPDATE", "CREATE", "DROP"});
-    if (creates() && TriggerSqlOf(spec_.shape)) needed.emplace_back("TRIGGER");
-    // Without the last two, routines and events are invisible, and would go down with their schema.
-    if (intent_.drops) needed.insert(needed.end(), {"SELECT", "DROP", "EXECUTE", "EVENT"});
-    std::vector<std::string> missing;
-    for (const std::string& privilege : needed) {
-      const bool held = grants.HasOnSchema(privilege, spec_.prefix) &&
-                        grants.HasOnSchema(privilege, spec_.SchemaName(0)) &&
-                        grants.HasOnSchema(privilege, spec_.SchemaName(spec_.schemas() - 1));
-      if (!held && std::count(missing.begin(), missing.end(), privilege) == 0)
-        missing.push_back(privilege);
-    }
-    if (!missing.empty()) {
-      Add(intent_.drops ? Weight::kObstacle : Weight::kRisk,
-          "the account lacks privileges. An administrator can run:\n"
-          "    GRANT {0} ON `{1}`.* TO {2};\n    GRANT {0} ON `{1}\\_%`.* TO {2};",
-          Join(missing, ", "), ReplaceAll(spec_.prefix, "_", "\\_"), account);
-    }
-    const bool tablespaces = spec_.layout == Layout::kGeneral &&
-                             server_.dialect.Supports(spec_.layout) && (creates() || intent_.drops);
-    if (tablespaces && !(grants.HasGlobal("CREATE TABLESPACE") && grants.HasGlobal("PROCESS"))) {
-      Add(Weight::kRisk,
-          "the general layout needs global privileges. An administrator can run:\n"
-          "    GRANT CREATE TABLESPACE, PROCESS ON *.* TO {};",
-          account);
-    }
+  void CheckLock() {
+    if (!intent_.unlocked) return;
+    Add(Weight::kRisk,
+        "the server denies GET_LOCK, so nothing keeps another mtbench off catalog '{}' or the "
+        "settings that this one changes; make sure that none runs",
+        spec_.prefix);
   }
 
   void CheckConnections() {
@@ -138,17 +119,10 @@ class Inspection {
   }
 
   void CheckReplicas() {
-    if (!settings_.IsOn("log_bin")) return;
-    const std::string replicas = connection_
-                                     .Value(
-                                         "SELECT COUNT(*) FROM information_schema.processlist "
-                                         "WHERE command LIKE 'Binlog Dump%'")
-                                     .value_or("0");
-    if (replicas != "0") {
-      Add(Weight::kRisk,
-          "{} replica(s) follow this server, and would replay the DDL of {} tables; detach "
-          "them, or use another server",
-          replicas, FormatCount(creates() ? intent_.tables_to_create : spec_.tables));
+    const std::string tables = FormatCount(creates() ? intent_.tables_to_create : spec_.tables);
+    for (const std::string& followers : DescribeFollowers(connection_, server_)) {
+      Add(Weight::kRisk, "{} would replay the DDL of {} tables; detach them, or use another server",
+          followers, tables);
     }
   }
 

@@ -83,6 +83,8 @@ std::string ListShapes() {
   return Join(names, ", ");
 }
 
+bool HasForeignKey(const Shape& shape) { return Contains(shape.columns, "REFERENCES {schema}"); }
+
 RowSql RowSqlOf(const Shape& shape) {
   for (const BuiltIn& known : BuiltIns()) {
     if (known.shape.name == shape.name) return known.rows;

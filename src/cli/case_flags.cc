@@ -6,14 +6,10 @@
 #include "mtbench/catalog/ddl_reader.h"
 #include "mtbench/cli/common_flags.h"
 
+#include "server_option_flags.h"
+
 namespace mtbench {
 namespace {
-
-bool IsPlainName(std::string_view name) {
-  return !name.empty() && std::all_of(name.begin(), name.end(), [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_';
-  });
-}
 
 const Mode& ReadMode(const Arguments& arguments) {
   std::vector<std::string> names;
@@ -25,24 +21,6 @@ const Mode& ReadMode(const Arguments& arguments) {
   throw UsageError("say what to measure, such as `--mode create --tables 1000`; see --help");
 }
 
-std::string ReadServerOption(std::string_view option) {
-  option = Trim(option);
-  if (option.starts_with("--")) option.remove_prefix(2);
-  const size_t equals = option.find('=');
-  const std::string name = ReplaceAll(ToLower(Trim(option.substr(0, equals))), "-", "_");
-  if (!IsPlainName(ReplaceAll(name, ".", "")))
-    throw UsageError("--server-option takes NAME=VALUE or NAME, not '{}'", name);
-  if (IsReservedOption(name)) {
-    throw UsageError(
-        "the sandbox sets {} itself, to stay private and within its folder; see --sandbox and "
-        "--page-size, or start a server of your own",
-        name);
-  }
-  return equals == std::string_view::npos
-             ? name
-             : fmt::format("{}={}", name, Trim(option.substr(equals + 1)));
-}
-
 SandboxSettings ReadSandbox(const Arguments& arguments) {
   SandboxSettings settings{
       .folder = arguments.Path(flag::kSandbox),
@@ -50,7 +28,7 @@ SandboxSettings ReadSandbox(const Arguments& arguments) {
       .program = arguments.Path(flag::kMysqld),
       .durability = arguments.Choice(flag::kDurability, kDurabilities).value_or(Durability::kFull),
       .page_size = arguments.Bytes(flag::kPageSize),
-      .options = {},
+      .options = ReadServerOptions(arguments),
       .cpus = ReadCpus(arguments, flag::kServerCpus)};
   if (settings.program) settings.program = ResolveServerProgram(*settings.program);
   if (settings.folder && settings.parent)
@@ -59,8 +37,6 @@ SandboxSettings ReadSandbox(const Arguments& arguments) {
       size && (!std::has_single_bit(*size) || *size < 4 * kKiB || *size > 64 * kKiB)) {
     throw arguments.Wrong(flag::kPageSize, "4k, 8k, 16k, 32k or 64k");
   }
-  for (const std::string& option : arguments.All(flag::kServerOption))
-    settings.options.push_back(ReadServerOption(option));
   return settings;
 }
 
@@ -102,9 +78,7 @@ CatalogRequest ReadCatalog(const Arguments& arguments, std::vector<std::string>&
     const UserTable table = ReadDdlFile(*file);
     request.shape = table.shape;
     if (!request.engine) request.engine = table.engine;
-    for (const std::string& warning : table.warnings) {
-      if (std::count(warnings.begin(), warnings.end(), warning) == 0) warnings.push_back(warning);
-    }
+    warnings.insert(warnings.end(), table.warnings.begin(), table.warnings.end());
   }
   if (request.engine && !IsPlainName(*request.engine)) {
     throw UsageError("'{}' is not the name of an engine, such as InnoDB or MyISAM",
@@ -131,6 +105,7 @@ Case MakeCase(const Combination& combination, std::vector<std::string>& warnings
       throw UsageError("--mode {} has tables of its own; leave --shape and --ddl out", mode.name);
     made.catalog.shape = shape;
   }
+  ReconcileServerOptions(made, warnings);
   return made;
 }
 

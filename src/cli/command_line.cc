@@ -7,7 +7,7 @@
 
 #include "mtbench/cli/common_flags.h"
 #include "mtbench/cli/config_file.h"
-#include "mtbench/sandbox/settings.h"
+#include "mtbench/sandbox/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -26,9 +26,10 @@ void Wipe(char* text) { std::memset(text, 'x', std::strlen(text)); }
 // Any other word, as it may be shown. A server option can hold a secret too.
 std::string Redact(char* argument) {
   const std::string word = argument;
-  const size_t equals =
-      word.find('=', word.starts_with("--server-option=") ? word.find('=') + 1 : 0);
-  if (equals == std::string::npos || !NamesSecret(word.substr(0, equals))) return ShellQuote(word);
+  constexpr std::string_view kFlag = "--server-option=";
+  const size_t start = word.starts_with(kFlag) ? kFlag.size() : 0;
+  if (!HoldsSecret(word.substr(start))) return ShellQuote(word);
+  const size_t equals = word.find('=', start);
   Wipe(argument + equals + 1);
   return ShellQuote(word.substr(0, equals) + "=...");
 }
@@ -82,6 +83,8 @@ void ReadFlags(const std::vector<std::string>& words, Arguments& arguments) {
                      word.substr(0, word.starts_with("--") ? word.find('=') : 2));
   }
   for (const auto& [flag, option] : options) {
+    if (flag->kind == Flag::Kind::kInput && option->count() > 1)
+      throw UsageError("--{} is given twice, and only one would be used; give it once", flag->name);
     if (option->count() > 0) arguments.Set(*flag, SplitLists(*flag, option->results()));
   }
 }
@@ -118,7 +121,7 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
 }  // namespace
 
 CommandLine ReadCommandLine(std::span<char*> argv) {
-  CommandLine line;
+  CommandLine line{.program = argv[0]};
   ReadFlags(TakeSecrets(argv, line), line.arguments);
   if (const auto file = line.arguments.Path(flag::kConfig)) ReadConfig(*file, line.arguments);
   return line;

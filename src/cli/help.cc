@@ -19,6 +19,9 @@ constexpr std::string_view kEnd = R"(
 Counts are written like 1000000, 1M, 250k or 1_000_000, and durations like 90, 90s, 5m or 250ms.
 A flag that takes a list runs every combination.
 
+A catalog's manifest proves only names: that they were free when mtbench claimed them. Drop removes
+whatever table bears one of those names by then, with its rows and triggers, and no other table.
+
 Examples:
   mtbench --mode create --tables 10k
   mtbench --mode create --tables 2k --layout file,system --benchmark_repetitions=3

@@ -5,6 +5,7 @@
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
+#include "mtbench/sandbox/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -14,8 +15,9 @@ constexpr int kMaxFiles = 200;
 
 // Debian's MariaDB names its socket in [client-server].
 bool IsOurGroup(std::string_view name) {
-  return EqualsIgnoreCase(name, "client") || EqualsIgnoreCase(name, "client-server") ||
-         EqualsIgnoreCase(name, "mtbench");
+  const std::string group = ToLower(name);
+  return group == "client" || group == "client-server" || group == "client-mariadb" ||
+         group == "mtbench";
 }
 
 // A # starts a comment anywhere but between quotes, where a backslash also protects a quote.
@@ -58,6 +60,13 @@ FileOption DecodeOption(std::string_view line) {
 }
 
 }  // namespace
+
+std::string FileOption::Key() const { return ReplaceAll(SettingOf(name), "_", "-"); }
+
+bool FileOption::IsOn() const {
+  if (const auto on = SwitchOf(value ? name + "=" + *value : name)) return *on;
+  throw UsageError("the key {} in an option file takes on or off", name);
+}
 
 void OptionFiles::Read(const fs::path& path) {
   if (depth_ > kMaxDepth || ++files_ > kMaxFiles) {
@@ -122,10 +131,9 @@ void OptionFiles::Include(std::string_view directive, const std::string& where) 
   --depth_;
 }
 
-const FileOption* OptionFiles::Find(std::string_view name) const {
+const FileOption* OptionFiles::Find(std::initializer_list<std::string_view> keys) const {
   const auto found = std::find_if(options.rbegin(), options.rend(), [&](const FileOption& option) {
-    const std::string spelt = ReplaceAll(ToLower(option.name), "_", "-");
-    return spelt == name || spelt == "loose-" + std::string(name);
+    return std::find(keys.begin(), keys.end(), option.Key()) != keys.end();
   });
   return found == options.rend() ? nullptr : &*found;
 }

@@ -6,8 +6,12 @@
 #include "mtbench/cli/common_flags.h"
 #include "mtbench/cli/option_file.h"
 
+#include "tls_flags.h"
+
 namespace mtbench {
 namespace {
+
+constexpr uint64_t kHighestPort = 65535;
 
 bool NamesServer(const Arguments& typed) {
   return typed.Has(flag::kHost) || typed.Has(flag::kPort) || typed.Has(flag::kSocket) ||
@@ -43,18 +47,22 @@ Arguments Merge(const Arguments& typed, const OptionFiles& files) {
   for (const Flag* flag :
        {&flag::kHost, &flag::kPort, &flag::kSocket, &flag::kUser, &flag::kSslMode, &flag::kSslCa,
         &flag::kSslCert, &flag::kSslKey, &flag::kGetServerPublicKey}) {
-    const FileOption* option = files.Find(flag->name);
+    const FileOption* option = files.Find({flag->name});
     if (option == nullptr || typed.Has(*flag)) continue;
-    merged.Set(*flag, {option->value.value_or(flag->kind == Flag::Kind::kSwitch ? "true" : "")});
+    merged.Set(*flag, {flag->kind == Flag::Kind::kSwitch ? fmt::format("{}", option->IsOn())
+                                                         : option->value.value_or("")});
   }
-  // MariaDB's clients ask for TLS with keys of their own. Ignoring those would weaken it.
-  const auto is_on = [&](std::string_view key) {
-    const FileOption* option = files.Find(key);
-    return option != nullptr && ParseSwitch(option->value.value_or("true")) == true;
-  };
-  if (!merged.Has(flag::kSslMode) && is_on("ssl-verify-server-cert"))
-    merged.Set(flag::kSslMode, {"VERIFY_IDENTITY"});
   return merged;
+}
+
+// Every value, used or not, since the command line is saved; and without showing it.
+void CheckPorts(const Arguments& typed) {
+  for (const std::string& text : typed.All(flag::kPort)) {
+    if (const auto port = ParseCount(text); !port || *port < 1 || *port > kHighestPort) {
+      throw UsageError("--port (-P) takes a number from 1 to {}; a password goes with a small -p",
+                       kHighestPort);
+    }
+  }
 }
 
 void ChooseTransport(const Arguments& typed, const Arguments& merged, const OptionFiles& files,
@@ -67,46 +75,27 @@ void ChooseTransport(const Arguments& typed, const Arguments& merged, const Opti
     throw UsageError("--socket and --host name two servers; give one of them");
   }
   // A typed port is never ignored for a socket, as some clients do: that could be another server.
-  const FileOption* protocol = files.Find("protocol");
+  const FileOption* protocol = files.Find({"protocol"});
   const bool asks_for_tcp =
       typed.Has(flag::kPort) ||
       (protocol != nullptr && EqualsIgnoreCase(protocol->value.value_or(""), "tcp")) ||
       (merged.Has(flag::kPort) && !merged.Has(flag::kSocket));
   if (!typed.Has(flag::kSocket) && (!local || asks_for_tcp)) {
     endpoint.host = host;
-    endpoint.port = merged.Count(flag::kPort, 1, 65535).value_or(endpoint.port);
+    endpoint.port = merged.Count(flag::kPort, 1, kHighestPort).value_or(endpoint.port);
   } else {
     endpoint.socket = merged.Path(flag::kSocket).value_or("");
   }
 }
 
-void ChooseTls(const Arguments& merged, Endpoint& endpoint) {
-  const auto file = [&](const Flag& flag) -> std::string {
-    const auto path = merged.Path(flag);
-    if (path && !IsReadable(*path)) throw merged.Wrong(flag, "a file that you can read");
-    return path.value_or("");
-  };
-  endpoint.ssl_ca = file(flag::kSslCa);
-  endpoint.ssl_cert = file(flag::kSslCert);
-  endpoint.ssl_key = file(flag::kSslKey);
-  endpoint.ssl_mode =
-      merged.Choice(flag::kSslMode, kSslModes)
-          .value_or(endpoint.ssl_ca.empty() ? SslMode::kPreferred : SslMode::kVerifyCa);
-  if (endpoint.ssl_mode >= SslMode::kVerifyCa && endpoint.ssl_ca.empty()) {
-    throw UsageError("--ssl-mode {} needs --ssl-ca, the certificate of the authority to trust",
-                     kSslModes.Name(endpoint.ssl_mode));
-  }
-  endpoint.get_server_public_key = merged.IsOn(flag::kGetServerPublicKey);
-}
-
 std::string ChoosePassword(const CommandLine& line, const OptionFiles& files) {
-  const FileOption* stored = files.Find("password");
+  const FileOption* stored = files.Find({"password", "pass"});
   if (line.arguments.Has(flag::kPassword)) {
     if (!line.asks_for_password) return *line.arguments.Text(flag::kPassword);
   } else if (stored == nullptr) {
     return Environment("MYSQL_PWD").value_or("");
-  } else if (stored->value) {
-    return *stored->value;
+  } else if (stored->value || !stored->IsOn()) {  // skip-password means none.
+    return stored->value.value_or("");
   }
   // From the terminal without echo, or from standard input if there is no terminal.
   const char* answer = getpass("Enter password: ");
@@ -120,7 +109,7 @@ std::string LoginName() {
 
 }  // namespace
 
-std::optional<Endpoint> ReadOwnServer(const CommandLine& line) {
+std::optional<Endpoint> ReadOwnServer(const CommandLine& line, std::vector<std::string>& warnings) {
   const Arguments& typed = line.arguments;
   const bool named = NamesServer(typed);
   for (const Flag* flag : (named ? SandboxFlags() : ServerFlags()).flags) {
@@ -133,11 +122,15 @@ std::optional<Endpoint> ReadOwnServer(const CommandLine& line) {
   }
   if (!named) return std::nullopt;
 
+  CheckPorts(typed);
+  if (typed.Has(flag::kPort) && typed.Has(flag::kSocket))
+    warnings.emplace_back("--port has no effect beside --socket");
   const OptionFiles files = ReadOptionFiles(typed);
   const Arguments merged = Merge(typed, files);
   Endpoint endpoint{.user = merged.Text(flag::kUser).value_or(LoginName())};
   ChooseTransport(typed, merged, files, endpoint);
-  ChooseTls(merged, endpoint);
+  ChooseTls(typed, merged, files, endpoint, warnings);
+  endpoint.get_server_public_key = merged.IsOn(flag::kGetServerPublicKey);
   endpoint.password = ChoosePassword(line, files);
   return endpoint;
 }

@@ -5,6 +5,7 @@
 #include "mtbench/cli/case_flags.h"
 #include "mtbench/cli/common_flags.h"
 #include "mtbench/cli/own_server.h"
+#include "mtbench/sandbox/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -65,6 +66,23 @@ ProfileRequest ReadProfile(const Arguments& arguments) {
   return request;
 }
 
+std::string DropCommand(const CommandLine& line) {
+  std::string command = ShellQuote(line.program) + " --mode drop";
+  std::vector<const Flag*> flags = ServerFlags().flags;
+  flags.insert(flags.end(), {&flag::kSandbox, &flag::kPrefix});
+  for (const Flag* flag : flags) {
+    if (!line.arguments.Has(*flag) || flag == &flag::kAllowSetGlobal) continue;
+    if (flag == &flag::kPassword) {
+      command += " -p";
+    } else if (flag->kind != Flag::Kind::kSwitch) {
+      command += fmt::format(" --{} {}", flag->name, ShellQuote(*line.arguments.Text(*flag)));
+    } else if (line.arguments.IsOn(*flag)) {
+      command += fmt::format(" --{}", flag->name);
+    }
+  }
+  return command;
+}
+
 }  // namespace
 
 bool Case::CanFollow(const Case& earlier) const {
@@ -80,6 +98,11 @@ bool Case::CanFollow(const Case& earlier) const {
   return grown == catalog;
 }
 
+bool Case::Varies(std::string_view setting) const {
+  return std::any_of(varied.begin(), varied.end(),
+                     [&](const auto& label) { return SettingOf(label.first) == setting; });
+}
+
 std::string Plan::DescribeSize() const {
   const std::string count = fmt::format("{} case{}", cases.size(), cases.size() == 1 ? "" : "s");
   return repetitions == 1 ? count + "."
@@ -92,8 +115,11 @@ bool Plan::HasSeveralModes() const {
 }
 
 bool Plan::DropsBetweenCases() const {
-  for (size_t run = 1; !IsTemporary() && run < std::min(runs(), cases.size() + 1); ++run) {
-    if (!cases[run % cases.size()].CanFollow(cases[run - 1])) return true;
+  const Case* earlier = nullptr;
+  for (size_t run = 0; !IsTemporary() && run < std::min(runs(), 2 * cases.size()); ++run) {
+    const Case& next = cases[run % cases.size()];
+    if (earlier != nullptr && !next.CanFollow(*earlier)) return true;
+    if (next.mode->catalog_use != CatalogUse::kNone) earlier = &next;
   }
   return false;
 }
@@ -121,15 +147,17 @@ Plan MakePlan(const CommandLine& line) {
   plan.profile = ReadProfile(arguments);
   plan.output = {
       .folder = arguments.Path(flag::kOut),
+      .sandbox = arguments.Path(flag::kSandbox),
       .json_file = arguments.Path(flag::kBenchmarkOut),
       .html_report = arguments.IsOn(flag::kReport),
       .json_on_stdout = arguments.Choice(flag::kBenchmarkFormat, kFormats) == Format::kJson,
       .quiet = arguments.IsOn(flag::kQuiet)};
   if (plan.output.html_report && !plan.output.folder) throw UsageError("--report needs --out DIR");
   plan.command_line = line.redacted;
+  plan.drop_command = DropCommand(line);
 
   // Last, so that nobody types a password only to learn that a flag is wrong.
-  plan.own_server = ReadOwnServer(line);
+  plan.own_server = ReadOwnServer(line, plan.warnings);
   if (plan.own_server) plan.own_server->timeout = plan.timeout;
   return plan;
 }

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "mtbench/cli/common_flags.h"
-#include "mtbench/sandbox/settings.h"
+#include "mtbench/sandbox/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -21,7 +21,7 @@ std::vector<Axis> FindAxes(const Arguments& arguments) {
   std::vector<Axis> axes;
   for (const std::string& option : arguments.All(flag::kVaryOption)) {
     const size_t equals = option.find('=');
-    if (equals == std::string::npos || NamesSecret(option.substr(0, equals))) {
+    if (equals == std::string::npos || HoldsSecret(option)) {
       throw UsageError(
           "--vary-option takes NAME=A,B,..., and no secret: its values go into the names of rows");
     }

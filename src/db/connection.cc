@@ -51,17 +51,29 @@ bool HasMoreResults(const MYSQL* mysql) { return (mysql->server_status & kMoreRe
   return reply;
 }
 
-const char* OrNull(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
+bool Connect(MYSQL* mysql, const Endpoint& endpoint, uint64_t flags) {
+  const auto or_null = [](const std::string& text) {
+    return text.empty() ? nullptr : text.c_str();
+  };
+  return mysql_real_connect(mysql, or_null(endpoint.host), or_null(endpoint.user),
+                            endpoint.password.c_str(), nullptr, endpoint.port,
+                            or_null(endpoint.socket), flags) != nullptr;
+}
+
+Failure LackOfTls(const Endpoint& endpoint) {
+  return Failure("{} offers no TLS, which --ssl-mode {} demands; enable it on the server",
+                 endpoint.Describe(), kSslModes.Name(endpoint.ssl_mode));
+}
 
 }  // namespace
 
-struct Connection::Handle {
-  Handle() {
+struct NativeHandle {
+  NativeHandle() {
     if (mysql_init(&mysql) == nullptr) throw Failure("cannot initialise {}", ConnectorName());
   }
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-  ~Handle() { mysql_close(&mysql); }
+  NativeHandle(const NativeHandle&) = delete;
+  NativeHandle& operator=(const NativeHandle&) = delete;
+  ~NativeHandle() { mysql_close(&mysql); }
 
   MYSQL mysql{};
 };
@@ -72,34 +84,73 @@ std::string QuoteText(std::string_view text) {
   return "'" + ReplaceAll(ReplaceAll(text, R"(\)", R"(\\)"), "'", "''") + "'";
 }
 
-Connection::Connection(Endpoint endpoint, Batching batching)
-    : endpoint_(std::move(endpoint)), batching_(batching) {
-  Reopen();
+void CheckTlsDemand(const Endpoint& endpoint) {
+  if (endpoint.ssl_mode < SslMode::kRequired) return;
+  RefuseUncheckedTls(endpoint);
+  NativeHandle trial;
+  Configure(&trial.mysql, endpoint);
+  if (!StopBeforeLogin(&trial.mysql)) return;
+  Connect(&trial.mysql, endpoint, 0);
+  const auto offered = trial.mysql.server_capabilities;
+  if (offered != 0 && (offered & CLIENT_SSL) == 0) throw LackOfTls(endpoint);
+}
+
+Connection::Connection(Endpoint endpoint, Batching batching) : batching_(batching) {
+  Open(std::move(endpoint));
 }
 
 Connection::~Connection() = default;
 
+void Connection::Open(Endpoint endpoint) {
+  endpoint_ = std::move(endpoint);
+  LogIn();
+  if (endpoint_.server_identity.empty())
+    endpoint_.server_identity = Value(fmt::format("SELECT {} LIMIT 1", kServerIdentity)).value();
+  // A mode that does not exist makes any other server reject the statement.
+  const std::string for_anyone =
+      fmt::format("{}, sql_mode=IF({}={}, '{}', 'another server')", kSessionSetup, kServerIdentity,
+                  QuoteText(endpoint_.server_identity), kSqlMode);
+  try {
+    session_setup_ = for_anyone + std::string(kPrivilegedSessionSetup);
+    SetUpSession();
+  } catch (const ServerError& error) {
+    if (error.kind() != ErrorKind::kDenied) throw;
+    session_setup_ = for_anyone;
+    SetUpSession();
+  }
+}
+
 void Connection::Reopen() {
+  LogIn();
+  SetUpSession();
+}
+
+void Connection::LogIn() {
   socket_ = -1;
-  handle_ = std::make_unique<Handle>();
+  id_ = 0;
+  handle_ = std::make_unique<NativeHandle>();
   MYSQL* mysql = &handle_->mysql;
   Configure(mysql, endpoint_);
-  if (mysql_real_connect(mysql, OrNull(endpoint_.host), OrNull(endpoint_.user),
-                         endpoint_.password.c_str(), nullptr, endpoint_.port,
-                         OrNull(endpoint_.socket),
-                         batching_ == Batching::kOn ? CLIENT_MULTI_STATEMENTS : 0) == nullptr) {
-    throw LastError("connecting to " + endpoint_.Describe());
+  if (!Connect(mysql, endpoint_, batching_ == Batching::kOn ? CLIENT_MULTI_STATEMENTS : 0)) {
+    throw ServerError::AtLogin(mysql_errno(mysql), mysql_error(mysql), endpoint_.Describe());
   }
-  if (endpoint_.ssl_mode >= SslMode::kRequired && cipher().empty()) {
-    throw Failure("{} offers no TLS, which --ssl-mode {} demands; enable it on the server",
-                  endpoint_.Describe(), kSslModes.Name(endpoint_.ssl_mode));
-  }
+  if (endpoint_.ssl_mode >= SslMode::kRequired && cipher().empty()) throw LackOfTls(endpoint_);
   socket_ = SocketOf(mysql);
-  id_ = mysql_thread_id(mysql);
-  static const std::string kWholeSetup = std::string(kSessionSetup).append(kPrivilegedSessionSetup);
-  const unsigned error = Send(kWholeSetup).error;
-  if (error != 0 && Classify(error, "") != ErrorKind::kDenied) throw LastError(kWholeSetup);
-  if (error != 0) Execute(kSessionSetup);
+}
+
+void Connection::SetUpSession() {
+  constexpr unsigned kWrongValue = 1231;
+  const unsigned error = Send(session_setup_).error;
+  if (error == kWrongValue) {
+    Abort();
+    throw Failure(
+        "{} no longer leads to the server that the run began on: that has restarted, or the "
+        "address "
+        "now stands for another. Name one server, not a pool of them, and run again",
+        endpoint_.Describe());
+  }
+  if (error != 0) throw LastError(kSessionSetup);
+  id_ = mysql_thread_id(&handle_->mysql);
 }
 
 Reply Connection::Send(std::string_view sql) {

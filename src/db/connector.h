@@ -16,6 +16,13 @@ inline constexpr unsigned kMoreResultsFlag = 8;
 // caller to check, because MariaDB's connector can fall back to plaintext.
 void ConfigureSecurity(MYSQL* handle, const Endpoint& endpoint);
 
+// Throws Refusal if the connector would skip a check that `endpoint` demands.
+void RefuseUncheckedTls(const Endpoint& endpoint);
+
+// For a connector that would log in without the TLS that was demanded: makes the next attempt end
+// after the server's greeting, before any credentials. False for one that needs no such trial.
+bool StopBeforeLogin(MYSQL* handle);
+
 int SocketOf(MYSQL* handle);
 
 }  // namespace mtbench

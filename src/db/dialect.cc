@@ -4,6 +4,12 @@
 
 namespace mtbench {
 
+bool IsSetInEverySession(std::string_view setting) {
+  const std::string assignment = fmt::format(" {}=", setting);
+  return setting == "sql_mode" || Contains(kSessionSetup, assignment) ||
+         Contains(kPrivilegedSessionSetup, assignment);
+}
+
 Dialect::Dialect(std::string_view version_text) {
   std::string_view text = version_text;
   // `mysqld --version` starts with the program's path, which may hold any word or number.

@@ -1,14 +1,27 @@
 #include "mtbench/db/global_changes.h"
 
+#include "mtbench/db/named_lock.h"
+
 namespace mtbench {
 
-void GlobalChanges::Apply(std::string_view sql, std::string undo_sql) {
+bool GlobalChanges::Reserve(std::string_view setting) {
+  return allowed_ && TakeNamedLock(connection_, fmt::format("global:{}", setting)) !=
+                         LockOutcome::kHeldByAnother;
+}
+
+void GlobalChanges::ReserveOrRefuse(std::string_view setting) {
   if (!allowed_) {
     throw Refusal(
-        "this needs `{}`; add --allow-set-global to let mtbench do that and undo it "
+        "this needs a change to {}; add --allow-set-global to let mtbench make it and undo it "
         "afterwards",
-        sql);
+        setting);
   }
+  if (!Reserve(setting))
+    throw Refusal("another mtbench is changing {} on this server; wait for it", setting);
+}
+
+void GlobalChanges::Apply(std::string_view setting, std::string_view sql, std::string undo_sql) {
+  ReserveOrRefuse(setting);
   // Noted first: if the reply is lost, the change may have been made all the same.
   undo_.push_back(std::move(undo_sql));
   try {
@@ -20,11 +33,13 @@ void GlobalChanges::Apply(std::string_view sql, std::string undo_sql) {
 }
 
 void GlobalChanges::Set(std::string_view variable, uint64_t value) {
-  const std::string before =
-      connection_.Value(fmt::format("SELECT @@GLOBAL.{}+0", variable)).value();
-  if (before == std::to_string(value)) return;
-  Apply(fmt::format("SET GLOBAL {}={}", variable, value),
-        fmt::format("SET GLOBAL {}={}", variable, before));
+  const auto read = [&] {
+    return connection_.Value(fmt::format("SELECT @@GLOBAL.{}+0", variable)).value();
+  };
+  if (read() == std::to_string(value)) return;
+  ReserveOrRefuse(variable);  // Until now, the value may have been another run's.
+  Apply(variable, fmt::format("SET GLOBAL {}={}", variable, value),
+        fmt::format("SET GLOBAL {}={}", variable, read()));
 }
 
 void GlobalChanges::Undo(size_t keep) {

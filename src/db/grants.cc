@@ -9,37 +9,71 @@
 namespace mtbench {
 namespace {
 
-// `pattern` is as in LIKE, and `name` holds nothing that a shell pattern treats specially.
-bool Matches(std::string_view pattern, std::string_view name) {
-  std::string glob;
-  for (size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == '%' || pattern[i] == '_') {
-      glob += pattern[i] == '%' ? '*' : '?';
-      continue;
+// A pattern as in LIKE, taken apart.
+struct Wildcards {
+  explicit Wildcards(std::string_view pattern) {
+    for (size_t i = 0; i < pattern.size(); ++i) {
+      if (pattern[i] == '%' || pattern[i] == '_') {
+        first = std::min(first, i);
+        ++(pattern[i] == '%' ? percents : underscores);
+        glob += pattern[i] == '%' ? '*' : '?';
+        continue;
+      }
+      if (pattern[i] == '\\' && i + 1 < pattern.size()) ++i;
+      ++literals;
+      glob += {'\\', pattern[i]};
     }
-    if (pattern[i] == '\\' && i + 1 < pattern.size()) ++i;
-    glob += {'\\', pattern[i]};
   }
-  return fnmatch(glob.c_str(), std::string(name).c_str(), 0) == 0;
-}
+
+  std::string glob;  // The same for fnmatch.
+  size_t first = std::string_view::npos;
+  size_t literals = 0;
+  size_t percents = 0;
+  size_t underscores = 0;
+};
 
 }  // namespace
 
-Grants::Grants(const std::vector<std::string>& lines) {
+Grants::Grants(const std::vector<std::string>& lines, GrantRule rule) : rule_(rule) {
   for (const std::string& line : lines) {
     const size_t verb_end = line.find(' ');
     const size_t on = line.find(" ON ");
     const size_t scope_end = line.find(".* ", on);
+    has_roles_ = has_roles_ || on == std::string::npos;
     if (scope_end == std::string::npos) continue;  // A role, a proxy, a table or a routine.
 
-    Entry entry{.revokes = line.starts_with("REVOKE"), .privileges = {}, .schema_pattern = ""};
+    Entry entry{.revokes = line.starts_with("REVOKE")};
     for (const std::string& privilege : Split(line.substr(verb_end, on - verb_end), ',')) {
       entry.privileges.emplace_back(Trim(privilege));
     }
     const std::string scope = line.substr(on + 4, scope_end - on - 4);
-    if (scope.size() > 2) entry.schema_pattern = scope.substr(1, scope.size() - 2);
+    if (scope.size() > 2) entry.pattern = scope.substr(1, scope.size() - 2);
+    entry.grantee = ReplaceAll(line.substr(scope_end), " WITH GRANT OPTION", "");
     entries_.push_back(std::move(entry));
   }
+}
+
+bool Grants::HasGlobal(std::string_view privilege) const {
+  return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+    return entry.pattern.empty() && entry.Names(privilege);
+  });
+}
+
+bool Grants::HasOnSchema(std::string_view privilege, std::string_view schema) const {
+  bool granted = HasGlobal(privilege);
+  for (const Entry& entry : entries_) {
+    if (!entry.Names(privilege) || !Applies(entry, schema)) continue;
+    if (entry.revokes) return false;
+    granted = true;
+  }
+  return granted;
+}
+
+std::string Grants::PatternFor(std::string_view schema, std::string_view proposed) const {
+  for (const Entry& entry : entries_) {
+    if (Applies(entry, schema) && RankOf(entry.pattern) >= RankOf(proposed)) return entry.pattern;
+  }
+  return std::string(proposed);
 }
 
 bool Grants::Entry::Names(std::string_view privilege) const {
@@ -48,20 +82,39 @@ bool Grants::Entry::Names(std::string_view privilege) const {
   });
 }
 
-bool Grants::HasGlobal(std::string_view privilege) const {
-  return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-    return entry.schema_pattern.empty() && entry.Names(privilege);
+Grants::Rank Grants::RankOf(std::string_view pattern) const {
+  const Wildcards parts(pattern);
+  if (rule_ == GrantRule::kFewestMatches)
+    return {parts.percents == 0, parts.literals, parts.underscores};
+  return {pattern != "%", parts.first, 0};
+}
+
+bool Grants::Matches(const Entry& entry, std::string_view schema) const {
+  if (rule_ == GrantRule::kNoWildcardsAtAll) return entry.pattern == schema;
+  return fnmatch(Wildcards(entry.pattern).glob.c_str(), std::string(schema).c_str(), 0) == 0;
+}
+
+// One grant applies for the account, and one for each role. MySQL shows the roles' as its own.
+bool Grants::Applies(const Entry& entry, std::string_view schema) const {
+  if (!Matches(entry, schema)) return false;
+  if (has_roles_ && rule_ != GrantRule::kFewestMatches) return true;
+  return std::none_of(entries_.begin(), entries_.end(), [&](const Entry& rival) {
+    return rival.grantee == entry.grantee && Matches(rival, schema) &&
+           RankOf(rival.pattern) > RankOf(entry.pattern);
   });
 }
 
-bool Grants::HasOnSchema(std::string_view privilege, std::string_view schema) const {
-  bool granted = HasGlobal(privilege);
-  for (const Entry& entry : entries_) {
-    if (!entry.Names(privilege) || !Matches(entry.schema_pattern, schema)) continue;
-    if (entry.revokes) return false;
-    granted = true;
+std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& server) {
+  std::vector<std::string> lines;
+  try {
+    connection.ForEachRow("SHOW GRANTS", [&](Connection::Row row) { lines.emplace_back(row[0]); });
+  } catch (const ServerError& error) {
+    if (error.kind() != ErrorKind::kNoGrantTables) throw;
+    return std::nullopt;
   }
-  return granted;
+  if (server.settings.IsOn("partial_revokes")) return Grants(lines, GrantRule::kNoWildcardsAtAll);
+  return Grants(
+      lines, server.dialect.is_mariadb() ? GrantRule::kFewestMatches : GrantRule::kLatestWildcard);
 }
 
 }  // namespace mtbench

@@ -5,6 +5,9 @@
 namespace mtbench {
 namespace {
 
+constexpr unsigned kTlsError = 2026;
+constexpr unsigned kPreventedByOption = 1290;
+
 // Storage engines wrap the operating system's error in a general code, and word it in many ways.
 bool MentionsErrno(std::string_view message, int number) {
   const std::string text = ReplaceAll(ToLower(message), ":", "") + " ";
@@ -35,6 +38,8 @@ std::string_view Advice(ErrorKind kind) {
       return "Use fewer --threads, or raise the server's limit on connections.";
     case ErrorKind::kUnreachable:
       return "Check that the server is running, and its address.";
+    case ErrorKind::kTlsRefused:
+      return "Check --ssl-mode and --ssl-ca against the server's certificate.";
     case ErrorKind::kConnectionLost:
       return "The connection was killed, or the server stopped or gave no answer within --timeout. "
              "The statement's outcome is unknown; the next run checks the catalog before it goes "
@@ -44,9 +49,10 @@ std::string_view Advice(ErrorKind kind) {
   }
 }
 
-std::string Explain(unsigned code, std::string_view message, std::string_view action) {
+std::string Explain(unsigned code, ErrorKind kind, std::string_view message,
+                    std::string_view action) {
   constexpr size_t kLongestAction = 300;
-  const std::string_view advice = Advice(Classify(code, message));
+  const std::string_view advice = Advice(kind);
   return fmt::format("error {}: {}\n  in: {}{}{}{}", code, message,
                      action.substr(0, kLongestAction), action.size() > kLongestAction ? "..." : "",
                      advice.empty() ? "" : "\n  ", advice);
@@ -62,15 +68,22 @@ ErrorKind Classify(unsigned code, std::string_view message) {
     case 1008: case 1049: case 1051: case 1091: case 1146: return ErrorKind::kMissing;
     case 3120:                                             return ErrorKind::kNotEmpty;
     case 1021: case 1114: case 3675:                       return ErrorKind::kDiskFull;
-    case 1044: case 1142: case 1143: case 1227:            return ErrorKind::kDenied;
-    case 1290: case 1792: case 1836:                       return ErrorKind::kReadOnly;
+    case 1044: case 1142: case 1143: case 1227: case 1370:
+    case 1419:                                             return ErrorKind::kDenied;
+    case 1792: case 1836:                                  return ErrorKind::kReadOnly;
     case 1045: case 1698:                                  return ErrorKind::kLoginRefused;
     case 1040: case 1203: case 1226:                       return ErrorKind::kTooManyConnections;
     case 2002: case 2003: case 2005:                       return ErrorKind::kUnreachable;
-    case 1053: case 1927: case 2006: case 2013: case 2055: return ErrorKind::kConnectionLost;
+    case 1053: case 1927: case 2006: case 2013: case 2055:
+    case kTlsError:                                        return ErrorKind::kConnectionLost;
     default: break;
   }
   // clang-format on
+  if (code == kPreventedByOption) {
+    // The message names the option, in any language.
+    if (Contains(message, "read-only")) return ErrorKind::kReadOnly;
+    if (Contains(message, "skip-grant-tables")) return ErrorKind::kNoGrantTables;
+  }
   constexpr int kEngineFileFull = 135;
   if (MentionsErrno(message, ENOSPC) || MentionsErrno(message, kEngineFileFull))
     return ErrorKind::kDiskFull;
@@ -78,9 +91,14 @@ ErrorKind Classify(unsigned code, std::string_view message) {
   return ErrorKind::kOther;
 }
 
-ServerError::ServerError(unsigned code, std::string_view message, std::string_view action)
-    : Error(kExitFailed, Explain(code, message, action)),
-      code_(code),
-      kind_(Classify(code, message)) {}
+ServerError::ServerError(unsigned code, ErrorKind kind, std::string_view message,
+                         std::string_view action)
+    : Error(kExitFailed, Explain(code, kind, message, action)), code_(code), kind_(kind) {}
+
+ServerError ServerError::AtLogin(unsigned code, std::string_view message,
+                                 std::string_view address) {
+  return {code, code == kTlsError ? ErrorKind::kTlsRefused : Classify(code, message), message,
+          fmt::format("connecting to {}", address)};
+}
 
 }  // namespace mtbench

@@ -162,6 +162,9 @@ void Measurement::Append(const Measurement& other) {
   service_time += other.service_time;
   steps_unsent += other.steps_unsent;
   cpu += other.cpu;
+  machine.capacity += other.machine.capacity;
+  machine.foreign += other.machine.foreign;
+  machine.server += other.machine.server;
   busiest_cpu = std::max(busiest_cpu, other.busiest_cpu);
 }
 

@@ -1,5 +1,7 @@
 #include "mtbench/observe/cache_counters.h"
 
+#include <algorithm>
+
 namespace mtbench {
 
 CacheCounters::Reading CacheCounters::Read() {
@@ -48,8 +50,12 @@ void CacheCounters::Report(Result& result) {
   add("cache_misses_per_op", "misses", rates.misses);
   add("cache_overflows_per_op", "overflows", rates.overflows);
   add("definition_loads_per_op", "definition loads", rates.definition_loads);
+  // MySQL counts its dictionary's tables too, so hits and misses do not add up to one.
+  const std::string share = rates.misses ? FormatPercent(std::min(1.0, *rates.misses)) : "unknown";
   result.findings.push_back(
-      {"Table cache", fmt::format("{} per {}", Join(parts, ", "), result.unit)});
+      {"Table cache",
+       fmt::format("{} of {}s missed it\nfor each, the server's own tables included: {}", share,
+                   result.unit, Join(parts, ", "))});
   if (rates.dictionary_reads) result.counters["dictionary_reads_per_op"] = *rates.dictionary_reads;
   if (rates.page_reads) result.counters["page_reads_per_op"] = *rates.page_reads;
 }

@@ -6,6 +6,7 @@
 #include <climits>
 #include <sstream>
 
+#include "mtbench/base/process_stat.h"
 #include "mtbench/base/units.h"
 
 namespace mtbench {
@@ -32,10 +33,10 @@ std::string HostName() {
 }
 
 bool HasRunFor(pid_t pid, uint64_t seconds) {
-  const auto started = NumberAfter(ReadProc(pid, "stat"), ")", 19);
+  const std::optional<ProcessStat> stat = ProcessStat::Read(pid);
   timespec since_boot{};
-  if (!started || clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0) return false;
-  const double age = static_cast<double>(since_boot.tv_sec) - Ratio(*started, sysconf(_SC_CLK_TCK));
+  if (!stat || clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0) return false;
+  const double age = static_cast<double>(since_boot.tv_sec) - Seconds(stat->started);
   constexpr double kSlackSeconds = 30;
   return std::abs(age - static_cast<double>(seconds)) < kSlackSeconds;
 }

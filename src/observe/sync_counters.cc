@@ -24,6 +24,12 @@ class SyncCounters : public Observer {
       result.findings.push_back({"Syncs", "unknown: the server shows no counter for them"});
       return;
     }
+    if (suppressed_ && syncs == 0) {
+      result.counters["syncs_per_op"] = 0;
+      result.findings.push_back(
+          {"Syncs", "none: they are suppressed, and the server counted no call"});
+      return;
+    }
     const std::string count = fmt::format("{} per {}", FormatNumber(syncs), result.unit);
     const std::string source = Join(sources, " + ");
     result.counters["syncs_per_op"] = suppressed_ ? 0 : syncs;

@@ -36,7 +36,7 @@ void SwitchOn(Connection& admin, GlobalChanges& globals, std::string_view table,
     return fmt::format("UPDATE performance_schema.{} SET {}='{}' WHERE name IN ({})", table, column,
                        value, Join(off, ","));
   };
-  globals.Apply(set_to("YES"), set_to("NO"));
+  globals.Apply("performance_schema", set_to("YES"), set_to("NO"));
 }
 
 class WaitSummaries : public Observer {

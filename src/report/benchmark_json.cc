@@ -57,6 +57,7 @@ Run TailRow(const Result& result) {
   Run run = MainRow(result);
   run.run_name.function_name += "/p99";
   run.counters.clear();
+  if (result.machine_busy()) run.counters["machine_busy"] = 1;
   const double tail =
       Micros(measured.latency.count() > 0 ? measured.latency.Percentile(0.99) : measured.elapsed);
   SetTimes(run, tail, tail);

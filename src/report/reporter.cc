@@ -3,16 +3,14 @@
 #include <iostream>
 
 #include "mtbench/observe/helper_tool.h"
+#include "mtbench/report/side_by_side.h"
 #include "mtbench/report/summary.h"
 
 namespace mtbench {
 
 Reporter::Reporter(OutputRequest request, size_t repetitions, Console& console)
     : request_(std::move(request)), repetitions_(repetitions), console_(console) {
-  if (request_.folder) {
-    CheckWritableFolder(*request_.folder);
-    folder_.emplace(*request_.folder);
-  }
+  if (request_.folder) folder_.emplace(*request_.folder, request_.sandbox, request_.html_report);
   if (const auto complaint =
           request_.html_report ? RunHelperTool("report", {"--check"}) : std::nullopt)
     throw Refusal("{}", *complaint);

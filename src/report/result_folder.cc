@@ -4,37 +4,49 @@
 #include <unistd.h>
 #include <nlohmann/json.hpp>
 
-#include <array>
-
 #include "mtbench/base/disk.h"
+
+#include "earlier_run.h"
 
 namespace mtbench {
 namespace {
-
-constexpr std::array kOwnEntries = {"result.json", "series.jsonl", "profiles", "report.html"};
-
-void MoveEarlierRunAside(const fs::path& folder) {
-  int number = 1;
-  while (fs::exists(folder / fmt::format("earlier-{}", number))) ++number;
-  const fs::path aside = folder / fmt::format("earlier-{}", number);
-  for (const char* entry : kOwnEntries) {
-    if (!fs::exists(folder / entry)) continue;
-    fs::create_directory(aside);
-    fs::rename(folder / entry, aside / entry);
-  }
-}
 
 // Permission bits do not tell: root passes them, and still cannot write to /proc or a read-only
 // disk.
 void TryWritingIn(const fs::path& folder, const fs::path& target) {
   std::string trial = folder / ".mtbench-XXXXXX";
-  if (const FileDescriptor file(mkstemp(trial.data())); !file) {
-    throw UsageError("cannot write {}: {}; choose another place", target.string(), ErrnoText());
-  }
-  unlink(trial.c_str());
+  const FileDescriptor file(mkstemp(trial.data()));
+  const bool written = file && file.Write(std::string(4 * kKiB, ' '));
+  const std::string reason = ErrnoText();
+  if (file) unlink(trial.c_str());
+  if (!written)
+    throw UsageError("cannot write {}: {}; choose another place", target.string(), reason);
+}
+
+bool IsWithin(const fs::path& inner, const fs::path& outer) {
+  const auto plain = [](const fs::path& path) {
+    return (fs::weakly_canonical(fs::absolute(path)) / "").string();
+  };
+  return plain(inner).starts_with(plain(outer));
 }
 
 }  // namespace
+
+ResultFolder::ResultFolder(fs::path path, const std::optional<fs::path>& sandbox, bool with_report)
+    : path_(std::move(path)) {
+  TryWritingIn(FileSystem(path_).folder, path_);
+  // A new sandbox must be empty, and its own lock keeps other runs out.
+  if (!sandbox || !IsWithin(path_, *sandbox)) {
+    made_.emplace(path_);
+    lock_ = TryLockFolder(path_);
+    if (!lock_ && errno == EWOULDBLOCK) {
+      made_->Disown();
+      throw Refusal("another mtbench is writing into {}; wait for it, or choose another --out",
+                    path_.string());
+    }
+  }
+  RefuseToOverwriteOthersFiles(path_, with_report);
+}
 
 void ResultFolder::Open() {
   if (series_) return;
@@ -81,10 +93,6 @@ fs::path ResultFolder::MakeProfileFolder(const std::string& row, size_t repetiti
   fs::path folder = path_ / "profiles" / name;
   while (!fs::create_directories(folder)) folder += "+";
   return folder;
-}
-
-void CheckWritableFolder(const fs::path& folder) {
-  TryWritingIn(FileSystem(folder).folder, folder);
 }
 
 void CheckWritableFile(const fs::path& file) {

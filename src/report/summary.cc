@@ -1,10 +1,5 @@
 #include "mtbench/report/summary.h"
 
-#include <algorithm>
-
-#include "mtbench/base/statistics.h"
-#include "mtbench/report/rows.h"
-
 namespace mtbench {
 namespace {
 
@@ -39,6 +34,11 @@ std::vector<Finding> FindingsOf(const Result& result) {
     findings.push_back(
         {"Rate", fmt::format("{} {}s/s ({} in {})", FormatNumber(measured.PerSecond()), result.unit,
                              FormatCount(measured.operations), FormatDuration(measured.elapsed))});
+    if (result.machine_busy()) {
+      findings.push_back(
+          {"Busy machine", fmt::format("other work took {} of the CPUs meanwhile",
+                                       FormatPercent(result.counters.at("foreign_cpu_share")))});
+    }
     findings.push_back({"Latency", DescribeLatency(measured.latency)});
     if (const auto rates = measured.timeline.RatesByShare(5); !rates.empty())
       findings.push_back({"Trend", DescribeTrend(rates)});
@@ -51,56 +51,6 @@ std::vector<Finding> FindingsOf(const Result& result) {
   }
   if (result.errors.total() > 0) findings.push_back({"Errors", DescribeErrors(result.errors)});
   return findings;
-}
-
-// Rows are compared with the first of the same mode and phase.
-std::string KindOf(const Result& result) {
-  return result.name.substr(0, result.name.find('/')) + "/" + result.phase;
-}
-
-// The name without the labels that all of `groups` share.
-std::string ShortName(const Result& result, const std::vector<const RowGroup*>& groups) {
-  std::string name = result.name.substr(0, result.name.find('/')) +
-                     (result.phase.empty() ? "" : "/" + result.phase);
-  for (const auto& label : result.labels) {
-    const auto differs = [&](const RowGroup* group) {
-      return group->results[0]->Label(label.first) != label.second;
-    };
-    if (std::any_of(groups.begin(), groups.end(), differs))
-      name += fmt::format(" {}:{}", label.first, label.second);
-  }
-  return name;
-}
-
-std::vector<double> ValuesOf(const RowGroup& group, const std::string& counter) {
-  std::vector<double> values;
-  for (const Result* result : group.Complete()) values.push_back(CountersOf(*result).at(counter));
-  return values;
-}
-
-// Repetitions are interleaved, so each is compared with the base's of the same round.
-std::string DescribeRatio(const std::vector<double>& rates, const std::vector<double>& base) {
-  std::vector<double> ratios;
-  for (size_t i = 0; i < std::min(rates.size(), base.size()); ++i)
-    ratios.push_back(Ratio(rates[i], base[i]));
-  const auto [least, most] = std::minmax_element(ratios.begin(), ratios.end());
-  const std::string range =
-      ratios.size() > 1 && &rates != &base ? fmt::format(" ({:.2f} to {:.2f})", *least, *most) : "";
-  return fmt::format("{:.2f}x{}", Median(ratios), range);
-}
-
-std::string CompareKind(const std::vector<const RowGroup*>& groups) {
-  const std::vector<double> base = ValuesOf(*groups[0], "items_per_second");
-  std::string lines;
-  for (const RowGroup* group : groups) {
-    const std::vector<double> rates = ValuesOf(*group, "items_per_second");
-    lines += fmt::format("  {:>9} {:>6} {:>9}  {:<21} {}\n", FormatNumber(Median(rates)),
-                         rates.size() > 1 ? FormatPercent(CoefficientOfVariation(rates)) : "-",
-                         FormatMicros(Median(ValuesOf(*group, "p99_us"))),
-                         DescribeRatio(group == groups[0] ? base : rates, base),
-                         ShortName(*group->results[0], groups));
-  }
-  return lines;
 }
 
 }  // namespace
@@ -124,31 +74,6 @@ std::string SummariseCase(const CaseReport& report) {
   const bool follows_its_row = report.results.size() == 1 && report.results[0].summarised;
   if (!follows_its_row && !report.findings.empty()) text += fmt::format("\n{}\n", report.name);
   return text + FormatFindings(report.findings);
-}
-
-std::string SetSideBySide(const std::vector<CaseReport>& reports) {
-  if (reports.size() < 2) return "";
-  std::vector<RowGroup> groups = GroupRows(reports);
-  std::erase_if(groups, [](const RowGroup& group) {
-    return group.Complete().empty() || !group.results[0]->summarised;
-  });
-
-  std::string lines;
-  std::vector<std::string> done;
-  for (const RowGroup& first : groups) {
-    const std::string kind = KindOf(*first.results[0]);
-    if (std::count(done.begin(), done.end(), kind) > 0) continue;
-    done.push_back(kind);
-    std::vector<const RowGroup*> alike;
-    for (const RowGroup& group : groups) {
-      if (KindOf(*group.results[0]) == kind) alike.push_back(&group);
-    }
-    if (alike.size() > 1 || first.results.size() > 1) lines += CompareKind(alike);
-  }
-  if (lines.empty()) return "";
-  return fmt::format(
-      "\nSide by side (medians of the repetitions)\n  {:>9} {:>6} {:>9}  {:<21} {}\n{}", "per s",
-      "cv", "p99", "rate ratio (range)", "case", lines);
 }
 
 }  // namespace mtbench

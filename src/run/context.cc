@@ -3,6 +3,7 @@
 #include <array>
 
 #include "mtbench/base/disk.h"
+#include "mtbench/sandbox/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -87,10 +88,9 @@ std::map<std::string, std::string> DescribeServer(const Case& test, Bench& bench
   std::vector<std::string> names(kOtherSettings.begin(), kOtherSettings.end());
   names.insert(names.end(), kDurabilitySettings.begin(), kDurabilitySettings.end());
   for (const std::string& option : test.sandbox.options)
-    names.push_back(option.substr(0, option.find('=')));
+    if (!HoldsSecret(option)) names.push_back(option.substr(0, option.find('=')));
   for (const std::string& name : names) {
-    if (const auto value = server.settings.Text(name); value && !NamesSecret(name))
-      context.try_emplace(name, *value);
+    if (const auto value = server.settings.Text(name)) context.try_emplace(name, *value);
   }
   return context;
 }

@@ -6,6 +6,7 @@
 #include "mtbench/base/signals.h"
 #include "mtbench/catalog/preflight.h"
 #include "mtbench/db/purge.h"
+#include "mtbench/observe/cpu_meter.h"
 #include "mtbench/run/naming.h"
 #include "mtbench/run/supervisor.h"
 
@@ -58,12 +59,15 @@ void Harness::Preflight() {
         catalog_->stored() && catalog_->stored()->tables > kSlowToList) {
       reporter_.console().Note("Asking the server which of the catalog's tables exist");
     }
+    if (use != CatalogUse::kDrops) catalog_->RefuseIfLargerThan(spec_);
     intent.new_catalog = !catalog_->stored();
+    intent.unlocked = !catalog_->is_locked();
     intent.drops =
         use == CatalogUse::kDrops || use == CatalogUse::kBorrows || plan_.DropsBetweenCases();
     intent.privileges = case_.workload->needs().privileges;
     if (intent.new_catalog || use != CatalogUse::kDrops) {
       intent.tables_to_create = catalog_->inventory().tables.MissingBelow(spec_.tables).size();
+      intent.adds_triggers = TriggerSqlOf(spec_.shape).has_value();
     }
     if (local_.data_folder) intent.usable_disk = FileSystem(*local_.data_folder).Usable();
   }
@@ -131,17 +135,27 @@ Result& Harness::Record(const Phase& phase, Measurement measurement) {
   result.unit = phase.unit;
   result.threads = case_.threads;
   result.measurement = std::move(measurement);
+  ReportMachineLoad(result, local_);
+  if (result.machine_busy()) {
+    Warn(fmt::format(
+        "the machine was busy with other work during {}, so the figures that say so are likely too "
+        "slow; run again when it is quiet",
+        report_.name));
+  }
   return result;
 }
 
 Result& Harness::Time(const Phase& phase, const std::function<void()>& operation) {
   ThrowIfInterrupted();
   reporter_.console().Note(phase.activity);
-  return Record(phase, TimeOnce(operation));
+  const CpuMeter meter(local_, plan_.worker_cpus);
+  Measurement measured = TimeOnce(operation);
+  measured.machine = meter.LoadSoFar();
+  return Record(phase, std::move(measured));
 }
 
 void Harness::Reconnect() {
-  admin_.Reopen();
+  admin_.Open(target_.endpoint());
   local_ = FindLocalServer(admin_, server_);
   catalog_->Lock();
   catalog_->Changed();
@@ -161,13 +175,15 @@ void Harness::Settle() {
 void Harness::OpenClients() {
   clients_.clear();
   for (size_t i = 0; i < case_.threads; ++i)
-    clients_.emplace_back(target_.endpoint(), case_.workload->needs().batching);
+    clients_.emplace_back(admin_.endpoint(), case_.workload->needs().batching);
 }
 
 Measurement Harness::Run(const Phase& phase, const Observers& observers,
                          const std::optional<std::string>& row) {
+  std::optional<CpuMeter> meter;
   const auto start = [&] {
     for (const auto& observer : observers) observer->Start();
+    meter.emplace(local_, plan_.worker_cpus);
   };
   const auto on_interval = [&](const Snapshot& from, const Snapshot& to, bool failed) {
     Counters line;
@@ -178,6 +194,7 @@ Measurement Harness::Run(const Phase& phase, const Observers& observers,
   Measurement measured = Supervisor(phase, clients_, local_, reporter_.console())
                              .Run(plan_.worker_cpus, start, on_interval);
   if (!measured.failure) {
+    measured.machine = meter.value().LoadSoFar();
     std::for_each(observers.rbegin(), observers.rend(),
                   [](const auto& observer) { observer->Stop(); });
   }

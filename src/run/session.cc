@@ -1,5 +1,6 @@
 #include "mtbench/run/session.h"
 
+#include <algorithm>
 #include <set>
 
 #include "mtbench/run/context.h"
@@ -25,7 +26,11 @@ class Session {
       for (size_t repetition = 0; repetition < plan_.repetitions; ++repetition) {
         for (const Case& test : plan_.cases) RunOrSkip(test, repetition);
       }
+    } catch (const Refusal&) {
+      FinishAfterFailure();
+      throw;
     } catch (const std::exception&) {
+      SayWhatRemains();
       FinishAfterFailure();
       throw;
     }
@@ -34,6 +39,27 @@ class Session {
   }
 
  private:
+  void SayWhatRemains() {
+    if (!catalog_exists_) return;
+    if (plan_.IsTemporary()) {
+      return reporter_.console().Note(
+          "The temporary sandbox goes, so nothing remains; with --sandbox DIR a run can be "
+          "resumed");
+    }
+    const bool resumes = !plan_.DropsBetweenCases() &&
+                         std::none_of(plan_.cases.begin(), plan_.cases.end(), [](const Case& each) {
+                           return each.mode->catalog_use == CatalogUse::kBorrows;
+                         });
+    const Case& first = plan_.cases.front();
+    reporter_.console().Warn(
+        fmt::format("catalog '{}' remains {}. {}\n  {}", first.catalog.prefix,
+                    plan_.own_server ? "on " + plan_.own_server->Describe()
+                                     : "in sandbox " + first.sandbox.folder->string(),
+                    resumes ? "Run the same command to resume, or remove it with"
+                            : "This run cannot resume from it; remove it with",
+                    plan_.drop_command));
+  }
+
   // The first cause keeps its exit status, also if the terminal has hung up.
   void FinishAfterFailure() {
     try {
@@ -75,12 +101,10 @@ class Session {
     ProvideServer(test);
     Harness harness(plan_, test, *target_, reporter_, report);
     const bool uses_catalog = test.mode->catalog_use != CatalogUse::kNone;
-    if (uses_catalog && plan_.DropsBetweenCases() && last_on_catalog_ == nullptr &&
-        harness.catalog().stored()) {
-      throw Refusal(
-          "these cases drop their catalog in between, and '{}' was there before; choose another "
-          "--prefix, or remove it with --mode drop",
-          test.catalog.prefix);
+    if (uses_catalog) {
+      catalog_exists_ = harness.catalog().stored().has_value();
+      if (!found_catalog_) found_catalog_ = catalog_exists_;
+      if (plan_.DropsBetweenCases()) RefuseIfCatalogWasFound(test);
     }
     harness.Preflight();
     report.context.merge(DescribeServer(test, harness));
@@ -89,9 +113,11 @@ class Session {
       if (uses_catalog) last_on_catalog_ = &test;
       test.workload->Run(harness);
     } catch (const std::exception&) {
+      if (uses_catalog) catalog_exists_ = harness.catalog().stored().has_value();
       CleanUpAfterFailure(harness);
       throw;
     }
+    if (uses_catalog) catalog_exists_ = harness.catalog().stored().has_value();
     harness.globals().Undo();
     for (Finding& finding : ServerFindings(test, harness)) harness.Conclude(std::move(finding));
   }
@@ -121,13 +147,24 @@ class Session {
     if (in_the_way && last_on_catalog_ != nullptr) RemoveLastCatalog();
   }
 
+  void RefuseIfCatalogWasFound(const Case& test) const {
+    if (found_catalog_ != true) return;
+    throw Refusal(
+        "these cases drop their catalog in between, and '{}' was there before; choose another "
+        "--prefix, or remove it with --mode drop",
+        test.catalog.prefix);
+  }
+
   void RemoveLastCatalog() {
+    // The plan cannot foresee this drop if cases between the two are skipped.
+    RefuseIfCatalogWasFound(*last_on_catalog_);
     Case cleanup = *last_on_catalog_;
     cleanup.catalog = {.prefix = cleanup.catalog.prefix};
     CaseReport unused;
     Harness harness(plan_, cleanup, *target_, reporter_, unused);
     harness.OpenClients();
     RemoveCatalog(harness);
+    catalog_exists_ = false;
     harness.Settle();
     last_on_catalog_ = nullptr;
   }
@@ -152,7 +189,10 @@ class Session {
   std::optional<Target> target_;
   SandboxSettings served_;
   const Case* last_on_catalog_ =
-      nullptr;  // The last case that may have left a catalog on the server.
+      nullptr;                   // The last case that may have left a catalog on the server.
+  bool catalog_exists_ = false;  // As far as this run has seen.
+  std::optional<bool>
+      found_catalog_;  // Whether it did at the first look, and so is not this run's.
   std::set<const Case*> skipped_;
 };
 

@@ -96,10 +96,13 @@ std::string Supervisor::AskServerState() {
   } catch (const ServerError& error) {
     side_.reset();
     return error.kind() == ErrorKind::kTooManyConnections ? "busy" : "not answering";
+  } catch (const Failure&) {
+    return "no longer at its address";
   }
 }
 
-// A server goes on with a statement whose client has hung up.
+// A server goes on with a statement whose client has hung up. The ids are safe to use, because the
+// side connection reaches the very server that gave them out, or none.
 void Supervisor::CancelStatements() {
   try {
     const auto deadline = Clock::now() + kCancelPatience;
@@ -113,8 +116,8 @@ void Supervisor::CancelStatements() {
       for (const auto& row : busy) SideConnection().Send("KILL QUERY " + row[0]);
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
     }
-  } catch (const ServerError&) {
-    side_.reset();  // The server is gone or frozen, and the run's own error will say so.
+  } catch (const Error&) {
+    side_.reset();  // The server is gone, frozen or replaced, and the run's own error will say so.
   }
 }
 

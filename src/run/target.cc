@@ -1,24 +1,28 @@
 #include "mtbench/run/target.h"
 
+#include "mtbench/sandbox/server_options.h"
+
 namespace mtbench {
 namespace {
 
-// Servers clamp what is out of range, and say so only in their log.
-void WarnOfClampedOptions(const Sandbox& sandbox, const SandboxSettings& settings,
-                          Console& console) {
+// Servers clamp what is out of range and pass over what is obsolete, and say so only in their log.
+void WarnOfUnheededOptions(const Sandbox& sandbox, const Case& test, Console& console) {
   Connection connection(sandbox.endpoint());
-  const ServerInfo server(connection);
-  std::map<std::string, std::string> last_values;
-  for (const std::string& option : settings.options) {
-    const size_t equals = option.find('=');
-    if (equals != std::string::npos && !NamesSecret(option.substr(0, equals)))
-      last_values[option.substr(0, equals)] = option.substr(equals + 1);
+  const NamedValues settings = ServerInfo(connection).settings;
+  std::map<std::string, std::string> last_options;
+  for (const std::string& option : test.sandbox.options) {
+    if (!HoldsSecret(option)) last_options[SettingOf(option)] = option;
   }
-  for (const auto& [name, value] : last_values) {
-    const auto asked = ParseBytes(value);
-    const auto got = server.settings.Number(name);
-    if (asked && got && asked != got)
-      console.Warn(fmt::format("the server was given {}={}, and made that {}", name, value, *got));
+  for (const auto& [setting, option] : last_options) {
+    const std::optional<std::string> got = settings.Text(setting);
+    const auto differ = [](const auto& a, const auto& b) { return a && b && a != b; };
+    if (!got && test.Varies(setting)) {
+      console.Warn(fmt::format(
+          "the server shows no setting {}, so its cases may all measure the same", setting));
+    } else if (got && (differ(ParseBytes(ValueOf(option)), settings.Number(setting)) ||
+                       differ(SwitchOf(option), ParseSwitch(*got)))) {
+      console.Warn(fmt::format("the server was given {}, and made that {}", option, *got));
+    }
   }
 }
 
@@ -43,7 +47,7 @@ Target::Target(const Plan& plan, const Case& test, const std::vector<std::string
   sandbox_ = std::make_unique<Sandbox>(settings, sandbox_plan.program, sandbox_plan.page_size,
                                        plan.timeout);
   sandbox_->Start();
-  WarnOfClampedOptions(*sandbox_, test.sandbox, console);
+  WarnOfUnheededOptions(*sandbox_, test, console);
 }
 
 }  // namespace mtbench

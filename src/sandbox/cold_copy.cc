@@ -33,9 +33,8 @@ void CopyFile(const fs::path& from, const fs::path& to, std::vector<char>& block
 
 }  // namespace
 
-ColdCopy::ColdCopy(fs::path folder)
-    : folder_(std::move(folder)), copy_(folder_.string() + ".copy") {
-  fs::remove_all(copy_);
+ColdCopy::ColdCopy(fs::path folder, const fs::path& scratch)
+    : folder_(std::move(folder)), copy_(scratch / "copy") {
   DiskSpace need;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder_)) {
     ThrowIfInterrupted();
@@ -60,7 +59,7 @@ ColdCopy::~ColdCopy() {
 
 void ColdCopy::Make() const {
   std::vector<char> block(kMiB);
-  fs::create_directory(copy_);
+  fs::create_directories(copy_);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder_)) {
     const fs::path target = copy_ / entry.path().lexically_relative(folder_);
     if (entry.is_directory()) fs::create_directory(target);

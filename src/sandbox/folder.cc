@@ -1,7 +1,6 @@
 #include "mtbench/sandbox/folder.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <nlohmann/json.hpp>
@@ -14,14 +13,8 @@ namespace mtbench {
 namespace {
 
 constexpr std::string_view kRecordName = "mtbench-sandbox.json";
+constexpr std::string_view kReserveName = "mtbench-reserve";
 constexpr std::string_view kTemporaryStem = "mtbench-";
-
-// Empty if somebody else has the lock. The kernel releases it however its holder ends.
-FileDescriptor TryLock(const fs::path& folder) {
-  FileDescriptor handle(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  return handle && flock(handle.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(handle)
-                                                               : FileDescriptor();
-}
 
 // The record goes last, so that a removal which is cut short is taken up again.
 void RemoveSandbox(const fs::path& folder) {
@@ -30,12 +23,10 @@ void RemoveSandbox(const fs::path& folder) {
   fs::remove_all(folder, ignored);
 }
 
-fs::path MakeFolder(const SandboxSettings& settings) {
+fs::path MakePrivate(const SandboxSettings& settings) {
   const fs::path location = fs::absolute(SandboxLocation(settings));
   std::string path =
       settings.folder ? location : location / fmt::format("{}XXXXXX", kTemporaryStem);
-  std::error_code ignored;
-  fs::create_directories(location, ignored);
   const bool made =
       settings.folder ? chmod(path.c_str(), S_IRWXU) == 0 : mkdtemp(path.data()) != nullptr;
   if (!made) {
@@ -43,6 +34,14 @@ fs::path MakeFolder(const SandboxSettings& settings) {
                   location.string(), ErrnoText());
   }
   return fs::canonical(path);
+}
+
+// A server needs room to start, also if it is started only to drop what filled the disk.
+void ReserveRoomToStart(const fs::path& file) {
+  const FileDescriptor reserve(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  for (off_t size = 0; size < static_cast<off_t>(32 * kMiB); size += kMiB) {
+    if (posix_fallocate(reserve.get(), size, kMiB) != 0) return;
+  }
 }
 
 }  // namespace
@@ -102,7 +101,7 @@ void RemoveAbandonedSandboxes(const fs::path& parent) {
     try {
       const auto record = SandboxRecord::Read(entry.path());
       if (!record || !record->temporary) continue;
-      if (const FileDescriptor lock = TryLock(entry.path())) RemoveSandbox(entry.path());
+      if (const FileDescriptor lock = TryLockFolder(entry.path())) RemoveSandbox(entry.path());
     } catch (const Refusal&) {
       continue;  // Not a sandbox, so not ours to remove.
     }
@@ -110,26 +109,45 @@ void RemoveAbandonedSandboxes(const fs::path& parent) {
 }
 
 SandboxFolder::SandboxFolder(const SandboxSettings& settings, const SandboxRecord& record)
-    : path_(MakeFolder(settings)), temporary_(!settings.folder), lock_(TryLock(path_)) {
+    : location_(SandboxLocation(settings)),
+      path_(MakePrivate(settings)),
+      temporary_(!settings.folder),
+      lock_(TryLockFolder(path_)) {
+  if (!lock_ || temporary_) location_.Disown();  // Others may be about to use it.
   if (!lock_)
     throw Refusal("another mtbench is using sandbox {}; wait for it, or choose another folder",
                   path_.string());
+  fs::remove(path_ / kReserveName);
+  fs::remove_all(path_ / kScratchName);
   const nlohmann::ordered_json json = {{"format_version", SandboxRecord::kFormatVersion},
                                        {"series", record.series},
                                        {"program", Printable(record.program.string())},
                                        {"page_size", record.page_size},
                                        {"temporary", temporary_}};
-  ReplaceFile(path_ / kRecordName, json.dump(2) + "\n");
+  const std::string text = json.dump(2) + "\n";
+  try {
+    if (ReadFile(path_ / kRecordName, kMiB) != text) ReplaceFile(path_ / kRecordName, text);
+  } catch (const Failure& failure) {
+    if (temporary_) RemoveSandbox(path_);
+    throw Refusal("{}; free some space, or put the sandbox elsewhere", failure.what());
+  }
 }
 
 SandboxFolder::~SandboxFolder() {
-  if (temporary_) RemoveSandbox(path_);
+  std::error_code ignored;
+  fs::remove_all(path_ / kScratchName, ignored);
+  if (temporary_) {
+    RemoveSandbox(path_);
+  } else if (fs::exists(path_ / "data", ignored)) {
+    ReserveRoomToStart(path_ / kReserveName);
+  }
 }
 
-fs::path SandboxFolder::ShortPath() const {
+fs::path SandboxFolder::PlainPath() const {
   constexpr size_t kLongest = 90;  // A socket's whole path must fit in 107 bytes.
-  if (path_.native().size() <= kLongest) return path_;
-  return fmt::format("/proc/{}/fd/{}", getpid(), lock_.get());
+  const std::string& path = path_.native();
+  const bool plain = path.size() <= kLongest && ShellQuote(path) == path && !Contains(path, ":");
+  return plain ? path : fmt::format("/proc/{}/fd/{}", getpid(), lock_.get());
 }
 
 }  // namespace mtbench

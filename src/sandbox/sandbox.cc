@@ -4,11 +4,10 @@
 #include <link.h>
 #include <unistd.h>
 
-#include <deque>
-#include <fstream>
-
 #include "mtbench/base/signals.h"
 #include "mtbench/db/connection.h"
+
+#include "server_log.h"
 
 namespace mtbench {
 namespace {
@@ -31,7 +30,7 @@ fs::path FindMariaDbInstaller(const ServerProgram& program) {
 // spaces.
 bool MattersAtInitialisation(std::string_view option) {
   return (Contains(option, "innodb_") || option.starts_with("lower_case_table_names")) &&
-         !Contains(option, " ");
+         option.find_first_of(" \t\n") == std::string_view::npos;
 }
 
 }  // namespace
@@ -54,7 +53,7 @@ Sandbox::Sandbox(SandboxSettings settings, ServerProgram program, uint64_t page_
       page_size_(page_size),
       suppresses_syncs_(settings_.durability == Durability::kOff),
       folder_(settings_, {program_.dialect.Series(), program_.path, page_size}),
-      endpoint_{.socket = folder_.ShortPath() / "mysql.sock", .user = "root", .timeout = patience} {
+      endpoint_{.socket = folder_.PlainPath() / "mysql.sock", .user = "root", .timeout = patience} {
   fs::create_directories(folder() / "tmp");
   if (!fs::exists(data_folder())) Initialise();
 }
@@ -65,11 +64,11 @@ Sandbox::~Sandbox() {
 
 void Sandbox::Initialise() {
   // Made under another name, so that a run which is killed meanwhile leaves no half-made data.
-  const fs::path draft = folder() / "data.new";
-  fs::remove_all(draft);
+  const fs::path draft = folder_.PlainPath() / SandboxFolder::kScratchName / "data";
+  fs::create_directory(draft.parent_path());
   std::vector<std::string> options = Options();
   std::erase_if(options, std::not_fn(MattersAtInitialisation));
-  options.push_back("datadir=" + (folder_.ShortPath() / "data.new").string());
+  options.push_back("datadir=" + draft.string());
 
   const bool scripted = program_.dialect.is_mariadb();
   if (scripted) {
@@ -82,7 +81,7 @@ void Sandbox::Initialise() {
       MakeCommand(scripted ? FindMariaDbInstaller(program_) : program_.path, options));
   while (!installer.Wait(kPollInterval)) ThrowIfInterrupted();
   if (installer.Wait({}) != 0)
-    throw Failure("the sandbox's data could not be initialised. Its log says:{}", LogExcerpt());
+    throw Failure("the sandbox's data could not be initialised. {}", ExplainFailedStart());
   fs::rename(draft, data_folder());
 }
 
@@ -109,7 +108,7 @@ void Sandbox::Start() {
     }
   }
   server_.reset();
-  throw Failure("the sandbox's server did not start. Its log says:{}", LogExcerpt());
+  throw Failure("the sandbox's server did not start. {}", ExplainFailedStart());
 }
 
 bool Sandbox::Stop() {
@@ -129,7 +128,7 @@ std::optional<std::string> Sandbox::ExplainDeath() {
   const std::string how = *status > kExitSignalBase
                               ? fmt::format("was ended by signal {}", *status - kExitSignalBase)
                               : fmt::format("exited with status {}", *status);
-  return fmt::format("The sandbox's server {}. Its log says:{}", how, LogExcerpt());
+  return fmt::format("The sandbox's server {}. {}", how, ExplainLog());
 }
 
 std::vector<std::string> Sandbox::Options() const {
@@ -142,38 +141,26 @@ std::vector<std::string> Sandbox::Options() const {
 Command Sandbox::MakeCommand(const fs::path& program,
                              const std::vector<std::string>& options) const {
   Command command{.arguments = {program, "--no-defaults"},
-                  .environment = {"TMPDIR=" + (folder_.ShortPath() / "tmp").string()},
+                  .environment = {"TMPDIR=" + (folder_.PlainPath() / "tmp").string()},
                   .log = folder() / "server.log",
                   .cpus = settings_.cpus};
   for (const std::string& option : options) command.arguments.push_back("--" + option);
-  if (geteuid() == 0) command.arguments.emplace_back("--user=root");
+  // The server takes this for --user. MariaDB's installer does not, and so runs no chown: it would
+  // give the installed server's PAM folder to root.
+  if (geteuid() == 0) command.arguments.emplace_back("--loose-user=root");
   if (suppresses_syncs_) {
     command.environment.push_back("LD_PRELOAD=" + FindSyncSuppressor().string());
   }
   return command;
 }
 
-// The lines that report errors, or failing those the last ones.
-std::string Sandbox::LogExcerpt() const {
-  constexpr size_t kLines = 10;
-  std::deque<std::string> errors;
-  std::deque<std::string> last;
-  std::ifstream log(folder() / "server.log");
-  for (std::string line; std::getline(log, line);) {
-    if (Trim(line).empty()) continue;
-    if (Contains(line, "ERROR") && errors.size() < kLines) errors.push_back(line);
-    last.push_back(line);
-    if (last.size() > kLines) last.pop_front();
-  }
-  std::string excerpt;
-  for (const std::string& line : errors.empty() ? last : errors) excerpt += "\n  " + line;
-  for (const std::string& option : settings_.options) {
-    const size_t equals = option.find('=');
-    const bool secret = equals != std::string::npos && equals + 1 < option.size() &&
-                        NamesSecret(option.substr(0, equals));
-    if (secret) excerpt = ReplaceAll(excerpt, option.substr(equals + 1), "...");
-  }
-  return excerpt;
+std::string Sandbox::ExplainLog() const {
+  return ExplainServerLog(folder() / "server.log", settings_.options);
+}
+
+std::string Sandbox::ExplainFailedStart() const {
+  const std::string log = ExplainLog();
+  return log + SuggestCauseOfFailedStart(log);
 }
 
 }  // namespace mtbench

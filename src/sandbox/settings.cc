@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "mtbench/base/units.h"
 
@@ -43,8 +42,8 @@ std::vector<std::string> DurabilityOptions(Durability durability, const Dialect&
   options.insert(options.end(), {"innodb_spin_wait_delay=0", "innodb_sync_spin_loops=0",
                                  "performance_schema=OFF"});
   if (dialect.IsMySqlFrom({8, 0, 22})) options.emplace_back("innodb_log_writer_threads=0");
-  if (dialect.is_mariadb())
-    options.insert(options.end(), {"debug_no_sync=1", "loose_innodb_log_file_buffering=1"});
+  // Not debug_no_sync: with that, the server no longer counts the calls that are suppressed.
+  if (dialect.is_mariadb()) options.emplace_back("loose_innodb_log_file_buffering=1");
   return options;
 }
 
@@ -54,36 +53,6 @@ bool HasBinaryLog(Durability durability, const Dialect& dialect) {
 
 uint64_t EmptyServerBytes(Durability durability) {
   return (durability == Durability::kOff ? kFastRedoBytes : 100 * kMiB) + 100 * kMiB;
-}
-
-bool IsReservedOption(std::string_view name) {
-  constexpr std::array<std::string_view, 17> kReserved = {"datadir",
-                                                          "socket",
-                                                          "pid_file",
-                                                          "log_error",
-                                                          "user",
-                                                          "port",
-                                                          "bind_address",
-                                                          "networking",
-                                                          "mysqlx",
-                                                          "admin_address",
-                                                          "defaults_file",
-                                                          "defaults_extra_file",
-                                                          "daemonize",
-                                                          "innodb_page_size",
-                                                          "innodb_data_home_dir",
-                                                          "innodb_log_group_home_dir",
-                                                          "innodb_undo_directory"};
-  for (const std::string_view modifier : {"loose_", "skip_", "disable_", "enable_"}) {
-    if (name.starts_with(modifier)) name.remove_prefix(modifier.size());
-  }
-  return std::find(kReserved.begin(), kReserved.end(), name) != kReserved.end();
-}
-
-bool NamesSecret(std::string_view name) {
-  const std::string lower = ToLower(name);
-  return lower.ends_with("password") || lower.ends_with("pwd") || lower.ends_with("token") ||
-         lower.ends_with("filekey") || Contains(lower, "secret") || lower.ends_with("auth");
 }
 
 }  // namespace mtbench

@@ -11,7 +11,7 @@ namespace {
 constexpr Flag kAlterFlag{"alter", Flag::Kind::kList, "CHANGE,...",
                           "add-column or add-index (add-column)"};
 constexpr Flag kAlterSqlFlag{
-    "alter-sql", Flag::Kind::kValue, "SQL",
+    "alter-sql", Flag::Kind::kInput, "SQL",
     "Your own change: \"ALTER TABLE {schema}.{table} ...\", or just what follows that"};
 constexpr Flag kProjectToFlag{"project-to", Flag::Kind::kValue, "N",
                               "Project the time for a catalog of this size (1M)"};
@@ -81,7 +81,7 @@ class Alter : public Workload {
     result.findings.push_back(
         {"Projected",
          fmt::format("{} for {} tables like these, if the rate held (an extrapolation)",
-                     FormatMicros(seconds * 1e6), FormatCount(project_to_))});
+                     FormatRoughSeconds(seconds), FormatCount(project_to_))});
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,

@@ -103,7 +103,8 @@ class Sweep {
     phase.labels = {{"active", std::to_string(active)}};
     Result& result = bench_.Measure(phase);
     result.summarised = false;
-    const CachePoint point = PointOf(active, result.measurement);
+    CachePoint point = PointOf(active, result.measurement);
+    point.machine_busy = result.machine_busy();
     if (const auto holding = Holding(); holding && point.missed() >= kCliff) {
       result.counters["miss_cost_us"] = *CostsOf(*holding, std::nullopt, point).overall;
     }
@@ -154,7 +155,7 @@ class Sweep {
                    : "none: no point was free of misses, to compare with"});
       return nullptr;
     }
-    const bool hold_definitions = !open_only && bench_.globals().allowed();
+    const bool hold_definitions = !open_only && bench_.globals().Reserve("table_definition_cache");
     if (hold_definitions) open_only = both;
 
     Measurement total;
@@ -173,20 +174,19 @@ class Sweep {
     const auto size = [](const std::optional<CachePoint>& point) {
       return FormatCount(point->active);
     };
-    std::string text = ReportCost(result, rounds, &MissCosts::overall, "miss_cost") +
-                       " per operation that missed, at " + size(both ? both : open_only);
+    std::string text =
+        fmt::format("per operation that missed, at {}: {}", size(both ? both : open_only),
+                    ReportCost(result, rounds, &MissCosts::overall, "miss_cost"));
     if (open_only) {
-      text += fmt::format("\n{} for an open-table miss alone, at {}{}",
-                          ReportCost(result, rounds, &MissCosts::open_table, "open_miss_cost"),
-                          size(open_only),
-                          hold_definitions ? " with table_definition_cache raised" : "");
+      text += fmt::format("\nan open-table miss alone, at {}{}: {}", size(open_only),
+                          hold_definitions ? " with table_definition_cache raised" : "",
+                          ReportCost(result, rounds, &MissCosts::open_table, "open_miss_cost"));
     } else {
       text += "\nboth caches give out together; --allow-set-global would tell their costs apart";
     }
     if (open_only && both) {
-      text +=
-          fmt::format("\n{} more for a definition miss",
-                      ReportCost(result, rounds, &MissCosts::definition, "definition_miss_cost"));
+      text += "\na definition miss, on top of that: " +
+              ReportCost(result, rounds, &MissCosts::definition, "definition_miss_cost");
     }
     bench_.Conclude({"Miss cost", text});
     bench_.Conclude(
@@ -208,8 +208,7 @@ class Sweep {
     result.counters[counter + "_us"] = estimate.value;
     result.counters[counter + "_low_us"] = estimate.low;
     result.counters[counter + "_high_us"] = estimate.high;
-    return fmt::format("{} us ({} to {})", FormatNumber(estimate.value), FormatNumber(estimate.low),
-                       FormatNumber(estimate.high));
+    return DescribeCost(estimate).append(BusyMark(result.machine_busy()));
   }
 
   Bench& bench_;

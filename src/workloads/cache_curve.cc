@@ -37,6 +37,7 @@ std::string DrawCurve(const CacheCurve& curve) {
         "\n" + fmt::format(kRow, FormatCount(point.active), FormatNumber(point.per_second),
                            FormatMicros(point.mean_us), Cell(point.rates.misses),
                            Cell(point.rates.definition_loads), Cell(point.rates.page_reads), bar);
+    table += BusyMark(point.machine_busy);
   }
   return table;
 }
@@ -98,6 +99,13 @@ MissCosts CostsOf(const CachePoint& holding, const std::optional<CachePoint>& op
   if (open_only && both)
     costs.definition = Ratio(added(*both) - *costs.open_table * both->missed(), both->loaded());
   return costs;
+}
+
+std::string DescribeCost(const Estimate& micros) {
+  const std::string interval =
+      fmt::format("{} to {}", FormatNumber(micros.low), FormatNumber(micros.high));
+  if (micros.low <= 0 && micros.high >= 0) return fmt::format("within the noise ({} us)", interval);
+  return fmt::format("{} us ({})", FormatNumber(micros.value), interval);
 }
 
 }  // namespace mtbench

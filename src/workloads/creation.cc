@@ -43,12 +43,13 @@ Phase BeginCreation(Bench& bench, const WalkOptions& options = {}) {
   return phase;
 }
 
-void FinishCreation(Bench& bench, const Phase& phase, const Measurement& measured) {
+LayoutEvidence FinishCreation(Bench& bench, const Phase& phase, const Measurement& measured) {
   // Only a name that turned out to be taken could be a view's.
   const bool made_all = measured.operations == phase.operations;
-  bench.catalog().VerifyComplete(bench.spec(),
-                                 made_all ? Listing::kNames : Listing::kNamesAndTypes);
+  const LayoutEvidence evidence = bench.catalog().VerifyComplete(
+      bench.spec(), made_all ? Listing::kNames : Listing::kNamesAndTypes);
   AddTriggers(bench);
+  return evidence;
 }
 
 }  // namespace
@@ -61,7 +62,7 @@ Result& MeasureCreation(Bench& bench, const std::string& phase_name, const WalkO
   ObserveAsUsual(bench, phase, options);
   phase.observers.insert(phase.observers.end(), observers.begin(), observers.end());
   Result& result = bench.Measure(phase);
-  FinishCreation(bench, phase, result.measurement);
+  const LayoutEvidence evidence = FinishCreation(bench, phase, result.measurement);
   if (const auto& folder = bench.local().data_folder; folder && FileSystem(*folder).InMemory()) {
     bench.Warn(
         "the data is in memory (tmpfs), where syncs cost nothing; whatever the settings claim, "
@@ -71,9 +72,11 @@ Result& MeasureCreation(Bench& bench, const std::string& phase_name, const WalkO
   const CatalogSpec& spec = bench.spec();
   const uint64_t existing = spec.tables - result.measurement.operations;
   result.counters["tables_existing"] = static_cast<double>(existing);
-  std::string text = fmt::format("the server lists all {} tables: {}, shape {}, layout {}",
-                                 FormatCount(spec.tables), spec.engine, spec.shape.name,
-                                 kLayouts.Name(spec.layout));
+  std::string text = fmt::format("the server lists all {} tables: {}, shape {}",
+                                 FormatCount(spec.tables), spec.engine, spec.shape.name);
+  text += evidence == LayoutEvidence::kFromServer
+              ? ", layout " + kLayouts.Name(spec.layout)
+              : "\nnot checked: the layout of each, which needs the PROCESS privilege";
   if (existing > 0)
     text += fmt::format("\n{} were there already, and do not count", FormatCount(existing));
   result.findings.push_back({"Checked", text});

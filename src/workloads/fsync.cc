@@ -20,13 +20,13 @@ void RestartSandbox(Bench& bench, bool suppress_syncs) {
 }
 
 // Only the syncs go; every setting stays, so that the difference is theirs alone.
-double RateWithoutSyncs(Bench& bench) {
+const Result& RunWithoutSyncs(Bench& bench) {
   bench.Settle();
   RestartSandbox(bench, true);
-  const double rate = MeasureCreation(bench, "unsynced", {}).measurement.PerSecond();
+  const Result& result = MeasureCreation(bench, "unsynced", {});
   RemoveCatalog(bench);
   RestartSandbox(bench, false);
-  return rate;
+  return result;
 }
 
 class Fsync : public Workload {
@@ -47,6 +47,7 @@ class Fsync : public Workload {
 
     evidence.tables = static_cast<double>(result.measurement.operations);
     evidence.per_second = result.measurement.PerSecond();
+    evidence.machine_busy = result.machine_busy();
     if (trace) {
       evidence.traced = trace->syncs();
     } else {
@@ -55,8 +56,11 @@ class Fsync : public Workload {
         evidence.counted_per_table = result.counters["syncs_per_op"];
     }
     const bool suppressed = bench.sandbox() != nullptr && bench.sandbox()->suppresses_syncs();
-    if (bench.sandbox() != nullptr && !suppressed)
-      evidence.unsynced_per_second = RateWithoutSyncs(bench);
+    if (bench.sandbox() != nullptr && !suppressed) {
+      const Result& unsynced = RunWithoutSyncs(bench);
+      evidence.unsynced_per_second = unsynced.measurement.PerSecond();
+      evidence.machine_busy = evidence.machine_busy || unsynced.machine_busy();
+    }
 
     SyncVerdict verdict = JudgeSyncs(evidence);
     result.counters.merge(verdict.counters);

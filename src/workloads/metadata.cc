@@ -1,3 +1,4 @@
+#include <atomic>
 #include <map>
 
 #include "mtbench/observe/bystander.h"
@@ -10,8 +11,9 @@
 namespace mtbench {
 namespace {
 
-constexpr Flag kQueryFlag{"query", Flag::Kind::kValue, "FILE",
-                          "Your own queries too, with {schema} and {table} for the names"};
+constexpr Flag kQueryFlag{
+    "query", Flag::Kind::kInput, "FILE",
+    "Your own queries too, in the first schema, with {schema} and {table} for the names"};
 constexpr Flag kBudgetFlag{"budget", Flag::Kind::kValue, "DURATION",
                            "Cancel a query that takes longer (10s)"};
 
@@ -37,11 +39,13 @@ class Metadata : public Workload {
     std::vector<std::string> lines;
     std::map<std::string, std::pair<Duration, std::string>> fastest;
     for (const MetadataQuery& query : Queries(bench.spec())) {
-      Phase phase = PhaseFor(query, bench.spec());
+      std::atomic<uint32_t> rows = 0;
+      Phase phase = PhaseFor(query, bench.spec(), rows);
       if (bystander_)
         phase.observers.push_back(ObserveAsBystander(bench.admin().endpoint(), lone_table));
       Result& result = bench.Measure(phase);
       result.summarised = false;
+      if (!result.error) result.counters["rows_returned"] = rows;
       lines.push_back(fmt::format("{:<22} {}", query.name, Describe(result)));
       if (result.error || query.question.empty()) continue;
       const std::pair form(result.measurement.latency.Percentile(0.5), query.name);
@@ -71,14 +75,19 @@ class Metadata : public Workload {
     return queries;
   }
 
-  Phase PhaseFor(const MetadataQuery& query, const CatalogSpec& spec) const {
-    const auto make_step = [query, sql = SqlTemplate(spec, query.sql).For(LookedUpTable(spec))](
+  // `last_rows` gets the size of each answer.
+  Phase PhaseFor(const MetadataQuery& query, const CatalogSpec& spec,
+                 std::atomic<uint32_t>& last_rows) const {
+    const auto make_step = [query, &last_rows, schema = spec.SchemaName(0),
+                            sql = SqlTemplate(spec, query.sql).For(LookedUpTable(spec))](
                                Client& client, size_t /*worker*/) -> Step {
       // A query can still write through a function or a WITH; the server knows best.
       client.connection().Execute("SET SESSION TRANSACTION READ ONLY");
-      return [query, sql, &client] {
-        if (const uint32_t rows = client.Run(sql);
-            rows < query.least_rows || rows > query.most_rows) {
+      if (query.is_users) client.connection().Execute("USE " + schema);
+      return [query, sql, &client, &last_rows] {
+        const uint32_t rows = client.Run(sql);
+        last_rows.store(rows, std::memory_order_relaxed);
+        if (rows < query.least_rows || rows > query.most_rows) {
           throw Failure("got {} rows where the catalog has {}\n  in: {}", rows, query.least_rows,
                         sql);
         }
@@ -96,9 +105,11 @@ class Metadata : public Workload {
   static std::string Describe(const Result& result) {
     if (result.error) return *result.error + ", cancelled";
     const Histogram& latency = result.measurement.latency;
-    std::string text =
-        fmt::format("p50 {:>8}  max {:>8}  {:>6} runs", FormatDuration(latency.Percentile(0.5)),
-                    FormatDuration(latency.max()), FormatCount(latency.count()));
+    std::string text = fmt::format(
+        "p50 {:>8}  max {:>8}  {:>6} runs  {:>5} rows{}", FormatDuration(latency.Percentile(0.5)),
+        FormatDuration(latency.max()), FormatCount(latency.count()),
+        FormatCount(static_cast<uint64_t>(result.counters.at("rows_returned"))),
+        BusyMark(result.machine_busy()));
     if (result.counters.contains("bystander_during_max_us")) {
       text += fmt::format("; bystander max {} (before: {})",
                           FormatMicros(result.counters.at("bystander_during_max_us")),

@@ -52,7 +52,7 @@ std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec) {
     return fmt::format("SELECT {} FROM information_schema.tables WHERE table_schema='{{schema}}'",
                        columns);
   };
-  const uint64_t keys = Contains(spec.shape.columns, "REFERENCES {schema}") ? 1 : 0;
+  const uint64_t keys = HasForeignKey(spec.shape) ? 1 : 0;
   const std::string key_columns =
       "SELECT constraint_name, column_name FROM information_schema.key_column_usage WHERE ";
   queries.insert(
@@ -94,7 +94,9 @@ std::vector<MetadataQuery> ReadUserQueries(const fs::path& file) {
         std::find_if(first, tokens.end(), [](const SqlToken& token) { return token.Is(";"); });
     if (first != last) {
       CheckReadsOnly({first, last}, file);
-      queries.push_back({fmt::format("query-{}", queries.size() + 1), JoinTokens({first, last})});
+      queries.push_back({.name = fmt::format("query-{}", queries.size() + 1),
+                         .sql = JoinTokens({first, last}),
+                         .is_users = true});
     }
     first = last == tokens.end() ? last : last + 1;
   }

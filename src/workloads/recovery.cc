@@ -1,6 +1,6 @@
-#include "mtbench/sandbox/cold_copy.h"
-
 #include <cmath>
+
+#include "mtbench/sandbox/cold_copy.h"
 #include "mtbench/workloads/crash_load.h"
 #include "mtbench/workloads/creation.h"
 #include "mtbench/workloads/mode.h"
@@ -42,15 +42,16 @@ class Recovery : public Workload {
       Result& result =
           bench.Time({.name = name, .activity = activity, .unit = "operation"}, operation);
       result.summarised = false;
-      lines.push_back(
-          fmt::format("{:<10} {:>9}", name, FormatDuration(result.measurement.elapsed)));
+      lines.push_back(fmt::format("{:<10} {:>9}{}", name,
+                                  FormatDuration(result.measurement.elapsed),
+                                  BusyMark(result.machine_busy())));
       return result;
     };
 
     time("shutdown", "Shutting the server down", [&] {
       if (!sandbox.Stop()) throw Failure("the server did not shut down cleanly within --timeout");
     });
-    std::optional<ColdCopy> copy(std::in_place, sandbox.data_folder());
+    std::optional<ColdCopy> copy(std::in_place, sandbox.data_folder(), sandbox.scratch_folder());
     const auto bytes = static_cast<double>(copy->bytes());
     Result& copied = time("copy", "Copying the data folder", [&] { copy->Make(); });
     copy.reset();
@@ -70,7 +71,7 @@ class Recovery : public Workload {
          fmt::format("after the crash, all {} acknowledged tables and {} rows were there",
                      FormatCount(verified.tables), FormatCount(verified.rows))});
     BuildCatalog(bench);
-    Extrapolate(bench, bytes, copied, Seconds(started.measurement.elapsed));
+    Extrapolate(bench, bytes, copied, started);
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
@@ -81,7 +82,9 @@ class Recovery : public Workload {
  private:
   // A restore is a transfer, at the speed of the link or of the copy, whichever is lower, and a
   // start.
-  void Extrapolate(Bench& bench, double bytes, Result& copied, double start_seconds) const {
+  void Extrapolate(Bench& bench, double bytes, Result& copied, const Result& started) const {
+    const double start_seconds = Seconds(started.measurement.elapsed);
+    const bool busy = copied.machine_busy() || started.machine_busy();
     const double link_rate = link_gbit_ * 1e9 / 8;
     const double copy_rate = bytes / Seconds(copied.measurement.elapsed);
     const double rate = std::min(link_rate, copy_rate);
@@ -96,9 +99,9 @@ class Recovery : public Workload {
         {"Copy", fmt::format("{} at {}/s, against {}/s for a link of {} Gbit/s", FormatBytes(bytes),
                              FormatBytes(copy_rate), FormatBytes(link_rate), link_gbit_)});
     bench.Conclude({"Largest", fmt::format("to be restored in {} (an extrapolation): {} in as many "
-                                           "tables as here,\nor {} tables as small as these",
-                                           FormatDuration(goal_), FormatBytes(most_bytes),
-                                           FormatNumber(most_tables))});
+                                           "tables as here,\nor {} tables as small as these{}",
+                                           FormatDuration(goal_), FormatRoughBytes(most_bytes),
+                                           FormatRoughNumber(most_tables), BusyMark(busy))});
   }
 
   double link_gbit_;

@@ -9,6 +9,10 @@ namespace mtbench {
 namespace {
 
 constexpr Choices<DropBy, 2> kDropUnits{{"table", "schema"}};
+constexpr std::string_view kWhyKept =
+    "it holds what mtbench did not make, or the account lacks EXECUTE and EVENT to see that it "
+    "does "
+    "not";
 
 // Drops whole schemas, and counts their tables as its operations. It looks into each one just
 // before it drops it, and goes table by table through one that holds anything else.
@@ -43,8 +47,8 @@ class SchemaDropper {
     schema_ = *schema;
     SchemaContent content =
         ListSchema(client_.connection(), spec_, schema_, Listing::kNamesAndTypes);
-    whole_ =
-        !content.has_other_tables && !HasPrograms(client_.connection(), spec_.SchemaName(schema_));
+    whole_ = !content.has_other_tables &&
+             !MayHoldPrograms(client_.connection(), spec_.SchemaName(schema_));
     tables_ = std::move(content.own_tables);
     return kNoOperation;
   }
@@ -104,6 +108,11 @@ Result& MeasureRemoval(Bench& bench, const std::string& phase_name, const Remova
   Result& result = bench.Measure(phase);
   if (options.by == DropBy::kSchema)
     result.findings.push_back({"Latency is", "that of a whole DROP DATABASE"});
+  if (const uint64_t dropped = result.measurement.operations; dropped < bench.spec().tables) {
+    result.findings.push_back(
+        {"Size", fmt::format("only {} of the {} tables in the row's name existed",
+                             FormatCount(dropped), FormatCount(bench.spec().tables))});
+  }
   RemoveCatalog(bench);
   result.findings.push_back({"Checked", "the server lists none of the catalog's tables any more"});
   return result;
@@ -125,16 +134,14 @@ void RemoveCatalog(Bench& bench) {
     for (const auto& [kind, kept] :
          {std::pair{"schema", &left.schemas}, {"tablespace", &left.tablespaces}}) {
       if (const auto first = kept->NextFrom(0)) {
-        bench.Warn(fmt::format("kept {} {}(s) that hold what mtbench did not make, such as {}",
-                               kept->size(), kind, spec.SchemaName(*first)));
+        bench.Warn(fmt::format("kept {} {}(s), such as {}: {}", kept->size(), kind,
+                               spec.SchemaName(*first), kWhyKept));
       }
     }
   }
   RemoveOrphanFolders(bench);
-  if (!catalog.Release()) {
-    bench.Warn(
-        fmt::format("kept schema {}, which holds what mtbench did not make", bench.spec().prefix));
-  }
+  if (!catalog.Release())
+    bench.Warn(fmt::format("kept schema {}: {}", bench.spec().prefix, kWhyKept));
 }
 
 }  // namespace mtbench

@@ -13,6 +13,7 @@ namespace {
 struct Size {
   std::vector<double> medians_us;
   std::string overrun;
+  bool machine_busy = false;
 };
 using Sizes = std::map<uint64_t, Size>;
 
@@ -51,6 +52,7 @@ std::vector<Finding> DescribeScaling(const std::vector<const Result*>& results) 
     if (phase == phases.end()) phase = phases.insert(phase, {result->phase, {}});
     Size& size = phase->second[ParseCount(result->Label("tables")).value_or(0)];
     if (result->error) size.overrun = *result->error;
+    size.machine_busy = size.machine_busy || result->machine_busy();
     size.medians_us.push_back(Micros(result->measurement.latency.Percentile(0.5)));
   }
 
@@ -67,7 +69,9 @@ std::vector<Finding> DescribeScaling(const std::vector<const Result*>& results) 
                                            ? FormatMicros(Median(size.medians_us))
                                            : ReplaceAll(size.overrun, "more than", ">"));
       }
-      table += "  " + Classify(sizes);
+      const bool busy = std::any_of(sizes.begin(), sizes.end(),
+                                    [](const auto& size) { return size.second.machine_busy; });
+      table += fmt::format("  {}{}", Classify(sizes), BusyMark(busy));
     }
     findings.push_back({"Scaling", table});
   }

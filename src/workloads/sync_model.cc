@@ -7,6 +7,7 @@ namespace mtbench {
 namespace {
 
 constexpr double kMicrosPerSecond = 1e6;
+constexpr double kNegligibleShare = 0.05;
 
 // The time that syncs take per table, and the words that say where it comes from.
 std::optional<std::pair<double, std::string>> SyncTimePerTable(const SyncEvidence& evidence) {
@@ -36,10 +37,32 @@ void AddPrediction(const SyncEvidence& evidence, double sync_us, SyncVerdict& ve
       {"Predicted",
        fmt::format(
            "{} tables/s from those syncs plus the work without them; measured {} ({:+.0f}%){}",
-           FormatNumber(predicted), FormatNumber(evidence.per_second), miss * 100,
+           FormatRoughNumber(predicted), FormatNumber(evidence.per_second), miss * 100,
            std::abs(miss) > 0.3
                ? "\nthe model does not explain this run well; trust the measured verdict"
                : "")});
+}
+
+// `share` of a statement's time is waiting for syncs.
+std::string DescribeGain(double share) {
+  if (share < kNegligibleShare) return "faster syncs could add next to nothing to the rate";
+  if (share > 0.99) return "the rate would rise with the speed of the syncs";
+  return fmt::format("faster syncs could give up to {} times the rate",
+                     FormatRoughNumber(1 / (1 - share)));
+}
+
+std::string DescribeHelp(double share) {
+  std::vector<std::string> lines;
+  if (share >= kNegligibleShare) {
+    lines.emplace_back(
+        "a disk with faster syncs; a shared tablespace (--layout), which needs fewer; more\n"
+        "--threads, which share the log's; --durability relaxed, where data may be lost");
+  }
+  if (share < 1 - kNegligibleShare) {
+    lines.push_back(fmt::format("--profile cpu,locks shows where the other {} of the time goes",
+                                FormatPercent(1 - share)));
+  }
+  return Join(lines, "\n");
 }
 
 }  // namespace
@@ -80,18 +103,13 @@ SyncVerdict JudgeSyncs(const SyncEvidence& evidence) {
     return verdict;
   }
 
-  const bool bound = *share >= 0.5;
   verdict.counters["sync_wait_share"] = *share;
-  verdict.counters["sync_bound"] = bound ? 1 : 0;
+  verdict.counters["sync_bound"] = *share >= 0.5 ? 1 : 0;
   verdict.findings.push_back(
       {"Verdict",
-       fmt::format("{}: {} of each statement waits for syncs\n({})",
-                   bound ? "sync-bound" : "not limited by syncs", FormatPercent(*share), basis)});
-  verdict.findings.push_back(
-      {"Would help",
-       bound ? "a disk with faster syncs; a shared tablespace (--layout), which needs fewer; more\n"
-               "--threads, which share the log's; --durability relaxed, where data may be lost"
-             : "not a faster disk; --profile cpu,locks shows where the time goes"});
+       fmt::format("{}: {} of each statement waits for them\n({}){}", DescribeGain(*share),
+                   FormatPercent(*share), basis, BusyMark(evidence.machine_busy))});
+  verdict.findings.push_back({"Would help", DescribeHelp(*share)});
   return verdict;
 }
 

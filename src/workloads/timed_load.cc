@@ -1,5 +1,7 @@
 #include "mtbench/workloads/timed_load.h"
 
+#include <algorithm>
+
 #include "mtbench/workloads/shared_flags.h"
 
 namespace mtbench {
@@ -37,9 +39,7 @@ void TimedLoad::Explain(Bench& bench, Result& result) const {
   const Measurement& measured = result.measurement;
   const Histogram& service = measured.service_time;
   const uint64_t unsent = measured.steps_unsent * batch;
-  const double unsent_share = Ratio(unsent, unsent + measured.operations);
-  // A hiccup at the very end leaves a few behind, however fast the server is.
-  const bool overloaded = unsent_share > 0.01 && measured.steps_unsent > result.threads;
+  const bool overloaded = BacklogShare(measured, For(time)) > 0.01;
   result.counters["target_per_second"] = *rate;
   result.counters["unsent"] = static_cast<double>(unsent);
   result.counters["overloaded"] = overloaded ? 1 : 0;
@@ -54,8 +54,17 @@ void TimedLoad::Explain(Bench& bench, Result& result) const {
     bench.Warn(fmt::format(
         "overload: only {} of the {} statements a second were done, and {} were never sent, so "
         "latency grows with --time; lower --rate, or add --threads",
-        FormatNumber(measured.PerSecond()), FormatNumber(*rate), FormatPercent(unsent_share)));
+        FormatNumber(measured.PerSecond()), FormatNumber(*rate),
+        FormatPercent(Ratio(unsent, unsent + measured.operations))));
   }
+}
+
+double BacklogShare(const Measurement& measured, const Schedule& schedule) {
+  const Duration duration = schedule.duration.value();
+  const uint64_t planned = measured.steps_unsent + measured.service_time.count();
+  // With enough threads all is sent on time, and the queue forms in the server.
+  const Duration late = measured.elapsed - duration - measured.service_time.Percentile(0);
+  return std::max(Ratio(measured.steps_unsent, planned), Ratio(late.count(), duration.count()));
 }
 
 StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_t> starts,

@@ -27,6 +27,18 @@ TEST(MissCosts, AreNotSplitWithoutAPointBetweenTheCliffs) {
   EXPECT_NEAR(*costs.overall, 340, 1e-9);
 }
 
+TEST(MissCosts, AreWithinTheNoiseIfTheirIntervalIncludesZero) {
+  EXPECT_EQ(DescribeCost({124, -54, 302}), "within the noise (-54.0 to 302 us)");
+  EXPECT_EQ(DescribeCost({668, 623, 713}), "668 us (623 to 713)");
+}
+
+TEST(SyncModel, GivesThePossibleGainAndNoYesOrNo) {
+  const auto findings =
+      JudgeSyncs({.tables = 100, .per_second = 100, .unsynced_per_second = 177}).findings;
+  EXPECT_TRUE(Contains(findings.at(1).text, "up to 1.8 times the rate")) << findings.at(1).text;
+  EXPECT_TRUE(findings.at(2).text.starts_with("a disk with faster syncs"));
+}
+
 TEST(SyncModel, AddsTheSyncsToTheWorkWithoutThem) {
   const TracedSyncs traced{.total = 1200, .awaited = 1000, .awaited_us = 2e6, .busy_us = 1e6};
   const Counters counters = JudgeSyncs({.tables = 100,

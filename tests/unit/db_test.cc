@@ -30,19 +30,50 @@ TEST(Errors, AreToldApartByCodeOrByTheErrnoInTheirText) {
   EXPECT_EQ(Classify(1016, "Can't open file (errno: 24 - Too many open files)"),
             ErrorKind::kOutOfDescriptors);
   EXPECT_EQ(Classify(1030, "Got error 280 from storage engine"), ErrorKind::kOther);
+  EXPECT_EQ(Classify(1290, "running with the --super-read-only option"), ErrorKind::kReadOnly);
+  EXPECT_EQ(Classify(1290, "running with the --secure-file-priv option"), ErrorKind::kOther);
+  EXPECT_EQ(Classify(2026, "TLS/SSL error: unexpected eof"), ErrorKind::kConnectionLost);
+  EXPECT_EQ(ServerError::AtLogin(2026, "", "").kind(), ErrorKind::kTlsRefused);
 }
 
 TEST(Grants, FollowPatternsAndPartialRevokes) {
-  const Grants grants({"GRANT SELECT, PROCESS ON *.* TO `u`@`%`",
-                       R"(GRANT ALL PRIVILEGES ON `mt\_%`.* TO `u`@`%`)",
-                       "GRANT DROP ON `x`.`t` TO `u`@`%`", "GRANT `role`@`%` TO `u`@`%`",
-                       "REVOKE SELECT ON `secret`.* FROM `u`@`%`"});
+  const Grants grants(
+      {"GRANT SELECT, PROCESS ON *.* TO `u`@`%`", R"(GRANT ALL PRIVILEGES ON `mt\_%`.* TO `u`@`%`)",
+       "GRANT DROP ON `x`.`t` TO `u`@`%`", "GRANT `role`@`%` TO `u`@`%`",
+       "REVOKE SELECT ON `secret`.* FROM `u`@`%`"},
+      GrantRule::kLatestWildcard);
   EXPECT_TRUE(grants.HasOnSchema("DROP", "mt_7"));
   EXPECT_FALSE(grants.HasOnSchema("DROP", "mtx7"));
   EXPECT_FALSE(grants.HasOnSchema("DROP", "x"));
   EXPECT_TRUE(grants.HasOnSchema("SELECT", "x"));
   EXPECT_FALSE(grants.HasOnSchema("SELECT", "secret"));
   EXPECT_FALSE(grants.HasGlobal("CREATE TABLESPACE"));
+}
+
+TEST(Grants, ApplyOnlyTheOneThatTheServerWouldPick) {
+  const std::vector<std::string> lines = {
+      R"(GRANT EVENT ON `mtbench\_%`.* TO `u`@`%`)",
+      "GRANT DROP ON `mtbench_0`.* TO `u`@`%` WITH GRANT OPTION",
+      "GRANT ALL PRIVILEGES ON `mtb%`.* TO `u`@`%`"};
+  const auto held = [&](GrantRule rule, std::string_view schema) {
+    std::vector<std::string> names = {"EVENT", "DROP", "ALTER"};
+    std::erase_if(names,
+                  [&](auto& name) { return !Grants(lines, rule).HasOnSchema(name, schema); });
+    return Join(names, " ");
+  };
+  EXPECT_EQ(held(GrantRule::kLatestWildcard, "mtbench_0"), "EVENT");
+  EXPECT_EQ(held(GrantRule::kFewestMatches, "mtbench_0"), "DROP");
+  EXPECT_EQ(held(GrantRule::kNoWildcardsAtAll, "mtbench_0"), "DROP");
+  EXPECT_EQ(held(GrantRule::kNoWildcardsAtAll, "mtbench_1"), "");
+  EXPECT_EQ(held(GrantRule::kFewestMatches, "mtbench"), "EVENT DROP ALTER");
+}
+
+TEST(Grants, AddThoseOfARole) {
+  const Grants grants({"GRANT `r` TO `u`@`%`", "GRANT SELECT ON `mtbench_0`.* TO `u`@`%`",
+                       "GRANT EVENT ON `mtb%`.* TO `r`"},
+                      GrantRule::kFewestMatches);
+  EXPECT_TRUE(grants.HasOnSchema("SELECT", "mtbench_0") &&
+              grants.HasOnSchema("EVENT", "mtbench_0"));
 }
 
 }  // namespace

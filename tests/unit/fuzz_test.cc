@@ -69,7 +69,7 @@ TEST(Fuzz, OptionFiles) {
   const auto read = [](const std::string& text) {
     OptionFiles files;
     files.Parse(text, "fuzz");
-    return files.Find("password") != nullptr;
+    return files.Find({"password"}) != nullptr;
   };
   EXPECT_GT(
       Fuzz("[client]\nloose_password = \"a\\\"#b\\\\\" # c\n;x\n!other\n[mtbench]\nuser\n", read),

@@ -58,6 +58,16 @@ TEST(Statistics, AgreesWithATableOfStudentsT) {
   EXPECT_DOUBLE_EQ(Median({4, 1, 3, 2}), 2.5);
 }
 
+TEST(Units, GiveAnExtrapolationTwoDigits) {
+  EXPECT_EQ(FormatRoughNumber(1'412'345), "1,400,000");
+  EXPECT_EQ(FormatRoughNumber(99.7), "100");
+  EXPECT_EQ(FormatRoughNumber(1.77), "1.8");
+  EXPECT_EQ(FormatRoughNumber(0), "0");
+  EXPECT_EQ(FormatRoughBytes(137.4 * kGiB), "140 GiB");
+  EXPECT_EQ(FormatRoughSeconds(2537), "42 min");
+  EXPECT_EQ(FormatRoughSeconds(30'000), "8.3 h");
+}
+
 }  // namespace
 
 }  // namespace mtbench

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,8 +17,8 @@ using CpuList = std::vector<int>;
 std::optional<CpuList> ParseCpuList(std::string_view text);
 std::string FormatCpuList(const CpuList& cpus);
 
-// The CPUs that the calling thread may run on.
-CpuList AllowedCpus();
+// The CPUs that a process may run on, or the calling thread.
+CpuList AllowedCpus(pid_t pid = 0);
 
 std::string CpuModel();
 uint64_t PhysicalMemoryBytes();

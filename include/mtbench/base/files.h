@@ -33,6 +33,29 @@ class FileDescriptor {
   int fd_;
 };
 
+// Puts /dev/null on any of the three standard descriptors that is closed. Otherwise the next file
+// or connection would get its number, and with it whatever is printed.
+void OccupyStandardDescriptors();
+
+// Empty if it cannot be had; errno is then EWOULDBLOCK if somebody else has it. The kernel releases
+// it however its holder ends.
+FileDescriptor TryLockFolder(const fs::path& folder);
+
+// Makes a folder and its parents. Those that it made go with it, as far as they are empty then.
+class FolderIfUsed {
+ public:
+  explicit FolderIfUsed(const fs::path& folder);
+  FolderIfUsed(const FolderIfUsed&) = delete;
+  FolderIfUsed& operator=(const FolderIfUsed&) = delete;
+  ~FolderIfUsed();
+
+  // For when it turns out to be another process's too.
+  void Disown() { made_.clear(); }
+
+ private:
+  std::vector<fs::path> made_;  // The innermost first.
+};
+
 // Up to `limit` bytes of a file, or nothing (with errno set) if it cannot be read.
 std::optional<std::string> ReadFile(const fs::path& path, size_t limit);
 

@@ -38,4 +38,9 @@ std::string FormatDuration(Duration time);  // 850 us, 12.5 ms, 3 min 10 s
 std::string FormatMicros(double micros);
 std::string FormatPercent(double share);  // 0.125 is 12.5%
 
+// For an extrapolation, which knows no more than two digits.
+std::string FormatRoughNumber(double number);    // 8.5, 1,400,000
+std::string FormatRoughBytes(double bytes);      // 140 GiB
+std::string FormatRoughSeconds(double seconds);  // 42 min, 1.4 h
+
 }  // namespace mtbench

@@ -4,8 +4,10 @@
 
 #include "mtbench/catalog/inventory.h"
 #include "mtbench/catalog/manifest.h"
+#include "mtbench/catalog/placement_check.h"
 #include "mtbench/catalog/spec.h"
 #include "mtbench/db/global_changes.h"
+#include "mtbench/db/named_lock.h"
 
 namespace mtbench {
 
@@ -18,6 +20,7 @@ class Catalog {
 
   // Takes the lock again, after the connection was reopened.
   void Lock();
+  bool is_locked() const { return lock_ == LockOutcome::kTaken; }
 
   // What the manifest says, if there is one.
   const std::optional<CatalogSpec>& stored() const { return stored_; }
@@ -28,6 +31,9 @@ class Catalog {
 
   // Throws Refusal if anything that `spec` would add to the manifest exists already.
   void RefuseIfNamesAreTaken(const CatalogSpec& spec);
+
+  // Throws Refusal if there are tables beyond those of `spec`. They would bear on every figure.
+  void RefuseIfLargerThan(const CatalogSpec& spec);
 
   // Readies the server for making the tables of `spec`, and records them as mtbench's own. Throws
   // Refusal, with nothing changed, if a trial table shows that the server cannot make them.
@@ -40,8 +46,8 @@ class Catalog {
   // returns its full name. The catalog must be claimed.
   std::string ProvideLoneTable();
 
-  // Checks with the server that every table of `spec` is there, and where the last one went.
-  void VerifyComplete(const CatalogSpec& spec, Listing listing);
+  // Checks with the server that every table of `spec` is there, and has its layout.
+  LayoutEvidence VerifyComplete(const CatalogSpec& spec, Listing listing);
 
   // Removes the manifest, once the tables are gone. False if its schema has to stay.
   bool Release();
@@ -53,6 +59,7 @@ class Catalog {
   Dialect dialect_;
   std::string prefix_;
   Manifest manifest_;
+  LockOutcome lock_ = LockOutcome::kNotOffered;
   std::optional<CatalogSpec> stored_;
   std::optional<Inventory> inventory_;
 };

@@ -33,7 +33,8 @@ struct SchemaContent {
 SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema,
                          Listing listing);
 
-// Whether a schema holds routines or events. mtbench makes neither.
-bool HasPrograms(Connection& connection, std::string_view schema);
+// False only if the server shows that a schema holds no routine and no event; mtbench makes
+// neither. Both go down with their schema, also where the account may not see them.
+bool MayHoldPrograms(Connection& connection, std::string_view schema);
 
 }  // namespace mtbench

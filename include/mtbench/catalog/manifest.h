@@ -9,7 +9,8 @@
 namespace mtbench {
 
 // The record of a catalog: one row in `<prefix>.manifest`, written before the first table is made.
-// It is the only proof that a table is mtbench's own. Borrows the connection; not thread-safe.
+// It proves that the catalog's names were free then, and no more: whatever table bears one of them
+// counts as mtbench's own. Borrows the connection; not thread-safe.
 class Manifest {
  public:
   static constexpr int kFormatVersion = 1;
@@ -45,6 +46,7 @@ class Manifest {
 
   Connection& connection_;
   std::string prefix_;
+  bool schema_is_new_ = false;  // Made a moment ago, for a trial that may yet fail.
 };
 
 }  // namespace mtbench

@@ -12,4 +12,13 @@ namespace mtbench {
 void CheckPlacement(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
                     std::string_view schema, std::string_view table);
 
+enum class LayoutEvidence {
+  kFromServer,
+  kSettingOnly,  // The account may not ask, and innodb_file_per_table could have changed and back.
+};
+
+// The same for a whole catalog.
+LayoutEvidence CheckPlacementOfAll(Connection& connection, const Dialect& dialect,
+                                   const CatalogSpec& spec);
+
 }  // namespace mtbench

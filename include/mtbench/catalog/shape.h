@@ -26,6 +26,8 @@ std::optional<Shape> FindShape(std::string_view name);
 std::string ListShapes();
 inline bool IsBuiltIn(const Shape& shape) { return FindShape(shape.name).has_value(); }
 
+bool HasForeignKey(const Shape& shape);
+
 // The statements that work on the rows of a shape.
 struct RowSql {
   std::string seed;    // Stores the first row, holding {value} if the shape has room for it.

@@ -8,8 +8,7 @@
 
 namespace mtbench {
 
-// Reads the flags that can differ from case to case. Adds to `warnings` what is not there yet.
-// Throws UsageError.
+// Reads the flags that can differ from case to case. Adds to `warnings`. Throws UsageError.
 Case MakeCase(const Combination& combination, std::vector<std::string>& warnings);
 
 // The CPUs that `flag` lists, which this process must be allowed to use. Empty if it is absent.

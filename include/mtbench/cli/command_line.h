@@ -8,6 +8,7 @@
 namespace mtbench {
 
 struct CommandLine {
+  std::string program;
   Arguments arguments;  // From the command line, over those from --config.
   bool asks_for_password = false;
   std::string redacted;  // As typed, for a shell, without its secrets.

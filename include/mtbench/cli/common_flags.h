@@ -14,7 +14,7 @@ using enum Flag::Kind;
 
 inline constexpr Flag kMode{"mode", kList, "MODE,...",
                             "What to measure. Several modes run one after the other"};
-inline constexpr Flag kConfig{"config", kValue, "FILE",
+inline constexpr Flag kConfig{"config", kInput, "FILE",
                               "Take flags from a TOML file; the command line wins"};
 inline constexpr Flag kHelp{"help", kSwitch, "", "Print this help", '?'};
 inline constexpr Flag kVersion{"version", kSwitch, "", "Print the version and the connector", 'V'};
@@ -25,8 +25,8 @@ inline constexpr Flag kSocket{"socket", kValue, "PATH", "Unix socket", 'S'};
 inline constexpr Flag kUser{"user", kValue, "NAME", "Account (your login name)", 'u'};
 inline constexpr Flag kPassword{"password", kValue, "[TEXT]",
                                 "Password; without a value, ask for it", 'p'};
-inline constexpr Flag kDefaultsFile{"defaults-file", kValue, "FILE", "Read this option file only"};
-inline constexpr Flag kDefaultsExtraFile{"defaults-extra-file", kValue, "FILE",
+inline constexpr Flag kDefaultsFile{"defaults-file", kInput, "FILE", "Read this option file only"};
+inline constexpr Flag kDefaultsExtraFile{"defaults-extra-file", kInput, "FILE",
                                          "Read this option file too"};
 inline constexpr Flag kNoDefaults{"no-defaults", kSwitch, "", "Read no option file"};
 inline constexpr Flag kSslMode{
@@ -72,7 +72,7 @@ inline constexpr Flag kLayout{
 inline constexpr Flag kEngine{"engine", kList, "NAME,...", "Storage engine (InnoDB)"};
 inline constexpr Flag kShape{"shape", kList, "NAME,...",
                              "sbtest, int, int-pk, wide, fk or trigger (sbtest)"};
-inline constexpr Flag kDdl{"ddl", kValue, "FILE",
+inline constexpr Flag kDdl{"ddl", kInput, "FILE",
                            "Your own CREATE TABLE, as mysqldump or SHOW CREATE TABLE prints it"};
 
 inline constexpr Flag kThreads{
@@ -100,7 +100,7 @@ inline constexpr Flag kLockSource{
 inline constexpr Flag kDryRun{"dry-run", kSwitch, "",
                               "Print the plan and sample SQL, and change nothing"};
 inline constexpr Flag kForce{"force", kSwitch, "",
-                             "Go ahead in spite of risks; never touches what is not mtbench's"};
+                             "Go ahead in spite of risks; never past a name that is taken"};
 inline constexpr Flag kQuiet{"quiet", kSwitch, "",
                              "No progress and no notes; warnings and results stay"};
 

@@ -9,8 +9,13 @@
 
 namespace mtbench {
 
-// One line of a [client] or [mtbench] group, with its quotes, escapes and comment resolved.
+// One line of a group for clients, with its quotes, escapes and comment resolved.
 struct FileOption {
+  // The name in lower case with dashes, and without "loose-", "skip-" and the like.
+  std::string Key() const;
+  // For a switch, in any of its spellings. Throws UsageError if it has another value.
+  bool IsOn() const;
+
   std::string name;  // As written.
   std::optional<std::string> value;
 };
@@ -22,8 +27,8 @@ struct OptionFiles {
   // The same for text that is already in memory. `origin` is for messages.
   void Parse(std::string_view text, const fs::path& origin);
 
-  // The last mention of `name`, however it was spelt: with dashes or underscores, or with "loose-".
-  const FileOption* Find(std::string_view name) const;
+  // The last mention of any of `keys`.
+  const FileOption* Find(std::initializer_list<std::string_view> keys) const;
 
   std::vector<FileOption> options;
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "mtbench/cli/command_line.h"
 #include "mtbench/db/endpoint.h"
@@ -8,7 +10,7 @@
 namespace mtbench {
 
 // The user's own server, from flags over option files over MYSQL_PWD; or nothing if none is named.
-// Asks for the password if it was told to. Throws UsageError.
-std::optional<Endpoint> ReadOwnServer(const CommandLine& line);
+// Asks for the password if it was told to. Adds to `warnings`. Throws UsageError.
+std::optional<Endpoint> ReadOwnServer(const CommandLine& line, std::vector<std::string>& warnings);
 
 }  // namespace mtbench

@@ -17,6 +17,8 @@ namespace mtbench {
 struct Case {
   // Whether it can start from the catalog that `earlier` left, instead of from none.
   bool CanFollow(const Case& earlier) const;
+  // Whether --vary-option gives this server setting another value in another case.
+  bool Varies(std::string_view setting) const;
 
   const Mode* mode = nullptr;
   std::shared_ptr<const Workload> workload;
@@ -50,6 +52,7 @@ struct Plan {
   OutputRequest output;
 
   std::string command_line;
+  std::string drop_command;  // The one that removes this plan's catalog.
   std::vector<std::string> warnings;
 };
 

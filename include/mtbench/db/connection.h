@@ -17,9 +17,14 @@ namespace mtbench {
 // The name and version of the client library in use.
 std::string ConnectorName();
 
+// Throws unless the TLS that `endpoint` demands can be had and checked. Sends no credentials.
+void CheckTlsDemand(const Endpoint& endpoint);
+
 std::string QuoteName(std::string_view name);
 // A string literal for the sessions that Connection sets up.
 std::string QuoteText(std::string_view text);
+
+struct NativeHandle;
 
 // What came back for one round trip.
 struct Reply {
@@ -42,8 +47,10 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection();
 
-  // Ends this session and starts another.
+  // Ends this session and starts another with the same server, which must not have restarted.
   void Reopen();
+  // The same with whichever server `endpoint` allows.
+  void Open(Endpoint endpoint);
 
   // For the timed loop: throws nothing and allocates nothing of ours. Rows are counted and dropped.
   Reply Send(std::string_view sql);
@@ -58,16 +65,19 @@ class Connection {
   // Makes the call in progress, and every later one, fail as a lost connection.
   void Abort();
 
+  // Leads to the server that this connection reached, or nowhere.
   const Endpoint& endpoint() const { return endpoint_; }
   uint64_t id() const { return id_; }  // Any thread may ask.
   std::string cipher() const;          // Empty without TLS.
 
  private:
-  struct Handle;
+  void LogIn();
+  void SetUpSession();
 
   Endpoint endpoint_;
   Batching batching_;
-  std::unique_ptr<Handle> handle_;
+  std::string session_setup_;  // One statement, since --reconnect times it.
+  std::unique_ptr<NativeHandle> handle_;
   std::atomic<int> socket_{-1};
   std::atomic<uint64_t> id_{0};
 };

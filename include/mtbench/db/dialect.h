@@ -25,9 +25,14 @@ struct Version {
   auto operator<=>(const Version&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
+// Tells one start of one server from all others. The top of UUID_SHORT is the time of that start.
+inline constexpr std::string_view kServerIdentity =
+    "HEX(CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id, UUID_SHORT() >> 24))";
+
 // Sent once on every connection. Each server runs only the commented parts that it knows.
+inline constexpr std::string_view kSqlMode = "NO_ENGINE_SUBSTITUTION";
 inline constexpr std::string_view kSessionSetup =
-    "SET autocommit=1, sql_mode='NO_ENGINE_SUBSTITUTION', sql_quote_show_create=1, "
+    "SET autocommit=1, sql_quote_show_create=1, "
     "sql_safe_updates=0, sql_select_limit=18446744073709551615, sql_big_selects=1, "
     "foreign_key_checks=1, wait_timeout=2147483, character_set_client=utf8mb4, "
     "character_set_connection=utf8mb4, character_set_results=utf8mb4"
@@ -35,6 +40,9 @@ inline constexpr std::string_view kSessionSetup =
 // Goes with it if the account may set this.
 inline constexpr std::string_view kPrivilegedSessionSetup =
     " /*!80030 , sql_generate_invisible_primary_key=0 */";
+
+// Whether that set-up replaces the server's own value of a setting, named with underscores.
+bool IsSetInEverySession(std::string_view setting);
 
 // What differs between servers. A plain value.
 class Dialect {
@@ -59,6 +67,9 @@ class Dialect {
   std::string_view DropTablespaceSuffix() const;
   // Lists the names of general tablespaces.
   std::string ListTablespacesSql() const;
+
+  // Whether a foreign key needs the REFERENCES privilege on its parent.
+  bool enforces_references() const { return !is_mariadb(); }
 
   // Status counters whose sum is the server's own count of its sync calls.
   std::vector<std::string> SyncCounters() const;

@@ -28,6 +28,10 @@ struct Endpoint {
 
   std::chrono::seconds timeout{120};  // For each read and write.
 
+  // An address can come to lead elsewhere, and a session id means nothing there. If this is set, a
+  // connection fails unless it reaches this very start of this very server.
+  std::string server_identity{};
+
   bool is_tcp() const { return !host.empty(); }
   // For messages: never holds the password.
   std::string Describe() const;

@@ -19,8 +19,12 @@ class GlobalChanges {
   bool allowed() const { return allowed_; }
   size_t count() const { return undo_.size(); }
 
-  // Both throw Refusal if changes are not allowed.
-  void Apply(std::string_view sql, std::string undo_sql);
+  // Whether changes are allowed, and no other mtbench is changing `setting`. If so, none can for as
+  // long as the connection lives: it would take this run's value for the one to put back.
+  bool Reserve(std::string_view setting);
+
+  // Both throw Refusal unless the setting can be reserved.
+  void Apply(std::string_view setting, std::string_view sql, std::string undo_sql);
   void Set(std::string_view variable, uint64_t value);
 
   // Undoes all but the first `keep` changes, on a new connection if the old one is lost. Throws a
@@ -28,6 +32,8 @@ class GlobalChanges {
   void Undo(size_t keep = 0);
 
  private:
+  void ReserveOrRefuse(std::string_view setting);
+
   Connection& connection_;
   bool allowed_;
   std::vector<std::string> undo_;

@@ -1,30 +1,61 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
+
+#include "mtbench/db/server_info.h"
 
 namespace mtbench {
 
+// How a server picks among the schema grants that match a name. It applies only one of them.
+enum class GrantRule {
+  kLatestWildcard,   // MySQL
+  kFewestMatches,    // MariaDB
+  kNoWildcardsAtAll  // MySQL with partial_revokes=ON
+};
+
 // The privileges of the current account, from the lines of SHOW GRANTS. A plain value.
+// Where those leave open which grant applies, it takes the hopeful view: this is for advice, and
+// whatever guards data must ask the server.
 class Grants {
  public:
-  explicit Grants(const std::vector<std::string>& lines);
+  Grants(const std::vector<std::string>& lines, GrantRule rule);
 
   // Privileges are named as in GRANT. Grants on single tables do not count.
   bool HasGlobal(std::string_view privilege) const;
   bool HasOnSchema(std::string_view privilege, std::string_view schema) const;
 
+  // The pattern on which a GRANT takes effect for `schema`: `proposed`, unless the account has a
+  // grant that would win over that.
+  std::string PatternFor(std::string_view schema, std::string_view proposed) const;
+
+  GrantRule rule() const { return rule_; }
+
  private:
+  using Rank = std::tuple<bool, size_t, size_t>;  // The highest wins.
+
   struct Entry {
     bool Names(std::string_view privilege) const;
 
-    bool revokes;
-    std::vector<std::string> privileges;
-    std::string schema_pattern;  // Empty for *.*
+    bool revokes = false;
+    std::vector<std::string> privileges{};
+    std::string pattern{};  // Empty for *.*
+    std::string grantee{};
   };
 
+  Rank RankOf(std::string_view pattern) const;
+  bool Matches(const Entry& entry, std::string_view schema) const;
+  bool Applies(const Entry& entry, std::string_view schema) const;
+
+  GrantRule rule_;
   std::vector<Entry> entries_;
+  bool has_roles_ = false;
 };
+
+// Nothing if the server checks no privileges.
+std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& server);
 
 }  // namespace mtbench

@@ -27,11 +27,19 @@ struct Snapshot {
   Histogram latency;
 };
 
+// What the CPUs of client and server did during a run. The engine leaves it to its caller.
+struct MachineLoad {
+  Duration capacity{};  // The time, once for each of those CPUs. Zero if nothing is known.
+  Duration foreign{};   // Taken by other processes and by the hypervisor.
+  Duration server{};
+};
+
 struct Measurement : Snapshot {
   Histogram service_time;     // Open loop only: from the real start of each step.
   uint64_t steps_unsent = 0;  // Open loop only: planned, but not started before the end.
   Duration cpu{};             // Of all workers together.
   double busiest_cpu = 0;     // The highest share of one CPU that workers took, from 0 to 1.
+  MachineLoad machine;
   Timeline timeline;
   std::exception_ptr failure;  // The first thing that ended the run early, if any did.
 

@@ -9,6 +9,7 @@ struct Flag {
   enum class Kind {
     kSwitch,    // Takes no value.
     kValue,     // Takes one; if it is given again, the last wins.
+    kInput,     // Takes one, once: a file or a statement that must not be passed over.
     kList,      // Takes several, with commas. The run has a case for each.
     kRepeated,  // May be given many times, and all of them count.
   };

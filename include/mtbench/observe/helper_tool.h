@@ -34,7 +34,7 @@ class Capture {
  private:
   void Ask(std::string_view request, std::string_view answer);
   // Reads until the line `answer`, or else to the end of the output.
-  bool Await(std::string_view answer);
+  bool Await(std::string_view answer, Duration patience);
   Failure Complaint() const;
 
   std::string tool_;

@@ -28,6 +28,8 @@ struct Result {
   // The operations that `total` is spread over.
   double PerOperation(double total) const { return Ratio(total, measurement.operations); }
   std::string Label(std::string_view key) const;
+  // Whether other work took enough of the CPUs to bear on the figures.
+  bool machine_busy() const { return counters.contains("machine_busy"); }
 
   std::string name;
   std::string phase;
@@ -41,6 +43,11 @@ struct Result {
   std::optional<std::string> error;  // Why the figures are partial, or no measurement at all.
   bool summarised = true;            // False if a finding of its case already shows it.
 };
+
+// To stand right after a figure from such a result.
+inline std::string_view BusyMark(bool machine_busy) {
+  return machine_busy ? " (busy machine)" : "";
+}
 
 // Everything that one run of one case produced.
 struct CaseReport {

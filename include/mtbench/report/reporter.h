@@ -12,6 +12,7 @@ namespace mtbench {
 
 struct OutputRequest {
   std::optional<fs::path> folder;
+  std::optional<fs::path> sandbox;  // The folder may lie within this one.
   std::optional<fs::path> json_file;
   bool html_report = false;
   bool json_on_stdout = false;

@@ -8,13 +8,15 @@
 
 namespace mtbench {
 
-// The folder of --out. Nothing in it changes until the first result; then what an earlier run left
-// moves into `earlier-N/`. Main thread only.
+// Exclusive use of the folder of --out. Nothing in it changes until the first result; then what an
+// earlier run left moves into `earlier-N/`, and all else stays. Main thread only.
 class ResultFolder {
  public:
   static constexpr int kSeriesFormatVersion = 1;
 
-  explicit ResultFolder(fs::path path) : path_(std::move(path)) {}
+  // Throws UsageError if the folder cannot be written, and Refusal if another run has it or
+  // somebody's file is in the way. `sandbox` is the folder of --sandbox.
+  ResultFolder(fs::path path, const std::optional<fs::path>& sandbox, bool with_report);
 
   const fs::path& path() const { return path_; }
 
@@ -29,11 +31,12 @@ class ResultFolder {
   void Open();
 
   fs::path path_;
+  FileDescriptor lock_;
+  std::optional<FolderIfUsed> made_;
   FileDescriptor series_;
 };
 
-// Throw UsageError unless the path could be written later. They leave nothing behind.
-void CheckWritableFolder(const fs::path& folder);
+// Throws UsageError unless the file could be written later. Leaves nothing behind.
 void CheckWritableFile(const fs::path& file);
 
 }  // namespace mtbench

@@ -6,12 +6,12 @@
 
 namespace mtbench {
 
-// A copy of a stopped server's data folder, beside it. The copy goes when this object does.
+// A copy of a stopped server's data folder, in `scratch`. The copy goes when this object does.
 class ColdCopy {
  public:
   // Writes the folder's files out and drops them from the page cache, so that Make reads the disk.
   // Throws Failure if the disk has no room for the copy.
-  explicit ColdCopy(fs::path folder);
+  ColdCopy(fs::path folder, const fs::path& scratch);
   ColdCopy(const ColdCopy&) = delete;
   ColdCopy& operator=(const ColdCopy&) = delete;
   ~ColdCopy();

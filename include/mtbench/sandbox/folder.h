@@ -40,10 +40,16 @@ class SandboxFolder {
   const fs::path& path() const { return path_; }
   bool temporary() const { return temporary_; }
 
-  // The same folder by a path that is short enough for a socket, valid while this object lives.
-  fs::path ShortPath() const;
+  // The same folder, while this object lives, by a path that is short enough for a socket and that
+  // neither a shell script nor a list such as TMPDIR would split.
+  fs::path PlainPath() const;
+
+  // Within the folder, for work in progress. Whatever is in it goes, so it has a name that nobody
+  // would give to a backup.
+  static constexpr std::string_view kScratchName = "mtbench-scratch";
 
  private:
+  FolderIfUsed location_;
   fs::path path_;
   bool temporary_;
   FileDescriptor lock_;

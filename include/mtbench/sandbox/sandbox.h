@@ -41,12 +41,14 @@ class Sandbox {
   const Endpoint& endpoint() const { return endpoint_; }
   const fs::path& folder() const { return folder_.path(); }
   fs::path data_folder() const { return folder() / "data"; }
+  fs::path scratch_folder() const { return folder() / SandboxFolder::kScratchName; }
 
  private:
   void Initialise();
   std::vector<std::string> Options() const;
   Command MakeCommand(const fs::path& program, const std::vector<std::string>& options) const;
-  std::string LogExcerpt() const;
+  std::string ExplainLog() const;
+  std::string ExplainFailedStart() const;
 
   SandboxSettings settings_;
   ServerProgram program_;

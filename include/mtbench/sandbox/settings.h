@@ -37,10 +37,4 @@ bool HasBinaryLog(Durability durability, const Dialect& dialect);
 // About what a server with no tables takes on disk, mostly for its redo log.
 uint64_t EmptyServerBytes(Durability durability);
 
-// Whether an option would move a sandbox's files out of its folder, or open it to the network.
-bool IsReservedOption(std::string_view name);
-
-// Whether an option of this name holds a secret, whose value must reach no output.
-bool NamesSecret(std::string_view name);
-
 }  // namespace mtbench

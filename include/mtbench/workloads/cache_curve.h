@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "mtbench/base/statistics.h"
 #include "mtbench/observe/cache_counters.h"
 #include "mtbench/workloads/cache_limits.h"
 
@@ -21,6 +22,7 @@ struct CachePoint {
   double per_second = 0;
   double mean_us = 0;
   CacheRates rates;
+  bool machine_busy = false;
 };
 
 // Below this many events per operation a cache counts as holding; from the next on, as having given
@@ -56,5 +58,8 @@ struct MissCosts {
 // these two may be absent.
 MissCosts CostsOf(const CachePoint& holding, const std::optional<CachePoint>& open_only,
                   const std::optional<CachePoint>& both);
+
+// "668 us (623 to 713)", or no figure if the interval includes zero.
+std::string DescribeCost(const Estimate& micros);
 
 }  // namespace mtbench

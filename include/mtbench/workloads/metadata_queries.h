@@ -15,6 +15,7 @@ struct MetadataQuery {
   uint64_t least_rows = 0;
   uint64_t most_rows = UINT64_MAX;
   std::string question{};  // Queries with the same one are forms of the same lookup.
+  bool is_users = false;   // If so, it runs with the looked-up table's schema as the current one.
 };
 
 // The table that the queries are about: the last of the first schema, which no schema is larger

@@ -16,6 +16,7 @@ struct SyncEvidence {
   std::optional<TracedSyncs> traced;
   std::optional<double> probe_us;
   std::optional<double> unsynced_per_second;  // The same run with syncs suppressed.
+  bool machine_busy = false;                  // During either run.
 };
 
 struct SyncVerdict {

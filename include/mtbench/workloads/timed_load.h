@@ -27,6 +27,10 @@ struct TimedLoad {
   size_t batch;
 };
 
+// How far an open loop was behind at its end, as a share of its schedule: by the steps that were
+// never sent, or by how much longer than the fastest step the last ones took to come back.
+double BacklogShare(const Measurement& measured, const Schedule& schedule);
+
 // One round trip with the statements of `sql`, which begin at the offsets `starts`. Each must give
 // `rows_each` rows. If one fails, those before it still count.
 StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_t> starts,

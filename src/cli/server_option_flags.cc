@@ -1,0 +1,74 @@
+#include "server_option_flags.h"
+
+#include "mtbench/cli/common_flags.h"
+#include "mtbench/sandbox/server_options.h"
+
+namespace mtbench {
+namespace {
+
+constexpr std::string_view kFilePerTable = "innodb_file_per_table";
+
+std::string ReadServerOption(std::string_view option) {
+  option = Trim(option);
+  if (option.starts_with("--")) option.remove_prefix(2);
+  const std::string name = ReplaceAll(ToLower(Trim(option.substr(0, option.find('=')))), "-", "_");
+  if (!IsPlainName(ReplaceAll(name, ".", ""))) {
+    // What follows a space or a colon may be a secret.
+    throw UsageError(
+        "--server-option takes NAME=VALUE or NAME, unlike the one that starts with '{}'",
+        name.substr(0, name.find_first_of(" \t:")));
+  }
+  if (IsReservedOption(name)) {
+    throw UsageError(
+        "the sandbox sets {} itself, to stay private and within its folder; see --sandbox and "
+        "--page-size, or start a server of your own",
+        name);
+  }
+  return Contains(option, "=") ? fmt::format("{}={}", name, ValueOf(option)) : name;
+}
+
+// What takes the place of `setting` in this case, if anything does.
+std::optional<std::string> Overruler(const Case& test, std::string_view setting) {
+  if (IsSetInEverySession(setting)) return "mtbench sets it in each of its sessions";
+  if (test.mode->catalog_use == CatalogUse::kNone) return std::nullopt;
+  if (setting == "default_storage_engine") return "--engine decides that";
+  if (setting == "character_set_server" || setting == "collation_server")
+    return "the catalog's schemas are utf8mb4, and --ddl can give a table another character set";
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> ReadServerOptions(const Arguments& arguments) {
+  std::vector<std::string> options;
+  for (const std::string& option : arguments.All(flag::kServerOption))
+    options.push_back(ReadServerOption(option));
+  return options;
+}
+
+void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings) {
+  const auto overrule = [&](std::string_view setting, std::string_view reason) {
+    if (test.Varies(setting))
+      throw UsageError("varying {} would measure the same each time: {}", setting, reason);
+    warnings.push_back(fmt::format("the server option {} has no effect: {}", setting, reason));
+  };
+  std::optional<bool> file_per_table;
+  for (const std::string& option : test.sandbox.options) {
+    const std::string setting = SettingOf(option);
+    if (const auto reason = Overruler(test, setting)) overrule(setting, *reason);
+    if (setting == kFilePerTable) file_per_table = SwitchOf(option);
+  }
+
+  CatalogRequest& catalog = test.catalog;
+  if (!file_per_table || test.mode->catalog_use == CatalogUse::kNone) return;
+  const Layout implied = *file_per_table ? Layout::kFile : Layout::kSystem;
+  if (!EqualsIgnoreCase(catalog.engine.value_or("InnoDB"), "InnoDB")) {
+    overrule(kFilePerTable, "the tables are not InnoDB's");
+  } else if (catalog.layout.value_or(implied) != implied) {
+    overrule(kFilePerTable, "--layout decides that; leave one of them out");
+  } else {
+    catalog.layout = implied;
+  }
+}
+
+}  // namespace mtbench

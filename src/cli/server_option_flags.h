@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mtbench/cli/plan.h"
+
+namespace mtbench {
+
+// The values of --server-option, in the form of SandboxSettings::options. Throws UsageError.
+std::vector<std::string> ReadServerOptions(const Arguments& arguments);
+
+// Sees to it that no option is overruled in silence by what mtbench sets itself. An automatic
+// layout follows innodb_file_per_table. Otherwise such an option gets a warning; or a UsageError if
+// it is varied, since its cases would all measure the same.
+void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings);
+
+}  // namespace mtbench

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mtbench/cli/option_file.h"
+#include "mtbench/db/endpoint.h"
+#include "mtbench/flags/arguments.h"
+
+namespace mtbench {
+
+// Fills in the TLS of `endpoint`. `merged` has the flags that were `typed`, and the keys of the
+// same names from the `files`. Adds to `warnings`, and throws UsageError.
+void ChooseTls(const Arguments& typed, const Arguments& merged, const OptionFiles& files,
+               Endpoint& endpoint, std::vector<std::string>& warnings);
+
+}  // namespace mtbench

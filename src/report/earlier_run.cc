@@ -1,0 +1,76 @@
+#include "earlier_run.h"
+
+#include <unistd.h>
+
+#include <vector>
+
+#include "mtbench/base/error.h"
+#include "mtbench/base/text.h"
+#include "mtbench/base/units.h"
+
+namespace mtbench {
+namespace {
+
+struct OwnFile {
+  bool IsIn(const fs::path& folder) const {
+    std::error_code ignored;
+    if (!fs::is_regular_file(folder / name, ignored)) return false;
+    const auto start = ReadFile(folder / name, 4 * kKiB);
+    return start && (start->empty() || Contains(*start, mark));
+  }
+
+  std::string_view name;
+  std::string_view mark;  // Near the start of every such file.
+};
+
+constexpr OwnFile kResult{"result.json", R"("executable": "mtbench")"};
+constexpr OwnFile kSeries{"series.jsonl", R"("total_operations":)"};
+constexpr OwnFile kReport{"report.html", "<title>mtbench report</title>"};
+
+// A profile's folder is named like its row, and every row names its tables or its threads.
+bool IsOwnProfile(const fs::directory_entry& entry) {
+  const std::string name = entry.path().filename();
+  return entry.is_directory() && (Contains(name, "_tables-") || Contains(name, "_threads-"));
+}
+
+// Relative to `folder`.
+std::vector<fs::path> FindEarlierRun(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  for (const OwnFile& file : {kResult, kSeries, kReport}) {
+    if (file.IsIn(folder)) entries.emplace_back(file.name);
+  }
+  if (!kResult.IsIn(folder) && !kSeries.IsIn(folder)) return entries;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder / "profiles", ignored)) {
+    if (IsOwnProfile(entry)) entries.push_back("profiles" / entry.path().filename());
+  }
+  return entries;
+}
+
+}  // namespace
+
+void RefuseToOverwriteOthersFiles(const fs::path& folder, bool with_report) {
+  std::vector<OwnFile> files = {kResult, kSeries};
+  if (with_report) files.push_back(kReport);
+  for (const OwnFile& file : files) {
+    std::error_code ignored;
+    if (fs::exists(fs::symlink_status(folder / file.name, ignored)) && !file.IsIn(folder)) {
+      throw Refusal(
+          "{} is not from mtbench, and would be overwritten; move it, or choose another --out",
+          (folder / file.name).string());
+    }
+  }
+}
+
+void MoveEarlierRunAside(const fs::path& folder) {
+  int number = 1;
+  while (fs::exists(folder / fmt::format("earlier-{}", number))) ++number;
+  const fs::path aside = folder / fmt::format("earlier-{}", number);
+  for (const fs::path& entry : FindEarlierRun(folder)) {
+    fs::create_directories((aside / entry).parent_path());
+    fs::rename(folder / entry, aside / entry);
+  }
+  if (fs::exists(aside / "profiles")) rmdir((folder / "profiles").c_str());  // Only if empty.
+}
+
+}  // namespace mtbench

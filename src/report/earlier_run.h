@@ -1,0 +1,15 @@
+#pragma once
+
+#include "mtbench/base/files.h"
+
+// A folder of --out can hold an earlier run, and the user's own files under the same names. They
+// are told apart by what is in them.
+namespace mtbench {
+
+// Throws Refusal if a file that this run will write exists, and no run of mtbench wrote it.
+void RefuseToOverwriteOthersFiles(const fs::path& folder, bool with_report);
+
+// Moves what an earlier run wrote into a new `earlier-N/`.
+void MoveEarlierRunAside(const fs::path& folder);
+
+}  // namespace mtbench
