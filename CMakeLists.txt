@@ -21,6 +21,10 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Designated initialisers leave out the fields that keep their defaults.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers
   $<$<BOOL:${MTBENCH_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It suspects any function that takes a temporary and returns a reference.
+  add_compile_options(-Wno-dangling-reference)
+endif()
 if(MTBENCH_SANITIZE)
   add_compile_options(-fsanitize=${MTBENCH_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${MTBENCH_SANITIZE})
