@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <iostream>
 
 #include "mtbench/base/signals.h"
@@ -11,6 +13,7 @@ namespace mtbench {
 namespace {
 
 void Run(std::span<char*> argv) {
+  const bool has_standard_output = IsOpen(STDOUT_FILENO);
   OccupyStandardDescriptors();
   const CommandLine line = ReadCommandLine(argv);
   if (line.arguments.IsOn(flag::kHelp)) {
@@ -32,6 +35,8 @@ void Run(std::span<char*> argv) {
   }
   InstallSignalHandlers();
   RunPlan(plan, console);
+  if (!has_standard_output && plan.output.NeedsStandardOutput())
+    throw Failure("cannot write to standard output, which is closed; give --out DIR");
 }
 
 int Fail(const std::exception& error, int exit_status) {

@@ -46,11 +46,14 @@ class Proxy:
     def _accept(self):
         while True:
             client, _ = self._listener.accept()
-            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            upstream = socket.socket(socket.AF_UNIX)
-            upstream.connect(str(self.server.socket))
-            _in_background(self._requests, client, upstream)
-            _in_background(self._replies, client, upstream)
+            _in_background(self._serve, client)
+
+    def _serve(self, client):
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        upstream = socket.socket(socket.AF_UNIX)
+        upstream.connect(str(self.server.socket))
+        _in_background(self._replies, client, upstream)
+        self._requests(client, upstream)
 
     def _requests(self, client, upstream):
         with client, upstream, client.makefile("rb") as stream:

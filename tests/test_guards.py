@@ -141,6 +141,27 @@ def test_reconnecting_workers_drop_nothing_on_another_server(mariadb, second_ser
     assert second_server.tables() == catalog_of(5)
 
 
+@pytest.mark.parametrize("change", ["restart", "many calls of UUID_SHORT"])
+def test_only_a_restart_makes_a_server_another(second_server, change):
+    second_server.reset()
+    wait_until(lambda: second_server.status("Uptime") > 3)
+
+    def break_off(sql):
+        if not sql.startswith("CREATE TABLE mtbench_0"):
+            return None
+        if change == "restart":
+            second_server.restart()
+        else:
+            admin = second_server.value("SELECT IS_USED_LOCK('mtbench:mtbench')")
+            second_server.sql("DO BENCHMARK(17000000, UUID_SHORT())", f"KILL {admin}")
+        return error_packet(1053)
+
+    with Proxy(second_server, break_off) as proxy:
+        run = on(proxy, "--mode create --layout system --allow-set-global --threads 1", status=1)
+    assert ("no longer leads" in run.err) == (change == "restart")
+    assert second_server.value("SELECT @@innodb_file_per_table") == 1
+
+
 def test_two_runs_do_not_change_one_global(mariadb):
     first = on(mariadb, SLOW_CREATE, "--layout system --allow-set-global", run=start)
     try:
@@ -162,6 +183,7 @@ def test_closed_standard_streams_reach_no_connection(mariadb):
     ).row
     assert not row.get("error_occurred")
     assert mariadb.status("Aborted_clients") == before
+    on(mariadb, "--mode ping --time 1ms --benchmark_format=json", wrapper=closed, status=1)
 
 
 def test_an_interrupted_run_says_what_remains_and_its_command_removes_that(mariadb):

@@ -16,7 +16,7 @@ def files_in(folder):
 
 @pytest.mark.sanitized
 def test_an_earlier_run_moves_aside_and_the_users_files_stay(mariadb, tmp_path):
-    mine = {"profiles/alice.json", "profiles/before/cpu.folded", "report.html"}
+    mine = {"profiles/alice.json", "profiles/my_tables-notes/cpu.folded", "report.html"}
     profile = "profiles/ping_threads-4/cpu.folded"
     for name in mine:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

@@ -104,6 +104,7 @@ def test_a_secret_in_a_server_option_is_not_shown():
     options = [
         "--server-option=no_such_password=hunter2",
         "--server-option=loose-ssl-passphrase=hunter3",
+        "--server-option=loose-report-passw=hunter6",
         "--server-option",
         " Loose-SSL-Passphrase = hunter4",
         "--server-option=loose-wsrep-provider-options=a=1;socket.ssl_password=hunter5",

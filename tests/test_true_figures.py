@@ -53,6 +53,22 @@ def test_the_layout_follows_innodb_file_per_table(disk):
         ["layout:system", "innodb_file_per_table:0"],
     ]
     assert {file.suffix for file in disk.glob("data/mtbench_0/mt_*")} == {".frm"}
+    kept = mtbench("--mode access --time 1ms --server-option innodb_file_per_table --sandbox", disk)
+    assert "the catalog keeps its layout" in kept.err
+
+
+def test_other_tables_on_the_server_are_not_passed_off_as_the_catalogs(disk):
+    sandbox = ["--durability", "relaxed", "--sandbox", disk]
+    mtbench("--mode create --tables 5 --prefix other", sandbox)
+    run = mtbench("--mode metadata,recovery --tables 2 --time 1ms", sandbox)
+    assert run.err.count("holds 2 other schema(s)") == 2
+    assert "largest_tables" not in run.phase("copy")
+
+
+def test_a_rate_that_its_batches_cannot_keep_to_is_pointed_out(mariadb):
+    run = on(mariadb, "--mode ping --rate 100 --batch 1000 --time 1 --warmup 0")
+    assert "the rate was 1,000 a second, not 100" in run.err
+    assert "Trend" not in run.out
 
 
 @pytest.mark.sanitized

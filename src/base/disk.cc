@@ -20,7 +20,7 @@ FileSystem::FileSystem(const fs::path& path) : folder(fs::absolute(path)) {
 }
 
 DiskSpace FileSystem::Usable() const {
-  struct statvfs info {};
+  struct statvfs info = {};
   if (statvfs(folder.c_str(), &info) != 0) {
     throw Failure("cannot read the free space of {}: {}", folder.string(), ErrnoText());
   }
@@ -59,7 +59,7 @@ std::optional<uint64_t> AllocatedBytes(const fs::path& folder) {
   std::error_code error;
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    struct stat info {};
+    struct stat info = {};
     if (lstat(entry->path().c_str(), &info) == 0)
       total += static_cast<uint64_t>(info.st_blocks) * 512;
   }

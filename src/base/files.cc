@@ -49,9 +49,11 @@ bool FileDescriptor::Write(std::string_view bytes) const {
   return true;
 }
 
+bool IsOpen(int descriptor) { return fcntl(descriptor, F_GETFD) >= 0; }
+
 void OccupyStandardDescriptors() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+    if (!IsOpen(fd) && open("/dev/null", O_RDWR) != fd)
       throw Failure("cannot open /dev/null: {}", ErrnoText());
   }
 }
@@ -130,7 +132,7 @@ std::optional<fs::path> FindProgram(std::string_view name,
   }
   folders.insert(folders.end(), more_folders.begin(), more_folders.end());
   for (const fs::path& folder : folders) {
-    const fs::path program = folder / name;
+    fs::path program = folder / name;
     if (access(program.c_str(), X_OK) == 0 && !fs::is_directory(program)) return program;
   }
   return std::nullopt;

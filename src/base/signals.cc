@@ -29,13 +29,13 @@ void OnSignal(int signal) {
 }  // namespace
 
 void InstallSignalHandlers() {
-  struct sigaction action {};
+  struct sigaction action = {};
   action.sa_handler = OnSignal;
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
 
-  struct sigaction hangup {};
+  struct sigaction hangup = {};
   sigaction(SIGHUP, nullptr, &hangup);
   const bool under_nohup = hangup.sa_handler == SIG_IGN;
   if (!under_nohup) sigaction(SIGHUP, &action, nullptr);

@@ -82,10 +82,9 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
 void Catalog::RefuseIfLargerThan(const CatalogSpec& spec) {
   if (!inventory().tables.NextFrom(spec.tables)) return;
   throw Refusal(
-      "catalog '{}' has {} tables, so its figures would not be those of --tables {}. Leave "
-      "--tables "
-      "out (--active uses a part of a catalog), choose another --prefix, or remove it with --mode "
-      "drop",
+      "catalog '{}' has {} tables, so its figures would not be those of --tables {}. Leave that "
+      "out (--active uses a part of a catalog), take another server or --sandbox, or remove the "
+      "catalog with --mode drop",
       prefix_, FormatCount(inventory().tables.size()), spec.tables);
 }
 

@@ -48,6 +48,17 @@ Inventory TakeInventory(Connection& connection, const Dialect& dialect, const Ca
   return inventory;
 }
 
+uint64_t CountOtherSchemas(Connection& connection, const CatalogSpec& spec) {
+  uint64_t others = 0;
+  connection.ForEachRow(
+      "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN "
+      "('mysql', 'sys', 'information_schema', 'performance_schema')",
+      [&](Connection::Row row) {
+        if (row[0] != spec.prefix && !spec.SchemaNumber(row[0])) ++others;
+      });
+  return others;
+}
+
 SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema,
                          Listing listing) {
   SchemaContent content;

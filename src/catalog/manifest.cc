@@ -53,11 +53,10 @@ void Manifest::Write(const CatalogSpec& spec) {
   schema_is_new_ = false;
   connection_.Execute(fmt::format(
       "CREATE TABLE IF NOT EXISTS {} (format_version INT NOT NULL PRIMARY KEY, "
-      "table_count BIGINT NOT NULL, tables_per_schema BIGINT NOT NULL, layout VARCHAR(16) NOT "
-      "NULL, "
-      "engine VARCHAR(64) NOT NULL, shape VARCHAR(64) NOT NULL, shape_columns MEDIUMTEXT NOT NULL, "
-      "shape_options MEDIUMTEXT NOT NULL, shape_trees BIGINT NOT NULL, shape_partitions BIGINT NOT "
-      "NULL, "
+      "table_count BIGINT NOT NULL, tables_per_schema BIGINT NOT NULL, "
+      "layout VARCHAR(16) NOT NULL, engine VARCHAR(64) NOT NULL, shape VARCHAR(64) NOT NULL, "
+      "shape_columns MEDIUMTEXT NOT NULL, shape_options MEDIUMTEXT NOT NULL, "
+      "shape_trees BIGINT NOT NULL, shape_partitions BIGINT NOT NULL, "
       "shape_has_primary_key BOOL NOT NULL) ENGINE=InnoDB CHARACTER SET utf8mb4",
       Qualified("manifest")));
   connection_.Execute(fmt::format(

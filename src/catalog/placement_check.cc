@@ -42,8 +42,7 @@ bool ForEachMisplaced(Connection& connection, Layout layout, const std::string& 
 Failure WrongLayout(std::string_view schema, std::string_view table, Layout wanted) {
   return Failure(
       "table {}.{} does not have the layout '{}'; has somebody changed innodb_file_per_table? "
-      "Remove "
-      "the catalog with --mode drop, and run again",
+      "Remove the catalog with --mode drop, and run again",
       schema, table, kLayouts.Name(wanted));
 }
 

@@ -111,8 +111,7 @@ class Inspection {
       // An administrator can write past plain read_only, but it usually marks a replica.
       Add(setting == std::string_view("read_only") ? Weight::kRisk : Weight::kObstacle,
           "the server has {}=ON, and this run writes; use a server that takes writes, or a mode "
-          "that "
-          "only reads an existing catalog",
+          "that only reads an existing catalog",
           setting);
       return;
     }

@@ -37,7 +37,7 @@ std::optional<uint64_t> CatalogSpec::TableNumber(uint64_t schema, std::string_vi
 CatalogSpec CatalogRequest::ForNewCatalog(uint64_t default_tables, Layout default_layout) const {
   CatalogSpec spec{.prefix = prefix, .tables = tables.value_or(default_tables)};
   spec.tables_per_schema = tables_per_schema.value_or(spec.tables_per_schema);
-  spec.layout = layout.value_or(default_layout);
+  spec.layout = layout.value_or(implied_layout.value_or(default_layout));
   spec.engine = engine.value_or(spec.engine);
   spec.shape = shape ? *shape : FindShape(kDefaultShape).value();
   return spec;

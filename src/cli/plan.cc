@@ -124,6 +124,13 @@ bool Plan::DropsBetweenCases() const {
   return false;
 }
 
+bool Plan::CanResume() const {
+  return !DropsBetweenCases() && std::none_of(cases.begin(), cases.end(), [&](const Case& each) {
+    return each.mode->catalog_use == CatalogUse::kBorrows ||
+           each.catalog.tables != cases.front().catalog.tables;
+  });
+}
+
 Plan MakePlan(const CommandLine& line) {
   const Arguments& arguments = line.arguments;
   Plan plan;

@@ -67,7 +67,7 @@ void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings) {
   } else if (catalog.layout.value_or(implied) != implied) {
     overrule(kFilePerTable, "--layout decides that; leave one of them out");
   } else {
-    catalog.layout = implied;
+    (test.Varies(kFilePerTable) ? catalog.layout : catalog.implied_layout) = implied;
   }
 }
 

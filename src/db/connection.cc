@@ -60,9 +60,25 @@ bool Connect(MYSQL* mysql, const Endpoint& endpoint, uint64_t flags) {
                             or_null(endpoint.socket), flags) != nullptr;
 }
 
+// Gives an Endpoint::server_identity.
+std::string Identify(Connection& connection) {
+  constexpr std::string_view kPlace =
+      "HEX(CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id))";
+  // The time of the server's start, plus a second for every 2^24 calls that anybody has made.
+  constexpr std::string_view kStart = "(UUID_SHORT() >> 24 & 4294967295)";
+  // Halfway to now leaves room for such calls, and lies before any restart.
+  const std::string sql =
+      fmt::format("SELECT {0}, {1}, ({1} + UNIX_TIMESTAMP()) DIV 2 LIMIT 1", kPlace, kStart);
+  const std::vector<std::string> row = connection.Rows(sql).at(0);
+  return fmt::format("{0}={1} AND {2} BETWEEN {3} AND GREATEST({3}, {4})", kPlace,
+                     QuoteText(row[0]), kStart, row[1], row[2]);
+}
+
 Failure LackOfTls(const Endpoint& endpoint) {
-  return Failure("{} offers no TLS, which --ssl-mode {} demands; enable it on the server",
-                 endpoint.Describe(), kSslModes.Name(endpoint.ssl_mode));
+  return Failure(
+      "{} offers no TLS, and --ssl-mode or an ssl key in an option file demands it ({}); enable it "
+      "on the server, or do without by --ssl-mode PREFERRED",
+      endpoint.Describe(), kSslModes.Name(endpoint.ssl_mode));
 }
 
 }  // namespace
@@ -86,8 +102,8 @@ std::string QuoteText(std::string_view text) {
 
 void CheckTlsDemand(const Endpoint& endpoint) {
   if (endpoint.ssl_mode < SslMode::kRequired) return;
-  RefuseUncheckedTls(endpoint);
   NativeHandle trial;
+  RefuseUncheckedTls(endpoint);
   Configure(&trial.mysql, endpoint);
   if (!StopBeforeLogin(&trial.mysql)) return;
   Connect(&trial.mysql, endpoint, 0);
@@ -104,12 +120,10 @@ Connection::~Connection() = default;
 void Connection::Open(Endpoint endpoint) {
   endpoint_ = std::move(endpoint);
   LogIn();
-  if (endpoint_.server_identity.empty())
-    endpoint_.server_identity = Value(fmt::format("SELECT {} LIMIT 1", kServerIdentity)).value();
+  if (endpoint_.server_identity.empty()) endpoint_.server_identity = Identify(*this);
   // A mode that does not exist makes any other server reject the statement.
-  const std::string for_anyone =
-      fmt::format("{}, sql_mode=IF({}={}, '{}', 'another server')", kSessionSetup, kServerIdentity,
-                  QuoteText(endpoint_.server_identity), kSqlMode);
+  const std::string for_anyone = fmt::format("{}, sql_mode=IF({}, '{}', 'another server')",
+                                             kSessionSetup, endpoint_.server_identity, kSqlMode);
   try {
     session_setup_ = for_anyone + std::string(kPrivilegedSessionSetup);
     SetUpSession();
@@ -145,8 +159,7 @@ void Connection::SetUpSession() {
     Abort();
     throw Failure(
         "{} no longer leads to the server that the run began on: that has restarted, or the "
-        "address "
-        "now stands for another. Name one server, not a pool of them, and run again",
+        "address now stands for another. Name one server, not a pool of them, and run again",
         endpoint_.Describe());
   }
   if (error != 0) throw LastError(kSessionSetup);

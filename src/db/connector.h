@@ -16,7 +16,8 @@ inline constexpr unsigned kMoreResultsFlag = 8;
 // caller to check, because MariaDB's connector can fall back to plaintext.
 void ConfigureSecurity(MYSQL* handle, const Endpoint& endpoint);
 
-// Throws Refusal if the connector would skip a check that `endpoint` demands.
+// Throws Refusal if the connector would skip a check that `endpoint` demands. Call after
+// mysql_init: before that, it does not know its TLS library.
 void RefuseUncheckedTls(const Endpoint& endpoint);
 
 // For a connector that would log in without the TLS that was demanded: makes the next attempt end

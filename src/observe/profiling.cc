@@ -53,8 +53,8 @@ Profiler Profiling::For(Connection& admin, const ServerInfo& server, const Local
   if (!local.pid && (request_.cpu || request_.lock_source == LockSource::kEbpf)) {
     throw Refusal(
         "cannot profile: the server is not a process on this machine that this user may inspect. "
-        "Run mtbench "
-        "there as root, or ask for `--profile locks` alone, which can use performance_schema");
+        "Run mtbench there as root, or ask for `--profile locks` alone, which can use "
+        "performance_schema");
   }
   if (request_.cpu) Require("flamegraph", {"--check", "--pid", std::to_string(*local.pid)});
   const bool by_ebpf = local.pid && MayUseEbpf();

@@ -25,7 +25,13 @@ std::optional<Duration> ProbeSyncLatency(const fs::path& folder) {
   return total / syncs;
 }
 
-std::optional<std::string> SyncTrace::Obstacle() { return RunHelperTool("syncs", {"--check"}); }
+std::optional<std::string> SyncTrace::Obstacle() {
+  try {
+    return RunHelperTool("syncs", {"--check"});
+  } catch (const Refusal& not_found) {
+    return not_found.what();
+  }
+}
 
 void SyncTrace::Report(Result& result) {
   const std::string output = capture_.Finish();

@@ -120,8 +120,7 @@ void EnableWaitInstruments(Connection& admin, const ServerInfo& server, GlobalCh
   if (!server.settings.IsOn("performance_schema")) {
     throw Refusal(
         "--profile locks needs eBPF (as root, on the server's machine) or performance_schema, "
-        "which is off; "
-        "start the server with performance_schema=ON");
+        "which is off; start the server with performance_schema=ON");
   }
   try {
     SwitchOn(admin, globals, "setup_instruments", "enabled", IsLockInstrument("name"));

@@ -1,5 +1,6 @@
 #include "earlier_run.h"
 
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <vector>
@@ -27,10 +28,13 @@ constexpr OwnFile kResult{"result.json", R"("executable": "mtbench")"};
 constexpr OwnFile kSeries{"series.jsonl", R"("total_operations":)"};
 constexpr OwnFile kReport{"report.html", "<title>mtbench report</title>"};
 
-// A profile's folder is named like its row, and every row names its tables or its threads.
+// A profile's folder is named like its row, such as create_tables-1000_layout-file_threads-4.
 bool IsOwnProfile(const fs::directory_entry& entry) {
-  const std::string name = entry.path().filename();
-  return entry.is_directory() && (Contains(name, "_tables-") || Contains(name, "_threads-"));
+  const auto is_like = [&](const char* pattern) {
+    return fnmatch(pattern, entry.path().filename().c_str(), 0) == 0;
+  };
+  return entry.is_directory() &&
+         (is_like("*_tables-[0-9]*_layout-*") || is_like("*_threads-[0-9]*"));
 }
 
 // Relative to `folder`.

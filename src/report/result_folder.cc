@@ -35,7 +35,7 @@ bool IsWithin(const fs::path& inner, const fs::path& outer) {
 ResultFolder::ResultFolder(fs::path path, const std::optional<fs::path>& sandbox, bool with_report)
     : path_(std::move(path)) {
   TryWritingIn(FileSystem(path_).folder, path_);
-  // A new sandbox must be empty, and its own lock keeps other runs out.
+  // A new sandbox must be empty, so a folder within one is locked only once it is used.
   if (!sandbox || !IsWithin(path_, *sandbox)) {
     made_.emplace(path_);
     lock_ = TryLockFolder(path_);
@@ -51,6 +51,7 @@ ResultFolder::ResultFolder(fs::path path, const std::optional<fs::path>& sandbox
 void ResultFolder::Open() {
   if (series_) return;
   fs::create_directories(path_);
+  if (!lock_) lock_ = TryLockFolder(path_);
   MoveEarlierRunAside(path_);
   const fs::path series = path_ / "series.jsonl";
   series_ = FileDescriptor(open(series.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));

@@ -19,6 +19,7 @@ std::string DescribeTrend(const std::vector<double>& rates) {
 
 std::string DescribeErrors(const ErrorTally& errors) {
   std::vector<std::string> parts;
+  parts.reserve(errors.by_code.size());
   for (const auto& [code, count] : errors.by_code)
     parts.push_back(fmt::format("{} of code {}", FormatCount(count), code));
   return fmt::format("{}; {} retried", Join(parts, ", "), FormatCount(errors.retries));
@@ -40,7 +41,9 @@ std::vector<Finding> FindingsOf(const Result& result) {
                                        FormatPercent(result.counters.at("foreign_cpu_share")))});
     }
     findings.push_back({"Latency", DescribeLatency(measured.latency)});
-    if (const auto rates = measured.timeline.RatesByShare(5); !rates.empty())
+    constexpr uint64_t kLeastStepsForTrend = 25;
+    if (const auto rates = measured.timeline.RatesByShare(5);
+        !rates.empty() && measured.latency.count() >= kLeastStepsForTrend)
       findings.push_back({"Trend", DescribeTrend(rates)});
     findings.insert(findings.end(), result.findings.begin(), result.findings.end());
     findings.push_back(

@@ -49,8 +49,7 @@ void Harness::Preflight() {
   if (use == CatalogUse::kBorrows && catalog_->stored()) {
     throw Refusal(
         "--mode {} makes a catalog and drops it again, and '{}' exists; choose another --prefix, "
-        "or "
-        "remove it with --mode drop",
+        "or remove it with --mode drop",
         case_.mode->name, spec_.prefix);
   }
   case_.workload->Check(*this);
@@ -60,6 +59,8 @@ void Harness::Preflight() {
       reporter_.console().Note("Asking the server which of the catalog's tables exist");
     }
     if (use != CatalogUse::kDrops) catalog_->RefuseIfLargerThan(spec_);
+    if (case_.catalog.implied_layout.value_or(spec_.layout) != spec_.layout)
+      Warn("the server option innodb_file_per_table has no effect: the catalog keeps its layout");
     intent.new_catalog = !catalog_->stored();
     intent.unlocked = !catalog_->is_locked();
     intent.drops =

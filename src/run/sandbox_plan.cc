@@ -49,13 +49,12 @@ SandboxPlan::SandboxPlan(const Case& test, bool force) : program(FindProgramFor(
   const DiskSpace need = EstimateFootprint(spec, spec.tables, storage);
   if (usable.Holds(need)) return;
 
-  if (!test.catalog.layout && spec.is_innodb()) {
+  if (!test.catalog.layout && !test.catalog.implied_layout && spec.is_innodb()) {
     spec.layout = auto_layout = kDensestLayout;
     if (!record && !settings.page_size) storage.page_size = page_size = kDensestPageSize;
     note = fmt::format(
         "A file per table would take about {} and {} inodes, more than the disk has to spare ({}), "
-        "so the "
-        "layout is '{}' with {} KiB pages.",
+        "so the layout is '{}' with {} KiB pages.",
         FormatBytes(static_cast<double>(need.bytes)), FormatCount(need.inodes),
         FormatBytes(static_cast<double>(usable.bytes)), kLayouts.Name(auto_layout),
         page_size / kKiB);

@@ -1,6 +1,5 @@
 #include "mtbench/run/session.h"
 
-#include <algorithm>
 #include <set>
 
 #include "mtbench/run/context.h"
@@ -46,17 +45,13 @@ class Session {
           "The temporary sandbox goes, so nothing remains; with --sandbox DIR a run can be "
           "resumed");
     }
-    const bool resumes = !plan_.DropsBetweenCases() &&
-                         std::none_of(plan_.cases.begin(), plan_.cases.end(), [](const Case& each) {
-                           return each.mode->catalog_use == CatalogUse::kBorrows;
-                         });
     const Case& first = plan_.cases.front();
     reporter_.console().Warn(
         fmt::format("catalog '{}' remains {}. {}\n  {}", first.catalog.prefix,
                     plan_.own_server ? "on " + plan_.own_server->Describe()
                                      : "in sandbox " + first.sandbox.folder->string(),
-                    resumes ? "Run the same command to resume, or remove it with"
-                            : "This run cannot resume from it; remove it with",
+                    plan_.CanResume() ? "Run the same command to resume, or remove it with"
+                                      : "This run cannot resume from it; remove it with",
                     plan_.drop_command));
   }
 
@@ -188,11 +183,12 @@ class Session {
   Profiling profiling_;
   std::optional<Target> target_;
   SandboxSettings served_;
-  const Case* last_on_catalog_ =
-      nullptr;                   // The last case that may have left a catalog on the server.
-  bool catalog_exists_ = false;  // As far as this run has seen.
-  std::optional<bool>
-      found_catalog_;  // Whether it did at the first look, and so is not this run's.
+  // The last case that may have left a catalog on the server.
+  const Case* last_on_catalog_ = nullptr;
+  // Whether there is a catalog, as far as this run has seen.
+  bool catalog_exists_ = false;
+  // Whether there was one at the first look, which is then not this run's to drop between cases.
+  std::optional<bool> found_catalog_;
   std::set<const Case*> skipped_;
 };
 

@@ -75,14 +75,14 @@ void Supervisor::GuardDisk() const {
   if (usable.bytes == 0 || usable.inodes == 0) {
     throw Failure(
         "stopped before the disk of {} runs out of {}. Free some and run the same command again, "
-        "or "
-        "clean up with --mode drop",
+        "or clean up with --mode drop",
         disk_->folder.string(), usable.bytes == 0 ? "space" : "inodes");
   }
 }
 
 std::string Supervisor::OurBusySessions() const {
   std::vector<std::string> ids;
+  ids.reserve(clients_.size());
   for (Client& client : clients_) ids.push_back(std::to_string(client.connection().id()));
   return fmt::format("FROM information_schema.processlist WHERE command<>'Sleep' AND id IN ({})",
                      Join(ids, ","));

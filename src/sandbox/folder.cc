@@ -92,7 +92,7 @@ fs::path SandboxLocation(const SandboxSettings& settings) {
 void RemoveAbandonedSandboxes(const fs::path& parent) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
-    struct stat info {};
+    struct stat info = {};
     if (!entry.path().filename().string().starts_with(kTemporaryStem) ||
         lstat(entry.path().c_str(), &info) != 0 || !S_ISDIR(info.st_mode) ||
         info.st_uid != geteuid()) {

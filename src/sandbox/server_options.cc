@@ -60,12 +60,13 @@ bool IsReservedOption(std::string_view option) {
 }
 
 bool HoldsSecret(std::string_view option) {
-  constexpr std::array kEndings = {"password",    "passwd", "passphrase", "pass",
-                                   "pwd",         "token",  "auth",       "filekey",
-                                   "credentials", "_pin",   "access_key", "api_key"};
+  constexpr std::array kEndings = {"pwd",  "token",       "auth",       "filekey",
+                                   "_pin", "credentials", "access_key", "api_key"};
   const std::string setting = SettingOf(option);
   const std::string value = ToLower(ValueOf(option));
-  const bool by_name = Contains(setting, "secret") ||
+  // Also a passphrase, and any abbreviation that MariaDB takes.
+  const bool password = Contains(setting.substr(setting.find_last_of("_.") + 1), "pass");
+  const bool by_name = password || Contains(setting, "secret") ||
                        std::any_of(kEndings.begin(), kEndings.end(),
                                    [&](const char* ending) { return setting.ends_with(ending); });
   // A list of further options, such as wsrep_provider_options, or an address with a login.

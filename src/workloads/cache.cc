@@ -14,6 +14,8 @@ constexpr Duration kWarmingWindow = std::chrono::milliseconds(200);
 constexpr int kMostWarmingWindows = 50;
 constexpr size_t kCostRounds = 8;
 
+using MissCost = std::optional<double> MissCosts::*;
+
 bool Agree(const CacheRates& a, const CacheRates& b) {
   const auto close = [](CacheRates::Rate x, CacheRates::Rate y) {
     return std::abs(x.value_or(0) - y.value_or(0)) <= kNoise + 0.1 * x.value_or(0);
@@ -198,8 +200,7 @@ class Sweep {
     return &result;
   }
 
-  static std::string ReportCost(Result& result, const std::vector<MissCosts>& rounds,
-                                std::optional<double> MissCosts::*cost,
+  static std::string ReportCost(Result& result, const std::vector<MissCosts>& rounds, MissCost cost,
                                 const std::string& counter) {
     std::vector<double> values;
     values.reserve(rounds.size());

@@ -6,10 +6,12 @@
 namespace mtbench {
 namespace {
 
+using WhichRate = CacheRates::Rate CacheRates::*;
+
 std::string Cell(CacheRates::Rate rate) { return rate ? FormatNumber(*rate) : "-"; }
 
 // The first point at which `rate` passes kCliff.
-const CachePoint* FirstPast(const CacheCurve& curve, CacheRates::Rate CacheRates::*rate) {
+const CachePoint* FirstPast(const CacheCurve& curve, WhichRate rate) {
   const auto found = std::find_if(curve.begin(), curve.end(), [&](const CachePoint& point) {
     return point.rates.*rate >= kCliff;
   });

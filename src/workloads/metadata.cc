@@ -54,6 +54,11 @@ class Metadata : public Workload {
     }
     bench.Conclude({"Schemas", fmt::format("the huge one has {} tables, the tiny one 2",
                                            FormatCount(LookedUpTable(bench.spec()) + 1))});
+    if (const uint64_t others = CountOtherSchemas(bench.admin(), bench.spec()); others > 0) {
+      bench.Warn(fmt::format(
+          "the server holds {} other schema(s), whose tables slow the queries that name no schema",
+          FormatCount(others)));
+    }
     bench.Conclude({"Latency", Join(lines, "\n")});
     for (const auto& [question, form] : fastest)
       bench.Conclude({"Fastest", fmt::format("for {}: {}", question, form.second)});

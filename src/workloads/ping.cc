@@ -39,8 +39,8 @@ class Ping : public Workload {
         return kOneOperation;
       };
     }
-    std::vector<size_t> starts;
-    for (size_t i = 0; i < load_.batch; ++i) starts.push_back(i * (kSql.size() + 1));
+    std::vector<size_t> starts(load_.batch);
+    for (size_t i = 0; i < load_.batch; ++i) starts[i] = i * (kSql.size() + 1);
     const std::string sql = Join(std::vector(load_.batch, std::string(kSql)), ";");
     return [&client, sql, starts] { return SendBatch(client, sql, starts, 0); };
   }

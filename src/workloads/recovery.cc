@@ -28,8 +28,7 @@ class Recovery : public Workload {
         bench.server().settings.Number("innodb_flush_log_at_trx_commit") == 0) {
       throw Refusal(
           "a server without syncs, or with innodb_flush_log_at_trx_commit=0, cannot promise to "
-          "survive a crash; "
-          "use --durability full or relaxed");
+          "survive a crash; use --durability full or relaxed");
     }
   }
 
@@ -89,19 +88,26 @@ class Recovery : public Workload {
     const double copy_rate = bytes / Seconds(copied.measurement.elapsed);
     const double rate = std::min(link_rate, copy_rate);
     const double most_bytes = std::max(0.0, Seconds(goal_) - start_seconds) * rate;
-    const double most_tables = std::floor(static_cast<double>(bench.spec().tables) *
-                                          Seconds(goal_) / (bytes / rate + start_seconds));
-    copied.counters.insert({{"data_bytes", bytes},
-                            {"bytes_per_second", copy_rate},
-                            {"largest_bytes", most_bytes},
-                            {"largest_tables", most_tables}});
+    copied.counters.insert(
+        {{"data_bytes", bytes}, {"bytes_per_second", copy_rate}, {"largest_bytes", most_bytes}});
     bench.Conclude(
         {"Copy", fmt::format("{} at {}/s, against {}/s for a link of {} Gbit/s", FormatBytes(bytes),
                              FormatBytes(copy_rate), FormatBytes(link_rate), link_gbit_)});
-    bench.Conclude({"Largest", fmt::format("to be restored in {} (an extrapolation): {} in as many "
-                                           "tables as here,\nor {} tables as small as these{}",
-                                           FormatDuration(goal_), FormatRoughBytes(most_bytes),
-                                           FormatRoughNumber(most_tables), BusyMark(busy))});
+    std::string largest =
+        fmt::format("to be restored in {} (an extrapolation): {} in as many tables as here",
+                    FormatDuration(goal_), FormatRoughBytes(most_bytes));
+    if (const uint64_t others = CountOtherSchemas(bench.admin(), bench.spec()); others > 0) {
+      bench.Warn(fmt::format(
+          "the sandbox holds {} other schema(s), so these times are not those of {} tables alone; "
+          "use a new --sandbox",
+          FormatCount(others), FormatCount(bench.spec().tables)));
+    } else {
+      const double most_tables = std::floor(static_cast<double>(bench.spec().tables) *
+                                            Seconds(goal_) / (bytes / rate + start_seconds));
+      copied.counters["largest_tables"] = most_tables;
+      largest += fmt::format(",\nor {} tables as small as these", FormatRoughNumber(most_tables));
+    }
+    bench.Conclude({"Largest", largest.append(BusyMark(busy))});
   }
 
   double link_gbit_;

@@ -11,8 +11,7 @@ namespace {
 constexpr Choices<DropBy, 2> kDropUnits{{"table", "schema"}};
 constexpr std::string_view kWhyKept =
     "it holds what mtbench did not make, or the account lacks EXECUTE and EVENT to see that it "
-    "does "
-    "not";
+    "does not";
 
 // Drops whole schemas, and counts their tables as its operations. It looks into each one just
 // before it drops it, and goes table by table through one that holds anything else.

@@ -50,6 +50,13 @@ void TimedLoad::Explain(Bench& bench, Result& result) const {
        fmt::format("p50 {}, p99 {}, from sending; the latency above counts from the planned start",
                    FormatDuration(service.Percentile(0.5)),
                    FormatDuration(service.Percentile(0.99)))});
+  const double planned = Ratio(unsent + measured.operations, Seconds(time));
+  if (planned > 1.05 * *rate) {
+    bench.Warn(fmt::format(
+        "--time holds so few round trips that the rate was {} a second, not {}; make it longer, or "
+        "--batch smaller",
+        FormatNumber(planned), FormatNumber(*rate)));
+  }
   if (overloaded) {
     bench.Warn(fmt::format(
         "overload: only {} of the {} statements a second were done, and {} were never sent, so "

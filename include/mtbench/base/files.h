@@ -33,6 +33,8 @@ class FileDescriptor {
   int fd_;
 };
 
+bool IsOpen(int descriptor);
+
 // Puts /dev/null on any of the three standard descriptors that is closed. Otherwise the next file
 // or connection would get its number, and with it whatever is printed.
 void OccupyStandardDescriptors();

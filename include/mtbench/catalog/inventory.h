@@ -25,6 +25,9 @@ Inventory ListContainers(Connection& connection, const Dialect& dialect, const C
 Inventory TakeInventory(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
                         Listing listing);
 
+// The schemas that are neither the catalog's nor the server's own.
+uint64_t CountOtherSchemas(Connection& connection, const CatalogSpec& spec);
+
 struct SchemaContent {
   IndexSet own_tables;
   bool has_other_tables = false;  // Views too, whatever they are called.

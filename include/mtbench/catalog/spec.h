@@ -44,6 +44,7 @@ struct CatalogRequest {
   std::optional<uint64_t> tables;
   std::optional<uint64_t> tables_per_schema;
   std::optional<Layout> layout;
+  std::optional<Layout> implied_layout;  // By a server option. Only a new catalog must follow it.
   std::optional<std::string> engine;
   std::optional<Shape> shape;
 

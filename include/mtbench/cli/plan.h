@@ -37,6 +37,8 @@ struct Plan {
   bool IsTemporary() const { return !own_server && !cases.front().sandbox.folder; }
   // Whether a catalog on a lasting server must make way for a later case's.
   bool DropsBetweenCases() const;
+  // Whether it can run again on the catalog that it left at any point.
+  bool CanResume() const;
 
   std::vector<Case> cases;
   size_t repetitions = 1;

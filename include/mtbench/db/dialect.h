@@ -25,10 +25,6 @@ struct Version {
   auto operator<=>(const Version&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
-// Tells one start of one server from all others. The top of UUID_SHORT is the time of that start.
-inline constexpr std::string_view kServerIdentity =
-    "HEX(CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id, UUID_SHORT() >> 24))";
-
 // Sent once on every connection. Each server runs only the commented parts that it knows.
 inline constexpr std::string_view kSqlMode = "NO_ENGINE_SUBSTITUTION";
 inline constexpr std::string_view kSessionSetup =

@@ -28,8 +28,8 @@ struct Endpoint {
 
   std::chrono::seconds timeout{120};  // For each read and write.
 
-  // An address can come to lead elsewhere, and a session id means nothing there. If this is set, a
-  // connection fails unless it reaches this very start of this very server.
+  // An address can come to lead elsewhere, and a session id means nothing there. If this SQL
+  // condition is set, a connection fails unless it holds; and it holds on one start of one server.
   std::string server_identity{};
 
   bool is_tcp() const { return !host.empty(); }

@@ -11,6 +11,8 @@
 namespace mtbench {
 
 struct OutputRequest {
+  bool NeedsStandardOutput() const { return json_on_stdout || (!folder && !json_file); }
+
   std::optional<fs::path> folder;
   std::optional<fs::path> sandbox;  // The folder may lie within this one.
   std::optional<fs::path> json_file;

@@ -1,0 +1,190 @@
+import shutil
+import subprocess
+
+import pytest
+
+from binary import mtbench, start
+from servers import FLAVORS, Server, any_flavor, program, wait_until
+
+PING = "--mode ping --time 10ms --threads 1"
+
+both_connectors = pytest.mark.parametrize("connector", FLAVORS)
+
+
+@pytest.fixture(scope="module")
+def certificates(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tls")
+    new = "openssl req -x509 -newkey rsa:2048 -nodes -days 2".split()
+    signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE".split()
+    signed += ["-addext", "subjectAltName=DNS:localhost"]
+    for name, subject, more in (
+        ("ca", "ca", []),
+        ("other", "other", []),
+        ("server", "localhost", signed),
+    ):
+        subprocess.run(
+            [
+                *new,
+                "-subj",
+                f"/CN={subject}",
+                "-keyout",
+                f"{name}.key",
+                "-out",
+                f"{name}.pem",
+                *more,
+            ],
+            cwd=folder,
+            check=True,
+            capture_output=True,
+        )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tls_server(certificates):
+    with Server(
+        any_flavor(),
+        f"--ssl-ca={certificates}/ca.pem",
+        f"--ssl-cert={certificates}/server.pem",
+        f"--ssl-key={certificates}/server.key",
+    ) as server:
+        yield server
+
+
+def outcome_of(run):
+    if run.status == 0:
+        return "plain" if run.context["tls_cipher"] == "none" else "tls"
+    assert "error 2026" in run.err or "cannot keep to --ssl-mode" in run.err, run.err
+    return "refused"
+
+
+@pytest.mark.parametrize(
+    ("mode", "host", "ca", "outcome"),
+    [
+        ("DISABLED", "127.0.0.1", None, "plain"),
+        ("preferred", "127.0.0.1", None, "tls"),
+        ("REQUIRED", "127.0.0.1", "other", "tls"),
+        ("VERIFY_CA", "127.0.0.1", "ca", "tls"),
+        ("VERIFY_CA", "localhost", "other", "refused"),
+        ("VERIFY_IDENTITY", "localhost", "ca", "tls"),
+        ("VERIFY_IDENTITY", "127.0.0.1", "ca", "refused"),
+        ("VERIFY_IDENTITY", "localhost", "other", "refused"),
+    ],
+)
+@both_connectors
+def test_each_ssl_mode_means_the_same(tls_server, certificates, connector, mode, host, ca, outcome):
+    trust = ["--ssl-ca", certificates / f"{ca}.pem"] if ca else []
+    run = mtbench(
+        PING,
+        f"--no-defaults -uroot -h {host} -P {tls_server.port} --ssl-mode {mode}",
+        trust,
+        connector=connector,
+        status=None,
+    )
+    assert outcome_of(run) == outcome
+
+
+@pytest.mark.parametrize(
+    ("keys", "outcome"),
+    [
+        ("[client]\nskip-ssl", "plain"),
+        ("[client]\nssl=0", "plain"),
+        ("[client]\nssl-ca={other}\n[client-mariadb]\nDisable_SSL", "plain"),
+        ("[client]\nskip-ssl\nssl", "tls"),
+        ("[client]\nssl-mode=DISABLED\nssl=on", "tls"),
+        ("[client]\nssl-mode=REQUIRED\nskip-ssl", "tls"),
+        ("[client]\nssl-mode=REQUIRED\nssl-ca={other}", "tls"),
+        ("[client]\nskip-ssl\nssl-ca={other}", "refused"),
+        ("[client-mariadb]\nssl-verify-server-cert\nssl-ca={ca}", "refused"),
+        ("[client]\nssl-verify-server-cert\nskip-ssl-verify-server-cert", "tls"),
+    ],
+)
+@both_connectors
+def test_the_keys_of_either_client_choose_tls(tls_server, certificates, connector, keys, outcome):
+    file = certificates / "my.cnf"
+    file.write_text(keys.format(ca=certificates / "ca.pem", other=certificates / "other.pem"))
+    login = f"-uroot -h 127.0.0.1 -P {tls_server.port} --defaults-file {file}"
+    assert outcome_of(mtbench(PING, login, connector=connector, status=None)) == outcome
+
+
+@both_connectors
+def test_a_connection_that_is_lost_over_tls_is_called_lost(tls_server, connector):
+    login = f"--no-defaults -uroot -h 127.0.0.1 -P {tls_server.port} --ssl-mode REQUIRED"
+    before = tls_server.status("Com_do")
+    running = start("--mode ping --time 1m --warmup 0", login, connector=connector)
+    wait_until(lambda: tls_server.status("Com_do") > before)
+    tls_server.restart()
+    assert "the server stopped" in running.finish(1).err
+
+
+@pytest.mark.parametrize(
+    ("keys", "status"),
+    [
+        ("[client]\nssl-mode=REQUIRED", 1),
+        ("[client]\nssl", 1),
+        ("[client]\nssl-cipher=HIGH", 1),
+        ("[client-mariadb]\nssl-verify-server-cert", 2),
+        ("[client]\nssl-mode=PREFERRED\nssl-verify-server-cert", 2),
+        ("[client]\nssl=perhaps", 2),
+        ("[client]\nssl-mode=PREFERRED", 0),
+    ],
+)
+@both_connectors
+def test_a_demand_for_tls_sends_no_login_in_plain_text(mariadb, connector, tmp_path, keys, status):
+    (tmp_path / "my.cnf").write_text(keys)
+    mariadb.add_user()
+    logins = "SELECT IFNULL(SUM(total_connections), 0) FROM performance_schema.users WHERE user='u'"
+    before = mariadb.value(logins)
+    login = f"-uu -h 127.0.0.1 -P {mariadb.port} --defaults-file {tmp_path}/my.cnf"
+    run = mtbench(PING, login, status=status, connector=connector)
+    assert (mariadb.value(logins) > before) == (status == 0)
+    assert status != 0 or outcome_of(run) == "plain"
+
+
+@pytest.mark.parametrize(
+    "flags", ["--ssl-mode REQUIRED", "--ssl-mode DISABLED --get-server-public-key"]
+)
+@both_connectors
+def test_a_first_caching_sha2_login(tls_server, connector, flags):
+    program("mysql")
+    tls_server.sql("DROP USER IF EXISTS u", "CREATE USER u IDENTIFIED BY 'p$#z'")
+    run = mtbench(
+        PING,
+        f"--no-defaults -uu -h 127.0.0.1 -P {tls_server.port}",
+        "-pp$#z",
+        flags,
+        connector=connector,
+    )
+    assert run.row["iterations"] > 0
+
+
+@pytest.fixture(scope="module")
+def connector_3_4():
+    """An environment in which the binary loads that version in place of the one it was built with."""
+    prefix = program("mysql").parents[2] / "connector-3.4"  # Beside it, and from the same place.
+    if not (prefix / "lib/mariadb").exists():
+        conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))))
+        create = "create --yes --quiet --override-channels --channel conda-forge --prefix"
+        subprocess.run([conda, *create.split(), prefix, "mariadb-connector-c=3.4"], check=True)
+    return {"LD_LIBRARY_PATH": str(prefix / "lib/mariadb")}
+
+
+@pytest.mark.parametrize(
+    ("mode", "host", "ca", "variable", "outcome"),
+    [
+        ("REQUIRED", "127.0.0.1", "other", None, "tls"),
+        ("VERIFY_CA", "127.0.0.1", "ca", None, "tls"),
+        ("VERIFY_CA", "127.0.0.1", "other", None, "refused"),
+        ("VERIFY_IDENTITY", "localhost", "ca", None, "tls"),
+        ("VERIFY_IDENTITY", "127.0.0.1", "ca", None, "refused"),
+        ("VERIFY_CA", "localhost", "other", "MARIADB_TLS_DISABLE_PEER_VERIFICATION", "refused"),
+    ],
+)
+def test_connector_3_4_skips_no_check(
+    tls_server, certificates, connector_3_4, mode, host, ca, variable, outcome
+):
+    env = connector_3_4 | ({variable: "1"} if variable else {})
+    assert "Connector/C 3.4" in mtbench("--version", env=env).out
+    login = f"--no-defaults -uroot -h {host} -P {tls_server.port} --ssl-mode {mode} --ssl-ca"
+    run = mtbench(PING, login, certificates / f"{ca}.pem", env=env, status=None)
+    assert outcome_of(run) == outcome
