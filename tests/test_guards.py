@@ -141,6 +141,20 @@ def test_reconnecting_workers_drop_nothing_on_another_server(mariadb, second_ser
     assert second_server.tables() == catalog_of(5)
 
 
+def test_a_sweep_drops_nothing_on_another_server(mariadb, second_server):
+    second_server.reset()
+    on(second_server, "--mode create --tables 2")
+
+    def take_over(sql):
+        if sql.startswith("CREATE TABLE mtbench_0"):
+            proxy.server = second_server
+
+    with Proxy(mariadb, take_over) as proxy:
+        run = on(proxy, "--mode create --tables 2 --threads 1,2", status=1)
+    assert "no longer leads to the server" in run.err
+    assert second_server.tables() == catalog_of(2)
+
+
 @pytest.mark.parametrize("change", ["restart", "many calls of UUID_SHORT"])
 def test_only_a_restart_makes_a_server_another(second_server, change):
     second_server.reset()

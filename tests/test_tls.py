@@ -160,7 +160,7 @@ def test_a_first_caching_sha2_login(tls_server, connector, flags):
 
 @pytest.fixture(scope="module")
 def connector_3_4():
-    """An environment in which the binary loads that version in place of the one it was built with."""
+    """An environment in which the binary loads that version in place of its own."""
     prefix = program("mysql").parents[2] / "connector-3.4"  # Beside it, and from the same place.
     if not (prefix / "lib/mariadb").exists():
         conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))))

@@ -31,7 +31,10 @@ void WarnOfUnheededOptions(const Sandbox& sandbox, const Case& test, Console& co
 Target::Target(const Plan& plan, const Case& test, const std::vector<std::string>& extra_options,
                Console& console)
     : own_server_(plan.own_server) {
-  if (own_server_) return;
+  if (own_server_) {
+    own_server_ = Connection(*own_server_).endpoint();  // Every case gets this very server.
+    return;
+  }
   if (!test.sandbox.folder) RemoveAbandonedSandboxes(SandboxLocation(test.sandbox));
   const SandboxPlan sandbox_plan(test, plan.force);
   auto_layout_ = sandbox_plan.auto_layout;
