@@ -33,7 +33,7 @@ void Lane::Run(const Worker& worker, const Schedule& schedule, Turn turn, Clock:
   try {
     if (schedule.steps_per_second) {
       RunOpenLoop(worker, schedule, turn, start, stop);
-    } else {
+    } else if (schedule.duration != Duration::zero()) {
       RunClosedLoop(
           worker, schedule.duration ? start + *schedule.duration : Clock::time_point::max(), stop);
     }
@@ -45,15 +45,16 @@ void Lane::Run(const Worker& worker, const Schedule& schedule, Turn turn, Clock:
 
 void Lane::RunClosedLoop(const Worker& worker, Clock::time_point end,
                          const std::atomic<bool>& stop) {
-  // One reading of the clock ends a step and begins the next.
-  for (Clock::time_point began = Now(); began < end && !stop.load(std::memory_order_relaxed);) {
+  // One reading of the clock ends a step and begins the next. A thread that woke only after `end`
+  // still takes one step, or a short phase on a busy machine would have no result.
+  for (Clock::time_point began = Now(); !stop.load(std::memory_order_relaxed);) {
     const StepResult step = worker.step();
     const Clock::time_point ended = Now();
     if (step.succeeded > 0) [[likely]] {
       operations.Add(step.succeeded);
       latency.Record(ended - began);
     }
-    if (step.finished) return;
+    if (step.finished || ended >= end) return;
     began = ended;
   }
 }

@@ -27,6 +27,12 @@ TEST(Engine, CountsOnlyWhatSucceeded) {
   EXPECT_FALSE(measured.failure);
 }
 
+TEST(Engine, EveryWorkerStepsOnceInAnyTimeButNone) {
+  const Workers workers = Copies(4, [] { return kOneOperation; });
+  EXPECT_EQ(RunWorkers(workers, {Duration(1)}, {}, NoWatcher).operations, 4);
+  EXPECT_EQ(RunWorkers(workers, {Duration(0)}, {}, NoWatcher).operations, 0);
+}
+
 TEST(Engine, PinsWorkersInTurn) {
   const CpuList cpus = AllowedCpus();
   std::vector<CpuList> seen(2 * cpus.size());
