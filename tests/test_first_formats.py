@@ -1,0 +1,81 @@
+"""What users stored with the first release opens in this one."""
+
+import json
+import shutil
+
+import pytest
+
+from binary import mtbench, on, tool
+from servers import ROOT, Server, catalog_of
+
+RESULTS = ROOT / "tests/first_formats/results"
+CATALOG = (ROOT / "tests/first_formats/catalog.sql").read_text().split(";\n")[:-1]
+
+
+def test_a_catalog_is_used_grown_and_dropped(server):
+    server.sql(*CATALOG)
+    row = on(server, "--mode access --time 10ms").row
+    assert row["name"].startswith("access/tables:3/layout:file/")
+    assert on(server, "--mode create --tables 5 --shape int-pk").row["iterations"] == 2
+    assert server.tables() == catalog_of(5, 2)
+    assert on(server, "--mode drop").row["iterations"] == 5
+    assert server.schemas() == set()
+
+
+def test_a_sandbox_starts_with_its_catalog(disk):
+    with Server("mariadb") as server:
+        server.sql(*CATALOG)
+        series = ".".join(server.value("SELECT VERSION()").split(".")[:2])
+        server.process.terminate()
+        server.process.wait()
+        shutil.move(server.folder / "data", disk)
+    record = {
+        "format_version": 1,
+        "series": f"MariaDB {series}",
+        "program": server.process.args[0].as_posix(),
+        "page_size": 16384,
+        "temporary": False,
+    }
+    (disk / "mtbench-sandbox.json").write_text(json.dumps(record))
+    row = mtbench("--mode create --tables 4 --sandbox", disk).row
+    assert (row["iterations"], row["tables_existing"]) == (1, 3)
+    assert json.loads((disk / "mtbench-sandbox.json").read_text()) == record
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "300 tables were created at",
+        "The table cache gives out near",
+        "The slowest metadata query that finished was",
+        "of the lock waiting was on",
+        "the server lists all 300 tables",
+        "Create rate and tail as the catalog grows",
+        "Throughput and misses against active tables",
+        "Metadata latency",
+        "Shutdown, copy, start and recovery",
+        "Lock flame graph: create/tables:300",
+        "table_open_cache: <b>100</b>",
+    ],
+)
+def test_a_result_folder_gives_its_whole_report(first_report, shown):
+    assert shown in first_report
+
+
+@pytest.fixture(scope="module")
+def first_report(tmp_path_factory):
+    page = tmp_path_factory.mktemp("report") / "report.html"
+    tool("report", RESULTS, "-o", page)
+    return page.read_text()
+
+
+def test_a_result_folder_is_compared_with_a_new_run_and_moved_aside_whole(mariadb, tmp_path):
+    shutil.copytree(RESULTS, tmp_path / "out")
+    on(mariadb, "--mode create --tables 300 --out", tmp_path / "out")
+    before = {file.relative_to(RESULTS) for file in RESULTS.rglob("*")}
+    aside = tmp_path / "out/earlier-1"
+    assert {file.relative_to(aside) for file in aside.rglob("*")} == before
+    table = tool("compare", aside, tmp_path / "out", status=1).splitlines()
+    (created,) = (line for line in table if line.startswith("  create/"))
+    assert created.endswith("no verdict")
+    assert "MISSING" in "".join(table)

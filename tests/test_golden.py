@@ -1,0 +1,162 @@
+"""What is released: exit statuses, row names, JSON keys, flags and the SQL that modes send.
+
+Keys and flags may be added; all else must stay as tests/golden/ has it. MTBENCH_RECORD_GOLDEN=1
+records a scenario that is new.
+"""
+
+import json
+import os
+import re
+from collections import defaultdict
+
+import pytest
+
+from binary import mtbench, on
+from proxy import Proxy
+from servers import ROOT
+
+SMALL = "--tables 3 --tables-per-schema 2 --threads 1"
+SHORT = "--time 20ms --warmup 0"
+
+# Each is a list of commands, run in order on one server.
+ON_A_SERVER = {
+    "create": [
+        f"--mode create {SMALL}",
+        "--mode create --tables 5 --threads 1 --reconnect",
+        "--mode create --shape wide",
+        "--mode lifecycle",
+        "--mode drop --tables 2",
+        "--mode drop --threads 1",
+        "--mode drop",
+    ],
+    "layouts": [
+        f"--mode create,drop {SMALL} --layout system --allow-set-global --drop-by schema",
+        f"--mode create,drop {SMALL} --layout general",
+        f"--mode create,drop {SMALL} --engine MyISAM",
+    ],
+    "shapes": ["--mode lifecycle --tables 1 --threads 1 --shape sbtest,int,int-pk,wide,fk,trigger"],
+    "access": [
+        f"--mode access {SMALL} {SHORT} --active 2 --placement packed --distribution uniform,zipf",
+        f"--mode access --threads 1 {SHORT} --op insert",
+        "--mode access --active 4",
+        "--mode cache --time 20ms",
+        "--mode ping --threads 1,2 --time 200ms --warmup 0 --rate 200 --benchmark_repetitions=2",
+        f"--mode ping {SHORT} --batch 2",
+    ],
+    "metadata": ["--mode metadata --tables 2,4 --time 1ms"],
+    "alter": [
+        f"--mode alter {SMALL} --alter add-column,add-index",
+        "--mode alter --threads 1 --alter-sql FORCE --bystander",
+    ],
+    "growth": [
+        "--mode growth --rows 2 --threads 1 --pattern append,random,prefixed",
+        "--mode growth --rows 2 --threads 1",
+        "--mode recovery",
+    ],
+    "fsync": [f"--mode fsync {SMALL}"],
+}
+IN_A_SANDBOX = {
+    "recovery": ["--mode recovery --tables 3 --durability relaxed"],
+    "fsync": ["--mode fsync --tables 3"],
+    "sweep": [
+        f"--mode access --tables 3 {SHORT} --durability off --vary-option max_connections=30,40"
+    ],
+    "mistakes": [
+        "--mode crate",
+        "--mode ping --tables 3",
+        "--mode recovery --durability off",
+        "--mode ping --server-option no_such_option=1",
+        "--mode ping --no-defaults --socket /no/such/socket",
+    ],
+}
+
+# These depend on the machine, its load, or the version of a server or library.
+NOT_ALWAYS_THERE = re.compile(
+    r"machine_busy|client_limited|server_cpu_us_per_op|\w*bytes_per_table|\w+_syncs_per_op"
+    r"|sync_limit_per_second|predicted_per_second|warning N|library_\w+|json_schema_version"
+    r"|innodb_change_buffering|aslr_enabled"
+)
+CHANGES = re.compile(r"(CREATE|DROP|ALTER|TRUNCATE|INSERT|REPLACE|UPDATE|DELETE|SET|DO|USE) ")
+LOOKUPS = re.compile(r"mt\\?_\d|mtbench\\?_lone|table_schema='mtbench_0'|ORDER BY data_length")
+# The manifest has a format version, and may grow with it.
+BOOKKEEPING = re.compile(r"(?!SHOW TABLES).*`mtbench`|SELECT engine |SHOW CREATE ")
+VARYING = {
+    r"IF\(HEX\(CONCAT_WS.*, 'NO_ENGINE": "IF(<same server>, 'NO_ENGINE",
+    r"\(NOW\(\),'.*": "(NOW(),<key>), ...",
+    r"^((?:SELECT \w+ FROM|INSERT INTO) mtbench)_\d+\.mt_\d+": r"\1_N.mt_N",
+    r"(mt_N \(k,.*VALUES \(|mt_N \(id,.*VALUES \(1,)\d+": r"\1N",
+}
+
+
+def steady_sql(statements):
+    """Each kind of statement once, in order."""
+    kept = []
+    for sql in statements:
+        if (CHANGES.match(sql) or LOOKUPS.search(sql)) and not BOOKKEEPING.match(sql):
+            for pattern, replacement in VARYING.items():
+                sql = re.sub(pattern, replacement, sql)
+            kept.append(sql)
+    return list(dict.fromkeys(kept))
+
+
+def steady_keys(mapping):
+    keys = {re.sub(r" \d+$", " N", key) for key in mapping}
+    return {key for key in keys if not NOT_ALWAYS_THERE.fullmatch(key)}
+
+
+class Record:
+    """Of one scenario."""
+
+    def __init__(self):
+        self.commands = {}
+        self.keys = defaultdict(set)
+
+    def add(self, command, run, statements=()):
+        rows = run.document["benchmarks"] if run.document else []
+        sql = steady_sql(statements)
+        self.commands[command] = {
+            "status": run.status,
+            "rows": list(dict.fromkeys(row["name"] for row in rows)),
+            # Every command begins with the same set-up of its sessions.
+            "sql": sql[1:] if self.commands else sql,
+        }
+        for row in rows:
+            self.keys[row["name"].split("/")[0]] |= steady_keys(row)
+            self.keys["context"] |= steady_keys(run.context)
+
+    def check(self, name):
+        keys = {kind: ", ".join(sorted(names)) for kind, names in self.keys.items()}
+        frozen = golden(name, {"commands": self.commands, "keys": keys})
+        assert self.commands == frozen["commands"]
+        for kind, names in frozen["keys"].items():
+            assert set(names.split(", ")) <= self.keys[kind]
+
+
+def golden(name, found):
+    file = ROOT / "tests/golden" / f"{name}.json"
+    if os.environ.get("MTBENCH_RECORD_GOLDEN") and not file.exists():
+        file.write_text(json.dumps(found, indent=1) + "\n")
+    return json.loads(file.read_text())
+
+
+@pytest.mark.parametrize("scenario", ON_A_SERVER)
+def test_on_a_server(server, scenario):
+    record = Record()
+    for command in ON_A_SERVER[scenario]:
+        statements = []
+        with Proxy(server, statements.append) as proxy:
+            record.add(command, on(proxy, command, status=None), statements)
+    record.check(f"{server.flavor}-{scenario}")
+
+
+@pytest.mark.parametrize("scenario", IN_A_SANDBOX)
+def test_in_a_sandbox(scenario):
+    record = Record()
+    for command in IN_A_SANDBOX[scenario]:
+        record.add(command, mtbench(command, status=None))
+    record.check(f"sandbox-{scenario}")
+
+
+def test_flags_and_modes():
+    terms = re.findall(r"(?m)^  ((?:-., )?--[\w-]+|[a-z]+(?=  ))", mtbench("--help").out)
+    assert set(golden("help", terms)) <= set(terms)
