@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "mtbench/catalog/active_set.h"
-#include "mtbench/catalog/sql_template.h"
 #include "mtbench/engine/chooser.h"
-#include "mtbench/engine/histogram.h"
+#include "mtbench/sql/template.h"
+#include "mtbench/stats/histogram.h"
 
 namespace mtbench {
 namespace {
@@ -27,7 +27,7 @@ BENCHMARK(ChooseTable)->DenseRange(0, kDistributions.names.size() - 1);
 void BuildStatement(benchmark::State& state) {
   const CatalogSpec spec = MillionTables();
   const RowSql rows = RowSqlOf(spec.shape);
-  StatementWriter writer(SqlTemplate(spec, state.range(0) == 0 ? rows.select : rows.insert));
+  StatementWriter writer(spec.Template(state.range(0) == 0 ? rows.select : rows.insert));
   Random random(1, 0);
   state.SetLabel(state.range(0) == 0 ? "select" : "insert");
   while (state.KeepRunning())

@@ -1,16 +1,18 @@
 find_package(GTest REQUIRED)
 
 # Apart from the rest, so that the build under ThreadSanitizer needs only the engine.
-add_executable(engine_tests unit/chooser_test.cc unit/engine_test.cc unit/histogram_test.cc)
+set(engine_sources unit/chooser_test.cc unit/engine_test.cc unit/histogram_test.cc)
+add_executable(engine_tests ${engine_sources})
 target_link_libraries(engine_tests PRIVATE mtbench_engine GTest::gtest_main)
 
-add_executable(unit_tests unit/cache_test.cc unit/catalog_test.cc unit/cpu_meter_test.cc
-  unit/db_test.cc unit/ddl_reader_test.cc unit/fuzz_test.cc unit/units_test.cc)
+file(GLOB unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*.cc)
+list(REMOVE_ITEM unit_sources ${engine_sources})
+add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE mtbench_cli GTest::gtest_main)
 
 # It replaces operator new, and starts a sandbox.
 add_executable(allocation_test allocation_test.cc)
-target_link_libraries(allocation_test PRIVATE mtbench_run GTest::gtest_main)
+target_link_libraries(allocation_test PRIVATE mtbench_cli GTest::gtest_main)
 
 foreach(test engine_tests unit_tests allocation_test)
   add_test(NAME ${test} COMMAND ${test})

@@ -6,7 +6,8 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "mtbench/run/session.h"
+#include "mtbench/base/text.h"
+#include "mtbench/cli/run.h"
 
 namespace {
 
@@ -33,9 +34,8 @@ int AllocationsOf(const std::string& flags) {
   std::vector<char*> argv;
   argv.reserve(words.size());
   for (std::string& word : words) argv.push_back(word.data());
-  Console console(/*quiet=*/true);
   worker_allocations = 0;
-  RunPlan(MakePlan(ReadCommandLine(argv)), console);
+  RunCommandLine(argv);
   return worker_allocations;
 }
 

@@ -3,8 +3,8 @@
 
 #include <iostream>
 
+#include "cli/option_file.h"
 #include "mtbench/base/error.h"
-#include "mtbench/cli/option_file.h"
 
 int main(int /*argc*/, char** argv) {
   try {

@@ -10,7 +10,7 @@ import signal
 import pytest
 
 from binary import on, start, tool
-from mtbench_tools.analysis import ratios, runs
+from mtbench_tools.analysis import loading, ratios
 from servers import wait_until
 
 
@@ -107,7 +107,7 @@ def test_what_is_no_result_is_named(base, tmp_path, content):
 def test_charts_leave_out_the_sliver_that_ends_a_series(base, seconds):
     lines = [{"name": "ping/threads:1", "repetition": 0, "interval_s": s} for s in seconds]
     (base / "series.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    assert runs.load(base).cases["ping/threads:1"].series == lines[:-1]
+    assert loading.load(base).cases["ping/threads:1"].series == lines[:-1]
 
 
 def test_a_report_keeps_text_as_text_and_loads_nothing(base, tmp_path):

@@ -8,6 +8,7 @@ from binary import mtbench, on, start
 from servers import wait_until
 
 PING = "--mode ping --time 10ms --out"
+OURS = ["result.json", "mtbench-run.json", "series.jsonl"]
 
 
 def files_in(folder):
@@ -22,24 +23,24 @@ def test_an_earlier_run_moves_aside_and_the_users_files_stay(mariadb, tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("mine")
     on(mariadb, PING, tmp_path)
-    assert files_in(tmp_path) == {*mine, "result.json", "series.jsonl"}
+    assert files_in(tmp_path) == {*mine, *OURS}
 
     first = (tmp_path / "result.json").read_bytes()
     (tmp_path / profile).parent.mkdir()
     (tmp_path / profile).touch()
     on(mariadb, PING, tmp_path)
     assert (tmp_path / "earlier-1/result.json").read_bytes() == first
-    assert files_in(tmp_path / "earlier-1") == {"result.json", "series.jsonl", profile}
+    assert files_in(tmp_path / "earlier-1") == {*OURS, profile}
     assert {(tmp_path / name).read_text() for name in mine} == {"mine"}
 
 
 def test_an_earlier_report_goes_with_its_run(mariadb, tmp_path):
     on(mariadb, "--report", PING, tmp_path)
     on(mariadb, PING, tmp_path)
-    assert files_in(tmp_path / "earlier-1") == {"result.json", "series.jsonl", "report.html"}
+    assert files_in(tmp_path / "earlier-1") == {*OURS, "report.html"}
 
 
-@pytest.mark.parametrize("name", ["result.json", "series.jsonl", "report.html"])
+@pytest.mark.parametrize("name", [*OURS, "report.html"])
 def test_a_users_file_is_not_overwritten(tmp_path, name):
     (tmp_path / name).write_text('{"mine": 1}')
     assert "is not from mtbench" in mtbench("--report", PING, tmp_path, status=3).err

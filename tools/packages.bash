@@ -33,8 +33,8 @@ server_packages() {
 
 # other_packages ON|OFF, for whether the tests are wanted
 other_packages() {
-  echo g++ make cmake libbenchmark-dev libcli11-dev libfmt-dev nlohmann-json3-dev libeatmydata1
-  echo python3-venv binutils bpftrace libdevel-nytprof-perl
+  echo g++ make cmake libbenchmark-dev libboost-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+  echo libeatmydata1 python3-venv binutils bpftrace libdevel-nytprof-perl
   has_package libmysqlclient-dev || echo libmariadb-dev # It would displace that.
   if ! has_program perf; then
     if grep -qi ubuntu /etc/os-release; then echo linux-tools-generic; else echo linux-perf; fi

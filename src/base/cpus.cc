@@ -26,6 +26,7 @@ std::optional<CpuList> ParseCpuList(std::string_view text) {
 }
 
 std::string FormatCpuList(const CpuList& cpus) {
+  if (cpus.empty()) return "any";
   std::vector<std::string> ranges;
   for (size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
     while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;

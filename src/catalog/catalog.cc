@@ -1,11 +1,11 @@
 #include "mtbench/catalog/catalog.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "mtbench/base/signals.h"
 #include "mtbench/base/units.h"
 #include "mtbench/catalog/ddl.h"
-#include "mtbench/catalog/sql_template.h"
 
 namespace mtbench {
 
@@ -31,11 +31,17 @@ void AwaitStrayDdl(Connection& connection, const std::string& prefix) {
 
 }  // namespace
 
-Catalog::Catalog(Connection& connection, const Dialect& dialect, const std::string& prefix)
-    : connection_(connection), dialect_(dialect), prefix_(prefix), manifest_(connection, prefix) {
+Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix)
+    : connection_(connection),
+      dialect_(server.dialect),
+      read_only_(server.settings.IsOn("read_only")),
+      prefix_(prefix),
+      manifest_(connection, prefix) {
   Lock();
   AwaitStrayDdl(connection, prefix);
   stored_ = manifest_.Read();
+  if (stored_ && Census::IsKeptFor(*stored_)) census_ = Census::Read(connection_, manifest_);
+  if (census_ && census_->tables != stored_->tables) census_.reset();
 }
 
 void Catalog::Lock() {
@@ -53,6 +59,53 @@ const Inventory& Catalog::inventory() {
     inventory_ = stored_ ? TakeInventory(connection_, dialect_, *stored_, Listing::kNamesAndTypes)
                          : Inventory{};
   return *inventory_;
+}
+
+void Catalog::Forget() {
+  inventory_.reset();
+  trusts_census_ = false;
+}
+
+void Catalog::BeginChange() {
+  if (std::exchange(census_, std::nullopt)) Census::Erase(connection_, manifest_);
+  Forget();
+}
+
+void Catalog::TrustCensus() {
+  if (inventory_ || !census_) return;
+  Inventory listed = ListContainers(connection_, dialect_, stored_.value());
+  if (listed.schemas.size() != stored_->schemas()) return;
+  listed.tables = IndexSet::FirstOf(stored_->tables);
+  inventory_ = std::move(listed);
+  trusts_census_ = true;
+}
+
+void Catalog::CheckSchema(uint64_t schema) {
+  if (!trusts_census_) return;
+  const uint64_t expected =
+      std::min(stored_->tables_per_schema, stored_->tables - stored_->FirstTableOf(schema));
+  if (ListSchema(connection_, *stored_, schema, Listing::kNames).own_tables.size() != expected)
+    Forget();
+}
+
+void Catalog::NoteComplete(const CatalogSpec& spec) {
+  // An administrator could write past read_only, but that usually marks a replica.
+  if (census_ || read_only_ || !Census::IsKeptFor(spec) || spec.tables != stored_.value().tables)
+    return;
+  if (const Census census{spec.tables}; census.Write(connection_, manifest_)) census_ = census;
+}
+
+void Catalog::NoteSeeded(Placement placement, uint64_t tables) {
+  if (!census_ || read_only_ || tables <= Seeded(placement)) return;
+  census_->seeded(placement) = tables;
+  if (tables == census_->tables) census_ = Census{tables, tables, tables};
+  census_->Write(connection_, manifest_);
+}
+
+void Catalog::ForgetSeeds() {
+  if (!census_) return;
+  census_ = Census{census_->tables};
+  if (!read_only_) census_->Write(connection_, manifest_);
 }
 
 void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
@@ -75,17 +128,26 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
   if (own_schemas == 0 || !names.schemas.Contains(own_schemas - 1)) return;
   if (const auto taken = ListSchema(connection_, spec, own_schemas - 1, Listing::kNames)
                              .own_tables.NextFrom(own_tables)) {
-    refuse("table", SqlTemplate(spec, "{schema}.{table}").For(*taken));
+    refuse("table", spec.FullName(*taken));
   }
 }
 
-void Catalog::RefuseIfLargerThan(const CatalogSpec& spec) {
-  if (!inventory().tables.NextFrom(spec.tables)) return;
-  throw Refusal(
-      "catalog '{}' has {} tables, so its figures would not be those of --tables {}. Leave that "
-      "out (--active uses a part of a catalog), take another server or --sandbox, or remove the "
-      "catalog with --mode drop",
-      prefix_, FormatCount(inventory().tables.size()), spec.tables);
+void Catalog::RefuseUnlessRepeatable(std::string_view change) {
+  const std::string probe = manifest_.Qualified(Manifest::kProbeTable);
+  const std::string alter =
+      fmt::format("ALTER TABLE {} {}", probe, stored_.value().Template(change).For(0));
+  try {
+    connection_.Execute("DROP TABLE IF EXISTS " + probe);
+    connection_.Execute(fmt::format("CREATE TABLE {} LIKE {}", probe, stored_->FullName(0)));
+    for (int time = 0; time < 2; ++time) connection_.Execute(alter);
+    connection_.Execute("DROP TABLE " + probe);
+  } catch (const ServerError& error) {
+    connection_.Send("DROP TABLE IF EXISTS " + probe);
+    throw Refusal(
+        "catalog '{}' was there before, so it cannot be rebuilt between cases, and a trial table "
+        "does not take the change twice. Run one case, or choose another --prefix. {}",
+        prefix_, error.what());
+  }
 }
 
 void Catalog::ChooseLayout(const CatalogSpec& spec, GlobalChanges& globals) {
@@ -117,8 +179,7 @@ void Catalog::TryOut(CatalogSpec spec) {
   if (spec.layout == Layout::kGeneral) spec.layout = Layout::kSystem;
   const std::string probe = manifest_.Qualified(Manifest::kProbeTable);
   const auto for_probe = [&](std::string_view sql) {
-    return ReplaceAll(SqlTemplate(spec, sql).For(0), SqlTemplate(spec, "{schema}.{table}").For(0),
-                      probe);
+    return ReplaceAll(spec.Template(sql).For(0), spec.FullName(0), probe);
   };
   connection_.Execute("DROP TABLE IF EXISTS " + probe);
   connection_.Execute(for_probe(CreateTableSql(spec, dialect_)));
@@ -139,20 +200,22 @@ std::string Catalog::ProvideLoneTable() {
 }
 
 LayoutEvidence Catalog::VerifyComplete(const CatalogSpec& spec, Listing listing) {
+  Forget();
   inventory_ = TakeInventory(connection_, dialect_, stored_.value(), listing);
   const IndexSet missing = inventory().tables.MissingBelow(spec.tables);
   if (const auto first = missing.NextFrom(0)) {
     throw Failure(
         "the server does not list {} of the tables, such as {}; has somebody dropped them, or "
         "given their names to views?",
-        FormatCount(missing.size()), SqlTemplate(spec, "{schema}.{table}").For(*first));
+        FormatCount(missing.size()), spec.FullName(*first));
   }
   return CheckPlacementOfAll(connection_, dialect_, spec);
 }
 
 bool Catalog::Release() {
   stored_.reset();
-  Changed();
+  census_.reset();
+  Forget();
   return manifest_.Remove();
 }
 

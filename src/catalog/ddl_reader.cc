@@ -5,8 +5,8 @@
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
-#include "mtbench/catalog/sql_template.h"
-#include "mtbench/catalog/sql_tokens.h"
+#include "mtbench/sql/template.h"
+#include "mtbench/sql/tokens.h"
 
 namespace mtbench {
 namespace {
@@ -160,17 +160,22 @@ class Rewriter {
 
   Tokens RewriteOptions(Span tokens) {
     Tokens kept;
+    int depth = 0;
     int open_marks = 0;
     uint64_t listed_partitions = 0;
     uint64_t hashed_partitions = 1;
     while (!AtEnd(tokens)) {
       RefuseOutsideData(tokens);
+      if (StartsWith(tokens, {"STORAGE", "ENGINE"})) tokens = tokens.subspan(1);
       if (StartsWithAny(tokens, {"ENGINE", "TABLESPACE", "AUTO_INCREMENT"})) {
         TakeOwnOption(tokens);
+        // Within the list of partitions, a comma belongs to the list.
+        if (depth == 0) Skip(tokens, {","});
         continue;
       }
       if (tokens[0].kind == SqlToken::Kind::kVersionMark) open_marks += tokens[0].Is("*/") ? -1 : 1;
       if (open_marks < 0) break;
+      depth += static_cast<int>(tokens[0].Is("(")) - static_cast<int>(tokens[0].Is(")"));
       if (tokens[0].Is("PARTITION") && !StartsWith(tokens.subspan(1), {"BY"})) ++listed_partitions;
       if (StartsWithAny(tokens, {"PARTITIONS", "SUBPARTITIONS"}) && tokens.size() > 1) {
         hashed_partitions *= ParseNumber<uint16_t>(tokens[1].text).value_or(1);
@@ -194,7 +199,6 @@ class Rewriter {
     }
     if (option.Is("ENGINE") && !result_.engine) result_.engine = Unquoted(tokens[0]);
     tokens = tokens.subspan(1);
-    Skip(tokens, {","});
   }
 
   static std::string AsTemplate(Span tokens) {

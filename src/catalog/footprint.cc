@@ -43,8 +43,7 @@ DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Stor
     each.bytes =
         8 * kKiB + 24 * text;  // Dictionary rows, their undo, and the copy kept with the table.
   } else {
-    each.bytes =
-        WholeBlocks((storage.dialect.is_mariadb() ? 1 : 8) * kKiB + 4 * text) + kKiB + 4 * text;
+    each.bytes = WholeBlocks(storage.dialect.frm_base_bytes() + 4 * text) + kKiB + 4 * text;
     each.inodes = 1;
   }
   if (storage.binary_log) each.bytes += 512 + text;

@@ -73,8 +73,8 @@ void Manifest::Resize(uint64_t tables) {
 
 bool Manifest::Remove() {
   if (FindSchema() == Schema::kAbsent) return true;
-  connection_.Execute(
-      fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kProbeTable), Qualified(kLoneTable)));
+  connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}, {}", Qualified(kProbeTable),
+                                  Qualified(kLoneTable), Qualified(kCensusTable)));
   if (HasTable()) connection_.Execute("DROP TABLE " + Qualified("manifest"));
   if (connection_.Value("SHOW TABLES FROM " + QuoteName(prefix_)) ||
       (!schema_is_new_ && MayHoldPrograms(connection_, prefix_))) {

@@ -4,8 +4,9 @@
 
 #include "mtbench/base/units.h"
 #include "mtbench/catalog/footprint.h"
-#include "mtbench/catalog/privileges.h"
 #include "mtbench/db/followers.h"
+
+#include "catalog/privileges.h"
 
 namespace mtbench {
 namespace {
@@ -30,10 +31,10 @@ class Inspection {
     if (writes()) CheckReadOnly();
     if (creates() || intent_.drops) CheckReplicas();
     if (creates()) {
+      Take(FindMismatches(server_.dialect, spec_));
       CheckEngine();
       CheckLayout();
       CheckPrimaryKey();
-      CheckRestart();
       CheckSpace();
     }
     return problems_;
@@ -52,12 +53,15 @@ class Inspection {
     problems_.push_back({weight, fmt::format(format, std::forward<Args>(args)...)});
   }
 
+  void Take(const std::vector<Problem>& more) {
+    problems_.insert(problems_.end(), more.begin(), more.end());
+  }
+
   void CheckPrivileges() {
     const std::optional<Grants> grants = ReadGrants(connection_, server_);
     if (!grants) return;
     const std::string user = connection_.Value("SELECT CURRENT_USER()").value_or("@");
-    for (Problem& problem : FindMissingPrivileges(*grants, user, server_, intent_))
-      problems_.push_back(std::move(problem));
+    Take(FindMissingPrivileges(*grants, user, server_, intent_));
   }
 
   void CheckLock() {
@@ -97,9 +101,9 @@ class Inspection {
     }
   }
 
-  // On MariaDB each session turns it off. The same words would be an error on MySQL 8.
   void CheckQueryCache() {
-    if (!server_.dialect.is_mariadb() && settings_.Text("query_cache_type") == "ON") {
+    if (!server_.dialect.sessions_bypass_query_cache() &&
+        settings_.Text("query_cache_type") == "ON") {
       Add(Weight::kRisk,
           "the query cache would answer selects without opening a table; set query_cache_type=OFF");
     }
@@ -137,21 +141,13 @@ class Inspection {
   }
 
   void CheckLayout() {
-    const std::string layout = kLayouts.Name(spec_.layout);
-    if (!spec_.is_innodb()) {
-      if (spec_.layout != Layout::kFile) {
-        Add(Weight::kObstacle, "the {} layout is InnoDB's; use --layout file with {}", layout,
-            spec_.engine);
-      }
-    } else if (!server_.dialect.Supports(spec_.layout)) {
-      Add(Weight::kObstacle, "{} has no {} tablespaces; use --layout file or system",
-          server_.dialect.Series(), layout);
-    } else if (!server_.dialect.obeys_tablespace_clause() && !intent_.may_set_globals &&
-               settings_.IsOn("innodb_file_per_table") != (spec_.layout == Layout::kFile)) {
+    if (!spec_.is_innodb() || !server_.dialect.Supports(spec_.layout)) return;
+    if (!server_.dialect.obeys_tablespace_clause() && !intent_.may_set_globals &&
+        settings_.IsOn("innodb_file_per_table") != (spec_.layout == Layout::kFile)) {
       Add(Weight::kObstacle,
           "the {} layout needs innodb_file_per_table={} on this server; add "
           "--allow-set-global to let mtbench set it for the run",
-          layout, spec_.layout == Layout::kFile ? "ON" : "OFF");
+          kLayouts.Name(spec_.layout), spec_.layout == Layout::kFile ? "ON" : "OFF");
     }
   }
 
@@ -169,17 +165,6 @@ class Inspection {
             "the server has {}=ON, and shape '{}' has no primary key; use --shape int-pk or sbtest",
             setting, spec_.shape.name);
       }
-    }
-  }
-
-  void CheckRestart() {
-    constexpr uint64_t kMostTablesForRestart = 8000;
-    if (server_.dialect.crashes_at_start_with_many_tables() &&
-        spec_.tables > kMostTablesForRestart) {
-      Add(Weight::kRisk,
-          "{} may crash at its next start once it has more than about {} tables (MySQL bug "
-          "115517); upgrade it, or use fewer --tables",
-          server_.dialect.Name(), FormatCount(kMostTablesForRestart));
     }
   }
 
@@ -202,6 +187,30 @@ class Inspection {
 };
 
 }  // namespace
+
+std::vector<Problem> FindMismatches(const Dialect& dialect, const CatalogSpec& spec) {
+  constexpr uint64_t kMostTablesForRestart = 8000;
+  const std::string layout = kLayouts.Name(spec.layout);
+  std::vector<Problem> problems;
+  if (!spec.is_innodb() && spec.layout != Layout::kFile) {
+    problems.push_back(
+        {Weight::kObstacle,
+         fmt::format("the {} layout is InnoDB's; use --layout file with {}", layout, spec.engine)});
+  } else if (!dialect.Supports(spec.layout)) {
+    problems.push_back(
+        {Weight::kObstacle, fmt::format("{} has no {} tablespaces; use --layout file or system",
+                                        dialect.Series(), layout)});
+  }
+  if (dialect.crashes_at_start_with_many_tables() && spec.tables > kMostTablesForRestart) {
+    problems.push_back(
+        {Weight::kRisk,
+         fmt::format(
+             "{} may crash at its next start once it has more than about {} tables (MySQL bug "
+             "115517); upgrade it, or use fewer --tables",
+             dialect.Name(), FormatCount(kMostTablesForRestart))});
+  }
+  return problems;
+}
 
 std::vector<std::string> Judge(const std::vector<Problem>& problems, bool force) {
   std::vector<std::string> refused;

@@ -1,4 +1,4 @@
-#include "mtbench/catalog/privileges.h"
+#include "catalog/privileges.h"
 
 #include <algorithm>
 #include <set>

@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <vector>
-
 #include "mtbench/base/text.h"
-#include "mtbench/catalog/sql_tokens.h"
+#include "mtbench/sql/tokens.h"
 
 namespace mtbench {
 namespace {

@@ -1,8 +1,6 @@
 #include "mtbench/catalog/spec.h"
 
-#include <vector>
-
-#include "mtbench/base/error.h"
+#include <fmt/format.h>
 
 namespace mtbench {
 namespace {
@@ -35,36 +33,38 @@ std::optional<uint64_t> CatalogSpec::TableNumber(uint64_t schema, std::string_vi
 }
 
 CatalogSpec CatalogRequest::ForNewCatalog(uint64_t default_tables, Layout default_layout) const {
-  CatalogSpec spec{.prefix = prefix, .tables = tables.value_or(default_tables)};
-  spec.tables_per_schema = tables_per_schema.value_or(spec.tables_per_schema);
-  spec.layout = layout.value_or(implied_layout.value_or(default_layout));
-  spec.engine = engine.value_or(spec.engine);
-  spec.shape = shape ? *shape : FindShape(kDefaultShape).value();
-  return spec;
+  return Within({.prefix = prefix,
+                 .tables = default_tables,
+                 .layout = implied_layout.value_or(default_layout),
+                 .shape = FindShape(kDefaultShape).value()});
 }
 
-CatalogSpec CatalogRequest::Within(const CatalogSpec& stored) const {
-  std::vector<std::string> differences;
-  if (tables_per_schema && *tables_per_schema != stored.tables_per_schema) {
-    differences.push_back(fmt::format("--tables-per-schema {}", stored.tables_per_schema));
+CatalogSpec CatalogRequest::Within(const CatalogSpec& other) const {
+  const bool same_engine = !engine || EqualsIgnoreCase(*engine, other.engine);
+  return {.prefix = prefix,
+          .tables = tables.value_or(other.tables),
+          .tables_per_schema = tables_per_schema.value_or(other.tables_per_schema),
+          .layout = layout.value_or(other.layout),
+          .engine = same_engine ? other.engine : *engine,
+          .shape = shape.value_or(other.shape)};
+}
+
+std::optional<std::string> ExplainDisagreement(const CatalogSpec& wanted,
+                                               const CatalogSpec& stored) {
+  std::vector<std::string> flags;
+  if (wanted.tables_per_schema != stored.tables_per_schema)
+    flags.push_back(fmt::format("--tables-per-schema {}", stored.tables_per_schema));
+  if (wanted.layout != stored.layout) flags.push_back("--layout " + kLayouts.Name(stored.layout));
+  if (!EqualsIgnoreCase(wanted.engine, stored.engine)) flags.push_back("--engine " + stored.engine);
+  if (wanted.shape != stored.shape) {
+    flags.push_back(stored.shape.name == kCustomShape ? "another --ddl file"
+                                                      : "--shape " + stored.shape.name);
   }
-  if (layout && *layout != stored.layout)
-    differences.push_back("--layout " + kLayouts.Name(stored.layout));
-  if (engine && !EqualsIgnoreCase(*engine, stored.engine))
-    differences.push_back("--engine " + stored.engine);
-  if (shape && *shape != stored.shape) {
-    differences.push_back(stored.shape.name == kCustomShape ? "another --ddl file"
-                                                            : "--shape " + stored.shape.name);
-  }
-  if (!differences.empty()) {
-    throw Refusal(
-        "the manifest of catalog '{}' disagrees with the flags: it was made with {}. Leave "
-        "those flags out, choose another --prefix, or remove it with --mode drop",
-        prefix, Join(differences, ", "));
-  }
-  CatalogSpec spec = stored;
-  spec.tables = tables.value_or(stored.tables);
-  return spec;
+  if (flags.empty()) return std::nullopt;
+  return fmt::format(
+      "the manifest of catalog '{}' disagrees with the flags: it was made with {}. Leave those "
+      "flags out, choose another --prefix, or remove it with --mode drop",
+      stored.prefix, Join(flags, ", "));
 }
 
 bool IsValidPrefix(std::string_view prefix) {

@@ -1,20 +1,19 @@
-#include "mtbench/cli/command_line.h"
+#include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
-
-#include <algorithm>
 #include <cstring>
 
-#include "mtbench/cli/common_flags.h"
-#include "mtbench/cli/config_file.h"
-#include "mtbench/sandbox/server_options.h"
+#include "mtbench/server/server_options.h"
+
+#include "cli/common_flags.h"
+#include "cli/config_file.h"
 
 namespace mtbench {
 namespace {
 
-Arguments::Values SplitLists(const Flag& flag, const Arguments::Values& given) {
-  if (flag.kind != Flag::Kind::kList) return given;
-  Arguments::Values values;
+Arguments::Texts SplitLists(const AnyFlag& flag, const Arguments::Texts& given) {
+  if (flag.arity != AnyFlag::Arity::kList) return given;
+  Arguments::Texts values;
   for (const std::string& list : given) {
     for (const std::string& item : Split(list, ',')) values.emplace_back(Trim(item));
   }
@@ -62,12 +61,12 @@ void ReadFlags(const std::vector<std::string>& words, Arguments& arguments) {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
-  std::vector<std::pair<const Flag*, CLI::Option*>> options;
-  for (const Flag* flag : AllFlags()) {
+  std::vector<std::pair<const AnyFlag*, CLI::Option*>> options;
+  for (const AnyFlag* flag : AllFlags()) {
     std::string names = fmt::format("--{}", flag->name);
     if (flag->letter != 0) names += fmt::format(",-{}", flag->letter);
     CLI::Option* option =
-        flag->kind == Flag::Kind::kSwitch ? app.add_flag(names) : app.add_option(names);
+        flag->arity == AnyFlag::Arity::kSwitch ? app.add_flag(names) : app.add_option(names);
     options.emplace_back(flag, option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
   }
   try {
@@ -83,15 +82,15 @@ void ReadFlags(const std::vector<std::string>& words, Arguments& arguments) {
                      word.substr(0, word.starts_with("--") ? word.find('=') : 2));
   }
   for (const auto& [flag, option] : options) {
-    if (flag->kind == Flag::Kind::kInput && option->count() > 1)
+    if (flag->arity == AnyFlag::Arity::kOnce && option->count() > 1)
       throw UsageError("--{} is given twice, and only one would be used; give it once", flag->name);
     if (option->count() > 0) arguments.Set(*flag, SplitLists(*flag, option->results()));
   }
 }
 
-const Flag& FlagForKey(const std::string& key, const fs::path& file) {
+const AnyFlag& FlagForKey(const std::string& key, const fs::path& file) {
   const auto plain = [](std::string_view name) { return ReplaceAll(ToLower(name), "_", "-"); };
-  for (const Flag* flag : AllFlags()) {
+  for (const AnyFlag* flag : AllFlags()) {
     if (flag != &flag::kConfig && plain(flag->name) == plain(key)) return *flag;
   }
   throw UsageError(
@@ -102,16 +101,16 @@ const Flag& FlagForKey(const std::string& key, const fs::path& file) {
 void ReadConfig(const fs::path& file, Arguments& arguments) {
   const Arguments typed = arguments;
   for (const ConfigEntry& entry : ReadConfigFile(file)) {
-    const Flag& flag = FlagForKey(entry.key, file);
+    const AnyFlag& flag = FlagForKey(entry.key, file);
     if (typed.Has(flag)) continue;
-    if (arguments.Has(flag) || (entry.values.size() > 1 && flag.kind != Flag::Kind::kList &&
-                                flag.kind != Flag::Kind::kRepeated)) {
+    if (arguments.Has(flag) || (entry.values.size() > 1 && flag.arity != AnyFlag::Arity::kList &&
+                                flag.arity != AnyFlag::Arity::kRepeated)) {
       throw UsageError("key '{}' in {} takes one value, once; put text with spaces in quotes",
                        entry.key, file.string());
     }
-    Arguments::Values values = SplitLists(flag, entry.values);
+    Arguments::Texts values = SplitLists(flag, entry.values);
     // An input file that an experiment names lies beside it.
-    if (flag.value_name == "FILE" && &flag != &flag::kBenchmarkOut && !values[0].starts_with('~')) {
+    if (flag.names_input && !values[0].starts_with('~')) {
       values[0] = file.parent_path() / values[0];
     }
     arguments.Set(flag, std::move(values));
@@ -123,7 +122,7 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
 CommandLine ReadCommandLine(std::span<char*> argv) {
   CommandLine line{.program = argv[0]};
   ReadFlags(TakeSecrets(argv, line), line.arguments);
-  if (const auto file = line.arguments.Path(flag::kConfig)) ReadConfig(*file, line.arguments);
+  if (const auto file = line.arguments.Find(flag::kConfig)) ReadConfig(*file, line.arguments);
   return line;
 }
 

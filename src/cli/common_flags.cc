@@ -1,10 +1,25 @@
-#include "mtbench/cli/common_flags.h"
+#include "cli/common_flags.h"
 
-#include <algorithm>
-
-#include "mtbench/workloads/mode.h"
+#include <set>
 
 namespace mtbench {
+
+ValueType<uint64_t> takes::PageSize() {
+  const auto is_page_size = [](uint64_t size) {
+    return std::has_single_bit(size) && size >= 4 * kKiB && size <= 64 * kKiB;
+  };
+  return Only(Bytes(), is_page_size, "4k, 8k, 16k, 32k or 64k");
+}
+
+ValueType<std::string> takes::Prefix() {
+  return Only(Text("NAME"), IsValidPrefix,
+              "up to 40 lower-case letters, digits and underscores, starting with a letter");
+}
+
+ValueType<Shape> takes::BuiltInShape() {
+  return {"NAME", "one of " + ListShapes(), FindShape,
+          [](const Shape& shape) { return shape.name; }};
+}
 
 const FlagGroup& ServerFlags() {
   static const FlagGroup kGroup{
@@ -34,10 +49,10 @@ const FlagGroup& CatalogFlags() {
 const FlagGroup& ModeFlags() {
   static const FlagGroup kGroup = [] {
     FlagGroup group{"For some modes only", {}};
+    std::set<std::string> names;
     for (const Mode& mode : Modes()) {
-      for (const Flag* flag : mode.flags) {
-        if (std::count(group.flags.begin(), group.flags.end(), flag) == 0)
-          group.flags.push_back(flag);
+      for (const AnyFlag* flag : mode.flags) {
+        if (names.insert(flag->name).second) group.flags.push_back(flag);
       }
     }
     return group;
@@ -58,8 +73,8 @@ std::vector<FlagGroup> FlagGroups() {
             &flag::kQuiet}}};
 }
 
-std::vector<const Flag*> AllFlags() {
-  std::vector<const Flag*> flags;
+std::vector<const AnyFlag*> AllFlags() {
+  std::vector<const AnyFlag*> flags;
   for (const FlagGroup& group : FlagGroups())
     flags.insert(flags.end(), group.flags.begin(), group.flags.end());
   return flags;

@@ -1,7 +1,6 @@
-#include "mtbench/cli/config_file.h"
+#include "cli/config_file.h"
 
 #include <CLI/CLI.hpp>
-
 #include <algorithm>
 #include <sstream>
 

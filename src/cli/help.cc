@@ -1,7 +1,6 @@
-#include "mtbench/cli/help.h"
+#include "cli/help.h"
 
-#include "mtbench/cli/common_flags.h"
-#include "mtbench/workloads/mode.h"
+#include "cli/common_flags.h"
 
 namespace mtbench {
 namespace {
@@ -17,7 +16,7 @@ Measures what very many tables cost on a MySQL or MariaDB server.
 
 constexpr std::string_view kEnd = R"(
 Counts are written like 1000000, 1M, 250k or 1_000_000, and durations like 90, 90s, 5m or 250ms.
-A flag that takes a list runs every combination.
+A flag that takes a list runs every combination. Defaults stand in parentheses.
 
 A catalog's manifest proves only names: that they were free when mtbench claimed them. Drop removes
 whatever table bears one of those names by then, with its rows and triggers, and no other table.
@@ -46,15 +45,29 @@ std::string Entry(const std::string& term, std::string_view description) {
   return entry + "\n";
 }
 
-std::string FlagEntry(const Flag& flag) {
+// With those of the modes that have another: "10s; cache 2s".
+std::string DescribeDefault(const AnyFlag& flag) {
+  std::string text = flag.default_text;
+  for (const Mode& mode : Modes()) {
+    std::string own =
+        mode.Takes(flag) != nullptr ? mode.Takes(flag)->default_text : flag.default_text;
+    if (&flag == &flag::kThreads) own = std::to_string(mode.default_threads);
+    if (own != flag.default_text) text += fmt::format("; {} {}", mode.name, own);
+  }
+  return text;
+}
+
+std::string FlagEntry(const AnyFlag& flag) {
   std::vector<std::string> modes;
   for (const Mode& mode : Modes()) {
-    if (mode.Takes(flag)) modes.emplace_back(mode.name);
+    if (mode.Takes(flag) != nullptr) modes.emplace_back(mode.name);
   }
+  std::string description = flag.help;
+  if (!flag.default_text.empty()) description += fmt::format(" ({})", DescribeDefault(flag));
+  if (!modes.empty()) description += fmt::format(" [{}]", Join(modes, ", "));
   const std::string letter = flag.letter == 0 ? "" : fmt::format("-{}, ", flag.letter);
-  const std::string scope = modes.empty() ? "" : fmt::format(" [{}]", Join(modes, ", "));
-  return Entry(fmt::format("{}--{} {}", letter, flag.name, flag.value_name),
-               std::string(flag.help) + scope);
+  const char* more = flag.arity == AnyFlag::Arity::kList ? ",..." : "";
+  return Entry(fmt::format("{}--{} {}{}", letter, flag.name, flag.placeholder, more), description);
 }
 
 }  // namespace
@@ -64,7 +77,7 @@ std::string HelpText() {
   for (const Mode& mode : Modes()) text += Entry(std::string(mode.name), mode.summary);
   for (const FlagGroup& group : FlagGroups()) {
     text += fmt::format("\n{}:\n", group.title);
-    for (const Flag* flag : group.flags) text += FlagEntry(*flag);
+    for (const AnyFlag* flag : group.flags) text += FlagEntry(*flag);
   }
   return text.append(kEnd);
 }

@@ -1,11 +1,11 @@
-#include "mtbench/cli/option_file.h"
+#include "cli/option_file.h"
 
 #include <algorithm>
 #include <set>
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
-#include "mtbench/sandbox/server_options.h"
+#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {

@@ -1,17 +1,13 @@
-#include "mtbench/cli/own_server.h"
+#include "cli/own_server.h"
 
 #include <pwd.h>
 #include <unistd.h>
 
-#include "mtbench/cli/common_flags.h"
-#include "mtbench/cli/option_file.h"
-
-#include "tls_flags.h"
+#include "cli/common_flags.h"
+#include "cli/tls_flags.h"
 
 namespace mtbench {
 namespace {
-
-constexpr uint64_t kHighestPort = 65535;
 
 bool NamesServer(const Arguments& typed) {
   return typed.Has(flag::kHost) || typed.Has(flag::kPort) || typed.Has(flag::kSocket) ||
@@ -20,8 +16,8 @@ bool NamesServer(const Arguments& typed) {
 
 // In the order of the mysql client.
 OptionFiles ReadOptionFiles(const Arguments& typed) {
-  const auto only = typed.Path(flag::kDefaultsFile);
-  const auto extra = typed.Path(flag::kDefaultsExtraFile);
+  const auto only = typed.Find(flag::kDefaultsFile);
+  const auto extra = typed.Find(flag::kDefaultsExtraFile);
   const bool none = typed.IsOn(flag::kNoDefaults);
   if ((only && extra) || (none && (only || extra))) {
     throw UsageError("give only one of --defaults-file, --defaults-extra-file and --no-defaults");
@@ -44,13 +40,13 @@ OptionFiles ReadOptionFiles(const Arguments& typed) {
 // Option files have many keys for other programs; only those that are flags here count.
 Arguments Merge(const Arguments& typed, const OptionFiles& files) {
   Arguments merged = typed;
-  for (const Flag* flag :
-       {&flag::kHost, &flag::kPort, &flag::kSocket, &flag::kUser, &flag::kSslMode, &flag::kSslCa,
-        &flag::kSslCert, &flag::kSslKey, &flag::kGetServerPublicKey}) {
+  for (const AnyFlag* flag : std::vector<const AnyFlag*>{
+           &flag::kHost, &flag::kPort, &flag::kSocket, &flag::kUser, &flag::kSslMode, &flag::kSslCa,
+           &flag::kSslCert, &flag::kSslKey, &flag::kGetServerPublicKey}) {
     const FileOption* option = files.Find({flag->name});
     if (option == nullptr || typed.Has(*flag)) continue;
-    merged.Set(*flag, {flag->kind == Flag::Kind::kSwitch ? fmt::format("{}", option->IsOn())
-                                                         : option->value.value_or("")});
+    merged.Set(*flag, {flag->arity == AnyFlag::Arity::kSwitch ? fmt::format("{}", option->IsOn())
+                                                              : option->value.value_or("")});
   }
   return merged;
 }
@@ -67,7 +63,7 @@ void CheckPorts(const Arguments& typed) {
 
 void ChooseTransport(const Arguments& typed, const Arguments& merged, const OptionFiles& files,
                      Endpoint& endpoint) {
-  std::string host = merged.Text(flag::kHost).value_or("localhost");
+  std::string host = merged.Find(flag::kHost).value_or("localhost");
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   if (host.empty()) throw merged.Wrong(flag::kHost, "a name or an address");
   const bool local = EqualsIgnoreCase(host, "localhost");
@@ -82,16 +78,16 @@ void ChooseTransport(const Arguments& typed, const Arguments& merged, const Opti
       (merged.Has(flag::kPort) && !merged.Has(flag::kSocket));
   if (!typed.Has(flag::kSocket) && (!local || asks_for_tcp)) {
     endpoint.host = host;
-    endpoint.port = merged.Count(flag::kPort, 1, kHighestPort).value_or(endpoint.port);
+    endpoint.port = merged.Get(flag::kPort);
   } else {
-    endpoint.socket = merged.Path(flag::kSocket).value_or("");
+    endpoint.socket = merged.Find(flag::kSocket).value_or("");
   }
 }
 
 std::string ChoosePassword(const CommandLine& line, const OptionFiles& files) {
   const FileOption* stored = files.Find({"password", "pass"});
   if (line.arguments.Has(flag::kPassword)) {
-    if (!line.asks_for_password) return *line.arguments.Text(flag::kPassword);
+    if (!line.asks_for_password) return *line.arguments.Find(flag::kPassword);
   } else if (stored == nullptr) {
     return Environment("MYSQL_PWD").value_or("");
   } else if (stored->value || !stored->IsOn()) {  // skip-password means none.
@@ -112,7 +108,7 @@ std::string LoginName() {
 std::optional<Endpoint> ReadOwnServer(const CommandLine& line, std::vector<std::string>& warnings) {
   const Arguments& typed = line.arguments;
   const bool named = NamesServer(typed);
-  for (const Flag* flag : (named ? SandboxFlags() : ServerFlags()).flags) {
+  for (const AnyFlag* flag : (named ? SandboxFlags() : ServerFlags()).flags) {
     if (!typed.Has(*flag) || flag == &flag::kNoDefaults || flag == &flag::kAllowSetGlobal) continue;
     if (named)
       throw UsageError("--{} is for a sandbox, but you named your own server; leave one out",
@@ -127,7 +123,7 @@ std::optional<Endpoint> ReadOwnServer(const CommandLine& line, std::vector<std::
     warnings.emplace_back("--port has no effect beside --socket");
   const OptionFiles files = ReadOptionFiles(typed);
   const Arguments merged = Merge(typed, files);
-  Endpoint endpoint{.user = merged.Text(flag::kUser).value_or(LoginName())};
+  Endpoint endpoint{.user = merged.Find(flag::kUser).value_or(LoginName())};
   ChooseTransport(typed, merged, files, endpoint);
   ChooseTls(typed, merged, files, endpoint, warnings);
   endpoint.get_server_public_key = merged.IsOn(flag::kGetServerPublicKey);

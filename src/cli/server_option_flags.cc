@@ -1,7 +1,8 @@
-#include "server_option_flags.h"
+#include "cli/server_option_flags.h"
 
-#include "mtbench/cli/common_flags.h"
-#include "mtbench/sandbox/server_options.h"
+#include "mtbench/server/server_options.h"
+
+#include "cli/common_flags.h"
 
 namespace mtbench {
 namespace {
@@ -30,7 +31,7 @@ std::string ReadServerOption(std::string_view option) {
 // What takes the place of `setting` in this case, if anything does.
 std::optional<std::string> Overruler(const Case& test, std::string_view setting) {
   if (IsSetInEverySession(setting)) return "mtbench sets it in each of its sessions";
-  if (test.mode->catalog_use == CatalogUse::kNone) return std::nullopt;
+  if (test.needs.use == CatalogUse::kNone) return std::nullopt;
   if (setting == "default_storage_engine") return "--engine decides that";
   if (setting == "character_set_server" || setting == "collation_server")
     return "the catalog's schemas are utf8mb4, and --ddl can give a table another character set";
@@ -60,9 +61,9 @@ void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings) {
   }
 
   CatalogRequest& catalog = test.catalog;
-  if (!file_per_table || test.mode->catalog_use == CatalogUse::kNone) return;
+  if (!file_per_table || test.needs.use == CatalogUse::kNone) return;
   const Layout implied = *file_per_table ? Layout::kFile : Layout::kSystem;
-  if (!EqualsIgnoreCase(catalog.engine.value_or("InnoDB"), "InnoDB")) {
+  if (catalog.engine && !EqualsIgnoreCase(*catalog.engine, kInnoDb)) {
     overrule(kFilePerTable, "the tables are not InnoDB's");
   } else if (catalog.layout.value_or(implied) != implied) {
     overrule(kFilePerTable, "--layout decides that; leave one of them out");

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "mtbench/cli/plan.h"
+#include "mtbench/experiment/case.h"
+#include "mtbench/flags/arguments.h"
 
 namespace mtbench {
 

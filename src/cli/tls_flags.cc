@@ -1,8 +1,8 @@
-#include "tls_flags.h"
+#include "cli/tls_flags.h"
 
 #include <algorithm>
 
-#include "mtbench/cli/common_flags.h"
+#include "cli/common_flags.h"
 
 namespace mtbench {
 namespace {
@@ -22,7 +22,7 @@ std::optional<SslMode> AskedByMariaDbKeys(const OptionFiles& files) {
 
 // A typed --ssl-mode is the last word. Otherwise the strictest demand wins, whoever's key makes it.
 SslMode ChooseMode(const Arguments& typed, const Arguments& merged, const OptionFiles& files) {
-  const std::optional<SslMode> named = merged.Choice(flag::kSslMode, kSslModes);
+  const std::optional<SslMode> named = merged.Find(flag::kSslMode);
   if (typed.Has(flag::kSslMode)) return named.value();
 
   // MySQL's clients have the keys for certificates too, and with them ssl-mode overrules those.
@@ -32,7 +32,7 @@ SslMode ChooseMode(const Arguments& typed, const Arguments& merged, const Option
   if (!named || has_switch) raise_to(AskedByMariaDbKeys(files));
   if (typed.Has(flag::kSslCert)) raise_to(SslMode::kRequired);
   if (typed.Has(flag::kSslCa)) raise_to(SslMode::kVerifyCa);
-  return mode.value_or(SslMode::kPreferred);
+  return mode.value_or(merged.Get(flag::kSslMode));
 }
 
 }  // namespace
@@ -41,8 +41,8 @@ void ChooseTls(const Arguments& typed, const Arguments& merged, const OptionFile
                Endpoint& endpoint, std::vector<std::string>& warnings) {
   endpoint.ssl_mode = ChooseMode(typed, merged, files);
   if (endpoint.ssl_mode == SslMode::kDisabled) return;
-  const auto file = [&](const Flag& flag) -> std::string {
-    const auto path = merged.Path(flag);
+  const auto file = [&](const Flag<fs::path>& flag) -> std::string {
+    const auto path = merged.Find(flag);
     if (path && !IsReadable(*path)) throw merged.Wrong(flag, "a file that you can read");
     return path.value_or("");
   };
@@ -50,7 +50,7 @@ void ChooseTls(const Arguments& typed, const Arguments& merged, const OptionFile
   endpoint.ssl_cert = file(flag::kSslCert);
   endpoint.ssl_key = file(flag::kSslKey);
   if (endpoint.ssl_mode >= SslMode::kVerifyCa && endpoint.ssl_ca.empty()) {
-    const bool named = merged.Choice(flag::kSslMode, kSslModes) == endpoint.ssl_mode;
+    const bool named = merged.Find(flag::kSslMode) == endpoint.ssl_mode;
     throw UsageError("{} needs --ssl-ca, the certificate of the authority to trust for TLS",
                      named ? "--ssl-mode " + kSslModes.Name(endpoint.ssl_mode)
                            : "ssl-verify-server-cert, which an option file sets,");

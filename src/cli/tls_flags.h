@@ -3,9 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "mtbench/cli/option_file.h"
 #include "mtbench/db/endpoint.h"
 #include "mtbench/flags/arguments.h"
+
+#include "cli/option_file.h"
 
 namespace mtbench {
 

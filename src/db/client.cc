@@ -2,18 +2,6 @@
 
 namespace mtbench {
 
-uint64_t ErrorTally::total() const {
-  uint64_t sum = 0;
-  for (const auto& [code, count] : by_code) sum += count;
-  return sum;
-}
-
-ErrorTally& ErrorTally::operator+=(const ErrorTally& other) {
-  for (const auto& [code, count] : other.by_code) by_code[code] += count;
-  retries += other.retries;
-  return *this;
-}
-
 bool Client::RunUnless(ErrorKind expected, std::string_view sql) {
   const unsigned error = connection_.Send(sql).error;
   if (error == 0) return true;

@@ -6,7 +6,7 @@
 
 #include "mtbench/db/dialect.h"
 
-#include "connector.h"
+#include "db/connector.h"
 
 namespace mtbench {
 namespace {

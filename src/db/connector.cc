@@ -1,4 +1,4 @@
-#include "connector.h"
+#include "db/connector.h"
 
 #include <cstdlib>
 

@@ -68,6 +68,18 @@ bool Dialect::LooksShrunk(uint64_t cache, uint64_t descriptors, uint64_t connect
   return !chosen && descriptors != 0 && DescriptorsFor(cache, connections) + 20 >= descriptors;
 }
 
+std::string Dialect::RedoSizeOption(uint64_t bytes) const {
+  if (IsMySqlFrom({8, 0, 30})) return fmt::format("innodb_redo_log_capacity={}", bytes);
+  const uint64_t files = is_mariadb() && version_ >= Version{10, 5, 0} ? 1 : 2;
+  return fmt::format("innodb_log_file_size={}", bytes / files);
+}
+
+std::vector<std::string> Dialect::CheapRedoOptions() const {
+  if (is_mariadb()) return {"loose_innodb_log_file_buffering=1"};
+  if (IsMySqlFrom({8, 0, 22})) return {"innodb_log_writer_threads=0"};
+  return {};
+}
+
 std::vector<std::string> Dialect::SyncCounters() const {
   if (is_mariadb()) return {"Innodb_data_fsyncs", "Syncs"};
   return {"Innodb_data_fsyncs"};

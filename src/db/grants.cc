@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "mtbench/base/text.h"
-
 namespace mtbench {
 namespace {
 
@@ -113,8 +111,7 @@ std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& serve
     return std::nullopt;
   }
   if (server.settings.IsOn("partial_revokes")) return Grants(lines, GrantRule::kNoWildcardsAtAll);
-  return Grants(
-      lines, server.dialect.is_mariadb() ? GrantRule::kFewestMatches : GrantRule::kLatestWildcard);
+  return Grants(lines, server.dialect.grant_rule());
 }
 
 }  // namespace mtbench

@@ -1,8 +1,5 @@
 #include "mtbench/db/purge.h"
 
-#include "mtbench/base/text.h"
-#include "mtbench/db/server_error.h"
-
 namespace mtbench {
 namespace {
 
@@ -26,8 +23,9 @@ bool ReportsIdlePurge(Connection& connection) {
 bool IsPurging(Connection& connection, const Dialect& dialect) {
   try {
     // MySQL shortens the history only now and then, so it can stay long well after the work is
-    // done. MariaDB's word is no help: it also calls the pauses between its batches idle.
-    return HasLongHistory(connection) && (dialect.is_mariadb() || !ReportsIdlePurge(connection));
+    // done.
+    return HasLongHistory(connection) &&
+           !(dialect.tells_when_purge_is_done() && ReportsIdlePurge(connection));
   } catch (const ServerError&) {
     return false;
   }

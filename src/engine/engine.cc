@@ -1,12 +1,14 @@
 #include "mtbench/engine/engine.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <ctime>
+#include <deque>
 #include <latch>
 #include <mutex>
 #include <thread>
 
-#include "mtbench/engine/lane.h"
+#include "engine/lane.h"
 
 namespace mtbench {
 namespace {
@@ -15,80 +17,143 @@ constexpr std::chrono::milliseconds kTick(100);
 // How long a step in flight may take to end by itself once the run is stopping.
 constexpr std::chrono::seconds kGrace(2);
 
-Duration ThreadCpuTime() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-}
+// One crew at work.
+struct Shift {
+  explicit Shift(const Crew& its_crew) : crew(its_crew), lanes(its_crew.workers.size()) {}
+
+  Snapshot SoFar(Duration elapsed) const {
+    Snapshot snapshot{.elapsed = elapsed};
+    for (const Lane& lane : lanes) {
+      snapshot.operations += lane.operations.get();
+      lane.latency.AddTo(snapshot.latency);
+    }
+    return snapshot;
+  }
+
+  // Once its threads are joined.
+  Measurement Total(Clock::time_point start) const {
+    Measurement total{SoFar(std::max(start, end) - start)};
+    for (const Lane& lane : lanes) {
+      lane.service_time.AddTo(total.service_time);
+      total.steps_unsent += lane.steps_unsent;
+      total.cpu += lane.cpu;
+    }
+    total.busiest_cpu = Ratio(BusiestCpuTime(total.cpu).count(), total.elapsed.count());
+    total.timeline = timeline;
+    total.timeline.Add(total.elapsed, total.operations);
+    return total;
+  }
+
+  // Pinned workers add up on their CPU. Unpinned ones can at best spread evenly.
+  Duration BusiestCpuTime(Duration total) const {
+    const size_t places = crew.cpus.empty() ? lanes.size() : crew.cpus.size();
+    std::vector<Duration> by_place(places);
+    for (size_t i = 0; i < lanes.size(); ++i) by_place[i % places] += lanes[i].cpu;
+    const Duration even_spread = total / static_cast<int64_t>(AllowedCpus().size());
+    return std::max(even_spread, *std::max_element(by_place.begin(), by_place.end()));
+  }
+
+  const Crew& crew;
+  std::vector<Lane> lanes;
+  Cutoff cutoff{Clock::time_point::max()};
+  Timeline timeline;
+
+  // Guarded by the mutex of the run.
+  size_t running = 0;
+  Clock::time_point end;
+};
 
 // The threads of one run, and what they share.
 class Run {
  public:
-  Run(const Workers& workers, const Schedule& schedule, const CpuList& cpus)
-      : workers_(workers),
-        schedule_(schedule),
-        cpus_(cpus),
-        lanes_(workers.size()),
-        cpu_times_(workers.size()) {}
+  explicit Run(const std::vector<Crew>& crews) : shifts_(crews.begin(), crews.end()) {}
 
-  Measurement Execute(const Watcher& watcher) {
-    Measurement measurement;
+  std::vector<Measurement> Execute(const Watcher& watcher) {
     {
-      std::vector<std::jthread> threads;
-      try {
-        for (size_t i = 0; i < workers_.size(); ++i) threads.emplace_back([this, i] { Work(i); });
-      } catch (const std::system_error& error) {
-        Fail(std::make_exception_ptr(
-            Failure("cannot start a thread: {}; use fewer --threads", error.what())));
-      }
+      const std::vector<std::jthread> threads = StartThreads();
       StartTogether(threads.size());
-      Watch(watcher, measurement.timeline);
+      Watch(watcher);
     }
-    static_cast<Snapshot&>(measurement) = TakeSnapshot(end_);
-    measurement.timeline.Add(measurement.elapsed, measurement.operations);
-    for (size_t i = 0; i < lanes_.size(); ++i) {
-      lanes_[i].service_time.AddTo(measurement.service_time);
-      measurement.steps_unsent += lanes_[i].steps_unsent;
-      measurement.cpu += cpu_times_[i];
-    }
-    measurement.busiest_cpu =
-        Ratio(BusiestCpuTime(measurement.cpu).count(), measurement.elapsed.count());
-    measurement.failure = failure_;
-    return measurement;
+    std::vector<Measurement> measurements;
+    for (const Shift& shift : shifts_)
+      measurements.emplace_back(shift.Total(start_)).failure = failure_;
+    return measurements;
   }
 
  private:
-  void Work(size_t index) {
-    if (!cpus_.empty() && !ConfineTo({cpus_[index % cpus_.size()]})) {
+  std::vector<std::jthread> StartThreads() {
+    std::vector<std::jthread> threads;
+    try {
+      for (Shift& shift : shifts_) {
+        for (size_t i = 0; i < shift.lanes.size(); ++i)
+          threads.emplace_back([this, &shift, i] { Work(shift, i); });
+      }
+    } catch (const std::system_error& error) {
+      Fail(std::make_exception_ptr(
+          Failure("cannot start a thread: {}; use fewer --threads", error.what())));
+    }
+    return threads;
+  }
+
+  void Work(Shift& shift, size_t index) {
+    const auto& [workers, schedule, cpus] = shift.crew;
+    if (!cpus.empty() && !ConfineTo({cpus[index % cpus.size()]})) {
       Fail(std::make_exception_ptr(Failure("cannot pin a worker: {}; use --pin off", ErrnoText())));
     }
-    Update([&] { ++running_; });
+    Arrive(shift);
     go_.wait();
 
+    Lane& lane = shift.lanes[index];
     const Duration cpu_before = ThreadCpuTime();
     try {
-      lanes_[index].Run(workers_[index], schedule_, {index, lanes_.size()}, start_, stop_);
+      lane.Run(workers[index], schedule, {index, workers.size()}, start_, shift.cutoff);
     } catch (...) {
       Fail(std::current_exception());
     }
-    cpu_times_[index] = ThreadCpuTime() - cpu_before;
-    Update([&, now = Clock::now()] {
-      --running_;
-      end_ = std::max(end_, now);
-    });
+    lane.cpu = ThreadCpuTime() - cpu_before;
+    Leave(shift, Clock::now());
+  }
+
+  void Arrive(Shift& shift) {
+    const std::scoped_lock lock(mutex_);
+    ++running_;
+    ++shift.running;
+    changed_.notify_one();
+  }
+
+  void Leave(Shift& shift, Clock::time_point now) {
+    const std::scoped_lock lock(mutex_);
+    --running_;
+    shift.end = std::max(shift.end, now);
+    if (--shift.running == 0 && &shift == &shifts_.front() && !failure_) CutOffAt(shift.end);
+    changed_.notify_one();
+  }
+
+  void Fail(const std::exception_ptr& failure) {
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = failure;
+    CutOffAt(Clock::time_point::min());
+  }
+
+  void CutOffAt(Clock::time_point moment) {
+    for (Shift& shift : shifts_) shift.cutoff = moment;
   }
 
   void StartTogether(size_t threads) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return running_ == threads; });
-    start_ = end_ = Clock::now();
+    start_ = Clock::now();
     go_.count_down();
   }
 
-  void Watch(const Watcher& watcher, Timeline& timeline) {
-    while (!stop_ && !AllEndWithin(kTick)) {
-      const Snapshot snapshot = TakeSnapshot(Clock::now());
-      timeline.Add(snapshot.elapsed, snapshot.operations);
+  void Watch(const Watcher& watcher) {
+    Shift& lead = shifts_.front();
+    while (!AllEndWithin(kTick)) {
+      // The lead's time stands still while the others finish.
+      const Clock::time_point now = std::min(Clock::now(), lead.cutoff.load());
+      if (now == Clock::time_point::min()) break;
+      const Snapshot snapshot = lead.SoFar(now - start_);
+      lead.timeline.Add(snapshot.elapsed, snapshot.operations);
       try {
         watcher(snapshot);
       } catch (...) {
@@ -96,7 +161,9 @@ class Run {
       }
     }
     while (!AllEndWithin(kGrace)) {
-      for (const Worker& worker : workers_) worker.abort();
+      for (const Shift& shift : shifts_) {
+        for (const Worker& worker : shift.crew.workers) worker.abort();
+      }
     }
   }
 
@@ -105,68 +172,17 @@ class Run {
     return changed_.wait_for(lock, timeout, [&] { return running_ == 0; });
   }
 
-  void Update(const std::function<void()>& change) {
-    const std::scoped_lock lock(mutex_);
-    change();
-    changed_.notify_one();
-  }
-
-  void Fail(const std::exception_ptr& failure) {
-    Update([&] {
-      if (!failure_) failure_ = failure;
-    });
-    stop_ = true;
-  }
-
-  Snapshot TakeSnapshot(Clock::time_point now) const {
-    Snapshot snapshot;
-    snapshot.elapsed = now - start_;
-    for (const Lane& lane : lanes_) {
-      snapshot.operations += lane.operations.get();
-      lane.latency.AddTo(snapshot.latency);
-    }
-    return snapshot;
-  }
-
-  // Pinned workers add up on their CPU. Unpinned ones can at best spread evenly.
-  Duration BusiestCpuTime(Duration total) const {
-    const size_t places = cpus_.empty() ? cpu_times_.size() : cpus_.size();
-    std::vector<Duration> by_place(places);
-    for (size_t i = 0; i < cpu_times_.size(); ++i) by_place[i % places] += cpu_times_[i];
-    const Duration even_spread = total / static_cast<int64_t>(AllowedCpus().size());
-    return std::max(even_spread, *std::max_element(by_place.begin(), by_place.end()));
-  }
-
-  const Workers& workers_;
-  const Schedule& schedule_;
-  const CpuList& cpus_;
-  std::vector<Lane> lanes_;
-  std::vector<Duration> cpu_times_;
+  std::deque<Shift> shifts_;
   std::latch go_{1};
   Clock::time_point start_;  // Set before go_ opens.
-  std::atomic<bool> stop_{false};
 
   std::mutex mutex_;  // Guards the rest. No worker takes it inside its timed loop.
   std::condition_variable changed_;
   size_t running_ = 0;
-  Clock::time_point end_;
   std::exception_ptr failure_;
 };
 
 }  // namespace
-
-void Measurement::Append(const Measurement& other) {
-  elapsed += other.elapsed;
-  operations += other.operations;
-  latency += other.latency;
-  service_time += other.service_time;
-  steps_unsent += other.steps_unsent;
-  cpu += other.cpu;
-  machine.capacity += other.machine.capacity;
-  machine.foreign += other.machine.foreign;
-  machine.server += other.machine.server;
-  busiest_cpu = std::max(busiest_cpu, other.busiest_cpu);
-}
 
 Measurement TimeOnce(const std::function<void()>& operation) {
   const Duration cpu_before = ThreadCpuTime();
@@ -182,9 +198,8 @@ Measurement TimeOnce(const std::function<void()>& operation) {
   return measurement;
 }
 
-Measurement RunWorkers(const Workers& workers, const Schedule& schedule, const CpuList& cpus,
-                       const Watcher& watcher) {
-  return Run(workers, schedule, cpus).Execute(watcher);
+std::vector<Measurement> RunCrews(const std::vector<Crew>& crews, const Watcher& watcher) {
+  return Run(crews).Execute(watcher);
 }
 
 }  // namespace mtbench

@@ -1,7 +1,8 @@
-#include "mtbench/engine/lane.h"
+#include "engine/lane.h"
 
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <cmath>
 #include <ctime>
 #include <thread>
@@ -16,11 +17,11 @@ Clock::time_point Now() {
   return Clock::time_point(std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec));
 }
 
-// Returns the time of waking, which is before `moment` only if `stop` was set.
-Clock::time_point SleepUntil(Clock::time_point moment, const std::atomic<bool>& stop) {
+// Returns the time of waking, which is before `moment` only if that has been cut off.
+Clock::time_point SleepUntil(Clock::time_point moment, const Cutoff& cutoff) {
   constexpr std::chrono::milliseconds kLongestNap(50);
   Clock::time_point now = Now();
-  for (; now < moment && !stop; now = Now()) {
+  for (; now < moment && moment < cutoff.load(); now = Now()) {
     std::this_thread::sleep_for(std::min<Duration>(moment - now, kLongestNap));
   }
   return now;
@@ -28,14 +29,21 @@ Clock::time_point SleepUntil(Clock::time_point moment, const std::atomic<bool>& 
 
 }  // namespace
 
+Duration ThreadCpuTime() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
 void Lane::Run(const Worker& worker, const Schedule& schedule, Turn turn, Clock::time_point start,
-               const std::atomic<bool>& stop) {
+               const Cutoff& cutoff) {
+  constexpr std::chrono::years kEndless(1);
+  const Clock::time_point end = start + schedule.duration.value_or(kEndless);
   try {
     if (schedule.steps_per_second) {
-      RunOpenLoop(worker, schedule, turn, start, stop);
-    } else if (schedule.duration != Duration::zero()) {
-      RunClosedLoop(
-          worker, schedule.duration ? start + *schedule.duration : Clock::time_point::max(), stop);
+      RunOpenLoop(worker, *schedule.steps_per_second, turn, start, end, cutoff);
+    } else if (end > start) {
+      RunClosedLoop(worker, end, cutoff);
     }
   } catch (const PartialStep& partial) {
     operations.Add(partial.succeeded());
@@ -43,11 +51,10 @@ void Lane::Run(const Worker& worker, const Schedule& schedule, Turn turn, Clock:
   }
 }
 
-void Lane::RunClosedLoop(const Worker& worker, Clock::time_point end,
-                         const std::atomic<bool>& stop) {
+void Lane::RunClosedLoop(const Worker& worker, Clock::time_point end, const Cutoff& cutoff) {
   // One reading of the clock ends a step and begins the next. A thread that woke only after `end`
   // still takes one step, or a short phase on a busy machine would have no result.
-  for (Clock::time_point began = Now(); !stop.load(std::memory_order_relaxed);) {
+  for (Clock::time_point began = Now(); began < cutoff.load(std::memory_order_relaxed);) {
     const StepResult step = worker.step();
     const Clock::time_point ended = Now();
     if (step.succeeded > 0) [[likely]] {
@@ -59,19 +66,17 @@ void Lane::RunClosedLoop(const Worker& worker, Clock::time_point end,
   }
 }
 
-void Lane::RunOpenLoop(const Worker& worker, const Schedule& schedule, Turn turn,
-                       Clock::time_point start, const std::atomic<bool>& stop) {
+void Lane::RunOpenLoop(const Worker& worker, double rate, Turn turn, Clock::time_point start,
+                       Clock::time_point end, const Cutoff& cutoff) {
   // The default slack would add up to 50 us of oversleeping to every latency.
   prctl(PR_SET_TIMERSLACK, 1);
-  const double rate = *schedule.steps_per_second;
-  const Clock::time_point end = start + *schedule.duration;
-  const auto steps = static_cast<uint64_t>(std::ceil(rate * Seconds(*schedule.duration)));
+  const auto steps = static_cast<uint64_t>(std::ceil(rate * Seconds(end - start)));
 
   // The plan is arithmetic, not a queue, so a backlog takes no memory.
   for (uint64_t next = turn.index; next < steps; next += turn.lanes) {
     const Clock::time_point planned = start + FromSeconds(Ratio(next, rate));
-    const Clock::time_point began = SleepUntil(planned, stop);
-    if (stop) return;
+    const Clock::time_point began = SleepUntil(planned, cutoff);
+    if (planned >= cutoff.load()) return;
     if (began >= end) {
       steps_unsent = (steps - next + turn.lanes - 1) / turn.lanes;
       return;
@@ -85,7 +90,7 @@ void Lane::RunOpenLoop(const Worker& worker, const Schedule& schedule, Turn turn
     }
     if (step.finished) return;
   }
-  SleepUntil(end, stop);
+  SleepUntil(end, cutoff);
 }
 
 }  // namespace mtbench

@@ -3,6 +3,23 @@
 #include <algorithm>
 
 namespace mtbench {
+namespace {
+
+constexpr Metric kCacheHits{"cache_hits_per_op", Unit::kNumber, Better::kNeither, "hits/op"};
+constexpr Metric kCacheOverflows{"cache_overflows_per_op", Unit::kNumber, Better::kLower,
+                                 "overflows/op"};
+constexpr Metric kDefinitionLoads{"definition_loads_per_op", Unit::kNumber, Better::kLower,
+                                  "definition loads/op"};
+constexpr Metric kDictionaryReads{"dictionary_reads_per_op", Unit::kNumber, Better::kLower,
+                                  "dictionary rows read/op"};
+
+// MySQL counts its dictionary's tables too, so hits and misses do not add up to one.
+constexpr FindingKind kTableCache{
+    "table_cache", "Table cache",
+    "{share} of {unit}s missed it\nfor each, the server's own tables included: {hits} hits, "
+    "{misses} misses, {overflows} overflows, {loads} definition loads"};
+
+}  // namespace
 
 CacheCounters::Reading CacheCounters::Read() {
   Reading reading;
@@ -41,23 +58,21 @@ CacheRates CacheCounters::RatesOver(uint64_t operations) const {
 
 void CacheCounters::Report(Result& result) {
   const CacheRates rates = RatesOver(result.measurement.operations);
-  std::vector<std::string> parts;
-  const auto add = [&](const char* counter, std::string_view words, CacheRates::Rate rate) {
-    if (rate) result.counters[counter] = *rate;
-    parts.push_back(fmt::format("{} {}", rate ? FormatNumber(*rate) : "unknown", words));
-  };
-  add("cache_hits_per_op", "hits", rates.hits);
-  add("cache_misses_per_op", "misses", rates.misses);
-  add("cache_overflows_per_op", "overflows", rates.overflows);
-  add("definition_loads_per_op", "definition loads", rates.definition_loads);
-  // MySQL counts its dictionary's tables too, so hits and misses do not add up to one.
-  const std::string share = rates.misses ? FormatPercent(std::min(1.0, *rates.misses)) : "unknown";
-  result.findings.push_back(
-      {"Table cache",
-       fmt::format("{} of {}s missed it\nfor each, the server's own tables included: {}", share,
-                   result.unit, Join(parts, ", "))});
-  if (rates.dictionary_reads) result.counters["dictionary_reads_per_op"] = *rates.dictionary_reads;
-  if (rates.page_reads) result.counters["page_reads_per_op"] = *rates.page_reads;
+  result.figures.Set(kCacheHits, rates.hits);
+  result.figures.Set(metric::kCacheMisses, rates.misses);
+  result.figures.Set(kCacheOverflows, rates.overflows);
+  result.figures.Set(kDefinitionLoads, rates.definition_loads);
+  result.figures.Set(kDictionaryReads, rates.dictionary_reads);
+  result.figures.Set(metric::kPageReads, rates.page_reads);
+
+  const auto share = rates.misses ? std::optional(std::min(1.0, *rates.misses)) : std::nullopt;
+  result.findings.push_back({kTableCache,
+                             {{"share", IfKnown(share, as::Share)},
+                              {"unit", result.unit},
+                              {"hits", IfKnown(rates.hits, as::Number)},
+                              {"misses", IfKnown(rates.misses, as::Number)},
+                              {"overflows", IfKnown(rates.overflows, as::Number)},
+                              {"loads", IfKnown(rates.definition_loads, as::Number)}}});
 }
 
 }  // namespace mtbench

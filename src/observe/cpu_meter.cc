@@ -8,6 +8,9 @@
 namespace mtbench {
 namespace {
 
+constexpr Metric kServerCpu{"server_cpu_us_per_op", Unit::kMicros, Better::kLower, "server CPU/op"};
+constexpr Metric kServerMemory{"server_rss_bytes", Unit::kBytes, Better::kLower, "server memory"};
+
 // Less than this is within the kernel's rounding, or what any machine does on the side.
 constexpr double kBusyShare = 0.1;
 constexpr std::chrono::milliseconds kBusyTimeForEachCpu(40);
@@ -89,13 +92,12 @@ void ReportMachineLoad(Result& result, const LocalServer& local) {
   const MachineLoad& load = measured.machine;
   if (load.capacity == Duration() || measured.operations == 0) return;
   const double share = Ratio(load.foreign.count(), load.capacity.count());
-  result.counters["foreign_cpu_share"] = share;
+  result.figures.Set(metric::kForeignCpu, share);
   if (share > kBusyShare && share * measured.elapsed > kBusyTimeForEachCpu)
-    result.counters["machine_busy"] = 1;
+    result.figures.Set(metric::kMachineBusy, 1);
   if (load.server > Duration())
-    result.counters["server_cpu_us_per_op"] = result.PerOperation(Micros(load.server));
-  if (const auto resident = local.ResidentBytes())
-    result.counters["server_rss_bytes"] = static_cast<double>(*resident);
+    result.figures.Set(kServerCpu, result.PerOperation(Micros(load.server)));
+  result.figures.Set(kServerMemory, local.ResidentBytes());
 }
 
 }  // namespace mtbench

@@ -1,11 +1,17 @@
 #include "mtbench/observe/profiling.h"
 
-#include "mtbench/observe/captures.h"
-#include "mtbench/observe/helper_tool.h"
-#include "mtbench/observe/wait_summaries.h"
+#include "mtbench/base/helper_tool.h"
+
+#include "observe/profile_captures.h"
+#include "observe/wait_summaries.h"
 
 namespace mtbench {
 namespace {
+
+constexpr Metric kProfiled{"profiled", Unit::kFlag, Better::kNeither, "profiled"};
+constexpr FindingKind kCostOfProfile{"profiled", "Profiled",
+                                     "which costs some throughput; the pictures are in\n{folder}",
+                                     Severity::kCaveat};
 
 void Require(std::string_view tool, const std::vector<std::string>& check) {
   if (const auto complaint = RunHelperTool(tool, check))
@@ -17,9 +23,9 @@ class ProfiledMark : public Observer {
   explicit ProfiledMark(fs::path folder) : folder_(std::move(folder)) {}
 
   void Report(Result& result) override {
-    result.counters["profiled"] = 1;
-    result.findings.push_back(
-        {"Profiled", "which costs some throughput; the pictures are in\n" + folder_.string()});
+    result.profile = folder_;
+    result.figures.Set(kProfiled, 1);
+    result.findings.push_back({kCostOfProfile, {{"folder", folder_.string()}}});
   }
 
  private:
@@ -47,9 +53,9 @@ std::vector<std::string> Profiling::SandboxOptions() const {
   return {"performance_schema=ON", "performance_schema_instrument=wait/synch/%=ON"};
 }
 
-Profiler Profiling::For(Connection& admin, const ServerInfo& server, const LocalServer& local,
-                        GlobalChanges& globals) const {
+Profiler Profiling::For(Node& node) const {
   if (!request_.any()) return {};
+  const LocalServer& local = node.local();
   if (!local.pid && (request_.cpu || request_.lock_source == LockSource::kEbpf)) {
     throw Refusal(
         "cannot profile: the server is not a process on this machine that this user may inspect. "
@@ -58,9 +64,9 @@ Profiler Profiling::For(Connection& admin, const ServerInfo& server, const Local
   }
   if (request_.cpu) Require("flamegraph", {"--check", "--pid", std::to_string(*local.pid)});
   const bool by_ebpf = local.pid && MayUseEbpf();
-  if (request_.locks && !by_ebpf) EnableWaitInstruments(admin, server, globals);
+  if (request_.locks && !by_ebpf) EnableWaitInstruments(node.admin(), node.info(), node.globals());
 
-  return [&admin, &local, by_ebpf, request = request_](const fs::path& folder) {
+  return [&admin = node.admin(), &local, by_ebpf, request = request_](const fs::path& folder) {
     Observers observers;
     if (request.locks)
       observers.push_back(by_ebpf ? CaptureLocks(local.pid.value(), folder, admin)

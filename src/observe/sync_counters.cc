@@ -3,6 +3,18 @@
 namespace mtbench {
 namespace {
 
+constexpr Metric kSuppressedSyncs{"suppressed_syncs_per_op", Unit::kNumber, Better::kLower,
+                                  "suppressed syncs/op"};
+
+constexpr FindingKind kSyncsCounted{
+    "syncs", "Syncs", "{syncs} per {unit}, a lower bound (by the status counters {source})"};
+constexpr FindingKind kSyncsSuppressed{"syncs_suppressed", "Syncs",
+                                       "none: {syncs} per {unit} were suppressed (by {source})"};
+constexpr FindingKind kNoSyncCalls{"syncs_suppressed", "Syncs",
+                                   "none: they are suppressed, and the server counted no call"};
+constexpr FindingKind kNoSyncCounter{
+    "syncs_unknown", "Syncs", "unknown: the server shows no counter for them", Severity::kCaveat};
+
 class SyncCounters : public Observer {
  public:
   SyncCounters(Connection& connection, const Dialect& dialect, bool suppressed)
@@ -21,23 +33,18 @@ class SyncCounters : public Observer {
       }
     }
     if (sources.empty()) {
-      result.findings.push_back({"Syncs", "unknown: the server shows no counter for them"});
+      result.findings.emplace_back(kNoSyncCounter);
       return;
     }
+    result.figures.Set(metric::kSyncs, suppressed_ ? 0 : syncs);
     if (suppressed_ && syncs == 0) {
-      result.counters["syncs_per_op"] = 0;
-      result.findings.push_back(
-          {"Syncs", "none: they are suppressed, and the server counted no call"});
+      result.findings.emplace_back(kNoSyncCalls);
       return;
     }
-    const std::string count = fmt::format("{} per {}", FormatNumber(syncs), result.unit);
-    const std::string source = Join(sources, " + ");
-    result.counters["syncs_per_op"] = suppressed_ ? 0 : syncs;
-    if (suppressed_) result.counters["suppressed_syncs_per_op"] = syncs;
+    if (suppressed_) result.figures.Set(kSuppressedSyncs, syncs);
     result.findings.push_back(
-        {"Syncs", suppressed_ ? fmt::format("none: {} were suppressed (by {})", count, source)
-                              : fmt::format("{}, a lower bound (by the status counters {})", count,
-                                            source)});
+        {suppressed_ ? kSyncsSuppressed : kSyncsCounted,
+         {{"syncs", as::Number(syncs)}, {"unit", result.unit}, {"source", Join(sources, " + ")}}});
   }
 
  private:
@@ -50,9 +57,8 @@ class SyncCounters : public Observer {
 
 }  // namespace
 
-std::shared_ptr<Observer> ObserveSyncCounters(Connection& connection, const Dialect& dialect,
-                                              bool suppressed) {
-  return std::make_shared<SyncCounters>(connection, dialect, suppressed);
+std::shared_ptr<Observer> ObserveSyncCounters(Node& node) {
+  return std::make_shared<SyncCounters>(node.admin(), node.dialect(), node.suppresses_syncs());
 }
 
 }  // namespace mtbench

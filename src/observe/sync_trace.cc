@@ -2,11 +2,20 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+
 #include <nlohmann/json.hpp>
 
+#include "mtbench/base/helper_tool.h"
 #include "mtbench/base/signals.h"
+#include "mtbench/observe/sync_counters.h"
 
 namespace mtbench {
+namespace {
+
+constexpr Metric kSyncsByKind{"{}_syncs_per_op", Unit::kNumber, Better::kLower, "{} syncs/op"};
+constexpr FindingKind kSyncsTraced{"traced_syncs", "Traced syncs", "{syncs} per {unit}{by_kind}"};
+
+}  // namespace
 
 std::optional<Duration> ProbeSyncLatency(const fs::path& folder) {
   constexpr int kMostSyncs = 500;
@@ -44,15 +53,15 @@ void SyncTrace::Report(Result& result) {
 
   std::vector<std::string> kinds;
   for (const auto& [kind, count] : syncs_.by_kind) {
-    result.counters[kind + "_syncs_per_op"] = result.PerOperation(count);
+    result.figures.Set(kSyncsByKind, result.PerOperation(count), {kind});
     kinds.push_back(fmt::format("{} {}", kind, FormatNumber(result.PerOperation(count))));
   }
-  if (result.counters.contains("syncs_per_op"))
-    result.counters["counted_syncs_per_op"] = result.counters["syncs_per_op"];
-  result.counters["syncs_per_op"] = result.PerOperation(syncs_.total);
-  result.findings.push_back(
-      {"Traced syncs", fmt::format("{} per {}{}{}", FormatNumber(result.PerOperation(syncs_.total)),
-                                   result.unit, kinds.empty() ? "" : ": ", Join(kinds, ", "))});
+  result.figures.Set(kSyncsByKind, result.figures.Find(metric::kSyncs), {"counted"});
+  result.figures.Set(metric::kSyncs, result.PerOperation(syncs_.total));
+  result.findings.push_back({kSyncsTraced,
+                             {{"syncs", as::Number(result.PerOperation(syncs_.total))},
+                              {"unit", result.unit},
+                              {"by_kind", kinds.empty() ? "" : ": " + Join(kinds, ", ")}}});
 }
 
 }  // namespace mtbench

@@ -1,15 +1,17 @@
-#include "mtbench/observe/wait_summaries.h"
-
-#include <nlohmann/json.hpp>
+#include "observe/wait_summaries.h"
 
 #include <algorithm>
-#include <map>
+#include <cmath>
+#include <nlohmann/json.hpp>
 
-#include "mtbench/observe/helper_tool.h"
+#include "mtbench/base/helper_tool.h"
 #include "mtbench/observe/lock_waits.h"
 
 namespace mtbench {
 namespace {
+
+constexpr FindingKind kByInstruments{
+    "quality", "", "by performance_schema, which times uncontended acquisitions too"};
 
 // A thread waits for a metadata lock on this condition. Other conditions are mostly idleness.
 constexpr std::string_view kMetadataWait = "wait/synch/cond/sql/MDL_context::COND_wait_status";
@@ -62,8 +64,7 @@ class WaitSummaries : public Observer {
     std::sort(waits.begin(), waits.end(),
               [](const LockWait& a, const LockWait& b) { return a.total_us > b.total_us; });
     Save(waits, Seconds(result.measurement.elapsed));
-    ReportWaits(result, "Lock waits", waits,
-                "by performance_schema, which times uncontended acquisitions too");
+    result.findings.push_back(LongestWaits(kLockWaits, waits).With(kByInstruments));
   }
 
  private:

@@ -1,14 +1,14 @@
-#include "mtbench/report/benchmark_json.h"
+#include "report/benchmark_json.h"
 
 #include <benchmark/benchmark.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <sstream>
 
-#include "mtbench/base/statistics.h"
-#include "mtbench/report/rows.h"
+#include "mtbench/results/wording.h"
+#include "mtbench/stats/sample.h"
 
 namespace mtbench {
 namespace {
@@ -30,36 +30,37 @@ void MarkFailed(AnyRun& run, const std::string& message) {
 // The reporter divides by the iterations, if there are any.
 void SetTimes(Run& run, double real_us, double cpu_us) {
   const double scale = static_cast<double>(std::max<int64_t>(run.iterations, 1)) / 1e6;
-  constexpr double kLeastMicros = 1e-3;  // Consumers read a time of zero as a speed-up.
-  run.real_accumulated_time = std::max(real_us, kLeastMicros) * scale;
-  run.cpu_accumulated_time = std::max(cpu_us, kLeastMicros) * scale;
+  run.real_accumulated_time = real_us * scale;
+  run.cpu_accumulated_time = cpu_us * scale;
 }
 
 Run MainRow(const Result& result) {
   const Measurement& measured = result.measurement;
   Run run;
-  run.run_name.function_name = Printable(result.name);
+  run.run_name.function_name = Printable(result.name.Text());
   run.per_family_instance_index = 0;
   run.threads = static_cast<int64_t>(result.threads);
   run.time_unit = benchmark::kMicrosecond;
   run.iterations = static_cast<int64_t>(measured.operations);
-  const uint64_t operations = std::max<uint64_t>(measured.operations, 1);
-  SetTimes(run, Ratio(Micros(measured.elapsed), operations),
-           Ratio(Micros(measured.cpu), operations));
-  for (const auto& [name, value] : CountersOf(result)) run.counters[name] = value;
+  const Figures figures = result.AllFigures();
+  SetTimes(run, figures.Find(metric::kWallTime).value(), figures.Find(metric::kClientTime).value());
+  for (const auto& [name, figure] : figures.by_name()) run.counters[name] = figure.value;
+  // The library has fields of its own for these.
+  for (const Metric* own : {&metric::kOperations, &metric::kWallTime, &metric::kClientTime})
+    run.counters.erase(std::string(own->name));
   if (result.error) MarkFailed(run, Printable(*result.error));
   return run;
 }
 
 // The usual consumers ignore counters, so the tail gets a row of its own.
 Run TailRow(const Result& result) {
-  const Measurement& measured = result.measurement;
+  const Histogram& latency = result.measurement.latency;
   Run run = MainRow(result);
   run.run_name.function_name += "/p99";
   run.counters.clear();
-  if (result.machine_busy()) run.counters["machine_busy"] = 1;
-  const double tail =
-      Micros(measured.latency.count() > 0 ? measured.latency.Percentile(0.99) : measured.elapsed);
+  if (result.machine_busy()) run.counters[std::string(metric::kMachineBusy.name)] = 1;
+  const double tail = Micros(std::max(
+      Duration(1), latency.count() > 0 ? latency.Percentile(0.99) : result.measurement.elapsed));
   SetTimes(run, tail, tail);
   return run;
 }
@@ -106,7 +107,7 @@ Run Aggregate(const std::vector<Run>& runs, const Statistic& statistic) {
   return row;
 }
 
-std::vector<Run> Family(const RowGroup& group, Run (*make_row)(const Result&), int64_t index,
+std::vector<Run> Family(const Row& group, Run (*make_row)(const Result&), int64_t index,
                         size_t repetitions) {
   std::vector<Run> rows;
   std::vector<Run> complete;
@@ -124,6 +125,31 @@ std::vector<Run> Family(const RowGroup& group, Run (*make_row)(const Result&), i
   return rows;
 }
 
+// The format has only text for all that is no row.
+Context FlattenContext(const RunRecord& record, const Findings& over_all_cases) {
+  Context context = record.context;
+  size_t findings = 0;
+  const auto add = [&](const std::string& owner, const Findings& more) {
+    for (const Finding& finding : more)
+      context[fmt::format("finding {:04}", ++findings)] =
+          fmt::format("{}\t{}\t{}", owner, finding.kind->topic, Word(finding));
+  };
+  for (const TrialReport& trial : record.trials) {
+    for (const auto& [key, value] : trial.context)
+      context.try_emplace(trial.name + " " + key, value);
+    if (trial.repetition > 0) continue;
+    for (const Result& result : trial.results) add(result.name.Text(), result.findings);
+    add(trial.name, trial.findings);
+  }
+  add("", over_all_cases);
+  for (size_t i = 0; i < record.warnings.size(); ++i)
+    context[fmt::format("warning {:03}", i + 1)] = record.warnings[i];
+  for (size_t i = 0; i < record.skipped.size(); ++i)
+    context[fmt::format("skipped {:03}", i + 1)] =
+        record.skipped[i].name + "\t" + record.skipped[i].reason;
+  return context;
+}
+
 void PublishContext(const Context& context) {
   static std::set<std::string> published;
   for (const auto& [key, value] : context) {
@@ -131,23 +157,29 @@ void PublishContext(const Context& context) {
   }
 }
 
-}  // namespace
-
-std::string ToBenchmarkJson(const Context& context, const std::vector<CaseReport>& reports,
-                            size_t repetitions) {
-  PublishContext(context);
+std::string WriteDocument(const Rows& rows, size_t repetitions) {
   benchmark::BenchmarkReporter::Context::executable_name = "mtbench";
   std::ostringstream json;
   benchmark::JSONReporter reporter;
   reporter.SetOutputStream(&json);
   reporter.ReportContext({});
   int64_t family = 0;
-  for (const RowGroup& group : GroupRows(reports)) {
-    reporter.ReportRuns(Family(group, MainRow, family++, repetitions));
-    reporter.ReportRuns(Family(group, TailRow, family++, repetitions));
+  for (const Row& row : rows) {
+    reporter.ReportRuns(Family(row, MainRow, family++, repetitions));
+    reporter.ReportRuns(Family(row, TailRow, family++, repetitions));
   }
   reporter.Finalize();
   return json.str();
 }
+
+}  // namespace
+
+std::string ToBenchmarkJson(const RunRecord& record, const Rows& rows,
+                            const Findings& over_all_cases) {
+  PublishContext(FlattenContext(record, over_all_cases));
+  return WriteDocument(rows, record.repetitions);
+}
+
+std::string EmptyBenchmarkJson() { return WriteDocument({}, 1); }
 
 }  // namespace mtbench

@@ -8,9 +8,6 @@
 #include <cmath>
 #include <iostream>
 
-#include "mtbench/base/files.h"
-#include "mtbench/base/text.h"
-
 namespace mtbench {
 namespace {
 
@@ -21,7 +18,7 @@ size_t TerminalWidth() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-std::string Figures(const Progress& progress) {
+std::string DescribeProgress(const Progress& progress) {
   std::string text = fmt::format("{} {}s, {}/s", FormatCount(progress.operations), progress.unit,
                                  FormatNumber(progress.per_second));
   if (!progress.server_state.empty()) {
@@ -62,12 +59,13 @@ void Console::Show(const Progress& progress) {
   if (terminal_) {
     const std::string bar =
         progress.share && progress.server_state.empty() ? Bar(*progress.share) : "";
-    const std::string line = fmt::format("{} {}{}", progress.activity, bar, Figures(progress));
+    const std::string line =
+        fmt::format("{} {}{}", progress.activity, bar, DescribeProgress(progress));
     std::cerr << fmt::format("{}{}", kClearLine, Printable(line.substr(0, TerminalWidth() - 1)));
     bar_is_drawn_ = true;
   } else if (progress.elapsed >=
              (last_line_ ? *last_line_ + kBetweenLines : std::chrono::seconds(1))) {
-    Print("", fmt::format("{}: {}", progress.activity, Figures(progress)));
+    Print("", fmt::format("{}: {}", progress.activity, DescribeProgress(progress)));
     last_line_ = progress.elapsed;
   }
 }

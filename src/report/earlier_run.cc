@@ -1,13 +1,11 @@
-#include "earlier_run.h"
+#include "report/earlier_run.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include <vector>
-
 #include "mtbench/base/error.h"
-#include "mtbench/base/text.h"
-#include "mtbench/base/units.h"
+
+#include "report/run_file.h"
 
 namespace mtbench {
 namespace {
@@ -25,6 +23,7 @@ struct OwnFile {
 };
 
 constexpr OwnFile kResult{"result.json", R"("executable": "mtbench")"};
+constexpr OwnFile kRunFile{kRunFileName, R"("format": "mtbench-run")"};
 constexpr OwnFile kSeries{"series.jsonl", R"("total_operations":)"};
 constexpr OwnFile kReport{"report.html", "<title>mtbench report</title>"};
 
@@ -40,7 +39,7 @@ bool IsOwnProfile(const fs::directory_entry& entry) {
 // Relative to `folder`.
 std::vector<fs::path> FindEarlierRun(const fs::path& folder) {
   std::vector<fs::path> entries;
-  for (const OwnFile& file : {kResult, kSeries, kReport}) {
+  for (const OwnFile& file : {kResult, kRunFile, kSeries, kReport}) {
     if (file.IsIn(folder)) entries.emplace_back(file.name);
   }
   if (!kResult.IsIn(folder) && !kSeries.IsIn(folder)) return entries;
@@ -54,7 +53,7 @@ std::vector<fs::path> FindEarlierRun(const fs::path& folder) {
 }  // namespace
 
 void RefuseToOverwriteOthersFiles(const fs::path& folder, bool with_report) {
-  std::vector<OwnFile> files = {kResult, kSeries};
+  std::vector<OwnFile> files = {kResult, kRunFile, kSeries};
   if (with_report) files.push_back(kReport);
   for (const OwnFile& file : files) {
     std::error_code ignored;

@@ -2,9 +2,10 @@
 
 #include "mtbench/base/files.h"
 
+namespace mtbench {
+
 // A folder of --out can hold an earlier run, and the user's own files under the same names. They
 // are told apart by what is in them.
-namespace mtbench {
 
 // Throws Refusal if a file that this run will write exists, and no run of mtbench wrote it.
 void RefuseToOverwriteOthersFiles(const fs::path& folder, bool with_report);

@@ -2,14 +2,22 @@
 
 #include <iostream>
 
-#include "mtbench/observe/helper_tool.h"
-#include "mtbench/report/side_by_side.h"
+#include "mtbench/base/error.h"
+#include "mtbench/base/helper_tool.h"
 #include "mtbench/report/summary.h"
+
+#include "report/benchmark_json.h"
+#include "report/run_file.h"
+#include "report/side_by_side.h"
 
 namespace mtbench {
 
-Reporter::Reporter(OutputRequest request, size_t repetitions, Console& console)
-    : request_(std::move(request)), repetitions_(repetitions), console_(console) {
+Reporter::Reporter(OutputRequest request, RunRecord record, Concluder conclude, Console& console)
+    : request_(std::move(request)),
+      record_(std::move(record)),
+      conclude_(std::move(conclude)),
+      console_(console),
+      machine_(EmptyBenchmarkJson()) {
   if (request_.folder) folder_.emplace(*request_.folder, request_.sandbox, request_.html_report);
   if (const auto complaint =
           request_.html_report ? RunHelperTool("report", {"--check"}) : std::nullopt)
@@ -21,32 +29,44 @@ Reporter::Reporter(OutputRequest request, size_t repetitions, Console& console)
   if (request_.json_file && !in_folder) CheckWritableFile(*request_.json_file);
 }
 
-void Reporter::Add(CaseReport report) {
-  // The first case gives the context. Where a later one differs, the key gets that case's name.
-  for (const auto& [key, value] : report.context) {
-    if (context_.try_emplace(key, value).first->second != value)
-      context_.try_emplace(report.name + " " + key, value);
-  }
-  if (report.repetition == 0) {
-    for (const Result& result : report.results) AddFindings(result.name, result.findings);
-    AddFindings(report.name, report.findings);
-  }
-  Print(SummariseCase(report));
-  reports_.push_back(std::move(report));
-  Save(false);
+void Reporter::Show(const std::optional<Progress>& progress) {
+  progress ? console_.Show(*progress) : console_.EndProgress();
 }
 
-void Reporter::Skip(const std::string& name, const std::string& reason) {
-  console_.Fail(fmt::format("skipped {}: {}", name, reason));
-  context_[fmt::format("skipped {:03}", ++skips_)] = fmt::format("{}\t{}", name, reason);
+void Reporter::AddInterval(const std::string& row, size_t repetition, const Snapshot& from,
+                           const Snapshot& to, const Figures& more) {
+  if (folder_) folder_->AppendInterval(row, repetition, from, to, more);
 }
 
-void Reporter::Finish(const std::vector<Finding>& conclusions) {
-  if (reports_.empty()) return;
-  Print(SetSideBySide(reports_));
-  if (!conclusions.empty()) Print("\nOver all cases\n" + FormatFindings(conclusions));
-  AddFindings("", conclusions);
-  const std::string json = Save(true);
+fs::path Reporter::MakeProfileFolder(const std::string& row, size_t repetition) {
+  return folder_.value().MakeProfileFolder(row, repetition);
+}
+
+void Reporter::Add(TrialReport report) {
+  std::erase_if(report.context, [&](const auto& entry) {
+    return record_.context.insert(entry).first->second == entry.second;
+  });
+  Print(SummariseTrial(report));
+  record_.trials.push_back(std::move(report));
+  if (!IsSaveDue()) return;
+  const Rows rows = GroupRows(record_.trials);
+  // What all cases show is not final yet, and a key of the context could not be changed later.
+  Save(rows, {.headlines = conclude_(rows).headlines}, false);
+}
+
+void Reporter::Add(Skip skip) {
+  console_.Fail(fmt::format("skipped {}: {}", skip.name, skip.reason));
+  record_.skipped.push_back(std::move(skip));
+}
+
+void Reporter::Finish() {
+  if (record_.trials.empty()) return;
+  const Rows rows = GroupRows(record_.trials);
+  const Conclusions conclusions = conclude_(rows);
+  Print(SetSideBySide(CompareRows(rows)));
+  if (!conclusions.over_all_cases.empty())
+    Print("\nOver all cases\n" + FormatFindings(conclusions.over_all_cases));
+  const std::string json = Save(rows, conclusions, true);
   if (request_.json_on_stdout) std::cout << json << std::flush;
   if (!std::cout) throw Failure("cannot write to standard output");
   if (!folder_) return;
@@ -70,18 +90,23 @@ void Reporter::Print(const std::string& text) const {
   }
 }
 
-void Reporter::AddFindings(const std::string& owner, const std::vector<Finding>& findings) {
-  for (const Finding& finding : findings) {
-    context_[fmt::format("finding {:04}", ++findings_)] =
-        fmt::format("{}\t{}\t{}", owner, finding.topic, finding.text);
-  }
+// Each save writes the whole run, so saving after every one of many trials would take time in
+// proportion to their square.
+bool Reporter::IsSaveDue() const {
+  if (!folder_ && !request_.json_file) return false;
+  return record_.trials.size() - saved_trials_ >= saved_trials_ / 10 ||
+         Clock::now() - saved_at_ > std::chrono::minutes(1);
 }
 
-std::string Reporter::Save(bool last) {
-  for (size_t i = 0; i < console_.warnings().size(); ++i)
-    context_[fmt::format("warning {:03}", i + 1)] = console_.warnings()[i];
-  std::string json = ToBenchmarkJson(context_, reports_, repetitions_);
-  if (folder_) folder_->SaveResult(json);
+std::string Reporter::Save(const Rows& rows, const Conclusions& conclusions, bool last) {
+  saved_trials_ = record_.trials.size();
+  saved_at_ = Clock::now();
+  record_.warnings = console_.warnings();
+  std::string json = ToBenchmarkJson(record_, rows, conclusions.over_all_cases);
+  if (folder_) {
+    folder_->Save("result.json", json);
+    folder_->Save(kRunFileName, ToRunFile(record_, rows, conclusions, machine_));
+  }
   // A pipe would get one document after the other.
   if (request_.json_file && (last || !IsWrittenInPlace(*request_.json_file)))
     ReplaceFile(*request_.json_file, json);

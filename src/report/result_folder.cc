@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+
 #include <nlohmann/json.hpp>
 
 #include "mtbench/base/disk.h"
+#include "mtbench/base/error.h"
 
-#include "earlier_run.h"
+#include "report/earlier_run.h"
 
 namespace mtbench {
 namespace {
@@ -58,13 +60,13 @@ void ResultFolder::Open() {
   if (!series_) throw Failure("cannot write {}: {}", series.string(), ErrnoText());
 }
 
-void ResultFolder::SaveResult(const std::string& json) {
+void ResultFolder::Save(std::string_view file_name, const std::string& content) {
   Open();
-  ReplaceFile(path_ / "result.json", json);
+  ReplaceFile(path_ / file_name, content);
 }
 
 void ResultFolder::AppendInterval(const std::string& row, size_t repetition, const Snapshot& from,
-                                  const Snapshot& to, const Counters& more) {
+                                  const Snapshot& to, const Figures& more) {
   Open();
   const double seconds = Seconds(to.elapsed - from.elapsed);
   nlohmann::ordered_json line = {
@@ -81,7 +83,7 @@ void ResultFolder::AppendInterval(const std::string& row, size_t repetition, con
     line["p99_us"] = Micros(latency.Percentile(0.99));
     line["max_us"] = Micros(latency.max());
   }
-  for (const auto& [name, value] : more) line[name] = value;
+  for (const auto& [name, figure] : more.by_name()) line[name] = figure.value;
   if (!series_.Write(line.dump() + "\n"))
     throw Failure("cannot write to {}: {}", path_.string(), ErrnoText());
 }

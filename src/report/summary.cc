@@ -1,5 +1,9 @@
 #include "mtbench/report/summary.h"
 
+#include <fmt/format.h>
+
+#include "mtbench/results/wording.h"
+
 namespace mtbench {
 namespace {
 
@@ -25,54 +29,66 @@ std::string DescribeErrors(const ErrorTally& errors) {
   return fmt::format("{}; {} retried", Join(parts, ", "), FormatCount(errors.retries));
 }
 
-std::vector<Finding> FindingsOf(const Result& result) {
+void Append(const Findings& findings, std::vector<Line>& lines) {
+  for (const Finding& finding : findings)
+    lines.push_back({std::string(finding.kind->topic), Word(finding)});
+}
+
+std::vector<Line> LinesOf(const Result& result) {
   const Measurement& measured = result.measurement;
-  std::vector<Finding> findings;
+  std::vector<Line> lines;
   if (result.error)
-    findings.push_back(
+    lines.push_back(
         {measured.operations > 0 ? "Partial" : "No result", Split(*result.error, '\n').front()});
   if (measured.operations > 0) {
-    findings.push_back(
+    lines.push_back(
         {"Rate", fmt::format("{} {}s/s ({} in {})", FormatNumber(measured.PerSecond()), result.unit,
                              FormatCount(measured.operations), FormatDuration(measured.elapsed))});
     if (result.machine_busy()) {
-      findings.push_back(
-          {"Busy machine", fmt::format("other work took {} of the CPUs meanwhile",
-                                       FormatPercent(result.counters.at("foreign_cpu_share")))});
+      lines.push_back(
+          {"Busy machine",
+           fmt::format("other work took {} of the CPUs meanwhile",
+                       FormatPercent(result.figures.Find(metric::kForeignCpu).value()))});
     }
-    findings.push_back({"Latency", DescribeLatency(measured.latency)});
+    lines.push_back({"Latency", DescribeLatency(measured.latency)});
     constexpr uint64_t kLeastStepsForTrend = 25;
     if (const auto rates = measured.timeline.RatesByShare(5);
         !rates.empty() && measured.latency.count() >= kLeastStepsForTrend)
-      findings.push_back({"Trend", DescribeTrend(rates)});
-    findings.insert(findings.end(), result.findings.begin(), result.findings.end());
-    findings.push_back(
+      lines.push_back({"Trend", DescribeTrend(rates)});
+    Append(result.findings, lines);
+    lines.push_back(
         {"Client CPU",
          fmt::format("{} of one CPU ({} per {})",
                      FormatPercent(Ratio(measured.cpu.count(), measured.elapsed.count())),
                      FormatMicros(result.PerOperation(Micros(measured.cpu))), result.unit)});
   }
-  if (result.errors.total() > 0) findings.push_back({"Errors", DescribeErrors(result.errors)});
-  return findings;
+  if (result.errors.total() > 0) lines.push_back({"Errors", DescribeErrors(result.errors)});
+  return lines;
 }
 
 }  // namespace
 
-std::string FormatFindings(const std::vector<Finding>& findings) {
+std::string FormatLines(const std::vector<Line>& lines) {
   constexpr size_t kTopicWidth = 14;
-  std::string text;
-  for (const Finding& finding : findings) {
-    text += fmt::format("  {:<{}} {}\n", finding.topic, kTopicWidth,
-                        ReplaceAll(finding.text, "\n", "\n" + std::string(kTopicWidth + 3, ' ')));
+  std::string all;
+  for (const auto& [topic, text] : lines) {
+    all += fmt::format("  {:<{}} {}\n", topic, kTopicWidth,
+                       ReplaceAll(text, "\n", "\n" + std::string(kTopicWidth + 3, ' ')));
   }
-  return text;
+  return all;
 }
 
-std::string SummariseCase(const CaseReport& report) {
+std::string FormatFindings(const Findings& findings) {
+  std::vector<Line> lines;
+  Append(findings, lines);
+  return FormatLines(lines);
+}
+
+std::string SummariseTrial(const TrialReport& report) {
   std::string text;
   for (const Result& result : report.results) {
     if (result.summarised)
-      text += fmt::format("\n{}\n{}", result.name, FormatFindings(FindingsOf(result)));
+      text += fmt::format("\n{}\n{}", result.name.Text(), FormatLines(LinesOf(result)));
   }
   const bool follows_its_row = report.results.size() == 1 && report.results[0].summarised;
   if (!follows_its_row && !report.findings.empty()) text += fmt::format("\n{}\n", report.name);

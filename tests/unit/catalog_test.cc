@@ -3,9 +3,9 @@
 #include <set>
 
 #include "mtbench/catalog/active_set.h"
-#include "mtbench/catalog/sql_template.h"
-#include "mtbench/catalog/work_queue.h"
 #include "mtbench/engine/chooser.h"
+#include "mtbench/engine/work_queue.h"
+#include "mtbench/sql/template.h"
 
 namespace mtbench {
 namespace {
@@ -20,8 +20,7 @@ TEST(Names, EveryTableHasOneNameAndIsFoundByIt) {
   for (int i = 0; i < 200; ++i) {
     const CatalogSpec spec = RandomSpec(random);
     const uint64_t table = random.Below(spec.tables);
-    const std::vector<std::string> names =
-        Split(SqlTemplate(spec, "{schema}.{table}").For(table), '.');
+    const std::vector<std::string> names = Split(spec.FullName(table), '.');
     ASSERT_EQ(spec.SchemaNumber(names[0]), table / spec.tables_per_schema);
     EXPECT_EQ(spec.TableNumber(spec.SchemaOf(table), names[1]), table);
   }

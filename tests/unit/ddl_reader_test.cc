@@ -48,10 +48,18 @@ TEST(DdlReader, CountsPartitions) {
                 "CREATE TABLE t (i int, KEY (i)) /*!50100 PARTITION BY HASH (i) PARTITIONS 8 */")
                 .shape.trees,
             16);
-  EXPECT_EQ(ReadCreateTable("CREATE TABLE t (i int) PARTITION BY LIST (i) (PARTITION a VALUES IN "
-                            "(1) ENGINE = InnoDB, PARTITION b VALUES IN (2) ENGINE = InnoDB)")
-                .shape.partitions,
-            2);
+}
+
+TEST(DdlReader, KeepsAListOfPartitionsWhole) {
+  const Shape shape = ReadCreateTable(
+                          "CREATE TABLE t (i int) ENGINE=InnoDB, COMMENT='x' PARTITION BY LIST (i) "
+                          "(PARTITION a VALUES IN (1) "
+                          "ENGINE = InnoDB, PARTITION b VALUES IN (2) STORAGE ENGINE InnoDB)")
+                          .shape;
+  EXPECT_EQ(
+      shape.options,
+      "COMMENT='x' PARTITION BY LIST (i) (PARTITION a VALUES IN (1), PARTITION b VALUES IN (2))");
+  EXPECT_EQ(shape.partitions, 2);
 }
 
 TEST(DdlReader, RefusesWhatItCannotCopySafely) {

@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include <atomic>
+#include <cmath>
 #include <thread>
 
 #include "mtbench/engine/engine.h"
@@ -12,6 +13,11 @@ namespace {
 using std::chrono::milliseconds;
 
 void NoWatcher(const Snapshot& /*unused*/) {}
+
+Measurement RunWorkers(const Workers& workers, const Schedule& schedule, const CpuList& cpus,
+                       const Watcher& watcher) {
+  return RunCrews({{workers, schedule, cpus}}, watcher).at(0);
+}
 
 Workers Copies(size_t count, const Step& step) {
   return Workers(count, {step, [] {}});
@@ -106,6 +112,37 @@ TEST(Engine, OpenLoopChargesAStallToTheStepsBehindIt) {
   EXPECT_EQ(measured.operations + measured.steps_unsent, 1000);
   EXPECT_GT(measured.latency.Percentile(0.9), milliseconds(190));
   EXPECT_LT(measured.service_time.Percentile(0.9), milliseconds(100));
+}
+
+TEST(Engine, ACrewBesideTheLeadHasItsOwnFiguresAndEndsWithIt) {
+  const Step three = [] { return StepResult{.succeeded = 3}; };
+  const auto measured =
+      RunCrews({{Copies(1, [] { return kOneOperation; }), {milliseconds(50)}}, {Copies(2, three)}},
+               NoWatcher);
+  EXPECT_EQ(measured.at(0).operations, measured[0].latency.count());
+  EXPECT_EQ(measured.at(1).operations, 3 * measured[1].latency.count());
+  EXPECT_GE(measured[0].elapsed, milliseconds(50));
+}
+
+TEST(Engine, AStalledCrewBesideTheLeadSendsAllThatWasDue) {
+  const Step stalls_once = [i = 0]() mutable {
+    if (i++ == 0) std::this_thread::sleep_for(milliseconds(400));
+    return kOneOperation;
+  };
+  Duration last_seen{};
+  const auto measured = RunCrews({{Copies(1, [] { return kOneOperation; }), {milliseconds(100)}},
+                                  {Copies(1, stalls_once), {.steps_per_second = 100}}},
+                                 [&](const Snapshot& lead) { last_seen = lead.elapsed; });
+  EXPECT_EQ(measured.at(1).operations, std::ceil(100 * Seconds(measured[0].elapsed)));
+  EXPECT_GE(measured[1].latency.max(), milliseconds(400));
+  EXPECT_LE(last_seen, measured[0].elapsed);
+}
+
+TEST(Engine, AFailureBesideTheLeadEndsTheLeadToo) {
+  const auto measured = RunCrews({{Copies(1, [] { return kNoOperation; })},
+                                  {Copies(1, []() -> StepResult { throw Failure("broken"); })}},
+                                 NoWatcher);
+  EXPECT_THROW(std::rethrow_exception(measured.at(0).failure), Failure);
 }
 
 TEST(Engine, OpenLoopCountsWhatItCouldNotSend) {

@@ -5,12 +5,12 @@
 
 #include <functional>
 
+#include "cli/option_file.h"
 #include "mtbench/base/error.h"
 #include "mtbench/base/units.h"
 #include "mtbench/catalog/ddl_reader.h"
-#include "mtbench/catalog/sql_tokens.h"
-#include "mtbench/cli/option_file.h"
 #include "mtbench/engine/chooser.h"
+#include "mtbench/sql/tokens.h"
 
 namespace mtbench {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "mtbench/engine/chooser.h"
-#include "mtbench/engine/histogram.h"
-#include "mtbench/engine/timeline.h"
+#include "mtbench/stats/histogram.h"
+#include "mtbench/stats/timeline.h"
 
 namespace mtbench {
 namespace {

@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "mtbench/base/cpus.h"
-#include "mtbench/base/statistics.h"
 #include "mtbench/base/text.h"
 #include "mtbench/base/units.h"
 #include "mtbench/engine/chooser.h"
@@ -49,13 +48,6 @@ TEST(Text, PrintableKeepsTextAndReplacesTheRest) {
   EXPECT_EQ(Printable("\x1b\xff\xc0\x80"), "\uFFFD\uFFFD\uFFFD\uFFFD");
   EXPECT_EQ(Printable("\xed\xa0\x80"), "\uFFFD\uFFFD\uFFFD");
   EXPECT_EQ(ShellQuote("it's $x"), R"('it'\''s $x')");
-}
-
-TEST(Statistics, AgreesWithATableOfStudentsT) {
-  const Estimate estimate = EstimateMean({2, 4, 4, 4, 5, 5, 7, 9});
-  EXPECT_DOUBLE_EQ(estimate.value, 5);
-  EXPECT_NEAR(estimate.high, 6.7875, 0.001);
-  EXPECT_DOUBLE_EQ(Median({4, 1, 3, 2}), 2.5);
 }
 
 TEST(Units, GiveAnExtrapolationTwoDigits) {

@@ -15,7 +15,7 @@ using CpuList = std::vector<int>;
 
 // Reads the form that taskset takes: "0-3,8".
 std::optional<CpuList> ParseCpuList(std::string_view text);
-std::string FormatCpuList(const CpuList& cpus);
+std::string FormatCpuList(const CpuList& cpus);  // "any" for an empty one.
 
 // The CPUs that a process may run on, or the calling thread.
 CpuList AllowedCpus(pid_t pid = 0);

@@ -40,6 +40,9 @@ using UsageError = ErrorWithStatus<kExitUsage>;
 // The request is well formed, but unsafe or impossible here. Nothing has been changed.
 using Refusal = ErrorWithStatus<kExitRefused>;
 
+// Whether it is a UsageError or a Refusal.
+bool ChangesNothing(const std::exception& error);
+
 // The text of the calling thread's errno.
 std::string ErrnoText();
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
-#include "mtbench/base/choices.h"
 #include "mtbench/catalog/spec.h"
 
 namespace mtbench {

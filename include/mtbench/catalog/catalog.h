@@ -1,13 +1,15 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <string_view>
 
+#include "mtbench/catalog/census.h"
 #include "mtbench/catalog/inventory.h"
-#include "mtbench/catalog/manifest.h"
 #include "mtbench/catalog/placement_check.h"
-#include "mtbench/catalog/spec.h"
 #include "mtbench/db/global_changes.h"
 #include "mtbench/db/named_lock.h"
+#include "mtbench/db/server_info.h"
 
 namespace mtbench {
 
@@ -16,7 +18,7 @@ namespace mtbench {
 class Catalog {
  public:
   // Throws Refusal if another mtbench has it, or if its name is taken by somebody else's schema.
-  Catalog(Connection& connection, const Dialect& dialect, const std::string& prefix);
+  Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix);
 
   // Takes the lock again, after the connection was reopened.
   void Lock();
@@ -25,15 +27,33 @@ class Catalog {
   // What the manifest says, if there is one.
   const std::optional<CatalogSpec>& stored() const { return stored_; }
 
-  // What exists of the stored catalog. Asks the server only once, until Changed is called.
+  // What exists of the stored catalog. Asks the server only once, until Forget is called.
   const Inventory& inventory();
-  void Changed() { inventory_.reset(); }
+  bool has_inventory() const { return inventory_.has_value(); }
+  void Forget();
+  // To be called before any of its tables is made or dropped.
+  void BeginChange();
+
+  // Takes the inventory from the census, if there is one and all schemas are still there. The
+  // tables are then not looked at, so whoever uses one may find it gone.
+  void TrustCensus();
+  bool trusts_census() const { return trusts_census_; }
+  // Ends that trust if one of the tables of this schema is gone.
+  void CheckSchema(uint64_t schema);
+
+  bool has_census() const { return census_.has_value(); }
+  // Records that `spec` is finished, if that is the whole catalog.
+  void NoteComplete(const CatalogSpec& spec);
+  // How many active tables are known to have the row that selects look for.
+  uint64_t Seeded(Placement placement) { return census_ ? census_->seeded(placement) : 0; }
+  void NoteSeeded(Placement placement, uint64_t tables);
+  void ForgetSeeds();
 
   // Throws Refusal if anything that `spec` would add to the manifest exists already.
   void RefuseIfNamesAreTaken(const CatalogSpec& spec);
 
-  // Throws Refusal if there are tables beyond those of `spec`. They would bear on every figure.
-  void RefuseIfLargerThan(const CatalogSpec& spec);
+  // Throws Refusal unless a copy of the first table takes `ALTER TABLE ... change` twice.
+  void RefuseUnlessRepeatable(std::string_view change);
 
   // Readies the server for making the tables of `spec`, and records them as mtbench's own. Throws
   // Refusal, with nothing changed, if a trial table shows that the server cannot make them.
@@ -57,11 +77,14 @@ class Catalog {
 
   Connection& connection_;
   Dialect dialect_;
+  bool read_only_;
   std::string prefix_;
   Manifest manifest_;
   LockOutcome lock_ = LockOutcome::kNotOffered;
   std::optional<CatalogSpec> stored_;
   std::optional<Inventory> inventory_;
+  std::optional<Census> census_;
+  bool trusts_census_ = false;
 };
 
 }  // namespace mtbench

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "mtbench/catalog/index_set.h"
+#include "mtbench/base/index_set.h"
 #include "mtbench/catalog/spec.h"
 #include "mtbench/db/connection.h"
 

@@ -2,6 +2,8 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "mtbench/catalog/spec.h"
 #include "mtbench/db/connection.h"
@@ -31,10 +33,11 @@ class Manifest {
   // stays.
   bool Remove();
 
-  // Two more tables may lie beside the manifest, and Remove cleans them up too: a trial of the
-  // catalog's shape, and one that stands for another tenant.
+  // More tables may lie beside the manifest, and Remove cleans them up too: a trial of the
+  // catalog's shape, one that stands for another tenant, and the Census.
   static constexpr std::string_view kProbeTable = "mtbench_probe";
   static constexpr std::string_view kLoneTable = "mtbench_lone";
+  static constexpr std::string_view kCensusTable = "mtbench_census";
   std::string Qualified(std::string_view table) const;
 
  private:

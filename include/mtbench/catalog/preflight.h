@@ -37,6 +37,9 @@ struct Problem {
   std::string text;  // The cause, and how to mend it.
 };
 
+// What keeps a kind of server from making `spec`. This much is known without starting it.
+std::vector<Problem> FindMismatches(const Dialect& dialect, const CatalogSpec& spec);
+
 // Everything that stands in the way, in one pass. Changes nothing.
 std::vector<Problem> FindProblems(Connection& connection, const ServerInfo& server,
                                   const Intent& intent);

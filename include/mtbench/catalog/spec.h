@@ -1,16 +1,18 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "mtbench/catalog/shape.h"
 #include "mtbench/db/dialect.h"
+#include "mtbench/sql/template.h"
 
 namespace mtbench {
 
-inline constexpr std::string_view kTablePrefix = "mt_";
+inline constexpr std::string_view kDefaultPrefix = "mtbench";
+inline constexpr std::string_view kInnoDb = "InnoDB";
+inline constexpr uint64_t kDefaultTablesPerSchema = 100;
 inline constexpr uint64_t kDefaultTables = 1000;
 inline constexpr uint64_t kMostTables = 1'000'000'000;
 
@@ -19,16 +21,20 @@ inline constexpr uint64_t kMostTables = 1'000'000'000;
 struct CatalogSpec {
   std::string prefix;
   uint64_t tables = 0;
-  uint64_t tables_per_schema = 100;
+  uint64_t tables_per_schema = kDefaultTablesPerSchema;
   Layout layout = Layout::kFile;
-  std::string engine = "InnoDB";
+  std::string engine{kInnoDb};
   Shape shape{};
+
+  bool operator==(const CatalogSpec&) const = default;
 
   uint64_t schemas() const { return (tables + tables_per_schema - 1) / tables_per_schema; }
   uint64_t FirstTableOf(uint64_t schema) const { return schema * tables_per_schema; }
   uint64_t SchemaOf(uint64_t table) const { return table / tables_per_schema; }
-  bool is_innodb() const { return EqualsIgnoreCase(engine, "InnoDB"); }
+  bool is_innodb() const { return EqualsIgnoreCase(engine, kInnoDb); }
 
+  SqlTemplate Template(std::string_view sql) const { return {{prefix, tables_per_schema}, sql}; }
+  std::string FullName(uint64_t table) const { return Template("{schema}.{table}").For(table); }
   std::string SchemaName(uint64_t schema) const;
   static std::string TableName(uint64_t table);
 
@@ -40,7 +46,7 @@ struct CatalogSpec {
 // What the flags say about the catalog. What they leave open comes from its manifest, if it has
 // one.
 struct CatalogRequest {
-  std::string prefix = "mtbench";
+  std::string prefix{kDefaultPrefix};
   std::optional<uint64_t> tables;
   std::optional<uint64_t> tables_per_schema;
   std::optional<Layout> layout;
@@ -52,9 +58,13 @@ struct CatalogRequest {
 
   // The request, with defaults for what it leaves open.
   CatalogSpec ForNewCatalog(uint64_t default_tables, Layout default_layout) const;
-  // The request, within a catalog that exists. Throws Refusal if the two disagree.
-  CatalogSpec Within(const CatalogSpec& stored) const;
+  // The request, with what it leaves open taken from `other`.
+  CatalogSpec Within(const CatalogSpec& other) const;
 };
+
+// Why `stored` cannot become `wanted`, whatever its size. Nothing if it can.
+std::optional<std::string> ExplainDisagreement(const CatalogSpec& wanted,
+                                               const CatalogSpec& stored);
 
 // Lower-case letters, digits and underscores, so that no server folds or escapes it.
 bool IsValidPrefix(std::string_view prefix);

@@ -1,23 +1,14 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
+#include <deque>
 #include <span>
 #include <string_view>
 #include <utility>
 
+#include "mtbench/base/error_tally.h"
 #include "mtbench/db/connection.h"
 
 namespace mtbench {
-
-struct ErrorTally {
-  std::map<unsigned, uint64_t> by_code;  // Every error that came back, retried or not.
-  uint64_t retries = 0;
-
-  uint64_t total() const;
-  ErrorTally& operator+=(const ErrorTally& other);
-};
 
 // A worker's connection, with the policy for errors: a transient one is retried a few times, any
 // other is thrown, and all are counted. A statement whose outcome is unknown is never sent again.
@@ -49,5 +40,7 @@ class Client {
   Connection connection_;
   ErrorTally errors_;
 };
+
+using Clients = std::deque<Client>;
 
 }  // namespace mtbench

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <compare>
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,11 +9,16 @@
 
 namespace mtbench {
 
-enum class Flavor { kMySql, kMariaDb };
-
 // Where InnoDB keeps a table: in a file of its own, in its schema's tablespace, or in the system's.
 enum class Layout { kFile, kGeneral, kSystem };
 inline constexpr Choices<Layout, 3> kLayouts{{"file", "general", "system"}};
+
+// How a server picks among the schema grants that match a name. It applies only one of them.
+enum class GrantRule {
+  kLatestWildcard,   // MySQL
+  kFewestMatches,    // MariaDB
+  kNoWildcardsAtAll  // MySQL with partial_revokes=ON
+};
 
 struct Version {
   int series_major = 0;
@@ -40,16 +43,12 @@ inline constexpr std::string_view kPrivilegedSessionSetup =
 // Whether that set-up replaces the server's own value of a setting, named with underscores.
 bool IsSetInEverySession(std::string_view setting);
 
-// What differs between servers. A plain value.
+// What differs between servers. Nothing else can ask which one it faces. A plain value.
 class Dialect {
  public:
   // From SELECT VERSION() or `mysqld --version`. Throws Refusal for what it cannot work with.
   explicit Dialect(std::string_view version_text);
 
-  bool is_mariadb() const { return flavor_ == Flavor::kMariaDb; }
-  // True for MySQL from `version` on, and never for MariaDB.
-  bool IsMySqlFrom(Version version) const { return !is_mariadb() && version_ >= version; }
-  Version version() const { return version_; }
   std::string Name() const;    // "MySQL 8.4.2"
   std::string Series() const;  // "MySQL 8.4"
 
@@ -67,6 +66,26 @@ class Dialect {
   // Whether a foreign key needs the REFERENCES privilege on its parent.
   bool enforces_references() const { return !is_mariadb(); }
 
+  GrantRule grant_rule() const {
+    return is_mariadb() ? GrantRule::kFewestMatches : GrantRule::kLatestWildcard;
+  }
+
+  // Whether kSessionSetup turns the query cache off. The same words would be an error on MySQL 8.
+  bool sessions_bypass_query_cache() const { return is_mariadb(); }
+  // Whether InnoDB's status calls purge idle only when it is done. MariaDB's also does so in the
+  // pauses between its batches.
+  bool tells_when_purge_is_done() const { return !is_mariadb(); }
+  // What a .frm file takes besides the table's own columns and keys.
+  uint64_t frm_base_bytes() const { return is_mariadb() ? 1024 : 8192; }
+
+  // Whether a script makes a new data folder, rather than the server itself.
+  bool has_install_script() const { return is_mariadb(); }
+  bool has_binary_log_by_default() const { return IsMySqlFrom({8, 0, 0}); }
+  // Server options, as NAME=VALUE: for a redo log of this size in all, and for writing it through
+  // the page cache with no hand-off to other threads.
+  std::string RedoSizeOption(uint64_t bytes) const;
+  std::vector<std::string> CheapRedoOptions() const;
+
   // Status counters whose sum is the server's own count of its sync calls.
   std::vector<std::string> SyncCounters() const;
 
@@ -80,6 +99,12 @@ class Dialect {
   uint64_t max_table_definition_cache() const { return is_mariadb() ? 2'097'152 : 524'288; }
 
  private:
+  enum class Flavor { kMySql, kMariaDb };
+
+  bool is_mariadb() const { return flavor_ == Flavor::kMariaDb; }
+  // True for MySQL from `version` on, and never for MariaDB.
+  bool IsMySqlFrom(Version version) const { return !is_mariadb() && version_ >= version; }
+
   Flavor flavor_;
   Version version_;
 };

@@ -10,13 +10,6 @@
 
 namespace mtbench {
 
-// How a server picks among the schema grants that match a name. It applies only one of them.
-enum class GrantRule {
-  kLatestWildcard,   // MySQL
-  kFewestMatches,    // MariaDB
-  kNoWildcardsAtAll  // MySQL with partial_revokes=ON
-};
-
 // The privileges of the current account, from the lines of SHOW GRANTS. A plain value.
 // Where those leave open which grant applies, it takes the hopeful view: this is for advice, and
 // whatever guards data must ask the server.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -35,6 +34,8 @@ NamedValues ReadGlobalStatus(Connection& connection);
 // given.
 struct ServerInfo {
   explicit ServerInfo(Connection& connection);
+  // Of a server that has not been started, and so shows no settings.
+  explicit ServerInfo(const Dialect& its_dialect) : dialect(its_dialect) {}
 
   uint64_t page_size() const { return settings.Number("innodb_page_size").value_or(16384); }
 

@@ -1,50 +1,45 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "mtbench/base/choices.h"
 #include "mtbench/base/error.h"
-#include "mtbench/base/files.h"
-#include "mtbench/base/units.h"
 #include "mtbench/flags/flag.h"
 
 namespace mtbench {
 
-// The flags that were given, as text, and the one place where text becomes a checked value.
-// Each getter gives nothing if the flag is absent, and throws UsageError if its value is wrong.
+// The flags that were given, as text, and the one place where that becomes a checked value.
 class Arguments {
  public:
-  using Values = std::vector<std::string>;
+  using Texts = std::vector<std::string>;
 
-  void Set(const Flag& flag, Values values) { values_[std::string(flag.name)] = std::move(values); }
+  void Set(const AnyFlag& flag, Texts texts) { texts_[flag.name] = std::move(texts); }
+  bool Has(const AnyFlag& flag) const { return texts_.contains(flag.name); }
+  Texts All(const AnyFlag& flag) const;
 
-  bool Has(const Flag& flag) const { return values_.contains(flag.name); }
-  Values All(const Flag& flag) const;
-
-  bool IsOn(const Flag& flag) const;
-  std::optional<std::string> Text(const Flag& flag) const;
-  std::optional<fs::path> Path(const Flag& flag) const;
-  std::optional<uint64_t> Count(const Flag& flag, uint64_t least, uint64_t most) const;
-  std::optional<uint64_t> Bytes(const Flag& flag) const;
-  std::optional<double> Real(const Flag& flag, double least, double most) const;
-  std::optional<Duration> Time(const Flag& flag,
-                               Duration least = std::chrono::milliseconds(1)) const;
-
-  template <typename Enum, size_t kCount>
-  std::optional<Enum> Choice(const Flag& flag, const Choices<Enum, kCount>& choices) const {
+  // What was given. Throws UsageError if that is not of the flag's type.
+  template <typename Value>
+  std::optional<Value> Find(const Flag<Value>& flag) const {
     if (!Has(flag)) return std::nullopt;
-    if (const auto choice = choices.Find(Trim(*Text(flag)))) return choice;
-    throw Wrong(flag, "one of " + choices.List());
+    if (auto value = flag.type.parse(All(flag).back())) return value;
+    throw Wrong(flag, flag.type.expected);
   }
 
-  UsageError Wrong(const Flag& flag, std::string_view expected) const;
+  // The same, or else the default, which the flag must have.
+  template <typename Value>
+  Value Get(const Flag<Value>& flag) const {
+    return Find(flag).value_or(flag.default_value.value());
+  }
+
+  bool IsOn(const Flag<bool>& flag) const { return Find(flag).value_or(false); }
+
+  UsageError Wrong(const AnyFlag& flag, std::string_view expected) const;
 
  private:
-  std::map<std::string, Values, std::less<>> values_;
+  std::map<std::string, Texts> texts_;
 };
 
 }  // namespace mtbench

@@ -1,24 +1,72 @@
 #pragma once
 
-#include <string_view>
+#include <functional>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
 
 namespace mtbench {
 
-// One command-line flag, which is also a key of --config files.
-struct Flag {
-  enum class Kind {
+// What the parser and --help know of a flag, whatever its type. It is also a key of --config files.
+struct AnyFlag {
+  enum class Arity {
     kSwitch,    // Takes no value.
-    kValue,     // Takes one; if it is given again, the last wins.
-    kInput,     // Takes one, once: a file or a statement that must not be passed over.
+    kOne,       // If it is given again, the last wins.
+    kOnce,      // A file or a statement, which must not be passed over.
     kList,      // Takes several, with commas. The run has a case for each.
     kRepeated,  // May be given many times, and all of them count.
   };
 
-  std::string_view name;  // Without dashes.
-  Kind kind;
-  std::string_view value_name;
-  std::string_view help;
+  std::string name;  // Without dashes.
+  std::string help;
+  Arity arity = Arity::kOne;
   char letter = 0;
+  std::string placeholder;   // Stands for the value in --help.
+  std::string default_text;  // Empty if it has no default.
+  bool names_input = false;  // If so, a --config file means the one beside itself.
+};
+
+// How a flag's text becomes a value.
+template <typename Value>
+struct ValueType {
+  std::string placeholder;
+  std::string expected;  // Completes "--flag takes".
+  std::function<std::optional<Value>(const std::string&)> parse;
+  std::function<std::string(const Value&)> format{};  // For a default.
+};
+
+// One flag, with its type and its default. Each of the modifiers gives a changed copy.
+template <typename Value>
+struct Flag : AnyFlag {
+  Flag(std::string its_name, ValueType<Value> its_type, std::string its_help)
+      : AnyFlag{.name = std::move(its_name),
+                .help = std::move(its_help),
+                .arity = std::is_same_v<Value, bool> ? Arity::kSwitch : Arity::kOne,
+                .placeholder = its_type.placeholder},
+        type(std::move(its_type)) {}
+
+  Flag WithDefault(const Value& value) const {
+    Flag flag = With(&Flag::default_text, type.format(value));
+    flag.default_value = value;
+    return flag;
+  }
+  Flag WithLetter(char its_letter) const { return With(&Flag::letter, its_letter); }
+  Flag AsList() const { return With(&Flag::arity, Arity::kList); }
+  Flag Once() const { return With(&Flag::arity, Arity::kOnce); }
+  Flag Repeated() const { return With(&Flag::arity, Arity::kRepeated); }
+  Flag AsInput() const { return With(&Flag::names_input, true); }
+
+  ValueType<Value> type;
+  std::optional<Value> default_value;
+
+ private:
+  template <typename Member, typename Field>
+  Flag With(Member member, Field field) const {
+    Flag flag = *this;
+    flag.*member = std::move(field);
+    return flag;
+  }
 };
 
 }  // namespace mtbench

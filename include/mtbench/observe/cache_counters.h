@@ -1,9 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <vector>
 
+#include "mtbench/db/client.h"
 #include "mtbench/db/server_info.h"
 #include "mtbench/observe/observer.h"
 
@@ -27,12 +27,18 @@ struct CacheRates {
   std::optional<uint64_t> free_pages;
 };
 
-// Reports CacheRates as counters. Borrows the connections, and uses the workers' ones only while
+namespace metric {
+inline constexpr Metric kCacheMisses{"cache_misses_per_op", Unit::kNumber, Better::kLower,
+                                     "misses/op"};
+inline constexpr Metric kPageReads{"page_reads_per_op", Unit::kNumber, Better::kLower,
+                                   "pages read/op"};
+}  // namespace metric
+
+// Reports CacheRates. Borrows the connections, and uses the workers' ones only while
 // the workers do not.
 class CacheCounters : public Observer {
  public:
-  CacheCounters(Connection& admin, std::deque<Client>& clients)
-      : admin_(admin), clients_(clients) {}
+  CacheCounters(Connection& admin, Clients& clients) : admin_(admin), clients_(clients) {}
 
   void Start() override { before_ = Read(); }
   void Stop() override { after_ = Read(); }
@@ -49,7 +55,7 @@ class CacheCounters : public Observer {
   Reading Read();
 
   Connection& admin_;
-  std::deque<Client>& clients_;
+  Clients& clients_;
   Reading before_;
   Reading after_;
 };

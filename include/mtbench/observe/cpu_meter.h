@@ -5,9 +5,10 @@
 #include <map>
 #include <optional>
 
+#include "mtbench/base/cpus.h"
 #include "mtbench/base/process_stat.h"
-#include "mtbench/observe/local_server.h"
-#include "mtbench/observe/result.h"
+#include "mtbench/results/result.h"
+#include "mtbench/server/local_server.h"
 
 namespace mtbench {
 
@@ -39,7 +40,7 @@ class CpuMeter {
   CpuReading start_;
 };
 
-// Adds the counters for the load of the result's measurement, with `machine_busy` if it is due.
+// Adds the figures for the load of the result's measurement, with `machine_busy` if it is due.
 void ReportMachineLoad(Result& result, const LocalServer& local);
 
 }  // namespace mtbench

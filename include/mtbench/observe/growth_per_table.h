@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "mtbench/observe/local_server.h"
 #include "mtbench/observe/observer.h"
+#include "mtbench/server/local_server.h"
 
 namespace mtbench {
 

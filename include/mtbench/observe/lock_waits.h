@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "mtbench/base/files.h"
-#include "mtbench/observe/result.h"
+#include "mtbench/results/conclusions.h"
 
 namespace mtbench {
 
@@ -18,8 +16,12 @@ struct LockWait {
   double total_us = 0;
 };
 
-// Adds the first few of `waits`, which are in descending order, to the summary under `topic`.
-void ReportWaits(Result& result, const std::string& topic, const std::vector<LockWait>& waits,
-                 const std::string& footnote);
+inline constexpr FindingKind kLockWaits{"lock_waits", "Lock waits", ""};
+
+// A finding with the first few of `waits`, which are in descending order, as its details.
+Finding LongestWaits(const FindingKind& kind, const std::vector<LockWait>& waits);
+
+// Names the lock that a profiled row waited for the most, over its repetitions.
+void ConcludeLockWaits(const Row& row, Conclusions& conclusions);
 
 }  // namespace mtbench

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "mtbench/observe/result.h"
+#include "mtbench/results/result.h"
 
 namespace mtbench {
 
@@ -18,7 +18,7 @@ class Observer {
   virtual void Stop() {}
 
   // Once per interval of the series, to whose line it may add.
-  virtual void Sample(const Snapshot& /*so_far*/, Counters& /*line*/) {}
+  virtual void Sample(const Snapshot& /*so_far*/, Figures& /*line*/) {}
 
   // If the phase fails, neither Stop nor Report is called: the server may be gone.
   virtual void Report(Result& /*result*/) {}

@@ -5,10 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "mtbench/db/global_changes.h"
-#include "mtbench/observe/local_server.h"
 #include "mtbench/observe/observer.h"
 #include "mtbench/observe/profile_request.h"
+#include "mtbench/server/node.h"
 
 namespace mtbench {
 
@@ -25,9 +24,8 @@ class Profiling {
   std::vector<std::string> SandboxOptions() const;
 
   // Empty if no profile was asked for. Throws Refusal if this server cannot be profiled. The result
-  // borrows `admin` and `local`.
-  Profiler For(Connection& admin, const ServerInfo& server, const LocalServer& local,
-               GlobalChanges& globals) const;
+  // borrows the node.
+  Profiler For(Node& node) const;
 
   // Why eBPF is not used, if it was only preferred and is not to be had.
   const std::optional<std::string>& ebpf_complaint() const { return ebpf_complaint_; }

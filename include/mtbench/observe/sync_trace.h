@@ -6,8 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "mtbench/base/files.h"
-#include "mtbench/observe/helper_tool.h"
+#include "mtbench/observe/capture.h"
 #include "mtbench/observe/observer.h"
 
 namespace mtbench {

@@ -5,20 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "mtbench/base/units.h"
+#include "mtbench/results/listener.h"
 
 namespace mtbench {
-
-// How far a phase has come.
-struct Progress {
-  std::string_view activity;
-  std::string_view unit;
-  Duration elapsed{};
-  uint64_t operations = 0;
-  std::optional<double> share;  // From 0 to 1, if the end is known.
-  double per_second = 0;        // Of late.
-  std::string server_state;     // Only while statements take long.
-};
 
 // Standard error: notes, warnings, errors and progress. On a terminal, progress is one line that is
 // redrawn; elsewhere it is a plain line every few seconds. Main thread only.
@@ -33,7 +22,6 @@ class Console {
   void Show(const Progress& progress);
   void EndProgress();
 
-  bool quiet() const { return quiet_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
-#include "mtbench/report/benchmark_json.h"
 #include "mtbench/report/console.h"
 #include "mtbench/report/result_folder.h"
+#include "mtbench/report/run_record.h"
+#include "mtbench/results/conclusions.h"
 
 namespace mtbench {
 
@@ -21,36 +23,42 @@ struct OutputRequest {
   bool quiet = false;
 };
 
-// Takes each case's report, prints its summary and saves the results so far. Main thread only.
-class Reporter {
+// Prints a run as it goes, and saves its results. Main thread only.
+class Reporter : public Listener {
  public:
-  // Throws UsageError if an output could not be written.
-  Reporter(OutputRequest request, size_t repetitions, Console& console);
+  using Concluder = std::function<Conclusions(const Rows&)>;
 
-  Console& console() { return console_; }
-  ResultFolder* folder() { return folder_ ? &*folder_ : nullptr; }
-  const std::vector<CaseReport>& reports() const { return reports_; }
+  // `record` has what is known before the first trial. Throws UsageError if an output could not be
+  // written.
+  Reporter(OutputRequest request, RunRecord record, Concluder conclude, Console& console);
 
-  void Add(CaseReport report);
-  void Skip(const std::string& name, const std::string& reason);
+  void Note(std::string_view text) override { console_.Note(text); }
+  void Warn(const std::string& text) override { console_.Warn(text); }
+  void Show(const std::optional<Progress>& progress) override;
+  void AddInterval(const std::string& row, size_t repetition, const Snapshot& from,
+                   const Snapshot& to, const Figures& more) override;
+  fs::path MakeProfileFolder(const std::string& row, size_t repetition) override;
+  void Add(TrialReport report) override;
+  void Add(Skip skip) override;
 
-  // Prints what the cases show together, and saves once more. Does nothing if no case was added.
-  void Finish(const std::vector<Finding>& conclusions);
+  // Prints what the trials show together, and saves once more. Does nothing if there was none.
+  void Finish();
 
  private:
   void Print(const std::string& text) const;
-  void AddFindings(const std::string& owner, const std::vector<Finding>& findings);
-  std::string Save(bool last);
+  bool IsSaveDue() const;
+  // Gives the Google Benchmark JSON.
+  std::string Save(const Rows& rows, const Conclusions& conclusions, bool last);
   void WriteHtmlReport() const;
 
   OutputRequest request_;
-  size_t repetitions_;
+  RunRecord record_;
+  Concluder conclude_;
   Console& console_;
   std::optional<ResultFolder> folder_;
-  std::vector<CaseReport> reports_;
-  Context context_;
-  size_t findings_ = 0;
-  size_t skips_ = 0;
+  std::string machine_;
+  size_t saved_trials_ = 0;
+  Clock::time_point saved_at_;
 };
 
 }  // namespace mtbench

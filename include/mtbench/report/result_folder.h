@@ -2,9 +2,11 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "mtbench/base/files.h"
-#include "mtbench/observe/result.h"
+#include "mtbench/results/metric.h"
+#include "mtbench/stats/measurement.h"
 
 namespace mtbench {
 
@@ -20,10 +22,10 @@ class ResultFolder {
 
   const fs::path& path() const { return path_; }
 
-  void SaveResult(const std::string& json);
+  void Save(std::string_view file_name, const std::string& content);
   // One line of series.jsonl: what happened in a row's timed phase between two snapshots.
   void AppendInterval(const std::string& row, size_t repetition, const Snapshot& from,
-                      const Snapshot& to, const Counters& more);
+                      const Snapshot& to, const Figures& more);
   // A new folder for the profiles of one row.
   fs::path MakeProfileFolder(const std::string& row, size_t repetition);
 

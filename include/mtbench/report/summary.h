@@ -3,13 +3,19 @@
 #include <string>
 #include <vector>
 
-#include "mtbench/observe/result.h"
+#include "mtbench/results/result.h"
 
 namespace mtbench {
 
 // What people read on standard output.
 
-std::string SummariseCase(const CaseReport& report);
-std::string FormatFindings(const std::vector<Finding>& findings);
+struct Line {
+  std::string topic;
+  std::string text;  // May have several lines.
+};
+
+std::string FormatLines(const std::vector<Line>& lines);
+std::string FormatFindings(const Findings& findings);
+std::string SummariseTrial(const TrialReport& report);
 
 }  // namespace mtbench

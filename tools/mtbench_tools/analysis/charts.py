@@ -1,4 +1,4 @@
-"""One function for each chart. Each gives nothing if the runs have no data for it."""
+"""One function for each chart. Each picks its rows by their figures, and may find none."""
 
 from __future__ import annotations
 
@@ -14,13 +14,6 @@ from mtbench_tools.analysis.drawing import Picture, finish, label_axes, new_char
 from mtbench_tools.analysis.runs import Case, Run
 
 _MIB = 1 << 20
-_CLIFFS = {
-    "open_table": "open-table cache",
-    "definition": "definition cache",
-    "dictionary": "dictionary caches",
-    "open_files": "InnoDB open files",
-    "buffer_pool": "buffer pool",
-}
 
 
 @dataclass
@@ -29,6 +22,7 @@ class Entry:
 
     origin: str
     case: Case
+    titles: dict[str, str]
 
     def differences(self, among: list[Entry], without: str = "") -> list[str]:
         return [
@@ -48,19 +42,19 @@ class Entry:
 
 def entries_of(runs: list[Run]) -> list[Entry]:
     return [
-        Entry(f"{run.label}:" if len(runs) > 1 else "", case)
+        Entry(f"{run.label}:" if len(runs) > 1 else "", case, run.titles)
         for run in runs
         for case in run.cases.values()
     ]
 
 
 def creation(entries: list[Entry]) -> Iterator[Picture]:
-    chosen = [e for e in entries if e.case.series and "create" in (e.case.mode, e.case.phase)]
+    chosen = [e for e in entries if e.case.series and e.case.in_any("tables_existing") is not None]
     if not chosen:
         return
     figure, (rate, tail) = new_chart(2)
     for entry, style in zip(chosen, styles()):
-        before = entry.case.rows[0].get("tables_existing", 0)
+        before = entry.case.in_any("tables_existing")
         series = [line for line in entry.case.series if "p99_us" in line]
         tables = [before + line["total_operations"] for line in series]
         style["marker"] = "." if len(series) < 40 else None
@@ -100,26 +94,35 @@ def active_set(entries: list[Entry]) -> Iterator[Picture]:
             **style,
         )
     _ring_busy(rate, curves, lambda case: _typical(case, "items_per_second"))
-    costs = [entry for entry in entries if (entry.case.mode, entry.case.phase) == ("cache", "cost")]
-    for entry in costs:
-        for number, (key, cache) in enumerate(_CLIFFS.items()):
-            if tables := entry.case.typical(f"{key}_cliff_tables"):
-                whose = f" ({entry.label(costs)})" if len(costs) > 1 else ""
-                line: dict[str, Any] = {
-                    "color": "0.3",
-                    "linewidth": 1,
-                    "dashes": (1 + 3 * number, 2),
-                }
-                rate.axvline(tables, label=f"cliff: {cache}, {tables:,.0f} tables{whose}", **line)
-                misses.axvline(tables, **line)
+    _mark_cliffs(entries, rate, misses)
     label_axes(rate, "active tables", "operations per second", "x")
     label_axes(misses, "active tables", "open-table misses per operation", "x")
     yield finish(figure, "Throughput and misses against active tables")
 
 
-def metadata(entries: list[Entry]) -> Iterator[Picture]:
+def _mark_cliffs(entries: list[Entry], rate: Axes, misses: Axes) -> None:
+    cliffs = [
+        (entry, entry.titles[metric], tables)
+        for entry in entries
+        for metric in entry.titles
+        if metric.endswith("_cliff_tables") and (tables := entry.case.typical(metric))
+    ]
+    owners = list({id(entry): entry for entry, _, _ in cliffs}.values())
+    caches = sorted({cache for _, cache, _ in cliffs})
+    for entry, cache, tables in cliffs:
+        whose = f" ({entry.label(owners)})" if len(owners) > 1 else ""
+        line: dict[str, Any] = {
+            "color": "0.3",
+            "linewidth": 1,
+            "dashes": (1 + 3 * caches.index(cache), 2),
+        }
+        rate.axvline(tables, label=f"cliff: {cache}, {tables:,.0f} tables{whose}", **line)
+        misses.axvline(tables, **line)
+
+
+def lookups(entries: list[Entry]) -> Iterator[Picture]:
     """A chart for each variant of a sweep, because each has many queries."""
-    chosen = [entry for entry in entries if entry.case.mode == "metadata" and entry.case.phase]
+    chosen = [entry for entry in entries if entry.case.judged_by == "p50_us"]
     variants = defaultdict(list)
     for entry in chosen:
         variants[" ".join(entry.differences(chosen, without="tables"))].append(entry)
@@ -180,31 +183,32 @@ def growth(entries: list[Entry]) -> Iterator[Picture]:
     yield finish(figure, "Insert rate as the data outgrows the buffer pool")
 
 
+def durations(entries: list[Entry]) -> Iterator[Picture]:
+    chosen = [e for e in entries if e.case.judged_by == "real_time" and e.case.values("real_time")]
+    if chosen:
+        times = [(e.label(chosen), [us / 1e6 for us in e.case.values("real_time")]) for e in chosen]
+        yield _bars("Shutdown, copy, start and recovery", times, "time (s)")
+
+
 def side_by_side(entries: list[Entry]) -> Iterator[Picture]:
     by_kind = defaultdict(list)
     for entry in entries:
-        case = entry.case
-        if case.mode not in ("cache", "metadata") and case.values("real_time"):
-            by_kind[case.mode if case.mode == "recovery" else case.kind].append(entry)
+        if entry.case.summarised and entry.case.values("real_time"):
+            by_kind[entry.case.kind].append(entry)
     for kind, alike in by_kind.items():
-        if kind == "recovery":
-            times = [
-                (e.label(alike), [us / 1e6 for us in e.case.values("real_time")]) for e in alike
-            ]
-            yield _bars("Shutdown, copy, start and recovery", times, "time (s)")
-        elif len(alike) > 1 or len(alike[0].case.rows) > 1:
+        if len(alike) > 1 or len(alike[0].case.repetitions) > 1:
             yield _compare(kind, alike)
 
 
 def _compare(kind: str, alike: list[Entry]) -> Picture:
     """At a fixed rate, only the latency can differ."""
-    fixed = all(entry.case.values("target_per_second") for entry in alike)
-    counter, unit = (
+    fixed = all(entry.case.judged_by == "p99_us" for entry in alike)
+    metric, unit = (
         ("p99_us", "p99 latency at a fixed rate (us)")
         if fixed
         else ("items_per_second", "operations per second")
     )
-    bars = [(entry.label(alike), entry.case.values(counter)) for entry in alike]
+    bars = [(entry.label(alike), entry.case.values(metric)) for entry in alike]
     return _bars(f"Side by side{', at a fixed rate' if fixed else ''}: {kind}", bars, unit)
 
 
@@ -235,8 +239,9 @@ def _typical(case: Case, counter: str) -> float:
 
 def _median_ms(case: Case) -> float:
     """For a query that was always cancelled, how long it had run by then."""
-    cancelled_after = case.rows[0].get("budget_us", case.rows[0]["real_time"])
-    return float(case.typical("p50_us") or cancelled_after) / 1000
+    return (
+        case.typical("p50_us") or case.in_any("budget_us") or case.in_any("real_time") or 0
+    ) / 1000
 
 
 def _ring_busy(

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from mtbench_tools.analysis import ratios, runs
+from mtbench_tools.analysis import loading, ratios, runs
 from mtbench_tools.errors import ToolError
 
 _COUNTERS = {
@@ -42,7 +42,7 @@ class Table:
 
 def main(argv: list[str]) -> None:
     options = _parse(argv)
-    base, new = runs.load(options.base), runs.load(options.new)
+    base, new = loading.load(options.base), loading.load(options.new)
     # The false alarms of all cases add up. Each case has two gated figures, on one side each.
     confidence = 1 - _FALSE_ALARM_RATE / max(1, len(base.cases))
     names = {**base.cases, **new.cases}
@@ -103,7 +103,7 @@ def _judge(
         for title, counter in _COUNTERS.items()
     }
     rate, tail = found["throughput"], found["p99"]
-    if not after.rows:
+    if not after.repetitions:
         verdict = "MISSING"
     elif after.error:
         verdict = "FAILED"

@@ -1,4 +1,4 @@
-"""Ratios of two sets of repetitions, with confidence intervals."""
+"""Ratios between two runs. mtbench sets the cases of one run against each other in the same way."""
 
 from __future__ import annotations
 

@@ -8,14 +8,15 @@ from pathlib import Path
 
 import jinja2
 
-from mtbench_tools.analysis import charts, findings, runs
+from mtbench_tools.analysis import charts, loading, runs
 from mtbench_tools.errors import UsageError
 
 _CHARTS = (
     charts.creation,
     charts.active_set,
-    charts.metadata,
+    charts.lookups,
     charts.growth,
+    charts.durations,
     charts.side_by_side,
     charts.profiles,
 )
@@ -45,7 +46,9 @@ def main(argv: list[str]) -> None:
         raise UsageError("give at least one folder that mtbench wrote with --out")
     if options.out.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{options.out} would be overwritten with a page; give -o a name in .html")
-    options.out.write_text(render([runs.load(path) for path in options.folders]), encoding="utf-8")
+    options.out.write_text(
+        render([loading.load(path) for path in options.folders]), encoding="utf-8"
+    )
 
 
 def render(loaded: list[runs.Run]) -> str:
@@ -57,14 +60,10 @@ def render(loaded: list[runs.Run]) -> str:
     entries = charts.entries_of(loaded)
     return environment.from_string(template).render(
         runs=loaded,
-        sentences=[list(findings.sentences(run)) for run in loaded],
         pictures=[picture for chart in _CHARTS for picture in chart(entries)],
         columns=_COLUMNS,
         details=[
-            [
-                (row, list(notes))
-                for row, notes in groupby(run.notes("finding"), key=lambda note: note[0])
-            ]
+            [(row, list(found)) for row, found in groupby(run.findings, key=lambda each: each.row)]
             for run in loaded
         ],
         differing=runs.differing_settings(loaded),

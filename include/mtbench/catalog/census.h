@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "mtbench/catalog/active_set.h"
+#include "mtbench/catalog/manifest.h"
+
+namespace mtbench {
+
+// A record that all tables of a large catalog were there, so that not every case has to list them.
+// It lies beside the manifest, and goes before mtbench adds or drops any of them.
+struct Census {
+  // Smaller catalogs are listed in no time, and get none.
+  static bool IsKeptFor(const CatalogSpec& spec) {
+    return spec.tables > 2000 || spec.schemas() > 20;
+  }
+
+  // Nothing if there is none.
+  static std::optional<Census> Read(Connection& connection, const Manifest& manifest);
+  static void Erase(Connection& connection, const Manifest& manifest);
+  // False if the account or the server does not allow it; a catalog works without.
+  bool Write(Connection& connection, const Manifest& manifest) const;
+
+  uint64_t& seeded(Placement placement) {
+    return placement == Placement::kSpread ? spread : packed;
+  }
+
+  uint64_t tables = 0;
+  // How many active tables have the row that selects look for, in each placement.
+  uint64_t spread = 0;
+  uint64_t packed = 0;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "mtbench/base/index_set.h"
+
+namespace mtbench {
+
+// Hands each member of a set to exactly one worker, in order and without locks. Members come in
+// groups (the tables of a schema). Workers take whole groups if there are enough for all of them,
+// and share each group if there are not.
+class WorkQueue {
+ public:
+  WorkQueue(IndexSet items, uint64_t group_size, size_t workers);
+
+  uint64_t size() const { return items_.size(); }
+
+  // One worker's place in the queue, which must outlive it.
+  class Cursor {
+   public:
+    explicit Cursor(WorkQueue& queue) : queue_(&queue) {}
+
+    std::optional<uint64_t> Next();
+
+   private:
+    WorkQueue* queue_;
+    uint64_t next_ = 0;
+    uint64_t end_ = 0;  // Of the numbers that this worker has taken.
+  };
+
+ private:
+  IndexSet items_;
+  uint64_t portion_ = 1;
+  std::atomic<uint64_t> untaken_{0};
+};
+
+}  // namespace mtbench

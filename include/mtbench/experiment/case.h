@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mtbench/catalog/footprint.h"
+#include "mtbench/experiment/workload.h"
+
+namespace mtbench {
+
+// One combination of the flags' values, as it was asked for.
+struct Case {
+  // Whether --vary-option gives this server setting another value in another case.
+  bool Varies(std::string_view setting) const;
+  CaseName NameFor(const CatalogSpec& spec) const;
+  // Before any server has said what its catalog looks like.
+  CaseName LikelyName() const;
+
+  std::string mode;
+  std::shared_ptr<const Workload> workload;
+  Needs needs;              // The workload's.
+  SandboxSettings sandbox;  // Unused if the run has a server of the user's own.
+  CatalogRequest catalog;
+  size_t threads = 1;
+  Labels varied;  // The values that set it apart. The modes of one list have the same.
+};
+
+// A case with nothing left open.
+struct ResolvedCase {
+  const Needs& needs() const { return asked->needs; }
+  const Workload& workload() const { return *asked->workload; }
+  // Whether its data goes away with the run.
+  bool is_temporary() const { return prospect.sandbox && !prospect.sandbox->folder; }
+  Storage storage() const;
+  DiskSpace footprint() const { return EstimateFootprint(spec, spec.tables, storage()); }
+  // Why a new catalog would not fit into its sandbox. Nothing if it would, or if there is none.
+  std::optional<std::string> ExplainLackOfRoom() const;
+
+  const Case* asked = nullptr;
+  Prospect prospect;
+  CatalogSpec spec{};
+  CaseName name{};
+  std::string data_kind{};  // See DataKindOf.
+  bool continues = false;   // Whether an earlier mode of its list has worked on the catalog.
+};
+
+// What holds for all cases of a run.
+struct RunSettings {
+  size_t repetitions = 1;
+  std::optional<Endpoint> own_server;
+  std::chrono::seconds timeout{};
+  bool allow_set_global = false;
+  bool force = false;
+  CpuList worker_cpus;
+  uint64_t seed = 0;
+  ProfileRequest profile;
+};
+
+}  // namespace mtbench

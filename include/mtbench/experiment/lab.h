@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "mtbench/experiment/plan.h"
+
+namespace mtbench {
+
+// Where trials take place: the one seam between an experiment's decisions and real servers.
+class Lab {
+ public:
+  virtual ~Lab() = default;
+
+  // What a lasting server holds under the cases' prefix. It stays so, but for this run.
+  virtual Standing FindCatalog(const std::vector<Case>& cases) = 0;
+  // Starts nothing. Throws Refusal if the case can have no server.
+  virtual Prospect Foresee(const Case& test) = 0;
+  // Starts the case's server, so that Foresee knows its settings and Check can ask it.
+  virtual void Visit(const ResolvedCase& test) = 0;
+  // Throws Refusal with what the running server has against a trial. Changes nothing.
+  virtual void Check(const TrialOrder& order) = 0;
+
+  // Fills `report` as it goes, so that it keeps what was measured before a failure.
+  virtual void Run(const TrialOrder& order, TrialReport& report) = 0;
+};
+
+}  // namespace mtbench

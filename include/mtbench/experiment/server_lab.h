@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "mtbench/experiment/lab.h"
+#include "mtbench/experiment/surveyor.h"
+
+namespace mtbench {
+
+class Nodes;
+
+// The Lab of real servers: the user's own, or sandboxes that live as long as this object.
+class ServerLab : public Lab {
+ public:
+  // Borrows both. Throws Refusal if --profile lacks a tool or a permission.
+  ServerLab(const RunSettings& settings, Listener& listener);
+  ~ServerLab() override;
+
+  Standing FindCatalog(const std::vector<Case>& cases) override;
+  Prospect Foresee(const Case& test) override;
+  void Visit(const ResolvedCase& test) override;
+  void Check(const TrialOrder& order) override;
+  void Run(const TrialOrder& order, TrialReport& report) override;
+
+  // Whether there was a catalog at the last look.
+  bool has_catalog() const { return has_catalog_; }
+
+ private:
+  Catalog* CatalogOf(const ResolvedCase& test);
+  TrialSetup SetupOf(const ResolvedCase& test) const;
+  // Work for a case that gets no row.
+  void DoChore(const ResolvedCase& test, TrialSetup setup,
+               const std::function<void(Trial&)>& chore);
+  void ClearAway(const ResolvedCase& test);
+  void CheckAsItIs(TrialOrder order);
+  void Measure(const TrialOrder& order, TrialReport& report);
+  bool TryToMeasure(const ResolvedCase& test, TrialReport& report);
+  void CleanUpAfterFailure();
+
+  const RunSettings& settings_;
+  Listener& listener_;
+  Profiling profiling_;
+  Surveyor surveyor_;
+  std::unique_ptr<Nodes> nodes_;
+  bool has_catalog_ = false;
+  bool owns_catalog_ = false;  // Whether this run has seen the server without one.
+};
+
+}  // namespace mtbench

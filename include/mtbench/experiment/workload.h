@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mtbench/base/disk.h"
+#include "mtbench/steps/building.h"
+
+namespace mtbench {
+
+enum class CatalogUse {
+  kNone,
+  kCreates,  // Making the tables is what it measures. They stay.
+  kUses,     // Works on the tables, after making the missing ones.
+  kDrops,    // Dropping the tables is what it measures.
+  kBorrows,  // Makes a new catalog and drops it again.
+};
+
+// What a workload needs of a catalog and a server, and what it does to them.
+struct Needs {
+  bool wants_tables() const { return use == CatalogUse::kUses || use == CatalogUse::kDrops; }
+
+  CatalogUse use = CatalogUse::kUses;
+  std::vector<std::string> privileges{};  // On the schemas, beyond making and dropping them.
+  std::optional<Shape> shape{};           // If it works on one shape only.
+  uint64_t least_tables = 0;              // For a new catalog, if --tables is not given.
+  bool sized_by_server = false;           // Whether DefaultTables goes by the server's settings.
+  bool trusts_census = false;             // Whether it would notice a missing table that it needs.
+  bool writes = false;                    // Whether the tables differ afterwards.
+  std::optional<std::string> lasting_change{};  // An ALTER TABLE's, which nothing undoes.
+  Connection::Batching batching = Connection::Batching::kOff;
+};
+
+// What is known of a case's server before anything runs on it.
+struct Prospect {
+  std::shared_ptr<const ServerInfo> server;  // Without settings, unless it has been started.
+  std::optional<SandboxSettings> sandbox{};  // Absent for a user's own server.
+  std::optional<DiskSpace> room{};           // For a sandbox's tables.
+  bool is_new = false;                       // Whether the sandbox has yet to be made.
+  std::chrono::seconds timeout{};
+};
+
+// What one case does, with its flags read and checked. A workload starts no threads, reads no
+// clocks and prints nothing: it describes phases to a Trial.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  virtual Needs needs() const = 0;
+  // The size of a new catalog if --tables is not given. `server` is null before there is one.
+  virtual uint64_t DefaultTables(const ServerInfo* /*server*/) const { return kDefaultTables; }
+  // What its rows' names say besides the tables, the layout and the threads.
+  virtual Labels RowLabels(const CatalogSpec& /*spec*/) const { return {}; }
+  // What its timed phases send, for --dry-run, in the form that SqlTemplate reads.
+  virtual std::vector<std::string> SampleSql(const CatalogSpec& spec,
+                                             const Dialect& dialect) const = 0;
+  // Throws Refusal if it cannot run there. Called before anything is changed.
+  virtual void Check(const CatalogSpec& /*spec*/, const Prospect& /*prospect*/) const {}
+
+  // If it wants tables, gets them ready before Run, outside the timing. May be called again, after
+  // a restart or on a copy of the data.
+  virtual void Furnish(Trial& trial) const { BuildCatalog(trial); }
+  virtual void Run(Trial& trial) const = 0;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "mtbench/experiment/workload.h"
+#include "mtbench/flags/arguments.h"
+#include "mtbench/results/conclusions.h"
+
+namespace mtbench {
+
+inline constexpr size_t kDefaultThreads = 4;
+
+// One value of --mode.
+struct Mode {
+  // Its own declaration of a flag, which may have another default. Null if it does not take it.
+  const AnyFlag* Takes(const AnyFlag& flag) const;
+
+  std::string_view name;
+  std::string_view summary;
+  size_t default_threads = kDefaultThreads;
+  std::vector<const AnyFlag*> flags{};  // Beyond those that every mode takes.
+  std::unique_ptr<Workload> (*make)(const Arguments& arguments);  // Throws UsageError.
+
+  // What each of its rows shows, and what they show together.
+  void (*conclude_row)(const Row& row, Conclusions& conclusions) = nullptr;
+  void (*conclude_all)(const std::vector<const Row*>& rows, Conclusions& conclusions) = nullptr;
+};
+
+// In the order of --help.
+const std::vector<Mode>& Modes();
+// In any letter case. Null if there is none.
+const Mode* FindMode(std::string_view name);
+
+// For the rows of a whole run, whatever their modes.
+Conclusions Conclude(const Rows& rows);
+
+}  // namespace mtbench

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "mtbench/results/rows.h"
+#include "mtbench/stats/intervals.h"
+
+namespace mtbench {
+
+// Rows of one mode and phase, each set against the first of them.
+struct Comparison {
+  struct Entry {
+    const Row* row;
+    Labels differences;  // Its labels, without those that all entries share.
+    std::vector<std::optional<Estimate>> ratios;  // One for each metric.
+  };
+
+  bool at_fixed_rate = false;
+  std::vector<const Metric*> metrics;  // The rate; or latencies, where the rate was fixed.
+  std::vector<Entry> entries;
+};
+
+// For each kind of row that was measured more than once. Borrows the rows.
+std::vector<Comparison> CompareRows(const Rows& rows);
+
+}  // namespace mtbench

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "mtbench/results/quantity.h"
+
+namespace mtbench {
+
+enum class Severity {
+  kInfo,
+  kCaveat,   // Something is unknown, or limits what the figures show.
+  kProblem,  // A case gave no whole result, or the server fell short.
+};
+inline constexpr Choices<Severity, 3> kSeverities{{"info", "caveat", "problem"}};
+
+// One kind of thing that a run can find. Each is declared once, beside the code that finds it. The
+// wording and the action name facts in braces, as fmt does: "{tables} tables", "{name:<10}".
+struct FindingKind {
+  std::string_view id;     // Stays as it is, for programs.
+  std::string_view topic;  // Empty for a headline, and for a detail of another finding.
+  std::string_view wording;
+  Severity severity = Severity::kInfo;
+  std::string_view action{};  // What the user can do about it.
+};
+
+struct Fact {
+  using Value = std::variant<Quantity, std::string>;
+
+  std::string_view name;
+  Value value;
+};
+
+inline Fact::Value IfKnown(std::optional<double> number, Quantity (*as)(double),
+                           std::string otherwise = "unknown") {
+  return number ? Fact::Value(as(*number)) : std::move(otherwise);
+}
+
+// Something that a run found, as data. Word makes a sentence of it.
+struct Finding {
+  // `its_kind` must outlive this.
+  Finding(const FindingKind& its_kind, std::vector<Fact> its_facts = {})
+      : kind(&its_kind), facts(std::move(its_facts)) {}
+
+  Finding& With(Finding detail);
+  Finding& MarkedIf(bool busy);
+
+  // Of a fact that it has.
+  double Number(std::string_view name) const;
+  std::string Text(std::string_view name) const;
+
+  const FindingKind* kind;
+  std::vector<Fact> facts;
+  std::vector<Finding> details;  // A line each.
+  bool machine_busy = false;     // While its figures were measured.
+};
+
+using Findings = std::vector<Finding>;
+
+}  // namespace mtbench

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "mtbench/base/error_tally.h"
+#include "mtbench/base/files.h"
+#include "mtbench/results/common_metrics.h"
+#include "mtbench/results/finding.h"
+#include "mtbench/results/row_name.h"
+#include "mtbench/stats/measurement.h"
+
+namespace mtbench {
+
+// One row of output.
+struct Result {
+  // Those that follow from the measurement, and the row's own.
+  Figures AllFigures() const;
+  // The operations that `total` is spread over.
+  double PerOperation(double total) const { return Ratio(total, measurement.operations); }
+  // Whether other work took enough of the CPUs to bear on the figures.
+  bool machine_busy() const { return figures.Has(metric::kMachineBusy); }
+
+  RowName name;
+  std::string unit;  // What an operation is, in the singular.
+  size_t threads = 1;
+  Measurement measurement;
+  ErrorTally errors;
+  Figures figures;
+  Findings findings;
+  std::optional<std::string> error;  // Why the figures are partial, or no measurement at all.
+  std::optional<fs::path> profile;   // The folder with its captures.
+  const Metric* judged_by = &metric::kRate;  // What to set beside other rows of its kind.
+  bool summarised = true;                    // False if a finding of its trial already shows it.
+};
+
+// Settings and circumstances that bear on figures, as text.
+using Context = std::map<std::string, std::string>;
+
+// Everything that one run of one case produced.
+struct TrialReport {
+  std::string name;
+  size_t repetition = 0;
+  Context context;
+  std::deque<Result> results;
+  Findings findings;
+};
+
+// A case that a sweep goes without.
+struct Skip {
+  std::string name;
+  std::string reason;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace mtbench {
+
+// In order, as they stand in a row's name: {"tables", "1000"} is "/tables:1000".
+using Labels = std::vector<std::pair<std::string, std::string>>;
+
+struct RowName {
+  std::string Text() const;  // Such as "lifecycle/insert/tables:1000/layout:file/threads:4".
+  std::string Kind() const;  // Such as "lifecycle/insert".
+  std::string Label(std::string_view key) const;  // Empty if it has none.
+
+  std::string mode;
+  std::string phase;  // If the mode has several rows.
+  Labels labels;
+};
+
+// What the rows of one case have in common.
+struct CaseName {
+  RowName Row(const std::string& phase = "", const Labels& of_phase = {}) const;
+  std::string Text() const { return Row().Text(); }
+
+  std::string mode;
+  Labels own;     // Those of its catalog and its workload.
+  Labels varied;  // What sets it apart from the other cases of a sweep, as that was typed.
+  size_t threads = 1;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "mtbench/db/global_changes.h"
+#include "mtbench/server/local_server.h"
+#include "mtbench/server/sandbox.h"
+
+namespace mtbench {
+
+// One running server, with a connection to look after it. It outlives the trials that run on it.
+// A user's own server is a node without a sandbox: it cannot be stopped, restarted or cloned.
+// Main thread only.
+class Node {
+ public:
+  Node(const Endpoint& own_server, bool may_set_globals);
+  // Starts the sandbox.
+  explicit Node(std::unique_ptr<Sandbox> sandbox);
+
+  Connection& admin() { return admin_; }
+  // Leads to this very start of the server, or nowhere.
+  const Endpoint& endpoint() const { return admin_.endpoint(); }
+  const ServerInfo& info() const { return info_; }
+  const Dialect& dialect() const { return info_.dialect; }
+  const LocalServer& local() const { return local_; }
+  GlobalChanges& globals() { return globals_; }
+  Sandbox* sandbox() const { return sandbox_.get(); }
+  bool suppresses_syncs() const { return sandbox_ && sandbox_->suppresses_syncs(); }
+
+  // Reads the server's settings anew.
+  void Refresh();
+  // Connects to a sandbox that was started again.
+  void Reconnect();
+  // Starts a sandbox again on the same data, with other settings and cold caches.
+  void Restart(SandboxSettings settings);
+  // Stops a sandbox for good, and gives a new node on a copy of its data.
+  std::unique_ptr<Node> Clone(SandboxSettings settings);
+
+ private:
+  std::unique_ptr<Sandbox> sandbox_;
+  Connection admin_;
+  ServerInfo info_;
+  LocalServer local_;
+  GlobalChanges globals_;
+};
+
+}  // namespace mtbench

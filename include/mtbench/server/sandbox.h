@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mtbench/base/process.h"
+#include "mtbench/db/endpoint.h"
+#include "mtbench/server/sandbox_folder.h"
+#include "mtbench/server/server_program.h"
+
+namespace mtbench {
+
+// A private server: on a Unix socket only, in a folder that only its user can enter. It ends with
+// this object, or with the process, however that ends. Use from the main thread only.
+class Sandbox {
+ public:
+  // Takes the folder. If that has no data, it gets a copy of `original`'s, which must be stopped,
+  // or else new data. The server is not started yet. `patience` bounds each statement and a clean
+  // shutdown.
+  Sandbox(SandboxSettings settings, ServerProgram program, std::chrono::seconds patience,
+          const Sandbox* original = nullptr);
+  Sandbox(const Sandbox&) = delete;
+  Sandbox& operator=(const Sandbox&) = delete;
+  ~Sandbox();
+
+  // Returns once the server answers a query. Throws, with lines of its log, if it ends instead.
+  void Start();
+  // A clean shutdown. False if the server had to be killed because it took too long.
+  bool Stop();
+  // Kills the server, as a crash would.
+  void Crash();
+
+  // For the next Start, which then also begins with an empty buffer pool. The folder, the program
+  // and the page size stay as they are.
+  void Reconfigure(SandboxSettings settings);
+  const SandboxSettings& settings() const { return settings_; }
+  const ServerProgram& program() const { return program_; }
+
+  // Whether the server's sync calls do nothing. A change takes effect at the next Start, and leaves
+  // every setting as it is.
+  bool suppresses_syncs() const { return suppresses_syncs_; }
+  void set_suppresses_syncs(bool suppress) { suppresses_syncs_ = suppress; }
+
+  // If the server has ended by itself, how, with the lines of its log that say why.
+  std::optional<std::string> ExplainDeath();
+
+  const Endpoint& endpoint() const { return endpoint_; }
+  const fs::path& folder() const { return folder_.path(); }
+  fs::path data_folder() const { return folder() / "data"; }
+  fs::path scratch_folder() const { return folder() / SandboxFolder::kScratchName; }
+
+ private:
+  void Initialise();
+  void CopyDataFrom(const Sandbox& original);
+  Command MakeCommand(const fs::path& program, const std::vector<std::string>& options) const;
+  std::string ExplainLog() const;
+  std::string ExplainFailedStart() const;
+
+  SandboxSettings settings_;
+  ServerProgram program_;
+  bool suppresses_syncs_;
+  SandboxFolder folder_;
+  Endpoint endpoint_;
+  std::unique_ptr<Process> server_;
+};
+
+// The library that turns a process's syncs into nothing. Throws Refusal if it is not installed.
+fs::path FindSyncSuppressor();
+
+}  // namespace mtbench

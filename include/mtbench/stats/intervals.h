@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+namespace mtbench {
+
+inline constexpr double kConfidence = 0.95;
+
+struct Interval {
+  bool Holds(double value) const { return low <= value && value <= high; }
+
+  double low = 0;
+  double high = 0;
+};
+
+struct Estimate {
+  double value = 0;
+  std::optional<Interval> interval;  // Absent if there are too few values to know their spread.
+};
+
+// With Student's t interval, from two values on.
+Estimate EstimateMean(const std::vector<double>& values);
+
+// The geometric mean of `other` over that of `base`, with Welch's t interval on the logarithms from
+// three values a side on. Nothing unless both have values, and all are positive. tools/compare sets
+// two runs against each other in the same way.
+std::optional<Estimate> EstimateRatio(const std::vector<double>& base,
+                                      const std::vector<double>& other);
+
+}  // namespace mtbench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <exception>
+
+#include "mtbench/stats/histogram.h"
+#include "mtbench/stats/timeline.h"
+
+namespace mtbench {
+
+// What all workers have done so far.
+struct Snapshot {
+  Duration elapsed{};
+  uint64_t operations = 0;
+  Histogram latency;
+};
+
+// What the CPUs of client and server did during a run. The engine leaves it to its caller.
+struct MachineLoad {
+  Duration capacity{};  // The time, once for each of those CPUs. Zero if nothing is known.
+  Duration foreign{};   // Taken by other processes and by the hypervisor.
+  Duration server{};
+};
+
+struct Measurement : Snapshot {
+  Histogram service_time;     // Open loop only: from the real start of each step.
+  uint64_t steps_unsent = 0;  // Open loop only: planned, but not started before the end.
+  Duration cpu{};             // Of all workers together.
+  double busiest_cpu = 0;     // The highest share of one CPU that workers took, from 0 to 1.
+  MachineLoad machine;
+  Timeline timeline;
+  std::exception_ptr failure;  // The first thing that ended the run early, if any did.
+
+  double PerSecond() const { return Ratio(operations, Seconds(elapsed)); }
+
+  // Adds a run that came before or after this one. The timeline is not extended.
+  void Append(const Measurement& other);
+};
+
+}  // namespace mtbench

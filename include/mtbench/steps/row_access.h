@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mtbench/engine/chooser.h"
+#include "mtbench/trial/trial.h"
+
+namespace mtbench {
+
+enum class Op { kSelect, kInsert };
+inline constexpr Choices<Op, 2> kOps{{"select", "insert"}};
+
+// Single-row statements over a set of active tables: what the access and cache modes send.
+struct RowAccess {
+  std::string Sql(const CatalogSpec& spec) const;
+  std::vector<std::string> Privileges() const;
+
+  // Throws Refusal if --active is more than the catalog has.
+  uint64_t ActiveOf(const CatalogSpec& spec) const;
+
+  // Uses each of `count` active tables once, and gives it the row that selects look for. If all are
+  // known to have that, this only warms the caches, and ends after `patience`.
+  void SeedRows(Trial& trial, uint64_t count, std::optional<Duration> patience) const;
+
+  // A phase without a schedule, over `count` active tables. With one seed, phases with the same
+  // `stream` choose the same tables in the same order.
+  Phase Over(Trial& trial, uint64_t count, uint64_t stream, size_t batch = 1) const;
+
+  // A phase in which the workers together use each table once, from rank `first` up to `end`.
+  // A select that finds no row adds it.
+  Phase Pass(Trial& trial, uint64_t first, uint64_t end) const;
+
+  // A phase in which every worker uses each of `count` active tables once.
+  Phase Tour(Trial& trial, uint64_t count) const;
+
+  Op op = Op::kSelect;
+  Placement placement = Placement::kSpread;
+  std::optional<uint64_t> active;
+  Popularity popularity;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "mtbench/trial/trial.h"
+
+namespace mtbench {
+
+inline constexpr FindingKind kStatementPace{
+    "statement_pace", "", "Statements ran at {rate} a second; 1 in 100 took over {p99}."};
+
+// A load that runs for a time, after a warm-up.
+struct TimedLoad {
+  Schedule For(Duration duration) const;
+  Labels RowLabels() const;
+  Connection::Batching batching() const;
+
+  // Says what latency means in `result`, and whether the server kept up with the rate.
+  void Explain(Trial& trial, Result& result) const;
+
+  Duration time{};
+  Duration warmup{};
+  std::optional<double> rate;
+  size_t batch = 1;
+};
+
+// How far an open loop was behind at its end, as a share of its schedule: by the steps that were
+// never sent, or by how much longer than the fastest step the last ones took to come back.
+double BacklogShare(const Measurement& measured, const Schedule& schedule);
+
+class MissingRow : public PartialStep {
+ public:
+  using PartialStep::PartialStep;
+};
+
+// One round trip with the statements of `sql`, which begin at the offsets `starts`. Each must give
+// `rows_each` rows, or this throws MissingRow. If one fails, those before it still count.
+StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_t> starts,
+                     uint32_t rows_each);
+
+}  // namespace mtbench

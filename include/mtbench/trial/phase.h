@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mtbench/db/client.h"
+#include "mtbench/engine/engine.h"
+#include "mtbench/observe/observer.h"
+
+namespace mtbench {
+
+// One kind of work, with its own connections, schedule and histograms.
+struct Activity {
+  std::string unit = "table";            // What an operation is, in the singular.
+  std::optional<uint64_t> operations{};  // How many there will be, if that is known.
+  Schedule schedule{};
+  // Called once for each worker, before the clock starts.
+  std::function<Step(Client& client, size_t worker)> make_step{};
+  // A worker for each of these, on any CPU. Without them it has the trial's own, pinned workers.
+  std::shared_ptr<Clients> clients{};
+};
+
+// An activity that goes on for as long as the one that leads its phase.
+struct SideActivity {
+  Activity activity;  // With clients of its own.
+  std::function<void(const Measurement& own, Result& of_lead)> report;
+};
+
+// One stretch of work for the engine.
+struct Phase {
+  std::string name{};   // The part of the row's name after the mode, if the mode has several rows.
+  Labels labels{};      // Beyond those of the case.
+  std::string title{};  // For the progress display: "Creating tables".
+  Activity lead{};
+  std::vector<SideActivity> beside{};
+  bool fills_disk = false;  // If so, it is stopped before the disk is full.
+  // A statement that takes longer is cancelled on the server. That ends the phase, but not the run.
+  std::optional<Duration> budget{};
+  Observers observers{};
+  Figures figures{};  // Known beforehand, so that its row has them also if it fails.
+};
+
+}  // namespace mtbench

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mtbench/catalog/catalog.h"
+#include "mtbench/observe/profiling.h"
+#include "mtbench/results/listener.h"
+#include "mtbench/trial/phase.h"
+
+namespace mtbench {
+
+struct TrialSetup {
+  CaseName name;  // With the number of workers.
+  CatalogSpec spec;
+  Connection::Batching batching = Connection::Batching::kOff;
+  CpuList worker_cpus;
+  uint64_t seed = 0;
+  Profiler profiler;  // Empty for none.
+};
+
+// Runs phases on a node, and records their results. A phase that fails or is interrupted throws,
+// after its partial result has been kept. Main thread only.
+class Trial {
+ public:
+  // Opens the workers' connections. Borrows all but `setup`, and fills `report` as it goes.
+  // `catalog` is null for work that needs none.
+  Trial(Node& node, Catalog* catalog, TrialSetup setup, Listener& listener, TrialReport& report);
+
+  Node& node() { return node_; }
+  Catalog& catalog() { return *catalog_; }
+  const CatalogSpec& spec() const { return setup_.spec; }
+  uint64_t seed() const { return setup_.seed; }
+  // One for each worker. They last from phase to phase, and with them their share of the caches.
+  Clients& clients() { return clients_; }
+
+  // Runs a phase that gets no row. Its observers are started and stopped, and do not report.
+  Measurement Prepare(const Phase& phase);
+  // Runs a phase with the series, the profilers and its observers, and gives it a row.
+  Result& Measure(const Phase& phase);
+  // Gives a row to something measured otherwise.
+  Result& Record(const std::string& phase_name, std::string unit, Measurement measurement);
+  // Gives a row to one operation that is no statement, such as a shutdown.
+  Result& Time(const std::string& phase_name, std::string_view title,
+               const std::function<void()>& operation);
+
+  // Opens all connections anew, after the sandbox was restarted.
+  void Reconnect();
+
+  void Conclude(Finding finding) { report_.findings.push_back(std::move(finding)); }
+  void Warn(const std::string& warning) { listener_.Warn(warning); }
+
+  // Whether a worker was told that a table or a schema does not exist.
+  bool met_missing_table() const { return met_missing_table_; }
+
+ private:
+  void OpenClients();
+  // Starts the observers in order, and stops them in reverse unless the phase fails. Gives the
+  // lead's measurement first.
+  std::vector<Measurement> Run(const Phase& phase, const Observers& observers,
+                               const std::optional<std::string>& row);
+  Result& AddRow(RowName name, std::string unit, Measurement measurement);
+  ErrorTally TakeErrors();
+
+  Node& node_;
+  Catalog* catalog_;
+  TrialSetup setup_;
+  Listener& listener_;
+  TrialReport& report_;
+  Clients clients_;
+  bool met_missing_table_ = false;
+};
+
+}  // namespace mtbench

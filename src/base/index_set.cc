@@ -1,0 +1,37 @@
+#include "mtbench/base/index_set.h"
+
+#include <algorithm>
+
+namespace mtbench {
+
+IndexSet IndexSet::FirstOf(uint64_t count) { return IndexSet().MissingBelow(count); }
+
+std::optional<uint64_t> IndexSet::NextFrom(uint64_t index) const {
+  const auto run = std::partition_point(runs_.begin(), runs_.end(),
+                                        [&](const Run& each) { return each.end <= index; });
+  if (run == runs_.end()) return std::nullopt;
+  return std::max(index, run->begin);
+}
+
+IndexSet IndexSet::MissingBelow(uint64_t count) const {
+  IndexSet missing;
+  uint64_t next = 0;
+  for (const Run& run : runs_) {
+    missing.AppendRun(next, std::min(run.begin, count));
+    next = run.end;
+  }
+  missing.AppendRun(next, count);
+  return missing;
+}
+
+void IndexSet::AppendRun(uint64_t begin, uint64_t end) {
+  if (begin >= end) return;
+  if (!runs_.empty() && runs_.back().end == begin) {
+    runs_.back().end = end;
+  } else {
+    runs_.push_back({begin, end});
+  }
+  size_ += end - begin;
+}
+
+}  // namespace mtbench

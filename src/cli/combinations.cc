@@ -1,0 +1,92 @@
+#include "cli/combinations.h"
+
+#include <set>
+
+#include "mtbench/server/server_options.h"
+
+#include "cli/common_flags.h"
+
+namespace mtbench {
+namespace {
+
+constexpr size_t kMaxCases = 1000;
+
+// One thing that varies.
+struct Axis {
+  const AnyFlag* flag;
+  std::string key;
+  Arguments::Texts values;
+};
+
+std::vector<Axis> FindAxes(const Arguments& arguments) {
+  std::vector<Axis> axes;
+  for (const std::string& option : arguments.All(flag::kVaryOption)) {
+    const size_t equals = option.find('=');
+    if (equals == std::string::npos || HoldsSecret(option)) {
+      throw UsageError(
+          "--vary-option takes NAME=A,B,..., and no secret: its values go into the names of rows");
+    }
+    axes.push_back(
+        {&flag::kServerOption, option.substr(0, equals), Split(option.substr(equals + 1), ',')});
+  }
+  // From the dearest to change to the cheapest. Modes are last: they follow each other on one
+  // catalog.
+  std::vector<const AnyFlag*> flags = {&flag::kMysqld, &flag::kSandboxParent, &flag::kDurability,
+                                       &flag::kEngine, &flag::kShape,         &flag::kLayout,
+                                       &flag::kTables};
+  flags.insert(flags.end(), ModeFlags().flags.begin(), ModeFlags().flags.end());
+  flags.insert(flags.end(), {&flag::kThreads, &flag::kMode});
+  for (const AnyFlag* flag : flags) {
+    if (flag->arity == AnyFlag::Arity::kList && arguments.All(*flag).size() > 1) {
+      axes.push_back({flag, std::string(flag->name), arguments.All(*flag)});
+    }
+  }
+  return axes;
+}
+
+void Check(const Axis& axis) {
+  for (const std::string& value : axis.values) {
+    if (value.size() == 3 && value[0] == '0' && ParseCount(value)) {
+      throw UsageError("commas make a list for --{}; write a million as 1000000, 1M or 1_000_000",
+                       axis.key);
+    }
+  }
+  if (std::set(axis.values.begin(), axis.values.end()).size() != axis.values.size()) {
+    throw UsageError(
+        "a value stands twice in the list for {}; to repeat cases, use --benchmark_repetitions",
+        axis.key);
+  }
+}
+
+Combination With(Combination combination, const Axis& axis, const std::string& value) {
+  Arguments::Texts values = {value};
+  if (axis.flag == &flag::kServerOption) {
+    values = combination.arguments.All(flag::kServerOption);
+    values.push_back(axis.key + "=" + value);
+  }
+  combination.arguments.Set(*axis.flag, values);
+  // A slash would start the next part of a row's name.
+  const std::string label = ReplaceAll(value.substr(value.starts_with('/') ? 1 : 0), "/", "_");
+  if (axis.flag != &flag::kMode) combination.varied.emplace_back(axis.key, label);
+  return combination;
+}
+
+}  // namespace
+
+std::vector<Combination> Combine(const Arguments& arguments) {
+  std::vector<Combination> combinations = {{arguments, {}}};
+  for (const Axis& axis : FindAxes(arguments)) {
+    Check(axis);
+    if (combinations.size() * axis.values.size() > kMaxCases) {
+      throw UsageError("the lists make more than {} cases; shorten them", kMaxCases);
+    }
+    std::vector<Combination> longer;
+    for (const Combination& combination : combinations) {
+      for (const std::string& value : axis.values) longer.push_back(With(combination, axis, value));
+    }
+    combinations = std::move(longer);
+  }
+  return combinations;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,115 @@
+#include "cli/dry_run.h"
+
+#include <algorithm>
+
+#include "mtbench/catalog/ddl.h"
+#include "mtbench/catalog/preflight.h"
+#include "mtbench/experiment/plan.h"
+#include "mtbench/experiment/resolution.h"
+#include "mtbench/experiment/surveyor.h"
+#include "mtbench/report/summary.h"
+
+namespace mtbench {
+namespace {
+
+// Goes by the manifest alone, and takes no lock.
+Standing LookAtOwnServer(const Options& options, Surveyor& surveyor) {
+  const Case& first = options.cases.front();
+  Connection connection(options.settings.own_server.value());
+  surveyor.See(first, ServerInfo(connection));
+  const std::optional<CatalogSpec> stored = Manifest(connection, first.catalog.prefix).Read();
+  return {.catalog = stored, .was_found = stored.has_value()};
+}
+
+std::string DescribeServer(const ResolvedCase& test, const RunSettings& settings,
+                           Surveyor& surveyor) {
+  const std::string server = test.prospect.server->dialect.Name();
+  if (settings.own_server) return fmt::format("{} at {}", server, settings.own_server->Describe());
+  const SandboxSettings& sandbox = test.prospect.sandbox.value();
+  return fmt::format("a sandbox of {} ({}) in {},\ndurability {}, {} KiB pages", server,
+                     surveyor.SurveyOf(*test.asked).program.path.string(),
+                     SandboxLocation(sandbox).string(), kDurabilities.Name(sandbox.durability),
+                     test.storage().page_size / kKiB);
+}
+
+std::string DescribeCatalog(const ResolvedCase& test) {
+  const CatalogSpec& spec = test.spec;
+  const DiskSpace need = test.footprint();
+  return fmt::format(
+      "{} {} tables of shape {} in {} schemas, {} to {};\nat most about {} and {} inodes",
+      FormatCount(spec.tables), spec.engine, spec.shape.name, FormatCount(spec.schemas()),
+      spec.SchemaName(0), spec.SchemaName(spec.schemas() - 1),
+      FormatBytes(static_cast<double>(need.bytes)), FormatCount(need.inodes));
+}
+
+std::vector<Line> DescribeObstacles(const ResolvedCase& test) {
+  std::vector<Line> lines;
+  try {
+    test.workload().Check(test.spec, test.prospect);
+    Judge(FindMismatches(test.prospect.server->dialect, test.spec), /*force=*/true);
+  } catch (const Refusal& refusal) {
+    lines.push_back({"Cannot run", refusal.what()});
+  }
+  if (const auto lack = test.ExplainLackOfRoom()) lines.push_back({"Does not fit", *lack});
+  return lines;
+}
+
+std::string SampleSqlOf(const ResolvedCase& test) {
+  const CatalogSpec& spec = test.spec;
+  const Dialect& dialect = test.prospect.server->dialect;
+  std::vector<std::string> statements;
+  if (spec.tables > 0) {
+    statements.emplace_back(kCreateSchemaSql);
+    if (spec.layout == Layout::kGeneral) statements.emplace_back(kCreateTablespaceSql);
+    statements.push_back(CreateTableSql(spec, dialect));
+  }
+  for (const std::string& sql : test.workload().SampleSql(spec, dialect)) {
+    if (std::count(statements.begin(), statements.end(), sql) == 0) statements.push_back(sql);
+  }
+  for (std::string& sql : statements) sql = spec.Template(sql).For(0) + ";";
+  return Join(statements, "\n");
+}
+
+std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& settings,
+                               Surveyor& surveyor) {
+  std::vector<Line> lines = {{"Server", DescribeServer(test, settings, surveyor)}};
+  if (test.spec.tables > 0) lines.push_back({"Catalog", DescribeCatalog(test)});
+  for (const Line& obstacle : DescribeObstacles(test)) lines.push_back(obstacle);
+  const CpuList& cpus = settings.worker_cpus;
+  lines.push_back({"Workers", fmt::format("{}, {}", test.name.threads,
+                                          cpus.empty() ? "not pinned"
+                                                       : "pinned to CPUs " + FormatCpuList(cpus))});
+  lines.push_back({"Sample SQL", SampleSqlOf(test)});
+  return lines;
+}
+
+}  // namespace
+
+std::string DescribeDryRun(const Options& options) {
+  const RunSettings& settings = options.settings;
+  Surveyor surveyor(settings);
+  const Standing found = settings.own_server ? LookAtOwnServer(options, surveyor) : Standing();
+  std::vector<ResolvedCase> cases;
+  cases.reserve(options.cases.size());
+  for (const Case& test : options.cases) cases.push_back({&test, surveyor.Foresee(test)});
+  const std::optional<std::string> note = Resolve(cases, found.catalog);
+  if (const auto& first = cases.front(); found.catalog && first.needs().use != CatalogUse::kNone) {
+    if (const auto disagreement = ExplainDisagreement(first.spec, *found.catalog))
+      throw Refusal("{}", *disagreement);
+  }
+
+  std::string text = fmt::format("Dry run; nothing is changed. {}\n", options.DescribeSize());
+  if (note) text += *note + "\n";
+  for (const ResolvedCase& test : cases) {
+    text += fmt::format("\n{}\n{}", test.name.Text(),
+                        FormatLines(DescribeCase(test, settings, surveyor)));
+  }
+  try {
+    MakePlan(cases, settings.repetitions, found, /*may_skip=*/true, [](const TrialOrder&) {});
+  } catch (const Refusal& refusal) {
+    text += fmt::format("\nThe run would be refused: {}\n", refusal.what());
+  }
+  return Printable(text);
+}
+
+}  // namespace mtbench

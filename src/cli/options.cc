@@ -1,0 +1,113 @@
+#include "cli/options.h"
+
+#include <algorithm>
+
+#include "cli/case_flags.h"
+#include "cli/common_flags.h"
+#include "cli/own_server.h"
+
+namespace mtbench {
+namespace {
+
+// A flag that would have no effect is an error, so that nobody trusts a run that ignored it.
+void RefuseIdleFlags(const Arguments& arguments, const std::vector<Case>& cases) {
+  const auto refuse_unless = [&](const AnyFlag& flag,
+                                 const std::function<bool(const Case&)>& applies) {
+    const auto taken = static_cast<size_t>(std::count_if(cases.begin(), cases.end(), applies));
+    if (arguments.Has(flag) && taken == 0) {
+      throw UsageError("--{} does not apply to --mode {}; leave it out", flag.name,
+                       Join(arguments.All(flag::kMode), ","));
+    }
+    if (flag.arity == AnyFlag::Arity::kList && arguments.All(flag).size() > 1 &&
+        taken < cases.size()) {
+      throw UsageError("a list for --{} must apply to every mode; run the modes apart", flag.name);
+    }
+  };
+  for (const AnyFlag* flag : ModeFlags().flags) {
+    refuse_unless(*flag,
+                  [&](const Case& each) { return FindMode(each.mode)->Takes(*flag) != nullptr; });
+  }
+  for (const AnyFlag* flag : CatalogFlags().flags) {
+    refuse_unless(*flag, [&](const Case& each) { return each.needs.use != CatalogUse::kNone; });
+  }
+}
+
+CpuList ReadWorkerCpus(const Arguments& arguments) {
+  const std::string pin = ToLower(arguments.Get(flag::kPin));
+  if (pin == "off") return {};
+  if (pin != "auto") return arguments.Find(Flag(flag::kPin.name, takes::Cpus(), "")).value();
+  const CpuList server = arguments.Find(flag::kServerCpus).value_or(CpuList());
+  CpuList rest = AllowedCpus();
+  std::erase_if(rest,
+                [&](int cpu) { return std::binary_search(server.begin(), server.end(), cpu); });
+  if (rest.empty())
+    throw UsageError("--server-cpus leaves no CPU for the workers; list fewer, or give --pin");
+  return rest;
+}
+
+ProfileRequest ReadProfile(const Arguments& arguments) {
+  ProfileRequest request;
+  for (const std::string& list : arguments.All(flag::kProfile)) {
+    for (const std::string& item : Split(ToLower(list), ',')) {
+      if (Trim(item) != "cpu" && Trim(item) != "locks")
+        throw arguments.Wrong(flag::kProfile, "cpu, locks or both");
+      (Trim(item) == "cpu" ? request.cpu : request.locks) = true;
+    }
+  }
+  request.lock_source = arguments.Get(flag::kLockSource);
+  if (request.any() && !arguments.Has(flag::kOut))
+    throw UsageError("--profile needs --out DIR, for its pictures");
+  if (!request.locks && arguments.Has(flag::kLockSource))
+    throw UsageError("--lock-source needs --profile locks");
+  return request;
+}
+
+OutputRequest ReadOutput(const Arguments& arguments) {
+  OutputRequest output{.folder = arguments.Find(flag::kOut),
+                       .sandbox = arguments.Find(flag::kSandbox),
+                       .json_file = arguments.Find(flag::kBenchmarkOut),
+                       .html_report = arguments.IsOn(flag::kReport),
+                       .json_on_stdout = arguments.Get(flag::kBenchmarkFormat) == Format::kJson,
+                       .quiet = arguments.IsOn(flag::kQuiet)};
+  if (output.html_report && !output.folder) throw UsageError("--report needs --out DIR");
+  return output;
+}
+
+}  // namespace
+
+std::string Options::DescribeSize() const {
+  const std::string count = fmt::format("{} case{}", cases.size(), cases.size() == 1 ? "" : "s");
+  if (settings.repetitions == 1) return count + ".";
+  return fmt::format("{}, {} times over: {} runs.", count, settings.repetitions, trials());
+}
+
+Options ReadOptions(const CommandLine& line) {
+  const Arguments& arguments = line.arguments;
+  Options options;
+  for (const Combination& combination : Combine(arguments))
+    options.cases.push_back(MakeCase(combination, options.warnings));
+  RefuseIdleFlags(arguments, options.cases);
+  if (arguments.Has(flag::kSandbox) && arguments.All(flag::kMysqld).size() > 1) {
+    throw UsageError(
+        "one --sandbox folder holds one server's data; with several --mysqld, use "
+        "--sandbox-parent");
+  }
+
+  RunSettings& settings = options.settings;
+  settings = {.repetitions = arguments.Get(flag::kRepetitions),
+              .timeout = std::chrono::ceil<std::chrono::seconds>(arguments.Get(flag::kTimeout)),
+              .allow_set_global = arguments.IsOn(flag::kAllowSetGlobal),
+              .force = arguments.IsOn(flag::kForce),
+              .worker_cpus = ReadWorkerCpus(arguments),
+              .seed = arguments.Get(flag::kSeed),
+              .profile = ReadProfile(arguments)};
+  options.output = ReadOutput(arguments);
+  options.dry_run = arguments.IsOn(flag::kDryRun);
+
+  // Last, so that nobody types a password only to learn that a flag is wrong.
+  settings.own_server = ReadOwnServer(line, options.warnings);
+  if (settings.own_server) settings.own_server->timeout = settings.timeout;
+  return options;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mtbench/db/endpoint.h"
+
+#include "cli/command_line.h"
+
+namespace mtbench {
+
+// The user's own server, from flags over option files over MYSQL_PWD; or nothing if none is named.
+// Asks for the password if it was told to. Adds to `warnings`. Throws UsageError.
+std::optional<Endpoint> ReadOwnServer(const CommandLine& line, std::vector<std::string>& warnings);
+
+}  // namespace mtbench

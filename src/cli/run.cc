@@ -1,0 +1,90 @@
+#include "mtbench/cli/run.h"
+
+#include <unistd.h>
+
+#include <iostream>
+
+#include "mtbench/base/signals.h"
+#include "mtbench/experiment/server_lab.h"
+#include "mtbench/experiment/sweep.h"
+
+#include "cli/common_flags.h"
+#include "cli/dry_run.h"
+#include "cli/help.h"
+#include "cli/what_remains.h"
+
+namespace mtbench {
+namespace {
+
+Context DescribeClient(const CommandLine& line, const RunSettings& settings) {
+  std::vector<std::string> profiles;
+  if (settings.profile.cpu) profiles.emplace_back("cpu");
+  if (settings.profile.locks) profiles.emplace_back("locks");
+  return {{"format_version", "1"},
+          {"mtbench_version", MTBENCH_VERSION},
+          {"connector", ConnectorName()},
+          {"command_line", line.redacted},
+          {"cpu_model", CpuModel()},
+          {"memory", FormatBytes(static_cast<double>(PhysicalMemoryBytes()))},
+          {"seed", std::to_string(settings.seed)},
+          {"allowed_cpus", FormatCpuList(AllowedCpus())},
+          {"worker_cpus", FormatCpuList(settings.worker_cpus)},
+          {"profiled", profiles.empty() ? "no" : Join(profiles, ",")}};
+}
+
+// The first cause keeps its exit status, also if the terminal has hung up.
+void FinishAfterFailure(Reporter& reporter) {
+  try {
+    reporter.Finish();
+  } catch (const Failure& failure) {
+    reporter.Warn(failure.what());
+  }
+}
+
+void RunSweep(const CommandLine& line, const Options& options, Console& console) {
+  const RunSettings& settings = options.settings;
+  Reporter reporter(options.output, {settings.repetitions, DescribeClient(line, settings)},
+                    Conclude, console);
+  if (options.trials() > 1) console.Note(options.DescribeSize());
+  ServerLab lab(settings, reporter);
+  Sweep sweep(options.cases, settings, lab, reporter);
+  try {
+    sweep.Run();
+  } catch (const std::exception& error) {
+    if (lab.has_catalog() && !ChangesNothing(error))
+      SayWhatRemains(line, options, sweep.plan(), console);
+    FinishAfterFailure(reporter);
+    throw;
+  }
+  reporter.Finish();
+}
+
+}  // namespace
+
+void RunCommandLine(std::span<char*> argv) {
+  const bool has_standard_output = IsOpen(STDOUT_FILENO);
+  OccupyStandardDescriptors();
+  const CommandLine line = ReadCommandLine(argv);
+  if (line.arguments.IsOn(flag::kHelp)) {
+    std::cout << HelpText();
+    return;
+  }
+  if (line.arguments.IsOn(flag::kVersion)) {
+    std::cout << VersionText() << '\n';
+    return;
+  }
+  const Options options = ReadOptions(line);
+  Console console(options.output.quiet);
+  for (const std::string& warning : options.warnings) console.Warn(warning);
+  if (options.settings.own_server) CheckTlsDemand(*options.settings.own_server);
+  if (options.dry_run) {
+    std::cout << DescribeDryRun(options);
+    return;
+  }
+  InstallSignalHandlers();
+  RunSweep(line, options, console);
+  if (!has_standard_output && options.output.NeedsStandardOutput())
+    throw Failure("cannot write to standard output, which is closed; give --out DIR");
+}
+
+}  // namespace mtbench

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "mtbench/experiment/plan.h"
+
+#include "cli/options.h"
+
+namespace mtbench {
+
+// For a run that ended early and left a catalog: where that is, and how to resume or remove it.
+void SayWhatRemains(const CommandLine& line, const Options& options, const Plan& plan,
+                    Console& console);
+
+}  // namespace mtbench

@@ -1,0 +1,41 @@
+#include "mtbench/experiment/case.h"
+
+#include <algorithm>
+
+#include "mtbench/server/server_options.h"
+
+namespace mtbench {
+
+bool Case::Varies(std::string_view setting) const {
+  return std::any_of(varied.begin(), varied.end(),
+                     [&](const auto& label) { return SettingOf(label.first) == setting; });
+}
+
+CaseName Case::NameFor(const CatalogSpec& spec) const {
+  Labels own;
+  if (needs.use != CatalogUse::kNone)
+    own = {{"tables", std::to_string(spec.tables)}, {"layout", kLayouts.Name(spec.layout)}};
+  for (const auto& label : workload->RowLabels(spec)) own.push_back(label);
+  return {mode, own, varied, threads};
+}
+
+CaseName Case::LikelyName() const {
+  const uint64_t tables = std::max(workload->DefaultTables(nullptr), needs.least_tables);
+  return NameFor(catalog.ForNewCatalog(tables, Layout::kFile));
+}
+
+Storage ResolvedCase::storage() const {
+  const ServerInfo& server = *prospect.server;
+  if (!prospect.sandbox)
+    return {server.dialect, server.page_size(), server.settings.IsOn("log_bin")};
+  return {server.dialect, prospect.sandbox->page_size.value_or(kDefaultPageSize),
+          HasBinaryLog(prospect.sandbox->durability, server.dialect)};
+}
+
+std::optional<std::string> ResolvedCase::ExplainLackOfRoom() const {
+  if (!prospect.room) return std::nullopt;
+  return ExplainLackOfSpace(spec, spec.tables, storage(), *prospect.room,
+                            {.layout = true, .page_size = true});
+}
+
+}  // namespace mtbench

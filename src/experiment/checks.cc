@@ -1,0 +1,78 @@
+#include "mtbench/experiment/checks.h"
+
+#include <algorithm>
+
+#include "mtbench/catalog/preflight.h"
+
+namespace mtbench {
+namespace {
+
+bool MakesCatalog(const TrialOrder& order) {
+  return order.decision.fate == Fate::kBuild || order.decision.fate == Fate::kRebuild;
+}
+
+// Drop takes a catalog as it is, however little of it there is.
+bool CompletesCatalog(const TrialOrder& order) {
+  const CatalogUse use = order.test->needs().use;
+  return use != CatalogUse::kNone && (use != CatalogUse::kDrops || MakesCatalog(order));
+}
+
+uint64_t TablesToCreate(const TrialOrder& order) {
+  const uint64_t tables = order.test->spec.tables;
+  return CompletesCatalog(order) ? tables - std::min(tables, order.tables_there) : 0;
+}
+
+void AddWorkOnCatalog(const TrialOrder& order, const Node& node, const Catalog& catalog,
+                      Intent& intent) {
+  const Needs& needs = order.test->needs();
+  intent.spec = order.test->spec;
+  intent.new_catalog = MakesCatalog(order);
+  intent.tables_to_create = TablesToCreate(order);
+  intent.adds_triggers = CompletesCatalog(order) && TriggerSqlOf(intent.spec.shape);
+  intent.drops =
+      needs.use == CatalogUse::kDrops || needs.use == CatalogUse::kBorrows || order.run_drops;
+  intent.unlocked = !catalog.is_locked();
+  intent.privileges = needs.privileges;
+  if (const auto& folder = node.local().data_folder)
+    intent.usable_disk = FileSystem(*folder).Usable();
+}
+
+}  // namespace
+
+void CheckProspect(const TrialOrder& order, bool force) {
+  const ResolvedCase& test = *order.test;
+  const Prospect& prospect = test.prospect;
+  test.workload().Check(test.spec, prospect);
+  // A user's own server is asked right away, and tells all at once.
+  if (!prospect.sandbox || TablesToCreate(order) == 0) return;
+  Judge(FindMismatches(prospect.server->dialect, test.spec), force);
+
+  // A sandbox that exists may hold some of the tables already; only its server can tell.
+  if (!prospect.is_new || force) return;
+  if (const auto lack = test.ExplainLackOfRoom()) {
+    throw Refusal("{} (the sandbox goes into {}; --sandbox DIR puts it elsewhere)", *lack,
+                  SandboxLocation(*prospect.sandbox).string());
+  }
+}
+
+std::vector<std::string> CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog,
+                                     bool force) {
+  const ResolvedCase& test = *order.test;
+  Intent intent{.connections = test.name.threads, .may_set_globals = node.globals().allowed()};
+  if (catalog != nullptr) AddWorkOnCatalog(order, node, *catalog, intent);
+  std::vector<std::string> warnings = Judge(FindProblems(node.admin(), node.info(), intent), force);
+  if (catalog == nullptr) return warnings;
+
+  CatalogSpec claimed = test.spec;
+  // With no manifest, drop cannot know how many schemas to look for.
+  if (test.needs().use == CatalogUse::kDrops && intent.new_catalog && !catalog->stored())
+    claimed.tables = std::max(claimed.tables, claimed.tables_per_schema * 1'000'000);
+  catalog->RefuseIfNamesAreTaken(claimed);
+  if (test.asked->catalog.implied_layout.value_or(test.spec.layout) != test.spec.layout) {
+    warnings.emplace_back(
+        "the server option innodb_file_per_table has no effect: the catalog keeps its layout");
+  }
+  return warnings;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,145 @@
+#include "experiment/nodes.h"
+
+#include <algorithm>
+
+#include "mtbench/server/server_options.h"
+
+namespace mtbench {
+namespace {
+
+// Servers clamp what is out of range and pass over what is obsolete, and say so only in their log.
+std::vector<std::string> FindUnheededOptions(const Case& test, const NamedValues& settings) {
+  std::map<std::string, std::string> last_options;
+  for (const std::string& option : test.sandbox.options) {
+    if (!HoldsSecret(option)) last_options[SettingOf(option)] = option;
+  }
+  std::vector<std::string> warnings;
+  for (const auto& [setting, option] : last_options) {
+    const std::optional<std::string> got = settings.Text(setting);
+    const auto differ = [](const auto& a, const auto& b) { return a && b && a != b; };
+    if (!got && test.Varies(setting)) {
+      warnings.push_back(fmt::format(
+          "the server shows no setting {}, so its cases may all measure the same", setting));
+    } else if (got && (differ(ParseBytes(ValueOf(option)), settings.Number(setting)) ||
+                       differ(SwitchOf(option), ParseSwitch(*got)))) {
+      warnings.push_back(fmt::format("the server was given {}, and made that {}", option, *got));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Nodes::Nodes(const RunSettings& settings, Surveyor& surveyor,
+             std::vector<std::string> extra_options, Listener& listener)
+    : settings_(settings),
+      surveyor_(surveyor),
+      extra_options_(std::move(extra_options)),
+      listener_(listener) {}
+
+Catalog& Nodes::catalog(const std::string& prefix) {
+  if (!catalog_) catalog_.emplace(current_->admin(), current_->info(), prefix);
+  return *catalog_;
+}
+
+Node& Nodes::Visit(const ResolvedCase& test) {
+  if (test.is_temporary() && data_kind_ != test.data_kind) Close();
+  if (!current_) Start(test);
+  if (!Serves(test)) Restart(test);
+  return *current_;
+}
+
+bool Nodes::Provide(const TrialOrder& order) {
+  const ResolvedCase& test = *order.test;
+  const std::string key = order.CatalogKey();
+  const bool is_copy = order.is_furnished_anew() && originals_.contains(key);
+  if (is_copy) {
+    CloneOriginal(key, test);
+    if (!order.catalog_recurs) originals_.erase(key);
+  } else if (order.decision.starts_anew && test.is_temporary()) {
+    ProvideEmpty(order);
+  }
+  if (!order.empty_data_recurs) originals_.erase(test.data_kind);
+  Visit(test);
+  is_unused_ = false;
+  return is_copy;
+}
+
+void Nodes::StartAfresh(const TrialOrder& order) {
+  if (order.catalog_recurs && SetAside(order.CatalogKey(), order)) return;
+  if (order.needs_cold_start) Restart(*order.test);
+}
+
+void Nodes::ProvideEmpty(const TrialOrder& order) {
+  const ResolvedCase& test = *order.test;
+  if (originals_.contains(test.data_kind)) return CloneOriginal(test.data_kind, test);
+  if (!is_unused_) Close();
+  Visit(test);
+  if (order.empty_data_recurs) SetAside(test.data_kind, order);
+}
+
+// Keeps the current node as an original, and goes on with a copy. False if the disk is too small.
+bool Nodes::SetAside(const std::string& key, const TrialOrder& order) {
+  const fs::path data = current_->sandbox()->data_folder();
+  DiskSpace need = order.later_need;
+  need.bytes += EmptyServerBytes(served_.value().durability);
+  need.bytes = std::max(need.bytes, AllocatedBytes(data).value_or(0));
+  if (!FileSystem(data).Usable().Holds(need)) return false;
+  catalog_.reset();
+  originals_[key] = std::move(current_);
+  CloneOriginal(key, *order.test);
+  return true;
+}
+
+void Nodes::Start(const ResolvedCase& test) {
+  if (settings_.own_server) {
+    current_ = std::make_unique<Node>(*settings_.own_server, settings_.allow_set_global);
+    return;
+  }
+  const SandboxSettings settings = SettingsOf(test);
+  const ServerProgram& program = surveyor_.SurveyOf(*test.asked).program;
+  if (test.is_temporary()) RemoveAbandonedSandboxes(SandboxLocation(settings));
+  listener_.Note(fmt::format("Starting a sandbox: {}, durability {}, {} {}", program.dialect.Name(),
+                             kDurabilities.Name(settings.durability),
+                             test.is_temporary() ? "temporary, under" : "kept in",
+                             SandboxLocation(settings).string()));
+  current_ =
+      std::make_unique<Node>(std::make_unique<Sandbox>(settings, program, settings_.timeout));
+  is_unused_ = true;
+  Adopt(test);
+}
+
+void Nodes::Restart(const ResolvedCase& test) {
+  listener_.Note("Restarting the sandbox on the same data");
+  catalog_.reset();
+  current_->Restart(SettingsOf(test));
+  Adopt(test);
+}
+
+void Nodes::CloneOriginal(const std::string& key, const ResolvedCase& test) {
+  Close();
+  listener_.Note("Starting on a copy of the sandbox");
+  current_ = originals_.at(key)->Clone(SettingsOf(test));
+  Adopt(test);
+}
+
+SandboxSettings Nodes::SettingsOf(const ResolvedCase& test) const {
+  SandboxSettings settings = test.prospect.sandbox.value();
+  settings.options.insert(settings.options.begin(), extra_options_.begin(), extra_options_.end());
+  return settings;
+}
+
+void Nodes::Adopt(const ResolvedCase& test) {
+  served_ = test.prospect.sandbox;
+  data_kind_ = test.data_kind;
+  for (const std::string& warning : FindUnheededOptions(*test.asked, current_->info().settings))
+    listener_.Warn(warning);
+}
+
+void Nodes::Close() {
+  catalog_.reset();
+  current_.reset();
+  is_unused_ = false;
+}
+
+}  // namespace mtbench

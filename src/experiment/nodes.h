@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mtbench/experiment/plan.h"
+#include "mtbench/experiment/surveyor.h"
+
+namespace mtbench {
+
+// The node that trials run on now, and the stopped ones whose data later trials get a copy of.
+class Nodes {
+ public:
+  // `extra_options` go to a sandbox before the user's own.
+  Nodes(const RunSettings& settings, Surveyor& surveyor, std::vector<std::string> extra_options,
+        Listener& listener);
+
+  Node* current() const { return current_.get(); }
+  bool Serves(const ResolvedCase& test) const {
+    return current_ && served_ == test.prospect.sandbox;
+  }
+  // The current node's, locked for as long as that runs.
+  Catalog& catalog(const std::string& prefix);
+  // Whether its manifest exists, if that has been looked for.
+  std::optional<bool> sees_catalog() const {
+    return catalog_ ? std::optional(catalog_->stored().has_value()) : std::nullopt;
+  }
+
+  // Makes a node with the case's settings the current one, whatever catalog it has.
+  Node& Visit(const ResolvedCase& test);
+  // The same, but a temporary sandbox also gets the data that the order asks for. True if that is
+  // a copy of a catalog.
+  bool Provide(const TrialOrder& order);
+  // Once the catalog is furnished: starts afresh, as the later trials on it will.
+  void StartAfresh(const TrialOrder& order);
+
+ private:
+  void ProvideEmpty(const TrialOrder& order);
+  bool SetAside(const std::string& key, const TrialOrder& order);
+  void Start(const ResolvedCase& test);
+  void Restart(const ResolvedCase& test);
+  void CloneOriginal(const std::string& key, const ResolvedCase& test);
+  SandboxSettings SettingsOf(const ResolvedCase& test) const;
+  void Adopt(const ResolvedCase& test);
+  void Close();
+
+  const RunSettings& settings_;
+  Surveyor& surveyor_;
+  std::vector<std::string> extra_options_;
+  Listener& listener_;
+
+  std::map<std::string, std::unique_ptr<Node>> originals_;  // By kind of data, or by CatalogKey.
+  std::unique_ptr<Node> current_;
+  std::optional<Catalog> catalog_;
+  std::optional<SandboxSettings> served_;
+  std::string data_kind_;
+  bool is_unused_ = false;  // Whether no trial has run on its data.
+};
+
+}  // namespace mtbench

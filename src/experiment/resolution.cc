@@ -1,0 +1,95 @@
+#include "mtbench/experiment/resolution.h"
+
+#include <algorithm>
+#include <set>
+
+namespace mtbench {
+namespace {
+
+bool HasAutomaticLayout(const ResolvedCase& test) {
+  const CatalogRequest& request = test.asked->catalog;
+  return test.needs().use != CatalogUse::kNone && !request.layout && !request.implied_layout &&
+         (!request.engine || EqualsIgnoreCase(*request.engine, kInnoDb));
+}
+
+// The catalog that a case works on if it does not start one.
+const CatalogSpec* InheritedBy(const ResolvedCase& test, const ResolvedCase* before,
+                               const std::optional<CatalogSpec>& found) {
+  const CatalogUse use = test.needs().use;
+  if (use == CatalogUse::kBorrows) return nullptr;
+  if (before == nullptr) return found ? &*found : nullptr;
+
+  const CatalogUse use_before = before->needs().use;
+  if (use_before == CatalogUse::kDrops || use_before == CatalogUse::kBorrows) return nullptr;
+  const bool fits = use == CatalogUse::kUses && test.needs().shape == before->needs().shape;
+  return fits || use == CatalogUse::kDrops ? &before->spec : nullptr;
+}
+
+void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<CatalogSpec>& found,
+                    Layout automatic) {
+  uint64_t least_tables = 0;
+  for (const ResolvedCase& test : cases)
+    least_tables = std::max(least_tables, test.needs().least_tables);
+
+  const ResolvedCase* before = nullptr;
+  for (ResolvedCase& test : cases) {
+    if (test.needs().use == CatalogUse::kNone) continue;
+    if (before != nullptr && before->asked->varied != test.asked->varied) before = nullptr;
+    const CatalogRequest& request = test.asked->catalog;
+    if (const CatalogSpec* inherited = InheritedBy(test, before, found)) {
+      test.spec = request.Within(*inherited);
+    } else {
+      const uint64_t tables = test.workload().DefaultTables(test.prospect.server.get());
+      const bool stands_apart = test.needs().shape || test.needs().use == CatalogUse::kDrops;
+      test.spec = request.ForNewCatalog(stands_apart ? tables : std::max(tables, least_tables),
+                                        HasAutomaticLayout(test) ? automatic : Layout::kFile);
+    }
+    test.continues = std::exchange(before, &test) != nullptr;
+  }
+}
+
+std::optional<std::string> MakeDenseIfNeeded(std::vector<ResolvedCase>& cases) {
+  const auto cramped = std::find_if(cases.begin(), cases.end(), [](const ResolvedCase& test) {
+    return test.prospect.room && HasAutomaticLayout(test) &&
+           !test.prospect.room->Holds(test.footprint());
+  });
+  if (cramped == cases.end()) return std::nullopt;
+  const DiskSpace need = cramped->footprint();
+
+  ChooseCatalogs(cases, std::nullopt, kDensestLayout);
+  for (ResolvedCase& test : cases) {
+    std::optional<uint64_t>& page_size = test.prospect.sandbox.value().page_size;
+    page_size = page_size.value_or(kDensestPageSize);
+  }
+  return fmt::format(
+      "A file per table would take about {} and {} inodes, more than the disk has to spare ({}), "
+      "so the layout is '{}' with {} KiB pages.",
+      FormatBytes(static_cast<double>(need.bytes)), FormatCount(need.inodes),
+      FormatBytes(static_cast<double>(cramped->prospect.room->bytes)),
+      kLayouts.Name(kDensestLayout), cramped->storage().page_size / kKiB);
+}
+
+}  // namespace
+
+std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
+                                   const std::optional<CatalogSpec>& found) {
+  ChooseCatalogs(cases, found, Layout::kFile);
+  std::optional<std::string> note = found ? std::nullopt : MakeDenseIfNeeded(cases);
+
+  std::set<std::string> names;
+  for (ResolvedCase& test : cases) {
+    test.name = test.asked->NameFor(test.spec);
+    if (auto& sandbox = test.prospect.sandbox) {
+      sandbox->page_size = test.storage().page_size;
+      test.data_kind = DataKindOf(*sandbox, test.prospect.server->dialect);
+    }
+    if (!names.insert(test.name.Text()).second) {
+      throw UsageError(
+          "two values of a list both give the case {}; to repeat it, use --benchmark_repetitions",
+          test.name.Text());
+    }
+  }
+  return note;
+}
+
+}  // namespace mtbench

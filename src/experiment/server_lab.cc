@@ -1,0 +1,203 @@
+#include "mtbench/experiment/server_lab.h"
+
+#include <algorithm>
+
+#include "mtbench/experiment/checks.h"
+#include "mtbench/steps/removing.h"
+#include "mtbench/steps/timed_load.h"
+
+#include "experiment/context.h"
+#include "experiment/nodes.h"
+
+namespace mtbench {
+namespace {
+
+const IndexSet& TablesOf(Catalog& catalog, Listener& listener) {
+  constexpr uint64_t kSlowToList = 50'000;
+  if (!catalog.has_inventory() && catalog.stored() && catalog.stored()->tables > kSlowToList)
+    listener.Note("Asking the server which of the catalog's tables exist");
+  return catalog.inventory().tables;
+}
+
+}  // namespace
+
+ServerLab::ServerLab(const RunSettings& settings, Listener& listener)
+    : settings_(settings),
+      listener_(listener),
+      profiling_(settings.profile),
+      surveyor_(settings),
+      nodes_(std::make_unique<Nodes>(settings, surveyor_, profiling_.SandboxOptions(), listener)) {
+  if (const auto& complaint = profiling_.ebpf_complaint())
+    listener.Note("Lock waits will come from performance_schema, because of this: " + *complaint);
+}
+
+ServerLab::~ServerLab() = default;
+
+Standing ServerLab::FindCatalog(const std::vector<Case>& cases) {
+  const Case& first = cases.front();
+  if (!settings_.own_server && !(first.sandbox.folder && surveyor_.SurveyOf(first).record))
+    return {};
+  Visit({&first, settings_.own_server ? Prospect() : Foresee(first)});
+
+  const auto needs_none = [](const Case& test) { return test.needs.use == CatalogUse::kNone; };
+  if (std::all_of(cases.begin(), cases.end(), needs_none)) return {};
+  Catalog& catalog = nodes_->catalog(first.catalog.prefix);
+  if (!catalog.stored()) return {};
+  has_catalog_ = true;
+  // Only a listing can show that a case with fewer tables may run.
+  const auto asks_for_fewer = [&](const Case& test) {
+    return test.catalog.tables.value_or(UINT64_MAX) < catalog.stored()->tables;
+  };
+  if (std::none_of(cases.begin(), cases.end(), asks_for_fewer)) catalog.TrustCensus();
+  const IndexSet& tables = TablesOf(catalog, listener_);
+  return {.catalog = catalog.stored(),
+          .tables = tables.size(),
+          .extent = tables.extent(),
+          .was_found = true};
+}
+
+Prospect ServerLab::Foresee(const Case& test) { return surveyor_.Foresee(test); }
+
+void ServerLab::Visit(const ResolvedCase& test) {
+  surveyor_.See(*test.asked, nodes_->Visit(test).info());
+}
+
+void ServerLab::Check(const TrialOrder& order) {
+  const ResolvedCase& test = *order.test;
+  if (!nodes_->Serves(test)) return;
+  CheckOnNode(order, *nodes_->current(), CatalogOf(test), settings_.force);
+  if (order.decision.repeats_change)
+    CatalogOf(test)->RefuseUnlessRepeatable(test.needs().lasting_change.value());
+}
+
+void ServerLab::Run(const TrialOrder& order, TrialReport& report) {
+  const ResolvedCase& test = *order.test;
+  const bool is_copy = nodes_->Provide(order);
+  try {
+    nodes_->current()->Refresh();
+    if (order.decision.starts_anew && !test.is_temporary()) ClearAway(test);
+    CheckAsItIs(order);
+    if (!is_copy && (order.catalog_recurs || order.needs_cold_start)) {
+      DoChore(test, SetupOf(test), [&](Trial& trial) { test.workload().Furnish(trial); });
+      nodes_->StartAfresh(order);
+      CheckAsItIs(order);
+    }
+    Measure(order, report);
+  } catch (const std::exception&) {
+    CleanUpAfterFailure();
+    throw;
+  }
+}
+
+Catalog* ServerLab::CatalogOf(const ResolvedCase& test) {
+  return test.needs().use == CatalogUse::kNone ? nullptr : &nodes_->catalog(test.spec.prefix);
+}
+
+TrialSetup ServerLab::SetupOf(const ResolvedCase& test) const {
+  return {test.name, test.spec, test.needs().batching, settings_.worker_cpus, settings_.seed};
+}
+
+void ServerLab::DoChore(const ResolvedCase& test, TrialSetup setup,
+                        const std::function<void(Trial&)>& chore) {
+  TrialReport unused;
+  Trial trial(*nodes_->current(), CatalogOf(test), std::move(setup), listener_, unused);
+  chore(trial);
+  trial.node().globals().Undo();
+}
+
+void ServerLab::ClearAway(const ResolvedCase& test) {
+  const std::optional<CatalogSpec> stored = CatalogOf(test)->stored();
+  // No plan asks for this. It is checked here too, because this is where the harm would be done.
+  if (stored && !owns_catalog_)
+    throw Failure("catalog '{}' is not this run's to drop", stored->prefix);
+  TrialSetup setup = SetupOf(test);
+  setup.spec = stored.value_or(test.spec);
+  DoChore(test, setup, [&](Trial& trial) {
+    if (stored) RemoveCatalog(trial);
+    AwaitPurge(trial);
+  });
+}
+
+// The plan's check again, with the tables that are really there and the settings in force.
+void ServerLab::CheckAsItIs(TrialOrder order) {
+  const ResolvedCase& test = *order.test;
+  Node& node = *nodes_->current();
+  Prospect prospect = test.prospect;
+  prospect.server = std::make_shared<ServerInfo>(node.info());
+  test.workload().Check(test.spec, prospect);
+
+  Catalog* catalog = CatalogOf(test);
+  if (catalog != nullptr) {
+    owns_catalog_ = owns_catalog_ || !catalog->stored();
+    // Nobody else touches a temporary sandbox.
+    if (test.needs().trusts_census || test.is_temporary()) {
+      catalog->TrustCensus();
+    } else if (catalog->trusts_census()) {
+      catalog->Forget();
+    }
+    order.tables_there =
+        test.spec.tables - TablesOf(*catalog, listener_).MissingBelow(test.spec.tables).size();
+  }
+  for (const std::string& warning : CheckOnNode(order, node, catalog, settings_.force))
+    listener_.Warn(warning);
+}
+
+void ServerLab::Measure(const TrialOrder& order, TrialReport& report) {
+  const ResolvedCase& test = *order.test;
+  Node& node = *nodes_->current();
+  report.context = DescribeServer(test, node);
+  while (!TryToMeasure(test, report)) {
+    listener_.Warn(
+        fmt::format("somebody has removed tables or rows of catalog '{}'; they are made anew, and "
+                    "{} starts over",
+                    test.spec.prefix, report.name));
+    report.results.clear();
+    report.findings.clear();
+    CheckAsItIs(order);
+  }
+  node.globals().Undo();
+  for (const Finding& finding : ServerFindings(test, node)) report.findings.push_back(finding);
+  if (Catalog* catalog = CatalogOf(test)) {
+    has_catalog_ = catalog->stored().has_value();
+    catalog->Forget();
+  }
+}
+
+// False if it relied on a census that turned out wrong. The catalog has then been listed, so that
+// this happens only once.
+bool ServerLab::TryToMeasure(const ResolvedCase& test, TrialReport& report) {
+  Node& node = *nodes_->current();
+  Catalog* catalog = CatalogOf(test);
+  TrialSetup setup = SetupOf(test);
+  setup.profiler = profiling_.For(node);
+  Trial trial(node, catalog, setup, listener_, report);
+  try {
+    if (test.needs().wants_tables()) test.workload().Furnish(trial);
+    test.workload().Run(trial);
+    return true;
+  } catch (const Error& error) {
+    const bool met_gap =
+        trial.met_missing_table() || dynamic_cast<const MissingRow*>(&error) != nullptr;
+    if (catalog == nullptr || !catalog->trusts_census() || !met_gap) throw;
+  }
+  catalog->ForgetSeeds();
+  catalog->Forget();
+  TablesOf(*catalog, listener_);
+  return false;
+}
+
+void ServerLab::CleanUpAfterFailure() {
+  Node* node = nodes_->current();
+  if (node == nullptr) return;
+  has_catalog_ = nodes_->sees_catalog().value_or(has_catalog_);
+  if (const auto death =
+          node->sandbox() != nullptr ? node->sandbox()->ExplainDeath() : std::nullopt)
+    return listener_.Warn(*death);
+  try {
+    node->globals().Undo();
+  } catch (const Failure& failure) {
+    listener_.Warn(failure.what());
+  }
+}
+
+}  // namespace mtbench

@@ -1,0 +1,119 @@
+#include "mtbench/experiment/sweep.h"
+
+#include <algorithm>
+#include <set>
+
+#include "mtbench/experiment/checks.h"
+#include "mtbench/experiment/resolution.h"
+
+namespace mtbench {
+
+Sweep::Sweep(const std::vector<Case>& cases, const RunSettings& settings, Lab& lab,
+             Listener& listener)
+    : cases_(cases),
+      settings_(settings),
+      lab_(lab),
+      listener_(listener),
+      may_skip_(cases.size() > 1 && std::all_of(cases.begin(), cases.end(), [&](const Case& each) {
+                  return each.mode == cases.front().mode;
+                })) {}
+
+void Sweep::Run() {
+  const auto began = Clock::now();
+  try {
+    Prepare();
+  } catch (const std::exception& error) {
+    if (ChangesNothing(error)) throw;
+    const CaseName name = cases_.front().LikelyName();
+    AddFailure({.name = name.Text()}, name, began, error);
+    throw;
+  }
+  for (const Skip& skip : plan_.skipped) listener_.Add(skip);
+  RunAsPlanned();
+}
+
+void Sweep::Prepare() {
+  found_ = lab_.FindCatalog(cases_);
+  // What can be refused without a server is refused before a sandbox is made.
+  Draft();
+  if (settings_.own_server || plan_.trials.empty()) return;
+  for (const ResolvedCase& test : resolved_) {
+    const bool size_is_open = !test.asked->catalog.tables && !found_.catalog && !test.continues;
+    if (size_is_open && test.needs().sized_by_server) lab_.Visit(test);
+  }
+  lab_.Visit(*plan_.trials.front().test);
+  Draft();
+}
+
+void Sweep::Draft() {
+  std::vector<Skip> without_server;
+  resolved_.clear();
+  for (const Case& test : cases_) {
+    try {
+      resolved_.push_back({&test, lab_.Foresee(test)});
+    } catch (const Refusal& refusal) {
+      if (!may_skip_) throw;
+      without_server.push_back({test.LikelyName().Text(), refusal.what()});
+    }
+  }
+  const std::optional<std::string> note = Resolve(resolved_, found_.catalog);
+  plan_ =
+      MakePlan(resolved_, settings_.repetitions, found_, may_skip_, [&](const TrialOrder& order) {
+        CheckProspect(order, settings_.force);
+        lab_.Check(order);
+      });
+  plan_.skipped.insert(plan_.skipped.begin(), without_server.begin(), without_server.end());
+  if (note) listener_.Warn(*note);
+}
+
+// A server can still refuse a case when it gets to it. So each fate is decided again, from what
+// has really run.
+void Sweep::RunAsPlanned() {
+  Standing standing = found_;
+  std::set<const ResolvedCase*> refused;
+  bool any_ran = false;
+  for (TrialOrder order : plan_.trials) {
+    if (refused.contains(order.test)) continue;
+    order.decision = DecideFate(*order.test, standing);
+    if (!order.decision.reason.empty()) throw Refusal("{}", order.decision.reason);
+    if (RunTrial(order)) {
+      standing = StandingAfter(*order.test, order.decision, standing);
+      any_ran = true;
+    } else {
+      refused.insert(order.test);
+      if (order.decision.starts_anew) standing = {.has_remains = true};
+    }
+  }
+  if (!any_ran) throw Refusal("none of the cases could run");
+}
+
+bool Sweep::RunTrial(const TrialOrder& order) {
+  const CaseName& name = order.test->name;
+  TrialReport report{.name = name.Text(), .repetition = order.repetition};
+  const auto began = Clock::now();
+  try {
+    lab_.Run(order, report);
+  } catch (const Refusal& refusal) {
+    if (!may_skip_) throw;
+    listener_.Add(Skip{report.name, refusal.what()});
+    return false;
+  } catch (const std::exception& error) {
+    AddFailure(std::move(report), name, began, error);
+    throw;
+  }
+  listener_.Add(std::move(report));
+  return true;
+}
+
+// A failure outside any timed phase must show in the results too.
+void Sweep::AddFailure(TrialReport report, const CaseName& name, Clock::time_point began,
+                       const std::exception& error) {
+  if (report.results.empty() || !report.results.back().measurement.failure) {
+    Result& result = report.results.emplace_back(
+        Result{.name = name.Row(), .threads = name.threads, .error = error.what()});
+    result.measurement.elapsed = Clock::now() - began;
+  }
+  listener_.Add(std::move(report));
+}
+
+}  // namespace mtbench

@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include "mtbench/observe/cache_counters.h"
+
+#include "modes/all_modes.h"
+#include "modes/shared_flags.h"
+
+namespace mtbench {
+namespace {
+
+const auto kDistributionFlag =
+    Flag("distribution", takes::OneOf("NAME", kDistributions),
+         "uniform, zipf, pareto, sequential, or local: each worker keeps to its own tables")
+        .WithDefault(Popularity().distribution)
+        .AsList();
+const auto kZipfExponentFlag = Flag("zipf-exponent", takes::Real("S", 0.01, 5),
+                                    "The table of rank k is used in proportion to 1/k^S")
+                                   .WithDefault(Popularity().zipf_exponent);
+const auto kParetoShareFlag =
+    Flag("pareto-share", takes::Real("PERCENT", 50, 99.9),
+         "This share of the statements goes to the other share of the tables")
+        .WithDefault(Popularity().pareto_share * 100);
+
+class Access : public Workload {
+ public:
+  explicit Access(const Arguments& arguments)
+      : load_(ReadTimedLoad(arguments)), access_(ReadRowAccess(arguments)) {
+    access_.popularity = {.distribution = arguments.Get(kDistributionFlag),
+                          .zipf_exponent = arguments.Get(kZipfExponentFlag),
+                          .pareto_share = arguments.Get(kParetoShareFlag) / 100};
+  }
+
+  Needs needs() const override {
+    return {.privileges = access_.Privileges(),
+            .least_tables = access_.active.value_or(0),
+            .trusts_census = true,
+            .writes = access_.op == Op::kInsert,
+            .batching = load_.batching()};
+  }
+
+  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+    access_.ActiveOf(spec);
+  }
+
+  void Furnish(Trial& trial) const override {
+    BuildCatalog(trial);
+    access_.SeedRows(trial, access_.ActiveOf(trial.spec()), std::max(load_.time, load_.warmup));
+  }
+
+  void Run(Trial& trial) const override {
+    const uint64_t active = access_.ActiveOf(trial.spec());
+    // Another stream, or the measured run would begin with just the tables that are cached.
+    Phase warmup = access_.Over(trial, active, 1, load_.batch);
+    warmup.title = "Warming up";
+    warmup.lead.schedule = load_.For(load_.warmup);
+    trial.Prepare(warmup);
+
+    Phase phase = access_.Over(trial, active, 0, load_.batch);
+    phase.lead.schedule = load_.For(load_.time);
+    phase.observers.push_back(
+        std::make_shared<CacheCounters>(trial.node().admin(), trial.clients()));
+    if (access_.op == Op::kInsert) ObserveAsUsual(trial, phase, {});
+    load_.Explain(trial, trial.Measure(phase));
+  }
+
+  std::vector<std::string> SampleSql(const CatalogSpec& spec,
+                                     const Dialect& /*dialect*/) const override {
+    return {access_.Sql(spec)};
+  }
+
+  Labels RowLabels(const CatalogSpec& spec) const override {
+    Labels labels = {{"op", kOps.Name(access_.op)},
+                     {"active", std::to_string(access_.active.value_or(spec.tables))},
+                     {"distribution", kDistributions.Name(access_.popularity.distribution)}};
+    if (access_.placement == Placement::kPacked) labels.emplace_back("placement", "packed");
+    for (const auto& label : load_.RowLabels()) labels.push_back(label);
+    return labels;
+  }
+
+ private:
+  TimedLoad load_;
+  RowAccess access_;
+};
+
+}  // namespace
+
+Mode AccessMode() {
+  return {.name = "access",
+          .summary = "Select or insert single rows over a set of active tables",
+          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kBatchFlag, &kOpFlag, &kActiveFlag,
+                    &kPlacementFlag, &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag},
+          .make = Make<Access>,
+          .conclude_row = [](const Row& row, Conclusions& conclusions) {
+            conclusions.AddPace(row, kStatementPace);
+          }};
+}
+
+}  // namespace mtbench

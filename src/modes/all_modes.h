@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "mtbench/modes/mode.h"
+
+namespace mtbench {
+
+// Each is defined in the file of its name.
+Mode CreateMode();
+Mode DropMode();
+Mode LifecycleMode();
+Mode FsyncMode();
+Mode AccessMode();
+Mode CacheMode();
+Mode PingMode();
+Mode MetadataMode();
+Mode AlterMode();
+Mode GrowthMode();
+Mode RecoveryMode();
+
+template <typename Implementation>
+std::unique_ptr<Workload> Make(const Arguments& arguments) {
+  return std::make_unique<Implementation>(arguments);
+}
+
+}  // namespace mtbench

@@ -1,0 +1,40 @@
+#include "mtbench/catalog/ddl.h"
+
+#include "modes/all_modes.h"
+#include "modes/shared_flags.h"
+
+namespace mtbench {
+namespace {
+
+class Create : public Workload {
+ public:
+  explicit Create(const Arguments& arguments) : options_(ReadWalkOptions(arguments)) {}
+
+  Needs needs() const override { return {.use = CatalogUse::kCreates}; }
+
+  void Run(Trial& trial) const override { MeasureCreation(trial, "", options_); }
+
+  std::vector<std::string> SampleSql(const CatalogSpec& spec,
+                                     const Dialect& dialect) const override {
+    return {CreateTableSql(spec, dialect)};
+  }
+
+  Labels RowLabels(const CatalogSpec& /*spec*/) const override { return options_.RowLabels(); }
+
+ private:
+  WalkOptions options_;
+};
+
+}  // namespace
+
+Mode CreateMode() {
+  return {.name = "create",
+          .summary = "Create the tables of a catalog, or the ones that it still lacks",
+          .flags = {&kReconnectFlag, &kBystanderFlag},
+          .make = Make<Create>,
+          .conclude_row = [](const Row& row, Conclusions& conclusions) {
+            conclusions.AddPace(row, kCreationPace);
+          }};
+}
+
+}  // namespace mtbench

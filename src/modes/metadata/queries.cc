@@ -1,0 +1,107 @@
+#include "modes/metadata/queries.h"
+
+#include <algorithm>
+
+#include "mtbench/catalog/manifest.h"
+#include "mtbench/sql/tokens.h"
+
+namespace mtbench {
+namespace {
+
+void AddLookups(std::vector<MetadataQuery>& queries, std::string_view size, std::string_view schema,
+                std::string_view table) {
+  const std::string pattern = ReplaceAll(table, "_", "\\_");
+  const std::string from = "SELECT table_name FROM information_schema.tables WHERE";
+  const std::string question = fmt::format("a table in the {} schema", size);
+  const auto add = [&](std::string_view form, std::string sql, uint64_t most_rows) {
+    queries.push_back({fmt::format("{}-{}", form, size), std::move(sql), 1, most_rows, question});
+  };
+  add("show-like", fmt::format("SHOW TABLES FROM `{}` LIKE '{}'", schema, pattern), 1);
+  add("like", fmt::format("{} table_schema='{}' AND table_name LIKE '{}'", from, schema, pattern),
+      1);
+  add("equal", fmt::format("{} table_schema='{}' AND table_name='{}'", from, schema, table), 1);
+  // A catalog with another prefix has the same names.
+  add("like-any-schema", fmt::format("{} table_name LIKE '{}'", from, pattern), UINT64_MAX);
+  add("equal-any-schema", fmt::format("{} table_name='{}'", from, table), UINT64_MAX);
+}
+
+void CheckReadsOnly(const std::vector<SqlToken>& statement, const fs::path& file) {
+  const auto writes_file = [](const SqlToken& token) {
+    return token.IsAny({"OUTFILE", "DUMPFILE"});
+  };
+  if (!statement[0].IsAny({"SELECT", "SHOW", "WITH", "EXPLAIN", "DESCRIBE", "DESC", "("}) ||
+      std::any_of(statement.begin(), statement.end(), writes_file)) {
+    throw UsageError("{} holds a statement that starts with {} and may write; keep only queries",
+                     file.string(), statement[0].text);
+  }
+}
+
+}  // namespace
+
+uint64_t LookedUpTable(const CatalogSpec& spec) {
+  return std::min(spec.tables, spec.tables_per_schema) - 1;
+}
+
+std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec) {
+  std::vector<MetadataQuery> queries;
+  AddLookups(queries, "huge", spec.SchemaName(0), CatalogSpec::TableName(LookedUpTable(spec)));
+  AddLookups(queries, "tiny", spec.prefix, Manifest::kLoneTable);
+
+  const uint64_t in_schema = LookedUpTable(spec) + 1;
+  const auto of_schema = [](std::string_view columns) {
+    return fmt::format("SELECT {} FROM information_schema.tables WHERE table_schema='{{schema}}'",
+                       columns);
+  };
+  const uint64_t keys = HasForeignKey(spec.shape) ? 1 : 0;
+  const std::string key_columns =
+      "SELECT constraint_name, column_name FROM information_schema.key_column_usage WHERE ";
+  queries.insert(
+      queries.end(),
+      {{"static-columns", of_schema("table_name, table_type, engine"), in_schema},
+       {"size-columns", of_schema("table_name, table_rows, data_length, index_length"), in_schema},
+       {"scrape",
+        of_schema("table_name, table_type, engine, version, row_format, table_rows, data_length, "
+                  "index_length, data_free, auto_increment, create_options"),
+        in_schema},
+       {"largest-tables",
+        "SELECT table_schema, table_name FROM information_schema.tables "
+        "ORDER BY data_length + index_length DESC LIMIT 10",
+        10, 10},
+       {"columns",
+        "SELECT column_name, column_type FROM information_schema.columns "
+        "WHERE table_schema='{schema}' AND table_name='{table}'",
+        1},
+       {"keys-by-owner",
+        key_columns + "table_schema='{schema}' AND table_name='{table}' AND referenced_table_name "
+                      "IS NOT NULL",
+        keys},
+       {"keys-by-referenced",
+        key_columns + "referenced_table_schema='{schema}' AND referenced_table_name='{table}'",
+        keys},
+       {"triggers",
+        "SELECT trigger_name FROM information_schema.triggers "
+        "WHERE event_object_schema='{schema}' AND event_object_table='{table}'",
+        TriggerSqlOf(spec.shape) ? 1U : 0U}});
+  return queries;
+}
+
+std::vector<MetadataQuery> ReadUserQueries(const fs::path& file) {
+  const std::string text = ReadUserText(file, "--query file");
+  const std::vector<SqlToken> tokens = TokenizeSql(text);
+  std::vector<MetadataQuery> queries;
+  for (auto first = tokens.begin(); first != tokens.end();) {
+    const auto last =
+        std::find_if(first, tokens.end(), [](const SqlToken& token) { return token.Is(";"); });
+    if (first != last) {
+      CheckReadsOnly({first, last}, file);
+      queries.push_back({.name = fmt::format("query-{}", queries.size() + 1),
+                         .sql = JoinTokens({first, last}),
+                         .is_users = true});
+    }
+    first = last == tokens.end() ? last : last + 1;
+  }
+  if (queries.empty()) throw UsageError("{} holds no query", file.string());
+  return queries;
+}
+
+}  // namespace mtbench

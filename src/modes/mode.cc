@@ -1,0 +1,47 @@
+#include "mtbench/modes/mode.h"
+
+#include <algorithm>
+
+#include "mtbench/observe/lock_waits.h"
+
+#include "modes/all_modes.h"
+
+namespace mtbench {
+
+const AnyFlag* Mode::Takes(const AnyFlag& flag) const {
+  const auto own = std::find_if(flags.begin(), flags.end(),
+                                [&](const AnyFlag* each) { return each->name == flag.name; });
+  return own == flags.end() ? nullptr : *own;
+}
+
+const std::vector<Mode>& Modes() {
+  static const std::vector<Mode> kModes = {
+      CreateMode(), DropMode(),     LifecycleMode(), FsyncMode(),  AccessMode(),  CacheMode(),
+      PingMode(),   MetadataMode(), AlterMode(),     GrowthMode(), RecoveryMode()};
+  return kModes;
+}
+
+const Mode* FindMode(std::string_view name) {
+  for (const Mode& mode : Modes()) {
+    if (EqualsIgnoreCase(mode.name, name)) return &mode;
+  }
+  return nullptr;
+}
+
+Conclusions Conclude(const Rows& rows) {
+  Conclusions conclusions;
+  std::map<const Mode*, std::vector<const Row*>> by_mode;
+  for (const Row& row : rows) {
+    const Mode& mode = *FindMode(row.name().mode);
+    by_mode[&mode].push_back(&row);
+    ConcludeProblems(row, conclusions);
+    if (mode.conclude_row != nullptr && row.is_measured()) mode.conclude_row(row, conclusions);
+    ConcludeLockWaits(row, conclusions);
+  }
+  for (const auto& [mode, its_rows] : by_mode) {
+    if (mode->conclude_all != nullptr) mode->conclude_all(its_rows, conclusions);
+  }
+  return conclusions;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,62 @@
+#include "modes/all_modes.h"
+#include "modes/shared_flags.h"
+
+namespace mtbench {
+namespace {
+
+constexpr std::string_view kSql = "DO 1";
+
+class Ping : public Workload {
+ public:
+  explicit Ping(const Arguments& arguments) : load_(ReadTimedLoad(arguments)) {}
+
+  Needs needs() const override { return {.use = CatalogUse::kNone, .batching = load_.batching()}; }
+
+  void Run(Trial& trial) const override {
+    const auto make_step = [this](Client& client, size_t /*worker*/) { return MakeStep(client); };
+    Phase phase{
+        .title = "Warming up",
+        .lead = {.unit = "statement", .schedule = load_.For(load_.warmup), .make_step = make_step}};
+    trial.Prepare(phase);
+    phase.title = "Pinging";
+    phase.lead.schedule = load_.For(load_.time);
+    load_.Explain(trial, trial.Measure(phase));
+  }
+
+  std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
+                                     const Dialect& /*dialect*/) const override {
+    return {std::string(kSql)};
+  }
+
+  Labels RowLabels(const CatalogSpec& /*spec*/) const override { return load_.RowLabels(); }
+
+ private:
+  Step MakeStep(Client& client) const {
+    if (load_.batch == 1) {
+      return [&client] {
+        client.Run(kSql);
+        return kOneOperation;
+      };
+    }
+    std::vector<size_t> starts(load_.batch);
+    for (size_t i = 0; i < load_.batch; ++i) starts[i] = i * (kSql.size() + 1);
+    const std::string sql = Join(std::vector(load_.batch, std::string(kSql)), ";");
+    return [&client, sql, starts] { return SendBatch(client, sql, starts, 0); };
+  }
+
+  TimedLoad load_;
+};
+
+}  // namespace
+
+Mode PingMode() {
+  return {.name = "ping",
+          .summary = "Send DO 1: the floor of client, transport and dispatch",
+          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kBatchFlag},
+          .make = Make<Ping>,
+          .conclude_row = [](const Row& row, Conclusions& conclusions) {
+            conclusions.AddPace(row, kStatementPace);
+          }};
+}
+
+}  // namespace mtbench

@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <cmath>
+
+#include "mtbench/flags/value_types.h"
+#include "mtbench/server/cold_copy.h"
+
+#include "modes/all_modes.h"
+#include "modes/recovery/crash_load.h"
+
+namespace mtbench {
+namespace {
+
+const auto kLinkSpeedFlag = Flag("link-speed", takes::Real("GBIT", 0.001, 10'000),
+                                 "The link that a restore comes over, in Gbit/s")
+                                .WithDefault(2.5);
+const auto kGoalFlag = Flag("recovery-goal", takes::Time(), "How long a restore may take")
+                           .WithDefault(std::chrono::minutes(15));
+
+constexpr Metric kVerifiedTables{"verified_tables", Unit::kCount, Better::kNeither,
+                                 "tables verified"};
+constexpr Metric kVerifiedRows{"verified_rows", Unit::kCount, Better::kNeither, "rows verified"};
+constexpr Metric kCopyRate{"bytes_per_second", Unit::kPerSecond, Better::kHigher,
+                           "bytes copied a second"};
+constexpr Metric kLargestBytes{"largest_bytes", Unit::kBytes, Better::kHigher,
+                               "most data within the goal"};
+constexpr Metric kLargestTables{"largest_tables", Unit::kCount, Better::kHigher,
+                                "most tables within the goal"};
+
+constexpr FindingKind kTimes{"times", "Times", ""};
+constexpr FindingKind kOneTime{"time", "", "{name:<10} {time:>9}"};
+constexpr FindingKind kAllSurvived{
+    "all_survived", "Checked",
+    "after the crash, all {tables} acknowledged tables and {rows} rows were there"};
+constexpr FindingKind kCopy{
+    "copy", "Copy", "{data} at {copy_rate}/s, against {link_rate}/s for a link of {gbit} Gbit/s"};
+constexpr FindingKind kLargest{
+    "largest", "Largest",
+    "to be restored in {goal} (an extrapolation): {data} in as many tables as here"};
+constexpr FindingKind kLargestCatalog{"largest_catalog", "",
+                                      "or {tables} tables as small as these"};
+constexpr FindingKind kRestorable{
+    "restorable", "",
+    "By extrapolation, {data} or {tables} such tables can be restored within the goal."};
+
+class Recovery : public Workload {
+ public:
+  explicit Recovery(const Arguments& arguments)
+      : link_gbit_(arguments.Get(kLinkSpeedFlag)), goal_(arguments.Get(kGoalFlag)) {}
+
+  Needs needs() const override { return {.writes = true}; }
+
+  void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
+    if (!prospect.sandbox)
+      throw Refusal("--mode recovery stops and crashes its server, so it runs in a sandbox only");
+    if (!spec.is_innodb())
+      throw Refusal("{} tables do not survive a crash; leave --engine out", spec.engine);
+    if (prospect.sandbox->durability == Durability::kOff ||
+        prospect.server->settings.Number("innodb_flush_log_at_trx_commit") == 0) {
+      throw Refusal(
+          "a server without syncs, or with innodb_flush_log_at_trx_commit=0, cannot promise to "
+          "survive a crash; use --durability full or relaxed");
+    }
+  }
+
+  void Run(Trial& trial) const override {
+    Sandbox& sandbox = *trial.node().sandbox();
+    Finding times = kTimes;
+    const auto time = [&](const char* name, const char* title,
+                          const std::function<void()>& operation) -> Result& {
+      Result& result = trial.Time(name, title, operation);
+      result.summarised = false;
+      times.With(Finding(kOneTime, {{"name", name}, {"time", as::Time(result.measurement.elapsed)}})
+                     .MarkedIf(result.machine_busy()));
+      return result;
+    };
+
+    time("shutdown", "Shutting the server down", [&] {
+      if (!sandbox.Stop()) throw Failure("the server did not shut down cleanly within --timeout");
+    });
+    std::optional<ColdCopy> copy(std::in_place, sandbox.data_folder(), sandbox.scratch_folder());
+    const auto bytes = static_cast<double>(copy->bytes());
+    Result& copied = time("copy", "Copying the data folder", [&] { copy->Make(); });
+    copy.reset();
+    const Result& started = time("start", "Starting the server", [&] { sandbox.Start(); });
+    trial.Reconnect();
+
+    CrashLoad load(trial);
+    load.RunUntilCrash();
+    Result& recovered = time("crash", "Recovering from a crash", [&] { sandbox.Start(); });
+    trial.Reconnect();
+    trial.Conclude(times);
+
+    const auto [tables, rows] = load.Verify();
+    recovered.figures.Set(kVerifiedTables, tables);
+    recovered.figures.Set(kVerifiedRows, rows);
+    trial.Conclude({kAllSurvived, {{"tables", as::Count(tables)}, {"rows", as::Count(rows)}}});
+    BuildCatalog(trial);
+    Extrapolate(trial, bytes, copied, started);
+  }
+
+  std::vector<std::string> SampleSql(const CatalogSpec& spec,
+                                     const Dialect& /*dialect*/) const override {
+    return {RowSqlOf(spec.shape).insert};
+  }
+
+ private:
+  // A restore is a transfer, at the speed of the link or of the copy, whichever is lower, and a
+  // start.
+  void Extrapolate(Trial& trial, double bytes, Result& copied, const Result& started) const {
+    const double start_seconds = Seconds(started.measurement.elapsed);
+    const bool busy = copied.machine_busy() || started.machine_busy();
+    const double link_rate = link_gbit_ * 1e9 / 8;
+    const double copy_rate = bytes / Seconds(copied.measurement.elapsed);
+    const double rate = std::min(link_rate, copy_rate);
+    const double most_bytes = std::max(0.0, Seconds(goal_) - start_seconds) * rate;
+    copied.figures.Set(metric::kDataSize, bytes);
+    copied.figures.Set(kCopyRate, copy_rate);
+    copied.figures.Set(kLargestBytes, most_bytes);
+    trial.Conclude({kCopy,
+                    {{"data", as::Bytes(bytes)},
+                     {"copy_rate", as::Bytes(copy_rate)},
+                     {"link_rate", as::Bytes(link_rate)},
+                     {"gbit", fmt::format("{}", link_gbit_)}}});
+
+    Finding largest(kLargest, {{"goal", as::Time(goal_)}, {"data", as::RoughBytes(most_bytes)}});
+    if (const uint64_t others = CountOtherSchemas(trial.node().admin(), trial.spec()); others > 0) {
+      trial.Warn(fmt::format(
+          "the sandbox holds {} other schema(s), so these times are not those of {} tables alone; "
+          "use a new --sandbox",
+          FormatCount(others), FormatCount(trial.spec().tables)));
+    } else {
+      const double most_tables = std::floor(static_cast<double>(trial.spec().tables) *
+                                            Seconds(goal_) / (bytes / rate + start_seconds));
+      copied.figures.Set(kLargestTables, most_tables);
+      largest.With({kLargestCatalog, {{"tables", as::RoughNumber(most_tables)}}});
+    }
+    trial.Conclude(largest.MarkedIf(busy));
+  }
+
+  double link_gbit_;
+  Duration goal_;
+};
+
+void ConcludeRecovery(const Row& row, Conclusions& conclusions) {
+  const auto tables = row.Typical(kLargestTables);
+  if (!tables) return;
+  conclusions.AddHeadline(row, {kRestorable,
+                                {{"data", as::RoughBytes(row.Typical(kLargestBytes).value())},
+                                 {"tables", as::RoughNumber(*tables)}}});
+}
+
+}  // namespace
+
+Mode RecoveryMode() {
+  return {.name = "recovery",
+          .summary = "Time shutdown, cold copy, start and crash recovery (sandbox only)",
+          .flags = {&kLinkSpeedFlag, &kGoalFlag},
+          .make = Make<Recovery>,
+          .conclude_row = ConcludeRecovery};
+}
+
+}  // namespace mtbench

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "mtbench/flags/arguments.h"
+#include "mtbench/flags/value_types.h"
+#include "mtbench/steps/removing.h"
+#include "mtbench/steps/row_access.h"
+#include "mtbench/steps/timed_load.h"
+
+namespace mtbench {
+
+// The flags that several modes take, but not all, and the options that they make.
+
+inline const auto kTimeFlag =
+    Flag("time", takes::Time(),
+         "How long to measure; for cache each point, for metadata each query")
+        .WithDefault(std::chrono::seconds(10));
+inline const auto kWarmupFlag =
+    Flag("warmup", takes::Time({}),
+         "Unmeasured load before that; no longer than --time, unless given")
+        .WithDefault(std::chrono::seconds(2));
+inline const auto kRateFlag =
+    Flag("rate", takes::Real("N", 0.001, 1e9),
+         "Statements a second in all, on a fixed schedule; without it, as fast as possible");
+inline const auto kBatchFlag =
+    Flag("batch", takes::Count(1, 4096), "Statements per round trip").WithDefault(1);
+TimedLoad ReadTimedLoad(const Arguments& arguments);
+
+inline const auto kOpFlag =
+    Flag("op", takes::OneOf("OP", kOps), "select or insert, of one row").WithDefault(Op::kSelect);
+inline const auto kActiveFlag =
+    Flag("active", takes::Count(1, kMostTables),
+         "How many of the tables to use, or for cache to advise on; without it, all")
+        .AsList();
+inline const auto kPlacementFlag = Flag("placement", takes::OneOf("HOW", kPlacements),
+                                        "Active tables spread over the schemas, or packed into few")
+                                       .WithDefault(Placement::kSpread);
+RowAccess ReadRowAccess(const Arguments& arguments);
+
+inline const auto kReconnectFlag =
+    Flag("reconnect", takes::Nothing(), "Open a new connection for every statement");
+inline const auto kBystanderFlag =
+    Flag("bystander", takes::Nothing(),
+         "Report what a light select on an unrelated table suffers meanwhile");
+WalkOptions ReadWalkOptions(const Arguments& arguments);
+
+inline const auto kDropByFlag = Flag("drop-by", takes::OneOf("UNIT", kDropUnits),
+                                     "Drop table by table or schema by schema: table or schema")
+                                    .WithDefault(DropBy::kTable);
+RemovalOptions ReadRemovalOptions(const Arguments& arguments);
+
+}  // namespace mtbench

@@ -1,0 +1,51 @@
+#include "mtbench/results/comparison.h"
+
+namespace mtbench {
+namespace {
+
+Labels SharedLabels(const std::vector<const Row*>& rows) {
+  Labels shared = rows.front()->name().labels;
+  for (const Row* row : rows)
+    std::erase_if(
+        shared, [&](const auto& label) { return row->name().Label(label.first) != label.second; });
+  return shared;
+}
+
+Comparison Compare(const std::vector<const Row*>& alike) {
+  const Row& base = *alike.front();
+  Comparison comparison{.at_fixed_rate = base.Flags(metric::kTargetRate),
+                        .metrics = {&metric::kRate}};
+  if (comparison.at_fixed_rate) comparison.metrics = {&metric::kP50, &metric::kP99};
+
+  const Labels shared = SharedLabels(alike);
+  for (const Row* row : alike) {
+    Comparison::Entry entry{row, row->name().labels};
+    for (const auto& label : shared) std::erase(entry.differences, label);
+    for (const Metric* metric : comparison.metrics) {
+      entry.ratios.push_back(
+          row == &base ? Estimate{1} : EstimateRatio(base.Values(*metric), row->Values(*metric)));
+    }
+    comparison.entries.push_back(std::move(entry));
+  }
+  return comparison;
+}
+
+}  // namespace
+
+std::vector<Comparison> CompareRows(const Rows& rows) {
+  std::vector<std::vector<const Row*>> kinds;
+  std::map<std::string, size_t> places;
+  for (const Row& row : rows) {
+    if (!row.is_measured() || !row.first().summarised) continue;
+    const auto [place, is_new] = places.try_emplace(row.name().Kind(), kinds.size());
+    (is_new ? kinds.emplace_back() : kinds[place->second]).push_back(&row);
+  }
+  std::vector<Comparison> comparisons;
+  for (const std::vector<const Row*>& alike : kinds) {
+    if (alike.size() > 1 || alike.front()->results.size() > 1)
+      comparisons.push_back(Compare(alike));
+  }
+  return comparisons;
+}
+
+}  // namespace mtbench

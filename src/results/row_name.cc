@@ -1,0 +1,44 @@
+#include "mtbench/results/row_name.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace mtbench {
+namespace {
+
+bool HasKey(const Labels& labels, std::string_view key) {
+  return std::any_of(labels.begin(), labels.end(),
+                     [&](const auto& label) { return label.first == key; });
+}
+
+}  // namespace
+
+std::string RowName::Text() const {
+  std::string text = Kind();
+  for (const auto& [key, value] : labels) text += fmt::format("/{}:{}", key, value);
+  return text;
+}
+
+std::string RowName::Kind() const { return phase.empty() ? mode : mode + "/" + phase; }
+
+std::string RowName::Label(std::string_view key) const {
+  for (const auto& [name, value] : labels) {
+    if (name == key) return value;
+  }
+  return "";
+}
+
+RowName CaseName::Row(const std::string& phase, const Labels& of_phase) const {
+  RowName row{mode, phase, own};
+  row.labels.insert(row.labels.end(), of_phase.begin(), of_phase.end());
+  for (const auto& [key, value] : varied) {
+    if (key == "threads" || HasKey(own, key)) continue;
+    // A phase can use the key for something of its own, and the cases must still differ.
+    row.labels.emplace_back(HasKey(of_phase, key) ? "for_" + key : key, value);
+  }
+  row.labels.emplace_back("threads", std::to_string(threads));
+  return row;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,72 @@
+#include "mtbench/server/local_server.h"
+
+#include <unistd.h>
+
+#include <climits>
+#include <cmath>
+#include <sstream>
+
+#include "mtbench/base/process_stat.h"
+
+namespace mtbench {
+namespace {
+
+std::string ReadProc(pid_t pid, std::string_view name) {
+  return ReadFile(fmt::format("/proc/{}/{}", pid, name), 64 * kKiB).value_or("");
+}
+
+// The `index`th word after `marker`.
+std::optional<uint64_t> NumberAfter(const std::string& text, std::string_view marker, int index) {
+  const size_t at = text.rfind(marker);
+  if (at == std::string::npos) return std::nullopt;
+  std::istringstream words(text.substr(at + marker.size()));
+  std::string word;
+  for (int i = 0; i <= index; ++i) words >> word;
+  return ParseNumber<uint64_t>(word);
+}
+
+std::string HostName() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+bool HasRunFor(pid_t pid, uint64_t seconds) {
+  const std::optional<ProcessStat> stat = ProcessStat::Read(pid);
+  timespec since_boot{};
+  if (!stat || clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0) return false;
+  const double age = static_cast<double>(since_boot.tv_sec) - Seconds(stat->started);
+  constexpr double kSlackSeconds = 30;
+  return std::abs(age - static_cast<double>(seconds)) < kSlackSeconds;
+}
+
+}  // namespace
+
+std::optional<uint64_t> LocalServer::ResidentBytes() const {
+  const auto kib = pid ? NumberAfter(ReadProc(*pid, "status"), "VmRSS:", 0) : std::nullopt;
+  if (!kib) return std::nullopt;
+  return *kib * kKiB;
+}
+
+std::optional<uint64_t> LocalServer::DescriptorCeiling() const {
+  return pid ? NumberAfter(ReadProc(*pid, "limits"), "Max open files", 1) : std::nullopt;
+}
+
+LocalServer FindLocalServer(Connection& connection, const ServerInfo& server) {
+  const fs::path folder = server.settings.Text("datadir").value_or("");
+  std::error_code ignored;
+  if (server.settings.Text("hostname") != HostName() || !fs::is_directory(folder, ignored))
+    return {};
+
+  LocalServer local{.data_folder = folder, .pid = std::nullopt};
+  const fs::path pid_file = folder / server.settings.Text("pid_file").value_or("");
+  const auto pid = ParseNumber<pid_t>(Trim(ReadFile(pid_file, 32).value_or("")));
+  const auto uptime = ReadGlobalStatus(connection).Number("Uptime");
+  if (pid && uptime && fs::equivalent(fmt::format("/proc/{}/cwd", *pid), folder, ignored) &&
+      HasRunFor(*pid, *uptime)) {
+    local.pid = pid;
+  }
+  return local;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,44 @@
+#include "mtbench/server/node.h"
+
+namespace mtbench {
+namespace {
+
+const Endpoint& StartAndLocate(Sandbox& sandbox) {
+  sandbox.Start();
+  return sandbox.endpoint();
+}
+
+}  // namespace
+
+Node::Node(const Endpoint& own_server, bool may_set_globals)
+    : admin_(own_server),
+      info_(admin_),
+      local_(FindLocalServer(admin_, info_)),
+      globals_(admin_, may_set_globals) {}
+
+Node::Node(std::unique_ptr<Sandbox> sandbox) : Node(StartAndLocate(*sandbox), true) {
+  sandbox_ = std::move(sandbox);
+}
+
+void Node::Refresh() { info_ = ServerInfo(admin_); }
+
+void Node::Reconnect() {
+  admin_.Open(sandbox_->endpoint());
+  Refresh();
+  local_ = FindLocalServer(admin_, info_);
+}
+
+void Node::Restart(SandboxSettings settings) {
+  sandbox_->Stop();
+  sandbox_->Reconfigure(std::move(settings));
+  sandbox_->Start();
+  Reconnect();
+}
+
+std::unique_ptr<Node> Node::Clone(SandboxSettings settings) {
+  sandbox_->Stop();
+  return std::make_unique<Node>(std::make_unique<Sandbox>(std::move(settings), sandbox_->program(),
+                                                          endpoint().timeout, sandbox_.get()));
+}
+
+}  // namespace mtbench

@@ -1,0 +1,97 @@
+#include "mtbench/sql/tokens.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "mtbench/base/error.h"
+#include "mtbench/base/text.h"
+
+namespace mtbench {
+namespace {
+
+constexpr size_t kOpenEnded = std::string_view::npos;
+
+// Text that was copied from a web page has these.
+constexpr std::string_view kNoBreakSpace = "\u00A0";
+
+bool IsWordByte(unsigned char c) {
+  return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
+}
+
+// How much white space or comment `sql` starts with.
+size_t GapLength(std::string_view sql) {
+  if (std::isspace(static_cast<unsigned char>(sql[0])) != 0) return 1;
+  if (sql.starts_with(kNoBreakSpace)) return kNoBreakSpace.size();
+  const bool dashes = sql.starts_with("--") && Trim(sql.substr(2, 1)).empty();
+  if (dashes || sql[0] == '#') return std::min(sql.find('\n'), sql.size());
+  if (!sql.starts_with("/*") || sql.starts_with("/*!") || sql.starts_with("/*M!")) return 0;
+  const size_t end = sql.find("*/", 2);
+  return end == kOpenEnded ? kOpenEnded : end + 2;
+}
+
+size_t QuotedLength(std::string_view sql) {
+  const char quote = sql[0];
+  for (size_t i = 1; i < sql.size(); ++i) {
+    const bool doubled = sql[i] == quote && i + 1 < sql.size() && sql[i + 1] == quote;
+    if (doubled || (sql[i] == '\\' && quote != '`')) {
+      ++i;
+    } else if (sql[i] == quote) {
+      return i + 1;
+    }
+  }
+  return kOpenEnded;
+}
+
+std::pair<SqlToken::Kind, size_t> MeasureToken(std::string_view sql) {
+  using Kind = SqlToken::Kind;
+  if (sql[0] == '`') return {Kind::kQuotedName, QuotedLength(sql)};
+  if (sql[0] == '\'' || sql[0] == '"') return {Kind::kString, QuotedLength(sql)};
+  if (sql.starts_with("*/")) return {Kind::kVersionMark, 2};
+  if (sql.starts_with("/*")) {
+    const size_t end = sql.find_first_not_of("0123456789", sql.find('!') + 1);
+    return {Kind::kVersionMark, std::min(end, sql.size())};
+  }
+  if (!IsWordByte(sql[0])) return {Kind::kSymbol, 1};
+  const std::string_view word(sql.begin(), std::find_if_not(sql.begin(), sql.end(), IsWordByte));
+  return {Kind::kWord, std::min(word.size(), word.find(kNoBreakSpace))};
+}
+
+}  // namespace
+
+bool SqlToken::Is(std::string_view word) const { return EqualsIgnoreCase(text, word); }
+
+bool SqlToken::IsAny(std::initializer_list<std::string_view> words) const {
+  return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return Is(word); });
+}
+
+std::vector<SqlToken> TokenizeSql(std::string_view sql) {
+  std::vector<SqlToken> tokens;
+  bool after_space = false;
+  for (size_t at = 0; at < sql.size();) {
+    size_t length = GapLength(sql.substr(at));
+    const bool gap = length != 0;
+    if (!gap) {
+      const auto [kind, token_length] = MeasureToken(sql.substr(at));
+      length = token_length;
+      tokens.push_back({kind, sql.substr(at, length), after_space});
+    }
+    if (length == kOpenEnded) {
+      throw UsageError("the quote or comment that opens on line {} is never closed",
+                       1 + std::count(sql.begin(), sql.begin() + at, '\n'));
+    }
+    after_space = gap;
+    at += length;
+  }
+  return tokens;
+}
+
+std::string JoinTokens(const std::vector<SqlToken>& tokens) {
+  std::string sql;
+  for (const SqlToken& token : tokens) {
+    if (token.after_space && !sql.empty()) sql += ' ';
+    sql += token.text;
+  }
+  return sql;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,164 @@
+#include "mtbench/steps/removing.h"
+
+#include <thread>
+
+#include "mtbench/base/signals.h"
+#include "mtbench/catalog/ddl.h"
+#include "mtbench/db/purge.h"
+#include "mtbench/engine/work_queue.h"
+
+#include "steps/orphan_folders.h"
+
+namespace mtbench {
+namespace {
+
+constexpr FindingKind kLatencyOfSchemas{"latency_is", "Latency is",
+                                        "that of a whole DROP DATABASE"};
+constexpr FindingKind kFewerDropped{
+    "fewer_dropped", "Size", "only {dropped} of the {tables} tables in the row's name existed",
+    Severity::kCaveat};
+constexpr FindingKind kAllDropped{"all_dropped", "Checked",
+                                  "the server lists none of the catalog's tables any more"};
+
+constexpr std::string_view kWhyKept =
+    "it holds what mtbench did not make, or the account lacks EXECUTE and EVENT to see that it "
+    "does not";
+
+// Drops whole schemas, and counts their tables as its operations. It looks into each one just
+// before it drops it, and goes table by table through one that holds anything else.
+class SchemaDropper {
+ public:
+  SchemaDropper(const CatalogSpec& spec, Client& client, WorkQueue& schemas, bool reconnect)
+      : spec_(spec),
+        client_(client),
+        schemas_(schemas),
+        reconnect_(reconnect),
+        drop_schema_(spec.Template(kDropSchemaSql)),
+        drop_table_(spec.Template(kDropTableSql)) {}
+
+  StepResult operator()() {
+    const std::optional<uint64_t> table = tables_.NextFrom(next_table_);
+    if (!table && !whole_) return LookIntoNextSchema();
+    if (reconnect_) client_.connection().Reopen();
+    if (whole_) {
+      client_.Run(drop_schema_.For(spec_.FirstTableOf(schema_)));
+      whole_ = false;
+      return {.succeeded = static_cast<uint32_t>(std::exchange(tables_, {}).size())};
+    }
+    next_table_ = *table + 1;
+    return client_.RunUnless(ErrorKind::kMissing, drop_table_.For(*table)) ? kOneOperation
+                                                                           : kNoOperation;
+  }
+
+ private:
+  StepResult LookIntoNextSchema() {
+    const std::optional<uint64_t> schema = schemas_.Next();
+    if (!schema) return kFinished;
+    schema_ = *schema;
+    SchemaContent content =
+        ListSchema(client_.connection(), spec_, schema_, Listing::kNamesAndTypes);
+    whole_ = !content.has_other_tables &&
+             !MayHoldPrograms(client_.connection(), spec_.SchemaName(schema_));
+    tables_ = std::move(content.own_tables);
+    return kNoOperation;
+  }
+
+  const CatalogSpec& spec_;
+  Client& client_;
+  WorkQueue::Cursor schemas_;
+  bool reconnect_;
+  StatementWriter drop_schema_;
+  StatementWriter drop_table_;
+  uint64_t schema_ = 0;
+  bool whole_ = false;
+  IndexSet tables_;
+  uint64_t next_table_ = 0;
+};
+
+Phase DropSchemas(Trial& trial, bool reconnect) {
+  const Inventory& present = trial.catalog().inventory();
+  const auto queue = std::make_shared<WorkQueue>(present.schemas, 1, trial.clients().size());
+  const auto make_step = [&trial, queue, reconnect](Client& client, size_t /*worker*/) -> Step {
+    return SchemaDropper(trial.spec(), client, *queue, reconnect);
+  };
+  const auto tables = present.tables.empty() ? std::nullopt : std::optional(present.tables.size());
+  return {.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
+}
+
+// A tablespace refuses to go while it holds a table, which can only be somebody else's by now.
+bool DropTablespace(Client& client, std::string_view sql) {
+  return client.RunUnless(ErrorKind::kNotEmpty, sql);
+}
+
+}  // namespace
+
+Labels RemovalOptions::RowLabels() const {
+  Labels labels = WalkOptions::RowLabels();
+  if (by == DropBy::kSchema) labels.emplace_back("by", "schema");
+  return labels;
+}
+
+std::string RemovalOptions::SampleSql() const {
+  return std::string(by == DropBy::kSchema ? kDropSchemaSql : kDropTableSql);
+}
+
+Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const RemovalOptions& options) {
+  Phase phase = options.by == DropBy::kSchema
+                    ? DropSchemas(trial, options.reconnect)
+                    : EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
+                                kDropTableSql, SendUnless(ErrorKind::kMissing), options);
+  phase.name = phase_name;
+  if (trial.catalog().stored()) ObserveAsUsual(trial, phase, options);
+  trial.catalog().BeginChange();
+  Result& result = trial.Measure(phase);
+  if (options.by == DropBy::kSchema) result.findings.emplace_back(kLatencyOfSchemas);
+  if (const uint64_t dropped = result.measurement.operations; dropped < trial.spec().tables) {
+    result.findings.push_back(
+        {kFewerDropped,
+         {{"dropped", as::Count(dropped)}, {"tables", as::Count(trial.spec().tables)}}});
+  }
+
+  RemoveCatalog(trial);
+  result.findings.emplace_back(kAllDropped);
+  return result;
+}
+
+void RemoveCatalog(Trial& trial) {
+  Catalog& catalog = trial.catalog();
+  if (catalog.stored()) {
+    const CatalogSpec& spec = trial.spec();
+    catalog.BeginChange();
+    trial.Prepare(DropSchemas(trial, false));
+    trial.Prepare(EachSchema(trial, "Dropping tablespaces", catalog.inventory().tablespaces,
+                             DropTablespaceSql(trial.node().dialect()), DropTablespace));
+    catalog.Forget();
+    const Inventory& left = catalog.inventory();
+    if (!left.tables.empty()) {
+      throw Failure("{} tables are still there, so the manifest stays; run --mode drop again",
+                    left.tables.size());
+    }
+    for (const auto& [kind, kept] :
+         {std::pair{"schema", &left.schemas}, {"tablespace", &left.tablespaces}}) {
+      if (const auto first = kept->NextFrom(0)) {
+        trial.Warn(fmt::format("kept {} {}(s), such as {}: {}", kept->size(), kind,
+                               spec.SchemaName(*first), kWhyKept));
+      }
+    }
+  }
+  RemoveOrphanFolders(trial);
+  if (!catalog.Release())
+    trial.Warn(fmt::format("kept schema {}: {}", trial.spec().prefix, kWhyKept));
+}
+
+void AwaitPurge(Trial& trial) {
+  const auto deadline = Clock::now() + std::chrono::seconds(60);
+  while (IsPurging(trial.node().admin(), trial.node().dialect())) {
+    ThrowIfInterrupted();
+    if (Clock::now() > deadline)
+      return trial.Warn(
+          "the server was still purging after a minute, which may slow the next case");
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+}  // namespace mtbench

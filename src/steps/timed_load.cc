@@ -1,0 +1,94 @@
+#include "mtbench/steps/timed_load.h"
+
+#include <algorithm>
+
+namespace mtbench {
+namespace {
+
+constexpr Metric kUnsent{"unsent", Unit::kCount, Better::kLower, "statements never sent"};
+constexpr Metric kServiceP50{"service_p50_us", Unit::kMicros, Better::kLower, "p50 from sending"};
+constexpr Metric kServiceP99{"service_p99_us", Unit::kMicros, Better::kLower, "p99 from sending"};
+
+constexpr FindingKind kLatencyOfBatches{"latency_is", "Latency is",
+                                        "that of a whole round trip of {statements} statements"};
+constexpr FindingKind kServiceTime{
+    "service_time", "Service time",
+    "p50 {p50}, p99 {p99}, from sending; the latency above counts from the planned start"};
+
+}  // namespace
+
+Schedule TimedLoad::For(Duration duration) const {
+  return {.duration = duration,
+          .steps_per_second = rate ? std::optional(Ratio(*rate, batch)) : std::nullopt};
+}
+
+Labels TimedLoad::RowLabels() const {
+  Labels labels;
+  if (rate) labels.emplace_back("rate", fmt::format("{}", *rate));
+  if (batch > 1) labels.emplace_back("batch", std::to_string(batch));
+  return labels;
+}
+
+Connection::Batching TimedLoad::batching() const {
+  return batch > 1 ? Connection::Batching::kOn : Connection::Batching::kOff;
+}
+
+void TimedLoad::Explain(Trial& trial, Result& result) const {
+  if (batch > 1) result.findings.push_back({kLatencyOfBatches, {{"statements", as::Count(batch)}}});
+  if (!rate) return;
+
+  const Measurement& measured = result.measurement;
+  const Histogram& service = measured.service_time;
+  const uint64_t unsent = measured.steps_unsent * batch;
+  const bool overloaded = BacklogShare(measured, For(time)) > 0.01;
+  result.judged_by = &metric::kP99;
+  result.figures.Set(metric::kTargetRate, rate);
+  result.figures.Set(kUnsent, unsent);
+  result.figures.Set(metric::kOverloaded, overloaded ? 1 : 0);
+  result.figures.Set(kServiceP50, Micros(service.Percentile(0.5)));
+  result.figures.Set(kServiceP99, Micros(service.Percentile(0.99)));
+  result.findings.push_back(
+      {kServiceTime,
+       {{"p50", as::Time(service.Percentile(0.5))}, {"p99", as::Time(service.Percentile(0.99))}}});
+  const double planned = Ratio(unsent + measured.operations, Seconds(time));
+  if (planned > 1.05 * *rate) {
+    trial.Warn(fmt::format(
+        "--time holds so few round trips that the rate was {} a second, not {}; make it longer, or "
+        "--batch smaller",
+        FormatNumber(planned), FormatNumber(*rate)));
+  }
+  if (overloaded) {
+    trial.Warn(fmt::format(
+        "overload: only {} of the {} statements a second were done, and {} were never sent, so "
+        "latency grows with --time; lower --rate, or add --threads",
+        FormatNumber(measured.PerSecond()), FormatNumber(*rate),
+        FormatPercent(Ratio(unsent, unsent + measured.operations))));
+  }
+}
+
+double BacklogShare(const Measurement& measured, const Schedule& schedule) {
+  const Duration duration = schedule.duration.value();
+  const uint64_t planned = measured.steps_unsent + measured.service_time.count();
+  // With enough threads all is sent on time, and the queue forms in the server.
+  const Duration late = measured.elapsed - duration - measured.service_time.Percentile(0);
+  return std::max(Ratio(measured.steps_unsent, planned), Ratio(late.count(), duration.count()));
+}
+
+StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_t> starts,
+                     uint32_t rows_each) {
+  Reply done;
+  try {
+    client.RunBatch(sql, starts, done);
+  } catch (const Error& error) {
+    throw PartialStep(done.statements, error);
+  }
+  if (done.rows != done.statements * rows_each) {
+    throw MissingRow(
+        std::min(done.rows, done.statements),
+        Failure("a select found no row; is somebody else changing the tables?\n  in: {}",
+                sql.substr(0, 200)));
+  }
+  return {.succeeded = done.statements};
+}
+
+}  // namespace mtbench

@@ -1,0 +1,145 @@
+#include "trial/supervisor.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "mtbench/base/signals.h"
+
+namespace mtbench {
+namespace {
+
+constexpr std::chrono::seconds kInterval(1);
+constexpr std::chrono::seconds kStall(2);
+// The side connection must not keep Ctrl-C waiting on a server that is frozen.
+constexpr std::chrono::seconds kSideTimeout(2);
+constexpr std::chrono::seconds kCancelPatience(10);
+
+}  // namespace
+
+Supervisor::Supervisor(const Phase& phase, const Node& node, Listener& listener)
+    : phase_(phase), node_(node), listener_(listener) {
+  if (const auto& folder = node.local().data_folder; folder && phase.fills_disk)
+    disk_.emplace(*folder);
+}
+
+std::vector<Measurement> Supervisor::Run(Clients& pinned, const CpuList& cpus,
+                                         const std::function<void()>& before_start,
+                                         const IntervalSink& on_interval) {
+  ThrowIfInterrupted();
+  std::vector<Crew> crews;
+  crews.push_back(Hire(phase_.lead, pinned, cpus));
+  for (const SideActivity& side : phase_.beside) crews.push_back(Hire(side.activity, pinned, cpus));
+
+  before_start();
+  std::vector<Measurement> all =
+      RunCrews(crews, [&](const Snapshot& now) { Tick(now, on_interval); });
+  const Measurement& lead = all.front();
+  listener_.Show(std::nullopt);
+  if (lead.failure) CancelStatements();
+  if (lead.operations > interval_start_.operations)
+    on_interval(interval_start_, lead, lead.failure != nullptr);
+  return all;
+}
+
+Crew Supervisor::Hire(const Activity& activity, Clients& pinned, const CpuList& cpus) {
+  Crew crew{.schedule = activity.schedule, .cpus = activity.clients ? CpuList() : cpus};
+  for (Client& client : activity.clients ? *activity.clients : pinned) {
+    crew.workers.push_back({activity.make_step(client, crew.workers.size()),
+                            [&client] { client.connection().Abort(); }});
+    at_work_.push_back(&client.connection());
+  }
+  return crew;
+}
+
+void Supervisor::Tick(const Snapshot& now, const IntervalSink& on_interval) {
+  ThrowIfInterrupted();
+  GuardDisk();
+  if (std::exchange(operations_, now.operations) != now.operations) {
+    last_advance_ = now.elapsed;
+    server_state_.clear();
+  }
+  const Duration stalled = now.elapsed - last_advance_;
+  if (phase_.budget && stalled > *phase_.budget) throw BudgetOverrun(*phase_.budget);
+
+  if (const Duration interval = now.elapsed - interval_start_.elapsed; interval >= kInterval) {
+    recent_rate_ = Ratio(now.operations - interval_start_.operations, Seconds(interval));
+    on_interval(std::exchange(interval_start_, now), now, false);
+    if (stalled > kStall) server_state_ = AskServerState();
+  }
+
+  const Activity& lead = phase_.lead;
+  std::optional<double> share;
+  if (lead.schedule.duration) share = Ratio(now.elapsed.count(), lead.schedule.duration->count());
+  if (lead.operations) share = std::max(share.value_or(0), Ratio(now.operations, *lead.operations));
+  listener_.Show(
+      Progress{.activity = phase_.title,
+               .unit = lead.unit,
+               .elapsed = now.elapsed,
+               .operations = now.operations,
+               .share = share > 1 ? 1 : share,
+               .per_second = recent_rate_.value_or(Ratio(now.operations, Seconds(now.elapsed))),
+               .server_state = server_state_});
+}
+
+void Supervisor::GuardDisk() const {
+  if (!disk_) return;
+  const DiskSpace usable = disk_->Usable();
+  if (usable.bytes == 0 || usable.inodes == 0) {
+    throw Failure(
+        "stopped before the disk of {} runs out of {}. Free some and run the same command again, "
+        "or clean up with --mode drop",
+        disk_->folder.string(), usable.bytes == 0 ? "space" : "inodes");
+  }
+}
+
+std::string Supervisor::OurBusySessions() const {
+  std::vector<std::string> ids;
+  ids.reserve(at_work_.size());
+  for (const Connection* connection : at_work_) ids.push_back(std::to_string(connection->id()));
+  return fmt::format("FROM information_schema.processlist WHERE command<>'Sleep' AND id IN ({})",
+                     Join(ids, ","));
+}
+
+std::string Supervisor::AskServerState() {
+  try {
+    return SideConnection()
+        .Value("SELECT state " + OurBusySessions() + " ORDER BY time DESC")
+        .value_or("");
+  } catch (const ServerError& error) {
+    side_.reset();
+    return error.kind() == ErrorKind::kTooManyConnections ? "busy" : "not answering";
+  } catch (const Failure&) {
+    return "no longer at its address";
+  }
+}
+
+// A server goes on with a statement whose client has hung up. The ids are safe to use, because the
+// side connection reaches the very server that gave them out, or none.
+void Supervisor::CancelStatements() {
+  try {
+    const auto deadline = Clock::now() + kCancelPatience;
+    for (auto busy = SideConnection().Rows("SELECT id " + OurBusySessions()); !busy.empty();
+         busy = SideConnection().Rows("SELECT id " + OurBusySessions())) {
+      if (Clock::now() > deadline) {
+        listener_.Warn(fmt::format(
+            "the server is still winding up the cancelled statement of session {}", busy[0][0]));
+        return;
+      }
+      for (const auto& row : busy) SideConnection().Send("KILL QUERY " + row[0]);
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+  } catch (const Error&) {
+    side_.reset();  // The server is gone, frozen or replaced, and the run's own error will say so.
+  }
+}
+
+Connection& Supervisor::SideConnection() {
+  if (!side_) {
+    Endpoint endpoint = node_.endpoint();
+    endpoint.timeout = kSideTimeout;
+    side_ = std::make_unique<Connection>(endpoint);
+  }
+  return *side_;
+}
+
+}  // namespace mtbench

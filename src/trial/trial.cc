@@ -1,0 +1,161 @@
+#include "mtbench/trial/trial.h"
+
+#include <algorithm>
+
+#include "mtbench/base/signals.h"
+#include "mtbench/observe/cpu_meter.h"
+
+#include "trial/supervisor.h"
+
+namespace mtbench {
+namespace {
+
+// Passes the failure on, unless it only ends the phase.
+void NoteFailure(const Phase& phase, Result& result) {
+  try {
+    std::rethrow_exception(result.measurement.failure);
+  } catch (const BudgetOverrun& overrun) {
+    result.error = overrun.what();
+    result.figures.Set(metric::kBudget, Micros(phase.budget.value()));
+  } catch (const std::exception& error) {
+    result.error = error.what();
+    throw;
+  }
+}
+
+}  // namespace
+
+Trial::Trial(Node& node, Catalog* catalog, TrialSetup setup, Listener& listener,
+             TrialReport& report)
+    : node_(node),
+      catalog_(catalog),
+      setup_(std::move(setup)),
+      listener_(listener),
+      report_(report) {
+  OpenClients();
+}
+
+Measurement Trial::Prepare(const Phase& phase) {
+  if (phase.lead.operations == 0) return {};
+  Measurement measured = Run(phase, phase.observers, std::nullopt).front();
+  TakeErrors();
+  if (measured.failure) std::rethrow_exception(measured.failure);
+  return measured;
+}
+
+Result& Trial::Measure(const Phase& phase) {
+  const RowName name = setup_.name.Row(phase.name, phase.labels);
+  const std::string row = name.Text();
+  const bool is_idle = phase.lead.operations == 0;
+  Observers observers = phase.observers;
+  if (setup_.profiler && !is_idle) {
+    const Observers profilers =
+        setup_.profiler(listener_.MakeProfileFolder(row, report_.repetition));
+    observers.insert(observers.end(), profilers.begin(), profilers.end());
+  }
+
+  const std::vector<Measurement> all = Run(phase, observers, row);
+  const Measurement& measured = all.front();
+  Result& result = AddRow(name, phase.lead.unit, measured);
+  result.figures.SetAll(phase.figures);
+  result.errors = TakeErrors();
+  if (measured.failure) {
+    NoteFailure(phase, result);
+    OpenClients();
+    return result;
+  }
+  if (measured.operations == 0) {
+    result.error = is_idle ? "there was nothing left to do" : "no operation succeeded";
+    return result;
+  }
+
+  for (const auto& observer : observers) observer->Report(result);
+  for (size_t i = 0; i < phase.beside.size(); ++i) phase.beside[i].report(all[i + 1], result);
+  if (constexpr double kSaturated = 0.85; measured.busiest_cpu > kSaturated) {
+    result.figures.Set(metric::kClientLimited, 1);
+    Warn(
+        fmt::format("the client may have limited {}: its workers took {} of a CPU; add --threads, "
+                    "or give --pin more CPUs",
+                    row, FormatPercent(measured.busiest_cpu)));
+  }
+  return result;
+}
+
+Result& Trial::Record(const std::string& phase_name, std::string unit, Measurement measurement) {
+  return AddRow(setup_.name.Row(phase_name), std::move(unit), std::move(measurement));
+}
+
+Result& Trial::Time(const std::string& phase_name, std::string_view title,
+                    const std::function<void()>& operation) {
+  ThrowIfInterrupted();
+  listener_.Note(title);
+  const CpuMeter meter(node_.local(), setup_.worker_cpus);
+  Measurement measured = TimeOnce(operation);
+  measured.machine = meter.LoadSoFar();
+  Result& result = Record(phase_name, "operation", std::move(measured));
+  result.judged_by = &metric::kWallTime;
+  return result;
+}
+
+void Trial::Reconnect() {
+  node_.Reconnect();
+  if (catalog_ != nullptr) {
+    catalog_->Lock();
+    catalog_->Forget();
+  }
+  OpenClients();
+}
+
+void Trial::OpenClients() {
+  clients_.clear();
+  for (size_t i = 0; i < setup_.name.threads; ++i)
+    clients_.emplace_back(node_.endpoint(), setup_.batching);
+}
+
+std::vector<Measurement> Trial::Run(const Phase& phase, const Observers& observers,
+                                    const std::optional<std::string>& row) {
+  std::optional<CpuMeter> meter;
+  const auto start = [&] {
+    for (const auto& observer : observers) observer->Start();
+    meter.emplace(node_.local(), setup_.worker_cpus);
+  };
+  const auto on_interval = [&](const Snapshot& from, const Snapshot& to, bool failed) {
+    Figures line;
+    for (const auto& observer : failed ? Observers() : observers) observer->Sample(to, line);
+    if (row) listener_.AddInterval(*row, report_.repetition, from, to, line);
+  };
+  std::vector<Measurement> all =
+      Supervisor(phase, node_, listener_).Run(clients_, setup_.worker_cpus, start, on_interval);
+  if (!all.front().failure) {
+    all.front().machine = meter.value().LoadSoFar();
+    std::for_each(observers.rbegin(), observers.rend(),
+                  [](const auto& observer) { observer->Stop(); });
+  }
+  return all;
+}
+
+Result& Trial::AddRow(RowName name, std::string unit, Measurement measurement) {
+  Result& result = report_.results.emplace_back(Result{.name = std::move(name),
+                                                       .unit = std::move(unit),
+                                                       .threads = setup_.name.threads,
+                                                       .measurement = std::move(measurement)});
+  ReportMachineLoad(result, node_.local());
+  if (result.machine_busy()) {
+    Warn(fmt::format(
+        "the machine was busy with other work during {}, so the figures that say so are likely too "
+        "slow; run again when it is quiet",
+        setup_.name.Text()));
+  }
+  return result;
+}
+
+ErrorTally Trial::TakeErrors() {
+  ErrorTally errors;
+  for (Client& client : clients_) errors += client.TakeErrors();
+  for (const auto& [code, count] : errors.by_code) {
+    if (Classify(code, "") == ErrorKind::kMissing) met_missing_table_ = true;
+  }
+  return errors;
+}
+
+}  // namespace mtbench

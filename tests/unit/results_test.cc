@@ -1,0 +1,56 @@
+#include <gtest/gtest.h>
+
+#include <limits>
+
+#include "mtbench/results/comparison.h"
+#include "mtbench/results/wording.h"
+
+namespace mtbench {
+namespace {
+
+TEST(Wording, PutsFactsMarkActionAndDetailsInTheirPlaces) {
+  constexpr FindingKind kKind{"id", "Topic", "{n:>6} of {name}", Severity::kCaveat, "drop {n}"};
+  constexpr FindingKind kDetail{"detail", "", "took {time}"};
+  Finding finding(kKind, {{"n", as::Count(1234)}, {"name", "{n} stays text"}});
+  finding.MarkedIf(true).With({kDetail, {{"time", as::Micros(1500)}}});
+  EXPECT_EQ(Word(finding), " 1,234 of {n} stays text (busy machine); drop 1,234\ntook 1.50 ms");
+}
+
+TEST(Figures, LeaveOutWhatCouldNotBeHad) {
+  Figures figures;
+  figures.Set(metric::kRate, std::nullopt);
+  figures.Set(metric::kP50, std::numeric_limits<double>::infinity());
+  figures.Set(metric::kErrorsByCode, 2, {"1205"});
+  ASSERT_EQ(figures.by_name().size(), 1);
+  EXPECT_EQ(figures.by_name().at("errors_1205").title, "errors 1205");
+}
+
+TEST(RowNames, KeepCasesApartWhenAPhaseTakesTheirKey) {
+  const CaseName name{"cache", {{"tables", "1000"}}, {{"tables", "1k"}, {"active", "500"}}, 1};
+  EXPECT_EQ(name.Row("cost").Text(), "cache/cost/tables:1000/active:500/threads:1");
+  EXPECT_EQ(name.Row("", {{"active", "100"}}).Text(),
+            "cache/tables:1000/active:100/for_active:500/threads:1");
+}
+
+TEST(Comparisons, SetRowsOfAKindAgainstTheFirstAndPassOverFailures) {
+  const auto result = [](const char* mode, const char* threads, uint64_t operations) {
+    Result made{.name = {mode, "", {{"tables", "5"}, {"threads", threads}}}};
+    made.measurement.elapsed = std::chrono::seconds(1);
+    made.measurement.operations = operations;
+    if (operations == 1) made.error = "cut short";
+    return made;
+  };
+  const std::deque<TrialReport> trials = {
+      {.results = {result("create", "1", 100), result("drop", "1", 7), result("create", "2", 150),
+                   result("create", "2", 1)}}};
+  const Rows rows = GroupRows(trials);
+  const std::vector<Comparison> comparisons = CompareRows(rows);
+  ASSERT_EQ(comparisons.size(), 1);
+  const Comparison::Entry& second = comparisons[0].entries.at(1);
+  EXPECT_EQ(second.differences, (Labels{{"threads", "2"}}));
+  EXPECT_NEAR(second.ratios.at(0)->value, 1.5, 1e-9);
+}
+
+}  // namespace
+
+}  // namespace mtbench

@@ -1,0 +1,43 @@
+"""Reads mtbench-run.json, the typed record of a run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from mtbench_tools.analysis.json_files import Json
+from mtbench_tools.analysis.runs import Case, Finding, Repetition, Run
+
+NAME = "mtbench-run.json"
+
+
+def read(document: Json, folder: Path | None, run: Run) -> None:
+    run.context = {**document["machine"], **document["context"]}
+    run.titles = {name: metric["title"] for name, metric in document["metrics"].items()}
+    for trial in document["trials"]:
+        for key, value in trial["context"].items():
+            run.context.setdefault(f"{trial['name']} {key}", value)
+        for row in trial["rows"]:
+            _add_row(row, folder, run)
+        if trial["repetition"] == 0:
+            for owner in (*trial["rows"], trial):
+                run.findings += [_finding(owner["name"], each) for each in owner["findings"]]
+    run.findings += [_finding("", each) for each in document["over_all_cases"]]
+    run.headlines = [_finding(each["row"], each) for each in document["headlines"]]
+    run.warnings = list(document["warnings"])
+    run.skipped = [f"{each['name']}: {each['reason']}" for each in document["skipped"]]
+
+
+def _add_row(row: Json, folder: Path | None, run: Run) -> None:
+    kind = "/".join(filter(None, (row["mode"], row["phase"])))
+    case = run.cases.setdefault(
+        row["name"],
+        Case(row["name"], kind, dict(row["labels"]), row["judged_by"], row["summarised"]),
+    )
+    figures = {name: float(value) for name, value in row["figures"].items()}
+    case.repetitions.append(Repetition(figures, row.get("error")))
+    if folder and "profile" in row:
+        case.profiles.append(folder / "profiles" / Path(row["profile"]).name)
+
+
+def _finding(row: str, finding: Json) -> Finding:
+    return Finding(row, finding["text"], finding["topic"], finding["severity"] == "problem")
