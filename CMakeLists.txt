@@ -40,7 +40,7 @@ include(cmake/Connector.cmake)
 include(GNUInstallDirs)
 
 # A library for each folder of src/, with the parts that it may use besides those that they use.
-# tools/check-includes holds every file to this list.
+# tools/check_includes.py holds every file to this list.
 function(add_part name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cc)
   add_library(mtbench_${name} STATIC ${sources})

@@ -138,10 +138,14 @@ def test_growth_follows_the_data_past_the_pool(flavor, disk):
     file = (disk / "s/data/mtbench_0/mt_0.ibd").stat().st_size
     assert 0.6 * file < row["data_bytes"] < 1.2 * file
     assert row["page_reads_per_op"] > 0.1
-    assert row["rate_kept"] > 0
-    assert "page_writes_per_op" in strict_json(
-        (disk / "out/series.jsonl").read_text().splitlines()[1]
-    )
+    series = [strict_json(line) for line in (disk / "out/series.jsonl").read_text().splitlines()]
+    assert "page_writes_per_op" in series[1]
+
+    def rate(lines):
+        return sum(line["operations"] for line in lines) / sum(line["interval_s"] for line in lines)
+
+    early = [line for line in series[:-2] if line["data_bytes"] <= row["pool_bytes"]] or series[:1]
+    assert row["rate_kept"] == pytest.approx(rate(series[-2:]) / rate(early))
 
 
 @pytest.mark.parametrize("flavor", FLAVORS)

@@ -21,6 +21,13 @@ Standing LookAtOwnServer(const Options& options, Surveyor& surveyor) {
   return {.catalog = stored, .was_found = stored.has_value()};
 }
 
+// Only its server could read the manifest, but that has a folder of its own.
+bool SeemsToHoldCatalog(const Case& test) {
+  std::error_code ignored;
+  return test.sandbox.folder &&
+         fs::exists(*test.sandbox.folder / "data" / test.catalog.prefix, ignored);
+}
+
 std::string DescribeServer(const ResolvedCase& test, const RunSettings& settings,
                            Surveyor& surveyor) {
   const std::string server = test.prospect.server->dialect.Name();
@@ -92,6 +99,10 @@ std::string DescribeDryRun(const Options& options) {
   std::vector<ResolvedCase> cases;
   cases.reserve(options.cases.size());
   for (const Case& test : options.cases) cases.push_back({&test, surveyor.Foresee(test)});
+  const bool is_kept = !settings.own_server && SeemsToHoldCatalog(options.cases.front());
+  for (ResolvedCase& test : cases) {
+    if (is_kept) test.prospect.room.reset();
+  }
   const std::optional<std::string> note = Resolve(cases, found.catalog);
   if (const auto& first = cases.front(); found.catalog && first.needs().use != CatalogUse::kNone) {
     if (const auto disagreement = ExplainDisagreement(first.spec, *found.catalog))
@@ -100,6 +111,8 @@ std::string DescribeDryRun(const Options& options) {
 
   std::string text = fmt::format("Dry run; nothing is changed. {}\n", options.DescribeSize());
   if (note) text += *note + "\n";
+  if (is_kept)
+    text += "The sandbox has a catalog, whose manifest will decide what the flags leave open.\n";
   for (const ResolvedCase& test : cases) {
     text += fmt::format("\n{}\n{}", test.name.Text(),
                         FormatLines(DescribeCase(test, settings, surveyor)));

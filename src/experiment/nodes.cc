@@ -98,7 +98,6 @@ void Nodes::Start(const ResolvedCase& test) {
   }
   const SandboxSettings settings = SettingsOf(test);
   const ServerProgram& program = surveyor_.SurveyOf(*test.asked).program;
-  if (test.is_temporary()) RemoveAbandonedSandboxes(SandboxLocation(settings));
   listener_.Note(fmt::format("Starting a sandbox: {}, durability {}, {} {}", program.dialect.Name(),
                              kDurabilities.Name(settings.durability),
                              test.is_temporary() ? "temporary, under" : "kept in",

@@ -1,6 +1,7 @@
 #include "mtbench/experiment/server_lab.h"
 
 #include <algorithm>
+#include <set>
 
 #include "mtbench/experiment/checks.h"
 #include "mtbench/steps/removing.h"
@@ -12,11 +13,23 @@
 namespace mtbench {
 namespace {
 
+// Before their free space is looked at.
+void MakeRoomFor(const std::vector<Case>& cases) {
+  std::set<fs::path> locations;
+  for (const Case& test : cases) locations.insert(SandboxLocation(test.sandbox));
+  for (const fs::path& location : locations) RemoveAbandonedSandboxes(location);
+}
+
 const IndexSet& TablesOf(Catalog& catalog, Listener& listener) {
   constexpr uint64_t kSlowToList = 50'000;
   if (!catalog.has_inventory() && catalog.stored() && catalog.stored()->tables > kSlowToList)
     listener.Note("Asking the server which of the catalog's tables exist");
   return catalog.inventory().tables;
+}
+
+uint64_t Recount(Catalog& catalog, Listener& listener) {
+  catalog.Forget();
+  return TablesOf(catalog, listener).size();
 }
 
 }  // namespace
@@ -35,8 +48,10 @@ ServerLab::~ServerLab() = default;
 
 Standing ServerLab::FindCatalog(const std::vector<Case>& cases) {
   const Case& first = cases.front();
-  if (!settings_.own_server && !(first.sandbox.folder && surveyor_.SurveyOf(first).record))
-    return {};
+  if (!settings_.own_server) {
+    if (!first.sandbox.folder) MakeRoomFor(cases);
+    if (!first.sandbox.folder || !surveyor_.SurveyOf(first).record) return {};
+  }
   Visit({&first, settings_.own_server ? Prospect() : Foresee(first)});
 
   const auto needs_none = [](const Case& test) { return test.needs.use == CatalogUse::kNone; };
@@ -175,14 +190,14 @@ bool ServerLab::TryToMeasure(const ResolvedCase& test, TrialReport& report) {
     if (test.needs().wants_tables()) test.workload().Furnish(trial);
     test.workload().Run(trial);
     return true;
-  } catch (const Error& error) {
-    const bool met_gap =
-        trial.met_missing_table() || dynamic_cast<const MissingRow*>(&error) != nullptr;
-    if (catalog == nullptr || !catalog->trusts_census() || !met_gap) throw;
+  } catch (const MissingRow&) {
+    if (!catalog->trusts_census()) throw;
+    catalog->ForgetSeeds();
+    Recount(*catalog, listener_);
+  } catch (const Error&) {
+    if (!trial.met_missing_table() || catalog == nullptr || !catalog->trusts_census()) throw;
+    if (Recount(*catalog, listener_) == test.spec.tables) throw;
   }
-  catalog->ForgetSeeds();
-  catalog->Forget();
-  TablesOf(*catalog, listener_);
   return false;
 }
 

@@ -1,0 +1,78 @@
+"""A large catalog is not listed for every case, and figures stay right when it was changed."""
+
+import pytest
+
+from binary import on
+from proxy import Proxy
+from servers import catalog_of
+
+ALL = catalog_of(25, 1)
+ACCESS = "--mode access --time 50ms --threads 1"
+
+pytestmark = pytest.mark.sanitized
+
+
+@pytest.fixture
+def kept(server):
+    """Many schemas make a catalog large, however few tables it has."""
+    on(server, "--mode access --tables 25 --tables-per-schema 1 --time 1ms")
+    return server
+
+
+def listings(server, flags):
+    seen = []
+    with Proxy(server, seen.append) as proxy:
+        on(proxy, flags)
+    return sum(sql.startswith(("SHOW FULL TABLES", "SHOW TABLES FROM mtbench_")) for sql in seen)
+
+
+def test_a_complete_catalog_is_listed_only_by_modes_that_need_every_table(kept):
+    assert listings(kept, ACCESS + " --active 2,25") == 0
+    assert listings(kept, "--mode metadata --time 1ms") == 1
+    assert listings(kept, "--mode alter") == 25
+    kept.sql("DROP TABLE mtbench.mtbench_census")  # As in a catalog of an earlier release.
+    assert [listings(kept, ACCESS) for _ in range(2)] == [25, 0]
+    assert on(kept, "--mode drop").row["iterations"] == 25
+    assert kept.schemas() == set()
+
+
+def test_what_somebody_has_removed_is_made_anew(kept):
+    for removal, flags in (
+        ("DROP TABLE mtbench_7.mt_7", ACCESS),
+        ("DROP TABLE mtbench_1.mt_1", ACCESS + " --op insert --warmup 0 --active 2"),
+        ("DROP DATABASE mtbench_20", ACCESS + " --active 1"),
+        ("DROP TABLE mtbench_0.mt_0", "--mode metadata --time 1ms"),
+        ("DROP TABLE mtbench_9.mt_9", "--mode create"),
+    ):
+        kept.sql(removal)
+        run = on(kept, flags)
+        assert all(row["iterations"] > 0 and row["errors"] == 0 for row in run.rows), removal
+        assert kept.tables() == ALL, removal
+
+
+def test_a_row_that_somebody_has_removed_is_made_anew(mariadb):
+    on(mariadb, "--mode access --tables 25 --tables-per-schema 1 --time 1ms")
+    mariadb.sql("DELETE FROM mtbench_24.mt_24")
+    selects = iter(range(10**6))
+
+    def slow_at_first(sql):
+        """So that the pass over the tables runs out of time."""
+        return sql.startswith("SELECT c ") and next(selects) == 0 and "SELECT SLEEP(0.4)"
+
+    with Proxy(mariadb, slow_at_first) as proxy:
+        run = on(
+            proxy, "--mode access --time 300ms --warmup 0 --threads 1 --distribution sequential"
+        )
+    assert "starts over" in run.err
+    assert not run.row.get("error_occurred")
+    assert mariadb.value("SELECT COUNT(*) FROM mtbench_24.mt_24") == 1
+
+
+def test_a_server_that_takes_no_writes_gets_no_census(mariadb):
+    on(mariadb, "--mode access --tables 25 --tables-per-schema 1 --time 1ms")
+    mariadb.sql("DROP TABLE mtbench.mtbench_census", "SET GLOBAL read_only=1")
+    try:
+        on(mariadb, ACCESS)
+    finally:
+        mariadb.sql("SET GLOBAL read_only=0")
+    assert mariadb.sql("SHOW TABLES FROM mtbench") == [("manifest",)]
