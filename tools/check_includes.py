@@ -13,9 +13,13 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
+# Precompiled for the files that include them all anyway.
+_COSTLY = ("chrono", "filesystem", "optional", "string", "vector", "fmt/format.h")
 
 
 def direct_uses() -> dict[str, list[str]]:
@@ -33,11 +37,15 @@ def _part_of(file: Path) -> str | None:
     return found[1] if found else None
 
 
+def _includes(text: str) -> list[str]:
+    return re.findall(r'(?m)^\s*#\s*include\s*["<](.*)[">]', text)
+
+
 def breaches(file: Path, text: str) -> Iterator[str]:
     part = _part_of(file)
     if part is None:
         return
-    for header in re.findall(r'(?m)^\s*#\s*include\s*["<](.*)[">]', text):
+    for header in _includes(text):
         first, _, rest = header.partition("/")
         if first == "mtbench":
             if (used := rest.partition("/")[0]) not in _reach(part):
@@ -49,41 +57,57 @@ def breaches(file: Path, text: str) -> Iterator[str]:
             yield f"{file}: only db may use the connector"
 
 
+@cache
 def _compiler_for(part: str) -> list[str]:
-    """The build's own command for that part, without its input and output."""
+    """The build's own, with the folders and definitions of that part."""
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         if f"/mtbench_{part}.dir/" in entry["command"]:
             words = shlex.split(entry["command"])
-            return words[: words.index("-o")]
+            return [*words[: words.index("-o")], "-w", "-O0"]
     raise LookupError(f"build/ has no part {part}; run tools/setup --tests")
 
 
-def _heads_a_source(file: Path) -> bool:
-    """If so, compiling that source proves it too."""
+@cache
+def _all_includes(file: Path) -> frozenset[str]:
+    direct = _includes((ROOT / file).read_text())
+    ours = (Path(top, name) for name in direct for top in ("src", "include"))
+    return frozenset(direct).union(*(_all_includes(h) for h in ours if (ROOT / h).is_file()))
+
+
+def _has_costly_headers(file: Path) -> bool:
+    return _all_includes(file).issuperset(_COSTLY)
+
+
+def _is_proven_by(file: Path, files: list[Path]) -> bool:
+    """A header is, by a source that begins with it and gets no help that it would not."""
     name = re.sub(r"^(src|include)/", "", file.as_posix())
-    source = ROOT / "src" / Path(name.removeprefix("mtbench/")).with_suffix(".cc")
-    return source.exists() and source.read_text().startswith(f'#include "{name}"')
+    source = Path("src", name.removeprefix("mtbench/")).with_suffix(".cc")
+    return (
+        source in files
+        and (ROOT / source).read_text().startswith(f'#include "{name}"')
+        and _has_costly_headers(file) == _has_costly_headers(source)
+    )
 
 
-def compile_alone(file: Path, part: str) -> str:
+def compile_alone(file: Path, part: str, precompiled: Path | None = None) -> str:
     """Gives the compiler's complaints. The build has each part as one unit, which hides them."""
-    command = [*_compiler_for(part), "-w", "-O0", "-fsyntax-only", "-x", "c++", str(file)]
+    command = [*_compiler_for(part), "-fsyntax-only", "-x", "c++", str(file)]
+    if precompiled and _has_costly_headers(file):
+        command += ["-include", str(precompiled)]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stderr
 
 
 def main(files: list[Path]) -> int:
     complaints = [line for file in files for line in breaches(file, (ROOT / file).read_text())]
-    sources = {file.stem for file in files if file.suffix == ".cc"}
-    alone = {
-        file: part
-        for file in files
-        if (part := _part_of(file)) and not (file.stem in sources and _heads_a_source(file))
-    }
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        complaints += filter(None, pool.map(compile_alone, alone, alone.values()))
-    for complaint in complaints:
+    parts = {f: part for f in files if (part := _part_of(f)) and not _is_proven_by(f, files)}
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        costly = Path(folder, "costly.h")
+        costly.write_text("".join(f"#include <{header}>\n" for header in _COSTLY))
+        subprocess.run([*_compiler_for("sql"), "-x", "c++-header", str(costly)], check=True)
+        complaints += pool.map(lambda file: compile_alone(file, parts[file], costly), parts)
+    for complaint in filter(None, complaints):
         print(complaint, file=sys.stderr)
-    return 1 if complaints else 0
+    return 1 if any(complaints) else 0
 
 
 if __name__ == "__main__":
