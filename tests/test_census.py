@@ -48,6 +48,9 @@ def test_what_somebody_has_removed_is_made_anew(kept):
         run = on(kept, flags)
         assert all(row["iterations"] > 0 and row["errors"] == 0 for row in run.rows), removal
         assert kept.tables() == ALL, removal
+    kept.sql("DROP TABLE mtbench_3.mt_3")
+    on(kept, ACCESS, "--tables 27 --active 1")
+    assert kept.tables() == catalog_of(27, 1)
 
 
 def test_a_row_that_somebody_has_removed_is_made_anew(mariadb):

@@ -35,7 +35,9 @@ def test_on_a_catalog_that_was_there_only_a_change_that_can_repeat_is_repeated(s
     error = on(server, "--mode alter", TWICE, "--alter-sql", ["ADD mine INT"], status=3).err
     assert "does not take the change twice" in error
     assert columns_called(server, "mine") == 0
-    assert len(on(server, "--mode alter --alter-sql FORCE", TWICE).rows) == 2
+    again = on(server, "--mode alter --alter-sql FORCE", TWICE)
+    assert len(again.rows) == 2
+    assert "not rebuilt between cases" in again.err
     assert server.sql("SHOW TABLES FROM mtbench") == [("manifest",)]
 
 

@@ -1,17 +1,8 @@
 #include "mtbench/base/index_set.h"
 
-#include <algorithm>
-
 namespace mtbench {
 
 IndexSet IndexSet::FirstOf(uint64_t count) { return IndexSet().MissingBelow(count); }
-
-std::optional<uint64_t> IndexSet::NextFrom(uint64_t index) const {
-  const auto run = std::partition_point(runs_.begin(), runs_.end(),
-                                        [&](const Run& each) { return each.end <= index; });
-  if (run == runs_.end()) return std::nullopt;
-  return std::max(index, run->begin);
-}
 
 IndexSet IndexSet::MissingBelow(uint64_t count) const {
   IndexSet missing;

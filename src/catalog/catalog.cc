@@ -1,6 +1,5 @@
 #include "mtbench/catalog/catalog.h"
 
-#include <algorithm>
 #include <thread>
 
 #include "mtbench/base/signals.h"

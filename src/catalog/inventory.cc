@@ -1,7 +1,5 @@
 #include "mtbench/catalog/inventory.h"
 
-#include <algorithm>
-
 #include "mtbench/base/signals.h"
 
 namespace mtbench {

@@ -1,24 +1,23 @@
 #include "cli/dry_run.h"
 
-#include <algorithm>
-
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/catalog/preflight.h"
 #include "mtbench/experiment/plan.h"
-#include "mtbench/experiment/resolution.h"
-#include "mtbench/experiment/surveyor.h"
+#include "mtbench/experiment/prospect_finder.h"
+#include "mtbench/experiment/resolve_cases.h"
 #include "mtbench/report/summary.h"
 
 namespace mtbench {
 namespace {
 
 // Goes by the manifest alone, and takes no lock.
-Standing LookAtOwnServer(const Options& options, Surveyor& surveyor) {
+Standing LookAtOwnServer(const Options& options, ProspectFinder& prospects) {
   const Case& first = options.cases.front();
   Connection connection(options.settings.own_server.value());
-  surveyor.See(first, ServerInfo(connection));
+  prospects.See(first, ServerInfo(connection));
   const std::optional<CatalogSpec> stored = Manifest(connection, first.catalog.prefix).Read();
-  return {.catalog = stored, .was_found = stored.has_value()};
+  if (!stored) return {};
+  return {.catalog = stored, .tables = stored->tables, .extent = stored->tables, .was_found = true};
 }
 
 // Only its server could read the manifest, but that has a folder of its own.
@@ -29,12 +28,12 @@ bool SeemsToHoldCatalog(const Case& test) {
 }
 
 std::string DescribeServer(const ResolvedCase& test, const RunSettings& settings,
-                           Surveyor& surveyor) {
+                           ProspectFinder& prospects) {
   const std::string server = test.prospect.server->dialect.Name();
   if (settings.own_server) return fmt::format("{} at {}", server, settings.own_server->Describe());
   const SandboxSettings& sandbox = test.prospect.sandbox.value();
   return fmt::format("a sandbox of {} ({}) in {},\ndurability {}, {} KiB pages", server,
-                     surveyor.SurveyOf(*test.asked).program.path.string(),
+                     prospects.SurveyOf(*test.asked).program.path.string(),
                      SandboxLocation(sandbox).string(), kDurabilities.Name(sandbox.durability),
                      test.storage().page_size / kKiB);
 }
@@ -78,8 +77,8 @@ std::string SampleSqlOf(const ResolvedCase& test) {
 }
 
 std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& settings,
-                               Surveyor& surveyor) {
-  std::vector<Line> lines = {{"Server", DescribeServer(test, settings, surveyor)}};
+                               ProspectFinder& prospects) {
+  std::vector<Line> lines = {{"Server", DescribeServer(test, settings, prospects)}};
   if (test.spec.tables > 0) lines.push_back({"Catalog", DescribeCatalog(test)});
   for (const Line& obstacle : DescribeObstacles(test)) lines.push_back(obstacle);
   const CpuList& cpus = settings.worker_cpus;
@@ -94,11 +93,11 @@ std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& sett
 
 std::string DescribeDryRun(const Options& options) {
   const RunSettings& settings = options.settings;
-  Surveyor surveyor(settings);
-  const Standing found = settings.own_server ? LookAtOwnServer(options, surveyor) : Standing();
+  ProspectFinder prospects(settings);
+  const Standing found = settings.own_server ? LookAtOwnServer(options, prospects) : Standing();
   std::vector<ResolvedCase> cases;
   cases.reserve(options.cases.size());
-  for (const Case& test : options.cases) cases.push_back({&test, surveyor.Foresee(test)});
+  for (const Case& test : options.cases) cases.push_back({&test, prospects.Foresee(test)});
   const bool is_kept = !settings.own_server && SeemsToHoldCatalog(options.cases.front());
   for (ResolvedCase& test : cases) {
     if (is_kept) test.prospect.room.reset();
@@ -115,10 +114,13 @@ std::string DescribeDryRun(const Options& options) {
     text += "The sandbox has a catalog, whose manifest will decide what the flags leave open.\n";
   for (const ResolvedCase& test : cases) {
     text += fmt::format("\n{}\n{}", test.name.Text(),
-                        FormatLines(DescribeCase(test, settings, surveyor)));
+                        FormatLines(DescribeCase(test, settings, prospects)));
   }
   try {
-    MakePlan(cases, settings.repetitions, found, /*may_skip=*/true, [](const TrialOrder&) {});
+    const Plan plan =
+        MakePlan(cases, settings.repetitions, found, /*may_skip=*/true, [](const TrialOrder&) {});
+    for (const auto& [name, reason] : plan.skipped)
+      text += fmt::format("\n{} would not run: {}\n", name, reason);
   } catch (const Refusal& refusal) {
     text += fmt::format("\nThe run would be refused: {}\n", refusal.what());
   }

@@ -1,7 +1,5 @@
 #include "cli/options.h"
 
-#include <algorithm>
-
 #include "cli/case_flags.h"
 #include "cli/common_flags.h"
 #include "cli/own_server.h"

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mtbench/experiment/case.h"
+#include "mtbench/experiment/run_settings.h"
 #include "mtbench/report/reporter.h"
 
 #include "cli/command_line.h"

@@ -1,7 +1,5 @@
 #include "mtbench/experiment/case.h"
 
-#include <algorithm>
-
 #include "mtbench/server/server_options.h"
 
 namespace mtbench {

@@ -1,6 +1,5 @@
 #include "mtbench/experiment/plan.h"
 
-#include <algorithm>
 #include <set>
 
 namespace mtbench {
@@ -42,14 +41,13 @@ void FindRecurringData(std::vector<TrialOrder>& trials) {
     if (order.is_furnished_anew()) last_from[order.CatalogKey()] = &order;
   }
   DiskSpace most;
-  for (auto order = trials.rbegin(); order != trials.rend(); ++order) {
-    const ResolvedCase& test = *order->test;
-    const DiskSpace need = test.footprint();
+  for (size_t left = trials.size(); left > 0; --left) {
+    TrialOrder& order = trials[left - 1];
+    const DiskSpace need = order.test->footprint();
     most = {std::max(most.bytes, need.bytes), std::max(most.inodes, need.inodes)};
-    order->later_need = most;
-    order->empty_data_recurs = last_from.at(test.data_kind) > &*order;
-    order->catalog_recurs =
-        order->is_furnished_anew() && last_from.at(order->CatalogKey()) > &*order;
+    order.later_need = most;
+    order.empty_data_recurs = last_from.at(order.test->data_kind) > &order;
+    order.catalog_recurs = order.is_furnished_anew() && last_from.at(order.CatalogKey()) > &order;
   }
 }
 

@@ -1,14 +1,13 @@
 #include "mtbench/experiment/server_lab.h"
 
-#include <algorithm>
 #include <set>
 
-#include "mtbench/experiment/checks.h"
+#include "mtbench/experiment/trial_checks.h"
 #include "mtbench/steps/removing.h"
 #include "mtbench/steps/timed_load.h"
 
-#include "experiment/context.h"
-#include "experiment/nodes.h"
+#include "experiment/node_supply.h"
+#include "experiment/server_context.h"
 
 namespace mtbench {
 namespace {
@@ -38,8 +37,9 @@ ServerLab::ServerLab(const RunSettings& settings, Listener& listener)
     : settings_(settings),
       listener_(listener),
       profiling_(settings.profile),
-      surveyor_(settings),
-      nodes_(std::make_unique<Nodes>(settings, surveyor_, profiling_.SandboxOptions(), listener)) {
+      prospects_(settings),
+      nodes_(std::make_unique<NodeSupply>(settings, prospects_, profiling_.SandboxOptions(),
+                                          listener)) {
   if (const auto& complaint = profiling_.ebpf_complaint())
     listener.Note("Lock waits will come from performance_schema, because of this: " + *complaint);
 }
@@ -50,7 +50,7 @@ Standing ServerLab::FindCatalog(const std::vector<Case>& cases) {
   const Case& first = cases.front();
   if (!settings_.own_server) {
     if (!first.sandbox.folder) MakeRoomFor(cases);
-    if (!first.sandbox.folder || !surveyor_.SurveyOf(first).record) return {};
+    if (!first.sandbox.folder || !prospects_.SurveyOf(first).record) return {};
   }
   Visit({&first, settings_.own_server ? Prospect() : Foresee(first)});
 
@@ -71,10 +71,10 @@ Standing ServerLab::FindCatalog(const std::vector<Case>& cases) {
           .was_found = true};
 }
 
-Prospect ServerLab::Foresee(const Case& test) { return surveyor_.Foresee(test); }
+Prospect ServerLab::Foresee(const Case& test) { return prospects_.Foresee(test); }
 
 void ServerLab::Visit(const ResolvedCase& test) {
-  surveyor_.See(*test.asked, nodes_->Visit(test).info());
+  prospects_.See(*test.asked, nodes_->Visit(test).info());
 }
 
 void ServerLab::Check(const TrialOrder& order) {

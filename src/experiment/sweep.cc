@@ -1,10 +1,9 @@
 #include "mtbench/experiment/sweep.h"
 
-#include <algorithm>
 #include <set>
 
-#include "mtbench/experiment/checks.h"
-#include "mtbench/experiment/resolution.h"
+#include "mtbench/experiment/resolve_cases.h"
+#include "mtbench/experiment/trial_checks.h"
 
 namespace mtbench {
 

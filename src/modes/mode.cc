@@ -1,7 +1,5 @@
 #include "mtbench/modes/mode.h"
 
-#include <algorithm>
-
 #include "mtbench/observe/lock_waits.h"
 
 #include "modes/all_modes.h"

@@ -1,7 +1,5 @@
 #include "modes/shared_flags.h"
 
-#include <algorithm>
-
 namespace mtbench {
 
 TimedLoad ReadTimedLoad(const Arguments& arguments) {

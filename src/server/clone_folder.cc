@@ -25,7 +25,8 @@ void RunCoreUtility(std::vector<std::string> words) {
 
 void CloneFolder(const fs::path& from, const fs::path& to) {
   RunCoreUtility({"cp", "--archive", "--reflink=auto", "--no-target-directory", from, to});
-  RunCoreUtility({"sync", "--file-system", to});
 }
+
+void WriteOut(const fs::path& folder) { RunCoreUtility({"sync", "--file-system", folder}); }
 
 }  // namespace mtbench

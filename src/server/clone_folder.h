@@ -4,8 +4,10 @@
 
 namespace mtbench {
 
-// Copies a folder, with reflinks where the file system has them. Returns once the copy is on disk,
-// so that none of its writing falls into a timed phase. Throws Failure.
+// Copies a folder, with reflinks where the file system has them. Throws Failure.
 void CloneFolder(const fs::path& from, const fs::path& to);
+
+// Returns once all of a folder is on disk.
+void WriteOut(const fs::path& folder);
 
 }  // namespace mtbench

@@ -89,8 +89,10 @@ void Sandbox::Initialise() {
   fs::rename(draft, data_folder());
 }
 
-void Sandbox::CopyDataFrom(const Sandbox& original) {
+void Sandbox::CopyDataFrom(const Sandbox& original) const {
   CloneFolder(original.data_folder(), data_folder());
+  // Otherwise the server's first syncs would have to write the copy out.
+  if (!suppresses_syncs_) WriteOut(data_folder());
   fs::remove(data_folder() / kPoolDump);
 }
 

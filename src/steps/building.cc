@@ -39,6 +39,8 @@ void AddTriggers(Trial& trial) {
 // its missing tables.
 Phase BeginCreation(Trial& trial, const WalkOptions& options = {}) {
   const CatalogSpec& spec = trial.spec();
+  // Afterwards every table is looked for, so none may be taken for granted now.
+  if (trial.catalog().trusts_census()) trial.catalog().Forget();
   const Inventory present = trial.catalog().inventory();
   IndexSet missing = present.tables.MissingBelow(spec.tables);
   if (!missing.empty()) {

@@ -1,7 +1,5 @@
 #include "mtbench/steps/timed_load.h"
 
-#include <algorithm>
-
 namespace mtbench {
 namespace {
 

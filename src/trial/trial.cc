@@ -1,7 +1,5 @@
 #include "mtbench/trial/trial.h"
 
-#include <algorithm>
-
 #include "mtbench/base/signals.h"
 #include "mtbench/observe/cpu_meter.h"
 

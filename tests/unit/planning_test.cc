@@ -122,6 +122,20 @@ TEST(Planning, ACatalogGrowsButNeverShrinks) {
   EXPECT_TRUE(Contains(lab.skipped.at(0).reason, "has 20 tables"));
 }
 
+TEST(Planning, ACatalogThatWasFoundIsNotReplacedAndThatIsSaid) {
+  for (const std::string& flags : Lines{"--mode drop,create", "--mode drop --threads 1,2",
+                                        std::string("--mode access,drop") + kTwice}) {
+    FakeLab lab;
+    lab.Holds(10);
+    EXPECT_TRUE(Contains(RefusalOf(lab, flags + kOwnServer), "was there before")) << flags;
+  }
+  FakeLab lab;
+  lab.Holds(10);
+  lab.Sweep("--mode access --sandbox box --vary-option innodb_default_row_format=compact,dynamic");
+  EXPECT_FALSE(lab.orders.at(0).decision.is_unlike);
+  EXPECT_TRUE(lab.orders.at(1).decision.is_unlike);
+}
+
 TEST(Planning, OtherSettingsShareACatalogOnlyIfTheyWouldBuildTheSame) {
   const Lines shared = {"build access 1000", "reuse access 1000"};
   const Lines apart = {"build access 1000", "rebuild access 1000"};
@@ -184,7 +198,7 @@ std::string RandomFlags(Random& random) {
   return flags;
 }
 
-TEST(Planning, NoRunClearsAwayACatalogThatItFoundUnlessItWasToldToDropIt) {
+TEST(Planning, NoRunReplacesACatalogThatItFound) {
   Random random(6, 0);
   int ran = 0;
   for (int i = 0; i < 500; ++i) {
@@ -200,7 +214,6 @@ TEST(Planning, NoRunClearsAwayACatalogThatItFoundUnlessItWasToldToDropIt) {
     for (const TrialOrder& order : lab.orders) {
       ASSERT_FALSE(order.decision.starts_anew || order.test->needs().use == CatalogUse::kBorrows)
           << flags;
-      if (order.test->needs().use == CatalogUse::kDrops) break;
     }
   }
   EXPECT_GT(ran, 40);

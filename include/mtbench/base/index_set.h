@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -20,8 +21,13 @@ class IndexSet {
   uint64_t extent() const { return empty() ? 0 : runs_.back().end; }  // One past the last member.
   bool empty() const { return size_ == 0; }
   bool Contains(uint64_t index) const { return NextFrom(index) == index; }
-  // The smallest member that is at least `index`.
-  std::optional<uint64_t> NextFrom(uint64_t index) const;
+  // The smallest member that is at least `index`. Inline, since timed loops call it.
+  std::optional<uint64_t> NextFrom(uint64_t index) const {
+    const auto run = std::partition_point(runs_.begin(), runs_.end(),
+                                          [&](const Run& each) { return each.end <= index; });
+    if (run == runs_.end()) return std::nullopt;
+    return std::max(index, run->begin);
+  }
 
   template <typename Visit>
   void ForEach(const Visit& visit) const {

@@ -46,16 +46,4 @@ struct ResolvedCase {
   bool continues = false;   // Whether an earlier mode of its list has worked on the catalog.
 };
 
-// What holds for all cases of a run.
-struct RunSettings {
-  size_t repetitions = 1;
-  std::optional<Endpoint> own_server;
-  std::chrono::seconds timeout{};
-  bool allow_set_global = false;
-  bool force = false;
-  CpuList worker_cpus;
-  uint64_t seed = 0;
-  ProfileRequest profile;
-};
-
 }  // namespace mtbench

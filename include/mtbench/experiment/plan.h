@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "mtbench/experiment/fate.h"
+#include "mtbench/experiment/catalog_fate.h"
 
 namespace mtbench {
 

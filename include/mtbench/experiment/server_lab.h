@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "mtbench/experiment/lab.h"
-#include "mtbench/experiment/surveyor.h"
+#include "mtbench/experiment/prospect_finder.h"
 
 namespace mtbench {
 
-class Nodes;
+class NodeSupply;
 
 // The Lab of real servers: the user's own, or sandboxes that live as long as this object.
 class ServerLab : public Lab {
@@ -42,8 +42,8 @@ class ServerLab : public Lab {
   const RunSettings& settings_;
   Listener& listener_;
   Profiling profiling_;
-  Surveyor surveyor_;
-  std::unique_ptr<Nodes> nodes_;
+  ProspectFinder prospects_;
+  std::unique_ptr<NodeSupply> nodes_;
   bool has_catalog_ = false;
   bool owns_catalog_ = false;  // Whether this run has seen the server without one.
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mtbench/experiment/lab.h"
+#include "mtbench/experiment/run_settings.h"
 
 namespace mtbench {
 

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "mtbench/base/disk.h"
+#include "mtbench/experiment/prospect.h"
 #include "mtbench/steps/building.h"
 
 namespace mtbench {
@@ -31,15 +30,6 @@ struct Needs {
   bool writes = false;                    // Whether the tables differ afterwards.
   std::optional<std::string> lasting_change{};  // An ALTER TABLE's, which nothing undoes.
   Connection::Batching batching = Connection::Batching::kOff;
-};
-
-// What is known of a case's server before anything runs on it.
-struct Prospect {
-  std::shared_ptr<const ServerInfo> server;  // Without settings, unless it has been started.
-  std::optional<SandboxSettings> sandbox{};  // Absent for a user's own server.
-  std::optional<DiskSpace> room{};           // For a sandbox's tables.
-  bool is_new = false;                       // Whether the sandbox has yet to be made.
-  std::chrono::seconds timeout{};
 };
 
 // What one case does, with its flags read and checked. A workload starts no threads, reads no

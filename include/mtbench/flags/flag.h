@@ -39,9 +39,9 @@ struct ValueType {
 // One flag, with its type and its default. Each of the modifiers gives a changed copy.
 template <typename Value>
 struct Flag : AnyFlag {
-  Flag(std::string its_name, ValueType<Value> its_type, std::string its_help)
-      : AnyFlag{.name = std::move(its_name),
-                .help = std::move(its_help),
+  Flag(const std::string& its_name, ValueType<Value> its_type, const std::string& its_help)
+      : AnyFlag{.name = its_name,
+                .help = its_help,
                 .arity = std::is_same_v<Value, bool> ? Arity::kSwitch : Arity::kOne,
                 .placeholder = its_type.placeholder},
         type(std::move(its_type)) {}

@@ -9,10 +9,8 @@
 #include "mtbench/base/units.h"
 #include "mtbench/flags/flag.h"
 
-namespace mtbench {
-
 // The types that flags can have.
-namespace takes {
+namespace mtbench::takes {
 
 ValueType<bool> Nothing();  // A switch. In a file, it is true or false.
 ValueType<std::string> Text(std::string placeholder);
@@ -33,8 +31,8 @@ ValueType<Enum> OneOf(std::string placeholder, const Choices<Enum, kCount>& choi
 
 // The values of `type` that pass a test.
 template <typename Value, typename Test>
-ValueType<Value> Only(ValueType<Value> type, Test passes, std::string expected) {
-  type.expected = std::move(expected);
+ValueType<Value> Only(ValueType<Value> type, Test passes, const std::string& expected) {
+  type.expected = expected;
   type.parse = [parse = type.parse, passes](const std::string& text) {
     const std::optional<Value> value = parse(text);
     return value && passes(*value) ? value : std::nullopt;
@@ -42,6 +40,4 @@ ValueType<Value> Only(ValueType<Value> type, Test passes, std::string expected) 
   return type;
 }
 
-}  // namespace takes
-
-}  // namespace mtbench
+}  // namespace mtbench::takes

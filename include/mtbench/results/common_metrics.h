@@ -2,10 +2,8 @@
 
 #include "mtbench/results/metric.h"
 
-namespace mtbench {
-
 // The metrics that rows of several modes have.
-namespace metric {
+namespace mtbench::metric {
 
 inline constexpr Metric kOperations{"iterations", Unit::kCount, Better::kNeither, "operations"};
 inline constexpr Metric kWallTime{"real_time", Unit::kMicros, Better::kLower, "time/op"};
@@ -36,6 +34,4 @@ inline constexpr Metric kTargetRate{"target_per_second", Unit::kPerSecond, Bette
 inline constexpr Metric kOverloaded{"overloaded", Unit::kFlag, Better::kLower, "overloaded"};
 inline constexpr Metric kBudget{"budget_us", Unit::kMicros, Better::kNeither, "cancelled after"};
 
-}  // namespace metric
-
-}  // namespace mtbench
+}  // namespace mtbench::metric

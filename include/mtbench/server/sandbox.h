@@ -53,7 +53,7 @@ class Sandbox {
 
  private:
   void Initialise();
-  void CopyDataFrom(const Sandbox& original);
+  void CopyDataFrom(const Sandbox& original) const;
   Command MakeCommand(const fs::path& program, const std::vector<std::string>& options) const;
   std::string ExplainLog() const;
   std::string ExplainFailedStart() const;

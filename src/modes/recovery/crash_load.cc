@@ -1,7 +1,5 @@
 #include "modes/recovery/crash_load.h"
 
-#include <algorithm>
-
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/steps/table_by_table.h"
 

@@ -4,14 +4,15 @@
 #include <memory>
 
 #include "mtbench/experiment/case.h"
+#include "mtbench/experiment/run_settings.h"
 #include "mtbench/server/sandbox_survey.h"
 
 namespace mtbench {
 
 // Works out the prospects of cases, without starting or changing anything.
-class Surveyor {
+class ProspectFinder {
  public:
-  explicit Surveyor(const RunSettings& settings) : settings_(settings) {}
+  explicit ProspectFinder(const RunSettings& settings) : settings_(settings) {}
 
   // Throws Refusal if the case can have no sandbox. A user's own server must have been seen.
   Prospect Foresee(const Case& test);

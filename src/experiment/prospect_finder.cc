@@ -1,6 +1,4 @@
-#include "mtbench/experiment/surveyor.h"
-
-#include <algorithm>
+#include "mtbench/experiment/prospect_finder.h"
 
 namespace mtbench {
 namespace {
@@ -14,7 +12,7 @@ auto* ValueFor(const SandboxSettings& settings, const Entries& entries) {
 
 }  // namespace
 
-Prospect Surveyor::Foresee(const Case& test) {
+Prospect ProspectFinder::Foresee(const Case& test) {
   const auto* seen = ValueFor(test.sandbox, seen_);
   if (settings_.own_server) return {.server = seen_.at(0).second, .timeout = settings_.timeout};
 
@@ -30,12 +28,12 @@ Prospect Surveyor::Foresee(const Case& test) {
           .timeout = settings_.timeout};
 }
 
-void Surveyor::See(const Case& test, const ServerInfo& server) {
+void ProspectFinder::See(const Case& test, const ServerInfo& server) {
   if (ValueFor(test.sandbox, seen_) == nullptr)
     seen_.emplace_back(test.sandbox, std::make_shared<ServerInfo>(server));
 }
 
-const SandboxSurvey& Surveyor::SurveyOf(const Case& test) {
+const SandboxSurvey& ProspectFinder::SurveyOf(const Case& test) {
   SandboxSettings without_options = test.sandbox;
   without_options.options.clear();
   if (const SandboxSurvey* known = ValueFor(without_options, surveys_)) return *known;

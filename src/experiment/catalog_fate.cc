@@ -1,4 +1,4 @@
-#include "mtbench/experiment/fate.h"
+#include "mtbench/experiment/catalog_fate.h"
 
 namespace mtbench {
 namespace {
@@ -44,11 +44,12 @@ std::optional<Decision> ObjectionTo(const ResolvedCase& test, const Standing& st
   return std::nullopt;
 }
 
-// Whether the case could run on the run's own catalog, but not as the cases before it did.
+// Whether the case could run on the catalog, but not as the cases before it did.
 bool WouldStartUnlike(const ResolvedCase& test, const Standing& standing) {
-  if (test.continues) return false;
-  const bool other_settings = standing.last_user->prospect.sandbox != test.prospect.sandbox;
-  return standing.data_kind != test.data_kind || standing.changed_for_good ||
+  const ResolvedCase* last = standing.last_user;
+  if (test.continues || last == nullptr) return false;
+  const bool other_settings = last->prospect.sandbox != test.prospect.sandbox;
+  return last->data_kind != test.data_kind || standing.changed_for_good ||
          (standing.written && other_settings && test.is_temporary());
 }
 
@@ -58,17 +59,19 @@ Decision DecideFate(const ResolvedCase& test, const Standing& standing) {
   const bool other_data = test.is_temporary() && standing.data_kind != test.data_kind;
   if (test.needs().use == CatalogUse::kNone)
     return {.fate = Fate::kLeave, .starts_anew = other_data};
+  if (!standing.catalog && standing.was_found) return KeepWhatWasFound(test);
   if (!standing.catalog)
     return {.fate = Fate::kBuild, .starts_anew = other_data || standing.has_remains};
 
   const std::optional<Decision> objection = ObjectionTo(test, standing);
-  if (!standing.was_found && (objection || WouldStartUnlike(test, standing)))
+  if (!standing.was_found && (objection || other_data || WouldStartUnlike(test, standing)))
     return {.fate = Fate::kRebuild, .starts_anew = true};
   if (objection) return standing.last_user == nullptr ? *objection : KeepWhatWasFound(test);
 
   const bool lacks_tables =
       test.needs().use != CatalogUse::kDrops && standing.tables < test.spec.tables;
   return {.fate = lacks_tables ? Fate::kGrow : Fate::kReuse,
+          .is_unlike = WouldStartUnlike(test, standing),
           .repeats_change = standing.changed_for_good && test.needs().lasting_change};
 }
 
@@ -78,7 +81,7 @@ Standing StandingAfter(const ResolvedCase& test, const Decision& decision, Stand
   const Needs& needs = test.needs();
   if (needs.use == CatalogUse::kNone) return standing;
   if (needs.use == CatalogUse::kDrops || needs.use == CatalogUse::kBorrows)
-    return {.has_remains = true, .data_kind = standing.data_kind};
+    return {.was_found = standing.was_found, .has_remains = true, .data_kind = standing.data_kind};
 
   if (!standing.catalog || standing.catalog->tables < test.spec.tables)
     standing.catalog = test.spec;

@@ -1,6 +1,4 @@
-#include "mtbench/experiment/checks.h"
-
-#include <algorithm>
+#include "mtbench/experiment/trial_checks.h"
 
 #include "mtbench/catalog/preflight.h"
 
@@ -71,6 +69,12 @@ std::vector<std::string> CheckOnNode(const TrialOrder& order, Node& node, Catalo
   if (test.asked->catalog.implied_layout.value_or(test.spec.layout) != test.spec.layout) {
     warnings.emplace_back(
         "the server option innodb_file_per_table has no effect: the catalog keeps its layout");
+  }
+  if (order.decision.is_unlike) {
+    warnings.push_back(fmt::format(
+        "catalog '{}' was there before, so it is not rebuilt between cases: changes to its tables "
+        "pile up, and settings that shape new tables have no effect on them",
+        test.spec.prefix));
   }
   return warnings;
 }

@@ -7,16 +7,16 @@
 #include <vector>
 
 #include "mtbench/experiment/plan.h"
-#include "mtbench/experiment/surveyor.h"
+#include "mtbench/experiment/prospect_finder.h"
 
 namespace mtbench {
 
 // The node that trials run on now, and the stopped ones whose data later trials get a copy of.
-class Nodes {
+class NodeSupply {
  public:
   // `extra_options` go to a sandbox before the user's own.
-  Nodes(const RunSettings& settings, Surveyor& surveyor, std::vector<std::string> extra_options,
-        Listener& listener);
+  NodeSupply(const RunSettings& settings, ProspectFinder& prospects,
+             std::vector<std::string> extra_options, Listener& listener);
 
   Node* current() const { return current_.get(); }
   bool Serves(const ResolvedCase& test) const {
@@ -48,7 +48,7 @@ class Nodes {
   void Close();
 
   const RunSettings& settings_;
-  Surveyor& surveyor_;
+  ProspectFinder& prospects_;
   std::vector<std::string> extra_options_;
   Listener& listener_;
 

@@ -1,6 +1,5 @@
-#include "mtbench/experiment/resolution.h"
+#include "mtbench/experiment/resolve_cases.h"
 
-#include <algorithm>
 #include <set>
 
 namespace mtbench {

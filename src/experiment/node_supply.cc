@@ -1,6 +1,4 @@
-#include "experiment/nodes.h"
-
-#include <algorithm>
+#include "experiment/node_supply.h"
 
 #include "mtbench/server/server_options.h"
 
@@ -30,26 +28,26 @@ std::vector<std::string> FindUnheededOptions(const Case& test, const NamedValues
 
 }  // namespace
 
-Nodes::Nodes(const RunSettings& settings, Surveyor& surveyor,
-             std::vector<std::string> extra_options, Listener& listener)
+NodeSupply::NodeSupply(const RunSettings& settings, ProspectFinder& prospects,
+                       std::vector<std::string> extra_options, Listener& listener)
     : settings_(settings),
-      surveyor_(surveyor),
+      prospects_(prospects),
       extra_options_(std::move(extra_options)),
       listener_(listener) {}
 
-Catalog& Nodes::catalog(const std::string& prefix) {
+Catalog& NodeSupply::catalog(const std::string& prefix) {
   if (!catalog_) catalog_.emplace(current_->admin(), current_->info(), prefix);
   return *catalog_;
 }
 
-Node& Nodes::Visit(const ResolvedCase& test) {
+Node& NodeSupply::Visit(const ResolvedCase& test) {
   if (test.is_temporary() && data_kind_ != test.data_kind) Close();
   if (!current_) Start(test);
   if (!Serves(test)) Restart(test);
   return *current_;
 }
 
-bool Nodes::Provide(const TrialOrder& order) {
+bool NodeSupply::Provide(const TrialOrder& order) {
   const ResolvedCase& test = *order.test;
   const std::string key = order.CatalogKey();
   const bool is_copy = order.is_furnished_anew() && originals_.contains(key);
@@ -65,12 +63,12 @@ bool Nodes::Provide(const TrialOrder& order) {
   return is_copy;
 }
 
-void Nodes::StartAfresh(const TrialOrder& order) {
+void NodeSupply::StartAfresh(const TrialOrder& order) {
   if (order.catalog_recurs && SetAside(order.CatalogKey(), order)) return;
   if (order.needs_cold_start) Restart(*order.test);
 }
 
-void Nodes::ProvideEmpty(const TrialOrder& order) {
+void NodeSupply::ProvideEmpty(const TrialOrder& order) {
   const ResolvedCase& test = *order.test;
   if (originals_.contains(test.data_kind)) return CloneOriginal(test.data_kind, test);
   if (!is_unused_) Close();
@@ -79,7 +77,7 @@ void Nodes::ProvideEmpty(const TrialOrder& order) {
 }
 
 // Keeps the current node as an original, and goes on with a copy. False if the disk is too small.
-bool Nodes::SetAside(const std::string& key, const TrialOrder& order) {
+bool NodeSupply::SetAside(const std::string& key, const TrialOrder& order) {
   const fs::path data = current_->sandbox()->data_folder();
   DiskSpace need = order.later_need;
   need.bytes += EmptyServerBytes(served_.value().durability);
@@ -91,13 +89,13 @@ bool Nodes::SetAside(const std::string& key, const TrialOrder& order) {
   return true;
 }
 
-void Nodes::Start(const ResolvedCase& test) {
+void NodeSupply::Start(const ResolvedCase& test) {
   if (settings_.own_server) {
     current_ = std::make_unique<Node>(*settings_.own_server, settings_.allow_set_global);
     return;
   }
   const SandboxSettings settings = SettingsOf(test);
-  const ServerProgram& program = surveyor_.SurveyOf(*test.asked).program;
+  const ServerProgram& program = prospects_.SurveyOf(*test.asked).program;
   listener_.Note(fmt::format("Starting a sandbox: {}, durability {}, {} {}", program.dialect.Name(),
                              kDurabilities.Name(settings.durability),
                              test.is_temporary() ? "temporary, under" : "kept in",
@@ -108,34 +106,34 @@ void Nodes::Start(const ResolvedCase& test) {
   Adopt(test);
 }
 
-void Nodes::Restart(const ResolvedCase& test) {
+void NodeSupply::Restart(const ResolvedCase& test) {
   listener_.Note("Restarting the sandbox on the same data");
   catalog_.reset();
   current_->Restart(SettingsOf(test));
   Adopt(test);
 }
 
-void Nodes::CloneOriginal(const std::string& key, const ResolvedCase& test) {
+void NodeSupply::CloneOriginal(const std::string& key, const ResolvedCase& test) {
   Close();
   listener_.Note("Starting on a copy of the sandbox");
   current_ = originals_.at(key)->Clone(SettingsOf(test));
   Adopt(test);
 }
 
-SandboxSettings Nodes::SettingsOf(const ResolvedCase& test) const {
+SandboxSettings NodeSupply::SettingsOf(const ResolvedCase& test) const {
   SandboxSettings settings = test.prospect.sandbox.value();
   settings.options.insert(settings.options.begin(), extra_options_.begin(), extra_options_.end());
   return settings;
 }
 
-void Nodes::Adopt(const ResolvedCase& test) {
+void NodeSupply::Adopt(const ResolvedCase& test) {
   served_ = test.prospect.sandbox;
   data_kind_ = test.data_kind;
   for (const std::string& warning : FindUnheededOptions(*test.asked, current_->info().settings))
     listener_.Warn(warning);
 }
 
-void Nodes::Close() {
+void NodeSupply::Close() {
   catalog_.reset();
   current_.reset();
   is_unused_ = false;

@@ -1,4 +1,4 @@
-#include "experiment/context.h"
+#include "experiment/server_context.h"
 
 #include "mtbench/server/server_options.h"
 

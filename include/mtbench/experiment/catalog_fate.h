@@ -12,7 +12,8 @@ struct Standing {
   std::optional<CatalogSpec> catalog{};  // As its manifest has it.
   uint64_t tables = 0;                   // How many of its tables exist.
   uint64_t extent = 0;                   // One past the number of the last of those.
-  bool was_found = false;  // Whether it was there before the run, and so is not the run's to drop.
+  // Whether there was one before the run. The run then builds no other under its name.
+  bool was_found = false;
 
   const ResolvedCase* last_user = nullptr;
   bool written = false;           // Whether a trial has left the tables different,
@@ -37,7 +38,9 @@ struct Decision {
   std::string reason{};  // For kSkip and kRefuse.
   // Whether the server is to be cleared first: of a catalog, its remains, or another kind of data.
   bool starts_anew = false;
-  // Whether a lasting change comes on top of itself, since the catalog cannot be rebuilt.
+  // For a catalog that was found: whether one of the run's own would be rebuilt here, and whether
+  // a lasting change comes on top of itself.
+  bool is_unlike = false;
   bool repeats_change = false;
 };
 
