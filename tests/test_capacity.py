@@ -33,10 +33,11 @@ def test_inodes_count_too(small_disk):
 
 
 def test_auto_takes_the_densest_layout_and_says_so(small_disk):
-    run = mtbench("--mode create --tables 4k --sandbox-parent", small_disk("size=500m"))
-    assert "layout is 'system' with 4 KiB pages" in run.err
+    flags = "--mode ping,create --time 1ms --tables 4k --sandbox-parent"
+    run = mtbench(flags, small_disk("size=500m"))
+    assert run.err.count("layout is 'system' with 4 KiB pages") == 1
     assert "no durable run" in run.err
-    assert "/layout:system/" in run.row["name"]
+    assert "/layout:system/" in run.rows[1]["name"]
 
 
 def test_a_run_stops_before_the_disk_is_full_and_resumes(small_disk):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from binary import on
+from binary import mtbench, on
 from proxy import Proxy
 from servers import catalog_of
 
@@ -79,3 +79,14 @@ def test_a_server_that_takes_no_writes_gets_no_census(mariadb):
     finally:
         mariadb.sql("SET GLOBAL read_only=0")
     assert mariadb.sql("SHOW TABLES FROM mtbench") == [("manifest",)]
+
+
+def test_a_sweep_over_settings_mends_a_kept_sandbox(disk):
+    flags = [*ACCESS.split(), "--durability", "off", "--sandbox", disk]
+    mtbench(flags, "--tables 25 --tables-per-schema 1")
+    (disk / "drop.sql").write_text("DROP TABLE mtbench_0.mt_0;\n")
+    mtbench(f"--mode ping --time 1ms --server-option init_file={disk}/drop.sql --sandbox", disk)
+    run = mtbench(flags, "--vary-option max_connections=30,40")
+    assert "starts over" in run.err
+    assert [row["errors"] for row in run.rows] == [0, 0]
+    assert (disk / "data/mtbench_0/mt_0.ibd").exists()

@@ -106,13 +106,6 @@ def test_a_disk_with_no_room_for_a_copy_gets_the_catalog_rebuilt(small_disk):
     assert run.err.count("Starting a sandbox") == 2
 
 
-def test_a_list_that_begins_without_a_catalog_still_goes_dense(small_disk):
-    flags = "--mode ping,create --tables 12k --time 5ms --durability relaxed --dry-run"
-    plan = mtbench(flags, "--sandbox-parent", small_disk("size=600m")).out
-    assert plan.count("durability relaxed, 4 KiB pages") == 2
-    assert "Does not fit" not in plan
-
-
 def test_a_kept_catalog_gets_no_word_on_a_layout_that_nobody_chooses(small_disk):
     disk = small_disk("size=600m")
     flags = ["--tables", "1500", "--durability", "relaxed", "--sandbox", disk]

@@ -31,6 +31,24 @@ uint64_t Recount(Catalog& catalog, Listener& listener) {
   return TablesOf(catalog, listener).size();
 }
 
+// False if the work relied on a census that turned out wrong. The catalog has then been listed, so
+// that this happens only once. Any other failure is thrown.
+bool Attempt(const std::function<void(Trial&)>& work, Trial& trial, Catalog* catalog,
+             Listener& listener) {
+  try {
+    work(trial);
+    return true;
+  } catch (const MissingRow&) {
+    if (!catalog->trusts_census()) throw;
+    catalog->ForgetSeeds();
+    Recount(*catalog, listener);
+  } catch (const Error&) {
+    if (!trial.met_missing_table() || catalog == nullptr || !catalog->trusts_census()) throw;
+    if (Recount(*catalog, listener) == trial.spec().tables) throw;
+  }
+  return false;
+}
+
 }  // namespace
 
 ServerLab::ServerLab(const RunSettings& settings, Listener& listener)
@@ -93,7 +111,8 @@ void ServerLab::Run(const TrialOrder& order, TrialReport& report) {
     if (order.decision.starts_anew && !test.is_temporary()) ClearAway(test);
     CheckAsItIs(order);
     if (!is_copy && (order.catalog_recurs || order.needs_cold_start)) {
-      DoChore(test, SetupOf(test), [&](Trial& trial) { test.workload().Furnish(trial); });
+      TrialReport unused;
+      Perform(order, SetupOf(test), unused, [&](Trial& trial) { test.workload().Furnish(trial); });
       nodes_->StartAfresh(order);
       CheckAsItIs(order);
     }
@@ -112,14 +131,6 @@ TrialSetup ServerLab::SetupOf(const ResolvedCase& test) const {
   return {test.name, test.spec, test.needs().batching, settings_.worker_cpus, settings_.seed};
 }
 
-void ServerLab::DoChore(const ResolvedCase& test, TrialSetup setup,
-                        const std::function<void(Trial&)>& chore) {
-  TrialReport unused;
-  Trial trial(*nodes_->current(), CatalogOf(test), std::move(setup), listener_, unused);
-  chore(trial);
-  trial.node().globals().Undo();
-}
-
 void ServerLab::ClearAway(const ResolvedCase& test) {
   const std::optional<CatalogSpec> stored = CatalogOf(test)->stored();
   // No plan asks for this. It is checked here too, because this is where the harm would be done.
@@ -127,10 +138,10 @@ void ServerLab::ClearAway(const ResolvedCase& test) {
     throw Failure("catalog '{}' is not this run's to drop", stored->prefix);
   TrialSetup setup = SetupOf(test);
   setup.spec = stored.value_or(test.spec);
-  DoChore(test, setup, [&](Trial& trial) {
-    if (stored) RemoveCatalog(trial);
-    AwaitPurge(trial);
-  });
+  TrialReport unused;
+  Trial trial(*nodes_->current(), CatalogOf(test), setup, listener_, unused);
+  if (stored) RemoveCatalog(trial);
+  AwaitPurge(trial);
 }
 
 // The plan's check again, with the tables that are really there and the settings in force.
@@ -161,16 +172,12 @@ void ServerLab::Measure(const TrialOrder& order, TrialReport& report) {
   const ResolvedCase& test = *order.test;
   Node& node = *nodes_->current();
   report.context = DescribeServer(test, node);
-  while (!TryToMeasure(test, report)) {
-    listener_.Warn(
-        fmt::format("somebody has removed tables or rows of catalog '{}'; they are made anew, and "
-                    "{} starts over",
-                    test.spec.prefix, report.name));
-    report.results.clear();
-    report.findings.clear();
-    CheckAsItIs(order);
-  }
-  node.globals().Undo();
+  TrialSetup setup = SetupOf(test);
+  setup.profiler = profiling_.For(node);
+  Perform(order, setup, report, [&](Trial& trial) {
+    if (test.needs().wants_tables()) test.workload().Furnish(trial);
+    test.workload().Run(trial);
+  });
   for (const Finding& finding : ServerFindings(test, node)) report.findings.push_back(finding);
   if (Catalog* catalog = CatalogOf(test)) {
     has_catalog_ = catalog->stored().has_value();
@@ -178,27 +185,24 @@ void ServerLab::Measure(const TrialOrder& order, TrialReport& report) {
   }
 }
 
-// False if it relied on a census that turned out wrong. The catalog has then been listed, so that
-// this happens only once.
-bool ServerLab::TryToMeasure(const ResolvedCase& test, TrialReport& report) {
+void ServerLab::Perform(const TrialOrder& order, const TrialSetup& setup, TrialReport& report,
+                        const Work& work) {
   Node& node = *nodes_->current();
-  Catalog* catalog = CatalogOf(test);
-  TrialSetup setup = SetupOf(test);
-  setup.profiler = profiling_.For(node);
-  Trial trial(node, catalog, setup, listener_, report);
-  try {
-    if (test.needs().wants_tables()) test.workload().Furnish(trial);
-    test.workload().Run(trial);
-    return true;
-  } catch (const MissingRow&) {
-    if (!catalog->trusts_census()) throw;
-    catalog->ForgetSeeds();
-    Recount(*catalog, listener_);
-  } catch (const Error&) {
-    if (!trial.met_missing_table() || catalog == nullptr || !catalog->trusts_census()) throw;
-    if (Recount(*catalog, listener_) == test.spec.tables) throw;
+  Catalog* catalog = CatalogOf(*order.test);
+  const auto succeeds = [&] {
+    Trial trial(node, catalog, setup, listener_, report);
+    return Attempt(work, trial, catalog, listener_);
+  };
+  while (!succeeds()) {
+    listener_.Warn(
+        fmt::format("somebody has removed tables or rows of catalog '{}'; they are made anew, and "
+                    "{} starts over",
+                    setup.spec.prefix, setup.name.Text()));
+    report.results.clear();
+    report.findings.clear();
+    CheckAsItIs(order);
   }
-  return false;
+  node.globals().Undo();
 }
 
 void ServerLab::CleanUpAfterFailure() {

@@ -62,7 +62,7 @@ void Sweep::Draft() {
         lab_.Check(order);
       });
   plan_.skipped.insert(plan_.skipped.begin(), without_server.begin(), without_server.end());
-  if (note) listener_.Warn(*note);
+  if (note && !std::exchange(told_of_density_, true)) listener_.Warn(*note);
 }
 
 // A server can still refuse a case when it gets to it. So each fate is decided again, from what

@@ -28,15 +28,16 @@ class ServerLab : public Lab {
   bool has_catalog() const { return has_catalog_; }
 
  private:
+  using Work = std::function<void(Trial&)>;
+
   Catalog* CatalogOf(const ResolvedCase& test);
   TrialSetup SetupOf(const ResolvedCase& test) const;
-  // Work for a case that gets no row.
-  void DoChore(const ResolvedCase& test, TrialSetup setup,
-               const std::function<void(Trial&)>& chore);
   void ClearAway(const ResolvedCase& test);
   void CheckAsItIs(TrialOrder order);
   void Measure(const TrialOrder& order, TrialReport& report);
-  bool TryToMeasure(const ResolvedCase& test, TrialReport& report);
+  // Does `work` in a trial, and undoes its changes to the server's settings.
+  void Perform(const TrialOrder& order, const TrialSetup& setup, TrialReport& report,
+               const Work& work);
   void CleanUpAfterFailure();
 
   const RunSettings& settings_;

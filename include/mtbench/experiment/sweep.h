@@ -38,6 +38,7 @@ class Sweep {
   Standing found_;
   std::vector<ResolvedCase> resolved_;
   Plan plan_;
+  bool told_of_density_ = false;
 };
 
 }  // namespace mtbench
