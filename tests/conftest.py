@@ -9,6 +9,14 @@ import pytest
 from servers import FLAVORS, ROOT, Server, skip_loudly
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else []
+        if "mysql" in [*item.fixturenames, *parameters]:
+            item.add_marker("mysql")
+
+
 @pytest.fixture(scope="session")
 def running_mariadb():
     with Server("mariadb", "--performance-schema=ON", "--skip-ssl") as server:

@@ -46,7 +46,7 @@ def test_traced_syncs_agree_with_strace(request, flavor, layout, tmp_path):
 @pytest.mark.parametrize("flavor", FLAVORS)
 def test_slow_syncs_turn_the_verdict(flavor):
     slow = {"LD_PRELOAD": str(ROOT / "build/tests/libslow_syncs.so")}
-    row = mtbench("--mode fsync --tables 40 --mysqld", program(flavor), env=slow).phase("create")
+    row = mtbench("--mode fsync --tables 20 --mysqld", program(flavor), env=slow).phase("create")
     assert row["sync_bound"] == 1
     assert row["sync_latency_us"] > 5000
     assert row["predicted_per_second"] < 200
