@@ -5,10 +5,16 @@ namespace mtbench {
 std::optional<Census> Census::Read(Connection& connection, const Manifest& manifest) {
   const std::string sql = "SELECT table_count, seeded_spread, seeded_packed FROM " +
                           manifest.Qualified(Manifest::kCensusTable);
-  if (connection.Send(sql).rows != 1) return std::nullopt;
-  const std::vector<std::string> row = connection.Rows(sql).at(0);
-  const auto number = [&](size_t column) { return ParseNumber<uint64_t>(row[column]).value_or(0); };
-  return Census{number(0), number(1), number(2)};
+  std::optional<Census> census;
+  try {
+    connection.ForEachRow(sql, [&](Connection::Row row) {
+      const auto number = [&](size_t cell) { return ParseNumber<uint64_t>(row[cell]).value_or(0); };
+      census = Census{number(0), number(1), number(2)};
+    });
+  } catch (const ServerError& error) {
+    if (error.kind() == ErrorKind::kConnectionLost) throw;
+  }
+  return census;
 }
 
 void Census::Erase(Connection& connection, const Manifest& manifest) {

@@ -80,7 +80,7 @@ Standing StandingAfter(const ResolvedCase& test, const Decision& decision, Stand
     standing = {.data_kind = test.data_kind};
   const Needs& needs = test.needs();
   if (needs.use == CatalogUse::kNone) return standing;
-  if (needs.use == CatalogUse::kDrops || needs.use == CatalogUse::kBorrows)
+  if (needs.drops_tables())
     return {.was_found = standing.was_found, .has_remains = true, .data_kind = standing.data_kind};
 
   if (!standing.catalog || standing.catalog->tables < test.spec.tables)

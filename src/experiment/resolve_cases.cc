@@ -18,8 +18,7 @@ const CatalogSpec* InheritedBy(const ResolvedCase& test, const ResolvedCase* bef
   if (use == CatalogUse::kBorrows) return nullptr;
   if (before == nullptr) return found ? &*found : nullptr;
 
-  const CatalogUse use_before = before->needs().use;
-  if (use_before == CatalogUse::kDrops || use_before == CatalogUse::kBorrows) return nullptr;
+  if (before->needs().drops_tables()) return nullptr;
   const bool fits = use == CatalogUse::kUses && test.needs().shape == before->needs().shape;
   return fits || use == CatalogUse::kDrops ? &before->spec : nullptr;
 }

@@ -27,8 +27,7 @@ void AddWorkOnCatalog(const TrialOrder& order, const Node& node, const Catalog& 
   intent.new_catalog = MakesCatalog(order);
   intent.tables_to_create = TablesToCreate(order);
   intent.adds_triggers = CompletesCatalog(order) && TriggerSqlOf(intent.spec.shape);
-  intent.drops =
-      needs.use == CatalogUse::kDrops || needs.use == CatalogUse::kBorrows || order.run_drops;
+  intent.drops = needs.drops_tables() || order.run_drops;
   intent.unlocked = !catalog.is_locked();
   intent.privileges = needs.privileges;
   if (const auto& folder = node.local().data_folder)

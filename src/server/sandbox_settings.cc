@@ -17,8 +17,6 @@ uint64_t FastPoolBytes() {
   return std::clamp(PhysicalMemoryBytes() / 4 / (128 * kMiB) * (128 * kMiB), 128 * kMiB, 2 * kGiB);
 }
 
-}  // namespace
-
 std::vector<std::string> DurabilityOptions(Durability durability, const Dialect& dialect) {
   if (durability == Durability::kFull) return {};
 
@@ -39,6 +37,8 @@ std::vector<std::string> DurabilityOptions(Durability durability, const Dialect&
   // Not MariaDB's debug_no_sync: with that, it no longer counts the calls that are suppressed.
   return options;
 }
+
+}  // namespace
 
 std::vector<std::string> OptionsOf(const SandboxSettings& settings, const Dialect& dialect) {
   std::vector<std::string> options = DurabilityOptions(settings.durability, dialect);

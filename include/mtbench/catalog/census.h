@@ -15,7 +15,7 @@ struct Census {
     return spec.tables > 2000 || spec.schemas() > 20;
   }
 
-  // Nothing if there is none.
+  // Nothing if there is none, or if it cannot be read.
   static std::optional<Census> Read(Connection& connection, const Manifest& manifest);
   static void Erase(Connection& connection, const Manifest& manifest);
   // False if the account or the server does not allow it; a catalog works without.

@@ -20,6 +20,7 @@ enum class CatalogUse {
 // What a workload needs of a catalog and a server, and what it does to them.
 struct Needs {
   bool wants_tables() const { return use == CatalogUse::kUses || use == CatalogUse::kDrops; }
+  bool drops_tables() const { return use == CatalogUse::kDrops || use == CatalogUse::kBorrows; }
 
   CatalogUse use = CatalogUse::kUses;
   std::vector<std::string> privileges{};  // On the schemas, beyond making and dropping them.

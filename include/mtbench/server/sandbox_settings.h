@@ -28,10 +28,7 @@ struct SandboxSettings {
   bool operator==(const SandboxSettings&) const = default;
 };
 
-// The options that make a durability level, in the form of SandboxSettings::options.
-std::vector<std::string> DurabilityOptions(Durability durability, const Dialect& dialect);
-
-// Those, and then the user's own.
+// The options that make its durability level, and then the user's own.
 std::vector<std::string> OptionsOf(const SandboxSettings& settings, const Dialect& dialect);
 
 // Sandboxes with the same kind of data make their tables alike, so one can stand in for the other
