@@ -10,8 +10,8 @@ int main(int /*argc*/, char** argv) {
   try {
     mtbench::OptionFiles files;
     files.Read(argv[1]);
-    for (const auto& [name, value] : files.options)
-      std::cout << "--" << name << (value ? "=" + *value : "") << '\0';
+    for (const mtbench::FileOption& option : files.options)
+      std::cout << "--" << option.name << (option.value ? "=" + *option.value : "") << '\0';
     return 0;
   } catch (const mtbench::Error& error) {
     std::cerr << error.what();

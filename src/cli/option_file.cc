@@ -14,7 +14,7 @@ constexpr int kMaxDepth = 10;
 constexpr int kMaxFiles = 200;
 
 // Debian's MariaDB names its socket in [client-server].
-bool IsOurGroup(std::string_view name) {
+bool IsClientGroup(std::string_view name) {
   const std::string group = ToLower(name);
   return group == "client" || group == "client-server" || group == "client-mariadb" ||
          group == "mtbench";
@@ -51,6 +51,10 @@ std::string DecodeValue(std::string_view raw) {
   return value;
 }
 
+std::string DescribeLine(int number, const fs::path& file) {
+  return fmt::format("line {} of {}", number, file.string());
+}
+
 FileOption DecodeOption(std::string_view line) {
   line = WithoutComment(line);
   const size_t equals = line.find('=');
@@ -67,6 +71,8 @@ bool FileOption::IsOn() const {
   if (const auto on = SwitchOf(value ? name + "=" + *value : name)) return *on;
   throw UsageError("the key {} in an option file takes on or off", name);
 }
+
+std::string FileOption::Where() const { return DescribeLine(line, file); }
 
 void OptionFiles::Read(const fs::path& path) {
   if (depth_ > kMaxDepth || ++files_ > kMaxFiles) {
@@ -86,22 +92,24 @@ void OptionFiles::Read(const fs::path& path) {
 }
 
 void OptionFiles::Parse(std::string_view text, const fs::path& origin) {
-  std::optional<bool> ours;
+  std::optional<std::string> group;
   int number = 0;
   for (const std::string& raw : Split(text, '\n')) {
     // No message quotes the line: it may hold a password.
-    const std::string where = fmt::format("line {} of {}", ++number, origin.string());
+    const std::string where = DescribeLine(++number, origin);
     const std::string_view line = Trim(raw);
     if (line.empty() || line[0] == '#' || line[0] == ';') continue;
     if (line[0] == '!') {
       Include(Trim(line.substr(1)), where);
     } else if (line[0] == '[') {
       if (!Contains(line, "]")) throw UsageError("{} opens a group and lacks its ]", where);
-      ours = IsOurGroup(Trim(line.substr(1, line.find(']') - 1)));
-    } else if (!ours) {
-      throw UsageError("{} stands before any group; put [client] above it", where);
-    } else if (*ours) {
-      options.push_back(DecodeOption(line));
+      group = Trim(line.substr(1, line.find(']') - 1));
+    } else if (!group) {
+      throw UsageError("{} stands before any group; put [{}] above it", where,
+                       is_for_server() ? "mysqld" : "client");
+    } else if (is_for_server() || IsClientGroup(*group)) {
+      const FileOption option = DecodeOption(line);
+      options.push_back({option.name, option.value, *group, origin, number});
     }
   }
 }
@@ -109,7 +117,10 @@ void OptionFiles::Parse(std::string_view text, const fs::path& origin) {
 void OptionFiles::Include(std::string_view directive, const std::string& where) {
   const std::string_view keyword = directive.substr(0, directive.find_first_of(" \t"));
   const fs::path target = Trim(directive.substr(keyword.size()));
-  if (keyword != "include" && keyword != "includedir") return;
+  if (keyword != "include" && keyword != "includedir") {
+    if (is_for_server()) throw UsageError("{} is neither !include nor !includedir", where);
+    return;
+  }
   if (target.empty()) throw UsageError("{} lacks the path to include", where);
 
   std::set<fs::path> files;
@@ -119,7 +130,7 @@ void OptionFiles::Include(std::string_view directive, const std::string& where) 
     std::error_code error;
     for (const fs::directory_entry& entry : fs::directory_iterator(target, error)) {
       // A folder of the server's may hold files that only the server may read.
-      if (entry.path().extension() == ".cnf" && IsReadable(entry.path()))
+      if (entry.path().extension() == ".cnf" && (is_for_server() || IsReadable(entry.path())))
         files.insert(entry.path());
     }
     if (error)
