@@ -70,8 +70,7 @@ bool Dialect::LooksShrunk(uint64_t cache, uint64_t descriptors, uint64_t connect
 
 std::string Dialect::RedoSizeOption(uint64_t bytes) const {
   if (IsMySqlFrom({8, 0, 30})) return fmt::format("innodb_redo_log_capacity={}", bytes);
-  const uint64_t files = is_mariadb() && version_ >= Version{10, 5, 0} ? 1 : 2;
-  return fmt::format("innodb_log_file_size={}", bytes / files);
+  return fmt::format("innodb_log_file_size={}", bytes / redo_files());
 }
 
 std::vector<std::string> Dialect::CheapRedoOptions() const {

@@ -81,6 +81,10 @@ class Dialect {
   // Whether a script makes a new data folder, rather than the server itself.
   bool has_install_script() const { return is_mariadb(); }
   bool has_binary_log_by_default() const { return IsMySqlFrom({8, 0, 0}); }
+  // Whether the start of an option's name will do, if no other option starts so.
+  bool accepts_abbreviated_options() const { return is_mariadb(); }
+  // How many files of innodb_log_file_size make the redo log, unless an option says otherwise.
+  uint64_t redo_files() const { return is_mariadb() && version_ >= Version{10, 5, 0} ? 1 : 2; }
   // Server options, as NAME=VALUE: for a redo log of this size in all, and for writing it through
   // the page cache with no hand-off to other threads.
   std::string RedoSizeOption(uint64_t bytes) const;
