@@ -166,3 +166,15 @@ def test_a_users_query_runs_in_the_first_schema_and_shows_its_rows(server, tmp_p
     run = on(server, "--mode metadata --tables 7 --time 1ms --query", tmp_path / "q.sql")
     assert [run.phase(f"query-{n}")["rows_returned"] for n in (1, 2, 3)] == [7, 7, 1]
     assert re.search(r"query-1 .* 7 rows", run.out)
+
+
+def test_memory_per_table_repeats_or_is_not_shown(disk):
+    flags = "--mode create --tables 400 --durability off --benchmark_repetitions=2"
+    first, second = (row["memory_bytes_per_table"] for row in mtbench(flags).rows)
+    assert second == pytest.approx(first, rel=0.15)
+
+    # This one's server runs on, with what the first repetition has freed.
+    kept = mtbench(flags, "--sandbox", disk)
+    assert kept.rows[0]["memory_bytes_per_table"] == pytest.approx(first, rel=0.15)
+    assert "memory_bytes_per_table" not in kept.rows[1]
+    assert "a newly started server gives it" in kept.out

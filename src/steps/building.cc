@@ -80,7 +80,7 @@ Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkO
   Phase phase = BeginCreation(trial, options);
   phase.name = phase_name;
   phase.figures.Set(kTablesExisting, trial.spec().tables - phase.lead.operations.value());
-  phase.observers.push_back(ObserveGrowthPerTable(trial.node().local()));
+  phase.observers.push_back(ObserveGrowthPerTable(trial.node()));
   ObserveAsUsual(trial, phase, options);
   phase.observers.insert(phase.observers.end(), observers.begin(), observers.end());
   Result& result = trial.Measure(phase);
