@@ -65,7 +65,8 @@ std::optional<uint64_t> ParseBytes(std::string_view text) {
                             {"mib", kMiB},
                             {"g", kGiB},
                             {"gb", kGiB},
-                            {"gib", kGiB}});
+                            {"gib", kGiB},
+                            {"t", kKiB * kGiB}});
 }
 
 std::optional<bool> ParseSwitch(std::string_view text) {

@@ -32,10 +32,10 @@ const FlagGroup& ServerFlags() {
 }
 
 const FlagGroup& SandboxFlags() {
-  static const FlagGroup kGroup{
-      "Sandbox (a private server, started unless you name your own)",
-      {&flag::kSandbox, &flag::kSandboxParent, &flag::kMysqld, &flag::kServerOption,
-       &flag::kVaryOption, &flag::kDurability, &flag::kPageSize, &flag::kServerCpus}};
+  static const FlagGroup kGroup{"Sandbox (a private server, started unless you name your own)",
+                                {&flag::kSandbox, &flag::kSandboxParent, &flag::kMysqld,
+                                 &flag::kServerConfig, &flag::kServerOption, &flag::kVaryOption,
+                                 &flag::kDurability, &flag::kPageSize, &flag::kServerCpus}};
   return kGroup;
 }
 

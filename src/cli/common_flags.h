@@ -77,6 +77,11 @@ inline const auto kSandboxParent =
 inline const auto kMysqld = Flag("mysqld", takes::Path("PATH"),
                                  "The server program, if not the installed mariadbd or mysqld")
                                 .AsList();
+inline const auto kServerConfig =
+    Flag("server-config", takes::Path("FILE"),
+         "A production my.cnf; what points outside is moved in or left out")
+        .AsInput()
+        .Once();
 inline const auto kServerOption =
     Flag("server-option", takes::Text("NAME=VALUE"), "A setting for the server; repeat for more")
         .Repeated();

@@ -34,7 +34,7 @@ std::string DescribeServer(const ResolvedCase& test, const RunSettings& settings
   const SandboxSettings& sandbox = test.prospect.sandbox.value();
   return fmt::format("a sandbox of {} ({}) in {},\ndurability {}, {} KiB pages", server,
                      prospects.SurveyOf(*test.asked).program.path.string(),
-                     SandboxLocation(sandbox).string(), kDurabilities.Name(sandbox.durability),
+                     SandboxLocation(sandbox).string(), DurabilityNameOf(sandbox),
                      test.storage().page_size / kKiB);
 }
 

@@ -3,6 +3,7 @@
 #include "cli/case_flags.h"
 #include "cli/common_flags.h"
 #include "cli/own_server.h"
+#include "cli/server_config_flag.h"
 
 namespace mtbench {
 namespace {
@@ -105,6 +106,8 @@ Options ReadOptions(const CommandLine& line) {
   // Last, so that nobody types a password only to learn that a flag is wrong.
   settings.own_server = ReadOwnServer(line, options.warnings);
   if (settings.own_server) settings.own_server->timeout = settings.timeout;
+  // Only now is it certain that the run has a sandbox.
+  ApplyServerConfig(arguments, options);
   return options;
 }
 

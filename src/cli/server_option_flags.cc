@@ -72,4 +72,25 @@ void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings) {
   }
 }
 
+std::vector<std::string> ReconcileConfigOptions(Case& test,
+                                                const std::vector<std::string>& options) {
+  std::vector<std::string> overruled;
+  for (const std::string& option : options) {
+    if (const std::string setting = SettingOf(option); Overruler(test, setting))
+      overruled.push_back(setting);
+  }
+
+  const std::optional<std::string> last = LastOption(options, kFilePerTable);
+  const std::optional<bool> file_per_table = last ? SwitchOf(*last) : std::nullopt;
+  CatalogRequest& catalog = test.catalog;
+  if (!file_per_table || test.needs.use == CatalogUse::kNone) return overruled;
+  const Layout implied = *file_per_table ? Layout::kFile : Layout::kSystem;
+  if (catalog.layout.value_or(implied) != implied) {
+    overruled.emplace_back(kFilePerTable);
+  } else if (!catalog.engine || EqualsIgnoreCase(*catalog.engine, kInnoDb)) {
+    catalog.implied_layout = implied;
+  }
+  return overruled;
+}
+
 }  // namespace mtbench

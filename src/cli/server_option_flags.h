@@ -16,4 +16,9 @@ std::vector<std::string> ReadServerOptions(const Arguments& arguments);
 // it is varied, since its cases would all measure the same.
 void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings);
 
+// The same for options of --server-config that no flag replaces. A production file has many that
+// are overruled, so their settings are only returned, for one list.
+std::vector<std::string> ReconcileConfigOptions(Case& test,
+                                                const std::vector<std::string>& options);
+
 }  // namespace mtbench

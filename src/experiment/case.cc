@@ -27,7 +27,7 @@ Storage ResolvedCase::storage() const {
   if (!prospect.sandbox)
     return {server.dialect, server.page_size(), server.settings.IsOn("log_bin")};
   return {server.dialect, prospect.sandbox->page_size.value_or(kDefaultPageSize),
-          HasBinaryLog(prospect.sandbox->durability, server.dialect)};
+          HasBinaryLog(*prospect.sandbox, server.dialect)};
 }
 
 std::optional<std::string> ResolvedCase::ExplainLackOfRoom() const {

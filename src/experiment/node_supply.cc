@@ -5,25 +5,47 @@
 namespace mtbench {
 namespace {
 
-// Servers clamp what is out of range and pass over what is obsolete, and say so only in their log.
-std::vector<std::string> FindUnheededOptions(const Case& test, const NamedValues& settings) {
+// By setting, and without secrets.
+std::map<std::string, std::string> LastOptions(const std::vector<std::string>& options) {
   std::map<std::string, std::string> last_options;
-  for (const std::string& option : test.sandbox.options) {
+  for (const std::string& option : options) {
     if (!HoldsSecret(option)) last_options[SettingOf(option)] = option;
   }
+  return last_options;
+}
+
+// Servers clamp what is out of range and pass over what is obsolete, and say so only in their log.
+bool WasChanged(const std::string& option, const NamedValues& settings) {
+  const std::string setting = SettingOf(option);
+  const auto differ = [](const auto& a, const auto& b) { return a && b && a != b; };
+  return differ(ParseBytes(ValueOf(option)), settings.Number(setting)) ||
+         differ(SwitchOf(option), ParseSwitch(settings.Text(setting).value_or("")));
+}
+
+std::vector<std::string> FindUnheededOptions(const Case& test, const NamedValues& settings) {
   std::vector<std::string> warnings;
-  for (const auto& [setting, option] : last_options) {
+  for (const auto& [setting, option] : LastOptions(test.sandbox.options)) {
     const std::optional<std::string> got = settings.Text(setting);
-    const auto differ = [](const auto& a, const auto& b) { return a && b && a != b; };
     if (!got && test.Varies(setting)) {
       warnings.push_back(fmt::format(
           "the server shows no setting {}, so its cases may all measure the same", setting));
-    } else if (got && (differ(ParseBytes(ValueOf(option)), settings.Number(setting)) ||
-                       differ(SwitchOf(option), ParseSwitch(*got)))) {
+    } else if (got && WasChanged(option, settings)) {
       warnings.push_back(fmt::format("the server was given {}, and made that {}", option, *got));
     }
   }
   return warnings;
+}
+
+// One warning for all, since a production file can have many.
+std::optional<std::string> FindUnheededConfig(const SandboxSettings& sandbox,
+                                              const ServerInfo& server) {
+  std::vector<std::string> changes;
+  for (const auto& [setting, option] : LastOptions(ConfigOptionsInForce(sandbox, server.dialect))) {
+    if (WasChanged(option, server.settings))
+      changes.push_back(fmt::format("{} to {}", option, server.settings.Text(setting).value()));
+  }
+  if (changes.empty()) return std::nullopt;
+  return "the server changed settings of --server-config: " + Join(changes, ", ");
 }
 
 }  // namespace
@@ -80,7 +102,7 @@ void NodeSupply::ProvideEmpty(const TrialOrder& order) {
 bool NodeSupply::SetAside(const std::string& key, const TrialOrder& order) {
   const fs::path data = current_->sandbox()->data_folder();
   DiskSpace need = order.later_need;
-  need.bytes += EmptyServerBytes(served_.value().durability);
+  need.bytes += EmptyServerBytes(served_.value(), current_->dialect());
   need.bytes = std::max(need.bytes, AllocatedBytes(data).value_or(0));
   if (!FileSystem(data).Usable().Holds(need)) return false;
   catalog_.reset();
@@ -97,7 +119,7 @@ void NodeSupply::Start(const ResolvedCase& test) {
   const SandboxSettings settings = SettingsOf(test);
   const ServerProgram& program = prospects_.SurveyOf(*test.asked).program;
   listener_.Note(fmt::format("Starting a sandbox: {}, durability {}, {} {}", program.dialect.Name(),
-                             kDurabilities.Name(settings.durability),
+                             DurabilityNameOf(settings),
                              test.is_temporary() ? "temporary, under" : "kept in",
                              SandboxLocation(settings).string()));
   current_ =
@@ -131,6 +153,8 @@ void NodeSupply::Adopt(const ResolvedCase& test) {
   data_kind_ = test.data_kind;
   for (const std::string& warning : FindUnheededOptions(*test.asked, current_->info().settings))
     listener_.Warn(warning);
+  if (const auto warning = FindUnheededConfig(SettingsOf(test), current_->info()))
+    listener_.Warn(*warning);
 }
 
 void NodeSupply::Close() {

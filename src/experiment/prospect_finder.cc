@@ -20,10 +20,10 @@ Prospect ProspectFinder::Foresee(const Case& test) {
   SandboxSettings sandbox = test.sandbox;
   // Once there is data, it settles the page size.
   if (survey.record) sandbox.page_size = survey.record->page_size;
-  if (!seen_.empty()) sandbox.page_size = seen_.front().second->page_size();
+  if (!sandbox.page_size && !seen_.empty()) sandbox.page_size = seen_.front().second->page_size();
   return {.server = seen != nullptr ? *seen : std::make_shared<ServerInfo>(survey.program.dialect),
           .sandbox = sandbox,
-          .room = survey.room,
+          .room = survey.RoomWith(sandbox),
           .is_new = !survey.record,
           .timeout = settings_.timeout};
 }

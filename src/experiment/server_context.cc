@@ -54,7 +54,7 @@ Context DescribeServer(const ResolvedCase& test, Node& node) {
                      {"tls_cipher", cipher.empty() ? "none" : cipher},
                      {"file_system", folder ? FileSystem(*folder).Type() : "unknown"}};
   if (sandbox) {
-    context["durability"] = kDurabilities.Name(sandbox->durability);
+    context["durability"] = DurabilityNameOf(*sandbox);
     context["server_cpus"] = FormatCpuList(sandbox->cpus);
   }
   if (const CatalogSpec& spec = test.spec; test.needs().use != CatalogUse::kNone) {
@@ -71,6 +71,8 @@ Context DescribeServer(const ResolvedCase& test, Node& node) {
   names.insert(names.end(), kDurabilitySettings.begin(), kDurabilitySettings.end());
   for (const std::string& option : test.asked->sandbox.options)
     if (!HoldsSecret(option)) names.push_back(option.substr(0, option.find('=')));
+  for (const std::string& option : test.asked->sandbox.config_options)
+    names.push_back(option.substr(0, option.find('=')));
   for (const std::string& name : names) {
     if (const auto value = server.settings.Text(name)) context.try_emplace(name, *value);
   }
@@ -94,7 +96,7 @@ Findings ServerFindings(const ResolvedCase& test, const Node& node) {
             {"place", place},
             {"page_size", as::Count(Ratio(server.page_size(), kKiB))}}},
           {kDurabilityInForce,
-           {{"level", sandbox ? kDurabilities.Name(sandbox->durability) + ": " : ""},
+           {{"level", sandbox ? DurabilityNameOf(*sandbox) + ": " : ""},
             {"settings", std::string(Trim(settings))}}}};
 }
 

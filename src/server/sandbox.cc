@@ -170,7 +170,11 @@ std::string Sandbox::ExplainLog() const {
 
 std::string Sandbox::ExplainFailedStart() const {
   const std::string log = ExplainLog();
-  return log + SuggestCauseOfFailedStart(log);
+  const std::string_view of_config = settings_.config_options.empty()
+                                         ? ""
+                                         : "\nIf the cause is a setting of --server-config, "
+                                           "--server-option NAME=VALUE replaces it.";
+  return fmt::format("{}{}{}", log, SuggestCauseOfFailedStart(log), of_config);
 }
 
 }  // namespace mtbench

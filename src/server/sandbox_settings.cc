@@ -10,6 +10,7 @@
 namespace mtbench {
 namespace {
 
+constexpr uint64_t kDefaultRedoBytes = 100 * kMiB;
 constexpr uint64_t kFastRedoBytes = 512 * kMiB;
 
 // Enough for the dictionary and the newest tables, within a quarter of the machine's memory.
@@ -38,11 +39,50 @@ std::vector<std::string> DurabilityOptions(Durability durability, const Dialect&
   return options;
 }
 
-}  // namespace
-
-std::vector<std::string> OptionsOf(const SandboxSettings& settings, const Dialect& dialect) {
+std::vector<std::string> FlagOptions(const SandboxSettings& settings, const Dialect& dialect) {
   std::vector<std::string> options = DurabilityOptions(settings.durability, dialect);
   options.insert(options.end(), settings.options.begin(), settings.options.end());
+  return options;
+}
+
+// Whether a later mention of the setting adds to an earlier one, rather than replacing it.
+bool AddsUp(std::string_view setting) {
+  return setting == "optimizer_switch" || setting == "performance_schema_instrument";
+}
+
+// The full level has no options with which to win: it is the server's defaults.
+bool WeakensDurability(const std::string& option) {
+  const std::string setting = SettingOf(option);
+  if (setting == "innodb_flush_method") return EqualsIgnoreCase(ValueOf(option), "nosync");
+  return SwitchOf(option) != true &&
+         (setting == "innodb_flush_log_at_trx_commit" || setting == "innodb_doublewrite" ||
+          setting == "sync_binlog" || setting == "sync_frm");
+}
+
+}  // namespace
+
+std::string DurabilityNameOf(const SandboxSettings& settings) {
+  return settings.config_decides_durability ? "server-config"
+                                            : kDurabilities.Name(settings.durability);
+}
+
+std::vector<std::string> ConfigOptionsInForce(const SandboxSettings& settings,
+                                              const Dialect& dialect) {
+  const std::vector<std::string> of_flags = FlagOptions(settings, dialect);
+  const bool must_be_full =
+      settings.durability == Durability::kFull && !settings.config_decides_durability;
+  std::vector<std::string> options = settings.config_options;
+  std::erase_if(options, [&](const std::string& option) {
+    const std::string setting = SettingOf(option);
+    return (LastOption(of_flags, setting) && !AddsUp(setting)) ||
+           (must_be_full && WeakensDurability(option));
+  });
+  return options;
+}
+
+std::vector<std::string> OptionsOf(const SandboxSettings& settings, const Dialect& dialect) {
+  std::vector<std::string> options = ConfigOptionsInForce(settings, dialect);
+  for (const std::string& option : FlagOptions(settings, dialect)) options.push_back(option);
   options.push_back(
       fmt::format("innodb_page_size={}", settings.page_size.value_or(kDefaultPageSize)));
   return options;
@@ -55,12 +95,23 @@ std::string DataKindOf(const SandboxSettings& settings, const Dialect& dialect) 
   return Join(parts, "\n");
 }
 
-bool HasBinaryLog(Durability durability, const Dialect& dialect) {
-  return durability == Durability::kFull && dialect.has_binary_log_by_default();
+bool HasBinaryLog(const SandboxSettings& settings, const Dialect& dialect) {
+  const std::optional<std::string> option = LastOption(OptionsOf(settings, dialect), "log_bin");
+  if (!option) return dialect.has_binary_log_by_default();
+  // A value is the name of the log, even OFF.
+  return SwitchOf(option->substr(0, option->find('='))).value();
 }
 
-uint64_t EmptyServerBytes(Durability durability) {
-  return (durability == Durability::kOff ? kFastRedoBytes : 100 * kMiB) + 100 * kMiB;
+uint64_t RedoBytes(const SandboxSettings& settings, const Dialect& dialect) {
+  const std::vector<std::string> options = OptionsOf(settings, dialect);
+  if (const auto capacity = LastNumber(options, "innodb_redo_log_capacity")) return *capacity;
+  const std::optional<uint64_t> each = LastNumber(options, "innodb_log_file_size");
+  if (!each) return kDefaultRedoBytes;
+  return *each * LastNumber(options, "innodb_log_files_in_group").value_or(dialect.redo_files());
+}
+
+uint64_t EmptyServerBytes(const SandboxSettings& settings, const Dialect& dialect) {
+  return RedoBytes(settings, dialect) + 100 * kMiB;
 }
 
 }  // namespace mtbench

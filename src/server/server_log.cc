@@ -36,6 +36,10 @@ std::string ExplainServerLog(const fs::path& log, const std::vector<std::string>
 std::string SuggestCauseOfFailedStart(std::string_view explained_log) {
   if (Contains(explained_log, "my_print_defaults"))
     return "\nMariaDB's installer needs that program; install the package mariadb-client-core.";
+  if (Contains(explained_log, "Different lower_case_table_names")) {
+    return "\nMySQL fixes that setting when the data is made. Give the same --server-config or "
+           "--server-option as then, or choose another folder.";
+  }
   // A profile also denies the log that the server inherits.
   if (Contains(explained_log, "Permission denied") || explained_log == kEmptyLog) {
     return "\nUnless the disk is full, the likely cause is AppArmor or SELinux: Ubuntu's profile "

@@ -38,6 +38,19 @@ std::optional<bool> SwitchOf(std::string_view option) {
   return *on != Spelling(option).negated;
 }
 
+std::optional<std::string> LastOption(const std::vector<std::string>& options,
+                                      std::string_view setting) {
+  const auto last = std::find_if(options.rbegin(), options.rend(), [&](const std::string& option) {
+    return SettingOf(option) == setting;
+  });
+  return last == options.rend() ? std::nullopt : std::optional(*last);
+}
+
+std::optional<uint64_t> LastNumber(const std::vector<std::string>& options,
+                                   std::string_view setting) {
+  return ParseBytes(ValueOf(LastOption(options, setting).value_or("")));
+}
+
 bool IsReservedOption(std::string_view option) {
   constexpr std::array<std::string_view, 17> kReserved = {"datadir",
                                                           "socket",

@@ -24,20 +24,30 @@ struct SandboxSettings {
   std::optional<uint64_t> page_size;
   std::vector<std::string> options;  // NAME=VALUE or NAME, with underscores and without dashes.
   CpuList cpus;
+  std::vector<std::string> config_options{};  // From --server-config, in the same form.
+  bool config_decides_durability = false;     // Whether it was given, and no level was.
 
   bool operator==(const SandboxSettings&) const = default;
 };
 
-// The options that make its durability level, and then the user's own.
+// The name of its level, or "server-config".
+std::string DurabilityNameOf(const SandboxSettings& settings);
+
+// Those of its config options that neither its durability level nor the user's own options replace.
+std::vector<std::string> ConfigOptionsInForce(const SandboxSettings& settings,
+                                              const Dialect& dialect);
+
+// Those, then the options that make its durability level, and then the user's own.
 std::vector<std::string> OptionsOf(const SandboxSettings& settings, const Dialect& dialect);
 
 // Sandboxes with the same kind of data make their tables alike, so one can stand in for the other
 // after a restart.
 std::string DataKindOf(const SandboxSettings& settings, const Dialect& dialect);
 
-bool HasBinaryLog(Durability durability, const Dialect& dialect);
+bool HasBinaryLog(const SandboxSettings& settings, const Dialect& dialect);
+uint64_t RedoBytes(const SandboxSettings& settings, const Dialect& dialect);
 
 // About what a server with no tables takes on disk, mostly for its redo log.
-uint64_t EmptyServerBytes(Durability durability);
+uint64_t EmptyServerBytes(const SandboxSettings& settings, const Dialect& dialect);
 
 }  // namespace mtbench

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mtbench {
 
@@ -14,6 +16,12 @@ std::string_view ValueOf(std::string_view option);
 
 // Whether it turns its setting on or off. Nothing if its value is of another kind.
 std::optional<bool> SwitchOf(std::string_view option);
+
+// The one of `options` that decides a setting, and its value if that is a number or a size.
+std::optional<std::string> LastOption(const std::vector<std::string>& options,
+                                      std::string_view setting);
+std::optional<uint64_t> LastNumber(const std::vector<std::string>& options,
+                                   std::string_view setting);
 
 // Whether it would move a sandbox's files out of its folder, or open it to the network.
 bool IsReservedOption(std::string_view option);
