@@ -158,7 +158,8 @@ class Server:
         return {file.stem for file in (self.folder / "data").glob("mtbench*.ibd")}
 
     def reset(self):
-        self.sql("DO 0", *(f"DROP DATABASE `{name}`" for name in self.schemas()))
+        drops = (f"DROP DATABASE `{name}`" for name in self.schemas())
+        self.sql("SET foreign_key_checks = 0", *drops)
         self.sql("DO 0", *(f"DROP TABLESPACE {name}" for name in self.tablespaces()))
 
 

@@ -1,0 +1,164 @@
+"""A tenant is what the real client makes of the file, and drop takes just that away."""
+
+import pytest
+
+from binary import on
+from tenants import (
+    SHOP,
+    as_the_client_makes,
+    describe,
+    example,
+    names_line,
+    objects,
+    script,
+    tenants,
+)
+
+pytestmark = pytest.mark.sanitized
+
+CLINIC = example("phpmyadmin")
+HELPDESK = example("install")
+
+
+def assert_built_as_by_the_client(server, file):
+    expected = as_the_client_makes(server, file)
+    on(server, "--mode create --tenants 2 --tenant", file)
+    assert server.schemas() == {"mtbench", *tenants(2)}
+    for tenant in tenants(2):
+        assert describe(server, tenant) == expected
+    for view, *_ in expected["views"]:
+        server.sql(f"SELECT * FROM mtbench_1.{view}")
+    on(server, "--mode drop")
+    assert server.schemas() == set()
+
+
+@pytest.mark.parametrize("name", ["dump", "workbench", "install", "awkward"])
+def test_a_tenant_equals_what_the_client_makes(server, name):
+    assert_built_as_by_the_client(server, example(name))
+
+
+@pytest.mark.parametrize("name", ["phpmyadmin", "heidisql", "navicat", "sequence"])
+def test_so_it_does_for_other_tools_and_for_sequences(mariadb, name):
+    assert_built_as_by_the_client(mariadb, example(name))
+
+
+def test_the_example_shop_is_counted_in_tables_and_in_tenants(mariadb):
+    expected = as_the_client_makes(mariadb, SHOP)
+    row = on(mariadb, "--mode create --tenants 3 --tenant", SHOP).row
+    assert row["name"] == "create/tables:75/tenants:3/layout:file/threads:4"
+    assert row["iterations"] == 75
+    assert row["tenants_per_second"] == pytest.approx(row["items_per_second"] / 25)
+    assert describe(mariadb, "mtbench_2") == expected
+    assert mariadb.value("SELECT format_version FROM mtbench.manifest") == 2
+
+
+def test_tables_are_rounded_up_to_whole_tenants(mariadb):
+    assert on(mariadb, "--mode create --tables 4 --tenant", HELPDESK).row["iterations"] == 6
+    assert mariadb.schemas() == {"mtbench", *tenants(2)}
+
+
+def test_without_a_file_a_tenant_is_a_schema_of_built_in_tables(mariadb):
+    on(mariadb, "--mode create --tenants 2 --tables-per-schema 2")
+    assert [objects(mariadb, tenant) for tenant in tenants(2)] == [
+        {"mt_0", "mt_1"},
+        {"mt_2", "mt_3"},
+    ]
+
+
+def test_definers_become_the_current_account_and_events_are_disabled(server):
+    on(server, "--mode create --tenants 1 --tenant", example("dump"))
+    definers = server.sql(
+        """SELECT definer FROM information_schema.views WHERE table_schema = 'mtbench_0'
+           UNION SELECT definer FROM information_schema.triggers WHERE trigger_schema = 'mtbench_0'
+           UNION SELECT definer FROM information_schema.routines WHERE routine_schema = 'mtbench_0'
+           UNION SELECT definer FROM information_schema.events"""
+    )
+    assert definers == [("root@localhost",)]
+    assert server.sql("SELECT status FROM information_schema.events") == [("DISABLED",)]
+
+
+def test_the_file_may_be_a_pipe(mariadb):
+    expected = as_the_client_makes(mariadb, CLINIC)
+    on(mariadb, "--mode create --tenants 2 --tenant /dev/stdin", typed=CLINIC.read_text())
+    assert describe(mariadb, "mtbench_1") == expected
+
+
+def test_the_file_may_come_from_windows(mariadb, tmp_path):
+    expected = as_the_client_makes(mariadb, CLINIC)
+    file = tmp_path / "windows.sql"
+    file.write_bytes(CLINIC.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    on(mariadb, "--mode create --tenants 1 --tenant", file)
+    assert describe(mariadb, "mtbench_0") == expected
+
+
+def test_a_statement_that_the_server_rejects_is_named_by_its_line(server, tmp_path):
+    file = script(
+        tmp_path,
+        "/* Two lines",
+        "   of comment */",
+        "CREATE TABLE good (note VARCHAR(20) DEFAULT 'two",
+        "lines');",
+        "CREATE VIEW seen AS SELECT note FROM good;",
+        "",
+        "ALTER TABLE good ADD KEY (no_such_column);",
+    )
+    message = on(server, "--mode create --tenants 2 --tenant", file, status=3).err
+    assert names_line(message, 7)
+    assert "no_such_column" in message
+    assert server.schemas() == set()
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    ["INSERT INTO t VALUES ('never closed);", "CRATE TABLE u (i INT);"],
+)
+def test_a_script_that_cannot_be_read_is_named_by_its_line(mariadb, tmp_path, mistake):
+    file = script(tmp_path, "CREATE TABLE t (note TEXT);", "", mistake)
+    assert names_line(on(mariadb, "--mode create --tenants 2 --tenant", file, status=2).err, 3)
+    assert mariadb.schemas() == set()
+
+
+def test_a_full_data_dump_is_too_large_but_a_long_script_is_not(mariadb, tmp_path):
+    table, mebibyte = "CREATE TABLE t (note LONGTEXT);", "x" * (1 << 20)
+    create = "--mode create --tenants 1 --tenant"
+    dump = script(tmp_path, table, *[f"INSERT INTO t VALUES ('{mebibyte}');"] * 16)
+    assert "--no-data" in on(mariadb, create, dump, status=2).err
+    assert mariadb.schemas() == set()
+    on(mariadb, create, script(tmp_path, *[f"-- {mebibyte}"] * 15, table))
+    assert objects(mariadb, "mtbench_0") == {"t"}
+
+
+def test_resuming_extending_and_dropping_need_no_file(server):
+    expected = as_the_client_makes(server, HELPDESK)
+    on(server, "--mode create --tenants 2 --tenant", HELPDESK)
+    server.sql("DROP DATABASE mtbench_1")
+    row = on(server, "--mode create").row
+    assert (row["iterations"], row["tables_existing"]) == (3, 3)
+    row = on(server, "--mode create --tenants 3").row
+    assert (row["iterations"], row["tables_existing"]) == (3, 6)
+    assert [describe(server, tenant) for tenant in tenants(3)] == [expected] * 3
+    assert on(server, "--mode drop").row["iterations"] == 9
+    assert server.schemas() == set()
+
+
+def test_a_catalog_takes_its_own_file_again_and_no_other(mariadb):
+    on(mariadb, "--mode create --tenants 1 --tenant", HELPDESK)
+    on(mariadb, "--mode create --tenants 2 --tenant", HELPDESK)
+    on(mariadb, "--mode create --tenants 3 --force --tenant", CLINIC, status=3)
+    assert mariadb.schemas() == {"mtbench", *tenants(2)}
+    assert describe(mariadb, "mtbench_1") == describe(mariadb, "mtbench_0")
+
+
+@pytest.mark.parametrize("by", ["table", "schema"])
+def test_drop_takes_our_views_and_routines_and_spares_a_strangers(mariadb, by):
+    on(mariadb, "--mode create --tenants 3 --tenant", HELPDESK)
+    mariadb.sql(
+        "CREATE TABLE mtbench_0.notes (i INT)",
+        "CREATE VIEW mtbench_0.answer AS SELECT 42",
+        "CREATE PROCEDURE mtbench_1.weight() DO 1",  # Ours of that name is a function.
+    )
+    assert on(mariadb, "--mode drop --force --drop-by", by).row["iterations"] == 9
+    assert mariadb.schemas() == set(tenants(2))
+    assert objects(mariadb, "mtbench_0") == {"notes", "answer"}
+    assert objects(mariadb, "mtbench_1") == {"weight"}
+    assert [kind for _, kind, *_ in describe(mariadb, "mtbench_1")["routines"]] == ["PROCEDURE"]
