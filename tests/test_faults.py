@@ -8,6 +8,7 @@ import pytest
 from binary import on, start
 from proxy import Proxy, as_if_remote, error_packet
 from servers import FLAVORS, Server, catalog_of, wait_until
+from tenants import describe, example, objects, tenants
 
 LONG_CREATE = (
     "--mode create --tables 50k --tables-per-schema 10k --layout system --allow-set-global"
@@ -135,10 +136,14 @@ def test_a_disk_that_really_fills(small_disk):
 
 @pytest.mark.parametrize("flavor", FLAVORS)
 def test_soak(flavor):
-    """Kills mtbench or its server at random moments. MTBENCH_SOAK_KILLS makes it longer."""
+    """Kills mtbench or its server at random moments. MTBENCH_SOAK_KILLS makes it longer.
+
+    Built-in tables take turns with a tenant that has foreign keys, views, triggers and rows.
+    """
     rng = random.Random(1)
     layout = "general" if flavor == "mysql" else "file"
-    create = f"--mode create --tables 60 --tables-per-schema 10 --layout {layout}"
+    create = f"--mode create --layout {layout}"
+    helpdesk = ["--tenant", example("install"), "--tenant-rows", "5"]
     strangers = {
         "TABLE {}.mine (i INT) SELECT 7 i": "SELECT i FROM {}.mine",
         "VIEW {}.seen AS SELECT 7": "SELECT * FROM {}.seen",
@@ -151,7 +156,7 @@ def test_soak(flavor):
         server.sql(*(f"CREATE {what.format(schema)}" for schema, what in zip(schemas, strangers)))
         return [check.format(schema) for schema, check in zip(schemas, strangers.values())]
 
-    def interrupt_then_finish(flags):
+    def interrupt_then_finish(*flags, within):
         def changes():
             counters = server.sql(
                 "SHOW GLOBAL STATUS WHERE variable_name "
@@ -159,8 +164,8 @@ def test_soak(flavor):
             )
             return sum(int(count) for _, count in counters)
 
-        moment = changes() + rng.randrange(1, 30 if "schema" in flags.split() else 80)
-        running = on(server, flags, run=start)
+        moment = changes() + rng.randrange(1, within)
+        running = on(server, *flags, run=start)
         while running.process.poll() is None and changes() < moment:
             time.sleep(rng.random() / 500)
         if rng.random() < 0.5:
@@ -169,22 +174,38 @@ def test_soak(flavor):
             server.kill()
             server.start()
         hits.append(running.finish(None).status != 0)
-        return on(server, flags, status=None)
+        return on(server, *flags, status=None)
+
+    def build_tables():
+        last = interrupt_then_finish(create, "--tables 60 --tables-per-schema 10", within=80)
+        assert last.status == 0, last.err
+        assert server.tables() == catalog_of(60, 10)
+
+    def build_tenants():
+        last = interrupt_then_finish(create, helpdesk, "--tenants 6", within=110)
+        assert last.status == 0, last.err
+        assert server.schemas() == {*look_alikes, "mtbench", *tenants(6)}
+        for tenant in tenants(6):
+            assert describe(server, tenant) == undisturbed
 
     with Server(flavor) as server:
         look_alikes = ["mtbench_01", "mtbench_0_old", "mtbenchx1"]
         server.sql(*(f"CREATE DATABASE {name}" for name in look_alikes))
         outside = plant(look_alikes)
-        for _ in range(int(os.environ.get("MTBENCH_SOAK_KILLS", "4")) // 2):
-            assert interrupt_then_finish(create).status == 0
-            assert server.tables() == catalog_of(60, 10)
+        on(server, create, helpdesk, "--tenants 1")
+        undisturbed = describe(server, "mtbench_0")
+        on(server, "--mode drop")
+        for turn in range(int(os.environ.get("MTBENCH_SOAK_KILLS", "4")) // 2):
+            (build_tenants if turn % 2 else build_tables)()
             inhabited = [f"mtbench_{n}" for n in rng.sample(range(6), 3)]
             inside = plant(inhabited)
-            last = interrupt_then_finish("--mode drop --drop-by " + rng.choice(["table", "schema"]))
+            by, statements = rng.choice([("table", 80), ("schema", 30)])
+            last = interrupt_then_finish("--mode drop --drop-by", by, within=statements)
             # If the first run got to its end, only the strangers' schemas are left.
             assert last.status == 0 or "no manifest" in last.err, last.err
             assert server.tables() == server.tablespaces() == set()
             assert server.schemas() == {*look_alikes, *inhabited}
+            assert [objects(server, name) for name in inhabited] == [{"mine"}, {"seen"}, {"f"}]
             assert [server.value(check) for check in outside + inside] == [7] * 6
             server.sql(*(f"DROP DATABASE {name}" for name in inhabited))
     print(f"{sum(hits)} of {len(hits)} kills ended a run")
