@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <map>
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
@@ -16,7 +17,12 @@
 namespace mtbench {
 namespace {
 
-constexpr size_t kMaxUserTextBytes = kMiB;
+std::optional<std::string> ReadEvenAgain(const fs::path& path, size_t limit) {
+  static std::map<fs::path, std::optional<std::string>> pipes;
+  if (pipes.contains(path)) return pipes[path];
+  std::error_code ignored;
+  return fs::is_fifo(path, ignored) ? pipes[path] = ReadFile(path, limit) : ReadFile(path, limit);
+}
 
 // Windows PowerShell saves redirected output this way.
 std::optional<std::string> FromUtf16(std::string bytes) {
@@ -90,12 +96,12 @@ std::optional<std::string> ReadFile(const fs::path& path, size_t limit) {
   return content;
 }
 
-std::string ReadUserText(const fs::path& path, std::string_view what) {
-  std::optional<std::string> text = ReadFile(path, kMaxUserTextBytes + 1);
+std::string ReadUserText(const fs::path& path, std::string_view what, SizeLimit limit) {
+  std::optional<std::string> text = ReadEvenAgain(path, limit.mebibytes * kMiB + 1);
   if (!text) throw UsageError("cannot read the {} {}: {}", what, path.string(), ErrnoText());
-  if (text->size() > kMaxUserTextBytes) {
-    throw UsageError("the {} {} is over the limit of 1 MiB; cut it down to what mtbench needs",
-                     what, path.string());
+  if (text->size() > limit.mebibytes * kMiB) {
+    throw UsageError("the {} {} is over the limit of {} MiB; {}", what, path.string(),
+                     limit.mebibytes, limit.remedy);
   }
   if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF")) text = FromUtf16(*text);
   if (!text || text->find('\0') != std::string::npos) {

@@ -14,7 +14,9 @@ namespace {
 void AwaitStrayDdl(Connection& connection, const std::string& prefix) {
   const std::string sql = fmt::format(
       "SELECT id FROM information_schema.processlist WHERE info RLIKE "
-      "'^(CREATE|DROP|ALTER|TRUNCATE) [A-Z ]+ (`{0}`|{0}_[0-9]+([. ]|$))'",
+      "'^(CREATE|DROP|ALTER|TRUNCATE) [A-Z ]+ (`{0}`|{0}_([0-9]+|mtbench_draft)([.@ ]|$))' OR "
+      "(info RLIKE '^(CREATE|DROP|ALTER|RENAME|COMMIT)' AND db RLIKE "
+      "'^{0}_([0-9]+|mtbench_draft)$')",
       prefix);
   const auto deadline = Clock::now() + connection.endpoint().timeout;
   while (const auto session = connection.Value(sql)) {
@@ -32,7 +34,7 @@ void AwaitStrayDdl(Connection& connection, const std::string& prefix) {
 
 Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix)
     : connection_(connection),
-      dialect_(server.dialect),
+      server_(server),
       read_only_(server.settings.IsOn("read_only")),
       prefix_(prefix),
       manifest_(connection, prefix) {
@@ -41,6 +43,7 @@ Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::st
   stored_ = manifest_.Read();
   if (stored_ && Census::IsKeptFor(*stored_)) census_ = Census::Read(connection_, manifest_);
   if (census_ && census_->tables != stored_->tables) census_.reset();
+  if (stored_) rows_ = RowRecord::Read(connection_, manifest_);
 }
 
 void Catalog::Lock() {
@@ -55,8 +58,9 @@ void Catalog::Lock() {
 
 const Inventory& Catalog::inventory() {
   if (!inventory_)
-    inventory_ = stored_ ? TakeInventory(connection_, dialect_, *stored_, Listing::kNamesAndTypes)
-                         : Inventory{};
+    inventory_ =
+        stored_ ? TakeInventory(connection_, server_.dialect, *stored_, Listing::kNamesAndTypes)
+                : Inventory{};
   return *inventory_;
 }
 
@@ -71,8 +75,8 @@ void Catalog::BeginChange() {
 }
 
 void Catalog::TrustCensus() {
-  if (inventory_ || !census_) return;
-  Inventory listed = ListContainers(connection_, dialect_, stored_.value());
+  if (inventory_ || !census_ || !Census::IsSlowToList(stored_.value())) return;
+  Inventory listed = ListContainers(connection_, server_.dialect, stored_.value());
   if (listed.schemas.size() != stored_->schemas()) return;
   listed.tables = IndexSet::FirstOf(stored_->tables);
   inventory_ = std::move(listed);
@@ -107,6 +111,35 @@ void Catalog::ForgetSeeds() {
   if (!read_only_) census_->Write(connection_, manifest_);
 }
 
+void Catalog::NoteRows(const RowRecord& rows) {
+  if (std::exchange(rows_, rows) != rows) rows.Write(connection_, manifest_);
+}
+
+void Catalog::ForgetRowsFrom(uint64_t table) {
+  RowRecord rows = rows_;
+  rows.tables = std::min(rows.tables, table);
+  NoteRows(rows);
+}
+
+std::vector<Migration> Catalog::Migrations() {
+  return stored_ && stored_->has_tenants() ? manifest_.Migrations() : std::vector<Migration>();
+}
+
+void Catalog::BeginMigration(const Migration& migration) {
+  const std::vector<SchemaObject>& added = migration.added;
+  for (uint64_t tenant = 0; tenant < stored_.value().schemas() && !added.empty(); ++tenant) {
+    ThrowIfInterrupted();
+    const std::vector<SchemaObject> there = ListObjects(connection_, stored_->SchemaName(tenant));
+    const auto taken = std::find_first_of(there.begin(), there.end(), added.begin(), added.end());
+    if (taken != there.end()) {
+      throw Refusal(
+          "the migration makes {}.{}, which exists and is not mtbench's; give it another name",
+          stored_->SchemaName(tenant), taken->name);
+    }
+  }
+  manifest_.Add(migration);
+}
+
 void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
   const uint64_t own_tables = stored_ ? stored_->tables : 0;
   const uint64_t own_schemas = stored_ ? stored_->schemas() : 0;
@@ -117,11 +150,17 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
         "{} '{}' exists, and no manifest says that it is mtbench's; choose another --prefix", kind,
         name);
   };
-  const Inventory names = ListContainers(connection_, dialect_, spec);
+  const Inventory names = ListContainers(connection_, server_.dialect, spec);
   if (const auto taken = names.schemas.NextFrom(own_schemas))
     refuse("schema", spec.SchemaName(*taken));
   if (const auto taken = names.tablespaces.NextFrom(own_schemas))
     refuse("tablespace", spec.SchemaName(*taken));
+
+  if (spec.accounts) {
+    for (const auto& row : connection_.Rows("SELECT user FROM mysql.user WHERE host='localhost'")) {
+      if (spec.SchemaNumber(row[0]) >= own_schemas) refuse("account", row[0]);
+    }
+  }
 
   // The last schema is ours, but the names in it that are about to become ours may be taken.
   if (own_schemas == 0 || !names.schemas.Contains(own_schemas - 1)) return;
@@ -150,15 +189,18 @@ void Catalog::RefuseUnlessRepeatable(std::string_view change) {
 }
 
 void Catalog::ChooseLayout(const CatalogSpec& spec, GlobalChanges& globals) {
-  if (spec.is_innodb() && !dialect_.obeys_tablespace_clause()) {
+  if (spec.is_innodb() && !server_.dialect.obeys_tablespace_clause()) {
     globals.Set("innodb_file_per_table", spec.layout == Layout::kFile ? 1 : 0);
   }
 }
 
 void Catalog::Claim(const CatalogSpec& spec, GlobalChanges& globals) {
   ChooseLayout(spec, globals);
-  manifest_.CreateSchema();
   try {
+    // A tenant's script has been tried already, but with a file for each table.
+    if (spec.has_tenants() && !stored_ && spec.layout != Layout::kFile)
+      UseWorkbench(std::nullopt, [&](const Workbench& bench) { MakeTrialTenant(bench, spec); });
+    manifest_.CreateSchema();
     TryOut(spec);
   } catch (const Error& error) {
     if (!stored_) manifest_.Remove();
@@ -174,6 +216,10 @@ void Catalog::Claim(const CatalogSpec& spec, GlobalChanges& globals) {
 }
 
 void Catalog::TryOut(CatalogSpec spec) {
+  if (spec.has_tenants()) {
+    if (!spec.is_innodb()) return;
+    spec = CatalogRequest{.prefix = prefix_}.ForNewCatalog(1, spec.layout);
+  }
   // No general tablespace exists yet. The system tablespace has the same limits.
   if (spec.layout == Layout::kGeneral) spec.layout = Layout::kSystem;
   const std::string probe = manifest_.Qualified(Manifest::kProbeTable);
@@ -181,8 +227,8 @@ void Catalog::TryOut(CatalogSpec spec) {
     return ReplaceAll(spec.Template(sql).For(0), spec.FullName(0), probe);
   };
   connection_.Execute("DROP TABLE IF EXISTS " + probe);
-  connection_.Execute(for_probe(CreateTableSql(spec, dialect_)));
-  CheckPlacement(connection_, dialect_, spec, prefix_, Manifest::kProbeTable);
+  connection_.Execute(for_probe(CreateTableSql(spec, server_)));
+  CheckPlacement(connection_, server_.dialect, spec, prefix_, Manifest::kProbeTable);
   if (const auto trigger = TriggerSqlOf(spec.shape)) connection_.Execute(for_probe(*trigger));
   connection_.Execute("DROP TABLE " + probe);
 }
@@ -200,7 +246,7 @@ std::string Catalog::ProvideLoneTable() {
 
 LayoutEvidence Catalog::VerifyComplete(const CatalogSpec& spec, Listing listing) {
   Forget();
-  inventory_ = TakeInventory(connection_, dialect_, stored_.value(), listing);
+  inventory_ = TakeInventory(connection_, server_.dialect, stored_.value(), listing);
   const IndexSet missing = inventory().tables.MissingBelow(spec.tables);
   if (const auto first = missing.NextFrom(0)) {
     throw Failure(
@@ -208,12 +254,13 @@ LayoutEvidence Catalog::VerifyComplete(const CatalogSpec& spec, Listing listing)
         "given their names to views?",
         FormatCount(missing.size()), spec.FullName(*first));
   }
-  return CheckPlacementOfAll(connection_, dialect_, spec);
+  return CheckPlacementOfAll(connection_, server_.dialect, spec);
 }
 
 bool Catalog::Release() {
   stored_.reset();
   census_.reset();
+  rows_ = {};
   Forget();
   return manifest_.Remove();
 }

@@ -1,20 +1,22 @@
 #include "mtbench/catalog/census.h"
 
+#include "catalog/number_row.h"
+
 namespace mtbench {
+namespace {
+
+NumberRow CensusOf(Connection& connection, const Manifest& manifest) {
+  return {connection,
+          manifest.Qualified(Manifest::kCensusTable),
+          {"table_count", "seeded_spread", "seeded_packed"}};
+}
+
+}  // namespace
 
 std::optional<Census> Census::Read(Connection& connection, const Manifest& manifest) {
-  const std::string sql = "SELECT table_count, seeded_spread, seeded_packed FROM " +
-                          manifest.Qualified(Manifest::kCensusTable);
-  std::optional<Census> census;
-  try {
-    connection.ForEachRow(sql, [&](Connection::Row row) {
-      const auto number = [&](size_t cell) { return ParseNumber<uint64_t>(row[cell]).value_or(0); };
-      census = Census{number(0), number(1), number(2)};
-    });
-  } catch (const ServerError& error) {
-    if (error.kind() == ErrorKind::kConnectionLost) throw;
-  }
-  return census;
+  const std::vector<uint64_t> numbers = CensusOf(connection, manifest).Read();
+  if (numbers.empty()) return std::nullopt;
+  return Census{numbers[0], numbers[1], numbers[2]};
 }
 
 void Census::Erase(Connection& connection, const Manifest& manifest) {
@@ -22,16 +24,7 @@ void Census::Erase(Connection& connection, const Manifest& manifest) {
 }
 
 bool Census::Write(Connection& connection, const Manifest& manifest) const {
-  const std::string table = manifest.Qualified(Manifest::kCensusTable);
-  const std::string values =
-      fmt::format("table_count={}, seeded_spread={}, seeded_packed={}", tables, spread, packed);
-  connection.Send(
-      fmt::format("CREATE TABLE IF NOT EXISTS {} (id INT PRIMARY KEY, table_count BIGINT NOT NULL, "
-                  "seeded_spread BIGINT NOT NULL, seeded_packed BIGINT NOT NULL) ENGINE=InnoDB",
-                  table));
-  const std::string store =
-      fmt::format("INSERT INTO {0} SET id=1, {1} ON DUPLICATE KEY UPDATE {1}", table, values);
-  return connection.Send(store).error == 0;
+  return CensusOf(connection, manifest).Write({tables, spread, packed});
 }
 
 }  // namespace mtbench

@@ -17,12 +17,38 @@ std::string_view TablespaceClause(Layout layout) {
 
 }  // namespace
 
-std::string CreateTableSql(const CatalogSpec& spec, const Dialect& dialect) {
-  std::string sql =
-      "CREATE TABLE {schema}.{table} " + spec.shape.columns + " ENGINE=" + spec.engine;
-  if (spec.is_innodb() && dialect.obeys_tablespace_clause()) sql += TablespaceClause(spec.layout);
-  if (!spec.shape.options.empty()) sql += " " + spec.shape.options;
+std::string CreateSchemaSql(const CatalogSpec& spec) {
+  // For mtbench's own shapes it is fixed, so that no server's default changes the size of a row.
+  const std::string options = spec.design ? spec.design->schema_options : "CHARACTER SET utf8mb4";
+  return std::string(Trim("CREATE DATABASE {schema} " + options));
+}
+
+std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server, uint64_t place) {
+  const Shape shape = spec.ShapeAt(place);
+  const std::string engine = spec.EngineAt(place);
+  std::string sql = fmt::format("CREATE TABLE {{schema}}.{} {} ENGINE={}",
+                                spec.TableInTemplate(place), shape.columns, engine);
+  // The clause stays in a table's definition, so a user's table gets it only where it matters.
+  const bool goes_without = spec.design && spec.layout == Layout::kFile &&
+                            server.settings.Text("innodb_file_per_table") != "OFF";
+  if (EqualsIgnoreCase(engine, kInnoDb) && server.dialect.obeys_tablespace_clause() &&
+      !goes_without)
+    sql += TablespaceClause(spec.layout);
+  if (!shape.options.empty()) sql += " " + shape.options;
   return sql;
+}
+
+std::vector<std::string> CreateAccountSql(const CatalogSpec& spec, const ServerInfo& server) {
+  if (!spec.accounts) return {};
+  const std::string_view underscore = server.settings.IsOn("partial_revokes") ? "_" : "\\_";
+  return {"CREATE USER IF NOT EXISTS {schema}@localhost",
+          fmt::format("GRANT ALL ON `{}{{value}}`.* TO {{schema}}@localhost",
+                      ReplaceAll(spec.prefix + "_", "_", underscore))};
+}
+
+std::string DropObjectSql(const SchemaObject& object) {
+  return fmt::format("DROP {} IF EXISTS {{schema}}.{}", kObjectKinds.Name(object.kind),
+                     EscapeTemplate(QuoteName(object.name)));
 }
 
 std::string DropTablespaceSql(const Dialect& dialect) {

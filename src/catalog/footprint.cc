@@ -15,14 +15,14 @@ uint64_t WholeBlocks(uint64_t bytes) { return (bytes + kBlock - 1) / kBlock * kB
 
 // The pages of the table itself. The figures are those of empty tables on MySQL 5.7 to 9 and
 // MariaDB 10.11, and tests/test_capacity.py holds them to it.
-uint64_t InnoDbBytes(const CatalogSpec& spec, const Storage& storage) {
-  const uint64_t trees = spec.shape.trees;
+uint64_t InnoDbBytes(const CatalogSpec& spec, const Shape& shape, const Storage& storage) {
+  const uint64_t trees = shape.trees;
   switch (spec.layout) {
     case Layout::kFile:
       // Header pages and spare ones around the root of each tree; small pages come with more of
       // them.
       return trees * storage.page_size +
-             spec.shape.partitions * std::max(6 * storage.page_size, 64 * kKiB);
+             shape.partitions * std::max(6 * storage.page_size, 64 * kKiB);
     case Layout::kGeneral:
       // A small tablespace grows in steps of several extents, whatever the page size.
       return trees * storage.page_size * 3 / 2 +
@@ -34,10 +34,19 @@ uint64_t InnoDbBytes(const CatalogSpec& spec, const Storage& storage) {
   return 0;
 }
 
-}  // namespace
+// Generated rows are short. Pages are half empty at worst, and a file that holds more than a few
+// grows by 4 MiB at a time.
+uint64_t RowBytes(const CatalogSpec& spec, const Shape& shape, const Storage& storage) {
+  const auto columns =
+      static_cast<uint64_t>(std::count(shape.columns.begin(), shape.columns.end(), ',') + 1);
+  const uint64_t bytes = spec.rows * (48 * columns + 64 * shape.trees / shape.partitions);
+  const bool takes_steps = spec.layout == Layout::kFile && bytes > 512 * kKiB;
+  return bytes * (storage.binary_log ? 3 : 2) / 2 + (takes_steps ? 8 * kMiB : 0);
+}
 
-DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Storage& storage) {
-  const uint64_t text = spec.shape.columns.size() + spec.shape.options.size();
+DiskSpace EmptyTable(const CatalogSpec& spec, uint64_t place, const Storage& storage) {
+  const Shape shape = spec.ShapeAt(place);
+  const uint64_t text = shape.columns.size() + shape.options.size();
   DiskSpace each;
   if (storage.dialect.has_data_dictionary()) {
     each.bytes =
@@ -47,20 +56,60 @@ DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Stor
     each.inodes = 1;
   }
   if (storage.binary_log) each.bytes += 512 + text;
-  if (spec.is_innodb()) {
-    each.bytes += InnoDbBytes(spec, storage);
-    each.inodes += spec.layout == Layout::kFile ? spec.shape.partitions : 0;
+  if (EqualsIgnoreCase(spec.EngineAt(place), kInnoDb)) {
+    each.bytes += InnoDbBytes(spec, shape, storage);
+    each.inodes += spec.layout == Layout::kFile ? shape.partitions : 0;
   } else {
-    each.bytes += 5 * kBlock * spec.shape.partitions;
-    each.inodes += 3 * spec.shape.partitions;
+    each.bytes += 5 * kBlock * shape.partitions;
+    each.inodes += 3 * shape.partitions;
   }
+  return each;
+}
+
+// What is in a tenant besides its empty tables.
+DiskSpace OwnContents(const SchemaTemplate& design, const Storage& storage) {
+  DiskSpace space{.inodes = 2 * design.others.size()};
+  for (const TemplateObject& other : design.others)
+    space.bytes += 4 * kBlock + 8 * other.sql.back().size();
+  for (const TemplateTable& table : design.tables) {
+    for (const std::string& insert : table.rows)
+      space.bytes +=
+          insert.size() * (2 * table.trees / table.partitions + (storage.binary_log ? 2 : 1));
+  }
+  return space;
+}
+
+// Of one tenant; or of one table, where all are alike.
+DiskSpace OneCopy(const CatalogSpec& spec, const Storage& storage) {
+  DiskSpace copy = spec.has_tenants() ? OwnContents(*spec.design, storage) : DiskSpace();
+  uint64_t row_bytes = 0;
+  for (uint64_t place = 0; place < (spec.has_tenants() ? spec.tables_per_schema : 1); ++place) {
+    const DiskSpace table = EmptyTable(spec, place, storage);
+    copy = {copy.bytes + table.bytes, copy.inodes + table.inodes};
+    row_bytes += RowBytes(spec, spec.ShapeAt(place), storage);
+  }
+  // The trial copy had a file for each table.
+  if (spec.design && spec.layout == Layout::kFile)
+    copy.bytes = std::max(copy.bytes, spec.design->disk_bytes);
+  copy.bytes += row_bytes;
+  return copy;
+}
+
+}  // namespace
+
+DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Storage& storage) {
+  const DiskSpace each = OneCopy(spec, storage);
   const uint64_t schemas = (tables + spec.tables_per_schema - 1) / spec.tables_per_schema;
   // Shared tablespaces grow in steps of up to 64 MiB. MySQL 8's two undo files do too, when purge
   // lags.
   const uint64_t step = (storage.dialect.has_data_dictionary() ? 192 : 64) * kMiB;
   const uint64_t steps = tables == 0 ? 0 : step;
-  return {.bytes = tables * each.bytes + schemas * 2 * kBlock + steps,
-          .inodes = tables * each.inodes + schemas * 2};
+  const uint64_t copies = spec.has_tenants() ? schemas : tables;
+  constexpr uint64_t kBeyondAnyDisk = uint64_t{1} << 62U;
+  const uint64_t bytes =
+      copies > kBeyondAnyDisk / each.bytes ? kBeyondAnyDisk : copies * each.bytes;
+  return {.bytes = bytes + schemas * 2 * kBlock + steps,
+          .inodes = copies * each.inodes + schemas * 2};
 }
 
 std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t tables,
@@ -81,7 +130,12 @@ std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t 
   }
   uint64_t fitting = tables;
   while (!usable.Holds(EstimateFootprint(spec, fitting, storage))) fitting = fitting * 9 / 10;
-  if (fitting > 0) options.push_back(fmt::format("--tables {}", spec.tables - tables + fitting));
+  const uint64_t total = spec.tables - tables + fitting;
+  if (fitting > 0) {
+    options.push_back(spec.has_tenants() ? fmt::format("--tenants {}", spec.SchemaOf(total - 1) + 1)
+                                         : fmt::format("--tables {}", total));
+  }
+  if (spec.rows > 0) options.emplace_back("fewer --tenant-rows");
   options.emplace_back("a larger disk");
 
   const bool bytes = need.bytes > usable.bytes;

@@ -68,23 +68,35 @@ SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64
     if (table && row.back() != "VIEW" && row.back() != "SEQUENCE") {
       seen[*table - first] = true;
     } else {
-      content.has_other_tables = true;
+      content.others.push_back(
+          {kObjectKinds.Find(row.size() > 1 ? row[1] : "").value_or(ObjectKind::kTable),
+           std::string(row[0])});
     }
   });
   content.own_tables = Sorted(seen, first);
   return content;
 }
 
-bool MayHoldPrograms(Connection& connection, std::string_view schema) {
+bool MayHoldPrograms(Connection& connection, std::string_view schema,
+                     const std::vector<SchemaObject>& own) {
   // information_schema is silent about what it hides. These two statements are denied instead.
   constexpr unsigned kNoSuchProcedure = 1305;
   const std::string call = fmt::format("CALL {}.mtbench_no_such_procedure()", QuoteName(schema));
+  bool has_others = false;
+  const auto look_at = [&](ObjectKind kind, std::string_view name) {
+    const SchemaObject object{kind, std::string(name)};
+    has_others = has_others || std::count(own.begin(), own.end(), object) == 0;
+  };
   try {
-    if (connection.Value("SELECT 1 FROM information_schema.routines WHERE routine_schema=" +
-                         QuoteText(schema)) ||
-        connection.Value("SHOW EVENTS FROM " + QuoteName(schema))) {
-      return true;
-    }
+    connection.ForEachRow(
+        "SELECT routine_type, routine_name FROM information_schema.routines WHERE routine_schema=" +
+            QuoteText(schema),
+        [&](Connection::Row row) {
+          look_at(kObjectKinds.Find(row[0]).value_or(ObjectKind::kSchema), row[1]);
+        });
+    connection.ForEachRow("SHOW EVENTS FROM " + QuoteName(schema),
+                          [&](Connection::Row row) { look_at(ObjectKind::kEvent, row[1]); });
+    if (has_others) return true;
     connection.Execute(call);
   } catch (const ServerError& error) {
     if (error.code() == kNoSuchProcedure) return false;

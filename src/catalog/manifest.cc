@@ -1,6 +1,9 @@
 #include "mtbench/catalog/manifest.h"
 
 #include "mtbench/catalog/inventory.h"
+#include "mtbench/catalog/row_record.h"
+
+#include "catalog/documents.h"
 
 namespace mtbench {
 namespace {
@@ -8,6 +11,9 @@ namespace {
 // No statement makes a schema and a table at once. So the schema is born with the collation for
 // classical Latin, which tells one that a killed run left empty from somebody's own.
 constexpr std::string_view kMark = "utf8mb4_roman_ci";
+
+constexpr std::string_view kDocumentsTable = "mtbench_documents";
+constexpr std::string_view kDraftMarkTable = "mtbench_has_draft";
 
 constexpr std::string_view kColumns =
     "table_count, tables_per_schema, layout, engine, shape, shape_columns, shape_options, "
@@ -33,14 +39,32 @@ std::optional<CatalogSpec> Manifest::Read() {
         "another --prefix",
         prefix_);
   }
-  if (*version != std::to_string(kFormatVersion)) {
+  if (version != "1" && version != "2") {
     throw Refusal(
-        "the manifest of catalog '{}' has format version {}, and this mtbench reads version "
-        "{}; use the release that made it",
-        prefix_, *version, kFormatVersion);
+        "the manifest of catalog '{}' has format version {}, and this mtbench reads versions 1 "
+        "and 2; use the release that made it",
+        prefix_, *version);
   }
-  return Parse(
+  CatalogSpec spec = Parse(
       connection_.Rows(fmt::format("SELECT {} FROM {}", kColumns, Qualified("manifest"))).at(0));
+  if (version == "2") ReadDocuments(spec);
+  spec.rows = RowRecord::Read(connection_, *this).wanted;
+  return spec;
+}
+
+void Manifest::ReadDocuments(CatalogSpec& spec) {
+  Documents documents(connection_, Qualified(kDocumentsTable));
+  spec.accounts = !documents.Read("accounts").empty();
+  for (const auto& [name, json] : documents.Read("template")) {
+    std::optional<SchemaTemplate> design = SchemaTemplate::FromJson(json);
+    if (!design) throw Damage();
+    spec.design = std::make_shared<SchemaTemplate>(std::move(*design));
+  }
+  if (spec.has_tenants() != (spec.shape.name == kTenantShape) ||
+      (spec.has_tenants() && (spec.design->tables.size() != spec.tables_per_schema ||
+                              spec.tables % spec.tables_per_schema != 0))) {
+    throw Damage();
+  }
 }
 
 void Manifest::CreateSchema() {
@@ -51,6 +75,13 @@ void Manifest::CreateSchema() {
 
 void Manifest::Write(const CatalogSpec& spec) {
   schema_is_new_ = false;
+  const bool has_documents = spec.design || spec.accounts;
+  if (has_documents) {
+    Documents documents(connection_, Qualified(kDocumentsTable));
+    documents.CreateEmpty();
+    if (spec.design) documents.Add("template", spec.design->ToJson());
+    if (spec.accounts) documents.Add("accounts", "true");
+  }
   connection_.Execute(fmt::format(
       "CREATE TABLE IF NOT EXISTS {} (format_version INT NOT NULL PRIMARY KEY, "
       "table_count BIGINT NOT NULL, tables_per_schema BIGINT NOT NULL, "
@@ -61,7 +92,7 @@ void Manifest::Write(const CatalogSpec& spec) {
       Qualified("manifest")));
   connection_.Execute(fmt::format(
       "INSERT INTO {} (format_version, {}) VALUES ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {})",
-      Qualified("manifest"), kColumns, kFormatVersion, spec.tables, spec.tables_per_schema,
+      Qualified("manifest"), kColumns, has_documents ? 2 : 1, spec.tables, spec.tables_per_schema,
       QuoteText(kLayouts.Name(spec.layout)), QuoteText(spec.engine), QuoteText(spec.shape.name),
       QuoteText(spec.shape.columns), QuoteText(spec.shape.options), spec.shape.trees,
       spec.shape.partitions, spec.shape.has_primary_key));
@@ -71,11 +102,50 @@ void Manifest::Resize(uint64_t tables) {
   connection_.Execute(fmt::format("UPDATE {} SET table_count={}", Qualified("manifest"), tables));
 }
 
+std::vector<Migration> Manifest::Migrations() {
+  std::vector<Migration> migrations;
+  for (const auto& [name, json] :
+       Documents(connection_, Qualified(kDocumentsTable)).Read("migration")) {
+    const std::optional<Migration> migration = Migration::FromJson(json);
+    if (!migration) throw Damage();
+    migrations.push_back(*migration);
+  }
+  return migrations;
+}
+
+void Manifest::Add(const Migration& migration) {
+  Documents(connection_, Qualified(kDocumentsTable))
+      .Add(fmt::format("migration {:06}", Migrations().size()), migration.ToJson());
+}
+
+void Manifest::OpenDraft() {
+  RemoveDraft();
+  const std::string draft = CatalogSpec{prefix_}.DraftName();
+  if (connection_.Value("SELECT 1 FROM information_schema.schemata WHERE schema_name=" +
+                        QuoteText(draft))) {
+    throw Refusal(
+        "schema '{}' exists, and no manifest says that it is mtbench's; choose another --prefix",
+        draft);
+  }
+  connection_.Execute(
+      fmt::format("CREATE TABLE {} (id INT PRIMARY KEY)", Qualified(kDraftMarkTable)));
+  connection_.Execute("CREATE DATABASE " + draft);
+}
+
+void Manifest::RemoveDraft() {
+  if (connection_.Send("SELECT id FROM " + Qualified(kDraftMarkTable)).error != 0) return;
+  connection_.Execute("DROP DATABASE IF EXISTS " + CatalogSpec{prefix_}.DraftName());
+  connection_.Execute("DROP TABLE " + Qualified(kDraftMarkTable));
+}
+
 bool Manifest::Remove() {
   if (FindSchema() == Schema::kAbsent) return true;
-  connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}, {}", Qualified(kProbeTable),
-                                  Qualified(kLoneTable), Qualified(kCensusTable)));
+  RemoveDraft();
+  connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}, {}, {}", Qualified(kProbeTable),
+                                  Qualified(kLoneTable), Qualified(kCensusTable),
+                                  Qualified(kRowsTable)));
   if (HasTable()) connection_.Execute("DROP TABLE " + Qualified("manifest"));
+  connection_.Execute("DROP TABLE IF EXISTS " + Qualified(kDocumentsTable));
   if (connection_.Value("SHOW TABLES FROM " + QuoteName(prefix_)) ||
       (!schema_is_new_ && MayHoldPrograms(connection_, prefix_))) {
     return false;
@@ -101,13 +171,15 @@ bool Manifest::HasTable() {
              QuoteText(prefix_))) == "2";
 }
 
+Refusal Manifest::Damage() const {
+  return Refusal("{} is damaged, so it proves nothing; mend its row, or choose another --prefix",
+                 Qualified("manifest"));
+}
+
 CatalogSpec Manifest::Parse(const std::vector<std::string>& row) const {
   const auto number = [&](size_t column) { return ParseNumber<uint64_t>(row[column]).value_or(0); };
   const std::optional<Layout> layout = kLayouts.Find(row[2]);
-  if (number(0) == 0 || number(1) == 0 || !layout) {
-    throw Refusal("{} is damaged, so it proves nothing; mend its row, or choose another --prefix",
-                  Qualified("manifest"));
-  }
+  if (number(0) == 0 || number(1) == 0 || !layout) throw Damage();
   return {.prefix = prefix_,
           .tables = number(0),
           .tables_per_schema = number(1),

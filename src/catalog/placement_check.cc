@@ -89,10 +89,10 @@ void CheckPlacement(Connection& connection, const Dialect& dialect, const Catalo
 
 LayoutEvidence CheckPlacementOfAll(Connection& connection, const Dialect& dialect,
                                    const CatalogSpec& spec) {
-  const uint64_t last = spec.tables - 1;
+  uint64_t last = spec.tables - 1;
+  while (spec.EngineAt(last % spec.tables_per_schema) != spec.engine) --last;
   return Check(connection, dialect, spec, spec.SchemaName(spec.SchemaOf(last)),
-               CatalogSpec::TableName(last),
-               [&](const std::string& schema, const std::string& name) {
+               spec.TableName(last), [&](const std::string& schema, const std::string& name) {
                  const auto number = spec.SchemaNumber(schema);
                  return number && spec.TableNumber(*number, name);
                });

@@ -201,6 +201,12 @@ std::vector<Problem> FindMismatches(const Dialect& dialect, const CatalogSpec& s
         {Weight::kObstacle, fmt::format("{} has no {} tablespaces; use --layout file or system",
                                         dialect.Series(), layout)});
   }
+  constexpr size_t kLongestAccount = 32;
+  if (spec.accounts && spec.SchemaName(spec.schemas() - 1).size() > kLongestAccount) {
+    problems.push_back({Weight::kObstacle,
+                        fmt::format("an account's name has at most {} characters; shorten --prefix",
+                                    kLongestAccount)});
+  }
   if (dialect.crashes_at_start_with_many_tables() && spec.tables > kMostTablesForRestart) {
     problems.push_back(
         {Weight::kRisk,

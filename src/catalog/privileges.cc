@@ -20,6 +20,17 @@ Names NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
   add_if(intent.creates() && HasForeignKey(intent.spec.shape) && dialect.enforces_references(),
          {"REFERENCES"});
   add_if(intent.adds_triggers, {"TRIGGER"});
+  if (const auto& design = intent.spec.design; intent.spec.has_tenants()) {
+    const bool has_routines =
+        design->Has(ObjectKind::kFunction) || design->Has(ObjectKind::kProcedure);
+    // Only a new catalog's script runs as it was written.
+    add_if(intent.creates() && intent.new_catalog, {"ALTER", "INDEX", "DELETE"});
+    add_if(intent.creates() && dialect.enforces_references(), {"REFERENCES"});
+    add_if(intent.creates() && design->Has(ObjectKind::kView), {"CREATE VIEW", "SHOW VIEW"});
+    add_if(intent.creates() && design->Has(ObjectKind::kEvent), {"EVENT"});
+    add_if(intent.creates() && has_routines, {"CREATE ROUTINE", "ALTER ROUTINE", "EXECUTE"});
+    add_if(intent.drops && has_routines, {"ALTER ROUTINE"});
+  }
   // Without the last two, routines and events are invisible, so no schema is safe to drop.
   add_if(intent.drops, {"SELECT", "DROP", "EXECUTE", "EVENT"});
   return needed;
@@ -42,6 +53,7 @@ std::set<std::string> ScopesThatLack(const Names& needed, const Grants& grants,
   };
   constexpr uint64_t kMostSchemasLookedAt = 10'000;
   look_at(spec.prefix);
+  if (spec.design && spec.design->is_sketch()) look_at(spec.DraftName());
   for (uint64_t schema = 0; schema < std::min(spec.schemas(), kMostSchemasLookedAt); ++schema)
     look_at(spec.SchemaName(schema));
   look_at(spec.SchemaName(spec.schemas() - 1));

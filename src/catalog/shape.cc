@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "mtbench/base/text.h"
-#include "mtbench/sql/tokens.h"
 
 namespace mtbench {
 namespace {
@@ -41,12 +40,12 @@ const std::vector<BuiltIn>& BuiltIns() {
         .select = "SELECT i FROM {schema}.{table} LIMIT 1",
         .insert = "INSERT INTO {schema}.{table} (i) VALUES ({value})",
         .column = "i"}},
-      // REPLACE, because a random key repeats now and then.
+
       {{.name = "int-pk", .columns = "(id INT NOT NULL PRIMARY KEY)"},
        {.seed = "INSERT INTO {schema}.{table} (id) VALUES (1)",
         .check = "SELECT id FROM {schema}.{table} WHERE id=1",
         .select = "SELECT id FROM {schema}.{table} WHERE id=1",
-        .insert = "REPLACE INTO {schema}.{table} (id) VALUES ({value})",
+        .insert = "INSERT INTO {schema}.{table} (id) VALUES ({value})",
         .column = "id"}},
       {{.name = "wide",
         .columns = "(id SERIAL, c VARCHAR(200), d VARCHAR(200), e VARCHAR(200), k INT, n INT)",
@@ -87,13 +86,13 @@ RowSql RowSqlOf(const Shape& shape) {
   for (const BuiltIn& known : BuiltIns()) {
     if (known.shape.name == shape.name) return known.rows;
   }
-  // A user's columns are unknown, so they all get their defaults, which a unique key may refuse
-  // twice.
-  return {.seed = "INSERT INTO {schema}.{table} () VALUES ()",
-          .check = "SELECT * FROM {schema}.{table} LIMIT 1",
-          .select = "SELECT * FROM {schema}.{table} LIMIT 1",
-          .insert = "REPLACE INTO {schema}.{table} () VALUES ()",
-          .column = std::string(TokenizeSql(shape.columns).at(1).text)};
+  const std::string insert = "INSERT INTO {schema}.{table} VALUES (<a generated row>)";
+  const std::string by_key = "SELECT * FROM {schema}.{table} WHERE <the first row's key>";
+  return {.seed = insert,
+          .check = by_key,
+          .select = shape.name == kTenantShape ? by_key : "SELECT * FROM {schema}.{table} LIMIT 1",
+          .insert = insert,
+          .column = "<a column that can take it>"};
 }
 
 std::optional<std::string> TriggerSqlOf(const Shape& shape) {

@@ -1,7 +1,5 @@
 #include "cli/case_flags.h"
 
-#include "mtbench/catalog/ddl_reader.h"
-
 #include "cli/common_flags.h"
 #include "cli/server_option_flags.h"
 
@@ -30,33 +28,24 @@ SandboxSettings ReadSandbox(const Arguments& arguments) {
   return settings;
 }
 
-UserTable ReadDdlFile(const fs::path& file) {
-  const std::string text = ReadUserText(file, "--ddl file");
-  try {
-    if (Printable(text) != text)
-      throw UsageError(
-          "it is not UTF-8 text; dump it with --default-character-set=utf8mb4 --no-data");
-    return ReadCreateTable(text);
-  } catch (const UsageError& error) {
-    throw UsageError("cannot use {}: {}", file.string(), error.what());
-  }
-}
-
-CatalogRequest ReadCatalog(const Arguments& arguments, std::vector<std::string>& warnings) {
+CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFile& file) {
   // No default is filled in: a manifest comes first.
   CatalogRequest request{.prefix = arguments.Get(flag::kPrefix),
                          .tables = arguments.Find(flag::kTables),
+                         .tenants = arguments.Find(flag::kTenants),
                          .tables_per_schema = arguments.Find(flag::kTablesPerSchema),
                          .layout = kLayouts.Find(kLayoutChoices.Name(arguments.Get(flag::kLayout))),
                          .engine = arguments.Find(flag::kEngine),
-                         .shape = arguments.Find(flag::kShape)};
-  if (const auto file = arguments.Find(flag::kDdl)) {
-    if (request.shape)
-      throw UsageError("--ddl and --shape both say what a table looks like; give one of them");
-    const UserTable table = ReadDdlFile(*file);
-    request.shape = table.shape;
-    if (!request.engine) request.engine = table.engine;
-    warnings.insert(warnings.end(), table.warnings.begin(), table.warnings.end());
+                         .shape = arguments.Find(flag::kShape),
+                         .script = file.script,
+                         .design = file.sketch,
+                         .rows = arguments.Find(flag::kTenantRows).value_or(0),
+                         .accounts = arguments.IsOn(flag::kTenantAccounts)};
+  if (request.tables && request.tenants)
+    throw UsageError("--tables and --tenants both give the size; give one of them");
+  if (file.sketch && !file.sketch->is_tenant && !request.engine) {
+    if (const std::string& named = file.sketch->tables[0].text.engine; !named.empty())
+      request.engine = named;
   }
   if (request.engine && !IsPlainName(*request.engine)) {
     throw UsageError("'{}' is not the name of an engine, such as InnoDB or MyISAM",
@@ -67,7 +56,8 @@ CatalogRequest ReadCatalog(const Arguments& arguments, std::vector<std::string>&
 
 }  // namespace
 
-Case MakeCase(const Combination& combination, std::vector<std::string>& warnings) {
+Case MakeCase(const Combination& combination, const SchemaFile& file,
+              std::vector<std::string>& warnings) {
   const Arguments& arguments = combination.arguments;
   const Mode& mode = ReadMode(arguments);
   const std::shared_ptr<const Workload> workload = mode.make(arguments);
@@ -75,13 +65,21 @@ Case MakeCase(const Combination& combination, std::vector<std::string>& warnings
             .workload = workload,
             .needs = workload->needs(),
             .sandbox = ReadSandbox(arguments),
-            .catalog = ReadCatalog(arguments, warnings),
+            .catalog = ReadCatalog(arguments, file),
             .threads = arguments.Find(flag::kThreads).value_or(mode.default_threads),
             .varied = combination.varied};
   if (const std::optional<Shape>& shape = made.needs.shape) {
-    if (made.catalog.shape)
-      throw UsageError("--mode {} has tables of its own; leave --shape and --ddl out", mode.name);
+    if (made.catalog.shape || file.script || made.catalog.rows > 0) {
+      throw UsageError(
+          "--mode {} has tables of its own; leave --shape, --ddl, --tenant and --tenant-rows out",
+          mode.name);
+    }
     made.catalog.shape = shape;
+  }
+  for (const auto& script : {file.script, made.needs.migration}) {
+    if (!script) continue;
+    for (const std::string& note : script->preview().notes)
+      warnings.push_back(script->origin() + ", " + note);
   }
   ReconcileServerOptions(made, warnings);
   return made;

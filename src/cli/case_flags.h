@@ -6,10 +6,12 @@
 #include "mtbench/experiment/case.h"
 
 #include "cli/combinations.h"
+#include "cli/schema_file.h"
 
 namespace mtbench {
 
 // Reads the flags that can differ from case to case. Adds to `warnings`. Throws UsageError.
-Case MakeCase(const Combination& combination, std::vector<std::string>& warnings);
+Case MakeCase(const Combination& combination, const SchemaFile& file,
+              std::vector<std::string>& warnings);
 
 }  // namespace mtbench

@@ -33,7 +33,7 @@ std::vector<Axis> FindAxes(const Arguments& arguments) {
   // catalog.
   std::vector<const AnyFlag*> flags = {&flag::kMysqld, &flag::kSandboxParent, &flag::kDurability,
                                        &flag::kEngine, &flag::kShape,         &flag::kLayout,
-                                       &flag::kTables};
+                                       &flag::kTables, &flag::kTenants};
   flags.insert(flags.end(), ModeFlags().flags.begin(), ModeFlags().flags.end());
   flags.insert(flags.end(), {&flag::kThreads, &flag::kMode});
   for (const AnyFlag* flag : flags) {

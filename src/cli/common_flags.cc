@@ -40,9 +40,11 @@ const FlagGroup& SandboxFlags() {
 }
 
 const FlagGroup& CatalogFlags() {
-  static const FlagGroup kGroup{"Catalog",
-                                {&flag::kTables, &flag::kTablesPerSchema, &flag::kPrefix,
-                                 &flag::kLayout, &flag::kEngine, &flag::kShape, &flag::kDdl}};
+  static const FlagGroup kGroup{
+      "Catalog",
+      {&flag::kTables, &flag::kTablesPerSchema, &flag::kPrefix, &flag::kLayout, &flag::kEngine,
+       &flag::kShape, &flag::kDdl, &flag::kTenant, &flag::kTenants, &flag::kTenantRows,
+       &flag::kTenantAccounts}};
   return kGroup;
 }
 

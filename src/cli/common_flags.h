@@ -124,6 +124,18 @@ inline const auto kDdl = Flag("ddl", takes::Path("FILE"),
                              .AsInput()
                              .Once();
 
+inline const auto kTenant =
+    Flag("tenant", takes::Path("FILE"), "Your own schema, as a dump or an install script has it")
+        .AsInput()
+        .Once();
+inline const auto kTenants =
+    Flag("tenants", takes::Count(1, kMostTables), "How many schemas, in place of --tables")
+        .AsList();
+inline const auto kTenantRows = Flag("tenant-rows", takes::Count(0, kMostTables),
+                                     "Generate at least so many rows in each table");
+inline const auto kTenantAccounts = Flag("tenant-accounts", takes::Nothing(),
+                                         "An account and a grant for each schema (sandbox only)");
+
 inline const auto kThreads =
     Flag("threads", takes::Count(1, 4096), "Workers, each with a connection")
         .WithDefault(kDefaultThreads)

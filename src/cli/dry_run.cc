@@ -41,11 +41,17 @@ std::string DescribeServer(const ResolvedCase& test, const RunSettings& settings
 std::string DescribeCatalog(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
   const DiskSpace need = test.footprint();
-  return fmt::format(
-      "{} {} tables of shape {} in {} schemas, {} to {};\nat most about {} and {} inodes",
-      FormatCount(spec.tables), spec.engine, spec.shape.name, FormatCount(spec.schemas()),
-      spec.SchemaName(0), spec.SchemaName(spec.schemas() - 1),
-      FormatBytes(static_cast<double>(need.bytes)), FormatCount(need.inodes));
+  const std::string tables =
+      spec.has_tenants()
+          ? fmt::format("{} tenants of {} tables and {} other objects", FormatCount(spec.schemas()),
+                        spec.tables_per_schema, spec.design->others.size())
+          : fmt::format("{} {} tables of shape {} in {} schemas", FormatCount(spec.tables),
+                        spec.engine, spec.shape.name, FormatCount(spec.schemas()));
+  const bool is_guess = spec.design && spec.design->is_sketch();
+  return fmt::format("{}, {} to {};\n{} about {} and {} inodes", tables, spec.SchemaName(0),
+                     spec.SchemaName(spec.schemas() - 1),
+                     is_guess ? "by the script's words, until a server has run it," : "at most",
+                     FormatBytes(static_cast<double>(need.bytes)), FormatCount(need.inodes));
 }
 
 std::vector<Line> DescribeObstacles(const ResolvedCase& test) {
@@ -62,14 +68,15 @@ std::vector<Line> DescribeObstacles(const ResolvedCase& test) {
 
 std::string SampleSqlOf(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
-  const Dialect& dialect = test.prospect.server->dialect;
+  const ServerInfo& server = *test.prospect.server;
   std::vector<std::string> statements;
   if (spec.tables > 0) {
-    statements.emplace_back(kCreateSchemaSql);
+    statements.push_back(CreateSchemaSql(spec));
     if (spec.layout == Layout::kGeneral) statements.emplace_back(kCreateTablespaceSql);
-    statements.push_back(CreateTableSql(spec, dialect));
+
+    statements.push_back(CreateTableSql(spec, server));
   }
-  for (const std::string& sql : test.workload().SampleSql(spec, dialect)) {
+  for (const std::string& sql : test.workload().SampleSql(spec, server)) {
     if (std::count(statements.begin(), statements.end(), sql) == 0) statements.push_back(sql);
   }
   for (std::string& sql : statements) sql = spec.Template(sql).For(0) + ";";

@@ -83,8 +83,9 @@ std::string Options::DescribeSize() const {
 Options ReadOptions(const CommandLine& line) {
   const Arguments& arguments = line.arguments;
   Options options;
+  const SchemaFile file(arguments);
   for (const Combination& combination : Combine(arguments))
-    options.cases.push_back(MakeCase(combination, options.warnings));
+    options.cases.push_back(MakeCase(combination, file, options.warnings));
   RefuseIdleFlags(arguments, options.cases);
   if (arguments.Has(flag::kSandbox) && arguments.All(flag::kMysqld).size() > 1) {
     throw UsageError(

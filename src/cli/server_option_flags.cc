@@ -30,11 +30,15 @@ std::string ReadServerOption(std::string_view option) {
 
 // What takes the place of `setting` in this case, if anything does.
 std::optional<std::string> Overruler(const Case& test, std::string_view setting) {
+  // A tenant's script starts with the server's defaults, as it would in the mysql client.
+  const auto& design = test.catalog.design;
+  if (design && design->is_tenant && (setting == "sql_mode" || setting == "default_storage_engine"))
+    return std::nullopt;
   if (IsSetInEverySession(setting)) return "mtbench sets it in each of its sessions";
   if (test.needs.use == CatalogUse::kNone) return std::nullopt;
   if (setting == "default_storage_engine") return "--engine decides that";
-  if (setting == "character_set_server" || setting == "collation_server")
-    return "the catalog's schemas are utf8mb4, and --ddl can give a table another character set";
+  if (!design && (setting == "character_set_server" || setting == "collation_server"))
+    return "the built-in shapes are utf8mb4; tables from --ddl or --tenant would follow it";
   return std::nullopt;
 }
 

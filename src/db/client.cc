@@ -16,6 +16,12 @@ void Client::RunBatch(std::string_view sql, std::span<const size_t> starts, Repl
     done.statements += reply.statements;
     done.rows += reply.rows;
     if (reply.error == 0) return;
+    if (Classify(reply.error, "") == ErrorKind::kRowRejected) {
+      ++errors_.by_code[reply.error];
+      ++done.rejected;
+      ++done.statements;
+      continue;
+    }
 
     const std::string_view rest = sql.substr(starts[done.statements]);
     const bool last = done.statements + 1 == starts.size();

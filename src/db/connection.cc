@@ -94,12 +94,6 @@ struct NativeHandle {
   MYSQL mysql{};
 };
 
-std::string QuoteName(std::string_view name) { return "`" + ReplaceAll(name, "`", "``") + "`"; }
-
-std::string QuoteText(std::string_view text) {
-  return "'" + ReplaceAll(ReplaceAll(text, R"(\)", R"(\\)"), "'", "''") + "'";
-}
-
 void CheckTlsDemand(const Endpoint& endpoint) {
   if (endpoint.ssl_mode < SslMode::kRequired) return;
   NativeHandle trial;
@@ -137,6 +131,12 @@ void Connection::Open(Endpoint endpoint) {
 void Connection::Reopen() {
   LogIn();
   SetUpSession();
+}
+
+void Connection::CheckForeignKeys(bool on) {
+  const auto setting = [](bool value) { return fmt::format("foreign_key_checks={:d}", value); };
+  Execute("SET " + setting(on));
+  session_setup_ = ReplaceAll(session_setup_, setting(!on), setting(on));
 }
 
 void Connection::LogIn() {

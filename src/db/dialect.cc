@@ -47,6 +47,13 @@ bool Dialect::crashes_at_start_with_many_tables() const {
                            version_ == Version{9, 0, 0});
 }
 
+bool Dialect::RunsComment(int version, bool mariadb_only) const {
+  // MariaDB parted from MySQL before 5.7, and its own numbers go on at 10.0.
+  const bool mysql_only = !mariadb_only && version >= 50700 && version < 100000;
+  if (is_mariadb() ? mysql_only : mariadb_only) return false;
+  return Version{version / 10000, version / 100 % 100, version % 100} <= version_;
+}
+
 std::string_view Dialect::DropTablespaceSuffix() const {
   return has_data_dictionary() ? "" : " ENGINE=InnoDB";
 }

@@ -30,8 +30,9 @@ std::optional<Decision> ObjectionTo(const ResolvedCase& test, const Standing& st
   if (use == CatalogUse::kCreates && standing.last_user != nullptr) return KeepWhatWasFound(test);
   if (use == CatalogUse::kDrops && there.tables != test.spec.tables) {
     return Object(Fate::kRefuse,
-                  "catalog '{}' has {} tables, not {}, and is dropped whole; leave --tables out",
-                  there.prefix, there.tables, test.spec.tables);
+                  "catalog '{}' has {} tables, not {}, and is dropped whole; leave --{} out",
+                  there.prefix, there.tables, test.spec.tables,
+                  test.asked->catalog.tenants ? "tenants" : "tables");
   }
   if (standing.extent > test.spec.tables) {
     return Object(
@@ -72,7 +73,7 @@ Decision DecideFate(const ResolvedCase& test, const Standing& standing) {
       test.needs().use != CatalogUse::kDrops && standing.tables < test.spec.tables;
   return {.fate = lacks_tables ? Fate::kGrow : Fate::kReuse,
           .is_unlike = WouldStartUnlike(test, standing),
-          .repeats_change = standing.changed_for_good && test.needs().lasting_change};
+          .repeats_change = standing.changed_for_good && test.needs().changes_for_good()};
 }
 
 Standing StandingAfter(const ResolvedCase& test, const Decision& decision, Standing standing) {
@@ -88,7 +89,7 @@ Standing StandingAfter(const ResolvedCase& test, const Decision& decision, Stand
   standing.tables = standing.extent = test.spec.tables;
   standing.last_user = &test;
   standing.written = standing.written || needs.writes;
-  standing.changed_for_good = standing.changed_for_good || needs.lasting_change;
+  standing.changed_for_good = standing.changed_for_good || needs.changes_for_good();
   return standing;
 }
 

@@ -33,7 +33,8 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
   for (ResolvedCase& test : cases) {
     if (test.needs().use == CatalogUse::kNone) continue;
     if (before != nullptr && before->asked->varied != test.asked->varied) before = nullptr;
-    const CatalogRequest& request = test.asked->catalog;
+    CatalogRequest request = test.asked->catalog;
+    if (test.design) request.design = test.design;
     if (const CatalogSpec* inherited = InheritedBy(test, before, found)) {
       test.spec = request.Within(*inherited);
     } else {

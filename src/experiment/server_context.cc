@@ -62,6 +62,9 @@ Context DescribeServer(const ResolvedCase& test, Node& node) {
                     {"shape", spec.shape.name},
                     {"layout", kLayouts.Name(spec.layout)},
                     {"tables_per_schema", std::to_string(spec.tables_per_schema)}});
+    if (spec.design) context["schema_digest"] = spec.design->digest;
+    if (spec.rows > 0) context["tenant_rows"] = std::to_string(spec.rows);
+    if (spec.accounts) context["tenant_accounts"] = "yes";
     // The layout decides this one for the length of the case.
     if (!server.dialect.obeys_tablespace_clause() && spec.is_innodb())
       context["innodb_file_per_table"] = spec.layout == Layout::kFile ? "ON" : "OFF";

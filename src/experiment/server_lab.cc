@@ -79,7 +79,7 @@ Standing ServerLab::FindCatalog(const std::vector<Case>& cases) {
   has_catalog_ = true;
   // Only a listing can show that a case with fewer tables may run.
   const auto asks_for_fewer = [&](const Case& test) {
-    return test.catalog.tables.value_or(UINT64_MAX) < catalog.stored()->tables;
+    return test.catalog.Within(*catalog.stored()).tables < catalog.stored()->tables;
   };
   if (std::none_of(cases.begin(), cases.end(), asks_for_fewer)) catalog.TrustCensus();
   const IndexSet& tables = TablesOf(catalog, listener_);
@@ -95,12 +95,34 @@ void ServerLab::Visit(const ResolvedCase& test) {
   prospects_.See(*test.asked, nodes_->Visit(test).info());
 }
 
+std::shared_ptr<const SchemaTemplate> ServerLab::Study(const ResolvedCase& test) {
+  const CatalogSpec& spec = test.spec;
+  auto& design = designs_[test.data_kind + spec.engine];
+  if (design) return design;
+
+  const UserScript& script = *test.asked->catalog.script;
+  const Node& node = nodes_->Visit(test);
+  listener_.Note("Trying " + script.origin() + " in a schema of its own");
+  std::optional<SchemaTemplate> made;
+  CatalogOf(test)->UseWorkbench(node.local().data_folder, [&](const Workbench& bench) {
+    made = SchemaTemplate::Study(script, bench,
+                                 spec.has_tenants() ? std::nullopt : std::optional(spec.engine));
+  });
+  for (const std::string& parent : made.value().lost_parents)
+    listener_.Warn(fmt::format(
+        "the foreign key to {} is left out, because that table is not in the catalog", parent));
+  return design = std::make_shared<SchemaTemplate>(std::move(*made));
+}
+
 void ServerLab::Check(const TrialOrder& order) {
   const ResolvedCase& test = *order.test;
   if (!nodes_->Serves(test)) return;
   CheckOnNode(order, *nodes_->current(), CatalogOf(test), settings_.force);
-  if (order.decision.repeats_change)
-    CatalogOf(test)->RefuseUnlessRepeatable(test.needs().lasting_change.value());
+  const bool repeats = order.decision.repeats_change;
+  if (const auto& change = test.needs().lasting_change; change && repeats)
+    CatalogOf(test)->RefuseUnlessRepeatable(*change);
+  if (const auto& script = test.needs().migration; script && !test.spec.design->is_sketch())
+    CatalogOf(test)->TryMigration(test.spec, *script, repeats ? 2 : 1);
 }
 
 void ServerLab::Run(const TrialOrder& order, TrialReport& report) {

@@ -35,13 +35,33 @@ void Sweep::Prepare() {
   found_ = lab_.FindCatalog(cases_);
   // What can be refused without a server is refused before a sandbox is made.
   Draft();
-  if (settings_.own_server || plan_.trials.empty()) return;
-  for (const ResolvedCase& test : resolved_) {
-    const bool size_is_open = !test.asked->catalog.tables && !found_.catalog && !test.continues;
-    if (size_is_open && test.needs().sized_by_server) lab_.Visit(test);
+  if (!settings_.own_server && !plan_.trials.empty()) {
+    for (const ResolvedCase& test : resolved_) {
+      const bool size_is_open =
+          !test.asked->catalog.has_size() && !found_.catalog && !test.continues;
+      if (size_is_open && test.needs().sized_by_server) lab_.Visit(test);
+    }
+    lab_.Visit(*plan_.trials.front().test);
+    Draft();
   }
-  lab_.Visit(*plan_.trials.front().test);
-  Draft();
+  if (StudyScripts()) Draft();
+}
+
+bool Sweep::StudyScripts() {
+  const auto is_due = [](const TrialOrder& order) {
+    const CatalogSpec& spec = order.test->spec;
+    return order.repetition == 0 && spec.tables > 0 && spec.design && spec.design->is_sketch();
+  };
+  // Backwards, so that the server that runs first is the one left running.
+  for (auto order = plan_.trials.rbegin(); order != plan_.trials.rend(); ++order) {
+    try {
+      if (is_due(*order)) designs_[order->test->asked] = lab_.Study(*order->test);
+    } catch (const Refusal& refusal) {
+      if (!may_skip_) throw;
+      rejections_[order->test->asked] = refusal.what();
+    }
+  }
+  return !designs_.empty() || !rejections_.empty();
 }
 
 void Sweep::Draft() {
@@ -49,7 +69,9 @@ void Sweep::Draft() {
   resolved_.clear();
   for (const Case& test : cases_) {
     try {
-      resolved_.push_back({&test, lab_.Foresee(test)});
+      if (rejections_.contains(&test)) throw Refusal("{}", rejections_.at(&test));
+      resolved_.push_back(
+          {&test, lab_.Foresee(test), designs_.contains(&test) ? designs_.at(&test) : nullptr});
     } catch (const Refusal& refusal) {
       if (!may_skip_) throw;
       without_server.push_back({test.LikelyName().Text(), refusal.what()});

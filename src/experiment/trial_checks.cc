@@ -26,7 +26,9 @@ void AddWorkOnCatalog(const TrialOrder& order, const Node& node, const Catalog& 
   intent.spec = order.test->spec;
   intent.new_catalog = MakesCatalog(order);
   intent.tables_to_create = TablesToCreate(order);
-  intent.adds_triggers = CompletesCatalog(order) && TriggerSqlOf(intent.spec.shape);
+  const auto& design = intent.spec.design;
+  intent.adds_triggers = (CompletesCatalog(order) && TriggerSqlOf(intent.spec.shape)) ||
+                         (intent.creates() && design && design->Has(ObjectKind::kTrigger));
   intent.drops = needs.drops_tables() || order.run_drops;
   intent.unlocked = !catalog.is_locked();
   intent.privileges = needs.privileges;
@@ -40,6 +42,10 @@ void CheckProspect(const TrialOrder& order, bool force) {
   const ResolvedCase& test = *order.test;
   const Prospect& prospect = test.prospect;
   test.workload().Check(test.spec, prospect);
+  if (test.spec.accounts && !prospect.sandbox &&
+      (test.asked->catalog.accounts || TablesToCreate(order) > 0))
+    throw Refusal(
+        "--tenant-accounts makes accounts without passwords, so it runs in a sandbox only");
   // A user's own server is asked right away, and tells all at once.
   if (!prospect.sandbox || TablesToCreate(order) == 0) return;
   Judge(FindMismatches(prospect.server->dialect, test.spec), force);

@@ -43,7 +43,7 @@ class Access : public Workload {
   }
 
   void Furnish(Trial& trial) const override {
-    BuildCatalog(trial);
+    access_.Furnish(trial);
     access_.SeedRows(trial, access_.ActiveOf(trial.spec()), std::max(load_.time, load_.warmup));
   }
 
@@ -64,13 +64,13 @@ class Access : public Workload {
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const Dialect& /*dialect*/) const override {
-    return {access_.Sql(spec)};
+                                     const ServerInfo& /*server*/) const override {
+    return {access_.SampleSql(spec)};
   }
 
   Labels RowLabels(const CatalogSpec& spec) const override {
     Labels labels = {{"op", kOps.Name(access_.op)},
-                     {"active", std::to_string(access_.active.value_or(spec.tables))},
+                     {"active", std::to_string(access_.active.value_or(access_.UsableOf(spec)))},
                      {"distribution", kDistributions.Name(access_.popularity.distribution)}};
     if (access_.placement == Placement::kPacked) labels.emplace_back("placement", "packed");
     for (const auto& label : load_.RowLabels()) labels.push_back(label);

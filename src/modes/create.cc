@@ -1,4 +1,5 @@
 #include "mtbench/catalog/ddl.h"
+#include "mtbench/steps/row_loading.h"
 
 #include "modes/all_modes.h"
 #include "modes/shared_flags.h"
@@ -12,11 +13,14 @@ class Create : public Workload {
 
   Needs needs() const override { return {.use = CatalogUse::kCreates}; }
 
-  void Run(Trial& trial) const override { MeasureCreation(trial, "", options_); }
+  void Run(Trial& trial) const override {
+    MeasureCreation(trial, "", options_);
+    LoadRows(trial);
+  }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const Dialect& dialect) const override {
-    return {CreateTableSql(spec, dialect)};
+                                     const ServerInfo& server) const override {
+    return {CreateTableSql(spec, server)};
   }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override { return options_.RowLabels(); }
@@ -32,9 +36,7 @@ Mode CreateMode() {
           .summary = "Create the tables of a catalog, or the ones that it still lacks",
           .flags = {&kReconnectFlag, &kBystanderFlag},
           .make = Make<Create>,
-          .conclude_row = [](const Row& row, Conclusions& conclusions) {
-            conclusions.AddPace(row, kCreationPace);
-          }};
+          .conclude_row = ConcludeCreation};
 }
 
 }  // namespace mtbench

@@ -18,7 +18,7 @@ class Drop : public Workload {
   void Run(Trial& trial) const override { MeasureRemoval(trial, "", options_); }
 
   std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
-                                     const Dialect& /*dialect*/) const override {
+                                     const ServerInfo& /*server*/) const override {
     return {options_.SampleSql()};
   }
 
@@ -38,9 +38,7 @@ Mode DropMode() {
           .summary = "Drop a catalog, with its schemas, tablespaces and manifest",
           .flags = {&kDropByFlag, &kReconnectFlag, &kBystanderFlag},
           .make = Make<Drop>,
-          .conclude_row = [](const Row& row, Conclusions& conclusions) {
-            conclusions.AddPace(row, kRemovalPace);
-          }};
+          .conclude_row = ConcludeRemoval};
 }
 
 }  // namespace mtbench

@@ -1,4 +1,5 @@
 #include "mtbench/catalog/ddl.h"
+#include "mtbench/steps/row_loading.h"
 
 #include "modes/all_modes.h"
 #include "modes/shared_flags.h"
@@ -12,15 +13,18 @@ class Lifecycle : public Workload {
 
   Needs needs() const override { return {.use = CatalogUse::kBorrows}; }
 
+  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+    CatalogRows(spec).ExplainUnfit(RowUse::kOne);
+  }
+
   void Run(Trial& trial) const override {
-    const RowSql rows = RowSqlOf(trial.spec().shape);
+    const CatalogRows rows(trial.spec(), trial.seed());
+    for (const std::string& warning : rows.ExplainUnfit(RowUse::kOne)) trial.Warn(warning);
     Measurement total;
     ErrorTally errors;
     for (const Result* phase :
-         {&MeasureCreation(trial, "create", options_),
-          &MeasureRows(trial, "insert", "Inserting a row into each table", rows.seed, Send),
-          &MeasureRows(trial, "select", "Checking the row of each table", rows.check, FindOneRow),
-          &MeasureRemoval(trial, "drop", options_)}) {
+         {&MeasureCreation(trial, "create", options_), &MeasureInserts(trial, rows),
+          &MeasureSelects(trial, rows), &MeasureRemoval(trial, "drop", options_)}) {
       total.Append(phase->measurement);
       errors += phase->errors;
     }
@@ -28,18 +32,33 @@ class Lifecycle : public Workload {
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const Dialect& dialect) const override {
+                                     const ServerInfo& server) const override {
     const RowSql rows = RowSqlOf(spec.shape);
-    return {CreateTableSql(spec, dialect), rows.seed, rows.check, options_.SampleSql()};
+    return {CreateTableSql(spec, server), rows.seed, rows.check, options_.SampleSql()};
   }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override { return options_.RowLabels(); }
 
  private:
-  Result& MeasureRows(Trial& trial, const char* name, const char* title, const std::string& sql,
-                      const TableAction& action) const {
-    Phase phase =
-        EachTable(trial, title, IndexSet::FirstOf(trial.spec().tables), sql, action, options_);
+  Result& MeasureInserts(Trial& trial, const CatalogRows& rows) const {
+    // A trigger may have made a table's first row, or that may need its parent's second.
+    const TableAction insert =
+        trial.spec().has_tenants() ? SendUnless(ErrorKind::kRowRejected) : Send;
+    Phase phase = EachTable(trial, "Inserting a row into each table", rows.TablesFor(RowUse::kOne),
+                            rows.Seed(), insert, options_);
+    if (rows.HasCircle()) SuspendForeignKeys(trial, phase);
+    Result& result = Measure(trial, "insert", phase);
+    LoadRows(trial, result.measurement.operations < phase.lead.operations ? 1 : 0);
+    return result;
+  }
+
+  Result& MeasureSelects(Trial& trial, const CatalogRows& rows) const {
+    return Measure(trial, "select",
+                   EachTable(trial, "Checking the row of each table", rows.TablesFor(RowUse::kOne),
+                             rows.Check(), FindOneRow, options_));
+  }
+
+  Result& Measure(Trial& trial, const char* name, Phase phase) const {
     phase.name = name;
     ObserveAsUsual(trial, phase, options_);
     return trial.Measure(phase);
@@ -49,8 +68,8 @@ class Lifecycle : public Workload {
 };
 
 void ConcludeLifecycle(const Row& row, Conclusions& conclusions) {
-  if (row.name().phase == "create") conclusions.AddPace(row, kCreationPace);
-  if (row.name().phase == "drop") conclusions.AddPace(row, kRemovalPace);
+  if (row.name().phase == "create") ConcludeCreation(row, conclusions);
+  if (row.name().phase == "drop") ConcludeRemoval(row, conclusions);
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ class Ping : public Workload {
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
-                                     const Dialect& /*dialect*/) const override {
+                                     const ServerInfo& /*server*/) const override {
     return {std::string(kSql)};
   }
 

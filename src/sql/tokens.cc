@@ -9,8 +9,6 @@
 namespace mtbench {
 namespace {
 
-constexpr size_t kOpenEnded = std::string_view::npos;
-
 // Text that was copied from a web page has these.
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 
@@ -18,7 +16,22 @@ bool IsWordByte(unsigned char c) {
   return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
 }
 
-// How much white space or comment `sql` starts with.
+std::pair<SqlToken::Kind, size_t> MeasureToken(std::string_view sql) {
+  using Kind = SqlToken::Kind;
+  if (sql[0] == '`') return {Kind::kQuotedName, QuotedLength(sql)};
+  if (sql[0] == '\'' || sql[0] == '"') return {Kind::kString, QuotedLength(sql)};
+  if (sql.starts_with("*/")) return {Kind::kVersionMark, 2};
+  if (sql.starts_with("/*")) {
+    const size_t end = sql.find_first_not_of("0123456789", sql.find('!') + 1);
+    return {Kind::kVersionMark, std::min(end, sql.size())};
+  }
+  if (!IsWordByte(sql[0])) return {Kind::kSymbol, 1};
+  const std::string_view word(sql.begin(), std::find_if_not(sql.begin(), sql.end(), IsWordByte));
+  return {Kind::kWord, std::min(word.size(), word.find(kNoBreakSpace))};
+}
+
+}  // namespace
+
 size_t GapLength(std::string_view sql) {
   if (std::isspace(static_cast<unsigned char>(sql[0])) != 0) return 1;
   if (sql.starts_with(kNoBreakSpace)) return kNoBreakSpace.size();
@@ -42,26 +55,32 @@ size_t QuotedLength(std::string_view sql) {
   return kOpenEnded;
 }
 
-std::pair<SqlToken::Kind, size_t> MeasureToken(std::string_view sql) {
-  using Kind = SqlToken::Kind;
-  if (sql[0] == '`') return {Kind::kQuotedName, QuotedLength(sql)};
-  if (sql[0] == '\'' || sql[0] == '"') return {Kind::kString, QuotedLength(sql)};
-  if (sql.starts_with("*/")) return {Kind::kVersionMark, 2};
-  if (sql.starts_with("/*")) {
-    const size_t end = sql.find_first_not_of("0123456789", sql.find('!') + 1);
-    return {Kind::kVersionMark, std::min(end, sql.size())};
-  }
-  if (!IsWordByte(sql[0])) return {Kind::kSymbol, 1};
-  const std::string_view word(sql.begin(), std::find_if_not(sql.begin(), sql.end(), IsWordByte));
-  return {Kind::kWord, std::min(word.size(), word.find(kNoBreakSpace))};
-}
-
-}  // namespace
-
 bool SqlToken::Is(std::string_view word) const { return EqualsIgnoreCase(text, word); }
 
 bool SqlToken::IsAny(std::initializer_list<std::string_view> words) const {
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return Is(word); });
+}
+
+bool SqlToken::IsDigits() const {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::string SqlToken::Unquoted() const {
+  if (kind != Kind::kQuotedName && kind != Kind::kString) return std::string(text);
+  return ReplaceAll(text.substr(1, text.size() - 2), std::string(2, text[0]), text.substr(0, 1));
+}
+
+std::string QuoteName(std::string_view name) { return "`" + ReplaceAll(name, "`", "``") + "`"; }
+
+std::string QuoteText(std::string_view text) {
+  return "'" + ReplaceAll(ReplaceAll(text, R"(\)", R"(\\)"), "'", "''") + "'";
+}
+
+std::string QuoteBytes(std::string_view bytes) {
+  std::string literal = "X'";
+  for (const unsigned char byte : bytes)
+    fmt::format_to(std::back_inserter(literal), "{:02x}", byte);
+  return literal + "'";
 }
 
 std::vector<SqlToken> TokenizeSql(std::string_view sql) {

@@ -3,6 +3,8 @@
 #include "mtbench/base/disk.h"
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/observe/growth_per_table.h"
+#include "mtbench/steps/row_loading.h"
+#include "mtbench/steps/tenant_by_tenant.h"
 
 #include "steps/orphan_folders.h"
 
@@ -13,6 +15,13 @@ namespace {
 constexpr Metric kTablesExisting{"tables_existing", Unit::kCount, Better::kNeither,
                                  "tables that were there"};
 
+constexpr FindingKind kCreationPace{
+    "creation_pace", "",
+    "{operations} tables were created at {rate} a second; 1 in 100 took over {p99}."};
+constexpr FindingKind kSignUpPace{"creation_pace", "",
+                                  "Tenants signed up at {tenants} a second ({operations} tables, "
+                                  "at {rate} a second); 1 sign-up in 100 took over {p99}."};
+constexpr FindingKind kLatencyOfSignUps{"latency_is", "Latency is", "that of a whole sign-up"};
 constexpr FindingKind kAllCreated{
     "all_created", "Checked",
     "the server lists all {tables} tables: {engine}, shape {shape}, layout {layout}"};
@@ -35,30 +44,62 @@ void AddTriggers(Trial& trial) {
   }
 }
 
-// Claims the catalog and makes its missing schemas and tablespaces, then gives the phase that makes
-// its missing tables.
-Phase BeginCreation(Trial& trial, const WalkOptions& options = {}) {
+IndexSet TenantsWith(const IndexSet& tables, const CatalogSpec& spec) {
+  IndexSet tenants;
+  for (auto table = tables.NextFrom(0); table;
+       table = tables.NextFrom(spec.FirstTableOf(tenants.extent())))
+    tenants.Append(spec.SchemaOf(*table));
+  return tenants;
+}
+
+// A killed run can leave a tenant with all its tables, and without what follows them.
+void FinishTenants(Trial& trial, const IndexSet& missing_tables) {
   const CatalogSpec& spec = trial.spec();
-  // Afterwards every table is looked for, so none may be taken for granted now.
-  if (trial.catalog().trusts_census()) trial.catalog().Forget();
-  const Inventory present = trial.catalog().inventory();
-  IndexSet missing = present.tables.MissingBelow(spec.tables);
-  if (!missing.empty()) {
-    RemoveOrphanFolders(trial);
-    trial.catalog().Claim(spec, trial.node().globals());
-    trial.catalog().BeginChange();
-  }
+  if (!spec.has_tenants() || trial.catalog().has_census()) return;
+  const IndexSet tenants = TenantsWith(missing_tables, spec).MissingBelow(spec.schemas());
+  if (tenants.empty()) return;
+  Phase phase = SignUps(trial, tenants);
+  phase.title = "Finishing tenants";
+  trial.Prepare(phase);
+}
+
+// Makes the missing schemas, and gives the phase that makes the missing tables in them.
+Phase TablesInSchemas(Trial& trial, const Inventory& present, const IndexSet& missing,
+                      const WalkOptions& options) {
+  const CatalogSpec& spec = trial.spec();
   // What a killed run had in flight can still appear after the inventory was taken.
   const TableAction create = SendUnless(ErrorKind::kAlreadyExists);
   trial.Prepare(EachSchema(trial, "Creating schemas", present.schemas.MissingBelow(spec.schemas()),
-                           kCreateSchemaSql, create));
+                           CreateSchemaSql(spec), create));
   if (spec.layout == Layout::kGeneral) {
     trial.Prepare(EachSchema(trial, "Creating tablespaces",
                              present.tablespaces.MissingBelow(spec.schemas()), kCreateTablespaceSql,
                              create));
   }
-  Phase phase = EachTable(trial, "Creating tables", std::move(missing),
-                          CreateTableSql(spec, trial.node().dialect()), create, options);
+  for (const std::string& sql : CreateAccountSql(spec, trial.node().info()))
+    trial.Prepare(EachSchema(trial, "Creating accounts", TenantsWith(missing, spec), sql, Send));
+  return EachTable(trial, "Creating tables", missing, CreateTableSql(spec, trial.node().info()),
+                   create, options);
+}
+
+// Claims the catalog, and gives the phase that makes what is missing of it.
+Phase BeginCreation(Trial& trial, const WalkOptions& options = {}) {
+  const CatalogSpec& spec = trial.spec();
+  Catalog& catalog = trial.catalog();
+  // Afterwards every table is looked for, so none may be taken for granted now.
+  if (catalog.trusts_census()) catalog.Forget();
+  const Inventory present = catalog.inventory();
+  const IndexSet missing = present.tables.MissingBelow(spec.tables);
+  FinishTenants(trial, missing);
+  if (const auto first = missing.NextFrom(0)) {
+    RemoveOrphanFolders(trial);
+    catalog.Claim(spec, trial.node().globals());
+    catalog.ForgetRowsFrom(spec.FirstTableOf(spec.SchemaOf(*first)));
+    catalog.BeginChange();
+  }
+  Phase phase = spec.has_tenants() ? SignUps(trial, TenantsWith(missing, spec), options.reconnect)
+                                   : TablesInSchemas(trial, present, missing, options);
+  phase.lead.operations = missing.size();
   phase.fills_disk = true;
   return phase;
 }
@@ -77,10 +118,12 @@ LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measuremen
 
 Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkOptions& options,
                         const Observers& observers) {
+  const CatalogSpec& spec = trial.spec();
   Phase phase = BeginCreation(trial, options);
   phase.name = phase_name;
-  phase.figures.Set(kTablesExisting, trial.spec().tables - phase.lead.operations.value());
-  phase.observers.push_back(ObserveGrowthPerTable(trial.node()));
+  phase.figures.Set(kTablesExisting, spec.tables - phase.lead.operations.value());
+  phase.observers.push_back(ObserveGrowthPerTable(
+      trial.node(), spec.has_tenants() ? std::optional(spec.tables_per_schema) : std::nullopt));
   ObserveAsUsual(trial, phase, options);
   phase.observers.insert(phase.observers.end(), observers.begin(), observers.end());
   Result& result = trial.Measure(phase);
@@ -92,7 +135,9 @@ Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkO
         "this is no durable run");
   }
 
-  const CatalogSpec& spec = trial.spec();
+  if (spec.has_tenants() && !result.error)
+    result.findings.insert(result.findings.begin(), kLatencyOfSignUps);
+  CountInTenants(spec, result);
   const uint64_t existing = spec.tables - result.measurement.operations;
   result.figures.Set(kTablesExisting, existing);
   Finding checked(evidence == LayoutEvidence::kFromServer ? kAllCreated : kLayoutUnchecked,
@@ -105,17 +150,23 @@ Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkO
   return result;
 }
 
+void ConcludeCreation(const Row& row, Conclusions& conclusions) {
+  ConcludePace(row, kCreationPace, kSignUpPace, conclusions);
+}
+
 void BuildCatalog(Trial& trial) {
   Catalog& catalog = trial.catalog();
   if (!catalog.inventory().tables.MissingBelow(trial.spec().tables).empty()) {
     const Phase phase = BeginCreation(trial);
     FinishCreation(trial, phase, trial.Prepare(phase));
   } else if (!catalog.has_census()) {
+    FinishTenants(trial, {});
     AddTriggers(trial);
     catalog.NoteComplete(trial.spec());
   } else if (catalog.trusts_census()) {
     trial.Conclude({kByCensus, {{"schemas", as::Count(trial.spec().schemas())}}});
   }
+  LoadRows(trial);
 }
 
 }  // namespace mtbench

@@ -18,6 +18,7 @@ void RemoveOrphanFolders(Trial& trial) {
       rmdir((data / schema).c_str());
   };
   remove_if_orphan(spec.prefix);
+  remove_if_orphan(spec.DraftName());
   trial.catalog().inventory().schemas.MissingBelow(spec.schemas()).ForEach([&](uint64_t schema) {
     remove_if_orphan(spec.SchemaName(schema));
   });

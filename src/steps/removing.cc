@@ -5,13 +5,20 @@
 #include "mtbench/base/signals.h"
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/db/purge.h"
-#include "mtbench/engine/work_queue.h"
+#include "mtbench/steps/tenant_by_tenant.h"
 
 #include "steps/orphan_folders.h"
 
 namespace mtbench {
 namespace {
 
+constexpr FindingKind kRemovalPace{
+    "removal_pace", "",
+    "{operations} tables were dropped at {rate} a second; 1 in 100 took over {p99}."};
+constexpr FindingKind kTenantRemovalPace{
+    "removal_pace", "",
+    "The tables of {tenants} tenants a second were dropped ({operations} tables, at {rate} a "
+    "second); 1 statement in 100 took over {p99}."};
 constexpr FindingKind kLatencyOfSchemas{"latency_is", "Latency is",
                                         "that of a whole DROP DATABASE"};
 constexpr FindingKind kFewerDropped{
@@ -24,12 +31,26 @@ constexpr std::string_view kWhyKept =
     "it holds what mtbench did not make, or the account lacks EXECUTE and EVENT to see that it "
     "does not";
 
+// What is mtbench's in each schema, besides the catalog's tables. Triggers go with those.
+std::vector<SchemaObject> OwnObjects(Trial& trial) {
+  std::vector<SchemaObject> own;
+  if (!trial.spec().has_tenants()) return own;
+  for (const TemplateObject& other : trial.spec().design->others) own.push_back(other.object);
+  for (const Migration& migration : trial.catalog().Migrations())
+    own.insert(own.end(), migration.added.begin(), migration.added.end());
+  std::erase_if(own,
+                [](const SchemaObject& object) { return object.kind == ObjectKind::kTrigger; });
+  return own;
+}
+
 // Drops whole schemas, and counts their tables as its operations. It looks into each one just
 // before it drops it, and goes table by table through one that holds anything else.
 class SchemaDropper {
  public:
-  SchemaDropper(const CatalogSpec& spec, Client& client, WorkQueue& schemas, bool reconnect)
+  SchemaDropper(const CatalogSpec& spec, std::vector<SchemaObject> own, Client& client,
+                WorkQueue& schemas, bool reconnect)
       : spec_(spec),
+        own_(std::move(own)),
         client_(client),
         schemas_(schemas),
         reconnect_(reconnect),
@@ -57,18 +78,31 @@ class SchemaDropper {
     schema_ = *schema;
     SchemaContent content =
         ListSchema(client_.connection(), spec_, schema_, Listing::kNamesAndTypes);
-    whole_ = !content.has_other_tables &&
-             !MayHoldPrograms(client_.connection(), spec_.SchemaName(schema_));
+    const auto is_own = [&](const SchemaObject& object) {
+      return std::count(own_.begin(), own_.end(), object) > 0;
+    };
+    whole_ = std::all_of(content.others.begin(), content.others.end(), is_own) &&
+             !MayHoldPrograms(client_.connection(), spec_.SchemaName(schema_), own_);
     tables_ = std::move(content.own_tables);
+    if (!whole_) DropOwnObjects(content.others);
     return kNoOperation;
   }
 
+  void DropOwnObjects(const std::vector<SchemaObject>& listed) {
+    for (const SchemaObject& object : own_) {
+      // A table, a view and a sequence can have taken each other's name.
+      if (IsProgram(object.kind) || std::count(listed.begin(), listed.end(), object) > 0)
+        client_.Run(InSchema(DropObjectSql(object), spec_.SchemaName(schema_)));
+    }
+  }
+
   const CatalogSpec& spec_;
+  std::vector<SchemaObject> own_;
   Client& client_;
   WorkQueue::Cursor schemas_;
   bool reconnect_;
-  StatementWriter drop_schema_;
-  StatementWriter drop_table_;
+  StatementWriter<> drop_schema_;
+  StatementWriter<> drop_table_;
   uint64_t schema_ = 0;
   bool whole_ = false;
   IndexSet tables_;
@@ -78,11 +112,21 @@ class SchemaDropper {
 Phase DropSchemas(Trial& trial, bool reconnect) {
   const Inventory& present = trial.catalog().inventory();
   const auto queue = std::make_shared<WorkQueue>(present.schemas, 1, trial.clients().size());
-  const auto make_step = [&trial, queue, reconnect](Client& client, size_t /*worker*/) -> Step {
-    return SchemaDropper(trial.spec(), client, *queue, reconnect);
+  const auto make_step = [&trial, queue, reconnect, own = OwnObjects(trial)](
+                             Client& client, size_t /*worker*/) -> Step {
+    return SchemaDropper(trial.spec(), own, client, *queue, reconnect);
   };
   const auto tables = present.tables.empty() ? std::nullopt : std::optional(present.tables.size());
-  return {.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
+  Phase phase{.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
+  if (trial.spec().has_tenants()) SuspendForeignKeys(trial, phase);
+  return phase;
+}
+
+Phase DropTables(Trial& trial, const WalkOptions& options) {
+  Phase phase = EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
+                          kDropTableSql, SendUnless(ErrorKind::kMissing), options);
+  if (trial.spec().has_tenants()) SuspendForeignKeys(trial, phase);
+  return phase;
 }
 
 // A tablespace refuses to go while it holds a table, which can only be somebody else's by now.
@@ -103,14 +147,14 @@ std::string RemovalOptions::SampleSql() const {
 }
 
 Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const RemovalOptions& options) {
-  Phase phase = options.by == DropBy::kSchema
-                    ? DropSchemas(trial, options.reconnect)
-                    : EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
-                                kDropTableSql, SendUnless(ErrorKind::kMissing), options);
+  Phase phase = options.by == DropBy::kSchema ? DropSchemas(trial, options.reconnect)
+                                              : DropTables(trial, options);
   phase.name = phase_name;
   if (trial.catalog().stored()) ObserveAsUsual(trial, phase, options);
+
   trial.catalog().BeginChange();
   Result& result = trial.Measure(phase);
+  CountInTenants(trial.spec(), result);
   if (options.by == DropBy::kSchema) result.findings.emplace_back(kLatencyOfSchemas);
   if (const uint64_t dropped = result.measurement.operations; dropped < trial.spec().tables) {
     result.findings.push_back(
@@ -131,6 +175,9 @@ void RemoveCatalog(Trial& trial) {
     trial.Prepare(DropSchemas(trial, false));
     trial.Prepare(EachSchema(trial, "Dropping tablespaces", catalog.inventory().tablespaces,
                              DropTablespaceSql(trial.node().dialect()), DropTablespace));
+    if (spec.accounts)
+      trial.Prepare(EachSchema(trial, "Dropping accounts", IndexSet::FirstOf(spec.schemas()),
+                               kDropAccountSql, Send));
     catalog.Forget();
     const Inventory& left = catalog.inventory();
     if (!left.tables.empty()) {
@@ -148,6 +195,10 @@ void RemoveCatalog(Trial& trial) {
   RemoveOrphanFolders(trial);
   if (!catalog.Release())
     trial.Warn(fmt::format("kept schema {}: {}", trial.spec().prefix, kWhyKept));
+}
+
+void ConcludeRemoval(const Row& row, Conclusions& conclusions) {
+  ConcludePace(row, kRemovalPace, kTenantRemovalPace, conclusions);
 }
 
 void AwaitPurge(Trial& trial) {

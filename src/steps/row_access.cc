@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "mtbench/steps/building.h"
+#include "mtbench/steps/row_loading.h"
 #include "mtbench/steps/timed_load.h"
 
 namespace mtbench {
@@ -14,26 +16,43 @@ constexpr FindingKind kColdTables{
 
 constexpr uint64_t kValues = uint64_t{1} << 31U;
 
+// What the workers of a phase send.
+struct RowStatement {
+  RowStatement(Trial& trial, const CatalogRows& rows, Op its_op)
+      : op(its_op), sql(op == Op::kSelect ? rows.Select() : rows.Insert()) {
+    if (op == Op::kInsert && rows.plan())
+      indexes = std::make_shared<FreshIndexes>(trial.catalog(), *rows.plan());
+  }
+
+  Observers observers() const { return indexes ? Observers{indexes} : Observers(); }
+
+  Op op;
+  TableSql sql;
+  std::shared_ptr<FreshIndexes> indexes;  // Only for generated rows.
+};
+
 // One worker's loop body. Aligned so that no two workers write to one cache line.
 class alignas(64) RandomRows {
  public:
-  RandomRows(Client& client, const SqlTemplate& sql, Op op, ActiveSet tables, Chooser chooser,
+  RandomRows(Client& client, const RowStatement& statement, ActiveSet tables, Chooser chooser,
              size_t batch)
       : client_(client),
-        sql_(sql),
-        rows_each_(op == Op::kSelect ? 1 : 0),
-        tables_(tables),
+        sql_(statement.sql),
+        indexes_(statement.indexes),
+        rows_each_(statement.op == Op::kSelect ? 1 : 0),
+        tables_(std::move(tables)),
         chooser_(chooser),
-        // Not from --seed: a second run would only rewrite the keys of the first.
+        // Not from --seed: a second run would only repeat the keys of the first.
         values_(std::random_device()(), 0),
         starts_(batch),
-        buffer_(batch * (sql.max_size() + 1), ' ') {}
+        buffer_(batch * (sql_.max_size() + 1), ' ') {}
 
   StepResult operator()() {
     char* end = buffer_.data();
     for (size_t& start : starts_) {
       start = end - buffer_.data();
-      end = sql_.Write(end, tables_.TableAt(chooser_.Next()), values_.Below(kValues));
+      const uint64_t value = indexes_ ? indexes_->Next() : values_.Below(kValues);
+      end = sql_.Write(end, tables_.TableAt(chooser_.Next()), value);
       *end++ = ';';
     }
     return SendBatch(client_, {buffer_.data(), end - 1}, starts_, rows_each_);
@@ -41,7 +60,8 @@ class alignas(64) RandomRows {
 
  private:
   Client& client_;
-  SqlTemplate sql_;
+  TableSql sql_;
+  std::shared_ptr<FreshIndexes> indexes_;
   uint32_t rows_each_;
   ActiveSet tables_;
   Chooser chooser_;
@@ -52,40 +72,62 @@ class alignas(64) RandomRows {
 
 }  // namespace
 
-std::string RowAccess::Sql(const CatalogSpec& spec) const {
+std::string RowAccess::SampleSql(const CatalogSpec& spec) const {
   const RowSql rows = RowSqlOf(spec.shape);
   return op == Op::kSelect ? rows.select : rows.insert;
 }
 
 std::vector<std::string> RowAccess::Privileges() const {
   if (op == Op::kSelect) return {"SELECT"};
-  return {"SELECT", "INSERT", "DELETE"};  // REPLACE deletes.
+  return {"SELECT", "INSERT"};
+}
+
+uint64_t RowAccess::UsableOf(const CatalogSpec& spec) const {
+  return CatalogRows(spec).CountTablesFor(use());
 }
 
 uint64_t RowAccess::ActiveOf(const CatalogSpec& spec) const {
-  if (active > spec.tables) {
-    throw Refusal("--active {} is more than the catalog's {} tables; raise --tables", *active,
-                  spec.tables);
+  CatalogRows(spec).ExplainUnfit(use());
+  const uint64_t usable = UsableOf(spec);
+  if (active > usable) {
+    throw Refusal("--active {} is more than the catalog's {} {}tables; raise --{}", *active, usable,
+                  usable < spec.tables ? "usable " : "", spec.has_tenants() ? "tenants" : "tables");
   }
-  return active.value_or(spec.tables);
+  return active.value_or(usable);
+}
+
+void RowAccess::Furnish(Trial& trial) const {
+  const CatalogSpec& spec = trial.spec();
+  BuildCatalog(trial);
+  const CatalogRows rows = RowsOf(trial);
+  for (const std::string& warning : rows.ExplainUnfit(use())) trial.Warn(warning);
+  if (spec.has_tenants() || (op == Op::kInsert && rows.plan() && HasForeignKey(spec.shape)))
+    LoadRows(trial, 1);
 }
 
 Phase RowAccess::Pass(Trial& trial, uint64_t first, uint64_t end) const {
-  const RowSql rows = RowSqlOf(trial.spec().shape);
-  const auto make_step = [&trial, first, end, rows, *this](Client& client, size_t worker) -> Step {
-    const CatalogSpec& spec = trial.spec();
-    return [&client, selects = op == Op::kSelect, rank = first + worker,
-            stride = trial.clients().size(), tables = ActiveSet(spec, end, placement),
-            use = StatementWriter(spec.Template(Sql(spec))),
-            seed = StatementWriter(spec.Template(rows.seed))]() mutable {
+  const CatalogRows rows = RowsOf(trial);
+  const RowStatement statement(trial, rows, op);
+  const auto make_step = [first, statement, seed_sql = rows.Seed(), stride = trial.clients().size(),
+                          tables = ActiveSet(trial.spec(), end, placement, rows.PlacesFor(use()))](
+                             Client& client, size_t worker) -> Step {
+    return [=, &client, rank = first + worker, writer = StatementWriter(statement.sql),
+            seed = StatementWriter(seed_sql)]() mutable {
       if (rank >= tables.size()) return kFinished;
       const uint64_t table = tables.TableAt(std::exchange(rank, rank + stride));
-      if (client.Run(use.For(table)) == 0 && selects) client.Run(seed.For(table, table + 1));
+      const std::string_view sql =
+          writer.For(table, statement.indexes ? statement.indexes->Next() : 1);
+      if (statement.op == Op::kInsert) {
+        client.RunUnless(ErrorKind::kRowRejected, sql);
+      } else if (client.Run(sql) == 0) {
+        client.Run(seed.For(table, table + 1));
+      }
       return kOneOperation;
     };
   };
   return {.title = "Going through the tables",
-          .lead = {.operations = end - first, .make_step = make_step}};
+          .lead = {.operations = end - first, .make_step = make_step},
+          .observers = statement.observers()};
 }
 
 void RowAccess::SeedRows(Trial& trial, uint64_t count, std::optional<Duration> patience) const {
@@ -99,17 +141,19 @@ void RowAccess::SeedRows(Trial& trial, uint64_t count, std::optional<Duration> p
 }
 
 Phase RowAccess::Over(Trial& trial, uint64_t count, uint64_t stream, size_t batch) const {
-  const SqlTemplate sql = trial.spec().Template(Sql(trial.spec()));
-  const ActiveSet tables(trial.spec(), count, placement);
+  const CatalogRows rows = RowsOf(trial);
+  const RowStatement statement(trial, rows, op);
+  const ActiveSet tables(trial.spec(), count, placement, rows.PlacesFor(use()));
   const size_t workers = trial.clients().size();
   const auto make_step = [=, *this, seed = trial.seed()](Client& client, size_t worker) -> Step {
     const Chooser chooser(popularity, count, worker, workers,
                           Random(seed, stream * workers + worker));
-    return RandomRows(client, sql, op, tables, chooser, batch);
+    return RandomRows(client, statement, tables, chooser, batch);
   };
   return {.title = fmt::format("Using {} tables", FormatCount(count)),
           .lead = {.unit = kOps.Name(op), .make_step = make_step},
-          .fills_disk = op == Op::kInsert};
+          .fills_disk = op == Op::kInsert,
+          .observers = statement.observers()};
 }
 
 Phase RowAccess::Tour(Trial& trial, uint64_t count) const {

@@ -1,27 +1,45 @@
 #include "mtbench/steps/table_by_table.h"
 
-#include "mtbench/engine/work_queue.h"
 #include "mtbench/observe/sync_counters.h"
 #include "mtbench/steps/bystander.h"
 
 namespace mtbench {
 namespace {
 
-// The members of the queue are table numbers once multiplied by `stride`.
-Phase Walk(Trial& trial, std::string title, const std::shared_ptr<WorkQueue>& queue,
-           uint64_t stride, std::string_view sql, TableAction action, bool reconnect) {
-  const auto make_step = [=, statement = trial.spec().Template(sql), action = std::move(action)](
-                             Client& client, size_t /*worker*/) -> Step {
-    return [=, &client, cursor = WorkQueue::Cursor(*queue),
-            writer = StatementWriter(statement)]() mutable {
-      const std::optional<uint64_t> item = cursor.Next();
-      if (!item) return kFinished;
-      if (reconnect) client.connection().Reopen();
-      return action(client, writer.For(*item * stride, *item + 1)) ? kOneOperation : kNoOperation;
-    };
+enum class Items { kTables, kSchemas };
+
+Phase Walk(Trial& trial, std::string title, const std::shared_ptr<WorkQueue>& queue, Items items,
+           const TableSql& sql, TableAction action, bool reconnect) {
+  const uint64_t stride = items == Items::kSchemas ? trial.spec().tables_per_schema : 1;
+  const uint64_t first_value = items == Items::kSchemas ? 0 : 1;
+  const auto make_step = [=, action = std::move(action)](Client& client,
+                                                         size_t /*worker*/) -> Step {
+    return
+        [=, &client, cursor = WorkQueue::Cursor(*queue), writer = StatementWriter(sql)]() mutable {
+          const std::optional<uint64_t> item = cursor.Next();
+          if (!item) return kFinished;
+          if (reconnect) client.connection().Reopen();
+          return action(client, writer.For(*item * stride, *item + first_value)) ? kOneOperation
+                                                                                 : kNoOperation;
+        };
   };
   return {.title = std::move(title), .lead = {.operations = queue->size(), .make_step = make_step}};
 }
+
+class UncheckedForeignKeys : public Observer {
+ public:
+  explicit UncheckedForeignKeys(Clients& clients) : clients_(clients) {}
+
+  void Start() override { Check(false); }
+  void Stop() override { Check(true); }
+
+ private:
+  void Check(bool on) {
+    for (Client& client : clients_) client.connection().CheckForeignKeys(on);
+  }
+
+  Clients& clients_;
+};
 
 }  // namespace
 
@@ -47,18 +65,34 @@ TableAction SendUnless(ErrorKind expected) {
 
 Phase EachTable(Trial& trial, std::string title, IndexSet tables, std::string_view sql,
                 TableAction action, const WalkOptions& options) {
-  const auto queue = std::make_shared<WorkQueue>(std::move(tables), trial.spec().tables_per_schema,
-                                                 trial.clients().size());
-  return Walk(trial, std::move(title), queue, 1, sql, std::move(action), options.reconnect);
+  return EachTable(trial, std::move(title), std::move(tables), TableSql(trial.spec(), sql),
+                   std::move(action), options);
+}
+
+Phase EachTable(Trial& trial, std::string title, IndexSet tables, const TableSql& sql,
+                TableAction action, const WalkOptions& options) {
+  return Walk(trial, std::move(title), QueueOfTables(trial, std::move(tables)), Items::kTables, sql,
+              std::move(action), options.reconnect);
+}
+
+std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables) {
+  const CatalogSpec& spec = trial.spec();
+  const size_t sharing = spec.has_tenants() ? 1 : trial.clients().size();
+  return std::make_shared<WorkQueue>(std::move(tables), spec.tables_per_schema, sharing);
 }
 
 Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::string_view sql,
                  TableAction action) {
   const auto queue = std::make_shared<WorkQueue>(schemas, 1, trial.clients().size());
-  Phase phase = Walk(trial, std::move(title), queue, trial.spec().tables_per_schema, sql,
+  Phase phase = Walk(trial, std::move(title), queue, Items::kSchemas, TableSql(trial.spec(), sql),
                      std::move(action), false);
   phase.lead.unit = "schema";
   return phase;
+}
+
+void SuspendForeignKeys(Trial& trial, Phase& phase) {
+  phase.observers.insert(phase.observers.begin(),
+                         std::make_shared<UncheckedForeignKeys>(trial.clients()));
 }
 
 void ObserveAsUsual(Trial& trial, Phase& phase, const WalkOptions& options) {

@@ -78,7 +78,7 @@ StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_
   try {
     client.RunBatch(sql, starts, done);
   } catch (const Error& error) {
-    throw PartialStep(done.statements, error);
+    throw PartialStep(done.statements - done.rejected, error);
   }
   if (done.rows != done.statements * rows_each) {
     throw MissingRow(
@@ -86,7 +86,7 @@ StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_
         Failure("a select found no row; is somebody else changing the tables?\n  in: {}",
                 sql.substr(0, 200)));
   }
-  return {.succeeded = done.statements};
+  return {.succeeded = done.statements - done.rejected};
 }
 
 }  // namespace mtbench

@@ -51,6 +51,9 @@ class FakeLab : private Lab, private Listener {
     return prospect;
   }
   void Visit(const ResolvedCase& /*test*/) override {}
+  std::shared_ptr<const SchemaTemplate> Study(const ResolvedCase& test) override {
+    return test.spec.design;
+  }
   void Check(const TrialOrder& order) override { when_checked(order); }
   void Run(const TrialOrder& order, TrialReport& report) override {
     constexpr Choices<Fate, 5> kFates{{"leave", "build", "reuse", "grow", "rebuild"}};

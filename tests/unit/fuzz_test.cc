@@ -8,7 +8,7 @@
 #include "cli/option_file.h"
 #include "mtbench/base/error.h"
 #include "mtbench/base/units.h"
-#include "mtbench/catalog/ddl_reader.h"
+
 #include "mtbench/engine/chooser.h"
 #include "mtbench/sql/tokens.h"
 
@@ -48,20 +48,6 @@ TEST(Fuzz, CountsAndDurations) {
                    EXPECT_GE(duration.value_or(Duration()).count(), 0) << text;
                    return duration.has_value();
                  }),
-            50);
-}
-
-TEST(Fuzz, CreateTable) {
-  const auto read = [](const std::string& text) {
-    const Shape shape = ReadCreateTable(text).shape;
-    for (const SqlToken& token : TokenizeSql(shape.options)) EXPECT_FALSE(token.Is(";")) << text;
-    EXPECT_FALSE(RowSqlOf(shape).column.empty()) << text;
-    return true;
-  };
-  EXPECT_GT(Fuzz("CREATE TABLE s.`t` (i int COMMENT 'a''b', CONSTRAINT c FOREIGN KEY (i) "
-                 "REFERENCES t (i)) "
-                 "ENGINE=InnoDB /*!50100 PARTITION BY HASH (i) PARTITIONS 4 */; DROP TABLE u;",
-                 read),
             50);
 }
 

@@ -62,8 +62,13 @@ class FolderIfUsed {
 std::optional<std::string> ReadFile(const fs::path& path, size_t limit);
 
 // A file that a person saved, as UTF-8 with LF line ends, whatever its BOM and line ends were.
-// Throws UsageError if it is unreadable, binary, or over 1 MiB. `what` names it in that message.
-std::string ReadUserText(const fs::path& path, std::string_view what);
+// Throws UsageError if it is unreadable, binary, or too large. `what` names it in that message. A
+// pipe gives the same text each time. Main thread only.
+struct SizeLimit {
+  size_t mebibytes = 1;
+  std::string_view remedy = "cut it down to what mtbench needs";
+};
+std::string ReadUserText(const fs::path& path, std::string_view what, SizeLimit limit = {});
 
 bool IsReadable(const fs::path& path);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -7,6 +8,7 @@
 #include "mtbench/catalog/census.h"
 #include "mtbench/catalog/inventory.h"
 #include "mtbench/catalog/placement_check.h"
+#include "mtbench/catalog/row_record.h"
 #include "mtbench/db/global_changes.h"
 #include "mtbench/db/named_lock.h"
 #include "mtbench/db/server_info.h"
@@ -14,7 +16,7 @@
 namespace mtbench {
 
 // Exclusive use of the catalog with one prefix, for as long as the connection lives.
-// Borrows the connection; not thread-safe.
+// Borrows the connection and `server`; not thread-safe.
 class Catalog {
  public:
   // Throws Refusal if another mtbench has it, or if its name is taken by somebody else's schema.
@@ -49,6 +51,23 @@ class Catalog {
   void NoteSeeded(Placement placement, uint64_t tables);
   void ForgetSeeds();
 
+  const RowRecord& rows() const { return rows_; }
+  void NoteRows(const RowRecord& rows);
+  // To be called before this table, or later ones, are made anew.
+  void ForgetRowsFrom(uint64_t table);
+
+  // What has been begun on its tenants.
+  std::vector<Migration> Migrations();
+  // Records the objects that it adds as mtbench's own. Throws Refusal if a tenant has one already.
+  void BeginMigration(const Migration& migration);
+
+  // Lends `work` an empty schema, and leaves nothing of that. `data_folder` is the server's.
+  void UseWorkbench(const std::optional<fs::path>& data_folder,
+                    const std::function<void(const Workbench&)>& work);
+  // Runs a script there so many times, on a tenant of `spec` that has had the earlier migrations.
+  // Throws Refusal.
+  Migration TryMigration(const CatalogSpec& spec, const UserScript& script, int times = 1);
+
   // Throws Refusal if anything that `spec` would add to the manifest exists already.
   void RefuseIfNamesAreTaken(const CatalogSpec& spec);
 
@@ -74,9 +93,10 @@ class Catalog {
 
  private:
   void TryOut(CatalogSpec spec);
+  void MakeTrialTenant(const Workbench& bench, CatalogSpec spec);
 
   Connection& connection_;
-  Dialect dialect_;
+  const ServerInfo& server_;
   bool read_only_;
   std::string prefix_;
   Manifest manifest_;
@@ -85,6 +105,7 @@ class Catalog {
   std::optional<Inventory> inventory_;
   std::optional<Census> census_;
   bool trusts_census_ = false;
+  RowRecord rows_;
 };
 
 }  // namespace mtbench

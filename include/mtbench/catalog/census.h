@@ -10,9 +10,12 @@ namespace mtbench {
 // A record that all tables of a large catalog were there, so that not every case has to list them.
 // It lies beside the manifest, and goes before mtbench adds or drops any of them.
 struct Census {
-  // Smaller catalogs are listed in no time, and get none.
-  static bool IsKeptFor(const CatalogSpec& spec) {
+  static bool IsSlowToList(const CatalogSpec& spec) {
     return spec.tables > 2000 || spec.schemas() > 20;
+  }
+  // Tenants get one at any size, since no listing of tables shows that they are whole.
+  static bool IsKeptFor(const CatalogSpec& spec) {
+    return IsSlowToList(spec) || spec.has_tenants();
   }
 
   // Nothing if there is none, or if it cannot be read.

@@ -30,14 +30,15 @@ uint64_t CountOtherSchemas(Connection& connection, const CatalogSpec& spec);
 
 struct SchemaContent {
   IndexSet own_tables;
-  bool has_other_tables = false;  // Views too, whatever they are called.
+  std::vector<SchemaObject> others;  // Tables, views and sequences. With kNames, all seem tables.
 };
 
 SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema,
                          Listing listing);
 
-// False only if the server shows that a schema holds no routine and no event; mtbench makes
-// neither. Both go down with their schema, also where the account may not see them.
-bool MayHoldPrograms(Connection& connection, std::string_view schema);
+// False only if the server shows that a schema holds no routine and no event but those of `own`.
+// Both go down with their schema, also where the account may not see them.
+bool MayHoldPrograms(Connection& connection, std::string_view schema,
+                     const std::vector<SchemaObject>& own = {});
 
 }  // namespace mtbench

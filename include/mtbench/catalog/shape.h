@@ -22,6 +22,8 @@ struct Shape {
 
 inline constexpr std::string_view kDefaultShape = "sbtest";
 inline constexpr std::string_view kCustomShape = "custom";  // The name of every shape from --ddl.
+inline constexpr std::string_view kTenantShape =
+    "tenant";  // With --tenant, each table has its own.
 
 std::optional<Shape> FindShape(std::string_view name);
 std::string ListShapes();
@@ -29,7 +31,7 @@ inline bool IsBuiltIn(const Shape& shape) { return FindShape(shape.name).has_val
 
 bool HasForeignKey(const Shape& shape);
 
-// The statements that work on the rows of a shape.
+// The statements that work on the rows of a shape. Unless that is built in, they are only samples.
 struct RowSql {
   std::string seed;    // Stores the first row, holding {value} if the shape has room for it.
   std::string check;   // Finds the first row, if it holds {value}.

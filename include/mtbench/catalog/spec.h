@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -7,6 +8,7 @@
 #include "mtbench/catalog/shape.h"
 #include "mtbench/db/dialect.h"
 #include "mtbench/sql/template.h"
+#include "mtbench/tenant/schema_template.h"
 
 namespace mtbench {
 
@@ -17,7 +19,8 @@ inline constexpr uint64_t kDefaultTables = 1000;
 inline constexpr uint64_t kMostTables = 1'000'000'000;
 
 // A catalog, completely described. Table i is `<prefix>_<i / tables_per_schema>.mt_<i>`, and with
-// the general layout it lies in the tablespace that is named like its schema. No name needs quotes.
+// the general layout it lies in the tablespace that is named like its schema. A tenant's tables
+// are numbered in the same way, but keep their own names.
 struct CatalogSpec {
   std::string prefix;
   uint64_t tables = 0;
@@ -25,18 +28,30 @@ struct CatalogSpec {
   Layout layout = Layout::kFile;
   std::string engine{kInnoDb};
   Shape shape{};
+  std::shared_ptr<const SchemaTemplate> design{};  // If a user's script gave it its tables.
+  uint64_t rows = 0;                               // Generated ones in each table, at the least.
+  bool accounts = false;                           // One for each schema, with the same name.
 
   bool operator==(const CatalogSpec&) const = default;
+
+  // Whether each schema is a copy of a user's whole schema.
+  bool has_tenants() const { return design && design->is_tenant; }
+  // What the table at this place in its schema looks like, and its engine.
+  Shape ShapeAt(uint64_t place) const;
+  std::string EngineAt(uint64_t place) const;
 
   uint64_t schemas() const { return (tables + tables_per_schema - 1) / tables_per_schema; }
   uint64_t FirstTableOf(uint64_t schema) const { return schema * tables_per_schema; }
   uint64_t SchemaOf(uint64_t table) const { return table / tables_per_schema; }
   bool is_innodb() const { return EqualsIgnoreCase(engine, kInnoDb); }
 
-  SqlTemplate Template(std::string_view sql) const { return {{prefix, tables_per_schema}, sql}; }
+  SqlTemplate Template(std::string_view sql) const;
   std::string FullName(uint64_t table) const { return Template("{schema}.{table}").For(table); }
   std::string SchemaName(uint64_t schema) const;
-  static std::string TableName(uint64_t table);
+  std::string TableName(uint64_t table) const;  // Without quotes.
+  // What stands for the table at this place in a statement that is only for that place.
+  std::string TableInTemplate(uint64_t place) const;
+  std::string DraftName() const { return prefix + "_mtbench_draft"; }
 
   // The inverses. Nothing for any name that this catalog would not make, however alike it looks.
   std::optional<uint64_t> SchemaNumber(std::string_view name) const;
@@ -48,13 +63,21 @@ struct CatalogSpec {
 struct CatalogRequest {
   std::string prefix{kDefaultPrefix};
   std::optional<uint64_t> tables;
+  std::optional<uint64_t> tenants;  // In place of `tables`.
   std::optional<uint64_t> tables_per_schema;
   std::optional<Layout> layout;
   std::optional<Layout> implied_layout;  // By a server option. Only a new catalog must follow it.
   std::optional<std::string> engine;
   std::optional<Shape> shape;
+  std::shared_ptr<const UserScript> script;  // In place of `shape`.
+  std::shared_ptr<const SchemaTemplate>
+      design;  // The script's; a sketch until a server has run it.
+  uint64_t rows = 0;
+  bool accounts = false;
 
   bool operator==(const CatalogRequest&) const = default;
+
+  bool has_size() const { return tables || tenants; }
 
   // The request, with defaults for what it leaves open.
   CatalogSpec ForNewCatalog(uint64_t default_tables, Layout default_layout) const;

@@ -28,7 +28,7 @@ class Client {
   bool RunUnless(ErrorKind expected, std::string_view sql);
 
   // Runs the statements of `sql`, which begin at the offsets `starts`. If one fails for good, this
-  // throws and `done` holds what succeeded before it.
+  // throws and `done` holds what succeeded before it. One whose row is rejected is passed over.
   void RunBatch(std::string_view sql, std::span<const size_t> starts, Reply& done);
 
   Connection& connection() { return connection_; }

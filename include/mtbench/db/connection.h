@@ -11,6 +11,7 @@
 
 #include "mtbench/db/endpoint.h"
 #include "mtbench/db/server_error.h"
+#include "mtbench/sql/tokens.h"
 
 namespace mtbench {
 
@@ -20,16 +21,13 @@ std::string ConnectorName();
 // Throws unless the TLS that `endpoint` demands can be had and checked. Sends no credentials.
 void CheckTlsDemand(const Endpoint& endpoint);
 
-std::string QuoteName(std::string_view name);
-// A string literal for the sessions that Connection sets up.
-std::string QuoteText(std::string_view text);
-
 struct NativeHandle;
 
 // What came back for one round trip.
 struct Reply {
   uint32_t statements = 0;  // Those that succeeded. The server skips the ones after an error.
   uint32_t rows = 0;
+  uint32_t rejected = 0;  // Those of `statements` that a Client passed over.
   unsigned error = 0;
 };
 
@@ -51,6 +49,9 @@ class Connection {
   void Reopen();
   // The same with whichever server `endpoint` allows.
   void Open(Endpoint endpoint);
+
+  // Holds for the sessions that Reopen starts, too.
+  void CheckForeignKeys(bool on);
 
   // For the timed loop: throws nothing and allocates nothing of ours. Rows are counted and dropped.
   Reply Send(std::string_view sql);

@@ -75,6 +75,10 @@ class Dialect {
   // Whether InnoDB's status calls purge idle only when it is done. MariaDB's also does so in the
   // pauses between its batches.
   bool tells_when_purge_is_done() const { return !is_mariadb(); }
+  // Whether it runs the inside of /*!50100 ... */, or with `mariadb_only` that of /*M!100100 ...
+  // */.
+  bool RunsComment(int version, bool mariadb_only) const;
+
   // What a .frm file takes besides the table's own columns and keys.
   uint64_t frm_base_bytes() const { return is_mariadb() ? 1024 : 8192; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 #include "mtbench/base/error.h"
@@ -12,6 +13,7 @@ enum class ErrorKind {
   kAlreadyExists,
   kMissing,
   kNotEmpty,
+  kRowRejected,  // By a key, a constraint, a partition or a trigger.
   kDiskFull,
   kOutOfDescriptors,
   kDenied,
@@ -38,12 +40,18 @@ class ServerError : public Error {
 
   unsigned code() const { return code_; }
   ErrorKind kind() const { return kind_; }
+  const std::string& message() const { return *message_; }  // The server's own words.
+  // Whether another statement would fare no better.
+  bool is_fatal() const {
+    return kind_ == ErrorKind::kConnectionLost || kind_ == ErrorKind::kDiskFull;
+  }
 
  private:
   ServerError(unsigned code, ErrorKind kind, std::string_view message, std::string_view action);
 
   unsigned code_;
   ErrorKind kind_;
+  std::shared_ptr<const std::string> message_;  // Shared, so that a copy cannot throw.
 };
 
 }  // namespace mtbench

@@ -40,6 +40,8 @@ struct ResolvedCase {
 
   const Case* asked = nullptr;
   Prospect prospect;
+  std::shared_ptr<const SchemaTemplate>
+      design{};  // What its server made of its script, if it was asked.
   CatalogSpec spec{};
   CaseName name{};
   std::string data_kind{};  // See DataKindOf.

@@ -17,6 +17,8 @@ class Lab {
   virtual Prospect Foresee(const Case& test) = 0;
   // Starts the case's server, so that Foresee knows its settings and Check can ask it.
   virtual void Visit(const ResolvedCase& test) = 0;
+  // Tries the case's script on its server, and leaves nothing of that. Throws Refusal.
+  virtual std::shared_ptr<const SchemaTemplate> Study(const ResolvedCase& test) = 0;
   // Throws Refusal with what the running server has against a trial. Changes nothing.
   virtual void Check(const TrialOrder& order) = 0;
 

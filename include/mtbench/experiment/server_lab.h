@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -21,6 +22,7 @@ class ServerLab : public Lab {
   Standing FindCatalog(const std::vector<Case>& cases) override;
   Prospect Foresee(const Case& test) override;
   void Visit(const ResolvedCase& test) override;
+  std::shared_ptr<const SchemaTemplate> Study(const ResolvedCase& test) override;
   void Check(const TrialOrder& order) override;
   void Run(const TrialOrder& order, TrialReport& report) override;
 
@@ -45,6 +47,7 @@ class ServerLab : public Lab {
   Profiling profiling_;
   ProspectFinder prospects_;
   std::unique_ptr<NodeSupply> nodes_;
+  std::map<std::string, std::shared_ptr<const SchemaTemplate>> designs_;  // By data and engine.
   bool has_catalog_ = false;
   bool owns_catalog_ = false;  // Whether this run has seen the server without one.
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <vector>
 
 #include "mtbench/experiment/lab.h"
@@ -23,6 +24,8 @@ class Sweep {
  private:
   void Prepare();
   void Draft();
+  // False if there is none to study.
+  bool StudyScripts();
   void RunAsPlanned();
   // False if the trial was refused, and the sweep goes on without its case.
   bool RunTrial(const TrialOrder& order);
@@ -36,6 +39,8 @@ class Sweep {
   bool may_skip_;
 
   Standing found_;
+  std::map<const Case*, std::shared_ptr<const SchemaTemplate>> designs_;
+  std::map<const Case*, std::string> rejections_;  // Of their scripts.
   std::vector<ResolvedCase> resolved_;
   Plan plan_;
   bool told_of_density_ = false;

@@ -22,6 +22,8 @@ struct Needs {
   bool wants_tables() const { return use == CatalogUse::kUses || use == CatalogUse::kDrops; }
   bool drops_tables() const { return use == CatalogUse::kDrops || use == CatalogUse::kBorrows; }
 
+  bool changes_for_good() const { return lasting_change || migration; }
+
   CatalogUse use = CatalogUse::kUses;
   std::vector<std::string> privileges{};  // On the schemas, beyond making and dropping them.
   std::optional<Shape> shape{};           // If it works on one shape only.
@@ -29,7 +31,8 @@ struct Needs {
   bool sized_by_server = false;           // Whether DefaultTables goes by the server's settings.
   bool trusts_census = false;             // Whether it would notice a missing table that it needs.
   bool writes = false;                    // Whether the tables differ afterwards.
-  std::optional<std::string> lasting_change{};  // An ALTER TABLE's, which nothing undoes.
+  std::optional<std::string> lasting_change{};    // An ALTER TABLE's, which nothing undoes.
+  std::shared_ptr<const UserScript> migration{};  // A change of that kind for each tenant.
   Connection::Batching batching = Connection::Batching::kOff;
 };
 
@@ -46,7 +49,7 @@ class Workload {
   virtual Labels RowLabels(const CatalogSpec& /*spec*/) const { return {}; }
   // What its timed phases send, for --dry-run, in the form that SqlTemplate reads.
   virtual std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                             const Dialect& dialect) const = 0;
+                                             const ServerInfo& server) const = 0;
   // Throws Refusal if it cannot run there. Called before anything is changed.
   virtual void Check(const CatalogSpec& /*spec*/, const Prospect& /*prospect*/) const {}
 

@@ -2,16 +2,13 @@
 
 #include <string>
 
+#include "mtbench/results/conclusions.h"
 #include "mtbench/steps/table_by_table.h"
 
 namespace mtbench {
 
 enum class DropBy { kTable, kSchema };
 inline constexpr Choices<DropBy, 2> kDropUnits{{"table", "schema"}};
-
-inline constexpr FindingKind kRemovalPace{
-    "removal_pace", "",
-    "{operations} tables were dropped at {rate} a second; 1 in 100 took over {p99}."};
 
 struct RemovalOptions : WalkOptions {
   Labels RowLabels() const;
@@ -21,11 +18,15 @@ struct RemovalOptions : WalkOptions {
 };
 
 // Drops the catalog's tables, with a row called `phase_name`; then, outside the timing, its
-// schemas, tablespaces and manifest. Whatever else lies in them survives, and so do they.
+// other objects, schemas, tablespaces, accounts and manifest. Whatever else lies in them survives,
+// and so do they.
 Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const RemovalOptions& options);
 
 // The same, all outside the timing.
 void RemoveCatalog(Trial& trial);
+
+// The headline of MeasureRemoval's row.
+void ConcludeRemoval(const Row& row, Conclusions& conclusions);
 
 // Waits, for a bounded time, until the server has purged what earlier phases left.
 void AwaitPurge(Trial& trial);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "mtbench/catalog/catalog_rows.h"
 #include "mtbench/engine/chooser.h"
 #include "mtbench/trial/trial.h"
 
@@ -14,11 +15,15 @@ inline constexpr Choices<Op, 2> kOps{{"select", "insert"}};
 
 // Single-row statements over a set of active tables: what the access and cache modes send.
 struct RowAccess {
-  std::string Sql(const CatalogSpec& spec) const;
+  std::string SampleSql(const CatalogSpec& spec) const;
   std::vector<std::string> Privileges() const;
 
-  // Throws Refusal if --active is more than the catalog has.
+  // How many of the catalog's tables can take the statement.
+  uint64_t UsableOf(const CatalogSpec& spec) const;
+  // Throws Refusal if there is none, or if --active is more.
   uint64_t ActiveOf(const CatalogSpec& spec) const;
+  // Builds the catalog, with the rows that inserted ones refer to, and warns of unusable tables.
+  void Furnish(Trial& trial) const;
 
   // Uses each of `count` active tables once, and gives it the row that selects look for. If all are
   // known to have that, this only warms the caches, and ends after `patience`.
@@ -34,6 +39,8 @@ struct RowAccess {
 
   // A phase in which every worker uses each of `count` active tables once.
   Phase Tour(Trial& trial, uint64_t count) const;
+
+  RowUse use() const { return op == Op::kSelect ? RowUse::kOne : RowUse::kEndless; }
 
   Op op = Op::kSelect;
   Placement placement = Placement::kSpread;

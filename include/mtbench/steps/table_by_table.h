@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "mtbench/catalog/table_sql.h"
+#include "mtbench/engine/work_queue.h"
 #include "mtbench/trial/trial.h"
 
 namespace mtbench {
@@ -26,13 +28,22 @@ bool FindOneRow(Client& client, std::string_view sql);
 TableAction SendUnless(ErrorKind expected);
 
 // A phase that sends the statement `sql` once for each of `tables`, with {value} being the table's
-// number plus one. Workers take whole schemas if there are enough, and share them if not.
+// number plus one. Workers take whole schemas if there are enough, and share them if not. A
+// tenant's tables depend on each other, so one worker takes them all, in order.
 Phase EachTable(Trial& trial, std::string title, IndexSet tables, std::string_view sql,
                 TableAction action, const WalkOptions& options = {});
+Phase EachTable(Trial& trial, std::string title, IndexSet tables, const TableSql& sql,
+                TableAction action, const WalkOptions& options = {});
 
-// The same for the given schemas, by their numbers.
+// The queue from which its workers take them.
+std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables);
+
+// The same for the given schemas, with {value} being the schema's number.
 Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::string_view sql,
                  TableAction action);
+
+// Lets the workers of a phase pass over foreign keys.
+void SuspendForeignKeys(Trial& trial, Phase& phase);
 
 // Adds the observer of sync counters, and the bystander if it was asked for.
 void ObserveAsUsual(Trial& trial, Phase& phase, const WalkOptions& options);

@@ -36,7 +36,8 @@ class MissingRow : public PartialStep {
 };
 
 // One round trip with the statements of `sql`, which begin at the offsets `starts`. Each must give
-// `rows_each` rows, or this throws MissingRow. If one fails, those before it still count.
+// `rows_each` rows, or this throws MissingRow. If one fails, those before it still count. A
+// rejected row does not, and fails nothing.
 StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_t> starts,
                      uint32_t rows_each);
 

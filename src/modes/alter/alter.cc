@@ -1,3 +1,6 @@
+#include "mtbench/steps/row_loading.h"
+#include "mtbench/steps/tenant_by_tenant.h"
+
 #include "modes/all_modes.h"
 #include "modes/alter/user_change.h"
 #include "modes/shared_flags.h"
@@ -15,6 +18,10 @@ const auto kAlterSqlFlag =
     Flag("alter-sql", takes::Text("SQL"),
          "Your own change: \"ALTER TABLE {schema}.{table} ...\", or just what follows that")
         .Once();
+const auto kMigrationFlag =
+    Flag("migration", takes::Path("FILE"), "A script to run once in each --tenant")
+        .AsInput()
+        .Once();
 const auto kProjectToFlag =
     Flag("project-to", takes::Count(1, kMostTables), "Project the time for a catalog of this size")
         .WithDefault(1'000'000);
@@ -31,16 +38,27 @@ constexpr FindingKind kAlterPace{
     "alter_pace", "",
     "{operations} tables were altered at {rate} a second; 1 in 100 took over {p99}."};
 
+constexpr FindingKind kMigrationPace{
+    "alter_pace", "",
+    "{operations} tenants were migrated at {rate} a second; 1 in 100 took over {p99}."};
+
 constexpr std::string_view kAlterTable = "ALTER TABLE {schema}.{table} ";
 
-class Alter : public Workload {
+void Project(Result& result, uint64_t tables, double tables_per_second) {
+  const double seconds = Ratio(tables, tables_per_second);
+  result.figures.Set(kProjectedTables, tables);
+  result.figures.Set(kProjectedSeconds, seconds);
+  result.findings.push_back(
+      {kProjection, {{"time", as::RoughSeconds(seconds)}, {"tables", as::Count(tables)}}});
+}
+
+// The same change in every table.
+class AlterTables : public Workload {
  public:
-  explicit Alter(const Arguments& arguments)
+  explicit AlterTables(const Arguments& arguments)
       : options_(ReadWalkOptions(arguments)),
         change_(arguments.Get(kAlterFlag)),
         project_to_(arguments.Get(kProjectToFlag)) {
-    if (arguments.Has(kAlterFlag) && arguments.Has(kAlterSqlFlag))
-      throw UsageError("give --alter or --alter-sql, not both");
     if (const auto sql = arguments.Find(kAlterSqlFlag)) user_change_ = ReadUserChange(*sql);
   }
 
@@ -61,21 +79,21 @@ class Alter : public Workload {
   }
 
   void Run(Trial& trial) const override {
-    Phase phase = EachTable(trial, "Altering tables", IndexSet::FirstOf(trial.spec().tables),
-                            Sql(trial.spec()), Send);
+    const CatalogSpec& spec = trial.spec();
+    const bool picks_columns =
+        !user_change_ && change_ == Change::kAddIndex && !IsBuiltIn(spec.shape);
+    Phase phase = picks_columns ? IndexOwnColumns(trial)
+                                : EachTable(trial, "Altering tables",
+                                            IndexSet::FirstOf(spec.tables), Sql(spec), Send);
     phase.fills_disk = true;
     ObserveAsUsual(trial, phase, options_);
     Result& result = trial.Measure(phase);
-
-    const double seconds = Ratio(project_to_, result.measurement.PerSecond());
-    result.figures.Set(kProjectedTables, project_to_);
-    result.figures.Set(kProjectedSeconds, seconds);
-    result.findings.push_back(
-        {kProjection, {{"time", as::RoughSeconds(seconds)}, {"tables", as::Count(project_to_)}}});
+    if (phase.lead.operations == spec.tables) CountInTenants(spec, result);
+    Project(result, project_to_, result.measurement.PerSecond());
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const Dialect& /*dialect*/) const override {
+                                     const ServerInfo& /*server*/) const override {
     return {Sql(spec)};
   }
 
@@ -92,22 +110,109 @@ class Alter : public Workload {
     return std::string(kAlterTable) + user_change_.value_or(built_in);
   }
 
+  static Phase IndexOwnColumns(Trial& trial) {
+    const CatalogSpec& spec = trial.spec();
+    const std::vector<TableModel> models = ModelsOf(trial);
+    std::vector<std::string> each;
+    for (const TableModel& model : models) {
+      each.push_back(fmt::format("ALTER TABLE {{schema}}.{} ADD INDEX mtbench_added ({})",
+                                 spec.TableInTemplate(each.size()),
+                                 EscapeTemplate(model.indexable)));
+      if (model.indexable.empty())
+        trial.Warn(
+            fmt::format("going on without {}: it has no column for a plain index", model.name));
+    }
+    IndexSet tables;
+    for (uint64_t table = 0; table < spec.tables; ++table) {
+      if (!models[table % models.size()].indexable.empty()) tables.Append(table);
+    }
+    return EachTable(trial, "Altering tables", tables, TableSql(spec, each, nullptr), Send);
+  }
+
   WalkOptions options_;
   Change change_;
   uint64_t project_to_;
   std::optional<std::string> user_change_;
 };
 
+// A script, once in every tenant.
+class Migrate : public Workload {
+ public:
+  Migrate(const Arguments& arguments, std::string text, std::string origin)
+      : options_(ReadWalkOptions(arguments)),
+        project_to_(arguments.Get(kProjectToFlag)),
+        script_(std::make_shared<UserScript>(std::move(text), std::move(origin),
+                                             ScriptUse::kMigration)) {
+    if (script_->preview().statements.empty())
+      throw UsageError("{} holds no change", script_->origin());
+  }
+
+  Needs needs() const override {
+    return {.privileges = {"ALTER", "CREATE", "DROP", "INDEX", "INSERT"},
+            .writes = true,
+            .migration = script_};
+  }
+
+  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+    if (spec.has_tenants()) return;
+    throw UsageError(
+        "{} names its own tables, so it needs a --tenant that has them; for any other catalog, "
+        "--alter-sql must name its table as {{schema}}.{{table}}",
+        script_->origin());
+  }
+
+  void Run(Trial& trial) const override {
+    const CatalogSpec& spec = trial.spec();
+    trial.catalog().ChooseLayout(spec, trial.node().globals());
+    const Migration migration = trial.catalog().TryMigration(spec, *script_);
+    trial.catalog().BeginMigration(migration);
+    Phase phase = Migrations(trial, migration);
+    ObserveAsUsual(trial, phase, options_);
+    Result& result = trial.Measure(phase);
+    const double rate = result.measurement.PerSecond();
+    result.figures.Set(kTenantRate, rate);
+    Project(result, project_to_, rate * static_cast<double>(spec.tables_per_schema));
+  }
+
+  std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
+                                     const ServerInfo& /*server*/) const override {
+    return {script_->preview().statements.front().sql};
+  }
+
+  Labels RowLabels(const CatalogSpec& /*spec*/) const override { return {{"alter", "migration"}}; }
+
+ private:
+  WalkOptions options_;
+  uint64_t project_to_;
+  std::shared_ptr<const UserScript> script_;
+};
+
+std::unique_ptr<Workload> MakeAlter(const Arguments& arguments) {
+  const std::optional<std::string> sql = arguments.Find(kAlterSqlFlag);
+  const std::optional<fs::path> file = arguments.Find(kMigrationFlag);
+  if (arguments.Has(kAlterFlag) && sql) throw UsageError("give --alter or --alter-sql, not both");
+  if (file && (arguments.Has(kAlterFlag) || sql))
+    throw UsageError("--migration is the whole change; leave --alter and --alter-sql out");
+  if (file)
+    return std::make_unique<Migrate>(arguments, ReadUserText(*file, "--migration file"),
+                                     file->string());
+  if (const auto script = sql ? AsMigration(*sql) : std::nullopt)
+    return std::make_unique<Migrate>(arguments, *script, "--alter-sql");
+  return Make<AlterTables>(arguments);
+}
+
+void ConcludeAlter(const Row& row, Conclusions& conclusions) {
+  conclusions.AddPace(row, row.first().unit == "tenant" ? kMigrationPace : kAlterPace);
+}
+
 }  // namespace
 
 Mode AlterMode() {
   return {.name = "alter",
-          .summary = "Make one schema change in every table, as a migration does",
-          .flags = {&kAlterFlag, &kAlterSqlFlag, &kProjectToFlag, &kBystanderFlag},
-          .make = Make<Alter>,
-          .conclude_row = [](const Row& row, Conclusions& conclusions) {
-            conclusions.AddPace(row, kAlterPace);
-          }};
+          .summary = "Make one schema change in every table, or run a migration in every tenant",
+          .flags = {&kAlterFlag, &kAlterSqlFlag, &kMigrationFlag, &kProjectToFlag, &kBystanderFlag},
+          .make = MakeAlter,
+          .conclude_row = ConcludeAlter};
 }
 
 }  // namespace mtbench

@@ -2,7 +2,7 @@
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
-#include "mtbench/sql/tokens.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 
@@ -32,6 +32,15 @@ std::string ReadUserChange(const std::string& sql) {
     }
   }
   return JoinTokens(tokens);
+}
+
+std::optional<std::string> AsMigration(const std::string& sql) {
+  const Statement statement(sql);
+  const bool is_whole =
+      statement[1].Is("TABLE") ||
+      statement[0].IsAny({"CREATE", "INSERT", "UPDATE", "DELETE", "SET", "USE", "START", "BEGIN"});
+  if (!is_whole || Contains(sql, "{table}")) return std::nullopt;
+  return ReplaceAll(ReplaceAll(sql, "`{schema}`.", ""), "{schema}.", "");
 }
 
 }  // namespace mtbench

@@ -34,7 +34,7 @@ class CacheSurvey {
         counters_(std::make_shared<CacheCounters>(trial.node().admin(), trial.clients())) {}
 
   void Run() {
-    const uint64_t tables = trial_.spec().tables;
+    const uint64_t tables = access_.UsableOf(trial_.spec());
     const uint64_t wanted = access_.active.value_or(tables);
     for (const uint64_t active : limits_.Points(tables, wanted)) MeasurePoint(active);
 
@@ -59,7 +59,7 @@ class CacheSurvey {
   Phase LoadFor(uint64_t active, Duration duration) {
     Phase phase = access_.Over(trial_, active, ++stream_);
     phase.lead.schedule.duration = duration;
-    phase.observers = {counters_};
+    phase.observers.push_back(counters_);
     return phase;
   }
 
@@ -163,16 +163,20 @@ class Cache : public Workload {
             .writes = access_.op == Op::kInsert};
   }
 
+  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+    CatalogRows(spec).ExplainUnfit(access_.use());
+  }
+
   void Furnish(Trial& trial) const override {
-    BuildCatalog(trial);
-    access_.SeedRows(trial, trial.spec().tables, std::nullopt);
+    access_.Furnish(trial);
+    access_.SeedRows(trial, access_.UsableOf(trial.spec()), std::nullopt);
   }
 
   void Run(Trial& trial) const override { CacheSurvey(trial, access_, time_).Run(); }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const Dialect& /*dialect*/) const override {
-    return {access_.Sql(spec)};
+                                     const ServerInfo& /*server*/) const override {
+    return {access_.SampleSql(spec)};
   }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override {

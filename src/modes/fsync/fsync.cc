@@ -45,6 +45,8 @@ class Fsync : public Workload {
   }
 
   void Run(Trial& trial) const override {
+    if (trial.spec().rows > 0)
+      trial.Warn("--mode fsync only creates, so it loads no --tenant-rows");
     const Node& node = trial.node();
     SyncEvidence evidence{.probe_us = ProbeIn(node.local().data_folder)};
     const auto obstacle =
@@ -80,8 +82,8 @@ class Fsync : public Workload {
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const Dialect& dialect) const override {
-    return {CreateTableSql(spec, dialect)};
+                                     const ServerInfo& server) const override {
+    return {CreateTableSql(spec, server)};
   }
 };
 

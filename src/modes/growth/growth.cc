@@ -63,7 +63,7 @@ class Growth : public Workload {
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
-                                     const Dialect& /*dialect*/) const override {
+                                     const ServerInfo& /*server*/) const override {
     return {Inserter::SampleSql()};
   }
 

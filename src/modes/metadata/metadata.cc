@@ -100,7 +100,7 @@ class Metadata : public Workload {
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const Dialect& /*dialect*/) const override {
+                                     const ServerInfo& /*server*/) const override {
     std::vector<std::string> statements;
     for (const MetadataQuery& query : Queries(spec)) statements.push_back(query.sql);
     return statements;

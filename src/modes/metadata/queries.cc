@@ -9,8 +9,11 @@ namespace mtbench {
 namespace {
 
 void AddLookups(std::vector<MetadataQuery>& queries, std::string_view size, std::string_view schema,
-                std::string_view table) {
-  const std::string pattern = ReplaceAll(table, "_", "\\_");
+                std::string_view name) {
+  const std::string table = EscapeTemplate(ReplaceAll(ReplaceAll(name, "\\", R"(\\)"), "'", "''"));
+  std::string pattern = table;
+  for (const std::string special : {R"(\\)", "_", "%"})
+    pattern = ReplaceAll(pattern, special, (special.size() == 1 ? "\\" : special) + special);
   const std::string from = "SELECT table_name FROM information_schema.tables WHERE";
   const std::string question = fmt::format("a table in the {} schema", size);
   const auto add = [&](std::string_view form, std::string sql, uint64_t most_rows) {
@@ -44,7 +47,7 @@ uint64_t LookedUpTable(const CatalogSpec& spec) {
 
 std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec) {
   std::vector<MetadataQuery> queries;
-  AddLookups(queries, "huge", spec.SchemaName(0), CatalogSpec::TableName(LookedUpTable(spec)));
+  AddLookups(queries, "huge", spec.SchemaName(0), spec.TableName(LookedUpTable(spec)));
   AddLookups(queries, "tiny", spec.prefix, Manifest::kLoneTable);
 
   const uint64_t in_schema = LookedUpTable(spec) + 1;

@@ -41,7 +41,7 @@ std::map<std::string, std::vector<BySize>> Arrange(const std::vector<const Row*>
     if (!row->is_measured() && !OverrunBudget(*row)) continue;
     std::vector<std::string> others;
     for (const auto& [key, value] : row->name().labels) {
-      if (key != "tables") others.push_back(fmt::format("{}:{}", key, value));
+      if (key != "tables" && key != "tenants") others.push_back(fmt::format("{}:{}", key, value));
     }
     std::vector<BySize>& lookups = variants[Join(others, " ")];
     auto lookup = std::find_if(lookups.begin(), lookups.end(), [&](const BySize& known) {

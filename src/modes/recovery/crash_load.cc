@@ -2,6 +2,7 @@
 
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/steps/table_by_table.h"
+#include "mtbench/steps/tenant_by_tenant.h"
 
 namespace mtbench {
 namespace {
@@ -19,50 +20,136 @@ class AfterOneInterval : public Observer {
   std::function<void()> action_;
 };
 
+uint64_t TablesToDrop(const CatalogSpec& spec) {
+  if (!spec.has_tenants()) return std::min(spec.tables, kMostTablesUnderLoad);
+  const uint64_t most_tenants = std::max<uint64_t>(spec.SchemaOf(kMostTablesUnderLoad), 1);
+  return spec.FirstTableOf(std::min(spec.schemas() / 2, most_tenants));
+}
+
+// Tables that are made anew have only their first row for others to refer to.
+CatalogRows RowsUnderLoad(Trial& trial) {
+  CatalogSpec spec = trial.spec();
+  if (spec.has_tenants() || IsBuiltIn(spec.shape)) return RowsOf(trial);
+  spec.rows = 0;
+  return {spec, ModelsOf(trial), trial.seed()};
+}
+
 }  // namespace
 
 CrashLoad::CrashLoad(Trial& trial)
     : trial_(trial),
-      first_(trial.spec().tables - std::min(trial.spec().tables, kMostTablesUnderLoad)),
-      acknowledged_(trial.spec().tables - first_) {}
-
-void CrashLoad::RunUntilCrash() {
-  const CatalogSpec& spec = trial_.spec();
-  trial_.catalog().ChooseLayout(spec, trial_.node().globals());
-  trial_.catalog().BeginChange();
-  trial_.Prepare(EachTable(trial_, "Making room for the load",
-                           IndexSet::FirstOf(first_).MissingBelow(spec.tables), kDropTableSql,
-                           Send));
-  const auto crash = std::make_shared<AfterOneInterval>([this] {
-    crashed_ = true;
-    trial_.node().sandbox()->Crash();
-  });
-  const auto make_step = [this](Client& client, size_t worker) { return MakeStep(client, worker); };
-  trial_.Prepare({.title = "Loading the server, to crash it",
-                  .lead = {.unit = "statement", .make_step = make_step},
-                  .fills_disk = true,
-                  .observers = {crash}});
+      rows_(RowsUnderLoad(trial)),
+      first_dropped_(trial.spec().tables - TablesToDrop(trial.spec())),
+      is_back_(trial.spec().tables - first_dropped_) {
+  if (rows_.plan()) indexes_ = std::make_shared<FreshIndexes>(trial.catalog(), *rows_.plan());
+  ChooseTargets();
 }
 
-Step CrashLoad::MakeStep(Client& client, size_t worker) {
+void CrashLoad::ChooseTargets() {
   const CatalogSpec& spec = trial_.spec();
-  return [this, &client, slot = worker, stride = trial_.clients().size(),
-          create = StatementWriter(spec.Template(CreateTableSql(spec, trial_.node().dialect()))),
-          insert = StatementWriter(spec.Template(RowSqlOf(spec.shape).insert))]() mutable {
-    if (slot >= acknowledged_.size()) return kFinished;
-    // A worker stays on its last table, so that the load lasts until the crash.
-    if (acknowledged_[slot] >= kRowsPerTable && slot + stride < acknowledged_.size())
-      slot += stride;
-    std::optional<uint64_t>& rows = acknowledged_[slot];
+  if (!spec.has_tenants()) {
+    for (uint64_t table = first_dropped_; table < spec.tables; ++table) targets_.push_back({table});
+    return;
+  }
+  rows_.TablesFor(RowUse::kEndless).ForEach([&](uint64_t table) {
+    if (table < first_dropped_ && targets_.size() < kMostTablesUnderLoad &&
+        spec.EngineAt(table % spec.tables_per_schema) == kInnoDb) {
+      targets_.push_back({table, CountRows(table)});
+    }
+  });
+}
+
+void CrashLoad::MakeRoom() {
+  const CatalogSpec& spec = trial_.spec();
+  trial_.catalog().ChooseLayout(spec, trial_.node().globals());
+  trial_.catalog().ForgetRowsFrom(first_dropped_);
+  trial_.catalog().BeginChange();
+  Phase phase =
+      EachTable(trial_, "Making room for the load",
+                IndexSet::FirstOf(first_dropped_).MissingBelow(spec.tables), kDropTableSql, Send);
+  if (spec.has_tenants()) SuspendForeignKeys(trial_, phase);
+  trial_.Prepare(phase);
+}
+
+void CrashLoad::RunUntilCrash() {
+  MakeRoom();
+  const auto make_inserts = [this](Client& client, size_t worker) {
+    return UntilCrash(MakeInserts(client, worker, trial_.clients().size()));
+  };
+  const auto crash = [this] {
+    crashed_ = true;
+    trial_.node().sandbox()->Crash();
+  };
+  Phase phase{.title = "Loading the server, to crash it",
+              .lead = {.unit = "statement", .make_step = make_inserts},
+              .fills_disk = true,
+              .observers = {std::make_shared<AfterOneInterval>(crash)}};
+  if (indexes_) phase.observers.push_back(indexes_);
+  if (trial_.spec().has_tenants()) {
+    const auto clients = std::make_shared<Clients>();
+    clients->emplace_back(trial_.node().endpoint(), Connection::Batching::kOff);
+    const auto make_sign_ups = [this](Client& client, size_t /*worker*/) {
+      return UntilCrash(MakeSignUps(client));
+    };
+    phase.beside.push_back({{.make_step = make_sign_ups, .clients = clients}});
+  }
+  trial_.Prepare(phase);
+  if (!crashed_) crash();
+}
+
+Step CrashLoad::UntilCrash(Step step) {
+  return [this, step = std::move(step)] {
     try {
-      client.Run(rows ? insert.For(first_ + slot, *rows + 1) : create.For(first_ + slot));
+      return step();
     } catch (const ServerError&) {
       if (crashed_) return kFinished;
       throw;
     }
-    rows = rows ? *rows + 1 : 0;
+  };
+}
+
+Step CrashLoad::MakeInserts(Client& client, size_t worker, size_t workers) {
+  const CatalogSpec& spec = trial_.spec();
+  const bool needs_seeds = indexes_ && !spec.has_tenants();
+  return [=, this, &client, slot = worker, tries = uint64_t{0},
+          create = StatementWriter(spec.Template(CreateTableSql(spec, trial_.node().info()))),
+          seed = StatementWriter(rows_.Seed()),
+          insert = StatementWriter(rows_.Insert())]() mutable {
+    if (slot >= targets_.size()) return kFinished;
+    // A worker stays on its last table, so that the load lasts until the crash.
+    if (tries >= kRowsPerTable && slot + workers < targets_.size()) {
+      slot += workers;
+      tries = 0;
+    }
+    Target& target = targets_[slot];
+    if (target.table >= first_dropped_ && is_back_[target.table - first_dropped_] == 0) {
+      client.Run(create.For(target.table));
+      is_back_[target.table - first_dropped_] = 1;
+      return kOneOperation;
+    }
+    ++tries;
+    const std::string_view sql =
+        needs_seeds && tries == 1 ? seed.For(target.table)
+                                  : insert.For(target.table, indexes_ ? indexes_->Next() : tries);
+    if (client.RunUnless(ErrorKind::kRowRejected, sql)) ++target.rows_added;
     return kOneOperation;
   };
+}
+
+Step CrashLoad::MakeSignUps(Client& client) {
+  const CatalogSpec& spec = trial_.spec();
+  return [this, &client, &spec, tenant = spec.SchemaOf(first_dropped_),
+          runner = TenantScriptRunner(spec, SignUpScript(spec, trial_.node().info()))]() mutable {
+    if (tenant == spec.schemas()) return kFinished;
+    runner.Run(client, tenant);
+    std::fill_n(&is_back_[spec.FirstTableOf(tenant++) - first_dropped_], spec.tables_per_schema, 1);
+    return kOneOperation;
+  };
+}
+
+uint64_t CrashLoad::CountRows(uint64_t table) {
+  const std::string sql = "SELECT COUNT(*) FROM " + trial_.spec().FullName(table);
+  return ParseCount(trial_.node().admin().Value(sql).value()).value();
 }
 
 CrashLoad::Verified CrashLoad::Verify() {
@@ -70,23 +157,19 @@ CrashLoad::Verified CrashLoad::Verify() {
   const IndexSet& listed = trial_.catalog().inventory().tables;
   Verified verified;
   for (uint64_t table = 0; table < spec.tables; ++table) {
-    const std::optional<uint64_t> rows = table < first_ ? 0 : acknowledged_[table - first_];
-    if (!rows) continue;
+    if (table >= first_dropped_ && is_back_[table - first_dropped_] == 0) continue;
     if (!listed.Contains(table))
       throw Failure("the crash lost table {}, which the server had acknowledged",
                     spec.FullName(table));
     ++verified.tables;
-    if (*rows == 0) continue;
-    // The rows of a user's shape are all alike, and a unique key may keep only one of them.
-    const uint64_t expected = IsBuiltIn(spec.shape) ? *rows : 1;
-    const uint64_t found =
-        ParseCount(
-            trial_.node().admin().Value("SELECT COUNT(*) FROM " + spec.FullName(table)).value())
-            .value();
-    if (found < expected)
+  }
+  for (const auto& [table, before, added] : targets_) {
+    if (added == 0) continue;
+    if (const uint64_t found = CountRows(table); found < before + added) {
       throw Failure("the crash lost rows: {} has {} of the {} that the server had acknowledged",
-                    spec.FullName(table), found, expected);
-    verified.rows += expected;
+                    spec.FullName(table), found, before + added);
+    }
+    verified.rows += added;
   }
   return verified;
 }

@@ -38,6 +38,7 @@ constexpr FindingKind kLargest{
     "to be restored in {goal} (an extrapolation): {data} in as many tables as here"};
 constexpr FindingKind kLargestCatalog{"largest_catalog", "",
                                       "or {tables} tables as small as these"};
+constexpr FindingKind kLargestInTenants{"largest_tenants", "", "which are {tenants} tenants"};
 constexpr FindingKind kRestorable{
     "restorable", "",
     "By extrapolation, {data} or {tables} such tables can be restored within the goal."};
@@ -60,6 +61,12 @@ class Recovery : public Workload {
           "a server without syncs, or with innodb_flush_log_at_trx_commit=0, cannot promise to "
           "survive a crash; use --durability full or relaxed");
     }
+    CatalogRows(spec).ExplainUnfit(RowUse::kEndless);
+  }
+
+  void Furnish(Trial& trial) const override {
+    BuildCatalog(trial);
+    if (trial.spec().has_tenants()) LoadRows(trial, 1);
   }
 
   void Run(Trial& trial) const override {
@@ -99,7 +106,7 @@ class Recovery : public Workload {
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const Dialect& /*dialect*/) const override {
+                                     const ServerInfo& /*server*/) const override {
     return {RowSqlOf(spec.shape).insert};
   }
 
@@ -133,6 +140,9 @@ class Recovery : public Workload {
                                             Seconds(goal_) / (bytes / rate + start_seconds));
       copied.figures.Set(kLargestTables, most_tables);
       largest.With({kLargestCatalog, {{"tables", as::RoughNumber(most_tables)}}});
+      if (const CatalogSpec& spec = trial.spec(); spec.has_tenants())
+        largest.With({kLargestInTenants,
+                      {{"tenants", as::RoughNumber(Ratio(most_tables, spec.tables_per_schema))}}});
     }
     trial.Conclude(largest.MarkedIf(busy));
   }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mtbench/catalog/spec.h"
+#include "mtbench/db/server_info.h"
+
+namespace mtbench {
+
+// One of the statements that are sent, in one session, for each tenant.
+struct TenantStatement {
+  enum class Role {
+    kPlain,
+    kMakesTable,  // What these two make may be there already, from a run that was killed.
+    kMakesOther,
+    kSeeksRows,  // Only for such a tenant. If it finds one, the rows that follow it are there too.
+    kAddsRows,
+  };
+
+  Role role = Role::kPlain;
+  std::string sql;  // In the form that SqlTemplate reads. {value} is the tenant's number.
+};
+
+using TenantScript = std::vector<TenantStatement>;
+
+// Makes a tenant: its schema, tablespace and account, and then its contents.
+TenantScript SignUpScript(const CatalogSpec& spec, const ServerInfo& server);
+TenantScript ContentsScript(const CatalogSpec& spec, const ServerInfo& server);
+
+// Leaves the session as the migration does.
+TenantScript MigrationScript(const Migration& migration);
+
+}  // namespace mtbench

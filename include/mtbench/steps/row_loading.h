@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+
+#include "mtbench/catalog/catalog_rows.h"
+#include "mtbench/trial/trial.h"
+
+namespace mtbench {
+
+// Of the trial's catalog. Without a design, these come from its first table, which must exist.
+std::vector<TableModel> ModelsOf(Trial& trial);
+CatalogRows RowsOf(Trial& trial);
+
+// Gives each table the generated rows that the catalog should have, and at least `least`, outside
+// the timing. Warns of a table that has fewer afterwards.
+void LoadRows(Trial& trial, uint64_t least = 0);
+
+// Hands out the indexes of generated rows to the workers of a phase, each only once in a catalog's
+// life. It must observe that phase.
+class FreshIndexes : public Observer {
+ public:
+  FreshIndexes(Catalog& catalog, const RowPlan& plan);
+
+  uint64_t Next() { return next_.fetch_add(1, std::memory_order_relaxed); }
+
+  void Start() override;
+  void Stop() override { Record(next_); }
+
+ private:
+  void Record(uint64_t next_index);
+
+  Catalog& catalog_;
+  std::atomic<uint64_t> next_{0};
+};
+
+}  // namespace mtbench

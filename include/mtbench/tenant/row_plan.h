@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mtbench/tenant/table_model.h"
+
+namespace mtbench {
+
+// Turns the index of a row into the number of a value, or into the index of its parent. The
+// columns of a key are the digits of the index, so no two rows below their product agree in all.
+struct Digit {
+  uint64_t Of(uint64_t index) const;
+
+  uint64_t radix = 1;
+  uint64_t divisor = 1;
+  uint64_t first_radix = 1;  // Each later digit runs along with the first, so that all vary early.
+  uint64_t shift = 0;
+  std::optional<uint64_t> salt{};  // Scatters the values of a column that is in no key.
+};
+
+// The rows of one table. Each follows from its index.
+struct TableRows {
+  enum class Counter { kExplicit, kByServer };
+
+  // One column's part of a row.
+  struct Cell {
+    uint64_t NumberFor(uint64_t index) const;
+
+    std::string name;  // Quoted.
+    Values values;
+    std::vector<Digit> path{};  // Through the parents, if it is in a foreign key.
+    bool is_counter = false;
+    bool is_in_first_key = false;
+  };
+
+  bool can_be_filled() const { return obstacle.empty(); }
+  std::string ColumnList() const;  // "(`a`,`b`)"
+  size_t max_size() const;
+  // Writes "(1,'a')" in at most max_size() bytes, and returns their end. Allocates nothing.
+  char* Write(char* out, uint64_t index, Counter counter) const;
+  std::string For(uint64_t index, Counter counter = Counter::kExplicit) const;
+  // What follows the table's name in a select of one row: the first, if a key finds that.
+  std::string FindFirst() const;
+
+  std::vector<Cell> cells;
+  std::string obstacle;
+  uint64_t loaded = 0;    // The rows below this index are those that children refer to.
+  uint64_t capacity = 0;  // The rows below this one are distinct.
+  bool takes_inserts = false;
+  bool is_keyed_by_counter = false;  // If so, the server keeps inserted rows distinct.
+  bool precedes_parent = false;      // In a circle of foreign keys.
+};
+
+// Rows for all tables of a schema, with parents that exist. Pure.
+struct RowPlan {
+  // Each table gets at least `rows` rows, if its keys allow that. Keys do not depend on the seed.
+  RowPlan(const std::vector<TableModel>& models, uint64_t rows, uint64_t seed);
+
+  std::vector<TableRows> tables;  // As the models.
+  std::vector<size_t> order;      // Parents come first.
+};
+
+}  // namespace mtbench

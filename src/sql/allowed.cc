@@ -1,0 +1,197 @@
+#include "sql/allowed.h"
+
+#include <fmt/format.h>
+
+#include "mtbench/sql/confinement.h"
+
+namespace mtbench {
+namespace {
+
+// Whether `is_fine` holds for the start of each assignment of the SET at `at`.
+template <typename Test>
+bool AllAssignments(const Statement& statement, size_t at, const Test& is_fine) {
+  for (; at < statement.size() && !statement[at].Is(";"); at = statement.Find(at + 1, {",", ";"})) {
+    if (!is_fine(at + 1)) return false;
+  }
+  return true;
+}
+
+// A program's variables cannot be told from a session's, and those end with the session.
+bool SetsOnlyVariables(const Statement& statement, size_t set) {
+  return AllAssignments(statement, set, [&](size_t at) {
+    statement.Skip(at, {"@", "@"});
+    const std::string target = statement[at].Unquoted();
+    const SqlToken word{SqlToken::Kind::kWord, target, false};
+    if (word.IsAny({"GLOBAL", "PERSIST", "PERSIST_ONLY", "PASSWORD", "sql_log_bin"})) return false;
+    if (word.IsAny({"SESSION", "LOCAL"})) return !statement[at + 1].Is("sql_log_bin");
+    return word.Is("@") || statement[at + 1].IsAny({"=", ":", "."});
+  });
+}
+
+size_t StartOfBody(const Statement& statement, const Subject& subject) {
+  size_t at = subject.name_end;
+  if (subject.object.kind == ObjectKind::kEvent) return statement.Find(at, {"DO"}) + 1;
+  if (subject.object.kind == ObjectKind::kTrigger) {
+    at = statement.Find(at, {"EACH"}) + 2;
+    return statement[at].IsAny({"FOLLOWS", "PRECEDES"}) ? at + 2 : at;
+  }
+  at = statement.Find(at + 1, {")"}) + 1;
+  if (subject.object.kind == ObjectKind::kFunction) {
+    return statement.Find(at, {"RETURN", "BEGIN", "IF", "CASE", "LOOP", "WHILE", "REPEAT", "FOR"});
+  }
+  while (
+      statement[at].kind == SqlToken::Kind::kString ||
+      statement[at].IsAny({"COMMENT", "LANGUAGE", "SQL", "NOT", "DETERMINISTIC", "CONTAINS", "NO",
+                           "READS", "MODIFIES", "DATA", "SECURITY", "DEFINER", "INVOKER"})) {
+    ++at;
+  }
+  return at;
+}
+
+// Past the THEN of the condition at `at`, which may have CASE expressions of its own.
+size_t SkipCondition(const Statement& statement, size_t at) {
+  for (int open_cases = 0;; ++at) {
+    at = statement.Find(at, {"THEN", "CASE", "END", ";"});
+    if (at >= statement.size() || statement[at].Is(";")) return at;
+    if (open_cases <= 0 && statement[at].Is("THEN")) return at + 1;
+    open_cases +=
+        static_cast<int>(statement[at].Is("CASE")) - static_cast<int>(statement[at].Is("END"));
+  }
+}
+
+size_t SkipHandledConditions(const Statement& statement, size_t at) {
+  do {
+    while (statement[at].IsAny({"SQLSTATE", "VALUE", "NOT"})) ++at;
+    ++at;
+  } while (statement.Skip(at, {","}));
+  return at;
+}
+
+// Past the labels, blocks, conditions and loops that lead up to a plain statement.
+size_t SkipControlFlow(const Statement& statement, size_t at) {
+  while (true) {
+    if (statement[at + 1].Is(":") || (statement[at].Is("NOT") && statement[at + 1].Is("ATOMIC"))) {
+      at += 2;
+    } else if (statement[at].IsAny({"BEGIN", "LOOP", "REPEAT", "ELSE", "DO"})) {
+      ++at;
+    } else if (statement[at].IsAny({"IF", "ELSEIF", "CASE", "WHEN"})) {
+      at = SkipCondition(statement, at + 1);
+    } else if (statement[at].IsAny({"WHILE", "FOR"})) {
+      at = statement.Find(at, {"DO", ";"});
+    } else if (statement[at].Is("DECLARE") && statement[at + 2].Is("HANDLER")) {
+      at = SkipHandledConditions(statement, at + 4);
+    } else {
+      return at;
+    }
+  }
+}
+
+bool IsAllowedInProgram(const Statement& statement, size_t at) {
+  if (const auto subject = Subject::Of(statement, at))
+    return subject->object.kind == ObjectKind::kTable || subject->object.kind == ObjectKind::kIndex;
+  if (statement[at].Is("SET")) return SetsOnlyVariables(statement, at);
+  if (statement[at].Is("START")) return statement[at + 1].Is("TRANSACTION");
+  return statement[at].IsAny({"SELECT",  "WITH",     "(",    "INSERT",  "UPDATE",   "DELETE",
+                              "REPLACE", "TRUNCATE", "CALL", "DECLARE", "RETURN",   "LEAVE",
+                              "ITERATE", "UNTIL",    "END",  "OPEN",    "FETCH",    "CLOSE",
+                              "SIGNAL",  "RESIGNAL", "GET",  "COMMIT",  "ROLLBACK", "SAVEPOINT",
+                              "RELEASE", ";",        ""});
+}
+
+// Adds the places of an option's values, in the CREATE or ALTER TABLE whose name ends at `at`.
+void AddTableOptions(const Statement& statement, size_t at, std::string_view option,
+                     std::vector<size_t>& places) {
+  const size_t first = at;
+  bool in_partitions = false;
+  for (int depth = 0; at < statement.size() && !statement[at].Is(";"); ++at) {
+    if (depth == 0 && statement.IsKeyword(at, {"SELECT"})) return;
+    depth += static_cast<int>(statement[at].Is("(")) - static_cast<int>(statement[at].Is(")"));
+    in_partitions = in_partitions || statement.IsKeyword(at, {"PARTITION"});
+    const bool is_column =
+        statement.IsKeyword(at - 1, {"ADD", "COLUMN", "MODIFY", "CHANGE", "DROP", "ALTER", "AFTER",
+                                     "TO", "KEY", "INDEX", "CONSTRAINT", "EXISTS", "BY", "("}) ||
+        statement[at - 2].Is("CHANGE");
+    const size_t value = at + (statement[at + 1].Is("=") ? 2 : 1);
+    if ((depth == 0 || in_partitions) && (at == first || !is_column) &&
+        statement.IsKeyword(at, {option}) && statement[value].kind != SqlToken::Kind::kSymbol) {
+      places.push_back(value);
+    }
+  }
+}
+
+}  // namespace
+
+bool IsSelfContainedEngine(std::string_view engine) {
+  return SqlToken{SqlToken::Kind::kWord, engine, false}.IsAny(
+      {"InnoDB", "MyISAM", "Aria", "MEMORY", "HEAP", "CSV", "ARCHIVE", "BLACKHOLE", "RocksDB",
+       "TokuDB", "Mroonga"});
+}
+
+Objection CheckScriptSettings(const Statement& statement) {
+  const bool is_fine = AllAssignments(statement, 0, [&](size_t at) {
+    if (!statement.Skip(at, {"@", "@"}) && statement[at].Is("@")) return true;
+    if (statement[at].IsAny({"SESSION", "LOCAL"})) at += statement[at + 1].Is(".") ? 2 : 1;
+    return statement[at].IsAny({"NAMES",
+                                "CHARACTER",
+                                "CHARSET",
+                                "character_set_client",
+                                "character_set_connection",
+                                "character_set_results",
+                                "collation_connection",
+                                "default_collation_for_utf8mb4",
+                                "sql_mode",
+                                "time_zone",
+                                "autocommit",
+                                "foreign_key_checks",
+                                "unique_checks",
+                                "check_constraint_checks",
+                                "sql_notes",
+                                "note_verbosity",
+                                "sql_safe_updates",
+                                "default_storage_engine",
+                                "storage_engine",
+                                "explicit_defaults_for_timestamp"});
+  });
+  return is_fine ? Objection() : "changes a setting that is not the script's own";
+}
+
+Objection CheckProgramBody(const Statement& statement, const Subject& subject) {
+  size_t at = StartOfBody(statement, subject);
+  if (at >= statement.size()) return "has no body in SQL";
+  for (; at < statement.size(); at = statement.Find(at, {";"}) + 1) {
+    at = SkipControlFlow(statement, at);
+    if (!IsAllowedInProgram(statement, at))
+      return fmt::format("holds a {} that could reach outside its schema", statement[at].text);
+  }
+  return std::nullopt;
+}
+
+Objection CheckStorage(const Statement& statement) {
+  for (size_t at = 0; at < statement.size(); ++at) {
+    const SqlToken& token = statement[at];
+    const SqlToken& next = statement[at + 1];
+    const bool is_call = next.Is("(") && EqualsIgnoreCase(token.Unquoted(), "LOAD_FILE");
+    const bool is_target = statement[at - 1].Is("INTO") && token.IsAny({"OUTFILE", "DUMPFILE"});
+    const bool is_folder =
+        statement[at - 1].IsAny({"DATA", "INDEX"}) && token.Is("DIRECTORY") && !next.Is("(");
+    if (is_call || is_target || is_folder) return fmt::format("names a file, with {}", token.text);
+  }
+  for (const size_t at : FindTableOptions(statement, "ENGINE")) {
+    if (const std::string engine = statement[at].Unquoted(); !IsSelfContainedEngine(engine))
+      return fmt::format("names the engine {}, whose rows may lie elsewhere", engine);
+  }
+  if (!FindTableOptions(statement, "CONNECTION").empty()) return "names another server";
+  return std::nullopt;
+}
+
+std::vector<size_t> FindTableOptions(const Statement& statement, std::string_view option) {
+  std::vector<size_t> places;
+  for (size_t at = 0; at < statement.size(); ++at) {
+    const auto subject = Subject::Of(statement, at);
+    if (subject && subject->object.kind == ObjectKind::kTable && !statement[at].Is("DROP"))
+      AddTableOptions(statement, subject->name_end, option, places);
+  }
+  return places;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "mtbench/sql/statement.h"
+
+// The lists of what a user's SQL may do. Each check gives its objection, as words that complete
+// "the statement", or nothing. Names of other schemas are looked for elsewhere.
+namespace mtbench {
+
+using Objection = std::optional<std::string>;
+
+// For a script's own SET: only user variables, and settings that say what its text means.
+Objection CheckScriptSettings(const Statement& statement);
+
+// For the statements inside a trigger, a routine or an event.
+Objection CheckProgramBody(const Statement& statement, const Subject& subject);
+
+// For any statement: no files, and no tables whose rows lie elsewhere.
+Objection CheckStorage(const Statement& statement);
+
+// The places of the names that follow ENGINE or TABLESPACE, as options of a table.
+std::vector<size_t> FindTableOptions(const Statement& statement, std::string_view option);
+
+}  // namespace mtbench

@@ -1,0 +1,180 @@
+#include "mtbench/steps/row_loading.h"
+
+#include "mtbench/base/disk.h"
+#include "mtbench/steps/table_by_table.h"
+#include "mtbench/tenant/describe_table.h"
+
+namespace mtbench {
+namespace {
+
+constexpr FindingKind kRowsLoaded{"rows_loaded", "Rows",
+                                  "{rows} for each table, loaded in {time} outside the timing"};
+constexpr FindingKind kDiskOfRows{"disk_of_rows", "",
+                                  "they took roughly {each} of disk for each tenant"};
+
+// One worker's loop body: one INSERT of many rows. Several share a transaction, to spare syncs.
+class RowLoader {
+ public:
+  RowLoader(Connection& connection, const CatalogRows& rows, WorkQueue& tables,
+            const RowRecord& there)
+      : connection_(connection),
+        plan_(rows.plan()),
+        head_(rows.LoadHead()),
+        tables_(tables),
+        there_(there) {}
+
+  StepResult operator()() {
+    if (next_row_ >= end_row_) return TakeNextTable();
+    const uint64_t first = next_row_;
+    sql_ = head_.For(table_);
+    for (; next_row_ < end_row_ && sql_.size() < kStatementBytes; ++next_row_)
+      sql_.append(RowsOfTable().For(next_row_)) += ',';
+    sql_.pop_back();
+
+    if (uncommitted_ == 0) connection_.Execute("BEGIN");
+    // A trigger's objection stops even an INSERT IGNORE. The count afterwards shows what is
+    // lacking.
+    if (const unsigned error = connection_.Send(sql_).error;
+        error != 0 && Classify(error, "") != ErrorKind::kRowRejected) {
+      throw connection_.LastError(sql_);
+    }
+    if ((uncommitted_ += sql_.size() + kKiB) > kStatementBytes) Commit();
+    return {.succeeded = static_cast<uint32_t>(next_row_ - first)};
+  }
+
+ private:
+  static constexpr size_t kStatementBytes = 256 * kKiB;
+
+  const TableRows& RowsOfTable() const { return plan_->tables[table_ % plan_->tables.size()]; }
+
+  StepResult TakeNextTable() {
+    const std::optional<uint64_t> table = tables_.Next();
+    if (!table) {
+      Commit();
+      CheckParents(true);
+      return kFinished;
+    }
+    table_ = *table;
+    next_row_ = table_ < there_.tables ? there_.rows : 0;
+    end_row_ = RowsOfTable().loaded;
+    CheckParents(!RowsOfTable().precedes_parent);
+    return kNoOperation;
+  }
+
+  void CheckParents(bool on) {
+    if (std::exchange(checks_parents_, on) != on) connection_.CheckForeignKeys(on);
+  }
+
+  void Commit() {
+    if (std::exchange(uncommitted_, 0) > 0) connection_.Execute("COMMIT");
+  }
+
+  Connection& connection_;
+  std::shared_ptr<const RowPlan> plan_;
+  StatementWriter<TableSql> head_;
+  WorkQueue::Cursor tables_;
+  RowRecord there_;
+  uint64_t table_ = 0;
+  uint64_t next_row_ = 0;
+  uint64_t end_row_ = 0;
+  std::string sql_;
+  size_t uncommitted_ = 0;
+  bool checks_parents_ = true;
+};
+
+// All schemas get the same rows, so the last one stands for them.
+void WarnOfShortTables(Trial& trial, const RowPlan& plan, uint64_t wanted) {
+  const CatalogSpec& spec = trial.spec();
+  for (size_t place = 0; place < plan.tables.size(); ++place) {
+    const TableRows& rows = plan.tables[place];
+    const uint64_t table = spec.tables - plan.tables.size() + place;
+    const std::string count_sql = fmt::format(
+        "SELECT COUNT(*) FROM (SELECT 1 FROM {} LIMIT {}) counted", spec.FullName(table), wanted);
+    const uint64_t found = ParseCount(trial.node().admin().Value(count_sql).value()).value();
+    if (found == wanted) continue;
+    std::string reason = "the server rejected the others";
+    if (rows.loaded < wanted) reason = "its keys, parents or conditions allow no more";
+    if (!rows.can_be_filled()) reason = rows.obstacle;
+    trial.Warn(fmt::format("table {} has {} of the {} rows: {}", spec.TableName(table),
+                           FormatCount(found), FormatCount(wanted), reason));
+  }
+}
+
+std::optional<uint64_t> DataBytes(Trial& trial) {
+  const auto& folder = trial.node().local().data_folder;
+  return folder ? AllocatedBytes(*folder) : std::nullopt;
+}
+
+// Gives how long it took.
+Duration Load(Trial& trial, const CatalogRows& rows, uint64_t first_table) {
+  const auto queue =
+      QueueOfTables(trial, IndexSet::FirstOf(first_table).MissingBelow(trial.spec().tables));
+  uint64_t in_one_copy = 0;
+  for (const TableRows& table : rows.plan()->tables) in_one_copy += table.loaded;
+  const auto make_step = [&](Client& client, size_t /*worker*/) -> Step {
+    return RowLoader(client.connection(), rows, *queue, trial.catalog().rows());
+  };
+  const uint64_t total = queue->size() / rows.plan()->tables.size() * in_one_copy;
+  return trial
+      .Prepare({.title = "Loading rows",
+                .lead = {.unit = "row", .operations = total, .make_step = make_step},
+                .fills_disk = true})
+      .elapsed;
+}
+
+}  // namespace
+
+std::vector<TableModel> ModelsOf(Trial& trial) {
+  const CatalogSpec& spec = trial.spec();
+  if (spec.design) return spec.design->models;
+  return {DescribeTable(trial.node().admin(), spec.SchemaName(0), spec.TableName(0))};
+}
+
+CatalogRows RowsOf(Trial& trial) {
+  const CatalogSpec& spec = trial.spec();
+  return IsBuiltIn(spec.shape) ? CatalogRows(spec)
+                               : CatalogRows(spec, ModelsOf(trial), trial.seed());
+}
+
+void LoadRows(Trial& trial, uint64_t least) {
+  const CatalogSpec& spec = trial.spec();
+  const RowRecord there = trial.catalog().rows();
+  const uint64_t wanted = std::max(spec.rows, least);
+  const uint64_t first_table = there.rows >= wanted ? there.tables : 0;
+  if (wanted == 0 || first_table >= spec.tables) return;
+
+  // A later run finishes the load, if this one is killed.
+  trial.catalog().NoteRows({spec.rows, there.rows, there.tables, there.next_index});
+  const CatalogRows rows(spec, ModelsOf(trial), trial.seed());
+  const std::optional<uint64_t> before = spec.rows > 0 ? DataBytes(trial) : std::nullopt;
+  const Duration time = Load(trial, rows, first_table);
+  trial.catalog().NoteRows({spec.rows, wanted, spec.tables, there.next_index});
+  if (spec.rows == 0) return;
+
+  WarnOfShortTables(trial, *rows.plan(), wanted);
+  Finding loaded(kRowsLoaded, {{"rows", as::Count(wanted)}, {"time", as::Time(time)}});
+  if (const auto after = DataBytes(trial); before && after > before) {
+    const double each = Ratio(*after - *before, spec.schemas() - spec.SchemaOf(first_table));
+    loaded.With({kDiskOfRows, {{"each", as::Bytes(each)}}});
+  }
+  trial.Conclude(loaded);
+}
+
+FreshIndexes::FreshIndexes(Catalog& catalog, const RowPlan& plan) : catalog_(catalog) {
+  for (const TableRows& rows : plan.tables) next_ = std::max(next_.load(), rows.loaded);
+}
+
+void FreshIndexes::Start() {
+  // In case this run is killed. Should it get further, the next one has some of its rows rejected.
+  constexpr uint64_t kReserved = 1'000'000;
+  next_ = std::max(next_.load(), catalog_.rows().next_index);
+  Record(next_ + kReserved);
+}
+
+void FreshIndexes::Record(uint64_t next_index) {
+  RowRecord record = catalog_.rows();
+  record.next_index = next_index;
+  catalog_.NoteRows(record);
+}
+
+}  // namespace mtbench

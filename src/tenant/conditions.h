@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mtbench/db/connection.h"
+#include "tenant/column_type.h"
+
+namespace mtbench {
+
+// Gives the columns that `conditions` name values that satisfy them, if it finds any. It proposes,
+// and the server judges, by queries that read no table. `types` are those of the table's columns.
+void MeetConditions(Connection& connection, const std::vector<std::string>& conditions,
+                    const std::vector<ColumnType>& types, TableModel& table);
+
+// The places of the table's columns that an expression names.
+std::vector<size_t> ColumnsNamedIn(std::string_view expression, const TableModel& table);
+
+}  // namespace mtbench

@@ -1,0 +1,164 @@
+#include "tenant/read_back.h"
+
+#include <algorithm>
+
+#include "mtbench/base/units.h"
+#include "mtbench/sql/template.h"
+
+namespace mtbench {
+namespace {
+
+constexpr size_t kRowBytesAtOnce = 256 * kKiB;
+constexpr size_t kMostRowBytes = 40 * kMiB;
+
+// An expression that gives a column's value as a literal.
+std::string LiteralOf(const std::string& column, const ColumnType& type) {
+  if (type.name == "bit" || type.family() == ColumnType::Family::kWhole)
+    return fmt::format("IFNULL(CAST({}+0 AS CHAR), 'NULL')", column);
+  if (type.is_binary()) return fmt::format("IFNULL(CONCAT('X''', HEX({}), ''''), 'NULL')", column);
+  // A FLOAT shows only six digits.
+  return fmt::format("QUOTE(CONVERT({}{} USING utf8mb4))", column,
+                     type.name == "float" ? "+0E0" : "");
+}
+
+bool IsAscii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
+}
+
+}  // namespace
+
+std::vector<SchemaObject> ListObjects(Connection& connection, const std::string& schema) {
+  std::vector<SchemaObject> objects;
+  const auto add = [&](Connection::Row row) {
+    objects.push_back(
+        {kObjectKinds.Find(row[1]).value_or(ObjectKind::kTable), std::string(row[0])});
+  };
+  connection.ForEachRow("SHOW FULL TABLES FROM " + QuoteName(schema), add);
+  for (const char* sql :
+       {"routine_name, routine_type FROM information_schema.routines WHERE routine_schema={} ORDER "
+        "BY 1",
+        "trigger_name, 'TRIGGER' FROM information_schema.triggers WHERE event_object_schema={} "
+        "ORDER BY action_order, 1",
+        "event_name, 'EVENT' FROM information_schema.events WHERE event_schema={} ORDER BY 1"}) {
+    connection.ForEachRow("SELECT " + fmt::format(fmt::runtime(sql), QuoteText(schema)), add);
+  }
+  std::stable_sort(objects.begin(), objects.end(),
+                   [](const SchemaObject& a, const SchemaObject& b) { return a.kind < b.kind; });
+  return objects;
+}
+
+std::string ReadBack::ForAnyTenant(std::string_view escaped_sql) const {
+  return ReplaceAll(escaped_sql, schema_, "{schema}");
+}
+
+std::string ReadBack::SchemaOptions() {
+  const auto row = session_.Rows("SELECT @@character_set_database, @@collation_database").at(0);
+  return fmt::format("CHARACTER SET {} COLLATE {}", row[0], row[1]);
+}
+
+std::string ReadBack::Definition(const TableFacts& facts) const {
+  return SplitScript(facts.definition, std::bind_front(&Dialect::RunsComment, dialect_)).at(0).sql;
+}
+
+TemplateTable ReadBack::Table(const TableFacts& facts) {
+  const TableText text = TableText::Of(Definition(facts));
+  TemplateTable table{
+      .name = facts.name,
+      .text = {ForAnyTenant(text.columns), text.engine, text.options},
+      .partitions = facts.partitions,
+      .has_primary_key = !facts.indexes.empty() && facts.indexes[0].name == "PRIMARY",
+      .rows = RowsOf(facts)};
+  table.trees = table.has_primary_key ? 0 : 1;
+  // InnoDB keeps a full-text index in eleven tables of its own.
+  for (const TableFacts::Index& index : facts.indexes) table.trees += index.is_full_text ? 12 : 1;
+  table.trees *= table.partitions;
+  return table;
+}
+
+std::vector<std::string> ReadBack::RowsOf(const TableFacts& facts) {
+  std::vector<std::string> names;
+  std::vector<std::string> literals;
+  for (size_t place = 0; place < facts.columns.size(); ++place) {
+    if (facts.columns[place].is_left_out) continue;
+    names.push_back(QuoteName(facts.columns[place].name));
+    literals.push_back(LiteralOf(names.back(), facts.types[place]));
+  }
+  const std::string head =
+      fmt::format("INSERT INTO {} ({}) VALUES ", QuoteName(facts.name), Join(names, ","));
+  std::vector<std::string> inserts;
+  session_.ForEachRow(fmt::format("SELECT {} FROM {}", Join(literals, ","), QuoteName(facts.name)),
+                      [&](Connection::Row row) {
+                        const std::string values = fmt::format("({})", fmt::join(row, ","));
+                        if ((row_bytes_ += values.size()) > kMostRowBytes) {
+                          throw Refusal(
+                              "the script's rows take over {} for each tenant; dump the schema "
+                              "with --no-data, and use --tenant-rows",
+                              FormatBytes(kMostRowBytes));
+                        }
+                        if (inserts.empty() || inserts.back().size() > kRowBytesAtOnce) {
+                          inserts.push_back(head + values);
+                        } else {
+                          inserts.back() += "," + values;
+                        }
+                      });
+  for (std::string& insert : inserts) insert = ForAnyTenant(EscapeTemplate(insert));
+  return inserts;
+}
+
+std::vector<TemplateObject> ReadBack::Others(const std::vector<SchemaObject>& objects) {
+  std::vector<TemplateObject> others;
+  for (const SchemaObject& object : objects) {
+    if (object.kind == ObjectKind::kTable) continue;
+    others.push_back(object.kind == ObjectKind::kSequence ? Sequence(object)
+                                                          : ViewOrProgram(object));
+  }
+  const auto is_view = [](const TemplateObject& other) {
+    return other.object.kind == ObjectKind::kView;
+  };
+  const auto views = std::find_if(others.begin(), others.end(), is_view);
+  PutInOrder({views, std::find_if_not(views, others.end(), is_view)});
+  return others;
+}
+
+TemplateObject ReadBack::Sequence(const SchemaObject& object) {
+  const std::string name = QuoteName(object.name);
+  const std::string next = session_.Value("SELECT next_not_cached_value FROM " + name).value();
+  return {object,
+          {EscapeTemplate(session_.Rows("SHOW CREATE SEQUENCE " + name).at(0).at(1)),
+           EscapeTemplate(fmt::format("DO SETVAL({}, {}, 0)", name, next))}};
+}
+
+TemplateObject ReadBack::ViewOrProgram(const SchemaObject& object) {
+  const auto row = session_
+                       .Rows(fmt::format("SHOW CREATE {} {}", kObjectKinds.Name(object.kind),
+                                         QuoteName(object.name)))
+                       .at(0);
+  // A program has its sql_mode before the text, and an event its time zone too.
+  const size_t text = 1 + static_cast<size_t>(IsProgram(object.kind)) +
+                      static_cast<size_t>(object.kind == ObjectKind::kEvent);
+  Statement statement(row.at(text));
+  Subject::Of(statement).value().RemoveDefiner(statement);
+  const std::string settings =
+      fmt::format("SET sql_mode={}, character_set_client={}, collation_connection={}",
+                  QuoteText(IsProgram(object.kind) ? row[1] : kSqlMode),
+                  IsAscii(row[text]) ? row.at(text + 1) : "utf8mb4", row.at(text + 2));
+  return {object, {settings, ForAnyTenant(statement.AsTemplate())}};
+}
+
+void ReadBack::PutInOrder(std::span<TemplateObject> views) {
+  for (const TemplateObject& view : views)
+    session_.Execute("DROP VIEW " + QuoteName(view.object.name));
+  const auto can_be_made = [&](const TemplateObject& view) {
+    return session_.Send(InSchema(view.sql.back(), schema_)).error == 0;
+  };
+  for (auto next = views.begin(); next != views.end(); ++next) {
+    const auto made = std::find_if(next, views.end(), can_be_made);
+    if (made == views.end()) {
+      throw Refusal("the script leaves a view that cannot be made again; mend or drop it: {}",
+                    session_.LastError(views.back().object.name).what());
+    }
+    std::rotate(next, made, made + 1);
+  }
+}
+
+}  // namespace mtbench

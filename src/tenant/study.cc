@@ -1,0 +1,103 @@
+#include <algorithm>
+
+#include "mtbench/base/disk.h"
+#include "mtbench/base/signals.h"
+#include "mtbench/sql/template.h"
+#include "mtbench/tenant/row_plan.h"
+#include "mtbench/tenant/schema_template.h"
+#include "tenant/read_back.h"
+#include "tenant/row_trial.h"
+
+namespace mtbench {
+namespace {
+
+// Generated keys begin after the script's own.
+void MakeRoomForOwnRows(Connection& session, const TableFacts& facts, TableModel& model) {
+  for (const std::vector<size_t>& key : model.keys) {
+    for (const size_t place : key) {
+      Values& values = model.columns[place].values;
+      if (facts.types[place].family() != ColumnType::Family::kWhole || !values.choices.empty())
+        continue;
+      const auto highest = ParseNumber<uint64_t>(
+          session
+              .Value(fmt::format("SELECT MAX({})+0 FROM {}", QuoteName(model.columns[place].name),
+                                 QuoteName(model.name)))
+              .value_or(""));
+      if (highest >= values.first && *highest - values.first < values.count - 1)
+        values.count -= *highest + 1 - std::exchange(values.first, *highest + 1);
+    }
+  }
+}
+
+// Puts the table in the form that a catalog's copies have, and gives that.
+TableText MakeFitForCopies(Connection& session, const std::string& definition,
+                           const std::string& name, std::vector<std::string>& lost_parents) {
+  TableText text = TableText::ForCopies(definition, lost_parents);
+  const std::string sql = fmt::format(
+      "CREATE TABLE {{table}} {} ENGINE={} {}",
+      ReplaceAll(text.columns, "REFERENCES {schema}.", "REFERENCES "), text.engine, text.options);
+  session.Execute("DROP TABLE " + QuoteName(name));
+  session.Execute(SqlTemplate({.own = {name}}, sql).For(0));
+  return text;
+}
+
+void PutParentsFirst(SchemaTemplate& made) {
+  std::vector<TemplateTable> tables;
+  std::vector<TableModel> models;
+  for (const size_t place : RowPlan(made.models, 1, 0).order) {
+    tables.push_back(std::move(made.tables[place]));
+    models.push_back(std::move(made.models[place]));
+  }
+  made.tables = std::move(tables);
+  made.models = std::move(models);
+}
+
+}  // namespace
+
+SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& bench,
+                                     const std::optional<std::string>& engine) {
+  script.Run(bench, engine);
+
+  const auto& [server, dialect, schema, folder] = bench;
+
+  Connection session(server);
+  session.Execute("USE " + schema);
+  ReadBack read(session, dialect, schema);
+  SchemaTemplate made{script.digest(), script.use() == ScriptUse::kTenant, read.SchemaOptions()};
+  const std::vector<SchemaObject> objects = ListObjects(session, schema);
+  for (const auto& [kind, name] : objects) {
+    if (kind != ObjectKind::kTable) continue;
+    ThrowIfInterrupted();
+    TableFacts facts(session, schema, name);
+    TemplateTable& table = made.tables.emplace_back(read.Table(facts));
+    if (!made.is_tenant) {
+      table.text = MakeFitForCopies(session, read.Definition(facts), name, made.lost_parents);
+      facts = TableFacts(session, schema, name);
+    }
+    TableModel& model = made.models.emplace_back(ModelOf(session, facts));
+    if (!table.rows.empty()) MakeRoomForOwnRows(session, facts, model);
+  }
+  if (made.tables.empty())
+    throw Refusal("{} makes no table on {}", script.origin(), dialect.Name());
+  made.others = read.Others(objects);
+  if (folder) made.disk_bytes = AllocatedBytes(*folder).value_or(0);
+  TryRows(session, made.models);
+  PutParentsFirst(made);
+  return made;
+}
+
+Migration Migration::Study(const UserScript& script, const Workbench& bench) {
+  Connection connection(bench.server);
+  const std::vector<SchemaObject> before = ListObjects(connection, bench.schema);
+  script.Run(bench);
+
+  Migration made{.added = ListObjects(connection, bench.schema)};
+  std::erase_if(made.added, [&](const SchemaObject& object) {
+    return std::count(before.begin(), before.end(), object) > 0;
+  });
+  for (const ConfinedStatement& statement : script.For(bench.dialect).statements)
+    made.sql.push_back(statement.sql);
+  return made;
+}
+
+}  // namespace mtbench
