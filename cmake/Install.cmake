@@ -13,7 +13,7 @@ foreach(tool compare contention fetch-mysql flamegraph report syncs)
   install(FILES ${PROJECT_BINARY_DIR}/links/mtbench-${tool} DESTINATION bin)
 endforeach()
 
-install(DIRECTORY bench/experiments DESTINATION ${CMAKE_INSTALL_DATADIR}/mtbench)
+install(DIRECTORY bench/experiments bench/tenants DESTINATION ${CMAKE_INSTALL_DATADIR}/mtbench)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES packaging/mtbench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

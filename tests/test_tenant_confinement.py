@@ -98,7 +98,7 @@ def test_a_statement_that_names_another_schema_is_refused(host, tmp_path):
     assert_refused(
         host,
         tmp_path,
-        "USE other;",
+        "USE other; DELETE FROM t;",
         "DROP TABLE other.t;",
         "/*!50001 DROP TABLE `other` . `t` */;",
         "RENAME TABLE item TO other.item;",

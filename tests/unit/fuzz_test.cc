@@ -10,7 +10,8 @@
 #include "mtbench/base/units.h"
 
 #include "mtbench/engine/chooser.h"
-#include "mtbench/sql/tokens.h"
+#include "mtbench/sql/template.h"
+#include "mtbench/tenant/schema_template.h"
 
 namespace mtbench {
 namespace {
@@ -48,6 +49,39 @@ TEST(Fuzz, CountsAndDurations) {
                    EXPECT_GE(duration.value_or(Duration()).count(), 0) << text;
                    return duration.has_value();
                  }),
+            50);
+}
+
+TEST(Fuzz, CreateTable) {
+  const auto read = [](const std::string& text) {
+    return !SchemaTemplate::Sketch({WithoutClientDecoration(text), "fuzz", ScriptUse::kTable}).tables.empty();
+  };
+  EXPECT_GT(Fuzz("CREATE TABLE s.`t` (i int COMMENT 'a''b', CONSTRAINT c FOREIGN KEY (i) "
+                 "REFERENCES t (i)) "
+                 "ENGINE=InnoDB /*!50100 PARTITION BY HASH (i) PARTITIONS 4 */; DROP TABLE u;",
+                 read),
+            50);
+}
+
+// Whatever the damage, no statement that is kept takes rows from the other schema.
+TEST(Fuzz, Scripts) {
+  const auto read = [](const std::string& text) {
+    const UserScript script("USE s; CREATE TABLE first (i int);\n" + text, "fuzz", ScriptUse::kTenant);
+    for (const ConfinedStatement& confined : script.preview().statements) {
+      const std::string sql = InSchema(confined.sql, "s");
+      const Statement statement(sql);
+      for (size_t at = 0; at < statement.size(); ++at) {
+        EXPECT_NE(statement[at].kind, SqlToken::Kind::kVersionMark) << text;
+        EXPECT_FALSE(statement.IsKeyword(at, {"FROM"}) && statement[at + 1].Is("other") && statement[at + 2].Is(".")) << text;
+      }
+    }
+    return !SchemaTemplate::Sketch(script).others.empty();
+  };
+  EXPECT_GT(Fuzz("/*!40101 SET NAMES utf8 */; CREATE TABLE s.t (i int COMMENT 'FROM other.t');\n"
+                 "DELIMITER ;;\n/*!50003 CREATE*/ /*!50017 DEFINER=`a`@`b`*/ TRIGGER g AFTER INSERT ON t "
+                 "FOR EACH ROW BEGIN IF NEW.i THEN SET @a=(SELECT other.i FROM u other); END IF; END;;\n"
+                 "CREATE PROCEDURE p() DELETE FROM other.t;; -- FROM other.t\n",
+                 read),
             50);
 }
 

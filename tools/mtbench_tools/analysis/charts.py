@@ -25,10 +25,12 @@ class Entry:
     titles: dict[str, str]
 
     def differences(self, among: list[Entry], without: str = "") -> list[str]:
+        # The number of tenants only repeats that of tables.
+        left_out = {without, "tenants"} if without == "tables" else {without}
         return [
             f"{key}:{value}"
             for key, value in self.case.labels.items()
-            if key != without and any(other.case.labels.get(key) != value for other in among)
+            if key not in left_out and any(other.case.labels.get(key) != value for other in among)
         ]
 
     def label(self, among: list[Entry], without: str = "") -> str:
