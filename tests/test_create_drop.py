@@ -180,8 +180,10 @@ def test_a_manifest_of_format_1_opens_and_a_later_one_is_refused(mariadb):
     )
     on(mariadb, "--mode create --shape int")
     assert mariadb.tables() == catalog_of(3, 2)
+    mariadb.sql("UPDATE mtbench.manifest SET format_version=3")
+    assert "format version 3" in on(mariadb, "--mode drop", status=3).err
     mariadb.sql("UPDATE mtbench.manifest SET format_version=2")
-    assert "format version 2" in on(mariadb, "--mode drop", status=3).err
+    assert "damaged" in on(mariadb, "--mode drop", status=3).err
 
 
 def test_a_second_mtbench_on_the_catalog_is_refused(mariadb):

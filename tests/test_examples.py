@@ -44,9 +44,10 @@ def test_the_readmes_commands_run(tmp_path, mariadb):
     for command in commands:
         # The README's server is an example; the test's own takes its place.
         command = re.sub(r"--host \S+ --user \S+ -p", shlex.join(map(str, mariadb.flags)), command)
-        words = shlex.split(re.sub(r"--tables \S+", "", command), comments=True)
+        words = shlex.split(re.sub(r"--(tables|tenants) \S+", "", command), comments=True)
         if words[0] == "./mtbench":
-            words += ["--tables", "100", *(["--time", "20ms"] if "--config" in words else [])]
+            is_timed = "--config" in words or "access" in command
+            words += ["--tables", "100", *(["--time", "20ms"] if is_timed else [])]
         done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, command + done.stderr
 

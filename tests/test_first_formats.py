@@ -1,4 +1,4 @@
-"""What users stored with the first release opens in this one."""
+"""What users stored in the first release of each format opens in this one."""
 
 import json
 import shutil
@@ -20,6 +20,15 @@ def test_a_catalog_is_used_grown_and_dropped(server):
     assert server.tables() == catalog_of(5, 2)
     assert on(server, "--mode drop").row["iterations"] == 5
     assert server.schemas() == set()
+
+
+def test_a_manifest_of_format_2_is_built_used_and_dropped(mariadb):
+    mariadb.sql(*(ROOT / "tests/first_formats/tenants.sql").read_text().split(";\n")[:-1])
+    on(mariadb, "--mode create,access --time 10ms")
+    assert mariadb.value("SELECT COUNT(*) FROM mtbench_1.seen") == 4
+    mariadb.sql("CREATE TABLE mtbench_0.migrated (i INT)")
+    on(mariadb, "--mode drop")
+    assert mariadb.schemas() == set()
 
 
 def test_a_sandbox_starts_with_its_catalog(disk):

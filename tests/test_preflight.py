@@ -42,7 +42,7 @@ def test_everything_that_is_wrong_is_said_at_once(server):
 
 def test_the_grants_that_it_prints_are_enough(server):
     server.add_user()
-    for flags in ("create --tables 3", "access --op insert --time 50ms", "drop"):
+    for flags in ("create --tables 3", "alter", "drop"):
         server.sql(*re.findall(r"GRANT .*;", on(server, "-uu --mode", flags, status=3).err))
         assert on(server, "-uu --mode", flags).row["errors"] == 0
     assert server.schemas() == set()

@@ -1,5 +1,7 @@
 """A tenant is what the real client makes of the file, and drop takes just that away."""
 
+import re
+
 import pytest
 
 from binary import on
@@ -42,12 +44,28 @@ def test_so_it_does_for_other_tools_and_for_sequences(mariadb, name):
     assert_built_as_by_the_client(mariadb, example(name))
 
 
+def test_literals_that_the_server_cannot_show_are_kept(server, tmp_path):
+    file = script(
+        tmp_path,
+        "CREATE TABLE vote (id INT, hand ENUM('👍', '?!', 'a👎') DEFAULT 'a👎', seen SET('a', '👀'),",
+        "  face CHAR(2) DEFAULT '{😀', mark VARBINARY(3) DEFAULT 0xFF00FE) CHARSET utf8mb4;",
+        "INSERT INTO vote (id, hand, seen) VALUES (1, '👍', 'a,👀');",
+    )
+    on(server, "--mode create --tenants 1 --tenant", file)
+    server.sql("INSERT INTO mtbench_0.vote (id) VALUES (2)")
+    assert server.sql("SELECT hand, seen, face, mark FROM mtbench_0.vote ORDER BY id") == [
+        ("👍", "a,👀", "{😀", b"\xff\0\xfe"),
+        ("a👎", None, "{😀", b"\xff\0\xfe"),
+    ]
+
+
 def test_the_example_shop_is_counted_in_tables_and_in_tenants(mariadb):
     expected = as_the_client_makes(mariadb, SHOP)
     row = on(mariadb, "--mode create --tenants 3 --tenant", SHOP).row
     assert row["name"] == "create/tables:75/tenants:3/layout:file/threads:4"
     assert row["iterations"] == 75
     assert row["tenants_per_second"] == pytest.approx(row["items_per_second"] / 25)
+    assert row["bytes_per_tenant"] == pytest.approx(25 * row["bytes_per_table"])
     assert describe(mariadb, "mtbench_2") == expected
     assert mariadb.value("SELECT format_version FROM mtbench.manifest") == 2
 
@@ -139,6 +157,21 @@ def test_resuming_extending_and_dropping_need_no_file(server):
     assert [describe(server, tenant) for tenant in tenants(3)] == [expected] * 3
     assert on(server, "--mode drop").row["iterations"] == 9
     assert server.schemas() == set()
+
+
+def test_the_grants_that_it_prints_are_enough_for_a_tenant(mariadb):
+    mariadb.add_user()
+    flags = ["-uu", "--mode", "lifecycle", "--tenants", "1", "--tenant", example("dump")]
+    mariadb.sql(*re.findall(r"GRANT .*;", on(mariadb, flags, status=3).err))
+    on(mariadb, flags)
+    assert mariadb.schemas() == set()
+
+
+def test_a_strangers_schema_is_never_taken_for_the_draft(mariadb):
+    mariadb.sql("CREATE DATABASE mtbench_mtbench_draft")
+    on(mariadb, "--mode create --tenants 1 --force --tenant", CLINIC, status=3)
+    on(mariadb, "--mode drop")
+    assert mariadb.schemas() == {"mtbench_mtbench_draft"}
 
 
 def test_a_catalog_takes_its_own_file_again_and_no_other(mariadb):

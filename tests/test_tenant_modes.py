@@ -104,6 +104,25 @@ def test_a_migration_that_the_server_rejects_changes_no_tenant(mariadb, tmp_path
     assert mariadb.schemas() == {"mtbench", *tenants(2)}
 
 
+def test_drop_knows_what_a_migration_left_when_it_failed_midway(mariadb, tmp_path):
+    migration = script(
+        tmp_path,
+        "CREATE TABLE swap (i INT PRIMARY KEY);",
+        "INSERT INTO swap SELECT 1 FROM pet WHERE (SELECT COUNT(*) FROM pet) > 20;",
+        "DROP TABLE swap;",
+    )
+    on(mariadb, "--mode alter --tenant-rows 30 --migration", migration, TWO_CLINICS, status=1)
+    on(mariadb, "--mode drop")
+    assert mariadb.schemas() == set()
+
+
+def test_a_script_as_text_runs_on_fresh_tenants_in_each_repetition(mariadb):
+    index = ["--alter-sql", "CREATE INDEX by_name ON pet (name)", "--benchmark_repetitions=2"]
+    run = on(mariadb, "--mode alter", index, TWO_CLINICS)
+    assert [row["iterations"] for row in run.rows] == [2, 2]
+    assert "by_name" in str(describe(mariadb, "mtbench_1")["indexes"])
+
+
 def test_recovery_finds_the_tenants_after_a_crash():
     run = mtbench("--mode recovery --tenant-rows 5", TWO_CLINICS)
     assert_all_measured(run)

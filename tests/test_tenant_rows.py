@@ -67,6 +67,32 @@ def test_new_tenants_get_the_same_rows_and_the_number_can_be_raised(mariadb):
         assert orphans(mariadb, tenant) == {}
 
 
+def test_a_larger_load_fits_in_after_inserts(mariadb, tmp_path):
+    file = script(
+        tmp_path,
+        "CREATE TABLE tag (id SERIAL, code CHAR(8) NOT NULL UNIQUE) AUTO_INCREMENT=5000;",
+        "CREATE TABLE label (tag BIGINT UNSIGNED NOT NULL, FOREIGN KEY (tag) REFERENCES tag (id));",
+    )
+    insert = "--mode access --op insert --time 100ms --warmup 0"
+    on(mariadb, insert, "--tenants 1 --tenant-rows 5 --tenant", file)
+    assert on(mariadb, insert, "--tenant-rows 500").row["errors"] == 0
+    assert mariadb.value("SELECT COUNT(*) FROM mtbench_0.tag WHERE id <= 500") == 500
+
+
+def test_triggers_formulas_and_periods_leave_no_table_short(server, tmp_path):
+    file = script(
+        tmp_path,
+        "CREATE TABLE copy (id INT PRIMARY KEY);",
+        "CREATE TABLE original (id INT AUTO_INCREMENT PRIMARY KEY);",
+        "CREATE TRIGGER t AFTER INSERT ON original FOR EACH ROW INSERT INTO copy VALUES (NEW.id);",
+        "CREATE TABLE stock (a INT UNSIGNED, b INT UNSIGNED, rest INT UNSIGNED AS (a - b));",
+        "CREATE TABLE stay (s DATE, e DATE /*M!100403 , PERIOD FOR valid (s, e) */);",
+    )
+    flags = "--mode access --op insert --time 50ms --warmup 0 --tenants 1 --tenant-rows 30"
+    assert on(server, flags, "--tenant", file).row["errors"] == 0
+    assert min(row_counts(server, "mtbench_0").values()) >= 30
+
+
 def test_built_in_tables_take_rows_too(mariadb):
     on(mariadb, "--mode create --tenants 2 --tables-per-schema 2 --tenant-rows 25")
     assert row_counts(mariadb, "mtbench_1") == {"mt_2": 25, "mt_3": 25}

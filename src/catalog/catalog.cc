@@ -132,9 +132,8 @@ void Catalog::BeginMigration(const Migration& migration) {
     const std::vector<SchemaObject> there = ListObjects(connection_, stored_->SchemaName(tenant));
     const auto taken = std::find_first_of(there.begin(), there.end(), added.begin(), added.end());
     if (taken != there.end()) {
-      throw Refusal(
-          "the migration makes {}.{}, which exists and is not mtbench's; give it another name",
-          stored_->SchemaName(tenant), taken->name);
+      throw Refusal("the migration makes {}.{}, which exists already; give it another name",
+                    stored_->SchemaName(tenant), taken->name);
     }
   }
   manifest_.Add(migration);

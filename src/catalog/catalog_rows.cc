@@ -56,8 +56,7 @@ TableSql CatalogRows::Select() const {
 
 TableSql CatalogRows::Insert() const {
   if (!plan_) return {spec_, RowSqlOf(spec_.shape).insert};
-  return {spec_, ForEachTable("INSERT INTO {} {} VALUES ", &TableRows::ColumnList), plan_,
-          TableRows::Counter::kByServer};
+  return {spec_, ForEachTable("INSERT INTO {} {} VALUES ", &TableRows::ColumnList), plan_};
 }
 
 TableSql CatalogRows::LoadHead() const {
@@ -73,7 +72,8 @@ std::optional<std::string> CatalogRows::ObstacleTo(RowUse use, size_t place) con
   const uint64_t copies = rows.is_keyed_by_counter && !spec_.has_tenants() ? spec_.tables : 1;
   if (rows.capacity < kRowsOfALongRun / std::max<uint64_t>(copies, 1))
     return "too small for a run's inserts, by their keys, parents or conditions";
-  if (!rows.takes_inserts) return "no more rows fit than those that are loaded";
+  if (!rows.takes_inserts)
+    return "filled by a trigger, or taking no more rows than those that are loaded";
   return std::nullopt;
 }
 

@@ -29,6 +29,9 @@ void Documents::Add(std::string_view name, std::string_view text) {
 
 std::map<std::string, std::string> Documents::Read(std::string_view stem) {
   std::map<std::string, std::string> texts;
+  if (Classify(connection_.Send("SELECT 1 FROM " + table_ + " LIMIT 0").error, "") ==
+      ErrorKind::kMissing)
+    return texts;
   connection_.ForEachRow(
       fmt::format("SELECT name, content FROM {} WHERE name LIKE '{}%' ORDER BY name, part", table_,
                   stem),

@@ -60,7 +60,7 @@ void Manifest::ReadDocuments(CatalogSpec& spec) {
     if (!design) throw Damage();
     spec.design = std::make_shared<SchemaTemplate>(std::move(*design));
   }
-  if (spec.has_tenants() != (spec.shape.name == kTenantShape) ||
+  if ((!spec.design && !spec.accounts) || spec.has_tenants() != (spec.shape.name == kTenantShape) ||
       (spec.has_tenants() && (spec.design->tables.size() != spec.tables_per_schema ||
                               spec.tables % spec.tables_per_schema != 0))) {
     throw Damage();

@@ -5,8 +5,8 @@
 namespace mtbench {
 
 TableSql::TableSql(const CatalogSpec& spec, const std::vector<std::string>& each,
-                   std::shared_ptr<const RowPlan> rows, TableRows::Counter counter)
-    : rows_(std::move(rows)), counter_(counter) {
+                   std::shared_ptr<const RowPlan> rows)
+    : rows_(std::move(rows)) {
   std::vector<SqlTemplate> heads;
   for (const std::string& sql : each) {
     const size_t row_size = rows_ ? rows_->tables[heads.size()].max_size() : 0;

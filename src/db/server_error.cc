@@ -67,7 +67,7 @@ ErrorKind Classify(unsigned code, std::string_view message) {
     case 1007: case 1050: case 1304: case 1359: case 1537:
     case 1813:                                             return ErrorKind::kAlreadyExists;
     case 1062: case 1216: case 1452: case 1526: case 1586:
-    case 1644: case 3819: case 4025:                       return ErrorKind::kRowRejected;
+    case 1644: case 1690: case 3819: case 4025:            return ErrorKind::kRowRejected;
     case 1008: case 1049: case 1051: case 1091: case 1146: return ErrorKind::kMissing;
     case 3120:                                             return ErrorKind::kNotEmpty;
     case 1021: case 1114: case 3675:                       return ErrorKind::kDiskFull;

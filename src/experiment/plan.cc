@@ -80,7 +80,8 @@ bool Plan::CanResume() const {
   std::set<uint64_t> sizes;
   for (const TrialOrder& order : trials) {
     const CatalogUse use = order.test->needs().use;
-    if (order.run_drops || use == CatalogUse::kBorrows) return false;
+    if (order.run_drops || use == CatalogUse::kBorrows || order.test->needs().migration)
+      return false;
     if (use != CatalogUse::kNone) sizes.insert(order.test->spec.tables);
   }
   return sizes.size() <= 1;

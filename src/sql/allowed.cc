@@ -24,7 +24,7 @@ bool SetsOnlyVariables(const Statement& statement, size_t set) {
     const SqlToken word{SqlToken::Kind::kWord, target, false};
     if (word.IsAny({"GLOBAL", "PERSIST", "PERSIST_ONLY", "PASSWORD", "sql_log_bin"})) return false;
     if (word.IsAny({"SESSION", "LOCAL"})) return !statement[at + 1].Is("sql_log_bin");
-    return word.Is("@") || statement[at + 1].IsAny({"=", ":", "."});
+    return word.IsAny({"@", "TRANSACTION"}) || statement[at + 1].IsAny({"=", ":", "."});
   });
 }
 
@@ -72,12 +72,12 @@ size_t SkipControlFlow(const Statement& statement, size_t at) {
   while (true) {
     if (statement[at + 1].Is(":") || (statement[at].Is("NOT") && statement[at + 1].Is("ATOMIC"))) {
       at += 2;
-    } else if (statement[at].IsAny({"BEGIN", "LOOP", "REPEAT", "ELSE", "DO"})) {
+    } else if (statement[at].IsAny({"BEGIN", "LOOP", "REPEAT", "ELSE"})) {
       ++at;
     } else if (statement[at].IsAny({"IF", "ELSEIF", "CASE", "WHEN"})) {
       at = SkipCondition(statement, at + 1);
     } else if (statement[at].IsAny({"WHILE", "FOR"})) {
-      at = statement.Find(at, {"DO", ";"});
+      at = statement.Find(at, {"DO", ";"}) + 1;
     } else if (statement[at].Is("DECLARE") && statement[at + 2].Is("HANDLER")) {
       at = SkipHandledConditions(statement, at + 4);
     } else {
@@ -91,11 +91,11 @@ bool IsAllowedInProgram(const Statement& statement, size_t at) {
     return subject->object.kind == ObjectKind::kTable || subject->object.kind == ObjectKind::kIndex;
   if (statement[at].Is("SET")) return SetsOnlyVariables(statement, at);
   if (statement[at].Is("START")) return statement[at + 1].Is("TRANSACTION");
-  return statement[at].IsAny({"SELECT",  "WITH",     "(",    "INSERT",  "UPDATE",   "DELETE",
-                              "REPLACE", "TRUNCATE", "CALL", "DECLARE", "RETURN",   "LEAVE",
-                              "ITERATE", "UNTIL",    "END",  "OPEN",    "FETCH",    "CLOSE",
-                              "SIGNAL",  "RESIGNAL", "GET",  "COMMIT",  "ROLLBACK", "SAVEPOINT",
-                              "RELEASE", ";",        ""});
+  return statement[at].IsAny({"SELECT",  "WITH",     "(",       "INSERT",   "UPDATE",   "DELETE",
+                              "REPLACE", "TRUNCATE", "CALL",    "DECLARE",  "RETURN",   "LEAVE",
+                              "ITERATE", "UNTIL",    "END",     "OPEN",     "FETCH",    "CLOSE",
+                              "SIGNAL",  "RESIGNAL", "GET",     "COMMIT",   "ROLLBACK", "SAVEPOINT",
+                              "RELEASE", "DO",       "ANALYZE", "OPTIMIZE", ";",        ""});
 }
 
 // Adds the places of an option's values, in the CREATE or ALTER TABLE whose name ends at `at`.
@@ -161,7 +161,7 @@ Objection CheckProgramBody(const Statement& statement, const Subject& subject) {
   for (; at < statement.size(); at = statement.Find(at, {";"}) + 1) {
     at = SkipControlFlow(statement, at);
     if (!IsAllowedInProgram(statement, at))
-      return fmt::format("holds a {} that could reach outside its schema", statement[at].text);
+      return fmt::format("holds {}, which could reach outside its schema", statement[at].text);
   }
   return std::nullopt;
 }

@@ -123,7 +123,9 @@ class Confiner {
       throw UsageError("'{}' starts no statement that a schema's script may hold; take it out",
                        statement[0].text.substr(0, kLongestWord));
     }
-    if (role == Role::kForeign) return LeaveOut(statement, "is about more than the schema");
+    if (role == Role::kForeign)
+      return LeaveOut(statement,
+                      subject ? "could enable an event" : "is about more than the schema");
     if (role == Role::kOfSchema) return AddForSchema(statement, subject);
 
     ConfinedStatement confined{.line = line_, .is_setting = role == Role::kSetting};

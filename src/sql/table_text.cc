@@ -1,5 +1,7 @@
 #include "mtbench/sql/table_text.h"
 
+#include <fmt/format.h>
+
 #include "sql/allowed.h"
 
 namespace mtbench {
@@ -60,6 +62,10 @@ std::vector<std::string> CheckConditionsOf(std::string_view sql) {
   const Statement statement(sql);
   std::vector<std::string> conditions;
   for (size_t at = 0; at < statement.size(); ++at) {
+    if (statement.IsKeyword(at, {"PERIOD"}) && statement[at + 1].Is("FOR") &&
+        !statement[at + 2].Is("SYSTEM_TIME"))
+      conditions.push_back(
+          fmt::format("({} < {})", statement[at + 4].text, statement[at + 6].text));
     if (!statement.IsKeyword(at, {"CHECK"})) continue;
     const size_t end = statement.Find(at + 2, {")"}) + 1;
     if (!statement[end + 1].Is("ENFORCED")) conditions.emplace_back(statement.Text(at + 1, end));

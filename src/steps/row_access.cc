@@ -20,8 +20,7 @@ constexpr uint64_t kValues = uint64_t{1} << 31U;
 struct RowStatement {
   RowStatement(Trial& trial, const CatalogRows& rows, Op its_op)
       : op(its_op), sql(op == Op::kSelect ? rows.Select() : rows.Insert()) {
-    if (op == Op::kInsert && rows.plan())
-      indexes = std::make_shared<FreshIndexes>(trial.catalog(), *rows.plan());
+    if (op == Op::kInsert && rows.plan()) indexes = std::make_shared<FreshIndexes>(trial.catalog());
   }
 
   Observers observers() const { return indexes ? Observers{indexes} : Observers(); }

@@ -25,20 +25,14 @@ class RowLoader {
 
   StepResult operator()() {
     if (next_row_ >= end_row_) return TakeNextTable();
-    const uint64_t first = next_row_;
-    sql_ = head_.For(table_);
-    for (; next_row_ < end_row_ && sql_.size() < kStatementBytes; ++next_row_)
-      sql_.append(RowsOfTable().For(next_row_)) += ',';
-    sql_.pop_back();
-
     if (uncommitted_ == 0) connection_.Execute("BEGIN");
-    // A trigger's objection stops even an INSERT IGNORE. The count afterwards shows what is
-    // lacking.
-    if (const unsigned error = connection_.Send(sql_).error;
-        error != 0 && Classify(error, "") != ErrorKind::kRowRejected) {
-      throw connection_.LastError(sql_);
+    const uint64_t first = next_row_;
+    // A trigger or a generated column can fail even an INSERT IGNORE. The other rows may still fit.
+    if (!InsertUpTo(end_row_)) {
+      const uint64_t end = std::exchange(next_row_, first);
+      while (next_row_ < end) InsertUpTo(next_row_ + 1);
     }
-    if ((uncommitted_ += sql_.size() + kKiB) > kStatementBytes) Commit();
+    if (uncommitted_ > kStatementBytes) Commit();
     return {.succeeded = static_cast<uint32_t>(next_row_ - first)};
   }
 
@@ -46,6 +40,19 @@ class RowLoader {
   static constexpr size_t kStatementBytes = 256 * kKiB;
 
   const TableRows& RowsOfTable() const { return plan_->tables[table_ % plan_->tables.size()]; }
+
+  // As many as one statement holds. False if it was rejected.
+  bool InsertUpTo(uint64_t end) {
+    sql_ = head_.For(table_);
+    for (; next_row_ < end && sql_.size() < kStatementBytes; ++next_row_)
+      sql_.append(RowsOfTable().For(next_row_)) += ',';
+    sql_.pop_back();
+    uncommitted_ += sql_.size() + kKiB;
+    const unsigned error = connection_.Send(sql_).error;
+    if (error != 0 && Classify(error, "") != ErrorKind::kRowRejected)
+      throw connection_.LastError(sql_);
+    return error == 0;
+  }
 
   StepResult TakeNextTable() {
     const std::optional<uint64_t> table = tables_.Next();
@@ -160,14 +167,10 @@ void LoadRows(Trial& trial, uint64_t least) {
   trial.Conclude(loaded);
 }
 
-FreshIndexes::FreshIndexes(Catalog& catalog, const RowPlan& plan) : catalog_(catalog) {
-  for (const TableRows& rows : plan.tables) next_ = std::max(next_.load(), rows.loaded);
-}
-
 void FreshIndexes::Start() {
   // In case this run is killed. Should it get further, the next one has some of its rows rejected.
   constexpr uint64_t kReserved = 1'000'000;
-  next_ = std::max(next_.load(), catalog_.rows().next_index);
+  next_ = catalog_.rows().next_index;
   Record(next_ + kReserved);
 }
 

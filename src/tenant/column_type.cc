@@ -109,6 +109,13 @@ std::optional<std::string> ColumnType::IndexSuffix() const {
   return family() == Family::kText && length > kLongestWhole ? "(16)" : "";
 }
 
+std::string ColumnType::LiteralOf(const std::string& column) const {
+  if (family() == Family::kWhole) return fmt::format("IFNULL(CAST({}+0 AS CHAR), 'NULL')", column);
+  if (is_binary()) return fmt::format("IFNULL(CONCAT('X''', HEX({}), ''''), 'NULL')", column);
+  // A FLOAT shows only six digits.
+  return fmt::format("QUOTE(CONVERT({}{} USING utf8mb4))", column, name == "float" ? "+0E0" : "");
+}
+
 Values ColumnType::ValuesOf(uint64_t distinct_length) const {
   if (const auto bits = IntegerBits().find(name); bits != IntegerBits().end()) {
     Values numbers = Numbers(1, (uint64_t{1} << (bits->second - (is_unsigned() ? 0 : 1))) - 1);

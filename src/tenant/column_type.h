@@ -18,6 +18,9 @@ struct ColumnType {
   // What an index on a column of this type needs after its name. Nothing if it can have none.
   std::optional<std::string> IndexSuffix() const;
 
+  // An expression that gives a column's value as a literal.
+  std::string LiteralOf(const std::string& column) const;
+
   // With at most `distinct_length` characters to tell them apart, as in the prefix of a key.
   Values ValuesOf(uint64_t distinct_length = UINT64_MAX) const;
 

@@ -69,6 +69,11 @@ TableModel ModelOf(Connection& connection, const TableFacts& facts) {
   std::erase_if(conditions, [](const std::string& condition) {
     return condition.starts_with("(json_valid(") && condition.find(' ') == std::string::npos;
   });
+  for (size_t place = 0; place < table.columns.size(); ++place) {
+    if (const std::string& formula = facts.formulas[place];
+        Contains(formula, "-") && facts.types[place].is_unsigned())
+      conditions.push_back(fmt::format("({}) >= 0", formula));
+  }
   if (!facts.partition_condition.empty()) conditions.push_back(facts.partition_condition);
   MeetConditions(connection, conditions, facts.types, table);
   return table;

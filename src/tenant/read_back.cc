@@ -11,16 +11,6 @@ namespace {
 constexpr size_t kRowBytesAtOnce = 256 * kKiB;
 constexpr size_t kMostRowBytes = 40 * kMiB;
 
-// An expression that gives a column's value as a literal.
-std::string LiteralOf(const std::string& column, const ColumnType& type) {
-  if (type.name == "bit" || type.family() == ColumnType::Family::kWhole)
-    return fmt::format("IFNULL(CAST({}+0 AS CHAR), 'NULL')", column);
-  if (type.is_binary()) return fmt::format("IFNULL(CONCAT('X''', HEX({}), ''''), 'NULL')", column);
-  // A FLOAT shows only six digits.
-  return fmt::format("QUOTE(CONVERT({}{} USING utf8mb4))", column,
-                     type.name == "float" ? "+0E0" : "");
-}
-
 bool IsAscii(std::string_view text) {
   return std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
 }
@@ -81,7 +71,7 @@ std::vector<std::string> ReadBack::RowsOf(const TableFacts& facts) {
   for (size_t place = 0; place < facts.columns.size(); ++place) {
     if (facts.columns[place].is_left_out) continue;
     names.push_back(QuoteName(facts.columns[place].name));
-    literals.push_back(LiteralOf(names.back(), facts.types[place]));
+    literals.push_back(facts.types[place].LiteralOf(names.back()));
   }
   const std::string head =
       fmt::format("INSERT INTO {} ({}) VALUES ", QuoteName(facts.name), Join(names, ","));

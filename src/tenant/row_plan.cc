@@ -200,7 +200,12 @@ class TablePlanner {
       });
     };
     plan.is_keyed_by_counter = std::all_of(model_.keys.begin(), model_.keys.end(), has_counter);
-    plan.takes_inserts = model_.takes_inserts && plan.capacity > plan.loaded;
+    // Its own inserts could take the keys that a trigger needs.
+    const bool is_reserved = !model_.fed_by.empty() && !plan.is_keyed_by_counter;
+    plan.takes_inserts = model_.takes_inserts && plan.capacity > plan.loaded && !is_reserved;
+    constexpr uint64_t kMostEverLoaded = 50'000'000;
+    plan.first_inserted = std::max(
+        plan.loaded, plan.is_keyed_by_counter ? 0 : std::min(plan.capacity / 4, kMostEverLoaded));
     for (size_t place = 0; place < slots_.size(); ++place) {
       if (!slots_[place].cell) continue;
       plan.cells.push_back(*slots_[place].cell);
@@ -277,12 +282,15 @@ class SchemaPlanner {
 
   // A circle is broken where a reference may be NULL, if there is such a place.
   size_t ChooseNext() const {
-    enum class Wait { kForNone, kForOptionalParent, kForNeededParent };
+    enum class Wait { kForNone, kForTrigger, kForOptionalParent, kForNeededParent };
     std::optional<std::pair<Wait, size_t>> best;
     for (size_t place = 0; place < models_.size(); ++place) {
       if (plans_[place]) continue;
       const TableModel& model = models_[place];
-      Wait wait = Wait::kForNone;
+      const bool is_fed_later =
+          std::any_of(model.fed_by.begin(), model.fed_by.end(),
+                      [&](const std::string& name) { return IsWaiting(name); });
+      Wait wait = is_fed_later ? Wait::kForTrigger : Wait::kForNone;
       for (const ForeignKey& key : model.foreign_keys) {
         if (key.parent != model.name && IsWaiting(key.parent))
           wait = std::max(

@@ -12,6 +12,7 @@ namespace {
 constexpr uint64_t kTrialRows = 17;  // More than a condition has solutions.
 constexpr uint64_t kFarthestRow = 100'000'000;
 constexpr unsigned kDuplicateKey = 1062;
+constexpr unsigned kSignal = 1644;
 
 // Leaves to the server whatever it can fill in. False if there is no such column left.
 bool LeaveOutOptionalColumns(TableModel& model) {
@@ -88,12 +89,14 @@ class RowTrial {
       // The last row's references may wrap round, and so be out of order.
       if (!error || index == kTrialRows - 1) continue;
       if (LeaveOutOptionalColumns(model)) return false;
-      if (index == 0) model.obstacle = error->message();
+      if (index == 0)
+        model.obstacle = (error->code() == kSignal ? "a trigger says: " : "") + error->message();
       model.most_rows = index;
       return false;
     }
     if (Finds(table, "LIMIT 1")) return true;
-    model.obstacle = "it keeps no row";
+    const auto clash = Insert(table, 0, TableRows::Counter::kExplicit);
+    model.obstacle = clash ? "a trigger fails: " + clash->message() : "it keeps no row";
     return false;
   }
 
@@ -107,8 +110,8 @@ class RowTrial {
     const TableRows& rows = plan_.tables[table];
     TableModel& model = models_[table];
     model.is_found_by_key = Finds(table, rows.FindFirst());
-    for (uint64_t index = rows.loaded; index < std::min(rows.capacity, rows.loaded + kInserts);
-         ++index) {
+    const uint64_t end = std::min(rows.capacity, rows.first_inserted + kInserts);
+    for (uint64_t index = rows.first_inserted; index < end; ++index) {
       if (Insert(table, index, TableRows::Counter::kByServer)) model.takes_inserts = false;
     }
   }

@@ -7,6 +7,7 @@
 #include "mtbench/tenant/schema_template.h"
 #include "tenant/read_back.h"
 #include "tenant/row_trial.h"
+#include "tenant/true_literals.h"
 
 namespace mtbench {
 namespace {
@@ -41,6 +42,25 @@ TableText MakeFitForCopies(Connection& session, const std::string& definition,
   return text;
 }
 
+void NoteTriggersThatInsert(SchemaTemplate& made) {
+  for (const auto& [object, sql] : made.others) {
+    if (object.kind != ObjectKind::kTrigger) continue;
+    const std::string text = InSchema(sql.back(), "own");
+    const Statement trigger(text);
+    const auto table_at = [&](size_t at) {
+      return trigger[trigger[at + 1].Is(".") ? at + 2 : at].Unquoted();
+    };
+    const size_t on = trigger.Find(0, {"ON"});
+    if (!trigger[on - 1].Is("INSERT")) continue;
+    for (size_t at = on; (at = trigger.Find(at + 1, {"INTO"})) < trigger.size();) {
+      for (TableModel& model : made.models) {
+        if (model.name == table_at(at + 1) && model.name != table_at(on + 1))
+          model.fed_by.push_back(table_at(on + 1));
+      }
+    }
+  }
+}
+
 void PutParentsFirst(SchemaTemplate& made) {
   std::vector<TemplateTable> tables;
   std::vector<TableModel> models;
@@ -68,11 +88,11 @@ SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& 
   for (const auto& [kind, name] : objects) {
     if (kind != ObjectKind::kTable) continue;
     ThrowIfInterrupted();
-    TableFacts facts(session, schema, name);
+    TableFacts facts = WithTrueLiterals(session, {session, schema, name});
     TemplateTable& table = made.tables.emplace_back(read.Table(facts));
     if (!made.is_tenant) {
       table.text = MakeFitForCopies(session, read.Definition(facts), name, made.lost_parents);
-      facts = TableFacts(session, schema, name);
+      facts = WithTrueLiterals(session, {session, schema, name});
     }
     TableModel& model = made.models.emplace_back(ModelOf(session, facts));
     if (!table.rows.empty()) MakeRoomForOwnRows(session, facts, model);
@@ -80,6 +100,7 @@ SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& 
   if (made.tables.empty())
     throw Refusal("{} makes no table on {}", script.origin(), dialect.Name());
   made.others = read.Others(objects);
+  NoteTriggersThatInsert(made);
   if (folder) made.disk_bytes = AllocatedBytes(*folder).value_or(0);
   TryRows(session, made.models);
   PutParentsFirst(made);
@@ -88,15 +109,17 @@ SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& 
 
 Migration Migration::Study(const UserScript& script, const Workbench& bench) {
   Connection connection(bench.server);
-  const std::vector<SchemaObject> before = ListObjects(connection, bench.schema);
-  script.Run(bench);
-
-  Migration made{.added = ListObjects(connection, bench.schema)};
-  std::erase_if(made.added, [&](const SchemaObject& object) {
-    return std::count(before.begin(), before.end(), object) > 0;
-  });
-  for (const ConfinedStatement& statement : script.For(bench.dialect).statements)
+  std::vector<SchemaObject> known = ListObjects(connection, bench.schema);
+  Migration made;
+  script.Run(bench, std::nullopt, [&](const ConfinedStatement& statement) {
     made.sql.push_back(statement.sql);
+    if (!Statement(statement.sql)[0].IsAny({"CREATE", "ALTER", "RENAME", "CALL"})) return;
+    for (const SchemaObject& object : ListObjects(connection, bench.schema)) {
+      if (std::count(known.begin(), known.end(), object) > 0) continue;
+      known.push_back(object);
+      made.added.push_back(object);
+    }
+  });
   return made;
 }
 

@@ -19,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Values, before, after, count, first, letters,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, values, is_nullable, has_default, is_counter,
                                    is_left_out, is_conditioned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForeignKey, columns, parent, parent_columns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableModel, name, columns, keys, foreign_keys, indexable,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableModel, name, columns, keys, foreign_keys, fed_by, indexable,
                                    obstacle, most_rows, takes_inserts, is_found_by_key)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableText, columns, engine, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TemplateTable, name, text, trees, partitions, has_primary_key,
@@ -36,8 +36,8 @@ std::string Dump(const nlohmann::json& json) {
     return json.dump();
   } catch (const nlohmann::json::type_error&) {
     throw Refusal(
-        "a default or a text in the script comes out as bytes that are no UTF-8, so it cannot be "
-        "recorded; write it in hexadecimal, or take it out");
+        "a text in the script is not UTF-8, so it cannot be recorded; save the script as UTF-8, "
+        "and write raw bytes in hexadecimal");
   }
 }
 

@@ -41,7 +41,8 @@ ConfinedScript UserScript::For(const Dialect& dialect,
   return Confined(std::bind_front(&Dialect::RunsComment, dialect), engine);
 }
 
-void UserScript::Run(const Workbench& bench, const std::optional<std::string>& engine) const {
+void UserScript::Run(const Workbench& bench, const std::optional<std::string>& engine,
+                     const std::function<void(const ConfinedStatement&)>& after_each) const {
   const auto& [server, dialect, schema, folder] = bench;
   Connection session(server);
   session.Execute("USE " + schema);
@@ -62,6 +63,7 @@ void UserScript::Run(const Workbench& bench, const std::optional<std::string>& e
                     error.what());
     }
     guard.NoteDone(statement);
+    if (after_each) after_each(statement);
   }
 }
 

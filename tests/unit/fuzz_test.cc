@@ -54,7 +54,8 @@ TEST(Fuzz, CountsAndDurations) {
 
 TEST(Fuzz, CreateTable) {
   const auto read = [](const std::string& text) {
-    return !SchemaTemplate::Sketch({WithoutClientDecoration(text), "fuzz", ScriptUse::kTable}).tables.empty();
+    return !SchemaTemplate::Sketch({WithoutClientDecoration(text), "fuzz", ScriptUse::kTable})
+                .tables.empty();
   };
   EXPECT_GT(Fuzz("CREATE TABLE s.`t` (i int COMMENT 'a''b', CONSTRAINT c FOREIGN KEY (i) "
                  "REFERENCES t (i)) "
@@ -66,23 +67,27 @@ TEST(Fuzz, CreateTable) {
 // Whatever the damage, no statement that is kept takes rows from the other schema.
 TEST(Fuzz, Scripts) {
   const auto read = [](const std::string& text) {
-    const UserScript script("USE s; CREATE TABLE first (i int);\n" + text, "fuzz", ScriptUse::kTenant);
+    const UserScript script("USE s; CREATE TABLE first (i int);\n" + text, "fuzz",
+                            ScriptUse::kTenant);
     for (const ConfinedStatement& confined : script.preview().statements) {
       const std::string sql = InSchema(confined.sql, "s");
       const Statement statement(sql);
       for (size_t at = 0; at < statement.size(); ++at) {
-        EXPECT_NE(statement[at].kind, SqlToken::Kind::kVersionMark) << text;
-        EXPECT_FALSE(statement.IsKeyword(at, {"FROM"}) && statement[at + 1].Is("other") && statement[at + 2].Is(".")) << text;
+        EXPECT_FALSE(statement[at].text.starts_with("/*")) << text;
+        EXPECT_FALSE(statement.IsKeyword(at, {"FROM"}) && statement[at + 1].Is("other") &&
+                     statement[at + 2].Is("."))
+            << text;
       }
     }
     return !SchemaTemplate::Sketch(script).others.empty();
   };
-  EXPECT_GT(Fuzz("/*!40101 SET NAMES utf8 */; CREATE TABLE s.t (i int COMMENT 'FROM other.t');\n"
-                 "DELIMITER ;;\n/*!50003 CREATE*/ /*!50017 DEFINER=`a`@`b`*/ TRIGGER g AFTER INSERT ON t "
-                 "FOR EACH ROW BEGIN IF NEW.i THEN SET @a=(SELECT other.i FROM u other); END IF; END;;\n"
-                 "CREATE PROCEDURE p() DELETE FROM other.t;; -- FROM other.t\n",
-                 read),
-            50);
+  EXPECT_GT(
+      Fuzz("/*!40101 SET NAMES utf8 */; CREATE TABLE s.t (i int COMMENT 'FROM other.t');\n"
+           "DELIMITER ;;\n/*!50003 CREATE*/ /*!50017 DEFINER=`a`@`b`*/ TRIGGER g AFTER INSERT ON t "
+           "FOR EACH ROW BEGIN IF NEW.i THEN SET @a=(SELECT other.i FROM u other); END IF; END;;\n"
+           "CREATE PROCEDURE p() DELETE FROM other.t;; -- FROM other.t\n",
+           read),
+      50);
 }
 
 TEST(Fuzz, OptionFiles) {

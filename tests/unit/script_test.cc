@@ -23,15 +23,19 @@ SchemaTemplate SketchOfTable(const std::string& text) {
 }
 
 TEST(Script, IsSplitAsTheClientDoes) {
-  EXPECT_EQ(SplitScript("-- it's\nDO ';'; # ;\n\ndelimiter $$\nDO 1; DO 2$$\nDELIMITER ;\nuse shop\nDO `a;b`\\G",
-                        AnyServerRuns),
-            (Script{{2, "DO ';'"}, {5, "DO 1; DO 2"}, {7, "use shop"}, {8, "DO `a;b`"}}));
+  EXPECT_EQ(
+      SplitScript(
+          "-- it's\nDO ';'; # ;\n\ndelimiter $$\nDO 1; DO 2$$\nDELIMITER ;\nuse shop\nDO `a;b`\\G",
+          AnyServerRuns),
+      (Script{{2, "DO ';'"}, {5, "DO 1; DO 2"}, {7, "use shop"}, {8, "DO `a;b`"}}));
 }
 
 TEST(Script, HasOnlyTheVersionCommentsThatItsServerRuns) {
   const auto sent_to = [](const char* version) {
     return SplitScript("DO 0/*!50100 ,1*//*!80000 ,2*//*M!100100 ,3*//*!999999 \\- */",
-                       std::bind_front(&Dialect::RunsComment, Dialect(version))).at(0).sql;
+                       std::bind_front(&Dialect::RunsComment, Dialect(version)))
+        .at(0)
+        .sql;
   };
   EXPECT_EQ(ReplaceAll(sent_to("5.7.44"), " ", ""), "DO0,1");
   EXPECT_EQ(ReplaceAll(sent_to("8.4.2"), " ", ""), "DO0,1,2");
@@ -54,20 +58,33 @@ TEST(Confinement, LeavesOutRoutinesThatCouldReachOutside) {
   for (const std::string body :
        {"SET GLOBAL read_only=1", "SET @a=1, @@global.read_only=1", "DROP DATABASE other",
         "BEGIN IF 1 THEN GRANT ALL ON *.* TO me; END IF; END", "PREPARE s FROM @text",
-        "l: BEGIN DECLARE EXIT HANDLER FOR NOT FOUND KILL 1; END", "CALL other.p()",
-        "SELECT 1 INTO OUTFILE 'x'", "SELECT * FROM t JOIN (other.u) USING (i)"}) {
+        "WHILE 1 DO FLUSH LOGS; END WHILE", "SET GLOBAL TRANSACTION READ ONLY",
+        "ANALYZE TABLE other.t", "l: BEGIN DECLARE EXIT HANDLER FOR NOT FOUND KILL 1; END",
+        "CALL other.p()", "SELECT 1 INTO OUTFILE 'x'",
+        "SELECT * FROM t JOIN (other.u) USING (i)"}) {
     EXPECT_EQ(Confined("USE shop;\nDELIMITER //\nCREATE PROCEDURE p() " + body), "") << body;
   }
 }
 
+TEST(Confinement, KeepsRoutinesThatStayInside) {
+  for (const std::string body :
+       {"BEGIN SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; ANALYZE TABLE t; END",
+        "WHILE @i DO DO SLEEP(1); END WHILE"}) {
+    EXPECT_NE(Confined("DELIMITER //\nCREATE PROCEDURE p() " + body), "") << body;
+  }
+}
+
 TEST(Confinement, NamesNoSecretInItsNotes) {
-  const UserScript script("CREATE USER u IDENTIFIED BY 'hush'; SET PASSWORD='hush'", "file", ScriptUse::kTenant);
+  const UserScript script("CREATE USER u IDENTIFIED BY 'hush'; SET PASSWORD='hush'", "file",
+                          ScriptUse::kTenant);
   EXPECT_EQ(script.preview().notes.size(), 2);
   EXPECT_FALSE(Contains(Join(script.preview().notes, ""), "hush"));
 }
 
 TEST(UserScript, HasADigestThatOnlyItsStatementsChange) {
-  const auto digest = [](const char* text) { return UserScript(text, "file", ScriptUse::kTenant).digest(); };
+  const auto digest = [](const char* text) {
+    return UserScript(text, "file", ScriptUse::kTenant).digest();
+  };
   EXPECT_EQ(digest("CREATE TABLE t (i INT)"), digest("-- Dumped today\nCREATE  TABLE\nt (i INT);"));
   EXPECT_NE(digest("CREATE TABLE t (i INT)"), digest("CREATE TABLE t (j INT)"));
 }
@@ -89,12 +106,14 @@ TEST(LoneTable, IsReadInEveryWayThatTheClientPrintsIt) {
 TEST(LoneTable, LosesWhatCopiesCannotShare) {
   std::vector<std::string> lost;
   const TableText text = TableText::ForCopies(
-      "CREATE TABLE `t` (`i` int COMMENT '{table}', CONSTRAINT `a` CHECK (`i`), CONSTRAINT `b` FOREIGN KEY (`i`) "
+      "CREATE TABLE `t` (`i` int COMMENT '{table}', CONSTRAINT `a` CHECK (`i`), CONSTRAINT `b` "
+      "FOREIGN KEY (`i`) "
       "REFERENCES `t` (`i`), CONSTRAINT `c` FOREIGN KEY (`i`) REFERENCES `u` (`i`)) ENGINE=MyISAM "
       "AUTO_INCREMENT=7 DEFAULT CHARSET=latin1",
       lost);
   EXPECT_EQ(JoinTokens(TokenizeSql(text.columns)),
-            "(`i` int COMMENT '{{table}', CHECK (`i`), FOREIGN KEY (`i`) REFERENCES {schema}.{table} (`i`))");
+            "(`i` int COMMENT '{{table}', CHECK (`i`), FOREIGN KEY (`i`) REFERENCES "
+            "{schema}.{table} (`i`))");
   EXPECT_EQ(text.engine + " " + text.options, "MyISAM DEFAULT CHARSET=latin1");
   EXPECT_EQ(lost, std::vector<std::string>{"u"});
 }

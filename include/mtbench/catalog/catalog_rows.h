@@ -28,7 +28,7 @@ class CatalogRows {
   // Whether some rows must be inserted before their parents.
   bool HasCircle() const;
 
-  // As those of RowSql.  An insert's value is the index of its generated row.
+  // As those of RowSql.  No two inserts of generated rows may have the same value.
   TableSql Seed() const;
   TableSql Check() const;
   TableSql Select() const;

@@ -15,24 +15,25 @@ class TableSql {
   // The same for all tables.
   TableSql(const CatalogSpec& spec, std::string_view sql)
       : TableSql(spec, {std::string(sql)}, nullptr) {}
-  // One for all tables, or one for each of a tenant's. With `rows`, each is followed by the row
-  // whose index is the value.
+  // One for all tables, or one for each of a tenant's. With `rows`, each is followed by one of the
+  // rows for single inserts: the value says which.
   TableSql(const CatalogSpec& spec, const std::vector<std::string>& each,
-           std::shared_ptr<const RowPlan> rows,
-           TableRows::Counter counter = TableRows::Counter::kExplicit);
+           std::shared_ptr<const RowPlan> rows);
 
   size_t max_size() const { return max_size_; }
 
   char* Write(char* out, uint64_t table, uint64_t value) const {
     const size_t place = heads_->size() == 1 ? 0 : table % heads_->size();
     out = (*heads_)[place].Write(out, table, value);
-    return rows_ ? rows_->tables[place].Write(out, value, counter_) : out;
+    if (!rows_) return out;
+    const TableRows& rows = rows_->tables[place];
+    return rows.Write(out, rows.first_inserted + value, TableRows::Counter::kByServer);
   }
 
  private:
   std::shared_ptr<const std::vector<SqlTemplate>> heads_;
   std::shared_ptr<const RowPlan> rows_;
-  TableRows::Counter counter_;
+
   size_t max_size_ = 0;
 };
 

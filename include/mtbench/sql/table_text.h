@@ -21,7 +21,7 @@ struct TableText {
   std::string options;  // All else that follows.
 };
 
-// The conditions of a CREATE TABLE's CHECK constraints.
+// The conditions of a CREATE TABLE's CHECK constraints and periods.
 std::vector<std::string> CheckConditionsOf(std::string_view sql);
 
 // Whether two lists of columns are the same word for word, constraints aside.

@@ -19,7 +19,7 @@ void LoadRows(Trial& trial, uint64_t least = 0);
 // life. It must observe that phase.
 class FreshIndexes : public Observer {
  public:
-  FreshIndexes(Catalog& catalog, const RowPlan& plan);
+  explicit FreshIndexes(Catalog& catalog) : catalog_(catalog) {}
 
   uint64_t Next() { return next_.fetch_add(1, std::memory_order_relaxed); }
 

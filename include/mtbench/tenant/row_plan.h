@@ -46,8 +46,9 @@ struct TableRows {
 
   std::vector<Cell> cells;
   std::string obstacle;
-  uint64_t loaded = 0;    // The rows below this index are those that children refer to.
-  uint64_t capacity = 0;  // The rows below this one are distinct.
+  uint64_t loaded = 0;          // The rows below this index are those that children refer to.
+  uint64_t capacity = 0;        // The rows below this one are distinct.
+  uint64_t first_inserted = 0;  // Single inserts start here, and leave room for a larger load.
   bool takes_inserts = false;
   bool is_keyed_by_counter = false;  // If so, the server keeps inserted rows distinct.
   bool precedes_parent = false;      // In a circle of foreign keys.

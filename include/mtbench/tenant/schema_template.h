@@ -63,7 +63,7 @@ struct Migration {
   static std::optional<Migration> FromJson(std::string_view json);
 
   std::vector<std::string> sql;
-  std::vector<SchemaObject> added;
+  std::vector<SchemaObject> added;  // Even for a moment, since it may stop there.
 };
 
 // All that a schema holds, but for its indexes. It needs the privileges to see them.

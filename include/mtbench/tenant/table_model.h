@@ -49,7 +49,8 @@ struct TableModel {
   std::vector<Column> columns{};
   std::vector<std::vector<size_t>> keys{};  // The unique ones; the primary key is the first.
   std::vector<ForeignKey> foreign_keys{};
-  std::string indexable{};  // What one more index could be on, as SQL. Empty if nothing.
+  std::vector<std::string> fed_by{};  // The tables whose triggers insert into it.
+  std::string indexable{};            // What one more index could be on, as SQL. Empty if nothing.
 
   // What a trial has shown.
   std::string obstacle{};           // Why it takes no generated row, if so.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,7 +38,9 @@ class UserScript {
 
   // Runs it in a session of its own that starts as the mysql client's would. Throws
   // Refusal, with the line, for a statement that the server rejects or that could reach outside.
-  void Run(const Workbench& bench, const std::optional<std::string>& engine = {}) const;
+  // Calls `after_each` between the statements, and at the end.
+  void Run(const Workbench& bench, const std::optional<std::string>& engine = {},
+           const std::function<void(const ConfinedStatement&)>& after_each = {}) const;
 
  private:
   ConfinedScript Confined(const CommentTest& runs, const std::optional<std::string>& engine) const;

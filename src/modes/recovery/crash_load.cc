@@ -41,7 +41,7 @@ CrashLoad::CrashLoad(Trial& trial)
       rows_(RowsUnderLoad(trial)),
       first_dropped_(trial.spec().tables - TablesToDrop(trial.spec())),
       is_back_(trial.spec().tables - first_dropped_) {
-  if (rows_.plan()) indexes_ = std::make_shared<FreshIndexes>(trial.catalog(), *rows_.plan());
+  if (rows_.plan()) indexes_ = std::make_shared<FreshIndexes>(trial.catalog());
   ChooseTargets();
 }
 
