@@ -25,7 +25,7 @@ from statistics import median
 ROOT = Path(__file__).resolve().parents[1]
 MTBENCH = str(ROOT / "build/mtbench")
 SHOP = ROOT / "bench/tenants/shop.sql"
-PARALLEL = (1, 2, 4, 8)
+PARALLEL = (2, 4, 8)
 # The lines with which the file makes and enters its schema.
 OWN_SCHEMA = re.compile(r"(?m)^CREATE DATABASE .*? shop (?P<options>.*);\nUSE shop;\n")
 
@@ -124,6 +124,7 @@ def measure(server: Server, count: int, rounds: int) -> dict[str, list[float]]:
     """Each round starts with another builder, so that none always meets the freshest server."""
     names = list(BUILDERS)
     times: dict[str, list[float]] = {name: [] for name in names}
+    BUILDERS[names[-1]](server, count)  # The first build also grows the server's shared files.
     for number in range(rounds):
         first = number % len(names)
         for name in names[first:] + names[:first]:

@@ -108,7 +108,8 @@ std::vector<std::string> CatalogRows::ExplainUnfit(RowUse use) const {
   size_t unfit = 0;
   for (size_t place = 0; place < plan_->tables.size(); ++place) {
     if (const auto reason = ObstacleTo(use, place)) {
-      by_reason[*reason].push_back(spec_.has_tenants() ? spec_.TableName(place) : "the tables");
+      by_reason[*reason].push_back(spec_.has_tenants() ? spec_.TableName(place)
+                                                       : "the catalog's table");
       ++unfit;
     }
   }
@@ -118,7 +119,8 @@ std::vector<std::string> CatalogRows::ExplainUnfit(RowUse use) const {
     lines.push_back(fmt::format("{}: {}", Join(names, ", "), reason));
   if (unfit == plan_->tables.size()) {
     throw Refusal(
-        "this mode needs rows that no table takes; loosen a table, or use another mode\n  {}",
+        "no table takes the rows that this mode needs; widen a key or loosen a condition, or use "
+        "another mode\n  {}",
         Join(lines, "\n  "));
   }
   for (std::string& line : lines) line.insert(0, "going on without ");

@@ -19,7 +19,8 @@ std::vector<TableModel> RandomSchema(Random& random) {
     const auto add_column = [&](bool is_in_key) {
       const uint64_t count = 2 + random.Below(random.Below(2) == 0 ? 5 : 1000);
       if (is_in_key) model.keys[0].push_back(model.columns.size());
-      model.columns.push_back({std::to_string(model.columns.size()), {.count = count, .spread = count}});
+      model.columns.push_back(
+          {std::to_string(model.columns.size()), {.count = count, .spread = count}});
       return model.columns.size() - 1;
     };
     for (uint64_t keys = models.empty() ? 0 : random.Below(3); keys > 0; --keys) {
@@ -82,7 +83,9 @@ TEST(RowPlan, FillsAKeyOfSmallColumnsToTheBrim) {
 TEST(RowPlan, HasASeedThatChangesAllButTheKeys) {
   const Values many{.count = 1000, .spread = 1000};
   const TableModel model{.columns = {{"key", many}, {"other", many}}, .keys = {{0}}};
-  const auto values = [&](size_t place, uint64_t seed) { return ValuesAt({place}, RowPlan({model}, 9, seed).tables[0], 9); };
+  const auto values = [&](size_t place, uint64_t seed) {
+    return ValuesAt({place}, RowPlan({model}, 9, seed).tables[0], 9);
+  };
   EXPECT_EQ(values(0, 1), values(0, 2));
   EXPECT_EQ(values(1, 1), values(1, 1));
   EXPECT_NE(values(1, 1), values(1, 2));

@@ -2,6 +2,8 @@
 #include "mtbench/steps/tenant_by_tenant.h"
 
 #include "modes/all_modes.h"
+#include "modes/alter/migrate.h"
+#include "modes/alter/projection.h"
 #include "modes/alter/user_change.h"
 #include "modes/shared_flags.h"
 
@@ -26,14 +28,6 @@ const auto kProjectToFlag =
     Flag("project-to", takes::Count(1, kMostTables), "Project the time for a catalog of this size")
         .WithDefault(1'000'000);
 
-constexpr Metric kProjectedTables{"projected_tables", Unit::kCount, Better::kNeither,
-                                  "tables of the projection"};
-constexpr Metric kProjectedSeconds{"projected_seconds", Unit::kSeconds, Better::kLower,
-                                   "projected time"};
-
-constexpr FindingKind kProjection{
-    "projection", "Projected",
-    "{time} for {tables} tables like these, if the rate held (an extrapolation)"};
 constexpr FindingKind kAlterPace{
     "alter_pace", "",
     "{operations} tables were altered at {rate} a second; 1 in 100 took over {p99}."};
@@ -43,14 +37,6 @@ constexpr FindingKind kMigrationPace{
     "{operations} tenants were migrated at {rate} a second; 1 in 100 took over {p99}."};
 
 constexpr std::string_view kAlterTable = "ALTER TABLE {schema}.{table} ";
-
-void Project(Result& result, uint64_t tables, double tables_per_second) {
-  const double seconds = Ratio(tables, tables_per_second);
-  result.figures.Set(kProjectedTables, tables);
-  result.figures.Set(kProjectedSeconds, seconds);
-  result.findings.push_back(
-      {kProjection, {{"time", as::RoughSeconds(seconds)}, {"tables", as::Count(tables)}}});
-}
 
 // The same change in every table.
 class AlterTables : public Workload {
@@ -135,69 +121,19 @@ class AlterTables : public Workload {
   std::optional<std::string> user_change_;
 };
 
-// A script, once in every tenant.
-class Migrate : public Workload {
- public:
-  Migrate(const Arguments& arguments, std::string text, std::string origin)
-      : options_(ReadWalkOptions(arguments)),
-        project_to_(arguments.Get(kProjectToFlag)),
-        script_(std::make_shared<UserScript>(std::move(text), std::move(origin),
-                                             ScriptUse::kMigration)) {
-    if (script_->preview().statements.empty())
-      throw UsageError("{} holds no change", script_->origin());
-  }
-
-  Needs needs() const override {
-    return {.privileges = {"ALTER", "CREATE", "DROP", "INDEX", "INSERT"},
-            .writes = true,
-            .migration = script_};
-  }
-
-  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
-    if (spec.has_tenants()) return;
-    throw UsageError(
-        "{} names its own tables, so it needs a --tenant that has them; for any other catalog, "
-        "--alter-sql must name its table as {{schema}}.{{table}}",
-        script_->origin());
-  }
-
-  void Run(Trial& trial) const override {
-    const CatalogSpec& spec = trial.spec();
-    trial.catalog().ChooseLayout(spec, trial.node().globals());
-    const Migration migration = trial.catalog().TryMigration(spec, *script_);
-    trial.catalog().BeginMigration(migration);
-    Phase phase = Migrations(trial, migration);
-    ObserveAsUsual(trial, phase, options_);
-    Result& result = trial.Measure(phase);
-    const double rate = result.measurement.PerSecond();
-    result.figures.Set(kTenantRate, rate);
-    Project(result, project_to_, rate * static_cast<double>(spec.tables_per_schema));
-  }
-
-  std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
-                                     const ServerInfo& /*server*/) const override {
-    return {script_->preview().statements.front().sql};
-  }
-
-  Labels RowLabels(const CatalogSpec& /*spec*/) const override { return {{"alter", "migration"}}; }
-
- private:
-  WalkOptions options_;
-  uint64_t project_to_;
-  std::shared_ptr<const UserScript> script_;
-};
-
 std::unique_ptr<Workload> MakeAlter(const Arguments& arguments) {
   const std::optional<std::string> sql = arguments.Find(kAlterSqlFlag);
   const std::optional<fs::path> file = arguments.Find(kMigrationFlag);
   if (arguments.Has(kAlterFlag) && sql) throw UsageError("give --alter or --alter-sql, not both");
   if (file && (arguments.Has(kAlterFlag) || sql))
     throw UsageError("--migration is the whole change; leave --alter and --alter-sql out");
-  if (file)
-    return std::make_unique<Migrate>(arguments, ReadUserText(*file, "--migration file"),
-                                     file->string());
+  const auto migration = [&](std::string text, std::string origin) {
+    return MakeMigration({std::move(text), std::move(origin), ScriptUse::kMigration},
+                         ReadWalkOptions(arguments), arguments.Get(kProjectToFlag));
+  };
+  if (file) return migration(ReadUserText(*file, "--migration file"), file->string());
   if (const auto script = sql ? AsMigration(*sql) : std::nullopt)
-    return std::make_unique<Migrate>(arguments, *script, "--alter-sql");
+    return migration(*script, "--alter-sql");
   return Make<AlterTables>(arguments);
 }
 
