@@ -47,7 +47,8 @@ def test_so_it_does_for_other_tools_and_for_sequences(mariadb, name):
 def test_literals_that_the_server_cannot_show_are_kept(server, tmp_path):
     file = script(
         tmp_path,
-        "CREATE TABLE vote (id INT, hand ENUM('👍', '?!', 'a👎') DEFAULT 'a👎', seen SET('a', '👀'),",
+        "CREATE TABLE vote (id INT, hand ENUM('👍', '?!', 'a👎') DEFAULT 'a👎',",
+        "  seen SET('a', '👀'),",
         "  face CHAR(2) DEFAULT '{😀', mark VARBINARY(3) DEFAULT 0xFF00FE) CHARSET utf8mb4;",
         "INSERT INTO vote (id, hand, seen) VALUES (1, '👍', 'a,👀');",
     )

@@ -53,12 +53,12 @@ bool Sweep::StudyScripts() {
     return order.repetition == 0 && spec.tables > 0 && spec.design && spec.design->is_sketch();
   };
   // Backwards, so that the server that runs first is the one left running.
-  for (auto order = plan_.trials.rbegin(); order != plan_.trials.rend(); ++order) {
+  for (const TrialOrder& order : std::vector(plan_.trials.rbegin(), plan_.trials.rend())) {
     try {
-      if (is_due(*order)) designs_[order->test->asked] = lab_.Study(*order->test);
+      if (is_due(order)) designs_[order.test->asked] = lab_.Study(*order.test);
     } catch (const Refusal& refusal) {
       if (!may_skip_) throw;
-      rejections_[order->test->asked] = refusal.what();
+      rejections_[order.test->asked] = refusal.what();
     }
   }
   return !designs_.empty() || !rejections_.empty();

@@ -102,6 +102,7 @@ std::string SearchSql(const Puzzle& puzzle, const std::vector<Unknown>& unknowns
     const std::string name = QuoteName(table.columns[place].name);
     const std::string number = fmt::format("mtbench_{}", place);
     std::vector<std::string> rows;
+    rows.reserve(candidates.size());
     for (const Values& candidate : candidates)
       rows.push_back(
           fmt::format("SELECT {} {}, {} {}", rows.size(), number, candidate.For(0), name));

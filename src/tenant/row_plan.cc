@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "mtbench/base/random.h"
 #include "mtbench/base/text.h"

@@ -11,9 +11,8 @@ namespace {
 void AddLookups(std::vector<MetadataQuery>& queries, std::string_view size, std::string_view schema,
                 std::string_view name) {
   const std::string table = EscapeTemplate(ReplaceAll(ReplaceAll(name, "\\", R"(\\)"), "'", "''"));
-  std::string pattern = table;
-  for (const std::string special : {R"(\\)", "_", "%"})
-    pattern = ReplaceAll(pattern, special, (special.size() == 1 ? "\\" : special) + special);
+  const std::string pattern =
+      ReplaceAll(ReplaceAll(ReplaceAll(table, R"(\\)", R"(\\\\)"), "_", R"(\_)"), "%", R"(\%)");
   const std::string from = "SELECT table_name FROM information_schema.tables WHERE";
   const std::string question = fmt::format("a table in the {} schema", size);
   const auto add = [&](std::string_view form, std::string sql, uint64_t most_rows) {
