@@ -25,14 +25,12 @@ std::string CreateSchemaSql(const CatalogSpec& spec) {
 
 std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server, uint64_t place) {
   const Shape shape = spec.ShapeAt(place);
-  const std::string engine = spec.EngineAt(place);
   std::string sql = fmt::format("CREATE TABLE {{schema}}.{} {} ENGINE={}",
-                                spec.TableInTemplate(place), shape.columns, engine);
+                                spec.TableInTemplate(place), shape.columns, spec.EngineAt(place));
   // The clause stays in a table's definition, so a user's table gets it only where it matters.
   const bool goes_without = spec.design && spec.layout == Layout::kFile &&
                             server.settings.Text("innodb_file_per_table") != "OFF";
-  if (EqualsIgnoreCase(engine, kInnoDb) && server.dialect.obeys_tablespace_clause() &&
-      !goes_without)
+  if (spec.IsInnoDbAt(place) && server.dialect.obeys_tablespace_clause() && !goes_without)
     sql += TablespaceClause(spec.layout);
   if (!shape.options.empty()) sql += " " + shape.options;
   return sql;

@@ -56,7 +56,7 @@ DiskSpace EmptyTable(const CatalogSpec& spec, uint64_t place, const Storage& sto
     each.inodes = 1;
   }
   if (storage.binary_log) each.bytes += 512 + text;
-  if (EqualsIgnoreCase(spec.EngineAt(place), kInnoDb)) {
+  if (spec.IsInnoDbAt(place)) {
     each.bytes += InnoDbBytes(spec, shape, storage);
     each.inodes += spec.layout == Layout::kFile ? shape.partitions : 0;
   } else {

@@ -40,7 +40,6 @@ const std::vector<BuiltIn>& BuiltIns() {
         .select = "SELECT i FROM {schema}.{table} LIMIT 1",
         .insert = "INSERT INTO {schema}.{table} (i) VALUES ({value})",
         .column = "i"}},
-
       {{.name = "int-pk", .columns = "(id INT NOT NULL PRIMARY KEY)"},
        {.seed = "INSERT INTO {schema}.{table} (id) VALUES (1)",
         .check = "SELECT id FROM {schema}.{table} WHERE id=1",

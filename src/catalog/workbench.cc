@@ -35,8 +35,7 @@ Migration Catalog::TryMigration(const CatalogSpec& spec, const UserScript& scrip
     } catch (const Refusal& refusal) {
       throw Refusal(
           "catalog '{}' was there before, so it cannot be rebuilt between cases, and a trial "
-          "tenant "
-          "does not take the change twice. Run one case, or choose another --prefix. {}",
+          "tenant does not take the change twice. Run one case, or choose another --prefix. {}",
           prefix_, refusal.what());
     }
   });

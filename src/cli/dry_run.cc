@@ -73,7 +73,6 @@ std::string SampleSqlOf(const ResolvedCase& test) {
   if (spec.tables > 0) {
     statements.push_back(CreateSchemaSql(spec));
     if (spec.layout == Layout::kGeneral) statements.emplace_back(kCreateTablespaceSql);
-
     statements.push_back(CreateTableSql(spec, server));
   }
   for (const std::string& sql : test.workload().SampleSql(spec, server)) {

@@ -1,7 +1,5 @@
 #include "mtbench/observe/growth_per_table.h"
 
-#include "mtbench/base/disk.h"
-
 #include "observe/memory_doubts.h"
 
 namespace mtbench {
@@ -51,7 +49,7 @@ class GrowthPerTable : public Observer {
       : local_(node.local()),
         tables_per_tenant_(tables_per_tenant),
         earlier_(local_.pid ? ReadEarlierWork(node.admin()) : EarlierWork()),
-        disk_before_(DiskBytes()),
+        disk_before_(local_.DataBytes()),
         memory_before_(local_.ResidentBytes()) {}
 
   void Report(Result& result) override {
@@ -67,12 +65,8 @@ class GrowthPerTable : public Observer {
     return *after - std::min(*before, *after);
   }
 
-  Bytes DiskBytes() const {
-    return local_.data_folder ? AllocatedBytes(*local_.data_folder) : std::nullopt;
-  }
-
   void ReportDisk(Result& result) const {
-    const Bytes growth = Growth(disk_before_, DiskBytes());
+    const Bytes growth = Growth(disk_before_, local_.DataBytes());
     if (growth > 0U) return Add(result, kDisk, *growth);
     result.findings.emplace_back(growth ? kDiskUnchanged : kDisk.hidden);
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "mtbench/base/disk.h"
 #include "mtbench/base/process_stat.h"
 
 namespace mtbench {
@@ -41,6 +42,10 @@ bool HasRunFor(pid_t pid, uint64_t seconds) {
 }
 
 }  // namespace
+
+std::optional<uint64_t> LocalServer::DataBytes() const {
+  return data_folder ? AllocatedBytes(*data_folder) : std::nullopt;
+}
 
 std::optional<uint64_t> LocalServer::ResidentBytes() const {
   const auto kib = pid ? NumberAfter(ReadProc(*pid, "status"), "VmRSS:", 0) : std::nullopt;

@@ -151,7 +151,6 @@ Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const Remova
                                               : DropTables(trial, options);
   phase.name = phase_name;
   if (trial.catalog().stored()) ObserveAsUsual(trial, phase, options);
-
   trial.catalog().BeginChange();
   Result& result = trial.Measure(phase);
   CountInTenants(trial.spec(), result);

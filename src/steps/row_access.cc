@@ -86,8 +86,9 @@ uint64_t RowAccess::UsableOf(const CatalogSpec& spec) const {
 }
 
 uint64_t RowAccess::ActiveOf(const CatalogSpec& spec) const {
-  CatalogRows(spec).ExplainUnfit(use());
-  const uint64_t usable = UsableOf(spec);
+  const CatalogRows rows(spec);
+  rows.ExplainUnfit(use());
+  const uint64_t usable = rows.CountTablesFor(use());
   if (active > usable) {
     throw Refusal("--active {} is more than the catalog's {} {}tables; raise --{}", *active, usable,
                   usable < spec.tables ? "usable " : "", spec.has_tenants() ? "tenants" : "tables");

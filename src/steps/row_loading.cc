@@ -1,6 +1,5 @@
 #include "mtbench/steps/row_loading.h"
 
-#include "mtbench/base/disk.h"
 #include "mtbench/steps/table_by_table.h"
 #include "mtbench/tenant/describe_table.h"
 
@@ -107,11 +106,6 @@ void WarnOfShortTables(Trial& trial, const RowPlan& plan, uint64_t wanted) {
   }
 }
 
-std::optional<uint64_t> DataBytes(Trial& trial) {
-  const auto& folder = trial.node().local().data_folder;
-  return folder ? AllocatedBytes(*folder) : std::nullopt;
-}
-
 // Gives how long it took.
 Duration Load(Trial& trial, const CatalogRows& rows, uint64_t first_table) {
   const auto queue =
@@ -153,15 +147,16 @@ void LoadRows(Trial& trial, uint64_t least) {
   // A later run finishes the load, if this one is killed.
   trial.catalog().NoteRows({spec.rows, there.rows, there.tables, there.next_index});
   const CatalogRows rows(spec, ModelsOf(trial), trial.seed());
-  const std::optional<uint64_t> before = spec.rows > 0 ? DataBytes(trial) : std::nullopt;
+  const LocalServer& local = trial.node().local();
+  const uint64_t before = spec.rows > 0 ? local.DataBytes().value_or(0) : 0;
   const Duration time = Load(trial, rows, first_table);
   trial.catalog().NoteRows({spec.rows, wanted, spec.tables, there.next_index});
   if (spec.rows == 0) return;
 
   WarnOfShortTables(trial, *rows.plan(), wanted);
   Finding loaded(kRowsLoaded, {{"rows", as::Count(wanted)}, {"time", as::Time(time)}});
-  if (const auto after = DataBytes(trial); before && after > before) {
-    const double each = Ratio(*after - *before, spec.schemas() - spec.SchemaOf(first_table));
+  if (const uint64_t after = local.DataBytes().value_or(0); before > 0 && after > before) {
+    const double each = Ratio(after - before, spec.schemas() - spec.SchemaOf(first_table));
     loaded.With({kDiskOfRows, {{"each", as::Bytes(each)}}});
   }
   trial.Conclude(loaded);

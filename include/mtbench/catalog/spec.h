@@ -39,6 +39,7 @@ struct CatalogSpec {
   // What the table at this place in its schema looks like, and its engine.
   Shape ShapeAt(uint64_t place) const;
   std::string EngineAt(uint64_t place) const;
+  bool IsInnoDbAt(uint64_t place) const { return EqualsIgnoreCase(EngineAt(place), kInnoDb); }
 
   uint64_t schemas() const { return (tables + tables_per_schema - 1) / tables_per_schema; }
   uint64_t FirstTableOf(uint64_t schema) const { return schema * tables_per_schema; }

@@ -13,6 +13,7 @@ namespace mtbench {
 // user may not see it.
 struct LocalServer {
   std::optional<uint64_t> ResidentBytes() const;
+  std::optional<uint64_t> DataBytes() const;
   std::optional<uint64_t> DescriptorCeiling() const;  // Its hard limit.
 
   std::optional<fs::path> data_folder;

@@ -10,7 +10,7 @@ namespace {
 
 void AddLookups(std::vector<MetadataQuery>& queries, std::string_view size, std::string_view schema,
                 std::string_view name) {
-  const std::string table = EscapeTemplate(ReplaceAll(ReplaceAll(name, "\\", R"(\\)"), "'", "''"));
+  const std::string table = EscapeTemplate(QuoteText(name));
   const std::string pattern =
       ReplaceAll(ReplaceAll(ReplaceAll(table, R"(\\)", R"(\\\\)"), "_", R"(\_)"), "%", R"(\%)");
   const std::string from = "SELECT table_name FROM information_schema.tables WHERE";
@@ -18,13 +18,12 @@ void AddLookups(std::vector<MetadataQuery>& queries, std::string_view size, std:
   const auto add = [&](std::string_view form, std::string sql, uint64_t most_rows) {
     queries.push_back({fmt::format("{}-{}", form, size), std::move(sql), 1, most_rows, question});
   };
-  add("show-like", fmt::format("SHOW TABLES FROM `{}` LIKE '{}'", schema, pattern), 1);
-  add("like", fmt::format("{} table_schema='{}' AND table_name LIKE '{}'", from, schema, pattern),
-      1);
-  add("equal", fmt::format("{} table_schema='{}' AND table_name='{}'", from, schema, table), 1);
+  add("show-like", fmt::format("SHOW TABLES FROM `{}` LIKE {}", schema, pattern), 1);
+  add("like", fmt::format("{} table_schema='{}' AND table_name LIKE {}", from, schema, pattern), 1);
+  add("equal", fmt::format("{} table_schema='{}' AND table_name={}", from, schema, table), 1);
   // A catalog with another prefix has the same names.
-  add("like-any-schema", fmt::format("{} table_name LIKE '{}'", from, pattern), UINT64_MAX);
-  add("equal-any-schema", fmt::format("{} table_name='{}'", from, table), UINT64_MAX);
+  add("like-any-schema", fmt::format("{} table_name LIKE {}", from, pattern), UINT64_MAX);
+  add("equal-any-schema", fmt::format("{} table_name={}", from, table), UINT64_MAX);
 }
 
 void CheckReadsOnly(const std::vector<SqlToken>& statement, const fs::path& file) {

@@ -53,7 +53,7 @@ void CrashLoad::ChooseTargets() {
   }
   rows_.TablesFor(RowUse::kEndless).ForEach([&](uint64_t table) {
     if (table < first_dropped_ && targets_.size() < kMostTablesUnderLoad &&
-        spec.EngineAt(table % spec.tables_per_schema) == kInnoDb) {
+        spec.IsInnoDbAt(table % spec.tables_per_schema)) {
       targets_.push_back({table, CountRows(table)});
     }
   });
