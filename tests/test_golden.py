@@ -143,6 +143,9 @@ def golden(name, found):
 def test_on_a_server(server, scenario):
     record = Record()
     for command in ON_A_SERVER[scenario]:
+        if command.startswith("--mode cache"):
+            # The short run of inserts before it may have missed this table.
+            server.sql("INSERT IGNORE INTO mtbench_1.mt_2 (id) VALUES (1)")
         statements = []
         with Proxy(server, statements.append) as proxy:
             record.add(command, on(proxy, command, status=None), statements)
