@@ -82,7 +82,8 @@ class Inspection {
     if (per_user != 0) free = std::min(free, per_user - 1);
     if (limit != 0 && intent_.connections > free) {
       Add(Weight::kRisk,
-          "{} connections are needed and only {} are free; use fewer --threads, or raise {}",
+          "{} connections are needed and only {} are free; use fewer --threads or --connections, "
+          "or raise {}",
           intent_.connections, free,
           per_user != 0 && free == per_user - 1 ? "max_user_connections" : "max_connections");
     }

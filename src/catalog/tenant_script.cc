@@ -64,6 +64,25 @@ TenantScript ContentsScript(const CatalogSpec& spec, const ServerInfo& server) {
   return script;
 }
 
+std::vector<std::string> DraftContentsSql(CatalogSpec spec, const ServerInfo& server) {
+  if (spec.layout == Layout::kGeneral) spec.layout = Layout::kSystem;
+  const std::string draft = spec.DraftName();
+  std::vector<std::string> statements;
+  if (spec.has_tenants()) {
+    for (const auto& [role, sql] : ContentsScript(spec, server)) {
+      if (role != Role::kSeeksRows) statements.push_back(InSchema(sql, draft));
+    }
+    return statements;
+  }
+  for (uint64_t table = 0; table < std::min(spec.tables, spec.tables_per_schema); ++table) {
+    for (const auto& sql :
+         {std::optional(CreateTableSql(spec, server)), TriggerSqlOf(spec.shape)}) {
+      if (sql) statements.push_back(spec.Template(ReplaceAll(*sql, "{schema}", draft)).For(table));
+    }
+  }
+  return statements;
+}
+
 TenantScript MigrationScript(const Migration& migration) {
   TenantScript script = {{Role::kPlain, "USE {schema}"},
                          {Role::kPlain, std::string(kEnterClientSession)}};

@@ -42,16 +42,24 @@ Migration Catalog::TryMigration(const CatalogSpec& spec, const UserScript& scrip
   return migration;
 }
 
-void Catalog::MakeTrialTenant(const Workbench& bench, CatalogSpec spec) {
-  const auto run = [&](const TenantScript& script) {
+void Catalog::TryOnTenant(const CatalogSpec& spec, const std::function<void(Connection&)>& work) {
+  UseWorkbench(std::nullopt, [&](const Workbench& bench) {
+    MakeTrialTenant(bench, spec);
     Connection session(bench.server);
-    for (const auto& [role, sql] : script) session.Execute(InSchema(sql, bench.schema));
-  };
-  // The system tablespace has the same limits as a general one.
-  if (spec.layout == Layout::kGeneral) spec.layout = Layout::kSystem;
-  run({{.sql = "ALTER DATABASE {schema} " + spec.design->schema_options}});
-  run(ContentsScript(spec, server_));
-  for (const Migration& migration : Migrations()) run(MigrationScript(migration));
+    session.Execute("USE " + bench.schema);
+    work(session);
+  });
+}
+
+void Catalog::MakeTrialTenant(const Workbench& bench, const CatalogSpec& spec) {
+  Connection session(bench.server);
+  session.Execute(InSchema("ALTER DATABASE {schema} " + spec.design->schema_options, bench.schema));
+  for (const std::string& sql : DraftContentsSql(spec, server_)) session.Execute(sql);
+  for (const Migration& migration : Migrations()) {
+    session.Reopen();
+    for (const auto& [role, sql] : MigrationScript(migration))
+      session.Execute(InSchema(sql, bench.schema));
+  }
 }
 
 }  // namespace mtbench

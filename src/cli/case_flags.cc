@@ -68,6 +68,12 @@ Case MakeCase(const Combination& combination, const SchemaFile& file,
             .catalog = ReadCatalog(arguments, file),
             .threads = arguments.Find(flag::kThreads).value_or(mode.default_threads),
             .varied = combination.varied};
+  if (made.needs.connections.value_or(made.threads) < made.threads) {
+    made.threads = *made.needs.connections;
+    if (arguments.Has(flag::kThreads))
+      warnings.push_back(
+          fmt::format("--connections {0} has work for only {0} of the --threads", made.threads));
+  }
   if (const std::optional<Shape>& shape = made.needs.shape) {
     if (made.catalog.shape || file.script || made.catalog.rows > 0) {
       throw UsageError(
@@ -78,6 +84,10 @@ Case MakeCase(const Combination& combination, const SchemaFile& file,
   }
   for (const auto& script : {file.script, made.needs.migration}) {
     if (!script) continue;
+    for (const std::string& note : script->preview().notes)
+      warnings.push_back(script->origin() + ", " + note);
+  }
+  if (const auto& script = made.needs.transactions) {
     for (const std::string& note : script->preview().notes)
       warnings.push_back(script->origin() + ", " + note);
   }

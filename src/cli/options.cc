@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include "mtbench/server/server_options.h"
+
 #include "cli/case_flags.h"
 #include "cli/common_flags.h"
 #include "cli/own_server.h"
@@ -25,9 +27,35 @@ void RefuseIdleFlags(const Arguments& arguments, const std::vector<Case>& cases)
   for (const AnyFlag* flag : ModeFlags().flags) {
     refuse_unless(*flag,
                   [&](const Case& each) { return FindMode(each.mode)->Takes(*flag) != nullptr; });
+    std::string_view lack;
+    const auto heeds = [&](const Case& each) {
+      return FindMode(each.mode)->Takes(*flag) != nullptr &&
+             (lack = each.workload->Lacks(flag->name)).empty();
+    };
+    if (arguments.Has(*flag) && std::none_of(cases.begin(), cases.end(), heeds))
+      throw UsageError("--{} has no effect without {}; add that, or leave it out", flag->name,
+                       lack);
   }
   for (const AnyFlag* flag : CatalogFlags().flags) {
     refuse_unless(*flag, [&](const Case& each) { return each.needs.use != CatalogUse::kNone; });
+  }
+}
+
+// The same for all cases, since MySQL sizes a cache by it.
+void AllowForConnections(Options& options) {
+  constexpr size_t kDefaultLimit = 151;
+  constexpr size_t kBesides = 10;
+  size_t most = 0;
+  for (const Case& test : options.cases) {
+    if (test.needs.connections) most = std::max(most, test.connections() + kBesides);
+  }
+  if (most <= kDefaultLimit) return;
+  for (Case& test : options.cases) {
+    SandboxSettings& sandbox = test.sandbox;
+    if (LastOption(sandbox.options, "max_connections") || !sandbox.config_options.empty()) continue;
+    sandbox.options.push_back(fmt::format("max_connections={}", most));
+    options.warnings.push_back(
+        fmt::format("for --connections, the sandbox gets {}", sandbox.options.back()));
   }
 }
 
@@ -109,6 +137,7 @@ Options ReadOptions(const CommandLine& line) {
   if (settings.own_server) settings.own_server->timeout = settings.timeout;
   // Only now is it certain that the run has a sandbox.
   ApplyServerConfig(arguments, options);
+  if (!settings.own_server) AllowForConnections(options);
   return options;
 }
 

@@ -2,6 +2,19 @@
 
 namespace mtbench {
 
+Client::Client(const Endpoint& endpoint, Connection::Batching batching)
+    : connection_(endpoint, batching) {
+  constexpr size_t kSurvivableCodes = 20;
+  errors_.by_code.reserve(kSurvivableCodes);
+}
+
+ErrorTally Client::TakeErrors() {
+  ErrorTally taken = errors_;
+  errors_.by_code.clear();
+  errors_.retries = 0;
+  return taken;
+}
+
 bool Client::RunUnless(ErrorKind expected, std::string_view sql) {
   const unsigned error = connection_.Send(sql).error;
   if (error == 0) return true;
@@ -17,7 +30,7 @@ void Client::RunBatch(std::string_view sql, std::span<const size_t> starts, Repl
     done.rows += reply.rows;
     if (reply.error == 0) return;
     if (Classify(reply.error, "") == ErrorKind::kRowRejected) {
-      ++errors_.by_code[reply.error];
+      errors_.Count(reply.error);
       ++done.rejected;
       ++done.statements;
       continue;
@@ -35,8 +48,9 @@ void Client::RunBatch(std::string_view sql, std::span<const size_t> starts, Repl
 Reply Client::Recover(std::string_view sql, unsigned error) {
   constexpr int kMaxRetries = 3;
   for (int retries = 0;; ++retries) {
-    ++errors_.by_code[error];
-    if (retries == kMaxRetries || Classify(error, "") != ErrorKind::kTransient) {
+    errors_.Count(error);
+    if (retries == kMaxRetries || connection_.is_in_transaction() ||
+        Classify(error, "") != ErrorKind::kTransient) {
       throw connection_.LastError(sql);
     }
     ++errors_.retries;

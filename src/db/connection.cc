@@ -3,10 +3,13 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 
 #include "mtbench/db/dialect.h"
 
 #include "db/connector.h"
+#include "db/yielding_poll.h"
 
 namespace mtbench {
 namespace {
@@ -32,8 +35,6 @@ void Configure(MYSQL* mysql, const Endpoint& endpoint) {
   ConfigureSecurity(mysql, endpoint);
 }
 
-bool HasMoreResults(const MYSQL* mysql) { return (mysql->server_status & kMoreResultsFlag) != 0; }
-
 // Apart from Send, so that a plain "OK" does not pay for this function's registers.
 [[gnu::noinline]] Reply ReadResults(MYSQL* mysql, int status) {
   Reply reply;
@@ -51,12 +52,12 @@ bool HasMoreResults(const MYSQL* mysql) { return (mysql->server_status & kMoreRe
   return reply;
 }
 
-bool Connect(MYSQL* mysql, const Endpoint& endpoint, uint64_t flags) {
+bool Connect(MYSQL* mysql, const Endpoint& endpoint, uint64_t flags, const char* schema = nullptr) {
   const auto or_null = [](const std::string& text) {
     return text.empty() ? nullptr : text.c_str();
   };
   return mysql_real_connect(mysql, or_null(endpoint.host), or_null(endpoint.user),
-                            endpoint.password.c_str(), nullptr, endpoint.port,
+                            endpoint.password.c_str(), schema, endpoint.port,
                             or_null(endpoint.socket), flags) != nullptr;
 }
 
@@ -74,6 +75,12 @@ std::string Identify(Connection& connection) {
                      QuoteText(row[0]), kStart, row[1], row[2]);
 }
 
+// A mode that does not exist makes any other server reject the statement.
+std::string SessionSetup(const Endpoint& endpoint, std::string_view sql_mode) {
+  return fmt::format("{}, sql_mode=IF({}, {}, 'another server')", kSessionSetup,
+                     endpoint.server_identity, sql_mode);
+}
+
 Failure LackOfTls(const Endpoint& endpoint) {
   return Failure(
       "{} offers no TLS, and --ssl-mode or an ssl key in an option file demands it ({}); enable it "
@@ -83,20 +90,21 @@ Failure LackOfTls(const Endpoint& endpoint) {
 
 }  // namespace
 
-struct NativeHandle {
-  NativeHandle() {
-    if (mysql_init(&mysql) == nullptr) throw Failure("cannot initialise {}", ConnectorName());
-  }
-  NativeHandle(const NativeHandle&) = delete;
-  NativeHandle& operator=(const NativeHandle&) = delete;
-  ~NativeHandle() { mysql_close(&mysql); }
+void NativeHandle::Begin() {
+  End();
+  mysql = {};
+  if (mysql_init(&mysql) == nullptr) throw Failure("cannot initialise {}", ConnectorName());
+  is_open_ = true;
+}
 
-  MYSQL mysql{};
-};
+void NativeHandle::End() {
+  if (std::exchange(is_open_, false)) mysql_close(&mysql);
+}
 
 void CheckTlsDemand(const Endpoint& endpoint) {
   if (endpoint.ssl_mode < SslMode::kRequired) return;
   NativeHandle trial;
+  trial.Begin();
   RefuseUncheckedTls(endpoint);
   Configure(&trial.mysql, endpoint);
   if (!StopBeforeLogin(&trial.mysql)) return;
@@ -105,7 +113,8 @@ void CheckTlsDemand(const Endpoint& endpoint) {
   if (offered != 0 && (offered & CLIENT_SSL) == 0) throw LackOfTls(endpoint);
 }
 
-Connection::Connection(Endpoint endpoint, Batching batching) : batching_(batching) {
+Connection::Connection(Endpoint endpoint, Batching batching)
+    : batching_(batching), handle_(std::make_unique<NativeHandle>()) {
   Open(std::move(endpoint));
 }
 
@@ -115,9 +124,7 @@ void Connection::Open(Endpoint endpoint) {
   endpoint_ = std::move(endpoint);
   LogIn();
   if (endpoint_.server_identity.empty()) endpoint_.server_identity = Identify(*this);
-  // A mode that does not exist makes any other server reject the statement.
-  const std::string for_anyone = fmt::format("{}, sql_mode=IF({}, '{}', 'another server')",
-                                             kSessionSetup, endpoint_.server_identity, kSqlMode);
+  const std::string for_anyone = SessionSetup(endpoint_, QuoteText(kSqlMode));
   try {
     session_setup_ = for_anyone + std::string(kPrivilegedSessionSetup);
     SetUpSession();
@@ -128,9 +135,27 @@ void Connection::Open(Endpoint endpoint) {
   }
 }
 
-void Connection::Reopen() {
-  LogIn();
+void Connection::Reopen(const char* schema) {
+  LogIn(schema);
   SetUpSession();
+}
+
+void Connection::Close() {
+  socket_ = -1;
+  id_ = 0;
+  handle_->End();
+}
+
+void Connection::ActAsApplication() {
+  constexpr size_t kLongestAccount = 128;
+  endpoint_.user.reserve(kLongestAccount);
+  session_setup_ = SessionSetup(endpoint_, "@@GLOBAL.sql_mode");
+  SetUpSession();
+}
+
+void Connection::SwitchAccount(std::string_view user) {
+  endpoint_.user = user;
+  endpoint_.password.clear();
 }
 
 void Connection::CheckForeignKeys(bool on) {
@@ -139,13 +164,14 @@ void Connection::CheckForeignKeys(bool on) {
   session_setup_ = ReplaceAll(session_setup_, setting(!on), setting(on));
 }
 
-void Connection::LogIn() {
-  socket_ = -1;
-  id_ = 0;
-  handle_ = std::make_unique<NativeHandle>();
+void Connection::LogIn(const char* schema) {
+  Close();
+  ++logins_;
+  handle_->Begin();
   MYSQL* mysql = &handle_->mysql;
   Configure(mysql, endpoint_);
-  if (!Connect(mysql, endpoint_, batching_ == Batching::kOn ? CLIENT_MULTI_STATEMENTS : 0)) {
+  if (!Connect(mysql, endpoint_, batching_ == Batching::kOn ? CLIENT_MULTI_STATEMENTS : 0,
+               schema)) {
     throw ServerError::AtLogin(mysql_errno(mysql), mysql_error(mysql), endpoint_.Describe());
   }
   if (endpoint_.ssl_mode >= SslMode::kRequired && cipher().empty()) throw LackOfTls(endpoint_);
@@ -170,9 +196,28 @@ Reply Connection::Send(std::string_view sql) {
   MYSQL* mysql = &handle_->mysql;
   // The two halves of mysql_real_query, which take fewer instructions than the whole.
   int status = mysql_send_query(mysql, sql.data(), sql.size());
+  // The connector would get there too, after a read in vain.
+  if (SocketWaiter* waiter = SocketWaiter::OfThisThread(); waiter != nullptr && status == 0) {
+    if (!GiveWayUntilReadable(*waiter, {socket_, logins_}, endpoint_.timeout)) Abort();
+  }
   if (status == 0) status = static_cast<int>(mysql_read_query_result(mysql) != 0);
   if (status == 0 && mysql->field_count == 0 && !HasMoreResults(mysql)) return {.statements = 1};
   return ReadResults(mysql, status);
+}
+
+uint64_t Connection::rows_changed() const {
+  return handle_->mysql.field_count == 0 ? handle_->mysql.affected_rows : 0;
+}
+
+uint64_t Connection::rows_matched() const {
+  // "Rows matched: 1  Changed: 0  Warnings: 0", in the server's language.
+  const char* info = mysql_info(&handle_->mysql);
+  const char* digits = info == nullptr ? nullptr : std::strpbrk(info, "0123456789");
+  return digits == nullptr ? rows_changed() : std::strtoull(digits, nullptr, 10);
+}
+
+bool Connection::is_in_transaction() const {
+  return (handle_->mysql.server_status & SERVER_STATUS_IN_TRANS) != 0;
 }
 
 ServerError Connection::LastError(std::string_view sql) const {

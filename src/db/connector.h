@@ -12,6 +12,26 @@ namespace mtbench {
 // SERVER_MORE_RESULTS_EXISTS of the protocol, which the two spell differently.
 inline constexpr unsigned kMoreResultsFlag = 8;
 
+inline bool HasMoreResults(const MYSQL* mysql) {
+  return (mysql->server_status & kMoreResultsFlag) != 0;
+}
+
+// Holds one session after another in the same memory.
+struct NativeHandle {
+  NativeHandle() = default;
+  NativeHandle(const NativeHandle&) = delete;
+  NativeHandle& operator=(const NativeHandle&) = delete;
+  ~NativeHandle() { End(); }
+
+  void Begin();
+  void End();
+
+  MYSQL mysql{};
+
+ private:
+  bool is_open_ = false;
+};
+
 // Call before connecting. TLS is then tried as `endpoint` says; whether it came about is for the
 // caller to check, because MariaDB's connector can fall back to plaintext.
 void ConfigureSecurity(MYSQL* handle, const Endpoint& endpoint);

@@ -35,7 +35,7 @@ std::string_view Advice(ErrorKind kind) {
     case ErrorKind::kLoginRefused:
       return "Check --user and the password (a bare -p prompts for it).";
     case ErrorKind::kTooManyConnections:
-      return "Use fewer --threads, or raise the server's limit on connections.";
+      return "Use fewer --threads or --connections, or raise the server's limit on connections.";
     case ErrorKind::kUnreachable:
       return "Check that the server is running, and its address.";
     case ErrorKind::kTlsRefused:
@@ -63,11 +63,13 @@ std::string Explain(unsigned code, ErrorKind kind, std::string_view message,
 ErrorKind Classify(unsigned code, std::string_view message) {
   // clang-format off
   switch (code) {
-    case 1205: case 1213: case 1412: case 1615:            return ErrorKind::kTransient;
+    case 1020: case 1205: case 1213: case 1412:
+    case kNeedsReprepare:                                  return ErrorKind::kTransient;
     case 1007: case 1050: case 1304: case 1359: case 1537:
     case 1813:                                             return ErrorKind::kAlreadyExists;
-    case 1062: case 1216: case 1452: case 1526: case 1586:
-    case 1644: case 1690: case 3819: case 4025:            return ErrorKind::kRowRejected;
+    case 1062: case 1216: case 1217: case 1264: case 1451:
+    case 1452: case 1526: case 1586: case 1644: case 1690:
+    case 3572: case 3819: case 4025:                       return ErrorKind::kRowRejected;
     case 1008: case 1049: case 1051: case 1091: case 1146: return ErrorKind::kMissing;
     case 3120:                                             return ErrorKind::kNotEmpty;
     case 1021: case 1114: case 3675:                       return ErrorKind::kDiskFull;

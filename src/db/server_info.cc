@@ -30,6 +30,13 @@ std::optional<uint64_t> NamedValues::RiseSince(const NamedValues& earlier,
   return *after - *before;
 }
 
+void NamedValues::Add(const NamedValues& other) {
+  for (const auto& [name, text] : other.values_) {
+    if (const auto number = other.Number(name))
+      values_[name] = std::to_string(Number(name).value_or(0) + *number);
+  }
+}
+
 NamedValues ReadGlobalStatus(Connection& connection) { return {connection, "SHOW GLOBAL STATUS"}; }
 
 ServerInfo::ServerInfo(Connection& connection)

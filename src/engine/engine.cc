@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <ctime>
+
 #include <deque>
 #include <latch>
 #include <mutex>
@@ -16,10 +16,12 @@ namespace {
 constexpr std::chrono::milliseconds kTick(100);
 // How long a step in flight may take to end by itself once the run is stopping.
 constexpr std::chrono::seconds kGrace(2);
+constexpr std::chrono::years kEndless(1);
 
 // One crew at work.
 struct Shift {
-  explicit Shift(const Crew& its_crew) : crew(its_crew), lanes(its_crew.workers.size()) {}
+  explicit Shift(const Crew& its_crew)
+      : crew(its_crew), lanes(std::min(crew.workers.size(), crew.most_threads)) {}
 
   Snapshot SoFar(Duration elapsed) const {
     Snapshot snapshot{.elapsed = elapsed};
@@ -33,14 +35,20 @@ struct Shift {
   // Once its threads are joined.
   Measurement Total(Clock::time_point start) const {
     Measurement total{SoFar(std::max(start, end) - start)};
+    total.scheduled = limits.end.load() - start;
+    total.latency_by_kind.resize(crew.kinds);
     for (const Lane& lane : lanes) {
       lane.service_time.AddTo(total.service_time);
+      for (size_t kind = 0; kind < crew.kinds; ++kind)
+        lane.latency_by_kind[kind].AddTo(total.latency_by_kind[kind]);
       total.steps_unsent += lane.steps_unsent;
       total.cpu += lane.cpu;
+      if (lane.switchboard) total.client_wait += lane.switchboard->delay();
     }
     total.busiest_cpu = Ratio(BusiestCpuTime(total.cpu).count(), total.elapsed.count());
     total.timeline = timeline;
     total.timeline.Add(total.elapsed, total.operations);
+    total.lead_meanwhile = lead_meanwhile;
     return total;
   }
 
@@ -55,8 +63,9 @@ struct Shift {
 
   const Crew& crew;
   std::vector<Lane> lanes;
-  Cutoff cutoff{Clock::time_point::max()};
+  Limits limits;
   Timeline timeline;
+  std::optional<Snapshot> lead_meanwhile;
 
   // Guarded by the mutex of the run.
   size_t running = 0;
@@ -66,7 +75,11 @@ struct Shift {
 // The threads of one run, and what they share.
 class Run {
  public:
-  explicit Run(const std::vector<Crew>& crews) : shifts_(crews.begin(), crews.end()) {}
+  explicit Run(const std::vector<Crew>& crews) : shifts_(crews.begin(), crews.end()) {
+    for (Shift& shift : shifts_) {
+      for (size_t i = 0; i < shift.lanes.size(); ++i) Equip(shift, i);
+    }
+  }
 
   std::vector<Measurement> Execute(const Watcher& watcher) {
     {
@@ -81,6 +94,21 @@ class Run {
   }
 
  private:
+  // Workers go to the lanes in turn.
+  void Equip(Shift& shift, size_t index) {
+    Lane& lane = shift.lanes[index];
+    const size_t lanes = shift.lanes.size();
+    const size_t workers = shift.crew.workers.size();
+    lane.turn = {index, lanes};
+    lane.latency_by_kind = std::vector<LatencyRecorder>(shift.crew.kinds);
+    if (workers == lanes) return;
+    const auto work = [=, this, &shift, &lane](size_t seat) {
+      Drive(shift, lane, index + seat * lanes);
+    };
+    lane.switchboard =
+        std::make_unique<Switchboard>((workers + lanes - 1 - index) / lanes, work, shift.limits);
+  }
+
   std::vector<std::jthread> StartThreads() {
     std::vector<std::jthread> threads;
     try {
@@ -96,7 +124,7 @@ class Run {
   }
 
   void Work(Shift& shift, size_t index) {
-    const auto& [workers, schedule, cpus] = shift.crew;
+    const CpuList& cpus = shift.crew.cpus;
     if (!cpus.empty() && !ConfineTo({cpus[index % cpus.size()]})) {
       Fail(std::make_exception_ptr(Failure("cannot pin a worker: {}; use --pin off", ErrnoText())));
     }
@@ -105,13 +133,18 @@ class Run {
 
     Lane& lane = shift.lanes[index];
     const Duration cpu_before = ThreadCpuTime();
+    lane.switchboard ? lane.switchboard->Run() : Drive(shift, lane, index);
+    lane.cpu = ThreadCpuTime() - cpu_before;
+    Leave(shift, Clock::now());
+  }
+
+  void Drive(const Shift& shift, Lane& lane, size_t worker) {
     try {
-      lane.Run(workers[index], schedule, {index, workers.size()}, start_, shift.cutoff);
+      lane.Run(shift.crew.workers[worker], shift.crew.schedule.steps_per_second, start_,
+               shift.limits);
     } catch (...) {
       Fail(std::current_exception());
     }
-    lane.cpu = ThreadCpuTime() - cpu_before;
-    Leave(shift, Clock::now());
   }
 
   void Arrive(Shift& shift) {
@@ -126,7 +159,19 @@ class Run {
     --running_;
     shift.end = std::max(shift.end, now);
     if (--shift.running == 0 && &shift == &shifts_.front() && !failure_) CutOffAt(shift.end);
+    if (shift.crew.is_awaited && !IsAnyAwaited())
+      shifts_.front().limits.end = std::max(EndOfSchedule(shifts_.front()), now);
     changed_.notify_one();
+  }
+
+  bool IsAnyAwaited() const {
+    return std::any_of(shifts_.begin(), shifts_.end(), [](const Shift& shift) {
+      return shift.crew.is_awaited && shift.running > 0;
+    });
+  }
+
+  Clock::time_point EndOfSchedule(const Shift& shift) const {
+    return start_ + shift.crew.schedule.duration.value_or(kEndless);
   }
 
   void Fail(const std::exception_ptr& failure) {
@@ -136,13 +181,15 @@ class Run {
   }
 
   void CutOffAt(Clock::time_point moment) {
-    for (Shift& shift : shifts_) shift.cutoff = moment;
+    for (Shift& shift : shifts_) shift.limits.cutoff = moment;
   }
 
   void StartTogether(size_t threads) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return running_ == threads; });
     start_ = Clock::now();
+    for (Shift& shift : shifts_) shift.limits.end = EndOfSchedule(shift);
+    if (IsAnyAwaited()) shifts_.front().limits.end = start_ + kEndless;
     go_.count_down();
   }
 
@@ -150,10 +197,11 @@ class Run {
     Shift& lead = shifts_.front();
     while (!AllEndWithin(kTick)) {
       // The lead's time stands still while the others finish.
-      const Clock::time_point now = std::min(Clock::now(), lead.cutoff.load());
+      const Clock::time_point now = std::min(Clock::now(), lead.limits.cutoff.load());
       if (now == Clock::time_point::min()) break;
       const Snapshot snapshot = lead.SoFar(now - start_);
       lead.timeline.Add(snapshot.elapsed, snapshot.operations);
+      NoteWhoHasLeft(snapshot);
       try {
         watcher(snapshot);
       } catch (...) {
@@ -164,6 +212,14 @@ class Run {
       for (const Shift& shift : shifts_) {
         for (const Worker& worker : shift.crew.workers) worker.abort();
       }
+    }
+  }
+
+  void NoteWhoHasLeft(const Snapshot& of_lead) {
+    const std::scoped_lock lock(mutex_);
+    for (Shift& shift : shifts_) {
+      if (shifts_.front().running > 0 && shift.running == 0 && !shift.lead_meanwhile)
+        shift.lead_meanwhile = of_lead;
     }
   }
 

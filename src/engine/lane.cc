@@ -4,30 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 #include <thread>
 
 namespace mtbench {
-namespace {
-
-// What Clock::now() reads, without the call into the C++ library around it.
-Clock::time_point Now() {
-  timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return Clock::time_point(std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec));
-}
-
-// Returns the time of waking, which is before `moment` only if that has been cut off.
-Clock::time_point SleepUntil(Clock::time_point moment, const Cutoff& cutoff) {
-  constexpr std::chrono::milliseconds kLongestNap(50);
-  Clock::time_point now = Now();
-  for (; now < moment && moment < cutoff.load(); now = Now()) {
-    std::this_thread::sleep_for(std::min<Duration>(moment - now, kLongestNap));
-  }
-  return now;
-}
-
-}  // namespace
 
 Duration ThreadCpuTime() {
   timespec time{};
@@ -35,15 +14,13 @@ Duration ThreadCpuTime() {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
-void Lane::Run(const Worker& worker, const Schedule& schedule, Turn turn, Clock::time_point start,
-               const Cutoff& cutoff) {
-  constexpr std::chrono::years kEndless(1);
-  const Clock::time_point end = start + schedule.duration.value_or(kEndless);
+void Lane::Run(const Worker& worker, std::optional<double> steps_per_second,
+               Clock::time_point start, const Limits& limits) {
   try {
-    if (schedule.steps_per_second) {
-      RunOpenLoop(worker, *schedule.steps_per_second, turn, start, end, cutoff);
-    } else if (end > start) {
-      RunClosedLoop(worker, end, cutoff);
+    if (steps_per_second) {
+      RunOpenLoop(worker, *steps_per_second, start, limits);
+    } else if (limits.end.load() > start) {
+      RunClosedLoop(worker, limits);
     }
   } catch (const PartialStep& partial) {
     operations.Add(partial.succeeded());
@@ -51,46 +28,65 @@ void Lane::Run(const Worker& worker, const Schedule& schedule, Turn turn, Clock:
   }
 }
 
-void Lane::RunClosedLoop(const Worker& worker, Clock::time_point end, const Cutoff& cutoff) {
-  // One reading of the clock ends a step and begins the next. A thread that woke only after `end`
+inline void Lane::Record(StepResult step, Duration time) {
+  operations.Add(step.succeeded);
+  latency.Record(time);
+  if (!latency_by_kind.empty()) latency_by_kind[step.kind].Record(time);
+}
+
+void Lane::RunClosedLoop(const Worker& worker, const Limits& limits) {
+  // One reading of the clock ends a step and begins the next. A thread that woke only after the end
   // still takes one step, or a short phase on a busy machine would have no result.
-  for (Clock::time_point began = Now(); began < cutoff.load(std::memory_order_relaxed);) {
+  for (Clock::time_point began = Now(); began < limits.cutoff.load(std::memory_order_relaxed);) {
     const StepResult step = worker.step();
     const Clock::time_point ended = Now();
-    if (step.succeeded > 0) [[likely]] {
-      operations.Add(step.succeeded);
-      latency.Record(ended - began);
-    }
-    if (step.finished || ended >= end) return;
+    if (step.succeeded > 0) [[likely]]
+      Record(step, ended - began);
+    if (step.finished || ended >= limits.end.load(std::memory_order_relaxed)) return;
     began = ended;
   }
 }
 
-void Lane::RunOpenLoop(const Worker& worker, double rate, Turn turn, Clock::time_point start,
-                       Clock::time_point end, const Cutoff& cutoff) {
+void Lane::RunOpenLoop(const Worker& worker, double rate, Clock::time_point start,
+                       const Limits& limits) {
   // The default slack would add up to 50 us of oversleeping to every latency.
   prctl(PR_SET_TIMERSLACK, 1);
-  const auto steps = static_cast<uint64_t>(std::ceil(rate * Seconds(end - start)));
+  const auto own_steps = [&] {
+    const auto all = static_cast<uint64_t>(std::ceil(rate * Seconds(limits.end.load() - start)));
+    return (all + turn.lanes - 1 - turn.index) / turn.lanes;
+  };
 
   // The plan is arithmetic, not a queue, so a backlog takes no memory.
-  for (uint64_t next = turn.index; next < steps; next += turn.lanes) {
-    const Clock::time_point planned = start + FromSeconds(Ratio(next, rate));
-    const Clock::time_point began = SleepUntil(planned, cutoff);
-    if (planned >= cutoff.load()) return;
-    if (began >= end) {
-      steps_unsent = (steps - next + turn.lanes - 1) / turn.lanes;
+  while (steps_taken_ < own_steps()) {
+    const uint64_t own = steps_taken_++;
+    const auto planned = start + FromSeconds(Ratio(turn.index + own * turn.lanes, rate));
+    const Clock::time_point began = SleepUntil(planned, limits);
+    if (limits.Exclude(planned)) return;
+    if (began >= limits.end.load()) {
+      const uint64_t untaken = own_steps() - std::min(own_steps(), steps_taken_);
+      steps_taken_ += untaken;
+      steps_unsent += 1 + untaken;
       return;
     }
     const StepResult step = worker.step();
     const Clock::time_point ended = Now();
     if (step.succeeded > 0) {
-      operations.Add(step.succeeded);
-      latency.Record(ended - planned);
+      Record(step, ended - planned);
       service_time.Record(ended - began);
     }
     if (step.finished) return;
   }
-  SleepUntil(end, cutoff);
+  SleepUntil(limits.end, limits);
+}
+
+// Returns the time of waking, which is before `moment` only if the limits exclude that.
+Clock::time_point Lane::SleepUntil(Clock::time_point moment, const Limits& limits) const {
+  Clock::time_point now = Now();
+  for (; now < moment && !limits.Exclude(moment); now = Now()) {
+    switchboard ? switchboard->SleepUntil(moment)
+                : std::this_thread::sleep_for(std::min<Duration>(moment - now, kLongestNap));
+  }
+  return now;
 }
 
 }  // namespace mtbench

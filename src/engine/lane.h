@@ -1,16 +1,16 @@
 #pragma once
 
-#include <atomic>
+#include <memory>
+#include <vector>
 
 #include "mtbench/engine/engine.h"
 
+#include "engine/switchboard.h"
+
 namespace mtbench {
 
-// No step begins that is due at or after this moment. Any thread may bring it forward.
-using Cutoff = std::atomic<Clock::time_point>;
-
-// One worker's timed loop and its tallies. Run and the plain fields belong to the worker's thread
-// until it is joined; the counter and the recorders may be read at any time.
+// One thread's timed loop and its tallies. Run and the plain fields belong to that thread until it
+// is joined; the counter and the recorders may be read at any time.
 struct alignas(64) Lane {
   // Where this lane's steps lie in an open loop: lanes take the planned steps in turn.
   struct Turn {
@@ -18,20 +18,29 @@ struct alignas(64) Lane {
     size_t lanes = 1;
   };
 
-  // Steps `worker` until it finishes, the schedule ends or it is cut off. Passes on what it throws.
-  void Run(const Worker& worker, const Schedule& schedule, Turn turn, Clock::time_point start,
-           const Cutoff& cutoff);
+  // Steps `worker` until it finishes or meets its limits. Passes on what it throws. With a
+  // switchboard, each of the lane's workers is in here at once.
+  void Run(const Worker& worker, std::optional<double> steps_per_second, Clock::time_point start,
+           const Limits& limits);
+
+  Turn turn;
+  std::unique_ptr<Switchboard> switchboard;  // If it has several workers.
 
   SingleWriterCounter operations;
   LatencyRecorder latency;
   LatencyRecorder service_time;
+  std::vector<LatencyRecorder> latency_by_kind;
   uint64_t steps_unsent = 0;
   Duration cpu{};
 
  private:
-  void RunClosedLoop(const Worker& worker, Clock::time_point end, const Cutoff& cutoff);
-  void RunOpenLoop(const Worker& worker, double rate, Turn turn, Clock::time_point start,
-                   Clock::time_point end, const Cutoff& cutoff);
+  void RunClosedLoop(const Worker& worker, const Limits& limits);
+  void RunOpenLoop(const Worker& worker, double rate, Clock::time_point start,
+                   const Limits& limits);
+  void Record(StepResult step, Duration time);
+  Clock::time_point SleepUntil(Clock::time_point moment, const Limits& limits) const;
+
+  uint64_t steps_taken_ = 0;  // Of the plan, by all its workers.
 };
 
 Duration ThreadCpuTime();

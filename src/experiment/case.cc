@@ -20,8 +20,13 @@ CaseName Case::NameFor(const CatalogSpec& spec) const {
 }
 
 CaseName Case::LikelyName() const {
-  const uint64_t tables = std::max(workload->DefaultTables(nullptr), needs.least_tables);
+  const uint64_t tables = std::max(workload->DefaultTables(nullptr), LeastTables());
   return NameFor(catalog.ForNewCatalog(tables, Layout::kFile));
+}
+
+uint64_t Case::LeastTables() const {
+  const uint64_t each = catalog.ForNewCatalog(1, Layout::kFile).tables_per_schema;
+  return std::max(needs.least_tables, needs.least_tenants * each);
 }
 
 Storage ResolvedCase::storage() const {

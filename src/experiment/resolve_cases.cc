@@ -27,7 +27,7 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
                     Layout automatic) {
   uint64_t least_tables = 0;
   for (const ResolvedCase& test : cases)
-    least_tables = std::max(least_tables, test.needs().least_tables);
+    least_tables = std::max(least_tables, test.asked->LeastTables());
 
   const ResolvedCase* before = nullptr;
   for (ResolvedCase& test : cases) {

@@ -1,5 +1,6 @@
 #include "mtbench/experiment/trial_checks.h"
 
+#include "mtbench/base/descriptor_limit.h"
 #include "mtbench/catalog/preflight.h"
 
 namespace mtbench {
@@ -42,6 +43,9 @@ void CheckProspect(const TrialOrder& order, bool force) {
   const ResolvedCase& test = *order.test;
   const Prospect& prospect = test.prospect;
   test.workload().Check(test.spec, prospect);
+  // A thread that serves several connections has two descriptors of its own.
+  MakeRoomForSockets(test.asked->connections() +
+                     (test.needs().connections ? 2 * test.name.threads : 0));
   if (test.spec.accounts && !prospect.sandbox &&
       (test.asked->catalog.accounts || TablesToCreate(order) > 0))
     throw Refusal(
@@ -61,7 +65,8 @@ void CheckProspect(const TrialOrder& order, bool force) {
 std::vector<std::string> CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog,
                                      bool force) {
   const ResolvedCase& test = *order.test;
-  Intent intent{.connections = test.name.threads, .may_set_globals = node.globals().allowed()};
+  Intent intent{.connections = test.asked->connections(),
+                .may_set_globals = node.globals().allowed()};
   if (catalog != nullptr) AddWorkOnCatalog(order, node, *catalog, intent);
   std::vector<std::string> warnings = Judge(FindProblems(node.admin(), node.info(), intent), force);
   if (catalog == nullptr) return warnings;

@@ -8,26 +8,11 @@
 namespace mtbench {
 namespace {
 
-const auto kDistributionFlag =
-    Flag("distribution", takes::OneOf("NAME", kDistributions),
-         "uniform, zipf, pareto, sequential, or local: each worker keeps to its own tables")
-        .WithDefault(Popularity().distribution)
-        .AsList();
-const auto kZipfExponentFlag = Flag("zipf-exponent", takes::Real("S", 0.01, 5),
-                                    "The table of rank k is used in proportion to 1/k^S")
-                                   .WithDefault(Popularity().zipf_exponent);
-const auto kParetoShareFlag =
-    Flag("pareto-share", takes::Real("PERCENT", 50, 99.9),
-         "This share of the statements goes to the other share of the tables")
-        .WithDefault(Popularity().pareto_share * 100);
-
 class Access : public Workload {
  public:
   explicit Access(const Arguments& arguments)
       : load_(ReadTimedLoad(arguments)), access_(ReadRowAccess(arguments)) {
-    access_.popularity = {.distribution = arguments.Get(kDistributionFlag),
-                          .zipf_exponent = arguments.Get(kZipfExponentFlag),
-                          .pareto_share = arguments.Get(kParetoShareFlag) / 100};
+    access_.popularity = ReadPopularity(arguments);
   }
 
   Needs needs() const override {
@@ -35,7 +20,8 @@ class Access : public Workload {
             .least_tables = access_.active.value_or(0),
             .trusts_census = true,
             .writes = access_.op == Op::kInsert,
-            .batching = load_.batching()};
+            .batching = load_.batching(),
+            .connections = load_.connections};
   }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
@@ -49,6 +35,7 @@ class Access : public Workload {
 
   void Run(Trial& trial) const override {
     const uint64_t active = access_.ActiveOf(trial.spec());
+    load_.Connect(trial);
     // Another stream, or the measured run would begin with just the tables that are cached.
     Phase warmup = access_.Over(trial, active, 1, load_.batch);
     warmup.title = "Warming up";
@@ -87,8 +74,9 @@ class Access : public Workload {
 Mode AccessMode() {
   return {.name = "access",
           .summary = "Select or insert single rows over a set of active tables",
-          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kBatchFlag, &kOpFlag, &kActiveFlag,
-                    &kPlacementFlag, &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag},
+          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kConnectionsFlag, &kBatchFlag, &kOpFlag,
+                    &kActiveFlag, &kPlacementFlag, &kDistributionFlag, &kZipfExponentFlag,
+                    &kParetoShareFlag},
           .make = Make<Access>,
           .conclude_row = [](const Row& row, Conclusions& conclusions) {
             conclusions.AddPace(row, kStatementPace);

@@ -12,6 +12,7 @@ Mode DropMode();
 Mode LifecycleMode();
 Mode FsyncMode();
 Mode AccessMode();
+Mode TrafficMode();
 Mode CacheMode();
 Mode PingMode();
 Mode MetadataMode();

@@ -14,8 +14,8 @@ const AnyFlag* Mode::Takes(const AnyFlag& flag) const {
 
 const std::vector<Mode>& Modes() {
   static const std::vector<Mode> kModes = {
-      CreateMode(), DropMode(),     LifecycleMode(), FsyncMode(),  AccessMode(),  CacheMode(),
-      PingMode(),   MetadataMode(), AlterMode(),     GrowthMode(), RecoveryMode()};
+      CreateMode(), DropMode(), LifecycleMode(), FsyncMode(), AccessMode(), TrafficMode(),
+      CacheMode(),  PingMode(), MetadataMode(),  AlterMode(), GrowthMode(), RecoveryMode()};
   return kModes;
 }
 

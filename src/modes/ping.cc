@@ -10,9 +10,13 @@ class Ping : public Workload {
  public:
   explicit Ping(const Arguments& arguments) : load_(ReadTimedLoad(arguments)) {}
 
-  Needs needs() const override { return {.use = CatalogUse::kNone, .batching = load_.batching()}; }
+  Needs needs() const override {
+    return {
+        .use = CatalogUse::kNone, .batching = load_.batching(), .connections = load_.connections};
+  }
 
   void Run(Trial& trial) const override {
+    load_.Connect(trial);
     const auto make_step = [this](Client& client, size_t /*worker*/) { return MakeStep(client); };
     Phase phase{
         .title = "Warming up",
@@ -52,7 +56,7 @@ class Ping : public Workload {
 Mode PingMode() {
   return {.name = "ping",
           .summary = "Send DO 1: the floor of client, transport and dispatch",
-          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kBatchFlag},
+          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kConnectionsFlag, &kBatchFlag},
           .make = Make<Ping>,
           .conclude_row = [](const Row& row, Conclusions& conclusions) {
             conclusions.AddPace(row, kStatementPace);

@@ -20,7 +20,12 @@ inline const auto kWarmupFlag =
         .WithDefault(std::chrono::seconds(2));
 inline const auto kRateFlag =
     Flag("rate", takes::Real("N", 0.001, 1e9),
-         "Statements a second in all, on a fixed schedule; without it, as fast as possible");
+         "Operations a second in all, on a fixed schedule; without it, as fast as possible")
+        .AsList();
+inline const auto kConnectionsFlag =
+    Flag("connections", takes::Count(1, 20'000),
+         "Connections in all, shared out among the threads; without it, one each")
+        .AsList();
 inline const auto kBatchFlag =
     Flag("batch", takes::Count(1, 4096), "Statements per round trip").WithDefault(1);
 TimedLoad ReadTimedLoad(const Arguments& arguments);
@@ -28,13 +33,29 @@ TimedLoad ReadTimedLoad(const Arguments& arguments);
 inline const auto kOpFlag =
     Flag("op", takes::OneOf("OP", kOps), "select or insert, of one row").WithDefault(Op::kSelect);
 inline const auto kActiveFlag =
-    Flag("active", takes::Count(1, kMostTables),
-         "How many of the tables to use, or for cache to advise on; without it, all")
+    Flag(
+        "active", takes::Count(1, kMostTables),
+        "How many tables to use (for traffic, tenants), or for cache to advise on; without it, all")
         .AsList();
 inline const auto kPlacementFlag = Flag("placement", takes::OneOf("HOW", kPlacements),
                                         "Active tables spread over the schemas, or packed into few")
                                        .WithDefault(Placement::kSpread);
 RowAccess ReadRowAccess(const Arguments& arguments);
+
+inline const auto kDistributionFlag =
+    Flag("distribution", takes::OneOf("NAME", kDistributions),
+         "uniform, zipf, pareto, sequential, or local: each connection keeps to its own part")
+        .WithDefault(Popularity().distribution)
+        .AsList();
+inline const auto kZipfExponentFlag =
+    Flag("zipf-exponent", takes::Real("S", 0.01, 5),
+         "The table or tenant of rank k is used in proportion to 1/k^S")
+        .WithDefault(Popularity().zipf_exponent);
+inline const auto kParetoShareFlag =
+    Flag("pareto-share", takes::Real("PERCENT", 50, 99.9),
+         "This share of the load goes to the other share of the tables or tenants")
+        .WithDefault(Popularity().pareto_share * 100);
+Popularity ReadPopularity(const Arguments& arguments);
 
 inline const auto kReconnectFlag =
     Flag("reconnect", takes::Nothing(), "Open a new connection for every statement");

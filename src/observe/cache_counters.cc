@@ -18,33 +18,26 @@ constexpr FindingKind kTableCache{
     "table_cache", "Table cache",
     "{share} of {unit}s missed it\nfor each, the server's own tables included: {hits} hits, "
     "{misses} misses, {overflows} overflows, {loads} definition loads"};
+constexpr FindingKind kTableCacheOfMany{"table_cache", "Table cache",
+                                        "for each {unit}: {hits} hits, {misses} misses, "
+                                        "{overflows} overflows, {loads} definition loads"};
+constexpr FindingKind kServerWide{"server_wide", "",
+                                  "counted over the whole server, since sessions come and go"};
 
 }  // namespace
 
 CacheCounters::Reading CacheCounters::Read() {
-  Reading reading;
-  for (Client& client : clients_) {
-    reading.sessions.emplace_back(client.connection(), "SHOW SESSION STATUS LIKE '%open%'");
-  }
-  reading.global = ReadGlobalStatus(admin_);
-  return reading;
+  return {sessions_.Read("%open%"), ReadGlobalStatus(admin_)};
 }
 
 CacheRates CacheCounters::RatesOver(uint64_t operations) const {
-  const auto of_sessions = [&](std::string_view name) -> CacheRates::Rate {
-    uint64_t sum = 0;
-    for (size_t i = 0; i < after_.sessions.size(); ++i) {
-      const auto rise = after_.sessions[i].RiseSince(before_.sessions[i], name);
-      if (!rise) return std::nullopt;
-      sum += *rise;
-    }
-    return Ratio(sum, operations);
-  };
-  const auto of_server = [&](std::string_view name) -> CacheRates::Rate {
-    const auto rise = after_.global.RiseSince(before_.global, name);
+  const auto rate = [&](NamedValues Reading::*scope, std::string_view name) -> CacheRates::Rate {
+    const auto rise = (after_.*scope).RiseSince(before_.*scope, name);
     if (!rise) return std::nullopt;
     return Ratio(*rise, operations);
   };
+  const auto of_sessions = [&](std::string_view name) { return rate(&Reading::sessions, name); };
+  const auto of_server = [&](std::string_view name) { return rate(&Reading::global, name); };
   return {.hits = of_sessions("Table_open_cache_hits"),
           .misses = of_sessions("Table_open_cache_misses"),
           .overflows = of_sessions("Table_open_cache_overflows"),
@@ -66,13 +59,15 @@ void CacheCounters::Report(Result& result) {
   result.figures.Set(metric::kPageReads, rates.page_reads);
 
   const auto share = rates.misses ? std::optional(std::min(1.0, *rates.misses)) : std::nullopt;
-  result.findings.push_back({kTableCache,
+  // A transaction opens several tables, so its misses are no share.
+  result.findings.push_back({result.unit == "transaction" ? kTableCacheOfMany : kTableCache,
                              {{"share", IfKnown(share, as::Share)},
                               {"unit", result.unit},
                               {"hits", IfKnown(rates.hits, as::Number)},
                               {"misses", IfKnown(rates.misses, as::Number)},
                               {"overflows", IfKnown(rates.overflows, as::Number)},
                               {"loads", IfKnown(rates.definition_loads, as::Number)}}});
+  if (sessions_.is_server_wide()) result.findings.back().With(kServerWide);
 }
 
 }  // namespace mtbench

@@ -28,6 +28,26 @@ bool SetsOnlyVariables(const Statement& statement, size_t set) {
   });
 }
 
+// Past what marks a setting as the session's. Nothing for a user variable.
+std::optional<size_t> NameOfSetting(const Statement& statement, size_t at) {
+  if (!statement.Skip(at, {"@", "@"}) && statement[at].Is("@")) return std::nullopt;
+  if (statement[at].IsAny({"SESSION", "LOCAL"})) at += statement[at + 1].Is(".") ? 2 : 1;
+  return at;
+}
+
+// None of these changes how a later statement is read, or when it is committed.
+bool SetsWhatAnApplicationMay(const Statement& statement) {
+  if (statement[NameOfSetting(statement, 1).value_or(0)].Is("TRANSACTION")) return true;
+  return AllAssignments(statement, 0, [&](size_t start) {
+    const std::optional<size_t> at = NameOfSetting(statement, start);
+    if (!at) return true;
+    if (statement[*at].Is("NAMES"))
+      return ToLower(statement[*at + 1].Unquoted()).starts_with("utf8");
+    return statement[*at].IsAny({"time_zone", "transaction_isolation", "tx_isolation",
+                                 "innodb_lock_wait_timeout", "lock_wait_timeout"});
+  });
+}
+
 size_t StartOfBody(const Statement& statement, const Subject& subject) {
   size_t at = subject.name_end;
   if (subject.object.kind == ObjectKind::kEvent) return statement.Find(at, {"DO"}) + 1;
@@ -127,32 +147,53 @@ bool IsSelfContainedEngine(std::string_view engine) {
        "TokuDB", "Mroonga"});
 }
 
+bool OpensTransaction(const Statement& statement) {
+  return (statement[0].Is("START") && statement[1].Is("TRANSACTION")) ||
+         (statement[0].Is("BEGIN") && statement.size() <= 2);
+}
+
 Objection CheckScriptSettings(const Statement& statement) {
-  const bool is_fine = AllAssignments(statement, 0, [&](size_t at) {
-    if (!statement.Skip(at, {"@", "@"}) && statement[at].Is("@")) return true;
-    if (statement[at].IsAny({"SESSION", "LOCAL"})) at += statement[at + 1].Is(".") ? 2 : 1;
-    return statement[at].IsAny({"NAMES",
-                                "CHARACTER",
-                                "CHARSET",
-                                "character_set_client",
-                                "character_set_connection",
-                                "character_set_results",
-                                "collation_connection",
-                                "default_collation_for_utf8mb4",
-                                "sql_mode",
-                                "time_zone",
-                                "autocommit",
-                                "foreign_key_checks",
-                                "unique_checks",
-                                "check_constraint_checks",
-                                "sql_notes",
-                                "note_verbosity",
-                                "sql_safe_updates",
-                                "default_storage_engine",
-                                "storage_engine",
-                                "explicit_defaults_for_timestamp"});
+  const bool is_fine = AllAssignments(statement, 0, [&](size_t start) {
+    const std::optional<size_t> at = NameOfSetting(statement, start);
+    if (!at) return true;
+    return statement[*at].IsAny({"NAMES",
+                                 "CHARACTER",
+                                 "CHARSET",
+                                 "character_set_client",
+                                 "character_set_connection",
+                                 "character_set_results",
+                                 "collation_connection",
+                                 "default_collation_for_utf8mb4",
+                                 "sql_mode",
+                                 "time_zone",
+                                 "autocommit",
+                                 "foreign_key_checks",
+                                 "unique_checks",
+                                 "check_constraint_checks",
+                                 "sql_notes",
+                                 "note_verbosity",
+                                 "sql_safe_updates",
+                                 "default_storage_engine",
+                                 "storage_engine",
+                                 "explicit_defaults_for_timestamp"});
   });
   return is_fine ? Objection() : "changes a setting that is not the script's own";
+}
+
+Objection CheckWorkloadStatement(const Statement& statement) {
+  const SqlToken& verb = statement[0];
+  if (verb.Is("SET")) {
+    if (SetsWhatAnApplicationMay(statement)) return std::nullopt;
+    return "sets more than user variables, the isolation level, lock timeouts, the time zone or "
+           "NAMES utf8mb4";
+  }
+  if (OpensTransaction(statement) ||
+      verb.IsAny({"SELECT", "WITH", "(", "INSERT", "REPLACE", "UPDATE", "DELETE", "CALL", "DO",
+                  "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE"})) {
+    return std::nullopt;
+  }
+  return "is none of SELECT, INSERT, REPLACE, UPDATE, DELETE, CALL, DO, SET, BEGIN, COMMIT, "
+         "ROLLBACK and SAVEPOINT";
 }
 
 Objection CheckProgramBody(const Statement& statement, const Subject& subject) {

@@ -11,8 +11,13 @@ namespace mtbench {
 
 using Objection = std::optional<std::string>;
 
+bool OpensTransaction(const Statement& statement);
+
 // For a script's own SET: only user variables, and settings that say what its text means.
 Objection CheckScriptSettings(const Statement& statement);
+
+// For a statement of a workload: rows, transactions, and a few settings of its own session.
+Objection CheckWorkloadStatement(const Statement& statement);
 
 // For the statements inside a trigger, a routine or an event.
 Objection CheckProgramBody(const Statement& statement, const Subject& subject);

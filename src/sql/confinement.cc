@@ -29,9 +29,8 @@ Role RoleOf(const Statement& statement, const std::optional<Subject>& subject) {
     if (kind == ObjectKind::kEvent && verb.Is("ALTER")) return Role::kForeign;
     return IsProgram(kind) && kind != ObjectKind::kTrigger ? Role::kOptional : Role::kEssential;
   }
-  const bool opens_transaction = (verb.Is("START") && statement[1].Is("TRANSACTION")) ||
-                                 (verb.Is("BEGIN") && statement.size() <= 2);
-  if (opens_transaction || (verb.Is("RENAME") && statement[1].IsAny({"TABLE", "TABLES"})) ||
+  if (OpensTransaction(statement) ||
+      (verb.Is("RENAME") && statement[1].IsAny({"TABLE", "TABLES"})) ||
       verb.IsAny({"INSERT", "REPLACE", "UPDATE", "DELETE", "TRUNCATE", "WITH", "CALL", "COMMIT",
                   "ROLLBACK", "SAVEPOINT"})) {
     return Role::kEssential;
@@ -109,7 +108,8 @@ class Confiner {
   void Add(const ScriptStatement& source) {
     Statement statement(source.sql);
     const std::optional<Subject> subject = Subject::Of(statement);
-    const Role role = RoleOf(statement, subject);
+    const bool must_run = use_ == ScriptUse::kWorkload && !statement[0].Is("USE");
+    const Role role = must_run ? Role::kEssential : RoleOf(statement, subject);
     line_ = source.line;
     if (role == Role::kIdle) return;
     if (use_ == ScriptUse::kTable && !ShapesTable(statement, subject)) {
@@ -183,6 +183,7 @@ class Confiner {
     if (is_elsewhere_ && !confined.is_setting)
       return "comes after a USE of another schema, and a tenant has only one";
     Objection objection = confined.is_setting ? CheckScriptSettings(statement) : Objection();
+    if (use_ == ScriptUse::kWorkload) objection = CheckWorkloadStatement(statement);
     if (!objection) objection = MoveNamesInside(statement, confined);
     if (!objection) objection = CheckStorage(statement);
     if (!objection && subject && IsProgram(subject->object.kind) && statement[0].Is("CREATE"))

@@ -6,6 +6,8 @@ namespace mtbench {
 
 void Measurement::Append(const Measurement& other) {
   elapsed += other.elapsed;
+  scheduled += other.scheduled;
+  client_wait += other.client_wait;
   operations += other.operations;
   latency += other.latency;
   service_time += other.service_time;

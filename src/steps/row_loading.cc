@@ -11,6 +11,8 @@ constexpr FindingKind kRowsLoaded{"rows_loaded", "Rows",
 constexpr FindingKind kDiskOfRows{"disk_of_rows", "",
                                   "they took roughly {each} of disk for each tenant"};
 
+constexpr uint64_t kReservedIndexes = 1'000'000;  // In case a run is killed.
+
 // One worker's loop body: one INSERT of many rows. Several share a transaction, to spare syncs.
 class RowLoader {
  public:
@@ -163,10 +165,12 @@ void LoadRows(Trial& trial, uint64_t least) {
 }
 
 void FreshIndexes::Start() {
-  // In case this run is killed. Should it get further, the next one has some of its rows rejected.
-  constexpr uint64_t kReserved = 1'000'000;
   next_ = catalog_.rows().next_index;
-  Record(next_ + kReserved);
+  Record(next_ + kReservedIndexes);
+}
+
+void FreshIndexes::Sample(const Snapshot& /*so_far*/, Figures& /*line*/) {
+  if (next_ + kReservedIndexes / 2 > catalog_.rows().next_index) Record(next_ + kReservedIndexes);
 }
 
 void FreshIndexes::Record(uint64_t next_index) {

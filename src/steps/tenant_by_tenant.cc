@@ -35,24 +35,41 @@ TenantScriptRunner::TenantScriptRunner(const CatalogSpec& spec, const TenantScri
 }
 
 uint32_t TenantScriptRunner::Run(Client& client, uint64_t tenant) {
-  using enum TenantStatement::Role;
-  uint32_t tables = 0;
-  bool was_begun = false;
-  bool has_rows = false;
-  for (const auto& [role, statement] : *statements_) {
-    const std::string_view sql(
-        buffer_.data(), statement.Write(buffer_.data(), tenant * tables_per_schema_, tenant));
-    if (role == kMakesTable || role == kMakesOther) {
-      const bool is_new = client.RunUnless(ErrorKind::kAlreadyExists, sql);
-      was_begun = was_begun || !is_new;
-      if (is_new && role == kMakesTable) ++tables;
-    } else if (role == kSeeksRows) {
-      has_rows = was_begun && client.Run(sql) > 0;
-    } else if (role == kPlain || !has_rows) {
-      client.Run(sql);
+  constexpr int kMostRestarts = 3;
+  Progress progress;
+  Progress committed;
+  for (int restarts = 0; progress.statements < statements_->size();) {
+    if (!client.connection().is_in_transaction()) committed = progress;
+    try {
+      SendNext(client, tenant, progress);
+      continue;
+    } catch (const ServerError& error) {
+      if (error.kind() != ErrorKind::kTransient || !client.connection().is_in_transaction() ||
+          ++restarts > kMostRestarts) {
+        throw;
+      }
     }
+    client.Run("ROLLBACK");
+    ++client.errors().retries;
+    progress = committed;
   }
-  return tables;
+  return progress.tables;
+}
+
+void TenantScriptRunner::SendNext(Client& client, uint64_t tenant, Progress& progress) {
+  using enum TenantStatement::Role;
+  const auto& [role, statement] = (*statements_)[progress.statements++];
+  const std::string_view sql(buffer_.data(),
+                             statement.Write(buffer_.data(), tenant * tables_per_schema_, tenant));
+  if (role == kMakesTable || role == kMakesOther) {
+    const bool is_new = client.RunUnless(ErrorKind::kAlreadyExists, sql);
+    progress.was_begun = progress.was_begun || !is_new;
+    if (is_new && role == kMakesTable) ++progress.tables;
+  } else if (role == kSeeksRows) {
+    progress.has_rows = progress.was_begun && client.Run(sql) > 0;
+  } else if (role == kPlain || !progress.has_rows) {
+    client.Run(sql);
+  }
 }
 
 Phase SignUps(Trial& trial, const IndexSet& tenants, bool reconnect) {

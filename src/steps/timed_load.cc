@@ -24,6 +24,7 @@ Labels TimedLoad::RowLabels() const {
   Labels labels;
   if (rate) labels.emplace_back("rate", fmt::format("{}", *rate));
   if (batch > 1) labels.emplace_back("batch", std::to_string(batch));
+  if (connections) labels.emplace_back("connections", std::to_string(*connections));
   return labels;
 }
 
@@ -38,7 +39,7 @@ void TimedLoad::Explain(Trial& trial, Result& result) const {
   const Measurement& measured = result.measurement;
   const Histogram& service = measured.service_time;
   const uint64_t unsent = measured.steps_unsent * batch;
-  const bool overloaded = BacklogShare(measured, For(time)) > 0.01;
+  const bool overloaded = BacklogShare(measured, For(measured.scheduled)) > 0.01;
   result.judged_by = &metric::kP99;
   result.figures.Set(metric::kTargetRate, rate);
   result.figures.Set(kUnsent, unsent);
@@ -48,7 +49,7 @@ void TimedLoad::Explain(Trial& trial, Result& result) const {
   result.findings.push_back(
       {kServiceTime,
        {{"p50", as::Time(service.Percentile(0.5))}, {"p99", as::Time(service.Percentile(0.99))}}});
-  const double planned = Ratio(unsent + measured.operations, Seconds(time));
+  const double planned = Ratio(unsent + measured.operations, Seconds(measured.scheduled));
   if (planned > 1.05 * *rate) {
     trial.Warn(fmt::format(
         "--time holds so few round trips that the rate was {} a second, not {}; make it longer, or "
@@ -57,10 +58,11 @@ void TimedLoad::Explain(Trial& trial, Result& result) const {
   }
   if (overloaded) {
     trial.Warn(fmt::format(
-        "overload: only {} of the {} statements a second were done, and {} were never sent, so "
-        "latency grows with --time; lower --rate, or add --threads",
-        FormatNumber(measured.PerSecond()), FormatNumber(*rate),
-        FormatPercent(Ratio(unsent, unsent + measured.operations))));
+        "overload: only {} of the {} {}s a second were done, and {} were never sent, so "
+        "latency grows with --time; lower --rate, or add --{}",
+        FormatNumber(measured.PerSecond()), FormatNumber(*rate), result.unit,
+        FormatPercent(Ratio(unsent, unsent + measured.operations)),
+        connections ? "connections" : "threads"));
   }
 }
 

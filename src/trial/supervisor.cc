@@ -22,13 +22,14 @@ Supervisor::Supervisor(const Phase& phase, const Node& node, Listener& listener)
     disk_.emplace(*folder);
 }
 
-std::vector<Measurement> Supervisor::Run(Clients& pinned, const CpuList& cpus,
+std::vector<Measurement> Supervisor::Run(const Staff& staff,
                                          const std::function<void()>& before_start,
                                          const IntervalSink& on_interval) {
   ThrowIfInterrupted();
   std::vector<Crew> crews;
-  crews.push_back(Hire(phase_.lead, pinned, cpus));
-  for (const SideActivity& side : phase_.beside) crews.push_back(Hire(side.activity, pinned, cpus));
+  crews.push_back(Hire(phase_.lead, staff));
+  for (const SideActivity& side : phase_.beside)
+    crews.emplace_back(Hire(side.activity, staff)).is_awaited = side.is_awaited;
 
   before_start();
   std::vector<Measurement> all =
@@ -41,9 +42,13 @@ std::vector<Measurement> Supervisor::Run(Clients& pinned, const CpuList& cpus,
   return all;
 }
 
-Crew Supervisor::Hire(const Activity& activity, Clients& pinned, const CpuList& cpus) {
-  Crew crew{.schedule = activity.schedule, .cpus = activity.clients ? CpuList() : cpus};
-  for (Client& client : activity.clients ? *activity.clients : pinned) {
+Crew Supervisor::Hire(const Activity& activity, const Staff& staff) {
+  Crew crew{.schedule = activity.schedule, .kinds = activity.kinds};
+  if (!activity.clients) {
+    crew.cpus = staff.cpus;
+    crew.most_threads = staff.threads;
+  }
+  for (Client& client : activity.clients ? *activity.clients : staff.clients) {
     crew.workers.push_back({activity.make_step(client, crew.workers.size()),
                             [&client] { client.connection().Abort(); }});
     at_work_.push_back(&client.connection());
@@ -71,6 +76,9 @@ void Supervisor::Tick(const Snapshot& now, const IntervalSink& on_interval) {
   std::optional<double> share;
   if (lead.schedule.duration) share = Ratio(now.elapsed.count(), lead.schedule.duration->count());
   if (lead.operations) share = std::max(share.value_or(0), Ratio(now.operations, *lead.operations));
+  const bool is_drawn_out = share > 1 && std::any_of(phase_.beside.begin(), phase_.beside.end(),
+                                                     std::mem_fn(&SideActivity::is_awaited));
+  if (is_drawn_out) share.reset();
   listener_.Show(
       Progress{.activity = phase_.title,
                .unit = lead.unit,

@@ -25,16 +25,22 @@ class Supervisor {
  public:
   using IntervalSink = std::function<void(const Snapshot& from, const Snapshot& to, bool failed)>;
 
+  // For an activity that brings no clients.
+  struct Staff {
+    Clients& clients;
+    size_t threads;
+    const CpuList& cpus;
+  };
+
   Supervisor(const Phase& phase, const Node& node, Listener& listener);
 
-  // `pinned` and `cpus` are for an activity that brings no clients. `before_start` is called once
-  // the workers are made, just before their clock starts. Gives the lead's measurement first.
-  std::vector<Measurement> Run(Clients& pinned, const CpuList& cpus,
-                               const std::function<void()>& before_start,
+  // `before_start` is called once the workers are made, just before their clock starts. Gives the
+  // lead's measurement first.
+  std::vector<Measurement> Run(const Staff& staff, const std::function<void()>& before_start,
                                const IntervalSink& on_interval);
 
  private:
-  Crew Hire(const Activity& activity, Clients& pinned, const CpuList& cpus);
+  Crew Hire(const Activity& activity, const Staff& staff);
   void Tick(const Snapshot& now, const IntervalSink& on_interval);
   void GuardDisk() const;
   std::string AskServerState();

@@ -8,6 +8,15 @@
 namespace mtbench {
 namespace {
 
+constexpr Metric kClientWait{"client_wait_us", Unit::kMicros, Better::kLower,
+                             "mean wait for the client"};
+constexpr Metric kClientWaitShare{"client_wait_share", Unit::kShare, Better::kLower,
+                                  "client's share of the latency"};
+
+constexpr FindingKind kWaitedForClient{
+    "client_wait", "Client wait",
+    "{time} of the mean latency ({share}), while the thread served other connections"};
+
 // Passes the failure on, unless it only ends the phase.
 void NoteFailure(const Phase& phase, Result& result) {
   try {
@@ -34,8 +43,15 @@ Trial::Trial(Node& node, Catalog* catalog, TrialSetup setup, Listener& listener,
 }
 
 Measurement Trial::Prepare(const Phase& phase) {
-  if (phase.lead.operations == 0) return {};
-  Measurement measured = Run(phase, phase.observers, std::nullopt).front();
+  return phase.lead.operations == 0 ? Measurement() : RunWithoutRow(phase, std::nullopt);
+}
+
+Measurement Trial::TakeBaseline(const Phase& phase) {
+  return RunWithoutRow(phase, setup_.name.Row(phase.name, phase.labels).Text());
+}
+
+Measurement Trial::RunWithoutRow(const Phase& phase, const std::optional<std::string>& series) {
+  Measurement measured = Run(phase, phase.observers, series).front();
   TakeErrors();
   if (measured.failure) std::rethrow_exception(measured.failure);
   return measured;
@@ -69,6 +85,13 @@ Result& Trial::Measure(const Phase& phase) {
 
   for (const auto& observer : observers) observer->Report(result);
   for (size_t i = 0; i < phase.beside.size(); ++i) phase.beside[i].report(all[i + 1], result);
+  JudgeClient(result);
+  return result;
+}
+
+void Trial::JudgeClient(Result& result) {
+  const Measurement& measured = result.measurement;
+  const std::string row = result.name.Text();
   if (constexpr double kSaturated = 0.85; measured.busiest_cpu > kSaturated) {
     result.figures.Set(metric::kClientLimited, 1);
     Warn(
@@ -76,7 +99,19 @@ Result& Trial::Measure(const Phase& phase) {
                     "or give --pin more CPUs",
                     row, FormatPercent(measured.busiest_cpu)));
   }
-  return result;
+  if (clients_.size() == setup_.name.threads) return;
+  const double each = Ratio(Micros(measured.client_wait), measured.latency.count());
+  const double share = Ratio(measured.client_wait.count(), measured.latency.total().count());
+  result.figures.Set(kClientWait, each);
+  result.figures.Set(kClientWaitShare, share);
+  result.findings.push_back(
+      {kWaitedForClient, {{"time", as::Micros(each)}, {"share", as::Share(share)}}});
+  if (constexpr double kTelling = 0.1; share > kTelling) {
+    Warn(fmt::format(
+        "in {}, replies waited for a busy client thread: {} of the latency is not the server's; "
+        "add --threads and CPUs for them, or use fewer --connections",
+        row, FormatPercent(share)));
+  }
 }
 
 Result& Trial::Record(const std::string& phase_name, std::string unit, Measurement measurement) {
@@ -106,8 +141,14 @@ void Trial::Reconnect() {
 
 void Trial::OpenClients() {
   clients_.clear();
-  for (size_t i = 0; i < setup_.name.threads; ++i)
+  AddClientsUpTo(setup_.name.threads);
+}
+
+void Trial::AddClientsUpTo(size_t count) {
+  while (clients_.size() < count) {
+    ThrowIfInterrupted();
     clients_.emplace_back(node_.endpoint(), setup_.batching);
+  }
 }
 
 std::vector<Measurement> Trial::Run(const Phase& phase, const Observers& observers,
@@ -123,7 +164,8 @@ std::vector<Measurement> Trial::Run(const Phase& phase, const Observers& observe
     if (row) listener_.AddInterval(*row, report_.repetition, from, to, line);
   };
   std::vector<Measurement> all =
-      Supervisor(phase, node_, listener_).Run(clients_, setup_.worker_cpus, start, on_interval);
+      Supervisor(phase, node_, listener_)
+          .Run({clients_, setup_.name.threads, setup_.worker_cpus}, start, on_interval);
   if (!all.front().failure) {
     all.front().machine = meter.value().LoadSoFar();
     std::for_each(observers.rbegin(), observers.rend(),

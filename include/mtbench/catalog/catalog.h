@@ -68,6 +68,9 @@ class Catalog {
   // Throws Refusal.
   Migration TryMigration(const CatalogSpec& spec, const UserScript& script, int times = 1);
 
+  // Lends `work` a session in such a tenant.
+  void TryOnTenant(const CatalogSpec& spec, const std::function<void(Connection&)>& work);
+
   // Throws Refusal if anything that `spec` would add to the manifest exists already.
   void RefuseIfNamesAreTaken(const CatalogSpec& spec);
 
@@ -93,7 +96,7 @@ class Catalog {
 
  private:
   void TryOut(CatalogSpec spec);
-  void MakeTrialTenant(const Workbench& bench, CatalogSpec spec);
+  void MakeTrialTenant(const Workbench& bench, const CatalogSpec& spec);
 
   Connection& connection_;
   const ServerInfo& server_;

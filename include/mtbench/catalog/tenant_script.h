@@ -28,6 +28,10 @@ using TenantScript = std::vector<TenantStatement>;
 TenantScript SignUpScript(const CatalogSpec& spec, const ServerInfo& server);
 TenantScript ContentsScript(const CatalogSpec& spec, const ServerInfo& server);
 
+// Plain SQL that fills the catalog's draft schema as if it were one of the catalog's. The system
+// tablespace stands in for a general one, whose limits it has.
+std::vector<std::string> DraftContentsSql(CatalogSpec spec, const ServerInfo& server);
+
 // Leaves the session as the migration does.
 TenantScript MigrationScript(const Migration& migration);
 

@@ -11,12 +11,12 @@
 namespace mtbench {
 
 // A worker's connection, with the policy for errors: a transient one is retried a few times, any
-// other is thrown, and all are counted. A statement whose outcome is unknown is never sent again.
+// other is thrown, and all are counted. A statement whose outcome is unknown is never sent again,
+// and nor is one within a transaction: the server may have rolled back what came before it.
 // Thread safety is that of Connection.
 class Client {
  public:
-  Client(const Endpoint& endpoint, Connection::Batching batching)
-      : connection_(endpoint, batching) {}
+  Client(const Endpoint& endpoint, Connection::Batching batching);
 
   // Returns the number of rows.
   uint32_t Run(std::string_view sql) {
@@ -32,7 +32,8 @@ class Client {
   void RunBatch(std::string_view sql, std::span<const size_t> starts, Reply& done);
 
   Connection& connection() { return connection_; }
-  ErrorTally TakeErrors() { return std::exchange(errors_, {}); }
+  ErrorTally& errors() { return errors_; }
+  ErrorTally TakeErrors();
 
  private:
   Reply Recover(std::string_view sql, unsigned error);

@@ -46,9 +46,16 @@ class Connection {
   ~Connection();
 
   // Ends this session and starts another with the same server, which must not have restarted.
-  void Reopen();
+  void Reopen(const char* schema = nullptr);
   // The same with whichever server `endpoint` allows.
   void Open(Endpoint endpoint);
+  // Nothing may be sent until it is opened again.
+  void Close();
+
+  // From now on, sessions have the server's own sql_mode, and need no privilege to be set up.
+  void ActAsApplication();
+  // After that, later sessions can be of another account, which has no password.
+  void SwitchAccount(std::string_view user);
 
   // Holds for the sessions that Reopen starts, too.
   void CheckForeignKeys(bool on);
@@ -56,6 +63,10 @@ class Connection {
   // For the timed loop: throws nothing and allocates nothing of ours. Rows are counted and dropped.
   Reply Send(std::string_view sql);
   ServerError LastError(std::string_view sql) const;
+  // As of the last statement that succeeded.
+  uint64_t rows_changed() const;
+  uint64_t rows_matched() const;  // Also those that an UPDATE left as they were.
+  bool is_in_transaction() const;
 
   // These throw ServerError.
   void Execute(std::string_view sql);
@@ -72,13 +83,16 @@ class Connection {
   std::string cipher() const;          // Empty without TLS.
 
  private:
-  void LogIn();
+  friend class StatementCache;
+
+  void LogIn(const char* schema = nullptr);
   void SetUpSession();
 
   Endpoint endpoint_;
   Batching batching_;
   std::string session_setup_;  // One statement, since --reconnect times it.
   std::unique_ptr<NativeHandle> handle_;
+  uint64_t logins_ = 0;
   std::atomic<int> socket_{-1};
   std::atomic<uint64_t> id_{0};
 };

@@ -9,7 +9,7 @@ namespace mtbench {
 
 // What an error code means for a benchmark. Holds for MySQL and MariaDB alike.
 enum class ErrorKind {
-  kTransient,  // The statement had no effect and may be sent again.
+  kTransient,  // The statement had no effect, and its transaction may have been rolled back.
   kAlreadyExists,
   kMissing,
   kNotEmpty,
@@ -26,6 +26,9 @@ enum class ErrorKind {
   kConnectionLost,  // The statement may or may not have taken effect.
   kOther,
 };
+
+// The server gave up preparing a statement again, as its tables kept changing or being evicted.
+inline constexpr unsigned kNeedsReprepare = 1615;
 
 ErrorKind Classify(unsigned code, std::string_view message);
 

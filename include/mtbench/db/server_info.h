@@ -21,6 +21,9 @@ class NamedValues {
   std::optional<uint64_t> Number(std::string_view name) const;
   bool IsOn(std::string_view name) const;
 
+  // Counter by counter. What is no number is left out.
+  void Add(const NamedValues& other);
+
   // How much a counter has risen since `earlier`. Nothing if either lacks it, or if it was reset.
   std::optional<uint64_t> RiseSince(const NamedValues& earlier, std::string_view name) const;
 

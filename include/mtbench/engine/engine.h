@@ -18,11 +18,15 @@ struct Schedule {
   std::optional<double> steps_per_second{};
 };
 
-// The workers of one activity. Each gets a thread, and those are pinned to `cpus` in turn.
+// The workers of one activity. Their threads are pinned to `cpus` in turn.
 struct Crew {
   Workers workers;
   Schedule schedule{};
   CpuList cpus{};
+  // With fewer threads than workers, those take turns whenever one waits through its SocketWaiter.
+  size_t most_threads = SIZE_MAX;
+  size_t kinds = 0;         // Of step, each with a histogram of its own.
+  bool is_awaited = false;  // If so, the lead's schedule is drawn out until this crew has finished.
 };
 
 // One operation, on the calling thread.

@@ -12,6 +12,7 @@ struct StepResult {
   // Operations that succeeded. The step's duration is one latency sample, unless this is zero.
   uint32_t succeeded = 0;
   bool finished = false;
+  uint8_t kind = 0;  // If its crew tells kinds of step apart.
 };
 
 inline constexpr StepResult kOneOperation{.succeeded = 1};
@@ -31,9 +32,9 @@ class PartialStep : public Error {
 
 using Step = std::function<StepResult()>;
 
-// One thread's share of a workload.
+// One connection's share of a workload.
 struct Worker {
-  // Called over and over on the worker's own thread. Throwing ends the run for all workers.
+  // Called over and over, on one thread. Throwing ends the run for all workers.
   Step step;
   // Called from another thread when the run must end and `step` has not returned: make it throw.
   std::function<void()> abort;

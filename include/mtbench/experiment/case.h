@@ -17,6 +17,10 @@ struct Case {
   CaseName NameFor(const CatalogSpec& spec) const;
   // Before any server has said what its catalog looks like.
   CaseName LikelyName() const;
+  uint64_t LeastTables() const;  // For a new catalog, if --tables is not given.
+  size_t connections() const {
+    return needs.connections.value_or(threads) + needs.spare_connections;
+  }
 
   std::string mode;
   std::shared_ptr<const Workload> workload;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "mtbench/experiment/lab.h"
@@ -48,6 +49,8 @@ class ServerLab : public Lab {
   ProspectFinder prospects_;
   std::unique_ptr<NodeSupply> nodes_;
   std::map<std::string, std::shared_ptr<const SchemaTemplate>> designs_;  // By data and engine.
+  std::set<std::string> tried_modes_;
+  bool foresees_change_ = false;  // Whether a trial that was checked changes the tables for good.
   bool has_catalog_ = false;
   bool owns_catalog_ = false;  // Whether this run has seen the server without one.
 };

@@ -6,6 +6,7 @@
 
 #include "mtbench/experiment/prospect.h"
 #include "mtbench/steps/building.h"
+#include "mtbench/tenant/workload_script.h"
 
 namespace mtbench {
 
@@ -28,12 +29,16 @@ struct Needs {
   std::vector<std::string> privileges{};  // On the schemas, beyond making and dropping them.
   std::optional<Shape> shape{};           // If it works on one shape only.
   uint64_t least_tables = 0;              // For a new catalog, if --tables is not given.
-  bool sized_by_server = false;           // Whether DefaultTables goes by the server's settings.
-  bool trusts_census = false;             // Whether it would notice a missing table that it needs.
-  bool writes = false;                    // Whether the tables differ afterwards.
+  uint64_t least_tenants = 0;
+  bool sized_by_server = false;  // Whether DefaultTables goes by the server's settings.
+  bool trusts_census = false;    // Whether it would notice a missing table that it needs.
+  bool writes = false;           // Whether the tables differ afterwards.
   std::optional<std::string> lasting_change{};    // An ALTER TABLE's, which nothing undoes.
   std::shared_ptr<const UserScript> migration{};  // A change of that kind for each tenant.
   Connection::Batching batching = Connection::Batching::kOff;
+  std::optional<size_t> connections{};  // If its workers are to have more than one for each thread.
+  size_t spare_connections = 0;         // Beyond those of the workers.
+  std::shared_ptr<const WorkloadScript> transactions{};  // The user's, if it runs any.
 };
 
 // What one case does, with its flags read and checked. A workload starts no threads, reads no
@@ -50,8 +55,14 @@ class Workload {
   // What its timed phases send, for --dry-run, in the form that SqlTemplate reads.
   virtual std::vector<std::string> SampleSql(const CatalogSpec& spec,
                                              const ServerInfo& server) const = 0;
+  // The flags without which one that its mode takes has no effect. Empty if it has one.
+  virtual std::string_view Lacks(std::string_view /*flag*/) const { return ""; }
   // Throws Refusal if it cannot run there. Called before anything is changed.
   virtual void Check(const CatalogSpec& /*spec*/, const Prospect& /*prospect*/) const {}
+
+  // The same for what only a server can tell, if the catalog has yet to be made. Leaves nothing.
+  virtual void TryOut(const CatalogSpec& /*spec*/, Catalog& /*catalog*/,
+                      const Dialect& /*dialect*/) const {}
 
   // If it wants tables, gets them ready before Run, outside the timing. May be called again, after
   // a restart or on a copy of the data.

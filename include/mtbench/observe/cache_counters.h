@@ -1,11 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "mtbench/db/client.h"
-#include "mtbench/db/server_info.h"
 #include "mtbench/observe/observer.h"
+#include "mtbench/observe/session_counters.h"
 
 namespace mtbench {
 
@@ -38,7 +36,9 @@ inline constexpr Metric kPageReads{"page_reads_per_op", Unit::kNumber, Better::k
 // the workers do not.
 class CacheCounters : public Observer {
  public:
-  CacheCounters(Connection& admin, Clients& clients) : admin_(admin), clients_(clients) {}
+  CacheCounters(Connection& admin, Clients& clients,
+                SessionCounters::Sessions sessions = SessionCounters::Sessions::kLast)
+      : admin_(admin), sessions_(admin, clients, sessions) {}
 
   void Start() override { before_ = Read(); }
   void Stop() override { after_ = Read(); }
@@ -48,14 +48,14 @@ class CacheCounters : public Observer {
 
  private:
   struct Reading {
-    std::vector<NamedValues> sessions;
+    NamedValues sessions;
     NamedValues global;
   };
 
   Reading Read();
 
   Connection& admin_;
-  Clients& clients_;
+  SessionCounters sessions_;
   Reading before_;
   Reading after_;
 };

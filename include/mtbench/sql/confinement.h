@@ -14,6 +14,7 @@ enum class ScriptUse {
   kTenant,     // It makes a whole schema.
   kTable,      // Only what shapes its one table is taken.
   kMigration,  // It changes a schema that is there.
+  kWorkload,   // It reads and changes rows, and nothing of it may be left out.
 };
 
 // A statement that stays within the schema that is the current one when it runs.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <exception>
+#include <optional>
+#include <vector>
 
 #include "mtbench/stats/histogram.h"
 #include "mtbench/stats/timeline.h"
@@ -22,17 +24,22 @@ struct MachineLoad {
 };
 
 struct Measurement : Snapshot {
+  Duration scheduled{};  // For how long steps were to begin.
+  std::vector<Histogram> latency_by_kind;
+  Duration client_wait{};     // The part of all latencies in which the thread served other workers.
   Histogram service_time;     // Open loop only: from the real start of each step.
   uint64_t steps_unsent = 0;  // Open loop only: planned, but not started before the end.
   Duration cpu{};             // Of all workers together.
   double busiest_cpu = 0;     // The highest share of one CPU that workers took, from 0 to 1.
   MachineLoad machine;
   Timeline timeline;
+  // Of a crew that finished before its lead: what that had done by then, or a moment later.
+  std::optional<Snapshot> lead_meanwhile;
   std::exception_ptr failure;  // The first thing that ended the run early, if any did.
 
   double PerSecond() const { return Ratio(operations, Seconds(elapsed)); }
 
-  // Adds a run that came before or after this one. The timeline is not extended.
+  // Adds a run that came before or after this one. The timeline and the kinds are left alone.
   void Append(const Measurement& other);
 };
 

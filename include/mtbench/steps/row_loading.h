@@ -24,6 +24,7 @@ class FreshIndexes : public Observer {
   uint64_t Next() { return next_.fetch_add(1, std::memory_order_relaxed); }
 
   void Start() override;
+  void Sample(const Snapshot& so_far, Figures& line) override;
   void Stop() override { Record(next_); }
 
  private:

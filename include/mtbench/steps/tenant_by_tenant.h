@@ -14,11 +14,21 @@ class TenantScriptRunner {
  public:
   TenantScriptRunner(const CatalogSpec& spec, const TenantScript& script);
 
-  // Gives how many tables it made. Allocates nothing, unless a part of the tenant was there.
+  // Gives how many tables it made. Allocates nothing, unless a part of the tenant was there. A
+  // transaction of the script that meets a deadlock starts over.
   uint32_t Run(Client& client, uint64_t tenant);
 
  private:
   using Statements = std::vector<std::pair<TenantStatement::Role, SqlTemplate>>;
+
+  struct Progress {
+    size_t statements = 0;
+    uint32_t tables = 0;
+    bool was_begun = false;  // By an earlier run.
+    bool has_rows = false;
+  };
+
+  void SendNext(Client& client, uint64_t tenant, Progress& progress);
 
   std::shared_ptr<const Statements> statements_;
   uint64_t tables_per_schema_;

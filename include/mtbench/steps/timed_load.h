@@ -17,6 +17,9 @@ struct TimedLoad {
   Labels RowLabels() const;
   Connection::Batching batching() const;
 
+  // Gives the trial its connections.
+  void Connect(Trial& trial) const { trial.AddClientsUpTo(connections.value_or(0)); }
+
   // Says what latency means in `result`, and whether the server kept up with the rate.
   void Explain(Trial& trial, Result& result) const;
 
@@ -24,6 +27,7 @@ struct TimedLoad {
   Duration warmup{};
   std::optional<double> rate;
   size_t batch = 1;
+  std::optional<size_t> connections{};
 };
 
 // How far an open loop was behind at its end, as a share of its schedule: by the steps that were

@@ -21,12 +21,14 @@ struct Activity {
   std::function<Step(Client& client, size_t worker)> make_step{};
   // A worker for each of these, on any CPU. Without them it has the trial's own, pinned workers.
   std::shared_ptr<Clients> clients{};
+  size_t kinds = 0;  // Of step, if each is to have a histogram of its own.
 };
 
 // An activity that goes on for as long as the one that leads its phase.
 struct SideActivity {
   Activity activity;  // With clients of its own.
   std::function<void(const Measurement& own, Result& of_lead)> report;
+  bool is_awaited = false;  // If so, it comes to an end by itself, and the lead goes on until then.
 };
 
 // One stretch of work for the engine.

@@ -36,9 +36,13 @@ class Trial {
   uint64_t seed() const { return setup_.seed; }
   // One for each worker. They last from phase to phase, and with them their share of the caches.
   Clients& clients() { return clients_; }
+  // Adds workers, which share the threads.
+  void AddClientsUpTo(size_t count);
 
   // Runs a phase that gets no row. Its observers are started and stopped, and do not report.
   Measurement Prepare(const Phase& phase);
+  // The same, but it has lines in the series, under its name.
+  Measurement TakeBaseline(const Phase& phase);
   // Runs a phase with the series, the profilers and its observers, and gives it a row.
   Result& Measure(const Phase& phase);
   // Gives a row to something measured otherwise.
@@ -58,6 +62,8 @@ class Trial {
 
  private:
   void OpenClients();
+  Measurement RunWithoutRow(const Phase& phase, const std::optional<std::string>& series);
+  void JudgeClient(Result& result);
   // Starts the observers in order, and stops them in reverse unless the phase fails. Gives the
   // lead's measurement first.
   std::vector<Measurement> Run(const Phase& phase, const Observers& observers,

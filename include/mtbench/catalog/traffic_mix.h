@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mtbench/catalog/mix_statement.h"
+
+namespace mtbench {
+
+struct MixTransaction {
+  // In place of a bound: a number that no run on the catalog has had.
+  static constexpr uint64_t kUnique = 0;
+
+  uint8_t kind = 0;  // The place of its name. Several transactions can share one.
+  double weight = 1;
+  std::vector<uint64_t> bounds{};  // For each run, a number below each of these is drawn.
+  std::vector<MixStatement> statements{};
+};
+
+// The transactions of a traffic run, fitted to a catalog and its rows. Pure. `models` has one for
+// each table of a tenant, or one for all tables.
+struct TrafficMix {
+  // Throws Refusal, with the line, if the catalog lacks a key that the file asks for.
+  static TrafficMix FromFile(const WorkloadFile& file, const std::string& origin,
+                             const CatalogSpec& spec, const std::vector<TableModel>& models);
+  // Reads and updates by the tables' own keys; for a catalog without tenants, one point select.
+  static TrafficMix ByDefault(const CatalogSpec& spec, const std::vector<TableModel>& models);
+
+  std::string origin;  // Empty for the default.
+  std::vector<std::string> names;
+  std::vector<MixTransaction> transactions;
+  bool uses_generated_rows = false;
+  std::vector<std::string> lone_keys;  // The tables whose {key} has only one row to choose from.
+};
+
+}  // namespace mtbench

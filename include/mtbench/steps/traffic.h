@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "mtbench/catalog/traffic_mix.h"
+#include "mtbench/engine/chooser.h"
+#include "mtbench/tenant/workload_script.h"
+#include "mtbench/trial/trial.h"
+
+namespace mtbench {
+
+// How a transaction gets to its tenant: on a pooled connection, or with a login of its own.
+enum class Reach { kUse, kConnect };
+inline constexpr Choices<Reach, 2> kReaches{{"use", "connect"}};
+
+// What an application sends, and how.
+struct Application {
+  bool writes() const { return script && script->preview().Writes(); }
+  std::vector<std::string> SampleSql(const CatalogSpec& spec) const;
+
+  // Throws Refusal for a mistake that the catalog's design shows.
+  void Check(const CatalogSpec& spec) const;
+  // The same for one that the server finds without running anything, in a tenant made for this.
+  void TryOut(const CatalogSpec& spec, Catalog& catalog, const Dialect& dialect) const;
+
+  // Builds the catalog, with the rows that its keys refer to.
+  void Furnish(Trial& trial) const;
+
+  std::shared_ptr<const WorkloadScript> script;  // Null for the default mix.
+  std::optional<Reach> reach;
+  std::optional<size_t> prepared;  // How many server-side statements a connection keeps at most.
+  Popularity popularity;
+};
+
+// An application's traffic on all connections of a trial, which are of no use for anything else
+// afterwards. It borrows the trial, and must outlive its phases. Main thread only.
+class Traffic {
+ public:
+  // Tries each transaction in the first tenant, and rolls it back. Throws Refusal, with the line.
+  Traffic(Trial& trial, const Application& application);
+  ~Traffic();
+
+  // A phase without a schedule, over the first `tenants`. With one seed, phases with the same
+  // `stream` choose the same transactions and tenants.
+  Phase Over(uint64_t tenants, uint64_t stream);
+
+  // Lets a phase report what the caches did, and the disk.
+  void Observe(Phase& phase);
+
+  // Gives each transaction a row, from that of the latest phase.
+  void RecordTransactions(Result& whole);
+
+ private:
+  class Stage;
+  struct State;
+
+  void TryEach();
+
+  Trial& trial_;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,144 @@
+#include "mtbench/catalog/traffic_mix.h"
+
+#include <algorithm>
+#include <map>
+
+#include "mtbench/tenant/key_set.h"
+
+namespace mtbench {
+namespace {
+
+// Above every generated key, and with room to spare in an INT.
+constexpr int64_t kFirstUnique = 1'000'000'000;
+
+// What a draw writes into a statement. Several literals make a row, in parentheses.
+struct DrawnValue {
+  uint64_t bound = 0;
+  std::vector<std::shared_ptr<const Literal>> literals{};
+};
+
+class FileFitter {
+ public:
+  FileFitter(const CatalogSpec& spec, const std::vector<TableModel>& models, TrafficMix& mix)
+      : spec_(spec), models_(models), generated_(models, spec.rows, 0), mix_(mix) {}
+
+  void Add(const WorkloadTransaction& source) {
+    MixTransaction transaction{static_cast<uint8_t>(mix_.names.size()), source.weight};
+    std::vector<DrawnValue> values;
+    for (const Draw& draw : source.draws)
+      transaction.bounds.push_back(values.emplace_back(ValueOf(draw)).bound);
+    for (const WorkloadStatement& statement : source.statements)
+      transaction.statements.push_back(Fit(statement, values));
+    mix_.names.push_back(source.name);
+    mix_.transactions.push_back(std::move(transaction));
+  }
+
+ private:
+  Refusal Unfit(size_t line, std::string_view reason) const {
+    return Refusal("cannot use {}: line {}: {}", mix_.origin, line, reason);
+  }
+
+  MixStatement Fit(const WorkloadStatement& statement,
+                   const std::vector<DrawnValue>& values) const {
+    const size_t line = statement.confined.line;
+    if (statement.names_table && spec_.has_tenants())
+      throw Unfit(line, "{table} is for catalogs whose tables are alike; name one of the tenant's");
+    std::vector<MixStatement::Part> parts(1);
+    for (const auto& [sql, draw] : statement.parts) {
+      parts.back().sql += sql;
+      if (!draw) continue;
+      const auto& literals = values[*draw].literals;
+      if (literals.size() > 1) parts.back().sql += "(";
+      for (const auto& literal : literals) {
+        parts.back().value = literal;
+        parts.back().draw = *draw;
+        parts.push_back({","});
+      }
+      parts.back().sql = literals.size() > 1 ? ")" : "";
+    }
+    return {spec_, parts, statement.role, line};
+  }
+
+  DrawnValue ValueOf(const Draw& draw) {
+    const auto of = [](uint64_t bound, Literal literal) {
+      return DrawnValue{bound, {std::make_shared<Literal>(std::move(literal))}};
+    };
+    if (draw.kind == Draw::Kind::kInteger)
+      return of(draw.most - draw.least + 1, Literal::Integer(draw.least));
+    if (draw.kind == Draw::Kind::kText) return of(UINT64_MAX, Literal::Letters(draw.most));
+    if (draw.kind == Draw::Kind::kUnique)
+      return of(MixTransaction::kUnique, Literal::Integer(kFirstUnique));
+
+    const size_t place = PlaceOf(draw);
+    DrawnValue& key = keys_[place];
+    if (key.literals.empty()) {
+      KeySet keys = KeysAt(place, draw);
+      key.bound = keys.rows;
+      for (TableRows::Cell& column : keys.columns)
+        key.literals.push_back(std::make_shared<Literal>(Literal::Column(std::move(column))));
+      if (keys.rows == 1) mix_.lone_keys.push_back(draw.table);
+    }
+    return key;
+  }
+
+  size_t PlaceOf(const Draw& draw) const {
+    if (!spec_.has_tenants()) {
+      if (EqualsIgnoreCase(draw.table, "table") || draw.table.starts_with(kTablePrefix)) return 0;
+      throw Unfit(draw.line, fmt::format("the catalog has no table {}; give the --tenant that has "
+                                         "it, or write {{table}} and {{key:table}}",
+                                         draw.table));
+    }
+    std::vector<std::string> names;
+    for (const TableModel& model : models_) names.push_back(model.name);
+    auto found = std::find(names.begin(), names.end(), draw.table);
+    if (found == names.end()) {
+      found = std::find_if(names.begin(), names.end(),
+                           [&](const auto& name) { return EqualsIgnoreCase(name, draw.table); });
+    }
+    if (found != names.end()) return found - names.begin();
+    std::sort(names.begin(), names.end());
+    throw Unfit(draw.line, fmt::format("the tenant has no table {}; it has {:.300}", draw.table,
+                                       Join(names, ", ")));
+  }
+
+  // Of the script's own rows or of the generated ones, whichever are more.
+  KeySet KeysAt(size_t place, const Draw& draw) {
+    const TableModel& model = models_[place];
+    if (model.keys.empty())
+      throw Unfit(draw.line, fmt::format("{} has no primary key; use {{int:A:B}}", draw.table));
+    const TableRows& rows = generated_.tables[place];
+    const auto generated =
+        model.is_found_by_key ? KeySet::OfGenerated(model, rows, model.keys[0]) : std::nullopt;
+    const auto own = spec_.has_tenants()
+                         ? KeySet::OfOwn(model, spec_.design->tables[place], model.keys[0])
+                         : std::nullopt;
+    if (own && (!generated || own->rows >= std::min(generated->rows, spec_.rows))) return *own;
+    if (!generated) {
+      throw Unfit(
+          draw.line,
+          fmt::format("no row of {} is known by its key: {}; give the tenant's script rows "
+                      "for it, or use {{int:A:B}}",
+                      draw.table, rows.can_be_filled() ? "the server sets that" : rows.obstacle));
+    }
+    mix_.uses_generated_rows = true;
+    return *generated;
+  }
+
+  const CatalogSpec& spec_;
+  const std::vector<TableModel>& models_;
+  RowPlan generated_;
+  TrafficMix& mix_;
+  std::map<size_t, DrawnValue> keys_;  // By the place of their table.
+};
+
+}  // namespace
+
+TrafficMix TrafficMix::FromFile(const WorkloadFile& file, const std::string& origin,
+                                const CatalogSpec& spec, const std::vector<TableModel>& models) {
+  TrafficMix mix{origin};
+  FileFitter fitter(spec, models, mix);
+  for (const WorkloadTransaction& transaction : file.transactions) fitter.Add(transaction);
+  return mix;
+}
+
+}  // namespace mtbench

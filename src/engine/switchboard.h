@@ -1,0 +1,76 @@
+#pragma once
+
+#include <sys/epoll.h>
+
+#include <boost/circular_buffer.hpp>
+#include <boost/context/fiber.hpp>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "mtbench/base/files.h"
+#include "mtbench/base/socket_waiter.h"
+
+#include "engine/limits.h"
+
+namespace mtbench {
+
+// Lets one thread do the blocking work of many. Each piece of work has a seat with a stack of its
+// own, and runs until it waits for a socket or a moment. All is allocated by the constructor,
+// which any thread may call.
+class Switchboard final : public SocketWaiter {
+ public:
+  // `work` gets the number of its seat. It must not throw, nor wait within a catch block: the
+  // exceptions in hand are the thread's.
+  Switchboard(size_t seats, std::function<void(size_t)> work, const Limits& limits);
+  Switchboard(const Switchboard&) = delete;
+  Switchboard& operator=(const Switchboard&) = delete;
+
+  // Returns once all work has.
+  void Run();
+
+  // These two are for the work. Sleepers must lie down in the order in which they are to wake.
+  bool Await(Socket socket, int events, Duration patience) override;
+  void SleepUntil(Clock::time_point moment);
+
+  // How long work could have gone on, but for the thread being busy at other seats.
+  Duration delay() const { return delay_; }
+
+ private:
+  struct Seat {
+    boost::context::fiber fiber;
+    Socket watched;
+    int events = 0;
+    Clock::time_point earliest;                 // At which it can be ready.
+    std::optional<Clock::time_point> deadline;  // While it waits for its socket.
+  };
+
+  void Watch(Seat& seat, Socket socket, int events);
+  std::span<const epoll_event> AwaitEvents();
+  void SetAlarm();
+  void WakeSleepers();
+  void WakeOverdue();
+  void Resume(Seat& seat);
+  void Suspend() { board_ = std::move(board_).resume(); }
+
+  std::function<void(size_t)> work_;
+  const Limits& limits_;
+  FileDescriptor epoll_;
+  FileDescriptor alarm_;
+  std::vector<epoll_event> events_;
+  boost::circular_buffer<Seat*> sleepers_;
+  std::vector<Seat> seats_;
+  size_t at_work_;
+
+  boost::context::fiber board_;  // While a seat has the thread.
+  Seat* current_ = nullptr;
+
+  Clock::time_point now_;          // As of the last turn.
+  Clock::time_point last_look_;    // At the sockets.
+  Clock::time_point ready_since_;  // For what that look found.
+  Clock::time_point alarm_time_;
+  Clock::time_point next_sweep_;
+  Duration delay_{};
+};
+
+}  // namespace mtbench

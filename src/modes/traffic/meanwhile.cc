@@ -1,0 +1,225 @@
+#include "modes/traffic/meanwhile.h"
+
+#include <atomic>
+
+#include "mtbench/catalog/ddl.h"
+#include "mtbench/catalog/tenant_script.h"
+
+namespace mtbench {
+namespace {
+
+using Chore = Meanwhile::Chore;
+constexpr Choices<Chore, 3> kChores{{"signup", "migrate", "scrape"}};
+
+// Members are "alone" and "during".
+constexpr Metric kTrafficRate{"{}_per_second", Unit::kPerSecond, Better::kHigher, "per second {}"};
+constexpr Metric kTrafficP50{"{}_p50_us", Unit::kMicros, Better::kLower, "p50 {}"};
+constexpr Metric kTrafficP99{"{}_p99_us", Unit::kMicros, Better::kLower, "p99 {}"};
+constexpr Metric kTrafficMax{"{}_max_us", Unit::kMicros, Better::kLower, "longest latency {}"};
+constexpr Metric kGoesOn{"meanwhile_{}", Unit::kFlag, Better::kNeither, "{} goes on"};
+
+constexpr FindingKind kSuffered{"meanwhile", "Meanwhile",
+                                "{chores} made the p99 {factor} times that of the traffic alone"};
+constexpr FindingKind kTrafficWhen{
+    "traffic", "", "{when}: {rate} a second, p50 {p50}, p99 {p99}, max {max} ({time})"};
+constexpr FindingKind kSufferedHeadline{
+    "meanwhile", "",
+    "During {chores}, 1 transaction in 100 took over {during}, against {alone} without."};
+
+// What monitoring asks for. It finds the draft too, as it would find a tenant that comes and goes.
+std::string ScrapeSql(const CatalogSpec& spec) {
+  return fmt::format(
+      "SELECT table_schema, table_name, table_rows, data_length, index_length FROM "
+      "information_schema.tables WHERE table_schema RLIKE '^{}_([0-9]+|mtbench_draft)$'",
+      spec.prefix);
+}
+
+// In the draft, so that no run, however it ends, changes the number of tenants.
+std::vector<std::string> SignUpAndRemovalSql(Trial& trial) {
+  std::vector<std::string> statements = DraftContentsSql(trial.spec(), trial.node().info());
+  statements.push_back(InSchema(kDropSchemaSql, trial.spec().DraftName()));
+  statements.push_back(InSchema(CreateSchemaSql(trial.spec()), trial.spec().DraftName()));
+  return statements;
+}
+
+Activity Repeating(std::string unit, const std::vector<std::string>& statements) {
+  return {.unit = std::move(unit), .make_step = [statements](Client& client, size_t) -> Step {
+            return [&client, statements] {
+              for (const std::string& sql : statements) client.Run(sql);
+              return kOneOperation;
+            };
+          }};
+}
+
+// One chore at work. It marks the lines of the series in which it went on.
+class ChoreAtWork : public Observer {
+ public:
+  ChoreAtWork(std::string name, Activity activity, const Endpoint& server)
+      : name_(std::move(name)), activity_(std::move(activity)) {
+    activity_.clients = std::make_shared<Clients>();
+    activity_.clients->emplace_back(server, Connection::Batching::kOff);
+  }
+
+  SideActivity AsSide() {
+    Activity watched = activity_;
+    watched.make_step = [this](Client& client, size_t worker) -> Step {
+      return [this, step = activity_.make_step(client, worker)] {
+        const StepResult result = step();
+        is_done_ = result.finished;
+        return result;
+      };
+    };
+    return {watched, [this](const Measurement& own, Result&) { measured_ = own; },
+            activity_.operations.has_value()};
+  }
+
+  void Sample(const Snapshot& /*so_far*/, Figures& line) override {
+    line.Set(kGoesOn, std::exchange(was_done_, is_done_) ? 0 : 1, {name_});
+  }
+
+  // What the traffic did while it went on.
+  Snapshot Beside(const Snapshot& traffic) const {
+    return measured_.lead_meanwhile.value_or(traffic);
+  }
+
+  void Record(Trial& trial, MachineLoad load) {
+    load.server = {};  // Its share is not known.
+    measured_.machine = load;
+    Result& row = trial.Record(name_, activity_.unit, measured_);
+    row.threads = 1;
+    row.errors = activity_.clients->front().TakeErrors();
+    if (measured_.operations == 0) row.error = "it did not get to its first step within --time";
+  }
+
+ private:
+  std::string name_;
+  Activity activity_;
+  std::atomic<bool> is_done_{false};
+  bool was_done_ = false;  // At the last line.
+  Measurement measured_;
+};
+
+Finding ReportTraffic(const char* when, const Snapshot& traffic, Figures& figures) {
+  const Histogram& latency = traffic.latency;
+  const double rate = Ratio(traffic.operations, Seconds(traffic.elapsed));
+  figures.Set(kTrafficRate, rate, {when});
+  figures.Set(kTrafficP50, Micros(latency.Percentile(0.5)), {when});
+  figures.Set(kTrafficP99, Micros(latency.Percentile(0.99)), {when});
+  figures.Set(kTrafficMax, Micros(latency.max()), {when});
+  return {kTrafficWhen,
+          {{"when", when},
+           {"rate", as::Rate(rate)},
+           {"p50", as::Time(latency.Percentile(0.5))},
+           {"p99", as::Time(latency.Percentile(0.99))},
+           {"max", as::Time(latency.max())},
+           {"time", as::Time(traffic.elapsed)}}};
+}
+
+void ReportSuffering(const std::string& chores, const Snapshot& alone, const Snapshot& during,
+                     Result& result) {
+  if (alone.operations == 0 || during.operations == 0) return;
+  const double factor =
+      Ratio(during.latency.Percentile(0.99).count(), alone.latency.Percentile(0.99).count());
+  result.findings.push_back(Finding(kSuffered, {{"chores", chores}, {"factor", as::Factor(factor)}})
+                                .With(ReportTraffic("alone", alone, result.figures))
+                                .With(ReportTraffic("during", during, result.figures)));
+}
+
+}  // namespace
+
+Meanwhile::Meanwhile(const Arguments& arguments) {
+  for (const std::string& list : arguments.All(kMeanwhileFlag)) {
+    for (const std::string& name : Split(list, ',')) {
+      const std::optional<Chore> chore = kChores.Find(Trim(name));
+      if (!chore) throw arguments.Wrong(kMeanwhileFlag, "one or more of " + kChores.List());
+      chores_.insert(*chore);
+    }
+  }
+  if (chores_.contains(Chore::kMigrate))
+    change_ = SchemaChange::Read(arguments, kMeanwhileAlterFlag);
+}
+
+std::vector<std::string> Meanwhile::names() const {
+  std::vector<std::string> names;
+  for (const Chore chore : chores_) names.push_back(kChores.Name(chore));
+  return names;
+}
+
+Needs Meanwhile::needs() const {
+  Needs needs = change_ ? change_->needs() : Needs();
+  needs.spare_connections = chores_.size();
+  if (chores_.contains(Chore::kSignUp))
+    needs.privileges.insert(needs.privileges.end(), {"CREATE", "DROP", "INSERT"});
+  return needs;
+}
+
+Labels Meanwhile::RowLabels() const {
+  Labels labels;
+  if (!empty()) labels.emplace_back("meanwhile", Join(names(), "+"));
+  if (change_) labels.emplace_back("alter", change_->label());
+  return labels;
+}
+
+std::vector<std::string> Meanwhile::SampleSql(const CatalogSpec& spec) const {
+  std::vector<std::string> samples;
+  if (chores_.contains(Chore::kSignUp))
+    samples.push_back(InSchema(kDropSchemaSql, spec.DraftName()));
+  if (change_) samples.push_back(change_->SampleSql(spec));
+  if (chores_.contains(Chore::kScrape)) samples.push_back(ScrapeSql(spec));
+  return samples;
+}
+
+void Meanwhile::Check(const CatalogSpec& spec) const {
+  if (change_) change_->Check(spec);
+}
+
+void Meanwhile::Furnish(Trial& trial) const {
+  if (chores_.contains(Chore::kSignUp))
+    trial.catalog().ChooseLayout(trial.spec(), trial.node().globals());
+  if (change_) change_->Furnish(trial);
+}
+
+Activity Meanwhile::ActivityOf(Chore chore, Trial& trial) const {
+  if (chore == Chore::kSignUp) return Repeating("tenant", SignUpAndRemovalSql(trial));
+  if (chore == Chore::kScrape) return Repeating("scan", {ScrapeSql(trial.spec())});
+  return change_->Begin(trial).lead;
+}
+
+void Meanwhile::Measure(Trial& trial, Phase traffic, const Measurement& alone,
+                        const std::function<void(Result&)>& explain) const {
+  std::vector<std::shared_ptr<ChoreAtWork>> at_work;
+  for (const Chore chore : chores_) {
+    at_work.push_back(std::make_shared<ChoreAtWork>(kChores.Name(chore), ActivityOf(chore, trial),
+                                                    trial.node().endpoint()));
+    traffic.beside.push_back(at_work.back()->AsSide());
+    traffic.observers.push_back(at_work.back());
+  }
+  traffic.fills_disk = traffic.fills_disk || migrates();
+
+  const auto measure = [&] {
+    Result& result = trial.Measure(traffic);
+    explain(result);
+    if (result.error) return;
+    Snapshot during;
+    for (const auto& chore : at_work) {
+      chore->Record(trial, result.measurement.machine);
+      if (Snapshot beside = chore->Beside(result.measurement); beside.elapsed > during.elapsed)
+        during = std::move(beside);
+    }
+    ReportSuffering(Join(names(), ", "), alone, during, result);
+  };
+  if (!chores_.contains(Chore::kSignUp)) return measure();
+  trial.catalog().UseWorkbench(std::nullopt, [&](const Workbench& /*draft*/) { measure(); });
+}
+
+void ConcludeMeanwhile(const Row& row, Conclusions& conclusions) {
+  const std::optional<double> during = row.Typical(kTrafficP99, "during");
+  if (!during) return;
+  conclusions.AddHeadline(row,
+                          {kSufferedHeadline,
+                           {{"chores", ReplaceAll(row.name().Label("meanwhile"), "+", ", ")},
+                            {"during", as::Micros(*during)},
+                            {"alone", as::Micros(row.Typical(kTrafficP99, "alone").value())}}});
+}
+
+}  // namespace mtbench

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "mtbench/steps/traffic.h"
+
+namespace mtbench {
+
+// For the trial's catalog, which must be built, and for its server. Throws Refusal.
+TrafficMix MixOf(const Application& application, Trial& trial);
+
+}  // namespace mtbench

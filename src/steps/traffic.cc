@@ -1,0 +1,160 @@
+#include "mtbench/steps/traffic.h"
+
+#include <deque>
+
+#include "mtbench/base/signals.h"
+#include "mtbench/observe/cache_counters.h"
+#include "mtbench/observe/sync_counters.h"
+#include "steps/application.h"
+#include "steps/prepared_counters.h"
+#include "steps/transaction_rows.h"
+
+namespace mtbench {
+
+struct Traffic::State {
+  State(Trial& trial, const Application& its_application)
+      : application(its_application),
+        plan(trial, MixOf(application, trial)),
+        earlier(plan.mix.names.size()) {}
+
+  // Of the latest phase, by kind.
+  std::vector<TransactionTally> Tallies() const {
+    std::vector<TransactionTally> sums(earlier.size());
+    for (const TransactionRunner& runner : runners) {
+      for (size_t kind = 0; kind < sums.size(); ++kind) sums[kind] += runner.tallies()[kind];
+    }
+    return sums;
+  }
+
+  uint64_t Prepared() const {
+    uint64_t sum = 0;
+    for (const TransactionRunner& runner : runners) sum += runner.prepared();
+    return sum;
+  }
+
+  Application application;
+  TrafficPlan plan;
+  std::deque<TransactionRunner> runners;
+  std::vector<TransactionTally> earlier;  // Of the phases before the latest.
+};
+
+// Sets the runners up for one phase.
+class Traffic::Stage : public Observer {
+ public:
+  Stage(State& state, uint64_t tenants, uint64_t seed, uint64_t stream)
+      : state_(state),
+        tenants_(tenants),
+        seeds_(seed, stream),
+        writes_(state.application.writes()) {}
+
+  void Start() override {
+    const std::vector<TransactionTally> latest = state_.Tallies();
+    for (size_t kind = 0; kind < latest.size(); ++kind) state_.earlier[kind] += latest[kind];
+    if (writes_) indexes().Start();
+    // With the values of an earlier run, it would insert the same rows again.
+    const uint64_t values = seeds_.Next() + (writes_ ? indexes().Next() : 0);
+    const uint64_t tenants = seeds_.Next();
+    const uint64_t choices = seeds_.Next();
+    const size_t workers = state_.runners.size();
+    for (size_t i = 0; i < workers; ++i) {
+      state_.runners[i].Begin({state_.application.popularity, tenants_, i, workers, {tenants, i}},
+                              {choices, i}, {values, i});
+    }
+  }
+
+  void Sample(const Snapshot& so_far, Figures& line) override {
+    if (writes_) indexes().Sample(so_far, line);
+  }
+
+  void Stop() override {
+    if (writes_) indexes().Stop();
+  }
+
+ private:
+  FreshIndexes& indexes() { return state_.plan.indexes; }
+
+  State& state_;
+  uint64_t tenants_;
+  Random seeds_;
+  bool writes_;
+};
+
+Traffic::Traffic(Trial& trial, const Application& application)
+    : trial_(trial), state_(std::make_unique<State>(trial, application)) {
+  TrafficPlan& plan = state_->plan;
+  const bool is_point_select = !application.script && !trial.spec().has_tenants();
+  plan.reach = is_point_select ? application.reach : application.reach.value_or(Reach::kUse);
+  if (application.prepared) {
+    const CatalogSpec& spec = trial.spec();
+    const uint64_t distinct =
+        plan.statements() * (spec.has_tenants() ? spec.schemas() : spec.tables);
+    plan.prepared =
+        RoomForPreparedStatements(trial, std::min<uint64_t>(*application.prepared, distinct));
+  }
+  for (Client& client : trial.clients()) {
+    ThrowIfInterrupted();
+    state_->runners.emplace_back(client, plan);
+  }
+  TryEach();
+}
+
+Traffic::~Traffic() = default;
+
+void Traffic::TryEach() {
+  TrafficMix& mix = state_->plan.mix;
+  std::vector<std::string> left_out;
+  const auto try_next = [&, place = size_t{0}]() mutable {
+    if (const auto mistake = state_->runners.front().Try(place)) {
+      if (!mix.origin.empty()) {
+        throw Refusal("{} rejects line {} of {}: {}", trial_.node().info().dialect.Name(),
+                      mistake->line, mix.origin, mistake->error.what());
+      }
+      if (mistake->error.kind() == ErrorKind::kMissing) throw ServerError(mistake->error);
+      mix.transactions[place].weight = 0;
+      left_out.emplace_back(mistake->error.what());
+    }
+    return StepResult{.succeeded = 1, .finished = ++place == mix.transactions.size()};
+  };
+  const auto make_step = [&](Client& /*client*/, size_t worker) {
+    return worker == 0 ? Step(try_next) : [] { return kFinished; };
+  };
+  trial_.Prepare({.title = "Trying the transactions",
+                  .lead = {"transaction", mix.transactions.size(), {}, make_step},
+                  .observers = {std::make_shared<Stage>(*state_, 1, trial_.seed(), 0)}});
+  if (left_out.empty()) return;
+  if (left_out.size() == mix.transactions.size())
+    throw Refusal("the server rejects the default mix; give a --workload. {}", left_out.front());
+  trial_.Warn(fmt::format("going on without {} statements of the default mix, such as this one: {}",
+                          left_out.size(), left_out.front()));
+  state_->plan.Weigh();
+}
+
+Phase Traffic::Over(uint64_t tenants, uint64_t stream) {
+  State& state = *state_;
+  const auto make_step = [&state](Client& /*client*/, size_t worker) -> Step {
+    return [&runner = state.runners[worker]] { return runner.Step(); };
+  };
+  return {
+      .title = fmt::format("Serving {} tenants", FormatCount(tenants)),
+      .lead = {.unit = "transaction", .make_step = make_step, .kinds = state.plan.mix.names.size()},
+      .fills_disk = state.application.writes(),
+      .observers = {std::make_shared<Stage>(state, tenants, trial_.seed(), stream)}};
+}
+
+void Traffic::Observe(Phase& phase) {
+  using enum SessionCounters::Sessions;
+  const auto sessions = state_->plan.reach == Reach::kConnect ? kComeAndGo : kLast;
+  Connection& admin = trial_.node().admin();
+  phase.observers.push_back(std::make_shared<CacheCounters>(admin, trial_.clients(), sessions));
+  if (state_->application.writes()) phase.observers.push_back(ObserveSyncCounters(trial_.node()));
+  if (state_->plan.prepared == 0) return;
+  phase.observers.push_back(std::make_shared<PreparedCounters>(
+      SessionCounters(admin, trial_.clients(), sessions), [this] { return state_->Prepared(); },
+      state_->plan.prepared));
+}
+
+void Traffic::RecordTransactions(Result& whole) {
+  RecordTransactionRows(trial_, state_->plan, state_->Tallies(), state_->earlier, whole);
+}
+
+}  // namespace mtbench

@@ -1,0 +1,117 @@
+#include "steps/transaction_rows.h"
+
+namespace mtbench {
+namespace {
+
+constexpr Metric kRowsReturned{"rows_returned_per_op", Unit::kNumber, Better::kNeither,
+                               "rows returned/op"};
+constexpr Metric kRowsChanged{"rows_changed_per_op", Unit::kNumber, Better::kNeither,
+                              "rows changed/op"};
+constexpr Metric kRejected{"rejected", Unit::kCount, Better::kLower, "rejected runs"};
+constexpr Metric kAbandoned{"abandoned", Unit::kCount, Better::kLower, "runs given up"};
+constexpr Metric kUntimedRuns{"untimed_iterations", Unit::kCount, Better::kNeither,
+                              "runs before the timing"};
+
+constexpr FindingKind kTransactions{
+    "transactions", "Transactions",
+    "name            share   per s      p50      p99  rows  changed"};
+constexpr FindingKind kTransaction{
+    "transaction", "", "{name:<14} {share:>6} {rate:>7} {p50:>8} {p99:>8} {rows:>5} {changed:>8}"};
+constexpr FindingKind kLoneKeys{"lone_keys", "One key",
+                                "in each tenant, all transactions meet on one row of {tables}",
+                                Severity::kCaveat, "--tenant-rows gives them more"};
+
+void SetTally(const TransactionTally& timed, const TransactionTally& untimed, Result& result) {
+  result.figures.Set(kRejected, timed.rejected);
+  result.figures.Set(kAbandoned, timed.abandoned);
+  result.figures.Set(kUntimedRuns, untimed.runs);
+  if (timed.runs == 0) return;
+  result.figures.Set(kRowsReturned, Ratio(timed.rows_returned, timed.runs));
+  result.figures.Set(kRowsChanged, Ratio(timed.rows_changed, timed.runs));
+}
+
+// CPU time cannot be told apart, so each transaction has the mix's for one operation.
+Measurement PartOf(const Measurement& whole, size_t kind) {
+  const Histogram& latency = whole.latency_by_kind[kind];
+  const double share = Ratio(latency.count(), whole.operations);
+  Measurement part{{whole.elapsed, latency.count(), latency}};
+  part.cpu = FromSeconds(Seconds(whole.cpu) * share);
+  part.machine = whole.machine;
+  part.machine.server = FromSeconds(Seconds(whole.machine.server) * share);
+  return part;
+}
+
+Finding LineOf(const Result& row, const Result& whole) {
+  const Measurement& measured = row.measurement;
+  const auto percentile = [&](double share) -> Fact::Value {
+    if (measured.operations == 0) return "-";
+    return as::Time(measured.latency.Percentile(share));
+  };
+  return {kTransaction,
+          {{"name", row.name.phase},
+           {"share", as::Share(whole.PerOperation(static_cast<double>(measured.operations)))},
+           {"rate", as::Rate(measured.PerSecond())},
+           {"p50", percentile(0.5)},
+           {"p99", percentile(0.99)},
+           {"rows", IfKnown(row.figures.Find(kRowsReturned), as::Number, "-")},
+           {"changed", IfKnown(row.figures.Find(kRowsChanged), as::Number, "-")}}};
+}
+
+void WarnOfLostRuns(Trial& trial, const std::string& name, const TransactionTally& tally) {
+  const uint64_t all = tally.runs + tally.rejected + tally.abandoned;
+  const auto warn = [&](uint64_t runs, std::string_view fate) {
+    if (runs == 0) return;
+    trial.Warn(fmt::format("{} of the {} runs of {} were {}; they are in no rate and no latency",
+                           FormatCount(runs), FormatCount(all), name, fate));
+  };
+  warn(tally.rejected, "rejected by a key, a constraint or a trigger");
+  warn(tally.abandoned, "given up after many retries");
+}
+
+void WarnOfFruitlessStatements(Trial& trial, const TrafficPlan& plan,
+                               const std::vector<TransactionTally>& tallies) {
+  for (size_t place = 0; place < plan.mix.transactions.size(); ++place) {
+    const MixTransaction& transaction = plan.mix.transactions[place];
+    size_t number = plan.first_statement[place];
+    for (const MixStatement& statement : transaction.statements) {
+      const bool has_found = plan.has_found_row[number++];
+      if (has_found || statement.role() > StatementRole::kChanges ||
+          tallies[transaction.kind].runs == 0)
+        continue;
+      trial.Warn(fmt::format(
+          "{} never found a row at line {} of {}, so it may be faster than in life; choose rows "
+          "with {{key:TABLE}}, or add --tenant-rows",
+          plan.mix.names[transaction.kind], statement.line(), plan.mix.origin));
+    }
+  }
+}
+
+}  // namespace
+
+void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
+                           const std::vector<TransactionTally>& timed,
+                           const std::vector<TransactionTally>& untimed, Result& whole) {
+  Finding table(kTransactions);
+  TransactionTally all_timed;
+  TransactionTally all_untimed;
+  for (size_t kind = 0; kind < timed.size(); ++kind) {
+    const std::string& name = plan.mix.names[kind];
+    Result& row = trial.Record(name, whole.unit, PartOf(whole.measurement, kind));
+    row.summarised = false;
+    row.judged_by = whole.judged_by;
+    row.errors.retries = timed[kind].retries;
+    if (timed[kind].runs == 0) row.error = "no run of it succeeded within --time";
+    SetTally(timed[kind], untimed[kind], row);
+    table.With(LineOf(row, whole));
+    WarnOfLostRuns(trial, name, timed[kind]);
+    all_timed += timed[kind];
+    all_untimed += untimed[kind];
+  }
+  SetTally(all_timed, all_untimed, whole);
+  whole.findings.insert(whole.findings.begin(), table);
+  if (!plan.mix.lone_keys.empty())
+    whole.findings.push_back({kLoneKeys, {{"tables", Join(plan.mix.lone_keys, ", ")}}});
+  if (!plan.mix.origin.empty()) WarnOfFruitlessStatements(trial, plan, timed);
+}
+
+}  // namespace mtbench

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "steps/transaction_runner.h"
+
+namespace mtbench {
+
+// Gives each transaction of `whole` a row, and warns of those that came to little. `timed` has
+// their tallies, and `untimed` those of all earlier phases.
+void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
+                           const std::vector<TransactionTally>& timed,
+                           const std::vector<TransactionTally>& untimed, Result& whole);
+
+}  // namespace mtbench

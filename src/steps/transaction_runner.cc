@@ -1,0 +1,208 @@
+#include "steps/transaction_runner.h"
+
+#include <algorithm>
+
+namespace mtbench {
+namespace {
+
+constexpr std::string_view kUse = "USE ";
+constexpr int kMostAttempts = 100;
+
+bool MayPassNextTime(ErrorKind kind) {
+  return kind == ErrorKind::kTransient || kind == ErrorKind::kRowRejected;
+}
+
+}  // namespace
+
+TransactionTally& TransactionTally::operator+=(const TransactionTally& other) {
+  runs += other.runs;
+  rows_returned += other.rows_returned;
+  rows_changed += other.rows_changed;
+  retries += other.retries;
+  rejected += other.rejected;
+  abandoned += other.abandoned;
+  return *this;
+}
+
+TrafficPlan::TrafficPlan(Trial& trial, TrafficMix its_mix)
+    : spec(trial.spec()), mix(std::move(its_mix)), indexes(trial.catalog()) {
+  size_t statements = 0;
+  for (const MixTransaction& transaction : mix.transactions)
+    first_statement.push_back(
+        std::exchange(statements, statements + transaction.statements.size()));
+  has_found_row = std::vector<std::atomic<bool>>(statements);
+  Weigh();
+}
+
+void TrafficPlan::Weigh() {
+  weight_up_to_.clear();
+  double sum = 0;
+  for (const MixTransaction& each : mix.transactions) weight_up_to_.push_back(sum += each.weight);
+}
+
+size_t TrafficPlan::Choose(double fraction) const {
+  return std::upper_bound(weight_up_to_.begin(), weight_up_to_.end() - 1,
+                          fraction * weight_up_to_.back()) -
+         weight_up_to_.begin();
+}
+
+TransactionRunner::TransactionRunner(Client& client, TrafficPlan& plan)
+    : client_(client), plan_(plan), tallies_(plan.mix.names.size()) {
+  for (const MixTransaction& transaction : plan.mix.transactions) {
+    numbers_.resize(std::max(numbers_.size(), transaction.bounds.size()));
+    for (const MixStatement& statement : transaction.statements) {
+      parameters_.resize(std::max(parameters_.size(), statement.values()));
+      buffer_.resize(std::max(buffer_.size(), statement.max_size()));
+    }
+  }
+  use_.reserve(kUse.size() + plan.spec.SchemaName(UINT64_MAX).size());
+  if (plan.prepared > 0) cache_.emplace(client.connection(), plan.prepared, parameters_.size());
+  client.connection().ActAsApplication();
+  Leave();
+}
+
+void TransactionRunner::Begin(Chooser tenants, Random choices, Random values) {
+  tenants_ = tenants;
+  choices_ = choices;
+  values_ = values;
+  std::fill(tallies_.begin(), tallies_.end(), TransactionTally());
+}
+
+StepResult TransactionRunner::Step() {
+  const size_t place = plan_.Choose(choices_.Fraction());
+  const MixTransaction& transaction = plan_.mix.transactions[place];
+  const uint64_t tenant = tenants_->Next();
+  Enter(tenant);
+  DrawFor(transaction, tenant);
+  const bool succeeded = Perform(place);
+  Leave();
+  return {.succeeded = succeeded ? 1U : 0U, .kind = transaction.kind};
+}
+
+std::optional<TransactionRunner::Mistake> TransactionRunner::Try(size_t place) {
+  const MixTransaction& transaction = plan_.mix.transactions[place];
+  const auto attempt = [&]() -> std::optional<Mistake> {
+    DrawFor(transaction, 0);
+    TransactionTally unused;
+    for (size_t at = 0; at < transaction.statements.size(); ++at) {
+      const MixStatement& statement = transaction.statements[at];
+      if (statement.role() < StatementRole::kPresets && Send(place, at, unused) != 0)
+        return Mistake{statement.line(), LastError()};
+    }
+    return std::nullopt;
+  };
+  Enter(0);
+  for (int attempts = 1;; ++attempts) {
+    client_.Run("BEGIN");
+    std::optional<Mistake> mistake = attempt();
+    if (mistake && mistake->error.is_fatal()) throw FailureAt(mistake->line, mistake->error);
+    client_.Run("ROLLBACK");
+    if (mistake && MayPassNextTime(mistake->error.kind()) && attempts < kMostAttempts) continue;
+    Leave();
+    return mistake;
+  }
+}
+
+void TransactionRunner::Enter(uint64_t tenant) {
+  if (!plan_.reach || std::exchange(tenant_, tenant) == tenant) return;
+  use_.assign(kUse).append(plan_.spec.prefix).append("_").append(fmt::format_int(tenant).c_str());
+  if (plan_.reach == Reach::kUse) {
+    client_.Run(use_);
+    return;
+  }
+  const char* schema = use_.c_str() + kUse.size();
+  if (plan_.spec.accounts) client_.connection().SwitchAccount(schema);
+  client_.connection().Reopen(schema);
+}
+
+void TransactionRunner::Leave() {
+  if (plan_.reach != Reach::kConnect) return;
+  if (cache_) cache_->Clear();
+  client_.connection().Close();
+  tenant_.reset();
+}
+
+void TransactionRunner::DrawFor(const MixTransaction& transaction, uint64_t tenant) {
+  const CatalogSpec& spec = plan_.spec;
+  first_table_ = spec.FirstTableOf(tenant);
+  table_ =
+      first_table_ + values_.Below(std::min(spec.tables_per_schema, spec.tables - first_table_));
+  for (size_t i = 0; i < transaction.bounds.size(); ++i) {
+    const uint64_t bound = transaction.bounds[i];
+    numbers_[i] = bound == MixTransaction::kUnique ? plan_.indexes.Next() : values_.Below(bound);
+  }
+}
+
+// A retry goes back to the last moment at which all was committed, with the same values.
+bool TransactionRunner::Perform(size_t place) {
+  const MixTransaction& transaction = plan_.mix.transactions[place];
+  const std::vector<MixStatement>& statements = transaction.statements;
+  TransactionTally& tally = tallies_[transaction.kind];
+  TransactionTally run{.runs = 1};
+  std::pair<size_t, TransactionTally> committed(0, run);
+  int attempts = 1;
+  for (size_t at = 0; at < statements.size();) {
+    const unsigned error = Send(place, at, run);
+    if (error == 0) [[likely]] {
+      const bool is_preset = statements[at++].role() == StatementRole::kPresets;
+      if (!is_preset && !client_.connection().is_in_transaction()) committed = {at, run};
+      continue;
+    }
+    const ErrorKind kind = Classify(error, "");
+    if (!MayPassNextTime(kind)) throw FailureAt(statements[at].line(), LastError());
+    client_.Run("ROLLBACK");
+    if (kind == ErrorKind::kRowRejected || ++attempts > kMostAttempts) {
+      ++(kind == ErrorKind::kRowRejected ? tally.rejected : tally.abandoned);
+      return false;
+    }
+    ++tally.retries;
+    ++client_.errors().retries;
+    std::tie(at, run) = committed;
+  }
+  if (committed.first < statements.size() && client_.connection().is_in_transaction()) {
+    throw Failure("line {} of {} leaves a transaction open; end it with a plain COMMIT",
+                  statements.back().line(), plan_.mix.origin);
+  }
+  tally += run;
+  return true;
+}
+
+unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tally) {
+  const MixStatement& statement = plan_.mix.transactions[place].statements[at];
+  const size_t number = plan_.first_statement[place] + at;
+  const uint64_t table = statement.names_table() ? table_ : first_table_;
+  Connection& connection = client_.connection();
+  Reply reply;
+  last_was_prepared_ = cache_ && statement.can_be_prepared();
+  if (last_was_prepared_) {
+    const std::span parameters(parameters_.data(), statement.values());
+    last_sql_ = statement.Bind(buffer_.data(), table, numbers_, parameters);
+    reply = cache_->Send(table * plan_.statements() + number, last_sql_, parameters);
+  } else {
+    last_sql_ = statement.Write(buffer_.data(), table, numbers_);
+    reply = connection.Send(last_sql_);
+  }
+  if (reply.error != 0) {
+    client_.errors().Count(reply.error);
+    return reply.error;
+  }
+  // A SELECT INTO reports its row as changed.
+  tally.rows_returned += reply.rows;
+  (statement.role() == StatementRole::kReads ? tally.rows_returned : tally.rows_changed) +=
+      connection.rows_changed();
+  std::atomic<bool>& has_found = plan_.has_found_row[number];
+  if (!has_found && reply.rows + connection.rows_matched() > 0) has_found = true;
+  return 0;
+}
+
+ServerError TransactionRunner::LastError() const {
+  return last_was_prepared_ ? cache_->LastError(last_sql_)
+                            : client_.connection().LastError(last_sql_);
+}
+
+Failure TransactionRunner::FailureAt(size_t line, const ServerError& error) const {
+  if (line == 0) return Failure("{}", error.what());
+  return Failure("line {} of {}: {}", line, plan_.mix.origin, error.what());
+}
+
+}  // namespace mtbench

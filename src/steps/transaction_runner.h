@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <vector>
+
+#include "mtbench/db/client.h"
+#include "mtbench/steps/row_loading.h"
+#include "mtbench/steps/traffic.h"
+
+namespace mtbench {
+
+// What the runs of a transaction came to. Rows are those of the runs that succeeded.
+struct TransactionTally {
+  TransactionTally& operator+=(const TransactionTally& other);
+
+  uint64_t runs = 0;
+  uint64_t rows_returned = 0;
+  uint64_t rows_changed = 0;
+  uint64_t retries = 0;
+  uint64_t rejected = 0;   // By a key, a constraint or a trigger.
+  uint64_t abandoned = 0;  // After too many retries.
+};
+
+// What all connections of an application share. While they work, only the atomics change.
+struct TrafficPlan {
+  TrafficPlan(Trial& trial, TrafficMix its_mix);
+
+  // To be called again when a weight has changed.
+  void Weigh();
+  // The place of a transaction in the mix, for a fraction below 1.
+  size_t Choose(double fraction) const;
+  size_t statements() const { return has_found_row.size(); }
+
+  const CatalogSpec& spec;
+  TrafficMix mix;
+  std::optional<Reach> reach;  // Without it, the statements name their schema.
+  size_t prepared = 0;         // The capacity of each connection's cache; zero for none.
+  FreshIndexes indexes;
+
+  // Statements are numbered through all transactions.
+  std::vector<size_t> first_statement;
+  std::vector<std::atomic<bool>> has_found_row;
+
+ private:
+  std::vector<double> weight_up_to_;
+};
+
+// Runs transactions on one connection. Aligned so that no two workers write to one cache line.
+class alignas(64) TransactionRunner {
+ public:
+  struct Mistake {
+    size_t line;
+    ServerError error;
+  };
+
+  TransactionRunner(Client& client, TrafficPlan& plan);
+
+  // Starts a phase, and clears the tallies.
+  void Begin(Chooser tenants, Random choices, Random values);
+
+  // One transaction, retried whole if need be. Allocates nothing, unless it throws.
+  StepResult Step();
+
+  // Runs the transaction at this place in the first tenant, and rolls it back.
+  std::optional<Mistake> Try(size_t place);
+
+  const std::vector<TransactionTally>& tallies() const { return tallies_; }  // By kind.
+  uint64_t prepared() const { return cache_ ? cache_->prepared() : 0; }
+
+ private:
+  void Enter(uint64_t tenant);
+  void Leave();
+  void DrawFor(const MixTransaction& transaction, uint64_t tenant);
+  bool Perform(size_t place);
+  // Gives the error, if there is one.
+  unsigned Send(size_t place, size_t at, TransactionTally& tally);
+  ServerError LastError() const;
+  Failure FailureAt(size_t line, const ServerError& error) const;
+
+  Client& client_;
+  TrafficPlan& plan_;
+  std::optional<StatementCache> cache_;
+  std::optional<Chooser> tenants_;
+  Random choices_{0, 0};
+  Random values_{0, 0};
+  std::vector<TransactionTally> tallies_;
+
+  std::optional<uint64_t> tenant_;  // Whose schema is the session's.
+  std::string use_;                 // "USE " and that schema.
+  uint64_t first_table_ = 0;        // Of the transaction's tenant.
+  uint64_t table_ = 0;
+  std::vector<uint64_t> numbers_;
+  std::vector<Parameter> parameters_;
+  std::string buffer_;
+  std::string_view last_sql_;
+  bool last_was_prepared_ = false;
+};
+
+}  // namespace mtbench
