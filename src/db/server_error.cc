@@ -64,7 +64,7 @@ ErrorKind Classify(unsigned code, std::string_view message) {
   // clang-format off
   switch (code) {
     case 1020: case 1205: case 1213: case 1412:
-    case kNeedsReprepare:                                  return ErrorKind::kTransient;
+    case kNeedsReprepare: case kColumnsChanged:            return ErrorKind::kTransient;
     case 1007: case 1050: case 1304: case 1359: case 1537:
     case 1813:                                             return ErrorKind::kAlreadyExists;
     case 1062: case 1216: case 1217: case 1264: case 1451:

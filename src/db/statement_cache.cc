@@ -92,7 +92,8 @@ Reply StatementCache::Execute(Slot& slot, std::span<const Parameter> parameters)
     status = mysql_stmt_next_result(statement);
   }
   reply.error = NoteError(slot);
-  if (reply.error == kNeedsReprepare) slot = {};
+  // Closing it also reads away any rows that are on their way.
+  if (reply.error == kNeedsReprepare || reply.error == kColumnsChanged) slot = {};
   return reply;
 }
 

@@ -123,7 +123,8 @@ void ServerLab::Check(const TrialOrder& order) {
     CatalogOf(test)->RefuseUnlessRepeatable(*change);
   if (const auto& script = test.needs().migration; script && !test.spec.design->is_sketch())
     CatalogOf(test)->TryMigration(test.spec, *script, repeats ? 2 : 1);
-  if (Catalog* catalog = CatalogOf(test); catalog != nullptr && !catalog->stored() &&
+  const bool is_studied = test.spec.design && !test.spec.design->is_sketch();
+  if (Catalog* catalog = CatalogOf(test); is_studied && catalog != nullptr && !catalog->stored() &&
                                           !foresees_change_ &&
                                           tried_modes_.insert(test.asked->mode).second) {
     test.workload().TryOut(test.spec, *catalog, nodes_->current()->info().dialect);

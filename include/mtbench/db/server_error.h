@@ -29,6 +29,8 @@ enum class ErrorKind {
 
 // The server gave up preparing a statement again, as its tables kept changing or being evicted.
 inline constexpr unsigned kNeedsReprepare = 1615;
+// The connector's, when a prepared SELECT * has come to have other columns.
+inline constexpr unsigned kColumnsChanged = 2057;
 
 ErrorKind Classify(unsigned code, std::string_view message);
 
