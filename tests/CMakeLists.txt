@@ -15,7 +15,7 @@ add_executable(allocation_test allocation_test.cc)
 target_link_libraries(allocation_test PRIVATE mtbench_cli GTest::gtest_main)
 
 foreach(test engine_tests unit_tests allocation_test)
-  add_test(NAME ${test} COMMAND ${test})
+  add_test(NAME ${test} COMMAND ${test} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
 # Programs and libraries that the tests of the real binary use.

@@ -1,10 +1,12 @@
 // Runs real cases in a sandbox, and counts what the workers' threads take from operator new.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
+#include <filesystem>
 
 #include "mtbench/base/text.h"
 #include "mtbench/cli/run.h"
@@ -42,9 +44,25 @@ int AllocationsOf(const std::string& flags) {
 TEST(TimedLoop, AllocatesNothing) {
   for (const std::string flags : {"--mode create,ping,access --tables 300 --time 200ms",
                                   "--mode ping,access --tables 20 --time 200ms --batch 8 --op "
-                                  "insert --distribution zipf --rate 5k"}) {
+                                  "insert --distribution zipf --rate 5k",
+                                  "--mode ping,access --tables 20 --time 100ms --connections 20"}) {
     EXPECT_EQ(AllocationsOf("--pin off " + flags), 0) << flags;
   }
+}
+
+TEST(TimedLoop, AllocatesNothingForTransactions) {
+  const std::string folder = fmt::format("{}mtbench-shop-{}", testing::TempDir(), getpid());
+  const std::string shop = "--pin off --sandbox " + folder + " ";
+  // Loading the rows is not timed, and does allocate.
+  AllocationsOf(shop + "--mode create --tenant bench/tenants/shop.sql --tenants 3 --tenant-rows 5");
+  const std::string workload = " --workload bench/tenants/shop-workload.sql";
+  for (const std::string& flags :
+       {std::string("--prepared --prepared-cache 8"),
+        "--connections 6 --rate 1k,1M --reach use,connect" + workload, "--prepared" + workload}) {
+    EXPECT_EQ(AllocationsOf(fmt::format("{}--mode traffic --time 100ms {}", shop, flags)), 0)
+        << flags;
+  }
+  std::filesystem::remove_all(folder);
 }
 
 // Pinning makes one list for each thread, before the clock starts.

@@ -46,7 +46,7 @@ def test_the_readmes_commands_run(tmp_path, mariadb):
         command = re.sub(r"--host \S+ --user \S+ -p", shlex.join(map(str, mariadb.flags)), command)
         words = shlex.split(re.sub(r"--(tables|tenants) \S+", "", command), comments=True)
         if words[0] == "./mtbench":
-            is_timed = "--config" in words or "access" in command
+            is_timed = re.search("--config|access|traffic", command)
             words += ["--tables", "100", *(["--time", "20ms"] if is_timed else [])]
         done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, command + done.stderr

@@ -145,3 +145,25 @@ def test_a_migration_stays_inside_too(host, tmp_path):
     on(host, CREATE, script(tmp_path, *OPENING))
     migration = script(tmp_path, "ALTER TABLE item ADD price INT;", "DELETE FROM other.t;")
     assert names_line(on(host, "--mode alter --migration", migration, status=2).err, 2)
+
+
+def test_a_workload_stays_inside_too(host, tmp_path):
+    on(host, CREATE, script(tmp_path, *OPENING))
+    traffic = "--mode traffic --time 20ms --warmup 0 --force --workload"
+    for statement in (
+        "DELETE FROM other.t;",
+        "UPDATE item, other.t SET t.id = {unique};",
+        "SELECT nextval(other.seq);",
+        "SELECT other.f();",
+        "DELETE FROM item; USE other; DELETE FROM t;",
+        "SELECT 1 INTO OUTFILE 'rows';",
+        "SET GLOBAL max_connect_errors = 4242;",
+        "EXECUTE IMMEDIATE 'DELETE FROM other.t';",
+        "/*!50000 DROP DATABASE other */;",
+    ):
+        run = on(host, traffic, script(tmp_path, "USE shop;", statement), status=2)
+        assert names_line(run.err, 2), statement
+    inserts = script(tmp_path, "USE shop;", "INSERT INTO shop.item VALUES ({unique}, 'shop.item');")
+    run = on(host, traffic, inserts, "--active 1")
+    notes = host.sql("SELECT note, COUNT(*) FROM mtbench_0.item GROUP BY note")
+    assert notes == [("shop.item", run.rows[0]["iterations"])]

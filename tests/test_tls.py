@@ -107,6 +107,18 @@ def test_the_keys_of_either_client_choose_tls(tls_server, certificates, connecto
     assert outcome_of(mtbench(PING, login, connector=connector, status=None)) == outcome
 
 
+@pytest.mark.parametrize("how", ["", "--prepared --reach connect"])
+@both_connectors
+def test_many_connections_take_turns_over_tls(tls_server, connector, how, tmp_path):
+    (tmp_path / "slow.sql").write_text("SELECT SLEEP(0.2), REPEAT('x', 100000);")
+    login = f"--no-defaults -uroot -h 127.0.0.1 -P {tls_server.port} --ssl-mode REQUIRED"
+    load = "--mode traffic --tables 1 --time 400ms --warmup 0 --threads 1 --connections 10"
+    run = mtbench(load, login, how, "--workload", tmp_path / "slow.sql", connector=connector)
+    assert outcome_of(run) == "tls"
+    assert run.rows[0]["rows_returned_per_op"] == 1
+    assert run.rows[0]["items_per_second"] * run.rows[0]["mean_us"] / 1e6 > 5
+
+
 @both_connectors
 def test_a_connection_that_is_lost_over_tls_is_called_lost(tls_server, connector):
     login = f"--no-defaults -uroot -h 127.0.0.1 -P {tls_server.port} --ssl-mode REQUIRED"

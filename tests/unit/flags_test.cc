@@ -22,7 +22,7 @@ TEST(Flags, ShowInHelpTheDefaultsThatAreInForce) {
   while (Contains(help, "  ")) help = ReplaceAll(help, "  ", " ");
   for (const char* shown :
        {"(10s; cache 2s; metadata 1s; growth 60s)", "(4; fsync 1; cache 1; metadata 1)",
-        "64k (16k)", "may take (15m)", "tables (80)"})
+        "64k (16k)", "may take (15m)", "tenants (80)"})
     EXPECT_TRUE(Contains(help, shown)) << shown;
 }
 

@@ -12,6 +12,7 @@
 #include "mtbench/engine/chooser.h"
 #include "mtbench/sql/template.h"
 #include "mtbench/tenant/schema_template.h"
+#include "mtbench/tenant/workload_script.h"
 
 namespace mtbench {
 namespace {
@@ -88,6 +89,29 @@ TEST(Fuzz, Scripts) {
            "CREATE PROCEDURE p() DELETE FROM other.t;; -- FROM other.t\n",
            read),
       50);
+}
+
+// The same for a workload, in which every value must also come from a draw of its own transaction.
+TEST(Fuzz, Workloads) {
+  const auto read = [](const std::string& text) {
+    const WorkloadScript script(text, "fuzz");
+    for (const WorkloadTransaction& transaction : script.preview().transactions) {
+      for (const WorkloadStatement& each : transaction.statements) {
+        std::string sql;
+        for (const auto& [part, draw] : each.parts) {
+          EXPECT_TRUE(!draw || *draw < transaction.draws.size()) << text;
+          sql += InSchema(part, "s") + (draw ? "0" : "");
+        }
+        EXPECT_FALSE(Contains(JoinTokens(TokenizeSql(sql)), " FROM other.t ")) << text;
+      }
+    }
+    return true;
+  };
+  EXPECT_GT(Fuzz("-- name: a, weight: 8\n-- set: x = {key:t}\nBEGIN;\nUPDATE t SET s = {text:3} "
+                 "WHERE i = {x}; # FROM other.t x\nCOMMIT;\n-- name: b\n"
+                 "SELECT {int:1:9}, {unique} /* FROM other.t x */ FROM t other;\n",
+                 read),
+            50);
 }
 
 TEST(Fuzz, OptionFiles) {

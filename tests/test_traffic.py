@@ -1,0 +1,201 @@
+"""--mode traffic, checked against the rows that it leaves on the server."""
+
+import itertools
+import json
+
+import pytest
+
+from binary import mtbench, on, start
+from proxy import Proxy, error_packet
+from servers import query, wait_until
+from tenants import SHOP, describe, example, names_line, script, tenants
+
+pytestmark = pytest.mark.sanitized
+
+BRIEF = "--mode traffic --time 200ms --warmup 0"
+BANK = ["--tenant", example("bank"), "--tenants", "2"]
+TRANSFERS = [*BANK, "--workload", example("bank-workload")]
+
+
+def total(server, aggregate, table):
+    return sum(server.value(f"SELECT {aggregate} FROM {tenant}.{table}") for tenant in tenants(2))
+
+
+def runs_of(run, name):
+    """In all cases, timed or not."""
+    rows = [row for row in run.rows if row["name"].split("/")[1] == name]
+    return sum(row["iterations"] + row["untimed_iterations"] for row in rows)
+
+
+def assert_books_are_right(server, run):
+    for tenant in tenants(2):
+        booked = f"""SELECT IFNULL(SUM(cents * ((payee = id) - (payer = id))), 0)
+                     FROM {tenant}.transfer"""
+        assert server.sql(f"SELECT id FROM {tenant}.account WHERE balance <> ({booked})") == []
+    for name in ("transfer", "visit"):
+        assert total(server, "COUNT(*)", name) == runs_of(run, name) > 0
+
+
+@pytest.mark.parametrize("how", ["--threads 8", "--connections 8 --threads 2 --prepared"])
+def test_transfers_that_deadlock_leave_the_books_right(server, how):
+    run = on(server, "--mode traffic --time 1s --warmup 100ms", TRANSFERS, how)
+    assert_books_are_right(server, run)
+    whole, transfer, visit = run.rows
+    assert whole["errors_1213"] == whole["retries"] == transfer["retries"] > 0
+    assert whole["iterations"] == transfer["iterations"] + visit["iterations"]
+    five_sigma = 5 * (0.75 * 0.25 / whole["iterations"]) ** 0.5
+    assert transfer["iterations"] / whole["iterations"] == pytest.approx(0.75, abs=five_sigma)
+    assert (transfer["rows_returned_per_op"], transfer["rows_changed_per_op"]) == (0, 3)
+    assert (visit["rows_returned_per_op"], visit["rows_changed_per_op"]) == (3, 1)
+    assert server.status("Prepared_stmt_count") == 0
+
+
+def test_a_lock_timeout_undoes_the_whole_transaction_and_repeats_nothing_committed(mariadb):
+    count = itertools.count(1)
+
+    def time_out(sql):
+        is_last = "balance + " in sql or sql.startswith("INSERT INTO visit")
+        return error_packet(1205) if is_last and next(count) % 3 == 0 else None
+
+    with Proxy(mariadb, time_out) as proxy:
+        run = on(proxy, BRIEF, TRANSFERS, "--threads 1")
+    assert_books_are_right(mariadb, run)
+    assert run.rows[0]["errors_1205"] > 0
+    assert run.phase("visit")["rows_returned_per_op"] == 3
+
+
+def test_unique_values_stay_so_through_lists_repetitions_and_later_runs(mariadb):
+    sweep = "--time 50ms --rate 300,600 --connections 1,3 --benchmark_repetitions=2"
+    runs = [on(mariadb, "--mode traffic --warmup 0", TRANSFERS, sweep) for _ in range(2)]
+    assert total(mariadb, "COUNT(*)", "visit") == sum(runs_of(run, "visit") for run in runs)
+    assert {row["rejected"] for run in runs for row in run.rows} == {0}
+    assert len({row["name"] for row in runs[0].rows}) == 4 * 3
+
+
+def test_only_the_active_tenants_get_traffic(mariadb):
+    run = on(mariadb, BRIEF, TRANSFERS, "--active 1")
+    assert mariadb.value("SELECT COUNT(*) FROM mtbench_0.visit") == runs_of(run, "visit") > 0
+    assert mariadb.value("SELECT COUNT(*) FROM mtbench_1.visit") == 0
+
+
+def test_reach_connect_logs_in_for_each_transaction_and_keeps_the_counters(server, tmp_path):
+    visits = script(tmp_path, "INSERT INTO visit VALUES ({unique}, '', CONNECTION_ID());")
+    run = on(server, BRIEF, BANK, "--reach connect --connections 3 --threads 1 --workload", visits)
+    assert total(server, "COUNT(DISTINCT session)", "visit") == runs_of(run, "main") > 3
+    opened = run.rows[0]["cache_hits_per_op"] + run.rows[0]["cache_misses_per_op"]
+    assert opened >= 1 if server.flavor == "mysql" else opened == pytest.approx(1, abs=0.2)
+
+
+def test_reach_connect_uses_the_tenants_account(disk):
+    mtbench(BRIEF, TRANSFERS, "--reach connect --tenant-accounts --durability off --sandbox", disk)
+    keeper = start("--mode ping --rate 1 --time 1m --durability off --sandbox", disk)
+    wait_until(lambda: "Warming" in (line := keeper.process.stderr.readline()) or not line)
+    who = [query(disk / "mysql.sock", f"SELECT DISTINCT who FROM {t}.visit") for t in tenants(2)]
+    keeper.process.terminate()
+    keeper.finish(143)
+    assert who == [[(f"{tenant}@localhost",)] for tenant in tenants(2)]
+
+
+def test_prepared_statements_are_kept_within_their_bound(server, tmp_path):
+    reads = script(
+        tmp_path, *(f"SELECT {i} FROM account WHERE id = {{key:account}};" for i in "12")
+    )
+    for kept, prepares in ((1, 2), (4, 0)):
+        before = server.status("Com_stmt_execute")
+        flags = f"--threads 1 --prepared --prepared-cache {kept} --workload"
+        row = on(server, BRIEF, BANK, flags, reads).rows[0]
+        assert row["prepares_per_op"] == pytest.approx(prepares, abs=4 / row["iterations"])
+        assert row["rows_returned_per_op"] == 2
+        assert server.status("Com_stmt_execute") - before >= 2 * row["iterations"]
+
+
+def test_the_default_mix_finds_rows_by_keys_of_every_kind(server):
+    for how in ("", "--prepared"):
+        run = on(server, BRIEF, "--tenants 2 --tenant-rows 4 --tenant", example("awkward"), how)
+        assert run.phase("select")["rows_returned_per_op"] == 1
+        assert run.phase("update")["iterations"] > 0
+
+
+def test_the_default_for_built_in_tables_is_one_point_select(mariadb):
+    seen = []
+    with Proxy(mariadb, seen.append) as proxy:
+        run = on(proxy, BRIEF, "--tables 4 --tables-per-schema 2 --threads 1")
+    selects = [sql for sql in seen if sql.startswith("SELECT * FROM mtbench_")]
+    assert len(selects) == 1 + run.rows[0]["iterations"]
+    assert len(set(selects)) == 4
+    assert run.phase("select")["rows_returned_per_op"] == 1
+
+
+def test_the_shops_workload_runs_clean(server):
+    workload = SHOP.with_name("shop-workload.sql")
+    flags = "--mode traffic --time 1s --warmup 0 --tenants 1 --tenant-rows 10"
+    run = on(server, flags, "--tenant", SHOP, "--workload", workload)
+    assert len(run.rows) == 7
+    assert run.rows[0]["rejected"] == 0
+    assert run.phase("product")["rows_returned_per_op"] >= 4
+
+
+def test_runs_that_find_nothing_or_are_rejected_are_told_apart(mariadb, tmp_path):
+    workload = script(
+        tmp_path,
+        "-- name: vain",
+        "SELECT * FROM account WHERE id = {int:1:9};",
+        "-- name: clash",
+        "INSERT INTO visit (ref) VALUES ({int:1:3});",
+    )
+    run = on(mariadb, BRIEF, BANK, "--workload", workload)
+    assert "vain never found a row at line 2" in run.err
+    assert run.phase("clash")["iterations"] == total(mariadb, "COUNT(*)", "visit") == 6
+    assert run.phase("clash")["rejected"] == run.rows[0]["errors_1062"] > 0
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        "SELECT no_such_column FROM account;",
+        "SELECT * FROM account WHERE id = {key:acount};",
+        "INSERT INTO account VALUES (11, 0);",
+    ],
+)
+def test_a_mistake_is_reported_with_its_line_and_changes_no_row(mariadb, tmp_path, mistake):
+    on(mariadb, "--mode create", BANK)
+    before = describe(mariadb, "mtbench_0")
+    workload = script(tmp_path, "UPDATE account SET balance = 1;", mistake)
+    assert names_line(on(mariadb, BRIEF, "--workload", workload, status=3).err, 2)
+    assert describe(mariadb, "mtbench_0") == before
+
+
+def test_a_mistake_is_found_before_the_tenants_are_built(mariadb, tmp_path):
+    workload = script(tmp_path, "DO 1;", "SELECT * FROM acount;")
+    assert names_line(on(mariadb, BRIEF, BANK, "--workload", workload, status=3).err, 2)
+    assert mariadb.schemas() == set()
+
+
+def test_meanwhile_each_activity_has_its_row_and_its_effect(server, tmp_path):
+    migration = script(tmp_path, "ALTER TABLE account ADD COLUMN opened DATE;")
+    run = on(
+        server,
+        "--mode traffic --time 300ms --warmup 0 --prepared --meanwhile signup,migrate,scrape",
+        [*TRANSFERS, "--migration", migration, "--out", tmp_path / "out"],
+    )
+    assert_books_are_right(server, run)
+    assert server.schemas() == {"mtbench", *tenants(2)}
+    assert total(server, "COUNT(*) - COUNT(opened)", "account") == 6
+    assert run.phase("migrate")["iterations"] == 2
+    assert run.phase("signup")["iterations"] > 0 < run.phase("scrape")["iterations"]
+    assert run.rows[0]["alone_p99_us"] > 0 < run.rows[0]["during_p99_us"]
+    assert "that of the traffic alone" in run.out
+    series = map(json.loads, (tmp_path / "out/series.jsonl").read_text().splitlines())
+    marks = {
+        (line["name"].split("/")[1] == "alone", "meanwhile_migrate" in line) for line in series
+    }
+    assert marks == {(True, False), (False, True)}
+
+
+def test_traffic_lasts_as_long_as_the_migration_and_feels_its_locks(mariadb, tmp_path):
+    slow = "BEGIN; UPDATE account SET balance = balance; DO SLEEP(0.4); COMMIT;"
+    flags = "--rate 100 --connections 4 --meanwhile migrate --migration"
+    run = on(mariadb, BRIEF, TRANSFERS, flags, script(tmp_path, slow))
+    row = run.rows[0]
+    assert row["iterations"] + row["unsent"] >= 80
+    assert row["during_p99_us"] > 250_000 > row["alone_p50_us"]
