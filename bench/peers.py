@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Runs mtbench, sysbench, mysqlslap and a bare C API loop in turn, and prints what each costs.
 
+usage: bench/peers.py [one | many]   for one connection or for 256; without a word, both
+
 Needs `tools/setup --tests`, and the packages sysbench, mariadb-client and valgrind. Every client
-uses one thread and the same connector. Each figure is the difference between a longer and a
+uses the same connector, and one thread unless it needs one for each connection. Each figure is the difference between a longer and a
 shorter run, so that starting and connecting drop out.
 """
 
@@ -27,7 +29,9 @@ from statistics import median
 ROOT = Path(__file__).resolve().parents[1]
 MTBENCH = str(ROOT / "build/mtbench")
 BARE_LOOP = str(ROOT / "build/bench/bare_loop")
+BARE_EPOLL = str(ROOT / "build/bench/bare_epoll")
 ROUNDS = 5
+MANY = 256
 # The connector takes some 240 instructions more if it has to wait for a reply. On the server's CPU
 # and at idle priority, no client ever has to, and so the counts repeat.
 CPU = str(min(os.sched_getaffinity(0)))
@@ -49,6 +53,7 @@ class Work:
 PING = Work("ping", 5_000, "DO 1")
 SELECT = Work("select", 5_000, "SELECT c FROM rows_0.mt_0 WHERE id=1")
 CREATE = Work("create", 400, "CREATE TABLE peer.mt_", COLUMNS)
+TRANSACTION = Work("transaction", 1_000, "")
 
 Client = Callable[[str, Work, int], list[str]]
 
@@ -59,6 +64,11 @@ def mtbench(socket: str, work: Work, count: int) -> list[str]:
         "ping": ["--mode", "ping", *timed],
         "select": ["--mode", "access", "--prefix", "rows", "--tables", "1", *timed],
         "create": ["--mode", "create", "--tables", str(count), "--tables-per-schema", "1M"],
+        "transaction": [
+            *["--mode", "traffic", "--prefix", "many", "--tables", "1", "--tenant-rows", "10000"],
+            *["--workload", str(ROOT / "bench/peers_transaction.sql")],
+            *["--warmup", "0", "--time", f"{count // 4}ms"],
+        ],
     }[work.name]
     common = ["--no-defaults", "-S", socket, "-uroot", "--threads", "1", "--pin", "off", "--quiet"]
     return [MTBENCH, *common, *flags, "--benchmark_format=json"]
@@ -71,6 +81,8 @@ def mtbench_batched(socket: str, work: Work, count: int) -> list[str]:
 def sysbench(socket: str, work: Work, count: int) -> list[str]:
     login = [f"--mysql-socket={socket}", "--mysql-user=root", "--mysql-db=peer"]
     script = [str(ROOT / "bench/peers.lua"), f"--before={work.before}", f"--after={work.after}"]
+    if work is TRANSACTION:
+        script = [str(ROOT / "bench/peers_transaction.lua")]
     return ["sysbench", *script, *login, f"--events={count}", "--time=0", "run"]
 
 
@@ -98,6 +110,25 @@ CLIENTS: dict[str, Client] = {
     "mtbench --batch 64": mtbench_batched,
     "mysqlslap": mysqlslap,
     "sysbench": sysbench,
+}
+
+
+def mtbench_many(socket: str, work: Work, count: int) -> list[str]:
+    return [*mtbench(socket, work, count // 2), "--connections", str(MANY)]
+
+
+def sysbench_many(socket: str, work: Work, count: int) -> list[str]:
+    return [*sysbench(socket, work, count), f"--threads={MANY}"]
+
+
+def bare_epoll(socket: str, work: Work, count: int) -> list[str]:
+    return [BARE_EPOLL, socket, str(MANY), str(count), work.before]
+
+
+CLIENTS_OF_MANY: dict[str, Client] = {
+    "sysbench": sysbench_many,
+    "bare epoll loop": bare_epoll,
+    "mtbench": mtbench_many,
 }
 
 
@@ -170,10 +201,9 @@ def instructions(socket: str, client: Client, work: Work) -> tuple[float, float]
     return workers / sent, process / sent
 
 
-def cpu_micros(socket: str, client: Client, work: Work) -> float:
-    short, long = (
-        run(socket, client, work, count, []) for count in (work.count // 10, 3 * work.count)
-    )
+def cpu_micros(socket: str, client: Client, work: Work, scale: int = 1) -> float:
+    counts = (scale * work.count // 10, 3 * scale * work.count)
+    short, long = (run(socket, client, work, count, []) for count in counts)
     return (long[1] - short[1]) / (long[0] - short[0]) * 1e6
 
 
@@ -194,10 +224,38 @@ def create_rate(client: Client) -> float:
         return count / (time.monotonic() - began)
 
 
-def main() -> None:
-    for program in ("sysbench", "mariadb-slap", "valgrind", BARE_LOOP):
+def require(*programs: str) -> None:
+    for program in programs:
         if not shutil.which(program):
             sys.exit(f"{program} is missing.\n{__doc__}")
+
+
+def spread(values: list[float], digits: int = 1) -> str:
+    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def compare_at_many_connections() -> None:
+    require("sysbench", BARE_LOOP, BARE_EPOLL)
+    print("| Work | Client | CPU, us (range) | sysbench's over it, by round (range) |")
+    print("|---|---|---|---|")
+    with sandbox(SELECT, "--server-option", f"max_connections={3 * MANY}") as socket:
+        subprocess.run(mtbench(socket, TRANSACTION, 20), check=True, capture_output=True)
+        for work in (PING, SELECT, TRANSACTION):
+            clients = {
+                n: c for n, c in CLIENTS_OF_MANY.items() if work.before or c is not bare_epoll
+            }
+            rounds = [
+                {name: cpu_micros(socket, c, work, scale=10) for name, c in clients.items()}
+                for _ in range(ROUNDS)
+            ]
+            for name in clients:
+                cpu = spread([each[name] for each in rounds])
+                ratio = spread([each["sysbench"] / each[name] for each in rounds], digits=2)
+                print(f"| {work.name} | {name} | {cpu} | {ratio} |", flush=True)
+
+
+def compare_at_one_connection() -> None:
+    require("sysbench", "mariadb-slap", "valgrind", BARE_LOOP)
     print("| Statement | Client | Instructions | With the main thread | CPU, us (range) |")
     print("|---|---|---|---|---|")
     with sandbox(SELECT) as socket, sandbox(SELECT, "--server-cpus", CPU, "--pin", "off") as near:
@@ -210,14 +268,22 @@ def main() -> None:
                 for _ in range(ROUNDS)
             ]
             for name, client in clients.items():
-                times = [each[name] for each in rounds]
-                cpu = f"{median(times):.1f} ({min(times):.1f} to {max(times):.1f})"
+                cpu = spread([each[name] for each in rounds])
                 counts = " | ".join(f"{n:,.0f}" for n in instructions(near, client, work))
                 print(f"| {work.name} | {name} | {counts} | {cpu} |", flush=True)
     print()
     for _ in range(3):
         bare, ours = create_rate(bare_loop), create_rate(mtbench)
         print(f"Tables a second: bare loop {bare:,.0f}, mtbench {ours:,.0f} ({ours / bare:.2f}x)")
+
+
+def main() -> None:
+    parts = {"one": compare_at_one_connection, "many": compare_at_many_connections}
+    if not set(sys.argv[1:]) <= set(parts):
+        sys.exit(__doc__)
+    for name in sys.argv[1:] or parts:
+        parts[name]()
+        print()
 
 
 if __name__ == "__main__":
