@@ -16,6 +16,8 @@ Duration ThreadCpuTime() {
 
 void Lane::Run(const Worker& worker, std::optional<double> steps_per_second,
                Clock::time_point start, const Limits& limits) {
+  // The default slack would add up to 50 us of oversleeping to a latency.
+  prctl(PR_SET_TIMERSLACK, 1);
   try {
     if (steps_per_second) {
       RunOpenLoop(worker, *steps_per_second, start, limits);
@@ -49,8 +51,6 @@ void Lane::RunClosedLoop(const Worker& worker, const Limits& limits) {
 
 void Lane::RunOpenLoop(const Worker& worker, double rate, Clock::time_point start,
                        const Limits& limits) {
-  // The default slack would add up to 50 us of oversleeping to every latency.
-  prctl(PR_SET_TIMERSLACK, 1);
   const auto own_steps = [&] {
     const auto all = static_cast<uint64_t>(std::ceil(rate * Seconds(limits.end.load() - start)));
     return (all + turn.lanes - 1 - turn.index) / turn.lanes;

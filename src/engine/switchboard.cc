@@ -3,6 +3,7 @@
 #include <sys/timerfd.h>
 
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <thread>
 
 #include "mtbench/base/error.h"
 
@@ -41,6 +42,7 @@ void Switchboard::Run() {
     Resume(seat);
   }
   while (at_work_ > 0) {
+    LetRepliesGather();
     for (const epoll_event& event : AwaitEvents()) {
       if (auto* seat = static_cast<Seat*>(event.data.ptr); seat != nullptr && seat->deadline)
         Resume(*seat);
@@ -58,6 +60,9 @@ bool Switchboard::Await(Socket socket, int events, Duration patience) {
   seat.earliest = now_;
   seat.deadline = now_ + patience;
   Suspend();
+  constexpr double kRepliesRemembered = 256;
+  reply_pace_ +=
+      (1 / Seconds(now_ - seat.earliest + Duration(1)) - reply_pace_) / kRepliesRemembered;
   return std::exchange(seat.deadline, std::nullopt).has_value();
 }
 
@@ -74,6 +79,19 @@ void Switchboard::Watch(Seat& seat, Socket socket, int events) {
     epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, socket.descriptor, &event);
   seat.watched = socket;
   seat.events = events;
+}
+
+// Being woken costs more than handling a reply. So while all seats wait for slow replies, the
+// thread looks only now and then. On average, that makes a reply's time longer by half of kShare at
+// most.
+void Switchboard::LetRepliesGather() const {
+  constexpr double kShare = 0.04;
+  constexpr std::chrono::microseconds kLongest(200);
+  constexpr std::chrono::microseconds kWorthASleep(20);
+  if (!sleepers_.empty()) return;
+  const Duration gap = std::min<Duration>(kLongest, FromSeconds(kShare / reply_pace_));
+  const Duration left = last_look_ + gap - Now();
+  if (left > kWorthASleep) std::this_thread::sleep_for(left);
 }
 
 std::span<const epoll_event> Switchboard::AwaitEvents() {

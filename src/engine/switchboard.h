@@ -46,6 +46,7 @@ class Switchboard final : public SocketWaiter {
   };
 
   void Watch(Seat& seat, Socket socket, int events);
+  void LetRepliesGather() const;
   std::span<const epoll_event> AwaitEvents();
   void SetAlarm();
   void WakeSleepers();
@@ -71,6 +72,7 @@ class Switchboard final : public SocketWaiter {
   Clock::time_point alarm_time_;
   Clock::time_point next_sweep_;
   Duration delay_{};
+  double reply_pace_ = 1e4;  // The mean of 1 / seconds over the last waits: quick ones weigh most.
 };
 
 }  // namespace mtbench
