@@ -4,6 +4,7 @@ import os
 import resource
 import time
 
+import pymysql
 import pytest
 
 from binary import mtbench, on, start
@@ -88,3 +89,13 @@ def test_a_sandbox_makes_room_and_another_server_is_asked(mariadb):
     flags = [PING, "--connections 300 --time 10ms"]
     assert "max_connections" in on(mariadb, *flags, status=3).err
     assert mtbench(*flags, "--durability off").row["iterations"] >= 300
+
+
+def test_connections_that_are_on_their_way_out_are_waited_for(mariadb):
+    free = mariadb.value("SELECT @@max_connections") - mariadb.status("Threads_connected")
+    leaving = [pymysql.connect(unix_socket=str(mariadb.socket), user="root") for _ in range(50)]
+    running = on(mariadb, PING, f"--connections {free - 10} --time 10ms", run=start)
+    for connection in leaving:
+        time.sleep(0.03)
+        connection.close()
+    assert running.finish(0).row["iterations"] >= free - 10

@@ -74,8 +74,7 @@ class Inspection {
 
   void CheckConnections() {
     const uint64_t limit = settings_.Number("max_connections").value_or(0);
-    const uint64_t in_use = ReadGlobalStatus(connection_).Number("Threads_connected").value_or(0);
-    uint64_t free = limit - std::min(limit, in_use);
+    uint64_t free = AwaitFreeConnections(connection_, limit, intent_.connections);
     const uint64_t per_user =
         ParseNumber<uint64_t>(connection_.Value("SELECT @@max_user_connections").value_or(""))
             .value_or(0);

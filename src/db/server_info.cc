@@ -1,5 +1,7 @@
 #include "mtbench/db/server_info.h"
 
+#include <thread>
+
 namespace mtbench {
 
 NamedValues::NamedValues(Connection& connection, std::string_view show_statement) {
@@ -38,6 +40,20 @@ void NamedValues::Add(const NamedValues& other) {
 }
 
 NamedValues ReadGlobalStatus(Connection& connection) { return {connection, "SHOW GLOBAL STATUS"}; }
+
+uint64_t AwaitFreeConnections(Connection& connection, uint64_t limit, uint64_t wanted) {
+  const auto count = [&] {
+    const uint64_t in_use = ReadGlobalStatus(connection).Number("Threads_connected").value_or(0);
+    return limit - std::min(limit, in_use);
+  };
+  uint64_t free = count();
+  while (free < wanted && wanted < limit) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    const uint64_t before = std::exchange(free, count());
+    if (free <= before) break;
+  }
+  return free;
+}
 
 ServerInfo::ServerInfo(Connection& connection)
     : version_text(connection.Value("SELECT VERSION()").value_or("")),

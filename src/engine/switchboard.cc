@@ -141,7 +141,9 @@ void Switchboard::WakeOverdue() {
 
 void Switchboard::Resume(Seat& seat) {
   now_ = Now();
-  delay_ += now_ - std::min(now_, std::max(seat.earliest, ready_since_));
+  // Whoever sleeps until the end has no step to take, and so none that could be late.
+  if (seat.deadline || seat.earliest < limits_.end.load(std::memory_order_relaxed))
+    delay_ += now_ - std::min(now_, std::max(seat.earliest, ready_since_));
   current_ = &seat;
   seat.fiber = std::move(seat.fiber).resume();
 }

@@ -145,6 +145,10 @@ void Trial::OpenClients() {
 }
 
 void Trial::AddClientsUpTo(size_t count) {
+  if (count > std::max<size_t>(clients_.size(), setup_.name.threads)) {
+    const uint64_t limit = node_.info().settings.Number("max_connections").value_or(0);
+    AwaitFreeConnections(node_.admin(), limit, count - clients_.size());
+  }
   while (clients_.size() < count) {
     ThrowIfInterrupted();
     clients_.emplace_back(node_.endpoint(), setup_.batching);

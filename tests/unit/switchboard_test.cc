@@ -65,6 +65,13 @@ TEST(Switchboard, OpenLoopTakesEachStepOnceAndChargesTheQueue) {
   EXPECT_GT(measured.latency.total(), 2 * measured.service_time.total());
 }
 
+TEST(Switchboard, IdleWorkersDoNotCountAsWaitingForTheThread) {
+  const Step step = [] { return kOneOperation; };
+  const Measurement measured = RunSharing(1, 1000, step, {milliseconds(200), 10});
+  EXPECT_GT(measured.operations, 0);
+  EXPECT_LE(measured.client_wait, measured.latency.total());
+}
+
 TEST(Switchboard, MeasuresHowLongRepliesWaitedForTheThread) {
   const Measurement measured = RunSharing(1, 10, [] {
     AwaitReply(Duration(1));

@@ -33,6 +33,11 @@ class NamedValues {
 
 NamedValues ReadGlobalStatus(Connection& connection);
 
+// How many more connections the server takes, with `limit` as its max_connections. It can need
+// seconds to let go of thousands that were closed, so this waits for `wanted` while the number
+// rises.
+uint64_t AwaitFreeConnections(Connection& connection, uint64_t limit, uint64_t wanted);
+
 // A server as it describes itself. Settings are read back, because servers clamp what they are
 // given.
 struct ServerInfo {
