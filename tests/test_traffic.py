@@ -199,3 +199,4 @@ def test_traffic_lasts_as_long_as_the_migration_and_feels_its_locks(mariadb, tmp
     row = run.rows[0]
     assert row["iterations"] + row["unsent"] >= 80
     assert row["during_p99_us"] > 250_000 > row["alone_p50_us"]
+    assert not any("sync" in key for key in row)  # They would include the migration's.

@@ -4,7 +4,6 @@
 
 #include "mtbench/base/signals.h"
 #include "mtbench/observe/cache_counters.h"
-#include "mtbench/observe/sync_counters.h"
 #include "steps/application.h"
 #include "steps/prepared_counters.h"
 #include "steps/transaction_rows.h"
@@ -141,12 +140,12 @@ Phase Traffic::Over(uint64_t tenants, uint64_t stream) {
       .observers = {std::make_shared<Stage>(state, tenants, trial_.seed(), stream)}};
 }
 
-void Traffic::Observe(Phase& phase) {
+void Traffic::ObserveCaches(Phase& phase) {
   using enum SessionCounters::Sessions;
   const auto sessions = state_->plan.reach == Reach::kConnect ? kComeAndGo : kLast;
   Connection& admin = trial_.node().admin();
   phase.observers.push_back(std::make_shared<CacheCounters>(admin, trial_.clients(), sessions));
-  if (state_->application.writes()) phase.observers.push_back(ObserveSyncCounters(trial_.node()));
+
   if (state_->plan.prepared == 0) return;
   phase.observers.push_back(std::make_shared<PreparedCounters>(
       SessionCounters(admin, trial_.clients(), sessions), [this] { return state_->Prepared(); },

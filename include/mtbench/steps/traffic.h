@@ -45,8 +45,8 @@ class Traffic {
   // `stream` choose the same transactions and tenants.
   Phase Over(uint64_t tenants, uint64_t stream);
 
-  // Lets a phase report what the caches did, and the disk.
-  void Observe(Phase& phase);
+  // Lets a phase report what the caches did.
+  void ObserveCaches(Phase& phase);
 
   // Gives each transaction a row, from that of the latest phase.
   void RecordTransactions(Result& whole);

@@ -3,6 +3,7 @@
 #include "modes/all_modes.h"
 #include "modes/traffic/meanwhile.h"
 #include "mtbench/base/files.h"
+#include "mtbench/observe/sync_counters.h"
 
 namespace mtbench {
 namespace {
@@ -122,7 +123,10 @@ class ServeTenants : public Workload {
     trial.Prepare(warmup);
 
     Phase phase = stretch(load_.time, 2);
-    traffic.Observe(phase);
+    traffic.ObserveCaches(phase);
+    // The server counts the syncs of all work together.
+    if (application_.writes() && meanwhile_.empty())
+      phase.observers.push_back(ObserveSyncCounters(trial.node()));
     const auto explain = [&](Result& result) {
       load_.Explain(trial, result);
       traffic.RecordTransactions(result);
