@@ -4,8 +4,8 @@
 usage: bench/peers.py [one | many]   for one connection or for 256; without a word, both
 
 Needs `tools/setup --tests`, and the packages sysbench, mariadb-client and valgrind. Every client
-uses the same connector, and one thread unless it needs one for each connection. Each figure is the difference between a longer and a
-shorter run, so that starting and connecting drop out.
+uses the same connector, and one thread unless it needs one for each connection. Each figure is the
+difference between a longer and a shorter run, so that starting and connecting drop out.
 """
 
 from __future__ import annotations

@@ -149,6 +149,28 @@ def test_runs_that_find_nothing_or_are_rejected_are_told_apart(mariadb, tmp_path
     assert run.phase("clash")["rejected"] == run.rows[0]["errors_1062"] > 0
 
 
+def test_rows_or_keys_that_the_warmup_used_up_are_noticed(mariadb, tmp_path):
+    flags = ["--mode traffic --time 50ms --warmup 500ms --threads 1", BANK, "--active 1 --workload"]
+    clash = script(tmp_path, "INSERT INTO visit (ref) VALUES (1);")
+    assert "no transaction succeeded" in on(mariadb, *flags, clash, status=1).err
+    assert "never found a row" in on(mariadb, *flags, script(tmp_path, "DELETE FROM visit;")).err
+
+
+def test_a_call_has_no_count_of_changed_rows_and_its_retries_get_a_warning(mariadb, tmp_path):
+    tenant = tmp_path / "tenant.sql"
+    tenant.write_text("CREATE TABLE t (id INT); CREATE PROCEDURE p() SELECT 1 INTO @one;")
+    count = itertools.count()
+
+    def deadlock(sql):
+        return error_packet(1213) if sql.startswith("CALL") and next(count) % 2 else None
+
+    with Proxy(mariadb, deadlock) as proxy:
+        workload = script(tmp_path, "CALL p();")
+        run = on(proxy, BRIEF, "--threads 1 --tenants 1 --tenant", tenant, "--workload", workload)
+    assert not any("rows_changed_per_op" in row for row in run.rows)
+    assert "procedure had committed" in run.err
+
+
 @pytest.mark.parametrize(
     "mistake",
     [

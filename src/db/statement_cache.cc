@@ -79,8 +79,9 @@ Reply StatementCache::Execute(Slot& slot, std::span<const Parameter> parameters)
   MYSQL_STMT* statement = slot.statement.get();
   std::transform(parameters.begin(), parameters.end(), native_->bindings.begin(), BindingOf);
   Reply reply;
-  int status = static_cast<int>(mysql_stmt_bind_param(statement, native_->bindings.data()));
-  if (status == 0) status = mysql_stmt_execute(statement);
+  const bool is_unbound =
+      static_cast<bool>(mysql_stmt_bind_param(statement, native_->bindings.data()));
+  int status = is_unbound ? 1 : mysql_stmt_execute(statement);
   while (status == 0) {
     if (mysql_stmt_field_count(statement) != 0) {
       if (mysql_stmt_store_result(statement) != 0) break;

@@ -41,6 +41,7 @@ struct Shift {
       lane.service_time.AddTo(total.service_time);
       for (size_t kind = 0; kind < crew.kinds; ++kind)
         lane.latency_by_kind[kind].AddTo(total.latency_by_kind[kind]);
+      if (lane.accompanied) lane.accompanied->AddTo(total.accompanied.latency);
       total.steps_unsent += lane.steps_unsent;
       total.cpu += lane.cpu;
       if (lane.switchboard) total.client_wait += lane.switchboard->delay();
@@ -48,7 +49,8 @@ struct Shift {
     total.busiest_cpu = Ratio(BusiestCpuTime(total.cpu).count(), total.elapsed.count());
     total.timeline = timeline;
     total.timeline.Add(total.elapsed, total.operations);
-    total.lead_meanwhile = lead_meanwhile;
+    total.accompanied.operations = total.accompanied.latency.count();
+    total.accompanied.elapsed = std::min(total.elapsed, limits.alone_since.load() - start);
     return total;
   }
 
@@ -65,7 +67,6 @@ struct Shift {
   std::vector<Lane> lanes;
   Limits limits;
   Timeline timeline;
-  std::optional<Snapshot> lead_meanwhile;
 
   // Guarded by the mutex of the run.
   size_t running = 0;
@@ -101,6 +102,8 @@ class Run {
     const size_t workers = shift.crew.workers.size();
     lane.turn = {index, lanes};
     lane.latency_by_kind = std::vector<LatencyRecorder>(shift.crew.kinds);
+    if (&shift == &shifts_.front() && shifts_.size() > 1)
+      lane.accompanied = std::make_unique<LatencyRecorder>();
     if (workers == lanes) return;
     const auto work = [=, this, &shift, &lane](size_t seat) {
       Drive(shift, lane, index + seat * lanes);
@@ -158,9 +161,11 @@ class Run {
     const std::scoped_lock lock(mutex_);
     --running_;
     shift.end = std::max(shift.end, now);
-    if (--shift.running == 0 && &shift == &shifts_.front() && !failure_) CutOffAt(shift.end);
+    Shift& lead = shifts_.front();
+    if (--shift.running == 0 && &shift == &lead && !failure_) CutOffAt(shift.end);
+    if (&shift != &lead && running_ == lead.running) lead.limits.alone_since = now;
     if (shift.crew.is_awaited && !IsAnyAwaited())
-      shifts_.front().limits.end = std::max(EndOfSchedule(shifts_.front()), now);
+      lead.limits.end = std::max(EndOfSchedule(lead), now);
     changed_.notify_one();
   }
 
@@ -201,7 +206,6 @@ class Run {
       if (now == Clock::time_point::min()) break;
       const Snapshot snapshot = lead.SoFar(now - start_);
       lead.timeline.Add(snapshot.elapsed, snapshot.operations);
-      NoteWhoHasLeft(snapshot);
       try {
         watcher(snapshot);
       } catch (...) {
@@ -212,14 +216,6 @@ class Run {
       for (const Shift& shift : shifts_) {
         for (const Worker& worker : shift.crew.workers) worker.abort();
       }
-    }
-  }
-
-  void NoteWhoHasLeft(const Snapshot& of_lead) {
-    const std::scoped_lock lock(mutex_);
-    for (Shift& shift : shifts_) {
-      if (shifts_.front().running > 0 && shift.running == 0 && !shift.lead_meanwhile)
-        shift.lead_meanwhile = of_lead;
     }
   }
 

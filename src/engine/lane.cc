@@ -30,10 +30,13 @@ void Lane::Run(const Worker& worker, std::optional<double> steps_per_second,
   }
 }
 
-inline void Lane::Record(StepResult step, Duration time) {
+inline void Lane::Record(StepResult step, Clock::time_point due, Clock::time_point ended,
+                         const Limits& limits) {
+  const Duration time = ended - due;
   operations.Add(step.succeeded);
   latency.Record(time);
   if (!latency_by_kind.empty()) latency_by_kind[step.kind].Record(time);
+  if (accompanied && due < limits.alone_since.load()) accompanied->Record(time);
 }
 
 void Lane::RunClosedLoop(const Worker& worker, const Limits& limits) {
@@ -43,7 +46,7 @@ void Lane::RunClosedLoop(const Worker& worker, const Limits& limits) {
     const StepResult step = worker.step();
     const Clock::time_point ended = Now();
     if (step.succeeded > 0) [[likely]]
-      Record(step, ended - began);
+      Record(step, began, ended, limits);
     if (step.finished || ended >= limits.end.load(std::memory_order_relaxed)) return;
     began = ended;
   }
@@ -71,7 +74,7 @@ void Lane::RunOpenLoop(const Worker& worker, double rate, Clock::time_point star
     const StepResult step = worker.step();
     const Clock::time_point ended = Now();
     if (step.succeeded > 0) {
-      Record(step, ended - planned);
+      Record(step, planned, ended, limits);
       service_time.Record(ended - began);
     }
     if (step.finished) return;

@@ -30,6 +30,7 @@ struct alignas(64) Lane {
   LatencyRecorder latency;
   LatencyRecorder service_time;
   std::vector<LatencyRecorder> latency_by_kind;
+  std::unique_ptr<LatencyRecorder> accompanied;  // If it leads other crews.
   uint64_t steps_unsent = 0;
   Duration cpu{};
 
@@ -37,7 +38,8 @@ struct alignas(64) Lane {
   void RunClosedLoop(const Worker& worker, const Limits& limits);
   void RunOpenLoop(const Worker& worker, double rate, Clock::time_point start,
                    const Limits& limits);
-  void Record(StepResult step, Duration time);
+  void Record(StepResult step, Clock::time_point due, Clock::time_point ended,
+              const Limits& limits);
   Clock::time_point SleepUntil(Clock::time_point moment, const Limits& limits) const;
 
   uint64_t steps_taken_ = 0;  // Of the plan, by all its workers.

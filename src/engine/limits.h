@@ -7,17 +7,19 @@
 
 namespace mtbench {
 
-// When the workers of a crew stop. Any thread may bring either moment forward.
+// When the workers of a crew stop. Any thread may bring these moments forward.
 struct Limits {
   // Whether it has become pointless to sleep until then.
   bool Exclude(Clock::time_point moment) const {
     return moment >= cutoff.load() || moment > end.load();
   }
 
-  std::atomic<Clock::time_point>
-      end;  // Of the schedule. Steps that were due before it may be unsent.
+  // Of the schedule. Steps that were due before it may be unsent.
+  std::atomic<Clock::time_point> end;
   // No step begins that is due at or after this.
   std::atomic<Clock::time_point> cutoff{Clock::time_point::max()};
+  // For the lead: when the last other crew left.
+  std::atomic<Clock::time_point> alone_since{Clock::time_point::max()};
 };
 
 // A thread that sleeps looks at the limits this often.

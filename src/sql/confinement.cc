@@ -112,6 +112,8 @@ class Confiner {
     const Role role = must_run ? Role::kEssential : RoleOf(statement, subject);
     line_ = source.line;
     if (role == Role::kIdle) return;
+    if (const Objection objection = must_run ? CheckWorkloadStatement(statement) : Objection())
+      throw UsageError("the statement {}; take it out", *objection);
     if (use_ == ScriptUse::kTable && !ShapesTable(statement, subject)) {
       if (role == Role::kSetting || role == Role::kOfSchema ||
           statement[0].IsAny({"DROP", "COMMIT"}))
@@ -183,7 +185,6 @@ class Confiner {
     if (is_elsewhere_ && !confined.is_setting)
       return "comes after a USE of another schema, and a tenant has only one";
     Objection objection = confined.is_setting ? CheckScriptSettings(statement) : Objection();
-    if (use_ == ScriptUse::kWorkload) objection = CheckWorkloadStatement(statement);
     if (!objection) objection = MoveNamesInside(statement, confined);
     if (!objection) objection = CheckStorage(statement);
     if (!objection && subject && IsProgram(subject->object.kind) && statement[0].Is("CREATE"))
@@ -205,7 +206,9 @@ class Confiner {
       } else if (own_.Is(first) || is_parent) {
         statement.Replace(at, at + 1, "`{schema}`");
       } else {
-        return fmt::format("names {}.{}, in another schema", first, second);
+        return fmt::format(
+            "names {}.{}, in another schema{}", first, second,
+            use_ == ScriptUse::kWorkload ? " (if that is the tenant's, begin with its USE)" : "");
       }
     }
     return std::nullopt;

@@ -19,7 +19,8 @@ StatementRole RoleInTransaction(const Statement& statement) {
   using enum StatementRole;
   const SqlToken& verb = VerbOf(statement);
   if (verb.IsAny({"UPDATE", "DELETE"})) return kChanges;
-  if (verb.IsAny({"INSERT", "REPLACE", "CALL", "DO"})) return kAdds;
+  if (verb.IsAny({"INSERT", "REPLACE", "DO"})) return kAdds;
+  if (verb.Is("CALL")) return kCalls;
   if (verb.IsAny({"BEGIN", "START"})) return kBegins;
   if (verb.IsAny({"COMMIT", "ROLLBACK"}))
     return statement.Find(0, {"TO"}) < statement.size() ? kSetting : kEnds;

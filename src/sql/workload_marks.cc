@@ -103,6 +103,7 @@ class WorkloadMarker {
     if (rest_.starts_with("/*+")) Note("an optimizer hint is left out, like any comment");
     if (gap > 0) {
       if (starts_line) line_of_code_ = 0;
+      if (rest_.starts_with("/*")) NoteNearMiss(rest_.substr(0, gap));
       return Copy(gap);
     }
     if (Contains("'\"`", rest_.substr(0, 1))) return TakeQuoted();
@@ -126,7 +127,14 @@ class WorkloadMarker {
     } else if (Contains(ToLower(comment), "weight:")) {
       throw UsageError("a weight counts only in a line such as '-- name: browse, weight: 80'");
     }
+    NoteNearMiss(comment);
     Swap(comment.size(), "");
+  }
+
+  void NoteNearMiss(std::string_view comment) {
+    const std::string text = ToLower(comment);
+    if (text.find("name") == text.find_first_not_of("-#/* \t") && Contains(text, "weight"))
+      Note("this is only a comment; a name line is '-- name: browse, weight: 80'");
   }
 
   void BeginTransaction(std::string_view line) {

@@ -52,9 +52,8 @@ void TimedLoad::Explain(Trial& trial, Result& result) const {
   const double planned = Ratio(unsent + measured.operations, Seconds(measured.scheduled));
   if (planned > 1.05 * *rate) {
     trial.Warn(fmt::format(
-        "--time holds so few round trips that the rate was {} a second, not {}; make it longer, or "
-        "--batch smaller",
-        FormatNumber(planned), FormatNumber(*rate)));
+        "--time holds so few round trips that the rate was {} a second, not {}; make it longer{}",
+        FormatNumber(planned), FormatNumber(*rate), batch > 1 ? ", or --batch smaller" : ""));
   }
   if (overloaded) {
     trial.Warn(fmt::format(

@@ -11,8 +11,8 @@
 namespace mtbench {
 
 struct Traffic::State {
-  State(Trial& trial, const Application& its_application)
-      : application(its_application),
+  State(Trial& trial, Application its_application)
+      : application(std::move(its_application)),
         plan(trial, MixOf(application, trial)),
         earlier(plan.mix.names.size()) {}
 
@@ -49,6 +49,7 @@ class Traffic::Stage : public Observer {
   void Start() override {
     const std::vector<TransactionTally> latest = state_.Tallies();
     for (size_t kind = 0; kind < latest.size(); ++kind) state_.earlier[kind] += latest[kind];
+    for (std::atomic<bool>& has_found : state_.plan.has_found_row) has_found = false;
     if (writes_) indexes().Start();
     // With the values of an earlier run, it would insert the same rows again.
     const uint64_t values = seeds_.Next() + (writes_ ? indexes().Next() : 0);

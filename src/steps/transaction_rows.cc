@@ -27,7 +27,7 @@ void SetTally(const TransactionTally& timed, const TransactionTally& untimed, Re
   result.figures.Set(kUntimedRuns, untimed.runs);
   if (timed.runs == 0) return;
   result.figures.Set(kRowsReturned, Ratio(timed.rows_returned, timed.runs));
-  result.figures.Set(kRowsChanged, Ratio(timed.rows_changed, timed.runs));
+  if (timed.calls == 0) result.figures.Set(kRowsChanged, Ratio(timed.rows_changed, timed.runs));
 }
 
 // CPU time cannot be told apart, so each transaction has the mix's for one operation.
@@ -57,7 +57,7 @@ Finding LineOf(const Result& row, const Result& whole) {
            {"changed", IfKnown(row.figures.Find(kRowsChanged), as::Number, "-")}}};
 }
 
-void WarnOfLostRuns(Trial& trial, const std::string& name, const TransactionTally& tally) {
+void WarnOfFailedRuns(Trial& trial, const std::string& name, const TransactionTally& tally) {
   const uint64_t all = tally.runs + tally.rejected + tally.abandoned;
   const auto warn = [&](uint64_t runs, std::string_view fate) {
     if (runs == 0) return;
@@ -66,6 +66,11 @@ void WarnOfLostRuns(Trial& trial, const std::string& name, const TransactionTall
   };
   warn(tally.rejected, "rejected by a key, a constraint or a trigger");
   warn(tally.abandoned, "given up after many retries");
+  if (tally.calls > 0 && tally.retries > 0) {
+    trial.Warn(fmt::format(
+        "{} was retried {} times; whatever its procedure had committed by then was done again",
+        name, FormatCount(tally.retries)));
+  }
 }
 
 void WarnOfFruitlessStatements(Trial& trial, const TrafficPlan& plan,
@@ -78,10 +83,11 @@ void WarnOfFruitlessStatements(Trial& trial, const TrafficPlan& plan,
       if (has_found || statement.role() > StatementRole::kChanges ||
           tallies[transaction.kind].runs == 0)
         continue;
-      trial.Warn(fmt::format(
-          "{} never found a row at line {} of {}, so it may be faster than in life; choose rows "
-          "with {{key:TABLE}}, or add --tenant-rows",
-          plan.mix.names[transaction.kind], statement.line(), plan.mix.origin));
+      trial.Warn(
+          fmt::format("{} never found a row at line {} of {} while it was timed, so it may be "
+                      "faster than in life; "
+                      "choose rows with {{key:TABLE}}, and raise --tenant-rows if it uses them up",
+                      plan.mix.names[transaction.kind], statement.line(), plan.mix.origin));
     }
   }
 }
@@ -103,7 +109,7 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
     if (timed[kind].runs == 0) row.error = "no run of it succeeded within --time";
     SetTally(timed[kind], untimed[kind], row);
     table.With(LineOf(row, whole));
-    WarnOfLostRuns(trial, name, timed[kind]);
+    WarnOfFailedRuns(trial, name, timed[kind]);
     all_timed += timed[kind];
     all_untimed += untimed[kind];
   }
@@ -112,6 +118,8 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
   if (!plan.mix.lone_keys.empty())
     whole.findings.push_back({kLoneKeys, {{"tables", Join(plan.mix.lone_keys, ", ")}}});
   if (!plan.mix.origin.empty()) WarnOfFruitlessStatements(trial, plan, timed);
+  if (all_timed.runs == 0 && all_timed.rejected + all_timed.abandoned > 0)
+    throw Failure("no transaction succeeded; give what must be unique the value {{unique}}");
 }
 
 }  // namespace mtbench

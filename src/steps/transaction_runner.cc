@@ -18,6 +18,7 @@ TransactionTally& TransactionTally::operator+=(const TransactionTally& other) {
   runs += other.runs;
   rows_returned += other.rows_returned;
   rows_changed += other.rows_changed;
+  calls += other.calls;
   retries += other.retries;
   rejected += other.rejected;
   abandoned += other.abandoned;
@@ -188,6 +189,7 @@ unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tall
   }
   // A SELECT INTO reports its row as changed.
   tally.rows_returned += reply.rows;
+  if (statement.role() == StatementRole::kCalls) ++tally.calls;
   (statement.role() == StatementRole::kReads ? tally.rows_returned : tally.rows_changed) +=
       connection.rows_changed();
   std::atomic<bool>& has_found = plan_.has_found_row[number];

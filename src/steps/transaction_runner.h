@@ -17,6 +17,7 @@ struct TransactionTally {
   uint64_t runs = 0;
   uint64_t rows_returned = 0;
   uint64_t rows_changed = 0;
+  uint64_t calls = 0;  // Of procedures. With any, rows_changed means nothing.
   uint64_t retries = 0;
   uint64_t rejected = 0;   // By a key, a constraint or a trigger.
   uint64_t abandoned = 0;  // After too many retries.

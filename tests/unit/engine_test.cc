@@ -138,6 +138,21 @@ TEST(Engine, AStalledCrewBesideTheLeadSendsAllThatWasDue) {
   EXPECT_LE(last_seen, measured[0].elapsed);
 }
 
+TEST(Engine, AStepThatWasDueBesideACrewCountsThereHoweverLateItEnds) {
+  std::atomic<bool> has_begun = false;
+  const Step stalls_once = [&] {
+    if (!has_begun.exchange(true)) std::this_thread::sleep_for(milliseconds(300));
+    return kOneOperation;
+  };
+  const Step leaves_then = [&] { return StepResult{.finished = has_begun}; };
+  const Measurement lead =
+      RunCrews({{Copies(1, stalls_once), {milliseconds(500)}}, {Copies(1, leaves_then)}}, NoWatcher)
+          .at(0);
+  EXPECT_EQ(lead.accompanied.operations, 1);
+  EXPECT_GE(lead.accompanied.latency.max(), milliseconds(300));
+  EXPECT_LT(lead.accompanied.elapsed, lead.elapsed);
+}
+
 TEST(Engine, AFailureBesideTheLeadEndsTheLeadToo) {
   const auto measured = RunCrews({{Copies(1, [] { return kNoOperation; })},
                                   {Copies(1, []() -> StepResult { throw Failure("broken"); })}},

@@ -40,7 +40,8 @@ TEST(Switchboard, AllWorkersOfAThreadWaitAtOnce) {
     most_waiting = std::max(most_waiting, ++waiting);
     EXPECT_TRUE(AwaitReply(milliseconds(20)));
     --waiting;
-    return StepResult{.succeeded = 1, .finished = --left == 0, .kind = left == 0};
+    const bool is_last = --left == 0;
+    return StepResult{.succeeded = 1, .finished = is_last, .kind = static_cast<uint8_t>(is_last)};
   });
   EXPECT_EQ(threads.size(), 1);
   EXPECT_EQ(most_waiting, 50);

@@ -61,6 +61,13 @@ TEST(WorkloadFile, LeavesTextAloneAndSaysWhatItLeavesOut) {
   EXPECT_TRUE(file.notes[2].starts_with("line 6: c is left out"));
 }
 
+TEST(WorkloadFile, PointsOutWhatIsNearlyANameLine) {
+  for (const std::string line :
+       {"-- name a, weight 9", "# Name = a, weight = 9", "/* name: a, weight: 9 */"})
+    EXPECT_EQ(Workload(line + "\nDO 1;").notes.size(), 1) << line;
+  EXPECT_TRUE(Workload("-- Shows the name and the weight.\nDO 1;").notes.empty());
+}
+
 TEST(WorkloadFile, NamesTheLineOfEachMistake) {
   for (const char* mistake : {"DO {int:5:1}",
                               "DO {int:1}",
@@ -109,7 +116,7 @@ TEST(Literal, IsTheSameValueAsTextAndAsParameter) {
     const uint64_t number = random.Below(uint64_t{1} << 60U);
     const auto both = [&](const Literal& literal) {
       std::string buffer(literal.max_size(), ' ');
-      const std::string text(buffer.data(), literal.Write(buffer.data(), number));
+      std::string text(buffer.data(), literal.Write(buffer.data(), number));
       char* scratch = buffer.data();
       const Parameter parameter = literal.Bind(scratch, number);
       const auto* letters = std::get_if<std::string_view>(&parameter);

@@ -25,7 +25,8 @@ struct Draw {
 enum class StatementRole {
   kReads,
   kChanges,  // Rows that it looks for.
-  kAdds,     // Or may do anything to rows, as a procedure does.
+  kAdds,     // Or may, as a function does.
+  kCalls,    // A procedure, which may commit, and does not tell what it changed.
   kSetting,  // Or a savepoint.
   kPresets,  // The transaction that follows it.
   kBegins,

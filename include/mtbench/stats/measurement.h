@@ -1,7 +1,6 @@
 #pragma once
 
 #include <exception>
-#include <optional>
 #include <vector>
 
 #include "mtbench/stats/histogram.h"
@@ -33,8 +32,8 @@ struct Measurement : Snapshot {
   double busiest_cpu = 0;     // The highest share of one CPU that workers took, from 0 to 1.
   MachineLoad machine;
   Timeline timeline;
-  // Of a crew that finished before its lead: what that had done by then, or a moment later.
-  std::optional<Snapshot> lead_meanwhile;
+  // Of the lead: the steps that were due while another crew was at work, however late they ended.
+  Snapshot accompanied;
   std::exception_ptr failure;  // The first thing that ended the run early, if any did.
 
   double PerSecond() const { return Ratio(operations, Seconds(elapsed)); }

@@ -77,11 +77,6 @@ class ChoreAtWork : public Observer {
     line.Set(kGoesOn, std::exchange(was_done_, is_done_) ? 0 : 1, {name_});
   }
 
-  // What the traffic did while it went on.
-  Snapshot Beside(const Snapshot& traffic) const {
-    return measured_.lead_meanwhile.value_or(traffic);
-  }
-
   void Record(Trial& trial, MachineLoad load) {
     load.server = {};  // Its share is not known.
     measured_.machine = load;
@@ -200,13 +195,8 @@ void Meanwhile::Measure(Trial& trial, Phase traffic, const Measurement& alone,
     Result& result = trial.Measure(traffic);
     explain(result);
     if (result.error) return;
-    Snapshot during;
-    for (const auto& chore : at_work) {
-      chore->Record(trial, result.measurement.machine);
-      if (Snapshot beside = chore->Beside(result.measurement); beside.elapsed > during.elapsed)
-        during = std::move(beside);
-    }
-    ReportSuffering(Join(names(), ", "), alone, during, result);
+    for (const auto& chore : at_work) chore->Record(trial, result.measurement.machine);
+    ReportSuffering(Join(names(), ", "), alone, result.measurement.accompanied, result);
   };
   if (!chores_.contains(Chore::kSignUp)) return measure();
   trial.catalog().UseWorkbench(std::nullopt, [&](const Workbench& /*draft*/) { measure(); });
