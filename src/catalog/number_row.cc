@@ -20,6 +20,7 @@ std::vector<uint64_t> NumberRow::Read() const {
 
 bool NumberRow::Write(const std::vector<uint64_t>& numbers) const {
   std::vector<std::string> values;
+  values.reserve(columns.size());
   for (size_t i = 0; i < columns.size(); ++i)
     values.push_back(fmt::format("{}={}", columns[i], numbers[i]));
   const std::string store = fmt::format("INSERT INTO {0} SET id=1, {1} ON DUPLICATE KEY UPDATE {1}",

@@ -89,6 +89,7 @@ class FileFitter {
                                          draw.table));
     }
     std::vector<std::string> names;
+    names.reserve(models_.size());
     for (const TableModel& model : models_) names.push_back(model.name);
     auto found = std::find(names.begin(), names.end(), draw.table);
     if (found == names.end()) {

@@ -41,7 +41,8 @@ fs::path MakePrivate(const SandboxSettings& settings) {
 // A server needs room to start, also if it is started only to drop what filled the disk.
 void ReserveRoomToStart(const fs::path& file) {
   const FileDescriptor reserve(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  for (off_t size = 0; size < static_cast<off_t>(32 * kMiB); size += kMiB) {
+  constexpr off_t kRoom = 32 * kMiB;
+  for (off_t size = 0; size < kRoom; size += kMiB) {
     if (posix_fallocate(reserve.get(), size, kMiB) != 0) return;
   }
 }

@@ -55,7 +55,8 @@ bool Statement::IsKeyword(size_t at, std::initializer_list<std::string_view> wor
   if (token.kind != SqlToken::Kind::kWord) return true;
   const SqlToken& before = (*this)[at - 1];
   const bool follows_name = before.Is(".") && !(*this)[at - 2].IsDigits();
-  return !follows_name && !(before.Is("@") && !token.after_space);
+  const bool is_variable = before.Is("@") && !token.after_space;
+  return !follows_name && !is_variable;
 }
 
 bool Statement::Skip(size_t& at, std::initializer_list<std::string_view> words) const {

@@ -31,6 +31,7 @@ std::vector<std::string> Application::SampleSql(const CatalogSpec& spec) const {
   std::vector<std::string> samples;
   for (const WorkloadTransaction& transaction : script->preview().transactions) {
     std::vector<std::string> statements;
+    statements.reserve(transaction.statements.size());
     for (const WorkloadStatement& statement : transaction.statements)
       statements.push_back(AsWritten(statement, transaction.draws));
     samples.push_back(fmt::format("-- {}\n{}", transaction.name, Join(statements, ";\n")));

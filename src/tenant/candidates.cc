@@ -110,6 +110,7 @@ std::vector<std::string> Candidates::NumbersFor(const ColumnType& type, const Va
 
 std::vector<std::string> Candidates::TextsFor(const ColumnType& type, const Values& usual) const {
   std::vector<std::string> guesses;
+  guesses.reserve(texts_.size());
   for (const std::string& text : texts_)
     guesses.push_back(Contains(text, "%") ? Matching(text) : text);
   guesses.insert(guesses.end(), {"name@example.com", "1234567890", "12345", "ABC", "AB", "1"});

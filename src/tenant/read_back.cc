@@ -79,7 +79,8 @@ std::vector<std::string> ReadBack::RowsOf(const TableFacts& facts) {
   session_.ForEachRow(fmt::format("SELECT {} FROM {}", Join(literals, ","), QuoteName(facts.name)),
                       [&](Connection::Row row) {
                         const std::string values = fmt::format("({})", fmt::join(row, ","));
-                        if ((row_bytes_ += values.size()) > kMostRowBytes) {
+                        row_bytes_ += values.size();
+                        if (row_bytes_ > kMostRowBytes) {
                           throw Refusal(
                               "the script's rows take over {} for each tenant; dump the schema "
                               "with --no-data, and use --tenant-rows",

@@ -72,14 +72,14 @@ void AddTimeSince(Clock::time_point start, std::atomic<std::int64_t>& total) {
 
 [[gnu::noinline]] void UseMutex(std::mutex& mutex) {
   const auto start = Clock::now();
-  const std::lock_guard<std::mutex> guard(mutex);
+  const std::scoped_lock guard(mutex);
   AddTimeSince(start, waited_for_mutex);
   std::this_thread::sleep_for(kHoldTime);
 }
 
 [[gnu::noinline]] void UseRwlock() {
   const auto start = Clock::now();
-  const std::lock_guard<std::shared_mutex> guard(table_rwlock);
+  const std::scoped_lock guard(table_rwlock);
   AddTimeSince(start, waited_for_rwlock);
   std::this_thread::sleep_for(kHoldTime);
 }
@@ -92,7 +92,7 @@ void AddTimeSince(Clock::time_point start, std::atomic<std::int64_t>& total) {
   AddTimeSince(start, waited_for_latch);
   std::this_thread::sleep_for(kHoldTime);
   {
-    const std::lock_guard<std::mutex> guard(hot_latch.mutex);
+    const std::scoped_lock guard(hot_latch.mutex);
     hot_latch.held = false;
   }
   hot_latch.released.notify_one();

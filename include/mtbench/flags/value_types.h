@@ -31,7 +31,7 @@ ValueType<Enum> OneOf(std::string placeholder, const Choices<Enum, kCount>& choi
 
 // The values of `type` that pass a test.
 template <typename Value, typename Test>
-ValueType<Value> Only(ValueType<Value> type, Test passes, const std::string& expected) {
+ValueType<Value> Only(ValueType<Value> type, const Test& passes, const std::string& expected) {
   type.expected = expected;
   type.parse = [parse = type.parse, passes](const std::string& text) {
     const std::optional<Value> value = parse(text);

@@ -77,7 +77,7 @@ CostPoints::CostPoints(const CacheCurve& curve) {
   for (const CachePoint& point : curve) {
     if (point.rates.misses && point.missed() < kNoise) holding = point;
     if (point.missed() >= kCliff && point.loaded() < kNoise) open_only = point;
-    if (point.loaded() >= kCliff && !(both && both->loaded() >= 0.4)) both = point;
+    if (point.loaded() >= kCliff && (!both || both->loaded() < 0.4)) both = point;
   }
 }
 

@@ -136,6 +136,7 @@ Meanwhile::Meanwhile(const Arguments& arguments) {
 
 std::vector<std::string> Meanwhile::names() const {
   std::vector<std::string> names;
+  names.reserve(chores_.size());
   for (const Chore chore : chores_) names.push_back(kChores.Name(chore));
   return names;
 }
