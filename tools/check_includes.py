@@ -13,13 +13,21 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+Bundle = tuple[str, ...]
+
 ROOT = Path(__file__).resolve().parents[1]
-# Precompiled for the files that include them all anyway.
-_COSTLY = ("chrono", "filesystem", "optional", "string", "vector", "fmt/format.h")
+# Precompiled. A file gets the first of these bundles that it includes whole anyway.
+_BUNDLES = (
+    ("mtbench/trial/trial.h",),
+    ("mtbench/db/connection.h",),
+    ("chrono", "filesystem", "optional", "string", "vector", "fmt/format.h"),
+    ("optional", "string", "vector", "fmt/format.h"),
+    ("optional", "string", "vector"),
+)
 
 
 def direct_uses() -> dict[str, list[str]]:
@@ -74,8 +82,15 @@ def _all_includes(file: Path) -> frozenset[str]:
     return frozenset(direct).union(*(_all_includes(h) for h in ours if (ROOT / h).is_file()))
 
 
-def _has_costly_headers(file: Path) -> bool:
-    return _all_includes(file).issuperset(_COSTLY)
+def _bundle_for(file: Path) -> Bundle:
+    return next(filter(_all_includes(file).issuperset, _BUNDLES), ())
+
+
+def _precompile(bundle: Bundle, folder: str) -> Path:
+    header = Path(folder, f"bundle{_BUNDLES.index(bundle)}.h")
+    header.write_text("".join(f"#include <{name}>\n" for name in bundle))
+    subprocess.run([*_compiler_for("sql"), "-x", "c++-header", str(header)], check=True)
+    return header
 
 
 def _is_proven_by(file: Path, files: list[Path]) -> bool:
@@ -85,14 +100,14 @@ def _is_proven_by(file: Path, files: list[Path]) -> bool:
     return (
         source in files
         and (ROOT / source).read_text().startswith(f'#include "{name}"')
-        and _has_costly_headers(file) == _has_costly_headers(source)
+        and _bundle_for(file) == _bundle_for(source)
     )
 
 
 def compile_alone(file: Path, part: str, precompiled: Path | None = None) -> str:
     """Gives the compiler's complaints. The build has each part as one unit, which hides them."""
     command = [*_compiler_for(part), "-fsyntax-only", "-x", "c++", str(file)]
-    if precompiled and _has_costly_headers(file):
+    if precompiled:
         command += ["-include", str(precompiled)]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stderr
 
@@ -101,10 +116,12 @@ def main(files: list[Path]) -> int:
     complaints = [line for file in files for line in breaches(file, (ROOT / file).read_text())]
     parts = {f: part for f in files if (part := _part_of(f)) and not _is_proven_by(f, files)}
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        costly = Path(folder, "costly.h")
-        costly.write_text("".join(f"#include <{header}>\n" for header in _COSTLY))
-        subprocess.run([*_compiler_for("sql"), "-x", "c++-header", str(costly)], check=True)
-        complaints += pool.map(lambda file: compile_alone(file, parts[file], costly), parts)
+        bundles = list({bundle for file in parts if (bundle := _bundle_for(file))})
+        headers = dict(
+            zip(bundles, pool.map(partial(_precompile, folder=folder), bundles), strict=True)
+        )
+        helpers = [headers.get(_bundle_for(file)) for file in parts]
+        complaints += pool.map(compile_alone, parts, parts.values(), helpers)
     for complaint in filter(None, complaints):
         print(complaint, file=sys.stderr)
     return 1 if any(complaints) else 0
