@@ -13,6 +13,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON) # No part waits for another to be compiled.
 # One unit for each folder builds three times as fast. Turn it off to rebuild single files.
 option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)

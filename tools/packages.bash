@@ -52,8 +52,9 @@ install_packages() {
   [[ ${#missing[@]} -gt 0 || -n $(server_choices) ]] || return 0
   as_root apt-get update -qq
   for package in $(server_packages); do missing+=("$package"); done
-  # It passes over the libraries' headers, and so takes a third of the time of older ones.
-  if [[ $1 == ON ]] && can_install clang-tidy-22; then missing+=(clang-tidy-22); fi
+  # It lints in a third of the time of older ones, and builds with sanitizers in half of GCC's.
+  local clang=(clang-22 clang-tidy-22 libclang-rt-22-dev)
+  if [[ $1 == ON ]] && can_install "${clang[@]}"; then missing+=("${clang[@]}"); fi
   [[ ${#missing[@]} -gt 0 ]] || return 0
   echo "Installing ${missing[*]}"
   as_root env DEBIAN_FRONTEND=noninteractive \
