@@ -13,7 +13,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -115,13 +115,11 @@ def compile_alone(file: Path, part: str, precompiled: Path | None = None) -> str
 def main(files: list[Path]) -> int:
     complaints = [line for file in files for line in breaches(file, (ROOT / file).read_text())]
     parts = {f: part for f in files if (part := _part_of(f)) and not _is_proven_by(f, files)}
+    bundles = [_bundle_for(file) for file in parts]
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        bundles = list({bundle for file in parts if (bundle := _bundle_for(file))})
-        headers = dict(
-            zip(bundles, pool.map(partial(_precompile, folder=folder), bundles), strict=True)
-        )
-        helpers = [headers.get(_bundle_for(file)) for file in parts]
-        complaints += pool.map(compile_alone, parts, parts.values(), helpers)
+        jobs = {bundle: pool.submit(_precompile, bundle, folder) for bundle in set(bundles) - {()}}
+        headers = {bundle: job.result() for bundle, job in jobs.items()}
+        complaints += pool.map(compile_alone, parts, parts.values(), map(headers.get, bundles))
     for complaint in filter(None, complaints):
         print(complaint, file=sys.stderr)
     return 1 if any(complaints) else 0

@@ -83,11 +83,10 @@ void WarnOfFruitlessStatements(Trial& trial, const TrafficPlan& plan,
       if (has_found || statement.role() > StatementRole::kChanges ||
           tallies[transaction.kind].runs == 0)
         continue;
-      trial.Warn(
-          fmt::format("{} never found a row at line {} of {} while it was timed, so it may be "
-                      "faster than in life; "
-                      "choose rows with {{key:TABLE}}, and raise --tenant-rows if it uses them up",
-                      plan.mix.names[transaction.kind], statement.line(), plan.mix.origin));
+      trial.Warn(fmt::format(
+          "{} never found a row at line {} of {} while it was timed, so it may be faster than in "
+          "life; choose rows with {{key:TABLE}}, and raise --tenant-rows if it uses them up",
+          plan.mix.names[transaction.kind], statement.line(), plan.mix.origin));
     }
   }
 }
