@@ -157,6 +157,7 @@ def test_a_workload_stays_inside_too(host, tmp_path):
         "SELECT other.f();",
         "DELETE FROM item; USE other; DELETE FROM t;",
         "SELECT 1 INTO OUTFILE 'rows';",
+        "SELECT 1.0INTO OUTFILE 'rows';",
         "SET GLOBAL max_connect_errors = 4242;",
         "EXECUTE IMMEDIATE 'DELETE FROM other.t';",
         "/*!50000 DROP DATABASE other */;",

@@ -101,12 +101,10 @@ class NamePlaces {
 bool MayBeName(const SqlToken& token) { return token.IsName() || token.text.starts_with('"'); }
 
 bool StartsDottedName(const Statement& statement, size_t at) {
-  if (!statement[at + 1].Is(".") || !MayBeName(statement[at]) || statement[at].IsDigits())
-    return false;
+  if (!statement[at + 1].Is(".") || !MayBeName(statement[at])) return false;
   const bool continues = statement[at - 1].Is(".") && MayBeName(statement[at - 2]);
   const bool is_variable = statement[at - 1].Is("@") && !statement[at].after_space;
-  const bool is_fraction = statement[at + 1].after_space && statement[at + 2].IsDigits();
-  return !continues && !is_variable && !is_fraction;
+  return !continues && !is_variable;
 }
 
 // A table or an alias that a column is qualified with stands by itself somewhere.

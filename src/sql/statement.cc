@@ -52,11 +52,8 @@ const SqlToken& Statement::operator[](size_t at) const {
 bool Statement::IsKeyword(size_t at, std::initializer_list<std::string_view> words) const {
   const SqlToken& token = (*this)[at];
   if (!token.IsAny(words)) return false;
-  if (token.kind != SqlToken::Kind::kWord) return true;
-  const SqlToken& before = (*this)[at - 1];
-  const bool follows_name = before.Is(".") && !(*this)[at - 2].IsDigits();
-  const bool is_variable = before.Is("@") && !token.after_space;
-  return !follows_name && !is_variable;
+  return token.kind != SqlToken::Kind::kWord || token.after_space ||
+         !(*this)[at - 1].IsAny({".", "@"});
 }
 
 bool Statement::Skip(size_t& at, std::initializer_list<std::string_view> words) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
@@ -11,18 +12,34 @@ namespace {
 
 // Text that was copied from a web page has these.
 constexpr std::string_view kNoBreakSpace = "\u00A0";
+constexpr std::string_view kDigits = "0123456789";
 
 bool IsWordByte(unsigned char c) {
   return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
 }
 
-std::pair<SqlToken::Kind, size_t> MeasureToken(std::string_view sql) {
+// A number with a point or an exponent ends at its last digit, even if a word clings to it. So
+// 1.0INTO holds a keyword, while 1INTO is a name.
+size_t RealNumberLength(std::string_view sql) {
+  if (sql[0] != '.' && !Contains(kDigits, sql.substr(0, 1))) return 0;
+  double value = 0;
+  const size_t length =
+      std::from_chars(sql.data(), sql.data() + sql.size(), value).ptr - sql.data();
+  return sql.find_first_not_of(kDigits) < length ? length : 0;
+}
+
+// `touched` is the token before it, if nothing stands between them.
+std::pair<SqlToken::Kind, size_t> MeasureToken(std::string_view sql, const SqlToken* touched) {
   using Kind = SqlToken::Kind;
+  const bool is_in_name =
+      touched != nullptr && (touched->kind == Kind::kWord || touched->IsAny({".", "@"}));
+  if (const size_t length = is_in_name ? 0 : RealNumberLength(sql)) return {Kind::kReal, length};
+  if (sql.starts_with("\\N")) return {Kind::kSymbol, 2};  // NULL, but for MySQL 8 and later.
   if (sql[0] == '`') return {Kind::kQuotedName, QuotedLength(sql)};
   if (sql[0] == '\'' || sql[0] == '"') return {Kind::kString, QuotedLength(sql)};
   if (sql.starts_with("*/")) return {Kind::kVersionMark, 2};
   if (sql.starts_with("/*")) {
-    const size_t end = sql.find_first_not_of("0123456789", sql.find('!') + 1);
+    const size_t end = sql.find_first_not_of(kDigits, sql.find('!') + 1);
     return {Kind::kVersionMark, std::min(end, sql.size())};
   }
   if (!IsWordByte(sql[0])) return {Kind::kSymbol, 1};
@@ -61,8 +78,9 @@ bool SqlToken::IsAny(std::initializer_list<std::string_view> words) const {
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return Is(word); });
 }
 
-bool SqlToken::IsDigits() const {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+bool SqlToken::IsNumber() const {
+  return kind == Kind::kReal ||
+         (!text.empty() && text.find_first_not_of(kDigits) == std::string_view::npos);
 }
 
 std::string SqlToken::Unquoted() const {
@@ -90,7 +108,8 @@ std::vector<SqlToken> TokenizeSql(std::string_view sql) {
     size_t length = GapLength(sql.substr(at));
     const bool gap = length != 0;
     if (!gap) {
-      const auto [kind, token_length] = MeasureToken(sql.substr(at));
+      const auto [kind, token_length] =
+          MeasureToken(sql.substr(at), after_space || tokens.empty() ? nullptr : &tokens.back());
       length = token_length;
       tokens.push_back({kind, sql.substr(at, length), after_space});
     }

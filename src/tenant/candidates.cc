@@ -30,9 +30,8 @@ Candidates::Candidates(const std::vector<std::string>& conditions) {
     const Statement statement(condition);
     for (size_t at = 0; at < statement.size(); ++at) {
       if (statement[at].kind == SqlToken::Kind::kString) texts_.push_back(statement[at].Unquoted());
-      if (!statement[at].IsDigits() || statement[at - 1].Is(".")) continue;
-      const size_t end = at + (statement[at + 1].Is(".") ? 3 : 1);
-      const double number = ParseNumber<double>(statement.Text(at, end)).value_or(0);
+      if (!statement[at].IsNumber()) continue;
+      const double number = ParseNumber<double>(statement[at].text).value_or(0);
       const bool is_negative = statement[at - 1].Is("-") || statement[at - 2].Is("-");
       numbers_.push_back(is_negative ? -number : number);
     }

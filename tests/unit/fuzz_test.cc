@@ -66,20 +66,21 @@ TEST(Fuzz, CreateTable) {
 }
 
 // Whatever the damage, no statement that is kept takes rows from the other schema.
+void ExpectNoRowsFromOther(const Statement& statement, const std::string& input) {
+  for (size_t at = 0; at < statement.size(); ++at) {
+    EXPECT_FALSE(statement[at].text.starts_with("/*")) << input;
+    EXPECT_FALSE(statement.IsKeyword(at, {"FROM"}) && statement[at + 1].Is("other") &&
+                 statement[at + 2].Is("."))
+        << input;
+  }
+}
+
 TEST(Fuzz, Scripts) {
   const auto read = [](const std::string& text) {
     const UserScript script("USE s; CREATE TABLE first (i int);\n" + text, "fuzz",
                             ScriptUse::kTenant);
-    for (const ConfinedStatement& confined : script.preview().statements) {
-      const std::string sql = InSchema(confined.sql, "s");
-      const Statement statement(sql);
-      for (size_t at = 0; at < statement.size(); ++at) {
-        EXPECT_FALSE(statement[at].text.starts_with("/*")) << text;
-        EXPECT_FALSE(statement.IsKeyword(at, {"FROM"}) && statement[at + 1].Is("other") &&
-                     statement[at + 2].Is("."))
-            << text;
-      }
-    }
+    for (const ConfinedStatement& confined : script.preview().statements)
+      ExpectNoRowsFromOther(Statement(InSchema(confined.sql, "s")), text);
     return !SchemaTemplate::Sketch(script).others.empty();
   };
   EXPECT_GT(
@@ -102,7 +103,7 @@ TEST(Fuzz, Workloads) {
           EXPECT_TRUE(!draw || *draw < transaction.draws.size()) << text;
           sql += InSchema(part, "s") + (draw ? "0" : "");
         }
-        EXPECT_FALSE(Contains(JoinTokens(TokenizeSql(sql)), " FROM other.t ")) << text;
+        ExpectNoRowsFromOther(Statement(sql), text);
       }
     }
     return true;

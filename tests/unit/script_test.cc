@@ -42,6 +42,16 @@ TEST(Script, HasOnlyTheVersionCommentsThatItsServerRuns) {
   EXPECT_EQ(ReplaceAll(sent_to("10.11.6-MariaDB"), " ", ""), "DO0,1,3");
 }
 
+TEST(Tokens, EndANumberWhereAServerDoes) {
+  const auto split = [](std::string_view sql) {
+    std::vector<std::string> texts;
+    for (const SqlToken& token : TokenizeSql(sql)) texts.emplace_back(token.text);
+    return Join(texts, " ");
+  };
+  EXPECT_EQ(split("1.5e-3x+.5y-1.z*2E3_"), "1.5e-3 x + .5 y - 1. z * 2E3 _");
+  EXPECT_EQ(split("1x,1e,1e+a,0x1e5,t.5e1x,@1e1x"), "1x , 1e , 1e + a , 0x1e5 , t . 5e1x , @ 1e1x");
+}
+
 TEST(Confinement, MovesTheOwnSchemaAndLeavesTextAlone) {
   EXPECT_EQ(Confined("CREATE DATABASE shop CHARSET latin1; CREATE TABLE `shop`.t (s TEXT DEFAULT "
                      "'shop.t {schema}', i INT DEFAULT nextval(SHOP.seq));"),
@@ -66,10 +76,22 @@ TEST(Confinement, LeavesOutRoutinesThatCouldReachOutside) {
   }
 }
 
+TEST(Confinement, SeesAKeywordWhereverAServerDoes) {
+  for (const std::string value :
+       {"1.", "1.0", ".5", "1e0", "1.E1", "2.5e-1", "1e+1", "\\N", "@a. "}) {
+    for (const std::string body :
+         {"SELECT {}INTO OUTFILE 'x'", "SELECT 1 AS other, {}FROM other.t",
+          "IF {}THEN SET GLOBAL read_only=1; END IF", "WHILE {}DO FLUSH LOGS; END WHILE"}) {
+      const std::string sql = ReplaceAll(body, "{}", value);
+      EXPECT_EQ(Confined("USE shop;\nDELIMITER //\nCREATE PROCEDURE p() " + sql), "") << sql;
+    }
+  }
+}
+
 TEST(Confinement, KeepsRoutinesThatStayInside) {
   for (const std::string body :
        {"BEGIN SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; ANALYZE TABLE t; END",
-        "WHILE @i DO DO SLEEP(1); END WHILE"}) {
+        "WHILE @i DO DO SLEEP(1); END WHILE", "SELECT t.1e0into, t.from, @1.5from, t.i FROM t"}) {
     EXPECT_NE(Confined("DELIMITER //\nCREATE PROCEDURE p() " + body), "") << body;
   }
 }

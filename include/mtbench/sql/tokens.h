@@ -7,13 +7,14 @@
 namespace mtbench {
 
 struct SqlToken {
-  enum class Kind { kWord, kQuotedName, kString, kSymbol, kVersionMark };
+  // A whole number is a word. One with a point or an exponent is a real.
+  enum class Kind { kWord, kQuotedName, kString, kReal, kSymbol, kVersionMark };
 
   // Whether this is the given keyword or symbol, in any letter case.
   bool Is(std::string_view word) const;
   bool IsAny(std::initializer_list<std::string_view> words) const;
   bool IsName() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
-  bool IsDigits() const;
+  bool IsNumber() const;
   // Without its quotes. A backslash in a string stays as it is.
   std::string Unquoted() const;
 
