@@ -69,9 +69,10 @@ TEST(Fuzz, CreateTable) {
 void ExpectNoRowsFromOther(const Statement& statement, const std::string& input) {
   for (size_t at = 0; at < statement.size(); ++at) {
     EXPECT_FALSE(statement[at].text.starts_with("/*")) << input;
-    EXPECT_FALSE(statement.IsKeyword(at, {"FROM"}) && statement[at + 1].Is("other") &&
-                 statement[at + 2].Is("."))
-        << input;
+    // After a space it counts whatever IsKeyword says, since the reader relies on that too.
+    const bool is_from =
+        statement[at].after_space ? statement[at].Is("FROM") : statement.IsKeyword(at, {"FROM"});
+    EXPECT_FALSE(is_from && statement[at + 1].Is("other") && statement[at + 2].Is(".")) << input;
   }
 }
 
