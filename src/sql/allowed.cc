@@ -68,14 +68,29 @@ size_t StartOfBody(const Statement& statement, const Subject& subject) {
   return at;
 }
 
-// Past the THEN of the condition at `at`, which may have CASE expressions of its own.
-size_t SkipCondition(const Statement& statement, size_t at) {
+// DO and END are not reserved. Where an operand is due, they are the names of variables.
+bool IsOperandDue(const Statement& statement, size_t at) {
+  const SqlToken& before = statement[at - 1];
+  if (before.kind == SqlToken::Kind::kSymbol) return !before.IsAny({")", "}"});
+  if (statement[at - 2].Is("@") && !before.after_space) return false;
+  return before.text.ends_with('.') || statement[at - 2].Is("{") ||
+         before.IsAny({"REVERSE", "WHILE", "IF",     "ELSEIF",   "CASE",    "WHEN",
+                       "THEN",    "ELSE",  "AND",    "OR",       "XOR",     "NOT",
+                       "LIKE",    "RLIKE", "REGEXP", "ESCAPE",   "BETWEEN", "DIV",
+                       "MOD",     "FOR",   "IN",     "INTERVAL", "BINARY",  "COLLATE"});
+}
+
+// Past the `end` of the condition at `at`, which may have CASE expressions of its own. Nothing if
+// that cannot be told.
+std::optional<size_t> SkipCondition(const Statement& statement, size_t at, std::string_view end) {
   for (int open_cases = 0;; ++at) {
-    at = statement.Find(at, {"THEN", "CASE", "END", ";"});
-    if (at >= statement.size() || statement[at].Is(";")) return at;
-    if (open_cases <= 0 && statement[at].Is("THEN")) return at + 1;
-    open_cases +=
-        static_cast<int>(statement[at].Is("CASE")) - static_cast<int>(statement[at].Is("END"));
+    at = statement.Find(at, {end, "CASE", "END", ";"});
+    if (at >= statement.size() || statement[at].Is(";")) return std::nullopt;
+    const bool would_end = statement[at].Is("DO") || (statement[at].Is("END") && open_cases > 0);
+    if (would_end && IsOperandDue(statement, at)) return std::nullopt;
+    if (open_cases == 0 && statement[at].Is(end)) return at + 1;
+    if (statement[at].Is("CASE")) ++open_cases;
+    if (statement[at].Is("END") && open_cases > 0) --open_cases;
   }
 }
 
@@ -88,16 +103,17 @@ size_t SkipHandledConditions(const Statement& statement, size_t at) {
 }
 
 // Past the labels, blocks, conditions and loops that lead up to a plain statement.
-size_t SkipControlFlow(const Statement& statement, size_t at) {
+std::optional<size_t> SkipControlFlow(const Statement& statement, size_t at) {
   while (true) {
     if (statement[at + 1].Is(":") || (statement[at].Is("NOT") && statement[at + 1].Is("ATOMIC"))) {
       at += 2;
     } else if (statement[at].IsAny({"BEGIN", "LOOP", "REPEAT", "ELSE"})) {
       ++at;
-    } else if (statement[at].IsAny({"IF", "ELSEIF", "CASE", "WHEN"})) {
-      at = SkipCondition(statement, at + 1);
-    } else if (statement[at].IsAny({"WHILE", "FOR"})) {
-      at = statement.Find(at, {"DO", ";"}) + 1;
+    } else if (statement[at].IsAny({"IF", "ELSEIF", "CASE", "WHEN", "WHILE", "FOR"})) {
+      const bool is_loop = statement[at].IsAny({"WHILE", "FOR"});
+      const std::optional<size_t> past = SkipCondition(statement, at + 1, is_loop ? "DO" : "THEN");
+      if (!past) return std::nullopt;
+      at = *past;
     } else if (statement[at].Is("DECLARE") && statement[at + 2].Is("HANDLER")) {
       at = SkipHandledConditions(statement, at + 4);
     } else {
@@ -200,7 +216,9 @@ Objection CheckProgramBody(const Statement& statement, const Subject& subject) {
   size_t at = StartOfBody(statement, subject);
   if (at >= statement.size()) return "has no body in SQL";
   for (; at < statement.size(); at = statement.Find(at, {";"}) + 1) {
-    at = SkipControlFlow(statement, at);
+    const std::optional<size_t> plain = SkipControlFlow(statement, at);
+    if (!plain) return "has a condition whose end is unclear; quote variables named do or end";
+    at = *plain;
     if (!IsAllowedInProgram(statement, at))
       return fmt::format("holds {}, which could reach outside its schema", statement[at].text);
   }

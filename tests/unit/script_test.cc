@@ -88,10 +88,25 @@ TEST(Confinement, SeesAKeywordWhereverAServerDoes) {
   }
 }
 
+TEST(Confinement, TakesNoVariableForTheEndOfACondition) {
+  for (const std::string operand :
+       {"{}", "NOT {}", "1 < {}", "1 AND {}", "BINARY {}", "-{}", "{x {}(1)}"}) {
+    for (const std::string& body :
+         {"WHILE " + ReplaceAll(operand, "{}", "do") + " DO SET GLOBAL read_only=1; END WHILE",
+          "FOR i IN 1.." + ReplaceAll(operand, "{}", "do") + " DO FLUSH LOGS; END FOR",
+          "IF CASE WHEN " + ReplaceAll(operand, "{}", "end") +
+              " THEN (1) END THEN FLUSH LOGS; END IF"}) {
+      EXPECT_EQ(Confined("DELIMITER //\nCREATE PROCEDURE p(do INT, end INT) " + body), "") << body;
+    }
+  }
+}
+
 TEST(Confinement, KeepsRoutinesThatStayInside) {
   for (const std::string body :
        {"BEGIN SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; ANALYZE TABLE t; END",
-        "WHILE @i DO DO SLEEP(1); END WHILE", "SELECT t.1e0into, t.from, @1.5from, t.i FROM t"}) {
+        "WHILE @i DO DO SLEEP(1); END WHILE", "WHILE `do` > (@do) DO DO 1; END WHILE",
+        "IF CASE WHEN @a THEN 'x' ELSE NULL END IS NULL THEN DO 1; END IF",
+        "IF NEW.end > end THEN DO 1; END IF", "SELECT t.1e0into, t.from, @1.5from, t.i FROM t"}) {
     EXPECT_NE(Confined("DELIMITER //\nCREATE PROCEDURE p() " + body), "") << body;
   }
 }
