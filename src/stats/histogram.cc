@@ -22,7 +22,8 @@ Duration Histogram::Percentile(double share) const {
 }
 
 Histogram& Histogram::operator+=(const Histogram& other) {
-  for (size_t i = 0; i < buckets_.size(); ++i) buckets_[i] += other.buckets_[i];
+  buckets_.resize(std::max(buckets_.size(), other.buckets_.size()));
+  for (size_t i = 0; i < other.buckets_.size(); ++i) buckets_[i] += other.buckets_[i];
   count_ += other.count_;
   total_ += other.total_;
   max_ = std::max(max_, other.max_);
@@ -31,7 +32,7 @@ Histogram& Histogram::operator+=(const Histogram& other) {
 
 Histogram Histogram::Since(const Histogram& earlier) const {
   Histogram later = *this;
-  for (size_t i = 0; i < buckets_.size(); ++i) later.buckets_[i] -= earlier.buckets_[i];
+  for (size_t i = 0; i < earlier.buckets_.size(); ++i) later.buckets_.at(i) -= earlier.buckets_[i];
   later.count_ -= earlier.count_;
   later.total_ -= earlier.total_;
   later.max_ = later.count_ == 0 ? Duration::zero() : later.Percentile(1);
@@ -39,7 +40,9 @@ Histogram Histogram::Since(const Histogram& earlier) const {
 }
 
 void LatencyRecorder::AddTo(Histogram& histogram) const {
-  for (size_t i = 0, last = Buckets::IndexOf(max_.get()); i <= last; ++i) {
+  const size_t used = Buckets::IndexOf(max_.get()) + 1;
+  histogram.buckets_.resize(std::max(histogram.buckets_.size(), used));
+  for (size_t i = 0; i < used; ++i) {
     const uint64_t count = buckets_[i].get();
     histogram.buckets_[i] += count;
     histogram.count_ += count;

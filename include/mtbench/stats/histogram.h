@@ -40,7 +40,7 @@ class Histogram {
  private:
   friend class LatencyRecorder;
 
-  std::vector<uint64_t> buckets_ = std::vector<uint64_t>(Buckets::kCount);
+  std::vector<uint64_t> buckets_;  // Up to that of the maximum.
   uint64_t count_ = 0;
   Duration total_{};
   Duration max_{};
