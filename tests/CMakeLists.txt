@@ -21,9 +21,12 @@ endforeach()
 # Programs and libraries that the tests of the real binary use.
 add_executable(print_options print_options.cc)
 target_link_libraries(print_options PRIVATE mtbench_cli)
-add_library(slow_syncs MODULE slow_syncs.cc)
-target_link_libraries(slow_syncs PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(allocation_test print_options slow_syncs PROPERTIES UNITY_BUILD OFF)
+foreach(library slow_syncs slow_replies)
+  add_library(${library} MODULE ${library}.cc)
+  target_link_libraries(${library} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
+set_target_properties(allocation_test print_options slow_syncs slow_replies
+  PROPERTIES UNITY_BUILD OFF)
 
 # tests/tools/ compiles this itself, in several ways; the target lets clang-tidy see it.
 add_executable(planted EXCLUDE_FROM_ALL tools/planted.cc)

@@ -67,7 +67,9 @@ Case MakeCase(const Combination& combination, const SchemaFile& file,
             .sandbox = ReadSandbox(arguments),
             .catalog = ReadCatalog(arguments, file),
             .threads = arguments.Find(flag::kThreads).value_or(mode.default_threads),
-            .varied = combination.varied};
+            .varied = combination.varied,
+            .side = combination.side,
+            .is_profiled = arguments.Get(flag::kProfiled) == Answer::kYes};
   if (made.needs.connections.value_or(made.threads) < made.threads) {
     made.threads = *made.needs.connections;
     if (arguments.Has(flag::kThreads))

@@ -16,6 +16,7 @@ struct Axis {
   const AnyFlag* flag;
   std::string key;
   Arguments::Texts values;
+  bool is_paired = false;
 };
 
 std::vector<Axis> FindAxes(const Arguments& arguments) {
@@ -31,9 +32,9 @@ std::vector<Axis> FindAxes(const Arguments& arguments) {
   }
   // From the dearest to change to the cheapest. Modes are last: they follow each other on one
   // catalog.
-  std::vector<const AnyFlag*> flags = {&flag::kMysqld, &flag::kSandboxParent, &flag::kDurability,
-                                       &flag::kEngine, &flag::kShape,         &flag::kLayout,
-                                       &flag::kTables, &flag::kTenants};
+  std::vector<const AnyFlag*> flags = {&flag::kProfiled,   &flag::kMysqld, &flag::kSandboxParent,
+                                       &flag::kDurability, &flag::kEngine, &flag::kShape,
+                                       &flag::kLayout,     &flag::kTables, &flag::kTenants};
   flags.insert(flags.end(), ModeFlags().flags.begin(), ModeFlags().flags.end());
   flags.insert(flags.end(), {&flag::kThreads, &flag::kMode});
   for (const AnyFlag* flag : flags) {
@@ -44,6 +45,18 @@ std::vector<Axis> FindAxes(const Arguments& arguments) {
   return axes;
 }
 
+void ChooseSides(std::vector<Axis>& axes) {
+  const auto paired = std::find_if(axes.begin(), axes.end(), [](const Axis& axis) {
+    return axis.values.size() == 2 && axis.flag != &flag::kMode;
+  });
+  if (paired == axes.end()) {
+    throw UsageError(
+        "--paired needs a list of two values, such as `--mysqld OLD,NEW`, `--layout file,system` "
+        "or `--vary-option NAME=A,B`");
+  }
+  paired->is_paired = true;
+}
+
 void Check(const Axis& axis) {
   for (const std::string& value : axis.values) {
     if (value.size() == 3 && value[0] == '0' && ParseCount(value)) {
@@ -51,6 +64,7 @@ void Check(const Axis& axis) {
                        axis.key);
     }
   }
+  if (axis.is_paired && axis.flag == &flag::kMysqld) return;  // A program may meet itself.
   if (std::set(axis.values.begin(), axis.values.end()).size() != axis.values.size()) {
     throw UsageError(
         "a value stands twice in the list for {}; to repeat cases, use --benchmark_repetitions",
@@ -58,7 +72,9 @@ void Check(const Axis& axis) {
   }
 }
 
-Combination With(Combination combination, const Axis& axis, const std::string& value) {
+Combination With(Combination combination, const Axis& axis, size_t place) {
+  const std::string& value = axis.values[place];
+  if (axis.is_paired) combination.side = place;
   Arguments::Texts values = {value};
   if (axis.flag == &flag::kServerOption) {
     values = combination.arguments.All(flag::kServerOption);
@@ -66,7 +82,8 @@ Combination With(Combination combination, const Axis& axis, const std::string& v
   }
   combination.arguments.Set(*axis.flag, values);
   // A slash would start the next part of a row's name.
-  const std::string label = ReplaceAll(value.substr(value.starts_with('/') ? 1 : 0), "/", "_");
+  std::string label = ReplaceAll(value.substr(value.starts_with('/') ? 1 : 0), "/", "_");
+  if (place > 0 && value == axis.values[0]) label += "_again";
   if (axis.flag != &flag::kMode) combination.varied.emplace_back(axis.key, label);
   return combination;
 }
@@ -75,14 +92,16 @@ Combination With(Combination combination, const Axis& axis, const std::string& v
 
 std::vector<Combination> Combine(const Arguments& arguments) {
   std::vector<Combination> combinations = {{arguments, {}}};
-  for (const Axis& axis : FindAxes(arguments)) {
+  std::vector<Axis> axes = FindAxes(arguments);
+  if (arguments.IsOn(flag::kPaired)) ChooseSides(axes);
+  for (const Axis& axis : axes) {
     Check(axis);
     if (combinations.size() * axis.values.size() > kMaxCases) {
       throw UsageError("the lists make more than {} cases; shorten them", kMaxCases);
     }
     std::vector<Combination> longer;
     for (const Combination& combination : combinations) {
-      for (const std::string& value : axis.values) longer.push_back(With(combination, axis, value));
+      for (size_t i = 0; i < axis.values.size(); ++i) longer.push_back(With(combination, axis, i));
     }
     combinations = std::move(longer);
   }

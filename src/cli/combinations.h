@@ -11,6 +11,7 @@ namespace mtbench {
 struct Combination {
   Arguments arguments;
   Labels varied;
+  size_t side = 0;  // With --paired: its value in the first list that has two.
 };
 
 // Every combination of the lists, and of --vary-option, which turns into --server-option. Cases

@@ -15,10 +15,14 @@ inline constexpr Choices<LayoutChoice, 4> kLayoutChoices{{"auto", "file", "gener
 enum class Format { kConsole, kJson };
 inline constexpr Choices<Format, 2> kFormats{{"console", "json"}};
 
+enum class Answer { kNo, kYes };
+inline constexpr Choices<Answer, 2> kAnswers{{"no", "yes"}};
+
 inline constexpr uint64_t kHighestPort = 65535;
 
 namespace takes {
 ValueType<uint64_t> PageSize();
+ValueType<double> Percent();
 ValueType<std::string> Prefix();
 ValueType<Shape> BuiltInShape();
 }  // namespace takes
@@ -148,6 +152,13 @@ inline const auto kTimeout =
     Flag("timeout", takes::Time(), "Give up on a server that is silent for this long")
         .WithDefault(Endpoint().timeout);
 
+inline const auto kPaired =
+    Flag("paired", takes::Nothing(),
+         "Let the two values of a list take turns on two servers, to tell small differences");
+inline const auto kPrecision =
+    Flag("precision", takes::Percent(), "End a paired comparison once its ratio is known this well")
+        .WithDefault(1.5);
+
 inline const auto kOut =
     Flag("out", takes::Path("DIR"), "Keep the whole run: results, their series, and profiles");
 inline const auto kReport =
@@ -163,6 +174,10 @@ inline const auto kRepetitions =
 inline const auto kProfile = Flag("profile", takes::Text("cpu,locks"),
                                   "Profile the server during each timed phase; needs --out")
                                  .Repeated();
+inline const auto kProfiled =
+    Flag("profiled", takes::OneOf("no|yes", kAnswers), "no,yes shows what --profile costs")
+        .WithDefault(Answer::kYes)
+        .AsList();
 inline const auto kLockSource = Flag("lock-source", takes::OneOf("SOURCE", kLockSources),
                                      "ebpf, performance-schema, or auto: eBPF where it is allowed")
                                     .WithDefault(LockSource::kAuto);

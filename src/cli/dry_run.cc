@@ -108,7 +108,7 @@ std::string DescribeDryRun(const Options& options) {
   for (ResolvedCase& test : cases) {
     if (is_kept) test.prospect.room.reset();
   }
-  const std::optional<std::string> note = Resolve(cases, found.catalog);
+  const std::optional<std::string> note = Resolve(cases, found.catalog, settings);
   if (const auto& first = cases.front(); found.catalog && first.needs().use != CatalogUse::kNone) {
     if (const auto disagreement = ExplainDisagreement(first.spec, *found.catalog))
       throw Refusal("{}", *disagreement);

@@ -1,10 +1,12 @@
 #include "cli/options.h"
 
+#include "mtbench/modes/time_flags.h"
 #include "mtbench/server/server_options.h"
 
 #include "cli/case_flags.h"
 #include "cli/common_flags.h"
 #include "cli/own_server.h"
+#include "cli/pairing_flags.h"
 #include "cli/server_config_flag.h"
 
 namespace mtbench {
@@ -25,6 +27,7 @@ void RefuseIdleFlags(const Arguments& arguments, const std::vector<Case>& cases)
     }
   };
   for (const AnyFlag* flag : ModeFlags().flags) {
+    if (flag->name == kTimeFlag.name && arguments.IsOn(flag::kPaired)) continue;
     refuse_unless(*flag,
                   [&](const Case& each) { return FindMode(each.mode)->Takes(*flag) != nullptr; });
     std::string_view lack;
@@ -86,6 +89,8 @@ ProfileRequest ReadProfile(const Arguments& arguments) {
     throw UsageError("--profile needs --out DIR, for its pictures");
   if (!request.locks && arguments.Has(flag::kLockSource))
     throw UsageError("--lock-source needs --profile locks");
+  if (!request.any() && arguments.Has(flag::kProfiled))
+    throw UsageError("--profiled needs --profile");
   return request;
 }
 
@@ -103,6 +108,11 @@ OutputRequest ReadOutput(const Arguments& arguments) {
 }  // namespace
 
 std::string Options::DescribeSize() const {
+  if (const auto& pairing = settings.pairing) {
+    return fmt::format(
+        "{} paired comparison(s), each until its ratio is known within {}, or a side has had {}.",
+        trials() / 2, FormatPercent(pairing->precision), FormatDuration(pairing->time));
+  }
   const std::string count = fmt::format("{} case{}", cases.size(), cases.size() == 1 ? "" : "s");
   if (settings.repetitions == 1) return count + ".";
   return fmt::format("{}, {} times over: {} runs.", count, settings.repetitions, trials());
@@ -112,7 +122,9 @@ Options ReadOptions(const CommandLine& line) {
   const Arguments& arguments = line.arguments;
   Options options;
   const SchemaFile file(arguments);
-  for (const Combination& combination : Combine(arguments))
+  const std::optional<Pairing> pairing = ReadPairing(arguments);
+  for (const Combination& combination :
+       Combine(pairing ? ForOneRound(arguments, *pairing) : arguments))
     options.cases.push_back(MakeCase(combination, file, options.warnings));
   RefuseIdleFlags(arguments, options.cases);
   if (arguments.Has(flag::kSandbox) && arguments.All(flag::kMysqld).size() > 1) {
@@ -128,12 +140,14 @@ Options ReadOptions(const CommandLine& line) {
               .force = arguments.IsOn(flag::kForce),
               .worker_cpus = ReadWorkerCpus(arguments),
               .seed = arguments.Get(flag::kSeed),
-              .profile = ReadProfile(arguments)};
+              .profile = ReadProfile(arguments),
+              .pairing = pairing};
   options.output = ReadOutput(arguments);
   options.dry_run = arguments.IsOn(flag::kDryRun);
 
   // Last, so that nobody types a password only to learn that a flag is wrong.
   settings.own_server = ReadOwnServer(line, options.warnings);
+  if (pairing) CheckPairs(options);
   if (settings.own_server) settings.own_server->timeout = settings.timeout;
   // Only now is it certain that the run has a sandbox.
   ApplyServerConfig(arguments, options);

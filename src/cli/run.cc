@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "mtbench/base/signals.h"
+#include "mtbench/experiment/paired_run.h"
 #include "mtbench/experiment/server_lab.h"
 #include "mtbench/experiment/sweep.h"
 
@@ -41,13 +42,10 @@ void FinishAfterFailure(Reporter& reporter) {
   }
 }
 
-void RunSweep(const CommandLine& line, const Options& options, Console& console) {
-  const RunSettings& settings = options.settings;
-  Reporter reporter(options.output, {settings.repetitions, DescribeClient(line, settings)},
-                    Conclude, console);
-  if (options.trials() > 1) console.Note(options.DescribeSize());
-  ServerLab lab(settings, reporter);
-  Sweep sweep(options.cases, settings, lab, reporter);
+void RunSweep(const CommandLine& line, const Options& options, Reporter& reporter,
+              Console& console) {
+  ServerLab lab(options.settings, reporter);
+  Sweep sweep(options.cases, options.settings, lab, reporter);
   try {
     sweep.Run();
   } catch (const std::exception& error) {
@@ -57,6 +55,27 @@ void RunSweep(const CommandLine& line, const Options& options, Console& console)
     throw;
   }
   reporter.Finish();
+}
+
+void RunPairs(const Options& options, Reporter& reporter) {
+  const auto make_lab = [&](Listener& listener) {
+    return std::make_unique<ServerLab>(options.settings, listener);
+  };
+  try {
+    RunInPairs(options.cases, options.settings, make_lab, reporter);
+  } catch (const std::exception&) {
+    FinishAfterFailure(reporter);
+    throw;
+  }
+  reporter.Finish();
+}
+
+void RunExperiment(const CommandLine& line, const Options& options, Console& console) {
+  const RunSettings& settings = options.settings;
+  Reporter reporter(options.output, {settings.repetitions, DescribeClient(line, settings)},
+                    Conclude, console);
+  if (options.trials() > 1) console.Note(options.DescribeSize());
+  settings.pairing ? RunPairs(options, reporter) : RunSweep(line, options, reporter, console);
 }
 
 }  // namespace
@@ -82,7 +101,7 @@ void RunCommandLine(std::span<char*> argv) {
     return;
   }
   InstallSignalHandlers();
-  RunSweep(line, options, console);
+  RunExperiment(line, options, console);
   if (!has_standard_output && options.output.NeedsStandardOutput())
     throw Failure("cannot write to standard output, which is closed; give --out DIR");
 }

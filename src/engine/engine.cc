@@ -13,7 +13,6 @@
 namespace mtbench {
 namespace {
 
-constexpr std::chrono::milliseconds kTick(100);
 // How long a step in flight may take to end by itself once the run is stopping.
 constexpr std::chrono::seconds kGrace(2);
 constexpr std::chrono::years kEndless(1);

@@ -104,7 +104,7 @@ bool NodeSupply::SetAside(const std::string& key, const TrialOrder& order) {
   DiskSpace need = order.later_need;
   need.bytes += EmptyServerBytes(served_.value(), current_->dialect());
   need.bytes = std::max(need.bytes, AllocatedBytes(data).value_or(0));
-  if (!FileSystem(data).Usable().Holds(need)) return false;
+  if (!settings_.ShareOf(FileSystem(data).Usable()).Holds(need)) return false;
   catalog_.reset();
   originals_[key] = std::move(current_);
   CloneOriginal(key, *order.test);
@@ -144,12 +144,14 @@ void NodeSupply::CloneOriginal(const std::string& key, const ResolvedCase& test)
 
 SandboxSettings NodeSupply::SettingsOf(const ResolvedCase& test) const {
   SandboxSettings settings = test.prospect.sandbox.value();
-  settings.options.insert(settings.options.begin(), extra_options_.begin(), extra_options_.end());
+  if (test.asked->is_profiled)
+    settings.options.insert(settings.options.begin(), extra_options_.begin(), extra_options_.end());
   return settings;
 }
 
 void NodeSupply::Adopt(const ResolvedCase& test) {
   served_ = test.prospect.sandbox;
+  has_extra_options_ = test.asked->is_profiled;
   data_kind_ = test.data_kind;
   for (const std::string& warning : FindUnheededOptions(*test.asked, current_->info().settings))
     listener_.Warn(warning);

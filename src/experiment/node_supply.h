@@ -14,13 +14,14 @@ namespace mtbench {
 // The node that trials run on now, and the stopped ones whose data later trials get a copy of.
 class NodeSupply {
  public:
-  // `extra_options` go to a sandbox before the user's own.
+  // `extra_options` go to a profiled case's sandbox, before the user's own.
   NodeSupply(const RunSettings& settings, ProspectFinder& prospects,
              std::vector<std::string> extra_options, Listener& listener);
 
   Node* current() const { return current_.get(); }
   bool Serves(const ResolvedCase& test) const {
-    return current_ && served_ == test.prospect.sandbox;
+    return current_ && served_ == test.prospect.sandbox &&
+           (extra_options_.empty() || has_extra_options_ == test.asked->is_profiled);
   }
   // The current node's, locked for as long as that runs.
   Catalog& catalog(const std::string& prefix);
@@ -56,6 +57,7 @@ class NodeSupply {
   std::unique_ptr<Node> current_;
   std::optional<Catalog> catalog_;
   std::optional<SandboxSettings> served_;
+  bool has_extra_options_ = false;
   std::string data_kind_;
   bool is_unused_ = false;  // Whether no trial has run on its data.
 };

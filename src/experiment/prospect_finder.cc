@@ -23,7 +23,7 @@ Prospect ProspectFinder::Foresee(const Case& test) {
   if (!sandbox.page_size && !seen_.empty()) sandbox.page_size = seen_.front().second->page_size();
   return {.server = seen != nullptr ? *seen : std::make_shared<ServerInfo>(survey.program.dialect),
           .sandbox = sandbox,
-          .room = survey.RoomWith(sandbox),
+          .room = settings_.ShareOf(survey.RoomWith(sandbox)),
           .is_new = !survey.record,
           .timeout = settings_.timeout};
 }

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "experiment/short_labels.h"
+
 namespace mtbench {
 namespace {
 
@@ -71,13 +73,19 @@ std::optional<std::string> MakeDenseIfNeeded(std::vector<ResolvedCase>& cases) {
 }  // namespace
 
 std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
-                                   const std::optional<CatalogSpec>& found) {
+                                   const std::optional<CatalogSpec>& found,
+                                   const RunSettings& settings) {
   ChooseCatalogs(cases, found, Layout::kFile);
   std::optional<std::string> note = found ? std::nullopt : MakeDenseIfNeeded(cases);
 
+  for (ResolvedCase& test : cases) test.name = test.asked->NameFor(test.spec);
+  ShortenLabels(cases);
+
   std::set<std::string> names;
   for (ResolvedCase& test : cases) {
-    test.name = test.asked->NameFor(test.spec);
+    // Other rows keep the long forms, by which stored results know them.
+    if (settings.pairing)
+      test.name.varied = InShort(test.name.varied, std::exchange(test.name.shortened, {}));
     if (auto& sandbox = test.prospect.sandbox) {
       sandbox->page_size = test.storage().page_size;
       test.data_kind = DataKindOf(*sandbox, test.prospect.server->dialect);

@@ -31,12 +31,18 @@ uint64_t Recount(Catalog& catalog, Listener& listener) {
   return TablesOf(catalog, listener).size();
 }
 
+void Furnish(const ResolvedCase& test, Trial& trial) {
+  if (test.needs().wants_tables()) test.workload().Furnish(trial);
+}
+
 // False if the work relied on a census that turned out wrong. The catalog has then been listed, so
 // that this happens only once. Any other failure is thrown.
 bool Attempt(const std::function<void(Trial&)>& work, Trial& trial, Catalog* catalog,
              Listener& listener) {
   try {
     work(trial);
+    return true;
+  } catch (const CutShort&) {
     return true;
   } catch (const MissingRow&) {
     if (!catalog->trusts_census()) throw;
@@ -132,7 +138,7 @@ void ServerLab::Check(const TrialOrder& order) {
   foresees_change_ = foresees_change_ || test.needs().changes_for_good();
 }
 
-void ServerLab::Run(const TrialOrder& order, TrialReport& report) {
+void ServerLab::Prepare(const TrialOrder& order) {
   const ResolvedCase& test = *order.test;
   const bool is_copy = nodes_->Provide(order);
   try {
@@ -141,10 +147,18 @@ void ServerLab::Run(const TrialOrder& order, TrialReport& report) {
     CheckAsItIs(order);
     if (!is_copy && (order.catalog_recurs || order.needs_cold_start)) {
       TrialReport unused;
-      Perform(order, SetupOf(test), unused, [&](Trial& trial) { test.workload().Furnish(trial); });
+      Perform(order, SetupOf(test), unused, [&](Trial& trial) { Furnish(test, trial); });
       nodes_->StartAfresh(order);
       CheckAsItIs(order);
     }
+  } catch (const std::exception&) {
+    CleanUpAfterFailure();
+    throw;
+  }
+}
+
+void ServerLab::Run(const TrialOrder& order, TrialReport& report) {
+  try {
     Measure(order, report);
   } catch (const std::exception&) {
     CleanUpAfterFailure();
@@ -202,9 +216,10 @@ void ServerLab::Measure(const TrialOrder& order, TrialReport& report) {
   Node& node = *nodes_->current();
   report.context = DescribeServer(test, node);
   TrialSetup setup = SetupOf(test);
-  setup.profiler = profiling_.For(node);
+  if (test.asked->is_profiled) setup.profiler = profiling_.For(node);
+  setup.conductor = order.conductor;
   Perform(order, setup, report, [&](Trial& trial) {
-    if (test.needs().wants_tables()) test.workload().Furnish(trial);
+    Furnish(test, trial);
     test.workload().Run(trial);
   });
   for (const Finding& finding : ServerFindings(test, node)) report.findings.push_back(finding);

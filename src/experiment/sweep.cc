@@ -2,98 +2,18 @@
 
 #include <set>
 
-#include "mtbench/experiment/resolve_cases.h"
-#include "mtbench/experiment/trial_checks.h"
+#include "experiment/failed_row.h"
 
 namespace mtbench {
 
-Sweep::Sweep(const std::vector<Case>& cases, const RunSettings& settings, Lab& lab,
-             Listener& listener)
-    : cases_(cases),
-      settings_(settings),
-      lab_(lab),
-      listener_(listener),
-      may_skip_(cases.size() > 1 && std::all_of(cases.begin(), cases.end(), [&](const Case& each) {
-                  return each.mode == cases.front().mode;
-                })) {}
-
-void Sweep::Run() {
-  const auto began = Clock::now();
-  try {
-    Prepare();
-  } catch (const std::exception& error) {
-    if (ChangesNothing(error)) throw;
-    const CaseName name = cases_.front().LikelyName();
-    AddFailure({.name = name.Text()}, name, began, error);
-    throw;
-  }
-  for (const Skip& skip : plan_.skipped) listener_.Add(skip);
-  RunAsPlanned();
-}
-
-void Sweep::Prepare() {
-  found_ = lab_.FindCatalog(cases_);
-  // What can be refused without a server is refused before a sandbox is made.
-  Draft();
-  if (!settings_.own_server && !plan_.trials.empty()) {
-    for (const ResolvedCase& test : resolved_) {
-      const bool size_is_open =
-          !test.asked->catalog.has_size() && !found_.catalog && !test.continues;
-      if (size_is_open && test.needs().sized_by_server) lab_.Visit(test);
-    }
-    lab_.Visit(*plan_.trials.front().test);
-    Draft();
-  }
-  if (StudyScripts()) Draft();
-}
-
-bool Sweep::StudyScripts() {
-  const auto is_due = [](const TrialOrder& order) {
-    const CatalogSpec& spec = order.test->spec;
-    return order.repetition == 0 && spec.tables > 0 && spec.design && spec.design->is_sketch();
-  };
-  // Backwards, so that the server that runs first is the one left running.
-  for (const TrialOrder& order : std::vector(plan_.trials.rbegin(), plan_.trials.rend())) {
-    try {
-      if (is_due(order)) designs_[order.test->asked] = lab_.Study(*order.test);
-    } catch (const Refusal& refusal) {
-      if (!may_skip_) throw;
-      rejections_[order.test->asked] = refusal.what();
-    }
-  }
-  return !designs_.empty() || !rejections_.empty();
-}
-
-void Sweep::Draft() {
-  std::vector<Skip> without_server;
-  resolved_.clear();
-  for (const Case& test : cases_) {
-    try {
-      if (rejections_.contains(&test)) throw Refusal("{}", rejections_.at(&test));
-      resolved_.push_back(
-          {&test, lab_.Foresee(test), designs_.contains(&test) ? designs_.at(&test) : nullptr});
-    } catch (const Refusal& refusal) {
-      if (!may_skip_) throw;
-      without_server.push_back({test.LikelyName().Text(), refusal.what()});
-    }
-  }
-  const std::optional<std::string> note = Resolve(resolved_, found_.catalog);
-  plan_ =
-      MakePlan(resolved_, settings_.repetitions, found_, may_skip_, [&](const TrialOrder& order) {
-        CheckProspect(order, settings_.force);
-        lab_.Check(order);
-      });
-  plan_.skipped.insert(plan_.skipped.begin(), without_server.begin(), without_server.end());
-  if (note && !std::exchange(told_of_density_, true)) listener_.Warn(*note);
-}
-
 // A server can still refuse a case when it gets to it. So each fate is decided again, from what
 // has really run.
-void Sweep::RunAsPlanned() {
-  Standing standing = found_;
+void Sweep::Run() {
+  planner_.Prepare();
+  Standing standing = planner_.found();
   std::set<const ResolvedCase*> refused;
   bool any_ran = false;
-  for (TrialOrder order : plan_.trials) {
+  for (TrialOrder order : plan().trials) {
     if (refused.contains(order.test)) continue;
     order.decision = DecideFate(*order.test, standing);
     if (!order.decision.reason.empty()) throw Refusal("{}", order.decision.reason);
@@ -113,28 +33,19 @@ bool Sweep::RunTrial(const TrialOrder& order) {
   TrialReport report{.name = name.Text(), .repetition = order.repetition};
   const auto began = Clock::now();
   try {
+    lab_.Prepare(order);
     lab_.Run(order, report);
   } catch (const Refusal& refusal) {
-    if (!may_skip_) throw;
+    if (!planner_.may_skip()) throw;
     listener_.Add(Skip{report.name, refusal.what()});
     return false;
   } catch (const std::exception& error) {
-    AddFailure(std::move(report), name, began, error);
+    ShowFailure(report, name, began, error);
+    listener_.Add(std::move(report));
     throw;
   }
   listener_.Add(std::move(report));
   return true;
-}
-
-// A failure outside any timed phase must show in the results too.
-void Sweep::AddFailure(TrialReport report, const CaseName& name, Clock::time_point began,
-                       const std::exception& error) {
-  if (report.results.empty() || !report.results.back().measurement.failure) {
-    Result& result = report.results.emplace_back(
-        Result{.name = name.Row(), .threads = name.threads, .error = error.what()});
-    result.measurement.elapsed = Clock::now() - began;
-  }
-  listener_.Add(std::move(report));
 }
 
 }  // namespace mtbench

@@ -19,6 +19,7 @@ class Access : public Workload {
     return {.privileges = access_.Privileges(),
             .least_tables = access_.active.value_or(0),
             .trusts_census = true,
+            .takes_turns = true,
             .writes = access_.op == Op::kInsert,
             .batching = load_.batching(),
             .connections = load_.connections};

@@ -11,7 +11,7 @@ class Create : public Workload {
  public:
   explicit Create(const Arguments& arguments) : options_(ReadWalkOptions(arguments)) {}
 
-  Needs needs() const override { return {.use = CatalogUse::kCreates}; }
+  Needs needs() const override { return {.use = CatalogUse::kCreates, .takes_turns = true}; }
 
   void Run(Trial& trial) const override {
     MeasureCreation(trial, "", options_);

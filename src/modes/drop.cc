@@ -8,7 +8,7 @@ class Drop : public Workload {
  public:
   explicit Drop(const Arguments& arguments) : options_(ReadRemovalOptions(arguments)) {}
 
-  Needs needs() const override { return {.use = CatalogUse::kDrops}; }
+  Needs needs() const override { return {.use = CatalogUse::kDrops, .takes_turns = true}; }
 
   // A catalog that exists is dropped as it is, however little of it there is.
   void Furnish(Trial& trial) const override {

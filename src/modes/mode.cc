@@ -1,6 +1,7 @@
 #include "mtbench/modes/mode.h"
 
 #include "mtbench/observe/lock_waits.h"
+#include "mtbench/results/paired.h"
 
 #include "modes/all_modes.h"
 
@@ -33,6 +34,7 @@ Conclusions Conclude(const Rows& rows) {
     const Mode& mode = *FindMode(row.name().mode);
     by_mode[&mode].push_back(&row);
     ConcludeProblems(row, conclusions);
+    ConcludePair(row, conclusions);
     if (mode.conclude_row != nullptr && row.is_measured()) mode.conclude_row(row, conclusions);
     ConcludeLockWaits(row, conclusions);
   }

@@ -11,8 +11,10 @@ class Ping : public Workload {
   explicit Ping(const Arguments& arguments) : load_(ReadTimedLoad(arguments)) {}
 
   Needs needs() const override {
-    return {
-        .use = CatalogUse::kNone, .batching = load_.batching(), .connections = load_.connections};
+    return {.use = CatalogUse::kNone,
+            .takes_turns = true,
+            .batching = load_.batching(),
+            .connections = load_.connections};
   }
 
   void Run(Trial& trial) const override {

@@ -2,6 +2,7 @@
 
 #include "mtbench/flags/arguments.h"
 #include "mtbench/flags/value_types.h"
+#include "mtbench/modes/time_flags.h"
 #include "mtbench/steps/removing.h"
 #include "mtbench/steps/row_access.h"
 #include "mtbench/steps/timed_load.h"
@@ -10,14 +11,6 @@ namespace mtbench {
 
 // The flags that several modes take, but not all, and the options that they make.
 
-inline const auto kTimeFlag =
-    Flag("time", takes::Time(),
-         "How long to measure; for cache each point, for metadata each query")
-        .WithDefault(std::chrono::seconds(10));
-inline const auto kWarmupFlag =
-    Flag("warmup", takes::Time({}),
-         "Unmeasured load before that; no longer than --time, unless given")
-        .WithDefault(std::chrono::seconds(2));
 inline const auto kRateFlag =
     Flag("rate", takes::Real("N", 0.001, 1e9),
          "Operations a second in all, on a fixed schedule; without it, as fast as possible")

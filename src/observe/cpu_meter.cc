@@ -8,7 +8,6 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kServerCpu{"server_cpu_us_per_op", Unit::kMicros, Better::kLower, "server CPU/op"};
 constexpr Metric kServerMemory{"server_rss_bytes", Unit::kBytes, Better::kLower, "server memory"};
 
 // Less than this is within the kernel's rounding, or what any machine does on the side.
@@ -96,7 +95,7 @@ void ReportMachineLoad(Result& result, const LocalServer& local) {
   if (share > kBusyShare && share * measured.elapsed > kBusyTimeForEachCpu)
     result.figures.Set(metric::kMachineBusy, 1);
   if (load.server > Duration())
-    result.figures.Set(kServerCpu, result.PerOperation(Micros(load.server)));
+    result.figures.Set(metric::kServerCpu, result.PerOperation(Micros(load.server)));
   result.figures.Set(kServerMemory, local.ResidentBytes());
 }
 

@@ -23,7 +23,7 @@ class ProfiledMark : public Observer {
   explicit ProfiledMark(fs::path folder) : folder_(std::move(folder)) {}
 
   void Report(Result& result) override {
-    result.profile = folder_;
+    result.profiles = {folder_};
     result.figures.Set(kProfiled, 1);
     result.findings.push_back({kCostOfProfile, {{"folder", folder_.string()}}});
   }

@@ -38,6 +38,9 @@ Run MainRow(const Result& result) {
   const Measurement& measured = result.measurement;
   Run run;
   run.run_name.function_name = Printable(result.name.Text());
+  for (const auto& [key, value] : result.name.shortened)
+    run.report_label +=
+        Printable(fmt::format("{}{}:{}", run.report_label.empty() ? "" : "/", key, value));
   run.per_family_instance_index = 0;
   run.threads = static_cast<int64_t>(result.threads);
   run.time_unit = benchmark::kMicrosecond;

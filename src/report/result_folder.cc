@@ -94,7 +94,8 @@ fs::path ResultFolder::MakeProfileFolder(const std::string& row, size_t repetiti
   std::string name = ReplaceAll(ReplaceAll(row, "/", "_"), ":", "-").substr(0, kLongestName);
   if (repetition > 0) name += fmt::format("_repetition-{}", repetition);
   fs::path folder = path_ / "profiles" / name;
-  while (!fs::create_directories(folder)) folder += "+";
+  for (int more = 2; !fs::create_directories(folder); ++more)
+    folder.replace_filename(fmt::format("{}+{}", name, more));
   return folder;
 }
 

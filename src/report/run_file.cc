@@ -73,8 +73,10 @@ Json ToJson(const Result& result, Json& metrics) {
                      {"better", kBetters.Name(figure.metric->better)}};
   }
   if (result.error) json["error"] = Printable(*result.error);
-  if (result.profile)
-    json["profile"] = Printable("profiles/" + result.profile->filename().string());
+  if (!result.name.shortened.empty()) json["short_labels"] = ObjectOf(result.name.shortened);
+  for (const fs::path& folder : result.profiles)
+    json["profiles"].push_back(Printable("profiles/" + folder.filename().string()));
+  if (!result.profiles.empty()) json["profile"] = json["profiles"].front();
   return json;
 }
 

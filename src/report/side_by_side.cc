@@ -13,7 +13,8 @@ constexpr std::string_view kLatencyColumns = "{:>9} {:>9}  {:<21} {:>9}  {:<21}"
 
 std::string NameOf(const Comparison::Entry& entry) {
   std::string name = entry.row->name().Kind();
-  for (const auto& [key, value] : entry.differences) name += fmt::format(" {}:{}", key, value);
+  for (const auto& [key, value] : InShort(entry.differences, entry.row->name().shortened))
+    name += fmt::format(" {}:{}", key, value);
   if (entry.row->Flags(metric::kOverloaded)) name += " (overloaded)";
   return name.append(BusyMark(entry.row->Flags(metric::kMachineBusy)));
 }

@@ -1,5 +1,7 @@
 #include "mtbench/results/comparison.h"
 
+#include "mtbench/results/paired.h"
+
 namespace mtbench {
 namespace {
 
@@ -9,6 +11,13 @@ Labels SharedLabels(const std::vector<const Row*>& rows) {
     std::erase_if(
         shared, [&](const auto& label) { return row->name().Label(label.first) != label.second; });
   return shared;
+}
+
+std::optional<Estimate> RatioOf(const Metric& metric, const Row& base, const Row& row) {
+  if (&row == &base) return Estimate{1};
+  if (!row.Flags(kRounds)) return EstimateRatio(base.Values(metric), row.Values(metric));
+  if (&metric == &metric::kRate) return kRateRatio.Of(row);
+  return (&metric == &metric::kP50 ? kP50Ratio : kP99Ratio).Of(row);
 }
 
 Comparison Compare(const std::vector<const Row*>& alike) {
@@ -21,10 +30,8 @@ Comparison Compare(const std::vector<const Row*>& alike) {
   for (const Row* row : alike) {
     Comparison::Entry entry{row, row->name().labels};
     for (const auto& label : shared) std::erase(entry.differences, label);
-    for (const Metric* metric : comparison.metrics) {
-      entry.ratios.push_back(
-          row == &base ? Estimate{1} : EstimateRatio(base.Values(*metric), row->Values(*metric)));
-    }
+    for (const Metric* metric : comparison.metrics)
+      entry.ratios.push_back(RatioOf(*metric, base, *row));
     comparison.entries.push_back(std::move(entry));
   }
   return comparison;
@@ -37,6 +44,8 @@ std::vector<Comparison> CompareRows(const Rows& rows) {
   std::map<std::string, size_t> places;
   for (const Row& row : rows) {
     if (!row.is_measured() || !row.first().summarised) continue;
+    const bool begins_pair = row.Flags(kRounds) && !kRateRatio.Of(row);
+    if (begins_pair) places.erase(row.name().Kind());
     const auto [place, is_new] = places.try_emplace(row.name().Kind(), kinds.size());
     (is_new ? kinds.emplace_back() : kinds[place->second]).push_back(&row);
   }

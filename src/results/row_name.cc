@@ -14,6 +14,20 @@ bool HasKey(const Labels& labels, std::string_view key) {
 
 }  // namespace
 
+std::string FindLabel(const Labels& labels, std::string_view key) {
+  for (const auto& [name, value] : labels) {
+    if (name == key) return value;
+  }
+  return "";
+}
+
+Labels InShort(Labels labels, const Labels& shortened) {
+  for (auto& [key, value] : labels) {
+    if (HasKey(shortened, key)) value = FindLabel(shortened, key);
+  }
+  return labels;
+}
+
 std::string RowName::Text() const {
   std::string text = Kind();
   for (const auto& [key, value] : labels) text += fmt::format("/{}:{}", key, value);
@@ -22,15 +36,8 @@ std::string RowName::Text() const {
 
 std::string RowName::Kind() const { return phase.empty() ? mode : mode + "/" + phase; }
 
-std::string RowName::Label(std::string_view key) const {
-  for (const auto& [name, value] : labels) {
-    if (name == key) return value;
-  }
-  return "";
-}
-
 RowName CaseName::Row(const std::string& phase, const Labels& of_phase) const {
-  RowName row{mode, phase, own};
+  RowName row{mode, phase, own, shortened};
   row.labels.insert(row.labels.end(), of_phase.begin(), of_phase.end());
   for (const auto& [key, value] : varied) {
     if (key == "threads" || HasKey(own, key)) continue;

@@ -53,6 +53,14 @@ std::optional<uint64_t> LocalServer::ResidentBytes() const {
   return *kib * kKiB;
 }
 
+std::optional<Duration> LocalServer::CpuTime() const {
+  clockid_t clock{};
+  timespec time{};
+  if (!pid || clock_getcpuclockid(*pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+    return std::nullopt;
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
 std::optional<uint64_t> LocalServer::DescriptorCeiling() const {
   return pid ? NumberAfter(ReadProc(*pid, "limits"), "Max open files", 1) : std::nullopt;
 }

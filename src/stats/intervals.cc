@@ -19,11 +19,6 @@ double SquaredError(const std::vector<double>& values) {
   return Ratio(std::pow(StandardDeviation(values), 2), values.size());
 }
 
-double Margin(double squared_error, double freedom) {
-  const boost::math::students_t distribution(freedom);
-  return quantile(distribution, (1 + kConfidence) / 2) * std::sqrt(squared_error);
-}
-
 std::optional<std::vector<double>> Logarithms(std::vector<double> values) {
   if (values.empty() || *std::min_element(values.begin(), values.end()) <= 0) return std::nullopt;
   for (double& value : values) value = std::log(value);
@@ -31,6 +26,11 @@ std::optional<std::vector<double>> Logarithms(std::vector<double> values) {
 }
 
 }  // namespace
+
+double Margin(double squared_error, double freedom, double confidence) {
+  const boost::math::students_t distribution(freedom);
+  return quantile(distribution, (1 + confidence) / 2) * std::sqrt(squared_error);
+}
 
 Estimate EstimateMean(const std::vector<double>& values) {
   const double mean = Mean(values);

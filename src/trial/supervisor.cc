@@ -16,30 +16,41 @@ constexpr std::chrono::seconds kCancelPatience(10);
 
 }  // namespace
 
-Supervisor::Supervisor(const Phase& phase, const Node& node, Listener& listener)
-    : phase_(phase), node_(node), listener_(listener) {
+Supervisor::Supervisor(const Phase& phase, const Staff& staff, const Node& node, Listener& listener,
+                       IntervalSink on_interval)
+    : phase_(phase), node_(node), listener_(listener), on_interval_(std::move(on_interval)) {
+  ThrowIfInterrupted();
   if (const auto& folder = node.local().data_folder; folder && phase.fills_disk)
     disk_.emplace(*folder);
+  crews_.push_back(Hire(phase_.lead, staff));
+  for (const SideActivity& side : phase_.beside)
+    crews_.emplace_back(Hire(side.activity, staff)).is_awaited = side.is_awaited;
+  done_.resize(crews_.size());
 }
 
-std::vector<Measurement> Supervisor::Run(const Staff& staff,
-                                         const std::function<void()>& before_start,
-                                         const IntervalSink& on_interval) {
-  ThrowIfInterrupted();
-  std::vector<Crew> crews;
-  crews.push_back(Hire(phase_.lead, staff));
-  for (const SideActivity& side : phase_.beside)
-    crews.emplace_back(Hire(side.activity, staff)).is_awaited = side.is_awaited;
+Measurement Supervisor::Work(std::optional<Duration> slice) {
+  if (slice) crews_.front().schedule.duration = slice;
+  Measurement& total = done_.front();
+  if (total.elapsed - last_tick_ >= kTick) Tick(total);  // A short slice has no tick of its own.
+  std::vector<Measurement> all = RunCrews(crews_, [&](Snapshot now) { Tick(now += total); });
+  if (!slice) return (done_ = std::move(all)).front();
 
-  before_start();
-  std::vector<Measurement> all =
-      RunCrews(crews, [&](const Snapshot& now) { Tick(now, on_interval); });
-  const Measurement& lead = all.front();
+  for (size_t i = 0; i < all.size(); ++i) done_[i].Append(all[i]);
+  total.timeline.Add(total.elapsed, total.operations);
+  return all.front();
+}
+
+void Supervisor::Fail(const std::exception_ptr& failure) {
+  for (Measurement& measured : done_) measured.failure = failure;
+}
+
+std::vector<Measurement> Supervisor::Finish() {
+  const Measurement& lead = done_.front();
   listener_.Show(std::nullopt);
   if (lead.failure) CancelStatements();
   if (lead.operations > interval_start_.operations)
-    on_interval(interval_start_, lead, lead.failure != nullptr);
-  return all;
+    on_interval_(interval_start_, lead, lead.failure != nullptr);
+  return std::move(done_);
 }
 
 Crew Supervisor::Hire(const Activity& activity, const Staff& staff) {
@@ -56,7 +67,8 @@ Crew Supervisor::Hire(const Activity& activity, const Staff& staff) {
   return crew;
 }
 
-void Supervisor::Tick(const Snapshot& now, const IntervalSink& on_interval) {
+void Supervisor::Tick(const Snapshot& now) {
+  last_tick_ = now.elapsed;
   ThrowIfInterrupted();
   GuardDisk();
   if (std::exchange(operations_, now.operations) != now.operations) {
@@ -68,7 +80,7 @@ void Supervisor::Tick(const Snapshot& now, const IntervalSink& on_interval) {
 
   if (const Duration interval = now.elapsed - interval_start_.elapsed; interval >= kInterval) {
     recent_rate_ = Ratio(now.operations - interval_start_.operations, Seconds(interval));
-    on_interval(std::exchange(interval_start_, now), now, false);
+    on_interval_(std::exchange(interval_start_, now), now, false);
     if (stalled > kStall) server_state_ = AskServerState();
   }
 

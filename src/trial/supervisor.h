@@ -32,16 +32,20 @@ class Supervisor {
     const CpuList& cpus;
   };
 
-  Supervisor(const Phase& phase, const Node& node, Listener& listener);
+  // Makes the workers.
+  Supervisor(const Phase& phase, const Staff& staff, const Node& node, Listener& listener,
+             IntervalSink on_interval);
 
-  // `before_start` is called once the workers are made, just before their clock starts. Gives the
-  // lead's measurement first.
-  std::vector<Measurement> Run(const Staff& staff, const std::function<void()>& before_start,
-                               const IntervalSink& on_interval);
+  // The whole phase, or a slice of it. Gives what the lead did in this call.
+  Measurement Work(std::optional<Duration> slice = std::nullopt);
+  // For what ends the phase between two slices.
+  void Fail(const std::exception_ptr& failure);
+  // Gives the lead's measurement first.
+  std::vector<Measurement> Finish();
 
  private:
   Crew Hire(const Activity& activity, const Staff& staff);
-  void Tick(const Snapshot& now, const IntervalSink& on_interval);
+  void Tick(const Snapshot& now);
   void GuardDisk() const;
   std::string AskServerState();
   void CancelStatements();
@@ -52,12 +56,16 @@ class Supervisor {
   const Node& node_;
   std::optional<FileSystem> disk_;
   Listener& listener_;
+  IntervalSink on_interval_;
   std::vector<const Connection*> at_work_;
+  std::vector<Crew> crews_;
+  std::vector<Measurement> done_;  // By each crew.
   std::unique_ptr<Connection> side_;
   Snapshot interval_start_;
   std::optional<double> recent_rate_;
   uint64_t operations_ = 0;
   Duration last_advance_{};
+  Duration last_tick_{};
   std::string server_state_;
 };
 

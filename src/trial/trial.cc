@@ -3,7 +3,7 @@
 #include "mtbench/base/signals.h"
 #include "mtbench/observe/cpu_meter.h"
 
-#include "trial/supervisor.h"
+#include "trial/observed_phase.h"
 
 namespace mtbench {
 namespace {
@@ -16,6 +16,10 @@ constexpr Metric kClientWaitShare{"client_wait_share", Unit::kShare, Better::kLo
 constexpr FindingKind kWaitedForClient{
     "client_wait", "Client wait",
     "{time} of the mean latency ({share}), while the thread served other connections"};
+
+constexpr FindingKind kCutShort{"cut_short", "Cut short",
+                                "--time ended it after {done} of {all} {unit}s", Severity::kCaveat,
+                                "without that flag, it runs to the end"};
 
 // Passes the failure on, unless it only ends the phase.
 void NoteFailure(const Phase& phase, Result& result) {
@@ -68,7 +72,7 @@ Result& Trial::Measure(const Phase& phase) {
     observers.insert(observers.end(), profilers.begin(), profilers.end());
   }
 
-  const std::vector<Measurement> all = Run(phase, observers, row);
+  const std::vector<Measurement> all = Run(phase, observers, row, setup_.conductor);
   const Measurement& measured = all.front();
   Result& result = AddRow(name, phase.lead.unit, measured);
   result.figures.SetAll(phase.figures);
@@ -86,6 +90,13 @@ Result& Trial::Measure(const Phase& phase) {
   for (const auto& observer : observers) observer->Report(result);
   for (size_t i = 0; i < phase.beside.size(); ++i) phase.beside[i].report(all[i + 1], result);
   JudgeClient(result);
+  if (setup_.conductor && measured.operations < phase.lead.operations.value_or(0)) {
+    result.findings.push_back({kCutShort,
+                               {{"done", as::Count(measured.operations)},
+                                {"all", as::Count(*phase.lead.operations)},
+                                {"unit", result.unit}}});
+    throw CutShort();
+  }
   return result;
 }
 
@@ -156,26 +167,17 @@ void Trial::AddClientsUpTo(size_t count) {
 }
 
 std::vector<Measurement> Trial::Run(const Phase& phase, const Observers& observers,
-                                    const std::optional<std::string>& row) {
-  std::optional<CpuMeter> meter;
-  const auto start = [&] {
-    for (const auto& observer : observers) observer->Start();
-    meter.emplace(node_.local(), setup_.worker_cpus);
-  };
+                                    const std::optional<std::string>& row,
+                                    const Conductor& conductor) {
   const auto on_interval = [&](const Snapshot& from, const Snapshot& to, bool failed) {
     Figures line;
     for (const auto& observer : failed ? Observers() : observers) observer->Sample(to, line);
     if (row) listener_.AddInterval(*row, report_.repetition, from, to, line);
   };
-  std::vector<Measurement> all =
-      Supervisor(phase, node_, listener_)
-          .Run({clients_, setup_.name.threads, setup_.worker_cpus}, start, on_interval);
-  if (!all.front().failure) {
-    all.front().machine = meter.value().LoadSoFar();
-    std::for_each(observers.rbegin(), observers.rend(),
-                  [](const auto& observer) { observer->Stop(); });
-  }
-  return all;
+  Supervisor supervisor(phase, {clients_, setup_.name.threads, setup_.worker_cpus}, node_,
+                        listener_, on_interval);
+  ObservedPhase observed(phase.lead, supervisor, observers, node_.local(), setup_.worker_cpus);
+  return conductor ? observed.RunInTurns(conductor) : observed.RunWhole();
 }
 
 Result& Trial::AddRow(RowName name, std::string unit, Measurement measurement) {

@@ -55,6 +55,7 @@ class FakeLab : private Lab, private Listener {
     return test.spec.design;
   }
   void Check(const TrialOrder& order) override { when_checked(order); }
+  void Prepare(const TrialOrder& /*order*/) override {}
   void Run(const TrialOrder& order, TrialReport& report) override {
     constexpr Choices<Fate, 5> kFates{{"leave", "build", "reuse", "grow", "rebuild"}};
     when_run(order);

@@ -32,7 +32,9 @@ struct Crew {
 // One operation, on the calling thread.
 Measurement TimeOnce(const std::function<void()>& operation);
 
-// Called ten times a second on the thread that called RunCrews, with what the first crew has done.
+inline constexpr std::chrono::milliseconds kTick(100);
+
+// Called every kTick on the thread that called RunCrews, with what the first crew has done.
 // Throwing ends the run.
 using Watcher = std::function<void(const Snapshot&)>;
 

@@ -28,7 +28,9 @@ struct Case {
   SandboxSettings sandbox;  // Unused if the run has a server of the user's own.
   CatalogRequest catalog;
   size_t threads = 1;
-  Labels varied;  // The values that set it apart. The modes of one list have the same.
+  Labels varied;            // The values that set it apart. The modes of one list have the same.
+  size_t side = 0;          // Of a pair: 0 or 1.
+  bool is_profiled = true;  // If the run is.
 };
 
 // A case with nothing left open.

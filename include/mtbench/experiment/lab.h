@@ -22,6 +22,8 @@ class Lab {
   // Throws Refusal with what the running server has against a trial. Changes nothing.
   virtual void Check(const TrialOrder& order) = 0;
 
+  // Gets the server and its data as the order wants them, just before Run.
+  virtual void Prepare(const TrialOrder& order) = 0;
   // Fills `report` as it goes, so that it keeps what was measured before a failure.
   virtual void Run(const TrialOrder& order, TrialReport& report) = 0;
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mtbench/experiment/case.h"
+#include "mtbench/experiment/run_settings.h"
 
 namespace mtbench {
 
@@ -16,6 +17,7 @@ namespace mtbench {
 // it. Cases that start a new catalog get the size that the most demanding one needs, and one
 // layout, so that they differ only in what is varied.
 std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
-                                   const std::optional<CatalogSpec>& found);
+                                   const std::optional<CatalogSpec>& found,
+                                   const RunSettings& settings);
 
 }  // namespace mtbench

@@ -25,6 +25,7 @@ class ServerLab : public Lab {
   void Visit(const ResolvedCase& test) override;
   std::shared_ptr<const SchemaTemplate> Study(const ResolvedCase& test) override;
   void Check(const TrialOrder& order) override;
+  void Prepare(const TrialOrder& order) override;
   void Run(const TrialOrder& order, TrialReport& report) override;
 
   // Whether there was a catalog at the last look.

@@ -12,6 +12,11 @@
 
 namespace mtbench {
 
+namespace metric {
+inline constexpr Metric kServerCpu{"server_cpu_us_per_op", Unit::kMicros, Better::kLower,
+                                   "server CPU/op"};
+}  // namespace metric
+
 // The kernel's accounts at one moment.
 struct CpuReading {
   Clock::time_point moment;

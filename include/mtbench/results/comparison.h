@@ -8,7 +8,7 @@
 
 namespace mtbench {
 
-// Rows of one mode and phase, each set against the first of them.
+// Rows of one mode and phase, each set against the first of them; or the two sides of a pair.
 struct Comparison {
   struct Entry {
     const Row* row;

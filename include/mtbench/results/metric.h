@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -43,6 +44,9 @@ class Figures {
   // `metric` must outlive this. A value that is not finite counts as one that could not be had.
   void Set(const Metric& metric, std::optional<double> value, const Member& member = {});
   void SetAll(const Figures& more);
+  // The same, but `blend` decides where both have a figure.
+  void Merge(const Figures& more,
+             const std::function<double(const Metric&, double own, double other)>& blend);
 
   std::optional<double> Find(const Metric& metric, std::string_view member = "") const;
   bool Has(const Metric& metric) const { return Find(metric).has_value(); }

@@ -31,7 +31,7 @@ struct Result {
   Figures figures;
   Findings findings;
   std::optional<std::string> error;  // Why the figures are partial, or no measurement at all.
-  std::optional<fs::path> profile;   // The folder with its captures.
+  std::vector<fs::path> profiles;    // The folders with its captures, one for each round.
   const Metric* judged_by = &metric::kRate;  // What to set beside other rows of its kind.
   bool summarised = true;                    // False if a finding of its trial already shows it.
 };

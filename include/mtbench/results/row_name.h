@@ -10,14 +10,19 @@ namespace mtbench {
 // In order, as they stand in a row's name: {"tables", "1000"} is "/tables:1000".
 using Labels = std::vector<std::pair<std::string, std::string>>;
 
+std::string FindLabel(const Labels& labels, std::string_view key);  // Empty if there is none.
+// With the values that `shortened` has for some of their keys.
+Labels InShort(Labels labels, const Labels& shortened);
+
 struct RowName {
   std::string Text() const;  // Such as "lifecycle/insert/tables:1000/layout:file/threads:4".
   std::string Kind() const;  // Such as "lifecycle/insert".
-  std::string Label(std::string_view key) const;  // Empty if it has none.
+  std::string Label(std::string_view key) const { return FindLabel(labels, key); }
 
   std::string mode;
   std::string phase;  // If the mode has several rows.
   Labels labels;
+  Labels shortened{};  // What to show for those that are paths.
 };
 
 // What the rows of one case have in common.
@@ -29,6 +34,7 @@ struct CaseName {
   Labels own;     // Those of its catalog and its workload.
   Labels varied;  // What sets it apart from the other cases of a sweep, as that was typed.
   size_t threads = 1;
+  Labels shortened{};
 };
 
 }  // namespace mtbench

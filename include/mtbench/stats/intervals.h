@@ -19,6 +19,9 @@ struct Estimate {
   std::optional<Interval> interval;  // Absent if there are too few values to know their spread.
 };
 
+// How far Student's t interval reaches to either side.
+double Margin(double squared_error, double freedom, double confidence = kConfidence);
+
 // With Student's t interval, from two values on.
 Estimate EstimateMean(const std::vector<double>& values);
 

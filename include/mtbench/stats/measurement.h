@@ -10,6 +10,9 @@ namespace mtbench {
 
 // What all workers have done so far.
 struct Snapshot {
+  double PerSecond() const { return Ratio(operations, Seconds(elapsed)); }
+  Snapshot& operator+=(const Snapshot& other);
+
   Duration elapsed{};
   uint64_t operations = 0;
   Histogram latency;
@@ -36,9 +39,7 @@ struct Measurement : Snapshot {
   Snapshot accompanied;
   std::exception_ptr failure;  // The first thing that ended the run early, if any did.
 
-  double PerSecond() const { return Ratio(operations, Seconds(elapsed)); }
-
-  // Adds a run that came before or after this one. The timeline and the kinds are left alone.
+  // Adds a run that came before or after this one. The timeline is left alone.
   void Append(const Measurement& other);
 };
 

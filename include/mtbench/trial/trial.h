@@ -9,7 +9,7 @@
 #include "mtbench/catalog/catalog.h"
 #include "mtbench/observe/profiling.h"
 #include "mtbench/results/listener.h"
-#include "mtbench/trial/phase.h"
+#include "mtbench/trial/sliced_phase.h"
 
 namespace mtbench {
 
@@ -19,7 +19,8 @@ struct TrialSetup {
   Connection::Batching batching = Connection::Batching::kOff;
   CpuList worker_cpus;
   uint64_t seed = 0;
-  Profiler profiler;  // Empty for none.
+  Profiler profiler;      // Empty for none.
+  Conductor conductor{};  // If the measured phase is to take turns with another.
 };
 
 // Runs phases on a node, and records their results. A phase that fails or is interrupted throws,
@@ -67,7 +68,8 @@ class Trial {
   // Starts the observers in order, and stops them in reverse unless the phase fails. Gives the
   // lead's measurement first.
   std::vector<Measurement> Run(const Phase& phase, const Observers& observers,
-                               const std::optional<std::string>& row);
+                               const std::optional<std::string>& row,
+                               const Conductor& conductor = {});
   Result& AddRow(RowName name, std::string unit, Measurement measurement);
   ErrorTally TakeErrors();
 

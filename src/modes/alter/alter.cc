@@ -31,7 +31,11 @@ class Alter : public Workload {
         change_(SchemaChange::Read(arguments, kAlterFlag)),
         project_to_(arguments.Get(kProjectToFlag)) {}
 
-  Needs needs() const override { return change_->needs(); }
+  Needs needs() const override {
+    Needs needs = change_->needs();
+    needs.takes_turns = true;
+    return needs;
+  }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
     change_->Check(spec);

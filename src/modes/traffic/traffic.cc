@@ -58,6 +58,7 @@ class ServeTenants : public Workload {
     needs.privileges.insert(needs.privileges.end(), own.begin(), own.end());
     needs.least_tenants = active_.value_or(0);
     needs.trusts_census = !meanwhile_.migrates();
+    needs.takes_turns = meanwhile_.empty();
     needs.writes = needs.writes || application_.writes();
     needs.connections = load_.connections;
     // A server counts a session for a moment after its client has left.

@@ -1,0 +1,144 @@
+#include "mtbench/experiment/paired_run.h"
+
+#include "mtbench/experiment/planner.h"
+
+#include "experiment/failed_row.h"
+#include "experiment/pair_tally.h"
+#include "experiment/side_listener.h"
+
+namespace mtbench {
+namespace {
+
+// One side of a pair: its servers, and how each round gets a new start of one.
+class Contestant {
+ public:
+  Contestant(const LabMaker& make_lab, Listener& listener)
+      : listener_(listener), lab_(make_lab(listener_)) {}
+
+  Lab& lab() { return *lab_; }
+  SideListener& listener() { return listener_; }
+  const ResolvedCase& test() const { return alone_.front(); }
+
+  void Enter(const ResolvedCase& test) {
+    alone_ = {test};
+    alone_.front().continues = false;
+    // The second of three trials is what every later one is like.
+    plan_ = MakePlan(alone_, 3, {.has_remains = true}, false, [](const TrialOrder&) {});
+  }
+
+  TrialOrder PrepareRound() {
+    TrialOrder order = plan_.trials.at(std::exchange(has_run_, true) ? 1 : 0);
+    order.needs_cold_start = test().needs().wants_tables() || !order.decision.starts_anew;
+    listener_.BeginRound();
+    lab_->Prepare(order);
+    return order;
+  }
+
+ private:
+  SideListener listener_;
+  std::unique_ptr<Lab> lab_;
+  std::vector<ResolvedCase> alone_;
+  Plan plan_;
+  bool has_run_ = false;
+};
+
+using Contestants = std::array<std::unique_ptr<Contestant>, 2>;
+
+class PairedComparison {
+ public:
+  PairedComparison(const Contestants& sides, const RunSettings& settings, size_t repetition,
+                   Listener& listener)
+      : sides_(sides),
+        pairing_(settings.pairing.value()),
+        listener_(listener),
+        blank_{TrialReport{.name = sides[0]->test().name.Text(), .repetition = repetition},
+               TrialReport{.name = sides[1]->test().name.Text(), .repetition = repetition}},
+        turns_(settings.seed + repetition),
+        tally_(pairing_, blank_) {}
+
+  void Run() {
+    const auto began = Clock::now();
+    for (const auto& side : sides_) side->listener().BeginComparison();
+    PairTally::Reports round = blank_;
+    try {
+      while (tally_.WantsMore()) {
+        const PairBlocks blocks = PlayRound(round);
+        tally_.Add(std::exchange(round, blank_), blocks);
+        listener_.Note(tally_.DescribeProgress());
+      }
+    } catch (const std::exception& error) {
+      if (tally_.rounds() == 0 && ChangesNothing(error)) throw;
+      for (const size_t side : {0, 1})
+        ShowFailure(round[side], sides_[side]->test().name, began, error);
+      Report(std::move(tally_).Abandon(std::move(round)));
+      throw;
+    }
+    Report(std::move(tally_).Finish({NameOf(0), NameOf(1)}, turns_));
+  }
+
+ private:
+  // A workload gets to its measured phase and waits there, while the other is run up to its own.
+  // They change places each round, since the one that is ready first has longer to rest.
+  PairBlocks PlayRound(PairTally::Reports& reports) {
+    const size_t early = tally_.rounds() % 2;
+    const size_t late = 1 - early;
+    std::array<TrialOrder, 2> orders;
+    for (const size_t side : {early, late}) orders[side] = sides_[side]->PrepareRound();
+
+    Turns::Sides phases{};
+    const auto run = [&](size_t side, const std::function<void()>& when_ready) {
+      orders[side].conductor = [&](SlicedPhase& phase) {
+        phases[side] = &phase;
+        when_ready();
+      };
+      sides_[side]->lab().Run(orders[side], reports[side]);
+    };
+    PairBlocks blocks;
+    const bool may_cut = pairing_.cuts_work_short && tally_.rounds() == 0;
+    const auto limit = may_cut ? std::optional(pairing_.time) : std::nullopt;
+    run(early, [&] { run(late, [&] { blocks = turns_.Take(phases, limit); }); });
+    return blocks;
+  }
+
+  std::string NameOf(size_t side) const {
+    const ResolvedCase& test = sides_[side]->test();
+    const Labels& others = sides_[1 - side]->test().name.varied;
+    const Labels& own = test.name.varied;
+    const auto& [key, value] = *std::mismatch(own.begin(), own.end(), others.begin()).first;
+    return key == "mysqld" ? value : fmt::format("{}:{}", key, value);
+  }
+
+  void Report(PairTally::Reports reports) {
+    for (TrialReport& report : reports) listener_.Add(std::move(report));
+  }
+
+  const Contestants& sides_;
+  Pairing pairing_;
+  Listener& listener_;
+  PairTally::Reports blank_;
+  Turns turns_;
+  PairTally tally_;
+};
+
+}  // namespace
+
+void RunInPairs(const std::vector<Case>& cases, const RunSettings& settings,
+                const LabMaker& make_lab, Listener& listener) {
+  Contestants sides = {std::make_unique<Contestant>(make_lab, listener)};
+  Planner planner(cases, settings, sides[0]->lab(), listener);
+  planner.Prepare();
+  std::array<std::vector<const ResolvedCase*>, 2> by_side;
+  for (const ResolvedCase& test : planner.resolved()) by_side.at(test.asked->side).push_back(&test);
+
+  for (size_t pair = 0; pair < by_side[0].size(); ++pair) {
+    for (const size_t side : {0, 1}) {
+      if (!sides[side]) sides[side] = std::make_unique<Contestant>(make_lab, listener);
+      sides[side]->Enter(*by_side[side][pair]);
+    }
+    for (size_t repetition = 0; repetition < settings.repetitions; ++repetition)
+      PairedComparison(sides, settings, repetition, listener).Run();
+    sides = {};
+  }
+}
+
+}  // namespace mtbench
