@@ -66,22 +66,76 @@ def test_compare_lists_settings_and_keeps_them_text_in_markdown(base, tmp_path):
     )
 
 
-def test_compare_names_the_waits_that_grew(tmp_path):
-    for side, waited in (("base", 900), ("new", 9000)):
-        folder = saved_run(
-            tmp_path / side,
-            [1],
-            context={"finding 0001": "ping/threads:1\tProfiled\tin\nx/profiles/p"},
-        )
-        (folder / "profiles/p").mkdir(parents=True)
-        locks = [
-            {"name": name, "kind": "mutex", "total_us": us}
-            for name, us in (("LOCK_open", waited), ("steady", 900))
-        ]
-        (folder / "profiles/p/locks.json").write_text(json.dumps({"locks": locks}))
+def test_compare_says_what_changed_in_the_profiles(tmp_path):
+    for side, more in (("base", 1), ("new", 10)):
+        context = {"finding 0001": "ping/threads:1\tProfiled\tin\nx/profiles/p"}
+        run = saved_run(tmp_path / side, [1], context=context, server_cpu_us_per_op=10 + 10 * more)
+        folder = run / "profiles/p"
+        folder.mkdir(parents=True)
+        times = {"LOCK_open": 900 * more, "steady": 900, "mended": 9000 / more}
+        locks = [{"name": name, "kind": "mutex", "total_us": us} for name, us in times.items()]
+        syncs = [{"name": "fil_flush", "kind": "sync", "total_us": 90 * more}]
+        (folder / "locks.json").write_text(json.dumps({"locks": locks, "io": syncs}))
+        samples = {"parse": 10 * more, "steady": 10}
+        functions = [{"name": f, "self_share": n / (10 + 10 * more)} for f, n in samples.items()]
+        (folder / "cpu.json").write_text(json.dumps({"functions": functions}))
+        (folder / "cpu.folded").write_text("".join(f"main;{f} {n}\n" for f, n in samples.items()))
     output = tool("compare", tmp_path / "base", tmp_path / "new")
-    assert re.search(r"LOCK_open \(mutex\) +100.0 +1000.0", output)
+    assert re.search(r"grew\n.*\n.*LOCK_open \(mutex\) +100.0 +1000.0", output)
+    assert re.search(r"shrank\n.*\n.*mended \(mutex\) +1000.0 +100.0", output)
+    assert re.search(r"fil_flush \(sync\) +10.0 +100.0", output)
+    assert re.search(r"parse +10.0 +100.0", output)
     assert "steady" not in output
+    graph = (folder / "cpu-diff.svg").read_text()
+    assert re.search(r"parse \([^)]*; \+", graph)
+    assert not re.search(r"steady \([^)]*; [+-]", graph)
+
+
+def sides_of_one_run(folder, *rows):
+    """Each row is a name, its rates, and further figures."""
+    runs = [saved_run(folder / str(i), r[1], r[0], **r[2]) for i, r in enumerate(rows)]
+    parts = [json.loads((run / "result.json").read_text()) for run in runs]
+    parts[0]["benchmarks"] = [row for part in parts for row in part["benchmarks"]]
+    (folder / "result.json").write_text(json.dumps(parts[0]))
+    return folder
+
+
+def test_compare_finds_the_sides_of_an_interleaved_run(tmp_path):
+    rows = [
+        (
+            f"ping/mysqld:opt_{version}_mysqld/threads:{threads}",
+            [rate * threads + noise for noise in (0, 1, -1)],
+            {"label": f"mysqld:{version}"},
+        )
+        for version, rate in (("8.0.33", 100), ("8.4.2", 70))
+        for threads in (1, 4)
+    ]
+    run = sides_of_one_run(tmp_path, *rows)
+    output = tool("compare", run, status=1)
+    assert re.findall(r"mysqld:8.0.33 -> 8.4.2/threads:(\d) +0.70x .* SLOWER", output) == ["1", "4"]
+    assert tool("compare", run, "--by", "threads").count("threads:1 -> 4") == 2
+    assert "mysqld, threads" in tool("compare", run, "--by", "tables", status=2)
+    assert "no sides" in tool("compare", run / "0", status=2)
+
+
+@pytest.mark.parametrize(
+    ("interval", "verdict", "status"),
+    [
+        ((0.94, 0.96), "SLOWER", 1),
+        ((0.975, 0.995), "no clear change", 0),
+        ((0.90, 1.01), "no verdict", 125),
+    ],
+)
+def test_compare_judges_a_pair_by_its_own_interval(tmp_path, interval, verdict, status):
+    low, high = interval
+    ratio = {"ratio": (low * high) ** 0.5, "ratio_low": low, "ratio_high": high}
+    run = sides_of_one_run(
+        tmp_path,
+        ("ping/threads:1", [100], {"rounds": 5}),
+        ("ping/threads:2", [100], {"rounds": 5, **ratio}),
+    )
+    output = tool("compare", run, "--threshold", "3", "--require-verdict", status=status)
+    assert re.search(rf"\({low:.3f} to {high:.3f}\) .* {verdict}", output)
 
 
 def test_intervals_cover_the_true_ratio_as_often_as_they_claim():

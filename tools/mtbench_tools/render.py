@@ -41,9 +41,12 @@ def flame_graph(stacks: Stacks, title: str, unit: str, colors: str = "hot") -> s
     return _draw({stack: str(weight) for stack, weight in stacks.items()}, title, unit, colors)
 
 
-def differential(before: Stacks, after: Stacks, title: str, unit: str) -> str:
-    """Draws `after`, red where a stack's share of the whole grew and blue where it shrank."""
-    scale = sum(after.values()) / sum(before.values())
+def differential(before: Stacks, after: Stacks, title: str, unit: str, scale: float = 0) -> str:
+    """Draws `after`, red where a stack grew against `scale` times `before`, and blue where it shrank.
+
+    Without a scale, it is the stack's share of the whole that counts.
+    """
+    scale = scale or sum(after.values()) / sum(before.values())
     weights = {
         stack: f"{round(before.get(stack, 0) * scale)} {after.get(stack, 0)}"
         for stack in {*before, *after}

@@ -52,6 +52,8 @@ def _case(row: Json) -> Case:
         labels=dict(part.split(":", 1) for part in parts if ":" in part),
         judged_by=_JUDGED_BY.get(mode, usual) if parts and ":" not in parts[0] else usual,
         summarised=mode not in _JUDGED_BY,
+        shortened=dict(part.split(":", 1) for part in row.get("label", "").split("/") if part),
+        trial="/".join([mode, *(part for part in parts if ":" in part)]),
     )
 
 

@@ -29,8 +29,9 @@ class Entry:
         left_out = {without, "tenants"} if without == "tables" else {without}
         return [
             f"{key}:{value}"
-            for key, value in self.case.labels.items()
-            if key not in left_out and any(other.case.labels.get(key) != value for other in among)
+            for key, value in self.case.short_labels.items()
+            if key not in left_out
+            and any(other.case.short_labels.get(key) != value for other in among)
         ]
 
     def label(self, among: list[Entry], without: str = "") -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from statistics import fmean, variance
+from statistics import NormalDist, fmean, variance
 
 from scipy.stats import t as student_t
 
@@ -15,10 +15,11 @@ LEAST_REPETITIONS = 3
 class Ratio:
     value: float
     interval: tuple[float, float] | None  # None with too few repetitions.
+    digits: int = 2
 
     def __str__(self) -> str:
-        spread = f" ({self.interval[0]:.2f} to {self.interval[1]:.2f})" if self.interval else ""
-        return f"{self.value:.2f}x{spread}"
+        value, *ends = (f"{each:.{self.digits}f}" for each in (self.value, *(self.interval or ())))
+        return f"{value}x ({' to '.join(ends)})" if ends else f"{value}x"
 
     def surely_below(self, limit: float) -> bool:
         return self.interval is not None and self.interval[1] < 1 and self.value < limit
@@ -44,3 +45,14 @@ def ratio(base: list[float], new: list[float], confidence: float) -> Ratio | Non
     return Ratio(
         math.exp(difference), (math.exp(difference - margin), math.exp(difference + margin))
     )
+
+
+def paired(repetitions: list[tuple[float, ...]], confidence: float) -> Ratio | None:
+    """From the ratios of paired comparisons, each with the two ends of its 95% interval."""
+    if not repetitions:
+        return None
+    middle = fmean(math.log(value) for value, _, _ in repetitions)
+    margin = math.hypot(*(math.log(high / low) / 2 for _, low, high in repetitions))
+    quantile = NormalDist().inv_cdf
+    margin *= quantile((1 + confidence) / 2) / quantile(0.975) / len(repetitions)
+    return Ratio(math.exp(middle), (math.exp(middle - margin), math.exp(middle + margin)), 3)

@@ -17,7 +17,7 @@ def read(document: Json, folder: Path | None, run: Run) -> None:
         for key, value in trial["context"].items():
             run.context.setdefault(f"{trial['name']} {key}", value)
         for row in trial["rows"]:
-            _add_row(row, folder, run)
+            _add_row(row, trial["name"], folder, run)
         if trial["repetition"] == 0:
             for owner in (*trial["rows"], trial):
                 run.findings += [_finding(owner["name"], each) for each in owner["findings"]]
@@ -27,16 +27,18 @@ def read(document: Json, folder: Path | None, run: Run) -> None:
     run.skipped = [f"{each['name']}: {each['reason']}" for each in document["skipped"]]
 
 
-def _add_row(row: Json, folder: Path | None, run: Run) -> None:
+def _add_row(row: Json, trial: str, folder: Path | None, run: Run) -> None:
     kind = "/".join(filter(None, (row["mode"], row["phase"])))
     case = run.cases.setdefault(
         row["name"],
         Case(row["name"], kind, dict(row["labels"]), row["judged_by"], row["summarised"]),
     )
+    case.shortened, case.trial = dict(row.get("short_labels", {})), trial
     figures = {name: float(value) for name, value in row["figures"].items()}
     case.repetitions.append(Repetition(figures, row.get("error")))
     if folder and "profile" in row:
-        case.profiles.append(folder / "profiles" / Path(row["profile"]).name)
+        paths = row.get("profiles", [row["profile"]])
+        case.profiles += [folder / "profiles" / Path(path).name for path in paths]
 
 
 def _finding(row: str, finding: Json) -> Finding:

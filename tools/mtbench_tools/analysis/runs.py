@@ -35,6 +35,21 @@ class Case:
     repetitions: list[Repetition] = field(default_factory=list)
     series: list[Json] = field(default_factory=list)  # Of the first repetition.
     profiles: list[Path] = field(default_factory=list)
+    shortened: dict[str, str] = field(default_factory=dict)  # For the labels that are paths.
+    trial: str = ""  # The name under which the run's context has what is special to it.
+
+    @property
+    def short_labels(self) -> dict[str, str]:
+        return {key: self.shortened.get(key, value) for key, value in self.labels.items()}
+
+    @property
+    def short_name(self) -> str:
+        labels = (f"{key}:{value}" for key, value in self.short_labels.items())
+        return "/".join([self.kind, *labels]) if self.shortened else self.name
+
+    @property
+    def operations(self) -> float:
+        return max(1, sum(self.values("iterations")))
 
     @property
     def error(self) -> str | None:
@@ -57,16 +72,15 @@ class Case:
         values = self.values(metric)
         return median(values) if values else None
 
-    def waits(self) -> list[Json]:
-        """Lock waits, longest first, in microseconds for each operation, over the repetitions."""
+    def waits(self, kind: str = "locks") -> list[Json]:
+        """For locks or io, longest first, in microseconds for each operation, over the repetitions."""
         totals: dict[tuple[str, str], float] = defaultdict(float)
         for folder in self.profiles:
             if (folder / "locks.json").exists():
-                for lock in read_json(folder / "locks.json")["locks"]:
+                for lock in read_json(folder / "locks.json").get(kind, []):
                     totals[lock["name"], lock["kind"]] += lock["total_us"]
-        operations = max(1, sum(self.values("iterations")))
         ranked = sorted(totals.items(), key=lambda item: -item[1])
-        return [{"name": n, "kind": k, "us_per_op": us / operations} for (n, k), us in ranked]
+        return [{"name": n, "kind": k, "us_per_op": us / self.operations} for (n, k), us in ranked]
 
 
 @dataclass
@@ -96,6 +110,14 @@ class Run:
     def servers(self) -> list[str]:
         names = (name for key, name in self.context.items() if key.split(" ")[-1] == "server")
         return sorted(set(names))
+
+    def settings_that_differ(self, *cases: Case) -> dict[str, list[str]]:
+        def seen_by(case: Case) -> Run:
+            parts = [(*key.rpartition(" ")[::2], value) for key, value in self.context.items()]
+            owners = ("", case.trial)
+            return Run("", {k: v for each in owners for owner, k, v in parts if owner == each})
+
+        return differing_settings([seen_by(case) for case in cases])
 
 
 def differing_settings(runs: list[Run]) -> dict[str, list[str]]:

@@ -1,0 +1,56 @@
+"""The gate's decision on one match."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mtbench_tools.analysis import ratios
+from mtbench_tools.analysis.matches import Match
+
+# By title: the figure, and the start of the names of its ratio in a paired run.
+FIGURES = {
+    "throughput": ("items_per_second", ""),
+    "p99": ("p99_us", "p99_"),
+    "syncs/op": ("syncs_per_op", "syncs_"),
+    "misses/op": ("cache_misses_per_op", "misses_"),
+    "server CPU/op": ("server_cpu_us_per_op", "server_cpu_"),
+}
+NO_VERDICT = "no verdict"
+NO_BASE = "no base"
+
+
+@dataclass
+class Gate:
+    threshold: float
+    p99_threshold: float
+    confidence: float
+
+    def ratio(self, match: Match, title: str) -> ratios.Ratio | None:
+        figure, prefix = FIGURES[title]
+        if not match.is_paired:
+            return ratios.ratio(
+                match.base.values(figure), match.new.values(figure), self.confidence
+            )
+        columns = (match.new.values(f"{prefix}ratio{end}") for end in ("", "_low", "_high"))
+        return ratios.paired(list(zip(*columns)), self.confidence)
+
+    def verdict(self, match: Match) -> str:
+        """In capitals if it fails the gate."""
+        rate, tail = self.ratio(match, "throughput"), self.ratio(match, "p99")
+        if not match.new.repetitions:
+            return "MISSING"
+        if match.new.error:
+            return "FAILED"
+        if rate is None:
+            return NO_BASE
+        if rate.interval is None:
+            return NO_VERDICT
+        if rate.surely_below(1 - self.threshold):
+            return "SLOWER"
+        if tail and tail.surely_above(1 + self.p99_threshold):
+            return "LONGER TAIL"
+        if rate.surely_above(1 + self.threshold):
+            return "faster"
+        if match.is_paired and rate.interval[0] < 1 - self.threshold:
+            return NO_VERDICT
+        return "no clear change"
