@@ -38,9 +38,7 @@ struct Turns::Side {
     return FromSeconds(Seconds(slice) * std::clamp(factor, 1.0, kMostStretch));
   }
 
-  Duration StepTime() const {
-    return FromSeconds(Ratio(Seconds(done.latency.total()), done.latency.count()));
-  }
+  Duration StepTime() const { return done.latency.Percentile(0.5); }
 
   SlicedPhase* phase;
   Duration allowance;
@@ -92,7 +90,7 @@ Snapshot Turns::Play(Side& side, const Side& other, Duration slice) {
 void Turns::Adapt(const std::array<Side, 2>& sides) {
   const auto [quick, slow] = std::minmax({sides[0].StepTime(), sides[1].StepTime()});
   const bool is_stretched = sides[0].phase->lead().operations.has_value();
-  // The first steps after a start can be slow, so one long stall does not settle it.
+  // The first steps after a start can be slow, and must not settle it.
   if (sides[0].done.elapsed >= 4 * slice_ && slice_ < kStepsInSlice * (is_stretched ? quick : slow))
     slice_ *= 2;
   if (spill_of_late_.time < kSlicesToJudgeSpill * slice_) return;
