@@ -42,7 +42,7 @@ def flame_graph(stacks: Stacks, title: str, unit: str, colors: str = "hot") -> s
 
 
 def differential(before: Stacks, after: Stacks, title: str, unit: str, scale: float = 0) -> str:
-    """Draws `after`, red where a stack grew against `scale` times `before`, and blue where it shrank.
+    """Draws `after`, red where a stack grew against `scale` times `before`, else blue.
 
     Without a scale, it is the stack's share of the whole that counts.
     """

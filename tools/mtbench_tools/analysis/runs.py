@@ -73,7 +73,7 @@ class Case:
         return median(values) if values else None
 
     def waits(self, kind: str = "locks") -> list[Json]:
-        """For locks or io, longest first, in microseconds for each operation, over the repetitions."""
+        """For locks or io: microseconds for each operation, over all captures, longest first."""
         totals: dict[tuple[str, str], float] = defaultdict(float)
         for folder in self.profiles:
             if (folder / "locks.json").exists():
