@@ -56,6 +56,7 @@ class Trial {
   void Reconnect();
 
   void Conclude(Finding finding) { report_.findings.push_back(std::move(finding)); }
+  void Note(std::string_view text) { listener_.Note(text); }
   void Warn(const std::string& warning) { listener_.Warn(warning); }
 
   // Whether a worker was told that a table or a schema does not exist.

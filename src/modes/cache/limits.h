@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "mtbench/db/server_info.h"
-#include "mtbench/results/finding.h"
 
 namespace mtbench {
 
@@ -17,9 +16,13 @@ struct CacheLimits {
   // ten. In ascending order; `wanted` is among them if the catalog has that many.
   std::vector<uint64_t> Points(uint64_t tables, uint64_t wanted) const;
 
-  // The settings with which `active` tables stay open for every connection, or why none can do
-  // that. `descriptor_ceiling` is the most that the server's process may open, if that is known.
-  Finding AdviceFor(uint64_t active, std::optional<uint64_t> descriptor_ceiling) const;
+  // How many tables it takes to fill every cache of tables.
+  uint64_t largest() const { return std::max(definitions, dictionary.value_or(0)); }
+
+  // The table_open_cache with which a connection sees `tables`, if there are `parts` instances.
+  uint64_t OpenCacheFor(uint64_t tables, uint64_t parts) const {
+    return tables * (dialect.divides_table_cache() ? parts : 1);
+  }
 
   // InnoDB keeps some pages free however full its pool is.
   bool PoolIsFull(std::optional<uint64_t> free_pages) const {
@@ -31,11 +34,16 @@ struct CacheLimits {
   uint64_t instances;
   uint64_t open_tables;  // What one connection sees of table_open_cache.
   uint64_t table_definition_cache;
-  uint64_t
-      definitions;  // A definition stays for as long as its table is open, whatever the setting.
+  // A definition stays for as long as its table is open, whatever the setting.
+  uint64_t definitions;
   uint64_t innodb_open_files;
+  uint64_t page_bytes;
   uint64_t pool_pages;
   uint64_t connections;
+  // MySQL 8 keeps as many of its dictionary's table objects as max_connections was at start-up.
+  // Only an open-table miss asks for one, and for its schema's.
+  std::optional<uint64_t> dictionary;
+  std::optional<uint64_t> schemas;
   uint64_t descriptors;
 };
 

@@ -1,45 +1,25 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
-#include "mtbench/results/conclusions.h"
-
-#include "modes/cache/curve.h"
+#include "modes/cache/cost_plan.h"
 
 namespace mtbench {
 
-// The points of a curve from which the cost of a miss follows.
-struct CostPoints {
-  explicit CostPoints(const CacheCurve& curve);
+// What each load measured in a few neighbouring turns.
+using TurnBlock = std::map<CacheLoad, std::vector<CachePoint>>;
 
-  std::optional<CachePoint> holding;    // Has no misses.
-  std::optional<CachePoint> open_only;  // Misses only open tables.
-  std::optional<CachePoint> both;       // Misses definitions too.
-  bool holds_definitions = false;       // Whether `open_only` takes a larger definition cache.
-};
-
-// What a miss adds to an operation, in microseconds, from points measured one after the other.
+// What a miss adds to an operation, in microseconds. A cost is absent if too few missed.
 struct MissCosts {
-  std::optional<double> open_table;  // With the definition still cached.
-  std::optional<double> definition;  // On top of that.
-  std::optional<double> overall;     // Per operation that missed, at the deepest of the points.
+  std::optional<double> overall;  // Per operation that missed, at the deepest load.
+  std::map<Miss, double> apart;
 };
 
-// `holding` has no misses. `open_only` misses only open tables, and `both` definitions too; one of
-// these two may be absent.
-MissCosts CostsOf(const CachePoint& holding, const std::optional<CachePoint>& open_only,
-                  const std::optional<CachePoint>& both);
+MissCosts CostsOf(const CostPlan& plan, const TurnBlock& block);
 
-// Why `points` cannot give a cost. Nothing if they can.
-std::optional<Finding> ExplainLackOfCosts(const CostPoints& points);
-
-// Gives `result` the mean of `rounds` with its interval, and says how that came about.
-Findings ReportCosts(const CostPoints& points, const std::vector<MissCosts>& rounds,
-                     Result& result);
-// For a single point of the curve.
-void ReportCostAt(const CachePoint& point, const CostPoints& earlier, Result& result);
-
-void ConcludeCosts(const Row& row, Conclusions& conclusions);
+// What `missing` adds to `holding`, for each operation that missed.
+std::optional<double> CostPerMiss(const CachePoint& holding, const CachePoint& missing);
 
 }  // namespace mtbench

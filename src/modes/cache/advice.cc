@@ -1,0 +1,115 @@
+#include "modes/cache/advice.h"
+
+#include <cmath>
+
+#include "mtbench/base/text.h"
+
+namespace mtbench {
+namespace {
+
+constexpr FindingKind kSettingsHold{"settings_hold", "Advice",
+                                    "the present settings hold {active} active tables"};
+constexpr FindingKind kNoSettingHolds{
+    "no_setting_holds", "Advice",
+    "no setting holds {active} active tables: {server} caches at most {most}", Severity::kProblem,
+    "split them over several servers"};
+constexpr FindingKind kLargerCaches{
+    "larger_caches", "Advice", "", Severity::kInfo,
+    "to hold {active} active tables, start the server with\n  {settings}"};
+constexpr FindingKind kMoreDescriptors{"more_descriptors", "", "", Severity::kInfo,
+                                       "and with a descriptor limit of {descriptors} or more "
+                                       "(ulimit -n, LimitNOFILE), or it shrinks the caches"};
+constexpr FindingKind kDictionaryByConnections{
+    "dictionary_size", "",
+    "max_connections sizes the dictionary cache, at start-up only; it also admits that many "
+    "clients"};
+constexpr FindingKind kAdviceUntried{"advice_untried", "",
+                                     "these settings were not tried, and they cost memory",
+                                     Severity::kInfo, "watch the server's when you do"};
+
+constexpr uint64_t kMostConnections = 100'000;
+
+// Room for the server's own tables, and a round number.
+uint64_t WithHeadroom(uint64_t tables) { return (tables + tables / 10 + 50 + 99) / 100 * 100; }
+
+// The point that is most like `tables`, which the catalog may be too small for.
+const CachePoint& PointFor(const CacheCurve& curve, uint64_t tables) {
+  const auto found = std::ranges::lower_bound(curve, tables, {}, &CachePoint::active);
+  return found == curve.end() ? curve.back() : *found;
+}
+
+// A table's pages are either in the pool or read when it is chosen. A quarter is added, since
+// InnoDB keeps pages free, and it grows its pool in chunks.
+uint64_t PoolBytesFor(uint64_t tables, const CachePoint& point, const CacheLimits& limits) {
+  constexpr uint64_t kChunk = 128 * kMiB;
+  const double pages_each = Ratio(limits.pool_pages, point.active) + point.rates.page_reads.value();
+  const double bytes = 1.25 * pages_each * static_cast<double>(tables * limits.page_bytes);
+  return static_cast<uint64_t>(std::ceil(bytes / kChunk)) * kChunk;
+}
+
+// Settings, as NAME=VALUE, and what follows from them.
+struct Remedy {
+  void Add(std::string_view name, uint64_t value) {
+    settings.push_back(fmt::format("{}={}", name, value));
+  }
+
+  std::vector<std::string> settings;
+  uint64_t descriptors = 0;
+  bool sizes_dictionary = false;
+};
+
+Remedy EnlargeTableCaches(const CacheDemand& demand, uint64_t most, const CacheLimits& limits) {
+  const uint64_t need = std::min(WithHeadroom(demand.tables), most);
+  const bool sizes_dictionary = limits.dictionary && *limits.dictionary < demand.tables;
+  const uint64_t connections =
+      sizes_dictionary ? std::min(need, kMostConnections) : limits.connections;
+
+  // Every instance needs room for every table, since any connection may use any of them. Fewer
+  // instances mean more contention, so give up only as many as the limits demand.
+  const auto descriptors_with = [&](uint64_t parts) {
+    return limits.dialect.DescriptorsFor(need * parts, connections);
+  };
+  uint64_t parts = limits.instances;
+  while (parts > 1 && (limits.OpenCacheFor(need, parts) > most ||
+                       descriptors_with(parts) > demand.descriptor_ceiling.value_or(UINT64_MAX)))
+    --parts;
+
+  Remedy remedy{.descriptors = descriptors_with(parts), .sizes_dictionary = sizes_dictionary};
+  remedy.Add("table_open_cache", limits.OpenCacheFor(need, parts));
+  if (parts != limits.instances) remedy.Add("table_open_cache_instances", parts);
+  remedy.Add("table_definition_cache", std::max(need, limits.table_definition_cache));
+  if (sizes_dictionary) remedy.Add("max_connections", connections);
+  if (limits.schemas && *limits.schemas < demand.schemas)
+    remedy.Add("schema_definition_cache", std::min(WithHeadroom(demand.schemas), most));
+  return remedy;
+}
+
+}  // namespace
+
+Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
+                       const CacheLimits& limits) {
+  const Fact tables{"active", as::Count(demand.tables)};
+  const Dialect& dialect = limits.dialect;
+  const uint64_t most =
+      std::min(dialect.max_table_open_cache(), dialect.max_table_definition_cache());
+  if (demand.tables > most)
+    return {kNoSettingHolds, {tables, {"server", dialect.Series()}, {"most", as::Count(most)}}};
+
+  Remedy remedy;
+  if (demand.tables > limits.open_tables * 9 / 10)
+    remedy = EnlargeTableCaches(demand, most, limits);
+  const CachePoint& point = PointFor(curve, demand.tables);
+  if (point.EvictsPages(limits))
+    remedy.Add("innodb_buffer_pool_size", PoolBytesFor(demand.tables, point, limits));
+  // Its files need no descriptors of their own: a server asks for two for each open table.
+  if (point.ReopensFiles(limits)) remedy.Add("innodb_open_files", WithHeadroom(demand.tables));
+  if (remedy.settings.empty()) return {kSettingsHold, {tables}};
+
+  Finding advice(kLargerCaches, {tables, {"settings", Join(remedy.settings, " ")}});
+  if (remedy.descriptors > demand.descriptor_ceiling.value_or(limits.descriptors))
+    advice.With({kMoreDescriptors, {{"descriptors", std::to_string(remedy.descriptors)}}});
+  if (remedy.sizes_dictionary) advice.With(kDictionaryByConnections);
+  return advice.With(kAdviceUntried);
+}
+
+}  // namespace mtbench
