@@ -97,29 +97,45 @@ def test_overload_is_reported_and_ends_on_time(mariadb):
 
 
 @pytest.mark.parametrize("flavor", FLAVORS)
-def test_cache_finds_both_cliffs_and_its_advice_removes_them(flavor, disk):
-    sandbox = [
-        "--sandbox",
-        disk,
-        "--mysqld",
-        program(flavor),
-        *"--mode cache --time 200ms --tables 900 --durability off".split(),
-    ]
-    per_connection, cache = {"mariadb": (500, 500), "mysql": (250, 4000)}[flavor]
-    run = mtbench(
-        sandbox,
-        f"--server-option table_open_cache={cache} --server-option table_definition_cache=450",
-    )
+def test_cache_finds_the_cliffs_and_its_advice_removes_them(flavor, disk):
+    per_connection, settings, cliffs, costs = {
+        "mariadb": (
+            500,
+            "table_open_cache=500 innodb_buffer_pool_size=12M innodb_open_files=300",
+            {"buffer_pool", "open_files"},
+            set(),
+        ),
+        "mysql": (250, "table_open_cache=4000", {"dictionary"}, {"dictionary_miss"}),
+    }[flavor]
+
+    def survey(*more):
+        options = ["table_definition_cache=450", *settings.split(), *more]
+        return mtbench(
+            "--mode cache --time 200ms --tables 900 --durability off",
+            ["--sandbox", disk, "--mysqld", program(flavor)],
+            *(f"--server-option {option}" for option in options),
+        )
+
+    def members(row, suffix):
+        return {key.removesuffix(suffix) for key in row if key.endswith(suffix)}
+
+    run = survey()
+    assert "will take about" in run.err
     cost = run.phase("cost")
+    assert members(cost, "_cliff_tables") == {"open_table", "definition", *cliffs}
     assert cost["open_table_cliff_tables"] == pytest.approx(per_connection, rel=0.15)
     assert cost["definition_cliff_tables"] == pytest.approx(470, rel=0.25)
-    assert "buffer_pool_cliff_tables" not in cost
-    for kind in ("miss", "open_miss", "definition_miss"):
+    assert members(cost, "_cost_us") == {"miss", "open_miss", "definition_miss", *costs}
+    for kind in members(cost, "_cost_us"):
         assert (
             cost[f"{kind}_cost_low_us"] <= cost[f"{kind}_cost_us"] <= cost[f"{kind}_cost_high_us"]
         )
 
     advice = re.findall(r"\w+=\d+", run.out.partition("start the server with")[2].splitlines()[1])
-    mended = mtbench(sandbox, *(f"--server-option {setting}" for setting in advice))
+    assert ("max_connections=1100" in advice) == (flavor == "mysql")
+    assert cost.get("dictionary_cache_tables") == {"mysql": 151}.get(flavor)
+    mended = survey(*advice)
     assert "the sweep saw no misses" in mended.out
+    assert "the present settings hold 900" in mended.out
+    assert "Cliff" not in mended.out
     assert not any("miss_cost_us" in row for row in mended.rows)
