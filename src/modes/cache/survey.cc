@@ -65,8 +65,14 @@ class CacheSurvey {
     return PointOf(active, trial_.Prepare(LoadFor(active, timetable_.window)));
   }
 
+  // Of a second window, and no mean: the first operations are far slower than the rest will be.
+  double TypicalLatency(uint64_t active) {
+    RunWindow(active);
+    return Micros(trial_.Prepare(LoadFor(active, timetable_.window)).latency.Percentile(0.5));
+  }
+
   void AnnounceTime(const std::vector<uint64_t>& points) {
-    const LatencyRange latency{RunWindow(1).mean_us, RunWindow(points.back()).mean_us};
+    const LatencyRange latency{TypicalLatency(1), TypicalLatency(points.back())};
     const Duration time =
         EstimateSurvey(points, limits_, trial_.node().globals().allowed(), timetable_, latency);
     trial_.Note(fmt::format("Measuring the caches up to {} active tables will take about {}",

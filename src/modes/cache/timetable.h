@@ -35,7 +35,7 @@ bool NeedsTour(const CacheLoad& load, const std::vector<CacheLoad>& group);
 
 std::vector<CacheLoad> InRandomOrder(std::vector<CacheLoad> loads, Random& random);
 
-// The mean latency over a single table, and over all.
+// The typical latency over a single table, and over all.
 struct LatencyRange {
   double least_us = 0;
   double most_us = 0;
