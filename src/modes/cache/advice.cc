@@ -25,7 +25,7 @@ constexpr FindingKind kDictionaryByConnections{
     "clients"};
 constexpr FindingKind kAdviceUntried{"advice_untried", "",
                                      "these settings were not tried, and they cost memory",
-                                     Severity::kInfo, "watch the server's when you do"};
+                                     Severity::kInfo, "watch how the server grows"};
 
 constexpr uint64_t kMostConnections = 100'000;
 

@@ -1,11 +1,12 @@
 #include "modes/cache/cost_plan.h"
 
+#include <array>
 #include <set>
 
 namespace mtbench {
 namespace {
 
-constexpr Miss kAllMisses[] = {Miss::kOpenTable, Miss::kDictionary, Miss::kDefinition};
+constexpr std::array kAllMisses = {Miss::kOpenTable, Miss::kDictionary, Miss::kDefinition};
 
 // The holding load goes through its tables before each turn, so it must not have too many.
 constexpr uint64_t kMostHoldingTables = 2000;
