@@ -7,6 +7,7 @@
 
 #include "mtbench/base/cpus.h"
 #include "mtbench/base/disk.h"
+#include "mtbench/base/units.h"
 #include "mtbench/db/endpoint.h"
 #include "mtbench/observe/profile_request.h"
 

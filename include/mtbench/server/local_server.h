@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "mtbench/base/files.h"
+#include "mtbench/base/units.h"
 #include "mtbench/db/server_info.h"
 
 namespace mtbench {
