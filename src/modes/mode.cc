@@ -1,6 +1,7 @@
 #include "mtbench/modes/mode.h"
 
 #include "mtbench/observe/lock_waits.h"
+#include "mtbench/observe/time_split.h"
 #include "mtbench/results/paired.h"
 
 #include "modes/all_modes.h"
@@ -36,6 +37,7 @@ Conclusions Conclude(const Rows& rows) {
     ConcludeProblems(row, conclusions);
     ConcludePair(row, conclusions);
     if (mode.conclude_row != nullptr && row.is_measured()) mode.conclude_row(row, conclusions);
+    ConcludeTimeSplit(row, conclusions);
     ConcludeLockWaits(row, conclusions);
   }
   for (const auto& [mode, its_rows] : by_mode) {

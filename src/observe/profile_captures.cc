@@ -1,25 +1,32 @@
 #include "observe/profile_captures.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "mtbench/observe/capture.h"
 #include "mtbench/observe/lock_waits.h"
+#include "mtbench/observe/time_split.h"
+
+#include "observe/hot_code.h"
 
 namespace mtbench {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr FindingKind kHottestCode{"hottest_code", "Hottest code", ""};
-constexpr FindingKind kHotFunction{"function", "", "{share:>4}  {name:.70}"};
 constexpr FindingKind kCpuQuality{
     "quality", "", "{samples} samples; {unknown} of frames unknown, {lost} of events lost"};
 constexpr FindingKind kDiskWaits{"disk_waits", "Disk waits", ""};
-constexpr FindingKind kLockQuality{
-    "quality", "",
-    "by eBPF, summed over threads; {unknown} of frames unknown, {lost} of events lost"};
+constexpr FindingKind kLockQuality{"quality", "",
+                                   "by eBPF; {unknown} of frames unknown, {lost} of events lost"};
+constexpr FindingKind kKernelUnseen{"time_not_split", "Time went",
+                                    "not known, because time in the kernel could not be sampled",
+                                    Severity::kCaveat, "run as root"};
+constexpr FindingKind kStripped{"stripped", "Symbols",
+                                "the server is stripped, so much of its code has no name",
+                                Severity::kCaveat, "install {package}"};
 
 Json Load(const fs::path& file) { return Json::parse(std::ifstream(file)); }
 
@@ -29,32 +36,46 @@ Finding QualityOf(const Json& capture, const FindingKind& kind) {
            {"lost", as::Share(capture.at("lost_event_share"))}}};
 }
 
+// Once, though both captures know it.
+void NoteIfStripped(const Json& capture, Findings& findings) {
+  const Json& symbols = capture.at("symbols");
+  const auto is_noted = [](const Finding& finding) { return finding.kind == &kStripped; };
+  if (!symbols.at("stripped") || std::any_of(findings.begin(), findings.end(), is_noted)) return;
+  const std::string package = symbols.at("package");
+  findings.push_back({kStripped, {{"package", package.empty() ? "its debug symbols" : package}}});
+}
+
 class CpuCapture : public Observer {
  public:
-  CpuCapture(pid_t server, const fs::path& folder)
-      : folder_(folder), capture_("flamegraph", server, folder) {}
+  CpuCapture(pid_t server, const fs::path& folder, bool splits_time)
+      : folder_(folder), splits_time_(splits_time), capture_("flamegraph", server, folder) {}
 
   void Start() override { capture_.Start(); }
   void Stop() override { capture_.Stop(); }
 
   void Report(Result& result) override {
-    constexpr size_t kShown = 5;
     capture_.Finish();
     const Json profile = Load(folder_ / "cpu.json");
-    Finding& hottest = result.findings.emplace_back(kHottestCode);
-    for (const Json& function : profile.at("functions")) {
-      if (hottest.details.size() == kShown) break;
-      hottest.With({kHotFunction,
-                    {{"share", as::Share(function.at("self_share"))},
-                     {"name", function.at("name").get<std::string>()}}});
-    }
+    if (splits_time_) SplitTime(profile, result);
+    for (const Finding& stages : CpuByStage(profile, result)) result.findings.push_back(stages);
     Finding quality = QualityOf(profile, kCpuQuality);
     quality.facts.push_back({"samples", as::Count(profile.at("samples"))});
-    hottest.With(quality);
+    result.findings.push_back(HottestCode(profile, result).With(quality));
+    NoteIfStripped(profile, result.findings);
   }
 
  private:
+  static void SplitTime(const Json& profile, Result& result) {
+    if (!profile.at("includes_kernel")) {
+      result.findings.emplace_back(kKernelUnseen);
+      return;
+    }
+    const double kept = 1 - profile.at("lost_event_share").get<double>();
+    ReportTimeSplit({.cpu_us = profile.at("statement_us").get<double>() / kept}, result);
+  }
+
   fs::path folder_;
+  bool splits_time_;
   Capture capture_;
 };
 
@@ -89,17 +110,29 @@ class LockCapture : public Observer {
   void Report(Result& result) override {
     capture_.Finish();
     const Json profile = Load(folder_ / "locks.json");
-    result.findings.push_back(LongestWaits(kLockWaits, WaitsOf(profile.at("locks")))
+    const std::optional<double> latency_us =
+        ReportTimeSplit(TimeOf(profile.at("sessions")), result);
+    result.findings.push_back(LongestWaits(kLockWaits, WaitsOf(profile.at("locks")), latency_us)
                                   .With(QualityOf(profile, kLockQuality)));
-    result.findings.push_back(LongestWaits(kDiskWaits, WaitsOf(profile.at("io"))));
+    result.findings.push_back(LongestWaits(kDiskWaits, WaitsOf(profile.at("io")), latency_us));
+    NoteIfStripped(profile, result.findings);
   }
 
  private:
+  static SessionTime TimeOf(const Json& sessions) {
+    return {.cpu_us = sessions.at("cpu_us"),
+            .cpu_wait_us = sessions.at("cpu_wait_us").get<double>(),
+            .locks_us = sessions.at("locks_us").get<double>(),
+            .syncs_us = sessions.at("syncs_us").get<double>(),
+            .page_reads_us = sessions.at("page_reads_us").get<double>()};
+  }
+
   static std::vector<LockWait> WaitsOf(const Json& rows) {
     std::vector<LockWait> waits;
-    for (const Json& row : rows)
-      waits.push_back(
-          {row.at("kind"), row.at("name"), row.at("caller"), row.at("waits"), row.at("total_us")});
+    for (const Json& row : rows) {
+      waits.push_back({row.at("kind"), row.at("name"), row.at("caller"), row.at("waits"),
+                       row.at("total_us"), row.at("statement_us"), row.at("stage")});
+    }
     return waits;
   }
 
@@ -110,8 +143,8 @@ class LockCapture : public Observer {
 
 }  // namespace
 
-std::shared_ptr<Observer> CaptureCpu(pid_t server, const fs::path& folder) {
-  return std::make_shared<CpuCapture>(server, folder);
+std::shared_ptr<Observer> CaptureCpu(pid_t server, const fs::path& folder, bool splits_time) {
+  return std::make_shared<CpuCapture>(server, folder, splits_time);
 }
 
 std::shared_ptr<Observer> CaptureLocks(pid_t server, const fs::path& folder, Connection& admin) {

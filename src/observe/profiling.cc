@@ -71,7 +71,8 @@ Profiler Profiling::For(Node& node) const {
     if (request.locks)
       observers.push_back(by_ebpf ? CaptureLocks(local.pid.value(), folder, admin)
                                   : ObserveWaitSummaries(admin, folder));
-    if (request.cpu) observers.push_back(CaptureCpu(local.pid.value(), folder));
+    const bool is_split = request.locks && by_ebpf;
+    if (request.cpu) observers.push_back(CaptureCpu(local.pid.value(), folder, !is_split));
     observers.push_back(std::make_shared<ProfiledMark>(folder));
     return observers;
   };

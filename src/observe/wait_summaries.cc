@@ -12,6 +12,9 @@ namespace {
 
 constexpr FindingKind kByInstruments{
     "quality", "", "by performance_schema, which times uncontended acquisitions too"};
+constexpr FindingKind kSplitNeedsEbpf{
+    "waits_undivided", "",
+    "for their share of the latency, run as root on the server's machine, with bpftrace"};
 
 // A thread waits for a metadata lock on this condition. Other conditions are mostly idleness.
 constexpr std::string_view kMetadataWait = "wait/synch/cond/sql/MDL_context::COND_wait_status";
@@ -64,7 +67,8 @@ class WaitSummaries : public Observer {
     std::sort(waits.begin(), waits.end(),
               [](const LockWait& a, const LockWait& b) { return a.total_us > b.total_us; });
     Save(waits, Seconds(result.measurement.elapsed));
-    result.findings.push_back(LongestWaits(kLockWaits, waits).With(kByInstruments));
+    result.findings.push_back(
+        LongestWaits(kLockWaits, waits, std::nullopt).With(kByInstruments).With(kSplitNeedsEbpf));
   }
 
  private:

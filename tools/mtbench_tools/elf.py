@@ -82,6 +82,12 @@ class ElfFile:
     def variables(self) -> SymbolTable:
         return self._table(_STT_OBJECT)
 
+    @property
+    def is_stripped(self) -> bool:
+        """Whether only what it exports has a name."""
+        has_table = any(kind == _SHT_SYMTAB for kind, *_ in self._sections)
+        return not has_table and self._debug_file() is None
+
     @cached_property
     def has_frame_pointers(self) -> bool:
         """Whether most functions set one up, in x86-64 code."""

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,14 +15,19 @@ struct LockWait {
   std::string caller;  // Empty if unknown.
   uint64_t waits = 0;
   double total_us = 0;
+  double statement_us = 0;  // For how long it kept statements blocked, if the source can tell.
+  std::string stage{};      // Of the server's work; empty if unknown.
 };
 
 inline constexpr FindingKind kLockWaits{"lock_waits", "Lock waits", ""};
 
-// A finding with the first few of `waits`, which are in descending order, as its details.
-Finding LongestWaits(const FindingKind& kind, const std::vector<LockWait>& waits);
+// A finding with the costliest few of `waits` as its details. They are ranked by their share of
+// `latency_us`, the whole of a row's time split, or without one by the time of all threads.
+Finding LongestWaits(const FindingKind& kind, std::vector<LockWait> waits,
+                     std::optional<double> latency_us);
 
-// Names the lock that a profiled row waited for the most, over its repetitions.
+// Names the lock that a profiled row waited for the most, over its repetitions, if that took
+// enough of its time to matter.
 void ConcludeLockWaits(const Row& row, Conclusions& conclusions);
 
 }  // namespace mtbench

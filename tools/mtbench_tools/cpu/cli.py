@@ -6,7 +6,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from mtbench_tools import capture, cpp_names, folded, render, window
+from mtbench_tools import capture, cpp_names, debug_symbols, folded, render, window
 from mtbench_tools.cpu import legibility, perf, report, unwinding
 from mtbench_tools.errors import ToolError, UsageError
 from mtbench_tools.target import Target, running_process
@@ -76,6 +76,7 @@ def _capture(target: Target, options: argparse.Namespace) -> None:
     else:
         method = unwinding.Unwinding(options.unwinding)
     hertz = options.frequency or perf.DEFAULT_HERTZ[method]
+    symbols = debug_symbols.of_program(target.executable, target.pid)
     with perf.attach(target.pid, method, hertz, options.out) as recorder:
         if options.controlled:
             window.record_controlled(recorder)
@@ -86,7 +87,7 @@ def _capture(target: Target, options: argparse.Namespace) -> None:
         raise ToolError(f"no samples: {target.name} used no CPU; capture under load, or for longer")
     legibility.require(samples.stacks)
 
-    summary = report.summarise(samples, method)
+    summary = report.summarise(samples, method, hertz, symbols, perf.may_sample_kernel())
     svg = render.flame_graph(samples.stacks, options.title or f"CPU: {target.name}", "samples")
     capture.save(options.out / "cpu", samples.stacks, svg, asdict(summary))
     if not options.controlled:

@@ -32,10 +32,17 @@ def _perf() -> str:
     return require_program("perf", "linux-perf (on Ubuntu: linux-tools-$(uname -r))")
 
 
+def may_sample_kernel() -> bool:
+    return os.geteuid() == 0 or not _PARANOID.exists() or int(_PARANOID.read_text()) < 2
+
+
 def _record() -> list[str]:
     # An ordinary user is refused kernel stacks, and perf does not leave them out by itself.
-    user_only = os.geteuid() != 0 and _PARANOID.exists() and int(_PARANOID.read_text()) >= 2
-    return [_perf(), *_RECORD, *(["--all-user", "--user-callchains"] if user_only else [])]
+    return [
+        _perf(),
+        *_RECORD,
+        *([] if may_sample_kernel() else ["--all-user", "--user-callchains"]),
+    ]
 
 
 def check(pid: int | None) -> None:

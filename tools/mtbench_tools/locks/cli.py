@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from mtbench_tools import bpftrace, capture, cpp_names, render, window
+from mtbench_tools import bpftrace, capture, cpp_names, debug_symbols, render, window
 from mtbench_tools.errors import ToolError
 from mtbench_tools.locks import (
     dump,
@@ -79,6 +79,7 @@ def _attach(pid: int, points: probe_points.ProbePoints) -> Iterator[bpftrace.Tra
 
 
 def _capture(target: Target, options: argparse.Namespace) -> None:
+    symbols = debug_symbols.of_program(target.executable, target.pid)
     space = AddressSpace(target.pid)
     with probe_points.find(target, space) as points, _attach(target.pid, points) as tracer:
         if options.controlled:
@@ -96,7 +97,7 @@ def _capture(target: Target, options: argparse.Namespace) -> None:
         )
 
     blocked = waits.interpret(maps, space, names, options.wait_function)
-    summary = report.summarise(blocked, maps, tracer.seconds)
+    summary = report.summarise(blocked, maps, tracer.seconds, symbols)
     legibility.require(maps, space, summary.unknown_frame_share)
     stacks = report.lock_stacks(blocked)
     title = options.title or f"Lock waits: {target.name}"

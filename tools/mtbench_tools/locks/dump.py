@@ -1,16 +1,16 @@
-"""Parses the maps of waits.bt, as bpftrace prints them in JSON."""
+"""Parses the maps of waits.bt and sessions.bt, as bpftrace prints them in JSON."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mtbench_tools.bpftrace_output import Message
 from mtbench_tools.locks.durations import Durations
-from mtbench_tools.locks.program import Route
+from mtbench_tools.locks.program import Route, State
 
 _FRAME_ADDRESS = re.compile(r"^\s+([0-9a-f]+) ", re.MULTILINE)
 
@@ -23,10 +23,19 @@ class Site:
 
 
 @dataclass(frozen=True)
+class SessionTime:
+    """Nanoseconds of the threads that serve clients."""
+
+    by_state: Counter[State] = field(default_factory=Counter)
+    waiting: Counter[tuple[Site, int]] = field(default_factory=Counter)  # Keyed as the sleeps are.
+
+
+@dataclass(frozen=True)
 class Dump:
     sleeps: dict[tuple[Site, int], Durations]  # By site and lock address, which may be 0.
     lost: int  # Sleeps that found a map full.
     saw_activity: bool  # Whether the process did anything at all in the window.
+    sessions: SessionTime = field(default_factory=SessionTime)
 
 
 def parse(output: Iterable[Message]) -> Dump:
@@ -56,7 +65,22 @@ def parse(output: Iterable[Message]) -> Dump:
     ]
     for place, lock, nanoseconds in unfinished:
         sleeps[place, lock].add(nanoseconds)
-    return Dump(dict(sleeps), max(lost, 0), bool(maps.get("@activity") or unfinished))
+    saw_activity = bool(maps.get("@activity") or unfinished)
+    return Dump(dict(sleeps), max(lost, 0), saw_activity, _session_time(maps, sites, start, stop))
+
+
+def _session_time(
+    maps: dict[str, Any], sites: dict[int, Site], start: int, stop: int
+) -> SessionTime:
+    spent = Counter(_totals(maps, "@spent"))
+    for since, *key in map(_integers, maps.get("@session", {}).values()):
+        spent[tuple(key)] += max(stop - max(since, start), 0)
+    time = SessionTime()
+    for (state, site, lock), nanoseconds in spent.items():
+        time.by_state[State(state)] += nanoseconds
+        if site in sites:
+            time.waiting[sites[site], lock] += nanoseconds
+    return time
 
 
 def _sites(maps: dict[str, Any]) -> dict[int, Site]:

@@ -1,4 +1,4 @@
-"""Completes the bpftrace program in waits.bt for one process."""
+"""Completes the bpftrace program in waits.bt and sessions.bt for one process."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from enum import IntEnum
 from pathlib import Path
 
 _MAX_ADDRESSES = 8192
+_ADJACENT_NS = 100_000  # Two system calls so close together have no real work between them.
 
 
 class Route(IntEnum):
@@ -18,6 +19,18 @@ class Route(IntEnum):
     EVENT = 4  # On a futex word that was zero: a signal that has not come.
     RWLOCK = 5
     SYNC = 6
+
+
+class State(IntEnum):
+    """What a session's thread is doing. In all but RUNNING and QUEUED it is blocked."""
+
+    ELSEWHERE = 0  # Mostly for want of a statement. Zero, because a missing map entry reads so.
+    RUNNING = 1
+    QUEUED = 2  # For a CPU.
+    WAITING = 3  # At a site.
+    READING = 4
+    WRITING = 5
+    NAPPING = 6
 
 
 # A site gets a number, so that its stack is printed once. Threads that race to number a new site
@@ -34,6 +47,35 @@ _FIND_SITE = """
   }
 """
 
+# Every page has a latch. Past a limit, new addresses are dropped so that their time is not.
+_ADMIT_LOCK = f"""
+  if (!@admitted[$lock]) {{
+    if (@addresses < {_MAX_ADDRESSES}) {{ @admitted[$lock] = 1; @addresses++; }}
+    else {{ $lock = (uint64)0; }}
+  }}
+"""
+
+_ENROL = f"""
+  $was = @session[(uint64)tid];
+  if ($was.0 == 0) {{
+    @session[(uint64)tid] = (nsecs, (uint64){State.RUNNING.value}, (uint64)0, (uint64)0);
+  }}
+"""
+
+# Books the part of the state $was, which $thread now leaves, that lies inside the window.
+_BOOK_STATE = f"""
+  $began = @start;
+  $ended = nsecs;
+  if ($began != 0 && $was.1 != {State.ELSEWHERE.value}) {{
+    if ($began < $was.0) {{ $began = $was.0; }}
+    if ($began < $ended) {{
+      $span = (uint64)($ended - $began);
+      @spent[$was.1, $was.2, $was.3] = sum($span);
+      if ($was.1 == {State.NAPPING.value}) {{ @napped[$thread] = @napped[$thread] + $span; }}
+    }}
+  }}
+"""
+
 # Rounds a time down to four significant bits, so a bucket is at most 12.5% wide.
 _KEEP_FOUR_BITS = "\n".join(
     f"if ($digits >> {bits} >= 8) {{ $digits = $digits >> {bits}; $shift += {bits}; }}"
@@ -43,13 +85,17 @@ _KEEP_FOUR_BITS = "\n".join(
 
 def build(condition_probe: str, latch_probe: str) -> str:
     """`latch_probe` is empty for a server that has no sync_array_wait_event."""
-    template = Path(__file__).with_name("waits.bt").read_text(encoding="utf-8")
+    files = (Path(__file__).with_name(name) for name in ("waits.bt", "sessions.bt"))
+    template = "".join(file.read_text(encoding="utf-8") for file in files)
     values = {
-        **{member.name: str(member.value) for member in Route},
-        "MAX_ADDRESSES": str(_MAX_ADDRESSES),
+        **{member.name: str(member.value) for member in (*Route, *State)},
+        "ADJACENT_NS": str(_ADJACENT_NS),
         "CONDITION_PROBE": condition_probe,
         "LATCH_PROBE": latch_probe,
         "FIND_SITE": _FIND_SITE,
+        "ADMIT_LOCK": _ADMIT_LOCK,
+        "ENROL": _ENROL,
+        "BOOK_STATE": _BOOK_STATE,
         "KEEP_FOUR_BITS": _KEEP_FOUR_BITS,
     }
     if not latch_probe:

@@ -9,10 +9,13 @@ from dataclasses import dataclass
 
 from mtbench_tools.capture import describe_quality, share
 from mtbench_tools.cpp_names import is_unknown
+from mtbench_tools.debug_symbols import Symbols
 from mtbench_tools.folded import Stack, Stacks
 from mtbench_tools.locks.dump import Dump
 from mtbench_tools.locks.durations import Durations
+from mtbench_tools.locks.sessions import Sessions, divide
 from mtbench_tools.locks.waits import Wait
+from mtbench_tools.stages import UNNAMED, stage_of
 
 _ROWS_SHOWN = 12
 _INSTRUMENT_PREFIX = re.compile(r"^wait/synch/\w+/")  # It would fill a narrow frame's label.
@@ -27,6 +30,8 @@ class Row:
     total_us: float
     p99_us: float
     max_us: float
+    statement_us: float
+    stage: str  # Empty if it has no name, as `caller` is.
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,13 @@ class Report:
     seconds: float
     unknown_frame_share: float
     lost_event_share: float
+    symbols: Symbols
+    sessions: Sessions
     locks: list[Row]
     io: list[Row]
 
 
-def summarise(waits: Sequence[Wait], dump: Dump, seconds: float) -> Report:
+def summarise(waits: Sequence[Wait], dump: Dump, seconds: float, symbols: Symbols) -> Report:
     frames = sum(wait.durations.total * len(wait.stack) for wait in waits)
     unknown = sum(wait.durations.total * sum(map(is_unknown, wait.stack)) for wait in waits)
     kept = sum(durations.count for durations in dump.sleeps.values())
@@ -48,6 +55,8 @@ def summarise(waits: Sequence[Wait], dump: Dump, seconds: float) -> Report:
         seconds=seconds,
         unknown_frame_share=share(unknown, frames),
         lost_event_share=share(dump.lost, dump.lost + kept),
+        symbols=symbols,
+        sessions=divide(dump.sessions, waits),
         locks=_rank(wait for wait in waits if not wait.kind.is_io),
         io=_rank(wait for wait in waits if wait.kind.is_io),
     )
@@ -65,13 +74,13 @@ def lock_stacks(waits: Iterable[Wait]) -> Stacks:
 
 def table(report: Report) -> str:
     quality = describe_quality(report.unknown_frame_share, report.lost_event_share)
-    lines = [f"{report.seconds:.1f} s, {quality}"]
+    lines = [f"{report.seconds:.1f} s, {quality}", *report.sessions.describe()]
     for heading, rows in (("Lock waits", report.locks), ("Sync calls and redo waits", report.io)):
         lines += ["", f"{heading}:" if rows else f"{heading}: none"]
         if rows:
             lines.append("kind              waits   total ms    p99 ms    max ms  name <- caller")
         lines += map(_format, rows[:_ROWS_SHOWN])
-    return "\n".join(lines)
+    return "\n".join(lines + report.symbols.advice())
 
 
 def _rank(waits: Iterable[Wait]) -> list[Row]:
@@ -82,7 +91,7 @@ def _rank(waits: Iterable[Wait]) -> list[Row]:
     return sorted(rows, key=lambda row: (-row.total_us, row.name))
 
 
-def _row(kind: str, name: str, waits: Iterable[Wait]) -> Row:
+def _row(kind: str, name: str, waits: Sequence[Wait]) -> Row:
     durations = Durations()
     by_caller: Counter[str] = Counter()
     for wait in waits:
@@ -96,10 +105,23 @@ def _row(kind: str, name: str, waits: Iterable[Wait]) -> Row:
         total_us=durations.total / 1000,
         p99_us=round(durations.p99()) / 1000,
         max_us=durations.longest / 1000,
+        statement_us=sum(wait.in_statements for wait in waits) / 1000,
+        stage=_main_stage(waits),
     )
+
+
+def _main_stage(waits: Sequence[Wait]) -> str:
+    """Where statements lost the most time, or where other threads did if no statement waited."""
+    in_statements = any(wait.in_statements for wait in waits)
+    times: Counter[str] = Counter()
+    for wait in waits:
+        times[stage_of(wait.stack)] += wait.in_statements if in_statements else wait.durations.total
+    [(stage, _)] = times.most_common(1)
+    return "" if stage == UNNAMED else stage
 
 
 def _format(row: Row) -> str:
     times = f"{row.total_us / 1000:10.1f} {row.p99_us / 1000:9.2f} {row.max_us / 1000:9.2f}"
     place = f"{row.name} <- {row.caller}" if row.caller else row.name
-    return f"{row.kind:<14} {row.waits:8} {times}  {place}"
+    stage = f", while {row.stage}" if row.stage else ""
+    return f"{row.kind:<14} {row.waits:8} {times}  {place}{stage}"

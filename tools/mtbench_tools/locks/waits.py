@@ -23,6 +23,7 @@ class Wait:
     caller: str
     stack: Stack
     durations: Durations
+    in_statements: int  # Nanoseconds for which it kept threads that serve clients blocked.
 
 
 def interpret(
@@ -37,21 +38,24 @@ def interpret(
     frames = stacks.resolve((site for site, _ in dump.sleeps), space)
     kinds = {site: classifier.kind(site.route, stack) for site, stack in frames.items()}
     blocked = [
-        (kind, address if kind.has_address else 0, frames[site], durations)
-        for (site, address), durations in dump.sleeps.items()
+        (kind, address if kind.has_address else 0, site, address)
+        for site, address in dump.sleeps
         if (kind := kinds[site])
     ]
     lock_names = naming.name_locks((wait[:2] for wait in blocked), space, names)
 
     waits = []
-    for kind, address, stack, durations in blocked:
+    for kind, address, site, slept_on in blocked:
+        stack = frames[site]
         labels = classify.callers(stack)
         if (kind, address) in lock_names:
             labels.insert(0, lock_names[kind, address])
         name = labels[0] if labels else _last_resort(stack, address)
         # A stack of one frame is a walk that failed, and must count among the unknown.
         shown = stack if len(stack) > 1 else (UNKNOWN, *stack)
-        waits.append(Wait(kind, name, labels[1] if len(labels) > 1 else "", shown, durations))
+        caller = labels[1] if len(labels) > 1 else ""
+        times = dump.sleeps[site, slept_on], dump.sessions.waiting[site, slept_on]
+        waits.append(Wait(kind, name, caller, shown, *times))
     return waits
 
 
