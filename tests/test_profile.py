@@ -1,14 +1,18 @@
+import time
+
 import pymysql
 import pytest
 
 from binary import mtbench, on, start, strict_json
 from proxy import as_if_remote
-from servers import program, wait_until
+from servers import FLAVORS, ROOT, program, wait_until
 
 THRASHING = (
     "--mode access --tables 600 --threads 8 --time 3 --durability off "
     "--server-option table_open_cache=64"
 )
+
+PARTS = ("cpu", "cpu_wait", "locks", "syncs", "page_reads", "rest")
 
 
 def locks_in(folder):
@@ -26,6 +30,29 @@ def test_a_thrashed_cache_shows_its_lock_and_its_code(tmp_path):
     assert "mysql_create_table" not in folded.read_text()  # Only the timed phase is captured.
     assert "Hottest code" in run.out
     assert run.row["profiled"] == 1
+    assert sum(run.row[f"time_{part}_us"] for part in PARTS) == pytest.approx(run.row["mean_us"])
+    cpu = strict_json(folded.with_suffix(".json").read_text())
+    sampled_us = cpu["statement_us"] / run.row["iterations"]
+    assert run.row["time_cpu_us"] == pytest.approx(sampled_us, rel=0.25)
+    assert {"opening the table", "reading the dictionary entry"} & {
+        stage["name"] for stage in cpu["stages"][:2]
+    }
+
+
+@pytest.mark.usefixtures("ebpf_permitted")
+@pytest.mark.parametrize("flavor", FLAVORS)
+def test_a_planted_sync_delay_is_the_time_in_syncs(flavor, tmp_path):
+    """In memory a sync takes just the planted 5 ms, and with these settings an insert needs one."""
+    options = ["sync_binlog=1", "log_bin=log", "innodb_flush_log_at_trx_commit=0"]
+    row = mtbench(
+        "--mode access --op insert --tables 1 --threads 1 --time 1 --warmup 0 --profile locks",
+        [f"--server-option={option}" for option in options],
+        ["--sandbox-parent", "/dev/shm", "--out", tmp_path, "--mysqld", program(flavor)],
+        env={"LD_PRELOAD": str(ROOT / "build/tests/libslow_syncs.so")},
+    ).row
+    print("TRUTH", flavor, {k: v for k, v in row.items() if k.startswith(("time_", "mean"))})
+    assert row["time_syncs_us"] == pytest.approx(5000, rel=0.15)
+    assert row["time_locks_us"] < 500
 
 
 def test_performance_schema_shows_the_same_lock(tmp_path):
@@ -52,11 +79,19 @@ def test_a_locked_table_shows_as_a_metadata_lock(request, server, source, tmp_pa
         wait_until(
             lambda: server.value(
                 "SELECT COUNT(*) FROM information_schema.processlist "
-                "WHERE state LIKE '%metadata lock' AND time > 1"
+                "WHERE state LIKE '%metadata lock'"
             )
         )
-    running.finish()
+        blocked_since = time.monotonic()
+        time.sleep(1.5)
+        held_us = (time.monotonic() - blocked_since) * 1e6
+    run = running.finish()
     assert locks_in(tmp_path)[0]["kind"] == "metadata-lock"
+    if source == "ebpf":
+        waited_us = run.row["time_locks_us"] * run.row["iterations"] / 4  # By each connection.
+        print("TRUTH", server.flavor, waited_us, held_us)
+        assert waited_us == pytest.approx(held_us, rel=0.15)
+        assert "(metadata-lock), chiefly while opening the table." in run.out
 
 
 @pytest.mark.sanitized

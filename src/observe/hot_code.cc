@@ -14,9 +14,9 @@ constexpr FindingKind kStageOfStatements{"stage", "", "{latency_share:>4} of the
 constexpr FindingKind kBackground{"background_cpu", "Background",
                                   "{share} of the server's CPU time, which is in no latency:"};
 constexpr FindingKind kHottestCode{"hottest_code", "Hottest code", ""};
-constexpr FindingKind kHotFunction{"function", "", "{share:>4}  {name:.50}, mostly while {stage}"};
+constexpr FindingKind kHotFunction{"function", "", "{share:>4}  {name:.50}, chiefly while {stage}"};
 constexpr FindingKind kHotFunctionOfStatements{
-    "function", "", "{latency_share:>4} of the latency  {name:.50}, mostly while {stage}"};
+    "function", "", "{latency_share:>4} of the latency  {name:.50}, chiefly while {stage}"};
 
 // The rows of `all` with the most of `key`, largest first.
 std::vector<nlohmann::json> Top(const nlohmann::json& all, const char* key, size_t most) {

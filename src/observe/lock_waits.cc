@@ -17,7 +17,7 @@ constexpr FindingKind kCostliestWait{
 
 // The stage says more than the caller, which is often deep inside the engine.
 std::string PlaceOf(const LockWait& wait) {
-  if (!wait.stage.empty()) return ", while " + wait.stage;
+  if (!wait.stage.empty()) return ", chiefly while " + wait.stage;
   return wait.caller.empty() || wait.caller == wait.name ? "" : ", from " + wait.caller;
 }
 

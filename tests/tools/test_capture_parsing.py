@@ -14,10 +14,12 @@ from mtbench_tools import cpp_names, folded
 from mtbench_tools.bpftrace_output import Message
 from mtbench_tools.cpu import perf_script, report
 from mtbench_tools.cpu.unwinding import Unwinding
+from mtbench_tools.debug_symbols import Symbols
 from mtbench_tools.locks import dump, naming
 from mtbench_tools.locks.classify import Classifier, Kind
 from mtbench_tools.locks.durations import Durations
-from mtbench_tools.locks.program import Route
+from mtbench_tools.locks.program import Route, State
+from mtbench_tools.stages import UNNAMED
 
 seeds = pytest.mark.parametrize("seed", range(10))
 
@@ -76,25 +78,39 @@ def test_perf_script_output_is_read_back_exactly(seed: int) -> None:
     for _ in range(200):
         thread = rng.choice(["connection", "ib_io 1", "dead (beef)"])
         symbols = rng.choices(["f", "add", "[unknown]"], k=rng.randint(0, 4))
-        lines.append(f"{thread} \n")
+        lines.append(f"{thread} {rng.randint(1, 99999):5} \n")
         lines += [f"\t{rng.getrandbits(40):16x} {s} (/a (b)/my sqld)\n" for s in symbols]
         lines.append("\n")
         frames = ["[my sqld]" if s == "[unknown]" else s for s in reversed(symbols)]
         expected[(thread, *(frames or ["[unknown]"]))] += 1
         if rng.random() < 0.1:
-            lines.append(f"{thread} PERF_RECORD_LOST lost 7\n")
+            lines.append(f"{thread} 12 PERF_RECORD_LOST lost 7\n")
             lost += 7
-    assert perf_script.parse(lines) == perf_script.Samples(expected, lost)
+    assert perf_script.parse(lines) == perf_script.Samples(expected, lost, {})
+
+
+def test_a_sample_whose_walk_stopped_short_is_still_its_sessions() -> None:
+    lines = []
+    for thread, symbol in ((7, "malloc"), (7, "_Z10do_commandP3THD"), (8, "malloc")):
+        lines += [f"mariadbd {thread} \n", f"\t1 {symbol} (/x)\n", "\n"]
+    in_sessions = perf_script.parse(lines).in_sessions
+    assert in_sessions == {("mariadbd", "malloc"): 1, ("mariadbd", "do_command"): 1}
 
 
 def test_cpu_shares_count_recursion_once_and_the_thread_not_at_all() -> None:
-    samples = perf_script.Samples({("t", "f", "f", "g"): 3, ("t", "[x]", "f"): 1}, lost=4)
-    summary = report.summarise(samples, Unwinding.FP)
+    parsing = ("t", "f", "f", "parse_sql")
+    samples = perf_script.Samples({parsing: 3, ("t", "[x]", "f"): 1}, 4, in_sessions={parsing: 2})
+    summary = report.summarise(samples, Unwinding.FP, 1000, Symbols(), includes_kernel=True)
     assert summary.functions == [
-        report.Function("g", 0.75, 0.75),
-        report.Function("f", 0.25, 1.0),
-        report.Function("[x]", 0.0, 0.25),
+        report.Function("parse_sql", 0.75, 0.75, 2000, "parsing"),
+        report.Function("f", 0.25, 1.0, 0, "parsing"),
+        report.Function("[x]", 0.0, 0.25, 0, UNNAMED),
     ]
+    assert summary.stages == [
+        report.Stage("parsing", 0.75, 3000, 2000),
+        report.Stage(UNNAMED, 0.25, 1000, 0),
+    ]
+    assert summary.statement_us == 2000
     assert (summary.unknown_frame_share, summary.lost_event_share) == (1 / 11, 0.5)
 
 
@@ -120,6 +136,8 @@ def test_a_dump_merges_twin_sites_counts_losses_and_clips_unfinished_waits() -> 
         "@longest": {"1,64": 102, "2,64": 101},
         "@sleeps": 10,
         "@asleep": {"77": [500, 1, 128], "78": [3500, 1, 128]},
+        "@spent": {"1,0,0": 70, "3,1,64": 150, "3,2,64": 50},
+        "@session": {"77": [600, 3, 1, 128], "79": [2990, 1, 0, 0]},
         "@start": 1000,
         "@stop": 3000,
     }
@@ -128,6 +146,8 @@ def test_a_dump_merges_twin_sites_counts_losses_and_clips_unfinished_waits() -> 
     figures = {key: (d.count, d.total, d.longest) for key, d in parsed.sleeps.items()}
     assert figures == {(site, 64): (3, 301, 102), (site, 128): (1, 2000, 2000)}
     assert parsed.lost == 7
+    assert parsed.sessions.by_state == {State.RUNNING: 80, State.WAITING: 2200}
+    assert parsed.sessions.waiting == {(site, 64): 200, (site, 128): 2000}
 
 
 @pytest.mark.parametrize(

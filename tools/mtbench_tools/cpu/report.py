@@ -22,7 +22,7 @@ class Function:
     self_share: float
     total_share: float
     statement_us: float  # Its own time, in threads that serve clients.
-    stage: str  # That of most of the samples that it is in.
+    stage: str  # The commonest in those samples, or without any in all that it is in.
 
 
 @dataclass(frozen=True)
@@ -98,13 +98,14 @@ def _stages(samples: Samples, sample_us: float) -> list[Stage]:
 
 def _functions(samples: Samples, sample_us: float) -> list[Function]:
     own: Counter[str] = Counter()
-    own_in_sessions: Counter[str] = Counter()
+    own_in_sessions: defaultdict[str, Counter[str]] = defaultdict(Counter)  # Both by stage.
     by_stage: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for stack, weight in samples.stacks.items():
         frames = stack[1:]
         own[frames[-1]] += weight
-        own_in_sessions[frames[-1]] += samples.in_sessions.get(stack, 0)
         stage = stage_of(frames)
+        if stack in samples.in_sessions:
+            own_in_sessions[frames[-1]][stage] += samples.in_sessions[stack]
         for name in set(frames):  # A recursive function is still in the sample only once.
             by_stage[name][stage] += weight
     count = sum(own.values())
@@ -113,8 +114,8 @@ def _functions(samples: Samples, sample_us: float) -> list[Function]:
             name=name,
             self_share=own[name] / count,
             total_share=sum(stages.values()) / count,
-            statement_us=own_in_sessions[name] * sample_us,
-            stage=stages.most_common(1)[0][0],
+            statement_us=sum(own_in_sessions[name].values()) * sample_us,
+            stage=(own_in_sessions[name] or stages).most_common(1)[0][0],
         )
         for name, stages in by_stage.items()
     )

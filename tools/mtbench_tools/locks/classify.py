@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -71,6 +71,9 @@ _PLUMBING = re.compile(
     re.VERBOSE,
 )
 
+# Every page has a latch, and the function that takes it is the same for all.
+_PAGE_FETCH = re.compile(r"Buf_fetch|buf_page_(get|optimistic_get|try_get)|buf_wait_for_read")
+
 
 @dataclass(frozen=True)
 class Classifier:
@@ -116,3 +119,9 @@ class Classifier:
 def callers(stack: Stack) -> list[str]:
     """The named functions that led to a wait, innermost first, without its machinery."""
     return [f for f in reversed(stack) if not is_unknown(f) and not _PLUMBING.match(f)]
+
+
+def is_page_latch(kind: Kind, labels: Sequence[str]) -> bool:
+    """`labels` are the lock's name, if it has one, and then its callers."""
+    is_latch = kind in (Kind.INNODB_RWLOCK, Kind.INNODB_LATCH)
+    return is_latch and any(map(_PAGE_FETCH.match, labels[:1]))

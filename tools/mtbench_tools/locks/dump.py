@@ -65,7 +65,7 @@ def parse(output: Iterable[Message]) -> Dump:
     ]
     for place, lock, nanoseconds in unfinished:
         sleeps[place, lock].add(nanoseconds)
-    saw_activity = bool(maps.get("@activity") or unfinished)
+    saw_activity = bool(maps.get("@activity") or maps.get("@sleeps") or unfinished)
     return Dump(dict(sleeps), max(lost, 0), saw_activity, _session_time(maps, sites, start, stop))
 
 

@@ -123,5 +123,5 @@ def _main_stage(waits: Sequence[Wait]) -> str:
 def _format(row: Row) -> str:
     times = f"{row.total_us / 1000:10.1f} {row.p99_us / 1000:9.2f} {row.max_us / 1000:9.2f}"
     place = f"{row.name} <- {row.caller}" if row.caller else row.name
-    stage = f", while {row.stage}" if row.stage else ""
+    stage = f", chiefly while {row.stage}" if row.stage else ""
     return f"{row.kind:<14} {row.waits:8} {times}  {place}{stage}"

@@ -50,6 +50,8 @@ def interpret(
         labels = classify.callers(stack)
         if (kind, address) in lock_names:
             labels.insert(0, lock_names[kind, address])
+        if classify.is_page_latch(kind, labels):
+            labels.insert(0, "page latch")
         name = labels[0] if labels else _last_resort(stack, address)
         # A stack of one frame is a walk that failed, and must count among the unknown.
         shown = stack if len(stack) > 1 else (UNKNOWN, *stack)
