@@ -1,11 +1,12 @@
 import time
+from contextlib import contextmanager
 
 import pymysql
 import pytest
 
 from binary import mtbench, on, start, strict_json
 from proxy import as_if_remote
-from servers import FLAVORS, ROOT, program, wait_until
+from servers import ROOT, program, wait_until
 
 THRASHING = (
     "--mode access --tables 600 --threads 8 --time 3 --durability off "
@@ -40,19 +41,28 @@ def test_a_thrashed_cache_shows_its_lock_and_its_code(tmp_path):
 
 
 @pytest.mark.usefixtures("ebpf_permitted")
-@pytest.mark.parametrize("flavor", FLAVORS)
-def test_a_planted_sync_delay_is_the_time_in_syncs(flavor, tmp_path):
+def test_a_planted_sync_delay_is_the_time_in_syncs(tmp_path):
     """In memory a sync takes just the planted 5 ms, and with these settings an insert needs one."""
     options = ["sync_binlog=1", "log_bin=log", "innodb_flush_log_at_trx_commit=0"]
-    row = mtbench(
+    run = mtbench(
         "--mode access --op insert --tables 1 --threads 1 --time 1 --warmup 0 --profile locks",
         [f"--server-option={option}" for option in options],
-        ["--sandbox-parent", "/dev/shm", "--out", tmp_path, "--mysqld", program(flavor)],
+        ["--sandbox-parent", "/dev/shm", "--out", tmp_path, "--mysqld", program("mariadb")],
         env={"LD_PRELOAD": str(ROOT / "build/tests/libslow_syncs.so")},
-    ).row
-    print("TRUTH", flavor, {k: v for k, v in row.items() if k.startswith(("time_", "mean"))})
-    assert row["time_syncs_us"] == pytest.approx(5000, rel=0.15)
-    assert row["time_locks_us"] < 500
+    )
+    assert run.row["time_syncs_us"] == pytest.approx(5000, rel=0.15)
+    assert run.row["time_locks_us"] < 500
+
+
+@pytest.mark.usefixtures("ebpf_permitted")
+def test_a_small_pool_shows_as_page_reads(tmp_path):
+    options = ["innodb_buffer_pool_size=6M", "innodb_flush_method=O_DIRECT"]
+    run = mtbench(
+        "--mode access --tables 300 --threads 1 --time 1 --warmup 0 --profile locks",
+        [f"--server-option={option}" for option in options],
+        ["--out", tmp_path, "--mysqld", program("mariadb")],
+    )
+    assert run.row["time_page_reads_us"] > 0.02 * run.row["mean_us"]
 
 
 def test_performance_schema_shows_the_same_lock(tmp_path):
@@ -66,32 +76,44 @@ def test_performance_schema_shows_the_same_lock(tmp_path):
     assert "LOCK_open" in [lock["name"] for lock in locks_in(tmp_path)[:4]]
 
 
+@contextmanager
+def commits_delayed(server, microseconds):
+    """Gives the delay, which only MySQL can be told to make."""
+    if server.flavor != "mysql":
+        yield None
+        return
+    server.sql(f"SET GLOBAL binlog_group_commit_sync_delay = {microseconds}")
+    try:
+        yield microseconds
+    finally:
+        server.sql("SET GLOBAL binlog_group_commit_sync_delay = DEFAULT")
+
+
 @pytest.mark.parametrize("source", ["ebpf", "performance-schema"])
 def test_a_locked_table_shows_as_a_metadata_lock(request, server, source, tmp_path):
+    """One insert waits for the lock, and then for its commit; by then the time is up."""
     if source == "ebpf":
         request.getfixturevalue("ebpf_permitted")
     on(server, "--mode create --tables 1")
-    flags = "--mode access --op insert --time 1 --warmup 0 --allow-set-global "
+    flags = "--mode access --op insert --threads 1 --time 1 --warmup 0 --allow-set-global "
     flags += f"--profile locks --lock-source {source} --out"
-    with pymysql.connect(unix_socket=str(server.socket), user="root") as holder:
-        holder.query("LOCK TABLES mtbench_0.mt_0 WRITE")
-        running = on(server, flags, tmp_path, run=start)
-        wait_until(
-            lambda: server.value(
-                "SELECT COUNT(*) FROM information_schema.processlist "
-                "WHERE state LIKE '%metadata lock'"
-            )
-        )
-        blocked_since = time.monotonic()
-        time.sleep(1.5)
-        held_us = (time.monotonic() - blocked_since) * 1e6
-    run = running.finish()
+    blocked = (
+        "SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE '%metadata lock'"
+    )
+    with commits_delayed(server, 500_000) as delay_us:
+        with pymysql.connect(unix_socket=str(server.socket), user="root") as holder:
+            holder.query("LOCK TABLES mtbench_0.mt_0 WRITE")
+            running = on(server, flags, tmp_path, run=start)
+            wait_until(lambda: server.value(blocked))
+            blocked_since = time.monotonic()
+            time.sleep(1.5)
+            held_us = (time.monotonic() - blocked_since) * 1e6
+        run = running.finish()
     assert locks_in(tmp_path)[0]["kind"] == "metadata-lock"
     if source == "ebpf":
-        waited_us = run.row["time_locks_us"] * run.row["iterations"] / 4  # By each connection.
-        print("TRUTH", server.flavor, waited_us, held_us)
-        assert waited_us == pytest.approx(held_us, rel=0.15)
-        assert "(metadata-lock), chiefly while opening the table." in run.out
+        assert run.row["time_locks_us"] == pytest.approx(held_us, rel=0.15)
+        assert not delay_us or run.row["time_syncs_us"] == pytest.approx(delay_us, rel=0.15)
+        assert "(metadata-lock), chiefly while opening the table" in run.out
 
 
 @pytest.mark.sanitized

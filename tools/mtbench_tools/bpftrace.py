@@ -54,6 +54,7 @@ class Switch(IntEnum):
     START = 1001
     STOP = 1002
     EXIT = 1003
+    ARM = 1004  # Every probe is attached.
 
 
 def check_host() -> None:
@@ -87,6 +88,7 @@ class Tracer:
                 raise _refusal(last_words(self._log))
         except patience.StuckError as error:
             raise UnavailableError(f"{error}; try another build of bpftrace") from None
+        self._flip(Switch.ARM)
 
     def start(self) -> None:
         self._started = time.monotonic()

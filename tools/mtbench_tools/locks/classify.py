@@ -1,4 +1,4 @@
-"""Tells from a stack what a sleeping thread was waiting for. All knowledge of servers is here."""
+"""Tells from a stack what a sleeping thread was waiting for. Stages are in stages.py."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from enum import Enum
 from mtbench_tools.cpp_names import is_unknown
 from mtbench_tools.folded import Stack
 from mtbench_tools.locks.program import Route
+from mtbench_tools.stages import stage_of
 
 
 class Kind(Enum):
@@ -125,3 +126,8 @@ def is_page_latch(kind: Kind, labels: Sequence[str]) -> bool:
     """`labels` are the lock's name, if it has one, and then its callers."""
     is_latch = kind in (Kind.INNODB_RWLOCK, Kind.INNODB_LATCH)
     return is_latch and any(map(_PAGE_FETCH.match, labels[:1]))
+
+
+def stage(kind: Kind, stack: Stack) -> str:
+    is_held_reply = kind is Kind.REDO and "net_real_write" in stack
+    return "committing" if is_held_reply else stage_of(stack)

@@ -57,7 +57,8 @@ _ADMIT_LOCK = f"""
 
 _ENROL = f"""
   $was = @session[(uint64)tid];
-  if ($was.0 == 0) {{
+  if ($was.0 == 0 && @armed) {{
+    @errand[tid] = ((uint64){State.ELSEWHERE.value}, (uint64)0);
     @session[(uint64)tid] = (nsecs, (uint64){State.RUNNING.value}, (uint64)0, (uint64)0);
   }}
 """

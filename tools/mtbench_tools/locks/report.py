@@ -15,7 +15,7 @@ from mtbench_tools.locks.dump import Dump
 from mtbench_tools.locks.durations import Durations
 from mtbench_tools.locks.sessions import Sessions, divide
 from mtbench_tools.locks.waits import Wait
-from mtbench_tools.stages import UNNAMED, stage_of
+from mtbench_tools.stages import UNNAMED
 
 _ROWS_SHOWN = 12
 _INSTRUMENT_PREFIX = re.compile(r"^wait/synch/\w+/")  # It would fill a narrow frame's label.
@@ -115,7 +115,7 @@ def _main_stage(waits: Sequence[Wait]) -> str:
     in_statements = any(wait.in_statements for wait in waits)
     times: Counter[str] = Counter()
     for wait in waits:
-        times[stage_of(wait.stack)] += wait.in_statements if in_statements else wait.durations.total
+        times[wait.stage] += wait.in_statements if in_statements else wait.durations.total
     [(stage, _)] = times.most_common(1)
     return "" if stage == UNNAMED else stage
 

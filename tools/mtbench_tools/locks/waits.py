@@ -21,6 +21,7 @@ class Wait:
     kind: Kind
     name: str
     caller: str
+    stage: str
     stack: Stack
     durations: Durations
     in_statements: int  # Nanoseconds for which it kept threads that serve clients blocked.
@@ -57,7 +58,7 @@ def interpret(
         shown = stack if len(stack) > 1 else (UNKNOWN, *stack)
         caller = labels[1] if len(labels) > 1 else ""
         times = dump.sleeps[site, slept_on], dump.sessions.waiting[site, slept_on]
-        waits.append(Wait(kind, name, caller, shown, *times))
+        waits.append(Wait(kind, name, caller, classify.stage(kind, stack), shown, *times))
     return waits
 
 
