@@ -15,14 +15,15 @@ constexpr Metric kTimeOnSyncs{"time_syncs_us", Unit::kMicros, Better::kLower,
 constexpr Metric kTimeOnReads{"time_page_reads_us", Unit::kMicros, Better::kLower,
                               "waiting for page reads"};
 constexpr Metric kTimeElsewhere{"time_rest_us", Unit::kMicros, Better::kLower,
-                                "in the client, the transport and other waits"};
+                                "in other waits, the client and the transport"};
 constexpr std::array kTimeParts{&kTimeOnCpu,   &kTimeQueued,  &kTimeOnLocks,
                                 &kTimeOnSyncs, &kTimeOnReads, &kTimeElsewhere};
 
 constexpr FindingKind kTimeSplit{"time_split", "Time went", "of a mean latency of {mean}:"};
 constexpr FindingKind kTimePart{"part", "", "{share:>4} {time:>8}  {part}"};
 constexpr FindingKind kWaitsUndivided{
-    "waits_undivided", "", "to divide the waits, run --profile locks as root, with bpftrace"};
+    "waits_undivided", "",
+    "locks and syncs are among those waits; --profile locks, by eBPF, divides them"};
 constexpr FindingKind kSplitAccompanied{
     "time_not_split", "Time went",
     "not known, because a capture cannot tell these statements from those that ran beside them",
