@@ -6,7 +6,7 @@ namespace mtbench {
 namespace {
 
 // Workers start a slice together and end it one by one, and that must be a small part of it.
-constexpr int kStepsInSlice = 16;
+constexpr int kStepsInSlice = 8;
 // A fixed rate needs time to build up its queues.
 constexpr std::chrono::milliseconds kSliceAtFixedRate(250);
 // What a server does just after its turn weighs less in longer slices, but drift weighs more.
@@ -91,11 +91,11 @@ void Turns::Adapt(const std::array<Side, 2>& sides) {
   const auto [quick, slow] = std::minmax({sides[0].StepTime(), sides[1].StepTime()});
   const bool is_stretched = sides[0].phase->lead().operations.has_value();
   // The first steps after a start can be slow, and must not settle it.
-  if (sides[0].done.elapsed >= 4 * slice_ && slice_ < kStepsInSlice * (is_stretched ? quick : slow))
-    slice_ *= 2;
+  if (sides[0].done.elapsed >= 4 * slice_)
+    slice_ = std::max(slice_, kStepsInSlice * (is_stretched ? quick : slow));
   if (spill_of_late_.time < kSlicesToJudgeSpill * slice_) return;
-  if (std::exchange(spill_of_late_, {}).share() > kTolerableSpill && slice_ < kLongestForSpill)
-    slice_ *= 2;
+  if (std::exchange(spill_of_late_, {}).share() > kTolerableSpill)
+    slice_ = std::max(slice_, std::min<Duration>(2 * slice_, kLongestForSpill));
 }
 
 }  // namespace mtbench

@@ -173,7 +173,7 @@ TEST_F(TurnsTest, CountedWorkStaysLevelAndSlowStepsGetLongerSlices) {
   turns.Take({&a, &b}, seconds(40));
   EXPECT_NEAR(b.done, 50 * 40, 150);
   EXPECT_NEAR(Ratio(a.done, b.done), 1, 0.02);
-  EXPECT_GE(turns.slice(), milliseconds(16 * 5));
+  EXPECT_NEAR(Seconds(turns.slice()), 8 / 200.0, 0.001);
 }
 
 TEST_F(TurnsTest, BackgroundWorkIsMeasuredAndLengthensTheSlices) {
