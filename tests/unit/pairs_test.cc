@@ -121,8 +121,8 @@ class SteadyPhase : public SlicedPhase {
   Snapshot Work(Duration slice) override {
     const auto wanted = static_cast<uint64_t>(std::ceil(rate_ * Seconds(slice)));
     const uint64_t operations = std::min(wanted, lead_.operations.value_or(UINT64_MAX) - done);
-    Snapshot worked{operations < wanted ? FromSeconds(Ratio(operations, rate_)) : slice,
-                    operations};
+    const Duration needed = FromSeconds(Ratio(operations, rate_));
+    Snapshot worked{operations < wanted ? needed : std::max(slice, needed), operations};
     LatencyRecorder recorder;
     recorder.Record(FromSeconds(1 / rate_));
     recorder.AddTo(worked.latency);
