@@ -20,8 +20,9 @@ class NodeSupply {
 
   Node* current() const { return current_.get(); }
   bool Serves(const ResolvedCase& test) const {
+    const bool options_matter = served_ && !extra_options_.empty();
     return current_ && served_ == test.prospect.sandbox &&
-           (extra_options_.empty() || has_extra_options_ == test.asked->is_profiled);
+           (!options_matter || has_extra_options_ == test.asked->is_profiled);
   }
   // The current node's, locked for as long as that runs.
   Catalog& catalog(const std::string& prefix);
