@@ -138,6 +138,23 @@ def test_compare_judges_a_pair_by_its_own_interval(tmp_path, interval, verdict, 
     assert re.search(rf"\({low:.3f} to {high:.3f}\) .* {verdict}", output)
 
 
+def test_a_required_verdict_must_rule_a_regression_out(base, tmp_path):
+    noisy = saved_run(tmp_path / "noisy", [40, 160, 60])
+    assert "no verdict" in tool("compare", base, noisy, "--require-verdict", status=125)
+
+
+def test_a_pair_at_a_fixed_rate_is_judged_by_its_tail(tmp_path):
+    figures = {"rounds": 5, "target_per_second": 100}
+    ratio = {"ratio": 1, "ratio_low": 0.99, "ratio_high": 1.01}
+    tail = {"p99_ratio": 2, "p99_ratio_low": 0.5, "p99_ratio_high": 8}
+    run = sides_of_one_run(
+        tmp_path,
+        ("ping/threads:1", [100], figures),
+        ("ping/threads:2", [100], {**figures, **ratio, **tail}),
+    )
+    assert "no verdict" in tool("compare", run, "--require-verdict", status=125)
+
+
 def test_intervals_cover_the_true_ratio_as_often_as_they_claim():
     rng = random.Random(1)
     covered = 0

@@ -31,7 +31,10 @@ def main(argv: list[str]) -> None:
         settings = base.settings_that_differ(found[0].base, found[0].new)
     # The false alarms of all cases add up. Each case has two gated figures, on one side each.
     judged = max(1, sum(bool(match.base.repetitions) for match in found))
-    gate = verdicts.Gate(options.threshold, options.p99_threshold, 1 - _FALSE_ALARM_RATE / judged)
+    confidence = 1 - _FALSE_ALARM_RATE / judged
+    gate = verdicts.Gate(
+        options.threshold, options.p99_threshold, confidence, options.require_verdict
+    )
 
     tables = [
         Table(
@@ -56,7 +59,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     def percent(text: str) -> float:
         value = float(text.rstrip("%"))
         if not math.isfinite(value) or value < 0:
-            raise ValueError(text)
+            raise argparse.ArgumentTypeError(f"takes a percentage of 0 or more, not {text}")
         return value / 100
 
     parser = argparse.ArgumentParser(
@@ -109,7 +112,7 @@ def _conclude(found: list[Match], gate: verdicts.Gate, require_verdict: bool) ->
             "and a smaller --precision."
             if found[0].is_paired
             else f"\nToo few repetitions for a verdict: run both sides with "
-            f"--benchmark_repetitions={ratios.LEAST_REPETITIONS} or more."
+            f"--benchmark_repetitions={ratios.LEAST_REPETITIONS} or more, or with --paired."
         )
     if bad := sum(map(str.isupper, given)):
         raise ToolError(f"{bad} of {len(given)} cases regressed, failed or went missing")

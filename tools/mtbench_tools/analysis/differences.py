@@ -48,7 +48,7 @@ def draw(match: Match, folder: Path | None) -> Iterator[Path]:
         before, after = (_stacks(case, capture) for case in (match.base, match.new))
         if not (before and after):
             continue
-        own = match.new.profiles[0]
+        own = match.new.profiles[-1]
         file = folder / f"{own.name}-{capture}-diff.svg" if folder else own / f"{capture}-diff.svg"
         heading = f"{title} for each operation, red grew and blue shrank: {match.name}"
         scale = match.new.operations / match.base.operations
@@ -61,8 +61,8 @@ _Test = Callable[[float, float, float], bool]
 
 
 def _grew(before: float, after: float, total: float) -> bool:
-    """By a fifth, and by at least 2% of all that there is of its kind."""
-    return after > 1.2 * before and after - before > 0.02 * total
+    """By a fifth, by at least 2% of all that there is of its kind, and by enough to be printed."""
+    return after > 1.2 * before and after - before > max(0.02 * total, 0.1)
 
 
 def _shrank(before: float, after: float, total: float) -> bool:

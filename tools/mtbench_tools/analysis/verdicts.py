@@ -24,6 +24,7 @@ class Gate:
     threshold: float
     p99_threshold: float
     confidence: float
+    is_strict: bool = False  # Whether sides that were not paired must rule a regression out too.
 
     def ratio(self, match: Match, title: str) -> ratios.Ratio | None:
         figure, prefix = FIGURES[title]
@@ -49,8 +50,9 @@ class Gate:
             return "SLOWER"
         if tail and tail.surely_above(1 + self.p99_threshold):
             return "LONGER TAIL"
-        if rate.surely_above(1 + self.threshold):
-            return "faster"
-        if match.is_paired and rate.interval[0] < 1 - self.threshold:
+        may_be_worse = rate.interval[0] < 1 - self.threshold
+        if match.new.in_any("target_per_second") and tail and tail.interval:
+            may_be_worse |= tail.interval[1] > 1 + self.p99_threshold
+        if may_be_worse and (match.is_paired or self.is_strict):
             return NO_VERDICT
-        return "no clear change"
+        return "faster" if rate.surely_above(1 + self.threshold) else "no clear change"
