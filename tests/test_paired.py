@@ -94,6 +94,21 @@ def test_an_interrupted_pair_keeps_what_it_measured_and_no_server(tmp_path, disk
     assert not list(disk.iterdir())
 
 
+def test_a_server_that_fails_in_a_later_round_spoils_no_figure(tmp_path):
+    script = tmp_path / "fragile" / "mariadbd"
+    script.parent.mkdir()
+    script.write_text(
+        f'#!/bin/sh\ncase "$*" in *--socket*) test -e {tmp_path}/series.jsonl && exit 1;; esac\n'
+        f'exec {program("mariadb")} "$@"\n'
+    )
+    script.chmod(0o755)
+    sides = f"{program('mariadb')},{script}"
+    run = mtbench(QUICK, "--mode ping --warmup 0 --out", tmp_path, "--mysqld", sides, status=1)
+    assert ["other side" in row["error_message"] for row in run.rows] == [True, False]
+    for row in run.rows:
+        assert row["iterations"] / row["items_per_second"] == pytest.approx(1, rel=0.2)
+
+
 @pytest.mark.parametrize(
     ("flags", "hint"),
     [

@@ -51,8 +51,8 @@ void ChooseSides(std::vector<Axis>& axes) {
   });
   if (paired == axes.end()) {
     throw UsageError(
-        "--paired needs a list of two values, such as `--mysqld OLD,NEW`, `--layout file,system` "
-        "or `--vary-option NAME=A,B`");
+        "--paired needs a list of two values, and no more, such as `--mysqld OLD,NEW`, "
+        "`--layout file,system` or `--vary-option NAME=A,B`");
   }
   paired->is_paired = true;
 }

@@ -109,9 +109,13 @@ OutputRequest ReadOutput(const Arguments& arguments) {
 
 std::string Options::DescribeSize() const {
   if (const auto& pairing = settings.pairing) {
+    const Labels& first = cases.front().varied;
+    const Labels& second = std::ranges::find(cases, 1, &Case::side)->varied;
     return fmt::format(
-        "{} paired comparison(s), each until its ratio is known within {}, or a side has had {}.",
-        trials() / 2, FormatPercent(pairing->precision), FormatDuration(pairing->time));
+        "{} paired comparison(s) by {}, each until its ratio is known within {}, or a side has had "
+        "{}.",
+        trials() / 2, std::mismatch(first.begin(), first.end(), second.begin()).first->first,
+        FormatPercent(pairing->precision), FormatDuration(pairing->time));
   }
   const std::string count = fmt::format("{} case{}", cases.size(), cases.size() == 1 ? "" : "s");
   if (settings.repetitions == 1) return count + ".";

@@ -35,6 +35,7 @@ struct Shift {
   Measurement Total(Clock::time_point start) const {
     Measurement total{SoFar(std::max(start, end) - start)};
     total.scheduled = limits.end.load() - start;
+    total.runs = 1;
     total.latency_by_kind.resize(crew.kinds);
     for (const Lane& lane : lanes) {
       lane.service_time.AddTo(total.service_time);

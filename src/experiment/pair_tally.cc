@@ -23,6 +23,9 @@ constexpr FindingKind kAtTime{
 constexpr FindingKind kTurnsTaken{"turns", "Turns",
                                   "{rounds} round(s), each on new starts of both servers; {pairs} "
                                   "pairs of slices, lastly of {slice}"};
+constexpr FindingKind kOfLastRound{
+    "of_last_round", "Rounds",
+    "rate and latency are of all {rounds}; the other lines above, of the last"};
 constexpr FindingKind kFewStarts{
     "few_starts", "", "too few to show how starts differ; the intervals assume {spread} for that",
     Severity::kCaveat};
@@ -110,6 +113,8 @@ PairTally::Reports PairTally::Finish(const std::array<std::string, 2>& names,
   if (Judged() == nullptr) return std::move(sides_);
   for (const size_t side : {0, 1}) {
     for (Result& result : sides_[side].results) result.figures.Set(kRounds, rounds_);
+    if (Findings& findings = sides_[side].results[0].findings; rounds_ > 1 && !findings.empty())
+      findings.push_back({kOfLastRound, {{"rounds", as::Count(rounds_)}}});
     NoteWarming(side);
   }
   for (const auto& [which, rounds] : ratios_)

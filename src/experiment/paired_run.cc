@@ -68,8 +68,12 @@ class PairedComparison {
       }
     } catch (const std::exception& error) {
       if (tally_.rounds() == 0 && ChangesNothing(error)) throw;
+      if (preparing_)
+        listener_.Note(fmt::format("Stopped at the server of {}", NameOf(*preparing_)));
+      const Failure of_other("the other side's server did not get ready");
       for (const size_t side : {0, 1})
-        ShowFailure(round[side], sides_[side]->test().name, began, error);
+        ShowFailure(round[side], sides_[side]->test().name, began,
+                    preparing_ == 1 - side ? of_other : error);
       Report(std::move(tally_).Abandon(std::move(round)));
       throw;
     }
@@ -83,7 +87,11 @@ class PairedComparison {
     const size_t early = tally_.rounds() % 2;
     const size_t late = 1 - early;
     std::array<TrialOrder, 2> orders;
-    for (const size_t side : {early, late}) orders[side] = sides_[side]->PrepareRound();
+    for (const size_t side : {early, late}) {
+      preparing_ = side;
+      orders[side] = sides_[side]->PrepareRound();
+    }
+    preparing_.reset();
 
     Turns::Sides phases{};
     const auto run = [&](size_t side, const std::function<void()>& when_ready) {
@@ -118,6 +126,7 @@ class PairedComparison {
   PairTally::Reports blank_;
   Turns turns_;
   PairTally tally_;
+  std::optional<size_t> preparing_;  // The side whose server is being started or filled.
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ class Turns {
 
   // Until each has worked for as long as its schedule says. If that has no end, until its work is
   // done or it has worked for `limit`.
-  PairBlocks Take(const Sides& sides, std::optional<Duration> limit);
+  PairBlocks Take(const Sides& phases, std::optional<Duration> limit);
 
   Duration slice() const { return slice_; }
   const Spill& spill() const { return spill_; }  // Of all rounds.

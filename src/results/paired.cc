@@ -26,6 +26,12 @@ double Blend(const Metric& metric, double earlier, double later, double weight) 
 }
 
 void AddEarlierRounds(const Result& earlier, Result& result) {
+  // A round that failed before it measured has only its error to add.
+  if (result.error && result.unit.empty() && earlier.measurement.operations > 0) {
+    const std::optional<std::string> error = std::exchange(result, earlier).error;
+    result.error = error;
+    return;
+  }
   const uint64_t operations = result.measurement.operations;
   result.measurement.Append(earlier.measurement);
   if (earlier.measurement.operations > 0)

@@ -15,6 +15,7 @@ void Measurement::Append(const Measurement& other) {
   *this += other;
   accompanied += other.accompanied;
   scheduled += other.scheduled;
+  runs += other.runs;
   client_wait += other.client_wait;
   latency_by_kind.resize(std::max(latency_by_kind.size(), other.latency_by_kind.size()));
   for (size_t kind = 0; kind < other.latency_by_kind.size(); ++kind)

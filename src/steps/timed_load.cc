@@ -68,8 +68,12 @@ void TimedLoad::Explain(Trial& trial, Result& result) const {
 double BacklogShare(const Measurement& measured, const Schedule& schedule) {
   const Duration duration = schedule.duration.value();
   const uint64_t planned = measured.steps_unsent + measured.service_time.count();
-  // With enough threads all is sent on time, and the queue forms in the server.
-  const Duration late = measured.elapsed - duration - measured.service_time.Percentile(0);
+  // With enough threads all is sent on time, and the queue forms in the server. But every slice
+  // ends with steps in flight.
+  const Histogram& service = measured.service_time;
+  const Duration in_flight =
+      measured.runs > 1 ? measured.runs * service.Percentile(0.5) : service.Percentile(0);
+  const Duration late = measured.elapsed - duration - in_flight;
   return std::max(Ratio(measured.steps_unsent, planned), Ratio(late.count(), duration.count()));
 }
 

@@ -27,6 +27,7 @@ struct MachineLoad {
 
 struct Measurement : Snapshot {
   Duration scheduled{};  // For how long steps were to begin.
+  int64_t runs = 0;      // Of the engine: more than one if it went in slices.
   std::vector<Histogram> latency_by_kind;
   Duration client_wait{};     // The part of all latencies in which the thread served other workers.
   Histogram service_time;     // Open loop only: from the real start of each step.
