@@ -111,11 +111,17 @@ std::string Options::DescribeSize() const {
   if (const auto& pairing = settings.pairing) {
     const Labels& first = cases.front().varied;
     const Labels& second = std::ranges::find(cases, 1, &Case::side)->varied;
-    return fmt::format(
+    std::string text = fmt::format(
         "{} paired comparison(s) by {}, each until its ratio is known within {}, or a side has had "
         "{}.",
         trials() / 2, std::mismatch(first.begin(), first.end(), second.begin()).first->first,
         FormatPercent(pairing->precision), FormatDuration(pairing->time));
+    for (const Case& test : cases) {
+      if (test.sandbox.cpus.empty()) continue;
+      return text + fmt::format("\nThe servers of a timed load keep to CPUs {} (--server-cpus).",
+                                FormatCpuList(test.sandbox.cpus));
+    }
+    return text;
   }
   const std::string count = fmt::format("{} case{}", cases.size(), cases.size() == 1 ? "" : "s");
   if (settings.repetitions == 1) return count + ".";
@@ -151,7 +157,10 @@ Options ReadOptions(const CommandLine& line) {
 
   // Last, so that nobody types a password only to learn that a flag is wrong.
   settings.own_server = ReadOwnServer(line, options.warnings);
-  if (pairing) CheckPairs(options);
+  if (pairing) {
+    CheckPairs(options);
+    KeepWorkersApart(arguments, options);
+  }
   if (settings.own_server) settings.own_server->timeout = settings.timeout;
   // Only now is it certain that the run has a sandbox.
   ApplyServerConfig(arguments, options);

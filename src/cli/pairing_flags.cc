@@ -1,5 +1,6 @@
 #include "cli/pairing_flags.h"
 
+#include "mtbench/modes/mode.h"
 #include "mtbench/modes/time_flags.h"
 
 #include "cli/common_flags.h"
@@ -43,6 +44,17 @@ void CheckPairs(const Options& options) {
     throw UsageError(
         "--paired starts a server for each side, again and again, so it cannot use yours; give the "
         "sandboxes your settings with --server-config, or use --benchmark_repetitions");
+  }
+}
+
+void KeepWorkersApart(const Arguments& arguments, Options& options) {
+  const CpuList all = AllowedCpus();
+  if (arguments.Has(flag::kPin) || arguments.Has(flag::kServerCpus) || all.size() < 2) return;
+  const auto border = all.begin() + std::max<ptrdiff_t>(1, std::ssize(all) / 4);
+  for (Case& test : options.cases) {
+    if (FindMode(test.mode)->Takes(kTimeFlag) == nullptr) continue;
+    options.settings.worker_cpus = {all.begin(), border};
+    test.sandbox.cpus = {border, all.end()};
   }
 }
 

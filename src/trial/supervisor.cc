@@ -29,7 +29,12 @@ Supervisor::Supervisor(const Phase& phase, const Staff& staff, const Node& node,
 }
 
 Measurement Supervisor::Work(std::optional<Duration> slice) {
-  if (slice) crews_.front().schedule.duration = slice;
+  if (slice) {
+    Crew& lead = crews_.front();
+    lead.schedule.duration = slice;
+    // Server threads settle around the workers, well or badly. That must not last for a round.
+    if (!lead.cpus.empty()) std::rotate(lead.cpus.begin(), lead.cpus.begin() + 1, lead.cpus.end());
+  }
   Measurement& total = done_.front();
   if (total.elapsed - last_tick_ >= kTick) Tick(total);  // A short slice has no tick of its own.
   std::vector<Measurement> all = RunCrews(crews_, [&](Snapshot now) { Tick(now += total); });
