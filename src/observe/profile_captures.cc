@@ -47,8 +47,10 @@ void NoteIfStripped(const Json& capture, Findings& findings) {
 
 class CpuCapture : public Observer {
  public:
-  CpuCapture(pid_t server, const fs::path& folder, bool splits_time)
-      : folder_(folder), splits_time_(splits_time), capture_("flamegraph", server, folder) {}
+  CpuCapture(pid_t server, const fs::path& folder, int hertz, bool splits_time)
+      : folder_(folder),
+        splits_time_(splits_time),
+        capture_("flamegraph", server, folder, {"--frequency", std::to_string(hertz)}) {}
 
   void Start() override { capture_.Start(); }
   void Stop() override { capture_.Stop(); }
@@ -143,8 +145,9 @@ class LockCapture : public Observer {
 
 }  // namespace
 
-std::shared_ptr<Observer> CaptureCpu(pid_t server, const fs::path& folder, bool splits_time) {
-  return std::make_shared<CpuCapture>(server, folder, splits_time);
+std::shared_ptr<Observer> CaptureCpu(pid_t server, const fs::path& folder, int hertz,
+                                     bool splits_time) {
+  return std::make_shared<CpuCapture>(server, folder, hertz, splits_time);
 }
 
 std::shared_ptr<Observer> CaptureLocks(pid_t server, const fs::path& folder, Connection& admin) {

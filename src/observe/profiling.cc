@@ -66,13 +66,16 @@ Profiler Profiling::For(Node& node) const {
   const bool by_ebpf = local.pid && MayUseEbpf();
   if (request_.locks && !by_ebpf) EnableWaitInstruments(node.admin(), node.info(), node.globals());
 
-  return [&admin = node.admin(), &local, by_ebpf, request = request_](const fs::path& folder) {
+  return [&admin = node.admin(), &local, by_ebpf, request = request_](const fs::path& folder,
+                                                                      bool is_brief) {
     Observers observers;
     if (request.locks)
       observers.push_back(by_ebpf ? CaptureLocks(local.pid.value(), folder, admin)
                                   : ObserveWaitSummaries(admin, folder));
     const bool is_split = request.locks && by_ebpf;
-    if (request.cpu) observers.push_back(CaptureCpu(local.pid.value(), folder, !is_split));
+    // In a virtual machine, the higher rate can cost a tenth of the throughput.
+    const int hertz = is_brief ? 499 : 97;
+    if (request.cpu) observers.push_back(CaptureCpu(local.pid.value(), folder, hertz, !is_split));
     observers.push_back(std::make_shared<ProfiledMark>(folder));
     return observers;
   };

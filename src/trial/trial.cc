@@ -21,6 +21,12 @@ constexpr FindingKind kCutShort{"cut_short", "Cut short",
                                 "--time ended it after {done} of {all} {unit}s", Severity::kCaveat,
                                 "without that flag, it runs to the end"};
 
+// Whether it may be over before a profiler has many samples.
+bool IsBrief(const Activity& lead) {
+  return lead.schedule.duration.value_or(Duration::max()) < std::chrono::seconds(1) ||
+         lead.operations.value_or(UINT64_MAX) < 1000;
+}
+
 // Passes the failure on, unless it only ends the phase.
 void NoteFailure(const Phase& phase, Result& result) {
   try {
@@ -68,7 +74,7 @@ Result& Trial::Measure(const Phase& phase) {
   Observers observers = phase.observers;
   if (setup_.profiler && !is_idle) {
     const Observers profilers =
-        setup_.profiler(listener_.MakeProfileFolder(row, report_.repetition));
+        setup_.profiler(listener_.MakeProfileFolder(row, report_.repetition), IsBrief(phase.lead));
     observers.insert(observers.end(), profilers.begin(), profilers.end());
   }
 

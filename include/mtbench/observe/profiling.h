@@ -12,7 +12,7 @@
 namespace mtbench {
 
 // Attaches the profilers for one phase, which will write into the given folder.
-using Profiler = std::function<Observers(const fs::path& folder)>;
+using Profiler = std::function<Observers(const fs::path& folder, bool is_brief)>;
 
 // Decides how to meet --profile with the tools and the permissions at hand.
 class Profiling {
