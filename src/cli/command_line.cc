@@ -110,8 +110,8 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
     }
     Arguments::Texts values = SplitLists(flag, entry.values);
     // An input file that an experiment names lies beside it.
-    if (flag.names_input && !values[0].starts_with('~')) {
-      values[0] = file.parent_path() / values[0];
+    for (std::string& value : values) {
+      if (flag.names_input && !value.starts_with('~')) value = file.parent_path() / value;
     }
     arguments.Set(flag, std::move(values));
   }

@@ -83,9 +83,9 @@ inline const auto kMysqld = Flag("mysqld", takes::Path("PATH"),
                                 .AsList();
 inline const auto kServerConfig =
     Flag("server-config", takes::Path("FILE"),
-         "A production my.cnf; what points outside is moved in or left out")
+         "A production my.cnf; what points outside is moved in or left out; a later one wins")
         .AsInput()
-        .Once();
+        .Repeated();
 inline const auto kServerOption =
     Flag("server-option", takes::Text("NAME=VALUE"), "A setting for the server; repeat for more")
         .Repeated();

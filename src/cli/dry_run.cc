@@ -86,6 +86,11 @@ std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& sett
                                ProspectFinder& prospects) {
   std::vector<Line> lines = {{"Server", DescribeServer(test, settings, prospects)}};
   if (test.spec.tables > 0) lines.push_back({"Catalog", DescribeCatalog(test)});
+  if (test.needs().finds_size) {
+    lines.push_back({"Grows to", test.most_tables
+                                     ? FormatCount(*test.most_tables) + " tables at most"
+                                     : "as many tables as the search needs, and the disk holds"});
+  }
   for (const Line& obstacle : DescribeObstacles(test)) lines.push_back(obstacle);
   const CpuList& cpus = settings.worker_cpus;
   lines.push_back({"Workers", fmt::format("{}, {}", test.name.threads,

@@ -51,13 +51,19 @@ void RefuseOversize(const SandboxSettings& sandbox, const Dialect& dialect, uint
   }
 }
 
+// Such a file is rightly empty if nothing helped.
+bool IsFromTuning(const std::string& path) {
+  return ReadUserText(path, "--server-config file").starts_with(kOptionFileMark);
+}
+
 }  // namespace
 
 void ApplyServerConfig(const Arguments& arguments, Options& options) {
-  const std::optional<fs::path> file = arguments.Find(flag::kServerConfig);
-  if (!file) return;
+  if (!arguments.Find(flag::kServerConfig)) return;
   OptionFiles files(OptionFiles::Reader::kServer);
-  files.Read(*file);
+  const Arguments::Texts paths = arguments.All(flag::kServerConfig);
+  for (const std::string& path : paths) files.Read(path);
+  if (files.options.empty() && std::all_of(paths.begin(), paths.end(), IsFromTuning)) return;
 
   std::map<std::optional<fs::path>, std::vector<Case*>> cases_by_program;
   for (Case& test : options.cases) cases_by_program[test.sandbox.program].push_back(&test);

@@ -9,6 +9,10 @@ NamedValues::NamedValues(Connection& connection, std::string_view show_statement
                         [&](Connection::Row row) { values_[ToLower(row[0])] = row[1]; });
 }
 
+NamedValues::NamedValues(const std::map<std::string, uint64_t>& numbers) {
+  for (const auto& [name, number] : numbers) values_[ToLower(name)] = std::to_string(number);
+}
+
 std::optional<std::string> NamedValues::Text(std::string_view name) const {
   const auto found = values_.find(ToLower(name));
   if (found == values_.end()) return std::nullopt;

@@ -13,8 +13,11 @@ CaseName Case::NameFor(const CatalogSpec& spec) const {
   Labels own;
   if (needs.use != CatalogUse::kNone)
     own = {{"tables", std::to_string(spec.tables)}, {"layout", kLayouts.Name(spec.layout)}};
-  if (spec.has_tenants() && !own.empty())
+  if (needs.finds_size) {
+    own.erase(own.begin());
+  } else if (spec.has_tenants() && !own.empty()) {
     own.emplace(own.begin() + 1, "tenants", std::to_string(spec.schemas()));
+  }
   for (const auto& label : workload->RowLabels(spec)) own.push_back(label);
   return {mode, own, varied, threads};
 }

@@ -93,4 +93,24 @@ Standing StandingAfter(const ResolvedCase& test, const Decision& decision, Stand
   return standing;
 }
 
+Standing StandingAfterGrowth(uint64_t tables, Standing standing) {
+  standing.catalog.value().tables = standing.tables = standing.extent = tables;
+  standing.has_grown = true;
+  return standing;
+}
+
+std::optional<ResolvedCase> FitToGrowth(const ResolvedCase& test, const Standing& standing) {
+  const Needs& needs = test.needs();
+  const bool takes_any_size =
+      needs.use == CatalogUse::kDrops || (needs.wants_tables() && !test.asked->catalog.has_size());
+  const bool inherits = test.continues || standing.was_found;
+  if (!standing.has_grown || !(needs.finds_size || (takes_any_size && inherits)))
+    return std::nullopt;
+  ResolvedCase fitted = test;
+  fitted.spec.tables = standing.tables;
+  if (DecideFate(fitted, standing).starts_anew) return std::nullopt;
+  fitted.name.own = test.asked->NameFor(fitted.spec).own;
+  return fitted;
+}
+
 }  // namespace mtbench

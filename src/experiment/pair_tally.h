@@ -7,7 +7,7 @@
 #include "mtbench/experiment/run_settings.h"
 #include "mtbench/results/paired.h"
 
-#include "experiment/turns.h"
+#include "mtbench/experiment/turns.h"
 
 namespace mtbench {
 

@@ -81,31 +81,21 @@ class PairedComparison {
   }
 
  private:
-  // A workload gets to its measured phase and waits there, while the other is run up to its own.
-  // They change places each round, since the one that is ready first has longer to rest.
   PairBlocks PlayRound(PairTally::Reports& reports) {
     const size_t early = tally_.rounds() % 2;
-    const size_t late = 1 - early;
     std::array<TrialOrder, 2> orders;
-    for (const size_t side : {early, late}) {
+    for (const size_t side : {early, 1 - early}) {
       preparing_ = side;
       orders[side] = sides_[side]->PrepareRound();
     }
     preparing_.reset();
 
-    Turns::Sides phases{};
-    const auto run = [&](size_t side, const std::function<void()>& when_ready) {
-      orders[side].conductor = [&](SlicedPhase& phase) {
-        phases[side] = &phase;
-        when_ready();
-      };
+    const auto run = [&](size_t side, const Conductor& conductor) {
+      orders[side].conductor = conductor;
       sides_[side]->lab().Run(orders[side], reports[side]);
     };
-    PairBlocks blocks;
     const bool may_cut = pairing_.cuts_work_short && tally_.rounds() == 0;
-    const auto limit = may_cut ? std::optional(pairing_.time) : std::nullopt;
-    run(early, [&] { run(late, [&] { blocks = turns_.Take(phases, limit); }); });
-    return blocks;
+    return turns_.Meet(run, early, may_cut ? std::optional(pairing_.time) : std::nullopt);
   }
 
   std::string NameOf(size_t side) const {

@@ -25,6 +25,14 @@ const CatalogSpec* InheritedBy(const ResolvedCase& test, const ResolvedCase* bef
   return fits || use == CatalogUse::kDrops ? &before->spec : nullptr;
 }
 
+// The size that was asked for is only a bound. The case begins with what is there, or one tenant.
+void StartSmall(ResolvedCase& test, const CatalogSpec* inherited) {
+  CatalogSpec& spec = test.spec;
+  if (test.asked->catalog.has_size()) test.most_tables = spec.tables;
+  spec.tables =
+      inherited != nullptr ? inherited->tables : std::min(spec.tables, spec.tables_per_schema);
+}
+
 void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<CatalogSpec>& found,
                     Layout automatic) {
   uint64_t least_tables = 0;
@@ -37,7 +45,8 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
     if (before != nullptr && before->asked->varied != test.asked->varied) before = nullptr;
     CatalogRequest request = test.asked->catalog;
     if (test.design) request.design = test.design;
-    if (const CatalogSpec* inherited = InheritedBy(test, before, found)) {
+    const CatalogSpec* inherited = InheritedBy(test, before, found);
+    if (inherited != nullptr) {
       test.spec = request.Within(*inherited);
     } else {
       const uint64_t tables = test.workload().DefaultTables(test.prospect.server.get());
@@ -45,6 +54,7 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
       test.spec = request.ForNewCatalog(stands_apart ? tables : std::max(tables, least_tables),
                                         HasAutomaticLayout(test) ? automatic : Layout::kFile);
     }
+    if (test.needs().finds_size) StartSmall(test, inherited);
     test.continues = std::exchange(before, &test) != nullptr;
   }
 }

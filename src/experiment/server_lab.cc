@@ -218,6 +218,8 @@ void ServerLab::Measure(const TrialOrder& order, TrialReport& report) {
   TrialSetup setup = SetupOf(test);
   if (test.asked->is_profiled) setup.profiler = profiling_.For(node);
   setup.conductor = order.conductor;
+  setup.most_tables = test.most_tables;
+  setup.tuned_options = order.tuned_options;
   Perform(order, setup, report, [&](Trial& trial) {
     Furnish(test, trial);
     test.workload().Run(trial);

@@ -6,26 +6,34 @@
 
 namespace mtbench {
 
-// A server can still refuse a case when it gets to it. So each fate is decided again, from what
-// has really run.
 void Sweep::Run() {
   planner_.Prepare();
-  Standing standing = planner_.found();
+  standing_ = planner_.found();
   std::set<const ResolvedCase*> refused;
   bool any_ran = false;
-  for (TrialOrder order : plan().trials) {
-    if (refused.contains(order.test)) continue;
-    order.decision = DecideFate(*order.test, standing);
+  for (const TrialOrder& planned : plan().trials) {
+    if (refused.contains(planned.test)) continue;
+    const TrialOrder order = Revise(planned);
     if (!order.decision.reason.empty()) throw Refusal("{}", order.decision.reason);
     if (RunTrial(order)) {
-      standing = StandingAfter(*order.test, order.decision, standing);
       any_ran = true;
     } else {
-      refused.insert(order.test);
-      if (order.decision.starts_anew) standing = {.has_remains = true};
+      refused.insert(planned.test);
+      if (order.decision.starts_anew) standing_ = {.has_remains = true};
     }
   }
   if (!any_ran) throw Refusal("none of the cases could run");
+}
+
+// A server can still refuse a case when it gets to it, and a search leaves a catalog of any size.
+// So each fate is decided again, from what has really run.
+TrialOrder Sweep::Revise(TrialOrder order) {
+  if (auto fitted = FitToGrowth(*order.test, standing_))
+    order.test = &fitted_.emplace_back(std::move(*fitted));
+  order.decision = DecideFate(*order.test, standing_);
+  if (!order.test->continues) tuned_options_.clear();
+  order.tuned_options = tuned_options_;
+  return order;
 }
 
 bool Sweep::RunTrial(const TrialOrder& order) {
@@ -44,6 +52,9 @@ bool Sweep::RunTrial(const TrialOrder& order) {
     listener_.Add(std::move(report));
     throw;
   }
+  standing_ = StandingAfter(*order.test, order.decision, standing_);
+  if (report.grown_to) standing_ = StandingAfterGrowth(*report.grown_to, standing_);
+  if (report.option_file) tuned_options_ = report.tuned_options;
   listener_.Add(std::move(report));
   return true;
 }

@@ -17,7 +17,10 @@ bool CompletesCatalog(const TrialOrder& order) {
 }
 
 uint64_t TablesToCreate(const TrialOrder& order) {
-  const uint64_t tables = order.test->spec.tables;
+  const ResolvedCase& test = *order.test;
+  const bool may_grow =
+      test.needs().finds_size && test.most_tables.value_or(kMostTables) > test.spec.tables;
+  const uint64_t tables = test.spec.tables + (may_grow ? test.spec.tables_per_schema : 0);
   return CompletesCatalog(order) ? tables - std::min(tables, order.tables_there) : 0;
 }
 

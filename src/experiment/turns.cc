@@ -1,4 +1,4 @@
-#include "experiment/turns.h"
+#include "mtbench/experiment/turns.h"
 
 #include <algorithm>
 
@@ -72,6 +72,20 @@ PairBlocks Turns::Take(const Sides& phases, std::optional<Duration> limit) {
     Adapt(sides);
   }
   for (SlicedPhase* phase : phases) phase->End();
+  return blocks;
+}
+
+PairBlocks Turns::Meet(const Runner& run, size_t early, std::optional<Duration> limit) {
+  Sides phases{};
+  PairBlocks blocks;
+  const size_t late = 1 - early;
+  run(early, [&](SlicedPhase& waiting) {
+    phases[early] = &waiting;
+    run(late, [&](SlicedPhase& ready) {
+      phases[late] = &ready;
+      blocks = Take(phases, limit);
+    });
+  });
   return blocks;
 }
 

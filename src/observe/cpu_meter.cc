@@ -8,8 +8,6 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kServerMemory{"server_rss_bytes", Unit::kBytes, Better::kLower, "server memory"};
-
 // Less than this is within the kernel's rounding, or what any machine does on the side.
 constexpr double kBusyShare = 0.1;
 constexpr std::chrono::milliseconds kBusyTimeForEachCpu(40);
@@ -96,7 +94,7 @@ void ReportMachineLoad(Result& result, const LocalServer& local) {
     result.figures.Set(metric::kMachineBusy, 1);
   if (load.server > Duration())
     result.figures.Set(metric::kServerCpu, result.PerOperation(Micros(load.server)));
-  result.figures.Set(kServerMemory, local.ResidentBytes());
+  result.figures.Set(metric::kServerMemory, local.ResidentBytes());
 }
 
 }  // namespace mtbench

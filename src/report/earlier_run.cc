@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "mtbench/base/error.h"
+#include "mtbench/results/result.h"
 
 #include "report/run_file.h"
 
@@ -65,15 +66,27 @@ void RefuseToOverwriteOthersFiles(const fs::path& folder, bool with_report) {
   }
 }
 
-void MoveEarlierRunAside(const fs::path& folder) {
+fs::path MoveEarlierRunAside(const fs::path& folder) {
   int number = 1;
   while (fs::exists(folder / fmt::format("earlier-{}", number))) ++number;
-  const fs::path aside = folder / fmt::format("earlier-{}", number);
+  fs::path aside = folder / fmt::format("earlier-{}", number);
   for (const fs::path& entry : FindEarlierRun(folder)) {
     fs::create_directories((aside / entry).parent_path());
     fs::rename(folder / entry, aside / entry);
   }
   if (fs::exists(aside / "profiles")) rmdir((folder / "profiles").c_str());  // Only if empty.
+  return aside;
+}
+
+void MoveEarlierOptionFiles(const fs::path& folder, const fs::path& aside) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    const bool is_named_so =
+        name == "tuned.cnf" || fnmatch("tuned-[0-9]*.cnf", name.c_str(), 0) == 0;
+    if (!is_named_so || !OwnFile{name, kOptionFileMark}.IsIn(folder)) continue;
+    fs::create_directories(aside);
+    fs::rename(entry.path(), aside / name);
+  }
 }
 
 }  // namespace mtbench

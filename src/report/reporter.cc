@@ -47,6 +47,11 @@ void Reporter::Add(TrialReport report) {
     return record_.context.insert(entry).first->second == entry.second;
   });
   Print(SummariseTrial(report));
+  if (report.option_file && folder_) {
+    console_.Note("The settings are in " + folder_->SaveOptionFile(*report.option_file).string());
+  } else if (report.option_file) {
+    Print("\nWith --out DIR, this would be DIR/tuned.cnf:\n" + *report.option_file);
+  }
   record_.trials.push_back(std::move(report));
   if (!IsSaveDue()) return;
   const Rows rows = GroupRows(record_.trials);

@@ -54,7 +54,7 @@ void ResultFolder::Open() {
   if (series_) return;
   fs::create_directories(path_);
   if (!lock_) lock_ = TryLockFolder(path_);
-  MoveEarlierRunAside(path_);
+  aside_ = MoveEarlierRunAside(path_);
   const fs::path series = path_ / "series.jsonl";
   series_ = FileDescriptor(open(series.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
   if (!series_) throw Failure("cannot write {}: {}", series.string(), ErrnoText());
@@ -63,6 +63,16 @@ void ResultFolder::Open() {
 void ResultFolder::Save(std::string_view file_name, const std::string& content) {
   Open();
   ReplaceFile(path_ / file_name, content);
+}
+
+fs::path ResultFolder::SaveOptionFile(const std::string& content) {
+  Open();
+  if (!std::exchange(has_option_file_, true)) MoveEarlierOptionFiles(path_, aside_);
+  fs::path file = path_ / "tuned.cnf";
+  for (int more = 2; fs::exists(fs::symlink_status(file)); ++more)
+    file.replace_filename(fmt::format("tuned-{}.cnf", more));
+  ReplaceFile(file, content);
+  return file;
 }
 
 void ResultFolder::AppendInterval(const std::string& row, size_t repetition, const Snapshot& from,

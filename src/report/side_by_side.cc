@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::string_view kRateColumns = "{:>9} {:>6} {:>9}  {:<21}";
 constexpr std::string_view kLatencyColumns = "{:>9} {:>9}  {:<21} {:>9}  {:<21}";
+constexpr std::string_view kAnswerColumns = "{:<8} {:>9} {:>6}  {:<21}";
 
 std::string NameOf(const Comparison::Entry& entry) {
   std::string name = entry.row->name().Kind();
@@ -26,10 +27,13 @@ std::string DescribeRatio(const std::optional<Estimate>& ratio) {
                      ratio->interval->high);
 }
 
+std::string DescribeSpread(const std::vector<double>& values) {
+  return values.size() > 1 ? FormatPercent(CoefficientOfVariation(values)) : "-";
+}
+
 std::string RateCells(const Comparison::Entry& entry) {
   const std::vector<double> rates = entry.row->Values(metric::kRate);
-  return fmt::format(kRateColumns, FormatNumber(Median(rates)),
-                     rates.size() > 1 ? FormatPercent(CoefficientOfVariation(rates)) : "-",
+  return fmt::format(kRateColumns, FormatNumber(Median(rates)), DescribeSpread(rates),
                      FormatMicros(entry.row->Typical(metric::kP99).value()),
                      DescribeRatio(entry.ratios.at(0)));
 }
@@ -42,28 +46,36 @@ std::string LatencyCells(const Comparison::Entry& entry) {
       FormatMicros(row.Typical(metric::kP99).value()), DescribeRatio(entry.ratios.at(1)));
 }
 
+std::string AnswerCells(const Comparison::Entry& entry) {
+  const Metric& metric = *entry.row->first().judged_by;
+  const std::vector<double> answers = entry.row->Values(metric);
+  return fmt::format(kAnswerColumns, metric.title, FormatNumber(Median(answers)),
+                     DescribeSpread(answers), DescribeRatio(entry.ratios.at(0)));
+}
+
 }  // namespace
 
 std::string SetSideBySide(const std::vector<Comparison>& comparisons) {
-  std::string rates;
-  std::string latencies;
-  for (const Comparison& comparison : comparisons) {
-    for (const Comparison::Entry& entry : comparison.entries) {
-      (comparison.at_fixed_rate ? latencies : rates) += fmt::format(
-          "  {} {}\n", comparison.at_fixed_rate ? LatencyCells(entry) : RateCells(entry),
-          NameOf(entry));
+  const auto table = [&](Comparison::Of of, std::string_view title, std::string_view head,
+                         std::string (*cells)(const Comparison::Entry&)) {
+    std::string lines;
+    for (const Comparison& comparison : comparisons) {
+      if (comparison.of != of) continue;
+      for (const Comparison::Entry& entry : comparison.entries)
+        lines += fmt::format("  {} {}\n", cells(entry), NameOf(entry));
     }
-  }
-  const auto table = [](std::string_view title, std::string_view head, std::string_view lines) {
-    if (lines.empty()) return std::string();
+    if (lines.empty()) return lines;
     return fmt::format("\n{} (medians, and ratios with their 95% interval)\n  {} case\n{}", title,
                        head, lines);
   };
-  return table("Side by side", fmt::format(kRateColumns, "per s", "cv", "p99", "rate ratio"),
-               rates) +
-         table("Side by side at a fixed rate",
+  using enum Comparison::Of;
+  return table(kRates, "Side by side",
+               fmt::format(kRateColumns, "per s", "cv", "p99", "rate ratio"), RateCells) +
+         table(kLatencies, "Side by side at a fixed rate",
                fmt::format(kLatencyColumns, "per s", "p50", "p50 ratio", "p99", "p99 ratio"),
-               latencies);
+               LatencyCells) +
+         table(kAnswers, "Answers side by side",
+               fmt::format(kAnswerColumns, "", "answer", "cv", "ratio"), AnswerCells);
 }
 
 }  // namespace mtbench

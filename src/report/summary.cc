@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "mtbench/results/wording.h"
 
 namespace mtbench {
@@ -90,7 +92,10 @@ std::string SummariseTrial(const TrialReport& report) {
     if (result.summarised)
       text += fmt::format("\n{}\n{}", result.name.Text(), FormatLines(LinesOf(result)));
   }
-  const bool follows_its_row = report.results.size() == 1 && report.results[0].summarised;
+  const auto is_shown = std::mem_fn(&Result::summarised);
+  const auto shown = std::find_if(report.results.begin(), report.results.end(), is_shown);
+  const bool follows_its_row = std::count_if(shown, report.results.end(), is_shown) == 1 &&
+                               (report.results.size() == 1 || shown->name.phase.empty());
   if (!follows_its_row && !report.findings.empty()) text += fmt::format("\n{}\n", report.name);
   return text + FormatFindings(report.findings);
 }

@@ -20,11 +20,18 @@ std::optional<Estimate> RatioOf(const Metric& metric, const Row& base, const Row
   return (&metric == &metric::kP50 ? kP50Ratio : kP99Ratio).Of(row);
 }
 
+Comparison ChooseMetrics(const Row& base) {
+  using enum Comparison::Of;
+  const Metric* judged_by = base.first().judged_by;
+  if (judged_by->unit == Unit::kCount || judged_by->unit == Unit::kNumber)
+    return {kAnswers, {judged_by}};
+  if (base.Flags(metric::kTargetRate)) return {kLatencies, {&metric::kP50, &metric::kP99}};
+  return {kRates, {&metric::kRate}};
+}
+
 Comparison Compare(const std::vector<const Row*>& alike) {
   const Row& base = *alike.front();
-  Comparison comparison{.at_fixed_rate = base.Flags(metric::kTargetRate),
-                        .metrics = {&metric::kRate}};
-  if (comparison.at_fixed_rate) comparison.metrics = {&metric::kP50, &metric::kP99};
+  Comparison comparison = ChooseMetrics(base);
 
   const Labels shared = SharedLabels(alike);
   for (const Row* row : alike) {

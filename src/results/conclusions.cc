@@ -29,7 +29,7 @@ void ConcludeProblems(const Row& row, Conclusions& conclusions) {
                                    {"reason", Split(*result->error, '\n').front()}}});
     break;
   }
-  if (row.Typical(metric::kOverloaded) > 0) {
+  if (row.first().summarised && row.Typical(metric::kOverloaded) > 0) {
     conclusions.AddHeadline(
         row, {kDidNotKeepUp, {{"rate", as::Rate(row.Typical(metric::kTargetRate).value())}}});
   }

@@ -32,30 +32,35 @@ Connection::Batching TimedLoad::batching() const {
   return batch > 1 ? Connection::Batching::kOn : Connection::Batching::kOff;
 }
 
-void TimedLoad::Explain(Trial& trial, Result& result) const {
-  if (batch > 1) result.findings.push_back({kLatencyOfBatches, {{"statements", as::Count(batch)}}});
-  if (!rate) return;
-
+void TimedLoad::DescribeOpenLoop(Result& result) const {
   const Measurement& measured = result.measurement;
   const Histogram& service = measured.service_time;
-  const uint64_t unsent = measured.steps_unsent * batch;
-  const bool overloaded = BacklogShare(measured, For(measured.scheduled)) > 0.01;
+  const bool overloaded = BacklogShare(measured, For(measured.scheduled)) > kTolerableBacklog;
   result.judged_by = &metric::kP99;
   result.figures.Set(metric::kTargetRate, rate);
-  result.figures.Set(kUnsent, unsent);
+  result.figures.Set(kUnsent, measured.steps_unsent * batch);
   result.figures.Set(metric::kOverloaded, overloaded ? 1 : 0);
   result.figures.Set(kServiceP50, Micros(service.Percentile(0.5)));
   result.figures.Set(kServiceP99, Micros(service.Percentile(0.99)));
   result.findings.push_back(
       {kServiceTime,
        {{"p50", as::Time(service.Percentile(0.5))}, {"p99", as::Time(service.Percentile(0.99))}}});
+}
+
+void TimedLoad::Explain(Trial& trial, Result& result) const {
+  if (batch > 1) result.findings.push_back({kLatencyOfBatches, {{"statements", as::Count(batch)}}});
+  if (!rate) return;
+
+  DescribeOpenLoop(result);
+  const Measurement& measured = result.measurement;
+  const uint64_t unsent = measured.steps_unsent * batch;
   const double planned = Ratio(unsent + measured.operations, Seconds(measured.scheduled));
   if (planned > 1.05 * *rate) {
     trial.Warn(fmt::format(
         "--time holds so few round trips that the rate was {} a second, not {}; make it longer{}",
         FormatNumber(planned), FormatNumber(*rate), batch > 1 ? ", or --batch smaller" : ""));
   }
-  if (overloaded) {
+  if (result.figures.Find(metric::kOverloaded) > 0) {
     trial.Warn(fmt::format(
         "overload: only {} of the {} {}s a second were done, and {} were never sent, so "
         "latency grows with --time; lower --rate, or add --{}",

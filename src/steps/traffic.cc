@@ -3,7 +3,6 @@
 #include <deque>
 
 #include "mtbench/base/signals.h"
-#include "mtbench/observe/cache_counters.h"
 #include "steps/application.h"
 #include "steps/prepared_counters.h"
 #include "steps/transaction_rows.h"
@@ -141,20 +140,25 @@ Phase Traffic::Over(uint64_t tenants, uint64_t stream) {
       .observers = {std::make_shared<Stage>(state, tenants, trial_.seed(), stream)}};
 }
 
-void Traffic::ObserveCaches(Phase& phase) {
+std::shared_ptr<const CacheCounters> Traffic::ObserveCaches(Phase& phase) {
   using enum SessionCounters::Sessions;
   const auto sessions = state_->plan.reach == Reach::kConnect ? kComeAndGo : kLast;
   Connection& admin = trial_.node().admin();
-  phase.observers.push_back(std::make_shared<CacheCounters>(admin, trial_.clients(), sessions));
+  const auto counters = std::make_shared<CacheCounters>(admin, trial_.clients(), sessions);
+  phase.observers.push_back(counters);
 
-  if (state_->plan.prepared == 0) return;
+  if (state_->plan.prepared == 0) return counters;
   phase.observers.push_back(std::make_shared<PreparedCounters>(
       SessionCounters(admin, trial_.clients(), sessions), [this] { return state_->Prepared(); },
       state_->plan.prepared));
+  return counters;
 }
 
 void Traffic::RecordTransactions(Result& whole) {
   RecordTransactionRows(trial_, state_->plan, state_->Tallies(), state_->earlier, whole);
+  CheckTransactions();
 }
+
+void Traffic::CheckTransactions() { CheckTallies(trial_, state_->plan, state_->Tallies()); }
 
 }  // namespace mtbench

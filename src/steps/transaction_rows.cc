@@ -108,7 +108,6 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
     if (timed[kind].runs == 0) row.error = "no run of it succeeded within --time";
     SetTally(timed[kind], untimed[kind], row);
     table.With(LineOf(row, whole));
-    WarnOfFailedRuns(trial, name, timed[kind]);
     all_timed += timed[kind];
     all_untimed += untimed[kind];
   }
@@ -116,8 +115,17 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
   whole.findings.insert(whole.findings.begin(), table);
   if (!plan.mix.lone_keys.empty())
     whole.findings.push_back({kLoneKeys, {{"tables", Join(plan.mix.lone_keys, ", ")}}});
+}
+
+void CheckTallies(Trial& trial, const TrafficPlan& plan,
+                  const std::vector<TransactionTally>& timed) {
+  TransactionTally all;
+  for (size_t kind = 0; kind < timed.size(); ++kind) {
+    WarnOfFailedRuns(trial, plan.mix.names[kind], timed[kind]);
+    all += timed[kind];
+  }
   if (!plan.mix.origin.empty()) WarnOfFruitlessStatements(trial, plan, timed);
-  if (all_timed.runs == 0 && all_timed.rejected + all_timed.abandoned > 0)
+  if (all.runs == 0 && all.rejected + all.abandoned > 0)
     throw Failure("no transaction succeeded; give what must be unique the value {{unique}}");
 }
 

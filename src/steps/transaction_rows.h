@@ -10,4 +10,8 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
                            const std::vector<TransactionTally>& timed,
                            const std::vector<TransactionTally>& untimed, Result& whole);
 
+// Warns of transactions that failed or found nothing. Throws Failure if all failed.
+void CheckTallies(Trial& trial, const TrafficPlan& plan,
+                  const std::vector<TransactionTally>& timed);
+
 }  // namespace mtbench

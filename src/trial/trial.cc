@@ -52,16 +52,24 @@ Trial::Trial(Node& node, Catalog* catalog, TrialSetup setup, Listener& listener,
   OpenClients();
 }
 
-Measurement Trial::Prepare(const Phase& phase) {
-  return phase.lead.operations == 0 ? Measurement() : RunWithoutRow(phase, std::nullopt);
+void Trial::Grow(uint64_t tables, const std::function<void()>& furnish) {
+  report_.grown_to = setup_.spec.tables = tables;
+  OpenClients();
+  furnish();
+  report_.findings.clear();
+}
+
+Measurement Trial::Prepare(const Phase& phase, const Conductor& conductor) {
+  return phase.lead.operations == 0 ? Measurement() : RunWithoutRow(phase, std::nullopt, conductor);
 }
 
 Measurement Trial::TakeBaseline(const Phase& phase) {
   return RunWithoutRow(phase, setup_.name.Row(phase.name, phase.labels).Text());
 }
 
-Measurement Trial::RunWithoutRow(const Phase& phase, const std::optional<std::string>& series) {
-  Measurement measured = Run(phase, phase.observers, series).front();
+Measurement Trial::RunWithoutRow(const Phase& phase, const std::optional<std::string>& series,
+                                 const Conductor& conductor) {
+  Measurement measured = Run(phase, phase.observers, series, conductor).front();
   TakeErrors();
   if (measured.failure) std::rethrow_exception(measured.failure);
   return measured;
@@ -72,7 +80,7 @@ Result& Trial::Measure(const Phase& phase) {
   const std::string row = name.Text();
   const bool is_idle = phase.lead.operations == 0;
   Observers observers = phase.observers;
-  if (setup_.profiler && !is_idle) {
+  if (setup_.profiler && phase.is_profiled && !is_idle) {
     const Observers profilers =
         setup_.profiler(listener_.MakeProfileFolder(row, report_.repetition), IsBrief(phase.lead));
     observers.insert(observers.end(), profilers.begin(), profilers.end());
@@ -131,8 +139,9 @@ void Trial::JudgeClient(Result& result) {
   }
 }
 
-Result& Trial::Record(const std::string& phase_name, std::string unit, Measurement measurement) {
-  return AddRow(setup_.name.Row(phase_name), std::move(unit), std::move(measurement));
+Result& Trial::Record(const std::string& phase_name, std::string unit, Measurement measurement,
+                      const Labels& labels) {
+  return AddRow(setup_.name.Row(phase_name, labels), std::move(unit), std::move(measurement));
 }
 
 Result& Trial::Time(const std::string& phase_name, std::string_view title,
@@ -154,6 +163,17 @@ void Trial::Reconnect() {
     catalog_->Forget();
   }
   OpenClients();
+}
+
+void Trial::Restart(SandboxSettings settings) {
+  clients_.clear();
+  node_.Restart(std::move(settings));
+  Reconnect();
+}
+
+void Trial::Recommend(std::vector<std::string> options, std::string option_file) {
+  report_.tuned_options = std::move(options);
+  report_.option_file = std::move(option_file);
 }
 
 void Trial::OpenClients() {

@@ -15,6 +15,7 @@ class NamedValues {
  public:
   NamedValues() = default;
   NamedValues(Connection& connection, std::string_view show_statement);
+  explicit NamedValues(const std::map<std::string, uint64_t>& numbers);
 
   // Nothing if this server has no such name.
   std::optional<std::string> Text(std::string_view name) const;

@@ -50,8 +50,9 @@ struct ResolvedCase {
       design{};  // What its server made of its script, if it was asked.
   CatalogSpec spec{};
   CaseName name{};
-  std::string data_kind{};  // See DataKindOf.
-  bool continues = false;   // Whether an earlier mode of its list has worked on the catalog.
+  std::optional<uint64_t> most_tables{};  // If it finds its size; `spec` is then where it starts.
+  std::string data_kind{};                // See DataKindOf.
+  bool continues = false;  // Whether an earlier mode of its list has worked on the catalog.
 };
 
 }  // namespace mtbench

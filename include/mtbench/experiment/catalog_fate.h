@@ -19,6 +19,7 @@ struct Standing {
   bool written = false;           // Whether a trial has left the tables different,
   bool changed_for_good = false;  // and in a way that the next one cannot undo.
   bool has_remains = false;       // Of a dropped catalog, in the caches and for purge.
+  bool has_grown = false;         // Whether a search has left it larger than the plan has it.
   std::string data_kind{};        // Of the sandbox that made the data.
 };
 
@@ -49,5 +50,11 @@ Decision DecideFate(const ResolvedCase& test, const Standing& standing);
 
 // What the server holds once `test` has run. Keeps a pointer to it.
 Standing StandingAfter(const ResolvedCase& test, const Decision& decision, Standing standing);
+
+// The same if it was a search, and has grown the catalog to `tables`.
+Standing StandingAfterGrowth(uint64_t tables, Standing standing);
+
+// `test` at the size that a search has left, if it is one that takes the catalog as it is.
+std::optional<ResolvedCase> FitToGrowth(const ResolvedCase& test, const Standing& standing);
 
 }  // namespace mtbench

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <string>
 #include <vector>
 
 #include "mtbench/experiment/planner.h"
@@ -19,12 +21,16 @@ class Sweep {
   const Plan& plan() const { return planner_.plan(); }
 
  private:
+  TrialOrder Revise(TrialOrder order);
   // False if the trial was refused, and the sweep goes on without its case.
   bool RunTrial(const TrialOrder& order);
 
   Lab& lab_;
   Listener& listener_;
   Planner planner_;
+  Standing standing_;
+  std::deque<ResolvedCase> fitted_;         // To the size that a search has left.
+  std::vector<std::string> tuned_options_;  // Of the present list of modes.
 };
 
 }  // namespace mtbench

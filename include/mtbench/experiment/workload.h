@@ -32,6 +32,7 @@ struct Needs {
   uint64_t least_tenants = 0;
   bool sized_by_server = false;  // Whether DefaultTables goes by the server's settings.
   bool trusts_census = false;    // Whether it would notice a missing table that it needs.
+  bool finds_size = false;       // Whether it grows the catalog itself, with --tables as its bound.
   bool takes_turns = false;      // Whether it measures one phase, which can be cut into slices.
   bool writes = false;           // Whether the tables differ afterwards.
   std::optional<std::string> lasting_change{};    // An ALTER TABLE's, which nothing undoes.

@@ -45,6 +45,10 @@ class CacheCounters : public Observer {
   void Report(Result& result) override;
 
   CacheRates RatesOver(uint64_t operations) const;
+  // Of any status counter of the whole server. 0 if it has none of that name.
+  uint64_t RiseOf(std::string_view counter) const {
+    return after_.global.RiseSince(before_.global, counter).value_or(0);
+  }
 
  private:
   struct Reading {

@@ -15,6 +15,8 @@ namespace mtbench {
 namespace metric {
 inline constexpr Metric kServerCpu{"server_cpu_us_per_op", Unit::kMicros, Better::kLower,
                                    "server CPU/op"};
+inline constexpr Metric kServerMemory{"server_rss_bytes", Unit::kBytes, Better::kLower,
+                                      "server memory"};
 }  // namespace metric
 
 // The kernel's accounts at one moment.

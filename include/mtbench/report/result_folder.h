@@ -23,6 +23,8 @@ class ResultFolder {
   const fs::path& path() const { return path_; }
 
   void Save(std::string_view file_name, const std::string& content);
+  // As tuned.cnf, or under the first free name of tuned-2.cnf and so on. Gives the path.
+  fs::path SaveOptionFile(const std::string& content);
   // One line of series.jsonl: what happened in a row's timed phase between two snapshots.
   void AppendInterval(const std::string& row, size_t repetition, const Snapshot& from,
                       const Snapshot& to, const Figures& more);
@@ -36,6 +38,8 @@ class ResultFolder {
   FileDescriptor lock_;
   std::optional<FolderIfUsed> made_;
   FileDescriptor series_;
+  fs::path aside_;  // For what an earlier run left.
+  bool has_option_file_ = false;
 };
 
 // Throws UsageError unless the file could be written later. Leaves nothing behind.

@@ -16,8 +16,11 @@ struct Comparison {
     std::vector<std::optional<Estimate>> ratios;  // One for each metric.
   };
 
-  bool at_fixed_rate = false;
-  std::vector<const Metric*> metrics;  // The rate; or latencies, where the rate was fixed.
+  // The rate; latencies, where the rate was fixed; or the one figure that a search was for.
+  enum class Of { kRates, kLatencies, kAnswers };
+
+  Of of = Of::kRates;
+  std::vector<const Metric*> metrics;
   std::vector<Entry> entries;
 };
 

@@ -39,6 +39,9 @@ struct Result {
 // Settings and circumstances that bear on figures, as text.
 using Context = std::map<std::string, std::string>;
 
+// How an option file of mtbench's own begins.
+inline constexpr std::string_view kOptionFileMark = "# Written by mtbench";
+
 // Everything that one run of one case produced.
 struct TrialReport {
   std::string name;
@@ -46,6 +49,11 @@ struct TrialReport {
   Context context;
   std::deque<Result> results;
   Findings findings;
+  std::optional<std::string> option_file{};  // With the settings that it found to help.
+
+  // For the trials that follow it.
+  std::optional<uint64_t> grown_to{};        // The catalog's tables, if no plan could know that.
+  std::vector<std::string> tuned_options{};  // Those of `option_file`, as NAME=VALUE.
 };
 
 // A case that a sweep goes without.

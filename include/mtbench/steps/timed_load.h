@@ -22,6 +22,8 @@ struct TimedLoad {
 
   // Says what latency means in `result`, and whether the server kept up with the rate.
   void Explain(Trial& trial, Result& result) const;
+  // The same for a load with a rate, in figures, and with no warning.
+  void DescribeOpenLoop(Result& result) const;
 
   Duration time{};
   Duration warmup{};
@@ -33,6 +35,7 @@ struct TimedLoad {
 // How far an open loop was behind at its end, as a share of its schedule: by the steps that were
 // never sent, or by how much longer than the fastest step the last ones took to come back.
 double BacklogShare(const Measurement& measured, const Schedule& schedule);
+inline constexpr double kTolerableBacklog = 0.01;  // More is overload.
 
 class MissingRow : public PartialStep {
  public:

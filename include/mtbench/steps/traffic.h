@@ -5,6 +5,7 @@
 
 #include "mtbench/catalog/traffic_mix.h"
 #include "mtbench/engine/chooser.h"
+#include "mtbench/observe/cache_counters.h"
 #include "mtbench/tenant/workload_script.h"
 #include "mtbench/trial/trial.h"
 
@@ -46,10 +47,12 @@ class Traffic {
   Phase Over(uint64_t tenants, uint64_t stream);
 
   // Lets a phase report what the caches did.
-  void ObserveCaches(Phase& phase);
+  std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase);
 
   // Gives each transaction a row, from that of the latest phase.
   void RecordTransactions(Result& whole);
+  // Warns of those that failed or found nothing in that phase. Throws Failure if all failed.
+  void CheckTransactions();
 
  private:
   class Stage;

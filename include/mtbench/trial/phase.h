@@ -42,7 +42,8 @@ struct Phase {
   // A statement that takes longer is cancelled on the server. That ends the phase, but not the run.
   std::optional<Duration> budget{};
   Observers observers{};
-  Figures figures{};  // Known beforehand, so that its row has them also if it fails.
+  Figures figures{};        // Known beforehand, so that its row has them also if it fails.
+  bool is_profiled = true;  // If the trial is.
 };
 
 }  // namespace mtbench

@@ -19,8 +19,10 @@ struct TrialSetup {
   Connection::Batching batching = Connection::Batching::kOff;
   CpuList worker_cpus;
   uint64_t seed = 0;
-  Profiler profiler;      // Empty for none.
-  Conductor conductor{};  // If the measured phase is to take turns with another.
+  Profiler profiler;                      // Empty for none.
+  Conductor conductor{};                  // If the measured phase is to take turns with another.
+  std::optional<uint64_t> most_tables{};  // If it grows the catalog, and the user has set a bound.
+  std::vector<std::string> tuned_options{};  // What an earlier mode of its list found to help.
 };
 
 // Runs phases on a node, and records their results. A phase that fails or is interrupted throws,
@@ -33,29 +35,40 @@ class Trial {
 
   Node& node() { return node_; }
   Catalog& catalog() { return *catalog_; }
+  const TrialSetup& setup() const { return setup_; }
   const CatalogSpec& spec() const { return setup_.spec; }
   uint64_t seed() const { return setup_.seed; }
   // One for each worker. They last from phase to phase, and with them their share of the caches.
   Clients& clients() { return clients_; }
   // Adds workers, which share the threads.
   void AddClientsUpTo(size_t count);
+  // Goes back to a new connection for each thread.
+  void OpenClients();
+
+  // Gives the catalog more tables, which `furnish` makes. What was concluded of its parts is
+  // dropped.
+  void Grow(uint64_t tables, const std::function<void()>& furnish);
 
   // Runs a phase that gets no row. Its observers are started and stopped, and do not report.
-  Measurement Prepare(const Phase& phase);
+  Measurement Prepare(const Phase& phase, const Conductor& conductor = {});
   // The same, but it has lines in the series, under its name.
   Measurement TakeBaseline(const Phase& phase);
   // Runs a phase with the series, the profilers and its observers, and gives it a row.
   Result& Measure(const Phase& phase);
   // Gives a row to something measured otherwise.
-  Result& Record(const std::string& phase_name, std::string unit, Measurement measurement);
+  Result& Record(const std::string& phase_name, std::string unit, Measurement measurement,
+                 const Labels& labels = {});
   // Gives a row to one operation that is no statement, such as a shutdown.
   Result& Time(const std::string& phase_name, std::string_view title,
                const std::function<void()>& operation);
 
   // Opens all connections anew, after the sandbox was restarted.
   void Reconnect();
+  // Starts the sandbox anew, with cold caches. The trial must end with the settings that it found.
+  void Restart(SandboxSettings settings);
 
   void Conclude(Finding finding) { report_.findings.push_back(std::move(finding)); }
+  void Recommend(std::vector<std::string> options, std::string option_file);
   void Note(std::string_view text) { listener_.Note(text); }
   void Warn(const std::string& warning) { listener_.Warn(warning); }
 
@@ -63,8 +76,10 @@ class Trial {
   bool met_missing_table() const { return met_missing_table_; }
 
  private:
-  void OpenClients();
-  Measurement RunWithoutRow(const Phase& phase, const std::optional<std::string>& series);
+  friend class TrialCopy;
+
+  Measurement RunWithoutRow(const Phase& phase, const std::optional<std::string>& series,
+                            const Conductor& conductor = {});
   void JudgeClient(Result& result);
   // Starts the observers in order, and stops them in reverse unless the phase fails. Gives the
   // lead's measurement first.

@@ -23,12 +23,17 @@ struct Spill {
 class Turns {
  public:
   using Sides = std::array<SlicedPhase*, 2>;
+  // Runs one side, whose measured phase it hands to the conductor.
+  using Runner = std::function<void(size_t side, const Conductor&)>;
 
   explicit Turns(uint64_t seed) : order_(seed, 0) {}
 
   // Until each has worked for as long as its schedule says. If that has no end, until its work is
   // done or it has worked for `limit`.
   PairBlocks Take(const Sides& phases, std::optional<Duration> limit);
+  // The same, once both are ready: `early` gets to its measured phase and waits there, while the
+  // other is run up to its own. Let them change places each round, since it has longer to rest.
+  PairBlocks Meet(const Runner& run, size_t early, std::optional<Duration> limit = {});
 
   Duration slice() const { return slice_; }
   const Spill& spill() const { return spill_; }  // Of all rounds.
