@@ -8,23 +8,17 @@
 namespace mtbench {
 namespace {
 
+const auto kMeanwhileFlag =
+    Flag("meanwhile", takes::Text("signup,migrate,scrape"),
+         "What goes on beside the traffic; --mode traffic first measures that alone")
+        .Repeated();
+// An added column is instant on most servers, and would show little.
+const auto kMeanwhileAlterFlag = kAlterFlag.WithDefault(Change::kAddIndex);
+
 using Chore = Meanwhile::Chore;
 constexpr Choices<Chore, 3> kChores{{"signup", "migrate", "scrape"}};
 
-// Members are "alone" and "during".
-constexpr Metric kTrafficRate{"{}_per_second", Unit::kPerSecond, Better::kHigher, "per second {}"};
-constexpr Metric kTrafficP50{"{}_p50_us", Unit::kMicros, Better::kLower, "p50 {}"};
-constexpr Metric kTrafficP99{"{}_p99_us", Unit::kMicros, Better::kLower, "p99 {}"};
-constexpr Metric kTrafficMax{"{}_max_us", Unit::kMicros, Better::kLower, "longest latency {}"};
 constexpr Metric kGoesOn{"meanwhile_{}", Unit::kFlag, Better::kNeither, "{} goes on"};
-
-constexpr FindingKind kSuffered{"meanwhile", "Meanwhile",
-                                "{chores} made the p99 {factor} times that of the traffic alone"};
-constexpr FindingKind kTrafficWhen{
-    "traffic", "", "{when}: {rate} a second, p50 {p50}, p99 {p99}, max {max} ({time})"};
-constexpr FindingKind kSufferedHeadline{
-    "meanwhile", "",
-    "During {chores}, 1 transaction in 100 took over {during}, against {alone} without."};
 
 // What monitoring asks for. It finds the draft too, as it would find a tenant that comes and goes.
 std::string ScrapeSql(const CatalogSpec& spec) {
@@ -60,7 +54,7 @@ class ChoreAtWork : public Observer {
     activity_.clients->emplace_back(server, Connection::Batching::kOff);
   }
 
-  SideActivity AsSide() {
+  SideActivity AsSide(Meanwhile::Until until) {
     Activity watched = activity_;
     watched.make_step = [this](Client& client, size_t worker) -> Step {
       return [this, step = activity_.make_step(client, worker)] {
@@ -70,17 +64,18 @@ class ChoreAtWork : public Observer {
       };
     };
     return {watched, [this](const Measurement& own, Result&) { measured_ = own; },
-            activity_.operations.has_value()};
+            until == Meanwhile::Until::kMigrated && activity_.operations.has_value()};
   }
 
   void Sample(const Snapshot& /*so_far*/, Figures& line) override {
     line.Set(kGoesOn, std::exchange(was_done_, is_done_) ? 0 : 1, {name_});
   }
 
-  void Record(Trial& trial, MachineLoad load) {
-    load.server = {};  // Its share is not known.
-    measured_.machine = load;
-    Result& row = trial.Record(name_, activity_.unit, measured_);
+  void Record(Trial& trial, const Result& traffic, const Labels& labels) {
+    measured_.machine = traffic.measurement.machine;
+    measured_.machine.server = {};  // Its share is not known.
+    Result& row = trial.Record(name_, activity_.unit, measured_, labels);
+    row.summarised = traffic.summarised;
     row.threads = 1;
     row.errors = activity_.clients->front().TakeErrors();
     if (measured_.operations == 0) row.error = "it did not get to its first step within --time";
@@ -94,32 +89,6 @@ class ChoreAtWork : public Observer {
   Measurement measured_;
 };
 
-Finding ReportTraffic(const char* when, const Snapshot& traffic, Figures& figures) {
-  const Histogram& latency = traffic.latency;
-  const double rate = Ratio(traffic.operations, Seconds(traffic.elapsed));
-  figures.Set(kTrafficRate, rate, {when});
-  figures.Set(kTrafficP50, Micros(latency.Percentile(0.5)), {when});
-  figures.Set(kTrafficP99, Micros(latency.Percentile(0.99)), {when});
-  figures.Set(kTrafficMax, Micros(latency.max()), {when});
-  return {kTrafficWhen,
-          {{"when", when},
-           {"rate", as::Rate(rate)},
-           {"p50", as::Time(latency.Percentile(0.5))},
-           {"p99", as::Time(latency.Percentile(0.99))},
-           {"max", as::Time(latency.max())},
-           {"time", as::Time(traffic.elapsed)}}};
-}
-
-void ReportSuffering(const std::string& chores, const Snapshot& alone, const Snapshot& during,
-                     Result& result) {
-  if (alone.operations == 0 || during.operations == 0) return;
-  const double factor =
-      Ratio(during.latency.Percentile(0.99).count(), alone.latency.Percentile(0.99).count());
-  result.findings.push_back(Finding(kSuffered, {{"chores", chores}, {"factor", as::Factor(factor)}})
-                                .With(ReportTraffic("alone", alone, result.figures))
-                                .With(ReportTraffic("during", during, result.figures)));
-}
-
 }  // namespace
 
 Meanwhile::Meanwhile(const Arguments& arguments) {
@@ -132,6 +101,11 @@ Meanwhile::Meanwhile(const Arguments& arguments) {
   }
   if (chores_.contains(Chore::kMigrate))
     change_ = SchemaChange::Read(arguments, kMeanwhileAlterFlag);
+}
+
+std::vector<const AnyFlag*> Meanwhile::FlagsAfter(std::vector<const AnyFlag*> own) {
+  own.insert(own.end(), {&kMeanwhileFlag, &kMeanwhileAlterFlag, &kAlterSqlFlag, &kMigrationFlag});
+  return own;
 }
 
 std::vector<std::string> Meanwhile::names() const {
@@ -165,6 +139,17 @@ std::vector<std::string> Meanwhile::SampleSql(const CatalogSpec& spec) const {
   return samples;
 }
 
+void Meanwhile::RefuseTakenNames(const WorkloadScript& script) const {
+  if (empty()) return;
+  std::vector<std::string> taken = names();
+  taken.emplace_back(kAlone);
+  for (const WorkloadTransaction& transaction : script.preview().transactions) {
+    if (std::count(taken.begin(), taken.end(), transaction.name) == 0) continue;
+    throw UsageError("cannot use {}: line {}: --meanwhile has a row named {} too; rename this one",
+                     script.origin(), transaction.line, transaction.name);
+  }
+}
+
 void Meanwhile::Check(const CatalogSpec& spec) const {
   if (change_) change_->Check(spec);
 }
@@ -181,36 +166,30 @@ Activity Meanwhile::ActivityOf(Chore chore, Trial& trial) const {
   return change_->Begin(trial).lead;
 }
 
-void Meanwhile::Measure(Trial& trial, Phase traffic, const Measurement& alone,
-                        const std::function<void(Result&)>& explain) const {
+Result& Meanwhile::Measure(Trial& trial, Phase traffic, Until until,
+                           const std::function<void(Result&)>& explain) const {
   std::vector<std::shared_ptr<ChoreAtWork>> at_work;
   for (const Chore chore : chores_) {
     at_work.push_back(std::make_shared<ChoreAtWork>(kChores.Name(chore), ActivityOf(chore, trial),
                                                     trial.node().endpoint()));
-    traffic.beside.push_back(at_work.back()->AsSide());
+    traffic.beside.push_back(at_work.back()->AsSide(until));
     traffic.observers.push_back(at_work.back());
   }
   traffic.fills_disk = traffic.fills_disk || migrates();
 
+  Result* result = nullptr;
   const auto measure = [&] {
-    Result& result = trial.Measure(traffic);
-    explain(result);
-    if (result.error) return;
-    for (const auto& chore : at_work) chore->Record(trial, result.measurement.machine);
-    ReportSuffering(Join(names(), ", "), alone, result.measurement.accompanied, result);
+    result = &trial.Measure(traffic);
+    explain(*result);
+    if (result->error) return;
+    for (const auto& chore : at_work) chore->Record(trial, *result, traffic.labels);
   };
-  if (!chores_.contains(Chore::kSignUp)) return measure();
-  trial.catalog().UseWorkbench(std::nullopt, [&](const Workbench& /*draft*/) { measure(); });
-}
-
-void ConcludeMeanwhile(const Row& row, Conclusions& conclusions) {
-  const std::optional<double> during = row.Typical(kTrafficP99, "during");
-  if (!during) return;
-  conclusions.AddHeadline(row,
-                          {kSufferedHeadline,
-                           {{"chores", ReplaceAll(row.name().Label("meanwhile"), "+", ", ")},
-                            {"during", as::Micros(*during)},
-                            {"alone", as::Micros(row.Typical(kTrafficP99, "alone").value())}}});
+  if (chores_.contains(Chore::kSignUp)) {
+    trial.catalog().UseWorkbench(std::nullopt, [&](const Workbench& /*draft*/) { measure(); });
+  } else {
+    measure();
+  }
+  return *result;
 }
 
 }  // namespace mtbench

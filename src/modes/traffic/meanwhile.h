@@ -6,12 +6,7 @@
 
 namespace mtbench {
 
-inline const auto kMeanwhileFlag =
-    Flag("meanwhile", takes::Text("signup,migrate,scrape"),
-         "What goes on beside the traffic, which is first measured alone")
-        .Repeated();
-// An added column is instant on most servers, and would show little.
-inline const auto kMeanwhileAlterFlag = kAlterFlag.WithDefault(Change::kAddIndex);
+inline constexpr std::string_view kAlone = "alone";  // In the series, the traffic without chores.
 
 // The housekeeping that goes on beside an application's traffic, each kind on a connection of its
 // own.
@@ -19,7 +14,12 @@ class Meanwhile {
  public:
   enum class Chore { kSignUp, kMigrate, kScrape };
 
+  // How long the traffic goes on: for its own time, or also until a migration is through.
+  enum class Until { kTimeIsUp, kMigrated };
+
+  Meanwhile() = default;
   explicit Meanwhile(const Arguments& arguments);  // Throws UsageError.
+  static std::vector<const AnyFlag*> FlagsAfter(std::vector<const AnyFlag*> own);
 
   bool empty() const { return chores_.empty(); }
   bool migrates() const { return change_ != nullptr; }
@@ -28,13 +28,14 @@ class Meanwhile {
   Needs needs() const;
   Labels RowLabels() const;
   std::vector<std::string> SampleSql(const CatalogSpec& spec) const;
+  void RefuseTakenNames(const WorkloadScript& script) const;
   void Check(const CatalogSpec& spec) const;
   void Furnish(Trial& trial) const;
 
-  // Measures `traffic` with the chores beside it, and sets it against the same `alone`. Their rows
-  // follow those that `explain` adds.
-  void Measure(Trial& trial, Phase traffic, const Measurement& alone,
-               const std::function<void(Result&)>& explain) const;
+  // Measures `traffic` with the chores beside it, and gives its row. Theirs follow those that
+  // `explain` adds.
+  Result& Measure(Trial& trial, Phase traffic, Until until,
+                  const std::function<void(Result&)>& explain) const;
 
  private:
   Activity ActivityOf(Chore chore, Trial& trial) const;
@@ -42,8 +43,5 @@ class Meanwhile {
   std::set<Chore> chores_;
   std::unique_ptr<SchemaChange> change_;
 };
-
-// What the traffic of a row suffered, if anything went on beside it.
-void ConcludeMeanwhile(const Row& row, Conclusions& conclusions);
 
 }  // namespace mtbench
