@@ -209,7 +209,7 @@ TEST(CacheAdvice, CoversTheTableCachesAndTheDictionary) {
   for (const char* part :
        {"table_open_cache=1200 table_open_cache_instances=1 table_definition_cache=2000 "
         "max_connections=1200 schema_definition_cache=600\nand with a descriptor limit of 3610",
-        "not tried, and they cost memory"}) {
+        "not tried; once filled, they may take 30 MiB more"}) {
     EXPECT_TRUE(Contains(advice, part)) << advice;
   }
   EXPECT_FALSE(Contains(advise(MySqlLimits(5000), {1000, 10, 1024}), "max_connections"));

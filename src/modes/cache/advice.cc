@@ -23,14 +23,14 @@ constexpr FindingKind kDictionaryByConnections{
     "dictionary_size", "",
     "max_connections sizes the dictionary cache, at start-up only; it also admits that many "
     "clients"};
-constexpr FindingKind kAdviceUntried{"advice_untried", "",
-                                     "these settings were not tried, and they cost memory",
-                                     Severity::kInfo, "watch how the server grows"};
+constexpr FindingKind kAdviceUntried{
+    "advice_untried", "",
+    "these settings were not tried; once filled, they may take {memory} more, going by {each} for an "
+    "open table",
+    Severity::kInfo, "--mode tune measures gain and memory"};
 
-constexpr uint64_t kMostConnections = 100'000;
-
-// Room for the server's own tables, and a round number.
-uint64_t WithHeadroom(uint64_t tables) { return (tables + tables / 10 + 50 + 99) / 100 * 100; }
+// With its definition, as the example shop's have on MySQL 8.4. Wide tables take more.
+constexpr uint64_t kBytesOfOpenTable = 32 * kKiB;
 
 // The point that is most like `tables`, which the catalog may be too small for.
 const CachePoint& PointFor(const CacheCurve& curve, uint64_t tables) {
@@ -55,6 +55,7 @@ struct Remedy {
 
   std::vector<std::string> settings;
   uint64_t descriptors = 0;
+  uint64_t bytes = 0;  // Of memory, beyond what the present settings take.
   bool sizes_dictionary = false;
 };
 
@@ -75,6 +76,7 @@ Remedy EnlargeTableCaches(const CacheDemand& demand, uint64_t most, const CacheL
     --parts;
 
   Remedy remedy{.descriptors = descriptors_with(parts), .sizes_dictionary = sizes_dictionary};
+  remedy.bytes = (need * parts - std::min(need * parts, limits.open_tables)) * kBytesOfOpenTable;
   remedy.Add("table_open_cache", limits.OpenCacheFor(need, parts));
   if (parts != limits.instances) remedy.Add("table_open_cache_instances", parts);
   remedy.Add("table_definition_cache", std::max(need, limits.table_definition_cache));
@@ -99,8 +101,11 @@ Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
   if (demand.tables > limits.open_tables * 9 / 10)
     remedy = EnlargeTableCaches(demand, most, limits);
   const CachePoint& point = PointFor(curve, demand.tables);
-  if (point.EvictsPages(limits))
-    remedy.Add("innodb_buffer_pool_size", PoolBytesFor(demand.tables, point, limits));
+  if (point.EvictsPages(limits)) {
+    const uint64_t pool = PoolBytesFor(demand.tables, point, limits);
+    remedy.Add("innodb_buffer_pool_size", pool);
+    remedy.bytes += pool - std::min(pool, limits.pool_pages * limits.page_bytes);
+  }
   // Its files need no descriptors of their own: a server asks for two for each open table.
   if (point.ReopensFiles(limits)) remedy.Add("innodb_open_files", WithHeadroom(demand.tables));
   if (remedy.settings.empty()) return {kSettingsHold, {tables}};
@@ -109,7 +114,7 @@ Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
   if (remedy.descriptors > demand.descriptor_ceiling.value_or(limits.descriptors))
     advice.With({kMoreDescriptors, {{"descriptors", std::to_string(remedy.descriptors)}}});
   if (remedy.sizes_dictionary) advice.With(kDictionaryByConnections);
-  return advice.With(kAdviceUntried);
+  return advice.With({kAdviceUntried, {{"memory", as::RoughBytes(remedy.bytes)}, {"each", as::Bytes(kBytesOfOpenTable)}}});
 }
 
 }  // namespace mtbench

@@ -8,6 +8,13 @@
 
 namespace mtbench {
 
+inline constexpr uint64_t kMostConnections = 100'000;
+
+// Room for the server's own tables, and a round number.
+inline uint64_t WithHeadroom(uint64_t tables) {
+  return (tables + tables / 10 + 50 + 99) / 100 * 100;
+}
+
 // How many tables each of a server's caches can hold, from the settings that it reports.
 struct CacheLimits {
   explicit CacheLimits(const ServerInfo& server);
