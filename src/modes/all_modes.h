@@ -13,6 +13,8 @@ Mode LifecycleMode();
 Mode FsyncMode();
 Mode AccessMode();
 Mode TrafficMode();
+Mode CapacityMode();
+Mode TuneMode();
 Mode CacheMode();
 Mode PingMode();
 Mode MetadataMode();

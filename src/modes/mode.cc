@@ -16,8 +16,9 @@ const AnyFlag* Mode::Takes(const AnyFlag& flag) const {
 
 const std::vector<Mode>& Modes() {
   static const std::vector<Mode> kModes = {
-      CreateMode(), DropMode(), LifecycleMode(), FsyncMode(), AccessMode(), TrafficMode(),
-      CacheMode(),  PingMode(), MetadataMode(),  AlterMode(), GrowthMode(), RecoveryMode()};
+      CreateMode(),   DropMode(),     LifecycleMode(), FsyncMode(),   AccessMode(),
+      TrafficMode(),  CapacityMode(), TuneMode(),      CacheMode(),   PingMode(),
+      MetadataMode(), AlterMode(),    GrowthMode(),    RecoveryMode()};
   return kModes;
 }
 

@@ -51,7 +51,7 @@ def _case(row: Json) -> Case:
         kind="/".join([mode, *(part for part in parts if ":" not in part)]),
         labels=dict(part.split(":", 1) for part in parts if ":" in part),
         judged_by=_JUDGED_BY.get(mode, usual) if parts and ":" not in parts[0] else usual,
-        summarised=mode not in _JUDGED_BY,
+        summarised=mode not in _JUDGED_BY and "/step:" not in row["name"],
         shortened=dict(part.split(":", 1) for part in row.get("label", "").split("/") if part),
         trial="/".join([mode, *(part for part in parts if ":" in part)]),
     )

@@ -206,11 +206,13 @@ def side_by_side(entries: list[Entry]) -> Iterator[Picture]:
 def _compare(kind: str, alike: list[Entry]) -> Picture:
     """At a fixed rate, only the latency can differ."""
     fixed = all(entry.case.judged_by == "p99_us" for entry in alike)
-    metric, unit = (
+    usual = (
         ("p99_us", "p99 latency at a fixed rate (us)")
         if fixed
         else ("items_per_second", "operations per second")
     )
+    answers = {"capacity": ("capacity_tenants", "tenants"), "tune": ("gain", "gain of the rate")}
+    metric, unit = answers.get(kind, usual)
     bars = [(entry.label(alike), entry.case.values(metric)) for entry in alike]
     return _bars(f"Side by side{', at a fixed rate' if fixed else ''}: {kind}", bars, unit)
 

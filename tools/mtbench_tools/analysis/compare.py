@@ -82,8 +82,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 def _row(match: Match, gate: verdicts.Gate) -> list[str]:
     cells = [
-        str(gate.ratio(match, title) or _plainly(match, figure))
-        for title, (figure, _) in verdicts.FIGURES.items()
+        str(gate.ratio(match, title) or _plainly(match, verdicts.figure_of(match, title)))
+        for title in verdicts.FIGURES
     ]
     return [match.name + (match.base.busy_mark or match.new.busy_mark), *cells, gate.verdict(match)]
 

@@ -21,6 +21,7 @@ def between(base: Run, new: Run) -> list[Match]:
     return [
         Match(case.short_name, base.cases.get(name, Case(name)), new.cases.get(name, Case(name)))
         for name, case in {**base.cases, **new.cases}.items()
+        if not case.is_probe
     ]
 
 
@@ -28,7 +29,8 @@ def within(run: Run, by: str | None) -> list[Match]:
     """Each case against its like with the first value of the label `by`, or of the likeliest."""
     kinds: defaultdict[str, list[Case]] = defaultdict(list)
     for case in run.cases.values():
-        kinds[case.kind].append(case)
+        if not case.is_probe:
+            kinds[case.kind].append(case)
     if any(case.in_any("rounds") for case in run.cases.values()):
         if by:
             raise UsageError("a paired run has chosen its sides; leave --by out")

@@ -48,6 +48,11 @@ class Case:
         return "/".join([self.kind, *labels]) if self.shortened else self.name
 
     @property
+    def is_probe(self) -> bool:
+        """A step of a search, which another search need not take."""
+        return self.kind.startswith("capacity/")
+
+    @property
     def operations(self) -> float:
         return max(1, sum(self.values("iterations")))
 

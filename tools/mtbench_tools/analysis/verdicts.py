@@ -19,6 +19,13 @@ NO_VERDICT = "no verdict"
 NO_BASE = "no base"
 
 
+def figure_of(match: Match, title: str) -> str:
+    """What a server gets through is a search's answer, and its p99 is only the goal's."""
+    of_search = {"throughput": "capacity_tenants", "p99": "goal_p99_us"}
+    is_search = "capacity" in (match.base.kind, match.new.kind)
+    return of_search[title] if is_search and title in of_search else FIGURES[title][0]
+
+
 @dataclass
 class Gate:
     threshold: float
@@ -27,7 +34,7 @@ class Gate:
     is_strict: bool = False  # Whether sides that were not paired must rule a regression out too.
 
     def ratio(self, match: Match, title: str) -> ratios.Ratio | None:
-        figure, prefix = FIGURES[title]
+        figure, prefix = figure_of(match, title), FIGURES[title][1]
         if not match.is_paired:
             return ratios.ratio(
                 match.base.values(figure), match.new.values(figure), self.confidence

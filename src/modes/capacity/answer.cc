@@ -1,0 +1,145 @@
+#include "modes/capacity/answer.h"
+
+#include "mtbench/observe/cpu_meter.h"
+#include "mtbench/steps/timed_load.h"
+
+namespace mtbench {
+namespace {
+
+constexpr Metric kCapacity{"capacity_tenants", Unit::kCount, Better::kHigher, "tenants"};
+constexpr Metric kLeastFailed{"least_failed_tenants", Unit::kCount, Better::kNeither,
+                              "fewest tenants that failed"};
+constexpr Metric kLowerBound{"capacity_is_lower_bound", Unit::kFlag, Better::kNeither,
+                             "a lower bound"};
+constexpr Metric kGoalP99{"goal_p99_us", Unit::kMicros, Better::kNeither, "goal for p99"};
+constexpr Metric kRateOfTenant{"tenant_per_second", Unit::kPerSecond, Better::kNeither,
+                               "rate of a tenant"};
+
+constexpr FindingKind kProbes{"probes", "Probes", " tenants     per s       p99     memory"};
+constexpr FindingKind kProbeLine{"probe", "",
+                                 "{tenants:>8} {rate:>9} {p99:>9} {memory:>10}  {verdict}"};
+constexpr FindingKind kHurried{
+    "hurried", "", "* faster than so few tenants are, to get the samples for a p99 in good time"};
+
+constexpr FindingKind kBracket{"capacity", "Capacity",
+                               "{tenants} tenants meet the goal, and {failed} do not"};
+constexpr FindingKind kAtLeast{"capacity_at_least", "Capacity",
+                               "at least {tenants} tenants: {reason}", Severity::kCaveat};
+constexpr FindingKind kNoCapacity{"no_capacity", "Capacity", "not even one tenant meets the goal",
+                                  Severity::kProblem};
+constexpr FindingKind kThere{
+    "at_capacity", "There",
+    "p99 {p99} against a goal of {goal}; the server has {memory} of memory, "
+    "and about {data} of disk"};
+constexpr FindingKind kFewSamples{"few_samples", "", "that p99 is from only {samples} transactions",
+                                  Severity::kCaveat};
+constexpr FindingKind kTuned{"capacity_tuned", "Tuning",
+                             "{before} tenants with the starting settings, {after} with the tuned"};
+
+constexpr FindingKind kCapacityHeadline{"capacity", "",
+                                        "{tenants} tenants fit{settings}, at {rate} transactions a "
+                                        "second each and a p99 within {goal}."};
+
+std::string Verdict(const Reading& reading, const Goal& goal) {
+  if (Passes(Judge(reading, goal))) return "passed";
+  if (reading.Exceeds(goal.memory)) return "too much memory";
+  if (!reading.is_steady) return "caches never steady";
+  return reading.backlog > kTolerableBacklog ? "overloaded" : "too slow";
+}
+
+Finding ListProbes(const Answer& answer) {
+  Finding table = kProbes;
+  bool any_hurried = false;
+  for (const Reading& probe : answer.probes) {
+    const bool ran = probe.rate > 0;
+    const bool is_hurried =
+        probe.rate > answer.goal.tenant_rate * static_cast<double>(probe.tenants);
+    any_hurried = any_hurried || is_hurried;
+    table.With(
+        Finding(kProbeLine, {{"tenants", as::Count(probe.tenants)},
+                             {"rate", ran ? Fact::Value(as::Rate(probe.rate)) : "-"},
+                             {"p99", ran ? Fact::Value(as::Time(probe.p99())) : "-"},
+                             {"memory", IfKnown(probe.memory, as::Bytes, "-")},
+                             {"verdict", Verdict(probe, answer.goal) + (is_hurried ? " *" : "")}})
+            .MarkedIf(probe.machine_busy));
+  }
+  return any_hurried ? table.With(kHurried) : table;
+}
+
+std::string ExplainLowerBound(const Answer& answer) {
+  if (answer.cause) {
+    return fmt::format("at {}, {} gave out, and not the server",
+                       FormatCount(answer.failed.value().tenants), answer.cause->name);
+  }
+  return answer.is_at_bound ? "that is the bound which was given" : "the disk has room for no more";
+}
+
+Finding StateCapacity(const Answer& answer) {
+  if (!answer.passed) return kNoCapacity;
+  const Fact tenants{"tenants", as::Count(answer.tenants())};
+  if (answer.is_lower_bound()) return {kAtLeast, {tenants, {"reason", ExplainLowerBound(answer)}}};
+  return {kBracket, {tenants, {"failed", as::Count(answer.failed.value().tenants)}}};
+}
+
+Finding DescribeServerAt(const Reading& passed, const Answer& answer) {
+  Finding there(kThere,
+                {{"p99", as::Time(passed.p99())},
+                 {"goal", as::Time(answer.goal.p99)},
+                 {"memory", IfKnown(passed.memory, as::Bytes, "an unknown amount")},
+                 {"data", IfKnown(answer.data_bytes, as::RoughBytes, "an unknown amount")}});
+  if (passed.latency.count() < kSamplesForP99)
+    there.With({kFewSamples, {{"samples", as::Count(passed.latency.count())}}});
+  return there.MarkedIf(passed.machine_busy);
+}
+
+std::string InWords(double tenants, bool is_lower_bound, std::string_view at_least = "at least ") {
+  return fmt::format("{}{}", is_lower_bound ? at_least : "",
+                     FormatCount(static_cast<uint64_t>(tenants)));
+}
+
+}  // namespace
+
+std::string DescribeProbe(const Reading& reading, const Goal& goal) {
+  return fmt::format("{} tenants: {}{}", FormatCount(reading.tenants), Verdict(reading, goal),
+                     reading.rate > 0 ? ", with a p99 of " + FormatDuration(reading.p99()) : "");
+}
+
+void ReportAnswer(const Answer& answer, Result& row) {
+  Figures& figures = row.figures;
+  row.judged_by = &kCapacity;
+  figures.Set(kCapacity, answer.tenants());
+  figures.Set(kLowerBound, answer.is_lower_bound() ? 1 : 0);
+  figures.Set(kGoalP99, Micros(answer.goal.p99));
+  figures.Set(kRateOfTenant, answer.goal.tenant_rate);
+  if (answer.failed) figures.Set(kLeastFailed, answer.failed->tenants);
+
+  row.findings = {ListProbes(answer), StateCapacity(answer)};
+  if (answer.passed) {
+    figures.Set(metric::kServerMemory, answer.passed->memory);
+    figures.Set(metric::kDataSize, answer.data_bytes);
+    row.findings.push_back(DescribeServerAt(*answer.passed, answer));
+  }
+  if (answer.cause)
+    row.findings.push_back(
+        Finding(answer.cause->finding).MarkedIf(answer.failed.value().machine_busy));
+}
+
+Finding CompareAnswers(const Answer& before, const Answer& after) {
+  return {kTuned,
+          {{"before", InWords(before.tenants(), before.is_lower_bound())},
+           {"after", InWords(after.tenants(), after.is_lower_bound())}}};
+}
+
+void ConcludeCapacity(const Row& row, Conclusions& conclusions) {
+  const std::optional<double> tenants = row.Typical(kCapacity);
+  if (!tenants) return;
+  const bool is_tuned = row.name().Label("settings") == "tuned";
+  conclusions.AddHeadline(
+      row, {kCapacityHeadline,
+            {{"tenants", InWords(*tenants, row.Typical(kLowerBound) > 0, "At least ")},
+             {"settings", is_tuned ? " with the tuned settings" : ""},
+             {"rate", as::Rate(row.Typical(kRateOfTenant).value())},
+             {"goal", as::Micros(row.Typical(kGoalP99).value())}}});
+}
+
+}  // namespace mtbench

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "modes/capacity/cause.h"
+#include "mtbench/results/conclusions.h"
+
+namespace mtbench {
+
+// How a search ended.
+struct Answer {
+  uint64_t tenants() const { return passed ? passed->tenants : 0; }
+  bool is_lower_bound() const { return !cause || cause->is_of_measuring; }
+
+  Goal goal;
+  std::vector<Reading> probes{};    // In their order.
+  std::optional<Reading> passed{};  // The confirmation of the most that did.
+  std::optional<Reading> failed{};  // The latest failure of the least that did.
+  std::optional<Cause> cause{};     // Of that.
+  bool is_at_bound = false;         // If none failed: at the user's, or else at the disk's.
+  std::optional<double> data_bytes{};
+};
+
+// One probe in words, for the progress display.
+std::string DescribeProbe(const Reading& reading, const Goal& goal);
+
+void ReportAnswer(const Answer& answer, Result& row);
+// What tuned settings did to it.
+Finding CompareAnswers(const Answer& before, const Answer& after);
+void ConcludeCapacity(const Row& row, Conclusions& conclusions);
+
+}  // namespace mtbench

@@ -1,0 +1,151 @@
+#include <algorithm>
+
+#include "modes/all_modes.h"
+#include "modes/capacity/answer.h"
+#include "modes/capacity/grower.h"
+#include "modes/capacity/prober.h"
+
+namespace mtbench {
+namespace {
+
+const auto kGoalP99Flag = Flag("goal-p99", takes::Time(std::chrono::microseconds(1)),
+                               "What 99 transactions in 100 must not exceed")
+                              .WithDefault(std::chrono::milliseconds(20))
+                              .AsList();
+const auto kTenantRateFlag = Flag("tenant-rate", takes::Real("R", 1e-6, 1e6),
+                                  "Transactions a second that a tenant brings, on average")
+                                 .WithDefault(0.5)
+                                 .AsList();
+const auto kProbeTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(5));
+
+constexpr uint64_t kTablesToBeginWith = 1000;
+constexpr uint64_t kTablesThatAnyCacheHolds = 100;
+
+Service ReadProbedService(const Arguments& arguments) {
+  Service service = Service::Read(arguments);
+  service.AddChores(arguments);
+  service.load.time = arguments.Get(kProbeTimeFlag);
+  service.load.rate.reset();
+  return service;
+}
+
+class FindCapacity : public TenantLoad {
+ public:
+  explicit FindCapacity(const Arguments& arguments)
+      : TenantLoad(ReadProbedService(arguments)),
+        goal_{arguments.Get(kGoalP99Flag), arguments.Get(kTenantRateFlag),
+              arguments.Find(kMemoryLimitFlag)} {}
+
+  Needs needs() const override {
+    Needs needs = TenantLoad::needs();
+    needs.finds_size = true;
+    needs.trusts_census = false;
+    ++needs.spare_connections;  // For the process list.
+    return needs;
+  }
+
+  void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
+    if (!prospect.sandbox && service().meanwhile.needs().changes_for_good()) {
+      throw Refusal(
+          "each probe needs tenants that have not had your change yet, so it runs on a copy of a "
+          "sandbox; on your own server, use --alter add-index or add-column");
+    }
+    TenantLoad::Check(spec, prospect);
+  }
+
+  void Furnish(Trial& trial) const override {
+    RefuseWhatCannotBeSeen(trial);
+    service().application.Furnish(trial);
+  }
+
+  void Run(Trial& trial) const override {
+    Grower grower(trial, service());
+    const std::vector<std::string>& tuned = trial.setup().tuned_options;
+    if (tuned.empty()) {
+      Search(trial, grower, {});
+      return;
+    }
+    const Answer before = Search(trial, grower, {{"settings", "start"}});
+    const SandboxSettings start = trial.node().sandbox()->settings();
+    SandboxSettings settings = start;
+    settings.options.insert(settings.options.end(), tuned.begin(), tuned.end());
+    trial.Note("Searching again, with the tuned settings");
+    trial.Restart(settings);
+    trial.Conclude(CompareAnswers(before, Search(trial, grower, {{"settings", "tuned"}})));
+    trial.Restart(start);
+  }
+
+ private:
+  void RefuseWhatCannotBeSeen(Trial& trial) const {
+    const LocalServer& local = trial.node().local();
+    if (!local.data_folder && !trial.setup().most_tables) {
+      throw Refusal(
+          "the server's disk cannot be seen from here, so the search could fill it; give "
+          "the most that it may make as --tenants");
+    }
+    if (goal_.memory && !local.ResidentBytes()) {
+      throw Refusal(
+          "the server's memory cannot be seen from here; run mtbench on its machine, or "
+          "leave --memory-limit out");
+    }
+  }
+
+  Answer Search(Trial& trial, Grower& grower, const Labels& labels) const {
+    Prober prober(trial, service(), goal_, labels);
+    LimitSearch search(std::max<uint64_t>(1, kTablesToBeginWith / trial.spec().tables_per_schema));
+    Answer answer{goal_};
+    while (const auto probe = search.Next(grower.Most())) {
+      grower.GrowTo(probe->size);
+      const Reading& reading = answer.probes.emplace_back(prober.Take(*probe));
+      trial.Note(DescribeProbe(reading, goal_));
+      search.Add(*probe, Judge(reading, goal_), reading.ceiling / goal_.tenant_rate);
+    }
+
+    for (const Reading& reading : answer.probes) {
+      const bool passes = Passes(Judge(reading, goal_));
+      if (passes && reading.tenants == search.most_passed()) answer.passed = reading;
+      if (!passes && reading.tenants == search.least_failed()) answer.failed = reading;
+    }
+    answer.is_at_bound = answer.tenants() == grower.bound();
+    answer.data_bytes = grower.BytesWith(answer.tenants());
+    if (answer.failed) answer.cause = Diagnose(trial, prober, *answer.failed);
+
+    const Reading& shown = answer.passed ? *answer.passed : answer.failed.value();
+    ReportAnswer(answer, trial.Record("", "transaction", shown.measured, labels));
+    return answer;
+  }
+
+  Cause Diagnose(Trial& trial, Prober& prober, const Reading& failed) const {
+    trial.Note(
+        fmt::format("Looking for what gives out at {} tenants", FormatCount(failed.tenants)));
+    const uint64_t few =
+        std::max<uint64_t>(1, kTablesThatAnyCacheHolds / trial.spec().tables_per_schema);
+    Controls controls{
+        .watch_alone = [&](StateCounts& states) { return prober.Watch(failed.tenants, states); },
+        .few = few};
+    if (failed.tenants > few)
+      controls.concentrate = [&] { return prober.Concentrate(failed.tenants, few); };
+    return FindCause(failed,
+                     {.goal = goal_,
+                      .connections = std::max(trial.setup().name.threads,
+                                              service().load.connections.value_or(0)),
+                      .chores = Join(service().meanwhile.names(), ", "),
+                      .can_restart = trial.node().sandbox() != nullptr},
+                     controls);
+  }
+
+  Goal goal_;
+};
+
+}  // namespace
+
+Mode CapacityMode() {
+  return {.name = "capacity",
+          .summary = "Find the most tenants whose traffic meets a goal; --tenants is the bound",
+          .flags = Meanwhile::FlagsAfter(Service::FlagsAfter(
+              {&kGoalP99Flag, &kTenantRateFlag, &kMemoryLimitFlag, &kProbeTimeFlag})),
+          .make = Make<FindCapacity>,
+          .conclude_row = ConcludeCapacity};
+}
+
+}  // namespace mtbench

@@ -1,0 +1,58 @@
+#include "modes/capacity/grower.h"
+
+#include "mtbench/catalog/footprint.h"
+
+namespace mtbench {
+
+std::optional<uint64_t> Grower::bound() const {
+  const std::optional<uint64_t> tables = trial_.setup().most_tables;
+  if (!tables) return std::nullopt;
+  return trial_.spec().SchemaOf(*tables - 1) + 1;
+}
+
+uint64_t Grower::Most() const { return std::min(bound().value_or(UINT64_MAX), MostOnDisk()); }
+
+uint64_t Grower::MostOnDisk() const {
+  const CatalogSpec& spec = trial_.spec();
+  const uint64_t most = kMostTables / spec.tables_per_schema;
+  const std::optional<fs::path>& folder = trial_.node().local().data_folder;
+  if (!folder) return most;
+
+  const ServerInfo& server = trial_.node().info();
+  const DiskSpace each =
+      EstimateFootprint(spec, spec.tables_per_schema,
+                        {server.dialect, server.page_size(), server.settings.IsOn("log_bin")});
+  const DiskSpace usable = FileSystem(*folder).Usable();
+  // The probes write too.
+  constexpr double kShareToFill = 0.8;
+  double more = kShareToFill * Ratio(usable.bytes, each.bytes);
+  if (each.inodes > 0) more = std::min(more, kShareToFill * Ratio(usable.inodes, each.inodes));
+  // Each probe then has a copy of all.
+  if (service_.meanwhile.needs().changes_for_good())
+    more = std::max(0.0, (more - static_cast<double>(spec.schemas())) / 2);
+  return std::min(most, spec.schemas() + static_cast<uint64_t>(more));
+}
+
+void Grower::GrowTo(uint64_t tenants) {
+  const uint64_t tables = std::min(tenants * trial_.spec().tables_per_schema,
+                                   trial_.setup().most_tables.value_or(kMostTables));
+  if (tables <= trial_.spec().tables) return;
+  const uint64_t had = trial_.spec().schemas();
+  const std::optional<uint64_t> before = trial_.node().local().DataBytes();
+  trial_.Grow(tables, [&] { service_.application.Furnish(trial_); });
+  if (const auto after = trial_.node().local().DataBytes(); before && after > before) {
+    added_tenants_ += tenants - had;
+    added_bytes_ += static_cast<double>(*after - *before);
+  }
+}
+
+std::optional<double> Grower::BytesWith(uint64_t tenants) const {
+  const std::optional<uint64_t> all = trial_.node().local().DataBytes();
+  const uint64_t beyond = trial_.spec().schemas() - tenants;
+  if (!all) return std::nullopt;
+  const double each = added_tenants_ > 0 ? Ratio(added_bytes_, added_tenants_)
+                                         : Ratio(*all, trial_.spec().schemas());
+  return std::max(0.0, static_cast<double>(*all) - each * static_cast<double>(beyond));
+}
+
+}  // namespace mtbench

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "modes/traffic/tenant_load.h"
+
+namespace mtbench {
+
+// Gives a trial's catalog more tenants, as far as the user's bound and the disk allow. Borrows what
+// it is given.
+class Grower {
+ public:
+  Grower(Trial& trial, const Service& service) : trial_(trial), service_(service) {}
+
+  // Those of the user's bound.
+  std::optional<uint64_t> bound() const;
+  // Within that bound, those that there are or that the disk has room for.
+  uint64_t Most() const;
+
+  void GrowTo(uint64_t tenants);
+
+  // Of the data folder: as it is, less what the tenants beyond so many took.
+  std::optional<double> BytesWith(uint64_t tenants) const;
+
+ private:
+  uint64_t MostOnDisk() const;
+
+  Trial& trial_;
+  const Service& service_;
+  uint64_t added_tenants_ = 0;
+  double added_bytes_ = 0;
+};
+
+}  // namespace mtbench

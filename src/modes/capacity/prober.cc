@@ -1,0 +1,138 @@
+#include "modes/capacity/prober.h"
+
+#include "mtbench/observe/cpu_meter.h"
+#include "mtbench/steps/warm_up.h"
+#include "mtbench/trial/trial_copy.h"
+
+namespace mtbench {
+namespace {
+
+constexpr Metric kProbedTenants{"probed_tenants", Unit::kCount, Better::kNeither, "tenants"};
+constexpr Metric kMetGoal{"met_goal", Unit::kFlag, Better::kHigher, "met the goal"};
+constexpr Metric kSteady{"steady", Unit::kFlag, Better::kHigher, "steady caches"};
+constexpr Metric kJudgedP99{"judged_p99_us", Unit::kMicros, Better::kLower, "p99 that counts"};
+
+constexpr std::chrono::minutes kLongestWarmUp(2);
+// A migration of a small catalog is over before there are enough samples.
+constexpr int kMostRunsForSamples = 10;
+
+void ReadEvidence(const Result& row, const CacheCounters& counters, Reading& reading) {
+  const Measurement& measured = row.measurement;
+  const MachineLoad& machine = measured.machine;
+  reading.is_client_limited = row.figures.Has(metric::kClientLimited);
+  if (machine.server > Duration())
+    reading.server_cpu = Ratio(machine.server.count(), machine.capacity.count());
+  reading.client_cpu = Ratio(measured.cpu.count(), machine.capacity.count());
+  const Duration in_service = measured.service_time.total();
+  reading.busy_connections = Ratio(in_service.count(), measured.elapsed.count());
+  const Duration row_locks = std::chrono::milliseconds(counters.RiseOf("Innodb_row_lock_time"));
+  reading.row_lock_share = Ratio(row_locks.count(), in_service.count());
+  reading.caches = counters.RatesOver(measured.operations);
+}
+
+Reading Finish(Reading reading, const Goal& goal, Result& row) {
+  reading.measured = row.measurement;
+  reading.machine_busy = row.machine_busy();
+  row.figures.Set(kProbedTenants, reading.tenants);
+  row.figures.Set(kSteady, reading.is_steady ? 1 : 0);
+  row.figures.Set(kMetGoal, Passes(Judge(reading, goal)) ? 1 : 0);
+  if (reading.latency.count() > 0) row.figures.Set(kJudgedP99, Micros(reading.p99()));
+  return reading;
+}
+
+}  // namespace
+
+Reading Prober::Take(const LimitSearch::Probe& probe) {
+  const Order order{.name = probe.confirms ? "confirm" : "probe",
+                    .tenants = probe.size,
+                    .confirms = probe.confirms,
+                    .has_chores = !service_.meanwhile.empty()};
+  Reading reading = Run(order);
+  for (int runs = 1; runs < kMostRunsForSamples; ++runs) {
+    if (reading.latency.count() >= SamplesFor(probe.confirms) ||
+        Judge(reading, goal_) == LimitSearch::Outcome::kClearFail)
+      break;
+    reading.Add(Run(order));
+  }
+  return reading;
+}
+
+Reading Prober::Watch(uint64_t tenants, StateCounts& states) {
+  return Run({.name = "watch", .tenants = tenants, .states = &states});
+}
+
+Reading Prober::Concentrate(uint64_t tenants, uint64_t few) {
+  return Run({.name = "control", .tenants = tenants, .active = few});
+}
+
+Reading Prober::Run(const Order& order) {
+  const Sandbox* sandbox = trial_.node().sandbox();
+  if (sandbox == nullptr) return RunOn(trial_, order);
+
+  const SandboxSettings settings = sandbox->settings();
+  if (order.has_chores && service_.meanwhile.needs().changes_for_good()) {
+    const Reading reading = RunOn(TrialCopy(trial_, settings).trial(), order);
+    trial_.Restart(settings);
+    return reading;
+  }
+  // A server keeps the memory that it took to make the tables, or to serve more tenants.
+  if (goal_.memory || order.confirms) trial_.Restart(settings);
+  return RunOn(trial_, order);
+}
+
+Reading Prober::RunOn(Trial& trial, const Order& order) {
+  ++runs_;
+  Labels labels = labels_;
+  labels.insert(labels.end(),
+                {{"step", std::to_string(runs_)}, {"active", std::to_string(order.active)}});
+  trial.OpenClients();
+  if (order.has_chores) service_.meanwhile.Furnish(trial);
+  TimedLoad load = service_.load;
+  load.Connect(trial);
+  Traffic traffic(trial, service_.application);
+
+  const Warmth warmth = WarmUp(trial, traffic.Over(order.active, 2 * runs_),
+                               {load.warmup, kLongestWarmUp, goal_.memory});
+  Reading reading{.tenants = order.tenants,
+                  .ceiling = warmth.per_second,
+                  .is_steady = warmth.is_steady,
+                  .memory = trial.node().local().ResidentBytes()};
+  if (!reading.is_steady || reading.Exceeds(goal_.memory)) {
+    Result& row = trial.Record("warm-up", "transaction", warmth.measured, labels);
+    row.summarised = false;
+    traffic.CheckTransactions();
+    return Finish(reading, goal_, row);
+  }
+
+  const double rate = goal_.tenant_rate * static_cast<double>(order.tenants);
+  const Pace pace = PaceFor(rate, reading.ceiling, load.time, order.confirms);
+  load.rate = reading.rate = pace.rate;
+  Phase phase = traffic.Over(order.active, 2 * runs_ + 1);
+  phase.name = order.name;
+  phase.labels = labels;
+  phase.lead.schedule = load.For(pace.time);
+  phase.is_profiled = order.states != nullptr;
+  const auto counters = traffic.ObserveCaches(phase);
+  std::shared_ptr<SessionStates> states;
+  if (order.states != nullptr) {
+    states = std::make_shared<SessionStates>(trial.node().endpoint(), trial.spec().prefix);
+    phase.observers.push_back(states);
+  }
+
+  const Meanwhile none;
+  Result& row = (order.has_chores ? service_.meanwhile : none)
+                    .Measure(trial, phase, Meanwhile::Until::kTimeIsUp, [&](Result& result) {
+                      result.summarised = !result.profiles.empty();
+                      load.DescribeOpenLoop(result);
+                    });
+  if (order.confirms || row.error) traffic.CheckTransactions();
+  const Measurement& measured = row.measurement;
+  reading.latency = order.has_chores ? measured.accompanied.latency : measured.latency;
+  reading.backlog = BacklogShare(measured, phase.lead.schedule);
+  reading.memory = trial.node().local().ResidentBytes();
+  ReadEvidence(row, *counters, reading);
+  if (states) *order.states = states->counts();
+  return Finish(reading, goal_, row);
+}
+
+}  // namespace mtbench

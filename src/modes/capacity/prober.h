@@ -1,0 +1,46 @@
+#pragma once
+
+#include "modes/capacity/reading.h"
+#include "modes/traffic/tenant_load.h"
+#include "mtbench/observe/session_states.h"
+
+namespace mtbench {
+
+// Puts the load of a number of tenants on the server, which must have them. Each run gets a row.
+// Borrows what it is given.
+class Prober {
+ public:
+  // `labels` set its rows apart from those of another search in the same trial.
+  Prober(Trial& trial, const Service& service, const Goal& goal, Labels labels)
+      : trial_(trial), service_(service), goal_(goal), labels_(std::move(labels)) {}
+
+  Reading Take(const LimitSearch::Probe& probe);
+
+  // The next two have no chores beside them.
+
+  // With a look at what the sessions do. No other probe is profiled.
+  Reading Watch(uint64_t tenants, StateCounts& states);
+  // The load of `tenants`, put on `few` of them.
+  Reading Concentrate(uint64_t tenants, uint64_t few);
+
+ private:
+  struct Order {
+    std::string name;
+    uint64_t tenants;
+    uint64_t active = tenants;
+    bool confirms = false;
+    bool has_chores = false;
+    StateCounts* states = nullptr;
+  };
+
+  Reading Run(const Order& order);
+  Reading RunOn(Trial& trial, const Order& order);
+
+  Trial& trial_;
+  const Service& service_;
+  const Goal& goal_;
+  Labels labels_;
+  uint64_t runs_ = 0;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,40 @@
+#include "modes/capacity/reading.h"
+
+#include <algorithm>
+
+#include "mtbench/steps/timed_load.h"
+
+namespace mtbench {
+
+void Reading::Add(const Reading& later) {
+  Reading earlier = std::exchange(*this, later);
+  latency += earlier.latency;
+  backlog = std::max(backlog, earlier.backlog);
+  memory = std::max(memory, earlier.memory);
+  machine_busy = machine_busy || earlier.machine_busy;
+}
+
+LimitSearch::Outcome Judge(const Reading& reading, const Goal& goal) {
+  using enum LimitSearch::Outcome;
+  // One stall can spoil a p99, or leave a small backlog. It takes more to spoil a p90.
+  if (reading.Exceeds(goal.memory) || !reading.is_steady || reading.latency.count() == 0 ||
+      reading.backlog > 5 * kTolerableBacklog || reading.latency.Percentile(0.9) > goal.p99)
+    return kClearFail;
+  if (reading.backlog > kTolerableBacklog || reading.p99() > goal.p99) return kCloseFail;
+  const bool is_sure = reading.latency.count() >= kSamplesForP99;
+  return is_sure && reading.p99() < goal.p99 * 0.7 ? kClearPass : kClosePass;
+}
+
+uint64_t SamplesFor(bool confirms) { return confirms ? 2 * kSamplesForP99 : kSamplesForP99; }
+
+Pace PaceFor(double rate, double ceiling, Duration time, bool confirms) {
+  constexpr double kLightLoad = 0.2;  // Of the ceiling: hardly a queue forms.
+  if (confirms) time *= 3;
+  const double samples = 1.1 * static_cast<double>(SamplesFor(confirms));
+  const Duration patience = confirms ? 4 * time : time;
+  const double hurried =
+      std::max(rate, std::min(samples / Seconds(patience), kLightLoad * ceiling));
+  return {hurried, std::max(time, FromSeconds(samples / hurried))};
+}
+
+}  // namespace mtbench

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+
+#include "mtbench/observe/cache_counters.h"
+#include "mtbench/stats/limit_search.h"
+
+namespace mtbench {
+
+// What the tenants bring, and what they must get.
+struct Goal {
+  Duration p99{};
+  double tenant_rate = 0;  // Transactions a second, on average.
+  std::optional<uint64_t> memory{};
+};
+
+// Ten of them lie beyond the p99.
+inline constexpr uint64_t kSamplesForP99 = 1000;
+
+// What a probe showed of a number of tenants.
+struct Reading {
+  Duration p99() const { return latency.Percentile(0.99); }
+  bool Exceeds(std::optional<uint64_t> limit) const { return limit && memory > limit; }
+  // Pools a further run of the same probe.
+  void Add(const Reading& later);
+
+  uint64_t tenants = 0;
+  double rate = 0;     // As planned. Zero if the warm-up already failed.
+  double ceiling = 0;  // What the connections got done when they went as fast as they could.
+  bool is_steady = true;
+  Histogram latency{};  // Of the transactions that count.
+  double backlog = 0;   // See BacklogShare.
+  std::optional<uint64_t> memory{};
+  bool machine_busy = false;
+
+  Measurement measured{};  // Of its latest run.
+
+  // Evidence for a cause.
+  bool is_client_limited = false;
+  std::optional<double> server_cpu{};  // Shares of all the CPUs.
+  double client_cpu = 0;
+  double busy_connections = 0;  // On average.
+  double row_lock_share = 0;    // Of the time in which they were.
+  CacheRates caches{};
+};
+
+LimitSearch::Outcome Judge(const Reading& reading, const Goal& goal);
+
+// How fast and how long a probe runs.
+struct Pace {
+  double rate;
+  Duration time;
+};
+
+// A probe lasts for `time`, and until it has its samples. A few quiet tenants would need minutes
+// for those, so they are hurried, to no more than a small part of the `ceiling`.
+Pace PaceFor(double rate, double ceiling, Duration time, bool confirms);
+uint64_t SamplesFor(bool confirms);
+
+}  // namespace mtbench

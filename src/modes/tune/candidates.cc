@@ -1,0 +1,211 @@
+#include "modes/tune/candidates.h"
+
+#include <bit>
+
+#include "mtbench/base/text.h"
+#include "mtbench/server/server_options.h"
+
+namespace mtbench {
+namespace {
+
+// For each transaction. With fewer, there is nothing to gain.
+constexpr double kWorthTrying = 0.01;
+
+uint64_t Descriptors(const Dialect& dialect, uint64_t cache, uint64_t instances,
+                     uint64_t connections) {
+  return dialect.DescriptorsFor(cache * (dialect.divides_table_cache() ? 1 : instances),
+                                connections);
+}
+
+std::string Each(double count, std::string_view what) {
+  return fmt::format("{} {} for each transaction", FormatNumber(count), what);
+}
+
+// `most`, its half and its quarter, as far as those are well above `present`.
+std::vector<uint64_t> Halvings(uint64_t most, uint64_t present) {
+  std::vector<uint64_t> sizes;
+  for (const uint64_t size : {most, most / 2, most / 4}) {
+    if (size > present + (size == most ? 0 : present / 2)) sizes.push_back(size);
+  }
+  return sizes;
+}
+
+class Proposer {
+ public:
+  Proposer(const Showing& showing, const Demand& demand)
+      : showing_(showing),
+        caches_(showing.caches),
+        limits_(showing.server),
+        demand_(demand),
+        need_(WithHeadroom(demand.tables)) {}
+
+  // Any connection may use any table, so each instance needs room for all of them.
+  Candidate WholeTableCache() const {
+    Candidate candidate = ForTableCache("open tables");
+    if (candidate.evidence.empty() || limits_.open_tables >= need_) return candidate;
+    uint64_t parts = limits_.instances;
+    // More instances than can be in use at once would only cost memory.
+    if (limits_.dialect.divides_table_cache())
+      parts = std::min({parts, demand_.connections, demand_.cpus});
+    while (parts > 1 && need_ > MostTablesWith(parts)) --parts;
+    if (need_ > MostTablesWith(parts)) return candidate;
+    candidate.sizes.push_back(TableCache(need_, parts));
+    if (parts > 1 && limits_.dialect.divides_table_cache())
+      candidate.sizes.push_back(TableCache(need_, 1));
+    return candidate;
+  }
+
+  Candidate PartOfTableCache() const {
+    Candidate candidate = ForTableCache("some open tables");
+    if (candidate.evidence.empty()) return candidate;
+    for (const uint64_t tables :
+         Halvings(std::min(need_ / 2, MostTablesWith(1)), limits_.open_tables * 3 / 2))
+      candidate.sizes.push_back(TableCache(tables, 1));
+    return candidate;
+  }
+
+  Candidate Definitions() const {
+    if (caches_.definition_loads <= kWorthTrying) return {};
+    return Simple("table_definition_cache",
+                  Each(caches_.definition_loads.value(), "definitions loaded"),
+                  Halvings(std::min(need_, limits_.dialect.max_table_definition_cache()),
+                           limits_.table_definition_cache));
+  }
+
+  Candidate Dictionary() const {
+    // Only a table that is opened anew asks for it; saving statistics reads its rows too.
+    if (!limits_.dictionary || std::min(caches_.dictionary_reads, caches_.misses) <= kWorthTrying)
+      return {};
+    const uint64_t spare =
+        Less(demand_.descriptors, limits_.dialect.DescriptorsFor(limits_.table_open_cache, 0));
+    Candidate candidate =
+        Simple("max_connections", Each(caches_.dictionary_reads.value(), "dictionary rows read"),
+               Halvings(std::min({need_, kMostConnections, spare}), limits_.connections));
+    if (limits_.schemas && *limits_.schemas < demand_.schemas) {
+      if (candidate.sizes.empty()) candidate.sizes.emplace_back();
+      for (Settings& size : candidate.sizes)
+        size["schema_definition_cache"] = WithHeadroom(demand_.schemas);
+    }
+    return candidate;
+  }
+
+  Candidate Pool() const {
+    if (caches_.page_reads <= kWorthTrying || !limits_.PoolIsFull(caches_.free_pages)) return {};
+    const uint64_t present = limits_.pool_pages * limits_.page_bytes;
+    // Each page has a descriptor beside it.
+    const uint64_t affordable = present + Less(demand_.memory, showing_.memory) * 9 / 10;
+    // A server rounds the size up to whole chunks, unless it is less than one.
+    constexpr uint64_t kChunk = 128 * kMiB;
+    const uint64_t wanted = (demand_.data_bytes + kChunk - 1) / kChunk * kChunk;
+    std::vector<uint64_t> sizes;
+    for (const uint64_t bytes : Halvings(std::min(wanted, affordable), present)) {
+      const uint64_t rounded = bytes - bytes % (bytes < kChunk ? 8 * kMiB : kChunk);
+      if (rounded > present && (sizes.empty() || rounded < sizes.back())) sizes.push_back(rounded);
+    }
+    return Simple("innodb_buffer_pool_size", Each(caches_.page_reads.value(), "pages read"), sizes);
+  }
+
+  // InnoDB needs a file only for I/O.
+  Candidate OpenFiles() const {
+    const double io = caches_.page_reads.value_or(0) + caches_.page_writes.value_or(0);
+    const uint64_t files = std::min(need_, limits_.descriptors / 2);
+    if (io <= kWorthTrying || caches_.open_files < limits_.innodb_open_files * 9 / 10 ||
+        files <= limits_.innodb_open_files * 3 / 2)
+      return {};
+    return Simple("innodb_open_files",
+                  Each(io, "pages read or written") + ", with all files in use", {files});
+  }
+
+  Candidate Redo(const Settings& kept) const {
+    constexpr double kTooSoon = 60;
+    const double seconds = Ratio(demand_.redo_bytes, showing_.redo_bytes_per_second);
+    const auto wanted = static_cast<uint64_t>(5 * kTooSoon * showing_.redo_bytes_per_second);
+    const uint64_t bytes = std::clamp(std::bit_ceil(wanted), 128 * kMiB, kGiB);
+    const std::string option = limits_.dialect.RedoSizeOption(bytes);
+    if (seconds == 0 || seconds > kTooSoon || bytes < 2 * demand_.redo_bytes ||
+        kept.contains(SettingOf(option)))
+      return {};
+    return Simple(SettingOf(option),
+                  "the redo log fills in " + FormatDuration(FromSeconds(seconds)),
+                  {ParseBytes(ValueOf(option)).value()});
+  }
+
+  // A session empties its own cache once that is over the limit. MySQL 8 has one for all, too.
+  Candidate StoredPrograms() const {
+    constexpr uint64_t kMostPrograms = 524'288;
+    Settings settings;
+    for (const char* name : {"stored_program_cache", "stored_program_definition_cache"}) {
+      if (const auto size = showing_.server.settings.Number(name); size && *size < demand_.routines)
+        settings[name] = std::min(WithHeadroom(demand_.routines), kMostPrograms);
+    }
+    if (settings.empty()) return {};
+    return {"stored programs",
+            fmt::format("the tenants have {} routines", FormatCount(demand_.routines)),
+            {settings}};
+  }
+
+  Candidate Threads() const {
+    const uint64_t size = 2 * demand_.connections + 8;
+    if (showing_.new_threads <= kWorthTrying ||
+        showing_.server.settings.Number("thread_cache_size") >= size)
+      return {};
+    return Simple("thread_cache_size", Each(showing_.new_threads, "threads started"), {size});
+  }
+
+ private:
+  static uint64_t Less(uint64_t whole, uint64_t part) { return whole - std::min(whole, part); }
+
+  static Candidate Simple(const std::string& setting, std::string evidence,
+                          const std::vector<uint64_t>& sizes) {
+    Candidate candidate{setting, std::move(evidence)};
+    for (const uint64_t size : sizes) candidate.sizes.push_back({{setting, size}});
+    return candidate;
+  }
+
+  Candidate ForTableCache(std::string name) const {
+    if (caches_.overflows.value_or(caches_.misses.value_or(0)) <= kWorthTrying) return {};
+    return {std::move(name), Each(caches_.misses.value_or(0), "table-cache misses")};
+  }
+
+  // That one instance can have.
+  uint64_t MostTablesWith(uint64_t parts) const {
+    const uint64_t spare =
+        Less(demand_.descriptors, limits_.dialect.DescriptorsFor(0, limits_.connections));
+    return std::min(spare / 2 / parts,
+                    limits_.dialect.max_table_open_cache() / limits_.OpenCacheFor(1, parts));
+  }
+
+  Settings TableCache(uint64_t tables, uint64_t parts) const {
+    Settings settings;
+    if (const uint64_t size = limits_.OpenCacheFor(tables, parts); size > limits_.table_open_cache)
+      settings["table_open_cache"] = size;
+    if (parts != limits_.instances) settings["table_open_cache_instances"] = parts;
+    return settings;
+  }
+
+  const Showing& showing_;
+  const CacheRates& caches_;
+  CacheLimits limits_;
+  const Demand& demand_;
+  uint64_t need_;
+};
+
+}  // namespace
+
+std::vector<Candidate> Propose(const Showing& showing, const Settings& kept, const Demand& demand) {
+  const Proposer proposer(showing, demand);
+  std::vector<Candidate> candidates = {proposer.WholeTableCache(),  proposer.Dictionary(),
+                                       proposer.Definitions(),      proposer.Pool(),
+                                       proposer.PartOfTableCache(), proposer.OpenFiles(),
+                                       proposer.Redo(kept),         proposer.StoredPrograms(),
+                                       proposer.Threads()};
+  std::erase_if(candidates, [](const Candidate& candidate) { return candidate.sizes.empty(); });
+  return candidates;
+}
+
+uint64_t DescriptorsOf(const ServerInfo& server) {
+  const CacheLimits limits(server);
+  return Descriptors(limits.dialect, limits.table_open_cache, limits.instances, limits.connections);
+}
+
+}  // namespace mtbench

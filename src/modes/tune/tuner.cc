@@ -1,0 +1,173 @@
+#include "modes/tune/tuner.h"
+
+#include <set>
+
+namespace mtbench {
+namespace {
+
+constexpr double kLeastGain = 1.02;
+constexpr double kShowableGain = 1.05;  // A smaller one would take more rounds than there are.
+constexpr size_t kMostRounds = 3;
+constexpr size_t kLeastRoundsToConfirm = 2;
+
+Settings Merged(Settings base, const Settings& change) {
+  for (const auto& [name, value] : change) base[name] = value;
+  return base;
+}
+
+class Tuner {
+ public:
+  Tuner(Arena& arena, const TuningPlan& plan)
+      : arena_(arena),
+        plan_(plan),
+        tuning_{arena.Look()},
+        now_(tuning_.start),
+        round_time_(2 * arena.Spent()) {}
+
+  Tuning Run() && {
+    if (tuning_.start.memory > plan_.demand.memory) return std::move(tuning_);
+    while (TryNextCandidate()) {
+    }
+    while (TakeOneAway()) {
+    }
+    if (!kept_.empty()) Confirm();
+    if (!plan_.relaxation.empty() && HasTimeFor(1))
+      tuning_.relaxed =
+          Hold(tuning_.kept, Merged(tuning_.kept, plan_.relaxation), 1, 1, std::nullopt);
+    return std::move(tuning_);
+  }
+
+ private:
+  // What did not help may do so once something else has been mended, so it gets another try then.
+  bool TryNextCandidate() {
+    for (const Candidate& candidate : Propose(now_, kept_, plan_.demand)) {
+      if (settled_.contains(candidate.name) || !dismissed_.insert(candidate.name).second) continue;
+      if (Try(candidate)) return true;
+    }
+    return false;
+  }
+
+  bool Try(const Candidate& candidate) {
+    for (const Settings& change : candidate.sizes) {
+      const Settings all = Merged(kept_, change);
+      if (!HasTimeFor(1 + RoundsToFinishWith(all))) {
+        tuning_.untried.push_back(candidate.name);
+        break;
+      }
+      const std::optional<Contest> contest = Compare(kept_, all);
+      using enum Attempt::Result;
+      const auto result = !contest ? kTooMuchMemory : contest->is_won() ? kHelps : kNoClearGain;
+      Log({change, result, candidate.evidence, contest});
+      if (result == kTooMuchMemory) continue;
+      if (result == kNoClearGain) return false;
+
+      kept_ = all;
+      now_ = contest->sides[1];
+      dismissed_.clear();
+      settled_.insert(candidate.name);
+      return true;
+    }
+    settled_.insert(candidate.name);  // Memory and time only get shorter.
+    return false;
+  }
+
+  // Once one has gone, the others' merits are no longer known.
+  bool TakeOneAway() {
+    tuning_.merits.clear();
+    for (const auto& [name, value] : kept_) {
+      Settings others = kept_;
+      others.erase(name);
+      const bool is_news = !contests_.contains({others, kept_});
+      const Contest contest = Compare(others, kept_, false).value();
+      // One that saves memory may be what keeps the others within the limit.
+      const bool is_needed = contest.is_won() || contest.sides[0].memory > plan_.demand.memory;
+      if (is_news || !is_needed)
+        Log({{{name, value}},
+             is_needed ? Attempt::Result::kNeeded : Attempt::Result::kRodeAlong,
+             "",
+             contest});
+      if (!is_needed) {
+        kept_ = others;
+        return true;
+      }
+      tuning_.merits.emplace(name, contest);
+    }
+    return false;
+  }
+
+  void Confirm() {
+    tuning_.confirmation = Hold({}, kept_, kLeastRoundsToConfirm, kMostRounds, plan_.demand.memory);
+    if (!tuning_.confirmation) Log({kept_, Attempt::Result::kTooMuchMemory});
+    if (tuning_.confirmation && tuning_.confirmation->is_won()) tuning_.kept = kept_;
+  }
+
+  // While settings are chosen, a margin is left for the next start to take a little more memory.
+  std::optional<Contest> Compare(const Settings& base, const Settings& other,
+                                 bool is_limited = true) {
+    if (const auto known = contests_.find({base, other}); known != contests_.end())
+      return known->second;
+    const uint64_t memory = plan_.demand.memory / 100 * 97;
+    std::optional<Contest> contest =
+        Hold(base, other, 1, kMostRounds, is_limited ? std::optional(memory) : std::nullopt);
+    if (contest) contests_.emplace(std::pair(base, other), *contest);
+    return contest;
+  }
+
+  std::optional<Contest> Hold(const Settings& base, const Settings& other, size_t least,
+                              size_t most, std::optional<uint64_t> memory) {
+    Contest contest;
+    for (size_t round = 0; round < most; ++round) {
+      if (round >= least && (contest.is_won() || contest.gain().value < kShowableGain ||
+                             !HasTimeFor(1 + kLeastRoundsToConfirm)))
+        break;
+      const Duration before = arena_.Spent();
+      const std::optional<Bout> bout = arena_.Play(base, other, round, memory);
+      if (!bout) return std::nullopt;
+      round_time_ = (round_time_ + arena_.Spent() - before) / 2;
+      contest.Add(*bout);
+    }
+    return contest;
+  }
+
+  static size_t RoundsToFinishWith(const Settings& settings) {
+    return (settings.size() > 1 ? settings.size() : 0) + kLeastRoundsToConfirm;
+  }
+
+  bool HasTimeFor(size_t rounds) const {
+    return arena_.Spent() + round_time_ * static_cast<int64_t>(rounds) <= plan_.budget;
+  }
+
+  void Log(Attempt attempt) { plan_.on_attempt(tuning_.attempts.emplace_back(std::move(attempt))); }
+
+  Arena& arena_;
+  const TuningPlan& plan_;
+  Tuning tuning_;
+  Settings kept_;
+  Showing now_;  // With those.
+  Duration round_time_;
+  std::set<std::string> settled_;    // Candidates that get no further try,
+  std::set<std::string> dismissed_;  // and those that get none until another is kept.
+  std::map<std::pair<Settings, Settings>, Contest> contests_;
+};
+
+}  // namespace
+
+bool Contest::is_won() const { return gain().interval.value().low > kLeastGain; }
+
+double Contest::AddedMemory() const {
+  return static_cast<double>(sides.at(1).memory) - static_cast<double>(sides.at(0).memory);
+}
+
+void Contest::Add(const Bout& bout) {
+  ratios.push_back(bout.ratio);
+  const std::vector<Showing> earlier = std::exchange(sides, {bout.sides.begin(), bout.sides.end()});
+  for (size_t side = 0; side < earlier.size(); ++side) {
+    sides[side].measured.Append(earlier[side].measured);
+    sides[side].measured.timeline = {};  // Rounds have no trend.
+    sides[side].memory = std::max(sides[side].memory, earlier[side].memory);
+  }
+}
+
+Tuning Tune(Arena& arena, const TuningPlan& plan) { return Tuner(arena, plan).Run(); }
+
+}  // namespace mtbench

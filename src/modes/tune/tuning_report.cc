@@ -1,0 +1,169 @@
+#include "modes/tune/tuning_report.h"
+
+#include "mtbench/base/text.h"
+#include "mtbench/observe/cpu_meter.h"
+
+namespace mtbench {
+namespace {
+
+constexpr Metric kGain{"gain", Unit::kNumber, Better::kHigher, "gain"};
+constexpr Metric kGainLow{"gain_low", Unit::kNumber, Better::kHigher, "gain, at least"};
+constexpr Metric kGainHigh{"gain_high", Unit::kNumber, Better::kHigher, "gain, at most"};
+constexpr Metric kSettingsChanged{"settings_changed", Unit::kCount, Better::kNeither,
+                                  "settings changed"};
+constexpr Metric kStartRate{"start_per_second", Unit::kPerSecond, Better::kHigher,
+                            "per second at the start"};
+constexpr Metric kStartMemory{"start_rss_bytes", Unit::kBytes, Better::kLower,
+                              "server memory at the start"};
+
+constexpr FindingKind kAttempts{"attempts", "Tried", "each against the best settings until then"};
+constexpr FindingKind kAttempt{"attempt", "", "{change}: {result}"};
+constexpr FindingKind kMeasuredAttempt{
+    "measured_attempt", "",
+    "{change}: {result}\n  {gain} times the rate ({low} to {high}), {memory}"};
+constexpr FindingKind kBecause{"evidence", "", "  tried because of {evidence}"};
+constexpr FindingKind kTunedGain{
+    "tuned", "Gain",
+    "{gain} times the rate ({low} to {high}), measured afresh: from {before} to {after} a second\n"
+    "memory goes from {memory_before} to {memory_after}",
+    Severity::kInfo, "set\n  {settings}"};
+constexpr FindingKind kNotConfirmed{
+    "not_confirmed", "Gain",
+    "none: measured afresh, the changes gave {gain} times the rate ({low} to {high})"};
+constexpr FindingKind kNothingHelps{"nothing_helps", "Gain", "none: no change was shown to help"};
+constexpr FindingKind kNothingToTry{"nothing_helps", "Gain",
+                                    "none: no cache misses, and nothing else speaks for a change"};
+constexpr FindingKind kStartsOverLimit{
+    "over_memory_limit", "Gain",
+    "none: the starting settings already take {memory}, and the limit is {limit}",
+    Severity::kProblem, "raise --memory-limit, or start from smaller caches"};
+constexpr FindingKind kOutOfTime{"untried", "Not tried", "for lack of time: {changes}",
+                                 Severity::kCaveat, "raise --tune-budget"};
+constexpr FindingKind kStillFilling{
+    "still_filling", "Not steady",
+    "the caches were still filling after the warm-up, so the memory may yet grow",
+    Severity::kCaveat, "give a longer --warmup"};
+constexpr FindingKind kIfRelaxed{"if_relaxed", "Durability",
+                                 "is left as it is. {change} would give {gain} times the rate "
+                                 "({low} to {high}), {memory}, and a "
+                                 "power cut could then lose the last commits"};
+
+constexpr FindingKind kGainHeadline{"tuned", "",
+                                    "With {settings} setting(s) changed, the server did {gain} "
+                                    "times as many transactions ({low} to {high})."};
+constexpr FindingKind kNoGainHeadline{"nothing_helps", "",
+                                      "No change of the settings was shown to help."};
+
+constexpr Choices<Attempt::Result, 5> kAttemptResults{
+    {"helps", "no clear gain", "too much memory", "needed", "not needed after all"}};
+
+std::string DescribeMemory(double added) {
+  return fmt::format("{} {} memory", FormatBytes(std::abs(added)), added < 0 ? "less" : "more");
+}
+
+std::vector<Fact> FactsOf(const Contest& contest, std::vector<Fact> more = {}) {
+  const Estimate gain = contest.gain();
+  more.insert(more.end(), {{"gain", as::Factor(gain.value)},
+                           {"low", as::Factor(gain.interval.value().low)},
+                           {"high", as::Factor(gain.interval.value().high)},
+                           {"memory", DescribeMemory(contest.AddedMemory())}});
+  return more;
+}
+
+Finding StateGain(const Tuning& tuning, const Demand& demand) {
+  if (tuning.start.memory > demand.memory)
+    return {kStartsOverLimit,
+            {{"memory", as::Bytes(tuning.start.memory)}, {"limit", as::Bytes(demand.memory)}}};
+  if (!tuning.confirmation)
+    return tuning.attempts.empty() && tuning.untried.empty() ? kNothingToTry : kNothingHelps;
+  const Contest& contest = *tuning.confirmation;
+  if (tuning.kept.empty()) return {kNotConfirmed, FactsOf(contest)};
+  return {kTunedGain, FactsOf(contest, {{"before", as::Rate(contest.sides[0].measured.PerSecond())},
+                                        {"after", as::Rate(contest.sides[1].measured.PerSecond())},
+                                        {"memory_before", as::Bytes(contest.sides[0].memory)},
+                                        {"memory_after", as::Bytes(contest.sides[1].memory)},
+                                        {"settings", Join(AsOptions(tuning.kept), " ")}})};
+}
+
+std::string DescribeGain(const Contest& contest) {
+  const Estimate gain = contest.gain();
+  return fmt::format("{:.2f} times the rate ({:.2f} to {:.2f}), for {}", gain.value,
+                     gain.interval.value().low, gain.interval.value().high,
+                     DescribeMemory(contest.AddedMemory()));
+}
+
+}  // namespace
+
+const Showing& BestOf(const Tuning& tuning) {
+  return tuning.kept.empty() ? tuning.start : tuning.confirmation.value().sides[1];
+}
+
+Finding DescribeAttempt(const Attempt& attempt) {
+  const std::vector<Fact> facts = {{"change", Join(AsOptions(attempt.change), " ")},
+                                   {"result", kAttemptResults.Name(attempt.result)}};
+  if (!attempt.contest) return {kAttempt, facts};
+  return {kMeasuredAttempt, FactsOf(*attempt.contest, facts)};
+}
+
+void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
+  const bool helps = !tuning.kept.empty();
+  const Estimate gain = helps ? tuning.confirmation.value().gain() : Estimate{1, Interval{1, 1}};
+  const Showing& start = helps ? tuning.confirmation.value().sides[0] : tuning.start;
+  row.judged_by = &kGain;
+  row.figures.Set(kGain, gain.value);
+  row.figures.Set(kGainLow, gain.interval.value().low);
+  row.figures.Set(kGainHigh, gain.interval.value().high);
+  row.figures.Set(kSettingsChanged, tuning.kept.size());
+  row.figures.Set(kStartRate, start.measured.PerSecond());
+  row.figures.Set(kStartMemory, start.memory);
+  row.figures.Set(metric::kServerMemory, BestOf(tuning).memory);
+
+  Finding attempts = kAttempts;
+  for (const Attempt& attempt : tuning.attempts) {
+    Finding line = DescribeAttempt(attempt);
+    if (!attempt.evidence.empty()) line.With({kBecause, {{"evidence", attempt.evidence}}});
+    attempts.With(line);
+  }
+  if (!tuning.attempts.empty()) row.findings.push_back(attempts);
+  row.findings.push_back(StateGain(tuning, plan.demand));
+  if (!tuning.untried.empty())
+    row.findings.push_back({kOutOfTime, {{"changes", Join(tuning.untried, ", ")}}});
+  if (!BestOf(tuning).is_steady) row.findings.emplace_back(kStillFilling);
+  if (tuning.relaxed)
+    row.findings.push_back(
+        {kIfRelaxed,
+         FactsOf(*tuning.relaxed, {{"change", Join(AsOptions(plan.relaxation), " ")}})});
+}
+
+void ConcludeTuning(const Row& row, Conclusions& conclusions) {
+  const double changed = row.Typical(kSettingsChanged).value();
+  if (changed == 0) return conclusions.AddHeadline(row, kNoGainHeadline);
+  conclusions.AddHeadline(row, {kGainHeadline,
+                                {{"settings", as::Count(changed)},
+                                 {"gain", as::Factor(row.Typical(kGain).value())},
+                                 {"low", as::Factor(row.Typical(kGainLow).value())},
+                                 {"high", as::Factor(row.Typical(kGainHigh).value())}}});
+}
+
+std::string WriteOptionFile(const Tuning& tuning, const Demand& demand) {
+  const ServerInfo& server = BestOf(tuning).server;
+  std::string text = fmt::format("{} for {}, with {} tenants and {} connections.\n",
+                                 kOptionFileMark, server.dialect.Name(),
+                                 FormatCount(demand.schemas), FormatCount(demand.connections));
+  if (tuning.kept.empty()) return text + "# No change was shown to help.\n[mysqld]\n";
+
+  text += fmt::format(
+      "# Together: {}.\n"
+      "# The server needs a descriptor limit of {} or more (ulimit -n, LimitNOFILE).\n"
+      "# Each setting's figures are against all the others without it.\n[mysqld]\n",
+      DescribeGain(tuning.confirmation.value()), DescriptorsOf(server));
+  for (const auto& [name, value] : tuning.kept) {
+    text += fmt::format("\n# {}\n", DescribeGain(tuning.merits.at(name)));
+    if (name == "max_connections")
+      text += "# It sizes the dictionary cache, and also admits that many clients.\n";
+    text += AsOptions({{name, value}}).front() + "\n";
+  }
+  return text;
+}
+
+}  // namespace mtbench

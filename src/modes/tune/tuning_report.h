@@ -1,0 +1,18 @@
+#pragma once
+
+#include "modes/tune/tuner.h"
+#include "mtbench/results/conclusions.h"
+
+namespace mtbench {
+
+// With the settings that were kept.
+const Showing& BestOf(const Tuning& tuning);
+
+Finding DescribeAttempt(const Attempt& attempt);
+void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row);
+void ConcludeTuning(const Row& row, Conclusions& conclusions);
+
+// The content of tuned.cnf.
+std::string WriteOptionFile(const Tuning& tuning, const Demand& demand);
+
+}  // namespace mtbench

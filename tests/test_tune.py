@@ -1,0 +1,38 @@
+"""--mode tune. Its decisions are tested without a server, in unit/tuner_test.cc."""
+
+import re
+
+from binary import mtbench, on
+
+QUICK = "--durability off --server-option innodb_log_file_size=16M --warmup 0 --threads 2"
+
+
+def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
+    start = tmp_path / "my.cnf"
+    start.write_text("[mysqld]\ntable_open_cache=10\ntable_definition_cache=400\n")
+    load = f"{QUICK} --tables 1200 --shape wide --server-config {start} --time 500ms"
+    run = mtbench(load, "--mode tune,capacity --goal-p99 5s --tenant-rate 1 --out", tmp_path)
+    row = run.rows[0]
+    assert 1 < row["gain_low"] < row["gain"] < row["gain_high"]
+    tuned = (tmp_path / "tuned.cnf").read_text()
+    assert re.search(r"times the rate .* memory\ntable_open_cache=1400\n", tuned)
+    assert "descriptor limit" in tuned
+
+    answers = [row for row in run.rows if "capacity_tenants" in row]
+    assert ["settings:tuned" in row["name"] for row in answers] == [False, True]
+    misses = [r["cache_misses_per_op"] for r in run.rows if "capacity/confirm/" in r["name"]]
+    assert misses[0] > 0.9 > 0.1 > misses[-1]
+    again = mtbench(load, "--mode traffic --warmup 2 --server-config", tmp_path / "tuned.cnf")
+    assert again.context["table_open_cache"] == "1400"
+
+
+def test_nothing_helps_is_an_answer_that_can_be_used(tmp_path):
+    row = mtbench(QUICK, "--mode tune --tables 20 --time 200ms --out", tmp_path).row
+    assert (row["gain"], row["settings_changed"]) == (1, 0)
+    assert "=" not in (tmp_path / "tuned.cnf").read_text()
+    mtbench("--mode ping --dry-run --server-config", tmp_path / "tuned.cnf")
+
+
+def test_your_own_server_is_not_tuned(mariadb):
+    assert "--server-config" in on(mariadb, "--mode tune", status=3).err
+    assert mariadb.schemas() == set()

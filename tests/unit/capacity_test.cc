@@ -1,0 +1,223 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+
+#include "modes/capacity/cause.h"
+#include "mtbench/results/wording.h"
+
+namespace mtbench {
+namespace {
+
+using namespace std::chrono_literals;
+using Outcome = LimitSearch::Outcome;
+using Model = std::function<Outcome(const LimitSearch::Probe&)>;
+
+struct Searched {
+  LimitSearch search;
+  std::vector<LimitSearch::Probe> probes{};
+};
+
+Searched SearchThrough(const Model& model, uint64_t most = 1'000'000, double guess = 1e9) {
+  Searched done{LimitSearch(40)};
+  while (const auto probe = done.search.Next(most)) {
+    done.probes.push_back(*probe);
+    done.search.Add(*probe, model(*probe), guess);
+    if (done.probes.size() > 200) throw std::runtime_error("the search does not end");
+  }
+  return done;
+}
+
+// From a p99 over the goal.
+Outcome OutcomeAt(double share) {
+  if (share > 1) return share > 3 ? Outcome::kClearFail : Outcome::kCloseFail;
+  return share < 0.7 ? Outcome::kClearPass : Outcome::kClosePass;
+}
+
+Model SharpAt(uint64_t limit) {
+  return [=](const LimitSearch::Probe& probe) { return OutcomeAt(probe.size <= limit ? 0.1 : 10); };
+}
+
+TEST(LimitSearch, BracketsACliffWhereverItIsAndHoweverBadTheGuess) {
+  for (const uint64_t limit : {1, 2, 7, 39, 40, 41, 333, 12'345}) {
+    for (const double guess : {0.0, 1.0 * static_cast<double>(limit), 1e9}) {
+      const auto [search, probes] = SearchThrough(SharpAt(limit), 1'000'000, guess);
+      const uint64_t failed = search.least_failed().value();
+      EXPECT_LE(search.most_passed(), limit);
+      EXPECT_GT(failed, limit);
+      EXPECT_TRUE(failed == search.most_passed() + 1 ||
+                  Ratio(failed, search.most_passed()) <= 1.08);
+      EXPECT_TRUE(probes.back().confirms);
+      EXPECT_EQ(probes.back().size, search.most_passed());
+    }
+  }
+}
+
+TEST(LimitSearch, AGoodGuessKeepsTheCatalogSmall) {
+  const auto [search, probes] = SearchThrough(SharpAt(1000), 1'000'000, 1050);
+  for (const LimitSearch::Probe& probe : probes) EXPECT_LE(probe.size, 1100);
+  EXPECT_LE(probes.size(), 9);
+}
+
+TEST(LimitSearch, EndsAtItsBoundOrAtNothing) {
+  for (const uint64_t most : {1, 5, 40, 500}) {
+    const LimitSearch search = SearchThrough(SharpAt(1000), most).search;
+    EXPECT_EQ(search.most_passed(), most);
+    EXPECT_EQ(search.least_failed(), std::nullopt);
+  }
+  const LimitSearch search = SearchThrough(SharpAt(0)).search;
+  EXPECT_EQ(search.most_passed(), 0);
+  EXPECT_EQ(search.least_failed(), 1);
+}
+
+TEST(LimitSearch, NoSingleFlukeMisleadsIt) {
+  const size_t steps = SearchThrough(SharpAt(700)).probes.size();
+  for (size_t fluke = 0; fluke + 1 < steps; ++fluke) {
+    size_t step = 0;
+    const auto model = [&](const LimitSearch::Probe& probe) {
+      return OutcomeAt((probe.size <= 700) == (step++ == fluke) ? 10 : 0.1);
+    };
+    const uint64_t answer = SearchThrough(model).search.most_passed();
+    EXPECT_TRUE(answer <= 700 && answer >= 700 / 1.17) << answer << " after a fluke at " << fluke;
+  }
+}
+
+// A queue whose p99 meets the goal at 800, measured with noise, and with a stall now and then.
+TEST(LimitSearch, AgreesWithItselfOnANoisyQueue) {
+  int close = 0;
+  for (int seed = 0; seed < 200; ++seed) {
+    std::mt19937_64 random(seed);
+    const auto model = [&](const LimitSearch::Probe& probe) {
+      const double load = static_cast<double>(probe.size) / 1000;
+      const double noise = std::lognormal_distribution(0.0, probe.confirms ? 0.15 : 0.3)(random);
+      const bool stalls = std::bernoulli_distribution(0.08)(random);
+      return OutcomeAt(load >= 1 ? 10 : stalls ? 2 : noise * 0.2 / (1 - load));
+    };
+    const uint64_t answer = SearchThrough(model, 1'000'000, 1000).search.most_passed();
+    EXPECT_LT(answer, 880);
+    close += answer >= 640 ? 1 : 0;
+  }
+  EXPECT_GE(close, 180);
+}
+
+TEST(LimitSearch, AnswersBelowEverySizeThatItSawFail) {
+  for (uint64_t dip = 30; dip < 900; dip += 37) {
+    const auto passes = [&](uint64_t size) {
+      return size <= 1000 && (size < dip || size > dip * 3 / 2);
+    };
+    const auto [search, probes] = SearchThrough(
+        [&](const LimitSearch::Probe& probe) { return OutcomeAt(passes(probe.size) ? 0.1 : 10); });
+    EXPECT_TRUE(passes(search.most_passed()));
+    for (const LimitSearch::Probe& probe : probes)
+      EXPECT_TRUE(passes(probe.size) || probe.size > search.most_passed());
+  }
+}
+
+TEST(LimitSearch, GoesByTheLongerProbe) {
+  const auto model = [](const LimitSearch::Probe& probe) {
+    return SharpAt(probe.confirms ? 300 : 900)(probe);
+  };
+  const uint64_t answer = SearchThrough(model).search.most_passed();
+  EXPECT_TRUE(answer <= 300 && answer >= 150) << answer;
+}
+
+const Goal kGoalOf20Ms{.p99 = 20ms, .tenant_rate = 1, .memory = kGiB};
+
+// Of 2,000 transactions, so many take 50 ms.
+Reading ReadingWith(int slow, Duration others = 1ms, int all = 2000) {
+  const auto recorder = std::make_unique<LatencyRecorder>();
+  for (int i = 0; i < all; ++i) recorder->Record(i < slow ? 50ms : others);
+  Reading reading{.tenants = 100, .rate = 100, .memory = kMiB};
+  recorder->AddTo(reading.latency);
+  return reading;
+}
+
+TEST(Probe, IsClearOnlyBeyondWhatOneStallDoes) {
+  EXPECT_EQ(Judge(ReadingWith(10), kGoalOf20Ms), Outcome::kClearPass);
+  EXPECT_EQ(Judge(ReadingWith(0, 18ms), kGoalOf20Ms), Outcome::kClosePass);
+  EXPECT_EQ(Judge(ReadingWith(0, 1ms, 50), kGoalOf20Ms), Outcome::kClosePass);
+  EXPECT_EQ(Judge(ReadingWith(30), kGoalOf20Ms), Outcome::kCloseFail);
+  EXPECT_EQ(Judge(ReadingWith(300), kGoalOf20Ms), Outcome::kClearFail);
+}
+
+TEST(Probe, FailsHoweverFastIfOverloadedUnsteadyOrTooLarge) {
+  std::vector<Reading> readings(3, ReadingWith(0));
+  readings[0].backlog = 0.02;
+  readings[1].is_steady = false;
+  readings[2].memory = 2 * kGiB;
+  for (const Reading& reading : readings) EXPECT_FALSE(Passes(Judge(reading, kGoalOf20Ms)));
+}
+
+TEST(Probe, GetsItsSamplesAndIsHurriedOnlyWhileThatIsALightLoad) {
+  for (const double rate : {0.5, 20.0, 5000.0}) {
+    for (const double ceiling : {50.0, 10'000.0}) {
+      for (const bool confirms : {false, true}) {
+        const Pace pace = PaceFor(rate, ceiling, 5s, confirms);
+        EXPECT_GE(pace.rate * Seconds(pace.time), SamplesFor(confirms));
+        EXPECT_GE(pace.time, confirms ? 15s : 5s);
+        EXPECT_TRUE(pace.rate == rate || (pace.rate > rate && pace.rate <= ceiling / 5));
+      }
+    }
+  }
+}
+
+class CauseTest : public testing::Test {
+ protected:
+  Cause Find() {
+    const auto watch = [&](StateCounts& seen) {
+      seen = states_;
+      return alone_;
+    };
+    return FindCause(failed_, circumstances_, {watch, [&] { return control_; }, 4});
+  }
+
+  void See(int times, std::string_view state, std::string_view statement = "SELECT 1") {
+    for (int i = 0; i < times; ++i) states_.Add(state, statement);
+  }
+
+  Reading failed_ = ReadingWith(500);
+  Reading alone_ = failed_;
+  Reading control_ = failed_;
+  StateCounts states_;
+  Circumstances circumstances_{kGoalOf20Ms, 4};
+};
+
+TEST_F(CauseTest, ACacheIsBlamedOnlyIfFewTenantsBearTheSameLoad) {
+  failed_.caches = {.misses = 2, .page_reads = 1};
+  failed_.server_cpu = 0.9;
+  EXPECT_EQ(Find().name, "CPU");
+  control_ = ReadingWith(0);
+  EXPECT_EQ(Find().name, "the buffer pool");
+  See(5, "Opening tables");
+  EXPECT_EQ(Find().name, "table_open_cache");
+  EXPECT_TRUE(Contains(Word(Find().finding), "table-cache misses, "));
+}
+
+TEST_F(CauseTest, WaitsAreToldApartByWhatTheSessionsDid) {
+  See(4, "System lock");
+  EXPECT_EQ(Find().finding.kind->id, "gave_out_unexplained");
+  failed_.busy_connections = 3.9;
+  EXPECT_TRUE(Find().is_of_measuring);
+  See(4, "starting", "COMMIT");
+  EXPECT_EQ(Find().name, "syncs");
+  See(8, "Waiting for table metadata lock");
+  EXPECT_EQ(Find().name, "a lock");
+  EXPECT_FALSE(Find().is_of_measuring);
+}
+
+TEST_F(CauseTest, ChoresAreBlamedOnlyIfTheTrafficPassesWithoutThem) {
+  circumstances_.chores = "migrate";
+  EXPECT_NE(Find().finding.kind->id, "gave_out_chores");
+  alone_ = ReadingWith(0);
+  EXPECT_EQ(Find().finding.kind->id, "gave_out_chores");
+}
+
+TEST_F(CauseTest, MemoryIsOnlyALowerBoundWithoutARestart) {
+  failed_.memory = 2 * kGiB;
+  EXPECT_FALSE(Find().is_of_measuring);
+  circumstances_.can_restart = false;
+  EXPECT_TRUE(Find().is_of_measuring);
+}
+
+}  // namespace
+}  // namespace mtbench

@@ -1,0 +1,197 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "modes/tune/tuning_report.h"
+#include "mtbench/base/text.h"
+#include "mtbench/steps/warm_up.h"
+
+namespace mtbench {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr uint64_t kTenantTables = 2500;
+
+// A MySQL 8.4 whose misses cost time, and whose caches cost memory.
+class ModelArena : public Arena {
+ public:
+  Showing Look() override {
+    spent_ += 15s;
+    return Show({});
+  }
+
+  std::optional<Bout> Play(const Settings& base, const Settings& other, size_t /*round*/,
+                           std::optional<uint64_t> memory) override {
+    spent_ += 30s;
+    Bout bout{{Show(base), Show(other)}};
+    if (memory && bout.sides[1].memory > *memory) return std::nullopt;
+    const double noise = std::lognormal_distribution(0.0, 0.015)(random);
+    bout.ratio = {noise * fluke(other) * bout.sides[1].measured.PerSecond() /
+                      bout.sides[0].measured.PerSecond(),
+                  1e-4};
+    return bout;
+  }
+
+  Duration Spent() const override { return spent_; }
+
+  Showing Show(Settings settings) const {
+    settings.merge(Settings(start));
+    const auto missing = [](uint64_t room, uint64_t need) {
+      return 1 - std::min(1.0, Ratio(room, need));
+    };
+    const uint64_t open = settings["table_open_cache"] / settings["table_open_cache_instances"];
+    const double misses = missing(open, kTenantTables);
+    Showing showing{ServerInfo(Dialect("8.4.2"))};
+    showing.server.settings = NamedValues(settings);
+    CacheRates& caches = showing.caches;
+    caches.misses = caches.overflows = misses;
+    caches.definition_loads = misses * missing(settings["table_definition_cache"], kTenantTables);
+    caches.dictionary_reads = misses * missing(settings["max_connections"], kTenantTables);
+    caches.page_reads = missing(settings["innodb_buffer_pool_size"], 256 * kMiB);
+    caches.free_pages = caches.page_reads > 0 ? 0 : 100'000;
+    const double micros = 100 + 200 * misses + 500 * caches.dictionary_reads.value() +
+                          page_cost * caches.page_reads.value();
+    showing.measured.operations = static_cast<uint64_t>(1e9 / micros);
+    showing.measured.elapsed = 1000s;
+    showing.memory =
+        300 * kMiB + settings["innodb_buffer_pool_size"] +
+        std::min(open, kTenantTables) * settings["table_open_cache_instances"] * 60 * kKiB +
+        std::min(settings["max_connections"], kTenantTables) * 20 * kKiB;
+    return showing;
+  }
+
+  Settings start = {{"table_open_cache", 4000},       {"table_open_cache_instances", 16},
+                    {"table_definition_cache", 2000}, {"max_connections", 151},
+                    {"innodb_open_files", 4000},      {"innodb_buffer_pool_size", 128 * kMiB}};
+  double page_cost = 100;
+  std::mt19937_64 random{1};
+  std::function<double(const Settings&)> fluke = [](const Settings&) { return 1; };
+
+ private:
+  Duration spent_{};
+};
+
+TuningPlan PlanWithin(uint64_t memory = 8 * kGiB, Duration budget = 20min) {
+  return {{.tables = kTenantTables,
+           .schemas = 100,
+           .data_bytes = 380 * kMiB,
+           .connections = 4,
+           .cpus = 2,
+           .descriptors = 20'000,
+           .memory = memory},
+          budget};
+}
+
+TEST(Tuner, KeepsWhatHelpsAndSaysWhatEachBringsAndCosts) {
+  ModelArena arena;
+  const TuningPlan plan = PlanWithin();
+  const Tuning tuning = Tune(arena, plan);
+  EXPECT_EQ(Join(AsOptions(tuning.kept), " "),
+            "innodb_buffer_pool_size=384M table_open_cache=5600 table_open_cache_instances=2");
+  const double truth =
+      arena.Show(tuning.kept).measured.PerSecond() / arena.Show({}).measured.PerSecond();
+  EXPECT_TRUE(tuning.confirmation.value().gain().interval.value().Holds(truth));
+
+  const std::string file = WriteOptionFile(tuning, plan.demand);
+  EXPECT_TRUE(Contains(file, "for 256 MiB more memory\ninnodb_buffer_pool_size=384M\n")) << file;
+  EXPECT_TRUE(Contains(file, "descriptor limit of 11361 ")) << file;
+}
+
+TEST(Tuner, KeepsNothingThatHasEvidenceButNoEffect) {
+  for (int seed = 0; seed < 50; ++seed) {
+    ModelArena arena;
+    arena.random.seed(seed);
+    arena.page_cost = 0;
+    const Tuning tuning = Tune(arena, PlanWithin());
+    EXPECT_FALSE(tuning.kept.contains("innodb_buffer_pool_size"));
+    EXPECT_TRUE(tuning.kept.contains("table_open_cache"));
+  }
+}
+
+TEST(Tuner, TakesAwayWhatRodeAlong) {
+  ModelArena arena;
+  arena.start["table_open_cache"] = 2600;  // Enough, once it is not divided.
+  TuningPlan plan = PlanWithin();
+  plan.demand.cpus = 1;
+  const Tuning tuning = Tune(arena, plan);
+  EXPECT_EQ(tuning.attempts.front().change.size(), 2);
+  EXPECT_EQ(Join(AsOptions(tuning.kept), " "),
+            "innodb_buffer_pool_size=384M table_open_cache_instances=1");
+}
+
+TEST(Tuner, DoesNotBelieveTheMeasurementThatChose) {
+  ModelArena arena;
+  arena.start["table_open_cache"] = 64'000;
+  arena.page_cost = 0;
+  arena.fluke = [is_first = true](const Settings&) mutable {
+    return std::exchange(is_first, false) ? 1.5 : 1;
+  };
+  const Tuning tuning = Tune(arena, PlanWithin());
+  EXPECT_EQ(tuning.attempts.front().result, Attempt::Result::kHelps);
+  EXPECT_TRUE(tuning.kept.empty());
+}
+
+TEST(Tuner, StaysWithinAnyMemoryLimitAndStillGains) {
+  const uint64_t at_start = ModelArena().Show({}).memory;
+  for (uint64_t limit = at_start - 10 * kMiB; limit < at_start + 500 * kMiB; limit += 20 * kMiB) {
+    ModelArena arena;
+    const Tuning tuning = Tune(arena, PlanWithin(limit));
+    EXPECT_LE(arena.Show(tuning.kept).memory, std::max(limit, at_start));
+    EXPECT_EQ(tuning.kept.empty(), limit < at_start);
+  }
+}
+
+TEST(Tuner, StaysWithinItsBudgetAndNamesWhatItLeft) {
+  for (const Duration budget : {1min, 3min, 4min, 6min}) {
+    ModelArena arena;
+    const Tuning tuning = Tune(arena, PlanWithin(8 * kGiB, budget));
+    EXPECT_LE(arena.Spent(), budget);
+    EXPECT_EQ(tuning.untried.empty(), tuning.kept.size() == 3);
+  }
+}
+
+TEST(Tuner, TriesNothingOnAServerThatIsWellSet) {
+  ModelArena arena;
+  arena.start["table_open_cache"] = 64'000;
+  arena.start["innodb_buffer_pool_size"] = kGiB;
+  EXPECT_TRUE(Tune(arena, PlanWithin()).attempts.empty());
+}
+
+TEST(Tuner, MeasuresWeakerDurabilityButNeverKeepsIt) {
+  ModelArena arena;
+  arena.fluke = [](const Settings& other) { return other.contains("sync_binlog") ? 2 : 1; };
+  TuningPlan plan = PlanWithin();
+  plan.relaxation = {{"sync_binlog", 0}};
+  const Tuning tuning = Tune(arena, plan);
+  EXPECT_NEAR(tuning.relaxed.value().gain().value, 2, 0.1);
+  EXPECT_FALSE(Contains(WriteOptionFile(tuning, plan.demand), "sync_binlog"));
+}
+
+TEST(Candidates, NeverNeedMoreDescriptorsThanThereAre) {
+  const ModelArena arena;
+  Demand demand = PlanWithin().demand;
+  demand.descriptors = 9000;
+  for (demand.tables = 300; demand.tables < 1'000'000; demand.tables *= 3) {
+    for (const Candidate& candidate : Propose(arena.Show({}), {}, demand)) {
+      for (const Settings& size : candidate.sizes) {
+        EXPECT_FALSE(size.empty());
+        EXPECT_LE(DescriptorsOf(arena.Show(size).server), demand.descriptors);
+      }
+    }
+  }
+}
+
+TEST(WarmUp, CountsOnlyWhatCachesGain) {
+  const auto status = [](uint64_t tables, uint64_t reads, uint64_t free) {
+    return NamedValues({{"Open_tables", tables},
+                        {"Innodb_buffer_pool_reads", reads},
+                        {"Innodb_buffer_pool_pages_free", free}});
+  };
+  EXPECT_EQ(CacheFill(status(10, 0, 900), status(15, 100, 800)), 105);
+  EXPECT_EQ(CacheFill(status(10, 0, 0), status(9, 5000, 0)), 0);    // A full pool.
+  EXPECT_EQ(CacheFill(status(10, 7, 900), status(10, 7, 500)), 0);  // Inserts.
+}
+
+}  // namespace
+}  // namespace mtbench
