@@ -112,5 +112,5 @@ def test_completion_offers_the_flags_and_modes_of_help():
             ["bash", "-c", script, "-", CONNECTORS["mariadb"], *words], cwd=ROOT, text=True
         ).split()
 
-    assert complete("--mode", "c") == ["create", "cache"]
+    assert complete("--mode", "c") == ["create", "capacity", "cache"]
     assert complete("--tab") == ["--tables", "--tables-per-schema"]

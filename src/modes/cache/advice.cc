@@ -23,11 +23,11 @@ constexpr FindingKind kDictionaryByConnections{
     "dictionary_size", "",
     "max_connections sizes the dictionary cache, at start-up only; it also admits that many "
     "clients"};
-constexpr FindingKind kAdviceUntried{
-    "advice_untried", "",
-    "these settings were not tried; once filled, they may take {memory} more, going by {each} for an "
-    "open table",
-    Severity::kInfo, "--mode tune measures gain and memory"};
+constexpr FindingKind kAdviceUntried{"advice_untried", "",
+                                     "these settings were not tried; once filled, they may take "
+                                     "{memory} more, going by {each} for an "
+                                     "open table",
+                                     Severity::kInfo, "--mode tune measures gain and memory"};
 
 // With its definition, as the example shop's have on MySQL 8.4. Wide tables take more.
 constexpr uint64_t kBytesOfOpenTable = 32 * kKiB;
@@ -114,7 +114,9 @@ Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
   if (remedy.descriptors > demand.descriptor_ceiling.value_or(limits.descriptors))
     advice.With({kMoreDescriptors, {{"descriptors", std::to_string(remedy.descriptors)}}});
   if (remedy.sizes_dictionary) advice.With(kDictionaryByConnections);
-  return advice.With({kAdviceUntried, {{"memory", as::RoughBytes(remedy.bytes)}, {"each", as::Bytes(kBytesOfOpenTable)}}});
+  return advice.With(
+      {kAdviceUntried,
+       {{"memory", as::RoughBytes(remedy.bytes)}, {"each", as::Bytes(kBytesOfOpenTable)}}});
 }
 
 }  // namespace mtbench
