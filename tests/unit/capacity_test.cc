@@ -91,7 +91,8 @@ TEST(LimitSearch, AgreesWithItselfOnANoisyQueue) {
       const double load = static_cast<double>(probe.size) / 1000;
       const double noise = std::lognormal_distribution(0.0, probe.confirms ? 0.15 : 0.3)(random);
       const bool stalls = std::bernoulli_distribution(0.08)(random);
-      return OutcomeAt(load >= 1 ? 10 : stalls ? 2 : noise * 0.2 / (1 - load));
+      if (load >= 1) return Outcome::kClearFail;
+      return OutcomeAt(stalls ? 2 : noise * 0.2 / (1 - load));
     };
     const uint64_t answer = SearchThrough(model, 1'000'000, 1000).search.most_passed();
     EXPECT_LT(answer, 880);
@@ -159,6 +160,16 @@ TEST(Probe, GetsItsSamplesAndIsHurriedOnlyWhileThatIsALightLoad) {
       }
     }
   }
+}
+
+TEST(Probe, ThatQueuedWhileHurriedGetsASlowerTry) {
+  Reading reading = ReadingWith(500);
+  reading.measured.service_time = ReadingWith(0).latency;
+  EXPECT_FALSE(MayHaveFailedOfHurry(reading, kGoalOf20Ms));
+  reading.rate *= 3;
+  EXPECT_TRUE(MayHaveFailedOfHurry(reading, kGoalOf20Ms));
+  reading.measured.service_time = reading.latency;
+  EXPECT_FALSE(MayHaveFailedOfHurry(reading, kGoalOf20Ms));
 }
 
 class CauseTest : public testing::Test {

@@ -52,8 +52,7 @@ Finding ListProbes(const Answer& answer) {
   bool any_hurried = false;
   for (const Reading& probe : answer.probes) {
     const bool ran = probe.rate > 0;
-    const bool is_hurried =
-        probe.rate > answer.goal.tenant_rate * static_cast<double>(probe.tenants);
+    const bool is_hurried = IsHurried(probe, answer.goal);
     any_hurried = any_hurried || is_hurried;
     table.With(
         Finding(kProbeLine, {{"tenants", as::Count(probe.tenants)},

@@ -15,6 +15,7 @@ constexpr Metric kJudgedP99{"judged_p99_us", Unit::kMicros, Better::kLower, "p99
 constexpr std::chrono::minutes kLongestWarmUp(2);
 // A migration of a small catalog is over before there are enough samples.
 constexpr int kMostRunsForSamples = 10;
+constexpr int kMostSlowerTries = 2;
 
 void ReadEvidence(const Result& row, const CacheCounters& counters, Reading& reading) {
   const Measurement& measured = row.measurement;
@@ -43,11 +44,15 @@ Reading Finish(Reading reading, const Goal& goal, Result& row) {
 }  // namespace
 
 Reading Prober::Take(const LimitSearch::Probe& probe) {
-  const Order order{.name = probe.confirms ? "confirm" : "probe",
-                    .tenants = probe.size,
-                    .confirms = probe.confirms,
-                    .has_chores = !service_.meanwhile.empty()};
+  Order order{.name = probe.confirms ? "confirm" : "probe",
+              .tenants = probe.size,
+              .confirms = probe.confirms,
+              .has_chores = !service_.meanwhile.empty()};
   Reading reading = Run(order);
+  for (int tries = 0; tries < kMostSlowerTries && MayHaveFailedOfHurry(reading, goal_); ++tries) {
+    order.ceiling = reading.rate;
+    reading = Run(order);
+  }
   for (int runs = 1; runs < kMostRunsForSamples; ++runs) {
     if (reading.latency.count() >= SamplesFor(probe.confirms) ||
         Judge(reading, goal_) == LimitSearch::Outcome::kClearFail)
@@ -105,7 +110,8 @@ Reading Prober::RunOn(Trial& trial, const Order& order) {
   }
 
   const double rate = goal_.tenant_rate * static_cast<double>(order.tenants);
-  const Pace pace = PaceFor(rate, reading.ceiling, load.time, order.confirms);
+  const Pace pace =
+      PaceFor(rate, order.ceiling.value_or(reading.ceiling), load.time, order.confirms);
   load.rate = reading.rate = pace.rate;
   Phase phase = traffic.Over(order.active, 2 * runs_ + 1);
   phase.name = order.name;

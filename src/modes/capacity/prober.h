@@ -31,6 +31,7 @@ class Prober {
     bool confirms = false;
     bool has_chores = false;
     StateCounts* states = nullptr;
+    std::optional<double> ceiling{};  // If that of the warm-up has proved too high.
   };
 
   Reading Run(const Order& order);

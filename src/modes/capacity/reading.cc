@@ -37,4 +37,14 @@ Pace PaceFor(double rate, double ceiling, Duration time, bool confirms) {
   return {hurried, std::max(time, FromSeconds(samples / hurried))};
 }
 
+bool IsHurried(const Reading& reading, const Goal& goal) {
+  return reading.rate > goal.tenant_rate * static_cast<double>(reading.tenants);
+}
+
+bool MayHaveFailedOfHurry(const Reading& reading, const Goal& goal) {
+  return IsHurried(reading, goal) && !Passes(Judge(reading, goal)) &&
+         !reading.Exceeds(goal.memory) &&
+         reading.measured.service_time.Percentile(0.99) <= goal.p99;
+}
+
 }  // namespace mtbench

@@ -57,4 +57,8 @@ struct Pace {
 Pace PaceFor(double rate, double ceiling, Duration time, bool confirms);
 uint64_t SamplesFor(bool confirms);
 
+bool IsHurried(const Reading& reading, const Goal& goal);
+// Whether it failed by a queue, which the tenants' own rate might not have formed.
+bool MayHaveFailedOfHurry(const Reading& reading, const Goal& goal);
+
 }  // namespace mtbench

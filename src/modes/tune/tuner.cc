@@ -1,5 +1,6 @@
 #include "modes/tune/tuner.h"
 
+#include <algorithm>
 #include <set>
 
 namespace mtbench {
@@ -40,11 +41,10 @@ class Tuner {
  private:
   // What did not help may do so once something else has been mended, so it gets another try then.
   bool TryNextCandidate() {
-    for (const Candidate& candidate : Propose(now_, kept_, plan_.demand)) {
-      if (settled_.contains(candidate.name) || !dismissed_.insert(candidate.name).second) continue;
-      if (Try(candidate)) return true;
-    }
-    return false;
+    return std::ranges::any_of(Propose(now_, kept_, plan_.demand), [&](const Candidate& candidate) {
+      return !settled_.contains(candidate.name) && dismissed_.insert(candidate.name).second &&
+             Try(candidate);
+    });
   }
 
   bool Try(const Candidate& candidate) {
@@ -56,10 +56,12 @@ class Tuner {
       }
       const std::optional<Contest> contest = Compare(kept_, all);
       using enum Attempt::Result;
-      const auto result = !contest ? kTooMuchMemory : contest->is_won() ? kHelps : kNoClearGain;
-      Log({change, result, candidate.evidence, contest});
-      if (result == kTooMuchMemory) continue;
-      if (result == kNoClearGain) return false;
+      if (!contest) {
+        Log({change, kTooMuchMemory, candidate.evidence});
+        continue;
+      }
+      Log({change, contest->is_won() ? kHelps : kNoClearGain, candidate.evidence, contest});
+      if (!contest->is_won()) return false;
 
       kept_ = all;
       now_ = contest->sides[1];

@@ -130,9 +130,8 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
     row.findings.push_back({kOutOfTime, {{"changes", Join(tuning.untried, ", ")}}});
   if (!BestOf(tuning).is_steady) row.findings.emplace_back(kStillFilling);
   if (tuning.relaxed)
-    row.findings.push_back(
-        {kIfRelaxed,
-         FactsOf(*tuning.relaxed, {{"change", Join(AsOptions(plan.relaxation), " ")}})});
+    row.findings.emplace_back(
+        kIfRelaxed, FactsOf(*tuning.relaxed, {{"change", Join(AsOptions(plan.relaxation), " ")}}));
 }
 
 void ConcludeTuning(const Row& row, Conclusions& conclusions) {
