@@ -170,7 +170,7 @@ class Inspection {
 
   void CheckSpace() {
     if (!intent_.usable_disk) return;
-    const Storage storage{server_.dialect, server_.page_size(), settings_.IsOn("log_bin")};
+    const Storage storage = Storage::Of(server_);
     if (const auto lack =
             ExplainLackOfSpace(spec_, intent_.tables_to_create, storage, *intent_.usable_disk,
                                {.layout = intent_.new_catalog})) {

@@ -56,16 +56,13 @@ constexpr std::array<Compared, 5> kCompared = {{{&kRateRatio, &metric::kRate, Ra
                                                 {&kServerCpuRatio, &metric::kServerCpu, RateOf},
                                                 {&kSyncsRatio, &metric::kSyncs, RateOf}}};
 
-// The noise of a ratio of two counts of chance events.
-double NoiseOfCounts(const Result& first, const Result& second) {
-  return Ratio(1, first.measurement.operations) + Ratio(1, second.measurement.operations);
-}
-
 // The blocks are of the whole mix, of which a later row is a random part.
 double NoiseOf(const Compared& compared, const PairBlocks& blocks, const PairTally::Reports& round,
                size_t row) {
-  const double of_all = NoiseOfCounts(round[0].results[0], round[1].results[0]);
-  const double of_row = NoiseOfCounts(round[0].results[row], round[1].results[row]);
+  const double of_all =
+      NoiseOfCounts(round[0].results[0].measurement, round[1].results[0].measurement);
+  const double of_row =
+      NoiseOfCounts(round[0].results[row].measurement, round[1].results[row].measurement);
   const double noise = blocks.Noise(compared.as_noisy_as).value_or(of_all);
   return compared.as_noisy_as == RateOf ? noise + of_row - of_all : noise * Ratio(of_row, of_all);
 }

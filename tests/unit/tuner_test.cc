@@ -173,7 +173,7 @@ TEST(Candidates, NeverNeedMoreDescriptorsThanThereAre) {
   Demand demand = PlanWithin().demand;
   demand.descriptors = 9000;
   for (demand.tables = 300; demand.tables < 1'000'000; demand.tables *= 3) {
-    for (const Candidate& candidate : Propose(arena.Show({}), {}, demand)) {
+    for (const Candidate& candidate : Propose(arena.Show({}), demand)) {
       for (const Settings& size : candidate.sizes) {
         EXPECT_FALSE(size.empty());
         EXPECT_LE(DescriptorsOf(arena.Show(size).server), demand.descriptors);

@@ -5,11 +5,16 @@
 
 #include "mtbench/base/disk.h"
 #include "mtbench/catalog/spec.h"
+#include "mtbench/db/server_info.h"
 
 namespace mtbench {
 
 // What decides how much disk a table takes, apart from the catalog itself.
 struct Storage {
+  static Storage Of(const ServerInfo& server) {
+    return {server.dialect, server.page_size(), server.settings.IsOn("log_bin")};
+  }
+
   Dialect dialect;
   uint64_t page_size = 16384;
   bool binary_log = false;

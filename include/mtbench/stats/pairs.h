@@ -33,6 +33,11 @@ class PairBlocks {
   size_t pairs_ = 0;
 };
 
+// The noise of a ratio of two counts of chance events.
+inline double NoiseOfCounts(const Snapshot& first, const Snapshot& second) {
+  return Ratio(1, first.operations) + Ratio(1, second.operations);
+}
+
 // A figure of the second side over that of the first, in one round.
 struct RoundRatio {
   double ratio = 1;

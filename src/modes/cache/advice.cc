@@ -41,10 +41,9 @@ const CachePoint& PointFor(const CacheCurve& curve, uint64_t tables) {
 // A table's pages are either in the pool or read when it is chosen. A quarter is added, since
 // InnoDB keeps pages free, and it grows its pool in chunks.
 uint64_t PoolBytesFor(uint64_t tables, const CachePoint& point, const CacheLimits& limits) {
-  constexpr uint64_t kChunk = 128 * kMiB;
   const double pages_each = Ratio(limits.pool_pages, point.active) + point.rates.page_reads.value();
   const double bytes = 1.25 * pages_each * static_cast<double>(tables * limits.page_bytes);
-  return static_cast<uint64_t>(std::ceil(bytes / kChunk)) * kChunk;
+  return static_cast<uint64_t>(std::ceil(bytes / kPoolChunk)) * kPoolChunk;
 }
 
 // Settings, as NAME=VALUE, and what follows from them.

@@ -19,8 +19,8 @@ bool CachePoint::EvictsPages(const CacheLimits& limits) const {
 // InnoDB counts no reopenings. It needs a file only for I/O, so a full list costs only with I/O.
 bool CachePoint::ReopensFiles(const CacheLimits& limits) const {
   const double io = rates.page_reads.value_or(0) + rates.page_writes.value_or(0);
-  return active > limits.innodb_open_files &&
-         rates.open_files >= limits.innodb_open_files * 9 / 10 && io >= kCliff;
+  return active > limits.innodb_open_files && limits.FileListIsFull(rates.open_files) &&
+         io >= kCliff;
 }
 
 Finding DrawCurve(const CacheCurve& curve) {

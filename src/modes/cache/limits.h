@@ -4,11 +4,14 @@
 #include <optional>
 #include <vector>
 
+#include "mtbench/base/units.h"
 #include "mtbench/db/server_info.h"
 
 namespace mtbench {
 
 inline constexpr uint64_t kMostConnections = 100'000;
+// A server rounds its pool up to whole ones, unless it is less than one.
+inline constexpr uint64_t kPoolChunk = 128 * kMiB;
 
 // Room for the server's own tables, and a round number.
 inline uint64_t WithHeadroom(uint64_t tables) {
@@ -34,6 +37,10 @@ struct CacheLimits {
   // InnoDB keeps some pages free however full its pool is.
   bool PoolIsFull(std::optional<uint64_t> free_pages) const {
     return free_pages <= std::max<uint64_t>(2048, pool_pages / 8);
+  }
+
+  bool FileListIsFull(std::optional<uint64_t> open_files) const {
+    return open_files >= innodb_open_files * 9 / 10;
   }
 
   Dialect dialect;

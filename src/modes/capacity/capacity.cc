@@ -21,18 +21,10 @@ const auto kProbeTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(5));
 constexpr uint64_t kTablesToBeginWith = 1000;
 constexpr uint64_t kTablesThatAnyCacheHolds = 100;
 
-Service ReadProbedService(const Arguments& arguments) {
-  Service service = Service::Read(arguments);
-  service.AddChores(arguments);
-  service.load.time = arguments.Get(kProbeTimeFlag);
-  service.load.rate.reset();
-  return service;
-}
-
 class FindCapacity : public TenantLoad {
  public:
   explicit FindCapacity(const Arguments& arguments)
-      : TenantLoad(ReadProbedService(arguments)),
+      : TenantLoad(Service::ReadUnpaced(arguments, kProbeTimeFlag).WithChores(arguments)),
         goal_{arguments.Get(kGoalP99Flag), arguments.Get(kTenantRateFlag),
               arguments.Find(kMemoryLimitFlag)} {}
 
@@ -127,8 +119,7 @@ class FindCapacity : public TenantLoad {
       controls.concentrate = [&] { return prober.Concentrate(failed.tenants, few); };
     return FindCause(failed,
                      {.goal = goal_,
-                      .connections = std::max(trial.setup().name.threads,
-                                              service().load.connections.value_or(0)),
+                      .connections = service().ConnectionsIn(trial),
                       .chores = Join(service().meanwhile.names(), ", "),
                       .can_restart = trial.node().sandbox() != nullptr},
                      controls);

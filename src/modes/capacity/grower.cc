@@ -18,10 +18,8 @@ uint64_t Grower::MostOnDisk() const {
   const std::optional<fs::path>& folder = trial_.node().local().data_folder;
   if (!folder) return most;
 
-  const ServerInfo& server = trial_.node().info();
   const DiskSpace each =
-      EstimateFootprint(spec, spec.tables_per_schema,
-                        {server.dialect, server.page_size(), server.settings.IsOn("log_bin")});
+      EstimateFootprint(spec, spec.tables_per_schema, Storage::Of(trial_.node().info()));
   const DiskSpace usable = FileSystem(*folder).Usable();
   // The probes write too.
   constexpr double kShareToFill = 0.8;

@@ -40,6 +40,13 @@ Service Service::Read(const Arguments& arguments) {
   return service;
 }
 
+Service Service::ReadUnpaced(const Arguments& arguments, const Flag<Duration>& time) {
+  Service service = Read(arguments);
+  service.load.time = arguments.Get(time);
+  service.load.rate.reset();
+  return service;
+}
+
 std::vector<const AnyFlag*> Service::FlagsAfter(std::vector<const AnyFlag*> own) {
   own.insert(own.end(),
              {&kWorkloadFlag, &kWarmupFlag, &kConnectionsFlag, &kReachFlag, &kPreparedFlag,
@@ -47,9 +54,10 @@ std::vector<const AnyFlag*> Service::FlagsAfter(std::vector<const AnyFlag*> own)
   return own;
 }
 
-void Service::AddChores(const Arguments& arguments) {
+Service Service::WithChores(const Arguments& arguments) && {
   meanwhile = Meanwhile(arguments);
   if (application.script) meanwhile.RefuseTakenNames(*application.script);
+  return std::move(*this);
 }
 
 Needs TenantLoad::needs() const {

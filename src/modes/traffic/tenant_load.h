@@ -9,11 +9,16 @@ namespace mtbench {
 struct Service {
   // All but the chores. Throws UsageError.
   static Service Read(const Arguments& arguments);
+  // The same for a mode that sets the rate itself, and has a default of its own for --time.
+  static Service ReadUnpaced(const Arguments& arguments, const Flag<Duration>& time);
   // The flags that it reads, apart from --time, --rate and --active; after those of `own`.
   static std::vector<const AnyFlag*> FlagsAfter(std::vector<const AnyFlag*> own);
 
-  // Throws UsageError.
-  void AddChores(const Arguments& arguments);
+  Service WithChores(const Arguments& arguments) &&;  // Throws UsageError.
+
+  size_t ConnectionsIn(const Trial& trial) const {
+    return std::max(trial.setup().name.threads, load.connections.value_or(0));
+  }
 
   TimedLoad load;
   Application application;

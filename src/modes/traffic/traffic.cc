@@ -9,16 +9,11 @@ namespace {
 constexpr FindingKind kTransactionPace{
     "transaction_pace", "", "Transactions ran at {rate} a second; 1 in 100 took over {p99}."};
 
-Service ReadServiceWithChores(const Arguments& arguments) {
-  Service service = Service::Read(arguments);
-  service.AddChores(arguments);
-  return service;
-}
-
 class ServeTenants : public TenantLoad {
  public:
   explicit ServeTenants(const Arguments& arguments)
-      : TenantLoad(ReadServiceWithChores(arguments)), active_(arguments.Find(kActiveFlag)) {}
+      : TenantLoad(Service::Read(arguments).WithChores(arguments)),
+        active_(arguments.Find(kActiveFlag)) {}
 
   Needs needs() const override {
     Needs needs = TenantLoad::needs();

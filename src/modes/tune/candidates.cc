@@ -11,12 +11,6 @@ namespace {
 // For each transaction. With fewer, there is nothing to gain.
 constexpr double kWorthTrying = 0.01;
 
-uint64_t Descriptors(const Dialect& dialect, uint64_t cache, uint64_t instances,
-                     uint64_t connections) {
-  return dialect.DescriptorsFor(cache * (dialect.divides_table_cache() ? 1 : instances),
-                                connections);
-}
-
 std::string Each(double count, std::string_view what) {
   return fmt::format("{} {} for each transaction", FormatNumber(count), what);
 }
@@ -94,12 +88,10 @@ class Proposer {
     const uint64_t present = limits_.pool_pages * limits_.page_bytes;
     // Each page has a descriptor beside it.
     const uint64_t affordable = present + Less(demand_.memory, showing_.memory) * 9 / 10;
-    // A server rounds the size up to whole chunks, unless it is less than one.
-    constexpr uint64_t kChunk = 128 * kMiB;
-    const uint64_t wanted = (demand_.data_bytes + kChunk - 1) / kChunk * kChunk;
+    const uint64_t wanted = (demand_.data_bytes + kPoolChunk - 1) / kPoolChunk * kPoolChunk;
     std::vector<uint64_t> sizes;
     for (const uint64_t bytes : Halvings(std::min(wanted, affordable), present)) {
-      const uint64_t rounded = bytes - bytes % (bytes < kChunk ? 8 * kMiB : kChunk);
+      const uint64_t rounded = bytes - bytes % (bytes < kPoolChunk ? 8 * kMiB : kPoolChunk);
       if (rounded > present && (sizes.empty() || rounded < sizes.back())) sizes.push_back(rounded);
     }
     return Simple("innodb_buffer_pool_size", Each(caches_.page_reads.value(), "pages read"), sizes);
@@ -109,22 +101,20 @@ class Proposer {
   Candidate OpenFiles() const {
     const double io = caches_.page_reads.value_or(0) + caches_.page_writes.value_or(0);
     const uint64_t files = std::min(need_, limits_.descriptors / 2);
-    if (io <= kWorthTrying || caches_.open_files < limits_.innodb_open_files * 9 / 10 ||
+    if (io <= kWorthTrying || !limits_.FileListIsFull(caches_.open_files) ||
         files <= limits_.innodb_open_files * 3 / 2)
       return {};
     return Simple("innodb_open_files",
                   Each(io, "pages read or written") + ", with all files in use", {files});
   }
 
-  Candidate Redo(const Settings& kept) const {
+  Candidate Redo() const {
     constexpr double kTooSoon = 60;
     const double seconds = Ratio(demand_.redo_bytes, showing_.redo_bytes_per_second);
     const auto wanted = static_cast<uint64_t>(5 * kTooSoon * showing_.redo_bytes_per_second);
     const uint64_t bytes = std::clamp(std::bit_ceil(wanted), 128 * kMiB, kGiB);
     const std::string option = limits_.dialect.RedoSizeOption(bytes);
-    if (seconds == 0 || seconds > kTooSoon || bytes < 2 * demand_.redo_bytes ||
-        kept.contains(SettingOf(option)))
-      return {};
+    if (seconds == 0 || seconds > kTooSoon || bytes < 2 * demand_.redo_bytes) return {};
     return Simple(SettingOf(option),
                   "the redo log fills in " + FormatDuration(FromSeconds(seconds)),
                   {ParseBytes(ValueOf(option)).value()});
@@ -192,12 +182,16 @@ class Proposer {
 
 }  // namespace
 
-std::vector<Candidate> Propose(const Showing& showing, const Settings& kept, const Demand& demand) {
+std::vector<Candidate> Propose(const Showing& showing, const Demand& demand) {
   const Proposer proposer(showing, demand);
-  std::vector<Candidate> candidates = {proposer.WholeTableCache(),  proposer.Dictionary(),
-                                       proposer.Definitions(),      proposer.Pool(),
-                                       proposer.PartOfTableCache(), proposer.OpenFiles(),
-                                       proposer.Redo(kept),         proposer.StoredPrograms(),
+  std::vector<Candidate> candidates = {proposer.WholeTableCache(),
+                                       proposer.Dictionary(),
+                                       proposer.Definitions(),
+                                       proposer.Pool(),
+                                       proposer.PartOfTableCache(),
+                                       proposer.OpenFiles(),
+                                       proposer.Redo(),
+                                       proposer.StoredPrograms(),
                                        proposer.Threads()};
   std::erase_if(candidates, [](const Candidate& candidate) { return candidate.sizes.empty(); });
   return candidates;
@@ -205,7 +199,9 @@ std::vector<Candidate> Propose(const Showing& showing, const Settings& kept, con
 
 uint64_t DescriptorsOf(const ServerInfo& server) {
   const CacheLimits limits(server);
-  return Descriptors(limits.dialect, limits.table_open_cache, limits.instances, limits.connections);
+  return limits.dialect.DescriptorsFor(
+      limits.table_open_cache * (limits.dialect.divides_table_cache() ? 1 : limits.instances),
+      limits.connections);
 }
 
 }  // namespace mtbench

@@ -24,9 +24,9 @@ struct Candidate {
   std::vector<Settings> sizes{};  // From generous to cheap, for where memory is short.
 };
 
-// For a server that showed this with the `kept` changes. The most promising comes first. None
+// For a server that showed this. The most promising comes first. None
 // weakens durability.
-std::vector<Candidate> Propose(const Showing& showing, const Settings& kept, const Demand& demand);
+std::vector<Candidate> Propose(const Showing& showing, const Demand& demand);
 
 // What a server with these settings asks for as it starts.
 uint64_t DescriptorsOf(const ServerInfo& server);

@@ -59,8 +59,7 @@ std::optional<Bout> SandboxArena::Play(const Settings& base, const Settings& oth
   const Measurement& second = bout.sides[1].measured;
   if (memory && bout.sides[1].memory > *memory) return std::nullopt;
   bout.ratio = {Ratio(second.PerSecond(), first.PerSecond()),
-                blocks.Noise(&Snapshot::PerSecond)
-                    .value_or(Ratio(1, first.operations) + Ratio(1, second.operations))};
+                blocks.Noise(&Snapshot::PerSecond).value_or(NoiseOfCounts(first, second))};
   return bout;
 }
 
@@ -83,7 +82,7 @@ Showing SandboxArena::Run(const Settings& changes, std::optional<uint64_t> memor
   phase.lead.schedule = load.For(load.time);
   const auto counters = traffic.ObserveCaches(phase);
   const Measurement measured = trial.Prepare(phase, conductor);
-  if (changes.empty() && rounds_ == 0) traffic.CheckTransactions();
+  if (rounds_ == 0) traffic.CheckTransactions();
   if (measured.operations == 0) throw Failure("no transaction ended within --time; make it longer");
   return {.server = trial.node().info(),
           .measured = measured,

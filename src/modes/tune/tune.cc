@@ -12,13 +12,6 @@ const auto kTuneBudgetFlag =
         .WithDefault(std::chrono::minutes(8));
 const auto kRoundTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(3));
 
-Service ReadTunedService(const Arguments& arguments) {
-  Service service = Service::Read(arguments);
-  service.load.time = arguments.Get(kRoundTimeFlag);
-  service.load.rate.reset();
-  return service;
-}
-
 uint64_t RoutinesOf(const CatalogSpec& spec) {
   if (!spec.has_tenants()) return 0;
   const auto is_routine = [](const TemplateObject& other) {
@@ -43,7 +36,7 @@ Settings RelaxationOf(const Node& node) {
 class TuneServer : public TenantLoad {
  public:
   explicit TuneServer(const Arguments& arguments)
-      : TenantLoad(ReadTunedService(arguments)),
+      : TenantLoad(Service::ReadUnpaced(arguments, kRoundTimeFlag)),
         budget_(arguments.Get(kTuneBudgetFlag)),
         memory_(arguments.Find(kMemoryLimitFlag)) {}
 
@@ -96,17 +89,16 @@ class TuneServer : public TenantLoad {
           FormatBytes(on_disk), FormatBytes(usable));
     }
     const uint64_t redo = RedoBytes(sandbox, node.dialect());
-    return {
-        .tables = spec.tables,
-        .schemas = spec.schemas(),
-        .routines = service().application.script ? RoutinesOf(spec) : 0,
-        .data_bytes = on_disk - std::min(on_disk, redo),
-        .connections = std::max(trial.setup().name.threads, service().load.connections.value_or(0)),
-        .cpus = sandbox.cpus.empty() ? AllowedCpus().size() : sandbox.cpus.size(),
-        .descriptors =
-            node.local().DescriptorCeiling().value_or(CacheLimits(node.info()).descriptors),
-        .memory = MemoryToSpend(trial),
-        .redo_bytes = redo};
+    return {.tables = spec.tables,
+            .schemas = spec.schemas(),
+            .routines = service().application.script ? RoutinesOf(spec) : 0,
+            .data_bytes = on_disk - std::min(on_disk, redo),
+            .connections = service().ConnectionsIn(trial),
+            .cpus = sandbox.cpus.empty() ? AllowedCpus().size() : sandbox.cpus.size(),
+            .descriptors =
+                node.local().DescriptorCeiling().value_or(CacheLimits(node.info()).descriptors),
+            .memory = MemoryToSpend(trial),
+            .redo_bytes = redo};
   }
 
   // Two servers run at once, in place of the one that is there now.

@@ -41,7 +41,7 @@ class Tuner {
  private:
   // What did not help may do so once something else has been mended, so it gets another try then.
   bool TryNextCandidate() {
-    return std::ranges::any_of(Propose(now_, kept_, plan_.demand), [&](const Candidate& candidate) {
+    return std::ranges::any_of(Propose(now_, plan_.demand), [&](const Candidate& candidate) {
       return !settled_.contains(candidate.name) && dismissed_.insert(candidate.name).second &&
              Try(candidate);
     });
