@@ -12,7 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from harness import MTBENCH, ROOT
+
 LOAD = "--mode access --tables 100 --threads 1"
 
 
@@ -30,7 +31,7 @@ def slowed(server: str, percent: float, folder: Path) -> Path:
 def compare(sides: str, flags: list[str], seed: int, folder: Path) -> tuple[dict[str, float], bool]:
     """The second side's row, and whether the gate raised an alarm at 3%."""
     out = folder / f"run-{seed}"
-    command = [str(ROOT / "build/mtbench"), "--paired", "--mysqld", sides, "--seed", str(seed)]
+    command = [MTBENCH, "--paired", "--mysqld", sides, "--seed", str(seed)]
     subprocess.run([*command, *flags, "--out", str(out)], check=True, capture_output=True)
     gate = subprocess.run([ROOT / "tools/compare", out, "--threshold", "3"], capture_output=True)
     rows = json.loads((out / "result.json").read_text())["benchmarks"]

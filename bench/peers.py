@@ -24,10 +24,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
-ROOT = Path(__file__).resolve().parents[1]
-MTBENCH = str(ROOT / "build/mtbench")
+from harness import MTBENCH, ROOT, held_server, spread
+
 BARE_LOOP = str(ROOT / "build/bench/bare_loop")
 BARE_EPOLL = str(ROOT / "build/bench/bare_epoll")
 ROUNDS = 5
@@ -134,30 +133,14 @@ CLIENTS_OF_MANY: dict[str, Client] = {
 
 @contextmanager
 def sandbox(first: Work, *more_flags: str) -> Iterator[str]:
-    """A server that an idle mtbench keeps up, ready for the first work. Gives its socket."""
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
-        idle = ["--mode", "ping", "--threads", "1", "--rate", "0.01", "--time", "1h", "--quiet"]
-        flags = [
-            "--sandbox",
-            folder,
-            "--durability",
-            "off",
-            "--page-size",
-            "4k",
-            *idle,
-            *more_flags,
-        ]
-        with subprocess.Popen(
-            [MTBENCH, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as keeper:
-            try:
-                socket = f"{folder}/mysql.sock"
-                while not Path(socket).exists() and keeper.poll() is None:
-                    time.sleep(0.2)
-                subprocess.run(mtbench(socket, first, 20), check=True, capture_output=True)
-                yield socket
-            finally:
-                keeper.terminate()
+    """A new server, ready for the first work. Gives its socket."""
+    flags = ["--durability", "off", "--page-size", "4k", *more_flags]
+    with (
+        tempfile.TemporaryDirectory(dir="/var/tmp") as folder,
+        held_server(Path(folder), *flags) as socket,
+    ):
+        subprocess.run(mtbench(str(socket), first, 20), check=True, capture_output=True)
+        yield str(socket)
 
 
 def run(
@@ -228,10 +211,6 @@ def require(*programs: str) -> None:
     for program in programs:
         if not shutil.which(program):
             sys.exit(f"{program} is missing.\n{__doc__}")
-
-
-def spread(values: list[float], digits: int = 1) -> str:
-    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
 def compare_at_many_connections() -> None:

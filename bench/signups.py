@@ -11,49 +11,37 @@ import argparse
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-ROOT = Path(__file__).resolve().parents[1]
-MTBENCH = str(ROOT / "build/mtbench")
-SHOP = ROOT / "bench/tenants/shop.sql"
+from harness import MTBENCH, SHOP, held_server, login, output_of, spread
+
 PARALLEL = (2, 4, 8)
 # The lines with which the file makes and enters its schema.
 OWN_SCHEMA = re.compile(r"(?m)^CREATE DATABASE .*? shop (?P<options>.*);\nUSE shop;\n")
 
 
-def run(*command: str) -> str:
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(f"{shlex.join(command)} failed:\n{done.stderr}")
-    return done.stdout
-
-
 @dataclass
 class Server:
-    folder: Path
+    socket: Path
     client: str
 
     @property
     def login(self) -> list[str]:
-        return ["--no-defaults", "-S", str(self.folder / "sandbox/mysql.sock"), "-uroot"]
-
-    def answers(self) -> bool:
-        probe = [self.client, *self.login, "-e", "DO 1"]
-        return subprocess.run(probe, capture_output=True).returncode == 0
+        return login(self.socket)
 
     def for_each_tenant(self, count: int, processes: int, producer: str) -> None:
         """Pipes what the shell command prints into a client. It has the tenant's number as $0."""
         one = f"({producer}) | {shlex.join([self.client, *self.login])}"
-        run("sh", "-c", f"seq 0 {count - 1} | xargs -n 1 -P {processes} sh -c {shlex.quote(one)}")
+        output_of(
+            "sh", "-c", f"seq 0 {count - 1} | xargs -n 1 -P {processes} sh -c {shlex.quote(one)}"
+        )
 
     def tenant_objects(self) -> int:
         """Tables, views and triggers."""
@@ -61,27 +49,7 @@ class Server:
                     WHERE table_schema RLIKE '^(mtbench|loop)_[0-9]+$';
                     SELECT COUNT(*) FROM information_schema.triggers
                     WHERE trigger_schema RLIKE '^(mtbench|loop)_[0-9]+$'"""
-        return sum(map(int, run(self.client, *self.login, "-N", "-e", counts).split()))
-
-
-@contextmanager
-def sandbox(client: str, flags: list[str]) -> Iterator[Server]:
-    """A server that an idle mtbench keeps up."""
-    idle = ["--mode", "ping", "--threads", "1", "--rate", "0.01", "--time", "24h", "--quiet"]
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
-        server = Server(Path(folder), client)
-        command = [MTBENCH, "--sandbox", f"{folder}/sandbox", *idle, *flags]
-        with subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-        ) as keeper:
-            try:
-                while not server.answers():
-                    if keeper.poll() is not None:
-                        sys.exit(f"The server did not start:\n{keeper.communicate()[1]}")
-                    time.sleep(0.2)
-                yield server
-            finally:
-                keeper.terminate()
+        return sum(map(int, output_of(self.client, *self.login, "-N", "-e", counts).split()))
 
 
 def timed(server: Server, count: int, build: Callable[[], object]) -> float:
@@ -98,15 +66,15 @@ def timed(server: Server, count: int, build: Callable[[], object]) -> float:
 def mtbench(server: Server, count: int) -> float:
     command = [MTBENCH, *server.login, "--quiet", "--mode"]
     create = [*command, "create", "--tenant", str(SHOP), "--tenants", str(count)]
-    seconds = timed(server, count, lambda: run(*create))
-    run(*command, "drop", "--drop-by", "schema")
+    seconds = timed(server, count, lambda: output_of(*create))
+    output_of(*command, "drop", "--drop-by", "schema")
     return seconds
 
 
 def shell_loop(processes: int, server: Server, count: int) -> float:
     """At its best: one client process and one connection for each tenant."""
     before, options, after = OWN_SCHEMA.split(SHOP.read_text())
-    file = server.folder / "tenant.sql"
+    file = server.socket.with_name("tenant.sql")
     file.write_text(before + after)
     create = f'echo "CREATE DATABASE loop_$0 {options}; USE loop_$0;"; cat {file}'
     seconds = timed(server, count, lambda: server.for_each_tenant(count, processes, create))
@@ -147,15 +115,17 @@ def main() -> None:
 
     flags = ["--durability", options.durability]
     flags += ["--mysqld", options.mysqld] if options.mysqld else []
-    with sandbox(options.client, flags) as server:
-        times = measure(server, options.tenants, options.rounds)
+    with (
+        tempfile.TemporaryDirectory(dir="/var/tmp") as folder,
+        held_server(Path(folder), *flags) as socket,
+    ):
+        times = measure(Server(socket, options.client), options.tenants, options.rounds)
 
     medians = {name: median(seconds) for name, seconds in times.items()}
     print("| Builder | Seconds (range) | Tenants a second |")
     print("|---|---|---|")
     for name, seconds in times.items():
-        spread = f"{medians[name]:.1f} ({min(seconds):.1f} to {max(seconds):.1f})"
-        print(f"| {name} | {spread} | {options.tenants / medians[name]:.1f} |")
+        print(f"| {name} | {spread(seconds)} | {options.tenants / medians[name]:.1f} |")
     ours = medians.pop("mtbench")
     best = min(medians, key=medians.__getitem__)
     print(f"\nmtbench has {medians[best] / ours:.2f}x the rate of the best loop, {best}.")

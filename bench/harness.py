@@ -1,0 +1,51 @@
+"""What the scripts of this folder share."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+ROOT = Path(__file__).resolve().parents[1]
+MTBENCH = str(ROOT / "build/mtbench")
+SHOP = ROOT / "bench/tenants/shop.sql"
+PING = ["--mode", "ping", "--threads", "1", "--quiet"]
+
+
+def output_of(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{shlex.join(map(str, command))} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def login(socket: Path) -> list[str]:
+    return ["--no-defaults", "-S", str(socket), "-uroot"]
+
+
+@contextmanager
+def held_server(sandbox: Path, *flags: str) -> Iterator[Path]:
+    """The server of a kept sandbox, which an idle mtbench keeps up. Gives its socket."""
+    socket = sandbox / "mysql.sock"
+    idle = [MTBENCH, "--sandbox", str(sandbox), *PING, "--rate", "0.01", "--time", "24h", *flags]
+    probe = [MTBENCH, *login(socket), *PING, "--time", "1ms", "--warmup", "0"]
+    with subprocess.Popen(
+        idle, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as keeper:
+        try:
+            while subprocess.run(probe, capture_output=True).returncode != 0:
+                if keeper.poll() is not None:
+                    sys.exit(f"The server did not start:\n{keeper.communicate()[1]}")
+                time.sleep(0.2)
+            yield socket
+        finally:
+            keeper.terminate()
+
+
+def spread(values: list[float], digits: int = 1) -> str:
+    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
