@@ -21,7 +21,7 @@ from harness import MTBENCH, ROOT, SHOP, held_server, login, output_of, spread
 TENANTS = ["--tenant", str(SHOP), "--tenants", "100", "--tenant-rows", "100"]
 LOAD = ["--workload", str(ROOT / "bench/tenants/shop-workload.sql"), "--connections", "16"]
 TRAFFIC = ["--mode", "traffic", *LOAD, "--warmup", "12s", "--time", "8s"]
-MOST_CONSULTATIONS = 3
+MOST_CONSULTATIONS = 2
 # Such as `a (> 9)`, `a(2000) > 2934`, `a (>= 1.5G)`, `a should be (=16M)` and `a=0`.
 ADVICE = re.compile(r"(?P<name>[\w-]+).*?(?P<relation>>=|>|=) ?(?P<number>[\d.]+)(?P<unit>[KMG]?)")
 
@@ -32,9 +32,13 @@ def setting_for(advice: str) -> tuple[str, int]:
     return match["name"], math.ceil(2 * value if match["relation"] == ">" else value)
 
 
-def consult(mysqltuner: str, mysql: Path, sandbox: Path, config: Path) -> dict[str, int]:
+def as_flags(settings: dict[str, int]) -> list[str]:
+    return [f"--server-option={name}={value}" for name, value in settings.items()]
+
+
+def consult(mysqltuner: str, mysql: Path, sandbox: Path, flags: list[str]) -> dict[str, int]:
     """Its advice, once the server has had the load."""
-    with held_server(sandbox, "--server-config", str(config)) as socket:
+    with held_server(sandbox, *flags) as socket:
         output_of(MTBENCH, *login(socket), *TRAFFIC)
         clients = ["--mysqlcmd", f"{mysql}/bin/mysql", "--mysqladmin", f"{mysql}/bin/mysqladmin"]
         said = output_of(mysqltuner, "--socket", socket, "--user", "root", "--nocolor", *clients)
@@ -42,31 +46,28 @@ def consult(mysqltuner: str, mysql: Path, sandbox: Path, config: Path) -> dict[s
     return dict(setting_for(line.strip()) for line in lines)
 
 
-def follow(mysqltuner: str, mysql: Path, sandbox: Path) -> list[Path]:
-    """Option files: the defaults, and then one for each consultation that brought news."""
+def follow(mysqltuner: str, mysql: Path, sandbox: Path) -> list[list[str]]:
+    """The settings after each consultation that brought news."""
     settings: dict[str, int] = {}
-    configs: list[Path] = []
-    while True:
-        config = sandbox.parent / f"mysqltuner-{len(configs)}.cnf"
-        config.write_text("[mysqld]\n" + "".join(f"{k}={v}\n" for k, v in settings.items()))
-        configs.append(config)
-        if len(configs) > MOST_CONSULTATIONS:
-            return configs
-        advice = consult(mysqltuner, mysql, sandbox, config)
+    steps = []
+    for _ in range(MOST_CONSULTATIONS):
+        advice = consult(mysqltuner, mysql, sandbox, as_flags(settings))
         if advice.items() <= settings.items():
-            return configs
+            break
         settings |= advice
+        steps.append(as_flags(settings))
+    return steps
 
 
-def measure(sandbox: Path, config: Path) -> tuple[float, float]:
+def measure(sandbox: Path, flags: list[str]) -> tuple[float, float]:
     """Transactions a second, and the server's memory in MiB."""
-    server = ["--sandbox", str(sandbox), "--server-config", str(config)]
+    server = ["--sandbox", str(sandbox), *flags]
     document = json.loads(output_of(MTBENCH, *server, *TRAFFIC, "--benchmark_format=json"))
     row = document["benchmarks"][0]
     return row["items_per_second"], row["server_rss_bytes"] / 2**20
 
 
-def compare(sandbox: Path, configs: dict[str, Path], rounds: int) -> None:
+def compare(sandbox: Path, configs: dict[str, list[str]], rounds: int) -> None:
     """Against the first. Each round starts with another, since the load adds rows."""
     names = list(configs)
     runs: dict[str, list[tuple[float, float]]] = {name: [] for name in names}
@@ -94,13 +95,10 @@ def main() -> None:
         sandbox, out = Path(name, "sandbox"), Path(name, "out")
         server = ["--mysqld", f"{mysql}/bin/mysqld", "--sandbox", str(sandbox)]
         print(output_of(MTBENCH, *server, "--mode", "tune", *TENANTS, *LOAD, "--out", out))
-        defaults, *advised = follow(options.mysqltuner, mysql, sandbox)
-        configs = {"The defaults": defaults, "`--mode tune`": out / "tuned.cnf"}
-        if advised:
-            configs["MySQLTuner"] = advised[0]
-            configs[f"MySQLTuner, {len(advised)} times over"] = advised[-1]
-        for title, config in configs.items():
-            print(f"{title}:\n{config.read_text()}")
+        configs = {"The defaults": [], "`--mode tune`": ["--server-config", f"{out}/tuned.cnf"]}
+        for number, flags in enumerate(follow(options.mysqltuner, mysql, sandbox), 1):
+            configs[f"MySQLTuner, step {number}"] = flags
+            print(f"MySQLTuner, step {number}:", *flags)
         compare(sandbox, configs, options.rounds)
 
 

@@ -58,6 +58,22 @@ def test_memory_can_be_what_gives_out():
     assert "the limit is 10.0 MiB" in run.out
 
 
+def test_the_disk_at_a_part_of_a_catalog_is_that_of_a_catalog_of_that_size(disk):
+    def data_bytes(tenants):
+        flags = f"--tenants {tenants} --tables-per-schema 20 --goal-p99 5s --tenant-rate 1"
+        run = mtbench(QUICK, flags, "--durability off --sandbox", disk / "kept")
+        return answer_of(run)["data_bytes"]
+
+    small = data_bytes(2)
+    assert data_bytes(12) > small + 10 * 2**20
+    assert data_bytes(2) == pytest.approx(small, abs=8 * 2**20)
+
+
+def test_a_limit_without_its_unit_is_refused_or_shown():
+    assert "with its unit" in mtbench("--mode capacity --memory-limit 4", status=2).err
+    assert "a p99 within 20.0 s" in mtbench("--mode capacity --goal-p99 20 --dry-run").out
+
+
 def test_a_change_that_lasts_is_not_made_on_your_own_server(mariadb):
     flags = ["--meanwhile", "migrate", "--alter-sql", "ADD COLUMN x INT"]
     assert "copy of a sandbox" in on(mariadb, QUICK, flags, status=3).err

@@ -85,11 +85,15 @@ std::string SampleSqlOf(const ResolvedCase& test) {
 std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& settings,
                                ProspectFinder& prospects) {
   std::vector<Line> lines = {{"Server", DescribeServer(test, settings, prospects)}};
+  if (const std::string aim = test.workload().Aim(); !aim.empty())
+    lines.push_back({"Looks for", aim});
   if (test.spec.tables > 0) lines.push_back({"Catalog", DescribeCatalog(test)});
   if (test.needs().finds_size) {
-    lines.push_back({"Grows to", test.most_tables
-                                     ? FormatCount(*test.most_tables) + " tables at most"
-                                     : "as many tables as the search needs, and the disk holds"});
+    const std::string bound = test.most_tables
+                                  ? FormatCount(*test.most_tables) + " tables at most"
+                                  : "as many tables as the search needs, and the disk holds";
+    lines.push_back(
+        {"Grows to", bound + ";\na later mode without a size takes the catalog as it is then"});
   }
   for (const Line& obstacle : DescribeObstacles(test)) lines.push_back(obstacle);
   const CpuList& cpus = settings.worker_cpus;

@@ -22,13 +22,15 @@ void Configure(Case& test, ServerConfig& config, const Dialect& dialect, bool le
   if (!sandbox.page_size) {
     sandbox.page_size = config.page_size();
   } else if (config.page_size().value_or(*sandbox.page_size) != sandbox.page_size) {
-    config.List("replaced by a flag", "innodb_page_size");
+    config.List("replaced by --page-size", "innodb_page_size");
   }
 
   const std::vector<std::string> in_force = ConfigOptionsInForce(sandbox, dialect);
   for (const std::string& option : config.options()) {
     if (const std::string setting = SettingOf(option); !LastOption(in_force, setting))
-      config.List("replaced by a flag", setting);
+      config.List(
+          LastOption(sandbox.options, setting) ? "replaced by a flag" : "replaced by --durability",
+          setting);
   }
   for (const std::string& setting : ReconcileConfigOptions(test, in_force))
     config.List("set, but overruled for mtbench's sessions and tables", setting);

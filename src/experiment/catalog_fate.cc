@@ -37,10 +37,12 @@ std::optional<Decision> ObjectionTo(const ResolvedCase& test, const Standing& st
   if (standing.extent > test.spec.tables) {
     return Object(
         Fate::kSkip,
-        "catalog '{}' has {} tables, so its figures would not be those of --tables {}. Leave that "
-        "out (--active uses a part of a catalog), take another server or --sandbox, or remove the "
-        "catalog with --mode drop",
-        there.prefix, FormatCount(standing.tables), test.spec.tables);
+        "catalog '{}' has {} tables, so its figures would not be those of {}. Leave that "
+        "out (where a mode takes --active, that uses a part of a catalog), take another server or "
+        "--sandbox, or remove the catalog with --mode drop",
+        there.prefix, FormatCount(standing.tables),
+        test.asked->catalog.tenants ? fmt::format("--tenants {}", test.spec.schemas())
+                                    : fmt::format("--tables {}", test.spec.tables));
   }
   return std::nullopt;
 }

@@ -31,11 +31,11 @@ ValueType<uint64_t> Count(uint64_t least, uint64_t most) {
                   most));
 }
 
-ValueType<uint64_t> Bytes() {
+ValueType<uint64_t> Bytes(uint64_t least) {
   const auto format = [](uint64_t bytes) { return fmt::format("{}k", Ratio(bytes, kKiB)); };
   return Only<uint64_t>(
-      {"BYTES", "", ParseBytes, format}, [](uint64_t bytes) { return bytes > 0; },
-      "a size such as 4096, 16k or 2G");
+      {"BYTES", "", ParseBytes, format}, [=](uint64_t bytes) { return bytes >= least; },
+      least < kMiB ? "a size such as 4096, 16k or 2G" : "a size with its unit, such as 512M or 2G");
 }
 
 ValueType<double> Real(std::string placeholder, double least, double most) {

@@ -204,6 +204,19 @@ TEST_F(CauseTest, ACacheIsBlamedOnlyIfFewTenantsBearTheSameLoad) {
   EXPECT_TRUE(Contains(Word(Find().finding), "table-cache misses, "));
 }
 
+TEST_F(CauseTest, ACacheIsNotBlamedAgainstTheEvidence) {
+  failed_.caches = {.misses = 2};
+  failed_.server_cpu = 0.9;
+  control_ = ReadingWith(0, 7ms);
+  control_.caches = {.misses = 1.8};
+  EXPECT_EQ(Find().name, "CPU");
+
+  control_.caches = {};
+  alone_ = ReadingWith(0, 4ms);
+  EXPECT_EQ(Find().name, "CPU");
+  EXPECT_TRUE(Contains(Word(Find().finding), "a further run with so many met the goal"));
+}
+
 TEST_F(CauseTest, WaitsAreToldApartByWhatTheSessionsDid) {
   See(4, "System lock");
   EXPECT_EQ(Find().finding.kind->id, "gave_out_unexplained");
@@ -218,6 +231,8 @@ TEST_F(CauseTest, WaitsAreToldApartByWhatTheSessionsDid) {
 
 TEST_F(CauseTest, ChoresAreBlamedOnlyIfTheTrafficPassesWithoutThem) {
   circumstances_.chores = "migrate";
+  EXPECT_NE(Find().finding.kind->id, "gave_out_chores");
+  alone_ = ReadingWith(0, 19ms);
   EXPECT_NE(Find().finding.kind->id, "gave_out_chores");
   alone_ = ReadingWith(0);
   EXPECT_EQ(Find().finding.kind->id, "gave_out_chores");

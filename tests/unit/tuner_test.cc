@@ -151,6 +151,15 @@ TEST(Tuner, StaysWithinItsBudgetAndNamesWhatItLeft) {
   }
 }
 
+TEST(Tuner, ItsFileDoesNotPassOffUntriedSettingsAsGood) {
+  for (const TuningPlan& plan : {PlanWithin(100 * kMiB), PlanWithin(8 * kGiB, 1s)}) {
+    ModelArena arena;
+    const std::string file = WriteOptionFile(Tune(arena, plan), plan.demand);
+    EXPECT_TRUE(Contains(file, "# The gain is unknown: ")) << file;
+    EXPECT_TRUE(file.ends_with(".\n[mysqld]\n")) << file;
+  }
+}
+
 TEST(Tuner, TriesNothingOnAServerThatIsWellSet) {
   ModelArena arena;
   arena.start["table_open_cache"] = 64'000;

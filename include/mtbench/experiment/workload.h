@@ -57,6 +57,8 @@ class Workload {
   // What its timed phases send, for --dry-run, in the form that SqlTemplate reads.
   virtual std::vector<std::string> SampleSql(const CatalogSpec& spec,
                                              const ServerInfo& server) const = 0;
+  // What it looks for, in words, if it is a search.
+  virtual std::string Aim() const { return ""; }
   // The flags without which one that its mode takes has no effect. Empty if it has one.
   virtual std::string_view Lacks(std::string_view /*flag*/) const { return ""; }
   // Throws Refusal if it cannot run there. Called before anything is changed.

@@ -16,7 +16,7 @@ ValueType<bool> Nothing();  // A switch. In a file, it is true or false.
 ValueType<std::string> Text(std::string placeholder);
 ValueType<fs::path> Path(std::string placeholder);
 ValueType<uint64_t> Count(uint64_t least, uint64_t most);
-ValueType<uint64_t> Bytes();
+ValueType<uint64_t> Bytes(uint64_t least = 1);
 ValueType<double> Real(std::string placeholder, double least, double most);
 ValueType<Duration> Time(Duration least = std::chrono::milliseconds(1));
 ValueType<CpuList> Cpus();  // Of those that this process may use.

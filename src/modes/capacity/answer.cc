@@ -23,14 +23,14 @@ constexpr FindingKind kHurried{
 
 constexpr FindingKind kBracket{"capacity", "Capacity",
                                "{tenants} tenants meet the goal, and {failed} do not"};
+constexpr FindingKind kGoal{"goal", "Goal", "{goal}"};
 constexpr FindingKind kAtLeast{"capacity_at_least", "Capacity",
                                "at least {tenants} tenants: {reason}", Severity::kCaveat};
 constexpr FindingKind kNoCapacity{"no_capacity", "Capacity", "not even one tenant meets the goal",
                                   Severity::kProblem};
 constexpr FindingKind kThere{
     "at_capacity", "There",
-    "p99 {p99} against a goal of {goal}; the server has {memory} of memory, "
-    "and about {data} of disk"};
+    "p99 is {p99}; the server has {memory} of memory, and about {data} of disk"};
 constexpr FindingKind kFewSamples{"few_samples", "", "that p99 is from only {samples} transactions",
                                   Severity::kCaveat};
 constexpr FindingKind kTuned{"capacity_tuned", "Tuning",
@@ -47,6 +47,10 @@ std::string Verdict(const Reading& reading, const Goal& goal) {
   return reading.backlog > kTolerableBacklog ? "overloaded" : "too slow";
 }
 
+std::string PurposeOf(const Reading& reading) {
+  return reading.purpose.empty() ? "" : fmt::format(" ({})", reading.purpose);
+}
+
 Finding ListProbes(const Answer& answer) {
   Finding table = kProbes;
   bool any_hurried = false;
@@ -54,13 +58,13 @@ Finding ListProbes(const Answer& answer) {
     const bool ran = probe.rate > 0;
     const bool is_hurried = IsHurried(probe, answer.goal);
     any_hurried = any_hurried || is_hurried;
-    table.With(
-        Finding(kProbeLine, {{"tenants", as::Count(probe.tenants)},
-                             {"rate", ran ? Fact::Value(as::Rate(probe.rate)) : "-"},
-                             {"p99", ran ? Fact::Value(as::Time(probe.p99())) : "-"},
-                             {"memory", IfKnown(probe.memory, as::Bytes, "-")},
-                             {"verdict", Verdict(probe, answer.goal) + (is_hurried ? " *" : "")}})
-            .MarkedIf(probe.machine_busy));
+    table.With(Finding(kProbeLine, {{"tenants", as::Count(probe.tenants)},
+                                    {"rate", ran ? Fact::Value(as::Rate(probe.rate)) : "-"},
+                                    {"p99", ran ? Fact::Value(as::Time(probe.p99())) : "-"},
+                                    {"memory", IfKnown(probe.memory, as::Bytes, "-")},
+                                    {"verdict", Verdict(probe, answer.goal) + PurposeOf(probe) +
+                                                    (is_hurried ? " *" : "")}})
+                   .MarkedIf(probe.machine_busy));
   }
   return any_hurried ? table.With(kHurried) : table;
 }
@@ -83,7 +87,6 @@ Finding StateCapacity(const Answer& answer) {
 Finding DescribeServerAt(const Reading& passed, const Answer& answer) {
   Finding there(kThere,
                 {{"p99", as::Time(passed.p99())},
-                 {"goal", as::Time(answer.goal.p99)},
                  {"memory", IfKnown(passed.memory, as::Bytes, "an unknown amount")},
                  {"data", IfKnown(answer.data_bytes, as::RoughBytes, "an unknown amount")}});
   if (passed.latency.count() < kSamplesForP99)
@@ -98,8 +101,16 @@ std::string InWords(double tenants, bool is_lower_bound, std::string_view at_lea
 
 }  // namespace
 
+std::string DescribeGoal(const Goal& goal) {
+  return fmt::format(
+      "a p99 within {}, at {} transactions a second for each tenant{}", FormatDuration(goal.p99),
+      FormatNumber(goal.tenant_rate),
+      goal.memory ? fmt::format(", in {} of memory", FormatBytes(*goal.memory)) : "");
+}
+
 std::string DescribeProbe(const Reading& reading, const Goal& goal) {
-  return fmt::format("{} tenants: {}{}", FormatCount(reading.tenants), Verdict(reading, goal),
+  return fmt::format("{} tenants{}: {}{}", FormatCount(reading.tenants), PurposeOf(reading),
+                     Verdict(reading, goal),
                      reading.rate > 0 ? ", with a p99 of " + FormatDuration(reading.p99()) : "");
 }
 
@@ -112,7 +123,8 @@ void ReportAnswer(const Answer& answer, Result& row) {
   figures.Set(kRateOfTenant, answer.goal.tenant_rate);
   if (answer.failed) figures.Set(kLeastFailed, answer.failed->tenants);
 
-  row.findings = {ListProbes(answer), StateCapacity(answer)};
+  row.findings = {
+      {kGoal, {{"goal", DescribeGoal(answer.goal)}}}, ListProbes(answer), StateCapacity(answer)};
   if (answer.passed) {
     figures.Set(metric::kServerMemory, answer.passed->memory);
     figures.Set(metric::kDataSize, answer.data_bytes);

@@ -11,7 +11,7 @@ struct Answer {
   bool is_lower_bound() const { return !cause || cause->is_of_measuring; }
 
   Goal goal;
-  std::vector<Reading> probes{};    // In their order.
+  std::vector<Reading> probes{};    // In their order, with those that found the cause.
   std::optional<Reading> passed{};  // The confirmation of the most that did.
   std::optional<Reading> failed{};  // The latest failure of the least that did.
   std::optional<Cause> cause{};     // Of that.
@@ -19,6 +19,7 @@ struct Answer {
   std::optional<double> data_bytes{};
 };
 
+std::string DescribeGoal(const Goal& goal);
 // One probe in words, for the progress display.
 std::string DescribeProbe(const Reading& reading, const Goal& goal);
 

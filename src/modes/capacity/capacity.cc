@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "modes/all_modes.h"
+#include "modes/cache/limits.h"
 #include "modes/capacity/answer.h"
 #include "modes/capacity/grower.h"
 #include "modes/capacity/prober.h"
@@ -19,7 +20,12 @@ const auto kTenantRateFlag = Flag("tenant-rate", takes::Real("R", 1e-6, 1e6),
 const auto kProbeTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(5));
 
 constexpr uint64_t kTablesToBeginWith = 1000;
-constexpr uint64_t kTablesThatAnyCacheHolds = 100;
+
+uint64_t TenantsThatStayCached(Trial& trial) {
+  constexpr uint64_t kFewTables = 100;
+  const uint64_t tables = std::min(kFewTables, CacheLimits(trial.node().info()).open_tables / 2);
+  return std::max<uint64_t>(1, tables / trial.spec().tables_per_schema);
+}
 
 class FindCapacity : public TenantLoad {
  public:
@@ -36,6 +42,8 @@ class FindCapacity : public TenantLoad {
     return needs;
   }
 
+  std::string Aim() const override { return "the most tenants with " + DescribeGoal(goal_); }
+
   void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
     if (!prospect.sandbox && service().meanwhile.needs().changes_for_good()) {
       throw Refusal(
@@ -51,6 +59,7 @@ class FindCapacity : public TenantLoad {
   }
 
   void Run(Trial& trial) const override {
+    trial.Note("Searching for " + Aim());
     Grower grower(trial, service());
     const std::vector<std::string>& tuned = trial.setup().tuned_options;
     if (tuned.empty()) {
@@ -90,7 +99,7 @@ class FindCapacity : public TenantLoad {
       grower.GrowTo(probe->size);
       const Reading& reading = answer.probes.emplace_back(prober.Take(*probe));
       trial.Note(DescribeProbe(reading, goal_));
-      search.Add(*probe, Judge(reading, goal_), reading.ceiling / goal_.tenant_rate);
+      search.Add(*probe, Judge(reading, goal_), GuessLimit(reading, goal_));
     }
 
     for (const Reading& reading : answer.probes) {
@@ -100,23 +109,28 @@ class FindCapacity : public TenantLoad {
     }
     answer.is_at_bound = answer.tenants() == grower.bound();
     answer.data_bytes = grower.BytesWith(answer.tenants());
-    if (answer.failed) answer.cause = Diagnose(trial, prober, *answer.failed);
+    if (answer.failed) answer.cause = Diagnose(trial, prober, *answer.failed, answer.probes);
 
     const Reading& shown = answer.passed ? *answer.passed : answer.failed.value();
     ReportAnswer(answer, trial.Record("", "transaction", shown.measured, labels));
     return answer;
   }
 
-  Cause Diagnose(Trial& trial, Prober& prober, const Reading& failed) const {
+  Cause Diagnose(Trial& trial, Prober& prober, const Reading& failed,
+                 std::vector<Reading>& probes) const {
     trial.Note(
         fmt::format("Looking for what gives out at {} tenants", FormatCount(failed.tenants)));
-    const uint64_t few =
-        std::max<uint64_t>(1, kTablesThatAnyCacheHolds / trial.spec().tables_per_schema);
-    Controls controls{
-        .watch_alone = [&](StateCounts& states) { return prober.Watch(failed.tenants, states); },
-        .few = few};
-    if (failed.tenants > few)
-      controls.concentrate = [&] { return prober.Concentrate(failed.tenants, few); };
+    const uint64_t few = TenantsThatStayCached(trial);
+    Controls controls{.watch_alone =
+                          [&](StateCounts& states) {
+                            return probes.emplace_back(prober.Watch(failed.tenants, states));
+                          },
+                      .few = few};
+    if (failed.tenants > few) {
+      controls.concentrate = [&] {
+        return probes.emplace_back(prober.Concentrate(failed.tenants, few));
+      };
+    }
     return FindCause(failed,
                      {.goal = goal_,
                       .connections = service().ConnectionsIn(trial),

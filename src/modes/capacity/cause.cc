@@ -23,8 +23,8 @@ constexpr FindingKind kChoresGaveOut{
     "the work beside the traffic ({chores}): without it, p99 was {p99}"};
 constexpr FindingKind kCacheGaveOut{
     "gave_out_cache", kGaveOut,
-    "{cache}: {evidence}\nwith the same load on {few} tenants, p99 was {p99}", Severity::kInfo,
-    "--mode tune tries larger caches"};
+    "{cache}: {evidence}\nwith the same load on {few} tenants, p99 fell from {p99_of_all} to {p99}",
+    Severity::kInfo, "--mode tune tries larger caches"};
 constexpr FindingKind kCpuGaveOut{
     "gave_out_cpu", kGaveOut,
     "CPU: the server took {server} of all there is, and mtbench {client}"};
@@ -43,6 +43,10 @@ constexpr FindingKind kUnexplained{
     "nothing that was used up: p50 was {p50}, and {busy} of {connections} connections were busy",
     Severity::kCaveat, "--profile cpu,locks shows where the time goes"};
 constexpr FindingKind kAlsoMisses{"also_misses", "", "caches missed too: {evidence}"};
+constexpr FindingKind kPassedLater{"passed_later", "",
+                                   "a further run with so many met the goal, with a p99 of {p99}: "
+                                   "this near the limit, chance decides",
+                                   Severity::kCaveat};
 
 // For each transaction. Fewer could not move a p99.
 constexpr double kTellingMisses = 0.01;
@@ -51,6 +55,10 @@ constexpr double kUsedUp = 0.7;
 
 bool MissesTables(const CacheRates& caches) { return caches.misses > kTellingMisses; }
 bool ReadsPages(const CacheRates& caches) { return caches.page_reads > kTellingMisses; }
+
+double AllMisses(const CacheRates& caches) {
+  return caches.misses.value_or(0) + caches.page_reads.value_or(0);
+}
 
 std::string DescribeMisses(const CacheRates& caches) {
   std::vector<std::string> parts;
@@ -96,6 +104,36 @@ Cause FindBottleneck(const Reading& seen, const StateCounts& states, size_t conn
   return {"", {kUnexplained, facts}};
 }
 
+// The failure was a narrow one, so a narrow pass could be chance.
+bool IsClearlyBetter(const Reading& reading, const Reading& other, const Goal& goal) {
+  return Judge(reading, goal) == LimitSearch::Outcome::kClearPass &&
+         reading.p99() < other.p99() * kClearShare;
+}
+
+// `alone` is a further run of the load that failed, without any chores.
+Cause FindCauseInTraffic(const Reading& failed, const Reading& alone, const StateCounts& states,
+                         const Circumstances& circumstances, const Controls& controls) {
+  const bool misses = MissesTables(failed.caches) || ReadsPages(failed.caches);
+  const Fact evidence{"evidence", DescribeMisses(failed.caches)};
+  if (misses && controls.concentrate) {
+    if (const Reading control = controls.concentrate();
+        IsClearlyBetter(control, alone, circumstances.goal) &&
+        AllMisses(control.caches) < AllMisses(failed.caches) / 2) {
+      const std::string cache = NameCache(failed.caches, states);
+      return {cache,
+              {kCacheGaveOut,
+               {{"cache", cache},
+                evidence,
+                {"few", as::Count(controls.few)},
+                {"p99_of_all", as::Time(alone.p99())},
+                {"p99", as::Time(control.p99())}}}};
+    }
+  }
+  Cause cause = FindBottleneck(failed, states, circumstances.connections);
+  if (misses) cause.finding.With({kAlsoMisses, {evidence}});
+  return cause;
+}
+
 }  // namespace
 
 Cause FindCause(const Reading& failed, const Circumstances& circumstances,
@@ -112,28 +150,13 @@ Cause FindCause(const Reading& failed, const Circumstances& circumstances,
 
   StateCounts states;
   const Reading alone = controls.watch_alone(states);
-  if (!circumstances.chores.empty() && Passes(Judge(alone, goal))) {
+  const Fact p99{"p99", as::Time(alone.p99())};
+  if (!circumstances.chores.empty() && IsClearlyBetter(alone, failed, goal))
     return {"the work beside the traffic",
-            {kChoresGaveOut, {{"chores", circumstances.chores}, {"p99", as::Time(alone.p99())}}}};
-  }
+            {kChoresGaveOut, {{"chores", circumstances.chores}, p99}}};
 
-  const bool misses = MissesTables(failed.caches) || ReadsPages(failed.caches);
-  const Fact evidence{"evidence", DescribeMisses(failed.caches)};
-  if (misses && controls.concentrate) {
-    // The failure was a narrow one, so a narrow pass could be chance.
-    if (const Reading control = controls.concentrate();
-        Judge(control, goal) == LimitSearch::Outcome::kClearPass) {
-      const std::string cache = NameCache(failed.caches, states);
-      return {cache,
-              {kCacheGaveOut,
-               {{"cache", cache},
-                evidence,
-                {"few", as::Count(controls.few)},
-                {"p99", as::Time(control.p99())}}}};
-    }
-  }
-  Cause cause = FindBottleneck(failed, states, circumstances.connections);
-  if (misses) cause.finding.With({kAlsoMisses, {evidence}});
+  Cause cause = FindCauseInTraffic(failed, alone, states, circumstances, controls);
+  if (Passes(Judge(alone, goal))) cause.finding.With({kPassedLater, {p99}});
   return cause;
 }
 

@@ -12,14 +12,22 @@ std::optional<uint64_t> Grower::bound() const {
 
 uint64_t Grower::Most() const { return std::min(bound().value_or(UINT64_MAX), MostOnDisk()); }
 
+DiskSpace Grower::FootprintOfTenant() const {
+  const CatalogSpec& spec = trial_.spec();
+  const Storage storage = Storage::Of(trial_.node().info());
+  // The estimate has a part that does not grow with the tenants.
+  const DiskSpace one = EstimateFootprint(spec, spec.tables_per_schema, storage);
+  const DiskSpace two = EstimateFootprint(spec, 2 * spec.tables_per_schema, storage);
+  return {two.bytes - one.bytes, two.inodes - one.inodes};
+}
+
 uint64_t Grower::MostOnDisk() const {
   const CatalogSpec& spec = trial_.spec();
   const uint64_t most = kMostTables / spec.tables_per_schema;
   const std::optional<fs::path>& folder = trial_.node().local().data_folder;
   if (!folder) return most;
 
-  const DiskSpace each =
-      EstimateFootprint(spec, spec.tables_per_schema, Storage::Of(trial_.node().info()));
+  const DiskSpace each = FootprintOfTenant();
   const DiskSpace usable = FileSystem(*folder).Usable();
   // The probes write too.
   constexpr double kShareToFill = 0.8;
@@ -46,11 +54,13 @@ void Grower::GrowTo(uint64_t tenants) {
 
 std::optional<double> Grower::BytesWith(uint64_t tenants) const {
   const std::optional<uint64_t> all = trial_.node().local().DataBytes();
-  const uint64_t beyond = trial_.spec().schemas() - tenants;
   if (!all) return std::nullopt;
-  const double each = added_tenants_ > 0 ? Ratio(added_bytes_, added_tenants_)
-                                         : Ratio(*all, trial_.spec().schemas());
-  return std::max(0.0, static_cast<double>(*all) - each * static_cast<double>(beyond));
+  const CatalogSpec& spec = trial_.spec();
+  const double each =
+      added_tenants_ > 0 ? Ratio(added_bytes_, added_tenants_)
+                         : std::min<double>(FootprintOfTenant().bytes, Ratio(*all, spec.schemas()));
+  return std::max(0.0,
+                  static_cast<double>(*all) - each * static_cast<double>(spec.schemas() - tenants));
 }
 
 }  // namespace mtbench

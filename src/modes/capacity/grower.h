@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "modes/traffic/tenant_load.h"
+#include "mtbench/base/disk.h"
 
 namespace mtbench {
 
@@ -19,10 +20,12 @@ class Grower {
 
   void GrowTo(uint64_t tenants);
 
-  // Of the data folder: as it is, less what the tenants beyond so many took.
+  // Of the data folder: as it is, less what the tenants beyond so many took. That is estimated if
+  // it made none.
   std::optional<double> BytesWith(uint64_t tenants) const;
 
  private:
+  DiskSpace FootprintOfTenant() const;
   uint64_t MostOnDisk() const;
 
   Trial& trial_;

@@ -45,6 +45,7 @@ Reading Finish(Reading reading, const Goal& goal, Result& row) {
 
 Reading Prober::Take(const LimitSearch::Probe& probe) {
   Order order{.name = probe.confirms ? "confirm" : "probe",
+              .purpose = probe.confirms ? "to confirm" : "",
               .tenants = probe.size,
               .confirms = probe.confirms,
               .has_chores = !service_.meanwhile.empty()};
@@ -57,17 +58,27 @@ Reading Prober::Take(const LimitSearch::Probe& probe) {
     if (reading.latency.count() >= SamplesFor(probe.confirms) ||
         Judge(reading, goal_) == LimitSearch::Outcome::kClearFail)
       break;
+    trial_.Note(fmt::format("Only {} of the {} transactions for a p99 so far; run {} of at most {}",
+                            FormatCount(reading.latency.count()),
+                            FormatCount(SamplesFor(probe.confirms)), runs + 1,
+                            kMostRunsForSamples));
     reading.Add(Run(order));
   }
   return reading;
 }
 
 Reading Prober::Watch(uint64_t tenants, StateCounts& states) {
-  return Run({.name = "watch", .tenants = tenants, .states = &states});
+  return Run({.name = "watch",
+              .purpose = service_.meanwhile.empty() ? "watched" : "alone",
+              .tenants = tenants,
+              .states = &states});
 }
 
 Reading Prober::Concentrate(uint64_t tenants, uint64_t few) {
-  return Run({.name = "control", .tenants = tenants, .active = few});
+  return Run({.name = "control",
+              .purpose = fmt::format("their load on {}", FormatCount(few)),
+              .tenants = tenants,
+              .active = few});
 }
 
 Reading Prober::Run(const Order& order) {
@@ -99,6 +110,7 @@ Reading Prober::RunOn(Trial& trial, const Order& order) {
   const Warmth warmth = WarmUp(trial, traffic.Over(order.active, 2 * runs_),
                                {load.warmup, kLongestWarmUp, goal_.memory});
   Reading reading{.tenants = order.tenants,
+                  .purpose = order.purpose,
                   .ceiling = warmth.per_second,
                   .is_steady = warmth.is_steady,
                   .memory = trial.node().local().ResidentBytes()};

@@ -26,6 +26,7 @@ class Prober {
  private:
   struct Order {
     std::string name;
+    std::string purpose;
     uint64_t tenants;
     uint64_t active = tenants;
     bool confirms = false;

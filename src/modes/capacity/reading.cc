@@ -22,7 +22,12 @@ LimitSearch::Outcome Judge(const Reading& reading, const Goal& goal) {
     return kClearFail;
   if (reading.backlog > kTolerableBacklog || reading.p99() > goal.p99) return kCloseFail;
   const bool is_sure = reading.latency.count() >= kSamplesForP99;
-  return is_sure && reading.p99() < goal.p99 * 0.7 ? kClearPass : kClosePass;
+  return is_sure && reading.p99() < goal.p99 * kClearShare ? kClearPass : kClosePass;
+}
+
+double GuessLimit(const Reading& reading, const Goal& goal) {
+  if (!reading.Exceeds(goal.memory)) return reading.ceiling / goal.tenant_rate;
+  return static_cast<double>(reading.tenants) * Ratio(goal.memory.value(), reading.memory.value());
 }
 
 uint64_t SamplesFor(bool confirms) { return confirms ? 2 * kSamplesForP99 : kSamplesForP99; }

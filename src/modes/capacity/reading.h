@@ -16,6 +16,8 @@ struct Goal {
 
 // Ten of them lie beyond the p99.
 inline constexpr uint64_t kSamplesForP99 = 1000;
+// A p99 below this share of another is lower by more than chance.
+inline constexpr double kClearShare = 0.7;
 
 // What a probe showed of a number of tenants.
 struct Reading {
@@ -25,8 +27,9 @@ struct Reading {
   void Add(const Reading& later);
 
   uint64_t tenants = 0;
-  double rate = 0;     // As planned. Zero if the warm-up already failed.
-  double ceiling = 0;  // What the connections got done when they went as fast as they could.
+  std::string purpose{};  // In words, unless it is a plain probe.
+  double rate = 0;        // As planned. Zero if the warm-up already failed.
+  double ceiling = 0;     // What the connections got done when they went as fast as they could.
   bool is_steady = true;
   Histogram latency{};  // Of the transactions that count.
   double backlog = 0;   // See BacklogShare.
@@ -45,6 +48,9 @@ struct Reading {
 };
 
 LimitSearch::Outcome Judge(const Reading& reading, const Goal& goal);
+
+// Where the reading suggests that the limit lies, in tenants.
+double GuessLimit(const Reading& reading, const Goal& goal);
 
 // How fast and how long a probe runs.
 struct Pace {

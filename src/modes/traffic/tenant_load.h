@@ -47,7 +47,7 @@ class TenantLoad : public Workload {
 };
 
 inline const auto kMemoryLimitFlag =
-    Flag("memory-limit", takes::Bytes(), "The most resident memory that the server may have")
+    Flag("memory-limit", takes::Bytes(kMiB), "The most resident memory that the server may have")
         .AsList();
 
 }  // namespace mtbench

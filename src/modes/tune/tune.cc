@@ -47,6 +47,11 @@ class TuneServer : public TenantLoad {
     return needs;
   }
 
+  std::string Aim() const override {
+    return fmt::format("settings that raise the rate, for up to {}{}", FormatDuration(budget_),
+                       memory_ ? fmt::format(", within {} of memory", FormatBytes(*memory_)) : "");
+  }
+
   void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
     if (!prospect.sandbox) {
       throw Refusal(

@@ -51,7 +51,7 @@ class Tuner {
     for (const Settings& change : candidate.sizes) {
       const Settings all = Merged(kept_, change);
       if (!HasTimeFor(1 + RoundsToFinishWith(all))) {
-        tuning_.untried.push_back(candidate.name);
+        tuning_.untried.push_back(change);
         break;
       }
       const std::optional<Contest> contest = Compare(kept_, all);

@@ -32,7 +32,7 @@ struct Attempt {
 struct Tuning {
   Showing start;
   std::vector<Attempt> attempts{};
-  std::vector<std::string> untried{};  // For lack of time.
+  std::vector<Settings> untried{};  // For lack of time.
   // If it is won, `kept` holds. Nothing if there was nothing to confirm.
   std::optional<Contest> confirmation{};
   Settings kept{};

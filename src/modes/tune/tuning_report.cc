@@ -2,6 +2,7 @@
 
 #include "mtbench/base/text.h"
 #include "mtbench/observe/cpu_meter.h"
+#include "mtbench/results/wording.h"
 
 namespace mtbench {
 namespace {
@@ -11,6 +12,7 @@ constexpr Metric kGainLow{"gain_low", Unit::kNumber, Better::kHigher, "gain, at 
 constexpr Metric kGainHigh{"gain_high", Unit::kNumber, Better::kHigher, "gain, at most"};
 constexpr Metric kSettingsChanged{"settings_changed", Unit::kCount, Better::kNeither,
                                   "settings changed"};
+constexpr Metric kChangesTried{"changes_tried", Unit::kCount, Better::kNeither, "changes tried"};
 constexpr Metric kStartRate{"start_per_second", Unit::kPerSecond, Better::kHigher,
                             "per second at the start"};
 constexpr Metric kStartMemory{"start_rss_bytes", Unit::kBytes, Better::kLower,
@@ -33,10 +35,13 @@ constexpr FindingKind kNotConfirmed{
 constexpr FindingKind kNothingHelps{"nothing_helps", "Gain", "none: no change was shown to help"};
 constexpr FindingKind kNothingToTry{"nothing_helps", "Gain",
                                     "none: no cache misses, and nothing else speaks for a change"};
-constexpr FindingKind kStartsOverLimit{
-    "over_memory_limit", "Gain",
-    "none: the starting settings already take {memory}, and the limit is {limit}",
-    Severity::kProblem, "raise --memory-limit, or start from smaller caches"};
+constexpr FindingKind kNothingTried{
+    "nothing_tried", "Gain", "unknown: there was no time to try anything", Severity::kProblem};
+constexpr FindingKind kStartsOverLimit{"over_memory_limit", "Gain",
+                                       "unknown: nothing was tried, since the starting settings "
+                                       "already take {memory}, and the limit is {limit}",
+                                       Severity::kProblem,
+                                       "raise --memory-limit, or start from smaller caches"};
 constexpr FindingKind kOutOfTime{"untried", "Not tried", "for lack of time: {changes}",
                                  Severity::kCaveat, "raise --tune-budget"};
 constexpr FindingKind kStillFilling{
@@ -53,6 +58,7 @@ constexpr FindingKind kGainHeadline{"tuned", "",
                                     "times as many transactions ({low} to {high})."};
 constexpr FindingKind kNoGainHeadline{"nothing_helps", "",
                                       "No change of the settings was shown to help."};
+constexpr FindingKind kUntunedHeadline{"nothing_tried", "", "No change of the settings was tried."};
 
 constexpr Choices<Attempt::Result, 5> kAttemptResults{
     {"helps", "no clear gain", "too much memory", "needed", "not needed after all"}};
@@ -74,8 +80,8 @@ Finding StateGain(const Tuning& tuning, const Demand& demand) {
   if (tuning.start.memory > demand.memory)
     return {kStartsOverLimit,
             {{"memory", as::Bytes(tuning.start.memory)}, {"limit", as::Bytes(demand.memory)}}};
-  if (!tuning.confirmation)
-    return tuning.attempts.empty() && tuning.untried.empty() ? kNothingToTry : kNothingHelps;
+  if (tuning.attempts.empty()) return tuning.untried.empty() ? kNothingToTry : kNothingTried;
+  if (!tuning.confirmation) return kNothingHelps;
   const Contest& contest = *tuning.confirmation;
   if (tuning.kept.empty()) return {kNotConfirmed, FactsOf(contest)};
   return {kTunedGain, FactsOf(contest, {{"before", as::Rate(contest.sides[0].measured.PerSecond())},
@@ -83,6 +89,13 @@ Finding StateGain(const Tuning& tuning, const Demand& demand) {
                                         {"memory_before", as::Bytes(contest.sides[0].memory)},
                                         {"memory_after", as::Bytes(contest.sides[1].memory)},
                                         {"settings", Join(AsOptions(tuning.kept), " ")}})};
+}
+
+Finding ListUntried(const Tuning& tuning) {
+  std::vector<std::string> changes;
+  changes.reserve(tuning.untried.size());
+  for (const Settings& change : tuning.untried) changes.push_back(Join(AsOptions(change), " "));
+  return {kOutOfTime, {{"changes", Join(changes, ", ")}}};
 }
 
 std::string DescribeGain(const Contest& contest) {
@@ -114,6 +127,7 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
   row.figures.Set(kGainLow, gain.interval.value().low);
   row.figures.Set(kGainHigh, gain.interval.value().high);
   row.figures.Set(kSettingsChanged, tuning.kept.size());
+  row.figures.Set(kChangesTried, tuning.attempts.size());
   row.figures.Set(kStartRate, start.measured.PerSecond());
   row.figures.Set(kStartMemory, start.memory);
   row.figures.Set(metric::kServerMemory, BestOf(tuning).memory);
@@ -126,8 +140,7 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
   }
   if (!tuning.attempts.empty()) row.findings.push_back(attempts);
   row.findings.push_back(StateGain(tuning, plan.demand));
-  if (!tuning.untried.empty())
-    row.findings.push_back({kOutOfTime, {{"changes", Join(tuning.untried, ", ")}}});
+  if (!tuning.untried.empty()) row.findings.push_back(ListUntried(tuning));
   if (!BestOf(tuning).is_steady) row.findings.emplace_back(kStillFilling);
   if (tuning.relaxed)
     row.findings.emplace_back(
@@ -135,6 +148,7 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
 }
 
 void ConcludeTuning(const Row& row, Conclusions& conclusions) {
+  if (row.Typical(kChangesTried) == 0) return conclusions.AddHeadline(row, kUntunedHeadline);
   const double changed = row.Typical(kSettingsChanged).value();
   if (changed == 0) return conclusions.AddHeadline(row, kNoGainHeadline);
   conclusions.AddHeadline(row, {kGainHeadline,
@@ -149,7 +163,9 @@ std::string WriteOptionFile(const Tuning& tuning, const Demand& demand) {
   std::string text = fmt::format("{} for {}, with {} tenants and {} connections.\n",
                                  kOptionFileMark, server.dialect.Name(),
                                  FormatCount(demand.schemas), FormatCount(demand.connections));
-  if (tuning.kept.empty()) return text + "# No change was shown to help.\n[mysqld]\n";
+  if (!tuning.untried.empty()) text += fmt::format("# Not tried, {}.\n", Word(ListUntried(tuning)));
+  if (tuning.kept.empty())
+    return text + fmt::format("# The gain is {}.\n[mysqld]\n", Word(StateGain(tuning, demand)));
 
   text += fmt::format(
       "# Together: {}.\n"
