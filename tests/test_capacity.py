@@ -66,7 +66,8 @@ def test_the_disk_at_a_part_of_a_catalog_is_that_of_a_catalog_of_that_size(disk)
 
     small = data_bytes(2)
     assert data_bytes(12) > small + 10 * 2**20
-    assert data_bytes(2) == pytest.approx(small, abs=8 * 2**20)
+    # The system tablespace may have grown by a step meanwhile.
+    assert data_bytes(2) == pytest.approx(small, abs=70 * 2**20)
 
 
 def test_a_limit_without_its_unit_is_refused_or_shown():

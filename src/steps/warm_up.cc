@@ -26,7 +26,9 @@ class FillWatch : public Observer {
     NamedValues status = ReadGlobalStatus(node_.admin());
     is_steady_ = Ratio(CacheFill(status_, status), operations) < kSteadyFill;
     per_second_ = Ratio(operations, Seconds(so_far.elapsed - elapsed_));
-    if (is_steady_ && so_far.elapsed >= bounds_.least) is_over_ = true;
+    if (is_steady_ && so_far.elapsed >= bounds_.least &&
+        so_far.operations >= bounds_.least_operations)
+      is_over_ = true;
     status_ = std::move(status);
     operations_ = so_far.operations;
     elapsed_ = so_far.elapsed;

@@ -172,6 +172,16 @@ TEST(Probe, ThatQueuedWhileHurriedGetsASlowerTry) {
   EXPECT_FALSE(MayHaveFailedOfHurry(reading, kGoalOf20Ms));
 }
 
+TEST(Probe, ThatFailedWhileOtherWorkFlaredUpIsRunAgain) {
+  Reading reading = ReadingWith(500);
+  reading.ceiling = 120;
+  reading.foreign_cpu = 0.3;
+  EXPECT_TRUE(MayHaveFailedOfOtherWork(reading, kGoalOf20Ms, 0));
+  EXPECT_FALSE(MayHaveFailedOfOtherWork(reading, kGoalOf20Ms, 0.28));  // It is always there.
+  reading.rate = 1000;
+  EXPECT_FALSE(MayHaveFailedOfOtherWork(reading, kGoalOf20Ms, 0));
+}
+
 class CauseTest : public testing::Test {
  protected:
   Cause Find() {

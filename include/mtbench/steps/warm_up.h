@@ -11,6 +11,7 @@ struct WarmUpBounds {
   Duration least;
   Duration most;                     // Unless `least` is more.
   std::optional<uint64_t> memory{};  // It ends at once if the server has more.
+  uint64_t least_operations = 0;     // As far as `most` allows.
 };
 
 struct Warmth {

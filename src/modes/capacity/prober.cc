@@ -1,7 +1,6 @@
 #include "modes/capacity/prober.h"
 
 #include "mtbench/observe/cpu_meter.h"
-#include "mtbench/steps/warm_up.h"
 #include "mtbench/trial/trial_copy.h"
 
 namespace mtbench {
@@ -16,6 +15,9 @@ constexpr std::chrono::minutes kLongestWarmUp(2);
 // A migration of a small catalog is over before there are enough samples.
 constexpr int kMostRunsForSamples = 10;
 constexpr int kMostSlowerTries = 2;
+constexpr int kMostDisturbedRuns = 12;  // In a whole search.
+// A table's first use after a start costs more than a miss, and no counter tells the two apart.
+constexpr uint64_t kTransactionsToWarmTable = 3;
 
 void ReadEvidence(const Result& row, const CacheCounters& counters, Reading& reading) {
   const Measurement& measured = row.measurement;
@@ -34,6 +36,8 @@ void ReadEvidence(const Result& row, const CacheCounters& counters, Reading& rea
 Reading Finish(Reading reading, const Goal& goal, Result& row) {
   reading.measured = row.measurement;
   reading.machine_busy = row.machine_busy();
+  const MachineLoad& machine = row.measurement.machine;
+  reading.foreign_cpu = Ratio(machine.foreign.count(), machine.capacity.count());
   row.figures.Set(kProbedTenants, reading.tenants);
   row.figures.Set(kSteady, reading.is_steady ? 1 : 0);
   row.figures.Set(kMetGoal, Passes(Judge(reading, goal)) ? 1 : 0);
@@ -49,10 +53,10 @@ Reading Prober::Take(const LimitSearch::Probe& probe) {
               .tenants = probe.size,
               .confirms = probe.confirms,
               .has_chores = !service_.meanwhile.empty()};
-  Reading reading = Run(order);
+  Reading reading = RunUndisturbed(order);
   for (int tries = 0; tries < kMostSlowerTries && MayHaveFailedOfHurry(reading, goal_); ++tries) {
     order.ceiling = reading.rate;
-    reading = Run(order);
+    reading = RunUndisturbed(order);
   }
   for (int runs = 1; runs < kMostRunsForSamples; ++runs) {
     if (reading.latency.count() >= SamplesFor(probe.confirms) ||
@@ -62,23 +66,36 @@ Reading Prober::Take(const LimitSearch::Probe& probe) {
                             FormatCount(reading.latency.count()),
                             FormatCount(SamplesFor(probe.confirms)), runs + 1,
                             kMostRunsForSamples));
-    reading.Add(Run(order));
+    reading.Add(RunUndisturbed(order));
   }
   return reading;
 }
 
 Reading Prober::Watch(uint64_t tenants, StateCounts& states) {
-  return Run({.name = "watch",
-              .purpose = service_.meanwhile.empty() ? "watched" : "alone",
-              .tenants = tenants,
-              .states = &states});
+  return RunUndisturbed({.name = "watch",
+                         .purpose = service_.meanwhile.empty() ? "watched" : "alone",
+                         .tenants = tenants,
+                         .states = &states});
 }
 
 Reading Prober::Concentrate(uint64_t tenants, uint64_t few) {
-  return Run({.name = "control",
-              .purpose = fmt::format("their load on {}", FormatCount(few)),
-              .tenants = tenants,
-              .active = few});
+  return RunUndisturbed({.name = "control",
+                         .purpose = fmt::format("their load on {}", FormatCount(few)),
+                         .tenants = tenants,
+                         .active = few});
+}
+
+Reading Prober::RunUndisturbed(const Order& order) {
+  while (true) {
+    Reading reading = Run(order);
+    if (reading.rate > 0) quietest_ = std::min(quietest_, reading.foreign_cpu);
+    if (!MayHaveFailedOfOtherWork(reading, goal_, quietest_) ||
+        disturbed_runs_ == kMostDisturbedRuns)
+      return reading;
+    ++disturbed_runs_;
+    trial_.Note(fmt::format("Other work took {} of the CPUs, so that failure does not count",
+                            FormatPercent(reading.foreign_cpu)));
+  }
 }
 
 Reading Prober::Run(const Order& order) {
@@ -87,13 +104,28 @@ Reading Prober::Run(const Order& order) {
 
   const SandboxSettings settings = sandbox->settings();
   if (order.has_chores && service_.meanwhile.needs().changes_for_good()) {
+    warm_tenants_ = 0;
     const Reading reading = RunOn(TrialCopy(trial_, settings).trial(), order);
     trial_.Restart(settings);
+    warm_tenants_ = 0;
     return reading;
   }
   // A server keeps the memory that it took to make the tables, or to serve more tenants.
-  if (goal_.memory || order.confirms) trial_.Restart(settings);
+  if (goal_.memory || order.confirms) {
+    trial_.Restart(settings);
+    warm_tenants_ = 0;
+  }
   return RunOn(trial_, order);
+}
+
+Warmth Prober::Warm(Trial& trial, Traffic& traffic, const Order& order) {
+  WarmUpBounds bounds{service_.load.warmup, kLongestWarmUp, goal_.memory};
+  if (order.active > warm_tenants_) {
+    bounds.least_operations =
+        kTransactionsToWarmTable * order.active * trial.spec().tables_per_schema;
+    warm_tenants_ = order.active;
+  }
+  return WarmUp(trial, traffic.Over(order.active, 2 * runs_), bounds);
 }
 
 Reading Prober::RunOn(Trial& trial, const Order& order) {
@@ -107,8 +139,7 @@ Reading Prober::RunOn(Trial& trial, const Order& order) {
   load.Connect(trial);
   Traffic traffic(trial, service_.application);
 
-  const Warmth warmth = WarmUp(trial, traffic.Over(order.active, 2 * runs_),
-                               {load.warmup, kLongestWarmUp, goal_.memory});
+  const Warmth warmth = Warm(trial, traffic, order);
   Reading reading{.tenants = order.tenants,
                   .purpose = order.purpose,
                   .ceiling = warmth.per_second,

@@ -3,6 +3,7 @@
 #include "modes/capacity/reading.h"
 #include "modes/traffic/tenant_load.h"
 #include "mtbench/observe/session_states.h"
+#include "mtbench/steps/warm_up.h"
 
 namespace mtbench {
 
@@ -35,7 +36,9 @@ class Prober {
     std::optional<double> ceiling{};  // If that of the warm-up has proved too high.
   };
 
+  Reading RunUndisturbed(const Order& order);
   Reading Run(const Order& order);
+  Warmth Warm(Trial& trial, Traffic& traffic, const Order& order);
   Reading RunOn(Trial& trial, const Order& order);
 
   Trial& trial_;
@@ -43,6 +46,9 @@ class Prober {
   const Goal& goal_;
   Labels labels_;
   uint64_t runs_ = 0;
+  uint64_t warm_tenants_ = 0;  // Those that the server has served since its start.
+  double quietest_ = 1;        // The least share of the CPUs that other work took in a run.
+  int disturbed_runs_ = 0;
 };
 
 }  // namespace mtbench

@@ -35,6 +35,7 @@ struct Reading {
   double backlog = 0;   // See BacklogShare.
   std::optional<uint64_t> memory{};
   bool machine_busy = false;
+  double foreign_cpu = 0;  // The share that other work took.
 
   Measurement measured{};  // Of its latest run.
 
@@ -66,5 +67,7 @@ uint64_t SamplesFor(bool confirms);
 bool IsHurried(const Reading& reading, const Goal& goal);
 // Whether it failed by a queue, which the tenants' own rate might not have formed.
 bool MayHaveFailedOfHurry(const Reading& reading, const Goal& goal);
+// Whether it failed while the machine was busier than in its `quietest` run, and not by far.
+bool MayHaveFailedOfOtherWork(const Reading& reading, const Goal& goal, double quietest);
 
 }  // namespace mtbench
