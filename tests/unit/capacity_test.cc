@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "modes/capacity/cause.h"
+#include "modes/capacity/answer.h"
 #include "mtbench/results/wording.h"
 
 namespace mtbench {
@@ -246,6 +246,13 @@ TEST_F(CauseTest, ChoresAreBlamedOnlyIfTheTrafficPassesWithoutThem) {
   EXPECT_NE(Find().finding.kind->id, "gave_out_chores");
   alone_ = ReadingWith(0);
   EXPECT_EQ(Find().finding.kind->id, "gave_out_chores");
+}
+
+TEST_F(CauseTest, AFailureOnABusyMachineGivesOnlyALowerBound) {
+  Answer answer{.goal = kGoalOf20Ms, .passed = ReadingWith(0), .failed = failed_, .cause = Find()};
+  EXPECT_FALSE(answer.is_lower_bound());
+  answer.failed.value().machine_busy = true;
+  EXPECT_TRUE(answer.is_lower_bound());
 }
 
 TEST_F(CauseTest, MemoryIsOnlyALowerBoundWithoutARestart) {

@@ -70,11 +70,13 @@ Finding ListProbes(const Answer& answer) {
 }
 
 std::string ExplainLowerBound(const Answer& answer) {
-  if (answer.cause) {
-    return fmt::format("at {}, {} gave out, and not the server",
-                       FormatCount(answer.failed.value().tenants), answer.cause->name);
-  }
-  return answer.is_at_bound ? "that is the bound which was given" : "the disk has room for no more";
+  if (!answer.cause)
+    return answer.is_at_bound ? "that is the bound which was given"
+                              : "the disk has room for no more";
+  const std::string failed = FormatCount(answer.failed.value().tenants);
+  if (answer.cause->is_of_measuring)
+    return fmt::format("at {}, {} gave out, and not the server", failed, answer.cause->name);
+  return fmt::format("{} failed while the machine was busy with other work", failed);
 }
 
 Finding StateCapacity(const Answer& answer) {

@@ -8,7 +8,10 @@ namespace mtbench {
 // How a search ended.
 struct Answer {
   uint64_t tenants() const { return passed ? passed->tenants : 0; }
-  bool is_lower_bound() const { return !cause || cause->is_of_measuring; }
+  bool is_lower_bound() const { return !cause || cause->is_of_measuring || was_disturbed(); }
+  bool was_disturbed() const {
+    return failed && failed->machine_busy && !failed->Exceeds(goal.memory);
+  }
 
   Goal goal;
   std::vector<Reading> probes{};    // In their order, with those that found the cause.
