@@ -69,7 +69,7 @@ Case MakeCase(const Combination& combination, const SchemaFile& file,
             .threads = arguments.Find(flag::kThreads).value_or(mode.default_threads),
             .varied = combination.varied,
             .side = combination.side,
-            .is_profiled = arguments.Get(flag::kProfiled) == Answer::kYes};
+            .is_profiled = arguments.Get(flag::kProfiled) == YesOrNo::kYes};
   if (made.needs.connections.value_or(made.threads) < made.threads) {
     made.threads = *made.needs.connections;
     if (arguments.Has(flag::kThreads))

@@ -15,8 +15,8 @@ inline constexpr Choices<LayoutChoice, 4> kLayoutChoices{{"auto", "file", "gener
 enum class Format { kConsole, kJson };
 inline constexpr Choices<Format, 2> kFormats{{"console", "json"}};
 
-enum class Answer { kNo, kYes };
-inline constexpr Choices<Answer, 2> kAnswers{{"no", "yes"}};
+enum class YesOrNo { kNo, kYes };
+inline constexpr Choices<YesOrNo, 2> kYesOrNo{{"no", "yes"}};
 
 inline constexpr uint64_t kHighestPort = 65535;
 
@@ -175,8 +175,8 @@ inline const auto kProfile = Flag("profile", takes::Text("cpu,locks"),
                                   "Profile the server during each timed phase; needs --out")
                                  .Repeated();
 inline const auto kProfiled =
-    Flag("profiled", takes::OneOf("no|yes", kAnswers), "no,yes shows what --profile costs")
-        .WithDefault(Answer::kYes)
+    Flag("profiled", takes::OneOf("no|yes", kYesOrNo), "no,yes shows what --profile costs")
+        .WithDefault(YesOrNo::kYes)
         .AsList();
 inline const auto kLockSource = Flag("lock-source", takes::OneOf("SOURCE", kLockSources),
                                      "ebpf, performance-schema, or auto: eBPF where it is allowed")
