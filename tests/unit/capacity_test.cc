@@ -172,6 +172,14 @@ TEST(Probe, ThatQueuedWhileHurriedGetsASlowerTry) {
   EXPECT_FALSE(MayHaveFailedOfHurry(reading, kGoalOf20Ms));
 }
 
+TEST(Probe, WithAReserveBringsMoreAndIsNotHurriedForThat) {
+  const Goal goal{20ms, 5};
+  Reading reading{.tenants = 100, .reserve = kReserve};
+  reading.rate = reading.DemandOf(goal);
+  EXPECT_DOUBLE_EQ(reading.rate, 550);
+  EXPECT_FALSE(IsHurried(reading, goal));
+}
+
 TEST(Probe, ThatFailedWhileOtherWorkFlaredUpIsRunAgain) {
   Reading reading = ReadingWith(500);
   reading.ceiling = 120;

@@ -20,6 +20,9 @@ constexpr FindingKind kProbeLine{"probe", "",
                                  "{tenants:>8} {rate:>9} {p99:>9} {memory:>10}  {verdict}"};
 constexpr FindingKind kHurried{
     "hurried", "", "* faster than so few tenants are, to get the samples for a p99 in good time"};
+constexpr FindingKind kInReserve{
+    "reserve", "",
+    "+ with {reserve} more load: once the CPUs are used up, the answer needs that to spare"};
 
 constexpr FindingKind kBracket{"capacity", "Capacity",
                                "{tenants} tenants meet the goal, and {failed} do not"};
@@ -51,22 +54,28 @@ std::string PurposeOf(const Reading& reading) {
   return reading.purpose.empty() ? "" : fmt::format(" ({})", reading.purpose);
 }
 
+std::string MarksOf(const Reading& reading, const Goal& goal) {
+  return fmt::format("{}{}", IsHurried(reading, goal) ? " *" : "", reading.reserve > 0 ? " +" : "");
+}
+
 Finding ListProbes(const Answer& answer) {
   Finding table = kProbes;
   bool any_hurried = false;
   for (const Reading& probe : answer.probes) {
     const bool ran = probe.rate > 0;
-    const bool is_hurried = IsHurried(probe, answer.goal);
-    any_hurried = any_hurried || is_hurried;
+    any_hurried = any_hurried || IsHurried(probe, answer.goal);
     table.With(Finding(kProbeLine, {{"tenants", as::Count(probe.tenants)},
                                     {"rate", ran ? Fact::Value(as::Rate(probe.rate)) : "-"},
                                     {"p99", ran ? Fact::Value(as::Time(probe.p99())) : "-"},
                                     {"memory", IfKnown(probe.memory, as::Bytes, "-")},
                                     {"verdict", Verdict(probe, answer.goal) + PurposeOf(probe) +
-                                                    (is_hurried ? " *" : "")}})
+                                                    MarksOf(probe, answer.goal)}})
                    .MarkedIf(probe.machine_busy));
   }
-  return any_hurried ? table.With(kHurried) : table;
+  if (any_hurried) table.With(kHurried);
+  if (const double reserve = answer.probes.back().reserve; reserve > 0)
+    table.With({kInReserve, {{"reserve", as::Share(reserve)}}});
+  return table;
 }
 
 std::string ExplainLowerBound(const Answer& answer) {

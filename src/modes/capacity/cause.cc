@@ -51,7 +51,6 @@ constexpr FindingKind kPassedLater{"passed_later", "",
 // For each transaction. Fewer could not move a p99.
 constexpr double kTellingMisses = 0.01;
 constexpr double kTellingShare = 0.3;  // Of the statements' time.
-constexpr double kUsedUp = 0.7;
 
 bool MissesTables(const CacheRates& caches) { return caches.misses > kTellingMisses; }
 bool ReadsPages(const CacheRates& caches) { return caches.page_reads > kTellingMisses; }
@@ -81,10 +80,11 @@ std::string NameCache(const CacheRates& caches, const StateCounts& states) {
 
 // Of a load that would fail with warm caches too.
 Cause FindBottleneck(const Reading& seen, const StateCounts& states, size_t connections) {
-  if (seen.server_cpu && *seen.server_cpu + seen.client_cpu >= kUsedUp) {
-    return {"CPU",
-            {kCpuGaveOut,
-             {{"server", as::Share(*seen.server_cpu)}, {"client", as::Share(seen.client_cpu)}}}};
+  if (seen.uses_up_cpus()) {
+    return {
+        "CPU",
+        {kCpuGaveOut,
+         {{"server", as::Share(seen.server_cpu.value())}, {"client", as::Share(seen.client_cpu)}}}};
   }
   const double locked = std::max(seen.row_lock_share, states.ShareOf(states.locked));
   const double committing = states.ShareOf(states.committing);

@@ -89,6 +89,7 @@ Reading Prober::RunUndisturbed(const Order& order) {
   while (true) {
     Reading reading = Run(order);
     if (reading.rate > 0) quietest_ = std::min(quietest_, reading.foreign_cpu);
+    if (reading.uses_up_cpus()) reserve_ = kReserve;
     if (!MayHaveFailedOfOtherWork(reading, goal_, quietest_) ||
         disturbed_runs_ == kMostDisturbedRuns)
       return reading;
@@ -142,6 +143,7 @@ Reading Prober::RunOn(Trial& trial, const Order& order) {
   const Warmth warmth = Warm(trial, traffic, order);
   Reading reading{.tenants = order.tenants,
                   .purpose = order.purpose,
+                  .reserve = reserve_,
                   .ceiling = warmth.per_second,
                   .is_steady = warmth.is_steady,
                   .memory = trial.node().local().ResidentBytes()};
@@ -152,9 +154,8 @@ Reading Prober::RunOn(Trial& trial, const Order& order) {
     return Finish(reading, goal_, row);
   }
 
-  const double rate = goal_.tenant_rate * static_cast<double>(order.tenants);
-  const Pace pace =
-      PaceFor(rate, order.ceiling.value_or(reading.ceiling), load.time, order.confirms);
+  const Pace pace = PaceFor(reading.DemandOf(goal_), order.ceiling.value_or(reading.ceiling),
+                            load.time, order.confirms);
   load.rate = reading.rate = pace.rate;
   Phase phase = traffic.Over(order.active, 2 * runs_ + 1);
   phase.name = order.name;

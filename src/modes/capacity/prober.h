@@ -49,6 +49,7 @@ class Prober {
   uint64_t warm_tenants_ = 0;  // Those that the server has served since its start.
   double quietest_ = 1;        // The least share of the CPUs that other work took in a run.
   int disturbed_runs_ = 0;
+  double reserve_ = 0;  // Kept from the first run that used up the CPUs.
 };
 
 }  // namespace mtbench

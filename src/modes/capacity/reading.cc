@@ -6,6 +6,10 @@
 
 namespace mtbench {
 
+double Reading::DemandOf(const Goal& goal) const {
+  return goal.tenant_rate * static_cast<double>(tenants) * (1 + reserve);
+}
+
 void Reading::Add(const Reading& later) {
   Reading earlier = std::exchange(*this, later);
   latency += earlier.latency;
@@ -43,7 +47,7 @@ Pace PaceFor(double rate, double ceiling, Duration time, bool confirms) {
 }
 
 bool IsHurried(const Reading& reading, const Goal& goal) {
-  return reading.rate > goal.tenant_rate * static_cast<double>(reading.tenants);
+  return reading.rate > reading.DemandOf(goal);
 }
 
 bool MayHaveFailedOfHurry(const Reading& reading, const Goal& goal) {

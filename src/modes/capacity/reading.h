@@ -18,16 +18,25 @@ struct Goal {
 inline constexpr uint64_t kSamplesForP99 = 1000;
 // A p99 below this share of another is lower by more than chance.
 inline constexpr double kClearShare = 0.7;
+// Of the CPUs, or the connections.
+inline constexpr double kUsedUp = 0.7;
+// A machine's speed wanders by this share within minutes. Where the CPUs are used up, an answer
+// with less to spare would miss the goal as often as not.
+inline constexpr double kReserve = 0.1;
 
 // What a probe showed of a number of tenants.
 struct Reading {
   Duration p99() const { return latency.Percentile(0.99); }
   bool Exceeds(std::optional<uint64_t> limit) const { return limit && memory > limit; }
+  bool uses_up_cpus() const { return server_cpu && *server_cpu + client_cpu >= kUsedUp; }
+  // The rate that the tenants must be able to bring.
+  double DemandOf(const Goal& goal) const;
   // Pools a further run of the same probe.
   void Add(const Reading& later);
 
   uint64_t tenants = 0;
   std::string purpose{};  // In words, unless it is a plain probe.
+  double reserve = 0;     // The share of load on top of the tenants' own.
   double rate = 0;        // As planned. Zero if the warm-up already failed.
   double ceiling = 0;     // What the connections got done when they went as fast as they could.
   bool is_steady = true;
