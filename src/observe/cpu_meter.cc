@@ -88,7 +88,7 @@ void ReportMachineLoad(Result& result, const LocalServer& local) {
   const Measurement& measured = result.measurement;
   const MachineLoad& load = measured.machine;
   if (load.capacity == Duration() || measured.operations == 0) return;
-  const double share = Ratio(load.foreign.count(), load.capacity.count());
+  const double share = load.ShareOf(load.foreign);
   result.figures.Set(metric::kForeignCpu, share);
   if (share > kBusyShare && share * measured.elapsed > kBusyTimeForEachCpu)
     result.figures.Set(metric::kMachineBusy, 1);

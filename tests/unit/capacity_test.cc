@@ -183,7 +183,7 @@ TEST(Probe, WithAReserveBringsMoreAndIsNotHurriedForThat) {
 TEST(Probe, ThatFailedWhileOtherWorkFlaredUpIsRunAgain) {
   Reading reading = ReadingWith(500);
   reading.ceiling = 120;
-  reading.foreign_cpu = 0.3;
+  reading.measured.machine = {.capacity = 10s, .foreign = 3s};
   EXPECT_TRUE(MayHaveFailedOfOtherWork(reading, kGoalOf20Ms, 0));
   EXPECT_FALSE(MayHaveFailedOfOtherWork(reading, kGoalOf20Ms, 0.28));  // It is always there.
   reading.rate = 1000;

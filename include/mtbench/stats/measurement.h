@@ -20,6 +20,8 @@ struct Snapshot {
 
 // What the CPUs of client and server did during a run. The engine leaves it to its caller.
 struct MachineLoad {
+  double ShareOf(Duration time) const { return Ratio(time.count(), capacity.count()); }
+
   Duration capacity{};  // The time, once for each of those CPUs. Zero if nothing is known.
   Duration foreign{};   // Taken by other processes and by the hypervisor.
   Duration server{};

@@ -23,9 +23,8 @@ void ReadEvidence(const Result& row, const CacheCounters& counters, Reading& rea
   const Measurement& measured = row.measurement;
   const MachineLoad& machine = measured.machine;
   reading.is_client_limited = row.figures.Has(metric::kClientLimited);
-  if (machine.server > Duration())
-    reading.server_cpu = Ratio(machine.server.count(), machine.capacity.count());
-  reading.client_cpu = Ratio(measured.cpu.count(), machine.capacity.count());
+  if (machine.server > Duration()) reading.server_cpu = machine.ShareOf(machine.server);
+  reading.client_cpu = machine.ShareOf(measured.cpu);
   const Duration in_service = measured.service_time.total();
   reading.busy_connections = Ratio(in_service.count(), measured.elapsed.count());
   const Duration row_locks = std::chrono::milliseconds(counters.RiseOf("Innodb_row_lock_time"));
@@ -36,8 +35,6 @@ void ReadEvidence(const Result& row, const CacheCounters& counters, Reading& rea
 Reading Finish(Reading reading, const Goal& goal, Result& row) {
   reading.measured = row.measurement;
   reading.machine_busy = row.machine_busy();
-  const MachineLoad& machine = row.measurement.machine;
-  reading.foreign_cpu = Ratio(machine.foreign.count(), machine.capacity.count());
   row.figures.Set(kProbedTenants, reading.tenants);
   row.figures.Set(kSteady, reading.is_steady ? 1 : 0);
   row.figures.Set(kMetGoal, Passes(Judge(reading, goal)) ? 1 : 0);
@@ -88,14 +85,14 @@ Reading Prober::Concentrate(uint64_t tenants, uint64_t few) {
 Reading Prober::RunUndisturbed(const Order& order) {
   while (true) {
     Reading reading = Run(order);
-    if (reading.rate > 0) quietest_ = std::min(quietest_, reading.foreign_cpu);
+    if (reading.rate > 0) quietest_ = std::min(quietest_, reading.foreign_cpu());
     if (reading.uses_up_cpus()) reserve_ = kReserve;
     if (!MayHaveFailedOfOtherWork(reading, goal_, quietest_) ||
         disturbed_runs_ == kMostDisturbedRuns)
       return reading;
     ++disturbed_runs_;
     trial_.Note(fmt::format("Other work took {} of the CPUs, so that failure does not count",
-                            FormatPercent(reading.foreign_cpu)));
+                            FormatPercent(reading.foreign_cpu())));
   }
 }
 
@@ -107,16 +104,17 @@ Reading Prober::Run(const Order& order) {
   if (order.has_chores && service_.meanwhile.needs().changes_for_good()) {
     warm_tenants_ = 0;
     const Reading reading = RunOn(TrialCopy(trial_, settings).trial(), order);
-    trial_.Restart(settings);
-    warm_tenants_ = 0;
+    Restart(settings);
     return reading;
   }
   // A server keeps the memory that it took to make the tables, or to serve more tenants.
-  if (goal_.memory || order.confirms) {
-    trial_.Restart(settings);
-    warm_tenants_ = 0;
-  }
+  if (goal_.memory || order.confirms) Restart(settings);
   return RunOn(trial_, order);
+}
+
+void Prober::Restart(const SandboxSettings& settings) {
+  trial_.Restart(settings);
+  warm_tenants_ = 0;
 }
 
 Warmth Prober::Warm(Trial& trial, Traffic& traffic, const Order& order) {

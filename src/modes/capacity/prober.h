@@ -38,6 +38,7 @@ class Prober {
 
   Reading RunUndisturbed(const Order& order);
   Reading Run(const Order& order);
+  void Restart(const SandboxSettings& settings);
   Warmth Warm(Trial& trial, Traffic& traffic, const Order& order);
   Reading RunOn(Trial& trial, const Order& order);
 

@@ -58,9 +58,9 @@ bool MayHaveFailedOfHurry(const Reading& reading, const Goal& goal) {
 
 bool MayHaveFailedOfOtherWork(const Reading& reading, const Goal& goal, double quietest) {
   constexpr double kDisturbance = 0.05;
-  return reading.foreign_cpu > quietest + kDisturbance && !Passes(Judge(reading, goal)) &&
+  return reading.foreign_cpu() > quietest + kDisturbance && !Passes(Judge(reading, goal)) &&
          !reading.Exceeds(goal.memory) &&
-         reading.rate * (1 - reading.foreign_cpu) < 1.5 * reading.ceiling;
+         reading.rate * (1 - reading.foreign_cpu()) < 1.5 * reading.ceiling;
 }
 
 }  // namespace mtbench

@@ -29,6 +29,8 @@ struct Reading {
   Duration p99() const { return latency.Percentile(0.99); }
   bool Exceeds(std::optional<uint64_t> limit) const { return limit && memory > limit; }
   bool uses_up_cpus() const { return server_cpu && *server_cpu + client_cpu >= kUsedUp; }
+  // The share that other work took.
+  double foreign_cpu() const { return measured.machine.ShareOf(measured.machine.foreign); }
   // The rate that the tenants must be able to bring.
   double DemandOf(const Goal& goal) const;
   // Pools a further run of the same probe.
@@ -44,7 +46,6 @@ struct Reading {
   double backlog = 0;   // See BacklogShare.
   std::optional<uint64_t> memory{};
   bool machine_busy = false;
-  double foreign_cpu = 0;  // The share that other work took.
 
   Measurement measured{};  // Of its latest run.
 

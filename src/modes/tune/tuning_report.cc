@@ -63,6 +63,8 @@ constexpr FindingKind kUntunedHeadline{"nothing_tried", "", "No change of the se
 constexpr Choices<Attempt::Result, 5> kAttemptResults{
     {"helps", "no clear gain", "too much memory", "needed", "not needed after all"}};
 
+std::string OnOneLine(const Settings& settings) { return Join(AsOptions(settings), " "); }
+
 std::string DescribeMemory(double added) {
   return fmt::format("{} {} memory", FormatBytes(std::abs(added)), added < 0 ? "less" : "more");
 }
@@ -88,13 +90,13 @@ Finding StateGain(const Tuning& tuning, const Demand& demand) {
                                         {"after", as::Rate(contest.sides[1].measured.PerSecond())},
                                         {"memory_before", as::Bytes(contest.sides[0].memory)},
                                         {"memory_after", as::Bytes(contest.sides[1].memory)},
-                                        {"settings", Join(AsOptions(tuning.kept), " ")}})};
+                                        {"settings", OnOneLine(tuning.kept)}})};
 }
 
 Finding ListUntried(const Tuning& tuning) {
   std::vector<std::string> changes;
   changes.reserve(tuning.untried.size());
-  for (const Settings& change : tuning.untried) changes.push_back(Join(AsOptions(change), " "));
+  for (const Settings& change : tuning.untried) changes.push_back(OnOneLine(change));
   return {kOutOfTime, {{"changes", Join(changes, ", ")}}};
 }
 
@@ -112,7 +114,7 @@ const Showing& BestOf(const Tuning& tuning) {
 }
 
 Finding DescribeAttempt(const Attempt& attempt) {
-  const std::vector<Fact> facts = {{"change", Join(AsOptions(attempt.change), " ")},
+  const std::vector<Fact> facts = {{"change", OnOneLine(attempt.change)},
                                    {"result", kAttemptResults.Name(attempt.result)}};
   if (!attempt.contest) return {kAttempt, facts};
   return {kMeasuredAttempt, FactsOf(*attempt.contest, facts)};
@@ -143,8 +145,8 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
   if (!tuning.untried.empty()) row.findings.push_back(ListUntried(tuning));
   if (!BestOf(tuning).is_steady) row.findings.emplace_back(kStillFilling);
   if (tuning.relaxed)
-    row.findings.emplace_back(
-        kIfRelaxed, FactsOf(*tuning.relaxed, {{"change", Join(AsOptions(plan.relaxation), " ")}}));
+    row.findings.emplace_back(kIfRelaxed,
+                              FactsOf(*tuning.relaxed, {{"change", OnOneLine(plan.relaxation)}}));
 }
 
 void ConcludeTuning(const Row& row, Conclusions& conclusions) {
