@@ -11,6 +11,8 @@
 #include <thread>
 
 #include "mtbench/base/error.h"
+#include "mtbench/base/signals.h"
+#include "mtbench/base/text.h"
 
 namespace mtbench {
 namespace {
@@ -64,6 +66,10 @@ Process::Process(const Command& command) : end_signal_(command.end_signal) {
     constexpr int kFlags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC;
     output.write_end = FileDescriptor(open(command.log.c_str(), kFlags, 0600));
     if (!output.write_end) throw Failure("cannot write {}: {}", command.log.string(), ErrnoText());
+  }
+  if (!command.input.empty()) {
+    input.read_end = FileDescriptor(open(command.input.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!input.read_end) throw Failure("cannot read {}: {}", command.input.string(), ErrnoText());
   }
 
   const pid_t parent = getpid();
@@ -139,6 +145,27 @@ Completed RunToEnd(const Command& command, Duration timeout) {
     completed.output += *line + "\n";
   completed.succeeded = process.Wait(deadline - Clock::now()) == 0;
   return completed;
+}
+
+void RunPatiently(const Command& command, std::string_view complaint,
+                  const std::function<void(const std::string& line)>& on_line) {
+  constexpr size_t kLinesShown = 3;
+  constexpr size_t kLongestShown = 400;
+  Process process(command);
+  std::vector<std::string> last_lines;
+  for (bool is_drained = false; !is_drained;) {
+    ThrowIfInterrupted();
+    const bool has_ended = process.Wait({}).has_value();
+    if (const std::optional<std::string> line = process.ReadLine(5ms)) {
+      if (on_line) on_line(*line);
+      if (last_lines.size() == kLinesShown) last_lines.erase(last_lines.begin());
+      last_lines.push_back(line->substr(0, kLongestShown));
+    } else {
+      is_drained = has_ended;
+    }
+  }
+  if (const int status = process.Wait({}).value(); status != 0)
+    throw Failure("{} (status {}):\n  {}", complaint, status, Join(last_lines, "\n  "));
 }
 
 }  // namespace mtbench

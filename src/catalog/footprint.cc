@@ -108,8 +108,10 @@ DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Stor
   constexpr uint64_t kBeyondAnyDisk = uint64_t{1} << 62U;
   const uint64_t bytes =
       copies > kBeyondAnyDisk / each.bytes ? kBeyondAnyDisk : copies * each.bytes;
-  return {.bytes = bytes + schemas * 2 * kBlock + steps,
-          .inodes = copies * each.inodes + schemas * 2};
+  const DiskSpace once{.bytes = bytes + schemas * 2 * kBlock + steps,
+                       .inodes = copies * each.inodes + schemas * 2};
+  if (!storage.second_server || tables == 0) return once;
+  return {2 * once.bytes + *storage.second_server, 2 * once.inodes};
 }
 
 std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t tables,
@@ -140,9 +142,10 @@ std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t 
 
   const bool bytes = need.bytes > usable.bytes;
   return fmt::format(
-      "{} more tables need about {}, and the disk has {} to spare. This would fit: {}",
+      "{} more tables need about {}{}, and the disk has {} to spare. This would fit: {}",
       FormatCount(tables),
       bytes ? FormatBytes(static_cast<double>(need.bytes)) : FormatCount(need.inodes) + " inodes",
+      storage.second_server ? " with their copy on a second server" : "",
       bytes ? FormatBytes(static_cast<double>(usable.bytes)) : FormatCount(usable.inodes),
       Join(options, "; or "));
 }

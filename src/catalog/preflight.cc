@@ -170,7 +170,8 @@ class Inspection {
 
   void CheckSpace() {
     if (!intent_.usable_disk) return;
-    const Storage storage = Storage::Of(server_);
+    Storage storage = Storage::Of(server_);
+    storage.second_server = intent_.second_server;
     if (const auto lack =
             ExplainLackOfSpace(spec_, intent_.tables_to_create, storage, *intent_.usable_disk,
                                {.layout = intent_.new_catalog})) {

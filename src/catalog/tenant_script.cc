@@ -64,20 +64,25 @@ TenantScript ContentsScript(const CatalogSpec& spec, const ServerInfo& server) {
   return script;
 }
 
-std::vector<std::string> DraftContentsSql(CatalogSpec spec, const ServerInfo& server) {
-  if (spec.layout == Layout::kGeneral) spec.layout = Layout::kSystem;
-  const std::string draft = spec.DraftName();
+std::vector<std::string> DraftContentsSql(const CatalogSpec& spec, const ServerInfo& server,
+                                          const std::string& tablespace) {
+  const auto in_draft = [&](std::string_view sql, uint64_t table) {
+    const std::string placed = ReplaceAll(sql, "TABLESPACE={schema}", "TABLESPACE=" + tablespace);
+    return spec.has_tenants()
+               ? InSchema(placed, spec.DraftName())
+               : spec.Template(ReplaceAll(placed, "{schema}", spec.DraftName())).For(table);
+  };
   std::vector<std::string> statements;
   if (spec.has_tenants()) {
     for (const auto& [role, sql] : ContentsScript(spec, server)) {
-      if (role != Role::kSeeksRows) statements.push_back(InSchema(sql, draft));
+      if (role != Role::kSeeksRows) statements.push_back(in_draft(sql, 0));
     }
     return statements;
   }
   for (uint64_t table = 0; table < std::min(spec.tables, spec.tables_per_schema); ++table) {
     for (const auto& sql :
          {std::optional(CreateTableSql(spec, server)), TriggerSqlOf(spec.shape)}) {
-      if (sql) statements.push_back(spec.Template(ReplaceAll(*sql, "{schema}", draft)).For(table));
+      if (sql) statements.push_back(in_draft(*sql, table));
     }
   }
   return statements;

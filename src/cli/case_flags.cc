@@ -1,5 +1,8 @@
 #include "cli/case_flags.h"
 
+#include "mtbench/modes/replica_flags.h"
+#include "mtbench/server/server_options.h"
+
 #include "cli/common_flags.h"
 #include "cli/server_option_flags.h"
 
@@ -22,7 +25,8 @@ SandboxSettings ReadSandbox(const Arguments& arguments) {
                            .page_size = arguments.Find(flag::kPageSize),
                            .options = ReadServerOptions(arguments),
                            .cpus = arguments.Find(flag::kServerCpus).value_or(CpuList())};
-  if (settings.program) settings.program = ResolveServerProgram(*settings.program);
+  if (settings.program)
+    settings.program = ResolveServerProgram(*settings.program, flag::kMysqld.name);
   if (settings.folder && settings.parent)
     throw UsageError("--sandbox-parent is for temporary sandboxes; leave it or --sandbox out");
   return settings;
@@ -52,6 +56,25 @@ CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFile& file) {
                      *request.engine);
   }
   return request;
+}
+
+// Every case gets the source's settings, so that the modes of a list share one server.
+void ReadReplica(const Arguments& arguments, const Mode& mode, Case& test) {
+  if (!arguments.IsOn(kReplicaFlag)) {
+    if (arguments.Has(kReplicaThreadsFlag))
+      throw UsageError(
+          "--replica-threads has no effect without --replica; add that, or leave it out");
+    return;
+  }
+  if (arguments.IsOn(flag::kPaired))
+    throw UsageError("--paired cannot go with --replica; use --benchmark_repetitions");
+  std::vector<std::string>& options = test.sandbox.options;
+  options.insert(options.begin(), {"log_bin=binlog", "server_id=1"});
+  if (SwitchOf(LastOption(options, "log_bin").value()) == false)
+    throw UsageError(
+        "--replica needs the binary log; leave out the server option that turns it off");
+  if (mode.Takes(kReplicaFlag) != nullptr)
+    test.needs.replica = ReplicaRequest{arguments.Find(kReplicaThreadsFlag)};
 }
 
 }  // namespace
@@ -93,6 +116,7 @@ Case MakeCase(const Combination& combination, const SchemaFile& file,
     for (const std::string& note : script->preview().notes)
       warnings.push_back(script->origin() + ", " + note);
   }
+  ReadReplica(arguments, mode, made);
   ReconcileServerOptions(made, warnings);
   return made;
 }

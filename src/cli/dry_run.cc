@@ -48,10 +48,11 @@ std::string DescribeCatalog(const ResolvedCase& test) {
           : fmt::format("{} {} tables of shape {} in {} schemas", FormatCount(spec.tables),
                         spec.engine, spec.shape.name, FormatCount(spec.schemas()));
   const bool is_guess = spec.design && spec.design->is_sketch();
-  return fmt::format("{}, {} to {};\n{} about {} and {} inodes", tables, spec.SchemaName(0),
+  return fmt::format("{}, {} to {};\n{} about {} and {} inodes{}", tables, spec.SchemaName(0),
                      spec.SchemaName(spec.schemas() - 1),
                      is_guess ? "by the script's words, until a server has run it," : "at most",
-                     FormatBytes(static_cast<double>(need.bytes)), FormatCount(need.inodes));
+                     FormatBytes(static_cast<double>(need.bytes)), FormatCount(need.inodes),
+                     test.storage().second_server ? ", on two servers" : "");
 }
 
 std::vector<Line> DescribeObstacles(const ResolvedCase& test) {

@@ -156,7 +156,9 @@ Options ReadOptions(const CommandLine& line) {
   options.dry_run = arguments.IsOn(flag::kDryRun);
 
   // Last, so that nobody types a password only to learn that a flag is wrong.
-  settings.own_server = ReadOwnServer(line, options.warnings);
+  const auto copies_catalog = [](const Case& test) { return test.needs.copies_catalog; };
+  settings.own_server =
+      ReadOwnServer(line, std::ranges::any_of(options.cases, copies_catalog), options.warnings);
   if (pairing) {
     CheckPairs(options);
     KeepWorkersApart(arguments, options);

@@ -3,6 +3,8 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "mtbench/modes/replica_flags.h"
+
 #include "cli/common_flags.h"
 #include "cli/tls_flags.h"
 
@@ -98,6 +100,14 @@ std::string ChoosePassword(const CommandLine& line, const OptionFiles& files) {
   return answer == nullptr ? "" : answer;
 }
 
+std::vector<const AnyFlag*> FlagsNeedingSandbox(bool has_spare_sandbox) {
+  if (has_spare_sandbox)
+    return {&flag::kSandbox, &flag::kVaryOption, &flag::kPageSize, &kReplicaFlag};
+  std::vector<const AnyFlag*> flags = SandboxFlags().flags;
+  flags.push_back(&kReplicaFlag);
+  return flags;
+}
+
 std::string LoginName() {
   const passwd* account = getpwuid(geteuid());
   return account == nullptr ? "" : account->pw_name;
@@ -105,10 +115,11 @@ std::string LoginName() {
 
 }  // namespace
 
-std::optional<Endpoint> ReadOwnServer(const CommandLine& line, std::vector<std::string>& warnings) {
+std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sandbox,
+                                      std::vector<std::string>& warnings) {
   const Arguments& typed = line.arguments;
   const bool named = NamesServer(typed);
-  for (const AnyFlag* flag : (named ? SandboxFlags() : ServerFlags()).flags) {
+  for (const AnyFlag* flag : named ? FlagsNeedingSandbox(has_spare_sandbox) : ServerFlags().flags) {
     if (!typed.Has(*flag) || flag == &flag::kNoDefaults || flag == &flag::kAllowSetGlobal) continue;
     if (named)
       throw UsageError("--{} is for a sandbox, but you named your own server; leave one out",

@@ -12,6 +12,8 @@ namespace mtbench {
 
 // The user's own server, from flags over option files over MYSQL_PWD; or nothing if none is named.
 // Asks for the password if it was told to. Adds to `warnings`. Throws UsageError.
-std::optional<Endpoint> ReadOwnServer(const CommandLine& line, std::vector<std::string>& warnings);
+// If a mode starts a sandbox beside it, most flags for sandboxes may describe that one.
+std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sandbox,
+                                      std::vector<std::string>& warnings);
 
 }  // namespace mtbench

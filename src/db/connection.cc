@@ -256,6 +256,18 @@ std::optional<std::string> Connection::Value(std::string_view sql) {
   return value;
 }
 
+std::map<std::string, std::string> Connection::Record(std::string_view sql) {
+  MYSQL* mysql = &handle_->mysql;
+  if (mysql_real_query(mysql, sql.data(), sql.size()) != 0) throw LastError(sql);
+  const ResultSet rows(mysql_store_result(mysql), mysql_free_result);
+  if (!rows) throw LastError(sql);
+  std::map<std::string, std::string> record;
+  MYSQL_ROW row = mysql_fetch_row(rows.get());
+  for (unsigned i = 0; row != nullptr && i < mysql_num_fields(rows.get()); ++i)
+    record[mysql_fetch_field_direct(rows.get(), i)->name] = row[i] == nullptr ? "" : row[i];
+  return record;
+}
+
 void Connection::Abort() {
   if (const int socket = socket_; socket >= 0) shutdown(socket, SHUT_RDWR);
 }

@@ -7,12 +7,6 @@
 namespace mtbench {
 namespace {
 
-// As in the mysql client, a Unix socket is private enough unless TLS is demanded.
-SslMode EffectiveSslMode(const Endpoint& endpoint) {
-  const bool needless = !endpoint.is_tcp() && endpoint.ssl_mode == SslMode::kPreferred;
-  return needless ? SslMode::kDisabled : endpoint.ssl_mode;
-}
-
 void SetCertificates(MYSQL* handle, const Endpoint& endpoint) {
   const auto set = [&](mysql_option option, const std::string& path) {
     if (!path.empty()) mysql_options(handle, option, path.c_str());
@@ -45,7 +39,7 @@ std::string ConnectorName() {
 }
 
 void ConfigureSecurity(MYSQL* handle, const Endpoint& endpoint) {
-  const SslMode mode = EffectiveSslMode(endpoint);
+  const SslMode mode = endpoint.ssl_mode_in_force();
   if (mode != SslMode::kDisabled) SetCertificates(handle, endpoint);
   const my_bool use_tls = mode != SslMode::kDisabled ? 1 : 0;
   // This option checks the host's name too. Only 3.3 with OpenSSL is known to check the authority
@@ -94,7 +88,7 @@ int SocketOf(MYSQL* handle) { return mysql_get_socket(handle); }
 std::string ConnectorName() { return fmt::format("libmysqlclient {}", mysql_get_client_info()); }
 
 void ConfigureSecurity(MYSQL* handle, const Endpoint& endpoint) {
-  const SslMode mode = EffectiveSslMode(endpoint);
+  const SslMode mode = endpoint.ssl_mode_in_force();
   if (mode != SslMode::kDisabled) SetCertificates(handle, endpoint);
   mysql_options(handle, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &endpoint.get_server_public_key);
   // The library's modes are in the order of ours. Set last: the options above can change it.

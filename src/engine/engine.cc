@@ -236,12 +236,12 @@ class Run {
 
 }  // namespace
 
-Measurement TimeOnce(const std::function<void()>& operation) {
+Measurement TimeOnce(const std::function<void()>& operation, Duration head_start) {
   const Duration cpu_before = ThreadCpuTime();
   const Clock::time_point start = Clock::now();
   operation();
   Measurement measurement;
-  measurement.elapsed = Clock::now() - start;
+  measurement.elapsed = head_start + (Clock::now() - start);
   measurement.cpu = ThreadCpuTime() - cpu_before;
   measurement.operations = 1;
   const auto recorder = std::make_unique<LatencyRecorder>();

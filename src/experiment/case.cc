@@ -19,6 +19,9 @@ CaseName Case::NameFor(const CatalogSpec& spec) const {
     own.emplace(own.begin() + 1, "tenants", std::to_string(spec.schemas()));
   }
   for (const auto& label : workload->RowLabels(spec)) own.push_back(label);
+  if (needs.replica) own.emplace_back("replica", "1");
+  if (needs.replica && needs.replica->threads)
+    own.emplace_back("replica-threads", std::to_string(*needs.replica->threads));
   return {mode, own, varied, threads};
 }
 
@@ -37,7 +40,10 @@ Storage ResolvedCase::storage() const {
   if (!prospect.sandbox)
     return {server.dialect, server.page_size(), server.settings.IsOn("log_bin")};
   return {server.dialect, prospect.sandbox->page_size.value_or(kDefaultPageSize),
-          HasBinaryLog(*prospect.sandbox, server.dialect)};
+          HasBinaryLog(*prospect.sandbox, server.dialect),
+          needs().has_second_server()
+              ? std::optional(EmptyServerBytes(*prospect.sandbox, server.dialect))
+              : std::nullopt};
 }
 
 std::optional<std::string> ResolvedCase::ExplainLackOfRoom() const {

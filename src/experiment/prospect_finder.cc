@@ -14,7 +14,8 @@ auto* ValueFor(const SandboxSettings& settings, const Entries& entries) {
 
 Prospect ProspectFinder::Foresee(const Case& test) {
   const auto* seen = ValueFor(test.sandbox, seen_);
-  if (settings_.own_server) return {.server = seen_.at(0).second, .timeout = settings_.timeout};
+  if (settings_.own_server)
+    return {.server = seen_.at(0).second, .timeout = settings_.timeout, .spare = test.sandbox};
 
   const SandboxSurvey& survey = SurveyOf(test);
   SandboxSettings sandbox = test.sandbox;

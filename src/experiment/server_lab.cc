@@ -72,10 +72,11 @@ ServerLab::~ServerLab() = default;
 
 Standing ServerLab::FindCatalog(const std::vector<Case>& cases) {
   const Case& first = cases.front();
-  if (!settings_.own_server) {
-    if (!first.sandbox.folder) MakeRoomFor(cases);
-    if (!first.sandbox.folder || !prospects_.SurveyOf(first).record) return {};
-  }
+  const auto copies_catalog = [](const Case& test) { return test.needs.copies_catalog; };
+  if (settings_.own_server ? std::ranges::any_of(cases, copies_catalog) : !first.sandbox.folder)
+    MakeRoomFor(cases);
+  if (!settings_.own_server && (!first.sandbox.folder || !prospects_.SurveyOf(first).record))
+    return {};
   Visit({&first, settings_.own_server ? Prospect() : Foresee(first)});
 
   const auto needs_none = [](const Case& test) { return test.needs.use == CatalogUse::kNone; };
@@ -220,9 +221,14 @@ void ServerLab::Measure(const TrialOrder& order, TrialReport& report) {
   setup.conductor = order.conductor;
   setup.most_tables = test.most_tables;
   setup.tuned_options = order.tuned_options;
+  setup.spare = test.prospect.spare;
+  for (const std::string& option : profiling_.SandboxOptions())
+    setup.spare.options.push_back(option);
   Perform(order, setup, report, [&](Trial& trial) {
     Furnish(test, trial);
-    test.workload().Run(trial);
+    const auto run = [&] { test.workload().Run(trial); };
+    const std::optional<ReplicaRequest>& replica = test.needs().replica;
+    replica ? RunWithReplica(trial, *replica, run) : run();
   });
   for (const Finding& finding : ServerFindings(test, node)) report.findings.push_back(finding);
   if (Catalog* catalog = CatalogOf(test)) {

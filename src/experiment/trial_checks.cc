@@ -36,6 +36,7 @@ void AddWorkOnCatalog(const TrialOrder& order, const Node& node, const Catalog& 
   intent.drops = needs.drops_tables() || order.run_drops;
   intent.unlocked = !catalog.is_locked();
   intent.privileges = needs.privileges;
+  intent.second_server = order.test->storage().second_server;
   if (const auto& folder = node.local().data_folder)
     intent.usable_disk = FileSystem(*folder).Usable();
 }

@@ -21,6 +21,9 @@ Mode MetadataMode();
 Mode AlterMode();
 Mode GrowthMode();
 Mode RecoveryMode();
+Mode BackupMode();
+Mode UpgradeMode();
+Mode ResetMode();
 
 template <typename Implementation>
 std::unique_ptr<Workload> Make(const Arguments& arguments) {

@@ -34,7 +34,7 @@ class Create : public Workload {
 Mode CreateMode() {
   return {.name = "create",
           .summary = "Create the tables of a catalog, or the ones that it still lacks",
-          .flags = {&kReconnectFlag, &kBystanderFlag},
+          .flags = {&kReconnectFlag, &kBystanderFlag, &kReplicaFlag, &kReplicaThreadsFlag},
           .make = Make<Create>,
           .conclude_row = ConcludeCreation};
 }

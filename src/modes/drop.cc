@@ -36,7 +36,8 @@ class Drop : public Workload {
 Mode DropMode() {
   return {.name = "drop",
           .summary = "Drop a catalog, with its schemas, tablespaces and manifest",
-          .flags = {&kDropByFlag, &kReconnectFlag, &kBystanderFlag},
+          .flags = {&kDropByFlag, &kReconnectFlag, &kBystanderFlag, &kReplicaFlag,
+                    &kReplicaThreadsFlag},
           .make = Make<Drop>,
           .conclude_row = ConcludeRemoval};
 }

@@ -16,9 +16,9 @@ const AnyFlag* Mode::Takes(const AnyFlag& flag) const {
 
 const std::vector<Mode>& Modes() {
   static const std::vector<Mode> kModes = {
-      CreateMode(),   DropMode(),     LifecycleMode(), FsyncMode(),   AccessMode(),
-      TrafficMode(),  CapacityMode(), TuneMode(),      CacheMode(),   PingMode(),
-      MetadataMode(), AlterMode(),    GrowthMode(),    RecoveryMode()};
+      CreateMode(),   DropMode(),     LifecycleMode(), FsyncMode(),   AccessMode(),   TrafficMode(),
+      CapacityMode(), TuneMode(),     CacheMode(),     PingMode(),    MetadataMode(), AlterMode(),
+      GrowthMode(),   RecoveryMode(), BackupMode(),    UpgradeMode(), ResetMode()};
   return kModes;
 }
 
@@ -44,6 +44,7 @@ Conclusions Conclude(const Rows& rows) {
   for (const auto& [mode, its_rows] : by_mode) {
     if (mode->conclude_all != nullptr) mode->conclude_all(its_rows, conclusions);
   }
+  ConcludeReplicas(rows, conclusions);
   return conclusions;
 }
 

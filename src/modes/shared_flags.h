@@ -2,6 +2,7 @@
 
 #include "mtbench/flags/arguments.h"
 #include "mtbench/flags/value_types.h"
+#include "mtbench/modes/replica_flags.h"
 #include "mtbench/modes/time_flags.h"
 #include "mtbench/steps/removing.h"
 #include "mtbench/steps/row_access.h"

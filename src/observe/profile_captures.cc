@@ -83,19 +83,21 @@ class CpuCapture : public Observer {
 
 class LockCapture : public Observer {
  public:
-  LockCapture(pid_t server, const fs::path& folder, Connection& admin)
+  LockCapture(pid_t server, const fs::path& folder, Connection* admin)
       : folder_(folder),
         names_(fs::absolute(folder / "lock-names.tsv")),
         capture_("contention", server, folder, {"--names", names_}) {
     // Now, because once the phase is over the capture must stop at once. Locks that the phase
     // itself creates belong to single tables, and are named by their callers.
     std::ofstream names(names_);
+    if (admin == nullptr) return;
     try {
       for (const char* table : {"mutex_instances", "rwlock_instances"}) {
-        admin.ForEachRow(fmt::format("SELECT object_instance_begin, SUBSTRING_INDEX(name, '/', -1) "
-                                     "FROM performance_schema.{}",
-                                     table),
-                         [&](Connection::Row row) { names << row[0] << '\t' << row[1] << '\n'; });
+        admin->ForEachRow(
+            fmt::format("SELECT object_instance_begin, SUBSTRING_INDEX(name, '/', -1) "
+                        "FROM performance_schema.{}",
+                        table),
+            [&](Connection::Row row) { names << row[0] << '\t' << row[1] << '\n'; });
       }
     } catch (const ServerError& error) {
       if (error.kind() != ErrorKind::kDenied && error.kind() != ErrorKind::kMissing) throw;
@@ -150,7 +152,7 @@ std::shared_ptr<Observer> CaptureCpu(pid_t server, const fs::path& folder, int h
   return std::make_shared<CpuCapture>(server, folder, hertz, splits_time);
 }
 
-std::shared_ptr<Observer> CaptureLocks(pid_t server, const fs::path& folder, Connection& admin) {
+std::shared_ptr<Observer> CaptureLocks(pid_t server, const fs::path& folder, Connection* admin) {
   return std::make_shared<LockCapture>(server, folder, admin);
 }
 

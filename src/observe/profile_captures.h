@@ -17,6 +17,6 @@ std::shared_ptr<Observer> CaptureCpu(pid_t server, const fs::path& folder, int h
                                      bool splits_time);
 
 // Borrows `admin`, to get the names of locks from performance_schema.
-std::shared_ptr<Observer> CaptureLocks(pid_t server, const fs::path& folder, Connection& admin);
+std::shared_ptr<Observer> CaptureLocks(pid_t server, const fs::path& folder, Connection* admin);
 
 }  // namespace mtbench

@@ -12,6 +12,9 @@ constexpr Metric kProfiled{"profiled", Unit::kFlag, Better::kNeither, "profiled"
 constexpr FindingKind kCostOfProfile{"profiled", "Profiled",
                                      "which costs some throughput; the pictures are in\n{folder}",
                                      Severity::kCaveat};
+constexpr FindingKind kStartNeedsEbpf{"locks_unknown", "Lock waits",
+                                      "unknown: only eBPF sees a server that is starting",
+                                      Severity::kCaveat, "run as root, with bpftrace"};
 
 void Require(std::string_view tool, const std::vector<std::string>& check) {
   if (const auto complaint = RunHelperTool(tool, check))
@@ -31,6 +34,18 @@ class ProfiledMark : public Observer {
  private:
   fs::path folder_;
 };
+
+class NoLocksAtStart : public Observer {
+ public:
+  void Report(Result& result) override { result.findings.emplace_back(kStartNeedsEbpf); }
+};
+
+std::shared_ptr<Observer> ObserveLocks(const ProfileTarget& target, bool by_ebpf,
+                                       const fs::path& folder) {
+  if (by_ebpf) return CaptureLocks(target.pid.value(), folder, target.admin);
+  if (target.admin == nullptr) return std::make_shared<NoLocksAtStart>();
+  return ObserveWaitSummaries(*target.admin, folder);
+}
 
 }  // namespace
 
@@ -63,19 +78,18 @@ Profiler Profiling::For(Node& node) const {
         "performance_schema");
   }
   if (request_.cpu) Require("flamegraph", {"--check", "--pid", std::to_string(*local.pid)});
-  const bool by_ebpf = local.pid && MayUseEbpf();
-  if (request_.locks && !by_ebpf) EnableWaitInstruments(node.admin(), node.info(), node.globals());
+  if (request_.locks && !(local.pid && MayUseEbpf()))
+    EnableWaitInstruments(node.admin(), node.info(), node.globals());
 
-  return [&admin = node.admin(), &local, by_ebpf, request = request_](const fs::path& folder,
-                                                                      bool is_brief) {
+  return [request = request_, may_use_ebpf = MayUseEbpf()](const ProfileTarget& target,
+                                                           const fs::path& folder, bool is_brief) {
+    const bool by_ebpf = target.pid && may_use_ebpf;
     Observers observers;
-    if (request.locks)
-      observers.push_back(by_ebpf ? CaptureLocks(local.pid.value(), folder, admin)
-                                  : ObserveWaitSummaries(admin, folder));
+    if (request.locks) observers.push_back(ObserveLocks(target, by_ebpf, folder));
     const bool is_split = request.locks && by_ebpf;
     // In a virtual machine, the higher rate can cost a tenth of the throughput.
     const int hertz = is_brief ? 499 : 97;
-    if (request.cpu) observers.push_back(CaptureCpu(local.pid.value(), folder, hertz, !is_split));
+    if (request.cpu) observers.push_back(CaptureCpu(target.pid.value(), folder, hertz, !is_split));
     observers.push_back(std::make_shared<ProfiledMark>(folder));
     return observers;
   };

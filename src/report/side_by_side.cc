@@ -11,6 +11,7 @@ namespace {
 constexpr std::string_view kRateColumns = "{:>9} {:>6} {:>9}  {:<21}";
 constexpr std::string_view kLatencyColumns = "{:>9} {:>9}  {:<21} {:>9}  {:<21}";
 constexpr std::string_view kAnswerColumns = "{:<8} {:>9} {:>6}  {:<21}";
+constexpr std::string_view kTimeColumns = "{:>11} {:>6}  {:<21}";
 
 std::string NameOf(const Comparison::Entry& entry) {
   std::string name = entry.row->name().Kind();
@@ -53,6 +54,12 @@ std::string AnswerCells(const Comparison::Entry& entry) {
                      DescribeSpread(answers), DescribeRatio(entry.ratios.at(0)));
 }
 
+std::string TimeCells(const Comparison::Entry& entry) {
+  const std::vector<double> times = entry.row->Values(metric::kWallTime);
+  return fmt::format(kTimeColumns, FormatMicros(Median(times)), DescribeSpread(times),
+                     DescribeRatio(entry.ratios.at(0)));
+}
+
 }  // namespace
 
 std::string SetSideBySide(const std::vector<Comparison>& comparisons) {
@@ -75,7 +82,9 @@ std::string SetSideBySide(const std::vector<Comparison>& comparisons) {
                fmt::format(kLatencyColumns, "per s", "p50", "p50 ratio", "p99", "p99 ratio"),
                LatencyCells) +
          table(kAnswers, "Answers side by side",
-               fmt::format(kAnswerColumns, "", "answer", "cv", "ratio"), AnswerCells);
+               fmt::format(kAnswerColumns, "", "answer", "cv", "ratio"), AnswerCells) +
+         table(kTimes, "Times side by side", fmt::format(kTimeColumns, "time", "cv", "ratio"),
+               TimeCells);
 }
 
 }  // namespace mtbench

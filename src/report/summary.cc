@@ -36,22 +36,28 @@ void Append(const Findings& findings, std::vector<Line>& lines) {
     lines.push_back({std::string(finding.kind->topic), Word(finding)});
 }
 
+void NoteIfBusy(const Result& result, std::vector<Line>& lines) {
+  if (!result.machine_busy()) return;
+  lines.push_back({"Busy machine",
+                   fmt::format("other work took {} of the CPUs meanwhile",
+                               FormatPercent(result.figures.Find(metric::kForeignCpu).value()))});
+}
+
 std::vector<Line> LinesOf(const Result& result) {
   const Measurement& measured = result.measurement;
   std::vector<Line> lines;
   if (result.error)
     lines.push_back(
         {measured.operations > 0 ? "Partial" : "No result", Split(*result.error, '\n').front()});
-  if (measured.operations > 0) {
+  if (measured.operations > 0 && result.judged_by == &metric::kWallTime) {
+    lines.push_back({"Took", FormatDuration(measured.elapsed)});
+    NoteIfBusy(result, lines);
+    Append(result.findings, lines);
+  } else if (measured.operations > 0) {
     lines.push_back(
         {"Rate", fmt::format("{} {}s/s ({} in {})", FormatNumber(measured.PerSecond()), result.unit,
                              FormatCount(measured.operations), FormatDuration(measured.elapsed))});
-    if (result.machine_busy()) {
-      lines.push_back(
-          {"Busy machine",
-           fmt::format("other work took {} of the CPUs meanwhile",
-                       FormatPercent(result.figures.Find(metric::kForeignCpu).value()))});
-    }
+    NoteIfBusy(result, lines);
     lines.push_back({"Latency", DescribeLatency(measured.latency)});
     constexpr uint64_t kLeastStepsForTrend = 25;
     if (const auto rates = measured.timeline.RatesByShare(5);

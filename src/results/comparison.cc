@@ -25,6 +25,7 @@ Comparison ChooseMetrics(const Row& base) {
   const Metric* judged_by = base.first().judged_by;
   if (judged_by->unit == Unit::kCount || judged_by->unit == Unit::kNumber)
     return {kAnswers, {judged_by}};
+  if (judged_by == &metric::kWallTime) return {kTimes, {judged_by}};
   if (base.Flags(metric::kTargetRate)) return {kLatencies, {&metric::kP50, &metric::kP99}};
   return {kRates, {&metric::kRate}};
 }

@@ -26,6 +26,12 @@ std::optional<uint64_t> NumberAfter(const std::string& text, std::string_view ma
   return ParseNumber<uint64_t>(word);
 }
 
+std::optional<uint64_t> BytesOf(std::optional<pid_t> pid, std::string_view field) {
+  const auto kib = pid ? NumberAfter(ReadProc(*pid, "status"), field, 0) : std::nullopt;
+  if (!kib) return std::nullopt;
+  return *kib * kKiB;
+}
+
 std::string HostName() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   gethostname(name.data(), name.size() - 1);
@@ -47,11 +53,9 @@ std::optional<uint64_t> LocalServer::DataBytes() const {
   return data_folder ? AllocatedBytes(*data_folder) : std::nullopt;
 }
 
-std::optional<uint64_t> LocalServer::ResidentBytes() const {
-  const auto kib = pid ? NumberAfter(ReadProc(*pid, "status"), "VmRSS:", 0) : std::nullopt;
-  if (!kib) return std::nullopt;
-  return *kib * kKiB;
-}
+std::optional<uint64_t> LocalServer::ResidentBytes() const { return BytesOf(pid, "VmRSS:"); }
+
+std::optional<uint64_t> LocalServer::PeakResidentBytes() const { return BytesOf(pid, "VmHWM:"); }
 
 std::optional<Duration> LocalServer::CpuTime() const {
   clockid_t clock{};

@@ -36,6 +36,13 @@ bool MattersAtInitialisation(std::string_view option) {
          option.find_first_of(" \t\n") == std::string_view::npos;
 }
 
+std::vector<std::string> NetworkOptions(std::optional<unsigned> port) {
+  if (!port) return {"skip-networking"};
+  // Without names or a proxy's word for it, no client of the port passes for one of the socket.
+  return {fmt::format("bind-address={}", kLoopback), fmt::format("port={}", *port),
+          "skip-name-resolve", "loose-proxy-protocol-networks=", "loose-extra-port=0"};
+}
+
 }  // namespace
 
 fs::path FindSyncSuppressor() {
@@ -94,6 +101,7 @@ void Sandbox::CopyDataFrom(const Sandbox& original) const {
   // Otherwise the server's first syncs would have to write the copy out.
   if (!suppresses_syncs_) WriteOut(data_folder());
   fs::remove(data_folder() / kPoolDump);
+  fs::remove(data_folder() / "auto.cnf");  // MySQL's identity, which no replica may share.
 }
 
 void Sandbox::Reconfigure(SandboxSettings settings) {
@@ -102,17 +110,30 @@ void Sandbox::Reconfigure(SandboxSettings settings) {
   fs::remove(data_folder() / kPoolDump);
 }
 
+void Sandbox::ReplaceProgram(ServerProgram program) {
+  if (!folder_.temporary()) throw Failure("sandbox {} must keep its program", folder().string());
+  program_ = std::move(program);
+}
+
 void Sandbox::Start() {
+  Launch();
+  AwaitAnswer();
+}
+
+pid_t Sandbox::Launch(std::optional<unsigned> port) {
   // Ours come last, because the last mention of an option wins.
   std::vector<std::string> options = OptionsOf(settings_, program_.dialect);
-  options.insert(options.end(),
-                 {"datadir=" + data_folder().string(), "socket=../mysql.sock",
-                  "pid-file=" + (folder() / "server.pid").string(), "skip-networking"});
+  options.insert(options.end(), {"datadir=" + data_folder().string(), "socket=../mysql.sock",
+                                 "pid-file=" + (folder() / "server.pid").string()});
+  for (const std::string& option : NetworkOptions(port)) options.push_back(option);
   if (program_.dialect.has_data_dictionary()) options.emplace_back("loose-mysqlx=OFF");
   fs::remove(folder() / "mysql.sock");
   fs::remove(folder() / "mysql.sock.lock");
   server_ = std::make_unique<Process>(MakeCommand(program_.path, options));
+  return server_->pid();
+}
 
+void Sandbox::AwaitAnswer() {
   // There is no time limit: recovery with many tables takes long, and Ctrl-C works meanwhile.
   while (!server_->Wait(kPollInterval)) {
     ThrowIfInterrupted();
@@ -152,7 +173,7 @@ Command Sandbox::MakeCommand(const fs::path& program,
                              const std::vector<std::string>& options) const {
   Command command{.arguments = {program, "--no-defaults"},
                   .environment = {"TMPDIR=" + (folder_.PlainPath() / "tmp").string()},
-                  .log = folder() / "server.log",
+                  .log = log_file(),
                   .cpus = settings_.cpus};
   for (const std::string& option : options) command.arguments.push_back("--" + option);
   // The server takes this for --user. MariaDB's installer does not, and so runs no chown: it would
@@ -164,9 +185,7 @@ Command Sandbox::MakeCommand(const fs::path& program,
   return command;
 }
 
-std::string Sandbox::ExplainLog() const {
-  return ExplainServerLog(folder() / "server.log", settings_.options);
-}
+std::string Sandbox::ExplainLog() const { return ExplainServerLog(log_file(), settings_.options); }
 
 std::string Sandbox::ExplainFailedStart() const {
   const std::string log = ExplainLog();

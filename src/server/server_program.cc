@@ -23,10 +23,10 @@ fs::path FindInstalled() {
 
 }  // namespace
 
-fs::path ResolveServerProgram(const fs::path& name) {
+fs::path ResolveServerProgram(const fs::path& name, std::string_view flag) {
   const fs::path program = name.has_parent_path() ? name : Search(name.string()).value_or(name);
   if (access(program.c_str(), X_OK) != 0 || fs::is_directory(program)) {
-    throw UsageError("--mysqld {} is not a program; give the path of a mysqld or mariadbd",
+    throw UsageError("--{} {} is not a program; give the path of a mysqld or mariadbd", flag,
                      name.string());
   }
   return fs::absolute(program);
@@ -41,6 +41,18 @@ ServerProgram ServerProgram::Find(const std::optional<fs::path>& path) {
                   program.string(), Trim(version.output));
   }
   return {program, Dialect(version.output)};
+}
+
+fs::path ServerProgram::FindTool(Tool tool) const {
+  const std::vector<std::string> names = dialect.NamesOf(tool);
+  for (const std::string& name : names) {
+    for (const fs::path& folder :
+         {fs::canonical(path).parent_path(), base_folder() / "bin", base_folder() / "client"}) {
+      if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
+    }
+  }
+  throw Refusal("{} is not installed beside {}; install the client package of {}", names.front(),
+                path.string(), dialect.Series());
 }
 
 }  // namespace mtbench

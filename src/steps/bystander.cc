@@ -12,9 +12,10 @@ constexpr Metric kBystanderMax{"bystander_{}_max_us", Unit::kMicros, Better::kLo
 
 constexpr FindingKind kBystander{"bystander", "Bystander", ""};
 constexpr FindingKind kBystanderLatency{
-    "latency", "", "{when}: p50 {p50}, p99 {p99}, max {max} ({selects} selects)"};
+    "latency", "", "{when}: p50 {p50}, p99 {p99}, max {max} ({selects} {unit}s)"};
 
-Finding ReportLatency(const char* when, const Measurement& measured, Figures& figures) {
+Finding ReportLatency(const char* when, const Measurement& measured, const std::string& unit,
+                      Figures& figures) {
   const Histogram& latency = measured.latency;
   figures.Set(kBystanderP50, Micros(latency.Percentile(0.5)), {when});
   figures.Set(kBystanderP99, Micros(latency.Percentile(0.99)), {when});
@@ -24,34 +25,37 @@ Finding ReportLatency(const char* when, const Measurement& measured, Figures& fi
            {"p50", as::Time(latency.Percentile(0.5))},
            {"p99", as::Time(latency.Percentile(0.99))},
            {"max", as::Time(latency.max())},
-           {"selects", as::Count(measured.operations)}}};
+           {"selects", as::Count(measured.operations)},
+           {"unit", unit}}};
 }
 
 }  // namespace
 
-void AddBystander(Trial& trial, Phase& phase) {
-  constexpr double kSelectsPerSecond = 50;
-  const std::string sql =
-      fmt::format("SELECT id FROM {} WHERE id=1", trial.catalog().ProvideLoneTable());
-  Activity selects{.unit = "select",
-                   .schedule = {std::chrono::seconds(2), kSelectsPerSecond},
-                   .make_step = [sql](Client& client, size_t /*worker*/) -> Step {
-                     return [&client, sql] {
-                       client.Run(sql);
-                       return kOneOperation;
-                     };
-                   },
-                   .clients = std::make_shared<Clients>()};
-  selects.clients->emplace_back(trial.node().endpoint(), Connection::Batching::kOff);
-  const Measurement alone = trial.Prepare({.title = "Timing the bystander alone", .lead = selects});
+void AddBystander(Trial& trial, Phase& phase, Bystander kind) {
+  const bool writes = kind == Bystander::kWriter;
+  const std::string table = trial.catalog().ProvideLoneTable();
+  const std::string sql = writes ? fmt::format("UPDATE {} SET id=1 WHERE id=1", table)
+                                 : fmt::format("SELECT id FROM {} WHERE id=1", table);
+  Activity own{.unit = writes ? "update" : "select",
+               .schedule = writes ? Schedule{std::chrono::milliseconds(500), 1000}
+                                  : Schedule{std::chrono::seconds(2), 50},
+               .make_step = [sql](Client& client, size_t /*worker*/) -> Step {
+                 return [&client, sql] {
+                   client.Run(sql);
+                   return kOneOperation;
+                 };
+               },
+               .clients = std::make_shared<Clients>()};
+  own.clients->emplace_back(trial.node().endpoint(), Connection::Batching::kOff);
+  const Measurement alone = trial.Prepare({.title = "Timing the bystander alone", .lead = own});
 
-  selects.schedule.duration.reset();
-  const auto report = [alone](const Measurement& beside, Result& result) {
+  own.schedule.duration.reset();
+  const auto report = [alone, unit = own.unit](const Measurement& beside, Result& result) {
     result.findings.push_back(Finding(kBystander)
-                                  .With(ReportLatency("before", alone, result.figures))
-                                  .With(ReportLatency("during", beside, result.figures)));
+                                  .With(ReportLatency("before", alone, unit, result.figures))
+                                  .With(ReportLatency("during", beside, unit, result.figures)));
   };
-  phase.beside.push_back({selects, report});
+  phase.beside.push_back({own, report});
 }
 
 std::optional<double> LongestOfBystander(const Result& result, std::string_view when) {

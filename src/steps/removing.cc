@@ -172,6 +172,7 @@ void RemoveCatalog(Trial& trial) {
     const CatalogSpec& spec = trial.spec();
     catalog.BeginChange();
     trial.Prepare(DropSchemas(trial, false));
+    if (spec.layout == Layout::kGeneral) catalog.ClearWorkbench();  // It may use a tablespace.
     trial.Prepare(EachSchema(trial, "Dropping tablespaces", catalog.inventory().tablespaces,
                              DropTablespaceSql(trial.node().dialect()), DropTablespace));
     if (spec.accounts)

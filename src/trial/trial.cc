@@ -75,14 +75,21 @@ Measurement Trial::RunWithoutRow(const Phase& phase, const std::optional<std::st
   return measured;
 }
 
-Result& Trial::Measure(const Phase& phase) {
+Observers Trial::Profile(const ProfileTarget& target, const RowName& row, bool is_brief) {
+  if (!setup_.profiler) return {};
+  return setup_.profiler(target, listener_.MakeProfileFolder(row.Text(), report_.repetition),
+                         is_brief);
+}
+
+Result& Trial::Measure(Phase phase) {
+  if (amend_) amend_(phase);
   const RowName name = setup_.name.Row(phase.name, phase.labels);
   const std::string row = name.Text();
   const bool is_idle = phase.lead.operations == 0;
   Observers observers = phase.observers;
-  if (setup_.profiler && phase.is_profiled && !is_idle) {
+  if (phase.is_profiled && !is_idle) {
     const Observers profilers =
-        setup_.profiler(listener_.MakeProfileFolder(row, report_.repetition), IsBrief(phase.lead));
+        Profile({node_.local().pid, &node_.admin()}, name, IsBrief(phase.lead));
     observers.insert(observers.end(), profilers.begin(), profilers.end());
   }
 
@@ -142,18 +149,6 @@ void Trial::JudgeClient(Result& result) {
 Result& Trial::Record(const std::string& phase_name, std::string unit, Measurement measurement,
                       const Labels& labels) {
   return AddRow(setup_.name.Row(phase_name, labels), std::move(unit), std::move(measurement));
-}
-
-Result& Trial::Time(const std::string& phase_name, std::string_view title,
-                    const std::function<void()>& operation) {
-  ThrowIfInterrupted();
-  listener_.Note(title);
-  const CpuMeter meter(node_.local(), setup_.worker_cpus);
-  Measurement measured = TimeOnce(operation);
-  measured.machine = meter.LoadSoFar();
-  Result& result = Record(phase_name, "operation", std::move(measured));
-  result.judged_by = &metric::kWallTime;
-  return result;
 }
 
 void Trial::Reconnect() {

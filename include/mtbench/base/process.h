@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@ struct Command {
   std::vector<std::string> arguments{};    // The first is the program's path. No shell is involved.
   std::vector<std::string> environment{};  // NAME=VALUE, on top of this process's own.
   fs::path log{};                          // Gets both output streams. If empty, a pipe does.
+  fs::path input{};                        // If empty, a pipe.
   CpuList cpus{};
   int end_signal = SIGKILL;  // What the child gets when its Process, or mtbench itself, is gone.
 };
@@ -57,5 +59,10 @@ struct Completed {
 
 // Runs a short command to its end, which must come within `timeout`.
 Completed RunToEnd(const Command& command, Duration timeout);
+
+// Runs a command for as long as it takes, unless the run is interrupted. If it fails, this throws
+// Failure with `complaint` and its last lines.
+void RunPatiently(const Command& command, std::string_view complaint,
+                  const std::function<void(const std::string& line)>& on_line = {});
 
 }  // namespace mtbench

@@ -64,6 +64,8 @@ class Catalog {
   // Lends `work` an empty schema, and leaves nothing of that. `data_folder` is the server's.
   void UseWorkbench(const std::optional<fs::path>& data_folder,
                     const std::function<void(const Workbench&)>& work);
+  // Removes what a killed run has left of that.
+  void ClearWorkbench() { manifest_.RemoveDraft(); }
   // Runs a script there so many times, on a tenant of `spec` that has had the earlier migrations.
   // Throws Refusal.
   Migration TryMigration(const CatalogSpec& spec, const UserScript& script, int times = 1);

@@ -18,6 +18,8 @@ struct Storage {
   Dialect dialect;
   uint64_t page_size = 16384;
   bool binary_log = false;
+  // If a second server on the same disk gets a copy of the tables: what that takes without them.
+  std::optional<uint64_t> second_server{};
 };
 
 // What `tables` more tables of `spec` would take, with their share of the dictionary, the undo log

@@ -23,7 +23,8 @@ struct Intent {
   std::vector<std::string> privileges;  // On the catalog's schemas, beyond creating and dropping.
   size_t connections = 0;
   bool may_set_globals = false;
-  std::optional<DiskSpace> usable_disk;  // If the data folder is visible.
+  std::optional<DiskSpace> usable_disk;   // If the data folder is visible.
+  std::optional<uint64_t> second_server;  // See Storage.
 };
 
 struct Problem {

@@ -28,9 +28,10 @@ using TenantScript = std::vector<TenantStatement>;
 TenantScript SignUpScript(const CatalogSpec& spec, const ServerInfo& server);
 TenantScript ContentsScript(const CatalogSpec& spec, const ServerInfo& server);
 
-// Plain SQL that fills the catalog's draft schema as if it were one of the catalog's. The system
-// tablespace stands in for a general one, whose limits it has.
-std::vector<std::string> DraftContentsSql(CatalogSpec spec, const ServerInfo& server);
+// Plain SQL that fills the catalog's draft schema as if it were one of the catalog's. That has no
+// general tablespace, so another stands in. The system's has the same limits.
+std::vector<std::string> DraftContentsSql(const CatalogSpec& spec, const ServerInfo& server,
+                                          const std::string& tablespace = "innodb_system");
 
 // Leaves the session as the migration does.
 TenantScript MigrationScript(const Migration& migration);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -73,6 +74,8 @@ class Connection {
   void ForEachRow(std::string_view sql, const std::function<void(Row)>& visit);
   std::vector<std::vector<std::string>> Rows(std::string_view sql);
   std::optional<std::string> Value(std::string_view sql);  // The first cell, if there is a row.
+  // The first row by the names of its columns. Empty if there is none.
+  std::map<std::string, std::string> Record(std::string_view sql);
 
   // Makes the call in progress, and every later one, fail as a lost connection.
   void Abort();

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "mtbench/base/choices.h"
+#include "mtbench/db/endpoint.h"
 
 namespace mtbench {
 
@@ -42,6 +44,9 @@ inline constexpr std::string_view kPrivilegedSessionSetup =
 
 // Whether that set-up replaces the server's own value of a setting, named with underscores.
 bool IsSetInEverySession(std::string_view setting);
+
+// The programs that come with a server.
+enum class Tool { kClient, kDump, kUpgrade };
 
 // What differs between servers. Nothing else can ask which one it faces. A plain value.
 class Dialect {
@@ -105,6 +110,31 @@ class Dialect {
   bool LooksShrunk(uint64_t cache, uint64_t descriptors, uint64_t connections) const;
   uint64_t max_table_open_cache() const { return is_mariadb() ? 1'048'576 : 524'288; }
   uint64_t max_table_definition_cache() const { return is_mariadb() ? 2'097'152 : 524'288; }
+
+  // Why its vendor does not support an upgrade in place to `newer`, and which path works.
+  std::optional<std::string> ObstacleToUpgrade(const Dialect& newer) const;
+  // Whether a tool must finish an upgrade to this server, which does not do so by itself.
+  bool needs_upgrade_tool() const { return !IsMySqlFrom({8, 0, 16}); }
+
+  // The names under which a tool may be installed, and the options with which it meets a demand
+  // for TLS, as NAME=VALUE or NAME.
+  std::vector<std::string> NamesOf(Tool tool) const;
+  std::vector<std::string> ToolTlsOptions(const Endpoint& server) const;
+  // Keeps a dump from the state of replication, which it would read under a global lock.
+  std::vector<std::string> LockFreeDumpOptions() const;
+
+  // For a replica: a statement that points it at the start of a binary log, and the word for it in
+  // START and SHOW.
+  std::string FollowSql(const Endpoint& source, std::string_view log) const;
+  std::string_view replica_word() const { return IsMySqlFrom({8, 0, 23}) ? "REPLICA" : "SLAVE"; }
+  // The setting for its number of applier threads, and the options for so many that commit in the
+  // source's order.
+  std::string_view applier_setting() const;
+  std::vector<std::string> ApplierOptions(uint64_t threads) const;
+  // Lists the user and host of each account that is not for the socket alone.
+  std::string ListNetworkAccountsSql() const;
+
+  bool operator==(const Dialect&) const = default;
 
  private:
   enum class Flavor { kMySql, kMariaDb };

@@ -32,6 +32,10 @@ struct Endpoint {
   std::string server_identity{};
 
   bool is_tcp() const { return !host.empty(); }
+  // As in the mysql client, a Unix socket is private enough unless TLS is demanded.
+  SslMode ssl_mode_in_force() const {
+    return !is_tcp() && ssl_mode == SslMode::kPreferred ? SslMode::kDisabled : ssl_mode;
+  }
   // For messages: never holds the password.
   std::string Describe() const;
 };

@@ -29,8 +29,8 @@ struct Crew {
   bool is_awaited = false;  // If so, the lead's schedule is drawn out until this crew has finished.
 };
 
-// One operation, on the calling thread.
-Measurement TimeOnce(const std::function<void()>& operation);
+// One operation, on the calling thread. It may have gone on for a time before.
+Measurement TimeOnce(const std::function<void()>& operation, Duration head_start = {});
 
 inline constexpr std::chrono::milliseconds kTick(100);
 

@@ -17,6 +17,7 @@ struct Prospect {
   std::optional<DiskSpace> room{};           // For a sandbox's tables.
   bool is_new = false;                       // Whether the sandbox has yet to be made.
   std::chrono::seconds timeout{};
+  SandboxSettings spare{};  // For a sandbox beside a user's own server.
 };
 
 }  // namespace mtbench

@@ -6,6 +6,7 @@
 
 #include "mtbench/experiment/prospect.h"
 #include "mtbench/steps/building.h"
+#include "mtbench/steps/replica.h"
 #include "mtbench/tenant/workload_script.h"
 
 namespace mtbench {
@@ -24,6 +25,7 @@ struct Needs {
   bool drops_tables() const { return use == CatalogUse::kDrops || use == CatalogUse::kBorrows; }
 
   bool changes_for_good() const { return lasting_change || migration; }
+  bool has_second_server() const { return copies_catalog || replica; }
 
   CatalogUse use = CatalogUse::kUses;
   std::vector<std::string> privileges{};  // On the schemas, beyond making and dropping them.
@@ -41,6 +43,8 @@ struct Needs {
   std::optional<size_t> connections{};  // If its workers are to have more than one for each thread.
   size_t spare_connections = 0;         // Beyond those of the workers.
   std::shared_ptr<const WorkloadScript> transactions{};  // The user's, if it runs any.
+  bool copies_catalog = false;  // Whether it starts a second server, which gets all the tables.
+  std::optional<ReplicaRequest> replica{};
 };
 
 // What one case does, with its flags read and checked. A workload starts no threads, reads no

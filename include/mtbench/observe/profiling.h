@@ -11,8 +11,14 @@
 
 namespace mtbench {
 
+struct ProfileTarget {
+  std::optional<pid_t> pid;
+  Connection* admin;  // Null for a server that does not answer yet.
+};
+
 // Attaches the profilers for one phase, which will write into the given folder.
-using Profiler = std::function<Observers(const fs::path& folder, bool is_brief)>;
+using Profiler =
+    std::function<Observers(const ProfileTarget& target, const fs::path& folder, bool is_brief)>;
 
 // Decides how to meet --profile with the tools and the permissions at hand.
 class Profiling {
@@ -24,7 +30,7 @@ class Profiling {
   std::vector<std::string> SandboxOptions() const;
 
   // Empty if no profile was asked for. Throws Refusal if this server cannot be profiled. The result
-  // borrows the node.
+  // also serves sandboxes beside it.
   Profiler For(Node& node) const;
 
   // Why eBPF is not used, if it was only preferred and is not to be had.

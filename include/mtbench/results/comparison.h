@@ -16,8 +16,9 @@ struct Comparison {
     std::vector<std::optional<Estimate>> ratios;  // One for each metric.
   };
 
-  // The rate; latencies, where the rate was fixed; or the one figure that a search was for.
-  enum class Of { kRates, kLatencies, kAnswers };
+  // The rate; latencies, where the rate was fixed; the one figure that a search was for; or the
+  // time of a job.
+  enum class Of { kRates, kLatencies, kAnswers, kTimes };
 
   Of of = Of::kRates;
   std::vector<const Metric*> metrics;

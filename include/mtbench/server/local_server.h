@@ -14,7 +14,8 @@ namespace mtbench {
 // user may not see it.
 struct LocalServer {
   std::optional<uint64_t> ResidentBytes() const;
-  std::optional<Duration> CpuTime() const;  // Exact, unlike the ticks of /proc.
+  std::optional<uint64_t> PeakResidentBytes() const;  // Since it started.
+  std::optional<Duration> CpuTime() const;            // Exact, unlike the ticks of /proc.
   std::optional<uint64_t> DataBytes() const;
   std::optional<uint64_t> DescriptorCeiling() const;  // Its hard limit.
 

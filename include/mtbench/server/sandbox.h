@@ -12,7 +12,7 @@
 
 namespace mtbench {
 
-// A private server: on a Unix socket only, in a folder that only its user can enter. It ends with
+// A private server: on a Unix socket, in a folder that only its user can enter. It ends with
 // this object, or with the process, however that ends. Use from the main thread only.
 class Sandbox {
  public:
@@ -27,6 +27,9 @@ class Sandbox {
 
   // Returns once the server answers a query. Throws, with lines of its log, if it ends instead.
   void Start();
+  // The same in two halves. With `port` it also listens there, on loopback, until it stops.
+  pid_t Launch(std::optional<unsigned> port = std::nullopt);
+  void AwaitAnswer();
   // A clean shutdown. False if the server had to be killed because it took too long.
   bool Stop();
   // Kills the server, as a crash would.
@@ -37,6 +40,8 @@ class Sandbox {
   void Reconfigure(SandboxSettings settings);
   const SandboxSettings& settings() const { return settings_; }
   const ServerProgram& program() const { return program_; }
+  // For the next Start, which may upgrade the data. Only a temporary sandbox allows it.
+  void ReplaceProgram(ServerProgram program);
 
   // Whether the server's sync calls do nothing. A change takes effect at the next Start, and leaves
   // every setting as it is.
@@ -45,17 +50,18 @@ class Sandbox {
 
   // If the server has ended by itself, how, with the lines of its log that say why.
   std::optional<std::string> ExplainDeath();
+  std::string ExplainLog() const;
 
   const Endpoint& endpoint() const { return endpoint_; }
   const fs::path& folder() const { return folder_.path(); }
   fs::path data_folder() const { return folder() / "data"; }
+  fs::path log_file() const { return folder() / "server.log"; }  // Of its last start.
   fs::path scratch_folder() const { return folder() / SandboxFolder::kScratchName; }
 
  private:
   void Initialise();
   void CopyDataFrom(const Sandbox& original) const;
   Command MakeCommand(const fs::path& program, const std::vector<std::string>& options) const;
-  std::string ExplainLog() const;
   std::string ExplainFailedStart() const;
 
   SandboxSettings settings_;
@@ -65,6 +71,8 @@ class Sandbox {
   Endpoint endpoint_;
   std::unique_ptr<Process> server_;
 };
+
+inline constexpr std::string_view kLoopback = "127.0.0.1";
 
 // The library that turns a process's syncs into nothing. Throws Refusal if it is not installed.
 fs::path FindSyncSuppressor();

@@ -7,8 +7,9 @@
 
 namespace mtbench {
 
-// The absolute path of the program that a user named. Throws UsageError if there is none.
-fs::path ResolveServerProgram(const fs::path& name);
+// The absolute path of the program that a user named with `flag`. Throws UsageError if there is
+// none.
+fs::path ResolveServerProgram(const fs::path& name, std::string_view flag);
 
 // A mysqld or mariadbd on this machine.
 struct ServerProgram {
@@ -18,6 +19,9 @@ struct ServerProgram {
 
   // The folder above the program's own, with its share/ and bin/.
   fs::path base_folder() const { return fs::canonical(path).parent_path().parent_path(); }
+
+  // One that was installed or built with it. Throws Refusal if there is none.
+  fs::path FindTool(Tool tool) const;
 
   fs::path path;
   Dialect dialect;

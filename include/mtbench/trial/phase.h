@@ -46,4 +46,14 @@ struct Phase {
   bool is_profiled = true;  // If the trial is.
 };
 
+// One operation that is no statement, such as a shutdown or a dump. It runs on the main thread.
+struct Job {
+  std::string name;  // As a phase's.
+  std::string title;
+  std::function<void()> work;
+  // If it begins by starting the server anew: does that, and gives the process.
+  std::function<pid_t()> launch{};
+  bool is_profiled = true;  // If the trial is.
+};
+
 }  // namespace mtbench

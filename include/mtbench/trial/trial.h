@@ -23,6 +23,7 @@ struct TrialSetup {
   Conductor conductor{};                  // If the measured phase is to take turns with another.
   std::optional<uint64_t> most_tables{};  // If it grows the catalog, and the user has set a bound.
   std::vector<std::string> tuned_options{};  // What an earlier mode of its list found to help.
+  SandboxSettings spare{};                   // For a sandbox beside a user's own server.
 };
 
 // Runs phases on a node, and records their results. A phase that fails or is interrupted throws,
@@ -32,6 +33,10 @@ class Trial {
   // Opens the workers' connections. Borrows all but `setup`, and fills `report` as it goes.
   // `catalog` is null for work that needs none.
   Trial(Node& node, Catalog* catalog, TrialSetup setup, Listener& listener, TrialReport& report);
+
+  // Goes on with `original`'s rows and findings on another node, where it has no catalog.
+  Trial(Trial& original, Node& node)
+      : Trial(node, nullptr, original.setup_, original.listener_, original.report_) {}
 
   Node& node() { return node_; }
   Catalog& catalog() { return *catalog_; }
@@ -54,13 +59,14 @@ class Trial {
   // The same, but it has lines in the series, under its name.
   Measurement TakeBaseline(const Phase& phase);
   // Runs a phase with the series, the profilers and its observers, and gives it a row.
-  Result& Measure(const Phase& phase);
+  Result& Measure(Phase phase);
   // Gives a row to something measured otherwise.
   Result& Record(const std::string& phase_name, std::string unit, Measurement measurement,
                  const Labels& labels = {});
-  // Gives a row to one operation that is no statement, such as a shutdown.
-  Result& Time(const std::string& phase_name, std::string_view title,
-               const std::function<void()>& operation);
+  // Runs a job with the profilers, and gives it a row with the server's peak memory.
+  Result& Time(const Job& job);
+  // From now on, `amend` may add to each phase just before it is measured.
+  void AmendPhases(std::function<void(Phase&)> amend) { amend_ = std::move(amend); }
 
   // Opens all connections anew, after the sandbox was restarted.
   void Reconnect();
@@ -80,6 +86,7 @@ class Trial {
 
   Measurement RunWithoutRow(const Phase& phase, const std::optional<std::string>& series,
                             const Conductor& conductor = {});
+  Observers Profile(const ProfileTarget& target, const RowName& row, bool is_brief);
   void JudgeClient(Result& result);
   // Starts the observers in order, and stops them in reverse unless the phase fails. Gives the
   // lead's measurement first.
@@ -95,6 +102,7 @@ class Trial {
   Listener& listener_;
   TrialReport& report_;
   Clients clients_;
+  std::function<void(Phase&)> amend_;
   bool met_missing_table_ = false;
 };
 

@@ -1,18 +1,10 @@
 #include "modes/all_modes.h"
 #include "modes/alter/schema_change.h"
+#include "modes/projection.h"
 #include "mtbench/steps/tenant_by_tenant.h"
 
 namespace mtbench {
 namespace {
-
-const auto kProjectToFlag =
-    Flag("project-to", takes::Count(1, kMostTables), "Project the time for a catalog of this size")
-        .WithDefault(1'000'000);
-
-constexpr Metric kProjectedTables{"projected_tables", Unit::kCount, Better::kNeither,
-                                  "tables of the projection"};
-constexpr Metric kProjectedSeconds{"projected_seconds", Unit::kSeconds, Better::kLower,
-                                   "projected time"};
 
 constexpr FindingKind kProjection{
     "projection", "Projected",
@@ -92,7 +84,8 @@ void ConcludeAlter(const Row& row, Conclusions& conclusions) {
 Mode AlterMode() {
   return {.name = "alter",
           .summary = "Make one schema change in every table, or run a migration in every tenant",
-          .flags = {&kAlterFlag, &kAlterSqlFlag, &kMigrationFlag, &kProjectToFlag, &kBystanderFlag},
+          .flags = {&kAlterFlag, &kAlterSqlFlag, &kMigrationFlag, &kProjectToFlag, &kBystanderFlag,
+                    &kReplicaFlag, &kReplicaThreadsFlag},
           .make = Make<Alter>,
           .conclude_row = ConcludeAlter};
 }

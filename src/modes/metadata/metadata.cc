@@ -5,8 +5,8 @@
 #include "mtbench/steps/bystander.h"
 
 #include "modes/all_modes.h"
+#include "modes/metadata/conclusions.h"
 #include "modes/metadata/queries.h"
-#include "modes/metadata/scaling.h"
 #include "modes/shared_flags.h"
 
 namespace mtbench {

@@ -1,30 +1,19 @@
 #include <algorithm>
-#include <cmath>
 
-#include "mtbench/flags/value_types.h"
 #include "mtbench/server/cold_copy.h"
+#include "mtbench/steps/verifying.h"
 
 #include "modes/all_modes.h"
 #include "modes/recovery/crash_load.h"
+#include "modes/recovery_goal.h"
 
 namespace mtbench {
 namespace {
 
-const auto kLinkSpeedFlag = Flag("link-speed", takes::Real("GBIT", 0.001, 10'000),
-                                 "The link that a restore comes over, in Gbit/s")
-                                .WithDefault(2.5);
-const auto kGoalFlag = Flag("recovery-goal", takes::Time(), "How long a restore may take")
-                           .WithDefault(std::chrono::minutes(15));
-
-constexpr Metric kVerifiedTables{"verified_tables", Unit::kCount, Better::kNeither,
-                                 "tables verified"};
-constexpr Metric kVerifiedRows{"verified_rows", Unit::kCount, Better::kNeither, "rows verified"};
 constexpr Metric kCopyRate{"bytes_per_second", Unit::kPerSecond, Better::kHigher,
                            "bytes copied a second"};
 constexpr Metric kLargestBytes{"largest_bytes", Unit::kBytes, Better::kHigher,
                                "most data within the goal"};
-constexpr Metric kLargestTables{"largest_tables", Unit::kCount, Better::kHigher,
-                                "most tables within the goal"};
 
 constexpr FindingKind kTimes{"times", "Times", ""};
 constexpr FindingKind kOneTime{"time", "", "{name:<10} {time:>9}"};
@@ -38,15 +27,13 @@ constexpr FindingKind kLargest{
     "to be restored in {goal} (an extrapolation): {data} in as many tables as here"};
 constexpr FindingKind kLargestCatalog{"largest_catalog", "",
                                       "or {tables} tables as small as these"};
-constexpr FindingKind kLargestInTenants{"largest_tenants", "", "which are {tenants} tenants"};
 constexpr FindingKind kRestorable{
     "restorable", "",
     "By extrapolation, {data} or {tables} such tables can be restored within the goal."};
 
 class Recovery : public Workload {
  public:
-  explicit Recovery(const Arguments& arguments)
-      : link_gbit_(arguments.Get(kLinkSpeedFlag)), goal_(arguments.Get(kGoalFlag)) {}
+  explicit Recovery(const Arguments& arguments) : goal_(arguments) {}
 
   Needs needs() const override { return {.writes = true}; }
 
@@ -74,7 +61,7 @@ class Recovery : public Workload {
     Finding times = kTimes;
     const auto time = [&](const char* name, const char* title,
                           const std::function<void()>& operation) -> Result& {
-      Result& result = trial.Time(name, title, operation);
+      Result& result = trial.Time({name, title, operation, {}, /*is_profiled=*/false});
       result.summarised = false;
       times.With(Finding(kOneTime, {{"name", name}, {"time", as::Time(result.measurement.elapsed)}})
                      .MarkedIf(result.machine_busy()));
@@ -98,8 +85,8 @@ class Recovery : public Workload {
     trial.Conclude(times);
 
     const auto [tables, rows] = load.Verify();
-    recovered.figures.Set(kVerifiedTables, tables);
-    recovered.figures.Set(kVerifiedRows, rows);
+    recovered.figures.Set(metric::kVerifiedTables, tables);
+    recovered.figures.Set(metric::kVerifiedRows, rows);
     trial.Conclude({kAllSurvived, {{"tables", as::Count(tables)}, {"rows", as::Count(rows)}}});
     BuildCatalog(trial);
     Extrapolate(trial, bytes, copied, started);
@@ -116,10 +103,10 @@ class Recovery : public Workload {
   void Extrapolate(Trial& trial, double bytes, Result& copied, const Result& started) const {
     const double start_seconds = Seconds(started.measurement.elapsed);
     const bool busy = copied.machine_busy() || started.machine_busy();
-    const double link_rate = link_gbit_ * 1e9 / 8;
+    const double link_rate = goal_.link_bytes_per_second();
     const double copy_rate = bytes / Seconds(copied.measurement.elapsed);
     const double rate = std::min(link_rate, copy_rate);
-    const double most_bytes = std::max(0.0, Seconds(goal_) - start_seconds) * rate;
+    const double most_bytes = std::max(0.0, Seconds(goal_.time) - start_seconds) * rate;
     copied.figures.Set(metric::kDataSize, bytes);
     copied.figures.Set(kCopyRate, copy_rate);
     copied.figures.Set(kLargestBytes, most_bytes);
@@ -127,28 +114,20 @@ class Recovery : public Workload {
                     {{"data", as::Bytes(bytes)},
                      {"copy_rate", as::Bytes(copy_rate)},
                      {"link_rate", as::Bytes(link_rate)},
-                     {"gbit", fmt::format("{}", link_gbit_)}}});
+                     {"gbit", fmt::format("{}", goal_.link_gbit)}}});
 
-    Finding largest(kLargest, {{"goal", as::Time(goal_)}, {"data", as::RoughBytes(most_bytes)}});
-    if (const uint64_t others = CountOtherSchemas(trial.node().admin(), trial.spec()); others > 0) {
-      trial.Warn(fmt::format(
-          "the sandbox holds {} other schema(s), so these times are not those of {} tables alone; "
-          "use a new --sandbox",
-          FormatCount(others), FormatCount(trial.spec().tables)));
-    } else {
-      const double most_tables = std::floor(static_cast<double>(trial.spec().tables) *
-                                            Seconds(goal_) / (bytes / rate + start_seconds));
+    Finding largest(kLargest,
+                    {{"goal", as::Time(goal_.time)}, {"data", as::RoughBytes(most_bytes)}});
+    if (!WarnOfOtherSchemas(trial)) {
+      const double most_tables = goal_.MostTables(trial.spec(), bytes / rate + start_seconds);
       copied.figures.Set(kLargestTables, most_tables);
       largest.With({kLargestCatalog, {{"tables", as::RoughNumber(most_tables)}}});
-      if (const CatalogSpec& spec = trial.spec(); spec.has_tenants())
-        largest.With({kLargestInTenants,
-                      {{"tenants", as::RoughNumber(Ratio(most_tables, spec.tables_per_schema))}}});
+      AddInTenants(trial.spec(), most_tables, largest);
     }
     trial.Conclude(largest.MarkedIf(busy));
   }
 
-  double link_gbit_;
-  Duration goal_;
+  RecoveryGoal goal_;
 };
 
 void ConcludeRecovery(const Row& row, Conclusions& conclusions) {

@@ -83,12 +83,12 @@ void ConcludeTraffic(const Row& row, Conclusions& conclusions) {
 }  // namespace
 
 Mode TrafficMode() {
-  return {
-      .name = "traffic",
-      .summary = "Run an application's transactions, each in one of many tenants",
-      .flags = Meanwhile::FlagsAfter(Service::FlagsAfter({&kTimeFlag, &kRateFlag, &kActiveFlag})),
-      .make = Make<ServeTenants>,
-      .conclude_row = ConcludeTraffic};
+  return {.name = "traffic",
+          .summary = "Run an application's transactions, each in one of many tenants",
+          .flags = Meanwhile::FlagsAfter(Service::FlagsAfter(
+              {&kTimeFlag, &kRateFlag, &kActiveFlag, &kReplicaFlag, &kReplicaThreadsFlag})),
+          .make = Make<ServeTenants>,
+          .conclude_row = ConcludeTraffic};
 }
 
 }  // namespace mtbench

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "mtbench/observe/observer.h"
+#include "mtbench/server/node.h"
+#include "mtbench/stats/lag_ledger.h"
+
+namespace mtbench {
+
+namespace metric {
+inline constexpr Metric kLongestLag{"lag_max_us", Unit::kMicros, Better::kLower, "longest lag"};
+inline constexpr Metric kCatchUp{"catch_up_us", Unit::kMicros, Better::kLower, "time to catch up"};
+}  // namespace metric
+
+// A replica's lag by this process's clock. One thread counts up in a row on the source ten times a
+// second, and another watches for each number on the replica. For one phase; borrows `replica`.
+class Heartbeat : public Observer {
+ public:
+  // `table` has one row, with a column `beat`.
+  Heartbeat(const Endpoint& source, Node& replica, std::string table);
+  Heartbeat(const Heartbeat&) = delete;
+  Heartbeat& operator=(const Heartbeat&) = delete;
+  ~Heartbeat() override;
+
+  void Start() override;
+  void Sample(const Snapshot& so_far, Figures& line) override;
+  void Stop() override;  // Sends a last beat.
+  void Report(Result& result) override;
+
+  // Returns once that has arrived. Throws Failure if replication breaks, or if no beat arrives
+  // within the timeout.
+  void AwaitLastBeat();
+
+ private:
+  void Beat();
+  void Listen();
+  std::jthread RunGuarded(void (Heartbeat::*loop)());
+
+  Node& replica_;
+  std::string table_;
+  Connection to_source_;
+  Connection to_replica_;
+  uint64_t first_ = 0;  // What the row held before.
+
+  std::mutex mutex_;  // Guards these, and wakes all who wait for them.
+  std::condition_variable changed_;
+  LagLedger ledger_;
+  std::optional<Clock::time_point> stopped_;
+  bool has_sent_all_ = false;
+  bool is_over_ = false;
+  std::exception_ptr failure_;
+
+  std::jthread beater_;
+  std::jthread listener_;
+};
+
+}  // namespace mtbench

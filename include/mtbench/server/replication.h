@@ -1,0 +1,31 @@
+#pragma once
+
+#include "mtbench/server/node.h"
+
+namespace mtbench {
+
+// The one way into a sandbox over TCP: a free port of the loopback address, and an account with a
+// random password that may only read the binary log. The account goes when this object does.
+class ReplicationLogin {
+ public:
+  // To be made while the sandbox runs without a port. Throws Refusal if it has another account that
+  // could use one. Borrows `source`.
+  explicit ReplicationLogin(Node& source);
+  ReplicationLogin(const ReplicationLogin&) = delete;
+  ReplicationLogin& operator=(const ReplicationLogin&) = delete;
+  ~ReplicationLogin();
+
+  // Starts the stopped sandbox with the port, and makes sure that root is refused there.
+  void StartSource();
+  // Makes a copy of the sandbox apply all that the source has done since that start.
+  void Attach(Node& replica) const;
+
+ private:
+  Node& source_;
+  Endpoint login_;
+};
+
+// Throws Failure, with the replica's own words, if its replication has met an error.
+void CheckReplication(Node& replica);
+
+}  // namespace mtbench

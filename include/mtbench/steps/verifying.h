@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "mtbench/catalog/schema_contents.h"
+#include "mtbench/trial/trial.h"
+
+namespace mtbench {
+
+namespace metric {
+inline constexpr Metric kVerifiedTables{"verified_tables", Unit::kCount, Better::kNeither,
+                                        "tables verified"};
+inline constexpr Metric kVerifiedRows{"verified_rows", Unit::kCount, Better::kNeither,
+                                      "rows verified"};
+}  // namespace metric
+
+// For each of a catalog's schemas. Nothing for one that does not exist.
+using CatalogContents = std::vector<std::optional<SchemaContents>>;
+
+// Reads every table on the trial's server, which also fills its caches.
+CatalogContents ReadContents(Trial& trial, const std::string& title);
+
+// How a copy is named in a sentence, and in figures.
+struct CopyNames {
+  std::string subject;
+  const Metric* tables = &metric::kVerifiedTables;
+  const Metric* rows = &metric::kVerifiedRows;
+};
+
+// Gives `result` the counts of tables and rows, if the trial's server holds just what the original
+// does. If not, `result` gets an error, and this throws Failure.
+void VerifyCopy(Trial& on_copy, const CatalogContents& original, const CopyNames& names,
+                Result& result);
+
+// Warns if the trial's sandbox holds more than the catalog, and says whether it does.
+bool WarnOfOtherSchemas(Trial& trial);
+
+}  // namespace mtbench

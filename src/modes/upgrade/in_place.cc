@@ -1,0 +1,54 @@
+#include "modes/upgrade/in_place.h"
+
+#include "mtbench/server/server_vocabulary.h"
+#include "mtbench/server/tool_login.h"
+
+namespace mtbench {
+
+void InPlaceUpgrade::ShutDown() {
+  // A slow one leaves nothing in logs and buffers whose format the new program may not read.
+  node_.admin().Execute("SET GLOBAL innodb_fast_shutdown=0");
+  if (!node_.sandbox()->Stop())
+    throw Failure("the old server did not shut down cleanly within --timeout; raise that");
+}
+
+pid_t InPlaceUpgrade::Launch() {
+  Sandbox& sandbox = *node_.sandbox();
+  sandbox.Reconfigure(settings_);
+  sandbox.ReplaceProgram(newer_);
+  return sandbox.Launch();
+}
+
+void InPlaceUpgrade::AwaitAnswer() {
+  node_.sandbox()->AwaitAnswer();
+  node_.Reconnect();
+}
+
+std::vector<Stage> InPlaceUpgrade::RunTool() {
+  // For the same version it would do nothing, and there would be nothing to rehearse.
+  std::vector<std::string> options;
+  if (older_ == newer_.dialect) options.emplace_back("force");
+  const ToolLogin login(node_.endpoint());
+  ToolStages stages;
+  RunPatiently(login.For(newer_.FindTool(Tool::kUpgrade), newer_.dialect, options),
+               "the upgrade tool failed",
+               [&](const std::string& line) { stages.Read(line, Clock::now()); });
+  return stages.Finish(Clock::now());
+}
+
+std::vector<std::string> RemoveUnknownOptions(const ServerProgram& newer,
+                                              SandboxSettings& settings) {
+  const ServerVocabulary vocabulary = ServerVocabulary::Of(newer);
+  std::vector<std::string> names;
+  const auto is_unknown = [&](const std::string& option) {
+    const std::string name = option.substr(0, option.find('='));
+    if (name.starts_with("loose_") || vocabulary.Find(name)) return false;
+    names.push_back(name);
+    return true;
+  };
+  std::erase_if(settings.config_options, is_unknown);
+  std::erase_if(settings.options, is_unknown);
+  return names;
+}
+
+}  // namespace mtbench

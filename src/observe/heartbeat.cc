@@ -1,0 +1,142 @@
+#include "mtbench/observe/heartbeat.h"
+
+#include <algorithm>
+
+#include "mtbench/base/signals.h"
+#include "mtbench/server/replication.h"
+#include "mtbench/stats/sample.h"
+
+namespace mtbench {
+namespace {
+
+constexpr std::chrono::milliseconds kBeatInterval(100);
+
+constexpr Metric kLagOfInterval{"lag_us", Unit::kMicros, Better::kLower, "replica's lag"};
+constexpr Metric kMedianLag{"lag_p50_us", Unit::kMicros, Better::kLower, "median lag"};
+constexpr FindingKind kReplicaLag{
+    "replica_lag", "Replica's lag",
+    "p50 {p50}, max {max} ({beats} heartbeats); caught up {catch_up} after the end"};
+
+uint64_t ReadBeat(Connection& connection, const std::string& table) {
+  return ParseNumber<uint64_t>(connection.Value("SELECT beat FROM " + table).value()).value();
+}
+
+}  // namespace
+
+Heartbeat::Heartbeat(const Endpoint& source, Node& replica, std::string table)
+    : replica_(replica),
+      table_(std::move(table)),
+      to_source_(source),
+      to_replica_(replica.endpoint()),
+      first_(ReadBeat(to_source_, table_)) {}
+
+Heartbeat::~Heartbeat() {
+  const std::scoped_lock lock(mutex_);
+  is_over_ = true;
+  to_source_.Abort();
+  to_replica_.Abort();
+  changed_.notify_all();
+}
+
+void Heartbeat::Start() {
+  beater_ = RunGuarded(&Heartbeat::Beat);
+  listener_ = RunGuarded(&Heartbeat::Listen);
+}
+
+void Heartbeat::Sample(const Snapshot& /*so_far*/, Figures& line) {
+  const std::scoped_lock lock(mutex_);
+  line.Set(kLagOfInterval, Micros(ledger_.TakeLongest(Clock::now())));
+}
+
+void Heartbeat::Stop() {
+  const std::scoped_lock lock(mutex_);
+  stopped_ = Clock::now();
+  changed_.notify_all();
+}
+
+void Heartbeat::AwaitLastBeat() {
+  const Duration patience = to_replica_.endpoint().timeout;
+  while (true) {
+    std::unique_lock lock(mutex_);
+    if (changed_.wait_for(lock, std::chrono::milliseconds(500), [&] { return is_over_; }) &&
+        !failure_)
+      return;
+    const std::exception_ptr failure = failure_;
+    const Duration silence = Clock::now() - std::max(ledger_.last_arrival(), stopped_.value());
+    lock.unlock();
+    ThrowIfInterrupted();
+    CheckReplication(replica_);
+    if (failure) std::rethrow_exception(failure);
+    if (silence > patience)
+      throw Failure("the replica applied no heartbeat within --timeout; raise that");
+  }
+}
+
+void Heartbeat::Report(Result& result) {
+  try {
+    AwaitLastBeat();
+  } catch (const Error& error) {
+    result.error = error.what();
+    throw;
+  }
+  const std::vector<double>& lags = ledger_.lags_us();
+  const double longest = *std::max_element(lags.begin(), lags.end());
+  const Duration catch_up = ledger_.last_arrival() - stopped_.value();
+  result.figures.Set(kMedianLag, Median(lags));
+  result.figures.Set(metric::kLongestLag, longest);
+  result.figures.Set(metric::kCatchUp, Micros(catch_up));
+  result.findings.push_back({kReplicaLag,
+                             {{"p50", as::Micros(Median(lags))},
+                              {"max", as::Micros(longest)},
+                              {"beats", as::Count(lags.size())},
+                              {"catch_up", as::Time(catch_up)}}});
+}
+
+void Heartbeat::Beat() {
+  std::unique_lock lock(mutex_);
+  for (uint64_t beat = first_ + 1; !has_sent_all_ && !is_over_; ++beat) {
+    const bool is_last = stopped_.has_value();
+    lock.unlock();
+    to_source_.Execute(fmt::format("UPDATE {} SET beat={}", table_, beat));
+    lock.lock();
+    ledger_.Send(Clock::now());
+    has_sent_all_ = is_last;
+    changed_.notify_all();
+    changed_.wait_for(lock, kBeatInterval, [&] { return stopped_ || is_over_; });
+  }
+}
+
+void Heartbeat::Listen() {
+  std::unique_lock lock(mutex_);
+  while (!is_over_) {
+    changed_.wait(lock, [&] { return is_over_ || ledger_.Wait(Clock::now()); });
+    lock.unlock();
+    const uint64_t seen = ReadBeat(to_replica_, table_) - first_;
+    lock.lock();
+    ledger_.See(seen, Clock::now());
+    if (const std::optional<Duration> wait = ledger_.Wait(Clock::now())) {
+      // Often enough to know a lag within 2%, or a millisecond.
+      const auto pause =
+          std::clamp<Duration>(*wait / 50, std::chrono::milliseconds(1), kBeatInterval / 5);
+      changed_.wait_for(lock, pause, [&] { return is_over_; });
+    } else if (has_sent_all_) {
+      is_over_ = true;
+    }
+  }
+  changed_.notify_all();
+}
+
+std::jthread Heartbeat::RunGuarded(void (Heartbeat::*loop)()) {
+  return std::jthread([this, loop] {
+    try {
+      (this->*loop)();
+    } catch (const std::exception&) {
+      const std::scoped_lock lock(mutex_);
+      failure_ = std::current_exception();
+      is_over_ = true;
+      changed_.notify_all();
+    }
+  });
+}
+
+}  // namespace mtbench

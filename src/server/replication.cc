@@ -1,0 +1,123 @@
+#include "mtbench/server/replication.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+
+#include <random>
+
+namespace mtbench {
+namespace {
+
+constexpr std::string_view kReplicaUser = "mtbench_replica";
+
+std::string AccountName(std::string_view user, std::string_view host) {
+  return QuoteText(user) + "@" + QuoteText(host);
+}
+
+std::string DropReplicaUserSql() {
+  return "DROP USER IF EXISTS " + AccountName(kReplicaUser, kLoopback);
+}
+
+// A replica takes at most 32 characters. The first ones please any plugin that judges passwords.
+std::string RandomPassword() {
+  std::random_device entropy;
+  return fmt::format("Aa1-{:08x}{:08x}{:08x}", entropy(), entropy(), entropy());
+}
+
+unsigned FindFreePort() {
+  const FileDescriptor probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* general = reinterpret_cast<sockaddr*>(&address);  // NOLINT(*-reinterpret-cast): the API's
+  if (bind(probe.get(), general, size) != 0 || getsockname(probe.get(), general, &size) != 0)
+    throw Failure("--replica needs a port of {}: {}", kLoopback, ErrnoText());
+  return ntohs(address.sin_port);
+}
+
+// An error would quote the statement.
+void ExecuteWithSecret(Connection& session, const std::string& sql, const std::string& secret) {
+  try {
+    session.Execute(sql);
+  } catch (const ServerError& error) {
+    throw Failure("cannot set replication up: {}", ReplaceAll(error.message(), secret, "..."));
+  }
+}
+
+// MariaDB's installer makes roots without passwords, and a killed run leaves its account.
+bool IsLeftOver(const std::string& user, const std::string& host, const ServerInfo& server) {
+  const bool is_here = host == kLoopback || host == "::1" ||
+                       EqualsIgnoreCase(host, server.settings.Text("hostname").value_or(""));
+  return is_here && (user == "root" || user == kReplicaUser);
+}
+
+void RemoveNetworkAccounts(Connection& session, const ServerInfo& server) {
+  std::vector<std::string> accounts;
+  for (const auto& row : session.Rows(server.dialect.ListNetworkAccountsSql())) {
+    accounts.push_back(AccountName(row[0], row[1]));
+    if (IsLeftOver(row[0], row[1], server)) continue;
+    throw Refusal(
+        "--replica opens a port, and the sandbox's account {} could log in there; drop that, or "
+        "choose another --sandbox",
+        accounts.back());
+  }
+  if (!accounts.empty()) session.Execute("DROP USER " + Join(accounts, ", "));
+}
+
+bool TakesLogin(const Endpoint& endpoint) {
+  try {
+    const Connection connection(endpoint);
+    return true;
+  } catch (const ServerError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+ReplicationLogin::ReplicationLogin(Node& source)
+    : source_(source),
+      login_{.host = std::string(kLoopback),
+             .user = std::string(kReplicaUser),
+             .password = RandomPassword()} {
+  Connection session(source.endpoint());
+  session.Execute("SET sql_log_bin=0");
+  RemoveNetworkAccounts(session, source.info());
+  const std::string account = AccountName(login_.user, login_.host);
+  ExecuteWithSecret(
+      session, fmt::format("CREATE USER {} IDENTIFIED BY {}", account, QuoteText(login_.password)),
+      login_.password);
+  session.Execute("GRANT REPLICATION SLAVE ON *.* TO " + account);
+}
+
+ReplicationLogin::~ReplicationLogin() { source_.admin().Send(DropReplicaUserSql()); }
+
+void ReplicationLogin::StartSource() {
+  Sandbox& sandbox = *source_.sandbox();
+  login_.port = FindFreePort();
+  sandbox.Launch(login_.port);
+  sandbox.AwaitAnswer();
+  if (TakesLogin({.host = login_.host, .port = login_.port, .user = "root"})) {
+    sandbox.Stop();
+    throw Failure("the sandbox let root in over its port, so it was stopped; check its settings");
+  }
+}
+
+void ReplicationLogin::Attach(Node& replica) const {
+  // Each start begins a new log.
+  const std::string log = source_.admin().Rows("SHOW BINARY LOGS").back().at(0);
+  ExecuteWithSecret(replica.admin(), replica.dialect().FollowSql(login_, log), login_.password);
+  replica.admin().Execute(fmt::format("START {}", replica.dialect().replica_word()));
+}
+
+void CheckReplication(Node& replica) {
+  if (const auto death = replica.sandbox()->ExplainDeath())
+    throw Failure("the replica is gone. {}", *death);
+  auto status =
+      replica.admin().Record(fmt::format("SHOW {} STATUS", replica.dialect().replica_word()));
+  for (const char* column : {"Last_SQL_Error", "Last_IO_Error"}) {
+    if (!status[column].empty())
+      throw Failure("replication broke: {}\n{}", status[column], replica.sandbox()->ExplainLog());
+  }
+}
+
+}  // namespace mtbench

@@ -1,0 +1,58 @@
+#include "mtbench/server/tool_login.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "mtbench/base/error.h"
+
+namespace mtbench {
+namespace {
+
+std::string AsOptionValue(std::string text) {
+  for (const auto& [plain, escaped] :
+       {std::pair{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}, {"\r", "\\r"}})
+    text = ReplaceAll(text, plain, escaped);
+  return '"' + text + '"';
+}
+
+}  // namespace
+
+ToolLogin::ToolLogin(Endpoint server)
+    : server_(std::move(server)), option_file_(memfd_create("login.cnf", MFD_CLOEXEC)) {
+  // The tools pass over a file that others may write to.
+  if (!option_file_ || fchmod(option_file_.get(), S_IRUSR) != 0 ||
+      !option_file_.Write(fmt::format("[client]\npassword={}\n", AsOptionValue(server_.password))))
+    throw Failure("cannot make an option file in memory: {}", ErrnoText());
+}
+
+Command ToolLogin::For(const fs::path& program, const std::vector<std::string>& options) const {
+  // MySQL's tools read ~/.mylogin.cnf even beside --defaults-file, unless they are sent elsewhere.
+  Command command{.arguments = {program, fmt::format("--defaults-file=/proc/{}/fd/{}", getpid(),
+                                                     option_file_.get())},
+                  .environment = {"MYSQL_TEST_LOGIN_FILE=/dev/null/none", "MYSQL_PWD="}};
+  const auto add = [&](const std::string& option) { command.arguments.push_back("--" + option); };
+  add("user=" + server_.user);
+  add("host=" + (server_.is_tcp() ? server_.host : "localhost"));
+  if (server_.is_tcp()) add(fmt::format("port={}", server_.port));
+  if (!server_.socket.empty()) add("socket=" + server_.socket);
+  for (const std::string& option : options) add(option);
+  return command;
+}
+
+Command ToolLogin::For(const fs::path& tool, const Dialect& dialect,
+                       const std::vector<std::string>& options) const {
+  std::vector<std::string> all;
+  const bool verifies = server_.ssl_mode >= SslMode::kVerifyCa;
+  for (const auto& [name, file] : {std::pair{"ssl-ca=", verifies ? server_.ssl_ca : ""},
+                                   {"ssl-cert=", server_.ssl_cert},
+                                   {"ssl-key=", server_.ssl_key}}) {
+    if (!file.empty()) all.push_back(name + file);
+  }
+  for (const std::string& option : dialect.ToolTlsOptions(server_)) all.push_back(option);
+  all.emplace_back(server_.is_tcp() ? "protocol=TCP" : "protocol=SOCKET");
+  all.insert(all.end(), options.begin(), options.end());
+  return For(tool, all);
+}
+
+}  // namespace mtbench

@@ -1,0 +1,78 @@
+#include "mtbench/steps/verifying.h"
+
+#include "mtbench/engine/work_queue.h"
+
+namespace mtbench {
+namespace {
+
+constexpr FindingKind kCopyVerified{
+    "copy_verified", "Checked",
+    "{copy} has the same {tables} tables, {others} other objects and {rows} rows"};
+
+std::string DifferenceOfSchemas(const std::optional<SchemaContents>& original,
+                                const std::optional<SchemaContents>& copy) {
+  if (original && copy) return original->DifferenceOf(*copy);
+  if (original) return "is missing";
+  return copy ? "should not exist" : "";
+}
+
+}  // namespace
+
+CatalogContents ReadContents(Trial& trial, const std::string& title) {
+  const CatalogSpec& spec = trial.spec();
+  const IndexSet schemas =
+      ListContainers(trial.node().admin(), trial.node().dialect(), spec).schemas;
+  CatalogContents contents(spec.schemas());
+  WorkQueue queue(schemas, 1, trial.clients().size());
+  const auto make_step = [&](Client& client, size_t /*worker*/) -> Step {
+    client.Run("SET time_zone='+00:00'");
+    return [&, cursor = WorkQueue::Cursor(queue)]() mutable {
+      const std::optional<uint64_t> schema = cursor.Next();
+      if (!schema) return kFinished;
+      contents[*schema] = SchemaContents::Read(client.connection(), spec.SchemaName(*schema));
+      return kOneOperation;
+    };
+  };
+  trial.Prepare({.title = title,
+                 .lead = {.unit = "schema", .operations = schemas.size(), .make_step = make_step}});
+  trial.OpenClients();
+  return contents;
+}
+
+void VerifyCopy(Trial& on_copy, const CatalogContents& original, const CopyNames& names,
+                Result& result) {
+  const CatalogContents copy = ReadContents(on_copy, "Checking " + names.subject);
+  SchemaContents all;
+  for (uint64_t schema = 0; schema < original.size(); ++schema) {
+    if (const std::string difference = DifferenceOfSchemas(original[schema], copy[schema]);
+        !difference.empty()) {
+      result.error = fmt::format("in {}, schema {} {}", names.subject,
+                                 on_copy.spec().SchemaName(schema), difference);
+      throw Failure("{}; unless somebody changed the catalog meanwhile, that is a loss",
+                    *result.error);
+    }
+    const SchemaContents found = copy[schema].value_or(SchemaContents());
+    all.tables += found.tables;
+    all.other_objects += found.other_objects;
+    all.rows += found.rows;
+  }
+  result.figures.Set(*names.tables, all.tables);
+  result.figures.Set(*names.rows, all.rows);
+  result.findings.push_back({kCopyVerified,
+                             {{"copy", names.subject},
+                              {"tables", as::Count(all.tables)},
+                              {"others", as::Count(all.other_objects)},
+                              {"rows", as::Count(all.rows)}}});
+}
+
+bool WarnOfOtherSchemas(Trial& trial) {
+  const uint64_t others = CountOtherSchemas(trial.node().admin(), trial.spec());
+  if (others == 0) return false;
+  trial.Warn(fmt::format(
+      "the sandbox holds {} other schema(s), so these times are not those of {} tables alone; "
+      "use a new --sandbox",
+      FormatCount(others), FormatCount(trial.spec().tables)));
+  return true;
+}
+
+}  // namespace mtbench
