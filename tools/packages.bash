@@ -31,6 +31,9 @@ server_packages() {
     "package. Give mtbench --mysqld, with a server from tools/fetch-mysql, or name your own." >&2
 }
 
+# Of MariaDB's tools, only the larger client package has the one for --mode backup.
+lacks_mariadb_dump() { ! has_program mariadb-dump && { has_program mariadbd || ! has_program mysqld; }; }
+
 # other_packages ON|OFF, for whether the tests are wanted
 other_packages() {
   echo g++ make cmake libbenchmark-dev libboost-context-dev libboost-dev libcli11-dev libfmt-dev nlohmann-json3-dev
@@ -41,7 +44,7 @@ other_packages() {
   fi
   if [[ $1 == ON ]]; then
     echo libgtest-dev libbenchmark-tools ccache clang-format clang-tidy shellcheck strace openssl git
-    echo python3-scipy dpkg-dev file
+    echo python3-scipy dpkg-dev file mydumper
   fi
 }
 
@@ -49,9 +52,10 @@ other_packages() {
 install_packages() {
   local missing=() package
   for package in $(other_packages "$1"); do has_package "$package" || missing+=("$package"); done
-  [[ ${#missing[@]} -gt 0 || -n $(server_choices) ]] || return 0
+  [[ ${#missing[@]} -gt 0 || -n $(server_choices) ]] || lacks_mariadb_dump || return 0
   as_root apt-get update -qq
   for package in $(server_packages); do missing+=("$package"); done
+  if lacks_mariadb_dump && can_install mariadb-client; then missing+=(mariadb-client); fi
   # It lints in a third of the time of older ones, and builds with sanitizers in half of GCC's.
   local clang=(clang-22 clang-tidy-22 libclang-rt-22-dev)
   if [[ $1 == ON ]] && can_install "${clang[@]}"; then missing+=("${clang[@]}"); fi

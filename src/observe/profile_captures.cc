@@ -85,6 +85,7 @@ class LockCapture : public Observer {
  public:
   LockCapture(pid_t server, const fs::path& folder, Connection* admin)
       : folder_(folder),
+        serves_clients_(admin != nullptr),
         names_(fs::absolute(folder / "lock-names.tsv")),
         capture_("contention", server, folder, {"--names", names_}) {
     // Now, because once the phase is over the capture must stop at once. Locks that the phase
@@ -115,7 +116,7 @@ class LockCapture : public Observer {
     capture_.Finish();
     const Json profile = Load(folder_ / "locks.json");
     const std::optional<double> latency_us =
-        ReportTimeSplit(TimeOf(profile.at("sessions")), result);
+        serves_clients_ ? ReportTimeSplit(TimeOf(profile.at("sessions")), result) : std::nullopt;
     result.findings.push_back(LongestWaits(kLockWaits, WaitsOf(profile.at("locks")), latency_us)
                                   .With(QualityOf(profile, kLockQuality)));
     result.findings.push_back(LongestWaits(kDiskWaits, WaitsOf(profile.at("io")), latency_us));
@@ -141,6 +142,7 @@ class LockCapture : public Observer {
   }
 
   fs::path folder_;
+  bool serves_clients_;
   fs::path names_;
   Capture capture_;
 };

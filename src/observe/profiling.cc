@@ -86,10 +86,12 @@ Profiler Profiling::For(Node& node) const {
     const bool by_ebpf = target.pid && may_use_ebpf;
     Observers observers;
     if (request.locks) observers.push_back(ObserveLocks(target, by_ebpf, folder));
-    const bool is_split = request.locks && by_ebpf;
+    // A server that is starting has no statements whose time could be split.
+    const bool splits_time = !(request.locks && by_ebpf) && target.admin != nullptr;
     // In a virtual machine, the higher rate can cost a tenth of the throughput.
     const int hertz = is_brief ? 499 : 97;
-    if (request.cpu) observers.push_back(CaptureCpu(target.pid.value(), folder, hertz, !is_split));
+    if (request.cpu)
+      observers.push_back(CaptureCpu(target.pid.value(), folder, hertz, splits_time));
     observers.push_back(std::make_shared<ProfiledMark>(folder));
     return observers;
   };

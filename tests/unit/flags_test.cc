@@ -21,8 +21,9 @@ TEST(Flags, ShowInHelpTheDefaultsThatAreInForce) {
   std::string help = ReplaceAll(HelpText(), "\n", " ");
   while (Contains(help, "  ")) help = ReplaceAll(help, "  ", " ");
   for (const char* shown :
-       {"(10s; capacity 5s; tune 3s; cache 2s; metadata 1s; growth 60s)",
-        "(4; fsync 1; cache 1; metadata 1)", "64k (16k)", "may take (15m)", "tenants (80)"})
+       {"(10s; capacity 5s; tune 3s; cache 2s; metadata 1s; growth 60s; reset 3s)",
+        "(4; fsync 1; cache 1; metadata 1; reset 1)", "64k (16k)", "may take (15m)",
+        "tenants (80)"})
     EXPECT_TRUE(Contains(help, shown)) << shown;
 }
 

@@ -21,7 +21,7 @@ constexpr FindingKind kFastestReset{
 
 // With a test's writes, since those pay for what a reset has put off, such as opening new tables.
 double CycleOf(const Row* row) { return row->Typical(metric::kWallTime).value(); }
-double ResetOf(const Row* row) { return row->Typical(metric::kP50).value(); }
+double ResetOf(const Row* row) { return row->Typical(metric::kMean).value(); }
 
 // Its method, and the labels in which the rows differ.
 std::string WayOf(const Row* row, const std::vector<const Row*>& all) {
@@ -67,7 +67,7 @@ void ConcludeResets(const std::vector<const Row*>& rows, Conclusions& conclusion
     if (row->is_measured()) by_size[ParseCount(row->name().Label("tables")).value()].push_back(row);
   }
   for (const auto& [tables, alike] : by_size) Rank(tables, alike, conclusions);
-  ConcludeScaling(rows, metric::kP50, conclusions);
+  ConcludeScaling(rows, metric::kMean, conclusions);
 }
 
 }  // namespace mtbench

@@ -2,6 +2,7 @@
 
 #include "mtbench/catalog/schema_contents.h"
 #include "mtbench/observe/peak_memory.h"
+#include "mtbench/steps/removing.h"
 #include "mtbench/steps/row_loading.h"
 
 #include "modes/all_modes.h"
@@ -48,6 +49,7 @@ class TestRun {
     const ResetSql reset = schema_.Reset(method);
     Send("Making the test schema", schema_.Reset(ResetMethod::kRecreate));
     const SchemaContents clean = Read();
+    AwaitPurge(trial_);
     Duration first_round = Send("Running a first test", test_);
     const uint64_t rows = Read().rows - clean.rows;
     first_round += Send("Resetting it", reset);

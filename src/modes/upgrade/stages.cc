@@ -45,9 +45,9 @@ std::vector<Stage> StagesOfStart(std::istream& log, Duration whole) {
 
   std::vector<Stage> stages = {{"innodb", "InnoDB starts", started.front() - starts.front()}};
   if (!upgrade.empty()) {
-    stages.push_back({"dictionary", "the data dictionary is upgraded, and tables are checked",
+    stages.push_back({"dictionary", "the data dictionary is built or upgraded",
                       upgrade.front() - started.front()});
-    stages.push_back({"server", "the server's own tables are upgraded, and any others that need it",
+    stages.push_back({"server", "system tables are upgraded, and others checked",
                       upgrade.back() - upgrade.front()});
   }
   for (const Stage& stage : stages) whole -= stage.time;

@@ -187,16 +187,25 @@ def growth(entries: list[Entry]) -> Iterator[Picture]:
 
 
 def durations(entries: list[Entry]) -> Iterator[Picture]:
-    chosen = [e for e in entries if e.case.judged_by == "real_time" and e.case.values("real_time")]
-    if chosen:
+    titles = {
+        "recovery": "Shutdown, copy, start and recovery",
+        "backup": "Global lock, dump and restore",
+        "upgrade": "Downtime of an upgrade, and its parts",
+    }
+    by_mode = defaultdict(list)
+    for entry in entries:
+        if entry.case.judged_by == "real_time" and entry.case.values("real_time"):
+            by_mode[entry.case.kind.partition("/")[0]].append(entry)
+    for mode, chosen in by_mode.items():
         times = [(e.label(chosen), [us / 1e6 for us in e.case.values("real_time")]) for e in chosen]
-        yield _bars("Shutdown, copy, start and recovery", times, "time (s)")
+        yield _bars(titles.get(mode, mode), times, "time (s)")
 
 
 def side_by_side(entries: list[Entry]) -> Iterator[Picture]:
     by_kind = defaultdict(list)
     for entry in entries:
-        if entry.case.summarised and entry.case.values("real_time"):
+        case = entry.case
+        if case.summarised and case.judged_by != "real_time" and case.values("real_time"):
             by_kind[entry.case.kind].append(entry)
     for kind, alike in by_kind.items():
         if len(alike) > 1 or len(alike[0].case.repetitions) > 1:
