@@ -24,10 +24,15 @@ def skip_loudly(reason):
     pytest.skip(reason)
 
 
-@cache
 def find_mysql():
-    """None outside CI, on a machine without conda. MTBENCH_MYSQL picks another version."""
-    fetch = [ROOT / "tools/fetch-mysql", os.environ.get("MTBENCH_MYSQL", "8.4")]
+    """MTBENCH_MYSQL picks another version."""
+    return fetch_mysql(os.environ.get("MTBENCH_MYSQL", "8.4"))
+
+
+@cache
+def fetch_mysql(version):
+    """None outside CI, on a machine without conda."""
+    fetch = [ROOT / "tools/fetch-mysql", version]
     done = subprocess.run(fetch, capture_output=True, text=True)
     if done.returncode == 3 and not os.environ.get("CI"):
         return None
@@ -63,6 +68,15 @@ def query(socket_path, *statements):
         for statement in statements:
             cursor.execute(statement)
         return list(cursor.fetchall())
+
+
+def children_of(pid):
+    """The command line of each, by its process id."""
+    found = {}
+    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+        with suppress(OSError):
+            found[int(child)] = Path(f"/proc/{child}/cmdline").read_text().split("\0")
+    return found
 
 
 class Server:

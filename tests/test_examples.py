@@ -11,6 +11,7 @@ from servers import ROOT, program
 
 TINY = {
     "active-set": "--tables 30 --active 5,30 --time 50ms",
+    "backup": "--tables 5,10 --no-mydumper",
     "checkup": "--tables 30 --time 20ms",
     "file-per-table": "--tables 30",
     "file-systems": "--tables 30",
@@ -18,6 +19,9 @@ TINY = {
     "metadata": "--tables 5,15 --time 5ms",
     "million-tables": "--tables 30 --mysqld {mysql}",
     "recovery": "--tables 10",
+    "replica": "--tables 5",
+    "reset": "--tables 3 --time 1ms --durability off",
+    "upgrade": "--tables 5 --upgrade-to {mariadb}",
     "versions": "--tables 30 --active 5,30 --time 50ms --mysqld {mysql},{mariadb}",
 }
 

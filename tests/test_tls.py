@@ -200,3 +200,15 @@ def test_connector_3_4_skips_no_check(
     login = f"--no-defaults -uroot -h {host} -P {tls_server.port} --ssl-mode {mode} --ssl-ca"
     run = mtbench(PING, login, certificates / f"{ca}.pem", env=env, status=None)
     assert outcome_of(run) == outcome
+
+
+def test_a_dump_keeps_to_the_demand_for_tls(tls_server, certificates):
+    tls_server.add_user("ALL ON *.*")
+    tls_server.sql("ALTER USER u REQUIRE SSL")
+    run = mtbench(
+        f"--no-defaults -h localhost -P {tls_server.port} -u u --ssl-mode VERIFY_IDENTITY",
+        f"--ssl-ca {certificates}/ca.pem --mode backup,drop --tables 2 --durability off --mysqld",
+        program(tls_server.flavor),
+        connector=tls_server.flavor,
+    )
+    assert run.phase("restore")["verified_tables"] == 2
