@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mtbench/catalog/spec.h"
 #include "mtbench/flags/value_types.h"
 #include "mtbench/results/metric.h"
 
