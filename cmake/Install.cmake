@@ -28,5 +28,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libeatmydata1, python3-jinja2, python3-matplotlib (>= 3.6), python3-scipy")
 # A server is only suggested: installing one could displace the user's own.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mariadb-server-core, mariadb-client-core, bpftrace, linux-perf, libdevel-nytprof-perl")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mariadb-server-core, mariadb-client, mydumper, bpftrace, linux-perf, libdevel-nytprof-perl")
 include(CPack)

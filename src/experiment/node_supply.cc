@@ -138,7 +138,7 @@ void NodeSupply::Restart(const ResolvedCase& test) {
 void NodeSupply::CloneOriginal(const std::string& key, const ResolvedCase& test) {
   Close();
   listener_.Note("Starting on a copy of the sandbox");
-  current_ = originals_.at(key)->Clone(SettingsOf(test));
+  current_ = std::make_unique<Node>(originals_.at(key)->Copy(SettingsOf(test)));
   Adopt(test);
 }
 

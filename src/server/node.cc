@@ -35,10 +35,10 @@ void Node::Restart(SandboxSettings settings) {
   Reconnect();
 }
 
-std::unique_ptr<Node> Node::Clone(SandboxSettings settings) {
-  sandbox_->Stop();
-  return std::make_unique<Node>(std::make_unique<Sandbox>(std::move(settings), sandbox_->program(),
-                                                          endpoint().timeout, sandbox_.get()));
+std::unique_ptr<Sandbox> Node::Copy(SandboxSettings settings) {
+  if (!sandbox_->Stop()) throw Failure("the server did not shut down cleanly within --timeout");
+  return std::make_unique<Sandbox>(std::move(settings), sandbox_->program(), endpoint().timeout,
+                                   sandbox_.get());
 }
 
 }  // namespace mtbench

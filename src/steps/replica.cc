@@ -6,6 +6,7 @@
 #include "mtbench/server/replication.h"
 #include "mtbench/steps/second_server.h"
 #include "mtbench/steps/verifying.h"
+#include "mtbench/trial/trial_copy.h"
 
 namespace mtbench {
 namespace {

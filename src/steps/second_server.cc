@@ -31,16 +31,6 @@ std::unique_ptr<Sandbox> MakeEmptySandbox(Trial& trial, SandboxSettings settings
   return std::make_unique<Sandbox>(std::move(settings), program, trial.node().endpoint().timeout);
 }
 
-std::unique_ptr<Sandbox> CopySandbox(Trial& trial, SandboxSettings settings) {
-  Node& node = trial.node();
-  Sandbox& original = *node.sandbox();
-  trial.clients().clear();
-  node.globals().Undo();
-  if (!original.Stop()) throw Failure("the server did not shut down cleanly within --timeout");
-  return std::make_unique<Sandbox>(std::move(settings), original.program(), node.endpoint().timeout,
-                                   &original);
-}
-
 void RequireRoomBeside(Trial& trial, const SandboxSettings& settings) {
   const ServerInfo& server = trial.node().info();
   DiskSpace data = EstimateFootprint(trial.spec(), trial.spec().tables, Storage::Of(server));

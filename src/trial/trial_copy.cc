@@ -4,14 +4,6 @@ namespace mtbench {
 namespace {
 
 // Within the original's folder, it is on the same disk, and is cleared away after a killed run.
-std::unique_ptr<Node> CloneWithin(Trial& original, SandboxSettings settings) {
-  original.clients().clear();
-  original.node().globals().Undo();
-  settings.folder.reset();
-  settings.parent = original.node().sandbox()->scratch_folder();
-  return original.node().Clone(std::move(settings));
-}
-
 TrialSetup WithoutProfiler(TrialSetup setup) {
   setup.profiler = {};
   return setup;
@@ -19,8 +11,16 @@ TrialSetup WithoutProfiler(TrialSetup setup) {
 
 }  // namespace
 
+std::unique_ptr<Sandbox> CopySandbox(Trial& trial, SandboxSettings settings) {
+  trial.clients().clear();
+  trial.node().globals().Undo();
+  settings.folder.reset();
+  settings.parent = trial.node().sandbox()->scratch_folder();
+  return trial.node().Copy(std::move(settings));
+}
+
 TrialCopy::TrialCopy(Trial& original, SandboxSettings settings)
-    : node_(CloneWithin(original, std::move(settings))),
+    : node_(std::make_unique<Node>(CopySandbox(original, std::move(settings)))),
       catalog_(node_->admin(), node_->info(), original.spec().prefix),
       trial_(*node_, &catalog_, WithoutProfiler(original.setup_), original.listener_,
              original.report_) {}

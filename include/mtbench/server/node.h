@@ -33,8 +33,8 @@ class Node {
   void Reconnect();
   // Starts a sandbox again on the same data, with other settings and cold caches.
   void Restart(SandboxSettings settings);
-  // Stops a sandbox for good, and gives a new node on a copy of its data.
-  std::unique_ptr<Node> Clone(SandboxSettings settings);
+  // Stops a sandbox, and gives another with a copy of its data, not yet started.
+  std::unique_ptr<Sandbox> Copy(SandboxSettings settings);
 
  private:
   std::unique_ptr<Sandbox> sandbox_;

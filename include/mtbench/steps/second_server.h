@@ -6,15 +6,12 @@
 
 namespace mtbench {
 
-// Throwaway sandboxes beside a trial's server. Neither is started yet.
-
-// As like that server as can be, and placing new tables as the catalog's are.
+// For a throwaway sandbox beside a trial's server: as like that as can be, and placing new tables
+// as the catalog's are.
 SandboxSettings SettingsBeside(Trial& trial);
 
+// It is not started yet.
 std::unique_ptr<Sandbox> MakeEmptySandbox(Trial& trial, SandboxSettings settings);
-
-// Stops the trial's sandbox, until the trial starts it again.
-std::unique_ptr<Sandbox> CopySandbox(Trial& trial, SandboxSettings settings);
 
 // Throws Failure unless the disk of such a sandbox has room for a copy of the catalog.
 void RequireRoomBeside(Trial& trial, const SandboxSettings& settings);

@@ -6,6 +6,9 @@
 
 namespace mtbench {
 
+// A throwaway copy, not yet started. Stops the trial's sandbox, until the trial restarts it.
+std::unique_ptr<Sandbox> CopySandbox(Trial& trial, SandboxSettings settings);
+
 // A trial that goes on with a throwaway copy of its sandbox. Its rows and findings are the
 // original's, but it is not profiled. Main thread only.
 class TrialCopy {

@@ -3,6 +3,7 @@
 #include "mtbench/steps/removing.h"
 #include "mtbench/steps/second_server.h"
 #include "mtbench/steps/verifying.h"
+#include "mtbench/trial/trial_copy.h"
 
 #include "modes/all_modes.h"
 #include "modes/projection.h"
