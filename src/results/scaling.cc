@@ -19,6 +19,9 @@ constexpr FindingKind kSizesTooClose{
 
 using BySize = std::map<uint64_t, Cost>;
 
+// With room for "17 min 13 s".
+std::string InColumn(std::string_view text) { return fmt::format(" {:>11}", text); }
+
 uint64_t SizeOf(const Cost& cost) {
   return ParseCount(cost.row->name().Label("tables")).value_or(0);
 }
@@ -71,9 +74,8 @@ Finding DescribeGrowth(const BySize& sizes) {
   std::string latencies;
   bool busy = false;
   for (const auto& [tables, cost] : sizes) {
-    latencies +=
-        fmt::format(" {:>9}", cost.is_over_budget ? fmt::format("> {:g} s", cost.micros / 1e6)
-                                                  : FormatMicros(cost.micros));
+    latencies += InColumn(cost.is_over_budget ? fmt::format("> {:g} s", cost.micros / 1e6)
+                                              : FormatMicros(cost.micros));
     busy = busy || cost.row->Flags(metric::kMachineBusy);
   }
   const auto& [tables, largest] = *sizes.rbegin();
@@ -98,8 +100,7 @@ void ConcludeScaling(const std::vector<Cost>& costs, Conclusions& conclusions) {
   for (const auto& [variant, named] : Arrange(costs)) {
     if (named.front().size() < 2) continue;
     std::string heads;
-    for (const auto& [tables, cost] : named.front())
-      heads += fmt::format(" {:>9}", FormatCount(tables));
+    for (const auto& [tables, cost] : named.front()) heads += InColumn(FormatCount(tables));
     Finding scaling(kScaling, {{"variant", variant}, {"sizes", heads}});
     for (const BySize& sizes : named) scaling.With(DescribeGrowth(sizes));
     conclusions.over_all_cases.push_back(scaling);
