@@ -8,7 +8,7 @@ import pytest
 
 from binary import mtbench, on, start
 from servers import children_of, program
-from tenants import SHOP, row_counts, tenants
+from tenants import SHOP, row_counts, script, tenants
 
 PASSWORD = "S3cret #\"odd\\n' "
 
@@ -83,6 +83,19 @@ def test_general_tablespaces_are_there_for_a_restore(mysql):
         program("mysql"),
     )
     assert run.phase("restore")["verified_tables"] == 4
+
+
+def test_sequences_and_characters_of_four_bytes_are_restored(mariadb, tmp_path):
+    tenant = script(
+        tmp_path,
+        "SET NAMES utf8mb4;",
+        "CREATE SEQUENCE s;",
+        "CREATE TABLE u (id INT PRIMARY KEY DEFAULT NEXTVAL(s), n TEXT) CHARSET=utf8mb4;",
+        "INSERT INTO u (n) VALUES ('\U0001f600');",
+    )
+    run = on(mariadb, "--mode backup --tenants 1 --durability off --tenant", tenant)
+    assert run.phase("restore")["verified_rows"] == 1
+    assert "--default-character-set=utf8mb4" in run.out
 
 
 def test_a_loader_that_loses_tables_is_found_out(tmp_path):

@@ -165,7 +165,7 @@ void RunPatiently(const Command& command, std::string_view complaint,
     }
   }
   if (const int status = process.Wait({}).value(); status != 0)
-    throw Failure("{} (status {}):\n  {}", complaint, status, Join(last_lines, "\n  "));
+    throw Failure("{} (status {})\n  {}", complaint, status, Join(last_lines, "\n  "));
 }
 
 }  // namespace mtbench

@@ -16,6 +16,13 @@ uint64_t MostSchemasToName(const CatalogSpec& spec) {
   return static_cast<uint64_t>(sysconf(_SC_ARG_MAX)) / 2 / each;
 }
 
+bool HasSequence(const CatalogSpec& spec) {
+  const auto is_one = [](const TemplateObject& other) {
+    return other.object.kind == ObjectKind::kSequence;
+  };
+  return spec.has_tenants() && std::ranges::any_of(spec.design->others, is_one);
+}
+
 }  // namespace
 
 DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec) {
@@ -29,6 +36,10 @@ DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec) {
   const auto dump = [=, tool = program.FindTool(Tool::kDump)](const ToolLogin& login,
                                                               const fs::path& file) {
     std::vector<std::string> options = dialect.LockFreeDumpOptions();
+    // A table that takes its default from a sequence cannot be loaded under a lock of its own.
+    if (HasSequence(spec)) options.emplace_back("skip-add-locks");
+    // That of MySQL 5.7's tool would lose characters of four bytes.
+    options.emplace_back("default-character-set=utf8mb4");
     options.insert(options.end(), {"result-file=" + file.string(), "single-transaction", "routines",
                                    "events", "hex-blob", "no-tablespaces", "databases"});
     Command command = login.For(tool, dialect, options);
