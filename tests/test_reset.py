@@ -60,3 +60,11 @@ def test_a_way_that_leaves_rows_behind_cannot_win(mariadb, tmp_path):
     assert [bool(run.phase(m).get("error_occurred")) for m in METHODS] == [False, True, True]
     assert "has 2 rows in place of 1" in run.out
     assert re.search(r"Winner +recreate", run.out)
+
+
+def test_a_way_that_the_server_rejects_does_not_end_the_run(mariadb, tmp_path):
+    tenant = script(tmp_path, "CREATE TABLE v (id INT PRIMARY KEY) WITH SYSTEM VERSIONING;")
+    run = on(mariadb, "--mode reset --tenants 1 --time 1ms --tenant", tenant)
+    assert [bool(run.phase(m).get("error_occurred")) for m in METHODS] == [False, True, False]
+    assert "do not support TRUNCATE" in run.phase("truncate")["error_message"]
+    assert "AUTO_INCREMENT" not in run.out

@@ -63,6 +63,7 @@ std::map<std::string, std::vector<BySize>> Arrange(const std::vector<Cost>& cost
 }
 
 const char* NameOfGrowth(double exponent) {
+  if (exponent < -0.3) return "falling";
   if (exponent < 0.3) return "constant";
   if (exponent < 0.65) return "less than linear";
   return exponent < 1.35 ? "linear" : "worse than linear";

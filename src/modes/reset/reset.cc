@@ -52,7 +52,14 @@ class TestRun {
     AwaitPurge(trial_);
     Duration first_round = Send("Running a first test", test_);
     const uint64_t rows = Read().rows - clean.rows;
-    first_round += Send("Resetting it", reset);
+    try {
+      first_round += Send("Resetting it", reset);
+    } catch (const ServerError& error) {
+      if (error.kind() != ErrorKind::kOther) throw;
+      trial_.Record(kResetMethods.Name(method), "reset", {}).error =
+          "the server rejects this way: " + error.message();
+      return;
+    }
 
     constexpr int64_t kLeastRounds = 3;
     Result& result =
@@ -105,7 +112,7 @@ class TestRun {
       return;
     }
     Finding checked(kClean, {{"tables", as::Count(clean.tables)}, {"rows", as::Count(clean.rows)}});
-    if (method == ResetMethod::kDelete) checked.With(kCountersStay);
+    if (method == ResetMethod::kDelete && schema_.has_counters()) checked.With(kCountersStay);
     result.findings.push_back(checked);
   }
 

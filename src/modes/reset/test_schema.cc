@@ -38,6 +38,12 @@ uint64_t TestSchema::rows() const {
   return std::clamp<uint64_t>(spec_.rows, 1, kMostRows);
 }
 
+bool TestSchema::has_counters() const {
+  return std::ranges::any_of(models_, [](const TableModel& model) {
+    return std::ranges::any_of(model.columns, &Column::is_counter);
+  });
+}
+
 Statements TestSchema::Test(uint64_t seed) const {
   const RowPlan plan(models_, rows(), seed);
   Statements inserts;

@@ -23,6 +23,7 @@ class TestSchema {
   uint64_t tables() const { return std::min(spec_.tables, spec_.tables_per_schema); }
   // That a test writes into each table, as far as its keys allow.
   uint64_t rows() const;
+  bool has_counters() const;  // AUTO_INCREMENT
 
   Statements Test(uint64_t seed) const;
   Statements Reset(ResetMethod method) const;
