@@ -169,10 +169,14 @@ std::optional<std::string> Sandbox::ExplainDeath() {
   return fmt::format("The sandbox's server {}. {}", how, ExplainLog());
 }
 
+std::string Sandbox::TemporaryFolderVariable() const {
+  return "TMPDIR=" + (folder_.PlainPath() / "tmp").string();
+}
+
 Command Sandbox::MakeCommand(const fs::path& program,
                              const std::vector<std::string>& options) const {
   Command command{.arguments = {program, "--no-defaults"},
-                  .environment = {"TMPDIR=" + (folder_.PlainPath() / "tmp").string()},
+                  .environment = {TemporaryFolderVariable()},
                   .log = log_file(),
                   .cpus = settings_.cpus};
   for (const std::string& option : options) command.arguments.push_back("--" + option);

@@ -57,6 +57,8 @@ class Sandbox {
   fs::path data_folder() const { return folder() / "data"; }
   fs::path log_file() const { return folder() / "server.log"; }  // Of its last start.
   fs::path scratch_folder() const { return folder() / SandboxFolder::kScratchName; }
+  // Sends a program's temporary files into the folder.
+  std::string TemporaryFolderVariable() const;
 
  private:
   void Initialise();

@@ -29,9 +29,10 @@ std::vector<Stage> InPlaceUpgrade::RunTool() {
   std::vector<std::string> options;
   if (older_ == newer_.dialect) options.emplace_back("force");
   const ToolLogin login(node_.endpoint());
+  Command command = login.For(newer_.FindTool(Tool::kUpgrade), newer_.dialect, options);
+  command.environment.push_back(node_.sandbox()->TemporaryFolderVariable());
   ToolStages stages;
-  RunPatiently(login.For(newer_.FindTool(Tool::kUpgrade), newer_.dialect, options),
-               "the upgrade tool failed",
+  RunPatiently(command, "the upgrade tool failed",
                [&](const std::string& line) { stages.Read(line, Clock::now()); });
   return stages.Finish(Clock::now());
 }
