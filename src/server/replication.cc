@@ -4,6 +4,9 @@
 #include <sys/socket.h>
 
 #include <random>
+#include <thread>
+
+#include "mtbench/base/signals.h"
 
 namespace mtbench {
 namespace {
@@ -107,6 +110,17 @@ void ReplicationLogin::Attach(Node& replica) const {
   const std::string log = source_.admin().Rows("SHOW BINARY LOGS").back().at(0);
   ExecuteWithSecret(replica.admin(), replica.dialect().FollowSql(login_, log), login_.password);
   replica.admin().Execute(fmt::format("START {}", replica.dialect().replica_word()));
+}
+
+void ReplicationLogin::Detach(Node& replica) const {
+  replica.admin().Execute(fmt::format("STOP {}", replica.dialect().replica_word()));
+  const std::string find_session =
+      "SELECT id FROM information_schema.processlist WHERE user=" + QuoteText(login_.user);
+  while (const auto session = source_.admin().Value(find_session)) {
+    source_.admin().Send("KILL " + *session);  // It may have ended meanwhile.
+    ThrowIfInterrupted();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
 }
 
 void CheckReplication(Node& replica) {

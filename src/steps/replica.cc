@@ -88,6 +88,8 @@ class Replica {
                {"the replica", &kReplicaTables, &kReplicaRows}, result);
   }
 
+  void Detach() { login_.Detach(*node_); }
+
  private:
   SandboxSettings SettingsFor(const ReplicaRequest& request) {
     const ServerInfo& source = trial_.node().info();
@@ -155,6 +157,7 @@ void RunWithReplica(Trial& trial, const ReplicaRequest& request,
   work();
   trial.AmendPhases({});
   replica.Verify();
+  replica.Detach();
 }
 
 void ConcludeReplicas(const Rows& rows, Conclusions& conclusions) {

@@ -19,6 +19,9 @@ class ReplicationLogin {
   void StartSource();
   // Makes a copy of the sandbox apply all that the source has done since that start.
   void Attach(Node& replica) const;
+  // Returns once the source knows that it has no replica. By itself, it would learn that only when
+  // it next sends something.
+  void Detach(Node& replica) const;
 
  private:
   Node& source_;
