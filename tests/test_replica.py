@@ -108,8 +108,8 @@ def test_ddl_is_replicated_and_a_kept_sandbox_is_left_clean(disk):
 
 
 def test_no_case_takes_the_last_ones_replica_for_a_stranger():
-    run = mtbench("--mode create,drop --tables 2 --replica --replica-threads 1,2 --durability off")
-    assert [row["replica_threads"] for row in run.rows] == [1, 1, 2, 2]
+    run = mtbench("--mode create,alter,drop --tables 10 --replica --durability off")
+    assert [row["replica_verified_tables"] for row in run.rows] == [10, 10, 0]
 
 
 @pytest.mark.parametrize(
