@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times a dump and a restore of shop tenants with `--mode backup` and by hand, in turn.
 
-Needs `tools/setup`. By hand, the tools are timed from outside, on servers that mtbench only keeps up.
+Needs `tools/setup`. By hand, the tools are timed from outside; mtbench only keeps the servers up.
 """
 
 from __future__ import annotations
@@ -53,12 +53,12 @@ def by_hand(source: Source) -> dict[str, float]:
     file = source.sandbox.with_name("dump.sql")
     schemas = [f"mtbench_{number}" for number in range(source.tenants)]
     with held_server(source.sandbox, *source.flags) as socket:
-        dump = [source.tool("mysqldump"), *login(socket), *DUMP_OPTIONS, f"--result-file={file}"]
+        options = [*login(socket), *DUMP_OPTIONS, f"--result-file={file}", "--databases", *schemas]
         # As in mtbench, every table has been read, and then closed by the global lock.
-        output_of(*dump, "--databases", *schemas)
+        output_of(source.tool("mysqldump"), *options)
         output_of(source.tool("mysql"), *login(socket), "-e", "FLUSH TABLES")
         began = time.monotonic()
-        output_of(*dump, "--databases", *schemas)
+        output_of(source.tool("mysqldump"), *options)
         dumped = time.monotonic() - began
 
     empty = source.sandbox.with_name("empty")
