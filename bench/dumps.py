@@ -19,7 +19,14 @@ from pathlib import Path
 from harness import MTBENCH, SHOP, held_server, login, output_of, spread
 
 STEPS = ("dump", "restore")
-DUMP_OPTIONS = ("--single-transaction", "--routines", "--events", "--hex-blob", "--no-tablespaces")
+DUMP_OPTIONS = (
+    "--single-transaction",
+    "--routines",
+    "--events",
+    "--hex-blob",
+    "--no-tablespaces",
+    "--default-character-set=utf8mb4",
+)
 
 
 @dataclass
