@@ -38,7 +38,7 @@ DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec) {
     std::vector<std::string> options = dialect.LockFreeDumpOptions();
     // A table that takes its default from a sequence cannot be loaded under a lock of its own.
     if (HasSequence(spec)) options.emplace_back("skip-add-locks");
-    // That of MySQL 5.7's tool would lose characters of four bytes.
+    // By default, MySQL 5.7's tool loses characters of four bytes.
     options.emplace_back("default-character-set=utf8mb4");
     options.insert(options.end(), {"result-file=" + file.string(), "single-transaction", "routines",
                                    "events", "hex-blob", "no-tablespaces", "databases"});
