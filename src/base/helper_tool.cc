@@ -1,29 +1,33 @@
 #include "mtbench/base/helper_tool.h"
 
-#include <unistd.h>
-
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
 
 namespace mtbench {
 namespace {
 
-fs::path FindHelperTool(std::string_view name) {
+// `installed` is relative to the program, and `in_source` to the source tree.
+fs::path FindShipped(const fs::path& installed, const fs::path& in_source) {
   const fs::path here = fs::canonical("/proc/self/exe").parent_path();
-  for (const fs::path& tool : {here / fmt::format("mtbench-{}", name), here / ".." / "tools" / name,
-                               fs::path(MTBENCH_SOURCE_TOOLS) / name}) {
-    if (access(tool.c_str(), X_OK) == 0) return tool;
+  for (const fs::path& file :
+       {here / installed, here / ".." / in_source, MTBENCH_SOURCE / in_source}) {
+    if (IsReadable(file)) return file.lexically_normal();
   }
   throw Refusal(
-      "cannot find tools/{0} or mtbench-{0}; run mtbench from its checkout, or install it with "
+      "cannot find {} or {}; run mtbench from its checkout, or install it with "
       "`cmake --install`",
-      name);
+      in_source.string(), installed.string());
 }
 
 }  // namespace
 
+fs::path FindExample(std::string_view name) {
+  return FindShipped(fs::path("../share/mtbench/tenants") / name, fs::path("bench/tenants") / name);
+}
+
 Command ToolCommand(std::string_view name, const std::vector<std::string>& arguments) {
-  Command command{.arguments = {FindHelperTool(name)}, .end_signal = SIGTERM};
+  const fs::path tool = FindShipped(fmt::format("mtbench-{}", name), fs::path("tools") / name);
+  Command command{.arguments = {tool}, .end_signal = SIGTERM};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   return command;
 }

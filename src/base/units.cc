@@ -95,6 +95,10 @@ std::string FormatCount(uint64_t count) {
   return text;
 }
 
+std::string FormatCountOf(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
+}
+
 std::string FormatNumber(double number) {
   if (number < 0) return "-" + FormatNumber(-number);
   if (number >= 99.95) return FormatCount(static_cast<uint64_t>(std::llround(number)));
@@ -128,6 +132,13 @@ std::string FormatRoughBytes(double bytes) { return InByteUnits(bytes, FormatRou
 std::string FormatRoughSeconds(double seconds) {
   if (seconds < 100) return FormatRoughNumber(seconds) + " s";
   if (seconds < 6000) return FormatRoughNumber(seconds / 60) + " min";
+  return FormatRoughNumber(seconds / 3600) + " h";
+}
+
+std::string FormatRoughDuration(Duration time) {
+  const double seconds = Seconds(time);
+  if (seconds < 90) return fmt::format("{:.0f} s", 5 * std::max(1.0, std::ceil(seconds / 5)));
+  if (seconds < 90 * 60) return fmt::format("{:.0f} min", seconds / 60);
   return FormatRoughNumber(seconds / 3600) + " h";
 }
 

@@ -19,6 +19,9 @@ inline constexpr std::chrono::seconds kPatienceForAnswer(60);
 // tree. Throws Refusal if the script is in neither place.
 Command ToolCommand(std::string_view name, const std::vector<std::string>& arguments);
 
+// A file of bench/tenants/, in the installation or in the source tree. Throws Refusal.
+fs::path FindExample(std::string_view name);
+
 // Runs a tool to its end. Gives its complaint if it failed, and nothing if it did not.
 std::optional<std::string> RunHelperTool(std::string_view name,
                                          const std::vector<std::string>& arguments);

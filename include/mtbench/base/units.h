@@ -31,10 +31,11 @@ std::optional<uint64_t> ParseBytes(std::string_view text);  // 4096, 4k, 16KiB, 
 std::optional<bool> ParseSwitch(std::string_view text);     // true, on, yes, 1, and their opposites
 std::optional<Duration> ParseDuration(std::string_view text);  // 90, 90s, 5m, 250ms, 1h
 
-std::string FormatCount(uint64_t count);    // 1,000,000
-std::string FormatNumber(double number);    // 0.25, 12.5, 5,270
-std::string FormatBytes(double bytes);      // 15.2 KiB
-std::string FormatDuration(Duration time);  // 850 us, 12.5 ms, 3 min 10 s
+std::string FormatCount(uint64_t count);                           // 1,000,000
+std::string FormatCountOf(uint64_t count, std::string_view noun);  // 1 table, 2 tables
+std::string FormatNumber(double number);                           // 0.25, 12.5, 5,270
+std::string FormatBytes(double bytes);                             // 15.2 KiB
+std::string FormatDuration(Duration time);                         // 850 us, 12.5 ms, 3 min 10 s
 std::string FormatMicros(double micros);
 std::string FormatPercent(double share);  // 0.125 is 12.5%
 
@@ -42,5 +43,6 @@ std::string FormatPercent(double share);  // 0.125 is 12.5%
 std::string FormatRoughNumber(double number);    // 8.5, 1,400,000
 std::string FormatRoughBytes(double bytes);      // 140 GiB
 std::string FormatRoughSeconds(double seconds);  // 42 min, 1.4 h
+std::string FormatRoughDuration(Duration time);  // For a forecast: 40 s, 3 min, 1.4 h
 
 }  // namespace mtbench
