@@ -79,7 +79,7 @@ target_link_libraries(mtbench_observe PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(mtbench_report PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
 target_link_libraries(mtbench_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(mtbench_cli PRIVATE MTBENCH_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(mtbench_base PRIVATE MTBENCH_SOURCE_TOOLS="${PROJECT_SOURCE_DIR}/tools")
+target_compile_definitions(mtbench_base PRIVATE MTBENCH_SOURCE="${PROJECT_SOURCE_DIR}")
 
 add_executable(mtbench src/main.cc)
 target_link_libraries(mtbench PRIVATE mtbench_cli)

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from binary import CONNECTORS, mtbench
+from binary import CONNECTORS, mtbench, on
 from servers import ROOT, program
 
 pytestmark = pytest.mark.sanitized
@@ -12,8 +12,15 @@ pytestmark = pytest.mark.sanitized
     ("flags", "complaint"),
     [
         ("", "say what to measure"),
-        ("--mode crate", "one of create"),
-        ("--mode create --tabels 5", "unknown flag --tabels"),
+        ("--mode crate", "did you mean create?"),
+        ("--mode crate --help", "one of checkup, create"),
+        ("--mode create --tabels 5", "unknown flag --tabels; did you mean --tables?"),
+        ("--mode ping --duration=5", "did you mean --time?"),
+        ("-h", "-h is --host, and needs a value"),
+        ("--mode create --tables", "--tables needs a value"),
+        ("--mode ping --benchmark_filter=(", "regular expression"),
+        ("--mode ping --benchmark_filter=pong", "leaves no case"),
+        ("--mode checkup --paired --layout file,system", "cannot go with --mode checkup"),
         ("--mode create --tables 0", "from 1 to"),
         ("--mode create --tables 1,000,000", "commas make a list"),
         ("--mode create --threads 2,2", "twice"),
@@ -62,8 +69,33 @@ def test_a_secret_in_the_wrong_place_is_not_shown(flags):
     assert run.document is None
 
 
-def test_help_says_what_the_manifest_proves():
-    assert "manifest proves only names" in mtbench("--help").out
+def test_help_fits_two_screens_and_says_what_the_manifest_proves():
+    text = mtbench("--help").out
+    assert "manifest proves only names" in text
+    assert len(text.splitlines()) <= 52
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_a_filter_picks_the_listed_cases_and_keeps_pairs_whole(mariadb):
+    def listed(*flags):
+        return mtbench(*flags, "--benchmark_list_tests").out.split()
+
+    sweep = "--mode create,drop --tables 3,5"
+    assert listed(sweep, "--benchmark_filter=-drop|tables:3") == [listed(sweep)[2]]
+    pairs = "--mode create --paired --layout file,system --threads 1,2,3"
+    assert len(listed(pairs, "--benchmark_filter=system.*threads:2")) == 2
+    run = on(mariadb, sweep, "--benchmark_filter=create/tables:5")
+    assert run.row["name"] == listed(sweep)[2]
+    assert len(mariadb.tables()) == 5
+
+
+def test_the_file_can_get_what_the_console_shows(mariadb, tmp_path):
+    flags = ["--mode=ping", "--time=20ms", "--benchmark_out_format=console"]
+    command = [CONNECTORS["mariadb"], *mariadb.flags, *flags]
+    assert subprocess.run(command, capture_output=True).returncode == 2
+    shown = subprocess.check_output([*command, "--benchmark_out", tmp_path / "out"], text=True)
+    assert "Latency" in shown
+    assert (tmp_path / "out").read_text() == shown
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -112,5 +144,6 @@ def test_completion_offers_the_flags_and_modes_of_help():
             ["bash", "-c", script, "-", CONNECTORS["mariadb"], *words], cwd=ROOT, text=True
         ).split()
 
-    assert complete("--mode", "c") == ["create", "capacity", "cache"]
+    assert complete("--mode", "c") == ["checkup", "create", "capacity", "cache"]
+    assert complete("--layout", "file,s") == ["file,system"]
     assert complete("--tab") == ["--tables", "--tables-per-schema"]

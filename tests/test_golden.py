@@ -161,5 +161,7 @@ def test_in_a_sandbox(scenario):
 
 
 def test_flags_and_modes():
-    terms = re.findall(r"(?m)^  ((?:-., )?--[\w-]+|[a-z]+(?=  ))", mtbench("--help").out)
+    modes = re.findall(r"(?m)^  ([a-z]+)  ", mtbench("--help").out)
+    of_all = mtbench("--help --mode", ",".join(modes)).out
+    terms = [*modes, *re.findall(r"(?m)^  ((?:-., )?--[\w-]+)", of_all)]
     assert set(golden("help", terms)) <= set(terms)

@@ -4,16 +4,14 @@
 #include "mtbench/server/server_options.h"
 
 #include "cli/common_flags.h"
+#include "cli/manual.h"
 #include "cli/server_option_flags.h"
 
 namespace mtbench {
 namespace {
 
 const Mode& ReadMode(const Arguments& arguments) {
-  if (const Mode* mode = FindMode(arguments.Find(flag::kMode).value_or(""))) return *mode;
-  std::vector<std::string> names;
-  for (const Mode& mode : Modes()) names.emplace_back(mode.name);
-  if (arguments.Has(flag::kMode)) throw arguments.Wrong(flag::kMode, "one of " + Join(names, ", "));
+  if (const auto name = arguments.Find(flag::kMode)) return *FindMode(FindTopic(*name).name);
   throw UsageError("say what to measure, such as `--mode create --tables 1000`; see --help");
 }
 

@@ -7,6 +7,7 @@
 
 #include "cli/common_flags.h"
 #include "cli/config_file.h"
+#include "cli/flag_names.h"
 
 namespace mtbench {
 namespace {
@@ -57,6 +58,28 @@ std::vector<std::string> TakeSecrets(std::span<char*> argv, CommandLine& line) {
   return rest;
 }
 
+// CLI11 finds a value missing only at the end of the line.
+UsageError ValueIsMissing(const std::string& last_word) {
+  for (const AnyFlag* flag : AllFlags()) {
+    if (last_word == "--" + flag->name)
+      return UsageError("{0} needs a value: {0} {1}", last_word, flag->placeholder);
+    if (last_word == std::string{'-', flag->letter}) {
+      return UsageError("{} is --{}, and needs a value: {} {}. For help, give --help", last_word,
+                        flag->name, last_word, flag->placeholder);
+    }
+  }
+  return UsageError("a flag lacks its value; see --help");
+}
+
+// No value is shown: it may be a password behind a mistyped flag.
+UsageError IsUnknown(const std::string& word) {
+  if (!word.starts_with("-")) return UsageError("a value stands without its flag; see --help");
+  if (!word.starts_with("--")) return UsageError("unknown flag {}; see --help", word.substr(0, 2));
+  const std::string flag = word.substr(0, word.find('='));
+  const std::string suggestion = SuggestFlag(flag.substr(2), "--");
+  return UsageError("unknown flag {}; {}", flag, suggestion.empty() ? "see --help" : suggestion);
+}
+
 void ReadFlags(const std::vector<std::string>& words, Arguments& arguments) {
   CLI::App app;
   app.set_help_flag();
@@ -71,16 +94,13 @@ void ReadFlags(const std::vector<std::string>& words, Arguments& arguments) {
   }
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::ArgumentMismatch&) {
+    throw ValueIsMissing(words.back());
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}; see --help", error.what());
   }
-  if (const std::vector<std::string> extras = app.remaining(); !extras.empty()) {
-    // No value is shown: it may be a password behind a mistyped flag.
-    const std::string& word = extras.front();
-    if (!word.starts_with("-")) throw UsageError("a value stands without its flag; see --help");
-    throw UsageError("unknown flag {}; see --help",
-                     word.substr(0, word.starts_with("--") ? word.find('=') : 2));
-  }
+  if (const std::vector<std::string> extras = app.remaining(); !extras.empty())
+    throw IsUnknown(extras.front());
   for (const auto& [flag, option] : options) {
     if (flag->arity == AnyFlag::Arity::kOnce && option->count() > 1)
       throw UsageError("--{} is given twice, and only one would be used; give it once", flag->name);
@@ -89,13 +109,12 @@ void ReadFlags(const std::vector<std::string>& words, Arguments& arguments) {
 }
 
 const AnyFlag& FlagForKey(const std::string& key, const fs::path& file) {
-  const auto plain = [](std::string_view name) { return ReplaceAll(ToLower(name), "_", "-"); };
-  for (const AnyFlag* flag : AllFlags()) {
-    if (flag != &flag::kConfig && plain(flag->name) == plain(key)) return *flag;
-  }
+  if (const AnyFlag* flag = FindFlag(key); flag != nullptr && flag != &flag::kConfig) return *flag;
+  const std::string name = key.substr(0, key.find_first_of(" :"));
+  const std::string suggestion = FindFlag(name) == nullptr ? SuggestFlag(name, "") : "";
   throw UsageError(
-      "unknown key '{}' in {}; the keys are the flags of --help, outside any [section]",
-      key.substr(0, key.find_first_of(" :")), file.string());
+      "unknown key '{}' in {}; {}", name, file.string(),
+      suggestion.empty() ? "the keys are the flags of --help, outside any [section]" : suggestion);
 }
 
 void ReadConfig(const fs::path& file, Arguments& arguments) {

@@ -29,6 +29,13 @@ ValueType<Shape> takes::BuiltInShape() {
           [](const Shape& shape) { return shape.name; }};
 }
 
+ValueType<std::string> takes::Pattern() {
+  constexpr size_t kLongest = 500;
+  return Only(
+      Text("REGEX"), [](const std::string& text) { return text.size() <= kLongest; },
+      fmt::format("a regular expression of up to {} characters", kLongest));
+}
+
 const FlagGroup& ServerFlags() {
   static const FlagGroup kGroup{
       "Your own server",
@@ -71,7 +78,9 @@ const FlagGroup& ModeFlags() {
 }
 
 std::vector<FlagGroup> FlagGroups() {
-  return {{"What", {&flag::kMode, &flag::kConfig, &flag::kHelp, &flag::kVersion}},
+  return {{"What",
+           {&flag::kMode, &flag::kConfig, &flag::kFilter, &flag::kListTests, &flag::kHelp,
+            &flag::kPrint, &flag::kVersion}},
           ServerFlags(),
           SandboxFlags(),
           CatalogFlags(),
@@ -79,9 +88,9 @@ std::vector<FlagGroup> FlagGroups() {
           ModeFlags(),
           {"Comparing", {&flag::kPaired, &flag::kPrecision}},
           {"Output",
-           {&flag::kOut, &flag::kReport, &flag::kBenchmarkOut, &flag::kBenchmarkFormat,
-            &flag::kRepetitions, &flag::kProfile, &flag::kProfiled, &flag::kLockSource,
-            &flag::kDryRun, &flag::kForce, &flag::kQuiet}}};
+           {&flag::kOut, &flag::kReport, &flag::kBenchmarkOut, &flag::kBenchmarkOutFormat,
+            &flag::kBenchmarkFormat, &flag::kRepetitions, &flag::kProfile, &flag::kProfiled,
+            &flag::kLockSource, &flag::kDryRun, &flag::kForce, &flag::kQuiet}}};
 }
 
 std::vector<const AnyFlag*> AllFlags() {

@@ -15,6 +15,9 @@ inline constexpr Choices<LayoutChoice, 4> kLayoutChoices{{"auto", "file", "gener
 enum class Format { kConsole, kJson };
 inline constexpr Choices<Format, 2> kFormats{{"console", "json"}};
 
+enum class Printout { kMan, kCompletions };
+inline constexpr Choices<Printout, 2> kPrintouts{{"man", "completions"}};
+
 enum class YesOrNo { kNo, kYes };
 inline constexpr Choices<YesOrNo, 2> kYesOrNo{{"no", "yes"}};
 
@@ -25,6 +28,7 @@ ValueType<uint64_t> PageSize();
 ValueType<double> Percent();
 ValueType<std::string> Prefix();
 ValueType<Shape> BuiltInShape();
+ValueType<std::string> Pattern();
 }  // namespace takes
 
 // The flags that do not belong to particular modes.
@@ -36,7 +40,17 @@ inline const auto kMode =
 inline const auto kConfig =
     Flag("config", takes::Path("FILE"), "Take flags from a TOML file; the command line wins")
         .Once();
-inline const auto kHelp = Flag("help", takes::Nothing(), "Print this help").WithLetter('?');
+inline const auto kHelp =
+    Flag("help", takes::Nothing(), "Print an overview, or with --mode all flags of that")
+        .WithLetter('?');
+inline const auto kPrint = Flag("print", takes::OneOf("WHAT", kPrintouts),
+                                "man: the manual page; completions: each flag, with its values");
+inline const auto kFilter =
+    Flag("benchmark_filter", takes::Pattern(),
+         "Run only the cases whose names match; after a minus sign, only the others")
+        .Once();
+inline const auto kListTests = Flag("benchmark_list_tests", takes::Nothing(),
+                                    "Print the names of the cases, and change nothing");
 inline const auto kVersion =
     Flag("version", takes::Nothing(), "Print the version and the connector").WithLetter('V');
 
@@ -168,6 +182,10 @@ inline const auto kBenchmarkOut =
 inline const auto kBenchmarkFormat = Flag("benchmark_format", takes::OneOf("FORMAT", kFormats),
                                           "console or json, on standard output")
                                          .WithDefault(Format::kConsole);
+inline const auto kBenchmarkOutFormat =
+    Flag("benchmark_out_format", takes::OneOf("FORMAT", kFormats),
+         "json or console, in the file of --benchmark_out")
+        .WithDefault(Format::kJson);
 inline const auto kRepetitions =
     Flag("benchmark_repetitions", takes::Count(1, 1000), "Go through all cases N times")
         .WithDefault(1);
@@ -182,7 +200,7 @@ inline const auto kLockSource = Flag("lock-source", takes::OneOf("SOURCE", kLock
                                      "ebpf, performance-schema, or auto: eBPF where it is allowed")
                                     .WithDefault(LockSource::kAuto);
 inline const auto kDryRun =
-    Flag("dry-run", takes::Nothing(), "Print the plan and sample SQL, and change nothing");
+    Flag("dry-run", takes::Nothing(), "Print the plan, its time and sample SQL; change nothing");
 inline const auto kForce =
     Flag("force", takes::Nothing(), "Go ahead in spite of risks; never past a name that is taken");
 inline const auto kQuiet =

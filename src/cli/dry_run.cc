@@ -2,30 +2,13 @@
 
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/catalog/preflight.h"
-#include "mtbench/experiment/plan.h"
-#include "mtbench/experiment/prospect_finder.h"
-#include "mtbench/experiment/resolve_cases.h"
+#include "mtbench/experiment/forecast.h"
 #include "mtbench/report/summary.h"
+
+#include "cli/preview.h"
 
 namespace mtbench {
 namespace {
-
-// Goes by the manifest alone, and takes no lock.
-Standing LookAtOwnServer(const Options& options, ProspectFinder& prospects) {
-  const Case& first = options.cases.front();
-  Connection connection(options.settings.own_server.value());
-  prospects.See(first, ServerInfo(connection));
-  const std::optional<CatalogSpec> stored = Manifest(connection, first.catalog.prefix).Read();
-  if (!stored) return {};
-  return {.catalog = stored, .tables = stored->tables, .extent = stored->tables, .was_found = true};
-}
-
-// Only its server could read the manifest, but that has a folder of its own.
-bool SeemsToHoldCatalog(const Case& test) {
-  std::error_code ignored;
-  return test.sandbox.folder &&
-         fs::exists(*test.sandbox.folder / "data" / test.catalog.prefix, ignored);
-}
 
 std::string DescribeServer(const ResolvedCase& test, const RunSettings& settings,
                            ProspectFinder& prospects) {
@@ -43,10 +26,11 @@ std::string DescribeCatalog(const ResolvedCase& test) {
   const DiskSpace need = test.footprint();
   const std::string tables =
       spec.has_tenants()
-          ? fmt::format("{} tenants of {} tables and {} other objects", FormatCount(spec.schemas()),
-                        spec.tables_per_schema, spec.design->others.size())
-          : fmt::format("{} {} tables of shape {} in {} schemas", FormatCount(spec.tables),
-                        spec.engine, spec.shape.name, FormatCount(spec.schemas()));
+          ? fmt::format("{} of {} and {}", FormatCountOf(spec.schemas(), "tenant"),
+                        FormatCountOf(spec.tables_per_schema, "table"),
+                        FormatCountOf(spec.design->others.size(), "other object"))
+          : fmt::format("{} of shape {} in {}", FormatCountOf(spec.tables, spec.engine + " table"),
+                        spec.shape.name, FormatCountOf(spec.schemas(), "schema"));
   const bool is_guess = spec.design && spec.design->is_sketch();
   return fmt::format("{}, {} to {};\n{} about {} and {} inodes{}", tables, spec.SchemaName(0),
                      spec.SchemaName(spec.schemas() - 1),
@@ -105,20 +89,22 @@ std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& sett
   return lines;
 }
 
+// What the case before has too is only named.
+std::vector<Line> NewsIn(const std::vector<Line>& lines, const std::vector<Line>& before) {
+  std::vector<Line> news;
+  std::vector<std::string> same;
+  for (const Line& line : lines)
+    std::ranges::count(before, line) > 0 ? same.push_back(line.topic) : news.push_back(line);
+  if (!same.empty()) news.insert(news.begin(), {"As above", Join(same, ", ")});
+  return news;
+}
+
 }  // namespace
 
 std::string DescribeDryRun(const Options& options) {
   const RunSettings& settings = options.settings;
-  ProspectFinder prospects(settings);
-  const Standing found = settings.own_server ? LookAtOwnServer(options, prospects) : Standing();
-  std::vector<ResolvedCase> cases;
-  cases.reserve(options.cases.size());
-  for (const Case& test : options.cases) cases.push_back({&test, prospects.Foresee(test)});
-  const bool is_kept = !settings.own_server && SeemsToHoldCatalog(options.cases.front());
-  for (ResolvedCase& test : cases) {
-    if (is_kept) test.prospect.room.reset();
-  }
-  const std::optional<std::string> note = Resolve(cases, found.catalog, settings);
+  Preview preview(options);
+  auto& [prospects, found, is_kept, cases, note] = preview;
   if (const auto& first = cases.front(); found.catalog && first.needs().use != CatalogUse::kNone) {
     if (const auto disagreement = ExplainDisagreement(first.spec, *found.catalog))
       throw Refusal("{}", *disagreement);
@@ -128,15 +114,21 @@ std::string DescribeDryRun(const Options& options) {
   if (note) text += *note + "\n";
   if (is_kept)
     text += "The sandbox has a catalog, whose manifest will decide what the flags leave open.\n";
+  std::vector<Line> before;
   for (const ResolvedCase& test : cases) {
-    text += fmt::format("\n{}\n{}", test.name.Text(),
-                        FormatLines(DescribeCase(test, settings, prospects)));
+    const std::vector<Line> lines = DescribeCase(test, settings, prospects);
+    text += fmt::format("\n{}\n{}", test.name.Text(), FormatLines(NewsIn(lines, before)));
+    before = lines;
   }
   try {
     const Plan plan =
         MakePlan(cases, settings.repetitions, found, /*may_skip=*/true, [](const TrialOrder&) {});
     for (const auto& [name, reason] : plan.skipped)
       text += fmt::format("\n{} would not run: {}\n", name, reason);
+    text += fmt::format(
+        "\nThe run would take about {} on a small machine with an SSD. Its disk can change that "
+        "several times over.\n",
+        FormatRoughDuration(Forecast(plan, settings).total()));
   } catch (const Refusal& refusal) {
     text += fmt::format("\nThe run would be refused: {}\n", refusal.what());
   }

@@ -4,6 +4,7 @@
 #include "mtbench/server/server_options.h"
 
 #include "cli/case_flags.h"
+#include "cli/checkup.h"
 #include "cli/common_flags.h"
 #include "cli/own_server.h"
 #include "cli/pairing_flags.h"
@@ -97,11 +98,14 @@ ProfileRequest ReadProfile(const Arguments& arguments) {
 OutputRequest ReadOutput(const Arguments& arguments) {
   OutputRequest output{.folder = arguments.Find(flag::kOut),
                        .sandbox = arguments.Find(flag::kSandbox),
-                       .json_file = arguments.Find(flag::kBenchmarkOut),
+                       .file = arguments.Find(flag::kBenchmarkOut),
+                       .file_is_text = arguments.Get(flag::kBenchmarkOutFormat) == Format::kConsole,
                        .html_report = arguments.IsOn(flag::kReport),
                        .json_on_stdout = arguments.Get(flag::kBenchmarkFormat) == Format::kJson,
                        .quiet = arguments.IsOn(flag::kQuiet)};
   if (output.html_report && !output.folder) throw UsageError("--report needs --out DIR");
+  if (arguments.Has(flag::kBenchmarkOutFormat) && !output.file)
+    throw UsageError("--benchmark_out_format needs --benchmark_out FILE");
   return output;
 }
 
@@ -112,9 +116,10 @@ std::string Options::DescribeSize() const {
     const Labels& first = cases.front().varied;
     const Labels& second = std::ranges::find(cases, 1, &Case::side)->varied;
     std::string text = fmt::format(
-        "{} paired comparison(s) by {}, each until its ratio is known within {}, or a side has had "
+        "{} by {}, each until its ratio is known within {}, or a side has had "
         "{}.",
-        trials() / 2, std::mismatch(first.begin(), first.end(), second.begin()).first->first,
+        FormatCountOf(trials() / 2, "paired comparison"),
+        std::mismatch(first.begin(), first.end(), second.begin()).first->first,
         FormatPercent(pairing->precision), FormatDuration(pairing->time));
     for (const Case& test : cases) {
       if (test.sandbox.cpus.empty()) continue;
@@ -123,19 +128,21 @@ std::string Options::DescribeSize() const {
     }
     return text;
   }
-  const std::string count = fmt::format("{} case{}", cases.size(), cases.size() == 1 ? "" : "s");
+  const std::string count = FormatCountOf(cases.size(), "case");
   if (settings.repetitions == 1) return count + ".";
   return fmt::format("{}, {} times over: {} runs.", count, settings.repetitions, trials());
 }
 
 Options ReadOptions(const CommandLine& line) {
-  const Arguments& arguments = line.arguments;
+  const Checkup checkup(line.arguments);
+  const Arguments& arguments = checkup.arguments();
   Options options;
   const SchemaFile file(arguments);
   const std::optional<Pairing> pairing = ReadPairing(arguments);
-  for (const Combination& combination :
-       Combine(pairing ? ForOneRound(arguments, *pairing) : arguments))
-    options.cases.push_back(MakeCase(combination, file, options.warnings));
+  for (Combination& combination : Combine(pairing ? ForOneRound(arguments, *pairing) : arguments)) {
+    combination.arguments = checkup.ForOneCase(combination.arguments);
+    checkup.Fit(options.cases.emplace_back(MakeCase(combination, file, options.warnings)));
+  }
   RefuseIdleFlags(arguments, options.cases);
   if (arguments.Has(flag::kSandbox) && arguments.All(flag::kMysqld).size() > 1) {
     throw UsageError(

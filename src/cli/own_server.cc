@@ -11,11 +11,6 @@
 namespace mtbench {
 namespace {
 
-bool NamesServer(const Arguments& typed) {
-  return typed.Has(flag::kHost) || typed.Has(flag::kPort) || typed.Has(flag::kSocket) ||
-         typed.Has(flag::kDefaultsFile) || typed.Has(flag::kDefaultsExtraFile);
-}
-
 // In the order of the mysql client.
 OptionFiles ReadOptionFiles(const Arguments& typed) {
   const auto only = typed.Find(flag::kDefaultsFile);
@@ -114,6 +109,11 @@ std::string LoginName() {
 }
 
 }  // namespace
+
+bool NamesServer(const Arguments& typed) {
+  return typed.Has(flag::kHost) || typed.Has(flag::kPort) || typed.Has(flag::kSocket) ||
+         typed.Has(flag::kDefaultsFile) || typed.Has(flag::kDefaultsExtraFile);
+}
 
 std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sandbox,
                                       std::vector<std::string>& warnings) {

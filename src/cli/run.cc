@@ -5,13 +5,16 @@
 #include <iostream>
 
 #include "mtbench/base/signals.h"
+#include "mtbench/base/wrap.h"
 #include "mtbench/experiment/paired_run.h"
 #include "mtbench/experiment/server_lab.h"
 #include "mtbench/experiment/sweep.h"
 
+#include "cli/case_filter.h"
 #include "cli/common_flags.h"
 #include "cli/dry_run.h"
 #include "cli/help.h"
+#include "cli/man_page.h"
 #include "cli/what_remains.h"
 
 namespace mtbench {
@@ -78,26 +81,37 @@ void RunExperiment(const CommandLine& line, const Options& options, Console& con
   settings.pairing ? RunPairs(options, reporter) : RunSweep(line, options, reporter, console);
 }
 
+// What mtbench says of itself, if that is all that was asked for.
+std::optional<std::string> DescribeItself(const Arguments& arguments) {
+  if (arguments.IsOn(flag::kHelp))
+    return Wrap(HelpText(arguments.All(flag::kMode)), WidthOf(STDOUT_FILENO).value_or(kUsualWidth));
+  if (arguments.IsOn(flag::kVersion)) return VersionText() + "\n";
+  if (const auto printout = arguments.Find(flag::kPrint))
+    return printout == Printout::kMan ? ManPage() : CompletionText();
+  return std::nullopt;
+}
+
 }  // namespace
 
 void RunCommandLine(std::span<char*> argv) {
   const bool has_standard_output = IsOpen(STDOUT_FILENO);
   OccupyStandardDescriptors();
   const CommandLine line = ReadCommandLine(argv);
-  if (line.arguments.IsOn(flag::kHelp)) {
-    std::cout << HelpText();
+  if (const auto text = DescribeItself(line.arguments)) {
+    std::cout << *text;
     return;
   }
-  if (line.arguments.IsOn(flag::kVersion)) {
-    std::cout << VersionText() << '\n';
-    return;
-  }
-  const Options options = ReadOptions(line);
+  Options options = ReadOptions(line);
   Console console(options.output.quiet);
   for (const std::string& warning : options.warnings) console.Warn(warning);
   if (options.settings.own_server) CheckTlsDemand(*options.settings.own_server);
+  if (const auto pattern = line.arguments.Find(flag::kFilter)) FilterCases(*pattern, options);
+  if (line.arguments.IsOn(flag::kListTests)) {
+    std::cout << ListCases(options);
+    return;
+  }
   if (options.dry_run) {
-    std::cout << DescribeDryRun(options);
+    std::cout << WrapFor(STDOUT_FILENO, DescribeDryRun(options));
     return;
   }
   InstallSignalHandlers();

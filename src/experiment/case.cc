@@ -22,7 +22,12 @@ CaseName Case::NameFor(const CatalogSpec& spec) const {
   if (needs.replica) own.emplace_back("replica", "1");
   if (needs.replica && needs.replica->threads)
     own.emplace_back("replica-threads", std::to_string(*needs.replica->threads));
-  return {mode, own, varied, threads};
+  CaseName name{mode, own, varied, threads};
+  for (const auto& label : varied) {
+    const std::optional<std::string> option = LastOption(sandbox.options, SettingOf(label.first));
+    if (option && ValueOf(*option) == label.second) name.options.push_back(label);
+  }
+  return name;
 }
 
 CaseName Case::LikelyName() const {

@@ -25,6 +25,13 @@ std::optional<Decision> ObjectionTo(const ResolvedCase& test, const Standing& st
                   "--prefix, or remove it with --mode drop",
                   test.asked->mode, there.prefix);
   }
+  if (test.needs().own_catalog_only && standing.was_found) {
+    return Object(
+        Fate::kRefuse,
+        "this run ends by dropping its catalog, and '{}' was there before; choose another "
+        "--prefix, or remove it with --mode drop",
+        there.prefix);
+  }
   if (const auto disagreement = ExplainDisagreement(test.spec, there))
     return Decision{Fate::kRefuse, *disagreement};
   if (use == CatalogUse::kCreates && standing.last_user != nullptr) return KeepWhatWasFound(test);

@@ -1,5 +1,6 @@
 #include "mtbench/experiment/paired_run.h"
 
+#include "mtbench/experiment/forecast.h"
 #include "mtbench/experiment/planner.h"
 
 #include "experiment/failed_row.h"
@@ -129,13 +130,16 @@ void RunInPairs(const std::vector<Case>& cases, const RunSettings& settings,
   std::array<std::vector<const ResolvedCase*>, 2> by_side;
   for (const ResolvedCase& test : planner.resolved()) by_side.at(test.asked->side).push_back(&test);
 
+  Forecast forecast(planner.plan(), settings);
   for (size_t pair = 0; pair < by_side[0].size(); ++pair) {
     for (const size_t side : {0, 1}) {
       if (!sides[side]) sides[side] = std::make_unique<Contestant>(make_lab, listener);
       sides[side]->Enter(*by_side[side][pair]);
     }
-    for (size_t repetition = 0; repetition < settings.repetitions; ++repetition)
+    for (size_t repetition = 0; repetition < settings.repetitions; ++repetition) {
+      listener.Begin(forecast.Next(by_side[1][pair]->name.Short()));
       PairedComparison(sides, settings, repetition, listener).Run();
+    }
     sides = {};
   }
 }

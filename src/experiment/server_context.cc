@@ -37,8 +37,53 @@ constexpr std::array kOtherSettings = {"innodb_buffer_pool_size",
                                        "thread_handling",
                                        "general_log"};
 
-constexpr FindingKind kServer{"server", "Server", "{server} ({place}), {page_size} KiB pages"};
-constexpr FindingKind kDurabilityInForce{"durability", "Durability", "{level}{settings}"};
+constexpr auto kServer = SetupKind("server", "Server", "{server} ({place}), {page_size} KiB pages");
+constexpr auto kDurabilityInForce = SetupKind("durability", "Durability", "{level}{settings}");
+constexpr auto kSettingsInForce = SetupKind("settings", "Settings", "{origin}: {settings}");
+constexpr auto kOfTenants =
+    SetupKind("schema", "Tenant", "{file}: {tables} tables and {others} other objects{rows}");
+constexpr auto kOfTables =
+    SetupKind("schema", "Tables", "{engine}, of shape {shape}, {tables} to a schema{rows}");
+constexpr auto kLoad = SetupKind("load", "Load", "{load}");
+
+std::string Show(const std::vector<std::string>& names, const ServerInfo& server) {
+  std::vector<std::string> settings;
+  for (const std::string& name : names) {
+    if (const auto value = server.settings.Text(name)) settings.push_back(name + "=" + *value);
+  }
+  return Join(settings, " ");
+}
+
+Finding DescribeSettings(const std::optional<SandboxSettings>& sandbox, const ServerInfo& server) {
+  std::vector<std::string> names = {"innodb_buffer_pool_size", "table_open_cache",
+                                    "table_definition_cache", "max_connections"};
+  std::string origin = "the server's own";
+  if (sandbox) {
+    origin = sandbox->config_options.empty() ? "the server's defaults" : "from --server-config";
+    if (!sandbox->options.empty()) origin += ", and from options";
+    for (const std::string& option : sandbox->options) {
+      if (!HoldsSecret(option) && std::ranges::count(names, SettingOf(option)) == 0)
+        names.push_back(SettingOf(option));
+    }
+  }
+  return {kSettingsInForce, {{"origin", origin}, {"settings", Show(names, server)}}};
+}
+
+Finding DescribeSchema(const ResolvedCase& test) {
+  const CatalogSpec& spec = test.spec;
+  const Fact tables{"tables", as::Count(spec.tables_per_schema)};
+  const Fact rows{"rows", spec.rows == 0 ? ""
+                                         : fmt::format(", {} or more in each table",
+                                                       FormatCountOf(spec.rows, "generated row"))};
+  if (!spec.has_tenants())
+    return {kOfTables, {{"engine", spec.engine}, {"shape", spec.shape.name}, tables, rows}};
+  const auto& script = test.asked->catalog.script;
+  return {kOfTenants,
+          {{"file", script ? fs::path(script->origin()).filename().string() : "the catalog's"},
+           tables,
+           {"others", as::Count(spec.design->others.size())},
+           rows}};
+}
 
 }  // namespace
 
@@ -85,22 +130,23 @@ Context DescribeServer(const ResolvedCase& test, Node& node) {
 Findings ServerFindings(const ResolvedCase& test, const Node& node) {
   const ServerInfo& server = node.info();
   const std::optional<SandboxSettings>& sandbox = test.prospect.sandbox;
-  std::string place = sandbox ? "a sandbox" : node.endpoint().Describe();
+  std::string place = node.endpoint().Describe();
+  if (sandbox) place = sandbox->folder ? "a sandbox" : "a throwaway sandbox";
   if (const auto& folder = node.local().data_folder) place += ", on " + FileSystem(*folder).Type();
 
-  std::string settings;
-  size_t shown = 0;
-  for (const char* name : kDurabilitySettings) {
-    if (const auto value = server.settings.Text(name))
-      settings += fmt::format("{}{}={}", shown++ == 2 ? '\n' : ' ', name, *value);
-  }
-  return {{kServer,
-           {{"server", server.dialect.Name()},
-            {"place", place},
-            {"page_size", as::Count(Ratio(server.page_size(), kKiB))}}},
-          {kDurabilityInForce,
-           {{"level", sandbox ? DurabilityNameOf(*sandbox) + ": " : ""},
-            {"settings", std::string(Trim(settings))}}}};
+  Findings findings = {
+      {kServer,
+       {{"server", server.dialect.Name()},
+        {"place", place},
+        {"page_size", as::Count(Ratio(server.page_size(), kKiB))}}},
+      {kDurabilityInForce,
+       {{"level", sandbox ? DurabilityNameOf(*sandbox) + ": " : ""},
+        {"settings", Show({kDurabilitySettings.begin(), kDurabilitySettings.end()}, server)}}},
+      DescribeSettings(sandbox, server)};
+  if (test.needs().use != CatalogUse::kNone) findings.push_back(DescribeSchema(test));
+  if (const std::string load = test.workload().Load(test.name.threads); !load.empty())
+    findings.push_back({kLoad, {{"load", load}}});
+  return findings;
 }
 
 }  // namespace mtbench

@@ -252,6 +252,7 @@ void ServerLab::Perform(const TrialOrder& order, const TrialSetup& setup, TrialR
                     setup.spec.prefix, setup.name.Text()));
     report.results.clear();
     report.findings.clear();
+    report.actions.clear();
     CheckAsItIs(order);
   }
   node.globals().Undo();

@@ -15,6 +15,7 @@ class SideListener : public Listener {
   void BeginComparison() { earlier_ = latest_ = {}; }
   void BeginRound() { earlier_ = latest_; }
 
+  void Begin(const RunStep& step) override { listener_.Begin(step); }
   void Note(std::string_view text) override;
   void Warn(const std::string& text) override;
   void Show(const std::optional<Progress>& progress) override { listener_.Show(progress); }

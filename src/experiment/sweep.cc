@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "mtbench/experiment/forecast.h"
+
 #include "experiment/failed_row.h"
 
 namespace mtbench {
@@ -11,11 +13,16 @@ void Sweep::Run() {
   standing_ = planner_.found();
   std::set<const ResolvedCase*> refused;
   bool any_ran = false;
+  Forecast forecast(plan(), settings_);
   for (const TrialOrder& planned : plan().trials) {
+    const RunStep step = forecast.Next(planned.test->name.Short());
     if (refused.contains(planned.test)) continue;
     const TrialOrder order = Revise(planned);
     if (!order.decision.reason.empty()) throw Refusal("{}", order.decision.reason);
+    listener_.Begin(step);
+    const auto began = Clock::now();
     if (RunTrial(order)) {
+      forecast.Learn(Clock::now() - began);
       any_ran = true;
     } else {
       refused.insert(planned.test);

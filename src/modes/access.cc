@@ -22,7 +22,8 @@ class Access : public Workload {
             .takes_turns = true,
             .writes = access_.op == Op::kInsert,
             .batching = load_.batching(),
-            .connections = load_.connections};
+            .connections = load_.connections,
+            .effort = {load_.length()}};
   }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {

@@ -11,7 +11,9 @@ class Lifecycle : public Workload {
  public:
   explicit Lifecycle(const Arguments& arguments) : options_(ReadRemovalOptions(arguments)) {}
 
-  Needs needs() const override { return {.use = CatalogUse::kBorrows}; }
+  Needs needs() const override {
+    return {.use = CatalogUse::kBorrows, .effort = {.per_table = 0.5}};
+  }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
     CatalogRows(spec).ExplainUnfit(RowUse::kOne);

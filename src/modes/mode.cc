@@ -45,6 +45,7 @@ Conclusions Conclude(const Rows& rows) {
     if (mode->conclude_all != nullptr) mode->conclude_all(its_rows, conclusions);
   }
   ConcludeReplicas(rows, conclusions);
+  ConcludeChoices(rows, conclusions);
   return conclusions;
 }
 

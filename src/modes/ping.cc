@@ -14,7 +14,8 @@ class Ping : public Workload {
     return {.use = CatalogUse::kNone,
             .takes_turns = true,
             .batching = load_.batching(),
-            .connections = load_.connections};
+            .connections = load_.connections,
+            .effort = {load_.length()}};
   }
 
   void Run(Trial& trial) const override {

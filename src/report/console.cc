@@ -1,21 +1,22 @@
 #include "mtbench/report/console.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <iostream>
 
+#include "mtbench/base/wrap.h"
+
 namespace mtbench {
 namespace {
 
 constexpr std::string_view kClearLine = "\r\033[K";
 
-size_t TerminalWidth() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+Duration TimeLeft(const Progress& progress) {
+  if (!(progress.share > 0)) return {};
+  return FromSeconds(std::ceil(Seconds(progress.elapsed) * (1 / *progress.share - 1)));
 }
 
 std::string DescribeProgress(const Progress& progress) {
@@ -26,9 +27,8 @@ std::string DescribeProgress(const Progress& progress) {
                        progress.server_state);
   }
   if (!(progress.share > 0)) return text;
-  const double seconds_left = Seconds(progress.elapsed) * (1 / *progress.share - 1);
   return fmt::format("{:.0f}%  {}, {} left", *progress.share * 100, text,
-                     FormatMicros(std::ceil(seconds_left) * 1e6));
+                     FormatDuration(TimeLeft(progress)));
 }
 
 std::string Bar(double share) {
@@ -53,19 +53,40 @@ void Console::Warn(const std::string& text) {
 
 void Console::Fail(std::string_view text) { Print("mtbench: ", text); }
 
+void Console::Begin(const RunStep& step) {
+  step_ = step;
+  step_began_ = Clock::now();
+  if (step.count == 1) return;
+  Note(fmt::format("\nStep {} of {}: {} (about {} left in all)", step.number, step.count, step.name,
+                   FormatRoughDuration(step.own + step.later)));
+}
+
+std::string Console::DescribePlace(const Progress& progress) const {
+  if (step_.count == 1) return "";
+  const Duration of_step =
+      std::max<Duration>(step_.own - (Clock::now() - step_began_), TimeLeft(progress));
+  return fmt::format("[{}/{}, {} in all] ", step_.number, step_.count,
+                     FormatRoughDuration(of_step + step_.later));
+}
+
 void Console::Show(const Progress& progress) {
   constexpr std::chrono::seconds kBetweenLines(5);
   if (quiet_) return;
   if (terminal_) {
-    const std::string bar =
-        progress.share && progress.server_state.empty() ? Bar(*progress.share) : "";
-    const std::string line =
-        fmt::format("{} {}{}", progress.activity, bar, DescribeProgress(progress));
-    std::cerr << fmt::format("{}{}", kClearLine, Printable(line.substr(0, TerminalWidth() - 1)));
+    const size_t width = WidthOf(STDERR_FILENO).value_or(kUsualWidth) - 1;
+    const auto line_with = [&](std::string_view bar) {
+      return fmt::format("{}{} {}{}", DescribePlace(progress), progress.activity, bar,
+                         DescribeProgress(progress));
+    };
+    const bool has_bar =
+        progress.share && progress.server_state.empty() && line_with(Bar(0)).size() <= width;
+    const std::string line = line_with(has_bar ? Bar(*progress.share) : "");
+    std::cerr << fmt::format("{}{}", kClearLine, Printable(line.substr(0, width)));
     bar_is_drawn_ = true;
   } else if (progress.elapsed >=
              (last_line_ ? *last_line_ + kBetweenLines : std::chrono::seconds(1))) {
-    Print("", fmt::format("{}: {}", progress.activity, DescribeProgress(progress)));
+    Print("", fmt::format("{}{}: {}", DescribePlace(progress), progress.activity,
+                          DescribeProgress(progress)));
     last_line_ = progress.elapsed;
   }
 }
@@ -76,8 +97,13 @@ void Console::EndProgress() {
 }
 
 void Console::Print(std::string_view prefix, std::string_view text) {
-  std::cerr << fmt::format("{}{}{}\n", std::exchange(bar_is_drawn_, false) ? kClearLine : "",
-                           prefix, Printable(text));
+  std::vector<std::string> lines = Split(std::string(prefix) + Printable(text), '\n');
+  // An indented line is a command, a statement or from a log, and must survive being copied.
+  for (std::string& line : lines) {
+    if (!line.starts_with(' ')) line = WrapFor(STDERR_FILENO, line);
+  }
+  std::cerr << fmt::format("{}{}\n", std::exchange(bar_is_drawn_, false) ? kClearLine : "",
+                           Join(lines, "\n"));
 }
 
 }  // namespace mtbench

@@ -1,10 +1,12 @@
 #include "mtbench/report/reporter.h"
 
+#include <unistd.h>
+
 #include <iostream>
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/helper_tool.h"
-#include "mtbench/report/summary.h"
+#include "mtbench/base/wrap.h"
 
 #include "report/benchmark_json.h"
 #include "report/run_file.h"
@@ -22,11 +24,20 @@ Reporter::Reporter(OutputRequest request, RunRecord record, Concluder conclude, 
   if (const auto complaint =
           request_.html_report ? RunHelperTool("report", {"--check"}) : std::nullopt)
     throw Refusal("{}", *complaint);
-  const bool in_folder =
-      request_.json_file && request_.folder &&
-      fs::weakly_canonical(fs::absolute(*request_.json_file)).parent_path() / "" ==
-          fs::weakly_canonical(fs::absolute(*request_.folder)) / "";
-  if (request_.json_file && !in_folder) CheckWritableFile(*request_.json_file);
+  const bool in_folder = request_.file && request_.folder &&
+                         fs::weakly_canonical(fs::absolute(*request_.file)).parent_path() / "" ==
+                             fs::weakly_canonical(fs::absolute(*request_.folder)) / "";
+  if (request_.file && !in_folder) CheckWritableFile(*request_.file);
+}
+
+void Reporter::Begin(const RunStep& step) {
+  step_warnings_.clear();
+  console_.Begin(step);
+}
+
+void Reporter::Warn(const std::string& text) {
+  if (std::ranges::count(step_warnings_, text) == 0) step_warnings_.push_back(text);
+  console_.Warn(text);
 }
 
 void Reporter::Show(const std::optional<Progress>& progress) {
@@ -46,17 +57,20 @@ void Reporter::Add(TrialReport report) {
   std::erase_if(report.context, [&](const auto& entry) {
     return record_.context.insert(entry).first->second == entry.second;
   });
-  Print(SummariseTrial(report));
+  report.warnings = step_warnings_;
+  Print(setup_.NewsIn(report) + SummariseTrial(report));
   if (report.option_file && folder_) {
     console_.Note("The settings are in " + folder_->SaveOptionFile(*report.option_file).string());
   } else if (report.option_file) {
-    Print("\nWith --out DIR, this would be DIR/tuned.cnf:\n" + *report.option_file);
+    PrintAsItIs("\nWith --out DIR, this would be DIR/tuned.cnf:\n" + *report.option_file);
   }
   record_.trials.push_back(std::move(report));
   if (!IsSaveDue()) return;
   const Rows rows = GroupRows(record_.trials);
   // What all cases show is not final yet, and a key of the context could not be changed later.
-  Save(rows, {.headlines = conclude_(rows).headlines}, false);
+  Conclusions so_far = Conclude(rows);
+  so_far.over_all_cases.clear();
+  Save(rows, so_far, false);
 }
 
 void Reporter::Add(Skip skip) {
@@ -67,16 +81,31 @@ void Reporter::Add(Skip skip) {
 void Reporter::Finish() {
   if (record_.trials.empty()) return;
   const Rows rows = GroupRows(record_.trials);
-  const Conclusions conclusions = conclude_(rows);
+  const Conclusions conclusions = Conclude(rows);
   Print(SetSideBySide(CompareRows(rows)));
   if (!conclusions.over_all_cases.empty())
     Print("\nOver all cases\n" + FormatFindings(conclusions.over_all_cases));
+  const auto has_other_mode = [&](const Row& row) {
+    return row.name().mode != rows[0].name().mode;
+  };
+  if (std::ranges::any_of(rows, has_other_mode)) Print(Recap(conclusions));
   const std::string json = Save(rows, conclusions, true);
   if (request_.json_on_stdout) std::cout << json << std::flush;
   if (!std::cout) throw Failure("cannot write to standard output");
   if (!folder_) return;
   console_.Note(fmt::format("\nSaved in {}", folder_->path().string()));
   if (request_.html_report) WriteHtmlReport();
+}
+
+Conclusions Reporter::Conclude(const Rows& rows) const {
+  Conclusions conclusions = conclude_(rows);
+  std::vector<Action>& actions = conclusions.actions;
+  for (const TrialReport& trial : record_.trials) {
+    if (trial.repetition == 0)
+      actions.insert(actions.end(), trial.actions.begin(), trial.actions.end());
+  }
+  Rank(actions);
+  return conclusions;
 }
 
 void Reporter::WriteHtmlReport() const {
@@ -87,7 +116,12 @@ void Reporter::WriteHtmlReport() const {
   console_.Note("The report is " + page.string());
 }
 
-void Reporter::Print(const std::string& text) const {
+void Reporter::Print(const std::string& text) {
+  PrintAsItIs(WrapFor(request_.json_on_stdout ? STDERR_FILENO : STDOUT_FILENO, text));
+}
+
+void Reporter::PrintAsItIs(const std::string& text) {
+  if (request_.file_is_text) printed_ += Printable(text);
   if (!request_.json_on_stdout) {
     std::cout << Printable(text) << std::flush;
   } else if (!text.empty()) {
@@ -98,7 +132,7 @@ void Reporter::Print(const std::string& text) const {
 // Each save writes the whole run, so saving after every one of many trials would take time in
 // proportion to their square.
 bool Reporter::IsSaveDue() const {
-  if (!folder_ && !request_.json_file) return false;
+  if (!folder_ && !request_.file) return false;
   return record_.trials.size() - saved_trials_ >= saved_trials_ / 10 ||
          Clock::now() - saved_at_ > std::chrono::minutes(1);
 }
@@ -113,8 +147,8 @@ std::string Reporter::Save(const Rows& rows, const Conclusions& conclusions, boo
     folder_->Save(kRunFileName, ToRunFile(record_, rows, conclusions, machine_));
   }
   // A pipe would get one document after the other.
-  if (request_.json_file && (last || !IsWrittenInPlace(*request_.json_file)))
-    ReplaceFile(*request_.json_file, json);
+  if (request_.file && (last || !IsWrittenInPlace(*request_.file)))
+    ReplaceFile(*request_.file, request_.file_is_text ? printed_ : json);
   return json;
 }
 

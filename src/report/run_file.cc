@@ -44,6 +44,7 @@ Json ToJson(const Finding& finding) {
                {"facts", Json::object()}};
   for (const Fact& fact : finding.facts) json["facts"][std::string(fact.name)] = ToJson(fact.value);
   if (!kind.action.empty()) json["action"] = Printable(WordAction(finding));
+  if (kind.is_setup) json["setup"] = true;
   if (finding.machine_busy) json["machine_busy"] = true;
   if (!finding.details.empty()) json["details"] = ToJson(finding.details);
   return json;
@@ -110,11 +111,21 @@ std::string ToRunFile(const RunRecord& record, const Rows& rows, const Conclusio
                 {"context", ToJson(trial.context)},
                 {"rows", ArrayOf(trial.results,
                                  [&](const Result& result) { return ToJson(result, metrics); })},
-                {"findings", ToJson(trial.findings)}};
+                {"findings", ToJson(trial.findings)},
+                {"warnings", ArrayOf(trial.warnings, Printable)}};
   });
   const Json headlines = ArrayOf(conclusions.headlines, [](const Headline& headline) {
     Json json = ToJson(headline.finding);
     json["row"] = Printable(headline.row);
+    json["case"] = Printable(headline.apart);
+    if (!headline.spread.empty()) json["spread"] = headline.spread;
+    return json;
+  });
+  const Json actions = ArrayOf(conclusions.actions, [](const Action& action) {
+    Json json = ToJson(action.finding);
+    json["case"] = Printable(action.apart);
+    json["settings"] = ArrayOf(action.settings, Printable);
+    if (action.gain) json["gain"] = *action.gain;
     return json;
   });
   const Json skipped = ArrayOf(record.skipped, [](const Skip& skip) {
@@ -128,6 +139,7 @@ std::string ToRunFile(const RunRecord& record, const Rows& rows, const Conclusio
                          {"trials", trials},
                          {"ratios", RatiosOf(rows)},
                          {"headlines", headlines},
+                         {"actions", actions},
                          {"over_all_cases", ToJson(conclusions.over_all_cases)},
                          {"warnings", ArrayOf(record.warnings, Printable)},
                          {"skipped", skipped}};

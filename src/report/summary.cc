@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mtbench/base/wrap.h"
 #include "mtbench/results/wording.h"
 
 namespace mtbench {
@@ -32,8 +33,9 @@ std::string DescribeErrors(const ErrorTally& errors) {
 }
 
 void Append(const Findings& findings, std::vector<Line>& lines) {
-  for (const Finding& finding : findings)
-    lines.push_back({std::string(finding.kind->topic), Word(finding)});
+  for (const Finding& finding : findings) {
+    if (!finding.kind->is_setup) lines.push_back({std::string(finding.kind->topic), Word(finding)});
+  }
 }
 
 void NoteIfBusy(const Result& result, std::vector<Line>& lines) {
@@ -59,9 +61,7 @@ std::vector<Line> LinesOf(const Result& result) {
                              FormatCount(measured.operations), FormatDuration(measured.elapsed))});
     NoteIfBusy(result, lines);
     lines.push_back({"Latency", DescribeLatency(measured.latency)});
-    constexpr uint64_t kLeastStepsForTrend = 25;
-    if (const auto rates = measured.timeline.RatesByShare(5);
-        !rates.empty() && measured.latency.count() >= kLeastStepsForTrend)
+    if (const auto rates = measured.Trend(); !rates.empty())
       lines.push_back({"Trend", DescribeTrend(rates)});
     Append(result.findings, lines);
     lines.push_back(
@@ -74,14 +74,34 @@ std::vector<Line> LinesOf(const Result& result) {
   return lines;
 }
 
+// Such lines would not survive wrapping.
+bool HasWideTable(std::string_view text, size_t indent) {
+  return std::ranges::any_of(Split(text, '\n'), [&](const std::string& line) {
+    return Contains(Trim(line), "  ") && indent + line.size() > kUsualWidth;
+  });
+}
+
+std::string Indented(std::string_view text, size_t indent) {
+  return ReplaceAll(text, "\n", "\n" + std::string(indent, ' '));
+}
+
+std::string Within(const std::string& apart, const Finding& finding) {
+  return apart.empty() ? Word(finding) : fmt::format("[{}] {}", apart, Word(finding));
+}
+
+std::string FormatItem(std::string_view mark, std::string_view text) {
+  return fmt::format("  {:<2}  {}\n", mark, Indented(text, 6));
+}
+
 }  // namespace
 
 std::string FormatLines(const std::vector<Line>& lines) {
-  constexpr size_t kTopicWidth = 14;
+  constexpr size_t kIndent = 17;
   std::string all;
   for (const auto& [topic, text] : lines) {
-    all += fmt::format("  {:<{}} {}\n", topic, kTopicWidth,
-                       ReplaceAll(text, "\n", "\n" + std::string(kTopicWidth + 3, ' ')));
+    all += HasWideTable(text, kIndent)
+               ? fmt::format("  {}{}\n", topic, Indented("\n" + text, 4))
+               : fmt::format("  {:<{}} {}\n", topic, kIndent - 3, Indented(text, kIndent));
   }
   return all;
 }
@@ -102,8 +122,32 @@ std::string SummariseTrial(const TrialReport& report) {
   const auto shown = std::find_if(report.results.begin(), report.results.end(), is_shown);
   const bool follows_its_row = std::count_if(shown, report.results.end(), is_shown) == 1 &&
                                (report.results.size() == 1 || shown->name.phase.empty());
-  if (!follows_its_row && !report.findings.empty()) text += fmt::format("\n{}\n", report.name);
-  return text + FormatFindings(report.findings);
+  const std::string findings = FormatFindings(report.findings);
+  if (!follows_its_row && !findings.empty()) text += fmt::format("\n{}\n", report.name);
+  return text + findings;
+}
+
+std::string SetupNotice::NewsIn(const TrialReport& report) {
+  std::vector<Line> lines;
+  for (const Finding& finding : report.findings) {
+    const Line line{std::string(finding.kind->topic), Word(finding)};
+    if (finding.kind->is_setup && said_.insert(line.text).second) lines.push_back(line);
+  }
+  return lines.empty() ? "" : "\nTested\n" + FormatLines(lines);
+}
+
+std::string Recap(const Conclusions& conclusions) {
+  std::string text = conclusions.headlines.empty() ? "" : "\nRecap\n";
+  for (const Headline& headline : conclusions.headlines)
+    text += FormatItem("-", Within(headline.apart, headline.finding));
+  if (!conclusions.actions.empty()) text += "\nWhat to do\n";
+  size_t number = 0;
+  for (const Action& action : conclusions.actions) {
+    std::string advice = Within(action.apart, action.finding);
+    for (const std::string& setting : action.settings) advice += "\n  " + setting;
+    text += FormatItem(fmt::format("{}.", ++number), advice);
+  }
+  return text;
 }
 
 }  // namespace mtbench

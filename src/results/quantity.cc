@@ -26,6 +26,14 @@ Quantity Share(double share) { return {share, Unit::kShare, FormatPercent}; }
 Quantity Time(Duration time) { return Micros(mtbench::Micros(time)); }
 Quantity Micros(double micros) { return {micros, Unit::kMicros, FormatMicros}; }
 
+Quantity Usual(Unit unit, double value) {
+  if (unit == Unit::kCount) return Count(value);
+  if (unit == Unit::kMicros) return Micros(value);
+  if (unit == Unit::kBytes) return Bytes(value);
+  if (unit == Unit::kShare) return Share(value);
+  return {value, unit, FormatNumber};
+}
+
 Quantity RoughNumber(double number) { return {number, Unit::kNumber, FormatRoughNumber}; }
 Quantity RoughBytes(double bytes) { return {bytes, Unit::kBytes, FormatRoughBytes}; }
 Quantity RoughSeconds(double seconds) { return {seconds, Unit::kSeconds, FormatRoughSeconds}; }

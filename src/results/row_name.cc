@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "mtbench/base/text.h"
+
 namespace mtbench {
 namespace {
 
@@ -28,6 +30,12 @@ Labels InShort(Labels labels, const Labels& shortened) {
   return labels;
 }
 
+std::string Spell(const Labels& labels) {
+  std::vector<std::string> words;
+  for (const auto& [key, value] : labels) words.push_back(fmt::format("{}:{}", key, value));
+  return Join(words, " ");
+}
+
 std::string RowName::Text() const {
   std::string text = Kind();
   for (const auto& [key, value] : labels) text += fmt::format("/{}:{}", key, value);
@@ -37,7 +45,7 @@ std::string RowName::Text() const {
 std::string RowName::Kind() const { return phase.empty() ? mode : mode + "/" + phase; }
 
 RowName CaseName::Row(const std::string& phase, const Labels& of_phase) const {
-  RowName row{mode, phase, own, shortened};
+  RowName row{mode, phase, own, shortened, options, Apart()};
   row.labels.insert(row.labels.end(), of_phase.begin(), of_phase.end());
   for (const auto& [key, value] : varied) {
     if (key == "threads" || HasKey(own, key)) continue;

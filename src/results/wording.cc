@@ -8,8 +8,7 @@ namespace {
 
 std::string TextOf(const Fact& fact) {
   const auto* quantity = std::get_if<Quantity>(&fact.value);
-  return quantity != nullptr ? quantity->format(quantity->value)
-                             : std::get<std::string>(fact.value);
+  return quantity != nullptr ? quantity->Text() : std::get<std::string>(fact.value);
 }
 
 std::string Fill(std::string_view wording, const std::vector<Fact>& facts) {

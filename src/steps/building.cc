@@ -15,9 +15,9 @@ namespace {
 constexpr Metric kTablesExisting{"tables_existing", Unit::kCount, Better::kNeither,
                                  "tables that were there"};
 
-constexpr FindingKind kCreationPace{
-    "creation_pace", "",
-    "{operations} tables were created at {rate} a second; 1 in 100 took over {p99}."};
+constexpr FindingKind kCreationPace{"creation_pace", "",
+                                    "{operations} tables were created at {rate} a second; 1 in 100 "
+                                    "took over {p99}, against a median of {p50}."};
 constexpr FindingKind kSignUpPace{"creation_pace", "",
                                   "Tenants signed up at {tenants} a second ({operations} tables, "
                                   "at {rate} a second); 1 sign-up in 100 took over {p99}."};
@@ -32,9 +32,9 @@ constexpr FindingKind kLayoutUnchecked{
     Severity::kCaveat};
 constexpr FindingKind kSomeExisted{"some_existed", "",
                                    "{tables} were there already, and do not count"};
-constexpr FindingKind kByCensus{"by_census", "Catalog",
-                                "complete by its record, with all {schemas} schemas there; tables "
-                                "are checked as they are used"};
+constexpr FindingKind kByCensus = SetupKind("by_census", "Catalog",
+                                            "complete by its record, with all {schemas} schemas "
+                                            "there; tables are checked as they are used");
 
 // In a pass of their own over all tables, so that a killed run leaves none without.
 void AddTriggers(Trial& trial) {

@@ -12,9 +12,9 @@
 namespace mtbench {
 namespace {
 
-constexpr FindingKind kRemovalPace{
-    "removal_pace", "",
-    "{operations} tables were dropped at {rate} a second; 1 in 100 took over {p99}."};
+constexpr FindingKind kRemovalPace{"removal_pace", "",
+                                   "{operations} tables were dropped at {rate} a second; 1 in 100 "
+                                   "took over {p99}, against a median of {p50}."};
 constexpr FindingKind kTenantRemovalPace{
     "removal_pace", "",
     "The tables of {tenants} tenants a second were dropped ({operations} tables, at {rate} a "

@@ -168,7 +168,8 @@ void ConcludeReplicas(const Rows& rows, Conclusions& conclusions) {
     const double lag = row.Typical(metric::kLongestLag).value();
     const double catch_up = row.Typical(metric::kCatchUp).value();
     conclusions.AddHeadline(
-        row, {kFellBehind, {{"lag", as::Micros(lag)}, {"catch_up", as::Micros(catch_up)}}});
+        row, {kFellBehind, {{"lag", as::Micros(lag)}, {"catch_up", as::Micros(catch_up)}}},
+        metric::kLongestLag);
     const std::string& mode = row.name().mode;
     costs.insert(costs.end(), {{mode + ": provision", &row, *provision},
                                {mode + ": longest lag", &row, lag},

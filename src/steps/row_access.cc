@@ -150,7 +150,7 @@ Phase RowAccess::Over(Trial& trial, uint64_t count, uint64_t stream, size_t batc
                           Random(seed, stream * workers + worker));
     return RandomRows(client, statement, tables, chooser, batch);
   };
-  return {.title = fmt::format("Using {} tables", FormatCount(count)),
+  return {.title = "Using " + FormatCountOf(count, "table"),
           .lead = {.unit = kOps.Name(op), .make_step = make_step},
           .fills_disk = op == Op::kInsert,
           .observers = statement.observers()};

@@ -134,7 +134,7 @@ Phase Traffic::Over(uint64_t tenants, uint64_t stream) {
     return [&runner = state.runners[worker]] { return runner.Step(); };
   };
   return {
-      .title = fmt::format("Serving {} tenants", FormatCount(tenants)),
+      .title = "Serving " + FormatCountOf(tenants, "tenant"),
       .lead = {.unit = "transaction", .make_step = make_step, .kinds = state.plan.mix.names.size()},
       .fills_disk = state.application.writes(),
       .observers = {std::make_shared<Stage>(state, tenants, trial_.seed(), stream)}};

@@ -166,6 +166,11 @@ void Trial::Restart(SandboxSettings settings) {
   Reconnect();
 }
 
+void Trial::Advise(Action action) {
+  action.apart = setup_.name.Apart();
+  report_.actions.push_back(std::move(action));
+}
+
 void Trial::Recommend(std::vector<std::string> options, std::string option_file) {
   report_.tuned_options = std::move(options);
   report_.option_file = std::move(option_file);

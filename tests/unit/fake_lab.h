@@ -34,6 +34,7 @@ class FakeLab : private Lab, private Listener {
   TrialCheck when_checked = [](const TrialOrder&) {};
   TrialCheck when_run = [](const TrialOrder&) {};
 
+  std::vector<RunStep> steps;
   std::vector<TrialOrder> orders;
   std::vector<TrialReport> reports;
   std::vector<Skip> skipped;
@@ -63,6 +64,7 @@ class FakeLab : private Lab, private Listener {
     lines_.push_back(kFates.Name(order.decision.fate) + " " + report.name);
   }
 
+  void Begin(const RunStep& step) override { steps.push_back(step); }
   void Note(std::string_view /*text*/) override {}
   void Warn(const std::string& text) override { warnings.push_back(text); }
   void Show(const std::optional<Progress>& /*progress*/) override {}

@@ -120,7 +120,9 @@ TEST(MissCosts, HaveNoDictionaryOnMariaDb) {
   EXPECT_EQ(survey.Cost("dictionary_miss"), -1);
   EXPECT_EQ(survey.Cost("definition_miss"), 300);
   EXPECT_TRUE(Contains(survey.text, "alone, at 266 with table_open_cache=67: 40")) << survey.text;
-  EXPECT_TRUE(survey.Headline().ends_with("near 2,000 active tables, and a miss adds 340 us."));
+  EXPECT_TRUE(survey.Headline().ends_with(
+      "near 2,000 active tables, and a miss adds 340 us to a select of 100 us."))
+      << survey.Headline();
 }
 
 TEST(MissCosts, NameMaxConnectionsInTheHeadline) {

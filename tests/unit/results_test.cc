@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "mtbench/results/comparison.h"
+#include "mtbench/results/conclusions.h"
 #include "mtbench/results/wording.h"
 
 namespace mtbench {
@@ -49,6 +50,50 @@ TEST(Comparisons, SetRowsOfAKindAgainstTheFirstAndPassOverFailures) {
   const Comparison::Entry& second = comparisons[0].entries.at(1);
   EXPECT_EQ(second.differences, (Labels{{"threads", "2"}}));
   EXPECT_NEAR(second.ratios.at(0)->value, 1.5, 1e-9);
+}
+
+TEST(Actions, GoByGainAndUntriedSettingsYieldToTriedOnes) {
+  static constexpr FindingKind kKind{"id", "", ""};
+  std::vector<Action> actions = {{kKind, {"guessed=1"}},
+                                 {kKind, {}},
+                                 {kKind, {"small=1"}, 1.2},
+                                 {kKind, {"large=1"}, 3},
+                                 {kKind, {"other=1"}, {}, "another case"}};
+  Rank(actions);
+  std::vector<std::string> order;
+  order.reserve(actions.size());
+  for (const Action& action : actions) order.push_back(Join(action.settings, ""));
+  EXPECT_EQ(order, (std::vector<std::string>{"large=1", "small=1", "", "other=1"}));
+}
+
+// Two values of one label, with these rates in each repetition.
+std::vector<Action> ChoicesFrom(const std::string& key, const std::vector<uint64_t>& first,
+                                const std::vector<uint64_t>& second) {
+  std::deque<TrialReport> trials;
+  for (const auto& [value, rates] : {std::pair("a", first), std::pair("b", second)}) {
+    for (const uint64_t rate : rates) {
+      Result result{.name = {"create", "", {{key, value}}}};
+      result.measurement.elapsed = std::chrono::seconds(1);
+      result.measurement.operations = rate;
+      trials.push_back({.results = {result}});
+    }
+  }
+  Conclusions conclusions;
+  ConcludeChoices(GroupRows(trials), conclusions);
+  return conclusions.actions;
+}
+
+TEST(Actions, ChooseOnlyWhatCanBeChosenAndIsClearlyFaster) {
+  const std::vector<uint64_t> slow = {99, 100, 101};
+  const std::vector<uint64_t> fast = {198, 200, 202};
+  EXPECT_TRUE(
+      Contains(Word(ChoicesFrom("layout", slow, fast).at(0).finding), "layout:b over layout:a"));
+  const Action reversed = ChoicesFrom("layout", fast, slow).at(0);
+  EXPECT_TRUE(Contains(Word(reversed.finding), "layout:a over layout:b"));
+  EXPECT_NEAR(reversed.gain.value(), 2, 1e-9);
+  EXPECT_TRUE(ChoicesFrom("layout", slow, {60, 110, 170}).empty());
+  EXPECT_TRUE(ChoicesFrom("layout", {100}, {200}).empty());
+  EXPECT_TRUE(ChoicesFrom("tables", slow, fast).empty());
 }
 
 }  // namespace

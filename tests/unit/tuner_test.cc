@@ -151,6 +151,15 @@ TEST(Tuner, StaysWithinItsBudgetAndNamesWhatItLeft) {
   }
 }
 
+TEST(Tuner, WithLittleTimeConfirmsOneChangeAsAWhole) {
+  ModelArena arena;
+  const TuningPlan plan = PlanWithin(8 * kGiB, 110s);
+  const Tuning tuning = Tune(arena, plan);
+  EXPECT_EQ(tuning.kept.size(), 2);
+  EXPECT_LE(arena.Spent(), plan.budget);
+  EXPECT_TRUE(Contains(WriteOptionFile(tuning, plan.demand), "lack of time\ntable_open_cache="));
+}
+
 TEST(Tuner, ItsFileDoesNotPassOffUntriedSettingsAsGood) {
   for (const TuningPlan& plan : {PlanWithin(100 * kMiB), PlanWithin(8 * kGiB, 1s)}) {
     ModelArena arena;

@@ -13,7 +13,10 @@ class Sweep {
  public:
   // Borrows all.
   Sweep(const std::vector<Case>& cases, const RunSettings& settings, Lab& lab, Listener& listener)
-      : lab_(lab), listener_(listener), planner_(cases, settings, lab, listener) {}
+      : settings_(settings),
+        lab_(lab),
+        listener_(listener),
+        planner_(cases, settings, lab, listener) {}
 
   // A failure gets a row before it is thrown.
   void Run();
@@ -25,6 +28,7 @@ class Sweep {
   // False if the trial was refused, and the sweep goes on without its case.
   bool RunTrial(const TrialOrder& order);
 
+  const RunSettings& settings_;
   Lab& lab_;
   Listener& listener_;
   Planner planner_;

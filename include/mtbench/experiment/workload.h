@@ -19,6 +19,14 @@ enum class CatalogUse {
   kBorrows,  // Makes a new catalog and drops it again.
 };
 
+// Roughly how long a workload's own work takes, without making or dropping its catalog.
+struct Effort {
+  Duration time{};       // Whatever the catalog's size.
+  double per_table = 0;  // In CREATE TABLE statements.
+  uint64_t creates = 0;  // The same, whatever the catalog's size.
+  int starts = 0;        // Of a server.
+};
+
 // What a workload needs of a catalog and a server, and what it does to them.
 struct Needs {
   bool wants_tables() const { return use == CatalogUse::kUses || use == CatalogUse::kDrops; }
@@ -45,6 +53,8 @@ struct Needs {
   std::shared_ptr<const WorkloadScript> transactions{};  // The user's, if it runs any.
   bool copies_catalog = false;  // Whether it starts a second server, which gets all the tables.
   std::optional<ReplicaRequest> replica{};
+  Effort effort{};
+  bool own_catalog_only = false;  // Whether it must leave alone a catalog that the run finds.
 };
 
 // What one case does, with its flags read and checked. A workload starts no threads, reads no
@@ -63,6 +73,8 @@ class Workload {
                                              const ServerInfo& server) const = 0;
   // What it looks for, in words, if it is a search.
   virtual std::string Aim() const { return ""; }
+  // What it sends, in words, if its name does not say.
+  virtual std::string Load(size_t /*threads*/) const { return ""; }
   // The flags without which one that its mode takes has no effect. Empty if it has one.
   virtual std::string_view Lacks(std::string_view /*flag*/) const { return ""; }
   // Throws Refusal if it cannot run there. Called before anything is changed.

@@ -5,6 +5,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace mtbench {
 
@@ -22,9 +23,10 @@ struct AnyFlag {
   std::string help;
   Arity arity = Arity::kOne;
   char letter = 0;
-  std::string placeholder;   // Stands for the value in --help.
-  std::string default_text;  // Empty if it has no default.
-  bool names_input = false;  // If so, a --config file means the one beside itself.
+  std::string placeholder;             // Stands for the value in --help.
+  std::string default_text;            // Empty if it has no default.
+  bool names_input = false;            // If so, a --config file means the one beside itself.
+  std::vector<std::string> choices{};  // Its values, if they are few.
 };
 
 // How a flag's text becomes a value.
@@ -34,6 +36,7 @@ struct ValueType {
   std::string expected;  // Completes "--flag takes".
   std::function<std::optional<Value>(const std::string&)> parse;
   std::function<std::string(const Value&)> format{};  // For a default.
+  std::vector<std::string> choices{};
 };
 
 // One flag, with its type and its default. Each of the modifiers gives a changed copy.
@@ -43,7 +46,8 @@ struct Flag : AnyFlag {
       : AnyFlag{.name = its_name,
                 .help = its_help,
                 .arity = std::is_same_v<Value, bool> ? Arity::kSwitch : Arity::kOne,
-                .placeholder = its_type.placeholder},
+                .placeholder = its_type.placeholder,
+                .choices = its_type.choices},
         type(std::move(its_type)) {}
 
   Flag WithDefault(const Value& value) const {

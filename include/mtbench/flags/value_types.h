@@ -24,9 +24,11 @@ ValueType<CpuList> Cpus();  // Of those that this process may use.
 // `choices` must outlive the result.
 template <typename Enum, size_t kCount>
 ValueType<Enum> OneOf(std::string placeholder, const Choices<Enum, kCount>& choices) {
-  return {std::move(placeholder), "one of " + choices.List(),
+  return {std::move(placeholder),
+          "one of " + choices.List(),
           [&choices](const std::string& text) { return choices.Find(Trim(text)); },
-          [&choices](Enum value) { return choices.Name(value); }};
+          [&choices](Enum value) { return choices.Name(value); },
+          {choices.names.begin(), choices.names.end()}};
 }
 
 // The values of `type` that pass a test.

@@ -19,6 +19,7 @@ class Console {
   void Warn(const std::string& text);  // Once for each text.
   void Fail(std::string_view text);
 
+  void Begin(const RunStep& step);
   void Show(const Progress& progress);
   void EndProgress();
 
@@ -26,11 +27,14 @@ class Console {
 
  private:
   void Print(std::string_view prefix, std::string_view text);
+  std::string DescribePlace(const Progress& progress) const;
 
   bool quiet_;
   bool terminal_;
   bool bar_is_drawn_ = false;
   std::optional<Duration> last_line_;
+  RunStep step_;
+  Clock::time_point step_began_;
   std::vector<std::string> warnings_;
 };
 

@@ -8,16 +8,17 @@
 #include "mtbench/report/console.h"
 #include "mtbench/report/result_folder.h"
 #include "mtbench/report/run_record.h"
-#include "mtbench/results/conclusions.h"
+#include "mtbench/report/summary.h"
 
 namespace mtbench {
 
 struct OutputRequest {
-  bool NeedsStandardOutput() const { return json_on_stdout || (!folder && !json_file); }
+  bool NeedsStandardOutput() const { return json_on_stdout || (!folder && !file); }
 
   std::optional<fs::path> folder;
   std::optional<fs::path> sandbox;  // The folder may lie within this one.
-  std::optional<fs::path> json_file;
+  std::optional<fs::path> file;
+  bool file_is_text = false;  // Whether that gets what people read.
   bool html_report = false;
   bool json_on_stdout = false;
   bool quiet = false;
@@ -32,8 +33,9 @@ class Reporter : public Listener {
   // written.
   Reporter(OutputRequest request, RunRecord record, Concluder conclude, Console& console);
 
+  void Begin(const RunStep& step) override;
   void Note(std::string_view text) override { console_.Note(text); }
-  void Warn(const std::string& text) override { console_.Warn(text); }
+  void Warn(const std::string& text) override;
   void Show(const std::optional<Progress>& progress) override;
   void AddInterval(const std::string& row, size_t repetition, const Snapshot& from,
                    const Snapshot& to, const Figures& more) override;
@@ -45,7 +47,9 @@ class Reporter : public Listener {
   void Finish();
 
  private:
-  void Print(const std::string& text) const;
+  Conclusions Conclude(const Rows& rows) const;
+  void Print(const std::string& text);
+  void PrintAsItIs(const std::string& text);
   bool IsSaveDue() const;
   // Gives the Google Benchmark JSON.
   std::string Save(const Rows& rows, const Conclusions& conclusions, bool last);
@@ -56,6 +60,9 @@ class Reporter : public Listener {
   Concluder conclude_;
   Console& console_;
   std::optional<ResultFolder> folder_;
+  SetupNotice setup_;
+  std::string printed_;  // Only if a file is to get it.
+  std::vector<std::string> step_warnings_;
   std::string machine_;
   size_t saved_trials_ = 0;
   Clock::time_point saved_at_;

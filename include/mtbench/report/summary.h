@@ -1,21 +1,34 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
-#include "mtbench/results/result.h"
+#include "mtbench/results/conclusions.h"
 
 namespace mtbench {
 
 // What people read on standard output.
 
 struct Line {
+  bool operator==(const Line&) const = default;
+
   std::string topic;
   std::string text;  // May have several lines.
 };
 
 std::string FormatLines(const std::vector<Line>& lines);
 std::string FormatFindings(const Findings& findings);
-std::string SummariseTrial(const TrialReport& report);
+std::string SummariseTrial(const TrialReport& report);  // Without its set-up.
+std::string Recap(const Conclusions& conclusions);
+
+// States the server, its settings and the load: each thing once.
+class SetupNotice {
+ public:
+  std::string NewsIn(const TrialReport& report);
+
+ private:
+  std::set<std::string> said_;
+};
 
 }  // namespace mtbench

@@ -11,6 +11,8 @@ namespace mtbench {
 // Rows of one mode and phase, each set against the first of them; or the two sides of a pair.
 struct Comparison {
   struct Entry {
+    std::string Differences() const { return Spell(InShort(differences, row->name().shortened)); }
+
     const Row* row;
     Labels differences;  // Its labels, without those that all entries share.
     std::vector<std::optional<Estimate>> ratios;  // One for each metric.

@@ -25,7 +25,13 @@ struct FindingKind {
   std::string_view wording;
   Severity severity = Severity::kInfo;
   std::string_view action{};  // What the user can do about it.
+  bool is_setup = false;      // Whether it says what was tested, and not what came of it.
 };
+
+constexpr FindingKind SetupKind(std::string_view id, std::string_view topic,
+                                std::string_view wording) {
+  return {.id = id, .topic = topic, .wording = wording, .is_setup = true};
+}
 
 struct Fact {
   using Value = std::variant<Quantity, std::string>;

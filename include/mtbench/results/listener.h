@@ -19,12 +19,22 @@ struct Progress {
   std::string server_state;     // Only while statements take long.
 };
 
+// One trial of a run, or one paired comparison, with the times that are expected.
+struct RunStep {
+  size_t number = 1;
+  size_t count = 1;
+  std::string name;
+  Duration own{};
+  Duration later{};  // Of all steps after it.
+};
+
 // Whoever follows a run. All that trials and experiments have to say goes through here, from the
 // main thread.
 class Listener {
  public:
   virtual ~Listener() = default;
 
+  virtual void Begin(const RunStep& step) = 0;
   virtual void Note(std::string_view text) = 0;
   virtual void Warn(const std::string& text) = 0;
   virtual void Show(const std::optional<Progress>& progress) = 0;  // Nothing once a phase is over.

@@ -9,6 +9,8 @@ namespace mtbench {
 
 // A number that knows its unit, and how people should read it.
 struct Quantity {
+  std::string Text() const { return format(value); }
+
   double value;
   Unit unit;
   std::string (*format)(double value);
@@ -25,6 +27,7 @@ Quantity Bytes(double bytes);
 Quantity Share(double share);
 Quantity Time(Duration time);
 Quantity Micros(double micros);
+Quantity Usual(Unit unit, double value);  // The one of these that goes with the unit.
 
 // For an extrapolation, which knows no more than two digits.
 Quantity RoughNumber(double number);

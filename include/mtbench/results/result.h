@@ -7,8 +7,8 @@
 
 #include "mtbench/base/error_tally.h"
 #include "mtbench/base/files.h"
+#include "mtbench/results/action.h"
 #include "mtbench/results/common_metrics.h"
-#include "mtbench/results/finding.h"
 #include "mtbench/results/row_name.h"
 #include "mtbench/stats/measurement.h"
 
@@ -49,6 +49,8 @@ struct TrialReport {
   Context context;
   std::deque<Result> results;
   Findings findings;
+  std::vector<Action> actions{};
+  std::vector<std::string> warnings{};       // Those given while it ran.
   std::optional<std::string> option_file{};  // With the settings that it found to help.
 
   // For the trials that follow it.

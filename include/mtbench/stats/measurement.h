@@ -42,6 +42,13 @@ struct Measurement : Snapshot {
   Snapshot accompanied;
   std::exception_ptr failure;  // The first thing that ended the run early, if any did.
 
+  // The rate in each fifth of the operations. Empty if they were too few.
+  std::vector<double> Trend() const {
+    constexpr size_t kParts = 5;
+    return latency.count() >= kParts * kParts ? timeline.RatesByShare(kParts)
+                                              : std::vector<double>();
+  }
+
   // Adds a run that came before or after this one. The timeline is left alone.
   void Append(const Measurement& other);
 };

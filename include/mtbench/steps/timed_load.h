@@ -9,11 +9,13 @@
 namespace mtbench {
 
 inline constexpr FindingKind kStatementPace{
-    "statement_pace", "", "Statements ran at {rate} a second; 1 in 100 took over {p99}."};
+    "statement_pace", "",
+    "Statements ran at {rate} a second; 1 in 100 took over {p99}, against a median of {p50}."};
 
 // A load that runs for a time, after a warm-up.
 struct TimedLoad {
   Schedule For(Duration duration) const;
+  Duration length() const { return warmup + time; }
   Labels RowLabels() const;
   Connection::Batching batching() const;
 

@@ -74,6 +74,7 @@ class Trial {
   void Restart(SandboxSettings settings);
 
   void Conclude(Finding finding) { report_.findings.push_back(std::move(finding)); }
+  void Advise(Action action);
   void Recommend(std::vector<std::string> options, std::string option_file);
   void Note(std::string_view text) { listener_.Note(text); }
   void Warn(const std::string& warning) { listener_.Warn(warning); }

@@ -9,12 +9,12 @@ namespace {
 constexpr FindingKind kProjection{
     "projection", "Projected",
     "{time} for {tables} tables like these, if the rate held (an extrapolation)"};
-constexpr FindingKind kAlterPace{
-    "alter_pace", "",
-    "{operations} tables were altered at {rate} a second; 1 in 100 took over {p99}."};
-constexpr FindingKind kMigrationPace{
-    "alter_pace", "",
-    "{operations} tenants were migrated at {rate} a second; 1 in 100 took over {p99}."};
+constexpr FindingKind kAlterPace{"alter_pace", "",
+                                 "{operations} tables were altered at {rate} a second; 1 in 100 "
+                                 "took over {p99}, against a median of {p50}."};
+constexpr FindingKind kMigrationPace{"alter_pace", "",
+                                     "{operations} tenants were migrated at {rate} a second; 1 in "
+                                     "100 took over {p99}, against a median of {p50}."};
 
 class Alter : public Workload {
  public:
@@ -26,6 +26,7 @@ class Alter : public Workload {
   Needs needs() const override {
     Needs needs = change_->needs();
     needs.takes_turns = true;
+    needs.effort = {.per_table = 1};
     return needs;
   }
 
@@ -83,7 +84,7 @@ void ConcludeAlter(const Row& row, Conclusions& conclusions) {
 
 Mode AlterMode() {
   return {.name = "alter",
-          .summary = "Make one schema change in every table, or run a migration in every tenant",
+          .summary = "Change every table, or run a migration in every tenant",
           .flags = {&kAlterFlag, &kAlterSqlFlag, &kMigrationFlag, &kProjectToFlag, &kBystanderFlag,
                     &kReplicaFlag, &kReplicaThreadsFlag},
           .make = Make<Alter>,

@@ -38,7 +38,9 @@ class Backup : public Workload {
       : goal_(arguments), tries_mydumper_(!arguments.IsOn(kNoMydumperFlag)) {}
 
   Needs needs() const override {
-    return {.privileges = {"SELECT", "SHOW VIEW", "TRIGGER", "EVENT"}, .copies_catalog = true};
+    return {.privileges = {"SELECT", "SHOW VIEW", "TRIGGER", "EVENT"},
+            .copies_catalog = true,
+            .effort = {.per_table = 5, .starts = 2}};
   }
 
   void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
@@ -150,7 +152,8 @@ void ConcludeBackup(const Row& row, Conclusions& conclusions) {
                           {kRestoreTook,
                            {{"tables", as::Count(row.Typical(metric::kVerifiedTables).value())},
                             {"time", as::Micros(row.Typical(metric::kWallTime).value())},
-                            {"most", as::RoughNumber(*most)}}});
+                            {"most", as::RoughNumber(*most)}}},
+                          metric::kWallTime);
 }
 
 void ConcludeBackups(const std::vector<const Row*>& rows, Conclusions& conclusions) {
@@ -161,7 +164,7 @@ void ConcludeBackups(const std::vector<const Row*>& rows, Conclusions& conclusio
 
 Mode BackupMode() {
   return {.name = "backup",
-          .summary = "Time a dump, its restore into an empty sandbox, and the global read lock",
+          .summary = "Time a dump, its restore, and the global read lock",
           .flags = {&kLinkSpeedFlag, &kGoalFlag, &kNoMydumperFlag},
           .make = Make<Backup>,
           .conclude_row = ConcludeBackup,

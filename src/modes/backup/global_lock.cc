@@ -43,9 +43,11 @@ void MeasureGlobalLock(Trial& trial) {
 
 void ConcludeGlobalLock(const Row& row, Conclusions& conclusions) {
   if (const std::optional<double> open = row.Typical(kTablesOpen)) {
-    conclusions.AddHeadline(row, {kLockTook,
-                                  {{"time", as::Micros(row.Typical(metric::kWallTime).value())},
-                                   {"tables", as::Count(*open)}}});
+    conclusions.AddHeadline(row,
+                            {kLockTook,
+                             {{"time", as::Micros(row.Typical(metric::kWallTime).value())},
+                              {"tables", as::Count(*open)}}},
+                            metric::kWallTime);
   }
 }
 

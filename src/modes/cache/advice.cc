@@ -28,6 +28,8 @@ constexpr FindingKind kAdviceUntried{"advice_untried", "",
                                      "{memory} more, going by {each} for an "
                                      "open table",
                                      Severity::kInfo, "--mode tune measures gain and memory"};
+constexpr FindingKind kHoldTables{
+    "hold_tables", "", "To hold {active} active tables, start the server with larger caches."};
 
 // With its definition, as the example shop's have on MySQL 8.4. Wide tables take more.
 constexpr uint64_t kBytesOfOpenTable = 32 * kKiB;
@@ -116,6 +118,13 @@ Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
   return advice.With(
       {kAdviceUntried,
        {{"memory", as::RoughBytes(remedy.bytes)}, {"each", as::Bytes(kBytesOfOpenTable)}}});
+}
+
+std::optional<Action> AsAction(const Finding& advice) {
+  if (advice.kind != &kLargerCaches) return std::nullopt;
+  Action action{advice, Split(advice.Text("settings"), ' ')};
+  action.finding.kind = &kHoldTables;
+  return action;
 }
 
 }  // namespace mtbench

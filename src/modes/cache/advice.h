@@ -1,5 +1,7 @@
 #pragma once
 
+#include "mtbench/results/action.h"
+
 #include <optional>
 
 #include "modes/cache/curve.h"
@@ -17,5 +19,7 @@ struct CacheDemand {
 // table caches follow from their limits; the buffer pool and the open files from the curve.
 Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
                        const CacheLimits& limits);
+// Nothing unless it names settings.
+std::optional<Action> AsAction(const Finding& advice);
 
 }  // namespace mtbench

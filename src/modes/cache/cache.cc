@@ -11,6 +11,8 @@ namespace {
 
 const auto kTimePerPointFlag = kTimeFlag.WithDefault(std::chrono::seconds(2));
 
+constexpr int kUsualPoints = 25;  // With the turns that give the cost of a miss.
+
 class Cache : public Workload {
  public:
   explicit Cache(const Arguments& arguments)
@@ -19,7 +21,8 @@ class Cache : public Workload {
   Needs needs() const override {
     return {.privileges = access_.Privileges(),
             .sized_by_server = true,
-            .writes = access_.op == Op::kInsert};
+            .writes = access_.op == Op::kInsert,
+            .effort = {kUsualPoints * time_}};
   }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {

@@ -1,5 +1,7 @@
 #include "modes/cache/cost_report.h"
 
+#include <fmt/format.h>
+
 #include "mtbench/stats/intervals.h"
 
 #include "modes/cache/cliffs.h"
@@ -10,6 +12,7 @@ namespace {
 constexpr Metric kCost{"{}_cost_us", Unit::kMicros, Better::kLower, "cost of {}"};
 constexpr Metric kCostLow{"{}_cost_low_us", Unit::kMicros, Better::kLower, "cost of {}, at least"};
 constexpr Metric kCostHigh{"{}_cost_high_us", Unit::kMicros, Better::kLower, "cost of {}, at most"};
+constexpr Metric kHit{"hit_us", Unit::kMicros, Better::kLower, "time without a miss"};
 constexpr Metric kDictionaryCapacity{"dictionary_cache_tables", Unit::kCount, Better::kHigher,
                                      "tables in the dictionary cache"};
 
@@ -44,17 +47,19 @@ constexpr FindingKind kCostMethod{
     "added mean latency against {active} tables, which never miss, over the share that missed;\n"
     "mean and 95% interval of {rounds} blocks of short turns in random order"};
 
-constexpr FindingKind kCliffWithCost{
-    "table_cache_cliff", "",
-    "The table cache gives out near {tables} active tables, and a miss adds {cost}."};
+constexpr FindingKind kCliffWithCost{"table_cache_cliff", "",
+                                     "The table cache gives out near {tables} active tables, and a "
+                                     "miss adds {cost} to {operation} of {hit}."};
 constexpr FindingKind kCliffWithDictionaryCost{
     "table_cache_cliff", "",
-    "The table cache gives out near {tables} active tables, and a miss adds {cost}. Rereading a "
+    "The table cache gives out near {tables} active tables, and a miss adds {cost} to {operation} "
+    "of {hit}. Rereading a "
     "table from the dictionary takes {dictionary}: max_connections lets its cache hold "
     "{capacity}."};
 constexpr FindingKind kCliffWithDictionary{
     "table_cache_cliff", "",
-    "The table cache gives out near {tables} active tables, and a miss adds {cost}. That includes "
+    "The table cache gives out near {tables} active tables, and a miss adds {cost} to {operation} "
+    "of {hit}. That includes "
     "rereading the dictionary, whose cache max_connections sizes."};
 constexpr FindingKind kCliffWithoutCost{"table_cache_cliff", "",
                                         "The table cache gives out near {tables} active tables, "
@@ -126,6 +131,9 @@ Findings ReportCosts(const CostPlan& plan, const std::vector<MissCosts>& blocks,
   }
   if (plan.entanglement != Entanglement::kNone) costs.With(Explain(plan.entanglement));
   if (plan.reads_pages) costs.With({kCostsWithPages, {{"active", as::Count(plan.deepest.active)}}});
+  double hits = 0;
+  for (const MissCosts& block : blocks) hits += block.hit;
+  result.figures.Set(kHit, Ratio(hits, blocks.size()));
   if (plan.dictionary) result.figures.Set(kDictionaryCapacity, plan.dictionary->capacity);
   return {costs,
           {kCostMethod,
@@ -152,12 +160,19 @@ void ConcludeCosts(const Row& row, Conclusions& conclusions) {
     const auto dictionary = row.Typical(kCliffTables, kDictionaryCliff.key);
     return dictionary && *dictionary < 2 * *tables ? kCliffWithDictionary : kCliffWithCost;
   };
-  Finding headline(kind(), {{"tables", as::Count(*tables)}, {"cost", as::Micros(*cost)}});
+  Finding headline(kind(), {{"tables", as::Count(*tables)},
+                            {"cost", as::Micros(*cost)},
+                            {"operation", row.first().unit == "insert" ? "an insert" : "a select"},
+                            {"hit", as::Micros(row.Typical(kHit).value())}});
   if (const auto dictionary = row.Typical(kCost, kDictionaryMiss.member.key)) {
     headline.facts.push_back({"dictionary", as::Micros(*dictionary)});
     headline.facts.push_back({"capacity", as::Count(row.Typical(kDictionaryCapacity).value())});
   }
-  conclusions.AddHeadline(row, headline);
+  const auto bound = [&](const Metric& metric) {
+    return FormatNumber(row.Typical(metric, kAnyMiss.member.key).value());
+  };
+  conclusions.AddHeadline(row, headline).spread =
+      fmt::format("The 95% interval of a miss is {} to {} us.", bound(kCostLow), bound(kCostHigh));
 }
 
 }  // namespace mtbench

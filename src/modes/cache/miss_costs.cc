@@ -27,7 +27,9 @@ std::optional<double> CostPerMiss(const CachePoint& holding, const CachePoint& m
 
 MissCosts CostsOf(const CostPlan& plan, const TurnBlock& block) {
   MissCosts costs;
-  costs.overall = CostPerMiss(Pooled(block.at(plan.holding)), Pooled(block.at(plan.deepest)));
+  const CachePoint without = Pooled(block.at(plan.holding));
+  costs.hit = without.mean_us;
+  costs.overall = CostPerMiss(without, Pooled(block.at(plan.deepest)));
   for (const Contrast& contrast : plan.contrasts) {
     const CachePoint holding = Pooled(block.at(contrast.holding));
     const CachePoint missing = Pooled(block.at(contrast.missing));

@@ -15,6 +15,7 @@ using TurnBlock = std::map<CacheLoad, std::vector<CachePoint>>;
 struct MissCosts {
   std::optional<double> overall;  // Per operation that missed, at the deepest load.
   std::map<Miss, double> apart;
+  double hit = 0;  // What an operation takes without one.
 };
 
 MissCosts CostsOf(const CostPlan& plan, const TurnBlock& block);

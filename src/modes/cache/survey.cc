@@ -35,7 +35,9 @@ class CacheSurvey {
         costs->figures.Set(kCliffTables, cliff.capacity.value_or(cliff.first_point), cliff.cache);
     }
     const CacheDemand demand{wanted, SchemasOf(wanted), trial_.node().local().DescriptorCeiling()};
-    trial_.Conclude(AdviseOnCaches(demand, curve_, limits_));
+    const Finding advice = AdviseOnCaches(demand, curve_, limits_);
+    trial_.Conclude(advice);
+    if (const std::optional<Action> action = AsAction(advice)) trial_.Advise(*action);
   }
 
  private:

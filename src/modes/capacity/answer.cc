@@ -36,12 +36,19 @@ constexpr FindingKind kThere{
     "p99 is {p99}; the server has {memory} of memory, and about {data} of disk"};
 constexpr FindingKind kFewSamples{"few_samples", "", "that p99 is from only {samples} transactions",
                                   Severity::kCaveat};
+constexpr FindingKind kSearchCutShort{"search_cut_short", "Cut short",
+                                      "the time was over before the answer had been confirmed",
+                                      Severity::kCaveat, "raise --capacity-budget"};
 constexpr FindingKind kTuned{"capacity_tuned", "Tuning",
                              "{before} tenants with the starting settings, {after} with the tuned"};
 
 constexpr FindingKind kCapacityHeadline{"capacity", "",
                                         "{tenants} tenants fit{settings}, at {rate} transactions a "
                                         "second each and a p99 within {goal}."};
+
+constexpr FindingKind kPlanFor{"plan_for", "",
+                               "With {settings}, plan for no more than {tenants} on such a server. "
+                               "At {failed}, {failure}."};
 
 std::string Verdict(const Reading& reading, const Goal& goal) {
   if (Passes(Judge(reading, goal))) return "passed";
@@ -79,9 +86,10 @@ Finding ListProbes(const Answer& answer) {
 }
 
 std::string ExplainLowerBound(const Answer& answer) {
+  if (answer.is_at_bound) return "that is the bound which was given";
   if (!answer.cause)
-    return answer.is_at_bound ? "that is the bound which was given"
-                              : "the disk has room for no more";
+    return answer.is_out_of_time ? "--capacity-budget left no time for more"
+                                 : "the disk has room for no more";
   const std::string failed = FormatCount(answer.failed.value().tenants);
   if (answer.cause->is_of_measuring)
     return fmt::format("at {}, {} gave out, and not the server", failed, answer.cause->name);
@@ -120,7 +128,7 @@ std::string DescribeGoal(const Goal& goal) {
 }
 
 std::string DescribeProbe(const Reading& reading, const Goal& goal) {
-  return fmt::format("{} tenants{}: {}{}", FormatCount(reading.tenants), PurposeOf(reading),
+  return fmt::format("{}{}: {}{}", FormatCountOf(reading.tenants, "tenant"), PurposeOf(reading),
                      Verdict(reading, goal),
                      reading.rate > 0 ? ", with a p99 of " + FormatDuration(reading.p99()) : "");
 }
@@ -141,9 +149,20 @@ void ReportAnswer(const Answer& answer, Result& row) {
     figures.Set(metric::kDataSize, answer.data_bytes);
     row.findings.push_back(DescribeServerAt(*answer.passed, answer));
   }
+  if (answer.is_unconfirmed) row.findings.emplace_back(kSearchCutShort);
   if (answer.cause)
     row.findings.push_back(
         Finding(answer.cause->finding).MarkedIf(answer.failed.value().machine_busy));
+}
+
+std::optional<Action> AdviseOnCapacity(const Answer& answer, bool is_tuned) {
+  if (!answer.passed || answer.is_lower_bound()) return std::nullopt;
+  const std::string cause(answer.cause.value().name);
+  return Action{{kPlanFor,
+                 {{"settings", is_tuned ? "the tuned settings" : "the present settings"},
+                  {"tenants", FormatCountOf(answer.tenants(), "tenant")},
+                  {"failed", as::Count(answer.failed.value().tenants)},
+                  {"failure", cause.empty() ? "the goal was missed" : cause + " gave out"}}}};
 }
 
 Finding CompareAnswers(const Answer& before, const Answer& after) {
@@ -156,12 +175,17 @@ void ConcludeCapacity(const Row& row, Conclusions& conclusions) {
   const std::optional<double> tenants = row.Typical(kCapacity);
   if (!tenants) return;
   const bool is_tuned = row.name().Label("settings") == "tuned";
-  conclusions.AddHeadline(
-      row, {kCapacityHeadline,
-            {{"tenants", InWords(*tenants, row.Typical(kLowerBound) > 0, "At least ")},
-             {"settings", is_tuned ? " with the tuned settings" : ""},
-             {"rate", as::Rate(row.Typical(kRateOfTenant).value())},
-             {"goal", as::Micros(row.Typical(kGoalP99).value())}}});
+  Headline& headline = conclusions.AddHeadline(
+      row,
+      {kCapacityHeadline,
+       {{"tenants", InWords(*tenants, row.Typical(kLowerBound) > 0, "At least ")},
+        {"settings", is_tuned ? " with the tuned settings" : ""},
+        {"rate", as::Rate(row.Typical(kRateOfTenant).value())},
+        {"goal", as::Micros(row.Typical(kGoalP99).value())}}},
+      kCapacity);
+  if (const auto failed = row.Typical(kLeastFailed); failed && row.whole.size() == 1)
+    headline.spread =
+        fmt::format("In one search, the fewest that failed were {}.", InWords(*failed, false));
 }
 
 }  // namespace mtbench

@@ -18,7 +18,9 @@ struct Answer {
   std::optional<Reading> passed{};  // The confirmation of the most that did.
   std::optional<Reading> failed{};  // The latest failure of the least that did.
   std::optional<Cause> cause{};     // Of that.
-  bool is_at_bound = false;         // If none failed: at the user's, or else at the disk's.
+  bool is_at_bound = false;         // If none failed: at the user's, or else at the disk's,
+  bool is_out_of_time = false;      // or where the time ended.
+  bool is_unconfirmed = false;
   std::optional<double> data_bytes{};
 };
 
@@ -27,6 +29,7 @@ std::string DescribeGoal(const Goal& goal);
 std::string DescribeProbe(const Reading& reading, const Goal& goal);
 
 void ReportAnswer(const Answer& answer, Result& row);
+std::optional<Action> AdviseOnCapacity(const Answer& answer, bool is_tuned);
 // What tuned settings did to it.
 Finding CompareAnswers(const Answer& before, const Answer& after);
 void ConcludeCapacity(const Row& row, Conclusions& conclusions);

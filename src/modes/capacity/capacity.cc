@@ -17,6 +17,9 @@ const auto kTenantRateFlag = Flag("tenant-rate", takes::Real("R", 1e-6, 1e6),
                                   "Transactions a second that a tenant brings, on average")
                                  .WithDefault(0.5)
                                  .AsList();
+const auto kCapacityBudgetFlag =
+    Flag("capacity-budget", takes::Time(),
+         "Settle for a rougher answer after about this long; without it, search to the end");
 const auto kProbeTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(5));
 
 constexpr uint64_t kTablesToBeginWith = 1000;
@@ -32,13 +35,16 @@ class FindCapacity : public TenantLoad {
   explicit FindCapacity(const Arguments& arguments)
       : TenantLoad(Service::ReadUnpaced(arguments, kProbeTimeFlag).WithChores(arguments)),
         goal_{arguments.Get(kGoalP99Flag), arguments.Get(kTenantRateFlag),
-              arguments.Find(kMemoryLimitFlag)} {}
+              arguments.Find(kMemoryLimitFlag)},
+        budget_(arguments.Find(kCapacityBudgetFlag)) {}
 
   Needs needs() const override {
     Needs needs = TenantLoad::needs();
     needs.finds_size = true;
     needs.trusts_census = false;
     ++needs.spare_connections;  // For the process list.
+    constexpr int kUsualProbes = 20;
+    needs.effort.time = budget_.value_or(kUsualProbes * service().load.length());
     return needs;
   }
 
@@ -63,16 +69,18 @@ class FindCapacity : public TenantLoad {
     Grower grower(trial, service());
     const std::vector<std::string>& tuned = trial.setup().tuned_options;
     if (tuned.empty()) {
-      Search(trial, grower, {});
+      Search(trial, grower, {}, Allowance(budget_), 1);
       return;
     }
-    const Answer before = Search(trial, grower, {{"settings", "start"}});
+    const Allowance in_all(budget_);
+    const Answer before = Search(trial, grower, {{"settings", "start"}}, in_all.Part(1.0 / 3), 1);
     const SandboxSettings start = trial.node().sandbox()->settings();
     SandboxSettings settings = start;
     settings.options.insert(settings.options.end(), tuned.begin(), tuned.end());
     trial.Note("Searching again, with the tuned settings");
     trial.Restart(settings);
-    trial.Conclude(CompareAnswers(before, Search(trial, grower, {{"settings", "tuned"}})));
+    trial.Conclude(CompareAnswers(
+        before, Search(trial, grower, {{"settings", "tuned"}}, in_all, before.tenants())));
     trial.Restart(start);
   }
 
@@ -91,11 +99,15 @@ class FindCapacity : public TenantLoad {
     }
   }
 
-  Answer Search(Trial& trial, Grower& grower, const Labels& labels) const {
+  Answer Search(Trial& trial, Grower& grower, const Labels& labels, const Allowance& time,
+                uint64_t least_to_try) const {
     Prober prober(trial, service(), goal_, labels);
-    LimitSearch search(std::max<uint64_t>(1, kTablesToBeginWith / trial.spec().tables_per_schema));
+    LimitSearch search(
+        std::max<uint64_t>({1, least_to_try, kTablesToBeginWith / trial.spec().tables_per_schema}));
     Answer answer{goal_};
-    while (const auto probe = search.Next(grower.Most())) {
+    while (const auto probe = search.Next(std::min(grower.Most(), grower.MostWithin(time)))) {
+      answer.is_unconfirmed = time.is_over() && search.most_passed() > 0;
+      if (answer.is_unconfirmed) break;
       grower.GrowTo(probe->size);
       const Reading& reading = answer.probes.emplace_back(prober.Take(*probe));
       trial.Note(DescribeProbe(reading, goal_));
@@ -108,18 +120,20 @@ class FindCapacity : public TenantLoad {
       if (!passes && reading.tenants == search.least_failed()) answer.failed = reading;
     }
     answer.is_at_bound = answer.tenants() == grower.bound();
+    answer.is_out_of_time = budget_ && answer.tenants() < grower.Most();
     answer.data_bytes = grower.BytesWith(answer.tenants());
     if (answer.failed) answer.cause = Diagnose(trial, prober, *answer.failed, answer.probes);
 
     const Reading& shown = answer.passed ? *answer.passed : answer.failed.value();
     ReportAnswer(answer, trial.Record("", "transaction", shown.measured, labels));
+    if (const auto action = AdviseOnCapacity(answer, FindLabel(labels, "settings") == "tuned"))
+      trial.Advise(*action);
     return answer;
   }
 
   Cause Diagnose(Trial& trial, Prober& prober, const Reading& failed,
                  std::vector<Reading>& probes) const {
-    trial.Note(
-        fmt::format("Looking for what gives out at {} tenants", FormatCount(failed.tenants)));
+    trial.Note("Looking for what gives out at " + FormatCountOf(failed.tenants, "tenant"));
     const uint64_t few = TenantsThatStayCached(trial);
     Controls controls{.watch_alone =
                           [&](StateCounts& states) {
@@ -140,15 +154,17 @@ class FindCapacity : public TenantLoad {
   }
 
   Goal goal_;
+  std::optional<Duration> budget_;
 };
 
 }  // namespace
 
 Mode CapacityMode() {
   return {.name = "capacity",
-          .summary = "Find the most tenants whose traffic meets a goal; --tenants is the bound",
-          .flags = Meanwhile::FlagsAfter(Service::FlagsAfter(
-              {&kGoalP99Flag, &kTenantRateFlag, &kMemoryLimitFlag, &kProbeTimeFlag})),
+          .summary = "Find the most tenants, up to --tenants, whose traffic meets a goal",
+          .flags = Meanwhile::FlagsAfter(
+              Service::FlagsAfter({&kGoalP99Flag, &kTenantRateFlag, &kMemoryLimitFlag,
+                                   &kCapacityBudgetFlag, &kProbeTimeFlag})),
           .make = Make<FindCapacity>,
           .conclude_row = ConcludeCapacity};
 }

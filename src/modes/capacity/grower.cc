@@ -12,6 +12,17 @@ std::optional<uint64_t> Grower::bound() const {
 
 uint64_t Grower::Most() const { return std::min(bound().value_or(UINT64_MAX), MostOnDisk()); }
 
+// Half of the time is left for the probes. A first, short step shows the pace.
+uint64_t Grower::MostWithin(const Allowance& time) const {
+  const std::optional<Duration> left = time.left();
+  if (!left) return UINT64_MAX;
+  constexpr uint64_t kFewestToTime = 4;
+  const uint64_t there = trial_.spec().schemas();
+  if (timed_tenants_ == 0) return there + std::max<uint64_t>(there / 2, kFewestToTime);
+  return there + static_cast<uint64_t>(Ratio(left->count() / 2, growing_.count()) *
+                                       static_cast<double>(timed_tenants_));
+}
+
 DiskSpace Grower::FootprintOfTenant() const {
   const CatalogSpec& spec = trial_.spec();
   const Storage storage = Storage::Of(trial_.node().info());
@@ -45,7 +56,10 @@ void Grower::GrowTo(uint64_t tenants) {
   if (tables <= trial_.spec().tables) return;
   const uint64_t had = trial_.spec().schemas();
   const std::optional<uint64_t> before = trial_.node().local().DataBytes();
+  const auto began = Clock::now();
   trial_.Grow(tables, [&] { service_.application.Furnish(trial_); });
+  growing_ += Clock::now() - began;
+  timed_tenants_ += tenants - had;
   if (const auto after = trial_.node().local().DataBytes(); before && after > before) {
     added_tenants_ += tenants - had;
     added_bytes_ += static_cast<double>(*after - *before);

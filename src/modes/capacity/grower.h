@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "modes/traffic/tenant_load.h"
+#include "mtbench/base/allowance.h"
 #include "mtbench/base/disk.h"
 
 namespace mtbench {
@@ -17,6 +18,8 @@ class Grower {
   std::optional<uint64_t> bound() const;
   // Within that bound, those that there are or that the disk has room for.
   uint64_t Most() const;
+  // Those that there is time to make and to probe.
+  uint64_t MostWithin(const Allowance& time) const;
 
   void GrowTo(uint64_t tenants);
 
@@ -32,6 +35,8 @@ class Grower {
   const Service& service_;
   uint64_t added_tenants_ = 0;
   double added_bytes_ = 0;
+  uint64_t timed_tenants_ = 0;
+  Duration growing_{};  // What those took.
 };
 
 }  // namespace mtbench

@@ -38,7 +38,9 @@ class Fsync : public Workload {
  public:
   explicit Fsync(const Arguments& /*arguments*/) {}
 
-  Needs needs() const override { return {.use = CatalogUse::kBorrows}; }
+  Needs needs() const override {
+    return {.use = CatalogUse::kBorrows, .effort = {.per_table = 1, .starts = 2}};
+  }
 
   void Check(const CatalogSpec& /*spec*/, const Prospect& prospect) const override {
     if (prospect.sandbox) FindSyncSuppressor();

@@ -72,6 +72,12 @@ constexpr Gains kGainHeadlines{
     {"sync_gain", "",
      "Syncs take {share} of each CREATE TABLE, so the rate would rise with their speed."}};
 
+constexpr FindingKind kSpareSyncs{
+    "spare_syncs", "",
+    "To create tables faster, use a disk with faster syncs, or a shared tablespace (--layout), "
+    "which needs fewer. Where data may be lost, as in CI, try --durability relaxed."};
+
+constexpr double kShareWorthActing = 0.25;
 constexpr double kMicrosPerSecond = 1e6;
 constexpr double kNegligibleShare = 0.05;
 
@@ -162,8 +168,11 @@ SyncVerdict JudgeSyncs(const SyncEvidence& evidence) {
 }
 
 void ConcludeSyncs(const Row& row, Conclusions& conclusions) {
-  if (const auto share = row.Typical(kSyncWaitShare))
-    conclusions.AddHeadline(row, GainAt(*share, kGainHeadlines));
+  const std::optional<double> share = row.Typical(kSyncWaitShare);
+  if (!share) return;
+  conclusions.AddHeadline(row, GainAt(*share, kGainHeadlines), kSyncWaitShare);
+  if (*share >= kShareWorthActing)
+    conclusions.actions.push_back({.finding = kSpareSyncs, .apart = row.name().apart});
 }
 
 }  // namespace mtbench

@@ -53,7 +53,7 @@ void ReportDecay(const std::vector<GrowthPoint>& points, double pool_bytes, Resu
 
 void ConcludeDecay(const Row& row, Conclusions& conclusions) {
   if (const auto kept = row.Typical(kRateKept)) {
-    conclusions.AddHeadline(row, {kRatePastPool, {{"kept", as::Share(*kept)}}});
+    conclusions.AddHeadline(row, {kRatePastPool, {{"kept", as::Share(*kept)}}}, kRateKept);
   } else {
     conclusions.AddPace(row, kGrowthPace);
   }

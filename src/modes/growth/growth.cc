@@ -28,7 +28,10 @@ class Growth : public Workload {
         rows_each_(arguments.Get(kRowsPerInsertFlag)) {}
 
   Needs needs() const override {
-    return {.privileges = {"INSERT", "DROP"}, .shape = ShapeFor(pattern_), .writes = true};
+    return {.privileges = {"INSERT", "DROP"},
+            .shape = ShapeFor(pattern_),
+            .writes = true,
+            .effort = {time_.value_or(kGrowthTimeFlag.default_value.value())}};
   }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
@@ -84,7 +87,7 @@ class Growth : public Workload {
 
 Mode GrowthMode() {
   return {.name = "growth",
-          .summary = "Insert until the data outgrows the buffer pool, and see what rate remains",
+          .summary = "Insert until the data outgrows the buffer pool, and watch the rate",
           .flags = {&kGrowthTimeFlag, &kPatternFlag, &kRowsFlag, &kSizeFlag, &kRowsPerInsertFlag},
           .make = Make<Growth>,
           .conclude_row = ConcludeDecay};

@@ -1,12 +1,11 @@
-#include <algorithm>
 #include <atomic>
-#include <map>
 
 #include "mtbench/steps/bystander.h"
+#include "mtbench/steps/table_by_table.h"
 
 #include "modes/all_modes.h"
 #include "modes/metadata/conclusions.h"
-#include "modes/metadata/queries.h"
+#include "modes/metadata/lookup_report.h"
 #include "modes/shared_flags.h"
 
 namespace mtbench {
@@ -18,49 +17,37 @@ const auto kQueryFlag =
          "Your own queries too, in the first schema, with {schema} and {table} for the names")
         .AsInput()
         .Once();
+const auto kHugeSchemaFlag =
+    Flag("huge-schema", takes::Count(1, 20'000),
+         "Make a schema of N plain tables for the huge lookups, and drop it afterwards");
 const auto kBudgetFlag = Flag("budget", takes::Time(), "Cancel a query that takes longer")
                              .WithDefault(std::chrono::seconds(10));
 
-constexpr Metric kRowsReturned{"rows_returned", Unit::kCount, Better::kNeither, "rows returned"};
-
 constexpr FindingKind kSchemaSizes{"schemas", "Schemas",
                                    "the huge one has {tables} tables, the tiny one 2 or 3"};
-constexpr FindingKind kLookups{"lookups", "Latency", ""};
-constexpr FindingKind kLookup{
-    "lookup", "", "{name:<22} p50 {p50:>8}  max {max:>8}  {runs:>6} runs  {rows:>5} rows"};
-constexpr FindingKind kLookupCancelled{"lookup_cancelled", "", "{name:<22} {reason}, cancelled",
-                                       Severity::kProblem};
-constexpr FindingKind kLookupBystander{"bystander", "",
-                                       "  bystander max {during} (before: {before})"};
-constexpr FindingKind kFastestForm{"fastest_form", "Fastest", "for {question}: {name}"};
-
-Finding DescribeLookup(const Result& result) {
-  if (result.error)
-    return {kLookupCancelled, {{"name", result.name.phase}, {"reason", *result.error}}};
-  const Histogram& latency = result.measurement.latency;
-  Finding lookup(kLookup, {{"name", result.name.phase},
-                           {"p50", as::Time(latency.Percentile(0.5))},
-                           {"max", as::Time(latency.max())},
-                           {"runs", as::Count(latency.count())},
-                           {"rows", as::Count(result.figures.Find(kRowsReturned).value())}});
-  if (const auto during = LongestOfBystander(result, "during")) {
-    lookup.With({kLookupBystander,
-                 {{"during", as::Micros(*during)},
-                  {"before", as::Micros(LongestOfBystander(result, "before").value())}}});
-  }
-  return lookup.MarkedIf(result.machine_busy());
-}
 
 class Metadata : public Workload {
  public:
   explicit Metadata(const Arguments& arguments)
       : time_(arguments.Get(kTimePerQueryFlag)),
         budget_(arguments.Get(kBudgetFlag)),
+        huge_schema_(arguments.Find(kHugeSchemaFlag)),
         bystander_(arguments.IsOn(kBystanderFlag)) {
     if (const auto file = arguments.Find(kQueryFlag)) user_queries_ = ReadUserQueries(*file);
   }
 
-  Needs needs() const override { return {.privileges = {"SELECT"}, .trusts_census = true}; }
+  Needs needs() const override {
+    constexpr int kBuiltInQueries = 18;
+    Needs needs{.privileges = {"SELECT"}, .trusts_census = true};
+    if (huge_schema_) needs.privileges.insert(needs.privileges.end(), {"CREATE", "DROP"});
+    needs.effort = {.time = (kBuiltInQueries + std::ssize(user_queries_)) * time_,
+                    .creates = 2 * huge_schema_.value_or(0)};
+    return needs;
+  }
+
+  Labels RowLabels(const CatalogSpec& /*spec*/) const override {
+    return huge_schema_ ? Labels{{"huge-schema", std::to_string(*huge_schema_)}} : Labels{};
+  }
 
   void Check(const CatalogSpec& /*spec*/, const Prospect& prospect) const override {
     if (budget_ + std::chrono::seconds(3) > prospect.timeout) {
@@ -77,26 +64,19 @@ class Metadata : public Workload {
   }
 
   void Run(Trial& trial) const override {
-    Finding lookups = kLookups;
-    std::map<std::string, std::pair<Duration, std::string>> fastest;
-    for (const MetadataQuery& query : Queries(trial.spec())) {
-      const Result& result = MeasureQuery(trial, query);
-      lookups.With(DescribeLookup(result));
-      if (result.error || query.question.empty()) continue;
-      const std::pair form(result.measurement.latency.Percentile(0.5), query.name);
-      auto& best = fastest.try_emplace(query.question, form).first->second;
-      best = std::min(best, form);
-    }
-
     if (const uint64_t others = CountOtherSchemas(trial.node().admin(), trial.spec()); others > 0) {
       trial.Warn(fmt::format(
           "the server holds {} other schema(s), whose tables slow the queries that name no schema",
           FormatCount(others)));
     }
-    trial.Conclude({kSchemaSizes, {{"tables", as::Count(LookedUpTable(trial.spec()) + 1)}}});
-    trial.Conclude(lookups);
-    for (const auto& [question, form] : fastest)
-      trial.Conclude({kFastestForm, {{"question", question}, {"name", form.second}}});
+    if (!huge_schema_) return MeasureAll(trial);
+    trial.catalog().UseWorkbench(std::nullopt, [&](const Workbench& /*bench*/) {
+      Phase filling = EachTable(trial, "Making the huge schema", IndexSet::FirstOf(*huge_schema_),
+                                CreateHugeSchemaTableSql(trial.spec()), Send);
+      filling.fills_disk = true;
+      trial.Prepare(filling);
+      MeasureAll(trial);
+    });
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
@@ -108,14 +88,26 @@ class Metadata : public Workload {
 
  private:
   std::vector<MetadataQuery> Queries(const CatalogSpec& spec) const {
-    std::vector<MetadataQuery> queries = BuiltInQueries(spec);
+    std::vector<MetadataQuery> queries = BuiltInQueries(spec, huge_schema_);
     queries.insert(queries.end(), user_queries_.begin(), user_queries_.end());
     return queries;
   }
 
-  const Result& MeasureQuery(Trial& trial, const MetadataQuery& query) const {
+  void MeasureAll(Trial& trial) const {
+    const CatalogSpec& spec = trial.spec();
+    LookupReport report;
+    for (const MetadataQuery& query : Queries(spec)) {
+      const std::string sql = spec.Template(query.sql).For(LookedUpTable(spec));
+      report.Add(query, sql, MeasureQuery(trial, query, sql));
+    }
+    const uint64_t huge = huge_schema_.value_or(LookedUpTable(spec) + 1);
+    trial.Conclude({kSchemaSizes, {{"tables", as::Count(huge)}}});
+    report.Conclude(trial);
+  }
+
+  Result& MeasureQuery(Trial& trial, const MetadataQuery& query, const std::string& sql) const {
     std::atomic<uint32_t> rows = 0;
-    Phase phase = PhaseFor(query, trial.spec(), rows);
+    Phase phase = PhaseFor(query, sql, trial.spec().SchemaName(0), rows);
     if (bystander_) AddBystander(trial, phase);
     Result& result = trial.Measure(phase);
     result.summarised = false;
@@ -125,11 +117,10 @@ class Metadata : public Workload {
   }
 
   // `last_rows` gets the size of each answer.
-  Phase PhaseFor(const MetadataQuery& query, const CatalogSpec& spec,
+  Phase PhaseFor(const MetadataQuery& query, const std::string& sql, const std::string& schema,
                  std::atomic<uint32_t>& last_rows) const {
-    const auto make_step = [query, &last_rows, schema = spec.SchemaName(0),
-                            sql = spec.Template(query.sql).For(LookedUpTable(spec))](
-                               Client& client, size_t /*worker*/) -> Step {
+    const auto make_step = [query, sql, schema, &last_rows](Client& client,
+                                                            size_t /*worker*/) -> Step {
       // A query can still write through a function or a WITH; the server knows best.
       client.connection().Execute("SET SESSION TRANSACTION READ ONLY");
       if (query.is_users) client.connection().Execute("USE " + schema);
@@ -151,6 +142,7 @@ class Metadata : public Workload {
 
   Duration time_;
   Duration budget_;
+  std::optional<uint64_t> huge_schema_;
   bool bystander_;
   std::vector<MetadataQuery> user_queries_;
 };
@@ -158,12 +150,13 @@ class Metadata : public Workload {
 }  // namespace
 
 Mode MetadataMode() {
-  return {.name = "metadata",
-          .summary = "Time SHOW and information_schema lookups, and how they grow with the catalog",
-          .default_threads = 1,
-          .flags = {&kTimePerQueryFlag, &kQueryFlag, &kBudgetFlag, &kBystanderFlag},
-          .make = Make<Metadata>,
-          .conclude_all = ConcludeLookups};
+  return {
+      .name = "metadata",
+      .summary = "Time SHOW and information_schema lookups, and how they grow",
+      .default_threads = 1,
+      .flags = {&kTimePerQueryFlag, &kQueryFlag, &kHugeSchemaFlag, &kBudgetFlag, &kBystanderFlag},
+      .make = Make<Metadata>,
+      .conclude_all = ConcludeLookups};
 }
 
 }  // namespace mtbench

@@ -43,9 +43,18 @@ uint64_t LookedUpTable(const CatalogSpec& spec) {
   return std::min(spec.tables, spec.tables_per_schema) - 1;
 }
 
-std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec) {
+std::string CreateHugeSchemaTableSql(const CatalogSpec& spec) {
+  return fmt::format("CREATE TABLE {}.filler_{{value}} (id INT PRIMARY KEY)", spec.DraftName());
+}
+
+std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec,
+                                          std::optional<uint64_t> huge_schema) {
   std::vector<MetadataQuery> queries;
-  AddLookups(queries, "huge", spec.SchemaName(0), spec.TableName(LookedUpTable(spec)));
+  if (huge_schema) {
+    AddLookups(queries, "huge", spec.DraftName(), fmt::format("filler_{}", *huge_schema));
+  } else {
+    AddLookups(queries, "huge", spec.SchemaName(0), spec.TableName(LookedUpTable(spec)));
+  }
   AddLookups(queries, "tiny", spec.prefix, Manifest::kLoneTable);
 
   const uint64_t in_schema = LookedUpTable(spec) + 1;

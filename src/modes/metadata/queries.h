@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,8 +22,13 @@ struct MetadataQuery {
 // than.
 uint64_t LookedUpTable(const CatalogSpec& spec);
 
-// "Huge" lookups are for that table, "tiny" ones for the lone table beside the manifest.
-std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec);
+// Makes one of the tables of --huge-schema, in the form that SqlTemplate reads.
+std::string CreateHugeSchemaTableSql(const CatalogSpec& spec);
+
+// "Huge" lookups are for that table, or for the last of a --huge-schema of so many. "Tiny" ones are
+// for the lone table beside the manifest.
+std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec,
+                                          std::optional<uint64_t> huge_schema = {});
 
 // The statements of a --query file. Throws UsageError unless each only reads.
 std::vector<MetadataQuery> ReadUserQueries(const fs::path& file);

@@ -35,7 +35,9 @@ class Recovery : public Workload {
  public:
   explicit Recovery(const Arguments& arguments) : goal_(arguments) {}
 
-  Needs needs() const override { return {.writes = true}; }
+  Needs needs() const override {
+    return {.writes = true, .effort = {.per_table = 0.5, .starts = 4}};
+  }
 
   void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
     if (!prospect.sandbox)
@@ -133,9 +135,11 @@ class Recovery : public Workload {
 void ConcludeRecovery(const Row& row, Conclusions& conclusions) {
   const auto tables = row.Typical(kLargestTables);
   if (!tables) return;
-  conclusions.AddHeadline(row, {kRestorable,
-                                {{"data", as::RoughBytes(row.Typical(kLargestBytes).value())},
-                                 {"tables", as::RoughNumber(*tables)}}});
+  conclusions.AddHeadline(row,
+                          {kRestorable,
+                           {{"data", as::RoughBytes(row.Typical(kLargestBytes).value())},
+                            {"tables", as::RoughNumber(*tables)}}},
+                          kLargestTables);
 }
 
 }  // namespace

@@ -53,10 +53,12 @@ void Rank(uint64_t tables, std::vector<const Row*> rows, Conclusions& conclusion
       winner.With({kCloseSecond, {{"way", WayOf(row, rows)}}});
   }
   conclusions.over_all_cases.insert(conclusions.over_all_cases.end(), {ranking, winner});
-  conclusions.AddHeadline(*best, {kFastestReset,
-                                  {{"way", WayOf(best, rows)},
-                                   {"reset", as::Micros(ResetOf(best))},
-                                   {"ratio", as::Number(CycleOf(rows.back()) / CycleOf(best))}}});
+  conclusions.AddHeadline(*best,
+                          {kFastestReset,
+                           {{"way", WayOf(best, rows)},
+                            {"reset", as::Micros(ResetOf(best))},
+                            {"ratio", as::Number(CycleOf(rows.back()) / CycleOf(best))}}},
+                          metric::kP50);
 }
 
 }  // namespace

@@ -129,7 +129,9 @@ class Reset : public Workload {
   explicit Reset(const Arguments& arguments) : time_(arguments.Get(kResetTimeFlag)) {}
 
   Needs needs() const override {
-    return {.privileges = {"SELECT", "INSERT", "DELETE", "CREATE", "DROP"}, .spare_connections = 1};
+    return {.privileges = {"SELECT", "INSERT", "DELETE", "CREATE", "DROP"},
+            .spare_connections = 1,
+            .effort = {3 * time_}};
   }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {

@@ -56,7 +56,8 @@ void ConcludeSuffering(const Row& row, Conclusions& conclusions) {
                           {kSufferedHeadline,
                            {{"chores", ReplaceAll(row.name().Label("meanwhile"), "+", ", ")},
                             {"during", as::Micros(*during)},
-                            {"alone", as::Micros(row.Typical(kTrafficP99, "alone").value())}}});
+                            {"alone", as::Micros(row.Typical(kTrafficP99, "alone").value())}}},
+                          kTrafficP99, "during");
 }
 
 }  // namespace mtbench

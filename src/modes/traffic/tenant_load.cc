@@ -72,6 +72,7 @@ Needs TenantLoad::needs() const {
   // A server counts a session for a moment after its client has left.
   if (application.reach == Reach::kConnect) needs.spare_connections += load.connections.value_or(0);
   needs.transactions = script;
+  needs.effort = {.time = load.length(), .per_table = 0.3};  // Rows are loaded first.
   return needs;
 }
 
@@ -90,6 +91,17 @@ std::vector<std::string> TenantLoad::SampleSql(const CatalogSpec& spec,
   std::vector<std::string> samples = service_.application.SampleSql(spec);
   for (const std::string& sql : service_.meanwhile.SampleSql(spec)) samples.push_back(sql);
   return samples;
+}
+
+std::string TenantLoad::Load(size_t threads) const {
+  const Application& application = service_.application;
+  const auto& script = application.script;
+  return fmt::format("{} on {}, with a {} choice of the tenant",
+                     script
+                         ? "the transactions of " + fs::path(script->origin()).filename().string()
+                         : "the built-in mix of transactions",
+                     FormatCountOf(service_.load.connections.value_or(threads), "connection"),
+                     kDistributions.Name(application.popularity.distribution));
 }
 
 std::string_view TenantLoad::Lacks(std::string_view flag) const {

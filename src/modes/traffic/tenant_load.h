@@ -34,6 +34,7 @@ class TenantLoad : public Workload {
   Labels RowLabels(const CatalogSpec& spec) const override;
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
                                      const ServerInfo& server) const override;
+  std::string Load(size_t threads) const override;
   std::string_view Lacks(std::string_view flag) const override;
   void Check(const CatalogSpec& spec, const Prospect& prospect) const override;
   void TryOut(const CatalogSpec& spec, Catalog& catalog, const Dialect& dialect) const override;

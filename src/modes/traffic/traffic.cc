@@ -7,7 +7,8 @@ namespace mtbench {
 namespace {
 
 constexpr FindingKind kTransactionPace{
-    "transaction_pace", "", "Transactions ran at {rate} a second; 1 in 100 took over {p99}."};
+    "transaction_pace", "",
+    "Transactions ran at {rate} a second; 1 in 100 took over {p99}, against a median of {p50}."};
 
 class ServeTenants : public TenantLoad {
  public:

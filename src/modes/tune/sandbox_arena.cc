@@ -6,7 +6,8 @@
 namespace mtbench {
 namespace {
 
-constexpr std::chrono::minutes kLongestWarmUpOfCopy(1);
+// A first look and one confirmed change take seven warm-ups, and as many copies and starts.
+constexpr int kWarmUpsInBudget = 16;
 
 class OverMemory : public std::exception {};
 
@@ -32,9 +33,10 @@ std::vector<std::string> AsOptions(const Settings& settings) {
   return options;
 }
 
-SandboxArena::SandboxArena(Trial& trial, const Service& service)
+SandboxArena::SandboxArena(Trial& trial, const Service& service, Duration budget)
     : trial_(trial),
       service_(service),
+      longest_warm_up_(budget / kWarmUpsInBudget),
       start_(trial.node().sandbox()->settings()),
       start_pool_pages_(CacheLimits(trial.node().info()).pool_pages),
       turns_(trial.seed()) {}
@@ -74,8 +76,8 @@ Showing SandboxArena::Run(const Settings& changes, std::optional<uint64_t> memor
   Traffic traffic(trial, service_.application);
 
   const uint64_t tenants = trial.spec().schemas();
-  const Warmth warmth = WarmUp(trial, traffic.Over(tenants, 2 * rounds_),
-                               {load.warmup, kLongestWarmUpOfCopy, memory});
+  const Warmth warmth =
+      WarmUp(trial, traffic.Over(tenants, 2 * rounds_), {load.warmup, longest_warm_up_, memory});
   if (memory && MemoryOf(trial.node(), start_pool_pages_) > *memory) throw OverMemory();
 
   Phase phase = traffic.Over(tenants, 2 * rounds_ + 1);

@@ -10,7 +10,7 @@ namespace mtbench {
 // restarts it. Borrows what it is given.
 class SandboxArena : public Arena {
  public:
-  SandboxArena(Trial& trial, const Service& service);
+  SandboxArena(Trial& trial, const Service& service, Duration budget);
 
   Showing Look() override;
   std::optional<Bout> Play(const Settings& base, const Settings& other, size_t round,
@@ -22,6 +22,7 @@ class SandboxArena : public Arena {
 
   Trial& trial_;
   const Service& service_;
+  Duration longest_warm_up_;
   SandboxSettings start_;
   uint64_t start_pool_pages_;
   Turns turns_;

@@ -44,6 +44,7 @@ class TuneServer : public TenantLoad {
     Needs needs = TenantLoad::needs();
     needs.writes = false;  // Only copies are written to.
     needs.trusts_census = false;
+    needs.effort.time = budget_;
     return needs;
   }
 
@@ -72,11 +73,12 @@ class TuneServer : public TenantLoad {
         .on_attempt = [&](const Attempt& attempt) { trial.Note(Word(DescribeAttempt(attempt))); }};
     trial.Note(fmt::format("Trying settings for up to {} (--tune-budget), within {} of memory",
                            FormatDuration(budget_), FormatBytes(plan.demand.memory)));
-    SandboxArena arena(trial, service());
+    SandboxArena arena(trial, service(), budget_);
     const Tuning tuning = Tune(arena, plan);
     trial.Restart(start);
 
     ReportTuning(tuning, plan, trial.Record("", "transaction", BestOf(tuning).measured));
+    for (const Action& action : AdviseOnTuning(tuning, plan)) trial.Advise(action);
     trial.Recommend(AsOptions(tuning.kept), WriteOptionFile(tuning, plan.demand));
   }
 

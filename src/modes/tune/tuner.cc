@@ -29,7 +29,7 @@ class Tuner {
     if (tuning_.start.memory > plan_.demand.memory) return std::move(tuning_);
     while (TryNextCandidate()) {
     }
-    while (TakeOneAway()) {
+    while (HasTimeFor(RoundsToFinishWith(kept_)) && TakeOneAway()) {
     }
     if (!kept_.empty()) Confirm();
     if (!plan_.relaxation.empty() && HasTimeFor(1))
@@ -50,7 +50,8 @@ class Tuner {
   bool Try(const Candidate& candidate) {
     for (const Settings& change : candidate.sizes) {
       const Settings all = Merged(kept_, change);
-      if (!HasTimeFor(1 + RoundsToFinishWith(all))) {
+      // One change that is confirmed as a whole is worth more than none.
+      if (!HasTimeFor(1 + (kept_.empty() ? kLeastRoundsToConfirm : RoundsToFinishWith(all)))) {
         tuning_.untried.push_back(change);
         break;
       }
@@ -75,7 +76,6 @@ class Tuner {
 
   // Once one has gone, the others' merits are no longer known.
   bool TakeOneAway() {
-    tuning_.merits.clear();
     for (const auto& [name, value] : kept_) {
       Settings others = kept_;
       others.erase(name);
@@ -90,6 +90,7 @@ class Tuner {
              contest});
       if (!is_needed) {
         kept_ = others;
+        tuning_.merits.clear();
         return true;
       }
       tuning_.merits.emplace(name, contest);

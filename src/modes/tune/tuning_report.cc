@@ -53,17 +53,33 @@ constexpr FindingKind kIfRelaxed{"if_relaxed", "Durability",
                                  "({low} to {high}), {memory}, and a "
                                  "power cut could then lose the last commits"};
 
-constexpr FindingKind kGainHeadline{"tuned", "",
-                                    "With {settings} setting(s) changed, the server did {gain} "
-                                    "times as many transactions ({low} to {high})."};
+constexpr FindingKind kGainHeadline{
+    "tuned", "",
+    "With {settings} changed, the server did {gain} times as many transactions ({low} to {high}): "
+    "{after} a second in place of {before}."};
 constexpr FindingKind kNoGainHeadline{"nothing_helps", "",
                                       "No change of the settings was shown to help."};
 constexpr FindingKind kUntunedHeadline{"nothing_tried", "", "No change of the settings was tried."};
+
+constexpr FindingKind kApplyTuning{
+    "apply_tuning", "",
+    "Change the settings below. They gave {gain} times the rate ({low} to {high}), for {memory}. "
+    "The server then needs a descriptor limit of {descriptors} or more (LimitNOFILE)."};
+constexpr FindingKind kKeepSettings{
+    "keep_settings", "", "Keep the present settings: nothing that was tried did better."};
+constexpr FindingKind kKeepCaches{"keep_settings", "",
+                                  "Keep the present settings: no cache misses at this size."};
+constexpr FindingKind kRelaxIfAllowed{
+    "relax_durability", "",
+    "Only if a power cut may lose the last commits: these gave a further {gain} times the rate "
+    "({low} to {high})."};
 
 constexpr Choices<Attempt::Result, 5> kAttemptResults{
     {"helps", "no clear gain", "too much memory", "needed", "not needed after all"}};
 
 std::string OnOneLine(const Settings& settings) { return Join(AsOptions(settings), " "); }
+
+std::string CountSettings(double count) { return FormatCountOf(std::llround(count), "setting"); }
 
 std::string DescribeMemory(double added) {
   return fmt::format("{} {} memory", FormatBytes(std::abs(added)), added < 0 ? "less" : "more");
@@ -149,12 +165,36 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
                               FactsOf(*tuning.relaxed, {{"change", OnOneLine(plan.relaxation)}}));
 }
 
+std::vector<Action> AdviseOnTuning(const Tuning& tuning, const TuningPlan& plan) {
+  std::vector<Action> actions;
+  if (!tuning.kept.empty()) {
+    const Contest& contest = tuning.confirmation.value();
+    const Fact descriptors{"descriptors", as::Count(DescriptorsOf(BestOf(tuning).server))};
+    actions.push_back({{kApplyTuning, FactsOf(contest, {descriptors})},
+                       AsOptions(tuning.kept),
+                       contest.gain().value});
+  } else if (tuning.untried.empty() && tuning.start.memory <= plan.demand.memory) {
+    actions.push_back(
+        {.finding = tuning.attempts.empty() ? kKeepCaches : kKeepSettings, .gain = 1});
+  }
+  if (const auto& relaxed = tuning.relaxed; relaxed && relaxed->is_won()) {
+    actions.push_back(
+        {{kRelaxIfAllowed, FactsOf(*relaxed)}, AsOptions(plan.relaxation), relaxed->gain().value});
+  }
+  return actions;
+}
+
 void ConcludeTuning(const Row& row, Conclusions& conclusions) {
-  if (row.Typical(kChangesTried) == 0) return conclusions.AddHeadline(row, kUntunedHeadline);
   const double changed = row.Typical(kSettingsChanged).value();
-  if (changed == 0) return conclusions.AddHeadline(row, kNoGainHeadline);
+  if (changed == 0) {
+    conclusions.AddHeadline(row,
+                            row.Typical(kChangesTried) > 0 ? kNoGainHeadline : kUntunedHeadline);
+    return;
+  }
   conclusions.AddHeadline(row, {kGainHeadline,
-                                {{"settings", as::Count(changed)},
+                                {{"settings", Quantity{changed, Unit::kCount, CountSettings}},
+                                 {"before", as::Rate(row.Typical(kStartRate).value())},
+                                 {"after", as::Rate(row.Typical(metric::kRate).value())},
                                  {"gain", as::Factor(row.Typical(kGain).value())},
                                  {"low", as::Factor(row.Typical(kGainLow).value())},
                                  {"high", as::Factor(row.Typical(kGainHigh).value())}}});
@@ -162,9 +202,9 @@ void ConcludeTuning(const Row& row, Conclusions& conclusions) {
 
 std::string WriteOptionFile(const Tuning& tuning, const Demand& demand) {
   const ServerInfo& server = BestOf(tuning).server;
-  std::string text = fmt::format("{} for {}, with {} tenants and {} connections.\n",
-                                 kOptionFileMark, server.dialect.Name(),
-                                 FormatCount(demand.schemas), FormatCount(demand.connections));
+  std::string text = fmt::format("{} for {}, with {} and {}.\n", kOptionFileMark,
+                                 server.dialect.Name(), FormatCountOf(demand.schemas, "tenant"),
+                                 FormatCountOf(demand.connections, "connection"));
   if (!tuning.untried.empty()) text += fmt::format("# Not tried, {}.\n", Word(ListUntried(tuning)));
   if (tuning.kept.empty())
     return text + fmt::format("# The gain is {}.\n[mysqld]\n", Word(StateGain(tuning, demand)));
@@ -175,7 +215,10 @@ std::string WriteOptionFile(const Tuning& tuning, const Demand& demand) {
       "# Each setting's figures are against all the others without it.\n[mysqld]\n",
       DescribeGain(tuning.confirmation.value()), DescriptorsOf(server));
   for (const auto& [name, value] : tuning.kept) {
-    text += fmt::format("\n# {}\n", DescribeGain(tuning.merits.at(name)));
+    const auto merit = tuning.merits.find(name);
+    text += fmt::format("\n# {}\n", merit == tuning.merits.end()
+                                        ? "not weighed by itself, for lack of time"
+                                        : DescribeGain(merit->second));
     if (name == "max_connections")
       text += "# It sizes the dictionary cache, and also admits that many clients.\n";
     text += AsOptions({{name, value}}).front() + "\n";

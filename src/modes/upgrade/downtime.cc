@@ -81,7 +81,8 @@ void ConcludeUpgrades(const std::vector<const Row*>& rows, Conclusions& conclusi
       conclusions.AddHeadline(*row,
                               {kDowntime,
                                {{"tables", as::Count(*tables)},
-                                {"time", as::Micros(row->Typical(metric::kWallTime).value())}}});
+                                {"time", as::Micros(row->Typical(metric::kWallTime).value())}}},
+                              metric::kWallTime);
     }
   }
   ConcludeScaling(rows, metric::kWallTime, conclusions);

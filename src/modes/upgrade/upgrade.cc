@@ -38,7 +38,9 @@ class Upgrade : public Workload {
   explicit Upgrade(const Arguments& arguments)
       : newer_(ReadNewerProgram(arguments)), project_to_(arguments.Get(kProjectToFlag)) {}
 
-  Needs needs() const override { return {.copies_catalog = true}; }
+  Needs needs() const override {
+    return {.copies_catalog = true, .effort = {.per_table = 0.6, .starts = 5}};
+  }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override {
     return {{"upgrade-to", ReplaceAll(newer_.dialect.Name(), " ", "-")}};
@@ -169,7 +171,7 @@ class Upgrade : public Workload {
 
 Mode UpgradeMode() {
   return {.name = "upgrade",
-          .summary = "Upgrade a copy of the sandbox to a newer server, and time the downtime",
+          .summary = "Time the downtime of an upgrade, on a copy of the sandbox",
           .flags = {&kUpgradeToFlag, &kProjectToFlag},
           .make = Make<Upgrade>,
           .conclude_all = ConcludeUpgrades};
