@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from binary import mtbench, on, start, tool
+from reports import chart_of
 from servers import ROOT, program, wait_until
 
 QUICK = "--paired --durability off --server-option innodb_log_file_size=16M"
@@ -45,6 +46,7 @@ def test_a_planted_slowdown_fails_the_gate(tmp_path):
     assert own[-1]["total_operations"] == second["iterations"]
     for saved in (out, out / "result.json"):
         assert re.search(r"-> \S*slower\S* .* SLOWER", tool("compare", saved, status=1))
+    assert f"<!-- {second['ratio']:.2f}" in chart_of(out, "Paired: access")[1]
 
 
 @pytest.mark.sanitized

@@ -6,6 +6,7 @@ import pytest
 
 from binary import mtbench, on, start, strict_json
 from proxy import as_if_remote
+from reports import chart_of
 from servers import ROOT, program, wait_until
 
 THRASHING = (
@@ -38,6 +39,10 @@ def test_a_thrashed_cache_shows_its_lock_and_its_code(tmp_path):
     assert {"opening the table", "reading the dictionary entry"} & {
         stage["name"] for stage in cpu["stages"][:2]
     }
+    frame, flames = chart_of(tmp_path, "CPU flame graph")
+    assert frame.startswith('<iframe sandbox="allow-scripts"')
+    assert "function zoom" in flames
+    assert "<!-- mean latency (ms) -->" in chart_of(tmp_path, "Where the time")[1]
 
 
 @pytest.mark.usefixtures("ebpf_permitted")

@@ -11,6 +11,7 @@ import pymysql
 import pytest
 
 from binary import mtbench, on, start
+from reports import chart_of
 from servers import FLAVORS, children_of, program, query, wait_until
 from tenants import SHOP
 
@@ -92,6 +93,7 @@ def test_a_replica_that_is_held_up_shows_that_lag_and_only_it_gets_in(flavor, tm
     series = [json.loads(line) for line in (tmp_path / "series.jsonl").read_text().splitlines()]
     assert max(line["lag_us"] for line in series) == row["lag_max_us"]
     assert sum(line["lag_us"] > 1e6 for line in series) >= 2
+    assert "<!-- longest lag (ms) -->" in chart_of(tmp_path, "The replica")[1]
 
 
 @pytest.mark.sanitized

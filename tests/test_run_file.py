@@ -52,9 +52,9 @@ def test_the_summary_and_the_gate_give_one_ratio(saved):
 def test_the_tools_see_the_same_run_in_either_file(saved):
     typed, plain = loading.load(saved[0]), loading.load(saved[0] / "result.json")
     assert typed.settings == plain.settings
-    assert [(f.row, f.topic, f.text) for f in typed.findings] == [
+    assert sorted((f.row, f.topic, f.text) for f in (*typed.setup, *typed.findings)) == sorted(
         (f.row, f.topic, f.text) for f in plain.findings
-    ]
+    )
     assert [each.row for each in typed.headlines] == [each.row for each in plain.headlines]
     for name, case in typed.cases.items():
         other = plain.cases[name]

@@ -7,6 +7,7 @@ import pytest
 
 from binary import mtbench, on, start
 from proxy import Proxy, error_packet
+from reports import chart_of
 from servers import query, wait_until
 from tenants import SHOP, describe, example, names_line, script, tenants
 
@@ -212,6 +213,7 @@ def test_meanwhile_each_activity_has_its_row_and_its_effect(server, tmp_path):
         (line["name"].split("/")[1] == "alone", "meanwhile_migrate" in line) for line in series
     }
     assert marks == {(True, False), (False, True)}
+    assert "<!-- during migrate -->" in chart_of(tmp_path / "out", "Traffic during other")[1]
 
 
 def test_traffic_lasts_as_long_as_the_migration_and_feels_its_locks(mariadb, tmp_path):

@@ -11,12 +11,16 @@ def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
     start = tmp_path / "my.cnf"
     start.write_text("[mysqld]\ntable_open_cache=10\ntable_definition_cache=400\n")
     load = f"{QUICK} --tables 1200 --shape wide --server-config {start} --time 500ms"
-    run = mtbench(load, "--mode tune,capacity --goal-p99 5s --tenant-rate 1 --out", tmp_path)
+    goal = "--goal-p99 5s --tenant-rate 1"
+    run = mtbench(load, goal, "--mode tune,capacity --report --out", tmp_path)
     row = run.rows[0]
     assert 1 < row["gain_low"] < row["gain"] < row["gain_high"]
     tuned = (tmp_path / "tuned.cnf").read_text()
     assert re.search(r"times the rate .* memory\ntable_open_cache=1400\n", tuned)
     assert "descriptor limit" in tuned
+    *_, to_do, charts = (tmp_path / "report.html").read_text().split("<h2>")[:5]
+    assert "table_open_cache=1400" in to_do.split("<li>")[1]
+    assert "Settings, as they were tried" in charts
 
     answers = [row for row in run.rows if "capacity_tenants" in row]
     assert ["settings:tuned" in row["name"] for row in answers] == [False, True]

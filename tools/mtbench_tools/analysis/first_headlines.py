@@ -15,7 +15,7 @@ def of(run: Run) -> Iterator[Finding]:
             done = case.repetitions[-1].figures["iterations"]
             reason = case.error.splitlines()[0]
             text = f"Not completed, with {done:,.0f} done: {reason}."
-            yield Finding(case.name, text, is_problem=True)
+            yield Finding(case.name, text, severity="problem")
         if case.values("items_per_second"):
             yield from (Finding(case.name, text + case.busy_mark) for text in _about(case))
     yield from _slowest_lookup(run)
@@ -102,4 +102,4 @@ def _cancelled_lookups(run: Run) -> Iterator[Finding]:
         queries = ", ".join(dict.fromkeys(map(_lookup, cancelled)))
         budget = _time(cancelled[0].in_any("budget_us") or 0)
         text = f"These queries took over {budget} in some case, and were cancelled: {queries}."
-        yield Finding(cancelled[0].name, text, is_problem=True)
+        yield Finding(cancelled[0].name, text, severity="problem")

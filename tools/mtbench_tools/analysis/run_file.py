@@ -17,23 +17,28 @@ def read(document: Json, folder: Path | None, run: Run) -> None:
         for key, value in trial["context"].items():
             run.context.setdefault(f"{trial['name']} {key}", value)
         for row in trial["rows"]:
-            _add_row(row, trial["name"], folder, run)
+            _add_row(row, trial, folder, run)
         if trial["repetition"] == 0:
             for owner in (*trial["rows"], trial):
-                run.findings += [_finding(owner["name"], each) for each in owner["findings"]]
+                for each in owner["findings"]:
+                    target = run.setup if each.get("setup") else run.findings
+                    target.append(_finding(owner["name"], each))
     run.findings += [_finding("", each) for each in document["over_all_cases"]]
     run.headlines = [_finding(each["row"], each) for each in document["headlines"]]
+    run.actions = [_finding("", each) for each in document.get("actions", [])]
     run.warnings = list(document["warnings"])
     run.skipped = [f"{each['name']}: {each['reason']}" for each in document["skipped"]]
 
 
-def _add_row(row: Json, trial: str, folder: Path | None, run: Run) -> None:
+def _add_row(row: Json, trial: Json, folder: Path | None, run: Run) -> None:
     kind = "/".join(filter(None, (row["mode"], row["phase"])))
     case = run.cases.setdefault(
         row["name"],
         Case(row["name"], kind, dict(row["labels"]), row["judged_by"], row["summarised"]),
     )
-    case.shortened, case.trial = dict(row.get("short_labels", {})), trial
+    case.shortened, case.trial = dict(row.get("short_labels", {})), trial["name"]
+    case.findings = case.findings or [_finding(row["name"], each) for each in row["findings"]]
+    case.warnings += [each for each in trial.get("warnings", []) if each not in case.warnings]
     figures = {name: float(value) for name, value in row["figures"].items()}
     case.repetitions.append(Repetition(figures, row.get("error")))
     if folder and "profile" in row:
@@ -42,4 +47,15 @@ def _add_row(row: Json, trial: str, folder: Path | None, run: Run) -> None:
 
 
 def _finding(row: str, finding: Json) -> Finding:
-    return Finding(row, finding["text"], finding["topic"], finding["severity"] == "problem")
+    return Finding(
+        row,
+        finding["text"],
+        finding["topic"],
+        finding["severity"],
+        finding["kind"],
+        {name: v["value"] if isinstance(v, dict) else v for name, v in finding["facts"].items()},
+        [_finding(row, each) for each in finding.get("details", [])],
+        apart=finding.get("case", ""),
+        spread=finding.get("spread", ""),
+        settings=finding.get("settings", []),
+    )

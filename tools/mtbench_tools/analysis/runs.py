@@ -18,6 +18,20 @@ _NOT_SETTINGS = re.compile(
 
 
 @dataclass
+class Finding:
+    row: str  # Or the case that it is about. Empty if it is about all.
+    text: str
+    topic: str = ""
+    severity: str = "info"
+    kind: str = ""
+    facts: Json = field(default_factory=dict)  # Texts and numbers.
+    details: list[Finding] = field(default_factory=list)
+    apart: str = ""  # What tells its case from the others of a sweep.
+    spread: str = ""  # Of a headline: how well it is known.
+    settings: list[str] = field(default_factory=list)  # Of an action: lines for my.cnf.
+
+
+@dataclass
 class Repetition:
     figures: dict[str, float]
     error: str | None = None
@@ -37,6 +51,8 @@ class Case:
     profiles: list[Path] = field(default_factory=list)
     shortened: dict[str, str] = field(default_factory=dict)  # For the labels that are paths.
     trial: str = ""  # The name under which the run's context has what is special to it.
+    findings: list[Finding] = field(default_factory=list)  # Of the first repetition.
+    warnings: list[str] = field(default_factory=list)  # Those given while it ran.
 
     @property
     def short_labels(self) -> dict[str, str]:
@@ -77,6 +93,21 @@ class Case:
         values = self.values(metric)
         return median(values) if values else None
 
+    def milliseconds(self, metric: str) -> list[float]:
+        return [micros / 1000 for micros in self.values(metric)]
+
+    def course_of(self, metric: str) -> tuple[list[float], list[float]]:
+        """From the series: seconds, and a time in milliseconds."""
+        lines = [line for line in self.series if metric in line]
+        return [line["elapsed_s"] for line in lines], [line[metric] / 1000 for line in lines]
+
+    def paired_ratios(self, prefix: str) -> list[tuple[float, ...]]:
+        """For each repetition of a pair's second side: the ratio, and the ends of its interval."""
+        return list(zip(*(self.values(f"{prefix}ratio{end}") for end in ("", "_low", "_high"))))
+
+    def find(self, kind: str) -> list[Finding]:
+        return [each for top in self.findings for each in (top, *top.details) if each.kind == kind]
+
     def waits(self, kind: str = "locks") -> list[Json]:
         """For locks or io: microseconds for each operation, over all captures, longest first."""
         totals: dict[tuple[str, str], float] = defaultdict(float)
@@ -89,20 +120,14 @@ class Case:
 
 
 @dataclass
-class Finding:
-    row: str  # Or the case that it is about. Empty if it is about all.
-    text: str
-    topic: str = ""
-    is_problem: bool = False
-
-
-@dataclass
 class Run:
     label: str
     context: Json = field(default_factory=dict)  # Where a case differs, under "<case> <key>".
     cases: dict[str, Case] = field(default_factory=dict)
     titles: dict[str, str] = field(default_factory=dict)  # Of its metrics.
+    setup: list[Finding] = field(default_factory=list)  # What was tested.
     headlines: list[Finding] = field(default_factory=list)
+    actions: list[Finding] = field(default_factory=list)  # The largest gain first.
     findings: list[Finding] = field(default_factory=list)  # Of the first repetition.
     warnings: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)

@@ -39,8 +39,7 @@ class Gate:
             return ratios.ratio(
                 match.base.values(figure), match.new.values(figure), self.confidence
             )
-        columns = (match.new.values(f"{prefix}ratio{end}") for end in ("", "_low", "_high"))
-        return ratios.paired(list(zip(*columns)), self.confidence)
+        return ratios.paired(match.new.paired_ratios(prefix), self.confidence)
 
     def verdict(self, match: Match) -> str:
         """In capitals if it fails the gate."""

@@ -1,0 +1,98 @@
+"""What the report says, and in which order."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import jinja2
+
+from mtbench_tools.analysis import charts, numbers
+from mtbench_tools.analysis.runs import Case, Finding, Run, differing_settings
+
+# Title, figure, and what the figure is divided by.
+_COLUMNS = (
+    ("operations", "iterations", 1),
+    ("per second", "items_per_second", 1),
+    ("p50 (ms)", "p50_us", 1000),
+    ("p99 (ms)", "p99_us", 1000),
+    ("syncs/op", "syncs_per_op", 1),
+    ("misses/op", "cache_misses_per_op", 1),
+    ("errors", "errors", 1),
+    ("other work (% CPU)", "foreign_cpu_share", 0.01),
+)
+
+
+@dataclass
+class Answer:
+    headline: Finding
+    doubts: list[str]  # What may have touched its figures.
+
+
+@dataclass
+class Section:
+    """The part of the page for one run."""
+
+    run: Run
+
+    @property
+    def tested(self) -> dict[str, list[str]]:
+        texts: dict[str, dict[str, None]] = defaultdict(dict)
+        for finding in self.run.setup:
+            texts[finding.topic][finding.text] = None
+        # Earlier releases did not say which of their findings are of the set-up.
+        known = texts or {"Server": {", ".join(self.run.servers) or "None was reached": None}}
+        return {topic: list(each) for topic, each in known.items()}
+
+    @property
+    def answers(self) -> list[Answer]:
+        """A doubt stands once, at the first headline that it touches in a case."""
+        answers, said = [], set()
+        for headline in sorted(self.run.headlines, key=self._place_of):
+            case = self.run.cases[headline.row]
+            caveats = [
+                ": ".join(filter(None, (each.topic, each.text)))
+                for each in case.findings
+                if each.severity == "caveat"
+            ]
+            fresh = [each for each in (*caveats, *case.warnings) if (case.trial, each) not in said]
+            said |= {(case.trial, each) for each in fresh}
+            answers.append(Answer(headline, fresh))
+        return answers
+
+    def _place_of(self, headline: Finding) -> int:
+        leading = ("capacity", "tune")
+        kind = self.run.cases[headline.row].kind
+        return leading.index(kind) if kind in leading else len(leading)
+
+    @property
+    def other_warnings(self) -> list[str]:
+        shown = {doubt for answer in self.answers for doubt in answer.doubts}
+        return [warning for warning in self.run.warnings if warning not in shown]
+
+    @property
+    def queries(self) -> list[tuple[Case, str]]:
+        """The slowest first."""
+        found = [(case, sql.text) for case in self.run.cases.values() for sql in case.find("sql")]
+        return sorted(found, key=lambda query: -(query[0].typical("p50_us") or float("inf")))
+
+    @property
+    def notes(self) -> list[tuple[str, list[Finding]]]:
+        findings = (each for each in self.run.findings if each.kind != "sql")
+        return [(row, list(found)) for row, found in groupby(findings, key=lambda each: each.row)]
+
+
+def render(runs: list[Run]) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.filters["over"] = lambda value, unit: numbers.plain(value and value / unit)
+    template = Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8")
+    return environment.from_string(template).render(
+        sections=[Section(run) for run in runs],
+        pictures=charts.draw(runs),
+        columns=_COLUMNS,
+        differing=differing_settings(runs),
+    )
