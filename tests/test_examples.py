@@ -12,7 +12,7 @@ from servers import ROOT, program
 TINY = {
     "active-set": "--tables 30 --active 5,30 --time 50ms",
     "backup": "--tables 5,10 --no-mydumper",
-    "checkup": "--tables 30 --time 20ms",
+    "checkup": "--tables 25 --time 20ms --warmup 0 --huge-schema 5 --goal-p99 5s --durability off",
     "file-per-table": "--tables 30",
     "file-systems": "--tables 30",
     "insert-growth": "--time 100ms --vary-option innodb_buffer_pool_size=128M",
@@ -26,9 +26,11 @@ TINY = {
 }
 
 
-@pytest.mark.parametrize(
-    "file", sorted((ROOT / "bench/experiments").glob("*.toml")), ids=lambda file: file.stem
-)
+# The package's test runs the checkup's.
+EXPERIMENTS = [f for f in sorted(ROOT.glob("bench/experiments/*.toml")) if f.stem != "checkup"]
+
+
+@pytest.mark.parametrize("file", EXPERIMENTS, ids=lambda file: file.stem)
 def test_an_experiment_runs(file, tmp_path):
     flags = re.sub(r"{(\w+)}", lambda flavor: str(program(flavor[1])), TINY[file.stem])
     run = mtbench("--config", file, flags, "--report --out", tmp_path)
@@ -45,13 +47,16 @@ def test_the_readmes_commands_run(tmp_path, mariadb):
     assert len(commands) >= 4
     for name in ("mtbench", "bench", "tools"):
         (tmp_path / name).symlink_to(ROOT / name)
+    (tmp_path / "schema.sql").symlink_to(ROOT / "bench/tenants/shop.sql")
+    (tmp_path / "load.sql").symlink_to(ROOT / "bench/tenants/shop-workload.sql")
+    (tmp_path / "my.cnf").write_text("[mysqld]\nmax_connections=200\n")
     for command in commands:
         # The README's server is an example; the test's own takes its place.
         command = re.sub(r"--host \S+ --user \S+ -p", shlex.join(map(str, mariadb.flags)), command)
         words = shlex.split(re.sub(r"--(tables|tenants) \S+", "", command), comments=True)
         if words[0] == "./mtbench":
-            is_timed = re.search("--config|access|traffic", command)
-            words += ["--tables", "100", *(["--time", "20ms"] if is_timed else [])]
+            small = "--tables 100 --time 20ms" if "traffic" in command else "--tables 100"
+            words += (TINY["checkup"] if "checkup" in command else small).split()
         done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, command + done.stderr
 
@@ -69,6 +74,6 @@ def test_the_package_holds_all_that_a_run_with_a_report_needs(disk):
     checkup = prefix / "share/mtbench/experiments/checkup.toml"
     mtbench("--config", checkup, TINY["checkup"], connector=prefix / "bin/mtbench", cwd=disk)
     subprocess.run([prefix / "bin/mtbench-report", "mtbench-checkup"], cwd=disk, check=True)
-    assert "tables were created" in (disk / "report.html").read_text()
+    assert "At least 1 tenant " in (disk / "report.html").read_text()
     assert (prefix / "share/man/man1/mtbench.1").exists()
     assert (prefix / "share/bash-completion/completions/mtbench").exists()
