@@ -60,6 +60,7 @@ Finding DescribeSettings(const std::optional<SandboxSettings>& sandbox, const Se
   std::string origin = "the server's own";
   if (sandbox) {
     origin = sandbox->config_options.empty() ? "the server's defaults" : "from --server-config";
+    if (sandbox->durability == Durability::kOff) origin += ", with the pool of --durability off";
     if (!sandbox->options.empty()) origin += ", and from options";
     for (const std::string& option : sandbox->options) {
       if (!HoldsSecret(option) && std::ranges::count(names, SettingOf(option)) == 0)

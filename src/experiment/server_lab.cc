@@ -230,7 +230,8 @@ void ServerLab::Measure(const TrialOrder& order, TrialReport& report) {
     const std::optional<ReplicaRequest>& replica = test.needs().replica;
     replica ? RunWithReplica(trial, *replica, run) : run();
   });
-  for (const Finding& finding : ServerFindings(test, node)) report.findings.push_back(finding);
+  const Findings tested = ServerFindings(test, node);
+  report.findings.insert(report.findings.begin(), tested.begin(), tested.end());
   if (Catalog* catalog = CatalogOf(test)) {
     has_catalog_ = catalog->stored().has_value();
     catalog->Forget();
