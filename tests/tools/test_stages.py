@@ -24,6 +24,8 @@ GET = "dd::cache::Storage_adapter::get<dd::Item_name_key>"
         ("do_command open_tables open_table handler::ha_open [mariadbd]", "opening the table"),
         ("open_table dict_stats_update dict_stats_save trx_commit", "saving statistics"),
         ("do_command trans_commit_stmt log_write_up_to", "committing"),
+        ("do_command mysql_create_user handler::ha_rnd_next", "managing accounts"),
+        ("open_table Table_ref::prepare_view_security_context", "looking up the definer"),
         ("log_flusher fdatasync finish_task_switch", "writing the redo log"),
         ("srv_worker_thread row_purge_step buf_page_get_gen", "purging old rows"),
         ("_int_malloc", "allocating memory"),

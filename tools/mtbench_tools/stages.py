@@ -22,6 +22,12 @@ _STAGES = (
         "completing disk requests",
         r"io_handler_thread|fil_aio_|tpool::aio_|(read|write)_io_callback",
     ),
+    ("managing accounts", r"mysql_((create|drop|alter|rename)_user|(table_|routine_)?grant)$"),
+    (
+        "looking up the definer",
+        r"acl_getroot|(Table_ref|TABLE_LIST)::prepare_view_security_context"
+        r"|Security_context::change_security_context",
+    ),
     ("making a checkpoint", r"log_checkpoint|log_files_governor"),
     (
         "saving statistics",
