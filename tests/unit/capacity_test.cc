@@ -263,6 +263,17 @@ TEST_F(CauseTest, AFailureOnABusyMachineGivesOnlyALowerBound) {
   EXPECT_TRUE(answer.is_lower_bound());
 }
 
+TEST_F(CauseTest, ASearchThatEndsFarFromTheLimitIsALowerBound) {
+  Answer answer{.goal = kGoalOf20Ms, .passed = failed_, .failed = failed_, .cause = Find()};
+  answer.is_unconfirmed = true;
+  answer.passed.value().tenants = 40;
+  for (const uint64_t failed : {50, 51}) {
+    answer.failed.value().tenants = failed;
+    EXPECT_EQ(answer.is_lower_bound(), failed == 51);
+    EXPECT_EQ(AdviseOnCapacity(answer, false).has_value(), failed == 50);
+  }
+}
+
 TEST_F(CauseTest, MemoryIsOnlyALowerBoundWithoutARestart) {
   failed_.memory = 2 * kGiB;
   EXPECT_FALSE(Find().is_of_measuring);

@@ -93,6 +93,7 @@ std::string ExplainLowerBound(const Answer& answer) {
   const std::string failed = FormatCount(answer.failed.value().tenants);
   if (answer.cause->is_of_measuring)
     return fmt::format("at {}, {} gave out, and not the server", failed, answer.cause->name);
+  if (answer.is_wide_open()) return fmt::format("{} failed, and none between were tried", failed);
   return fmt::format("{} failed while the machine was busy with other work", failed);
 }
 

@@ -8,7 +8,13 @@ namespace mtbench {
 // How a search ended.
 struct Answer {
   uint64_t tenants() const { return passed ? passed->tenants : 0; }
-  bool is_lower_bound() const { return !cause || cause->is_of_measuring || was_disturbed(); }
+  bool is_lower_bound() const {
+    return !cause || cause->is_of_measuring || was_disturbed() || is_wide_open();
+  }
+  // The time ended with the limit somewhere in a bracket of over a quarter.
+  bool is_wide_open() const {
+    return is_unconfirmed && failed && 4 * failed->tenants > 5 * tenants();
+  }
   bool was_disturbed() const {
     return failed && failed->machine_busy && !failed->Exceeds(goal.memory);
   }
