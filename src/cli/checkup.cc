@@ -33,7 +33,7 @@ const std::vector<CheckupStep>& CheckupSteps() {
        Where::kAnywhere,
        {{"time", "300ms"}, {"budget", "2s"}, {"huge-schema", "2000"}}},
       {"tune", Where::kSandbox, {{"time", "1.5s"}, {"tune-budget", "240s"}}},
-      {"capacity", Where::kAnywhere, {{"time", "2s"}, {"capacity-budget", "120s"}}},
+      {"capacity", Where::kAnywhere, {{"time", "2s"}, {"capacity-budget", "180s"}}},
       {"drop", Where::kOwnServer}};
   return kSteps;
 }

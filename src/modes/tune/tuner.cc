@@ -32,7 +32,7 @@ class Tuner {
     while (HasTimeFor(RoundsToFinishWith(kept_)) && TakeOneAway()) {
     }
     if (!kept_.empty()) Confirm();
-    if (!plan_.relaxation.empty() && HasTimeFor(1))
+    if (!plan_.relaxation.empty() && tuning_.untried.empty() && HasTimeFor(1))
       tuning_.relaxed =
           Hold(tuning_.kept, Merged(tuning_.kept, plan_.relaxation), 1, 1, std::nullopt);
     return std::move(tuning_);
