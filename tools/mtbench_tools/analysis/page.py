@@ -57,9 +57,10 @@ class Section:
                 for each in case.findings
                 if each.severity == "caveat"
             ]
-            fresh = [each for each in (*caveats, *case.warnings) if (case.trial, each) not in said]
-            said |= {(case.trial, each) for each in fresh}
-            answers.append(Answer(headline, fresh))
+            doubts = [(case.name, each) for each in caveats]
+            doubts += [(case.trial, each) for each in case.warnings]
+            answers.append(Answer(headline, [each[1] for each in doubts if each not in said]))
+            said.update(doubts)
         return answers
 
     def _place_of(self, headline: Finding) -> int:
