@@ -6,7 +6,8 @@ import pymysql
 import pytest
 
 from binary import mtbench, on, start
-from servers import query, wait_until
+from proxy import Proxy
+from servers import ROOT, query, wait_until
 from tenants import as_the_client_makes, describe, example, names_line, script, tenants
 
 pytestmark = pytest.mark.sanitized
@@ -156,3 +157,14 @@ def test_accounts_are_refused_on_a_server_of_ones_own(mariadb):
     assert "sandbox" in run.err
     assert mariadb.schemas() == set()
     assert mariadb.sql("SELECT user FROM mysql.user WHERE user LIKE 'mtbench%'") == []
+
+
+def test_mariadb_finds_a_tenants_routines_without_reading_all_others(mariadb):
+    sent = []
+    with Proxy(mariadb, sent.append) as proxy:
+        on(proxy, "--mode create,drop --tenants 1 --tenant", ROOT / "bench/tenants/notes.sql")
+    lookups = {sql for sql in sent if "information_schema.routines" in sql}
+    assert lookups
+    for sql in lookups:
+        ((_, scans),) = mariadb.sql(sql, "SHOW SESSION STATUS LIKE 'Handler_read_first'")
+        assert scans == "0", sql

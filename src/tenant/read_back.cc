@@ -24,9 +24,9 @@ std::vector<SchemaObject> ListObjects(Connection& connection, const std::string&
         {kObjectKinds.Find(row[1]).value_or(ObjectKind::kTable), std::string(row[0])});
   };
   connection.ForEachRow("SHOW FULL TABLES FROM " + QuoteName(schema), add);
+  // To sort the routines of one schema, MariaDB would read those of all.
   for (const char* sql :
-       {"routine_name, routine_type FROM information_schema.routines WHERE routine_schema={} ORDER "
-        "BY 1",
+       {"routine_name, routine_type FROM information_schema.routines WHERE routine_schema={}",
         "trigger_name, 'TRIGGER' FROM information_schema.triggers WHERE event_object_schema={} "
         "ORDER BY action_order, 1",
         "event_name, 'EVENT' FROM information_schema.events WHERE event_schema={} ORDER BY 1"}) {
