@@ -152,6 +152,11 @@ def test_a_cache_that_the_descriptor_limit_shrank_is_pointed_out(flavor):
     assert "raise the server's descriptor limit" in run.err
 
 
+def test_a_shells_soft_limit_does_not_shrink_a_sandboxs_cache():
+    run = mtbench("--mode ping --time 5ms", wrapper=["prlimit", "--nofile=1024:"])
+    assert run.context["table_open_cache"] == "2000"
+
+
 def test_a_global_setting_changes_only_with_leave(mariadb):
     assert (
         "--allow-set-global" in on(mariadb, "--mode create --layout system --force", status=3).err

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <unistd.h>
 
+#include "mtbench/base/descriptor_limit.h"
 #include "mtbench/base/signals.h"
 #include "mtbench/db/connection.h"
 
@@ -129,6 +130,7 @@ pid_t Sandbox::Launch(std::optional<unsigned> port) {
   if (program_.dialect.has_data_dictionary()) options.emplace_back("loose-mysqlx=OFF");
   fs::remove(folder() / "mysql.sock");
   fs::remove(folder() / "mysql.sock.lock");
+  RaiseDescriptorLimit(kAmpleDescriptors);  // Or a shell's 1,024 would shrink its caches.
   server_ = std::make_unique<Process>(MakeCommand(program_.path, options));
   return server_->pid();
 }
