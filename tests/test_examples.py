@@ -74,6 +74,6 @@ def test_the_package_holds_all_that_a_run_with_a_report_needs(disk):
     checkup = prefix / "share/mtbench/experiments/checkup.toml"
     mtbench("--config", checkup, TINY["checkup"], connector=prefix / "bin/mtbench", cwd=disk)
     subprocess.run([prefix / "bin/mtbench-report", "mtbench-checkup"], cwd=disk, check=True)
-    assert "At least 1 tenant " in (disk / "report.html").read_text()
+    assert "At least 1 tenant would fit" in (disk / "report.html").read_text()
     assert (prefix / "share/man/man1/mtbench.1").exists()
     assert (prefix / "share/bash-completion/completions/mtbench").exists()

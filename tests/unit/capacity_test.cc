@@ -235,6 +235,19 @@ TEST_F(CauseTest, ACacheIsNotBlamedAgainstTheEvidence) {
   EXPECT_TRUE(Contains(Word(Find().finding), "a further run with so many met the goal"));
 }
 
+TEST_F(CauseTest, ViewsAreNoSignOfASmallCache) {
+  failed_.caches = {.misses = 2, .overflows = 0};
+  control_ = ReadingWith(0);
+  EXPECT_FALSE(Contains(Word(Find().finding), "cache"));
+}
+
+TEST_F(CauseTest, NoTenantOnABusyMachineIsNoAnswer) {
+  failed_.machine_busy = true;
+  Result row;
+  ReportAnswer({.goal = kGoalOf20Ms, .probes = {failed_}, .failed = failed_, .cause = Find()}, row);
+  EXPECT_TRUE(Word(row.findings.at(2)).starts_with("unknown: "));
+}
+
 TEST_F(CauseTest, WaitsAreToldApartByWhatTheSessionsDid) {
   See(4, "System lock");
   EXPECT_EQ(Find().finding.kind->id, "gave_out_unexplained");

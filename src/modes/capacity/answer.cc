@@ -1,5 +1,7 @@
 #include "modes/capacity/answer.h"
 
+#include <cctype>
+
 #include "mtbench/observe/cpu_meter.h"
 #include "mtbench/steps/timed_load.h"
 
@@ -31,6 +33,8 @@ constexpr FindingKind kAtLeast{"capacity_at_least", "Capacity",
                                "at least {tenants} tenants: {reason}", Severity::kCaveat};
 constexpr FindingKind kNoCapacity{"no_capacity", "Capacity", "not even one tenant meets the goal",
                                   Severity::kProblem};
+constexpr FindingKind kCapacityUnknown{"capacity_unknown", "Capacity", "unknown: {reason}",
+                                       Severity::kCaveat};
 constexpr FindingKind kThere{
     "at_capacity", "There",
     "p99 is {p99}; the server has {memory} of memory, and about {data} of disk"};
@@ -40,10 +44,10 @@ constexpr FindingKind kSearchCutShort{"search_cut_short", "Cut short",
                                       "the time was over before the answer had been confirmed",
                                       Severity::kCaveat, "raise --capacity-budget"};
 constexpr FindingKind kTuned{"capacity_tuned", "Tuning",
-                             "{before} tenants with the starting settings, {after} with the tuned"};
+                             "{before} with the starting settings, {after} with the tuned"};
 
 constexpr FindingKind kCapacityHeadline{"capacity", "",
-                                        "{tenants} tenants fit{settings}, at {rate} transactions a "
+                                        "{tenants} would fit{settings}, at {rate} transactions a "
                                         "second each and a p99 within {goal}."};
 
 constexpr FindingKind kPlanFor{"plan_for", "",
@@ -94,10 +98,13 @@ std::string ExplainLowerBound(const Answer& answer) {
   if (answer.cause->is_of_measuring)
     return fmt::format("at {}, {} gave out, and not the server", failed, answer.cause->name);
   if (answer.is_wide_open()) return fmt::format("{} failed, and none between were tried", failed);
-  return fmt::format("{} failed while the machine was busy with other work", failed);
+  return fmt::format(
+      "{} failed while the machine was busy with other work; run again when it is quiet", failed);
 }
 
 Finding StateCapacity(const Answer& answer) {
+  if (!answer.passed && answer.is_lower_bound())
+    return {kCapacityUnknown, {{"reason", ExplainLowerBound(answer)}}};
   if (!answer.passed) return kNoCapacity;
   const Fact tenants{"tenants", as::Count(answer.tenants())};
   if (answer.is_lower_bound()) return {kAtLeast, {tenants, {"reason", ExplainLowerBound(answer)}}};
@@ -114,9 +121,10 @@ Finding DescribeServerAt(const Reading& passed, const Answer& answer) {
   return there.MarkedIf(passed.machine_busy);
 }
 
-std::string InWords(double tenants, bool is_lower_bound, std::string_view at_least = "at least ") {
-  return fmt::format("{}{}", is_lower_bound ? at_least : "",
-                     FormatCount(static_cast<uint64_t>(tenants)));
+std::string InWords(double tenants, bool is_lower_bound) {
+  if (is_lower_bound && tenants == 0) return "an unknown number of tenants";
+  return (is_lower_bound ? "at least " : "") +
+         FormatCountOf(static_cast<uint64_t>(tenants), "tenant");
 }
 
 }  // namespace
@@ -176,14 +184,16 @@ void ConcludeCapacity(const Row& row, Conclusions& conclusions) {
   const std::optional<double> tenants = row.Typical(kCapacity);
   if (!tenants) return;
   const bool is_tuned = row.name().Label("settings") == "tuned";
-  Headline& headline = conclusions.AddHeadline(
-      row,
-      {kCapacityHeadline,
-       {{"tenants", InWords(*tenants, row.Typical(kLowerBound) > 0, "At least ")},
-        {"settings", is_tuned ? " with the tuned settings" : ""},
-        {"rate", as::Rate(row.Typical(kRateOfTenant).value())},
-        {"goal", as::Micros(row.Typical(kGoalP99).value())}}},
-      kCapacity);
+  std::string how_many = InWords(*tenants, row.Typical(kLowerBound) > 0);
+  how_many.front() = static_cast<char>(std::toupper(how_many.front()));
+  Headline& headline =
+      conclusions.AddHeadline(row,
+                              {kCapacityHeadline,
+                               {{"tenants", how_many},
+                                {"settings", is_tuned ? " with the tuned settings" : ""},
+                                {"rate", as::Rate(row.Typical(kRateOfTenant).value())},
+                                {"goal", as::Micros(row.Typical(kGoalP99).value())}}},
+                              kCapacity);
   if (const auto failed = row.Typical(kLeastFailed); failed && row.whole.size() == 1)
     headline.spread =
         fmt::format("In one search, the fewest that failed were {}.", InWords(*failed, false));

@@ -40,7 +40,7 @@ constexpr FindingKind kConnectionsGaveOut{
     Severity::kCaveat, "give as many --connections as your application has"};
 constexpr FindingKind kUnexplained{
     "gave_out_unexplained", kGaveOut,
-    "nothing that was used up: p50 was {p50}, and {busy} of {connections} connections were busy",
+    "no limit showed: p50 was {p50}, and {busy} of {connections} connections were busy",
     Severity::kCaveat, "--profile cpu,locks shows where the time goes"};
 constexpr FindingKind kAlsoMisses{"also_misses", "", "caches missed too: {evidence}"};
 constexpr FindingKind kPassedLater{"passed_later", "",
@@ -52,7 +52,10 @@ constexpr FindingKind kPassedLater{"passed_later", "",
 constexpr double kTellingMisses = 0.01;
 constexpr double kTellingShare = 0.3;  // Of the statements' time.
 
-bool MissesTables(const CacheRates& caches) { return caches.misses > kTellingMisses; }
+// Each use of a view counts as a miss too, however much room there is.
+bool MissesTables(const CacheRates& caches) {
+  return caches.misses > kTellingMisses && caches.overflows.value_or(1) > kTellingMisses;
+}
 bool ReadsPages(const CacheRates& caches) { return caches.page_reads > kTellingMisses; }
 
 double AllMisses(const CacheRates& caches) {
@@ -64,7 +67,7 @@ std::string DescribeMisses(const CacheRates& caches) {
   const auto add = [&](CacheRates::Rate rate, std::string_view what) {
     if (rate > kTellingMisses) parts.push_back(fmt::format("{} {}", FormatNumber(*rate), what));
   };
-  add(caches.misses, "table-cache misses");
+  if (MissesTables(caches)) add(caches.misses, "table-cache misses");
   add(caches.definition_loads, "definition loads");
   add(caches.dictionary_reads, "dictionary rows read");
   add(caches.page_reads, "pages read");
