@@ -14,7 +14,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 # A dollar in a label is a dollar, not the start of a formula.
 matplotlib.rcParams.update({"text.parse_math": False, "font.size": 9, "svg.hashsalt": "mtbench"})
@@ -69,7 +69,9 @@ def label_axes(axes: Axes, x: str, y: str | None, logarithmic: str = "") -> None
         if name in logarithmic:
             axes.set(**{f"{name}scale": "log"})
             low, high = axis.get_view_interval()
-            axis.set_minor_formatter(_plain_numbers() if high < 12 * low else NullFormatter())
+            if 5 * low < high < 300 * low:
+                axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set_minor_formatter(_plain_numbers() if high <= 5 * low else NullFormatter())
         else:
             axes.set(**{f"{name}lim": (0, 1.05 * axis.get_data_interval()[1] or 1)})
         axis.set_major_formatter(_plain_numbers())
