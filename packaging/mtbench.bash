@@ -3,6 +3,9 @@
 
 _mtbench() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words='' flag values
+  # bash makes three words of --flag=value.
+  [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+  [[ $current != = ]] || current=''
   while read -r flag values; do
     [[ $current != -* ]] || words+=" $flag"
     [[ $previous != "$flag" ]] || words+=" $values"

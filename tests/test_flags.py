@@ -145,5 +145,6 @@ def test_completion_offers_the_flags_and_modes_of_help():
         ).split()
 
     assert complete("--mode", "c") == ["checkup", "create", "capacity", "cache"]
+    assert complete("--mode", "=", "che") == ["checkup"]
     assert complete("--layout", "file,s") == ["file,system"]
     assert complete("--tab") == ["--tables", "--tables-per-schema"]

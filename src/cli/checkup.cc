@@ -122,7 +122,7 @@ bool CheckupSets(const AnyFlag& flag) {
   const auto has_it = [&](const Defaults& defaults) {
     return std::ranges::count(defaults, flag.name, &Defaults::value_type::first) > 0;
   };
-  return has_it(ForAllSteps()) ||
+  return &flag == &flag::kTables || has_it(ForAllSteps()) ||
          std::ranges::any_of(CheckupSteps(), has_it, &CheckupStep::defaults);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstring>
 
 #include "mtbench/server/server_options.h"
@@ -8,6 +9,7 @@
 #include "cli/common_flags.h"
 #include "cli/config_file.h"
 #include "cli/flag_names.h"
+#include "cli/manual.h"
 
 namespace mtbench {
 namespace {
@@ -73,6 +75,8 @@ UsageError ValueIsMissing(const std::string& last_word) {
 
 // No value is shown: it may be a password behind a mistyped flag.
 UsageError IsUnknown(const std::string& word) {
+  if (std::ranges::count(TopicNames(), word) > 0)
+    return UsageError("did you mean --mode {}?", word);
   if (!word.starts_with("-")) return UsageError("a value stands without its flag; see --help");
   if (!word.starts_with("--")) return UsageError("unknown flag {}; see --help", word.substr(0, 2));
   const std::string flag = word.substr(0, word.find('='));
@@ -112,9 +116,10 @@ const AnyFlag& FlagForKey(const std::string& key, const fs::path& file) {
   if (const AnyFlag* flag = FindFlag(key); flag != nullptr && flag != &flag::kConfig) return *flag;
   const std::string name = key.substr(0, key.find_first_of(" :"));
   const std::string suggestion = FindFlag(name) == nullptr ? SuggestFlag(name, "") : "";
-  throw UsageError(
-      "unknown key '{}' in {}; {}", name, file.string(),
-      suggestion.empty() ? "the keys are the flags of --help, outside any [section]" : suggestion);
+  throw UsageError("unknown key '{}' in {}; {}", name, file.string(),
+                   suggestion.empty() ? "the keys are the flags of --help, outside any [section]. "
+                                        "A my.cnf goes to --server-config"
+                                      : suggestion);
 }
 
 void ReadConfig(const fs::path& file, Arguments& arguments) {

@@ -1,5 +1,7 @@
 #include "cli/dry_run.h"
 
+#include <algorithm>
+
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/catalog/preflight.h"
 #include "mtbench/experiment/forecast.h"

@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include <algorithm>
+
 #include "mtbench/modes/time_flags.h"
 #include "mtbench/server/server_options.h"
 

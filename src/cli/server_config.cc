@@ -70,7 +70,7 @@ std::string ServerConfig::Describe() const {
   std::string text = fmt::format("the sandbox of {} has the settings of {}{}", server_,
                                  Join(files_, ", "), names_by_change_.empty() ? "" : ", except:");
   for (const auto& [change, names] : names_by_change_)
-    text += fmt::format("\n  {}: {}", change, Join(names, ", "));
+    text += fmt::format("\n- {}: {}", change, Join(names, ", "));
   return text;
 }
 

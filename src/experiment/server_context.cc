@@ -1,5 +1,7 @@
 #include "experiment/server_context.h"
 
+#include <algorithm>
+
 #include "mtbench/server/server_options.h"
 
 namespace mtbench {
@@ -40,8 +42,7 @@ constexpr std::array kOtherSettings = {"innodb_buffer_pool_size",
 constexpr auto kServer = SetupKind("server", "Server", "{server} ({place}), {page_size} KiB pages");
 constexpr auto kDurabilityInForce = SetupKind("durability", "Durability", "{level}{settings}");
 constexpr auto kSettingsInForce = SetupKind("settings", "Settings", "{origin}: {settings}");
-constexpr auto kOfTenants =
-    SetupKind("schema", "Tenant", "{file}: {tables} tables and {others} other objects{rows}");
+constexpr auto kOfTenants = SetupKind("schema", "Tenant", "{file}: {tables} and {others}{rows}");
 constexpr auto kOfTables =
     SetupKind("schema", "Tables", "{engine}, of shape {shape}, {tables} to a schema{rows}");
 constexpr auto kLoad = SetupKind("load", "Load", "{load}");
@@ -72,7 +73,7 @@ Finding DescribeSettings(const std::optional<SandboxSettings>& sandbox, const Se
 
 Finding DescribeSchema(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
-  const Fact tables{"tables", as::Count(spec.tables_per_schema)};
+  const Fact tables{"tables", FormatCountOf(spec.tables_per_schema, "table")};
   const Fact rows{"rows", spec.rows == 0 ? ""
                                          : fmt::format(", {} or more in each table",
                                                        FormatCountOf(spec.rows, "generated row"))};
@@ -82,7 +83,7 @@ Finding DescribeSchema(const ResolvedCase& test) {
   return {kOfTenants,
           {{"file", script ? fs::path(script->origin()).filename().string() : "the catalog's"},
            tables,
-           {"others", as::Count(spec.design->others.size())},
+           {"others", FormatCountOf(spec.design->others.size(), "other object")},
            rows}};
 }
 

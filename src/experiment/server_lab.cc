@@ -1,5 +1,6 @@
 #include "mtbench/experiment/server_lab.h"
 
+#include <algorithm>
 #include <set>
 
 #include "mtbench/experiment/trial_checks.h"

@@ -1,6 +1,7 @@
 #include "mtbench/report/reporter.h"
 
 #include <unistd.h>
+#include <algorithm>
 
 #include <iostream>
 

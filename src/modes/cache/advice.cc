@@ -1,5 +1,6 @@
 #include "modes/cache/advice.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "mtbench/base/text.h"

@@ -18,8 +18,9 @@ constexpr FindingKind kLookupBystander{"bystander", "",
 constexpr FindingKind kFastestForm{"fastest_form", "Fastest", "for {question}: {name}"};
 constexpr FindingKind kUseFastestForm{
     "use_fastest_form", "",
-    "If your application looks for {question}, give it the first of these forms. It takes {fast}, "
-    "and the second {slow}.\n{fast_sql}\n{slow_sql}"};
+    "If your application looks tables up, check how. In the test for {question}, the first of "
+    "these "
+    "forms took {fast}, and the second {slow}.\n{fast_sql}\n{slow_sql}"};
 
 Finding DescribeLookup(const Result& result) {
   if (result.error)

@@ -212,8 +212,9 @@ std::string WriteOptionFile(const Tuning& tuning, const Demand& demand) {
   text += fmt::format(
       "# Together: {}.\n"
       "# The server needs a descriptor limit of {} or more (ulimit -n, LimitNOFILE).\n"
-      "# Each setting's figures are against all the others without it.\n[mysqld]\n",
-      DescribeGain(tuning.confirmation.value()), DescriptorsOf(server));
+      "# Add these lines to the settings that were tested.\n{}[mysqld]\n",
+      DescribeGain(tuning.confirmation.value()), DescriptorsOf(server),
+      tuning.merits.empty() ? "" : "# Each one's figures are against all the others without it.\n");
   for (const auto& [name, value] : tuning.kept) {
     const auto merit = tuning.merits.find(name);
     text += fmt::format("\n# {}\n", merit == tuning.merits.end()
