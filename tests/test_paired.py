@@ -46,7 +46,7 @@ def test_a_planted_slowdown_fails_the_gate(tmp_path):
     assert own[-1]["total_operations"] == second["iterations"]
     for saved in (out, out / "result.json"):
         assert re.search(r"-> \S*slower\S* .* SLOWER", tool("compare", saved, status=1))
-    assert f"<!-- {second['ratio']:.2f}" in chart_of(out, "Paired: access")[1]
+    assert f"<!-- {second['ratio']:.3f}x" in chart_of(out, "Paired: access")[1]
 
 
 @pytest.mark.sanitized

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "mtbench/results/paired.h"
+
 namespace mtbench {
 namespace {
 
@@ -21,6 +23,7 @@ std::string RangeOf(const std::vector<double>& values, Unit unit) {
 std::string SpreadOf(const Row& row, const Metric& metric, std::string_view member) {
   if (const std::vector<double> values = row.Values(metric, member); values.size() > 1)
     return fmt::format("{} runs gave {}.", values.size(), RangeOf(values, metric.unit));
+  if (row.Flags(kRounds)) return "Only its ratio to the other side has an interval.";
   const std::vector<double> fifths = row.first().measurement.Trend();
   if (&metric == &metric::kRate && !fifths.empty())
     return fmt::format("Measured once; its fifths ran at {}.", RangeOf(fifths, metric.unit));

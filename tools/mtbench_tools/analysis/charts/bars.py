@@ -73,5 +73,5 @@ def intervals(title: str, rows: list[Judged], unit: str) -> Picture:
         write_behind(axes, str(row.ratio), high, line)
     axes.axvline(1, color="0.3", linewidth=1)
     axes.margins(x=0.25)
-    axes.set_xlabel(f"{unit}, with its 95% interval: green is better, red worse, grey not shown")
+    axes.set_xlabel(f"{unit}, with its 95% interval: green is better, red worse, grey unclear")
     return finish(figure, title)
