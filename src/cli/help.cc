@@ -40,8 +40,10 @@ std::string Overview() {
 std::string HelpFor(const std::vector<std::string>& modes) {
   std::vector<Topic> topics;
   std::vector<std::string> names;
-  for (const std::string& mode : modes)
-    names.emplace_back(topics.emplace_back(FindTopic(mode)).name);
+  for (const std::string& mode : modes) {
+    topics.push_back(FindTopic(mode));
+    names.emplace_back(topics.back().name);
+  }
 
   std::string text = fmt::format("Usage: mtbench --mode {} [FLAGS]\n", Join(names, ","));
   for (const Topic& topic : topics) {

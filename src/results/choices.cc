@@ -1,5 +1,7 @@
 // The part of the conclusions that picks among the values of a sweep.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "mtbench/results/comparison.h"
@@ -44,7 +46,8 @@ std::optional<Action> Choose(const std::vector<Comparison::Entry>& entries) {
                    {"high", as::Factor(first_wins ? 1 / low : high)}});
   Action action{.finding = finding.MarkedIf(fastest->row->Flags(metric::kMachineBusy)),
                 .gain = gain};
-  for (const auto& [name, value] : best.options) action.settings.push_back(name + "=" + value);
+  for (const auto& [name, value] : best.options)
+    action.settings.push_back(fmt::format("{}={}", name, value));
   return action;
 }
 
