@@ -143,6 +143,27 @@ def test_a_required_verdict_must_rule_a_regression_out(base, tmp_path):
     assert "no verdict" in tool("compare", base, noisy, "--require-verdict", status=125)
 
 
+@pytest.mark.parametrize(
+    ("base_bound", "tenants", "new_bound", "verdict", "status"),
+    [
+        (0, 50, 1, "only a bound", 125),
+        (1, 200, 0, "only a bound", 125),
+        (1, 50, 0, "SLOWER", 1),
+        (0, 200, 1, "faster", 0),
+        (1, 100, 1, "no clear change", 0),
+    ],
+)
+def test_a_lower_bound_is_never_judged_to_be_less(
+    tmp_path, base_bound, tenants, new_bound, verdict, status
+):
+    def search(folder, tenants, bound):
+        answer = {"capacity_tenants": tenants, "capacity_is_lower_bound": bound}
+        return saved_run(tmp_path / folder, [9, 9, 9], "capacity/threads:1", **answer)
+
+    sides = search("base", 100, base_bound), search("new", tenants, new_bound)
+    assert verdict in tool("compare", *sides, "--require-verdict", status=status)
+
+
 def test_a_pair_at_a_fixed_rate_is_judged_by_its_tail(tmp_path):
     figures = {"rounds": 5, "target_per_second": 100}
     ratio = {"ratio": 1, "ratio_low": 0.99, "ratio_high": 1.01}

@@ -50,7 +50,8 @@ Cells LatencyCells(const Comparison::Entry& entry) {
 Cells AnswerCells(const Comparison::Entry& entry) {
   const Metric& metric = *entry.row->first().judged_by;
   const std::vector<double> answers = entry.row->Values(metric);
-  return {std::string(metric.title), FormatNumber(Median(answers)), DescribeSpread(answers),
+  const char* bound = entry.row->Flags(metric::kLowerBound) ? "at least " : "";
+  return {std::string(metric.title), bound + FormatNumber(Median(answers)), DescribeSpread(answers),
           DescribeRatio(entry.ratios.at(0))};
 }
 

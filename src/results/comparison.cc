@@ -14,6 +14,7 @@ Labels SharedLabels(const std::vector<const Row*>& rows) {
 }
 
 std::optional<Estimate> RatioOf(const Metric& metric, const Row& base, const Row& row) {
+  if (base.Flags(metric::kLowerBound) || row.Flags(metric::kLowerBound)) return std::nullopt;
   if (&row == &base) return Estimate{1};
   if (!row.Flags(kRounds)) return EstimateRatio(base.Values(metric), row.Values(metric));
   if (&metric == &metric::kRate) return kRateRatio.Of(row);

@@ -52,6 +52,21 @@ TEST(Comparisons, SetRowsOfAKindAgainstTheFirstAndPassOverFailures) {
   EXPECT_NEAR(second.ratios.at(0)->value, 1.5, 1e-9);
 }
 
+TEST(Comparisons, GiveNoRatioWithALowerBound) {
+  for (const size_t bounded : {0, 1}) {
+    std::deque<TrialReport> trials(1);
+    for (const char* settings : {"start", "tuned"}) {
+      Result result{.name = {"capacity", "", {{"settings", settings}}}};
+      result.measurement.elapsed = std::chrono::seconds(1);
+      result.measurement.operations = 100;
+      trials[0].results.push_back(result);
+    }
+    trials[0].results[bounded].figures.Set(metric::kLowerBound, 1);
+    const Rows rows = GroupRows(trials);
+    EXPECT_FALSE(CompareRows(rows).at(0).entries.at(1).ratios.at(0));
+  }
+}
+
 TEST(Actions, GoByGainAndUntriedSettingsYieldToTriedOnes) {
   static constexpr FindingKind kKind{"id", "", ""};
   std::vector<Action> actions = {{kKind, {"guessed=1"}},

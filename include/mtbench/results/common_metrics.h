@@ -32,6 +32,8 @@ inline constexpr Metric kDataSize{"data_bytes", Unit::kBytes, Better::kNeither, 
 inline constexpr Metric kTargetRate{"target_per_second", Unit::kPerSecond, Better::kNeither,
                                     "fixed rate"};
 inline constexpr Metric kOverloaded{"overloaded", Unit::kFlag, Better::kLower, "overloaded"};
+inline constexpr Metric kLowerBound{"capacity_is_lower_bound", Unit::kFlag, Better::kNeither,
+                                    "a lower bound"};
 inline constexpr Metric kBudget{"budget_us", Unit::kMicros, Better::kNeither, "cancelled after"};
 
 }  // namespace mtbench::metric

@@ -11,8 +11,6 @@ namespace {
 constexpr Metric kCapacity{"capacity_tenants", Unit::kCount, Better::kHigher, "tenants"};
 constexpr Metric kLeastFailed{"least_failed_tenants", Unit::kCount, Better::kNeither,
                               "fewest tenants that failed"};
-constexpr Metric kLowerBound{"capacity_is_lower_bound", Unit::kFlag, Better::kNeither,
-                             "a lower bound"};
 constexpr Metric kGoalP99{"goal_p99_us", Unit::kMicros, Better::kNeither, "goal for p99"};
 constexpr Metric kRateOfTenant{"tenant_per_second", Unit::kPerSecond, Better::kNeither,
                                "rate of a tenant"};
@@ -146,7 +144,7 @@ void ReportAnswer(const Answer& answer, Result& row) {
   Figures& figures = row.figures;
   row.judged_by = &kCapacity;
   figures.Set(kCapacity, answer.tenants());
-  figures.Set(kLowerBound, answer.is_lower_bound() ? 1 : 0);
+  figures.Set(metric::kLowerBound, answer.is_lower_bound() ? 1 : 0);
   figures.Set(kGoalP99, Micros(answer.goal.p99));
   figures.Set(kRateOfTenant, answer.goal.tenant_rate);
   if (answer.failed) figures.Set(kLeastFailed, answer.failed->tenants);
@@ -184,7 +182,7 @@ void ConcludeCapacity(const Row& row, Conclusions& conclusions) {
   const std::optional<double> tenants = row.Typical(kCapacity);
   if (!tenants) return;
   const bool is_tuned = row.name().Label("settings") == "tuned";
-  std::string how_many = InWords(*tenants, row.Typical(kLowerBound) > 0);
+  std::string how_many = InWords(*tenants, row.Typical(metric::kLowerBound) > 0);
   how_many.front() = static_cast<char>(std::toupper(how_many.front()));
   Headline& headline =
       conclusions.AddHeadline(row,

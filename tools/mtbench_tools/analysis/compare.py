@@ -116,5 +116,5 @@ def _conclude(found: list[Match], gate: verdicts.Gate, require_verdict: bool) ->
         )
     if bad := sum(map(str.isupper, given)):
         raise ToolError(f"{bad} of {len(given)} cases regressed, failed or went missing")
-    if require_verdict and {verdicts.NO_VERDICT, verdicts.NO_BASE} & set(given):
+    if require_verdict and verdicts.UNDECIDED & set(given):
         raise NoVerdictError("a case has no verdict")

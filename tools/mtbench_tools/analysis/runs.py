@@ -81,6 +81,11 @@ class Case:
         """To stand after any figure of a case that other work on the machine may have slowed."""
         return " (busy machine)" if self.in_any("machine_busy") else ""
 
+    @property
+    def is_lower_bound(self) -> bool:
+        """Whether a search ended before it had found the server's limit."""
+        return bool(self.in_any("capacity_is_lower_bound"))
+
     def in_any(self, metric: str) -> float | None:
         """From the first repetition that has it, whole or not."""
         return next((r.figures[metric] for r in self.repetitions if metric in r.figures), None)

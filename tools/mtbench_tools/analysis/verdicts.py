@@ -17,6 +17,8 @@ FIGURES = {
 }
 NO_VERDICT = "no verdict"
 NO_BASE = "no base"
+ONLY_A_BOUND = "only a bound"
+UNDECIDED = {NO_VERDICT, NO_BASE, ONLY_A_BOUND}
 
 
 def figure_of(match: Match, title: str) -> str:
@@ -50,6 +52,8 @@ class Gate:
             return "FAILED"
         if rate is None:
             return NO_BASE
+        if rate.value != 1 and (match.new if rate.value < 1 else match.base).is_lower_bound:
+            return ONLY_A_BOUND
         if rate.interval is None:
             return NO_VERDICT
         if rate.surely_below(1 - self.threshold):

@@ -50,7 +50,7 @@ def _search(answer: Case, probes: list[Case], title: str) -> Picture:
     goal = answer.milliseconds("goal_p99_us")[0]
     axes.axhline(goal, color="0.3", linestyle="--", label=f"the goal: {goal:g} ms")
     tenants = answer.typical("capacity_tenants") or 0
-    bound = "at least " if answer.typical("capacity_is_lower_bound") else ""
+    bound = "at least " if answer.is_lower_bound else ""
     axes.axvline(tenants, color="0.3", linewidth=1, linestyle=":")
     label_axes(axes, "tenants", "p99 latency (ms)", "y")
     write_at_line(axes, tenants, f"capacity: {bound}{tenants:,.0f}")
