@@ -164,6 +164,15 @@ def test_a_lower_bound_is_never_judged_to_be_less(
     assert verdict in tool("compare", *sides, "--require-verdict", status=status)
 
 
+def test_a_lower_bound_in_any_repetition_marks_the_case(tmp_path):
+    run = saved_run(tmp_path / "run", [9, 9, 9], "capacity/threads:1", capacity_is_lower_bound=0)
+    document = json.loads((run / "result.json").read_text())
+    document["benchmarks"][1]["capacity_is_lower_bound"] = 1
+    (run / "result.json").write_text(json.dumps(document))
+    (case,) = loading.load(run).cases.values()
+    assert case.is_lower_bound
+
+
 def test_a_pair_at_a_fixed_rate_is_judged_by_its_tail(tmp_path):
     figures = {"rounds": 5, "target_per_second": 100}
     ratio = {"ratio": 1, "ratio_low": 0.99, "ratio_high": 1.01}

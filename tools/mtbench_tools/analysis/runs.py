@@ -83,8 +83,8 @@ class Case:
 
     @property
     def is_lower_bound(self) -> bool:
-        """Whether a search ended before it had found the server's limit."""
-        return bool(self.in_any("capacity_is_lower_bound"))
+        """Whether any search ended before it had found the server's limit."""
+        return any(self.values("capacity_is_lower_bound"))
 
     def in_any(self, metric: str) -> float | None:
         """From the first repetition that has it, whole or not."""
