@@ -53,10 +53,7 @@ def _compare(kind: str, alike: list[Entry]) -> Picture:
         tails = [(entry.label(alike), entry.case.milliseconds("p99_us")) for entry in alike]
         return bars(f"Side by side, at a fixed rate: {kind}", tails, "p99 latency (ms)")
     metric, unit = answers.get(kind, ("items_per_second", "operations per second"))
-    rows = [
-        (e.label(alike) + (" (at least)" if e.case.is_lower_bound else ""), e.case.values(metric))
-        for e in alike
-    ]
+    rows = [(entry.label(alike), entry.case.values(metric)) for entry in alike]
     return bars(f"Side by side: {kind}", rows, unit)
 
 

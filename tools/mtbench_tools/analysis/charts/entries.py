@@ -31,7 +31,8 @@ class Entry:
         if without:  # It stands for a whole curve.
             return " ".join(filter(None, words))
         partial = " (partial)" if self.case.error else ""
-        return " ".join(filter(None, words)) + partial + self.case.busy_mark
+        bound = " (at least)" if self.case.is_lower_bound else ""
+        return " ".join(filter(None, words)) + partial + bound + self.case.busy_mark
 
 
 def entries_of(runs: list[Run]) -> list[Entry]:
