@@ -50,8 +50,12 @@ class Proxy:
 
     def _serve(self, client):
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        upstream = socket.socket(socket.AF_UNIX)
-        upstream.connect(str(self.server.socket))
+        if self.flavor == "mysql":  # At its socket it would expect a password in the clear.
+            upstream = socket.create_connection(("127.0.0.1", self.server.port))
+            upstream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        else:
+            upstream = socket.socket(socket.AF_UNIX)
+            upstream.connect(str(self.server.socket))
         _in_background(self._replies, client, upstream)
         self._requests(client, upstream)
 

@@ -174,6 +174,8 @@ class Server:
     def reset(self):
         drops = (f"DROP DATABASE `{name}`" for name in self.schemas())
         self.sql("SET foreign_key_checks = 0", *drops)
+        temporary = self.sql("SELECT user, host FROM mysql.user WHERE user LIKE 'mtbench_tenant%'")
+        self.sql("DO 0", *(f"DROP USER {user}@`{host}`" for user, host in temporary))
         self.sql("DO 0", *(f"DROP TABLESPACE {name}" for name in self.tablespaces()))
 
 

@@ -68,7 +68,7 @@ def test_the_example_shop_is_counted_in_tables_and_in_tenants(mariadb):
     assert row["tenants_per_second"] == pytest.approx(row["items_per_second"] / 25)
     assert row["bytes_per_tenant"] == pytest.approx(25 * row["bytes_per_table"])
     assert describe(mariadb, "mtbench_2") == expected
-    assert mariadb.value("SELECT format_version FROM mtbench.manifest") == 2
+    assert mariadb.value("SELECT format_version FROM mtbench.manifest") == 3
 
 
 def test_tables_are_rounded_up_to_whole_tenants(mariadb):
@@ -84,7 +84,7 @@ def test_without_a_file_a_tenant_is_a_schema_of_built_in_tables(mariadb):
     ]
 
 
-def test_definers_become_the_current_account_and_events_are_disabled(server):
+def test_definers_become_the_temporary_account_and_events_are_disabled(server):
     on(server, "--mode create --tenants 1 --tenant", example("dump"))
     definers = server.sql(
         """SELECT definer FROM information_schema.views WHERE table_schema = 'mtbench_0'
@@ -92,7 +92,8 @@ def test_definers_become_the_current_account_and_events_are_disabled(server):
            UNION SELECT definer FROM information_schema.routines WHERE routine_schema = 'mtbench_0'
            UNION SELECT definer FROM information_schema.events"""
     )
-    assert definers == [("root@localhost",)]
+    (user,) = server.sql("SELECT user FROM mysql.user WHERE user LIKE 'mtbench%'")
+    assert definers == [(f"{user[0]}@localhost",)]
     assert server.sql("SELECT status FROM information_schema.events") == [("DISABLED",)]
 
 

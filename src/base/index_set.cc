@@ -15,6 +15,14 @@ IndexSet IndexSet::MissingBelow(uint64_t count) const {
   return missing;
 }
 
+IndexSet IndexSet::Without(const IndexSet& others) const {
+  IndexSet rest;
+  ForEach([&](uint64_t index) {
+    if (!others.Contains(index)) rest.Append(index);
+  });
+  return rest;
+}
+
 void IndexSet::AppendRun(uint64_t begin, uint64_t end) {
   if (begin >= end) return;
   if (!runs_.empty() && runs_.back().end == begin) {

@@ -5,6 +5,7 @@
 #include "mtbench/base/signals.h"
 #include "mtbench/base/units.h"
 #include "mtbench/catalog/ddl.h"
+#include "mtbench/tenant/tenant_session.h"
 
 namespace mtbench {
 
@@ -30,6 +31,16 @@ void AwaitStrayDdl(Connection& connection, const std::string& prefix) {
   }
 }
 
+// Before format 3, nothing said which schemas mtbench had made. But tenants sign up in order, so
+// unless all did, those that follow a gap are somebody else's.
+IndexSet PresumeOwn(const IndexSet& existing, bool may_be_unfinished) {
+  if (!may_be_unfinished) return existing;
+  IndexSet own;
+  for (uint64_t schema = existing.NextFrom(0).value_or(0); existing.Contains(schema); ++schema)
+    own.Append(schema);
+  return own;
+}
+
 }  // namespace
 
 Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix)
@@ -37,13 +48,18 @@ Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::st
       server_(server),
       read_only_(server.settings.IsOn("read_only")),
       prefix_(prefix),
-      manifest_(connection, prefix) {
+      manifest_(connection, prefix),
+      login_(connection, server, manifest_, prefix) {
   Lock();
   AwaitStrayDdl(connection, prefix);
   stored_ = manifest_.Read();
   if (stored_ && Census::IsKeptFor(*stored_)) census_ = Census::Read(connection_, manifest_);
   if (census_ && census_->tables != stored_->tables) census_.reset();
   if (stored_) rows_ = RowRecord::Read(connection_, manifest_);
+  if (!manifest_.is_outdated()) return;
+  presumed_own_ = PresumeOwn(ListContainers(connection_, server_.dialect, stored_.value()).schemas,
+                             stored_->has_tenants() && !census_);
+  has_outdated_programs_ = stored_->has_tenants();
 }
 
 void Catalog::Lock() {
@@ -56,11 +72,72 @@ void Catalog::Lock() {
   }
 }
 
+Endpoint Catalog::EndpointOf(Login login) {
+  if (login == Login::kAdmin ||
+      (login == Login::kOfCatalog && !(stored_ && stored_->has_users_sql())))
+    return connection_.endpoint();
+  Endpoint tenant = login_.Provide(stored_ ? stored_->schemas() : 0);
+  if (has_outdated_programs_) {
+    RemakePrograms(tenant);
+    has_outdated_programs_ = false;
+    try {
+      if (!read_only_) UpgradeManifest();
+    } catch (const ServerError& error) {
+      if (error.kind() != ErrorKind::kDenied) throw;  // An account that only reads does without.
+    }
+  }
+  return tenant;
+}
+
+std::optional<std::string> Catalog::ObstacleToUsersSql(const CatalogSpec& spec) {
+  return login_.FindObstacle(std::max(spec.schemas(), stored_ ? stored_->schemas() : 0));
+}
+
+void Catalog::UpgradeManifest() {
+  if (manifest_.is_outdated()) manifest_.Upgrade(presumed_own_);
+}
+
+// Before format 3, views and programs had the administrator for their definer, and so would lend
+// that account's privileges to whoever uses them.
+void Catalog::RemakePrograms(const Endpoint& tenant) {
+  Client client(tenant, Connection::Batching::kOff);
+  TenantSession session(client, connection_.endpoint());
+  Connection reader(connection_.endpoint());
+  const std::string definer = client.connection().Value("SELECT CURRENT_USER()").value();
+  const std::vector<SchemaObject> own = OwnObjects();
+  bool has_begun = false;
+  presumed_own_.ForEach([&](uint64_t number) {
+    ThrowIfInterrupted();
+    const std::string schema = stored_->SchemaName(number);
+    if (std::ranges::all_of(ListDefiners(reader, schema),
+                            [&](const std::string& each) { return each == definer; }))
+      return;
+    // If the run is killed between a drop and its create, the next one finishes the tenant.
+    if (!std::exchange(has_begun, true)) Census::Erase(connection_, manifest_);
+    reader.Execute("USE " + schema);
+    session.Run("USE " + schema);
+    for (const SchemaObject& object : ListObjects(reader, schema)) {
+      if (std::ranges::count(own, object) == 0 || object.kind < ObjectKind::kFunction) continue;
+      const std::vector<std::string> statements =
+          RemakingSql(reader, server_.dialect, schema, object);
+      reader.Execute(InSchema(DropObjectSql(object), schema));
+      for (const std::string& sql : statements) session.Run(sql);
+    }
+  });
+  if (has_begun && census_) census_->Write(connection_, manifest_);
+}
+
+Inventory Catalog::ListOwnContainers() {
+  return SetForeignApart(ListContainers(connection_, server_.dialect, stored_.value()),
+                         manifest_.is_outdated() ? presumed_own_ : manifest_.RecordedSchemas());
+}
+
 const Inventory& Catalog::inventory() {
-  if (!inventory_)
+  if (!inventory_) {
     inventory_ =
-        stored_ ? TakeInventory(connection_, server_.dialect, *stored_, Listing::kNamesAndTypes)
+        stored_ ? TakeInventory(connection_, *stored_, ListOwnContainers(), Listing::kNamesAndTypes)
                 : Inventory{};
+  }
   return *inventory_;
 }
 
@@ -70,13 +147,14 @@ void Catalog::Forget() {
 }
 
 void Catalog::BeginChange() {
+  has_changed_ = true;
   if (std::exchange(census_, std::nullopt)) Census::Erase(connection_, manifest_);
   Forget();
 }
 
 void Catalog::TrustCensus() {
   if (inventory_ || !census_ || !Census::IsSlowToList(stored_.value())) return;
-  Inventory listed = ListContainers(connection_, server_.dialect, stored_.value());
+  Inventory listed = ListOwnContainers();
   if (listed.schemas.size() != stored_->schemas()) return;
   listed.tables = IndexSet::FirstOf(stored_->tables);
   inventory_ = std::move(listed);
@@ -112,6 +190,7 @@ void Catalog::ForgetSeeds() {
 }
 
 void Catalog::NoteRows(const RowRecord& rows) {
+  has_changed_ = has_changed_ || rows.rows != rows_.rows || rows.tables != rows_.tables;
   if (std::exchange(rows_, rows) != rows) rows.Write(connection_, manifest_);
 }
 
@@ -125,6 +204,15 @@ std::vector<Migration> Catalog::Migrations() {
   return stored_ && stored_->has_tenants() ? manifest_.Migrations() : std::vector<Migration>();
 }
 
+std::vector<SchemaObject> Catalog::OwnObjects() {
+  std::vector<SchemaObject> own;
+  if (!stored_ || !stored_->has_tenants()) return own;
+  for (const TemplateObject& other : stored_->design->others) own.push_back(other.object);
+  for (const Migration& migration : Migrations())
+    own.insert(own.end(), migration.added.begin(), migration.added.end());
+  return own;
+}
+
 void Catalog::BeginMigration(const Migration& migration) {
   const std::vector<SchemaObject>& added = migration.added;
   for (uint64_t tenant = 0; tenant < stored_.value().schemas() && !added.empty(); ++tenant) {
@@ -132,14 +220,25 @@ void Catalog::BeginMigration(const Migration& migration) {
     const std::vector<SchemaObject> there = ListObjects(connection_, stored_->SchemaName(tenant));
     const auto taken = std::find_first_of(there.begin(), there.end(), added.begin(), added.end());
     if (taken != there.end()) {
-      throw Refusal("the migration makes {}.{}, which exists already; give it another name",
+      throw Refusal("your SQL makes {}.{}, which exists already; give it another name",
                     stored_->SchemaName(tenant), taken->name);
     }
   }
+  has_changed_ = true;
   manifest_.Add(migration);
 }
 
-void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
+void Catalog::RefuseIfNamesAreForeign() {
+  if (const auto foreign = inventory().foreign.NextFrom(0)) {
+    throw Refusal(
+        "schema '{}' has a name of catalog '{}', and mtbench did not make it. Remove the catalog "
+        "with --mode drop, which "
+        "keeps that schema, and choose another --prefix",
+        stored_->SchemaName(*foreign), prefix_);
+  }
+}
+
+void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec, bool would_use_them) {
   const uint64_t own_tables = stored_ ? stored_->tables : 0;
   const uint64_t own_schemas = stored_ ? stored_->schemas() : 0;
   if (spec.tables <= own_tables) return;
@@ -150,8 +249,16 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
         name);
   };
   const Inventory names = ListContainers(connection_, server_.dialect, spec);
-  if (const auto taken = names.schemas.NextFrom(own_schemas))
+  if (const auto taken = names.schemas.Without(names.marked).NextFrom(own_schemas))
     refuse("schema", spec.SchemaName(*taken));
+  if (!would_use_them) return;
+  if (const auto kept = names.marked.NextFrom(own_schemas)) {
+    throw Refusal(
+        "schema '{}' is left from an earlier catalog, because it held what mtbench did not make. "
+        "Move that out and run "
+        "--mode drop, or choose another --prefix",
+        spec.SchemaName(*kept));
+  }
   if (const auto taken = names.tablespaces.NextFrom(own_schemas))
     refuse("tablespace", spec.SchemaName(*taken));
 
@@ -169,24 +276,6 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec) {
   }
 }
 
-void Catalog::RefuseUnlessRepeatable(std::string_view change) {
-  const std::string probe = manifest_.Qualified(Manifest::kProbeTable);
-  const std::string alter =
-      fmt::format("ALTER TABLE {} {}", probe, stored_.value().Template(change).For(0));
-  try {
-    connection_.Execute("DROP TABLE IF EXISTS " + probe);
-    connection_.Execute(fmt::format("CREATE TABLE {} LIKE {}", probe, stored_->FullName(0)));
-    for (int time = 0; time < 2; ++time) connection_.Execute(alter);
-    connection_.Execute("DROP TABLE " + probe);
-  } catch (const ServerError& error) {
-    connection_.Send("DROP TABLE IF EXISTS " + probe);
-    throw Refusal(
-        "catalog '{}' was there before, so it cannot be rebuilt between cases, and a trial table "
-        "does not take the change twice. Run one case, or choose another --prefix. {}",
-        prefix_, error.what());
-  }
-}
-
 void Catalog::ChooseLayout(const CatalogSpec& spec, GlobalChanges& globals) {
   if (spec.is_innodb() && !server_.dialect.obeys_tablespace_clause()) {
     globals.Set("innodb_file_per_table", spec.layout == Layout::kFile ? 1 : 0);
@@ -196,15 +285,17 @@ void Catalog::ChooseLayout(const CatalogSpec& spec, GlobalChanges& globals) {
 void Catalog::Claim(const CatalogSpec& spec, GlobalChanges& globals) {
   ChooseLayout(spec, globals);
   try {
-    // A tenant's script has been tried already, but with a file for each table.
-    if (spec.has_tenants() && !stored_ && spec.layout != Layout::kFile)
-      UseWorkbench(std::nullopt, [&](const Workbench& bench) { MakeTrialTenant(bench, spec); });
-    manifest_.CreateSchema();
     TryOut(spec);
   } catch (const Error& error) {
-    if (!stored_) manifest_.Remove();
+    RemoveUnlessStored();
     throw Refusal("the server cannot make such a table: {}", error.what());
   }
+  has_changed_ = true;
+  manifest_.CreateSchema();
+  UpgradeManifest();
+  // Somebody may take the name of a schema that has gone.
+  if (stored_)
+    manifest_.ForgetSchemas(manifest_.RecordedSchemas().Without(ListOwnContainers().schemas));
   if (!stored_) {
     manifest_.Write(spec);
     stored_ = spec;
@@ -212,24 +303,6 @@ void Catalog::Claim(const CatalogSpec& spec, GlobalChanges& globals) {
     manifest_.Resize(spec.tables);
     stored_ = spec;
   }
-}
-
-void Catalog::TryOut(CatalogSpec spec) {
-  if (spec.has_tenants()) {
-    if (!spec.is_innodb()) return;
-    spec = CatalogRequest{.prefix = prefix_}.ForNewCatalog(1, spec.layout);
-  }
-  // No general tablespace exists yet. The system tablespace has the same limits.
-  if (spec.layout == Layout::kGeneral) spec.layout = Layout::kSystem;
-  const std::string probe = manifest_.Qualified(Manifest::kProbeTable);
-  const auto for_probe = [&](std::string_view sql) {
-    return ReplaceAll(spec.Template(sql).For(0), spec.FullName(0), probe);
-  };
-  connection_.Execute("DROP TABLE IF EXISTS " + probe);
-  connection_.Execute(for_probe(CreateTableSql(spec, server_)));
-  CheckPlacement(connection_, server_.dialect, spec, prefix_, Manifest::kProbeTable);
-  if (const auto trigger = TriggerSqlOf(spec.shape)) connection_.Execute(for_probe(*trigger));
-  connection_.Execute("DROP TABLE " + probe);
 }
 
 std::string Catalog::ProvideLoneTable() {
@@ -245,7 +318,7 @@ std::string Catalog::ProvideLoneTable() {
 
 LayoutEvidence Catalog::VerifyComplete(const CatalogSpec& spec, Listing listing) {
   Forget();
-  inventory_ = TakeInventory(connection_, server_.dialect, stored_.value(), listing);
+  inventory_ = TakeInventory(connection_, stored_.value(), ListOwnContainers(), listing);
   const IndexSet missing = inventory().tables.MissingBelow(spec.tables);
   if (const auto first = missing.NextFrom(0)) {
     throw Failure(
@@ -260,7 +333,9 @@ bool Catalog::Release() {
   stored_.reset();
   census_.reset();
   rows_ = {};
+  has_outdated_programs_ = false;
   Forget();
+  login_.Remove();
   return manifest_.Remove();
 }
 

@@ -15,12 +15,40 @@ std::string_view TablespaceClause(Layout layout) {
   return "";
 }
 
+constexpr std::string_view kOwnCharacterSet = "CHARACTER SET utf8mb4";
+
+// For mtbench's own shapes it is fixed, so that no server's default changes the size of a row.
+std::string_view SchemaDefaults(const CatalogSpec& spec) {
+  return spec.design ? std::string_view(spec.design->schema_options) : kOwnCharacterSet;
+}
+
+std::string Mark(const Dialect& dialect) {
+  return dialect.has_schema_comments() ? "COMMENT " + QuoteText(kOwnComment)
+                                       : fmt::format("COLLATE {}", kOwnCollation);
+}
+
+bool NamesCharacterSet(const Shape& shape) {
+  const Statement options(shape.options);
+  return options.Find(0, {"CHARSET", "CHARACTER", "COLLATE"}) < options.size();
+}
+
 }  // namespace
 
+std::string CreateMarkedSchemaSql(const CatalogSpec& spec, const Dialect& dialect) {
+  return (dialect.has_schema_comments() ? CreateSchemaSql(spec) : "CREATE DATABASE {schema}") +
+         " " + Mark(dialect);
+}
+
+std::string MarkSchemaSql(const Dialect& dialect) {
+  return "ALTER DATABASE {schema} " + Mark(dialect);
+}
+
 std::string CreateSchemaSql(const CatalogSpec& spec) {
-  // For mtbench's own shapes it is fixed, so that no server's default changes the size of a row.
-  const std::string options = spec.design ? spec.design->schema_options : "CHARACTER SET utf8mb4";
-  return std::string(Trim("CREATE DATABASE {schema} " + options));
+  return std::string(Trim(fmt::format("CREATE DATABASE {{schema}} {}", SchemaDefaults(spec))));
+}
+
+std::string SetSchemaDefaultsSql(const CatalogSpec& spec) {
+  return fmt::format("ALTER DATABASE {{schema}} {}", SchemaDefaults(spec));
 }
 
 std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server, uint64_t place) {
@@ -32,6 +60,9 @@ std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server, ui
                             server.settings.Text("innodb_file_per_table") != "OFF";
   if (spec.IsInnoDbAt(place) && server.dialect.obeys_tablespace_clause() && !goes_without)
     sql += TablespaceClause(spec.layout);
+  // Or it would inherit its schema's mark.
+  if (!server.dialect.has_schema_comments() && !spec.design && !NamesCharacterSet(shape))
+    sql += fmt::format(" {}", kOwnCharacterSet);
   if (!shape.options.empty()) sql += " " + shape.options;
   return sql;
 }

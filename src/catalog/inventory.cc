@@ -1,6 +1,7 @@
 #include "mtbench/catalog/inventory.h"
 
 #include "mtbench/base/signals.h"
+#include "mtbench/catalog/ddl.h"
 
 namespace mtbench {
 namespace {
@@ -14,29 +15,53 @@ IndexSet Sorted(const std::vector<bool>& seen, uint64_t first) {
   return set;
 }
 
-IndexSet ListSchemaNames(Connection& connection, const CatalogSpec& spec, std::string_view sql) {
-  std::vector<bool> seen(spec.schemas());
-  connection.ForEachRow(sql, [&](Connection::Row row) {
-    if (const auto schema = spec.SchemaNumber(row[0])) seen[*schema] = true;
-  });
-  return Sorted(seen, 0);
-}
-
 }  // namespace
 
 Inventory ListContainers(Connection& connection, const Dialect& dialect, const CatalogSpec& spec) {
-  Inventory inventory;
-  inventory.schemas =
-      ListSchemaNames(connection, spec, "SELECT schema_name FROM information_schema.schemata");
+  std::vector<bool> seen(spec.schemas());
+  std::vector<bool> marked = seen;
+  std::vector<bool> by_collation = seen;
+  std::vector<bool> tablespaces = seen;
+  connection.ForEachRow(
+      fmt::format("SELECT schema_name, default_collation_name, {} FROM information_schema.schemata",
+                  dialect.has_schema_comments() ? "schema_comment" : "''"),
+      [&](Connection::Row row) {
+        const auto schema = spec.SchemaNumber(row[0]);
+        if (!schema) return;
+        seen[*schema] = true;
+        by_collation[*schema] = row[1] == kOwnCollation && row[2] != kOwnComment;
+        marked[*schema] = row[1] == kOwnCollation || row[2] == kOwnComment;
+      });
   if (spec.layout == Layout::kGeneral && dialect.Supports(spec.layout)) {
-    inventory.tablespaces = ListSchemaNames(connection, spec, dialect.ListTablespacesSql());
+    connection.ForEachRow(dialect.ListTablespacesSql(), [&](Connection::Row row) {
+      if (const auto schema = spec.SchemaNumber(row[0])) tablespaces[*schema] = true;
+    });
   }
-  return inventory;
+  return {.schemas = Sorted(seen, 0),
+          .tablespaces = Sorted(tablespaces, 0),
+          .marked = Sorted(marked, 0),
+          .marked_by_collation = Sorted(by_collation, 0)};
 }
 
-Inventory TakeInventory(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
+Inventory SetForeignApart(const Inventory& containers, const IndexSet& recorded) {
+  Inventory own = containers;
+  own.foreign = containers.schemas.Without(containers.marked).Without(recorded);
+  own.schemas = containers.schemas.Without(own.foreign);
+  own.tablespaces = containers.tablespaces.Without(own.foreign);
+  return own;
+}
+
+Failure NameWasTaken(const std::string& schema) {
+  return Failure(
+      "somebody else has made schema '{}' meanwhile. Remove the catalog with --mode drop, which "
+      "keeps that schema, and "
+      "choose another --prefix",
+      schema);
+}
+
+Inventory TakeInventory(Connection& connection, const CatalogSpec& spec, Inventory containers,
                         Listing listing) {
-  Inventory inventory = ListContainers(connection, dialect, spec);
+  Inventory inventory = std::move(containers);
   inventory.schemas.ForEach([&](uint64_t schema) {
     ThrowIfInterrupted();
     ListSchema(connection, spec, schema, listing).own_tables.ForEach([&](uint64_t table) {

@@ -12,12 +12,28 @@ namespace {
 // classical Latin, which tells one that a killed run left empty from somebody's own.
 constexpr std::string_view kMark = "utf8mb4_roman_ci";
 
+constexpr int kFormatVersion = 3;
 constexpr std::string_view kDocumentsTable = "mtbench_documents";
+constexpr std::string_view kSchemasTable = "mtbench_schemas";
 constexpr std::string_view kDraftMarkTable = "mtbench_has_draft";
 
 constexpr std::string_view kColumns =
     "table_count, tables_per_schema, layout, engine, shape, shape_columns, shape_options, "
     "shape_trees, shape_partitions, shape_has_primary_key";
+
+// Each is short enough for one statement.
+std::vector<std::string> InLists(const IndexSet& numbers, std::string_view separator) {
+  constexpr size_t kLongest = 100'000;
+  std::vector<std::string> lists;
+  numbers.ForEach([&](uint64_t number) {
+    if (lists.empty() || lists.back().size() > kLongest) {
+      lists.push_back(std::to_string(number));
+    } else {
+      lists.back() += fmt::format("{}{}", separator, number);
+    }
+  });
+  return lists;
+}
 
 }  // namespace
 
@@ -39,15 +55,17 @@ std::optional<CatalogSpec> Manifest::Read() {
         "another --prefix",
         prefix_);
   }
-  if (version != "1" && version != "2") {
+  const int format = ParseNumber<int>(*version).value_or(0);
+  if (format < 1 || format > kFormatVersion) {
     throw Refusal(
-        "the manifest of catalog '{}' has format version {}, and this mtbench reads versions 1 "
-        "and 2; use the release that made it",
-        prefix_, *version);
+        "the manifest of catalog '{}' has format version {}, and this mtbench reads versions 1 to "
+        "{}; use the release that made it",
+        prefix_, *version, kFormatVersion);
   }
   CatalogSpec spec = Parse(
       connection_.Rows(fmt::format("SELECT {} FROM {}", kColumns, Qualified("manifest"))).at(0));
-  if (version == "2") ReadDocuments(spec);
+  is_outdated_ = format < kFormatVersion;
+  if (format >= 2) ReadDocuments(spec);
   spec.rows = RowRecord::Read(connection_, *this).wanted;
   return spec;
 }
@@ -60,7 +78,7 @@ void Manifest::ReadDocuments(CatalogSpec& spec) {
     if (!design) throw Damage();
     spec.design = std::make_shared<SchemaTemplate>(std::move(*design));
   }
-  if ((!spec.design && !spec.accounts) || spec.has_tenants() != (spec.shape.name == kTenantShape) ||
+  if (spec.has_tenants() != (spec.shape.name == kTenantShape) ||
       (spec.has_tenants() && (spec.design->tables.size() != spec.tables_per_schema ||
                               spec.tables % spec.tables_per_schema != 0))) {
     throw Damage();
@@ -75,8 +93,12 @@ void Manifest::CreateSchema() {
 
 void Manifest::Write(const CatalogSpec& spec) {
   schema_is_new_ = false;
-  const bool has_documents = spec.design || spec.accounts;
-  if (has_documents) {
+  is_outdated_ = false;
+  // A run that was killed may have left these behind.
+  connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kSchemasTable),
+                                  Qualified(kDocumentsTable)));
+  if (spec.has_tenants()) CreateSchemaRecord();
+  if (spec.design || spec.accounts) {
     Documents documents(connection_, Qualified(kDocumentsTable));
     documents.CreateEmpty();
     if (spec.design) documents.Add("template", spec.design->ToJson());
@@ -92,7 +114,7 @@ void Manifest::Write(const CatalogSpec& spec) {
       Qualified("manifest")));
   connection_.Execute(fmt::format(
       "INSERT INTO {} (format_version, {}) VALUES ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {})",
-      Qualified("manifest"), kColumns, has_documents ? 2 : 1, spec.tables, spec.tables_per_schema,
+      Qualified("manifest"), kColumns, kFormatVersion, spec.tables, spec.tables_per_schema,
       QuoteText(kLayouts.Name(spec.layout)), QuoteText(spec.engine), QuoteText(spec.shape.name),
       QuoteText(spec.shape.columns), QuoteText(spec.shape.options), spec.shape.trees,
       spec.shape.partitions, spec.shape.has_primary_key));
@@ -100,6 +122,58 @@ void Manifest::Write(const CatalogSpec& spec) {
 
 void Manifest::Resize(uint64_t tables) {
   connection_.Execute(fmt::format("UPDATE {} SET table_count={}", Qualified("manifest"), tables));
+}
+
+void Manifest::Upgrade(const IndexSet& own) {
+  CreateSchemaRecord();
+  RecordSchemas(own);
+  connection_.Execute(
+      fmt::format("UPDATE {} SET format_version={}", Qualified("manifest"), kFormatVersion));
+  is_outdated_ = false;
+}
+
+void Manifest::CreateSchemaRecord() {
+  connection_.Execute(fmt::format(
+      "CREATE TABLE IF NOT EXISTS {} (number BIGINT NOT NULL PRIMARY KEY) ENGINE=InnoDB",
+      Qualified(kSchemasTable)));
+}
+
+IndexSet Manifest::RecordedSchemas() {
+  IndexSet schemas;
+  try {
+    connection_.ForEachRow(
+        fmt::format("SELECT number FROM {} WHERE number>=0 ORDER BY 1", Qualified(kSchemasTable)),
+        [&](Connection::Row row) { schemas.Append(ParseNumber<uint64_t>(row[0]).value()); });
+  } catch (const ServerError& error) {
+    if (error.kind() != ErrorKind::kMissing) throw;
+  }
+  return schemas;
+}
+
+void Manifest::RecordSchemas(const IndexSet& schemas) {
+  for (const std::string& list : InLists(schemas, "),("))
+    connection_.Execute(
+        fmt::format("INSERT IGNORE INTO {} VALUES ({})", Qualified(kSchemasTable), list));
+}
+
+std::string Manifest::RecordSchemaSql(const std::string& prefix) {
+  return fmt::format("INSERT IGNORE INTO {}.{} VALUES ({{value}})", QuoteName(prefix),
+                     kSchemasTable);
+}
+
+void Manifest::ForgetSchemas(const IndexSet& schemas) {
+  for (const std::string& list : InLists(schemas, ","))
+    connection_.Execute(
+        fmt::format("DELETE FROM {} WHERE number IN ({})", Qualified(kSchemasTable), list));
+}
+
+void Manifest::ForgetAllSchemas() {
+  try {
+    if (is_outdated_) Upgrade({});
+    connection_.Execute("TRUNCATE TABLE " + Qualified(kSchemasTable));
+  } catch (const ServerError& error) {
+    if (error.kind() == ErrorKind::kConnectionLost) throw;
+  }
 }
 
 std::vector<Migration> Manifest::Migrations() {
@@ -139,13 +213,15 @@ void Manifest::RemoveDraft() {
 }
 
 bool Manifest::Remove() {
+  is_outdated_ = false;
   if (FindSchema() == Schema::kAbsent) return true;
   RemoveDraft();
   connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}, {}, {}", Qualified(kProbeTable),
                                   Qualified(kLoneTable), Qualified(kCensusTable),
                                   Qualified(kRowsTable)));
   if (HasTable()) connection_.Execute("DROP TABLE " + Qualified("manifest"));
-  connection_.Execute("DROP TABLE IF EXISTS " + Qualified(kDocumentsTable));
+  connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kSchemasTable),
+                                  Qualified(kDocumentsTable)));
   if (connection_.Value("SHOW TABLES FROM " + QuoteName(prefix_)) ||
       (!schema_is_new_ && MayHoldPrograms(connection_, prefix_))) {
     return false;
@@ -179,7 +255,7 @@ Refusal Manifest::Damage() const {
 CatalogSpec Manifest::Parse(const std::vector<std::string>& row) const {
   const auto number = [&](size_t column) { return ParseNumber<uint64_t>(row[column]).value_or(0); };
   const std::optional<Layout> layout = kLayouts.Find(row[2]);
-  if (number(0) == 0 || number(1) == 0 || !layout) throw Damage();
+  if (number(0) == 0 || number(1) == 0 || !layout || !IsPlainName(row[3])) throw Damage();
   return {.prefix = prefix_,
           .tables = number(0),
           .tables_per_schema = number(1),

@@ -24,6 +24,8 @@ class Inspection {
 
   std::vector<Problem> Run() {
     if (spec_.tables > 0) CheckPrivileges();
+    if (const auto& obstacle = intent_.obstacle_to_users_sql)
+      Add(Weight::kObstacle, "{}", *obstacle);
     CheckLock();
     CheckConnections();
     CheckDescriptors();

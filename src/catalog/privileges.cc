@@ -25,6 +25,7 @@ Names NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
         design->Has(ObjectKind::kFunction) || design->Has(ObjectKind::kProcedure);
     // Only a new catalog's script runs as it was written.
     add_if(intent.creates() && intent.new_catalog, {"ALTER", "INDEX", "DELETE"});
+    add_if(intent.creates() && !dialect.has_schema_comments(), {"ALTER"});
     add_if(intent.creates() && dialect.enforces_references(), {"REFERENCES"});
     add_if(intent.creates() && design->Has(ObjectKind::kView), {"CREATE VIEW", "SHOW VIEW"});
     add_if(intent.creates() && design->Has(ObjectKind::kEvent), {"EVENT"});
@@ -102,11 +103,15 @@ std::vector<Problem> FindMissingPrivileges(const Grants& grants, std::string_vie
 
   if (intent.adds_triggers && server.settings.IsOn("log_bin") &&
       !server.settings.IsOn("log_bin_trust_function_creators") && !grants.HasGlobal("SUPER")) {
-    problems.push_back(
-        {kRisk,
-         "with a binary log, a trigger needs log_bin_trust_function_creators=ON or SUPER (error "
-         "1419). " +
-             GrantAdvice({"SUPER"}, {"*.*"}, account)});
+    // With SUPER it reaches beyond the catalog, and must make another account for a user's SQL.
+    const std::string advice =
+        spec.has_users_sql()
+            ? "Set that, or use an account with SUPER that can also create accounts"
+            : GrantAdvice({"SUPER"}, {"*.*"}, account);
+    problems.push_back({kRisk,
+                        "with a binary log, a trigger needs log_bin_trust_function_creators=ON or "
+                        "SUPER (error 1419). " +
+                            advice});
   }
   return problems;
 }

@@ -1,6 +1,7 @@
 #include "mtbench/catalog/tenant_script.h"
 
 #include "mtbench/catalog/ddl.h"
+#include "mtbench/catalog/manifest.h"
 
 namespace mtbench {
 namespace {
@@ -40,27 +41,39 @@ void AddOwnRows(const SchemaTemplate& design, TenantScript& script) {
 }  // namespace
 
 TenantScript SignUpScript(const CatalogSpec& spec, const ServerInfo& server) {
-  TenantScript script = {{Role::kMakesOther, CreateSchemaSql(spec)}};
+  TenantScript script = {{Role::kMakesSchema, CreateMarkedSchemaSql(spec, server.dialect)}};
+  // A program keeps the collation that its schema had when it was made. Without any, the mark can
+  // stay until the timing is over.
+  const auto is_program = [](const TemplateObject& other) { return IsProgram(other.object.kind); };
+  if (!server.dialect.has_schema_comments() &&
+      std::ranges::any_of(spec.design->others, is_program)) {
+    script.push_back({Role::kPlain, Manifest::RecordSchemaSql(spec.prefix), /*needs_admin=*/true});
+    script.push_back({Role::kPlain, SetSchemaDefaultsSql(spec)});
+  }
   if (spec.layout == Layout::kGeneral)
-    script.push_back({Role::kMakesOther, std::string(kCreateTablespaceSql)});
+    script.push_back({Role::kMakesOther, std::string(kCreateTablespaceSql), /*needs_admin=*/true});
   for (const std::string& sql : CreateAccountSql(spec, server))
-    script.push_back({Role::kPlain, sql});
+    script.push_back({Role::kPlain, sql, /*needs_admin=*/true});
   const TenantScript contents = ContentsScript(spec, server);
   script.insert(script.end(), contents.begin(), contents.end());
   return script;
 }
 
 TenantScript ContentsScript(const CatalogSpec& spec, const ServerInfo& server) {
-  TenantScript script = {
-      {Role::kPlain, "USE {schema}"},
-      {Role::kPlain,
-       fmt::format("SET foreign_key_checks=0, sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode)}};
+  std::string enter =
+      fmt::format("SET foreign_key_checks=0, sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode);
+  std::string leave = LeaveClientSession();
+  for (const auto& [name, value] : spec.design->settings) {
+    enter += fmt::format(", {}={}", name, value);
+    leave += fmt::format(", {}=DEFAULT", name);
+  }
+  TenantScript script = {{Role::kPlain, "USE {schema}"}, {Role::kPlain, enter}};
   AddObjects(*spec.design, /*sequences=*/true, script);
   for (uint64_t place = 0; place < spec.tables_per_schema; ++place)
     script.push_back({Role::kMakesTable, CreateTableSql(spec, server, place)});
   AddOwnRows(*spec.design, script);
   AddObjects(*spec.design, /*sequences=*/false, script);
-  script.push_back({Role::kPlain, LeaveClientSession()});
+  script.push_back({Role::kPlain, leave});
   return script;
 }
 
@@ -74,8 +87,8 @@ std::vector<std::string> DraftContentsSql(const CatalogSpec& spec, const ServerI
   };
   std::vector<std::string> statements;
   if (spec.has_tenants()) {
-    for (const auto& [role, sql] : ContentsScript(spec, server)) {
-      if (role != Role::kSeeksRows) statements.push_back(in_draft(sql, 0));
+    for (const TenantStatement& each : ContentsScript(spec, server)) {
+      if (each.role != Role::kSeeksRows) statements.push_back(in_draft(each.sql, 0));
     }
     return statements;
   }

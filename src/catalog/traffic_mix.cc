@@ -40,7 +40,7 @@ class FileFitter {
 
   MixStatement Fit(const WorkloadStatement& statement,
                    const std::vector<DrawnValue>& values) const {
-    const size_t line = statement.confined.line;
+    const size_t line = statement.source.line;
     if (statement.names_table && spec_.has_tenants())
       throw Unfit(line, "{table} is for catalogs whose tables are alike; name one of the tenant's");
     std::vector<MixStatement::Part> parts(1);

@@ -58,7 +58,7 @@ std::string SampleSqlOf(const ResolvedCase& test) {
   const ServerInfo& server = *test.prospect.server;
   std::vector<std::string> statements;
   if (spec.tables > 0) {
-    statements.push_back(CreateSchemaSql(spec));
+    statements.push_back(CreateMarkedSchemaSql(spec, server.dialect));
     if (spec.layout == Layout::kGeneral) statements.emplace_back(kCreateTablespaceSql);
     statements.push_back(CreateTableSql(spec, server));
   }

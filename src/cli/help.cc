@@ -34,7 +34,7 @@ std::string Overview() {
                   {});
   text += "\nExamples:\n";
   for (const char* example : kExamples) text += fmt::format("  {}\n", example);
-  return fmt::format("{}\n{}\n", text, kWhatDropRemoves);
+  return fmt::format("{}\n{}\n", text, kWhatIsSafe);
 }
 
 std::string HelpFor(const std::vector<std::string>& modes) {

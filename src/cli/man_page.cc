@@ -37,7 +37,7 @@ std::string FlagItem(const AnyFlag& flag) {
 
 std::string ManPage() {
   std::string page(kPageHead);
-  page += ".SH DESCRIPTION\n" + Roff(kPurpose) + ".PP\n" + Roff(kWhatDropRemoves);
+  page += ".SH DESCRIPTION\n" + Roff(kPurpose) + ".PP\n" + Roff(kWhatIsSafe);
   page += ".SH MODES\n";
   for (const Topic& topic : Topics()) page += Item(topic.name, topic.summary);
   page += ".SH FLAGS\n" + Roff(kNotation);

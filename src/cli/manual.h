@@ -19,10 +19,9 @@ inline constexpr std::string_view kNotation =
     "Counts are written like 1000000, 1M or 250k, and durations like 90s, 5m or 250ms. Lists "
     "(,...) "
     "run every combination. Defaults stand in parentheses.";
-inline constexpr std::string_view kWhatDropRemoves =
-    "A catalog's manifest proves only names: that they were free when mtbench claimed them. Drop "
-    "removes whatever table bears one of those names by then, with its rows and triggers, and no "
-    "other table.";
+inline constexpr std::string_view kWhatIsSafe =
+    "Drop removes only the catalog's own objects, from the schemas that mtbench made. SQL of your "
+    "own runs on a login that reaches only those schemas.";
 inline constexpr std::string_view kExitStatuses =
     "0 done; 1 the run failed; 2 bad usage; 3 refused before any change; 128+N signal N.";
 inline constexpr std::array kExamples = {

@@ -52,9 +52,12 @@ void RunSweep(const CommandLine& line, const Options& options, Reporter& reporte
   try {
     sweep.Run();
   } catch (const std::exception& error) {
-    if (lab.has_catalog() && !ChangesNothing(error))
+    // The status of a refusal promises that nothing was changed.
+    const bool is_late = ChangesNothing(error) && lab.has_changed();
+    if (lab.has_catalog() && (is_late || !ChangesNothing(error)))
       SayWhatRemains(line, options, sweep.plan(), console);
     FinishAfterFailure(reporter);
+    if (is_late) throw Failure("{}", error.what());
     throw;
   }
   reporter.Finish();

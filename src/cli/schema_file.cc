@@ -14,7 +14,8 @@ UserScript ReadTenantFile(const fs::path& file, const Arguments& arguments) {
     if (arguments.Has(*other))
       throw UsageError("--tenant says what each schema holds; leave --{} out", other->name);
   }
-  return {ReadUserText(file, "--tenant file", kLargestSchema), file.string(), ScriptUse::kTenant};
+  return {ReadUserText(file, "--tenant file", kLargestSchema), file.string(), ScriptUse::kTenant,
+          file.parent_path()};
 }
 
 UserScript ReadDdlFile(const fs::path& file, const Arguments& arguments) {

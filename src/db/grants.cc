@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "mtbench/sql/statement.h"
+
 namespace mtbench {
 namespace {
 
@@ -29,6 +31,26 @@ struct Wildcards {
   size_t percents = 0;
   size_t underscores = 0;
 };
+
+// These let an account watch the server, or set up its own session.
+bool AreHarmless(std::string_view global_privileges) {
+  return std::ranges::all_of(Split(global_privileges, ','), [](const std::string& privilege) {
+    return SqlToken{SqlToken::Kind::kWord, Trim(privilege), false}.IsAny(
+        {"USAGE", "PROCESS", "REPLICATION CLIENT", "BINLOG MONITOR", "SLAVE MONITOR",
+         "SESSION_VARIABLES_ADMIN"});
+  });
+}
+
+// `on` and `to` are the places of those words.
+bool StaysWithin(const Statement& grant, size_t on, size_t to, const std::string& prefix) {
+  if (grant.Find(to, {"OPTION"}) < grant.size()) return false;
+  if (on > to) return true;                  // A role, whose privileges have lines of their own.
+  if (!grant[to - 2].Is(".")) return false;  // A proxy.
+  if (grant[to - 3].Is("*")) return AreHarmless(grant.Text(1, on));
+  const std::string schema = grant[to - 3].Unquoted();
+  const std::string name = ReplaceAll(schema, "\\", "");
+  return name == prefix || name.starts_with(prefix + "_") || MatchesPattern(schema, prefix + "_0");
+}
 
 }  // namespace
 
@@ -74,6 +96,14 @@ std::string Grants::PatternFor(std::string_view schema, std::string_view propose
   return std::string(proposed);
 }
 
+std::set<std::string> Grants::Patterns() const {
+  std::set<std::string> patterns;
+  for (const Entry& entry : entries_) {
+    if (!entry.pattern.empty() && !entry.revokes) patterns.insert(entry.pattern);
+  }
+  return patterns;
+}
+
 bool Grants::Entry::Names(std::string_view privilege) const {
   return std::any_of(privileges.begin(), privileges.end(), [&](const std::string& named) {
     return named == privilege || named == "ALL PRIVILEGES";
@@ -89,7 +119,7 @@ Grants::Rank Grants::RankOf(std::string_view pattern) const {
 
 bool Grants::Matches(const Entry& entry, std::string_view schema) const {
   if (rule_ == GrantRule::kNoWildcardsAtAll) return entry.pattern == schema;
-  return fnmatch(Wildcards(entry.pattern).glob.c_str(), std::string(schema).c_str(), 0) == 0;
+  return MatchesPattern(entry.pattern, schema);
 }
 
 // One grant applies for the account, and one for each role. MySQL shows the roles' as its own.
@@ -102,7 +132,39 @@ bool Grants::Applies(const Entry& entry, std::string_view schema) const {
   });
 }
 
-std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& server) {
+bool MatchesPattern(std::string_view pattern, std::string_view schema) {
+  return fnmatch(Wildcards(pattern).glob.c_str(), std::string(schema).c_str(), 0) == 0;
+}
+
+std::vector<std::string> RolesIn(const std::vector<std::string>& lines) {
+  std::vector<std::string> roles;
+  for (const std::string& line : lines) {
+    const Statement grant(line);
+    const size_t end = grant.Find(0, {"ON", "TO"});
+    if (grant[0].Is("GRANT") && grant[end].Is("TO")) roles.emplace_back(grant.Text(1, end));
+  }
+  return roles;
+}
+
+std::vector<std::string> GrantsBeyond(const std::vector<std::string>& lines,
+                                      const std::string& prefix) {
+  constexpr size_t kLongestList = 60;
+  std::vector<std::string> beyond;
+  for (const std::string& line : lines) {
+    const Statement grant(line);
+    const size_t on = grant.Find(0, {"ON"});
+    const size_t to = grant.Find(0, {"TO"});
+    if (!grant[0].Is("GRANT") || StaysWithin(grant, on, to, prefix)) continue;
+    const std::string_view what = grant.Text(1, std::min(on, to));
+    beyond.push_back(fmt::format(
+        "{}{} {}{}", what.substr(0, kLongestList), what.size() > kLongestList ? "..." : "",
+        grant.Text(std::min(on, to), to + 2),
+        grant.Find(to, {"OPTION"}) < grant.size() ? ", with the right to grant it" : ""));
+  }
+  return beyond;
+}
+
+std::optional<std::vector<std::string>> ShowGrants(Connection& connection) {
   std::vector<std::string> lines;
   try {
     connection.ForEachRow("SHOW GRANTS", [&](Connection::Row row) { lines.emplace_back(row[0]); });
@@ -110,8 +172,14 @@ std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& serve
     if (error.kind() != ErrorKind::kNoGrantTables) throw;
     return std::nullopt;
   }
-  if (server.settings.IsOn("partial_revokes")) return Grants(lines, GrantRule::kNoWildcardsAtAll);
-  return Grants(lines, server.dialect.grant_rule());
+  return lines;
+}
+
+std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& server) {
+  const auto lines = ShowGrants(connection);
+  if (!lines) return std::nullopt;
+  if (server.settings.IsOn("partial_revokes")) return Grants(*lines, GrantRule::kNoWildcardsAtAll);
+  return Grants(*lines, server.dialect.grant_rule());
 }
 
 }  // namespace mtbench

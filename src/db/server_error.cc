@@ -29,7 +29,8 @@ std::string_view Advice(ErrorKind kind) {
     case ErrorKind::kOutOfDescriptors:
       return "The server ran out of file descriptors; raise its open_files_limit.";
     case ErrorKind::kDenied:
-      return "The account lacks a privilege; docs/own-server.md lists what mtbench needs.";
+      return "The account lacks a privilege. SQL of your own may reach only the catalog's schemas; "
+             "docs/own-server.md lists what mtbench itself needs.";
     case ErrorKind::kReadOnly:
       return "The server does not take writes; point mtbench at one that does.";
     case ErrorKind::kLoginRefused:

@@ -26,10 +26,8 @@ class NodeSupply {
   }
   // The current node's, locked for as long as that runs.
   Catalog& catalog(const std::string& prefix);
-  // Whether its manifest exists, if that has been looked for.
-  std::optional<bool> sees_catalog() const {
-    return catalog_ ? std::optional(catalog_->stored().has_value()) : std::nullopt;
-  }
+  // The same, if it has been asked for.
+  const std::optional<Catalog>& open_catalog() const { return catalog_; }
 
   // Makes a node with the case's settings the current one, whatever catalog it has.
   Node& Visit(const ResolvedCase& test);

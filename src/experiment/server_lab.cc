@@ -112,10 +112,11 @@ std::shared_ptr<const SchemaTemplate> ServerLab::Study(const ResolvedCase& test)
   const Node& node = nodes_->Visit(test);
   listener_.Note("Trying " + script.origin() + " in a schema of its own");
   std::optional<SchemaTemplate> made;
-  CatalogOf(test)->UseWorkbench(node.local().data_folder, [&](const Workbench& bench) {
-    made = SchemaTemplate::Study(script, bench,
-                                 spec.has_tenants() ? std::nullopt : std::optional(spec.engine));
-  });
+  CatalogOf(test)->UseWorkbench(
+      Login::kTenant, node.local().data_folder, [&](const Workbench& bench) {
+        made = SchemaTemplate::Study(
+            script, bench, spec.has_tenants() ? std::nullopt : std::optional(spec.engine));
+      });
   for (const std::string& parent : made.value().lost_parents)
     listener_.Warn(fmt::format(
         "the foreign key to {} is left out, because that table is not in the catalog", parent));
@@ -126,16 +127,16 @@ void ServerLab::Check(const TrialOrder& order) {
   const ResolvedCase& test = *order.test;
   if (!nodes_->Serves(test)) return;
   CheckOnNode(order, *nodes_->current(), CatalogOf(test), settings_.force);
-  const bool repeats = order.decision.repeats_change;
-  if (const auto& change = test.needs().lasting_change; change && repeats)
-    CatalogOf(test)->RefuseUnlessRepeatable(*change);
-  if (const auto& script = test.needs().migration; script && !test.spec.design->is_sketch())
-    CatalogOf(test)->TryMigration(test.spec, *script, repeats ? 2 : 1);
-  const bool is_studied = test.spec.design && !test.spec.design->is_sketch();
-  if (Catalog* catalog = CatalogOf(test); is_studied && catalog != nullptr && !catalog->stored() &&
-                                          !foresees_change_ &&
-                                          tried_modes_.insert(test.asked->mode).second) {
-    test.workload().TryOut(test.spec, *catalog, nodes_->current()->info().dialect);
+  const Needs& needs = test.needs();
+  const int times = order.decision.repeats_change ? 2 : 1;
+  const bool is_known = needs.use != CatalogUse::kNone && test.spec.tables > 0 &&
+                        !(test.spec.design && test.spec.design->is_sketch());
+  if (is_known && !tried_.contains({test.asked->mode, times})) {
+    Catalog& catalog = *CatalogOf(test);
+    if (needs.lasting_change) catalog.TryChange(test.spec, *needs.lasting_change, times);
+    if (needs.migration) catalog.TryMigration(test.spec, *needs.migration, times);
+    if (!foresees_change_) test.workload().TryOut(test.spec, catalog, nodes_->current()->dialect());
+    tried_.emplace(test.asked->mode, times);
   }
   foresees_change_ = foresees_change_ || test.needs().changes_for_good();
 }
@@ -154,7 +155,7 @@ void ServerLab::Prepare(const TrialOrder& order) {
       CheckAsItIs(order);
     }
   } catch (const std::exception&) {
-    CleanUpAfterFailure();
+    CleanUpAfterFailure(*order.test);
     throw;
   }
 }
@@ -163,7 +164,7 @@ void ServerLab::Run(const TrialOrder& order, TrialReport& report) {
   try {
     Measure(order, report);
   } catch (const std::exception&) {
-    CleanUpAfterFailure();
+    CleanUpAfterFailure(*order.test);
     throw;
   }
 }
@@ -235,6 +236,8 @@ void ServerLab::Measure(const TrialOrder& order, TrialReport& report) {
   report.findings.insert(report.findings.begin(), tested.begin(), tested.end());
   if (Catalog* catalog = CatalogOf(test)) {
     has_catalog_ = catalog->stored().has_value();
+    if (!test.is_temporary() && (catalog->has_changed() || test.needs().writes))
+      has_changed_ = true;
     catalog->Forget();
   }
 }
@@ -260,10 +263,13 @@ void ServerLab::Perform(const TrialOrder& order, const TrialSetup& setup, TrialR
   node.globals().Undo();
 }
 
-void ServerLab::CleanUpAfterFailure() {
+void ServerLab::CleanUpAfterFailure(const ResolvedCase& test) {
   Node* node = nodes_->current();
   if (node == nullptr) return;
-  has_catalog_ = nodes_->sees_catalog().value_or(has_catalog_);
+  if (const std::optional<Catalog>& catalog = nodes_->open_catalog()) {
+    has_catalog_ = catalog->stored().has_value();
+    if (!test.is_temporary() && catalog->has_changed()) has_changed_ = true;
+  }
   if (const auto death =
           node->sandbox() != nullptr ? node->sandbox()->ExplainDeath() : std::nullopt)
     return listener_.Warn(*death);

@@ -24,8 +24,7 @@ uint64_t TablesToCreate(const TrialOrder& order) {
   return CompletesCatalog(order) ? tables - std::min(tables, order.tables_there) : 0;
 }
 
-void AddWorkOnCatalog(const TrialOrder& order, const Node& node, const Catalog& catalog,
-                      Intent& intent) {
+void AddWorkOnCatalog(const TrialOrder& order, const Node& node, Catalog& catalog, Intent& intent) {
   const Needs& needs = order.test->needs();
   intent.spec = order.test->spec;
   intent.new_catalog = MakesCatalog(order);
@@ -36,6 +35,13 @@ void AddWorkOnCatalog(const TrialOrder& order, const Node& node, const Catalog& 
   intent.drops = needs.drops_tables() || order.run_drops;
   intent.unlocked = !catalog.is_locked();
   intent.privileges = needs.privileges;
+  if (needs.brings_users_sql() || (intent.creates() && intent.spec.has_users_sql()))
+    intent.obstacle_to_users_sql = catalog.ObstacleToUsersSql(intent.spec);
+  // A sign-up may need the administrator beside it.
+  const bool may_need_admin = intent.spec.accounts || intent.spec.layout == Layout::kGeneral ||
+                              node.info().settings.IsOn("log_bin");
+  if (intent.creates() && intent.spec.has_tenants() && may_need_admin)
+    intent.connections = std::max(intent.connections, 2 * order.test->name.threads);
   intent.second_server = order.test->storage().second_server;
   if (const auto& folder = node.local().data_folder)
     intent.usable_disk = FileSystem(*folder).Usable();
@@ -75,11 +81,12 @@ std::vector<std::string> CheckOnNode(const TrialOrder& order, Node& node, Catalo
   std::vector<std::string> warnings = Judge(FindProblems(node.admin(), node.info(), intent), force);
   if (catalog == nullptr) return warnings;
 
-  CatalogSpec claimed = test.spec;
+  if (CompletesCatalog(order)) catalog->RefuseIfNamesAreForeign();
   // With no manifest, drop cannot know how many schemas to look for.
   if (test.needs().use == CatalogUse::kDrops && intent.new_catalog && !catalog->stored())
-    claimed.tables = std::max(claimed.tables, claimed.tables_per_schema * 1'000'000);
-  catalog->RefuseIfNamesAreTaken(claimed);
+    catalog->RefuseIfNamesAreTaken(CatalogSpec::OfAnySize(test.spec.prefix),
+                                   /*would_use_them=*/false);
+  catalog->RefuseIfNamesAreTaken(test.spec, /*would_use_them=*/true);
   if (test.asked->catalog.implied_layout.value_or(test.spec.layout) != test.spec.layout) {
     warnings.emplace_back(
         "the server option innodb_file_per_table has no effect: the catalog keeps its layout");

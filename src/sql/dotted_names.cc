@@ -119,22 +119,20 @@ std::set<std::string> PlainNames(const Statement& statement) {
 
 }  // namespace
 
-std::vector<DottedName> FindDottedNames(const Statement& statement) {
-  std::vector<DottedName> names;
+std::vector<size_t> FindSchemaNames(const Statement& statement) {
+  std::vector<size_t> names;
+  std::set<std::string> plain;
   NamePlaces places(statement);
-  for (size_t at = 0; at < statement.size(); ++at) {
-    if (StartsDottedName(statement, at))
-      names.push_back({at, places.expects_object() || statement[at + 3].IsAny({".", "("})});
-    places.Pass(at);
+  for (size_t at = 0; at < statement.size(); places.Pass(at++)) {
+    if (!StartsDottedName(statement, at)) continue;
+    if (plain.empty()) plain = PlainNames(statement);
+    if (places.expects_object() || statement[at + 3].IsAny({".", "("}) ||
+        !plain.contains(ToLower(statement[at].Unquoted()))) {
+      names.push_back(at);
+    }
   }
   if (places.is_within_parentheses())
     throw UsageError("a parenthesis is never closed; is the statement cut off?");
-  if (names.empty()) return names;
-
-  const std::set<std::string> plain = PlainNames(statement);
-  for (DottedName& name : names) {
-    if (!plain.contains(ToLower(statement[name.at].Unquoted()))) name.starts_with_schema = true;
-  }
   return names;
 }
 

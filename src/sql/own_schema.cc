@@ -39,12 +39,9 @@ std::string GuessedSchema(const std::vector<ScriptStatement>& script) {
     const Statement statement(each.sql);
     if (!statement[0].Is("CREATE") || !Subject::Of(statement)) continue;
     try {
-      for (const auto& [at, starts_with_schema] : FindDottedNames(statement)) {
+      for (const size_t at : FindSchemaNames(statement)) {
         std::string schema = statement[at].Unquoted();
-        if (starts_with_schema && objects.contains(statement[at + 2].Unquoted()) &&
-            !IsServersOwn(schema)) {
-          return schema;
-        }
+        if (objects.contains(statement[at + 2].Unquoted()) && !IsServersOwn(schema)) return schema;
       }
     } catch (const UsageError&) {
       break;  // It is reported with its line when its turn comes.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
+#include <tuple>
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
@@ -12,14 +14,11 @@ namespace {
 
 class ScriptSplitter {
  public:
-  ScriptSplitter(std::string_view text, const CommentTest& runs) : rest_(text), runs_(runs) {}
+  ScriptSplitter(const CommentTest& runs, const SourceReader& read_source)
+      : runs_(runs), read_source_(read_source) {}
 
-  std::vector<ScriptStatement> Split() && {
-    while (!rest_.empty()) {
-      if (!TakeClientCommand() && !TakeEnd() && !TakeGap() && !TakeVersionMark()) TakeCode();
-    }
-    if (open_mark_) throw NeverClosed(open_mark_->line);
-    Finish();
+  std::vector<ScriptStatement> Split(std::string_view text) && {
+    TakeAll(text);
     return std::move(statements_);
   }
 
@@ -31,6 +30,33 @@ class ScriptSplitter {
 
   static UsageError NeverClosed(size_t line) {
     return UsageError("the quote or comment that opens on line {} is never closed", line);
+  }
+
+  void TakeAll(std::string_view text) {
+    for (rest_ = text, line_ = 1; !rest_.empty();) {
+      if (!TakeClientCommand() && !TakeEnd() && !TakeGap() && !TakeVersionMark()) TakeCode();
+    }
+    if (open_mark_) throw NeverClosed(open_mark_->line);
+    Finish();
+  }
+
+  void TakeSource(std::string_view argument) {
+    constexpr size_t kDeepest = 10;
+    if (argument.ends_with(delimiter_)) argument.remove_suffix(delimiter_.size());
+    const std::string name(Trim(argument));
+    const auto [rest, line, first] = std::tuple(rest_, line_, statements_.size());
+    try {
+      if (!read_source_) throw UsageError("this kind of file cannot include another; paste it in");
+      if (++depth_ > kDeepest) throw UsageError("files nest deeper than {}", kDeepest);
+      TakeAll(read_source_(name));
+    } catch (const UsageError& error) {
+      throw UsageError("line {}: source {}: {}", line, name, error.what());
+    }
+    for (ScriptStatement& statement : std::span(statements_).subspan(first)) {
+      if (statement.sourced.empty()) statement.sourced = name + ", " + statement.Place();
+      statement.line = line;
+    }
+    std::tie(rest_, line_, depth_) = std::tuple(rest, line, depth_ - 1);
   }
 
   bool is_muted() const { return open_mark_ && !open_mark_->runs; }
@@ -76,6 +102,8 @@ class ScriptSplitter {
     } else if (ArgumentOf("use") && !Contains(RestOfLine(), delimiter_)) {
       current_ = {line_, JoinTokens(TokenizeSql(RestOfLine()))};
       Finish();
+    } else if (const auto file = ArgumentOf(rest_.starts_with('\\') ? "\\." : "source")) {
+      TakeSource(*file);
     } else if (!rest_.starts_with("--")) {
       return false;
     }
@@ -92,10 +120,11 @@ class ScriptSplitter {
   }
 
   bool TakeGap() {
+    if (rest_.starts_with("\\\n")) Take(1);  // The client drops a backslash that ends a line.
     const size_t length = GapLength(rest_);
     if (length == 0) return false;
     const std::string_view gap = Take(length);
-    if (Trim(gap).empty() && !current_.sql.empty()) {
+    if ((Trim(gap).empty() || gap.starts_with("/*+")) && !current_.sql.empty() && !is_muted()) {
       current_.sql += gap;
     } else if (!rest_.starts_with('\n')) {
       KeepWordsApart();
@@ -131,9 +160,11 @@ class ScriptSplitter {
     if (!is_muted()) current_.sql += code;
   }
 
-  std::string_view rest_;
   const CommentTest& runs_;
+  const SourceReader& read_source_;
+  std::string_view rest_;
   size_t line_ = 1;
+  size_t depth_ = 0;  // Of `source` commands.
   std::string_view delimiter_ = ";";
   std::optional<VersionMark> open_mark_;
   ScriptStatement current_;
@@ -158,8 +189,25 @@ bool AnyServerRuns(int version, bool /*mariadb_only*/) {
   return version != kForTheClient;
 }
 
-std::vector<ScriptStatement> SplitScript(std::string_view text, const CommentTest& runs) {
-  return ScriptSplitter(text, runs).Split();
+std::string ScriptStatement::Place() const {
+  return fmt::format("line {}{}", line, sourced.empty() ? "" : " (" + sourced + ")");
+}
+
+std::string Mistakes::Text() const {
+  constexpr size_t kMostListed = 30;
+  if (by_line_.size() == 1) return by_line_.begin()->second;
+  std::string text = fmt::format("it has {} mistakes:", by_line_.size());
+  size_t listed = 0;
+  for (const auto& [line, mistake] : by_line_) {
+    if (++listed > kMostListed) return text + "\n  - and more";
+    text += "\n  - " + ReplaceAll(mistake, "\n", "\n  ");
+  }
+  return text;
+}
+
+std::vector<ScriptStatement> SplitScript(std::string_view text, const CommentTest& runs,
+                                         const SourceReader& read_source) {
+  return ScriptSplitter(runs, read_source).Split(text);
 }
 
 std::string WithoutClientDecoration(std::string_view text) {

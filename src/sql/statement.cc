@@ -73,6 +73,10 @@ size_t Statement::Find(size_t at, std::initializer_list<std::string_view> words)
   return size();
 }
 
+size_t Statement::VerbPlace(size_t first) const {
+  return Skip(first, {"SET", "STATEMENT"}) ? Find(first, {"FOR"}) + 1 : first;
+}
+
 std::string_view Statement::Text(size_t first, size_t end) const {
   end = std::min(end, size());
   if (first >= end) return {};
@@ -93,6 +97,7 @@ std::string Statement::AsTemplate(size_t first, size_t end) const {
 }
 
 std::optional<Subject> Subject::Of(const Statement& statement, size_t first) {
+  first = statement.VerbPlace(first);
   if (!statement[first].IsAny({"CREATE", "ALTER", "DROP"})) return std::nullopt;
   Subject subject;
   size_t at = SkipModifiers(statement, first + 1, subject);
@@ -112,6 +117,14 @@ std::optional<Subject> Subject::Of(const Statement& statement, size_t first) {
 void Subject::RemoveDefiner(Statement& statement) const {
   if (definer_end > definer && definer_end <= statement.size())
     statement.Replace(definer, definer_end, " ");
+}
+
+void Subject::DisableEvent(Statement& statement) const {
+  if (object.kind != ObjectKind::kEvent) return;
+  const size_t status = statement.Find(name_end, {"ENABLE", "DISABLE", "COMMENT", "DO"});
+  if (status == statement.size() || statement[status].Is("DISABLE")) return;
+  const std::string_view word = statement[status].Is("ENABLE") ? "" : statement[status].text;
+  statement.Replace(status, status + 1, std::string(Trim("DISABLE " + std::string(word))));
 }
 
 }  // namespace mtbench

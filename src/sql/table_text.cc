@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "sql/allowed.h"
-
 namespace mtbench {
 namespace {
 
@@ -15,6 +13,27 @@ void ForEachItem(const Statement& statement, size_t open, const Visit& visit) {
     const size_t first = end + 1;
     end = statement.Find(first, {",", ")"});
     visit(first, end);
+  }
+}
+
+// Adds the places of an option's values, in the CREATE or ALTER TABLE whose name ends at `at`.
+void AddTableOptions(const Statement& statement, size_t at, std::string_view option,
+                     std::vector<size_t>& places) {
+  const size_t first = at;
+  bool in_partitions = false;
+  for (int depth = 0; at < statement.size() && !statement[at].Is(";"); ++at) {
+    if (depth == 0 && statement.IsKeyword(at, {"SELECT"})) return;
+    depth += static_cast<int>(statement[at].Is("(")) - static_cast<int>(statement[at].Is(")"));
+    in_partitions = in_partitions || statement.IsKeyword(at, {"PARTITION"});
+    const bool is_column =
+        statement.IsKeyword(at - 1, {"ADD", "COLUMN", "MODIFY", "CHANGE", "DROP", "ALTER", "AFTER",
+                                     "TO", "KEY", "INDEX", "CONSTRAINT", "EXISTS", "BY", "("}) ||
+        statement[at - 2].Is("CHANGE");
+    const size_t value = at + (statement[at + 1].Is("=") ? 2 : 1);
+    if ((depth == 0 || in_partitions) && (at == first || !is_column) &&
+        statement.IsKeyword(at, {option}) && statement[value].kind != SqlToken::Kind::kSymbol) {
+      places.push_back(value);
+    }
   }
 }
 
@@ -35,6 +54,22 @@ TableText TakeApart(Statement& statement, size_t open) {
 }
 
 }  // namespace
+
+std::vector<size_t> FindTableOptions(const Statement& statement, std::string_view option) {
+  std::vector<size_t> places;
+  for (size_t at = 0; at < statement.size(); ++at) {
+    const auto subject = Subject::Of(statement, at);
+    if (subject && subject->object.kind == ObjectKind::kTable && !statement[at].Is("DROP"))
+      AddTableOptions(statement, subject->name_end, option, places);
+  }
+  return places;
+}
+
+bool IsSelfContainedEngine(std::string_view engine) {
+  return SqlToken{SqlToken::Kind::kWord, engine, false}.IsAny(
+      {"InnoDB", "MyISAM", "Aria", "MEMORY", "HEAP", "CSV", "ARCHIVE", "BLACKHOLE", "RocksDB",
+       "TokuDB", "Mroonga"});
+}
 
 TableText TableText::Of(std::string_view sql) {
   Statement statement(sql);

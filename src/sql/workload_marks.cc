@@ -66,11 +66,14 @@ class WorkloadMarker {
     marked_.file.transactions.push_back({"main"});
   }
 
-  MarkedWorkload Mark() && {
-    try {
-      while (!rest_.empty()) TakeNext();
-    } catch (const UsageError& error) {
-      throw UsageError("line {}: {}", line_, error.what());
+  MarkedWorkload Mark(Mistakes& mistakes) && {
+    while (!rest_.empty()) {
+      try {
+        TakeNext();
+      } catch (const UsageError& error) {
+        mistakes.Add(line_, fmt::format("line {}: {}", line_, error.what()));
+        PassOverMistake();
+      }
     }
     return std::move(marked_);
   }
@@ -95,12 +98,20 @@ class WorkloadMarker {
     rest_.remove_prefix(length);
   }
 
+  // It is a comment, a placeholder, a stray mark, or else a quote that takes all the rest.
+  void PassOverMistake() {
+    if (Contains("#-", rest_.substr(0, 1))) return Swap(RestOfLine().size(), "");
+    if (rest_.starts_with('{'))
+      return Swap(std::min(RestOfLine().size() - 1, rest_.find('}')) + 1, " 0 ");
+    Swap(Contains("?}", rest_.substr(0, 1)) ? 1 : rest_.size(), " 0 ");
+  }
+
   void TakeNext() {
     const bool starts_line = std::exchange(line_of_code_, line_) != line_;
     const size_t gap = GapLength(rest_);
     if (rest_.starts_with('#') || (rest_.starts_with("--") && (gap > 0 || starts_line)))
       return TakeComment();
-    if (rest_.starts_with("/*+")) Note("an optimizer hint is left out, like any comment");
+
     if (gap > 0) {
       if (starts_line) line_of_code_ = 0;
       if (rest_.starts_with("/*")) NoteNearMiss(rest_.substr(0, gap));
@@ -226,6 +237,8 @@ class WorkloadMarker {
 
 }  // namespace
 
-MarkedWorkload MarkWorkload(std::string_view text) { return WorkloadMarker(text).Mark(); }
+MarkedWorkload MarkWorkload(std::string_view text, Mistakes& mistakes) {
+  return WorkloadMarker(text).Mark(mistakes);
+}
 
 }  // namespace mtbench

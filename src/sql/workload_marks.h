@@ -14,7 +14,7 @@ struct MarkedWorkload {
   WorkloadFile file;  // Without statements. Its first transaction is what precedes any name line.
 };
 
-// Throws UsageError, with the line.
-MarkedWorkload MarkWorkload(std::string_view text);
+// Goes on after a mistake, as if it were not there.
+MarkedWorkload MarkWorkload(std::string_view text, Mistakes& mistakes);
 
 }  // namespace mtbench

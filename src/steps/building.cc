@@ -39,8 +39,9 @@ constexpr FindingKind kByCensus = SetupKind("by_census", "Catalog",
 // In a pass of their own over all tables, so that a killed run leaves none without.
 void AddTriggers(Trial& trial) {
   if (const auto sql = TriggerSqlOf(trial.spec().shape)) {
-    trial.Prepare(EachTable(trial, "Adding triggers", IndexSet::FirstOf(trial.spec().tables), *sql,
-                            SendUnless(ErrorKind::kAlreadyExists)));
+    trial.Prepare(
+        AsAdmin(EachTable(trial, "Adding triggers", IndexSet::FirstOf(trial.spec().tables), *sql,
+                          SendUnless(ErrorKind::kAlreadyExists))));
   }
 }
 
@@ -58,9 +59,18 @@ void FinishTenants(Trial& trial, const IndexSet& missing_tables) {
   if (!spec.has_tenants() || trial.catalog().has_census()) return;
   const IndexSet tenants = TenantsWith(missing_tables, spec).MissingBelow(spec.schemas());
   if (tenants.empty()) return;
-  Phase phase = SignUps(trial, tenants);
+  Phase phase = SignUps(trial, tenants, tenants);
   phase.title = "Finishing tenants";
   trial.Prepare(phase);
+}
+
+// Trades their marks for a record, where a mark is in the place of a tenant's own collation.
+void GiveTenantsTheirCollation(Trial& trial) {
+  if (!trial.spec().has_tenants()) return;
+  const IndexSet marked = trial.catalog().inventory().marked_by_collation;
+  trial.catalog().RecordSchemas(marked);
+  trial.Prepare(EachSchema(trial, "Setting the tenants' collation", marked,
+                           SetSchemaDefaultsSql(trial.spec()), Send));
 }
 
 // Makes the missing schemas, and gives the phase that makes the missing tables in them.
@@ -69,15 +79,21 @@ Phase TablesInSchemas(Trial& trial, const Inventory& present, const IndexSet& mi
   const CatalogSpec& spec = trial.spec();
   // What a killed run had in flight can still appear after the inventory was taken.
   const TableAction create = SendUnless(ErrorKind::kAlreadyExists);
-  trial.Prepare(EachSchema(trial, "Creating schemas", present.schemas.MissingBelow(spec.schemas()),
-                           CreateSchemaSql(spec), create));
+  const IndexSet schemas = present.schemas.MissingBelow(spec.schemas());
+  const std::string create_schema = CreateMarkedSchemaSql(spec, trial.node().dialect());
+  if (trial.Prepare(EachSchema(trial, "Creating schemas", schemas, create_schema, create))
+          .operations < schemas.size()) {
+    if (const auto taken = trial.catalog().inventory().foreign.NextFrom(0))
+      throw NameWasTaken(spec.SchemaName(*taken));
+  }
   if (spec.layout == Layout::kGeneral) {
-    trial.Prepare(EachSchema(trial, "Creating tablespaces",
-                             present.tablespaces.MissingBelow(spec.schemas()), kCreateTablespaceSql,
-                             create));
+    trial.Prepare(AsAdmin(EachSchema(trial, "Creating tablespaces",
+                                     present.tablespaces.MissingBelow(spec.schemas()),
+                                     kCreateTablespaceSql, create)));
   }
   for (const std::string& sql : CreateAccountSql(spec, trial.node().info()))
-    trial.Prepare(EachSchema(trial, "Creating accounts", TenantsWith(missing, spec), sql, Send));
+    trial.Prepare(
+        AsAdmin(EachSchema(trial, "Creating accounts", TenantsWith(missing, spec), sql, Send)));
   return EachTable(trial, "Creating tables", missing, CreateTableSql(spec, trial.node().info()),
                    create, options);
 }
@@ -97,8 +113,9 @@ Phase BeginCreation(Trial& trial, const WalkOptions& options = {}) {
     catalog.ForgetRowsFrom(spec.FirstTableOf(spec.SchemaOf(*first)));
     catalog.BeginChange();
   }
-  Phase phase = spec.has_tenants() ? SignUps(trial, TenantsWith(missing, spec), options.reconnect)
-                                   : TablesInSchemas(trial, present, missing, options);
+  Phase phase = spec.has_tenants()
+                    ? SignUps(trial, TenantsWith(missing, spec), present.schemas, options.reconnect)
+                    : TablesInSchemas(trial, present, missing, options);
   phase.lead.operations = missing.size();
   phase.fills_disk = true;
   return phase;
@@ -110,6 +127,7 @@ LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measuremen
   const LayoutEvidence evidence = trial.catalog().VerifyComplete(
       trial.spec(), made_all ? Listing::kNames : Listing::kNamesAndTypes);
   AddTriggers(trial);
+  GiveTenantsTheirCollation(trial);
   trial.catalog().NoteComplete(trial.spec());
   return evidence;
 }
@@ -162,6 +180,7 @@ void BuildCatalog(Trial& trial) {
   } else if (!catalog.has_census()) {
     FinishTenants(trial, {});
     AddTriggers(trial);
+    GiveTenantsTheirCollation(trial);
     catalog.NoteComplete(trial.spec());
   } else if (catalog.trusts_census()) {
     trial.Conclude({kByCensus, {{"schemas", as::Count(trial.spec().schemas())}}});

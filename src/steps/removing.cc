@@ -29,15 +29,11 @@ constexpr FindingKind kAllDropped{"all_dropped", "Checked",
 
 constexpr std::string_view kWhyKept =
     "it holds what mtbench did not make, or the account lacks EXECUTE and EVENT to see that it "
-    "does not";
+    "does not. Once that is mended, --mode drop removes it";
 
-// What is mtbench's in each schema, besides the catalog's tables. Triggers go with those.
+// Triggers go with their tables.
 std::vector<SchemaObject> OwnObjects(Trial& trial) {
-  std::vector<SchemaObject> own;
-  if (!trial.spec().has_tenants()) return own;
-  for (const TemplateObject& other : trial.spec().design->others) own.push_back(other.object);
-  for (const Migration& migration : trial.catalog().Migrations())
-    own.insert(own.end(), migration.added.begin(), migration.added.end());
+  std::vector<SchemaObject> own = trial.catalog().OwnObjects();
   std::erase_if(own,
                 [](const SchemaObject& object) { return object.kind == ObjectKind::kTrigger; });
   return own;
@@ -119,19 +115,89 @@ Phase DropSchemas(Trial& trial, bool reconnect) {
   const auto tables = present.tables.empty() ? std::nullopt : std::optional(present.tables.size());
   Phase phase{.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
   if (trial.spec().has_tenants()) SuspendForeignKeys(trial, phase);
-  return phase;
+  return AsAdmin(phase);
 }
 
 Phase DropTables(Trial& trial, const WalkOptions& options) {
   Phase phase = EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
                           kDropTableSql, SendUnless(ErrorKind::kMissing), options);
   if (trial.spec().has_tenants()) SuspendForeignKeys(trial, phase);
-  return phase;
+  return AsAdmin(phase);
 }
 
 // A tablespace refuses to go while it holds a table, which can only be somebody else's by now.
 bool DropTablespace(Client& client, std::string_view sql) {
   return client.RunUnless(ErrorKind::kNotEmpty, sql);
+}
+
+// A record would outlast its schema if the run were killed, and so pass for proof of whichever
+// schema took the name next. A mark goes with its schema.
+void TradeRecordsForMarks(Trial& trial) {
+  Catalog& catalog = trial.catalog();
+  const IndexSet unmarked = catalog.inventory().schemas.Without(catalog.inventory().marked);
+  if (unmarked.empty()) return;
+  const auto try_to_send = [](Client& client, std::string_view sql) {
+    return client.connection().Send(sql).error == 0;
+  };
+  const Phase phase = EachSchema(trial, "Marking schemas", unmarked,
+                                 MarkSchemaSql(trial.node().dialect()), try_to_send);
+  if (trial.Prepare(AsAdmin(phase)).operations == unmarked.size()) catalog.ForgetRecordedSchemas();
+}
+
+void WarnOfKept(Trial& trial, std::string_view kind, const IndexSet& kept,
+                std::string_view reason) {
+  constexpr size_t kMostNamed = 10;
+  std::vector<std::string> names;
+  kept.ForEach([&](uint64_t schema) {
+    if (names.size() < kMostNamed) names.push_back(trial.spec().SchemaName(schema));
+  });
+  if (names.empty()) return;
+  trial.Warn(fmt::format("kept {} {}(s), {}{}: {}", kept.size(), kind,
+                         kept.size() > kMostNamed ? "such as " : "", Join(names, ", "), reason));
+}
+
+// Of an earlier catalog, whose manifest has gone. Its marks still say which schemas mtbench made.
+void RemoveEmptiedSchemas(Trial& trial) {
+  Connection& admin = trial.node().admin();
+  const CatalogSpec names = CatalogSpec::OfAnySize(trial.spec().prefix);
+  IndexSet kept;
+  ListContainers(admin, trial.node().dialect(), names).marked.ForEach([&](uint64_t number) {
+    ThrowIfInterrupted();
+    const std::string schema = names.SchemaName(number);
+    if (admin.Value("SHOW TABLES FROM " + schema) || MayHoldPrograms(admin, schema))
+      return kept.Append(number);
+    admin.Execute(InSchema(kDropSchemaSql, schema));
+    // It may have had one. The server drops none that holds a table.
+    if (trial.node().dialect().Supports(Layout::kGeneral))
+      admin.Send(InSchema(DropTablespaceSql(trial.node().dialect()), schema));
+  });
+  WarnOfKept(trial, "schema", kept, kWhyKept);
+}
+
+void RemoveSchemas(Trial& trial) {
+  Catalog& catalog = trial.catalog();
+  const CatalogSpec& spec = trial.spec();
+  TradeRecordsForMarks(trial);
+  catalog.BeginChange();
+  trial.Prepare(DropSchemas(trial, false));
+  if (spec.layout == Layout::kGeneral) catalog.ClearWorkbench();  // It may use a tablespace.
+  trial.Prepare(AsAdmin(EachSchema(trial, "Dropping tablespaces", catalog.inventory().tablespaces,
+                                   DropTablespaceSql(trial.node().dialect()), DropTablespace)));
+  if (spec.accounts) {
+    trial.Prepare(AsAdmin(EachSchema(trial, "Dropping accounts",
+                                     catalog.inventory().foreign.MissingBelow(spec.schemas()),
+                                     kDropAccountSql, Send)));
+  }
+
+  catalog.Forget();
+  const Inventory& left = catalog.inventory();
+  if (!left.tables.empty()) {
+    throw Failure("{} tables are still there, so the manifest stays; run --mode drop again",
+                  left.tables.size());
+  }
+  WarnOfKept(trial, "schema", left.foreign, "mtbench did not make it");
+  WarnOfKept(trial, "schema", left.schemas, kWhyKept);
+  WarnOfKept(trial, "tablespace", left.tablespaces, kWhyKept);
 }
 
 }  // namespace
@@ -147,6 +213,7 @@ std::string RemovalOptions::SampleSql() const {
 }
 
 Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const RemovalOptions& options) {
+  TradeRecordsForMarks(trial);
   Phase phase = options.by == DropBy::kSchema ? DropSchemas(trial, options.reconnect)
                                               : DropTables(trial, options);
   phase.name = phase_name;
@@ -168,31 +235,13 @@ Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const Remova
 
 void RemoveCatalog(Trial& trial) {
   Catalog& catalog = trial.catalog();
-  if (catalog.stored()) {
-    const CatalogSpec& spec = trial.spec();
-    catalog.BeginChange();
-    trial.Prepare(DropSchemas(trial, false));
-    if (spec.layout == Layout::kGeneral) catalog.ClearWorkbench();  // It may use a tablespace.
-    trial.Prepare(EachSchema(trial, "Dropping tablespaces", catalog.inventory().tablespaces,
-                             DropTablespaceSql(trial.node().dialect()), DropTablespace));
-    if (spec.accounts)
-      trial.Prepare(EachSchema(trial, "Dropping accounts", IndexSet::FirstOf(spec.schemas()),
-                               kDropAccountSql, Send));
-    catalog.Forget();
-    const Inventory& left = catalog.inventory();
-    if (!left.tables.empty()) {
-      throw Failure("{} tables are still there, so the manifest stays; run --mode drop again",
-                    left.tables.size());
-    }
-    for (const auto& [kind, kept] :
-         {std::pair{"schema", &left.schemas}, {"tablespace", &left.tablespaces}}) {
-      if (const auto first = kept->NextFrom(0)) {
-        trial.Warn(fmt::format("kept {} {}(s), such as {}: {}", kept->size(), kind,
-                               spec.SchemaName(*first), kWhyKept));
-      }
-    }
-  }
+  catalog.stored() ? RemoveSchemas(trial) : RemoveEmptiedSchemas(trial);
   RemoveOrphanFolders(trial);
+  catalog.ClearWorkbench();
+  for (const Account& account : catalog.DropLogins())
+    trial.Warn(
+        fmt::format("kept the catalog's temporary account; an administrator can run: DROP USER {};",
+                    account.Sql()));
   if (!catalog.Release())
     trial.Warn(fmt::format("kept schema {}: {}", trial.spec().prefix, kWhyKept));
 }

@@ -130,7 +130,8 @@ Duration Load(Trial& trial, const CatalogRows& rows, uint64_t first_table) {
 std::vector<TableModel> ModelsOf(Trial& trial) {
   const CatalogSpec& spec = trial.spec();
   if (spec.design) return spec.design->models;
-  return {DescribeTable(trial.node().admin(), spec.SchemaName(0), spec.TableName(0))};
+  Connection session(trial.EndpointOf(Login::kOfCatalog));
+  return {DescribeTable(session, spec.SchemaName(0), spec.TableName(0))};
 }
 
 CatalogRows RowsOf(Trial& trial) {

@@ -90,6 +90,11 @@ Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::
   return phase;
 }
 
+Phase AsAdmin(Phase phase) {
+  phase.lead.login = Login::kAdmin;
+  return phase;
+}
+
 void SuspendForeignKeys(Trial& trial, Phase& phase) {
   phase.observers.insert(phase.observers.begin(),
                          std::make_shared<UncheckedForeignKeys>(trial.clients()));

@@ -10,11 +10,10 @@ constexpr FindingKind kTenantPace{"tenant_pace", "Tenants",
 
 // `serve` gets a worker's runner, its client and a tenant.
 template <typename Serve>
-Activity EachTenant(Trial& trial, const IndexSet& tenants, const TenantScript& script,
+Activity EachTenant(Trial& trial, const IndexSet& tenants, const TenantScriptRunner& runner,
                     Serve serve) {
   const auto queue = std::make_shared<WorkQueue>(tenants, 1, trial.clients().size());
-  return {.make_step = [=, runner = TenantScriptRunner(trial.spec(), script)](
-                           Client& client, size_t /*worker*/) -> Step {
+  return {.make_step = [=](Client& client, size_t /*worker*/) -> Step {
     return [serve, queue, &client, own = runner, cursor = WorkQueue::Cursor(*queue)]() mutable {
       const std::optional<uint64_t> tenant = cursor.Next();
       return tenant ? serve(own, client, *tenant) : kFinished;
@@ -24,24 +23,24 @@ Activity EachTenant(Trial& trial, const IndexSet& tenants, const TenantScript& s
 
 }  // namespace
 
-TenantScriptRunner::TenantScriptRunner(const CatalogSpec& spec, const TenantScript& script)
-    : tables_per_schema_(spec.tables_per_schema) {
-  Statements statements;
-  for (const auto& [role, sql] : script) {
-    const SqlTemplate& added = statements.emplace_back(role, spec.Template(sql)).second;
-    buffer_.resize(std::max(buffer_.size(), added.max_size()));
+TenantScriptRunner::TenantScriptRunner(Trial& trial, const TenantScript& script, IndexSet own) {
+  Shared shared{trial.spec(), trial.node(), std::move(own)};
+  for (const auto& [role, sql, needs_admin] : script) {
+    shared.statements.push_back({role, needs_admin, shared.spec.Template(sql)});
+    buffer_.resize(std::max(buffer_.size(), shared.statements.back().sql.max_size()));
   }
-  statements_ = std::make_shared<Statements>(std::move(statements));
+  shared_ = std::make_shared<Shared>(std::move(shared));
 }
 
 uint32_t TenantScriptRunner::Run(Client& client, uint64_t tenant) {
   constexpr int kMostRestarts = 3;
+  if (!session_) session_.emplace(client, shared_->node.endpoint());
   Progress progress;
   Progress committed;
-  for (int restarts = 0; progress.statements < statements_->size();) {
+  for (int restarts = 0; progress.statements < shared_->statements.size();) {
     if (!client.connection().is_in_transaction()) committed = progress;
     try {
-      SendNext(client, tenant, progress);
+      SendNext(tenant, progress);
       continue;
     } catch (const ServerError& error) {
       if (error.kind() != ErrorKind::kTransient || !client.connection().is_in_transaction() ||
@@ -56,31 +55,43 @@ uint32_t TenantScriptRunner::Run(Client& client, uint64_t tenant) {
   return progress.tables;
 }
 
-void TenantScriptRunner::SendNext(Client& client, uint64_t tenant, Progress& progress) {
+void TenantScriptRunner::SendNext(uint64_t tenant, Progress& progress) {
   using enum TenantStatement::Role;
-  const auto& [role, statement] = (*statements_)[progress.statements++];
-  const std::string_view sql(buffer_.data(),
-                             statement.Write(buffer_.data(), tenant * tables_per_schema_, tenant));
-  if (role == kMakesTable || role == kMakesOther) {
-    const bool is_new = client.RunUnless(ErrorKind::kAlreadyExists, sql);
-    progress.was_begun = progress.was_begun || !is_new;
-    if (is_new && role == kMakesTable) ++progress.tables;
+  const auto& [role, needs_admin, statement] = shared_->statements[progress.statements++];
+  const std::string_view sql(
+      buffer_.data(), statement.Write(buffer_.data(), shared_->spec.FirstTableOf(tenant), tenant));
+  if (needs_admin) {
+    session_->admin().RunUnless(ErrorKind::kAlreadyExists, sql);
   } else if (role == kSeeksRows) {
-    progress.has_rows = progress.was_begun && client.Run(sql) > 0;
-  } else if (role == kPlain || !progress.has_rows) {
-    client.Run(sql);
+    progress.has_rows = progress.was_begun && session_->client().Run(sql) > 0;
+  } else if (role == kPlain || role == kAddsRows) {
+    if (role == kPlain || !progress.has_rows) session_->Run(sql);
+  } else if (session_->RunUnless(ErrorKind::kAlreadyExists, sql)) {
+    if (role == kMakesTable) ++progress.tables;
+  } else {
+    if (role == kMakesSchema) RequireOwn(tenant);
+    progress.was_begun = true;
   }
 }
 
-Phase SignUps(Trial& trial, const IndexSet& tenants, bool reconnect) {
+// The last statement of a killed run can have made it after the inventory was taken.
+void TenantScriptRunner::RequireOwn(uint64_t tenant) {
+  const auto& [spec, node, own, statements] = *shared_;
+  if (!own.Contains(tenant) &&
+      !ListContainers(session_->admin().connection(), node.dialect(), spec).marked.Contains(tenant))
+    throw NameWasTaken(spec.SchemaName(tenant));
+}
+
+Phase SignUps(Trial& trial, const IndexSet& tenants, const IndexSet& own_schemas, bool reconnect) {
   const auto sign_up = [reconnect](TenantScriptRunner& runner, Client& client, uint64_t tenant) {
     if (reconnect) client.connection().Reopen();
     return StepResult{.succeeded = runner.Run(client, tenant)};
   };
-  return {
-      .title = "Creating tenants",
-      .lead = EachTenant(trial, tenants, SignUpScript(trial.spec(), trial.node().info()), sign_up),
-      .fills_disk = true};
+  return {.title = "Creating tenants",
+          .lead = EachTenant(trial, tenants,
+                             {trial, SignUpScript(trial.spec(), trial.node().info()), own_schemas},
+                             sign_up),
+          .fills_disk = true};
 }
 
 Phase Migrations(Trial& trial, const Migration& migration) {
@@ -91,7 +102,7 @@ Phase Migrations(Trial& trial, const Migration& migration) {
   };
   const uint64_t tenants = trial.spec().schemas();
   Activity lead =
-      EachTenant(trial, IndexSet::FirstOf(tenants), MigrationScript(migration), migrate);
+      EachTenant(trial, IndexSet::FirstOf(tenants), {trial, MigrationScript(migration)}, migrate);
   lead.unit = "tenant";
   lead.operations = tenants;
   return {.title = "Migrating tenants", .lead = lead, .fills_disk = true};

@@ -80,6 +80,7 @@ class Traffic::Stage : public Observer {
 
 Traffic::Traffic(Trial& trial, const Application& application)
     : trial_(trial), state_(std::make_unique<State>(trial, application)) {
+  trial.LogIn(application.login());
   TrafficPlan& plan = state_->plan;
   const bool is_point_select = !application.script && !trial.spec().has_tenants();
   plan.reach = is_point_select ? application.reach : application.reach.value_or(Reach::kUse);
@@ -118,7 +119,10 @@ void Traffic::TryEach() {
     return worker == 0 ? Step(try_next) : [] { return kFinished; };
   };
   trial_.Prepare({.title = "Trying the transactions",
-                  .lead = {"transaction", mix.transactions.size(), {}, make_step},
+                  .lead = {.unit = "transaction",
+                           .operations = mix.transactions.size(),
+                           .make_step = make_step,
+                           .login = state_->application.login()},
                   .observers = {std::make_shared<Stage>(*state_, 1, trial_.seed(), 0)}});
   if (left_out.empty()) return;
   if (left_out.size() == mix.transactions.size())
@@ -133,11 +137,13 @@ Phase Traffic::Over(uint64_t tenants, uint64_t stream) {
   const auto make_step = [&state](Client& /*client*/, size_t worker) -> Step {
     return [&runner = state.runners[worker]] { return runner.Step(); };
   };
-  return {
-      .title = "Serving " + FormatCountOf(tenants, "tenant"),
-      .lead = {.unit = "transaction", .make_step = make_step, .kinds = state.plan.mix.names.size()},
-      .fills_disk = state.application.writes(),
-      .observers = {std::make_shared<Stage>(state, tenants, trial_.seed(), stream)}};
+  return {.title = "Serving " + FormatCountOf(tenants, "tenant"),
+          .lead = {.unit = "transaction",
+                   .make_step = make_step,
+                   .kinds = state.plan.mix.names.size(),
+                   .login = state.application.login()},
+          .fills_disk = state.application.writes(),
+          .observers = {std::make_shared<Stage>(state, tenants, trial_.seed(), stream)}};
 }
 
 std::shared_ptr<const CacheCounters> Traffic::ObserveCaches(Phase& phase) {

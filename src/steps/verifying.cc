@@ -34,7 +34,10 @@ CatalogContents ReadContents(Trial& trial, const std::string& title) {
     };
   };
   trial.Prepare({.title = title,
-                 .lead = {.unit = "schema", .operations = schemas.size(), .make_step = make_step}});
+                 .lead = {.unit = "schema",
+                          .operations = schemas.size(),
+                          .make_step = make_step,
+                          .login = Login::kAdmin}});
   trial.OpenClients();
   return contents;
 }

@@ -37,6 +37,25 @@ std::vector<SchemaObject> ListObjects(Connection& connection, const std::string&
   return objects;
 }
 
+std::vector<std::string> ListDefiners(Connection& connection, const std::string& schema) {
+  std::vector<std::string> definers;
+  for (const char* source : {"views WHERE table", "routines WHERE routine",
+                             "triggers WHERE event_object", "events WHERE event"}) {
+    connection.ForEachRow(fmt::format("SELECT definer FROM information_schema.{}_schema={}", source,
+                                      QuoteText(schema)),
+                          [&](Connection::Row row) { definers.emplace_back(row[0]); });
+  }
+  return definers;
+}
+
+std::vector<std::string> RemakingSql(Connection& session, const Dialect& dialect,
+                                     const std::string& schema, const SchemaObject& object) {
+  std::vector<std::string> statements =
+      ReadBack(session, dialect, schema).ViewOrProgram(object).sql;
+  for (std::string& sql : statements) sql = InSchema(sql, schema);
+  return statements;
+}
+
 std::string ReadBack::ForAnyTenant(std::string_view escaped_sql) const {
   return ReplaceAll(escaped_sql, schema_, "{schema}");
 }
@@ -128,7 +147,9 @@ TemplateObject ReadBack::ViewOrProgram(const SchemaObject& object) {
   const size_t text = 1 + static_cast<size_t>(IsProgram(object.kind)) +
                       static_cast<size_t>(object.kind == ObjectKind::kEvent);
   Statement statement(row.at(text));
-  Subject::Of(statement).value().RemoveDefiner(statement);
+  const Subject subject = Subject::Of(statement).value();
+  subject.RemoveDefiner(statement);
+  subject.DisableEvent(statement);
   const std::string settings =
       fmt::format("SET sql_mode={}, character_set_client={}, collation_connection={}",
                   QuoteText(IsProgram(object.kind) ? row[1] : kSqlMode),

@@ -23,11 +23,13 @@ class ReadBack {
   // All but the tables among `objects`. Drops the views and makes them again, to find their order.
   std::vector<TemplateObject> Others(const std::vector<SchemaObject>& objects);
 
+  TemplateObject ViewOrProgram(const SchemaObject& object);
+
  private:
   std::string ForAnyTenant(std::string_view escaped_sql) const;
   std::vector<std::string> RowsOf(const TableFacts& facts);
   TemplateObject Sequence(const SchemaObject& object);
-  TemplateObject ViewOrProgram(const SchemaObject& object);
+
   void PutInOrder(std::span<TemplateObject> views);
 
   Connection& session_;

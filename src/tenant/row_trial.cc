@@ -68,7 +68,7 @@ class RowTrial {
                                       rows.ColumnList(), rows.For(index, counter)));
       return std::nullopt;
     } catch (const ServerError& error) {
-      if (error.is_fatal() || error.kind() == ErrorKind::kDenied) throw;
+      if (error.is_fatal()) throw;
       return error;
     }
   }

@@ -43,11 +43,14 @@ uint64_t GuessTrees(const Statement& create_table) {
 
 SchemaTemplate SchemaTemplate::Sketch(const UserScript& script) {
   SchemaTemplate sketch{script.digest(), script.use() == ScriptUse::kTenant};
-  for (const ConfinedStatement& confined : script.preview().statements) {
-    const std::string sql = InSchema(confined.sql, "own");
+  bool may_hide_tables = false;
+  for (const ScriptStatement& source : script.preview().statements) {
+    const std::string sql = InSchema(source.sql, "own");
     const Statement statement(sql);
+    may_hide_tables = may_hide_tables || statement[0].IsAny({"EXECUTE", "CALL"});
     const auto subject = Subject::Of(statement);
-    if (!subject || subject->is_temporary || !statement[0].Is("CREATE")) continue;
+    if (!subject || subject->is_temporary || !statement[statement.VerbPlace()].Is("CREATE"))
+      continue;
     const auto& [kind, name] = subject->object;
     // Dumps make a table as a stand-in for each view.
     if (kind == ObjectKind::kTable || kind == ObjectKind::kView)
@@ -56,9 +59,10 @@ SchemaTemplate SchemaTemplate::Sketch(const UserScript& script) {
     if (kind == ObjectKind::kTable) {
       sketch.tables.push_back({name, TableText::Of(sql), GuessTrees(statement)});
     } else if (kind != ObjectKind::kIndex) {
-      sketch.others.push_back({subject->object, {confined.sql}});
+      sketch.others.push_back({subject->object, {source.sql}});
     }
   }
+  if (sketch.tables.empty() && may_hide_tables) sketch.tables.push_back({"unknown", {"(...)"}});
   CheckTables(sketch, script);
   return sketch;
 }

@@ -42,6 +42,25 @@ TableText MakeFitForCopies(Connection& session, const std::string& definition,
   return text;
 }
 
+// Adds those settings that decide whether a table or its rows are taken, and that the session has
+// just changed. A dump puts them back at its end, so the end would not show them.
+void NoteTableSettings(const ScriptStatement& source, Connection& session,
+                       std::map<std::string, std::string>& settings) {
+  const Statement statement(source.sql);
+  if (!statement[0].IsAny({"SET", "EXECUTE", "CALL"})) return;
+  const auto read = [&](std::string_view head, std::string_view scope) {
+    return session.Rows(fmt::format(
+        "{} SHOW {} VARIABLES WHERE variable_name IN ('innodb_strict_mode', "
+        "'sql_require_primary_key', "
+        "'check_constraint_checks', 'innodb_ft_enable_stopword', 'max_heap_table_size')",
+        head, scope));
+  };
+  const auto defaults = read("", "GLOBAL");
+  for (const auto& row : read(statement.Text(0, statement.VerbPlace()), "SESSION")) {
+    if (std::ranges::count(defaults, row) == 0) settings[row[0]] = row[1];
+  }
+}
+
 void NoteTriggersThatInsert(SchemaTemplate& made) {
   for (const auto& [object, sql] : made.others) {
     if (object.kind != ObjectKind::kTrigger) continue;
@@ -76,14 +95,18 @@ void PutParentsFirst(SchemaTemplate& made) {
 
 SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& bench,
                                      const std::optional<std::string>& engine) {
-  script.Run(bench, engine);
+  std::map<std::string, std::string> settings;
+  script.Run(bench, engine, [&](const ScriptStatement& statement, Connection& its_session) {
+    NoteTableSettings(statement, its_session, settings);
+  });
 
-  const auto& [server, dialect, schema, folder] = bench;
-
+  RefuseLinksToOutside(bench);
+  const auto& [server, admin, dialect, schema, folder] = bench;
   Connection session(server);
   session.Execute("USE " + schema);
   ReadBack read(session, dialect, schema);
   SchemaTemplate made{script.digest(), script.use() == ScriptUse::kTenant, read.SchemaOptions()};
+  made.settings = std::move(settings);
   const std::vector<SchemaObject> objects = ListObjects(session, schema);
   for (const auto& [kind, name] : objects) {
     if (kind != ObjectKind::kTable) continue;
@@ -107,13 +130,28 @@ SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& 
   return made;
 }
 
+void RefuseLinksToOutside(const Workbench& bench) {
+  Connection session(bench.server);
+  session.Execute("USE " + bench.schema);
+  for (const auto& [kind, name] : ListObjects(session, bench.schema)) {
+    if (kind != ObjectKind::kTable) continue;
+    const std::string definition = session.Rows("SHOW CREATE TABLE " + QuoteName(name)).at(0).at(1);
+    if (const auto objection =
+            ObjectToTable(SplitScript(definition, AnyServerRuns).at(0).sql, bench.schema))
+      throw Refusal(
+          "your SQL leaves table {}, which {}. Nothing may reach outside the catalog; take that "
+          "out",
+          name, *objection);
+  }
+}
+
 Migration Migration::Study(const UserScript& script, const Workbench& bench) {
   Connection connection(bench.server);
   std::vector<SchemaObject> known = ListObjects(connection, bench.schema);
   Migration made;
-  script.Run(bench, std::nullopt, [&](const ConfinedStatement& statement) {
+  script.Run(bench, std::nullopt, [&](const ScriptStatement& statement, Connection& /*session*/) {
     made.sql.push_back(statement.sql);
-    if (!Statement(statement.sql)[0].IsAny({"CREATE", "ALTER", "RENAME", "CALL"})) return;
+    if (Statement(statement.sql)[0].IsAny({"INSERT", "REPLACE", "UPDATE", "DELETE"})) return;
     for (const SchemaObject& object : ListObjects(connection, bench.schema)) {
       if (std::count(known.begin(), known.end(), object) > 0) continue;
       known.push_back(object);

@@ -26,7 +26,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TemplateTable, name, text, trees, partitions,
                                    rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TemplateObject, object, sql)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SchemaTemplate, digest, is_tenant, schema_options, tables,
-                                   models, others, lost_parents, disk_bytes)
+                                   models, others, lost_parents, disk_bytes, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Migration, sql, added)
 
 namespace {
@@ -42,9 +42,10 @@ std::string Dump(const nlohmann::json& json) {
 }
 
 template <typename Value>
-std::optional<Value> Load(std::string_view json) {
+std::optional<Value> Load(std::string_view json, nlohmann::json defaults = {}) {
   try {
-    return nlohmann::json::parse(json).get<Value>();
+    defaults.update(nlohmann::json::parse(json));
+    return defaults.get<Value>();
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
@@ -55,7 +56,7 @@ std::optional<Value> Load(std::string_view json) {
 std::string SchemaTemplate::ToJson() const { return Dump(*this); }
 
 std::optional<SchemaTemplate> SchemaTemplate::FromJson(std::string_view json) {
-  auto read = Load<SchemaTemplate>(json);
+  auto read = Load<SchemaTemplate>(json, {{"settings", nlohmann::json::object()}});
   if (read && (read->tables.empty() || read->models.size() != read->tables.size())) read.reset();
   return read;
 }

@@ -1,7 +1,5 @@
 #include "mtbench/tenant/workload_script.h"
 
-#include "tenant/script_guard.h"
-
 namespace mtbench {
 
 WorkloadScript::WorkloadScript(std::string text, std::string origin)
@@ -15,17 +13,14 @@ WorkloadFile WorkloadScript::Parsed(const CommentTest& runs) const {
   }
 }
 
-WorkloadFile WorkloadScript::For(const Endpoint& server, const Dialect& dialect) const {
+WorkloadFile WorkloadScript::For(Connection& admin, const Dialect& dialect) const {
   WorkloadFile file = Parsed(std::bind_front(&Dialect::RunsComment, dialect));
-  Connection session(server);
-  session.ActAsApplication();
-  ScriptGuard guard(session);
+  std::vector<ScriptStatement> statements;
   for (const WorkloadTransaction& transaction : file.transactions) {
-    for (const WorkloadStatement& statement : transaction.statements) {
-      if (const auto objection = guard.Check(statement.confined))
-        throw Refusal("cannot use {}: line {}: {}", origin_, statement.confined.line, *objection);
-    }
+    for (const WorkloadStatement& statement : transaction.statements)
+      statements.push_back(statement.source);
   }
+  RefuseLoadedFunctions(admin, statements, origin_);
   return file;
 }
 

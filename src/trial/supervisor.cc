@@ -26,6 +26,7 @@ Supervisor::Supervisor(const Phase& phase, const Staff& staff, const Node& node,
   for (const SideActivity& side : phase_.beside)
     crews_.emplace_back(Hire(side.activity, staff)).is_awaited = side.is_awaited;
   done_.resize(crews_.size());
+  logins_.push_back(node.endpoint());
 }
 
 Measurement Supervisor::Work(std::optional<Duration> slice) {
@@ -52,7 +53,9 @@ void Supervisor::Fail(const std::exception_ptr& failure) {
 std::vector<Measurement> Supervisor::Finish() {
   const Measurement& lead = done_.front();
   listener_.Show(std::nullopt);
-  if (lead.failure) CancelStatements();
+  for (const Endpoint& login : logins_) {
+    if (lead.failure) CancelStatementsAs(login);
+  }
   if (lead.operations > interval_start_.operations)
     on_interval_(interval_start_, lead, lead.failure != nullptr);
   return std::move(done_);
@@ -69,6 +72,8 @@ Crew Supervisor::Hire(const Activity& activity, const Staff& staff) {
                             [&client] { client.connection().Abort(); }});
     at_work_.push_back(&client.connection());
   }
+  if (const Endpoint& login = at_work_.back()->endpoint(); login.user != node_.endpoint().user)
+    logins_.push_back(login);
   return crew;
 }
 
@@ -127,11 +132,14 @@ std::string Supervisor::OurBusySessions() const {
 
 std::string Supervisor::AskServerState() {
   try {
-    return SideConnection()
-        .Value("SELECT state " + OurBusySessions() + " ORDER BY time DESC")
-        .value_or("");
+    for (const Endpoint& login : logins_) {
+      if (auto state = SideConnection(login).Value("SELECT state " + OurBusySessions() +
+                                                   " ORDER BY time DESC"))
+        return *state;
+    }
+    return "";
   } catch (const ServerError& error) {
-    side_.reset();
+    sides_.clear();
     return error.kind() == ErrorKind::kTooManyConnections ? "busy" : "not answering";
   } catch (const Failure&) {
     return "no longer at its address";
@@ -140,31 +148,27 @@ std::string Supervisor::AskServerState() {
 
 // A server goes on with a statement whose client has hung up. The ids are safe to use, because the
 // side connection reaches the very server that gave them out, or none.
-void Supervisor::CancelStatements() {
+void Supervisor::CancelStatementsAs(const Endpoint& login) {
   try {
     const auto deadline = Clock::now() + kCancelPatience;
-    for (auto busy = SideConnection().Rows("SELECT id " + OurBusySessions()); !busy.empty();
-         busy = SideConnection().Rows("SELECT id " + OurBusySessions())) {
+    for (auto busy = SideConnection(login).Rows("SELECT id " + OurBusySessions()); !busy.empty();
+         busy = SideConnection(login).Rows("SELECT id " + OurBusySessions())) {
       if (Clock::now() > deadline) {
         listener_.Warn(fmt::format(
             "the server is still winding up the cancelled statement of session {}", busy[0][0]));
         return;
       }
-      for (const auto& row : busy) SideConnection().Send("KILL QUERY " + row[0]);
+      for (const auto& row : busy) SideConnection(login).Send("KILL QUERY " + row[0]);
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
     }
   } catch (const Error&) {
-    side_.reset();  // The server is gone, frozen or replaced, and the run's own error will say so.
+    sides_.clear();  // The server is gone, frozen or replaced, and the run's own error will say so.
   }
 }
 
-Connection& Supervisor::SideConnection() {
-  if (!side_) {
-    Endpoint endpoint = node_.endpoint();
-    endpoint.timeout = kSideTimeout;
-    side_ = std::make_unique<Connection>(endpoint);
-  }
-  return *side_;
+Connection& Supervisor::SideConnection(Endpoint login) {
+  login.timeout = kSideTimeout;
+  return sides_.try_emplace(login.user, login).first->second;
 }
 
 }  // namespace mtbench

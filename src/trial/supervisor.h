@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -48,9 +49,10 @@ class Supervisor {
   void Tick(const Snapshot& now);
   void GuardDisk() const;
   std::string AskServerState();
-  void CancelStatements();
+
   std::string OurBusySessions() const;
-  Connection& SideConnection();
+  void CancelStatementsAs(const Endpoint& login);
+  Connection& SideConnection(Endpoint login);
 
   const Phase& phase_;
   const Node& node_;
@@ -60,7 +62,10 @@ class Supervisor {
   std::vector<const Connection*> at_work_;
   std::vector<Crew> crews_;
   std::vector<Measurement> done_;  // By each crew.
-  std::unique_ptr<Connection> side_;
+  // Without further privileges, an account sees and ends only its own sessions. So there is a side
+  // connection for each of the workers' logins, and last for the administrator's.
+  std::vector<Endpoint> logins_;
+  std::map<std::string, Connection> sides_;  // By user.
   Snapshot interval_start_;
   std::optional<double> recent_rate_;
   uint64_t operations_ = 0;

@@ -178,23 +178,42 @@ void Trial::Recommend(std::vector<std::string> options, std::string option_file)
 
 void Trial::OpenClients() {
   clients_.clear();
-  AddClientsUpTo(setup_.name.threads);
+  while (clients_.size() < setup_.name.threads) {
+    ThrowIfInterrupted();
+    clients_.emplace_back(node_.endpoint(), setup_.batching);
+  }
+  user_ = node_.endpoint().user;
+}
+
+Endpoint Trial::EndpointOf(Login login) {
+  return catalog_ != nullptr ? catalog_->EndpointOf(login) : node_.endpoint();
+}
+
+void Trial::LogIn(Login login) {
+  const Endpoint endpoint = EndpointOf(login);
+  if (std::exchange(user_, endpoint.user) == endpoint.user) return;
+  for (Client& client : clients_) {
+    ThrowIfInterrupted();
+    client.connection().Open(endpoint);
+  }
 }
 
 void Trial::AddClientsUpTo(size_t count) {
-  if (count > std::max<size_t>(clients_.size(), setup_.name.threads)) {
-    const uint64_t limit = node_.info().settings.Number("max_connections").value_or(0);
-    AwaitFreeConnections(node_.admin(), limit, count - clients_.size());
-  }
+  if (count <= clients_.size()) return;
+  LogIn(Login::kOfCatalog);
+  const Endpoint endpoint = EndpointOf(Login::kOfCatalog);
+  const uint64_t limit = node_.info().settings.Number("max_connections").value_or(0);
+  AwaitFreeConnections(node_.admin(), limit, count - clients_.size());
   while (clients_.size() < count) {
     ThrowIfInterrupted();
-    clients_.emplace_back(node_.endpoint(), setup_.batching);
+    clients_.emplace_back(endpoint, setup_.batching);
   }
 }
 
 std::vector<Measurement> Trial::Run(const Phase& phase, const Observers& observers,
                                     const std::optional<std::string>& row,
                                     const Conductor& conductor) {
+  if (!phase.lead.clients) LogIn(phase.lead.login);
   const auto on_interval = [&](const Snapshot& from, const Snapshot& to, bool failed) {
     Figures line;
     for (const auto& observer : failed ? Observers() : observers) observer->Sample(to, line);

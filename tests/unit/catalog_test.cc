@@ -2,7 +2,10 @@
 
 #include <set>
 
+#include "mtbench/base/random.h"
 #include "mtbench/catalog/active_set.h"
+#include "mtbench/catalog/tenant_login.h"
+#include "mtbench/db/grants.h"
 #include "mtbench/engine/chooser.h"
 #include "mtbench/engine/work_queue.h"
 #include "mtbench/sql/template.h"
@@ -87,6 +90,44 @@ TEST(WorkQueue, GivesWholeSchemasOnlyIfThereAreEnough) {
   }
 }
 
-}  // namespace
+TEST(TenantLogin, IsGrantedJustTheCatalogsSchemasByFewPatterns) {
+  Random random(3, 0);
+  for (int round = 0; round < 20; ++round) {
+    const uint64_t schemas = 1 + random.Below(round < 10 ? 130 : 1300);
+    const std::vector<std::string> strangers = {"a_b_1x", "a_b_10x", "a_b_2024_archive", "axb_1"};
+    const std::set<std::string> patterns = PatternsOfSchemas("a_b", schemas, strangers);
+    const auto matches = [&](const std::string& name) {
+      return std::ranges::count_if(
+          patterns, [&](const std::string& pattern) { return MatchesPattern(pattern, name); });
+    };
+    for (uint64_t schema = 0; schema < schemas + 120; ++schema)
+      ASSERT_EQ(matches(fmt::format("a_b_{}", schema)), schema < schemas ? 1 : 0)
+          << schema << " of " << schemas;
+    for (const std::string& name : strangers) EXPECT_EQ(matches(name), 0) << name;
+  }
+  EXPECT_EQ(PatternsOfSchemas("p", 100'000, {}).size(), 46);
+}
 
+TEST(TenantLogin, CountsEveryGrantThatLeadsOutside) {
+  for (const char* within :
+       {"GRANT USAGE ON *.* TO `u`@`%`", "GRANT PROCESS, REPLICATION CLIENT ON *.* TO `u`@`%`",
+        "GRANT `r`@`%` TO `u`@`%`", "GRANT ALL PRIVILEGES ON `shop`.* TO `u`@`%`",
+        "GRANT ALL PRIVILEGES ON `shop\\_%`.* TO `u`@`%`",
+        "GRANT SELECT (`a`, `b`) ON `shop_1`.`t` TO `u`@`%`", "SET DEFAULT ROLE `r` FOR `u`@`%`"}) {
+    EXPECT_TRUE(GrantsBeyond({within}, "shop").empty()) << within;
+  }
+  for (const char* beyond :
+       {"GRANT PROCESS, FILE ON *.* TO `u`@`%` IDENTIFIED BY PASSWORD '*HUSH'",
+        "GRANT SELECT ON `shopping`.* TO `u`@`%`",
+        "GRANT EXECUTE ON PROCEDURE `old`.`p` TO `u`@`%`", "GRANT PROXY ON ``@`` TO `u`@`%`",
+        "GRANT SELECT ON `test`.* TO PUBLIC",
+        "GRANT SELECT ON `shop_1`.* TO `u`@`%` WITH GRANT OPTION",
+        "GRANT `r` TO `u`@`%` WITH ADMIN OPTION"}) {
+    const std::vector<std::string> found = GrantsBeyond({beyond}, "shop");
+    ASSERT_EQ(found.size(), 1) << beyond;
+    EXPECT_FALSE(Contains(found[0], "HUSH"));
+  }
+}
+
+}  // namespace
 }  // namespace mtbench

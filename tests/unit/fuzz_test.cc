@@ -65,30 +65,30 @@ TEST(Fuzz, CreateTable) {
             50);
 }
 
-// Whatever the damage, no statement that is kept takes rows from the other schema.
-void ExpectNoRowsFromOther(const Statement& statement, const std::string& input) {
+// Whatever the damage, no statement that is kept takes rows from the file's own schema by its name.
+void ExpectRenamed(const Statement& statement, const std::string& input) {
   for (size_t at = 0; at < statement.size(); ++at) {
     EXPECT_FALSE(statement[at].text.starts_with("/*")) << input;
     // After a space it counts whatever IsKeyword says, since the reader relies on that too.
     const bool is_from =
         statement[at].after_space ? statement[at].Is("FROM") : statement.IsKeyword(at, {"FROM"});
-    EXPECT_FALSE(is_from && statement[at + 1].Is("other") && statement[at + 2].Is(".")) << input;
+    EXPECT_FALSE(is_from && statement[at + 1].Is("shop") && statement[at + 2].Is(".")) << input;
   }
 }
 
 TEST(Fuzz, Scripts) {
   const auto read = [](const std::string& text) {
-    const UserScript script("USE s; CREATE TABLE first (i int);\n" + text, "fuzz",
+    const UserScript script("USE shop; CREATE TABLE first (i int);\n" + text, "fuzz",
                             ScriptUse::kTenant);
-    for (const ConfinedStatement& confined : script.preview().statements)
-      ExpectNoRowsFromOther(Statement(InSchema(confined.sql, "s")), text);
+    for (const ScriptStatement& statement : script.preview().statements)
+      ExpectRenamed(Statement(InSchema(statement.sql, "s")), text);
     return !SchemaTemplate::Sketch(script).others.empty();
   };
   EXPECT_GT(
-      Fuzz("/*!40101 SET NAMES utf8 */; CREATE TABLE s.t (i int COMMENT 'FROM other.t');\n"
+      Fuzz("/*!40101 SET NAMES utf8 */; CREATE TABLE shop.t (i int COMMENT 'FROM shop.t');\n"
            "DELIMITER ;;\n/*!50003 CREATE*/ /*!50017 DEFINER=`a`@`b`*/ TRIGGER g AFTER INSERT ON t "
-           "FOR EACH ROW BEGIN IF NEW.i THEN SET @a=(SELECT other.i FROM u other); END IF; END;;\n"
-           "CREATE PROCEDURE p() DELETE FROM other.t;; -- FROM other.t\n",
+           "FOR EACH ROW BEGIN IF NEW.i THEN SET @a=(SELECT shop.i FROM u shop); END IF; END;;\n"
+           "CREATE PROCEDURE p() DELETE FROM shop.t;; -- FROM shop.t\n",
            read),
       50);
 }
@@ -96,7 +96,7 @@ TEST(Fuzz, Scripts) {
 // The same for a workload, in which every value must also come from a draw of its own transaction.
 TEST(Fuzz, Workloads) {
   const auto read = [](const std::string& text) {
-    const WorkloadScript script(text, "fuzz");
+    const WorkloadScript script("USE shop;\n" + text, "fuzz");
     for (const WorkloadTransaction& transaction : script.preview().transactions) {
       for (const WorkloadStatement& each : transaction.statements) {
         std::string sql;
@@ -104,14 +104,14 @@ TEST(Fuzz, Workloads) {
           EXPECT_TRUE(!draw || *draw < transaction.draws.size()) << text;
           sql += InSchema(part, "s") + (draw ? "0" : "");
         }
-        ExpectNoRowsFromOther(Statement(sql), text);
+        ExpectRenamed(Statement(sql), text);
       }
     }
     return true;
   };
   EXPECT_GT(Fuzz("-- name: a, weight: 8\n-- set: x = {key:t}\nBEGIN;\nUPDATE t SET s = {text:3} "
-                 "WHERE i = {x}; # FROM other.t x\nCOMMIT;\n-- name: b\n"
-                 "SELECT {int:1:9}, {unique} /* FROM other.t x */ FROM t other;\n",
+                 "WHERE i = {x}; # FROM shop.t x\nCOMMIT;\n-- name: b\n"
+                 "SELECT {int:1:9}, {unique} /* FROM shop.t x */ FROM t shop;\n",
                  read),
             50);
 }

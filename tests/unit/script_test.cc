@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include "mtbench/db/dialect.h"
 #include "mtbench/sql/template.h"
@@ -10,12 +11,22 @@ namespace {
 using Script = std::vector<ScriptStatement>;
 
 // What a server gets of it, for a tenant called T.
-std::string Confined(const std::string& text) {
+std::string Adapted(const std::string& text) {
   const UserScript script(text, "file", ScriptUse::kTenant);
   std::string sql;
-  for (const ConfinedStatement& statement : script.preview().statements)
+  for (const ScriptStatement& statement : script.preview().statements)
     sql += JoinTokens(TokenizeSql(InSchema(statement.sql, "T"))) + ";";
   return sql;
+}
+
+std::string MistakesOf(const std::string& text, ScriptUse use = ScriptUse::kTenant,
+                       const std::optional<fs::path>& folder = {}) {
+  try {
+    const UserScript script(text, "file", use, folder);
+  } catch (const UsageError& error) {
+    return error.what();
+  }
+  return "none";
 }
 
 SchemaTemplate SketchOfTable(const std::string& text) {
@@ -28,6 +39,11 @@ TEST(Script, IsSplitAsTheClientDoes) {
           "-- it's\nDO ';'; # ;\n\ndelimiter $$\nDO 1; DO 2$$\nDELIMITER ;\nuse shop\nDO `a;b`\\G",
           AnyServerRuns),
       (Script{{2, "DO ';'"}, {5, "DO 1; DO 2"}, {7, "use shop"}, {8, "DO `a;b`"}}));
+}
+
+TEST(Script, KeepsHintsAndDropsABackslashThatEndsALine) {
+  EXPECT_EQ(SplitScript("/*+ a */ SELECT /*+ BKA(t) ; */ 1, \\\n2", AnyServerRuns),
+            (Script{{1, "SELECT /*+ BKA(t) ; */ 1, \n2"}}));
 }
 
 TEST(Script, HasOnlyTheVersionCommentsThatItsServerRuns) {
@@ -52,66 +68,80 @@ TEST(Tokens, EndANumberWhereAServerDoes) {
   EXPECT_EQ(split("1x,1e,1e+a,0x1e5,t.5e1x,@1e1x"), "1x , 1e , 1e + a , 0x1e5 , t . 5e1x , @ 1e1x");
 }
 
-TEST(Confinement, MovesTheOwnSchemaAndLeavesTextAlone) {
-  EXPECT_EQ(Confined("CREATE DATABASE shop CHARSET latin1; CREATE TABLE `shop`.t (s TEXT DEFAULT "
-                     "'shop.t {schema}', i INT DEFAULT nextval(SHOP.seq));"),
+TEST(Adaptation, MovesTheOwnSchemaAndLeavesTextAlone) {
+  EXPECT_EQ(Adapted("CREATE DATABASE shop CHARSET latin1; CREATE TABLE `shop`.t (s TEXT DEFAULT "
+                    "'shop.t {schema}', i INT DEFAULT nextval(SHOP.seq));"),
             "ALTER DATABASE T CHARSET latin1;CREATE TABLE `T`.t (s TEXT DEFAULT 'shop.t {schema}', "
             "i INT DEFAULT nextval(`T`.seq));");
 }
 
-TEST(Confinement, RemovesDefinersAndDisablesEvents) {
-  EXPECT_EQ(Confined("CREATE DEFINER=app@10.0.0.1 EVENT e ON SCHEDULE EVERY 1 DAY DO DO 1"),
+TEST(Adaptation, RemovesDefinersAndDisablesEvents) {
+  EXPECT_EQ(Adapted("CREATE DEFINER=app@10.0.0.1 EVENT e ON SCHEDULE EVERY 1 DAY DO DO 1"),
             "CREATE EVENT e ON SCHEDULE EVERY 1 DAY DISABLE DO DO 1;");
 }
 
-TEST(Confinement, LeavesOutRoutinesThatCouldReachOutside) {
-  for (const std::string body :
-       {"SET GLOBAL read_only=1", "SET @a=1, @@global.read_only=1", "DROP DATABASE other",
-        "BEGIN IF 1 THEN GRANT ALL ON *.* TO me; END IF; END", "PREPARE s FROM @text",
-        "WHILE 1 DO FLUSH LOGS; END WHILE", "SET GLOBAL TRANSACTION READ ONLY",
-        "ANALYZE TABLE other.t", "l: BEGIN DECLARE EXIT HANDLER FOR NOT FOUND KILL 1; END",
-        "CALL other.p()", "SELECT 1 INTO OUTFILE 'x'",
-        "SELECT * FROM t JOIN (other.u) USING (i)"}) {
-    EXPECT_EQ(Confined("USE shop;\nDELIMITER //\nCREATE PROCEDURE p() " + body), "") << body;
+TEST(Adaptation, LeavesOutOfATenantWhatATimedScriptMayNotLose) {
+  for (const std::string sql :
+       {"SET GLOBAL read_only=1", "SET @a=1, @@global.read_only=1", "SET @@SESSION.SQL_LOG_BIN=0",
+        "DROP DATABASE other", "GRANT ALL ON *.* TO me", "FLUSH LOGS", "CREATE USER u",
+        "SET PASSWORD='a'", "LOAD DATA INFILE 'x' INTO TABLE t"}) {
+    EXPECT_EQ(Adapted("USE shop;\n" + sql), "") << sql;
+    EXPECT_TRUE(Contains(MistakesOf("USE shop;\n" + sql, ScriptUse::kTimed), "line 2")) << sql;
+  }
+  EXPECT_TRUE(Contains(MistakesOf("USE shop;\nDROP DATABASE shop", ScriptUse::kTimed), "line 2"));
+}
+
+TEST(Adaptation, KeepsWhatIsTheServersToJudge) {
+  for (const std::string sql :
+       {"PREPARE s FROM @text", "DROP PREPARE s", "SET innodb_strict_mode=0", "SET @global=1",
+        "SET @sql_log_bin=@@sql_log_bin",
+        "SET STATEMENT lock_wait_timeout=1 FOR ALTER TABLE t FORCE",
+        "CREATE TEMPORARY TABLE t (i INT)", "SELECT 1 FROM information_schema.tables",
+        "BEGIN NOT ATOMIC DO 1; DO 2; END", "CREATE PROCEDURE p() FLUSH LOGS"}) {
+    EXPECT_EQ(Adapted("DELIMITER //\n" + sql), sql + ";");
   }
 }
 
-TEST(Confinement, SeesAKeywordWhereverAServerDoes) {
-  for (const std::string value :
-       {"1.", "1.0", ".5", "1e0", "1.E1", "2.5e-1", "1e+1", "\\N", "@a. "}) {
-    for (const std::string body :
-         {"SELECT {}INTO OUTFILE 'x'", "SELECT 1 AS other, {}FROM other.t",
-          "IF {}THEN SET GLOBAL read_only=1; END IF", "WHILE {}DO FLUSH LOGS; END WHILE"}) {
-      const std::string sql = ReplaceAll(body, "{}", value);
-      EXPECT_EQ(Confined("USE shop;\nDELIMITER //\nCREATE PROCEDURE p() " + sql), "") << sql;
-    }
-  }
+TEST(Adaptation, NamesAllThatPlainlyCannotWorkInATenant) {
+  const std::vector<std::string> lines = {
+      "USE shop",
+      "CREATE TABLE item (id INT)",
+      "DROP TABLE `other` . `t`",
+      "RENAME TABLE item TO other.item",
+      "CREATE VIEW seen AS SELECT other.f()",
+      "CREATE TRIGGER e AFTER INSERT ON item FOR EACH ROW DELETE FROM other.t",
+      "UPDATE item AS other JOIN other.t SET t.id = 8",
+      "INSERT INTO item VALUES (LOAD_FILE('x'))",
+      "SELECT 1.0INTO OUTFILE 'x'",
+      "CREATE TABLE far (id INT) DATA DIRECTORY='/x'",
+      "CREATE TABLE t (id INT) ENGINE=MERGE",
+      "CRATE TABLE t (id INT)",
+      "USE other; DELETE FROM t"};
+  const std::string objection = MistakesOf(Join(lines, ";\n"));
+  for (size_t line = 1; line <= lines.size(); ++line)
+    EXPECT_EQ(Contains(objection, fmt::format("line {}:", line)), line > 2) << line << objection;
 }
 
-TEST(Confinement, TakesNoVariableForTheEndOfACondition) {
-  for (const std::string operand :
-       {"{}", "NOT {}", "1 < {}", "1 AND {}", "BINARY {}", "-{}", "{x {}(1)}"}) {
-    for (const std::string& body :
-         {"WHILE " + ReplaceAll(operand, "{}", "do") + " DO SET GLOBAL read_only=1; END WHILE",
-          "FOR i IN 1.." + ReplaceAll(operand, "{}", "do") + " DO FLUSH LOGS; END FOR",
-          "IF CASE WHEN " + ReplaceAll(operand, "{}", "end") +
-              " THEN (1) END THEN FLUSH LOGS; END IF"}) {
-      EXPECT_EQ(Confined("DELIMITER //\nCREATE PROCEDURE p(do INT, end INT) " + body), "") << body;
-    }
-  }
+TEST(UserScript, SourcesOnlyFilesBelowItsOwnFolder) {
+  const fs::path top = fs::path(testing::TempDir()) / fmt::format("sources-{}", getpid());
+  fs::create_directories(top / "own/parts");
+  ReplaceFile(top / "outside.sql", "DO 1;");
+  ReplaceFile(top / "own/parts/a.sql", "DO 1;\nCRATE TABLE t (i INT)");
+  ReplaceFile(top / "own/circle.sql", "\\. circle.sql");
+  fs::create_symlink(top / "outside.sql", top / "own/link.sql");
+  const auto objection = [&](const std::string& name) {
+    return MistakesOf("DO 0;\nsource " + name, ScriptUse::kTenant, top / "own");
+  };
+
+  EXPECT_TRUE(Contains(objection("parts/a.sql;"), "line 2 (parts/a.sql, line 2): no statement"));
+  EXPECT_TRUE(Contains(objection("circle.sql"), "nest deeper"));
+  for (const std::string name :
+       {"../outside.sql", "link.sql", "missing.sql", (top / "outside.sql").c_str()})
+    EXPECT_TRUE(Contains(objection(name), "no such file below")) << name;
+  fs::remove_all(top);
 }
 
-TEST(Confinement, KeepsRoutinesThatStayInside) {
-  for (const std::string body :
-       {"BEGIN SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; ANALYZE TABLE t; END",
-        "WHILE @i DO DO SLEEP(1); END WHILE", "WHILE `do` > (@do) DO DO 1; END WHILE",
-        "IF CASE WHEN @a THEN 'x' ELSE NULL END IS NULL THEN DO 1; END IF",
-        "IF NEW.end > end THEN DO 1; END IF", "SELECT t.1e0into, t.from, @1.5from, t.i FROM t"}) {
-    EXPECT_NE(Confined("DELIMITER //\nCREATE PROCEDURE p() " + body), "") << body;
-  }
-}
-
-TEST(Confinement, NamesNoSecretInItsNotes) {
+TEST(Adaptation, NamesNoSecretInItsNotes) {
   const UserScript script("CREATE USER u IDENTIFIED BY 'hush'; SET PASSWORD='hush'", "file",
                           ScriptUse::kTenant);
   EXPECT_EQ(script.preview().notes.size(), 2);

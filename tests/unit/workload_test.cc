@@ -42,7 +42,7 @@ TEST(WorkloadFile, HasNamedTransactionsWithTheirDraws) {
   EXPECT_EQ(Outline(file.transactions[2]), "idle 1: DO 0;");
   EXPECT_EQ(file.transactions[1].draws[0].table, "my item");
   EXPECT_EQ(file.transactions[1].draws[1].least, -1);
-  EXPECT_EQ(file.transactions[1].statements[1].confined.line, 8);
+  EXPECT_EQ(file.transactions[1].statements[1].source.line, 8);
   EXPECT_TRUE(file.notes.empty());
 }
 
@@ -57,8 +57,9 @@ TEST(WorkloadFile, LeavesTextAloneAndSaysWhatItLeavesOut) {
   ASSERT_EQ(file.transactions.size(), 1);
   EXPECT_TRUE(file.transactions[0].draws.empty());
   EXPECT_EQ(file.transactions[0].statements[0].parts.at(0).sql, "SELECT '?\n-- name: b\n', 1--1");
-  ASSERT_EQ(file.notes.size(), 3);
-  EXPECT_TRUE(file.notes[2].starts_with("line 6: c is left out"));
+  EXPECT_EQ(file.transactions[0].statements[1].parts.at(0).sql, "SELECT /*+ BKA(t) */ '{{unique}'");
+  ASSERT_EQ(file.notes.size(), 2);
+  EXPECT_TRUE(file.notes[1].starts_with("line 6: c is left out"));
 }
 
 TEST(WorkloadFile, PointsOutWhatIsNearlyANameLine) {
@@ -90,16 +91,24 @@ TEST(WorkloadFile, NamesTheLineOfEachMistake) {
                               "-- weight: 2",
                               "-- set: unique = {unique}",
                               "-- set: x = 1",
-                              "DROP TABLE t",
-                              "SET autocommit = 0",
-                              "SET sql_mode = 'ANSI'",
-                              "SET NAMES gbk"}) {
+                              "SELCT 1",
+                              "DELETE FROM other.t",
+                              "SET GLOBAL sql_mode = 'ANSI'"}) {
     const std::string objection = ObjectionTo(std::string("-- name: a\nDO 1;\n") + mistake);
     EXPECT_TRUE(Contains(objection, "line 3")) << mistake << ": " << objection;
   }
   EXPECT_TRUE(Contains(ObjectionTo("DO 1;\n-- name: a\nDO 2;"), "line 1 belongs to no"));
   EXPECT_TRUE(Contains(
       ObjectionTo("-- name: a\n-- set: x = {unique}\nDO {x};\n-- name: b\nDO {x};"), "line 5"));
+}
+
+TEST(WorkloadFile, NamesAllOfItsMistakesAtOnce) {
+  const std::string objection = ObjectionTo(
+      "-- name: a\nDO {int:5:1};\nDO ?;\nDO 1;\n-- name: b, wieght: 2\nFLUSH LOGS;\nBEGIN;\nDO "
+      "{text:}, 2");
+  for (int line = 1; line <= 8; ++line)
+    EXPECT_EQ(Contains(objection, fmt::format("line {}:", line)), line != 1 && line != 4)
+        << line << objection;
 }
 
 TEST(WorkloadFile, AsksForJustThePrivilegesThatItUses) {

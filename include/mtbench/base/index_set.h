@@ -38,6 +38,7 @@ class IndexSet {
 
   // The numbers below `count` that are not members.
   IndexSet MissingBelow(uint64_t count) const;
+  IndexSet Without(const IndexSet& others) const;
 
  private:
   struct Run {

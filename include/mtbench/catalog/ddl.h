@@ -17,7 +17,18 @@ inline constexpr std::string_view kDropTableSql = "DROP TABLE {schema}.{table}";
 inline constexpr std::string_view kDropSchemaSql = "DROP DATABASE {schema}";
 inline constexpr std::string_view kDropAccountSql = "DROP USER IF EXISTS {schema}@localhost";
 
+// A schema is mtbench's only if its own CREATE DATABASE made it. That statement gives it a mark,
+// which thus costs nothing and outlasts any crash: a comment, or where the server keeps none, a
+// default collation that nobody uses. A tenant needs its own collation, so it trades that mark for
+// a record in the manifest, and back before it is dropped.
+inline constexpr std::string_view kOwnComment = "made by mtbench";
+inline constexpr std::string_view kOwnCollation = "utf8mb4_esperanto_ci";
+
+std::string CreateMarkedSchemaSql(const CatalogSpec& spec, const Dialect& dialect);
+std::string MarkSchemaSql(const Dialect& dialect);
+// These two give a schema the defaults that its tables expect, and no mark.
 std::string CreateSchemaSql(const CatalogSpec& spec);
+std::string SetSchemaDefaultsSql(const CatalogSpec& spec);
 // Of a tenant, the table at `place`.
 std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server, uint64_t place = 0);
 // None if the catalog has no accounts. {value} is the schema's number.

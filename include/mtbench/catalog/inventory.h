@@ -13,16 +13,27 @@ struct Inventory {
   IndexSet schemas;
   IndexSet tablespaces;  // By the number of their schema.
   IndexSet tables;
+  // Of the schemas: those that bear mtbench's mark, and those of them whose collation that is.
+  IndexSet marked;
+  IndexSet marked_by_collation;
+  // Schemas that have one of its names, and that mtbench did not make. They are in no other set.
+  IndexSet foreign;
 };
 
 // Telling a table from a view means reading a file for each, on servers with .frm files.
 enum class Listing { kNames, kNamesAndTypes };
 
-// The schemas and tablespaces alone.
+// The schemas and tablespaces that have the catalog's names, whoever made them.
 Inventory ListContainers(Connection& connection, const Dialect& dialect, const CatalogSpec& spec);
 
-// Asks the server, schema by schema. Throws if the run is interrupted meanwhile.
-Inventory TakeInventory(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
+// Takes out of such a listing what is foreign: it is neither marked nor `recorded` as mtbench's.
+Inventory SetForeignApart(const Inventory& containers, const IndexSet& recorded);
+
+// For a foreign schema that has appeared while the catalog was being made.
+Failure NameWasTaken(const std::string& schema);
+
+// Adds their tables, schema by schema. Throws if the run is interrupted meanwhile.
+Inventory TakeInventory(Connection& connection, const CatalogSpec& spec, Inventory containers,
                         Listing listing);
 
 // The schemas that are neither the catalog's nor the server's own.

@@ -5,15 +5,15 @@
 #include <string_view>
 #include <vector>
 
+#include "mtbench/base/index_set.h"
 #include "mtbench/catalog/spec.h"
 #include "mtbench/db/connection.h"
 
 namespace mtbench {
 
 // The record of a catalog: one row in `<prefix>.manifest`, written before the first table is made.
-// It proves that the catalog's names were free then, and no more: whatever table bears one of them
-// counts as mtbench's own. Format 2 adds Documents, and is used only by a catalog that has any.
-// Borrows the connection; not thread-safe.
+// Format 2 adds Documents. From format 3 on, a schema with one of the catalog's names is mtbench's
+// only if it bears the mark of ddl.h, or is recorded here. Borrows the connection; not thread-safe.
 class Manifest {
  public:
   Manifest(Connection& connection, std::string prefix)
@@ -27,6 +27,20 @@ class Manifest {
   void CreateSchema();
   void Write(const CatalogSpec& spec);
   void Resize(uint64_t tables);
+
+  // Whether the manifest that was read is from before schemas were marked.
+  bool is_outdated() const { return is_outdated_; }
+  // Brings it to the current format, with `own` as the schemas that mtbench has made so far.
+  void Upgrade(const IndexSet& own);
+
+  // The schemas that are mtbench's although they bear no mark.
+  IndexSet RecordedSchemas();
+  void RecordSchemas(const IndexSet& schemas);
+  static std::string RecordSchemaSql(const std::string& prefix);  // For the schema {value}.
+  void ForgetSchemas(const IndexSet& schemas);
+  // To be called once all of them are marked. A drop must work on a full disk and with few
+  // privileges, so this gives up in silence there.
+  void ForgetAllSchemas();
 
   // Those that have been begun on the catalog's tenants, in order.
   std::vector<Migration> Migrations();
@@ -57,10 +71,12 @@ class Manifest {
   bool HasTable();
   CatalogSpec Parse(const std::vector<std::string>& row) const;
   void ReadDocuments(CatalogSpec& spec);
+  void CreateSchemaRecord();
   Refusal Damage() const;
 
   Connection& connection_;
   std::string prefix_;
+  bool is_outdated_ = false;
   bool schema_is_new_ = false;  // Made a moment ago, for a trial that may yet fail.
 };
 

@@ -21,6 +21,7 @@ struct Intent {
   bool drops = false;
   bool unlocked = false;  // The server gives no lock to keep another mtbench off the catalog.
   std::vector<std::string> privileges;  // On the catalog's schemas, beyond creating and dropping.
+  std::optional<std::string> obstacle_to_users_sql;  // If it would run any.
   size_t connections = 0;
   bool may_set_globals = false;
   std::optional<DiskSpace> usable_disk;   // If the data folder is visible.

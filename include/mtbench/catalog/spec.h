@@ -32,10 +32,17 @@ struct CatalogSpec {
   uint64_t rows = 0;                               // Generated ones in each table, at the least.
   bool accounts = false;                           // One for each schema, with the same name.
 
+  // For finding schemas by their names, where no manifest says how many there are.
+  static CatalogSpec OfAnySize(const std::string& prefix) {
+    return {.prefix = prefix, .tables = 1'000'000, .tables_per_schema = 1};
+  }
+
   bool operator==(const CatalogSpec&) const = default;
 
   // Whether each schema is a copy of a user's whole schema.
   bool has_tenants() const { return design && design->is_tenant; }
+  // Whether its tables and their rows are made by SQL that a user wrote, or could have.
+  bool has_users_sql() const { return design || FindShape(shape.name) != shape; }
   // What the table at this place in its schema looks like, and its engine.
   Shape ShapeAt(uint64_t place) const;
   std::string EngineAt(uint64_t place) const;

@@ -12,14 +12,16 @@ namespace mtbench {
 struct TenantStatement {
   enum class Role {
     kPlain,
-    kMakesTable,  // What these two make may be there already, from a run that was killed.
+    kMakesSchema,  // What these three make may be there already, from a run that was killed.
+    kMakesTable,
     kMakesOther,
     kSeeksRows,  // Only for such a tenant. If it finds one, the rows that follow it are there too.
     kAddsRows,
   };
 
   Role role = Role::kPlain;
-  std::string sql;  // In the form that SqlTemplate reads. {value} is the tenant's number.
+  std::string sql;           // In the form that SqlTemplate reads. {value} is the tenant's number.
+  bool needs_admin = false;  // Only mtbench's own statements may.
 };
 
 using TenantScript = std::vector<TenantStatement>;

@@ -31,13 +31,14 @@ class Client {
   // throws and `done` holds what succeeded before it. One whose row is rejected is passed over.
   void RunBatch(std::string_view sql, std::span<const size_t> starts, Reply& done);
 
+  // Applies that policy to a statement that has just failed on the connection with `error`.
+  Reply Recover(std::string_view sql, unsigned error);
+
   Connection& connection() { return connection_; }
   ErrorTally& errors() { return errors_; }
   ErrorTally TakeErrors();
 
  private:
-  Reply Recover(std::string_view sql, unsigned error);
-
   Connection connection_;
   ErrorTally errors_;
 };

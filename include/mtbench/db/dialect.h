@@ -68,6 +68,8 @@ class Dialect {
   // Lists the names of general tablespaces.
   std::string ListTablespacesSql() const;
 
+  bool has_schema_comments() const { return is_mariadb() && version_ >= Version{10, 5, 0}; }
+
   // Whether a foreign key needs the REFERENCES privilege on its parent.
   bool enforces_references() const { return !is_mariadb(); }
 

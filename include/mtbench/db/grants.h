@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -25,6 +26,9 @@ class Grants {
   // grant that would win over that.
   std::string PatternFor(std::string_view schema, std::string_view proposed) const;
 
+  // The schemas, or patterns of them, that have a grant of their own.
+  std::set<std::string> Patterns() const;
+
   GrantRule rule() const { return rule_; }
 
  private:
@@ -48,7 +52,18 @@ class Grants {
   bool has_roles_ = false;
 };
 
-// Nothing if the server checks no privileges.
+// Whether a pattern, as in GRANT and LIKE, matches the name of a schema.
+bool MatchesPattern(std::string_view pattern, std::string_view schema);
+
+// Of the lines of SHOW GRANTS: the roles that they give, as SET ROLE takes them; and those grants,
+// without passwords, that let an account change or read something outside the catalog with this
+// prefix. A pattern that covers the catalog passes, whatever else it may match.
+std::vector<std::string> RolesIn(const std::vector<std::string>& lines);
+std::vector<std::string> GrantsBeyond(const std::vector<std::string>& lines,
+                                      const std::string& prefix);
+
+// Both give nothing if the server checks no privileges.
+std::optional<std::vector<std::string>> ShowGrants(Connection& connection);
 std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& server);
 
 }  // namespace mtbench

@@ -30,6 +30,8 @@ class ServerLab : public Lab {
 
   // Whether there was a catalog at the last look.
   bool has_catalog() const { return has_catalog_; }
+  // Whether the run has changed the catalog of a server that outlasts it.
+  bool has_changed() const { return has_changed_; }
 
  private:
   using Work = std::function<void(Trial&)>;
@@ -42,7 +44,7 @@ class ServerLab : public Lab {
   // Does `work` in a trial, and undoes its changes to the server's settings.
   void Perform(const TrialOrder& order, const TrialSetup& setup, TrialReport& report,
                const Work& work);
-  void CleanUpAfterFailure();
+  void CleanUpAfterFailure(const ResolvedCase& test);
 
   const RunSettings& settings_;
   Listener& listener_;
@@ -50,9 +52,10 @@ class ServerLab : public Lab {
   ProspectFinder prospects_;
   std::unique_ptr<NodeSupply> nodes_;
   std::map<std::string, std::shared_ptr<const SchemaTemplate>> designs_;  // By data and engine.
-  std::set<std::string> tried_modes_;
+  std::set<std::pair<std::string, int>> tried_;  // Modes, and how often their SQL ran in a row.
   bool foresees_change_ = false;  // Whether a trial that was checked changes the tables for good.
   bool has_catalog_ = false;
+  bool has_changed_ = false;
   bool owns_catalog_ = false;  // Whether this run has seen the server without one.
 };
 

@@ -33,6 +33,7 @@ struct Needs {
   bool drops_tables() const { return use == CatalogUse::kDrops || use == CatalogUse::kBorrows; }
 
   bool changes_for_good() const { return lasting_change || migration; }
+  bool brings_users_sql() const { return changes_for_good() || transactions || has_queries; }
   bool has_second_server() const { return copies_catalog || replica; }
 
   CatalogUse use = CatalogUse::kUses;
@@ -51,6 +52,7 @@ struct Needs {
   std::optional<size_t> connections{};  // If its workers are to have more than one for each thread.
   size_t spare_connections = 0;         // Beyond those of the workers.
   std::shared_ptr<const WorkloadScript> transactions{};  // The user's, if it runs any.
+  bool has_queries = false;     // Of the user's, which it sends as they are.
   bool copies_catalog = false;  // Whether it starts a second server, which gets all the tables.
   std::optional<ReplicaRequest> replica{};
   Effort effort{};
@@ -80,7 +82,7 @@ class Workload {
   // Throws Refusal if it cannot run there. Called before anything is changed.
   virtual void Check(const CatalogSpec& /*spec*/, const Prospect& /*prospect*/) const {}
 
-  // The same for what only a server can tell, if the catalog has yet to be made. Leaves nothing.
+  // The same for what only a server can tell, before the catalog is made or filled. Leaves nothing.
   virtual void TryOut(const CatalogSpec& /*spec*/, Catalog& /*catalog*/,
                       const Dialect& /*dialect*/) const {}
 

@@ -50,6 +50,8 @@ class Statement {
   bool Skip(size_t& at, std::initializer_list<std::string_view> words) const;
   // The first of `words` from `at` on that is outside parentheses, or else size().
   size_t Find(size_t at, std::initializer_list<std::string_view> words) const;
+  // Where the statement that starts at `first` has its verb: past MariaDB's SET STATEMENT ... FOR.
+  size_t VerbPlace(size_t first = 0) const;
   // As written, from token `first` up to `end`.
   std::string_view Text(size_t first, size_t end) const;
 
@@ -78,6 +80,8 @@ struct Subject {
 
   // The object then belongs to whoever makes it.
   void RemoveDefiner(Statement& statement) const;
+  // Keeps the event that the statement makes from ever running. Leaves any other object alone.
+  void DisableEvent(Statement& statement) const;
 
   SchemaObject object;
   std::optional<std::string> schema{};  // If the name is qualified.

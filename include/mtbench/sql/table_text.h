@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "mtbench/sql/statement.h"
+
 namespace mtbench {
 
 // The parts of a CREATE TABLE that has no comments. The SQL is in the form that SqlTemplate reads.
@@ -20,6 +22,12 @@ struct TableText {
   std::string engine;
   std::string options;  // All else that follows.
 };
+
+// The places of the values of a table's option, such as ENGINE, wherever the statement has one.
+std::vector<size_t> FindTableOptions(const Statement& statement, std::string_view option);
+
+// Whether an engine is known to keep a table's rows in that table's own files.
+bool IsSelfContainedEngine(std::string_view engine);
 
 // The conditions of a CREATE TABLE's CHECK constraints and periods.
 std::vector<std::string> CheckConditionsOf(std::string_view sql);

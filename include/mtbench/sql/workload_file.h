@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "mtbench/sql/confinement.h"
+#include "mtbench/sql/script.h"
 
 namespace mtbench {
 
@@ -26,7 +26,7 @@ enum class StatementRole {
   kReads,
   kChanges,  // Rows that it looks for.
   kAdds,     // Or may, as a function does.
-  kCalls,    // A procedure, which may commit, and does not tell what it changed.
+  kCalls,    // A procedure, dynamic SQL or DDL: it may commit, and does not tell what it changed.
   kSetting,  // Or a savepoint.
   kPresets,  // The transaction that follows it.
   kBegins,
@@ -40,7 +40,7 @@ struct WorkloadStatement {
     std::optional<size_t> draw;
   };
 
-  ConfinedStatement confined;
+  ScriptStatement source;
   StatementRole role = StatementRole::kReads;
   std::vector<Part> parts{};
   bool names_table = false;  // With {table}.
@@ -54,16 +54,16 @@ struct WorkloadTransaction {
   std::vector<WorkloadStatement> statements{};
 };
 
-// An application's transactions, confined to the schema that they run in. docs/modes/traffic.md has
-// the format.
+// An application's transactions, for any tenant. docs/modes/traffic.md has the format.
 struct WorkloadFile {
   static constexpr size_t kMostTransactions = 100;
 
-  // Throws UsageError, with the line.
+  // Throws UsageError, with all of its mistakes and their lines.
   static WorkloadFile Parse(std::string_view text, const CommentTest& runs);
 
   // Those that its statements need on the schema.
   std::vector<std::string> Privileges() const;
+  bool Has(StatementRole role) const;
   // Whether a run may leave something behind, that a later one could run into.
   bool Writes() const;
 

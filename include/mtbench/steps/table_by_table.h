@@ -42,6 +42,9 @@ std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables);
 Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::string_view sql,
                  TableAction action);
 
+// The phase, on mtbench's own login whatever the catalog. It must send nothing that a user wrote.
+Phase AsAdmin(Phase phase);
+
 // Lets the workers of a phase pass over foreign keys.
 void SuspendForeignKeys(Trial& trial, Phase& phase);
 

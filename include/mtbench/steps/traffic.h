@@ -18,11 +18,12 @@ inline constexpr Choices<Reach, 2> kReaches{{"use", "connect"}};
 // What an application sends, and how.
 struct Application {
   bool writes() const { return script && script->preview().Writes(); }
+  Login login() const { return script ? Login::kTenant : Login::kOfCatalog; }
   std::vector<std::string> SampleSql(const CatalogSpec& spec) const;
 
   // Throws Refusal for a mistake that the catalog's design shows.
   void Check(const CatalogSpec& spec) const;
-  // The same for one that the server finds without running anything, in a tenant made for this.
+  // The same for all that the server finds, without a change to the catalog.
   void TryOut(const CatalogSpec& spec, Catalog& catalog, const Dialect& dialect) const;
 
   // Builds the catalog, with the rows that its keys refer to.

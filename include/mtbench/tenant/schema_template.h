@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,8 @@ struct SchemaTemplate {
   std::vector<TemplateObject> others{};     // In an order in which they can be made.
   std::vector<std::string> lost_parents{};  // Of a lone table's foreign keys.
   uint64_t disk_bytes = 0;                  // Of its folder, if that could be measured.
+  // Settings of the session that the script changed, and without which its tables may be refused.
+  std::map<std::string, std::string> settings{};
 };
 
 // What a server made of a migration's script.
@@ -65,6 +68,18 @@ struct Migration {
   std::vector<std::string> sql;
   std::vector<SchemaObject> added;  // Even for a moment, since it may stop there.
 };
+
+// Throws Refusal if a table of the schema has come to be linked to something outside. No privilege
+// guards the engine of a table, nor on MariaDB the parent of a foreign key.
+void RefuseLinksToOutside(const Workbench& bench);
+
+// The accounts, as USER@HOST, with whose privileges the schema's views and programs run.
+std::vector<std::string> ListDefiners(Connection& connection, const std::string& schema);
+
+// The statements that make a view or a program of the session's schema anew, for that session's
+// account.
+std::vector<std::string> RemakingSql(Connection& session, const Dialect& dialect,
+                                     const std::string& schema, const SchemaObject& object);
 
 // All that a schema holds, but for its indexes. It needs the privileges to see them.
 std::vector<SchemaObject> ListObjects(Connection& connection, const std::string& schema);

@@ -18,8 +18,8 @@ class WorkloadScript {
   // What any server might get of it, and what was left out.
   const WorkloadFile& preview() const { return preview_; }
 
-  // What this server gets of it. Throws Refusal if a statement could reach outside there.
-  WorkloadFile For(const Endpoint& server, const Dialect& dialect) const;
+  // What this server gets of it. Throws Refusal if it calls a function that was loaded there.
+  WorkloadFile For(Connection& admin, const Dialect& dialect) const;
 
  private:
   WorkloadFile Parsed(const CommentTest& runs) const;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "mtbench/catalog/tenant_login.h"
 #include "mtbench/db/client.h"
 #include "mtbench/engine/engine.h"
 #include "mtbench/observe/observer.h"
@@ -22,6 +23,8 @@ struct Activity {
   // A worker for each of these, on any CPU. Without them it has the trial's own, pinned workers.
   std::shared_ptr<Clients> clients{};
   size_t kinds = 0;  // Of step, if each is to have a histogram of its own.
+  Login login =
+      Login::kOfCatalog;  // For the trial's own workers, and for whoever gives it clients.
 };
 
 // An activity that goes on for as long as the one that leads its phase.

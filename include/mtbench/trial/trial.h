@@ -47,6 +47,9 @@ class Trial {
   Clients& clients() { return clients_; }
   // Adds workers, which share the threads.
   void AddClientsUpTo(size_t count);
+  // Gives them new sessions, unless they have that login already. Each phase does so for its lead.
+  void LogIn(Login login);
+  Endpoint EndpointOf(Login login);
   // Goes back to a new connection for each thread.
   void OpenClients();
 
@@ -103,6 +106,7 @@ class Trial {
   Listener& listener_;
   TrialReport& report_;
   Clients clients_;
+  std::string user_;  // As whom they have logged in.
   std::function<void(Phase&)> amend_;
   bool met_missing_table_ = false;
 };

@@ -36,9 +36,9 @@ class TableChange : public SchemaChange {
   void Furnish(Trial& trial) const override {
     trial.catalog().ChooseLayout(trial.spec(), trial.node().globals());
     for (const char* undo : {"DROP INDEX mtbench_added", "DROP COLUMN mtbench_added"}) {
-      trial.Prepare(EachTable(trial, "Undoing earlier changes",
-                              IndexSet::FirstOf(trial.spec().tables),
-                              std::string(kAlterTable) + undo, SendUnless(ErrorKind::kMissing)));
+      trial.Prepare(AsAdmin(
+          EachTable(trial, "Undoing earlier changes", IndexSet::FirstOf(trial.spec().tables),
+                    std::string(kAlterTable) + undo, SendUnless(ErrorKind::kMissing))));
     }
   }
 
@@ -50,6 +50,7 @@ class TableChange : public SchemaChange {
                                 : EachTable(trial, "Altering tables",
                                             IndexSet::FirstOf(spec.tables), SampleSql(spec), Send);
     phase.fills_disk = true;
+    if (!picks_columns) phase.lead.login = user_change_ ? Login::kTenant : Login::kAdmin;
     return phase;
   }
 
@@ -80,9 +81,9 @@ class TableChange : public SchemaChange {
 // A script that runs once in every tenant.
 class TenantChange : public SchemaChange {
  public:
-  TenantChange(std::string text, std::string origin)
-      : script_(std::make_shared<UserScript>(std::move(text), std::move(origin),
-                                             ScriptUse::kMigration)) {
+  TenantChange(std::string text, std::string origin, const std::optional<fs::path>& folder = {})
+      : script_(std::make_shared<UserScript>(std::move(text), std::move(origin), ScriptUse::kTimed,
+                                             folder)) {
     if (script_->preview().statements.empty())
       throw UsageError("{} holds no change", script_->origin());
   }
@@ -128,7 +129,8 @@ std::unique_ptr<SchemaChange> SchemaChange::Read(const Arguments& arguments,
   if (file && (arguments.Has(alter) || sql))
     throw UsageError("--migration is the whole change; leave --alter and --alter-sql out");
   if (file)
-    return std::make_unique<TenantChange>(ReadUserText(*file, "--migration file"), file->string());
+    return std::make_unique<TenantChange>(ReadUserText(*file, "--migration file"), file->string(),
+                                          file->parent_path());
   if (const auto script = sql ? AsMigration(*sql) : std::nullopt)
     return std::make_unique<TenantChange>(*script, "--alter-sql");
   return std::make_unique<TableChange>(arguments.Get(alter), sql);

@@ -24,7 +24,7 @@ const auto kBudgetFlag = Flag("budget", takes::Time(), "Cancel a query that take
                              .WithDefault(std::chrono::seconds(10));
 
 constexpr FindingKind kSchemaSizes{"schemas", "Schemas",
-                                   "the huge one has {tables} tables, the tiny one 2 or 3"};
+                                   "the huge one has {tables} tables, the tiny one a few"};
 
 class Metadata : public Workload {
  public:
@@ -38,7 +38,8 @@ class Metadata : public Workload {
 
   Needs needs() const override {
     constexpr int kBuiltInQueries = 18;
-    Needs needs{.privileges = {"SELECT"}, .trusts_census = true};
+    Needs needs{
+        .privileges = {"SELECT"}, .trusts_census = true, .has_queries = !user_queries_.empty()};
     if (huge_schema_) needs.privileges.insert(needs.privileges.end(), {"CREATE", "DROP"});
     needs.effort = {.time = (kBuiltInQueries + std::ssize(user_queries_)) * time_,
                     .creates = 2 * huge_schema_.value_or(0)};
@@ -70,11 +71,11 @@ class Metadata : public Workload {
           FormatCount(others)));
     }
     if (!huge_schema_) return MeasureAll(trial);
-    trial.catalog().UseWorkbench(std::nullopt, [&](const Workbench& /*bench*/) {
+    trial.catalog().UseWorkbench(Login::kAdmin, std::nullopt, [&](const Workbench& /*bench*/) {
       Phase filling = EachTable(trial, "Making the huge schema", IndexSet::FirstOf(*huge_schema_),
                                 CreateHugeSchemaTableSql(trial.spec()), Send);
       filling.fills_disk = true;
-      trial.Prepare(filling);
+      trial.Prepare(AsAdmin(filling));
       MeasureAll(trial);
     });
   }
@@ -136,7 +137,10 @@ class Metadata : public Workload {
     };
     return {.name = query.name,
             .title = "Running " + query.name,
-            .lead = {.unit = "lookup", .schedule = {time_}, .make_step = make_step},
+            .lead = {.unit = "lookup",
+                     .schedule = {time_},
+                     .make_step = make_step,
+                     .login = query.is_users ? Login::kTenant : Login::kAdmin},
             .budget = budget_};
   }
 

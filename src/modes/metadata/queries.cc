@@ -26,14 +26,12 @@ void AddLookups(std::vector<MetadataQuery>& queries, std::string_view size, std:
   add("equal-any-schema", fmt::format("{} table_name={}", from, table), UINT64_MAX);
 }
 
-void CheckReadsOnly(const std::vector<SqlToken>& statement, const fs::path& file) {
-  const auto writes_file = [](const SqlToken& token) {
-    return token.IsAny({"OUTFILE", "DUMPFILE"});
-  };
-  if (!statement[0].IsAny({"SELECT", "SHOW", "WITH", "EXPLAIN", "DESCRIBE", "DESC", "("}) ||
-      std::any_of(statement.begin(), statement.end(), writes_file)) {
+void CheckReadsOnly(const Statement& statement, const fs::path& file) {
+  const SqlToken& verb = statement[statement.VerbPlace()];
+  if (!verb.IsAny({"SELECT", "SHOW", "WITH", "EXPLAIN", "DESCRIBE", "DESC", "("}) ||
+      statement.Find(0, {"OUTFILE", "DUMPFILE"}) < statement.size()) {
     throw UsageError("{} holds a statement that starts with {} and may write; keep only queries",
-                     file.string(), statement[0].text);
+                     file.string(), verb.text);
   }
 }
 
@@ -97,18 +95,15 @@ std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec,
 
 std::vector<MetadataQuery> ReadUserQueries(const fs::path& file) {
   const std::string text = ReadUserText(file, "--query file");
-  const std::vector<SqlToken> tokens = TokenizeSql(text);
   std::vector<MetadataQuery> queries;
-  for (auto first = tokens.begin(); first != tokens.end();) {
-    const auto last =
-        std::find_if(first, tokens.end(), [](const SqlToken& token) { return token.Is(";"); });
-    if (first != last) {
-      CheckReadsOnly({first, last}, file);
-      queries.push_back({.name = fmt::format("query-{}", queries.size() + 1),
-                         .sql = JoinTokens({first, last}),
-                         .is_users = true});
-    }
-    first = last == tokens.end() ? last : last + 1;
+  const Statement all(text);
+  for (size_t first = 0, end = 0; first < all.size(); first = end + 1) {
+    end = all.Find(first, {";"});
+    if (end == first) continue;
+    const std::string sql(all.Text(first, end));
+    CheckReadsOnly(Statement(sql), file);
+    queries.push_back(
+        {.name = fmt::format("query-{}", queries.size() + 1), .sql = sql, .is_users = true});
   }
   if (queries.empty()) throw UsageError("{} holds no query", file.string());
   return queries;

@@ -87,7 +87,7 @@ void CrashLoad::RunUntilCrash() {
   if (indexes_) phase.observers.push_back(indexes_);
   if (trial_.spec().has_tenants()) {
     const auto clients = std::make_shared<Clients>();
-    clients->emplace_back(trial_.node().endpoint(), Connection::Batching::kOff);
+    clients->emplace_back(trial_.EndpointOf(Login::kOfCatalog), Connection::Batching::kOff);
     const auto make_sign_ups = [this](Client& client, size_t /*worker*/) {
       return UntilCrash(MakeSignUps(client));
     };
@@ -139,7 +139,8 @@ Step CrashLoad::MakeInserts(Client& client, size_t worker, size_t workers) {
 Step CrashLoad::MakeSignUps(Client& client) {
   const CatalogSpec& spec = trial_.spec();
   return [this, &client, &spec, tenant = spec.SchemaOf(first_dropped_),
-          runner = TenantScriptRunner(spec, SignUpScript(spec, trial_.node().info()))]() mutable {
+          runner = TenantScriptRunner(trial_, SignUpScript(spec, trial_.node().info()),
+                                      IndexSet::FirstOf(spec.schemas()))]() mutable {
     if (tenant == spec.schemas()) return kFinished;
     runner.Run(client, tenant);
     std::fill_n(&is_back_[spec.FirstTableOf(tenant++) - first_dropped_], spec.tables_per_schema, 1);

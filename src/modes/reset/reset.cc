@@ -4,6 +4,7 @@
 #include "mtbench/observe/peak_memory.h"
 #include "mtbench/steps/removing.h"
 #include "mtbench/steps/row_loading.h"
+#include "mtbench/tenant/tenant_session.h"
 
 #include "modes/all_modes.h"
 #include "modes/reset/ranking.h"
@@ -29,8 +30,8 @@ constexpr FindingKind kCountersStay{"counters_stay", "",
 using ResetSql = TestSchema::Statements;
 
 // A trigger can reject a row, which then shows in the schema's contents.
-void SendAll(Client& client, const ResetSql& statements) {
-  for (const std::string& sql : statements) client.RunUnless(ErrorKind::kRowRejected, sql);
+void SendAll(TenantSession& session, const ResetSql& statements) {
+  for (const std::string& sql : statements) session.RunUnless(ErrorKind::kRowRejected, sql);
 }
 
 // Tests and resets in turn, in the draft schema of one trial.
@@ -42,7 +43,7 @@ class TestRun {
         draft_(bench.schema),
         time_(time),
         test_(schema_.Test(trial.seed())) {
-    clients_->emplace_back(bench.server, Connection::Batching::kOff);
+    session_.emplace(clients_->emplace_back(bench.server, Connection::Batching::kOff), bench.admin);
   }
 
   void Measure(ResetMethod method) {
@@ -79,10 +80,10 @@ class TestRun {
   SchemaContents Read() { return SchemaContents::Read(trial_.node().admin(), draft_); }
 
   Duration Send(std::string title, const ResetSql& statements) {
-    const auto make_step = [&](Client& client, size_t /*worker*/) -> Step {
+    const auto make_step = [&](Client& /*client*/, size_t /*worker*/) -> Step {
       return [&, is_done = false]() mutable {
         if (std::exchange(is_done, true)) return kFinished;
-        SendAll(client, statements);
+        SendAll(*session_, statements);
         return kOneOperation;
       };
     };
@@ -94,11 +95,11 @@ class TestRun {
 
   // A whole number of them, so that the rate has as many tests in it as resets.
   Activity Rounds(const ResetSql& reset, uint64_t rounds) {
-    const auto make_step = [&, rounds](Client& client, size_t /*worker*/) -> Step {
+    const auto make_step = [&, rounds](Client& /*client*/, size_t /*worker*/) -> Step {
       return [&, rounds, steps = uint64_t{0}]() mutable {
         if (steps == 2 * rounds) return kFinished;
         const bool is_reset = steps++ % 2 == 1;
-        SendAll(client, is_reset ? reset : test_);
+        SendAll(*session_, is_reset ? reset : test_);
         return is_reset ? kOneOperation : kNoOperation;
       };
     };
@@ -122,6 +123,7 @@ class TestRun {
   Duration time_;
   ResetSql test_;
   std::shared_ptr<Clients> clients_ = std::make_shared<Clients>();
+  std::optional<TenantSession> session_;  // On the one client.
 };
 
 class Reset : public Workload {
@@ -143,7 +145,7 @@ class Reset : public Workload {
       trial.Warn("--mode reset has one connection; the other --threads only build the catalog");
     trial.catalog().ChooseLayout(trial.spec(), trial.node().globals());
     // In the draft, so that no run, however it ends, takes anything from the catalog.
-    trial.catalog().UseWorkbench(std::nullopt, [&](const Workbench& bench) {
+    trial.catalog().UseWorkbench(Login::kOfCatalog, std::nullopt, [&](const Workbench& bench) {
       TestRun run(trial, bench, time_);
       for (const ResetMethod method :
            {ResetMethod::kRecreate, ResetMethod::kTruncate, ResetMethod::kDelete})

@@ -4,6 +4,7 @@
 
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/catalog/tenant_script.h"
+#include "mtbench/tenant/tenant_session.h"
 
 namespace mtbench {
 namespace {
@@ -36,22 +37,25 @@ std::vector<std::string> SignUpAndRemovalSql(Trial& trial) {
   return statements;
 }
 
-Activity Repeating(std::string unit, const std::vector<std::string>& statements) {
-  return {.unit = std::move(unit), .make_step = [statements](Client& client, size_t) -> Step {
-            return [&client, statements] {
-              for (const std::string& sql : statements) client.Run(sql);
-              return kOneOperation;
-            };
-          }};
+Activity Repeating(Trial& trial, std::string unit, Login login,
+                   const std::vector<std::string>& statements) {
+  const auto make_step = [statements, admin = trial.node().endpoint()](Client& client,
+                                                                       size_t /*worker*/) -> Step {
+    return [statements, session = TenantSession(client, admin)]() mutable {
+      for (const std::string& sql : statements) session.Run(sql);
+      return kOneOperation;
+    };
+  };
+  return {.unit = std::move(unit), .make_step = make_step, .login = login};
 }
 
 // One chore at work. It marks the lines of the series in which it went on.
 class ChoreAtWork : public Observer {
  public:
-  ChoreAtWork(std::string name, Activity activity, const Endpoint& server)
+  ChoreAtWork(std::string name, Activity activity, Trial& trial)
       : name_(std::move(name)), activity_(std::move(activity)) {
     activity_.clients = std::make_shared<Clients>();
-    activity_.clients->emplace_back(server, Connection::Batching::kOff);
+    activity_.clients->emplace_back(trial.EndpointOf(activity_.login), Connection::Batching::kOff);
   }
 
   SideActivity AsSide(Meanwhile::Until until) {
@@ -161,8 +165,10 @@ void Meanwhile::Furnish(Trial& trial) const {
 }
 
 Activity Meanwhile::ActivityOf(Chore chore, Trial& trial) const {
-  if (chore == Chore::kSignUp) return Repeating("tenant", SignUpAndRemovalSql(trial));
-  if (chore == Chore::kScrape) return Repeating("scan", {ScrapeSql(trial.spec())});
+  if (chore == Chore::kSignUp)
+    return Repeating(trial, "tenant", Login::kOfCatalog, SignUpAndRemovalSql(trial));
+  if (chore == Chore::kScrape)
+    return Repeating(trial, "scan", Login::kAdmin, {ScrapeSql(trial.spec())});
   return change_->Begin(trial).lead;
 }
 
@@ -170,8 +176,8 @@ Result& Meanwhile::Measure(Trial& trial, Phase traffic, Until until,
                            const std::function<void(Result&)>& explain) const {
   std::vector<std::shared_ptr<ChoreAtWork>> at_work;
   for (const Chore chore : chores_) {
-    at_work.push_back(std::make_shared<ChoreAtWork>(kChores.Name(chore), ActivityOf(chore, trial),
-                                                    trial.node().endpoint()));
+    at_work.push_back(
+        std::make_shared<ChoreAtWork>(kChores.Name(chore), ActivityOf(chore, trial), trial));
     traffic.beside.push_back(at_work.back()->AsSide(until));
     traffic.observers.push_back(at_work.back());
   }
@@ -185,7 +191,8 @@ Result& Meanwhile::Measure(Trial& trial, Phase traffic, Until until,
     for (const auto& chore : at_work) chore->Record(trial, *result, traffic.labels);
   };
   if (chores_.contains(Chore::kSignUp)) {
-    trial.catalog().UseWorkbench(std::nullopt, [&](const Workbench& /*draft*/) { measure(); });
+    trial.catalog().UseWorkbench(Login::kOfCatalog, std::nullopt,
+                                 [&](const Workbench& /*draft*/) { measure(); });
   } else {
     measure();
   }

@@ -1,0 +1,284 @@
+#include "mtbench/sql/adaptation.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "mtbench/base/error.h"
+#include "mtbench/sql/table_text.h"
+
+#include "sql/dotted_names.h"
+#include "sql/own_schema.h"
+
+namespace mtbench {
+namespace {
+
+// Words that complete "the statement", if there is something to say against it.
+using Objection = std::optional<std::string>;
+
+// Whether the semicolons in it are its own: it makes a program, or is MariaDB's compound statement.
+bool HasBody(const Statement& statement, size_t first = 0) {
+  if (const auto subject = Subject::Of(statement, first))
+    return IsProgram(subject->object.kind) && !statement[first].Is("DROP");
+  return statement[first].IsAny({"IF", "CASE", "LOOP", "WHILE", "REPEAT", "FOR", "DECLARE"}) ||
+         statement.Skip(first, {"BEGIN", "NOT", "ATOMIC"});
+}
+
+// Under another DELIMITER, the client sends several statements as one. A body takes the rest.
+std::vector<ScriptStatement> OneByOne(const std::vector<ScriptStatement>& script) {
+  std::vector<ScriptStatement> singles;
+  for (ScriptStatement single : script) {
+    const std::string sql = std::move(single.sql);
+    const Statement whole(sql);
+    for (size_t first = 0; first < whole.size();) {
+      const size_t end = HasBody(whole, first) ? whole.size() : whole.Find(first, {";"});
+      single.sql = whole.Text(first, end);
+      if (end > first) singles.push_back(single);
+      if (single.sourced.empty())
+        single.line += std::ranges::count(whole.Text(first, end + 2), '\n');
+      first = end + 1;
+    }
+  }
+  return singles;
+}
+
+// Without its binary log, a session would leave the replicas of a server behind.
+bool SetsMoreThanItsSession(const Statement& statement) {
+  if (statement[1].IsAny({"PASSWORD", "DEFAULT"})) return true;
+  for (size_t comma = 0; comma < statement.size(); comma = statement.Find(comma + 1, {","})) {
+    size_t at = comma + 1;
+    statement.Skip(at, {"@", "@"});
+    if (statement[at].IsAny({"SESSION", "LOCAL"})) at += statement[at + 1].Is(".") ? 2 : 1;
+    if (statement[at].IsAny({"GLOBAL", "PERSIST", "PERSIST_ONLY", "sql_log_bin"})) return true;
+  }
+  return false;
+}
+
+// Dumps and installers hold such statements, about accounts, files, logs and global settings.
+bool IsAboutServer(const Statement& statement) {
+  const SqlToken& verb = statement[statement.VerbPlace()];
+  const SqlToken& next = statement[statement.VerbPlace() + 1];
+  if (verb.Is("SET")) return SetsMoreThanItsSession(statement);
+  if (verb.IsAny({"CREATE", "ALTER", "DROP"}))
+    return !Subject::Of(statement) && !next.Is("PREPARE");
+  if (verb.Is("RENAME")) return next.Is("USER");
+  if (verb.Is("START")) return !next.Is("TRANSACTION");
+  return verb.IsAny({"GRANT", "REVOKE", "FLUSH", "RESET", "CHANGE", "STOP", "PURGE", "INSTALL",
+                     "UNINSTALL", "LOAD", "KILL", "SHUTDOWN"});
+}
+
+// Whether it starts as some other statement does, on any server.
+bool HasVerb(const Statement& statement) {
+  return HasBody(statement) ||
+         statement[0].IsAny({"SELECT",  "WITH",       "(",        "TABLE",     "VALUES",  "INSERT",
+                             "REPLACE", "UPDATE",     "DELETE",   "TRUNCATE",  "CREATE",  "ALTER",
+                             "DROP",    "RENAME",     "CALL",     "DO",        "SET",     "BEGIN",
+                             "START",   "COMMIT",     "ROLLBACK", "SAVEPOINT", "RELEASE", "XA",
+                             "LOCK",    "UNLOCK",     "SHOW",     "DESCRIBE",  "DESC",    "EXPLAIN",
+                             "ANALYZE", "OPTIMIZE",   "CHECK",    "CHECKSUM",  "REPAIR",  "PREPARE",
+                             "EXECUTE", "DEALLOCATE", "HANDLER",  "SIGNAL",    "GET"});
+}
+
+// Without the privilege, LOAD_FILE gives NULL and no error.
+Objection ObjectToFiles(const Statement& statement) {
+  for (size_t at = 0; at < statement.size(); ++at) {
+    const SqlToken& token = statement[at];
+    const bool is_call = statement[at + 1].Is("(");
+    if ((is_call && token.Is("LOAD_FILE")) ||
+        (statement[at - 1].Is("INTO") && token.IsAny({"OUTFILE", "DUMPFILE"})) ||
+        (statement[at - 1].IsAny({"DATA", "INDEX"}) && token.Is("DIRECTORY") && !is_call)) {
+      return fmt::format("names a file, with {}", token.text);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string ObjectToSchema(const Statement& statement, size_t at) {
+  return fmt::format("names {}.{}, in another schema", statement[at].Unquoted(),
+                     statement[at + 2].Unquoted());
+}
+
+// No privilege stands between a table of such an engine and another server.
+Objection ObjectToEngines(const Statement& statement) {
+  for (const size_t at : FindTableOptions(statement, "ENGINE")) {
+    if (const std::string engine = statement[at].Unquoted(); !IsSelfContainedEngine(engine))
+      return fmt::format("names the engine {}, whose rows may lie elsewhere", engine);
+  }
+  if (!FindTableOptions(statement, "CONNECTION").empty()) return "names another server";
+  return std::nullopt;
+}
+
+// No more than its first words: it may hold a password.
+std::string OpeningOf(const Statement& statement) {
+  constexpr size_t kLongestWord = 30;
+  std::string words(statement[0].text.substr(0, kLongestWord));
+  if (const auto subject = Subject::Of(statement))
+    return fmt::format("{} {} {}", words, kObjectKinds.Name(subject->object.kind),
+                       subject->object.name);
+  if (statement[1].kind != SqlToken::Kind::kWord) return words;
+  return fmt::format("{} {}", words, statement[1].text.substr(0, kLongestWord));
+}
+
+class Adapter {
+ public:
+  Adapter(OwnSchema own, ScriptUse use, std::optional<std::string> engine)
+      : own_(std::move(own)), use_(use), engine_(std::move(engine)) {
+    if (own_.is_guessed)
+      script_.notes.push_back(fmt::format("{} is taken for the script's own schema", own_.name));
+  }
+
+  AdaptedScript Finish() && { return std::move(script_); }
+
+  // Throws UsageError.
+  void Add(const ScriptStatement& source) {
+    source_ = &source;
+    Statement statement(source.sql);
+    const std::optional<Subject> subject = Subject::Of(statement);
+    const bool is_of_schema = subject && subject->object.kind == ObjectKind::kSchema;
+    if (statement[0].Is("USE")) {
+      is_elsewhere_ = !own_.Is(statement[1].Unquoted());
+    } else if (use_ != ScriptUse::kTimed &&
+               statement[0].IsAny({"LOCK", "UNLOCK", "SHOW", "DESCRIBE", "DESC", "EXPLAIN"})) {
+      return;  // It makes no part of a schema.
+    } else if (use_ == ScriptUse::kTable && !ShapesTable(statement, subject)) {
+      if (!is_of_schema && !statement[0].IsAny({"SET", "DROP", "COMMIT"}))
+        LeaveOut(statement, "is not about the table's definition; --tenant takes a whole script");
+    } else if (IsAboutServer(statement)) {
+      LeaveOut(statement, "is about more than the schema");
+    } else if (is_of_schema) {
+      AddForSchema(statement, *subject);
+    } else if (HasVerb(statement)) {
+      AddWithin(statement, subject);
+    } else {
+      throw UsageError("no statement starts with '{:.30}'; mend it, or take it out",
+                       statement[0].text);
+    }
+  }
+
+ private:
+  static bool ShapesTable(const Statement& statement, const std::optional<Subject>& subject) {
+    if (!subject) return false;
+    return subject->object.kind == ObjectKind::kIndex ||
+           (subject->object.kind == ObjectKind::kTable && !statement[0].Is("DROP"));
+  }
+
+  void Keep(std::string sql) { script_.statements.emplace_back(*source_).sql = std::move(sql); }
+
+  void Note(const Statement& statement, std::string_view remark) {
+    script_.notes.push_back(
+        fmt::format("{}: {} {}", source_->Place(), OpeningOf(statement), remark));
+  }
+
+  void LeaveOut(const Statement& statement, std::string_view reason) {
+    if (use_ != ScriptUse::kTimed)
+      return Note(statement, fmt::format("is left out: it {}", reason));
+    throw UsageError("{} cannot run in a tenant: it {}. Take it out, if the rest is worth timing",
+                     OpeningOf(statement), reason);
+  }
+
+  // mtbench makes and drops the schema, so only its defaults are the script's to set.
+  void AddForSchema(const Statement& statement, const Subject& subject) {
+    const bool is_unnamed =
+        statement[subject.name].IsAny({"DEFAULT", "CHARACTER", "CHARSET", "COLLATE"});
+    if (is_unnamed ? is_elsewhere_ : !own_.Is(subject.object.name))
+      return LeaveOut(statement, "is about another schema");
+    const size_t options = is_unnamed ? subject.name : subject.name_end;
+    const auto has = [&](auto... words) {
+      return statement.Find(options, {words...}) < statement.size();
+    };
+    if (use_ == ScriptUse::kTimed && !statement[0].Is("ALTER")) {
+      if (statement[0].Is("DROP") || statement[1].Is("OR"))
+        LeaveOut(statement, "removes the tenant");
+    } else if (has("READ", "UPGRADE") || (use_ == ScriptUse::kTimed && has("COMMENT"))) {
+      LeaveOut(statement, "sets more than the schema's defaults");
+    } else if (!statement[0].Is("DROP") && options < statement.size()) {
+      Keep("ALTER DATABASE {schema} " + statement.AsTemplate(options));
+    }
+  }
+
+  void AddWithin(Statement& statement, const std::optional<Subject>& subject) {
+    Objection objection = RenameOwnSchema(statement, subject);
+    if (!objection) objection = ObjectToFiles(statement);
+    // A trigger fires unasked, but the schema works without calling its other programs.
+    if (objection && HasBody(statement) &&
+        (!subject || subject->object.kind != ObjectKind::kTrigger))
+      Note(statement,
+           *std::exchange(objection, std::nullopt) + ", which the server will not allow");
+    if (!objection) objection = ObjectToEngines(statement);
+    if (is_elsewhere_ && !statement[0].Is("SET"))
+      objection = "comes after a USE of another schema, and a tenant has only one";
+    if (objection)
+      throw UsageError("the statement {}. Nothing may reach outside the catalog; take that out",
+                       *objection);
+
+    if (subject) {
+      subject->RemoveDefiner(statement);
+      if (statement[0].Is("CREATE")) subject->DisableEvent(statement);
+      PlaceTables(statement);
+    }
+    Keep(statement.AsTemplate());
+  }
+
+  // Objects to the first name of another schema, but for those that every account may read.
+  Objection RenameOwnSchema(Statement& statement, const std::optional<Subject>& subject) const {
+    Objection objection;
+    for (const size_t at : FindSchemaNames(statement)) {
+      if (subject && at >= subject->definer && at < subject->definer_end) continue;
+      const std::string schema = statement[at].Unquoted();
+      // A lone table's parents are missing in any case.
+      if (own_.Is(schema) || (use_ == ScriptUse::kTable && statement[at - 1].Is("REFERENCES"))) {
+        statement.Replace(at, at + 1, "`{schema}`");
+      } else if (!objection && !IsOpenToAll(schema)) {
+        objection = ObjectToSchema(statement, at) +
+                    (own_.name.empty() ? " (if that is the tenant's, begin with its USE)" : "");
+      }
+    }
+    return objection;
+  }
+
+  void PlaceTables(Statement& statement) const {
+    for (const size_t name : FindTableOptions(statement, "TABLESPACE"))
+      statement.Replace(name - (statement[name - 1].Is("=") ? 2 : 1), name + 1, " ");
+    if (!engine_) return;
+    for (const size_t name : FindTableOptions(statement, "ENGINE"))
+      statement.Replace(name, name + 1, *engine_);
+  }
+
+  OwnSchema own_;
+  ScriptUse use_;
+  std::optional<std::string> engine_;
+  const ScriptStatement* source_ = nullptr;
+  bool is_elsewhere_ = false;  // Whether the last USE was of another schema.
+  AdaptedScript script_;
+};
+
+}  // namespace
+
+std::optional<std::string> ObjectToTable(std::string_view sql, std::string_view schema) {
+  const Statement statement(sql);
+  for (const size_t at : FindSchemaNames(statement)) {
+    if (statement[at].Unquoted() != schema) return ObjectToSchema(statement, at);
+  }
+  const Objection to_files = ObjectToFiles(statement);
+  return to_files ? to_files : ObjectToEngines(statement);
+}
+
+bool IsOpenToAll(std::string_view schema) {
+  return EqualsIgnoreCase(schema, "information_schema") ||
+         EqualsIgnoreCase(schema, "performance_schema");
+}
+
+AdaptedScript Adapt(const std::vector<ScriptStatement>& script, ScriptUse use, Mistakes& mistakes,
+                    const std::optional<std::string>& engine) {
+  const std::vector<ScriptStatement> singles = OneByOne(script);
+  Adapter adapter(OwnSchema::Of(singles), use, engine);
+  for (const ScriptStatement& statement : singles) {
+    try {
+      adapter.Add(statement);
+    } catch (const UsageError& error) {
+      mistakes.Add(statement.line, fmt::format("{}: {}", statement.Place(), error.what()));
+    }
+  }
+  return std::move(adapter).Finish();
+}
+
+}  // namespace mtbench
