@@ -82,7 +82,7 @@ def test_no_statement_of_a_tenants_file_gets_out(host, disk):
         dynamic(f"CREATE TABLE far (id INT) DATA DIRECTORY = '{disk}'"),
     ]:
         error = on(host, CREATE, script(disk, *OPENING, statement), "--force", status=3).err
-        assert re.search("denied|which names old.item|error 1243", error), error
+        assert re.search("denied|which names|error 1243", error), error
         assert host.schemas() == STRANGERS
     assert [file.name for file in disk.iterdir()] == ["script.sql"]
 

@@ -97,7 +97,7 @@ void Manifest::Write(const CatalogSpec& spec) {
   // A run that was killed may have left these behind.
   connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kSchemasTable),
                                   Qualified(kDocumentsTable)));
-  if (spec.has_tenants()) CreateSchemaRecord();
+  if (spec.design) CreateSchemaRecord();
   if (spec.design || spec.accounts) {
     Documents documents(connection_, Qualified(kDocumentsTable));
     documents.CreateEmpty();

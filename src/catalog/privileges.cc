@@ -19,13 +19,14 @@ Names NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
   add_if(intent.creates(), {"SELECT", "INSERT", "UPDATE", "CREATE", "DROP"});
   add_if(intent.creates() && HasForeignKey(intent.spec.shape) && dialect.enforces_references(),
          {"REFERENCES"});
+  add_if(intent.creates() && intent.spec.design && !dialect.has_schema_comments(), {"ALTER"});
   add_if(intent.adds_triggers, {"TRIGGER"});
   if (const auto& design = intent.spec.design; intent.spec.has_tenants()) {
     const bool has_routines =
         design->Has(ObjectKind::kFunction) || design->Has(ObjectKind::kProcedure);
     // Only a new catalog's script runs as it was written.
     add_if(intent.creates() && intent.new_catalog, {"ALTER", "INDEX", "DELETE"});
-    add_if(intent.creates() && !dialect.has_schema_comments(), {"ALTER"});
+
     add_if(intent.creates() && dialect.enforces_references(), {"REFERENCES"});
     add_if(intent.creates() && design->Has(ObjectKind::kView), {"CREATE VIEW", "SHOW VIEW"});
     add_if(intent.creates() && design->Has(ObjectKind::kEvent), {"EVENT"});

@@ -64,12 +64,12 @@ void FinishTenants(Trial& trial, const IndexSet& missing_tables) {
   trial.Prepare(phase);
 }
 
-// Trades their marks for a record, where a mark is in the place of a tenant's own collation.
-void GiveTenantsTheirCollation(Trial& trial) {
-  if (!trial.spec().has_tenants()) return;
+// Where a mark is in the place of the collation that a user's schema has.
+void TradeMarksForRecords(Trial& trial) {
+  if (!trial.spec().design) return;
   const IndexSet marked = trial.catalog().inventory().marked_by_collation;
   trial.catalog().RecordSchemas(marked);
-  trial.Prepare(EachSchema(trial, "Setting the tenants' collation", marked,
+  trial.Prepare(EachSchema(trial, "Setting the schemas' collation", marked,
                            SetSchemaDefaultsSql(trial.spec()), Send));
 }
 
@@ -127,7 +127,7 @@ LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measuremen
   const LayoutEvidence evidence = trial.catalog().VerifyComplete(
       trial.spec(), made_all ? Listing::kNames : Listing::kNamesAndTypes);
   AddTriggers(trial);
-  GiveTenantsTheirCollation(trial);
+  TradeMarksForRecords(trial);
   trial.catalog().NoteComplete(trial.spec());
   return evidence;
 }
@@ -180,7 +180,7 @@ void BuildCatalog(Trial& trial) {
   } else if (!catalog.has_census()) {
     FinishTenants(trial, {});
     AddTriggers(trial);
-    GiveTenantsTheirCollation(trial);
+    TradeMarksForRecords(trial);
     catalog.NoteComplete(trial.spec());
   } else if (catalog.trusts_census()) {
     trial.Conclude({kByCensus, {{"schemas", as::Count(trial.spec().schemas())}}});

@@ -19,8 +19,8 @@ inline constexpr std::string_view kDropAccountSql = "DROP USER IF EXISTS {schema
 
 // A schema is mtbench's only if its own CREATE DATABASE made it. That statement gives it a mark,
 // which thus costs nothing and outlasts any crash: a comment, or where the server keeps none, a
-// default collation that nobody uses. A tenant needs its own collation, so it trades that mark for
-// a record in the manifest, and back before it is dropped.
+// default collation that nobody uses. A user's schema needs its own collation, so it trades that
+// mark for a record in the manifest, and back before it is dropped.
 inline constexpr std::string_view kOwnComment = "made by mtbench";
 inline constexpr std::string_view kOwnCollation = "utf8mb4_esperanto_ci";
 
