@@ -1,5 +1,7 @@
 #include "mtbench/catalog/mix_statement.h"
 
+#include "mtbench/sql/statement.h"
+
 namespace mtbench {
 namespace {
 
@@ -10,12 +12,48 @@ std::string WithMarkers(const std::vector<MixStatement::Part>& parts) {
   return sql;
 }
 
+// Whether the columns of a SELECT, from `first` up to `end`, fold all its rows into one.
+bool Aggregates(const Statement& statement, size_t first, size_t end) {
+  for (size_t at = first; at < end; ++at) {
+    if (!statement[at].Is("(")) continue;
+    const size_t close = statement.Find(at + 1, {")"});
+    if (statement[at + 1].IsAny({"SELECT", "WITH"})) {
+      at = close;
+    } else if (!statement[close + 1].Is("OVER") &&
+               statement[at - 1].IsAny({"COUNT", "SUM", "MIN", "MAX", "AVG", "GROUP_CONCAT",
+                                        "JSON_ARRAYAGG", "JSON_OBJECTAGG", "BIT_AND", "BIT_OR",
+                                        "BIT_XOR", "STD", "STDDEV", "STDDEV_POP", "STDDEV_SAMP",
+                                        "VARIANCE", "VAR_POP", "VAR_SAMP"})) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
+
+bool IsLookup(std::string_view sql) {
+  const Statement statement(sql);
+  size_t verb = 0;
+  if (statement.Skip(verb, {"SET", "STATEMENT"})) verb = statement.Find(verb, {"FOR"}) + 1;
+  while (statement[verb].Is("(")) ++verb;
+  if (statement[verb].IsAny({"WITH", "INSERT", "REPLACE"})) {
+    const bool adds = !statement[verb].Is("WITH");
+    verb = adds ? statement.Find(verb, {"SELECT"})
+                : statement.Find(verb, {"SELECT", "UPDATE", "DELETE"});
+  }
+  if (statement[verb].IsAny({"UPDATE", "DELETE", "TABLE"})) return true;
+  if (!statement[verb].Is("SELECT")) return false;
+  const size_t from = statement.Find(verb, {"FROM"});
+  if (from == statement.size() || statement[from + 1].Is("DUAL")) return false;
+  return statement.Find(from, {"GROUP"}) < statement.size() || !Aggregates(statement, verb, from);
+}
 
 MixStatement::MixStatement(const CatalogSpec& spec, const std::vector<Part>& parts,
                            StatementRole role, size_t line)
     : role_(role),
       line_(line),
+      is_lookup_(IsLookup(WithMarkers(parts))),
       tail_(spec.Template(parts.back().sql)),
       with_markers_(spec.Template(WithMarkers(parts))),
       max_size_(with_markers_.max_size()) {

@@ -24,6 +24,8 @@ struct Traffic::State {
     return sums;
   }
 
+  TrafficOutcome Outcome() const { return OutcomeOf(plan, Sum(Tallies())); }
+
   uint64_t Prepared() const {
     uint64_t sum = 0;
     for (const TransactionRunner& runner : runners) sum += runner.prepared();
@@ -68,6 +70,8 @@ class Traffic::Stage : public Observer {
   void Stop() override {
     if (writes_) indexes().Stop();
   }
+
+  void Report(Result& result) override { state_.Outcome().SetIn(result.figures); }
 
  private:
   FreshIndexes& indexes() { return state_.plan.indexes; }
@@ -153,6 +157,8 @@ std::shared_ptr<const CacheCounters> Traffic::ObserveCaches(Phase& phase) {
       state_->plan.prepared));
   return counters;
 }
+
+TrafficOutcome Traffic::Outcome() const { return state_->Outcome(); }
 
 void Traffic::RecordTransactions(Result& whole) {
   RecordTransactionRows(trial_, state_->plan, state_->Tallies(), state_->earlier, whole);

@@ -1,5 +1,7 @@
 #include "steps/transaction_rows.h"
 
+#include <algorithm>
+
 namespace mtbench {
 namespace {
 
@@ -17,6 +19,12 @@ constexpr FindingKind kTransactions{
     "name            share   per s      p50      p99  rows  changed"};
 constexpr FindingKind kTransaction{
     "transaction", "", "{name:<14} {share:>6} {rate:>7} {p50:>8} {p99:>8} {rows:>5} {changed:>8}"};
+constexpr FindingKind kEmptyLookups{"empty_lookups", "Found nothing",
+                                    "{share} of the statements that look for rows",
+                                    Severity::kCaveat};
+constexpr FindingKind kFailedTransactions{
+    "failed_transactions", "Failed",
+    "{share} of the transactions, which are in no rate and no latency", Severity::kCaveat};
 constexpr FindingKind kLoneKeys{"lone_keys", "One key",
                                 "in each tenant, all transactions meet on one row of {tables}",
                                 Severity::kCaveat, "--tenant-rows gives them more"};
@@ -58,7 +66,7 @@ Finding LineOf(const Result& row, const Result& whole) {
 }
 
 void WarnOfFailedRuns(Trial& trial, const std::string& name, const TransactionTally& tally) {
-  const uint64_t all = tally.runs + tally.rejected + tally.abandoned;
+  const uint64_t all = tally.runs + tally.failed();
   const auto warn = [&](uint64_t runs, std::string_view fate) {
     if (runs == 0) return;
     trial.Warn(fmt::format("{} of the {} runs of {} were {}; they are in no rate and no latency",
@@ -80,9 +88,7 @@ void WarnOfFruitlessStatements(Trial& trial, const TrafficPlan& plan,
     size_t number = plan.first_statement[place];
     for (const MixStatement& statement : transaction.statements) {
       const bool has_found = plan.has_found_row[number++];
-      if (has_found || statement.role() > StatementRole::kChanges ||
-          tallies[transaction.kind].runs == 0)
-        continue;
+      if (has_found || !statement.is_lookup() || tallies[transaction.kind].runs == 0) continue;
       trial.Warn(fmt::format(
           "{} never found a row at line {} of {} while it was timed, so it may be faster than in "
           "life; choose rows with {{key:TABLE}}, and raise --tenant-rows if it uses them up",
@@ -91,41 +97,61 @@ void WarnOfFruitlessStatements(Trial& trial, const TrafficPlan& plan,
   }
 }
 
+bool HasGeneratedRows(const TrafficPlan& plan) {
+  const CatalogSpec& spec = plan.spec;
+  return spec.rows > 0 || plan.mix.uses_generated_rows || !spec.has_tenants() ||
+         std::all_of(spec.design->tables.begin(), spec.design->tables.end(),
+                     [](const TemplateTable& table) { return table.rows.empty(); });
+}
+
 }  // namespace
+
+void TrafficOutcome::SetIn(Figures& figures) const {
+  figures.Set(metric::kEmptyShare, empty_share);
+  figures.Set(metric::kFailedShare, failed_share);
+}
+
+TrafficOutcome OutcomeOf(const TrafficPlan& plan, const TransactionTally& tally) {
+  const auto share = [](uint64_t part, uint64_t whole) {
+    return whole == 0 ? std::nullopt : std::optional(Ratio(part, whole));
+  };
+  return {share(tally.empty_lookups, tally.lookups),
+          share(tally.failed(), tally.runs + tally.failed()), HasGeneratedRows(plan)};
+}
 
 void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
                            const std::vector<TransactionTally>& timed,
                            const std::vector<TransactionTally>& untimed, Result& whole) {
   Finding table(kTransactions);
-  TransactionTally all_timed;
-  TransactionTally all_untimed;
   for (size_t kind = 0; kind < timed.size(); ++kind) {
     const std::string& name = plan.mix.names[kind];
     Result& row = trial.Record(name, whole.unit, PartOf(whole.measurement, kind));
     row.summarised = false;
     row.judged_by = whole.judged_by;
     row.errors.retries = timed[kind].retries;
-    if (timed[kind].runs == 0) row.error = "no run of it succeeded within --time";
+    if (timed[kind].runs == 0 && timed[kind].failed() > 0)
+      row.error = "no run of it succeeded within --time";
+    OutcomeOf(plan, timed[kind]).SetIn(row.figures);
     SetTally(timed[kind], untimed[kind], row);
     table.With(LineOf(row, whole));
-    all_timed += timed[kind];
-    all_untimed += untimed[kind];
   }
-  SetTally(all_timed, all_untimed, whole);
+  SetTally(Sum(timed), Sum(untimed), whole);
   whole.findings.insert(whole.findings.begin(), table);
+  const TrafficOutcome outcome = OutcomeOf(plan, Sum(timed));
+  if (outcome.empty_share > 0)
+    whole.findings.push_back({kEmptyLookups, {{"share", as::Share(*outcome.empty_share)}}});
+  if (outcome.failed_share > 0)
+    whole.findings.push_back({kFailedTransactions, {{"share", as::Share(*outcome.failed_share)}}});
   if (!plan.mix.lone_keys.empty())
     whole.findings.push_back({kLoneKeys, {{"tables", Join(plan.mix.lone_keys, ", ")}}});
 }
 
 void CheckTallies(Trial& trial, const TrafficPlan& plan,
                   const std::vector<TransactionTally>& timed) {
-  TransactionTally all;
-  for (size_t kind = 0; kind < timed.size(); ++kind) {
+  for (size_t kind = 0; kind < timed.size(); ++kind)
     WarnOfFailedRuns(trial, plan.mix.names[kind], timed[kind]);
-    all += timed[kind];
-  }
   if (!plan.mix.origin.empty()) WarnOfFruitlessStatements(trial, plan, timed);
-  if (all.runs == 0 && all.rejected + all.abandoned > 0)
+  if (const TransactionTally all = Sum(timed); all.runs == 0 && all.failed() > 0)
     throw Failure("no transaction succeeded; give what must be unique the value {{unique}}");
 }
 

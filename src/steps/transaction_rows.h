@@ -4,6 +4,8 @@
 
 namespace mtbench {
 
+TrafficOutcome OutcomeOf(const TrafficPlan& plan, const TransactionTally& tally);
+
 // Gives each transaction of `whole` a row, and warns of those that came to little. `timed` has
 // their tallies, and `untimed` those of all earlier phases.
 void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,

@@ -18,11 +18,19 @@ TransactionTally& TransactionTally::operator+=(const TransactionTally& other) {
   runs += other.runs;
   rows_returned += other.rows_returned;
   rows_changed += other.rows_changed;
+  lookups += other.lookups;
+  empty_lookups += other.empty_lookups;
   calls += other.calls;
   retries += other.retries;
   rejected += other.rejected;
   abandoned += other.abandoned;
   return *this;
+}
+
+TransactionTally Sum(const std::vector<TransactionTally>& tallies) {
+  TransactionTally sum;
+  for (const TransactionTally& tally : tallies) sum += tally;
+  return sum;
 }
 
 TrafficPlan::TrafficPlan(Trial& trial, TrafficMix its_mix)
@@ -192,8 +200,13 @@ unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tall
   if (statement.role() == StatementRole::kCalls) ++tally.calls;
   (statement.role() == StatementRole::kReads ? tally.rows_returned : tally.rows_changed) +=
       connection.rows_changed();
-  std::atomic<bool>& has_found = plan_.has_found_row[number];
-  if (!has_found && reply.rows + connection.rows_matched() > 0) has_found = true;
+  if (!statement.is_lookup()) return 0;
+  ++tally.lookups;
+  if (reply.rows == 0 && connection.rows_matched() == 0) {
+    ++tally.empty_lookups;
+  } else if (!plan_.has_found_row[number]) {
+    plan_.has_found_row[number] = true;
+  }
   return 0;
 }
 

@@ -13,15 +13,20 @@ namespace mtbench {
 // What the runs of a transaction came to. Rows are those of the runs that succeeded.
 struct TransactionTally {
   TransactionTally& operator+=(const TransactionTally& other);
+  uint64_t failed() const { return rejected + abandoned; }
 
   uint64_t runs = 0;
   uint64_t rows_returned = 0;
   uint64_t rows_changed = 0;
+  uint64_t lookups = 0;
+  uint64_t empty_lookups = 0;
   uint64_t calls = 0;  // Of procedures. With any, rows_changed means nothing.
   uint64_t retries = 0;
   uint64_t rejected = 0;   // By a key, a constraint or a trigger.
   uint64_t abandoned = 0;  // After too many retries.
 };
+
+TransactionTally Sum(const std::vector<TransactionTally>& tallies);
 
 // What all connections of an application share. While they work, only the atomics change.
 struct TrafficPlan {

@@ -4,6 +4,7 @@
 
 #include "mtbench/base/random.h"
 #include "mtbench/catalog/literal.h"
+#include "mtbench/catalog/mix_statement.h"
 #include "mtbench/tenant/workload_script.h"
 
 namespace mtbench {
@@ -106,6 +107,22 @@ TEST(WorkloadFile, AsksForJustThePrivilegesThatItUses) {
   EXPECT_FALSE(Workload("SELECT 'UPDATE' FROM t FOR UPDATE").Writes());
   EXPECT_EQ(Join(Workload("WITH c AS (SELECT 1) DELETE FROM t; CALL p()").Privileges(), " "),
             "DELETE EXECUTE SELECT");
+}
+
+TEST(IsLookup, IfTheReplyTellsWhetherRowsWereFound) {
+  for (const char* sql :
+       {"SELECT * FROM t", "select a INTO @a from t", "UPDATE t SET a = 1", "DELETE FROM t",
+        "(SELECT a FROM t) UNION (SELECT a FROM u)", "SELECT a, COUNT(*) FROM t GROUP BY a",
+        "SELECT a, (SELECT MAX(b) FROM u) FROM t", "SELECT SUM(a) OVER () FROM t",
+        "WITH c AS (SELECT COUNT(*) n FROM u) SELECT * FROM t, c", "INSERT INTO u SELECT * FROM t",
+        "SET STATEMENT max_statement_time = 1 FOR SELECT * FROM t"})
+    EXPECT_TRUE(IsLookup(sql)) << sql;
+  for (const char* sql :
+       {"SELECT COUNT(*) FROM t", "SELECT IFNULL(SUM(a), 0) FROM t WHERE b = 1", "SELECT NOW()",
+        "SELECT 1 FROM DUAL", "SELECT EXISTS (SELECT 1 FROM t)", "SELECT EXTRACT(DAY FROM NOW())",
+        "SHOW COLUMNS FROM t", "SET @a = (SELECT a FROM t)", "CALL p()", "BEGIN",
+        "INSERT INTO t VALUES (1) ON DUPLICATE KEY UPDATE a = 2"})
+    EXPECT_FALSE(IsLookup(sql)) << sql;
 }
 
 TEST(Literal, IsTheSameValueAsTextAndAsParameter) {

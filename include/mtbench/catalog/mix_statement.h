@@ -11,6 +11,10 @@
 
 namespace mtbench {
 
+// Whether a statement looks for rows, and the server's reply tells if it found any. That is not so
+// for SELECT COUNT(*), which has a row either way, nor for a procedure.
+bool IsLookup(std::string_view sql);
+
 // One statement of a transaction, ready to be written for any tenant without allocating. `table` is
 // any of the tenant's, and `numbers` are those that were drawn for the transaction.
 class MixStatement {
@@ -30,6 +34,7 @@ class MixStatement {
   StatementRole role() const { return role_; }
   size_t line() const { return line_; }  // Zero if it is from no file.
   bool names_table() const { return names_table_; }
+  bool is_lookup() const { return is_lookup_; }
   bool can_be_prepared() const { return role_ <= StatementRole::kAdds; }
   size_t values() const { return values_.size(); }
 
@@ -50,6 +55,7 @@ class MixStatement {
   StatementRole role_;
   size_t line_;
   bool names_table_ = false;
+  bool is_lookup_;
   std::vector<Value> values_;
   SqlTemplate tail_;
   SqlTemplate with_markers_;

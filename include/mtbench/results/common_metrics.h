@@ -20,6 +20,10 @@ inline constexpr Metric kMean{"mean_us", Unit::kMicros, Better::kLower, "mean la
 inline constexpr Metric kErrors{"errors", Unit::kCount, Better::kLower, "errors"};
 inline constexpr Metric kErrorsByCode{"errors_{}", Unit::kCount, Better::kLower, "errors {}"};
 inline constexpr Metric kRetries{"retries", Unit::kCount, Better::kLower, "retries"};
+inline constexpr Metric kEmptyShare{"empty_share", Unit::kShare, Better::kLower,
+                                    "lookups that found no row"};
+inline constexpr Metric kFailedShare{"failed_share", Unit::kShare, Better::kLower,
+                                     "transactions that failed"};
 
 inline constexpr Metric kClientCpu{"client_cpu_share", Unit::kShare, Better::kLower, "client CPU"};
 inline constexpr Metric kClientLimited{"client_limited", Unit::kFlag, Better::kLower,

@@ -34,6 +34,20 @@ struct Application {
   Popularity popularity;
 };
 
+// How much of a phase's work was not done.
+struct TrafficOutcome {
+  // As `empty_share` and `failed_share`.
+  void SetIn(Figures& figures) const;
+
+  // Of the lookups in the transactions that succeeded, those that found no row. Nothing if there
+  // was no lookup.
+  std::optional<double> empty_share;
+  // Of the transactions, those that were rejected or abandoned. Nothing if none ran.
+  std::optional<double> failed_share;
+  // False if the tenants have just the rows of their file, where a lookup may rightly find none.
+  bool has_generated_rows = true;
+};
+
 // An application's traffic on all connections of a trial, which are of no use for anything else
 // afterwards. It borrows the trial, and must outlive its phases. Main thread only.
 class Traffic {
@@ -43,12 +57,14 @@ class Traffic {
   ~Traffic();
 
   // A phase without a schedule, over the first `tenants`. With one seed, phases with the same
-  // `stream` choose the same transactions and tenants.
+  // `stream` choose the same transactions and tenants. If it is measured, its row has its Outcome.
   Phase Over(uint64_t tenants, uint64_t stream);
 
   // Lets a phase report what the caches did.
   std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase);
 
+  // Of the latest phase.
+  TrafficOutcome Outcome() const;
   // Gives each transaction a row, from that of the latest phase.
   void RecordTransactions(Result& whole);
   // Warns of those that failed or found nothing in that phase. Throws Failure if all failed.
