@@ -1,6 +1,18 @@
 #include "mtbench/db/client.h"
 
+#include "mtbench/base/text.h"
+
 namespace mtbench {
+namespace {
+
+bool RunsOtherStatements(std::string_view sql) {
+  const auto starts_with = [sql = Trim(sql)](std::string_view word) {
+    return EqualsIgnoreCase(sql.substr(0, word.size()), word);
+  };
+  return starts_with("CALL") || starts_with("EXECUTE") || starts_with("BEGIN NOT");
+}
+
+}  // namespace
 
 Client::Client(const Endpoint& endpoint, Connection::Batching batching)
     : connection_(endpoint, batching) {
@@ -29,7 +41,7 @@ void Client::RunBatch(std::string_view sql, std::span<const size_t> starts, Repl
     done.statements += reply.statements;
     done.rows += reply.rows;
     if (reply.error == 0) return;
-    if (Classify(reply.error, "") == ErrorKind::kRowRejected) {
+    if (connection_.LastErrorKind() == ErrorKind::kRowRejected) {
       errors_.Count(reply.error);
       ++done.rejected;
       ++done.statements;
@@ -50,7 +62,7 @@ Reply Client::Recover(std::string_view sql, unsigned error) {
   for (int retries = 0;; ++retries) {
     errors_.Count(error);
     if (retries == kMaxRetries || connection_.is_in_transaction() ||
-        Classify(error, "") != ErrorKind::kTransient) {
+        connection_.LastErrorKind() != ErrorKind::kTransient || RunsOtherStatements(sql)) {
       throw connection_.LastError(sql);
     }
     ++errors_.retries;

@@ -65,14 +65,17 @@ bool Connect(MYSQL* mysql, const Endpoint& endpoint, uint64_t flags, const char*
 std::string Identify(Connection& connection) {
   constexpr std::string_view kPlace =
       "HEX(CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id))";
+  // The clock sequence of its UUIDs, which a server draws when it starts. It draws another if its
+  // clock is set back, and only then is the next one needed.
+  constexpr std::string_view kSequence = "HEX(MID(UUID(), 20, 4))";
   // The time of the server's start, plus a second for every 2^24 calls that anybody has made.
   constexpr std::string_view kStart = "(UUID_SHORT() >> 24 & 4294967295)";
   // Halfway to now leaves room for such calls, and lies before any restart.
-  const std::string sql =
-      fmt::format("SELECT {0}, {1}, ({1} + UNIX_TIMESTAMP()) DIV 2 LIMIT 1", kPlace, kStart);
+  const std::string sql = fmt::format(
+      "SELECT {0}, {1}, {2}, ({2} + UNIX_TIMESTAMP()) DIV 2 LIMIT 1", kPlace, kSequence, kStart);
   const std::vector<std::string> row = connection.Rows(sql).at(0);
-  return fmt::format("{0}={1} AND {2} BETWEEN {3} AND GREATEST({3}, {4})", kPlace,
-                     QuoteText(row[0]), kStart, row[1], row[2]);
+  return fmt::format("{0}={1} AND ({2}={3} OR {4} BETWEEN {5} AND GREATEST({5}, {6}))", kPlace,
+                     QuoteText(row[0]), kSequence, QuoteText(row[1]), kStart, row[2], row[3]);
 }
 
 // A mode that does not exist makes any other server reject the statement.
@@ -158,6 +161,11 @@ void Connection::SwitchAccount(std::string_view user) {
   endpoint_.password.clear();
 }
 
+void Connection::ResetSession() {
+  if (mysql_reset_connection(&handle_->mysql) != 0) throw LastError("COM_RESET_CONNECTION");
+  SetUpSession();
+}
+
 void Connection::CheckForeignKeys(bool on) {
   const auto setting = [](bool value) { return fmt::format("foreign_key_checks={:d}", value); };
   Execute("SET " + setting(on));
@@ -221,7 +229,12 @@ bool Connection::is_in_transaction() const {
 }
 
 ServerError Connection::LastError(std::string_view sql) const {
-  return {mysql_errno(&handle_->mysql), mysql_error(&handle_->mysql), sql};
+  MYSQL* mysql = &handle_->mysql;
+  return {mysql_errno(mysql), mysql_error(mysql), sql, mysql_sqlstate(mysql)};
+}
+
+ErrorKind Connection::LastErrorKind() const {
+  return Classify(mysql_errno(&handle_->mysql), "", mysql_sqlstate(&handle_->mysql));
 }
 
 void Connection::Execute(std::string_view sql) {

@@ -1,10 +1,14 @@
 #include "mtbench/db/server_error.h"
 
 #include "mtbench/base/text.h"
+#include "mtbench/db/redaction.h"
 
 namespace mtbench {
 namespace {
 
+constexpr unsigned kAmbiguousColumn = 1052;
+constexpr unsigned kSyntaxError = 1064;
+constexpr unsigned kSignalled = 1644;
 constexpr unsigned kTlsError = 2026;
 constexpr unsigned kPreventedByOption = 1290;
 
@@ -17,6 +21,26 @@ bool MentionsErrno(std::string_view message, int number) {
     }
   }
   return false;
+}
+
+bool IsSignal(unsigned code, std::string_view sqlstate) {
+  return code == kSignalled || sqlstate.starts_with("45");
+}
+
+// The classes of SQLSTATE for bad data, a broken constraint and a view's CHECK OPTION.
+bool IsAboutRow(unsigned code, std::string_view sqlstate) {
+  return sqlstate.starts_with("22") || sqlstate.starts_with("44") ||
+         (sqlstate.starts_with("23") && code != kAmbiguousColumn);
+}
+
+std::string WithoutValues(unsigned code, std::string_view message, std::string_view sql,
+                          std::string_view sqlstate) {
+  if (IsSignal(code, sqlstate)) return RedactSignal(message, sql);
+  const ErrorKind kind = Classify(code, message, sqlstate);
+  const bool is_about_names = sqlstate.starts_with("42") || code == kAmbiguousColumn;
+  const bool is_about_server = kind != ErrorKind::kRowRejected && kind != ErrorKind::kOther;
+  const bool has_no_value = code != kSyntaxError && (is_about_names || is_about_server);
+  return has_no_value ? std::string(message) : RedactMessage(message, sql);
 }
 
 std::string_view Advice(ErrorKind kind) {
@@ -38,6 +62,11 @@ std::string_view Advice(ErrorKind kind) {
       return "Use fewer --threads or --connections, or raise the server's limit on connections.";
     case ErrorKind::kUnreachable:
       return "Check that the server is running, and its address.";
+    case ErrorKind::kOutOfPorts:
+      return "This machine ran out of local ports (errno 99): each logout holds one for a minute. "
+             "Log in less often with --rate, connect through a socket, or widen "
+             "net.ipv4.ip_local_port_range and set net.ipv4.tcp_tw_reuse=1. If no login worked, "
+             "this machine has no address of that kind, such as IPv6.";
     case ErrorKind::kTlsRefused:
       return "Check --ssl-mode and --ssl-ca against the server's certificate.";
     case ErrorKind::kConnectionLost:
@@ -51,25 +80,24 @@ std::string_view Advice(ErrorKind kind) {
 
 std::string Explain(unsigned code, ErrorKind kind, std::string_view message,
                     std::string_view action) {
-  constexpr size_t kLongestAction = 300;
   const std::string_view advice = Advice(kind);
-  return fmt::format("error {}: {}\n  in: {}{}{}{}", code, message,
-                     action.substr(0, kLongestAction), action.size() > kLongestAction ? "..." : "",
+  return fmt::format("error {}: {}\n  in: {}{}{}", code, message, action,
                      advice.empty() ? "" : "\n  ", advice);
 }
 
 }  // namespace
 
-ErrorKind Classify(unsigned code, std::string_view message) {
+ErrorKind Classify(unsigned code, std::string_view message, std::string_view sqlstate) {
+  if (IsSignal(code, sqlstate)) return ErrorKind::kRowRejected;
   // clang-format off
   switch (code) {
-    case 1020: case 1205: case 1213: case 1412:
+    case 1020: case 1205: case 1213: case 1412: case 3572:
     case kNeedsReprepare: case kColumnsChanged:            return ErrorKind::kTransient;
     case 1007: case 1050: case 1304: case 1359: case 1537:
     case 1813:                                             return ErrorKind::kAlreadyExists;
-    case 1062: case 1216: case 1217: case 1264: case 1451:
-    case 1452: case 1526: case 1586: case 1644: case 1690:
-    case 3572: case 3819: case 4025:                       return ErrorKind::kRowRejected;
+    case 1062: case 1216: case 1217: case 1264: case 1265:
+    case 1366: case 1369: case 1451: case 1452: case 1526:
+    case 1586: case 1690: case 3819: case 4025:            return ErrorKind::kRowRejected;
     case 1008: case 1049: case 1051: case 1091: case 1146: return ErrorKind::kMissing;
     case 3120:                                             return ErrorKind::kNotEmpty;
     case 1021: case 1114: case 3675:                       return ErrorKind::kDiskFull;
@@ -84,6 +112,8 @@ ErrorKind Classify(unsigned code, std::string_view message) {
     default: break;
   }
   // clang-format on
+  if (IsAboutRow(code, sqlstate)) return ErrorKind::kRowRejected;
+  if (sqlstate == "40001") return ErrorKind::kTransient;
   if (code == kPreventedByOption) {
     // The message names the option, in any language.
     if (Contains(message, "read-only")) return ErrorKind::kReadOnly;
@@ -96,6 +126,11 @@ ErrorKind Classify(unsigned code, std::string_view message) {
   return ErrorKind::kOther;
 }
 
+ServerError::ServerError(unsigned code, std::string_view message, std::string_view sql,
+                         std::string_view sqlstate)
+    : ServerError(code, Classify(code, message, sqlstate),
+                  WithoutValues(code, message, sql, sqlstate), RedactStatement(sql)) {}
+
 ServerError::ServerError(unsigned code, ErrorKind kind, std::string_view message,
                          std::string_view action)
     : Error(kExitFailed, Explain(code, kind, message, action)),
@@ -105,8 +140,10 @@ ServerError::ServerError(unsigned code, ErrorKind kind, std::string_view message
 
 ServerError ServerError::AtLogin(unsigned code, std::string_view message,
                                  std::string_view address) {
-  return {code, code == kTlsError ? ErrorKind::kTlsRefused : Classify(code, message), message,
-          fmt::format("connecting to {}", address)};
+  ErrorKind kind = code == kTlsError ? ErrorKind::kTlsRefused : Classify(code, message);
+  if (kind == ErrorKind::kUnreachable && message.ends_with(fmt::format("({})", EADDRNOTAVAIL)))
+    kind = ErrorKind::kOutOfPorts;
+  return {code, kind, message, fmt::format("connecting to {}", address)};
 }
 
 }  // namespace mtbench

@@ -36,6 +36,7 @@ struct StatementCache::Native {
   std::vector<MYSQL_BIND> bindings;
   unsigned error = 0;
   std::string message;
+  std::string sqlstate;
 };
 
 StatementCache::StatementCache(Connection& connection, size_t capacity, size_t most_parameters)
@@ -100,11 +101,16 @@ Reply StatementCache::Execute(Slot& slot, std::span<const Parameter> parameters)
 
 unsigned StatementCache::NoteError(Slot& slot) {
   native_->message = mysql_stmt_error(slot.statement.get());
+  native_->sqlstate = mysql_stmt_sqlstate(slot.statement.get());
   return native_->error = mysql_stmt_errno(slot.statement.get());
 }
 
 ServerError StatementCache::LastError(std::string_view sql) const {
-  return {native_->error, native_->message, sql};
+  return {native_->error, native_->message, sql, native_->sqlstate};
+}
+
+ErrorKind StatementCache::LastErrorKind() const {
+  return Classify(native_->error, "", native_->sqlstate);
 }
 
 void StatementCache::Clear() {

@@ -2,6 +2,7 @@
 
 #include "mtbench/db/dialect.h"
 #include "mtbench/db/grants.h"
+#include "mtbench/db/redaction.h"
 #include "mtbench/db/server_error.h"
 
 namespace mtbench {
@@ -34,6 +35,69 @@ TEST(Errors, AreToldApartByCodeOrByTheErrnoInTheirText) {
   EXPECT_EQ(Classify(1290, "running with the --secure-file-priv option"), ErrorKind::kOther);
   EXPECT_EQ(Classify(2026, "TLS/SSL error: unexpected eof"), ErrorKind::kConnectionLost);
   EXPECT_EQ(ServerError::AtLogin(2026, "", "").kind(), ErrorKind::kTlsRefused);
+}
+
+TEST(Errors, OfAStoredProgramAreToldByTheirSqlState) {
+  for (const unsigned code : {30001, 1205, 1146, 2013})
+    EXPECT_EQ(Classify(code, "", "45000"), ErrorKind::kRowRejected) << code;
+  EXPECT_EQ(Classify(30001, "", "23000"), ErrorKind::kRowRejected);
+  EXPECT_EQ(Classify(1052, "Column 'id' in field list is ambiguous", "23000"), ErrorKind::kOther);
+}
+
+TEST(Errors, SayWhenTheClientRanOutOfPorts) {
+  const auto text = [](unsigned code, const char* message) -> std::string {
+    return ServerError::AtLogin(code, message, "h:1").what();
+  };
+  EXPECT_TRUE(Contains(text(2002, "Can't connect to server on 'h' (99)"), "out of local ports"));
+  EXPECT_TRUE(Contains(text(2003, "Can't connect to MySQL server on 'h:1' (99)"), "local ports"));
+  EXPECT_FALSE(Contains(text(2003, "Can't connect to MySQL server on 'h:99' (111)"), "ports"));
+}
+
+TEST(Redaction, LeavesAStatementItsNames) {
+  for (const auto& [sql, shown] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"INSERT INTO `t 1` (a,b) VALUES (1,'O'Brien')", "INSERT INTO `t 1` (a,b) VALUES ..."},
+           {"UPDATE s_0.2fa SET a='x\\'y', b=-1.5, c=0x4142 /* ann */\n WHERE d=\"z\"",
+            "UPDATE s_0.2fa SET a=?, b=-?, c=? WHERE d=?"},
+           {"SELECT * FROM t WHERE a='open", "SELECT * FROM t WHERE a=?"},
+           {"CALL p(4111, X'41')", "CALL p(?, X?)"},
+           {"CREATE USER u IDENTIFIED BY secret", "CREATE USER u IDENTIFIED ..."},
+           {"SET PASSWORD='secret'", "SET PASSWORD=?"},
+           {"SET @a='ann'", "SET @a=?"},
+           {"/*!40000 ALTER TABLE t ADD a CHAR(20) */", "/*!40000 ALTER TABLE t ADD a CHAR(20) */"},
+           {"SET GLOBAL a=400, @@b='ON'", "SET GLOBAL a=400, @@b='ON'"},
+           {"SHOW TABLES LIKE 'mt%'", "SHOW TABLES LIKE 'mt%'"}}) {
+    EXPECT_EQ(RedactStatement(sql), shown);
+  }
+}
+
+TEST(Redaction, LeavesAMessageItsNames) {
+  struct Case {
+    unsigned code;
+    const char* sqlstate;
+    const char* message;
+    const char* shown = message;
+    const char* sql = "INSERT INTO t VALUES ('ann@x', 4111)";
+  };
+  for (const Case& each : std::initializer_list<Case>{
+           {1062, "23000", "Duplicate entry 'O'Brien' for key 'a' for key 't.name'",
+            "Duplicate entry '...' for key 't.name'"},
+           {1062, "23000", "Doppelter Eintrag 'ann' für Schlüssel 'a'", "Doppelter Eintrag '...'"},
+           {1366, "HY000", "Incorrect integer value: 'ann' for column 'n' at row 1",
+            "Incorrect integer value: '...' for column 'n' at row 1"},
+           {1292, "22007", "Truncated incorrect DOUBLE value: 'an",
+            "Truncated incorrect DOUBLE value: '..."},
+           {1526, "HY000", "Table has no partition for value 41",
+            "Table has no partition for value ?"},
+           {1064, "42000", "near 'Brien')' at line 1", "near '...' at line 1"},
+           {1064, "42000", "near 'FORM t WHERE a='an' at line 1",
+            "near 'FORM t WHERE a=?' at line 1", "SELECT * FORM t WHERE a='ann'"},
+           {30001, "45000", "ann@x can't pay 4111", "? can't pay ?"},
+           {1364, "HY000", "Field 'a' doesn't have a default value"},
+           {1054, "42S22", "Unknown column 'a' in 'field list'"},
+           {1396, "HY000", "Operation CREATE USER failed for 'u'@'%'"},
+           {1030, "HY000", "Got error 28 - 'No space left on device' from storage engine"}}) {
+    EXPECT_EQ(ServerError(each.code, each.message, each.sql, each.sqlstate).message(), each.shown);
+  }
 }
 
 TEST(Grants, FollowPatternsAndPartialRevokes) {

@@ -12,7 +12,8 @@ namespace mtbench {
 
 // A worker's connection, with the policy for errors: a transient one is retried a few times, any
 // other is thrown, and all are counted. A statement whose outcome is unknown is never sent again,
-// and nor is one within a transaction: the server may have rolled back what came before it.
+// and nor is one within a transaction: the server may have rolled back what came before it. Nor
+// is a CALL or an EXECUTE, which may have committed a part of its work.
 // Thread safety is that of Connection.
 class Client {
  public:

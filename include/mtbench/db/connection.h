@@ -58,12 +58,17 @@ class Connection {
   // After that, later sessions can be of another account, which has no password.
   void SwitchAccount(std::string_view user);
 
+  // Makes the session as it was after its login, but for its schema. That ends its prepared
+  // statements, and clears its status counters.
+  void ResetSession();
+
   // Holds for the sessions that Reopen starts, too.
   void CheckForeignKeys(bool on);
 
   // For the timed loop: throws nothing and allocates nothing of ours. Rows are counted and dropped.
   Reply Send(std::string_view sql);
   ServerError LastError(std::string_view sql) const;
+  ErrorKind LastErrorKind() const;  // Allocates nothing for an error that a run can survive.
   // As of the last statement that succeeded.
   uint64_t rows_changed() const;
   uint64_t rows_matched() const;  // Also those that an UPDATE left as they were.

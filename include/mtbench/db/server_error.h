@@ -22,6 +22,7 @@ enum class ErrorKind {
   kLoginRefused,
   kTooManyConnections,
   kUnreachable,
+  kOutOfPorts,
   kTlsRefused,
   kConnectionLost,  // The statement may or may not have taken effect.
   kOther,
@@ -32,13 +33,15 @@ inline constexpr unsigned kNeedsReprepare = 1615;
 // The connector's, when a prepared SELECT * has come to have other columns.
 inline constexpr unsigned kColumnsChanged = 2057;
 
-ErrorKind Classify(unsigned code, std::string_view message);
+// A stored program can signal any code, so only the SQLSTATE tells such an error from the server's.
+ErrorKind Classify(unsigned code, std::string_view message, std::string_view sqlstate = "");
 
-// An error from the server or the connector, with what was being done and what to do next.
+// An error from the server or the connector, with what was being done and what to do next. It holds
+// no value of a row and no password.
 class ServerError : public Error {
  public:
-  ServerError(unsigned code, std::string_view message, std::string_view action)
-      : ServerError(code, Classify(code, message), message, action) {}
+  ServerError(unsigned code, std::string_view message, std::string_view sql,
+              std::string_view sqlstate = "");
 
   // For an attempt to connect to `address`.
   static ServerError AtLogin(unsigned code, std::string_view message, std::string_view address);
@@ -52,6 +55,7 @@ class ServerError : public Error {
   }
 
  private:
+  // Shows `message` and `action` as they are.
   ServerError(unsigned code, ErrorKind kind, std::string_view message, std::string_view action);
 
   unsigned code_;

@@ -21,6 +21,7 @@ class StatementCache {
   // As Connection::Send. `sql` is prepared, in the current schema, unless `key` has a statement.
   Reply Send(uint64_t key, std::string_view sql, std::span<const Parameter> parameters);
   ServerError LastError(std::string_view sql) const;
+  ErrorKind LastErrorKind() const;
 
   // To be called before the session ends.
   void Clear();
