@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 
@@ -37,6 +38,11 @@ def certificates(tmp_path_factory):
             check=True,
             capture_output=True,
         )
+    (folder / "index").touch()
+    (folder / "ca.cnf").write_text("[ca]\ndefault_ca=d\n[d]\ndatabase=index\ndefault_md=sha256\n")
+    sign = "openssl ca -config ca.cnf -cert ca.pem -keyfile ca.key -crldays 2"
+    for step in ("-gencrl -out none.crl", "-revoke server.pem", "-gencrl -out server.crl"):
+        subprocess.run(f"{sign} {step}".split(), cwd=folder, check=True, capture_output=True)
     return folder
 
 
@@ -53,6 +59,7 @@ def tls_server(certificates):
 
 def outcome_of(run):
     if run.status == 0:
+        assert ("without TLS" in " ".join(run.out.split())) == (run.context["tls_cipher"] == "none")
         return "plain" if run.context["tls_cipher"] == "none" else "tls"
     assert "error 2026" in run.err or "cannot keep to --ssl-mode" in run.err, run.err
     return "refused"
@@ -97,14 +104,28 @@ def test_each_ssl_mode_means_the_same(tls_server, certificates, connector, mode,
         ("[client]\nskip-ssl\nssl-ca={other}", "refused"),
         ("[client-mariadb]\nssl-verify-server-cert\nssl-ca={ca}", "refused"),
         ("[client]\nssl-verify-server-cert\nskip-ssl-verify-server-cert", "tls"),
+        ("[client]\nssl-ca={ca}\nssl-crl={folder}/none.crl", "tls"),
+        ("[client]\nssl-ca={ca}\nssl-crl={folder}/server.crl", "refused"),
+        ("[client]\nssl-capath={folder}", "refused"),
+        ("[client]\nssl-fp=00\n[mtbench]\nssl-fp=", "tls"),
     ],
 )
 @both_connectors
 def test_the_keys_of_either_client_choose_tls(tls_server, certificates, connector, keys, outcome):
     file = certificates / "my.cnf"
-    file.write_text(keys.format(ca=certificates / "ca.pem", other=certificates / "other.pem"))
+    authorities = {name: certificates / f"{name}.pem" for name in ("ca", "other")}
+    file.write_text(keys.format(folder=certificates, **authorities))
     login = f"-uroot -h 127.0.0.1 -P {tls_server.port} --defaults-file {file}"
     assert outcome_of(mtbench(PING, login, connector=connector, status=None)) == outcome
+
+
+@both_connectors
+def test_a_login_reads_none_of_the_systems_authorities(tls_server, connector, tmp_path):
+    os.mkfifo(tmp_path / "store")  # Whoever opens it waits for ever.
+    login = f"--no-defaults -uroot -h 127.0.0.1 -P {tls_server.port}"
+    env = {"SSL_CERT_FILE": str(tmp_path / "store")}
+    run = mtbench(PING, login, connector=connector, env=env, wrapper=("timeout", "-sKILL", "30"))
+    assert outcome_of(run) == "tls"
 
 
 @pytest.mark.parametrize("how", ["", "--prepared --reach connect"])
@@ -138,6 +159,9 @@ def test_a_connection_that_is_lost_over_tls_is_called_lost(tls_server, connector
         ("[client-mariadb]\nssl-verify-server-cert", 2),
         ("[client]\nssl-mode=PREFERRED\nssl-verify-server-cert", 2),
         ("[client]\nssl=perhaps", 2),
+        ("[client]\nssl-fp=00", 2),
+        ("[client]\nssl-crl=/dev/null", 2),
+        ("[client]\ntls-version=1.3", 2),
         ("[client]\nssl-mode=PREFERRED", 0),
     ],
 )
@@ -204,9 +228,13 @@ def test_connector_3_4_skips_no_check(
 
 def test_a_dump_keeps_to_the_demand_for_tls(tls_server, certificates):
     tls_server.add_user("ALL ON *.*")
-    tls_server.sql("ALTER USER u REQUIRE SSL")
+    cipher = "ECDHE-RSA-CHACHA20-POLY1305"  # No client's first choice.
+    tls_server.sql(f"ALTER USER u REQUIRE CIPHER '{cipher}'")
+    (certificates / "dump.cnf").write_text(f"[client]\ntls-version=TLSv1.2\nssl-cipher={cipher}")
     run = mtbench(
-        f"--no-defaults -h localhost -P {tls_server.port} -u u --ssl-mode VERIFY_IDENTITY",
+        f"--defaults-file {certificates}/dump.cnf",
+        f"--ssl-cert {certificates}/server.pem --ssl-key {certificates}/server.key",
+        f"-h localhost -P {tls_server.port} -u u --ssl-mode VERIFY_IDENTITY",
         f"--ssl-ca {certificates}/ca.pem --mode backup,drop --tables 2 --durability off --mysqld",
         program(tls_server.flavor),
         connector=tls_server.flavor,

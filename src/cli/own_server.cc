@@ -136,7 +136,7 @@ std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sa
   const Arguments merged = Merge(typed, files);
   Endpoint endpoint{.user = merged.Find(flag::kUser).value_or(LoginName())};
   ChooseTransport(typed, merged, files, endpoint);
-  ChooseTls(typed, merged, files, endpoint, warnings);
+  ChooseTls(typed, merged, files, endpoint);
   endpoint.get_server_public_key = merged.IsOn(flag::kGetServerPublicKey);
   endpoint.password = ChoosePassword(line, files);
   return endpoint;

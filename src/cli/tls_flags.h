@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "mtbench/db/endpoint.h"
 #include "mtbench/flags/arguments.h"
 
@@ -11,8 +8,8 @@
 namespace mtbench {
 
 // Fills in the TLS of `endpoint`. `merged` has the flags that were `typed`, and the keys of the
-// same names from the `files`. Adds to `warnings`, and throws UsageError.
+// same names from the `files`. Throws UsageError.
 void ChooseTls(const Arguments& typed, const Arguments& merged, const OptionFiles& files,
-               Endpoint& endpoint, std::vector<std::string>& warnings);
+               Endpoint& endpoint);
 
 }  // namespace mtbench

@@ -1,5 +1,6 @@
 #include "db/connector.h"
 
+#include <array>
 #include <cstdlib>
 
 #include "mtbench/db/connection.h"
@@ -14,9 +15,24 @@ void SetCertificates(MYSQL* handle, const Endpoint& endpoint) {
   if (endpoint.ssl_mode >= SslMode::kVerifyCa) set(MYSQL_OPT_SSL_CA, endpoint.ssl_ca);
   set(MYSQL_OPT_SSL_CERT, endpoint.ssl_cert);
   set(MYSQL_OPT_SSL_KEY, endpoint.ssl_key);
+
+  constexpr std::array kNative = {MYSQL_OPT_SSL_CAPATH, MYSQL_OPT_SSL_CIPHER, MYSQL_OPT_SSL_CRL,
+                                  MYSQL_OPT_SSL_CRLPATH, MYSQL_OPT_TLS_VERSION};
+  for (const auto& [option, value] : endpoint.tls_options) {
+    if (mysql_options(handle, kNative.at(static_cast<size_t>(option)), value.c_str()) == 0)
+      continue;
+    throw Refusal("{} cannot apply {}={}; change that in your option file", ConnectorName(),
+                  kTlsOptions.Name(option), value);
+  }
 }
 
 }  // namespace
+
+// Where no authority is named, both connectors have OpenSSL load all of the system's for each
+// login, which takes far longer than the login. mtbench trusts only an authority that is named, so
+// this takes the place of OpenSSL's function, in this process alone.
+int LoadNoAuthorities(void* context) asm("SSL_CTX_set_default_verify_paths");
+int LoadNoAuthorities(void* /*context*/) { return 1; }
 
 #ifdef LIBMARIADB
 

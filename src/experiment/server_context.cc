@@ -129,12 +129,14 @@ Context DescribeServer(const ResolvedCase& test, Node& node) {
   return context;
 }
 
-Findings ServerFindings(const ResolvedCase& test, const Node& node) {
+Findings ServerFindings(const ResolvedCase& test, Node& node) {
   const ServerInfo& server = node.info();
   const std::optional<SandboxSettings>& sandbox = test.prospect.sandbox;
   std::string place = node.endpoint().Describe();
   if (sandbox) place = sandbox->folder ? "a sandbox" : "a throwaway sandbox";
   if (const auto& folder = node.local().data_folder) place += ", on " + FileSystem(*folder).Type();
+  const std::string cipher = node.admin().cipher();
+  place += cipher.empty() ? ", without TLS" : ", with TLS: " + cipher;
 
   Findings findings = {
       {kServer,

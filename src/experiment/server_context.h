@@ -8,6 +8,6 @@ namespace mtbench {
 Context DescribeServer(const ResolvedCase& test, Node& node);
 
 // The server and the durability settings in force, for the summary.
-Findings ServerFindings(const ResolvedCase& test, const Node& node);
+Findings ServerFindings(const ResolvedCase& test, Node& node);
 
 }  // namespace mtbench

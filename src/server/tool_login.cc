@@ -49,6 +49,8 @@ Command ToolLogin::For(const fs::path& tool, const Dialect& dialect,
                                    {"ssl-key=", server_.ssl_key}}) {
     if (!file.empty()) all.push_back(name + file);
   }
+  for (const auto& [option, value] : server_.tls_options)
+    all.push_back(kTlsOptions.Name(option) + "=" + value);
   for (const std::string& option : dialect.ToolTlsOptions(server_)) all.push_back(option);
   all.emplace_back(server_.is_tcp() ? "protocol=TCP" : "protocol=SOCKET");
   all.insert(all.end(), options.begin(), options.end());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <string>
 
 #include "mtbench/base/choices.h"
@@ -10,6 +11,11 @@ namespace mtbench {
 enum class SslMode { kDisabled, kPreferred, kRequired, kVerifyCa, kVerifyIdentity };
 inline constexpr Choices<SslMode, 5> kSslModes{
     {"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"}};
+
+// What else an option file can ask of TLS. Both connectors and all dump tools know these keys.
+enum class TlsOption { kCaPath, kCipher, kCrl, kCrlPath, kVersion };
+inline constexpr Choices<TlsOption, 5> kTlsOptions{
+    {"ssl-capath", "ssl-cipher", "ssl-crl", "ssl-crlpath", "tls-version"}};
 
 // Where a server is, and how to log in to it.
 struct Endpoint {
@@ -23,6 +29,7 @@ struct Endpoint {
   std::string ssl_ca{};
   std::string ssl_cert{};
   std::string ssl_key{};
+  std::map<TlsOption, std::string> tls_options{};
   bool get_server_public_key = false;
 
   std::chrono::seconds timeout{120};  // For each read and write.
