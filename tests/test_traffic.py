@@ -16,6 +16,38 @@ pytestmark = pytest.mark.sanitized
 BRIEF = "--mode traffic --time 200ms --warmup 0"
 BANK = ["--tenant", example("bank"), "--tenants", "2"]
 TRANSFERS = [*BANK, "--workload", example("bank-workload")]
+STORE = """
+CREATE TABLE item (id INT PRIMARY KEY, n INT NOT NULL DEFAULT 0);
+CREATE TABLE log (note VARCHAR(200));
+CREATE TABLE job (id INT AUTO_INCREMENT PRIMARY KEY);
+SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';
+INSERT INTO job VALUES (0), (7000), (7001);
+DELIMITER ;;
+CREATE TRIGGER no_debt BEFORE UPDATE ON item FOR EACH ROW
+  IF NEW.n < 0 THEN SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = 30001; END IF;;
+CREATE PROCEDURE abroad() SET time_zone = '+05:00';;
+CREATE PROCEDURE conflict(n INT)
+  IF n = 0 THEN SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = 1213; END IF;;
+CREATE PROCEDURE in_steps() BEGIN
+  INSERT INTO log VALUES ('in_steps'); CALL conflict(FLOOR(RAND() * 2));
+END;;
+CREATE PROCEDURE at_once() BEGIN
+  START TRANSACTION; INSERT INTO log VALUES ('at_once'); CALL conflict(FLOOR(RAND() * 2)); COMMIT;
+END;;
+"""
+
+
+@pytest.fixture
+def in_store(server, tmp_path):
+    """Gives a function that runs a workload's lines in one tenant."""
+    tenant = tmp_path / "store.sql"
+    tenant.write_text(STORE)
+
+    def run(flags, *lines, status=0):
+        store = ["--tenants", "1", "--tenant", tenant, "--workload", script(tmp_path, *lines)]
+        return on(server, BRIEF, flags, store, status=status)
+
+    return run
 
 
 def total(server, aggregate, table):
@@ -81,7 +113,10 @@ def test_only_the_active_tenants_get_traffic(mariadb):
 
 def test_reach_connect_logs_in_for_each_transaction_and_keeps_the_counters(server, tmp_path):
     visits = script(tmp_path, "INSERT INTO visit VALUES ({unique}, '', CONNECTION_ID());")
+    first = server.value("SELECT UUID_SHORT()")
     run = on(server, BRIEF, BANK, "--reach connect --connections 3 --threads 1 --workload", visits)
+    # Calls for each login would in the end make the server look restarted.
+    assert server.value("SELECT UUID_SHORT()") - first < 10
     assert total(server, "COUNT(DISTINCT session)", "visit") == runs_of(run, "main") > 3
     opened = run.rows[0]["cache_hits_per_op"] + run.rows[0]["cache_misses_per_op"]
     assert opened >= 1 if server.flavor == "mysql" else opened == pytest.approx(1, abs=0.2)
@@ -143,11 +178,21 @@ def test_runs_that_find_nothing_or_are_rejected_are_told_apart(mariadb, tmp_path
         "SELECT * FROM account WHERE id = {int:1:9};",
         "-- name: clash",
         "INSERT INTO visit (ref) VALUES ({int:1:3});",
+        "-- name: rare, weight: 0.000000000001",
+        "DO 1;",
     )
     run = on(mariadb, BRIEF, BANK, "--workload", workload)
     assert "vain never found a row at line 2" in run.err
     assert run.phase("clash")["iterations"] == total(mariadb, "COUNT(*)", "visit") == 6
-    assert run.phase("clash")["rejected"] == run.rows[0]["errors_1062"] > 0
+    whole = run.rows[0]
+    assert run.phase("clash")["rejected"] == whole["errors_1062"] > 0
+    failed = whole["errors_1062"] / (whole["errors_1062"] + whole["iterations"])
+    assert whole["failed_share"] == pytest.approx(failed)
+    assert whole["empty_share"] == run.phase("vain")["empty_share"] == 1
+    assert "empty_share" not in run.phase("clash")
+    assert "100% of the statements that look for rows" in run.out
+    assert run.phase("rare")["iterations"] == 0
+    assert "error_occurred" not in run.phase("rare")
 
 
 def test_rows_or_keys_that_the_warmup_used_up_are_noticed(mariadb, tmp_path):
@@ -157,19 +202,101 @@ def test_rows_or_keys_that_the_warmup_used_up_are_noticed(mariadb, tmp_path):
     assert "never found a row" in on(mariadb, *flags, script(tmp_path, "DELETE FROM visit;")).err
 
 
-def test_a_call_has_no_count_of_changed_rows_and_its_retries_get_a_warning(mariadb, tmp_path):
-    tenant = tmp_path / "tenant.sql"
-    tenant.write_text("CREATE TABLE t (id INT); CREATE PROCEDURE p() SELECT 1 INTO @one;")
-    count = itertools.count()
-
-    def deadlock(sql):
-        return error_packet(1213) if sql.startswith("CALL") and next(count) % 2 else None
-
-    with Proxy(mariadb, deadlock) as proxy:
-        workload = script(tmp_path, "CALL p();")
-        run = on(proxy, BRIEF, "--threads 1 --tenants 1 --tenant", tenant, "--workload", workload)
+def test_a_call_is_retried_only_if_it_can_have_committed_nothing(server, in_store):
+    calls = [f"-- name: {name}\nCALL {name}();" for name in ("in_steps", "at_once")]
+    run = in_store("--threads 1", *calls)
+    logged = dict(server.sql("SELECT note, COUNT(*) FROM mtbench_0.log GROUP BY note"))
+    in_steps, at_once = run.phase("in_steps"), run.phase("at_once")
+    assert in_steps["retries"] == 0 < in_steps["abandoned"]
+    assert logged["in_steps"] == runs_of(run, "in_steps") + in_steps["abandoned"]
+    assert at_once["abandoned"] == 0 < at_once["retries"]
+    assert logged["at_once"] == runs_of(run, "at_once") + 1  # It commits when it is tried, too.
     assert not any("rows_changed_per_op" in row for row in run.rows)
-    assert "procedure had committed" in run.err
+
+
+def test_each_transaction_starts_with_the_same_session(server, in_store):
+    isolation = "@@tx_isolation" if server.flavor == "mariadb" else "@@transaction_isolation"
+    session = f"CONCAT_WS(' ', @@time_zone, {isolation}, @v, IS_USED_LOCK('l'))"
+    changes = [
+        "SET SESSION TRANSACTION ISOLATION LEVEL SERIALIZABLE;",
+        "SELECT 1 INTO @v;",
+        "CALL abroad();",
+        "DO GET_LOCK('l', 0);",
+    ]
+    run = in_store(
+        "--threads 1 --prepared",
+        *(f"-- name: change{i}\n{sql}" for i, sql in enumerate(changes)),
+        f"-- name: note\nINSERT INTO log VALUES ({session});",
+        "-- name: read\nSELECT * FROM item WHERE id = {key:item};",
+    )
+    notes = server.sql("SELECT DISTINCT note FROM mtbench_0.log WHERE note LIKE '% %'")
+    assert notes == [("SYSTEM REPEATABLE-READ",)]
+    assert "session_resets" not in run.phase("read")
+    assert run.phase("change2")["session_resets"] == run.phase("change2")["iterations"] > 0
+    opened = run.rows[0]["cache_hits_per_op"] + run.rows[0]["cache_misses_per_op"]
+    assert opened > 0.2  # A third of the transactions open a table.
+    assert "prepared again" in run.out
+
+
+def test_an_own_error_number_rejects_and_a_lock_not_waited_for_is_retried(in_store):
+    run = in_store(
+        "--threads 2 --time 500ms",
+        "-- name: spend, weight: 10\nUPDATE item SET n = {int:-1:0} WHERE id = {key:item};",
+        "-- name: hold\nBEGIN; SELECT * FROM job FOR UPDATE NOWAIT; DO SLEEP(0.02); COMMIT;",
+    )
+    assert run.phase("spend")["rejected"] == run.rows[0]["errors_30001"] > 0
+    assert run.phase("hold")["rejected"] == 0 < run.phase("hold")["retries"]
+    assert "a lock that was not granted" in run.out
+
+
+def test_the_next_run_has_the_rows_that_a_workload_deleted(server, in_store):
+    def contents():
+        tables = ("item", "log", "job")
+        return [sorted(server.sql(f"SELECT * FROM mtbench_0.{table}")) for table in tables]
+
+    read = "SELECT * FROM item WHERE id = {key:item};"
+    in_store("--tenant-rows 5", read)
+    before = contents()
+    run = in_store("--threads 1", "DELETE FROM job WHERE id > 2;", "DELETE FROM item;", read)
+    assert run.rows[0]["empty_share"] > 0.6
+    assert contents()[0] == []
+    assert in_store("", read).rows[0]["empty_share"] == 0
+    assert contents() == before
+
+
+def test_a_failing_trigger_keeps_its_table_out_of_the_default_mix(server, tmp_path):
+    """On MariaDB such a trigger fails from its second run on."""
+    body = """FOR EACH ROW REPLACE INTO top (id, n)
+              SELECT NEW.id, MIN(area.id) AS n FROM area HAVING n IS NOT NULL;"""
+    tenant = script(
+        tmp_path,
+        "SET sql_mode = 'ONLY_FULL_GROUP_BY'; CREATE TABLE area (id INT PRIMARY KEY);",
+        *(f"CREATE TABLE {t} (id INT PRIMARY KEY, n INT);" for t in ("top", "new", "old")),
+        f"CREATE TRIGGER a AFTER INSERT ON new {body}",
+        f"CREATE TRIGGER b AFTER UPDATE ON old {body}",
+    )
+    run = on(server, BRIEF, "--tenants 1 --tenant-rows 5 --tenant", tenant)
+    assert run.rows[0]["errors"] == 0 < run.phase("update")["iterations"]
+    assert ("new: a trigger fails with error 1140" in run.err) == (server.flavor == "mariadb")
+
+
+def test_all_mistakes_are_reported_in_one_run(mariadb, tmp_path):
+    on(mariadb, "--mode create", BANK)
+    for lines in (
+        ["DO {key:acount};", "DO {key:vist};", "DO " + ", ".join(["{text:65535}"] * 65) + ";"],
+        ["INSERT INTO account VALUES (11, 0);", "INSERT INTO visit (ref) VALUES (NULL);"],
+    ):
+        error = on(mariadb, BRIEF, "--workload", script(tmp_path, *lines), status=3).err
+        assert all(names_line(error, 1 + i) for i in range(len(lines))), error
+
+
+def test_no_value_of_a_failed_statement_is_shown(server, tmp_path):
+    table = "CREATE TABLE t (mail VARCHAR(20) PRIMARY KEY, n INT); SET sql_mode = 'TRADITIONAL';"
+    for rows, name in (("('secret', 1), ('secret', 2)", "PRIMARY'"), ("('a', 'secret')", "at row")):
+        tenant = script(tmp_path, table, f"INSERT INTO t VALUES {rows};")
+        run = on(server, "--mode create --tenants 1 --tenant", tenant, status=None)
+        assert "secret" not in run.out + run.err + json.dumps(run.document)
+        assert run.status == 0 or name in run.err
 
 
 @pytest.mark.parametrize(

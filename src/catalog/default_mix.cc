@@ -109,6 +109,10 @@ TrafficMix TrafficMix::ByDefault(const CatalogSpec& spec, const std::vector<Tabl
   if (mix.transactions.empty())
     throw Refusal("no table takes a generated row, so there is no default mix; give a --workload");
   if (!spec.has_tenants()) return mix;
+  for (size_t place = 0; place < models.size(); ++place) {
+    if (const TableRows& rows = plan.tables[place]; !rows.can_be_filled())
+      mix.left_out.push_back(fmt::format("{}: {}", models[place].name, rows.obstacle));
+  }
   add("list", 20, &TableTraffic::Lists);
   add("update", 10, &TableTraffic::Updates);
   return mix;

@@ -5,7 +5,7 @@
 namespace mtbench {
 namespace {
 
-std::string WithMarkers(const std::vector<MixStatement::Part>& parts) {
+std::string MarkValues(const std::vector<MixStatement::Part>& parts) {
   std::string sql;
   for (const MixStatement::Part& part : parts)
     sql += part.sql + (part.value ? EscapeTemplate(part.value->Marker()) : "");
@@ -53,9 +53,9 @@ MixStatement::MixStatement(const CatalogSpec& spec, const std::vector<Part>& par
                            StatementRole role, size_t line)
     : role_(role),
       line_(line),
-      is_lookup_(IsLookup(WithMarkers(parts))),
+      is_lookup_(IsLookup(MarkValues(parts))),
       tail_(spec.Template(parts.back().sql)),
-      with_markers_(spec.Template(WithMarkers(parts))),
+      with_markers_(spec.Template(MarkValues(parts))),
       max_size_(with_markers_.max_size()) {
   for (const auto& [sql, value, draw] : parts) {
     names_table_ = names_table_ || Contains(sql, "{table}");

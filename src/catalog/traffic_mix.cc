@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "mtbench/tenant/key_set.h"
 
@@ -33,28 +34,44 @@ class FileFitter {
     mix_.transactions.push_back(std::move(transaction));
   }
 
- private:
-  Refusal Unfit(size_t line, std::string_view reason) const {
-    return Refusal("cannot use {}: line {}: {}", mix_.origin, line, reason);
+  void ThrowIfUnfit() const {
+    std::vector<std::string> lines;
+    lines.reserve(mistakes_.size());
+    for (const auto& [line, reason] : mistakes_)
+      lines.push_back(fmt::format("line {}: {}", line, reason));
+    if (lines.empty()) return;
+    throw Refusal("cannot use {}:{}{}", mix_.origin, lines.size() == 1 ? " " : "\n  ",
+                  Join(lines, "\n  "));
   }
 
-  MixStatement Fit(const WorkloadStatement& statement,
-                   const std::vector<DrawnValue>& values) const {
+ private:
+  std::nullopt_t Unfit(size_t line, std::string reason) {
+    mistakes_.emplace(line, std::move(reason));
+    return std::nullopt;
+  }
+
+  MixStatement Fit(const WorkloadStatement& statement, const std::vector<DrawnValue>& values) {
     const size_t line = statement.confined.line;
     if (statement.names_table && spec_.has_tenants())
-      throw Unfit(line, "{table} is for catalogs whose tables are alike; name one of the tenant's");
+      Unfit(line, "{table} is for catalogs whose tables are alike; name one of the tenant's");
     std::vector<MixStatement::Part> parts(1);
+    size_t bytes = 0;
     for (const auto& [sql, draw] : statement.parts) {
       parts.back().sql += sql;
       if (!draw) continue;
       const auto& literals = values[*draw].literals;
       if (literals.size() > 1) parts.back().sql += "(";
       for (const auto& literal : literals) {
+        bytes += literal->max_size();
         parts.back().value = literal;
         parts.back().draw = *draw;
         parts.push_back({","});
       }
       parts.back().sql = literals.size() > 1 ? ")" : "";
+    }
+    if (bytes > TrafficMix::kMostValueBytes) {
+      Unfit(line, fmt::format("the values of a statement may take {}, and these take {}; split it",
+                              FormatBytes(TrafficMix::kMostValueBytes), FormatBytes(bytes)));
     }
     return {spec_, parts, statement.role, line};
   }
@@ -69,24 +86,26 @@ class FileFitter {
     if (draw.kind == Draw::Kind::kUnique)
       return of(MixTransaction::kUnique, Literal::Integer(kFirstUnique));
 
-    const size_t place = PlaceOf(draw);
-    DrawnValue& key = keys_[place];
+    const std::optional<size_t> place = PlaceOf(draw);
+    if (!place) return {};
+    DrawnValue& key = keys_[*place];
     if (key.literals.empty()) {
-      KeySet keys = KeysAt(place, draw);
-      key.bound = keys.rows;
-      for (TableRows::Cell& column : keys.columns)
+      std::optional<KeySet> keys = KeysAt(*place, draw);
+      if (!keys) return {};
+      key.bound = keys->rows;
+      for (TableRows::Cell& column : keys->columns)
         key.literals.push_back(std::make_shared<Literal>(Literal::Column(std::move(column))));
-      if (keys.rows == 1) mix_.lone_keys.push_back(draw.table);
+      if (keys->rows == 1) mix_.lone_keys.push_back(draw.table);
     }
     return key;
   }
 
-  size_t PlaceOf(const Draw& draw) const {
+  std::optional<size_t> PlaceOf(const Draw& draw) {
     if (!spec_.has_tenants()) {
       if (EqualsIgnoreCase(draw.table, "table") || draw.table.starts_with(kTablePrefix)) return 0;
-      throw Unfit(draw.line, fmt::format("the catalog has no table {}; give the --tenant that has "
-                                         "it, or write {{table}} and {{key:table}}",
-                                         draw.table));
+      return Unfit(draw.line, fmt::format("the catalog has no table {}; give the --tenant that has "
+                                          "it, or write {{table}} and {{key:table}}",
+                                          draw.table));
     }
     std::vector<std::string> names;
     names.reserve(models_.size());
@@ -98,38 +117,39 @@ class FileFitter {
     }
     if (found != names.end()) return found - names.begin();
     std::sort(names.begin(), names.end());
-    throw Unfit(draw.line, fmt::format("the tenant has no table {}; it has {:.300}", draw.table,
-                                       Join(names, ", ")));
+    return Unfit(draw.line, fmt::format("the tenant has no table {}; it has {:.300}", draw.table,
+                                        Join(names, ", ")));
   }
 
   // Of the script's own rows or of the generated ones, whichever are more.
-  KeySet KeysAt(size_t place, const Draw& draw) {
+  std::optional<KeySet> KeysAt(size_t place, const Draw& draw) {
     const TableModel& model = models_[place];
     if (model.keys.empty())
-      throw Unfit(draw.line, fmt::format("{} has no primary key; use {{int:A:B}}", draw.table));
+      return Unfit(draw.line, fmt::format("{} has no primary key; use {{int:A:B}}", draw.table));
     const TableRows& rows = generated_.tables[place];
     const auto generated =
         model.is_found_by_key ? KeySet::OfGenerated(model, rows, model.keys[0]) : std::nullopt;
     const auto own = spec_.has_tenants()
                          ? KeySet::OfOwn(model, spec_.design->tables[place], model.keys[0])
                          : std::nullopt;
-    if (own && (!generated || own->rows >= std::min(generated->rows, spec_.rows))) return *own;
+    if (own && (!generated || own->rows >= std::min(generated->rows, spec_.rows))) return own;
     if (!generated) {
-      throw Unfit(
+      return Unfit(
           draw.line,
           fmt::format("no row of {} is known by its key: {}; give the tenant's script rows "
                       "for it, or use {{int:A:B}}",
                       draw.table, rows.can_be_filled() ? "the server sets that" : rows.obstacle));
     }
     mix_.uses_generated_rows = true;
-    return *generated;
+    return generated;
   }
 
   const CatalogSpec& spec_;
   const std::vector<TableModel>& models_;
   RowPlan generated_;
   TrafficMix& mix_;
-  std::map<size_t, DrawnValue> keys_;  // By the place of their table.
+  std::map<size_t, DrawnValue> keys_;                  // By the place of their table.
+  std::set<std::pair<size_t, std::string>> mistakes_;  // With their lines.
 };
 
 }  // namespace
@@ -139,6 +159,7 @@ TrafficMix TrafficMix::FromFile(const WorkloadFile& file, const std::string& ori
   TrafficMix mix{origin};
   FileFitter fitter(spec, models, mix);
   for (const WorkloadTransaction& transaction : file.transactions) fitter.Add(transaction);
+  fitter.ThrowIfUnfit();
   return mix;
 }
 

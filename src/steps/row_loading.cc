@@ -13,14 +13,27 @@ constexpr FindingKind kDiskOfRows{"disk_of_rows", "",
 
 constexpr uint64_t kReservedIndexes = 1'000'000;  // In case a run is killed.
 
+uint64_t CountRows(Connection& connection, const CatalogSpec& spec, uint64_t table, uint64_t most) {
+  const std::string sql = fmt::format("SELECT COUNT(*) FROM (SELECT 1 FROM {} LIMIT {}) counted",
+                                      spec.FullName(table), most);
+  return ParseCount(connection.Value(sql).value()).value();
+}
+
+struct RowLoad {
+  const CatalogSpec& spec;
+  std::vector<TableModel> models;
+  CatalogRows rows;
+  bool generates;  // If not, only the rows of the tenant's file are put back.
+};
+
 // One worker's loop body: one INSERT of many rows. Several share a transaction, to spare syncs.
 class RowLoader {
  public:
-  RowLoader(Connection& connection, const CatalogRows& rows, WorkQueue& tables,
-            const RowRecord& there)
+  RowLoader(Connection& connection, const RowLoad& load, WorkQueue& tables, const RowRecord& there)
       : connection_(connection),
-        plan_(rows.plan()),
-        head_(rows.LoadHead()),
+        load_(load),
+        plan_(load.rows.plan()),
+        head_(load.rows.LoadHead()),
         tables_(tables),
         there_(there) {}
 
@@ -49,10 +62,13 @@ class RowLoader {
       sql_.append(RowsOfTable().For(next_row_)) += ',';
     sql_.pop_back();
     uncommitted_ += sql_.size() + kKiB;
-    const unsigned error = connection_.Send(sql_).error;
-    if (error != 0 && Classify(error, "") != ErrorKind::kRowRejected)
-      throw connection_.LastError(sql_);
-    return error == 0;
+    return Insert(sql_);
+  }
+
+  bool Insert(std::string_view sql) {
+    if (connection_.Send(sql).error == 0) return true;
+    if (connection_.LastErrorKind() != ErrorKind::kRowRejected) throw connection_.LastError(sql);
+    return false;
   }
 
   StepResult TakeNextTable() {
@@ -64,9 +80,33 @@ class RowLoader {
     }
     table_ = *table;
     next_row_ = table_ < there_.tables ? there_.rows : 0;
-    end_row_ = RowsOfTable().loaded;
+    end_row_ = load_.generates ? RowsOfTable().loaded : 0;
+    if (there_.needs_refill() && table_ < there_.tables) BeginRefill();
     CheckParents(!RowsOfTable().precedes_parent);
     return kNoOperation;
+  }
+
+  // A key keeps out the rows that are still there. A table without one is filled up by its count.
+  void BeginRefill() {
+    const size_t place = table_ % load_.models.size();
+    const TableModel& model = load_.models[place];
+    if (model.keys.empty() || !model.is_found_by_key) {
+      next_row_ = CountRows(connection_, load_.spec, table_, end_row_);
+    } else if (load_.spec.has_tenants()) {
+      PutBackOwnRows(load_.spec.design->tables[place]);
+    }
+  }
+
+  void PutBackOwnRows(const TemplateTable& table) {
+    if (table.rows.empty() || !table.has_primary_key) return;
+    const std::string schema = load_.spec.SchemaName(load_.spec.SchemaOf(table_));
+    CheckParents(false);
+    connection_.Execute(fmt::format("SET sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode));
+    for (const std::string_view insert : table.rows) {
+      Insert(fmt::format("INSERT IGNORE INTO {}.{}", QuoteName(schema),
+                         InSchema(insert.substr(insert.find('`')), schema)));
+    }
+    connection_.Execute(fmt::format("SET sql_mode='{}'", kSqlMode));
   }
 
   void CheckParents(bool on) {
@@ -78,6 +118,7 @@ class RowLoader {
   }
 
   Connection& connection_;
+  const RowLoad& load_;
   std::shared_ptr<const RowPlan> plan_;
   StatementWriter<TableSql> head_;
   WorkQueue::Cursor tables_;
@@ -96,12 +137,10 @@ void WarnOfShortTables(Trial& trial, const RowPlan& plan, uint64_t wanted) {
   for (size_t place = 0; place < plan.tables.size(); ++place) {
     const TableRows& rows = plan.tables[place];
     const uint64_t table = spec.tables - plan.tables.size() + place;
-    const std::string count_sql = fmt::format(
-        "SELECT COUNT(*) FROM (SELECT 1 FROM {} LIMIT {}) counted", spec.FullName(table), wanted);
-    const uint64_t found = ParseCount(trial.node().admin().Value(count_sql).value()).value();
+    const uint64_t found = CountRows(trial.node().admin(), spec, table, wanted);
     if (found == wanted) continue;
     std::string reason = "the server rejected the others";
-    if (rows.loaded < wanted) reason = "its keys, parents or conditions allow no more";
+    if (rows.loaded < wanted) reason = "its keys, parents, conditions or triggers allow no more";
     if (!rows.can_be_filled()) reason = rows.obstacle;
     trial.Warn(fmt::format("table {} has {} of the {} rows: {}", spec.TableName(table),
                            FormatCount(found), FormatCount(wanted), reason));
@@ -109,13 +148,14 @@ void WarnOfShortTables(Trial& trial, const RowPlan& plan, uint64_t wanted) {
 }
 
 // Gives how long it took.
-Duration Load(Trial& trial, const CatalogRows& rows, uint64_t first_table) {
+Duration Load(Trial& trial, const RowLoad& load, uint64_t first_table) {
+  const CatalogRows& rows = load.rows;
   const auto queue =
       QueueOfTables(trial, IndexSet::FirstOf(first_table).MissingBelow(trial.spec().tables));
   uint64_t in_one_copy = 0;
   for (const TableRows& table : rows.plan()->tables) in_one_copy += table.loaded;
   const auto make_step = [&](Client& client, size_t /*worker*/) -> Step {
-    return RowLoader(client.connection(), rows, *queue, trial.catalog().rows());
+    return RowLoader(client.connection(), load, *queue, trial.catalog().rows());
   };
   const uint64_t total = queue->size() / rows.plan()->tables.size() * in_one_copy;
   return trial
@@ -144,24 +184,33 @@ void LoadRows(Trial& trial, uint64_t least) {
   const RowRecord there = trial.catalog().rows();
   const uint64_t wanted = std::max(spec.rows, least);
   const uint64_t first_table = there.rows >= wanted ? there.tables : 0;
-  if (wanted == 0 || first_table >= spec.tables) return;
+  const bool refills = there.needs_refill();
+  if (!refills && (wanted == 0 || first_table >= spec.tables)) return;
 
   // A later run finishes the load, if this one is killed.
   trial.catalog().NoteRows({spec.rows, there.rows, there.tables, there.next_index});
-  const CatalogRows rows(spec, ModelsOf(trial), trial.seed());
+  const std::vector<TableModel> models = ModelsOf(trial);
+  const RowLoad load{spec, models, CatalogRows(spec, models, trial.seed()), wanted > 0};
   const LocalServer& local = trial.node().local();
-  const uint64_t before = spec.rows > 0 ? local.DataBytes().value_or(0) : 0;
-  const Duration time = Load(trial, rows, first_table);
-  trial.catalog().NoteRows({spec.rows, wanted, spec.tables, there.next_index});
+  const uint64_t before = spec.rows > 0 && !refills ? local.DataBytes().value_or(0) : 0;
+  const Duration time = Load(trial, load, refills ? 0 : first_table);
+  trial.catalog().NoteRows({spec.rows, wanted, wanted > 0 ? spec.tables : 0, there.next_index});
   if (spec.rows == 0) return;
 
-  WarnOfShortTables(trial, *rows.plan(), wanted);
+  WarnOfShortTables(trial, *load.rows.plan(), wanted);
   Finding loaded(kRowsLoaded, {{"rows", as::Count(wanted)}, {"time", as::Time(time)}});
   if (const uint64_t after = local.DataBytes().value_or(0); before > 0 && after > before) {
     const double each = Ratio(after - before, spec.schemas() - spec.SchemaOf(first_table));
     loaded.With({kDiskOfRows, {{"each", as::Bytes(each)}}});
   }
   trial.Conclude(loaded);
+}
+
+void NoteRowsMayGo(Trial& trial) {
+  RowRecord record = trial.catalog().rows();
+  record.rows = 0;
+  record.tables = trial.spec().tables;
+  trial.catalog().NoteRows(record);
 }
 
 void FreshIndexes::Start() {

@@ -1,5 +1,6 @@
 #include "mtbench/steps/traffic.h"
 
+#include <algorithm>
 #include <deque>
 
 #include "mtbench/base/signals.h"
@@ -98,6 +99,12 @@ Traffic::Traffic(Trial& trial, const Application& application)
     ThrowIfInterrupted();
     state_->runners.emplace_back(client, plan);
   }
+  if (!plan.mix.left_out.empty()) {
+    trial.Warn("the default mix leaves out the tables that take no generated row:\n  " +
+               Join(plan.mix.left_out, "\n  "));
+  }
+  if (std::any_of(plan.effects.begin(), plan.effects.end(), std::mem_fn(&Effects::deletes)))
+    NoteRowsMayGo(trial);
   TryEach();
 }
 
@@ -105,16 +112,23 @@ Traffic::~Traffic() = default;
 
 void Traffic::TryEach() {
   TrafficMix& mix = state_->plan.mix;
-  std::vector<std::string> left_out;
+  std::vector<std::string> mistakes;
   const auto try_next = [&, place = size_t{0}]() mutable {
-    if (const auto mistake = state_->runners.front().Try(place)) {
+    TransactionRunner& runner = state_->runners.front();
+    auto found = runner.Try(place);
+    // Some triggers fail only once the server has them in its cache.
+    if (found.empty() && mix.origin.empty() && trial_.spec().has_tenants())
+      found = runner.Try(place);
+    for (const auto& [line, error] : found) {
       if (!mix.origin.empty()) {
-        throw Refusal("{} rejects line {} of {}: {}", trial_.node().info().dialect.Name(),
-                      mistake->line, mix.origin, mistake->error.what());
+        mistakes.push_back(fmt::format("{} rejects line {} of {}: {}",
+                                       trial_.node().info().dialect.Name(), line, mix.origin,
+                                       error.what()));
+        continue;
       }
-      if (mistake->error.kind() == ErrorKind::kMissing) throw ServerError(mistake->error);
+      if (error.kind() == ErrorKind::kMissing) throw ServerError(error);
       mix.transactions[place].weight = 0;
-      left_out.emplace_back(mistake->error.what());
+      mistakes.emplace_back(error.what());
     }
     return StepResult{.succeeded = 1, .finished = ++place == mix.transactions.size()};
   };
@@ -124,11 +138,12 @@ void Traffic::TryEach() {
   trial_.Prepare({.title = "Trying the transactions",
                   .lead = {"transaction", mix.transactions.size(), {}, make_step},
                   .observers = {std::make_shared<Stage>(*state_, 1, trial_.seed(), 0)}});
-  if (left_out.empty()) return;
-  if (left_out.size() == mix.transactions.size())
-    throw Refusal("the server rejects the default mix; give a --workload. {}", left_out.front());
+  if (mistakes.empty()) return;
+  if (!mix.origin.empty()) throw Refusal("{}", Join(mistakes, "\n"));
+  if (mistakes.size() == mix.transactions.size())
+    throw Refusal("the server rejects the default mix; give a --workload. {}", mistakes.front());
   trial_.Warn(fmt::format("going on without {} statements of the default mix, such as this one: {}",
-                          left_out.size(), left_out.front()));
+                          mistakes.size(), mistakes.front()));
   state_->plan.Weigh();
 }
 
@@ -146,7 +161,8 @@ Phase Traffic::Over(uint64_t tenants, uint64_t stream) {
 
 std::shared_ptr<const CacheCounters> Traffic::ObserveCaches(Phase& phase) {
   using enum SessionCounters::Sessions;
-  const auto sessions = state_->plan.reach == Reach::kConnect ? kComeAndGo : kLast;
+  const bool loses_counters = state_->plan.reach == Reach::kConnect || state_->plan.ResetsAny();
+  const auto sessions = loses_counters ? kComeAndGo : kLast;
   Connection& admin = trial_.node().admin();
   const auto counters = std::make_shared<CacheCounters>(admin, trial_.clients(), sessions);
   phase.observers.push_back(counters);

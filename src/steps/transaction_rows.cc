@@ -11,6 +11,7 @@ constexpr Metric kRowsChanged{"rows_changed_per_op", Unit::kNumber, Better::kNei
                               "rows changed/op"};
 constexpr Metric kRejected{"rejected", Unit::kCount, Better::kLower, "rejected runs"};
 constexpr Metric kAbandoned{"abandoned", Unit::kCount, Better::kLower, "runs given up"};
+constexpr Metric kSessionResets{"session_resets", Unit::kCount, Better::kNeither, "session resets"};
 constexpr Metric kUntimedRuns{"untimed_iterations", Unit::kCount, Better::kNeither,
                               "runs before the timing"};
 
@@ -25,6 +26,18 @@ constexpr FindingKind kEmptyLookups{"empty_lookups", "Found nothing",
 constexpr FindingKind kFailedTransactions{
     "failed_transactions", "Failed",
     "{share} of the transactions, which are in no rate and no latency", Severity::kCaveat};
+constexpr FindingKind kRetried{
+    "retried", "Retried",
+    "{count} times, after a deadlock, a lock that was not granted, or a schema change"};
+constexpr FindingKind kResets{
+    "session_resets", "Session resets",
+    "{count}, after the transactions that may change their session; each kept its connection for "
+    "{time}, outside the latency\n"
+    "a reset clears the session's counters, so the cache counters include other clients"};
+constexpr FindingKind kResetsPrepared{"session_resets_prepared", "",
+                                      "it also ends the connection's prepared statements, which "
+                                      "are prepared again within the latency",
+                                      Severity::kCaveat};
 constexpr FindingKind kLoneKeys{"lone_keys", "One key",
                                 "in each tenant, all transactions meet on one row of {tables}",
                                 Severity::kCaveat, "--tenant-rows gives them more"};
@@ -32,6 +45,7 @@ constexpr FindingKind kLoneKeys{"lone_keys", "One key",
 void SetTally(const TransactionTally& timed, const TransactionTally& untimed, Result& result) {
   result.figures.Set(kRejected, timed.rejected);
   result.figures.Set(kAbandoned, timed.abandoned);
+  if (timed.resets > 0) result.figures.Set(kSessionResets, timed.resets);
   result.figures.Set(kUntimedRuns, untimed.runs);
   if (timed.runs == 0) return;
   result.figures.Set(kRowsReturned, Ratio(timed.rows_returned, timed.runs));
@@ -73,12 +87,24 @@ void WarnOfFailedRuns(Trial& trial, const std::string& name, const TransactionTa
                            FormatCount(runs), FormatCount(all), name, fate));
   };
   warn(tally.rejected, "rejected by a key, a constraint or a trigger");
-  warn(tally.abandoned, "given up after many retries");
-  if (tally.calls > 0 && tally.retries > 0) {
-    trial.Warn(fmt::format(
-        "{} was retried {} times; whatever its procedure had committed by then was done again",
-        name, FormatCount(tally.retries)));
-  }
+  warn(tally.abandoned - tally.unrepeatable,
+       "given up after many retries for a lock or a schema change");
+  warn(tally.unrepeatable,
+       "not retried after a conflict over a lock, since a part may have been committed");
+}
+
+void DescribeTally(const TrafficPlan& plan, const TransactionTally& all, Findings& findings) {
+  const TrafficOutcome outcome = OutcomeOf(plan, all);
+  if (outcome.empty_share > 0)
+    findings.push_back({kEmptyLookups, {{"share", as::Share(*outcome.empty_share)}}});
+  if (outcome.failed_share > 0)
+    findings.push_back({kFailedTransactions, {{"share", as::Share(*outcome.failed_share)}}});
+  if (all.retries > 0) findings.push_back({kRetried, {{"count", as::Count(all.retries)}}});
+  if (all.resets == 0) return;
+  findings.push_back({kResets,
+                      {{"count", as::Count(all.resets)},
+                       {"time", as::Micros(Ratio(Micros(all.reset_time), all.resets))}}});
+  if (plan.prepared > 0) findings.back().With(kResetsPrepared);
 }
 
 void WarnOfFruitlessStatements(Trial& trial, const TrafficPlan& plan,
@@ -137,11 +163,7 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
   }
   SetTally(Sum(timed), Sum(untimed), whole);
   whole.findings.insert(whole.findings.begin(), table);
-  const TrafficOutcome outcome = OutcomeOf(plan, Sum(timed));
-  if (outcome.empty_share > 0)
-    whole.findings.push_back({kEmptyLookups, {{"share", as::Share(*outcome.empty_share)}}});
-  if (outcome.failed_share > 0)
-    whole.findings.push_back({kFailedTransactions, {{"share", as::Share(*outcome.failed_share)}}});
+  DescribeTally(plan, Sum(timed), whole.findings);
   if (!plan.mix.lone_keys.empty())
     whole.findings.push_back({kLoneKeys, {{"tables", Join(plan.mix.lone_keys, ", ")}}});
 }
@@ -151,8 +173,11 @@ void CheckTallies(Trial& trial, const TrafficPlan& plan,
   for (size_t kind = 0; kind < timed.size(); ++kind)
     WarnOfFailedRuns(trial, plan.mix.names[kind], timed[kind]);
   if (!plan.mix.origin.empty()) WarnOfFruitlessStatements(trial, plan, timed);
-  if (const TransactionTally all = Sum(timed); all.runs == 0 && all.failed() > 0)
-    throw Failure("no transaction succeeded; give what must be unique the value {{unique}}");
+  if (const TransactionTally all = Sum(timed); all.runs == 0 && all.failed() > 0) {
+    throw Failure("no transaction succeeded; {}",
+                  all.rejected > 0 ? "give what must be unique the value {unique}"
+                                   : "look for other sessions that hold locks");
+  }
 }
 
 }  // namespace mtbench

@@ -24,6 +24,9 @@ TransactionTally& TransactionTally::operator+=(const TransactionTally& other) {
   retries += other.retries;
   rejected += other.rejected;
   abandoned += other.abandoned;
+  unrepeatable += other.unrepeatable;
+  resets += other.resets;
+  reset_time += other.reset_time;
   return *this;
 }
 
@@ -35,12 +38,27 @@ TransactionTally Sum(const std::vector<TransactionTally>& tallies) {
 
 TrafficPlan::TrafficPlan(Trial& trial, TrafficMix its_mix)
     : spec(trial.spec()), mix(std::move(its_mix)), indexes(trial.catalog()) {
-  size_t statements = 0;
-  for (const MixTransaction& transaction : mix.transactions)
-    first_statement.push_back(
-        std::exchange(statements, statements + transaction.statements.size()));
-  has_found_row = std::vector<std::atomic<bool>>(statements);
+  const EffectFinder finder =
+      spec.has_tenants()
+          ? EffectFinder::Read(trial.clients().front().connection(), spec.SchemaName(0))
+          : EffectFinder();
+  for (const MixTransaction& transaction : mix.transactions) {
+    first_statement.push_back(effects.size());
+    // A last SET TRANSACTION would be left for the next one.
+    bool changes_session = transaction.statements.back().role() == StatementRole::kPresets;
+    for (const MixStatement& statement : transaction.statements)
+      changes_session |= effects.emplace_back(finder.Of(statement.WithMarkers())).changes_session;
+    changes_session_.push_back(changes_session);
+  }
+  has_found_row = std::vector<std::atomic<bool>>(effects.size());
   Weigh();
+}
+
+bool TrafficPlan::ResetsAny() const {
+  for (size_t place = 0; place < mix.transactions.size(); ++place) {
+    if (Resets(place)) return true;
+  }
+  return false;
 }
 
 void TrafficPlan::Weigh() {
@@ -67,6 +85,7 @@ TransactionRunner::TransactionRunner(Client& client, TrafficPlan& plan)
   use_.reserve(kUse.size() + plan.spec.SchemaName(UINT64_MAX).size());
   if (plan.prepared > 0) cache_.emplace(client.connection(), plan.prepared, parameters_.size());
   client.connection().ActAsApplication();
+  if (plan.ResetsAny()) ResetSession();
   Leave();
 }
 
@@ -85,31 +104,42 @@ StepResult TransactionRunner::Step() {
   DrawFor(transaction, tenant);
   const bool succeeded = Perform(place);
   Leave();
+  if (plan_.Resets(place)) [[unlikely]] {
+    const Duration time = ResetSession();
+    ++tallies_[transaction.kind].resets;
+    tallies_[transaction.kind].reset_time += time;
+  }
   return {.succeeded = succeeded ? 1U : 0U, .kind = transaction.kind};
 }
 
-std::optional<TransactionRunner::Mistake> TransactionRunner::Try(size_t place) {
-  const MixTransaction& transaction = plan_.mix.transactions[place];
-  const auto attempt = [&]() -> std::optional<Mistake> {
-    DrawFor(transaction, 0);
-    TransactionTally unused;
-    for (size_t at = 0; at < transaction.statements.size(); ++at) {
-      const MixStatement& statement = transaction.statements[at];
-      if (statement.role() < StatementRole::kPresets && Send(place, at, unused) != 0)
-        return Mistake{statement.line(), LastError()};
-    }
-    return std::nullopt;
-  };
-  Enter(0);
+std::vector<TransactionRunner::Mistake> TransactionRunner::Try(size_t place) {
+  const auto may_pass = [](const Mistake& each) { return MayPassNextTime(each.error.kind()); };
   for (int attempts = 1;; ++attempts) {
-    client_.Run("BEGIN");
-    std::optional<Mistake> mistake = attempt();
-    if (mistake && mistake->error.is_fatal()) throw FailureAt(mistake->line, mistake->error);
-    client_.Run("ROLLBACK");
-    if (mistake && MayPassNextTime(mistake->error.kind()) && attempts < kMostAttempts) continue;
+    Enter(0);
+    std::vector<Mistake> mistakes = TryOnce(place);
     Leave();
-    return mistake;
+    if (plan_.Resets(place)) ResetSession();
+    if (attempts == kMostAttempts || std::none_of(mistakes.begin(), mistakes.end(), may_pass))
+      return mistakes;
   }
+}
+
+std::vector<TransactionRunner::Mistake> TransactionRunner::TryOnce(size_t place) {
+  const MixTransaction& transaction = plan_.mix.transactions[place];
+  DrawFor(transaction, 0);
+  std::vector<Mistake> mistakes;
+  TransactionTally unused;
+  client_.Run("BEGIN");
+  for (size_t at = 0; at < transaction.statements.size(); ++at) {
+    const MixStatement& statement = transaction.statements[at];
+    if (statement.role() >= StatementRole::kPresets || Send(place, at, unused) == 0) continue;
+    const ServerError& error = mistakes.emplace_back(Mistake{statement.line(), LastError()}).error;
+    if (error.is_fatal()) throw FailureAt(statement.line(), error);
+    // The server may have ended the transaction, and would commit what follows.
+    if (error.kind() == ErrorKind::kTransient) break;
+  }
+  client_.Run("ROLLBACK");
+  return mistakes;
 }
 
 void TransactionRunner::Enter(uint64_t tenant) {
@@ -131,6 +161,14 @@ void TransactionRunner::Leave() {
   tenant_.reset();
 }
 
+Duration TransactionRunner::ResetSession() {
+  const Clock::time_point start = Clock::now();
+  if (cache_) cache_->Clear();
+  client_.connection().ResetSession();
+  if (tenant_) client_.Run(use_);
+  return Clock::now() - start;
+}
+
 void TransactionRunner::DrawFor(const MixTransaction& transaction, uint64_t tenant) {
   const CatalogSpec& spec = plan_.spec;
   first_table_ = spec.FirstTableOf(tenant);
@@ -142,26 +180,39 @@ void TransactionRunner::DrawFor(const MixTransaction& transaction, uint64_t tena
   }
 }
 
-// A retry goes back to the last moment at which all was committed, with the same values.
+// A retry goes back to the last moment at which all was committed, with the same values. There
+// is none if something may have been committed since then.
 bool TransactionRunner::Perform(size_t place) {
   const MixTransaction& transaction = plan_.mix.transactions[place];
   const std::vector<MixStatement>& statements = transaction.statements;
   TransactionTally& tally = tallies_[transaction.kind];
   TransactionTally run{.runs = 1};
   std::pair<size_t, TransactionTally> committed(0, run);
+  bool is_repeatable = true;
   int attempts = 1;
   for (size_t at = 0; at < statements.size();) {
-    const unsigned error = Send(place, at, run);
-    if (error == 0) [[likely]] {
-      const bool is_preset = statements[at++].role() == StatementRole::kPresets;
-      if (!is_preset && !client_.connection().is_in_transaction()) committed = {at, run};
+    const StatementRole role = statements[at].role();
+    if (role >= StatementRole::kCalls && MayCommitMidway(place, at)) is_repeatable = false;
+    if (Send(place, at, run) == 0) [[likely]] {
+      ++at;
+      if (!client_.connection().is_in_transaction()) {
+        if (role != StatementRole::kPresets) committed = {at, run};
+        is_repeatable = true;
+      } else if (role == StatementRole::kEnds) {  // AND CHAIN
+        is_repeatable = false;
+      }
       continue;
     }
-    const ErrorKind kind = Classify(error, "");
+    const ErrorKind kind = LastErrorKind();
     if (!MayPassNextTime(kind)) throw FailureAt(statements[at].line(), LastError());
     client_.Run("ROLLBACK");
-    if (kind == ErrorKind::kRowRejected || ++attempts > kMostAttempts) {
-      ++(kind == ErrorKind::kRowRejected ? tally.rejected : tally.abandoned);
+    if (kind == ErrorKind::kRowRejected) {
+      ++tally.rejected;
+      return false;
+    }
+    if (!is_repeatable || ++attempts > kMostAttempts) {
+      ++tally.abandoned;
+      tally.unrepeatable += is_repeatable ? 0 : 1;
       return false;
     }
     ++tally.retries;
@@ -174,6 +225,15 @@ bool TransactionRunner::Perform(size_t place) {
   }
   tally += run;
   return true;
+}
+
+// Whether the statement that is about to be sent can commit something and leave more to be done.
+bool TransactionRunner::MayCommitMidway(size_t place, size_t at) const {
+  const StatementRole role = plan_.mix.transactions[place].statements[at].role();
+  const bool is_in_transaction = client_.connection().is_in_transaction();
+  if (role != StatementRole::kCalls) return role == StatementRole::kBegins && is_in_transaction;
+  const Effects& effects = plan_.effects[plan_.first_statement[place] + at];
+  return is_in_transaction ? effects.commits : effects.writes && !effects.is_one_transaction;
 }
 
 unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tally) {
@@ -213,6 +273,10 @@ unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tall
 ServerError TransactionRunner::LastError() const {
   return last_was_prepared_ ? cache_->LastError(last_sql_)
                             : client_.connection().LastError(last_sql_);
+}
+
+ErrorKind TransactionRunner::LastErrorKind() const {
+  return last_was_prepared_ ? cache_->LastErrorKind() : client_.connection().LastErrorKind();
 }
 
 Failure TransactionRunner::FailureAt(size_t line, const ServerError& error) const {

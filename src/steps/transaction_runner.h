@@ -8,6 +8,8 @@
 #include "mtbench/steps/row_loading.h"
 #include "mtbench/steps/traffic.h"
 
+#include "steps/statement_effects.h"
+
 namespace mtbench {
 
 // What the runs of a transaction came to. Rows are those of the runs that succeeded.
@@ -22,8 +24,11 @@ struct TransactionTally {
   uint64_t empty_lookups = 0;
   uint64_t calls = 0;  // Of procedures. With any, rows_changed means nothing.
   uint64_t retries = 0;
-  uint64_t rejected = 0;   // By a key, a constraint or a trigger.
-  uint64_t abandoned = 0;  // After too many retries.
+  uint64_t rejected = 0;      // By a key, a constraint or a trigger.
+  uint64_t abandoned = 0;     // After a conflict that a retry did not mend, or could not.
+  uint64_t unrepeatable = 0;  // Those of `abandoned` of which a part may have been committed.
+  uint64_t resets = 0;        // Of the session.
+  Duration reset_time{};
 };
 
 TransactionTally Sum(const std::vector<TransactionTally>& tallies);
@@ -37,6 +42,9 @@ struct TrafficPlan {
   // The place of a transaction in the mix, for a fraction below 1.
   size_t Choose(double fraction) const;
   size_t statements() const { return has_found_row.size(); }
+  // Whether the session is reset after the transaction at this place, and after any.
+  bool Resets(size_t place) const { return changes_session_[place] && reach != Reach::kConnect; }
+  bool ResetsAny() const;
 
   const CatalogSpec& spec;
   TrafficMix mix;
@@ -46,10 +54,12 @@ struct TrafficPlan {
 
   // Statements are numbered through all transactions.
   std::vector<size_t> first_statement;
+  std::vector<Effects> effects;
   std::vector<std::atomic<bool>> has_found_row;
 
  private:
   std::vector<double> weight_up_to_;
+  std::vector<bool> changes_session_;
 };
 
 // Runs transactions on one connection. Aligned so that no two workers write to one cache line.
@@ -69,7 +79,7 @@ class alignas(64) TransactionRunner {
   StepResult Step();
 
   // Runs the transaction at this place in the first tenant, and rolls it back.
-  std::optional<Mistake> Try(size_t place);
+  std::vector<Mistake> Try(size_t place);
 
   const std::vector<TransactionTally>& tallies() const { return tallies_; }  // By kind.
   uint64_t prepared() const { return cache_ ? cache_->prepared() : 0; }
@@ -77,11 +87,16 @@ class alignas(64) TransactionRunner {
  private:
   void Enter(uint64_t tenant);
   void Leave();
+  // Gives how long it took.
+  Duration ResetSession();
   void DrawFor(const MixTransaction& transaction, uint64_t tenant);
+  std::vector<Mistake> TryOnce(size_t place);
   bool Perform(size_t place);
+  bool MayCommitMidway(size_t place, size_t at) const;
   // Gives the error, if there is one.
   unsigned Send(size_t place, size_t at, TransactionTally& tally);
   ServerError LastError() const;
+  ErrorKind LastErrorKind() const;
   Failure FailureAt(size_t line, const ServerError& error) const;
 
   Client& client_;

@@ -89,8 +89,9 @@ class RowTrial {
       // The last row's references may wrap round, and so be out of order.
       if (!error || index == kTrialRows - 1) continue;
       if (LeaveOutOptionalColumns(model)) return false;
-      if (index == 0)
-        model.obstacle = (error->code() == kSignal ? "a trigger says: " : "") + error->message();
+      // Only an objection to the row's values leaves the rows before it of any use.
+      if (index == 0 || error->kind() != ErrorKind::kRowRejected)
+        model.obstacle = Blame(table, *error) + error->message();
       model.most_rows = index;
       return false;
     }
@@ -98,6 +99,16 @@ class RowTrial {
     const auto clash = Insert(table, 0, TableRows::Counter::kExplicit);
     model.obstacle = clash ? "a trigger fails: " + clash->message() : "it keeps no row";
     return false;
+  }
+
+  std::string Blame(size_t table, const ServerError& error) {
+    if (error.code() == kSignal) return "a trigger says: ";
+    if (error.kind() == ErrorKind::kRowRejected) return "";
+    const auto trigger = connection_.Value(
+        "SELECT 1 FROM information_schema.triggers WHERE event_manipulation='INSERT' AND "
+        "event_object_schema=DATABASE() AND event_object_table=" +
+        QuoteText(models_[table].name));
+    return trigger ? fmt::format("a trigger fails with error {}: ", error.code()) : "";
   }
 
   bool Finds(size_t table, const std::string& how) {

@@ -36,6 +36,7 @@ class MixStatement {
   bool names_table() const { return names_table_; }
   bool is_lookup() const { return is_lookup_; }
   bool can_be_prepared() const { return role_ <= StatementRole::kAdds; }
+  std::string WithMarkers() const { return with_markers_.For(0); }  // In the first tenant.
   size_t values() const { return values_.size(); }
 
   // Each of these writes at most max_size() bytes to `buffer`.

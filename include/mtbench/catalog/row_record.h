@@ -12,6 +12,8 @@ struct RowRecord {
   void Write(Connection& connection, const Manifest& manifest) const;
 
   bool operator==(const RowRecord&) const = default;
+  // Whether the first `tables` had their rows, and a workload may since have deleted some.
+  bool needs_refill() const { return rows == 0 && tables > 0; }
 
   uint64_t wanted = 0;  // By --tenant-rows, also for tables that are added later.
   // So many rows have been loaded into each of so many tables, from the first on.

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "mtbench/base/units.h"
 #include "mtbench/catalog/mix_statement.h"
 
 namespace mtbench {
@@ -20,7 +21,11 @@ struct MixTransaction {
 // The transactions of a traffic run, fitted to a catalog and its rows. Pure. `models` has one for
 // each table of a tenant, or one for all tables.
 struct TrafficMix {
-  // Throws Refusal, with the line, if the catalog lacks a key that the file asks for.
+  // Each connection keeps room for the longest statement.
+  static constexpr size_t kMostValueBytes = 4 * kMiB;
+
+  // Throws Refusal, with every line that asks for a key that the catalog lacks, or for more than
+  // kMostValueBytes of values.
   static TrafficMix FromFile(const WorkloadFile& file, const std::string& origin,
                              const CatalogSpec& spec, const std::vector<TableModel>& models);
   // Reads and updates by the tables' own keys; for a catalog without tenants, one point select.
@@ -31,6 +36,7 @@ struct TrafficMix {
   std::vector<MixTransaction> transactions;
   bool uses_generated_rows = false;
   std::vector<std::string> lone_keys;  // The tables whose {key} has only one row to choose from.
+  std::vector<std::string> left_out;   // The tables that the default has to do without, and why.
 };
 
 }  // namespace mtbench

@@ -15,6 +15,10 @@ CatalogRows RowsOf(Trial& trial);
 // the timing. Warns of a table that has fewer afterwards.
 void LoadRows(Trial& trial, uint64_t least = 0);
 
+// To be called before anything that may delete rows. The next LoadRows then puts back those that
+// are missing, both generated ones and those of the tenant's file.
+void NoteRowsMayGo(Trial& trial);
+
 // Hands out the indexes of generated rows to the workers of a phase, each only once in a catalog's
 // life. It must observe that phase.
 class FreshIndexes : public Observer {
