@@ -174,7 +174,7 @@ class Server:
     def reset(self):
         drops = (f"DROP DATABASE `{name}`" for name in self.schemas())
         self.sql("SET foreign_key_checks = 0", *drops)
-        temporary = self.sql("SELECT user, host FROM mysql.user WHERE user LIKE 'mtbench_tenant%'")
+        temporary = self.sql("SELECT user, host FROM mysql.user WHERE user LIKE 'tmp_mtbench%'")
         self.sql("DO 0", *(f"DROP USER {user}@`{host}`" for user, host in temporary))
         self.sql("DO 0", *(f"DROP TABLESPACE {name}" for name in self.tablespaces()))
 

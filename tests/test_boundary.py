@@ -171,7 +171,7 @@ def test_so_does_what_the_server_gives_to_every_account(server, tmp_path, given_
         server.sql(*take, "FLUSH PRIVILEGES")
     assert "gives every new account more" in refusal
     assert server.schemas() == set()
-    assert not any(user.startswith("mtbench") for user in accounts(server))
+    assert not any("mtbench" in user for user in accounts(server))
 
 
 def test_grants_without_wildcards_do_as_well(mysql, tmp_path):

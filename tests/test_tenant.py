@@ -92,7 +92,7 @@ def test_definers_become_the_temporary_account_and_events_are_disabled(server):
            UNION SELECT definer FROM information_schema.routines WHERE routine_schema = 'mtbench_0'
            UNION SELECT definer FROM information_schema.events"""
     )
-    (user,) = server.sql("SELECT user FROM mysql.user WHERE user LIKE 'mtbench%'")
+    (user,) = server.sql("SELECT user FROM mysql.user WHERE user LIKE 'tmp_mtbench%'")
     assert definers == [(f"{user[0]}@localhost",)]
     assert server.sql("SELECT status FROM information_schema.events") == [("DISABLED",)]
 

@@ -66,6 +66,7 @@ std::optional<CatalogSpec> Manifest::Read() {
       connection_.Rows(fmt::format("SELECT {} FROM {}", kColumns, Qualified("manifest"))).at(0));
   is_outdated_ = format < kFormatVersion;
   if (format >= 2) ReadDocuments(spec);
+  if (format == 2 && !spec.design && !spec.accounts) throw Damage();
   spec.rows = RowRecord::Read(connection_, *this).wanted;
   return spec;
 }

@@ -11,7 +11,7 @@ namespace mtbench {
 namespace {
 
 constexpr std::string_view kLoginsTable = "mtbench_logins";
-constexpr std::string_view kAccountStem = "mtbench_tenant_";
+constexpr std::string_view kAccountStem = "tmp_mtbench_";
 
 std::string AsPattern(std::string_view name) { return ReplaceAll(name, "_", "\\_"); }
 
