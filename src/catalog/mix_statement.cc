@@ -34,8 +34,7 @@ bool Aggregates(const Statement& statement, size_t first, size_t end) {
 
 bool IsLookup(std::string_view sql) {
   const Statement statement(sql);
-  size_t verb = 0;
-  if (statement.Skip(verb, {"SET", "STATEMENT"})) verb = statement.Find(verb, {"FOR"}) + 1;
+  size_t verb = statement.VerbPlace();
   while (statement[verb].Is("(")) ++verb;
   if (statement[verb].IsAny({"WITH", "INSERT", "REPLACE"})) {
     const bool adds = !statement[verb].Is("WITH");

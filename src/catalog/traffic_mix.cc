@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "mtbench/tenant/key_set.h"
 
@@ -35,18 +34,12 @@ class FileFitter {
   }
 
   void ThrowIfUnfit() const {
-    std::vector<std::string> lines;
-    lines.reserve(mistakes_.size());
-    for (const auto& [line, reason] : mistakes_)
-      lines.push_back(fmt::format("line {}: {}", line, reason));
-    if (lines.empty()) return;
-    throw Refusal("cannot use {}:{}{}", mix_.origin, lines.size() == 1 ? " " : "\n  ",
-                  Join(lines, "\n  "));
+    if (!mistakes_.empty()) throw Refusal("cannot use {}: {}", mix_.origin, mistakes_.Text());
   }
 
  private:
-  std::nullopt_t Unfit(size_t line, std::string reason) {
-    mistakes_.emplace(line, std::move(reason));
+  std::nullopt_t Unfit(size_t line, std::string_view reason) {
+    mistakes_.Add(line, fmt::format("line {}: {}", line, reason));
     return std::nullopt;
   }
 
@@ -149,8 +142,8 @@ class FileFitter {
   const std::vector<TableModel>& models_;
   RowPlan generated_;
   TrafficMix& mix_;
-  std::map<size_t, DrawnValue> keys_;                  // By the place of their table.
-  std::set<std::pair<size_t, std::string>> mistakes_;  // With their lines.
+  std::map<size_t, DrawnValue> keys_;  // By the place of their table.
+  Mistakes mistakes_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 namespace mtbench {
 namespace {
 
+constexpr unsigned kAccessDenied = 1045;  // Of a login, and of a statement about accounts or files.
 constexpr unsigned kAmbiguousColumn = 1052;
 constexpr unsigned kSyntaxError = 1064;
 constexpr unsigned kSignalled = 1644;
@@ -103,9 +104,9 @@ ErrorKind Classify(unsigned code, std::string_view message, std::string_view sql
     case 3120:                                             return ErrorKind::kNotEmpty;
     case 1021: case 1114: case 3675:                       return ErrorKind::kDiskFull;
     case 1044: case 1142: case 1143: case 1227: case 1370:
-    case 1419:                                             return ErrorKind::kDenied;
+    case 1410: case 1419: case kAccessDenied:              return ErrorKind::kDenied;
     case 1792: case 1836:                                  return ErrorKind::kReadOnly;
-    case 1045: case 1698:                                  return ErrorKind::kLoginRefused;
+    case 1698:                                             return ErrorKind::kLoginRefused;
     case 1040: case 1203: case 1226:                       return ErrorKind::kTooManyConnections;
     case 2002: case 2003: case 2005:                       return ErrorKind::kUnreachable;
     case 1053: case 1927: case 2006: case 2013: case 2055:
@@ -142,6 +143,7 @@ ServerError::ServerError(unsigned code, ErrorKind kind, std::string_view message
 ServerError ServerError::AtLogin(unsigned code, std::string_view message,
                                  std::string_view address) {
   ErrorKind kind = code == kTlsError ? ErrorKind::kTlsRefused : Classify(code, message);
+  if (code == kAccessDenied) kind = ErrorKind::kLoginRefused;
   if (kind == ErrorKind::kUnreachable && message.ends_with(fmt::format("({})", EADDRNOTAVAIL)))
     kind = ErrorKind::kOutOfPorts;
   return {code, kind, message, fmt::format("connecting to {}", address)};

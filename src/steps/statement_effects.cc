@@ -47,8 +47,7 @@ EffectFinder::EffectFinder(const std::vector<Program>& programs, NamedValues var
 
 Effects EffectFinder::Of(std::string_view sql) const {
   const Statement statement(sql);
-  size_t at = 0;
-  if (statement.Skip(at, {"SET", "STATEMENT"})) at = statement.Find(at, {"FOR"}) + 1;
+  const size_t at = statement.VerbPlace();
   const SqlToken& verb = statement[at];
   if (verb.IsAny({"SET", "START"}) && statement[at + 1].Is("TRANSACTION")) return {};
   if (!verb.IsAny({"SELECT",   "WITH",   "(",     "TABLE",  "VALUES",   "INSERT",    "REPLACE",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,7 +27,7 @@ class Mistakes {
   std::string Text() const;  // In the order of their lines.
 
  private:
-  std::multimap<size_t, std::string> by_line_;
+  std::set<std::pair<size_t, std::string>> by_line_;
 };
 
 // Whether a server runs the inside of /*!50100 ... */, or with `mariadb_only` of /*M!100100 ... */.
