@@ -69,8 +69,53 @@ def test_a_frozen_server(server):
     assert run.row["errors_2013"] >= 1
     if server.flavor == "mariadb":
         assert "SET GLOBAL innodb_file_per_table=1;" in run.err
-        server.sql("SET GLOBAL innodb_file_per_table=1")
+        on(server, "--mode ping --time 1ms --warmup 0")
     assert_partial(server, run)
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "another value", "a restart", "a forgery"])
+def test_the_next_run_puts_back_what_a_killed_one_changed(mariadb, meanwhile):
+    def value():
+        return mariadb.value("SELECT @@innodb_file_per_table")
+
+    running = creating(mariadb)
+    running.process.kill()
+    running.finish(None)
+    view = "mtbench_mtbench_undo.innodb_file_per_table"
+    record = mariadb.value(f"SELECT record FROM {view}").split(";")
+    assert (value(), record[2]) == (0, "innodb_file_per_table,1,0")
+    definer = "root@localhost"
+    if meanwhile == "another value":
+        record[2] = "innodb_file_per_table,1,2"
+    elif meanwhile == "a restart":
+        record[1] = str(int(record[1]) - 5)
+    elif meanwhile == "a forgery":
+        mariadb.add_user(r"ALL ON `mtbench\_%`.*")
+        definer = "u"
+    mariadb.sql(f"ALTER DEFINER={definer} VIEW {view} AS SELECT '{';'.join(record)}' record")
+    try:
+        on(mariadb, "--mode drop --dry-run")
+        assert value() == 0
+        on(mariadb, "--mode drop")
+        assert value() == (meanwhile == "nothing")
+        assert bool(mariadb.schemas()) == (meanwhile == "a forgery")
+    finally:
+        mariadb.sql("SET GLOBAL innodb_file_per_table=1")
+
+
+def test_a_killed_runs_instruments_go_off_again_but_not_a_live_ones(mysql, tmp_path):
+    instruments = "SELECT name, enabled, timed FROM performance_schema.setup_instruments"
+    before = mysql.sql(instruments)
+    flags = "--mode ping --time 1m --rate 10 --profile locks --lock-source performance-schema"
+    running = on(mysql, flags, "--allow-set-global --out", tmp_path, run=start)
+    wait_until(lambda: mysql.sql(instruments) != before)
+    on(mysql, "--mode ping --time 1ms --warmup 0")
+    assert mysql.sql(instruments) != before
+    running.process.kill()
+    running.finish(None)
+    assert "a killed run had left" in on(mysql, "--mode drop --prefix other").err
+    assert mysql.sql(instruments) == before
+    assert mysql.schemas() == set()
 
 
 def test_a_killed_server(server):

@@ -79,7 +79,7 @@ NOT_ALWAYS_THERE = re.compile(
 CHANGES = re.compile(r"(CREATE|DROP|ALTER|TRUNCATE|INSERT|REPLACE|UPDATE|DELETE|SET|DO|USE) ")
 LOOKUPS = re.compile(r"mt\\?_\d|mtbench\\?_lone|table_schema='mtbench_0'|ORDER BY data_length")
 # The manifest has a format version, and may grow with it.
-BOOKKEEPING = re.compile(r"(?!SHOW TABLES).*`mtbench`|SELECT engine |SHOW CREATE ")
+BOOKKEEPING = re.compile(r"(?!SHOW TABLES).*`mtbench(_mtbench_undo)?`|SELECT engine |SHOW CREATE ")
 VARYING = {
     r"IF\(HEX\(CONCAT_WS.*, 'NO_ENGINE": "IF(<same server>, 'NO_ENGINE",
     r"\(NOW\(\),'.*": "(NOW(),<key>), ...",

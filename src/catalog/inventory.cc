@@ -1,6 +1,7 @@
 #include "mtbench/catalog/inventory.h"
 
 #include "mtbench/base/signals.h"
+#include "mtbench/db/global_changes.h"
 
 namespace mtbench {
 namespace {
@@ -52,7 +53,9 @@ uint64_t CountOtherSchemas(Connection& connection, const CatalogSpec& spec) {
       "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN "
       "('mysql', 'sys', 'information_schema', 'performance_schema')",
       [&](Connection::Row row) {
-        if (row[0] != spec.prefix && !spec.SchemaNumber(row[0])) ++others;
+        if (row[0] != spec.prefix && row[0] != UndoSchemaOf(spec.prefix) &&
+            !spec.SchemaNumber(row[0]))
+          ++others;
       });
   return others;
 }

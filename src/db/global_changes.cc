@@ -1,12 +1,115 @@
 #include "mtbench/db/global_changes.h"
 
+#include <algorithm>
+#include <array>
+
 #include "mtbench/db/named_lock.h"
+#include "mtbench/db/server_info.h"
+
+#include "db/undo_record.h"
 
 namespace mtbench {
+namespace {
+
+constexpr std::array<std::string_view, 5> kChangeable = {
+    "innodb_file_per_table", "table_open_cache", "setup_instruments.enabled",
+    "setup_instruments.timed", "setup_consumers.enabled"};
+
+LockOutcome LockSetting(Connection& connection, std::string_view setting) {
+  return TakeNamedLock(connection, fmt::format("global:{}", setting));
+}
+
+uint64_t ReadGlobal(Connection& connection, std::string_view variable) {
+  const std::string value = connection.Value(fmt::format("SELECT @@GLOBAL.{}+0", variable)).value();
+  return ParseNumber<uint64_t>(value).value();
+}
+
+// An administrator could write past it, but it usually marks a replica.
+bool IsReadOnly(Connection& connection) {
+  return NamedValues(connection, "SHOW GLOBAL VARIABLES LIKE 'read_only'").IsOn("read_only");
+}
+
+std::string ListUndoSql(const std::vector<GlobalChange>& changes) {
+  std::string list;
+  for (const GlobalChange& change : changes)
+    list.insert(0, fmt::format("\n  {};", change.SqlFor(change.before)));
+  return list;
+}
+
+// Gives what to tell the user, if anything.
+std::optional<std::string> UndoLeftovers(Connection& session, UndoRecord& record,
+                                         const UndoRecord::Entry& entry) {
+  if (LockSetting(session, entry.setting) == LockOutcome::kHeldByAnother) return std::nullopt;
+  if (!entry.is_own) {
+    return fmt::format("a killed run may have left {} changed; a run as {} puts it back",
+                       entry.setting, entry.definer);
+  }
+  std::vector<GlobalChange> changes = record.Read(entry.setting);
+  bool was_changed = false;
+  for (; !changes.empty(); changes.pop_back()) {
+    const GlobalChange& change = changes.back();
+    // Somebody may have set another value since. A switch has no other than the one it had.
+    if (change.rows.empty() && ReadGlobal(session, change.target) != change.after) continue;
+    session.Execute(change.SqlFor(change.before));
+    was_changed = true;
+  }
+  record.Erase(entry.setting);
+  if (!was_changed) return std::nullopt;
+  return fmt::format("a killed run had left {} changed; it is now as it was before", entry.setting);
+}
+
+}  // namespace
+
+std::string GlobalChange::ToLine() const {
+  std::vector<std::string> fields = {target, std::to_string(before), std::to_string(after)};
+  fields.insert(fields.end(), rows.begin(), rows.end());
+  return Join(fields, ",");
+}
+
+std::optional<GlobalChange> GlobalChange::FromLine(std::string_view line) {
+  const std::vector<std::string> fields = Split(line, ',');
+  if (fields.size() < 3 || std::ranges::count(kChangeable, fields[0]) == 0) return std::nullopt;
+  const std::optional<uint64_t> before = ParseNumber<uint64_t>(fields[1]);
+  const std::optional<uint64_t> after = ParseNumber<uint64_t>(fields[2]);
+  if (!before || !after || Contains(fields[0], ".") != (fields.size() > 3)) return std::nullopt;
+  return GlobalChange{fields[0], *before, *after, {fields.begin() + 3, fields.end()}};
+}
+
+std::string GlobalChange::SqlFor(uint64_t value) const {
+  if (rows.empty()) return fmt::format("SET GLOBAL {}={}", target, value);
+  std::vector<std::string> names(rows.size());
+  std::ranges::transform(rows, names.begin(), QuoteText);
+  return fmt::format("UPDATE performance_schema.{}='{}' WHERE name IN ({})",
+                     ReplaceAll(target, ".", " SET "), value == 0 ? "NO" : "YES", Join(names, ","));
+}
+
+std::string GlobalChange::setting() const { return rows.empty() ? target : "performance_schema"; }
+
+std::string UndoSchemaOf(std::string_view prefix) { return fmt::format("{}_mtbench_undo", prefix); }
+
+void GlobalChanges::RecoverAndRecord(std::string_view prefix, Warn warn) {
+  undo_schema_ = UndoSchemaOf(prefix);
+  warn_ = std::move(warn);
+  const std::string pattern = ReplaceAll(UndoSchemaOf("%"), "_", R"(\_)");
+  for (const auto& schema : connection_.Rows("SHOW DATABASES LIKE " + QuoteText(pattern))) {
+    if (IsReadOnly(connection_)) return;
+    Connection session(connection_.endpoint());  // Its locks end with it.
+    UndoRecord record(session, schema[0]);
+    try {
+      for (const UndoRecord::Entry& entry : record.List()) {
+        if (const auto news = UndoLeftovers(session, record, entry)) warn_(*news);
+      }
+      if (schema[0] == undo_schema_) record.RemoveIfEmpty();
+    } catch (const ServerError& error) {
+      if (error.is_fatal()) throw;
+      warn_(fmt::format("could not clean up after a killed run in schema {}: {}", schema[0],
+                        error.what()));
+    }
+  }
+}
 
 bool GlobalChanges::Reserve(std::string_view setting) {
-  return allowed_ && TakeNamedLock(connection_, fmt::format("global:{}", setting)) !=
-                         LockOutcome::kHeldByAnother;
+  return allowed_ && LockSetting(connection_, setting) != LockOutcome::kHeldByAnother;
 }
 
 void GlobalChanges::ReserveOrRefuse(std::string_view setting) {
@@ -20,41 +123,72 @@ void GlobalChanges::ReserveOrRefuse(std::string_view setting) {
     throw Refusal("another mtbench is changing {} on this server; wait for it", setting);
 }
 
-void GlobalChanges::Apply(std::string_view setting, std::string_view sql, std::string undo_sql) {
-  ReserveOrRefuse(setting);
+void GlobalChanges::Apply(const GlobalChange& change) {
+  ReserveOrRefuse(change.setting());
   // Noted first: if the reply is lost, the change may have been made all the same.
-  undo_.push_back(std::move(undo_sql));
+  changes_.push_back(change);
   try {
-    connection_.Execute(sql);
+    Record(connection_, change.setting());
+    connection_.Execute(change.SqlFor(change.after));
+  } catch (const Refusal&) {
+    changes_.pop_back();
+    throw;
   } catch (const ServerError& error) {
-    if (error.kind() != ErrorKind::kConnectionLost) undo_.pop_back();
+    if (error.kind() == ErrorKind::kConnectionLost) throw;
+    changes_.pop_back();
+    Record(connection_, change.setting());
     throw;
   }
 }
 
 void GlobalChanges::Set(std::string_view variable, uint64_t value) {
-  const auto read = [&] {
-    return connection_.Value(fmt::format("SELECT @@GLOBAL.{}+0", variable)).value();
-  };
-  if (read() == std::to_string(value)) return;
+  if (ReadGlobal(connection_, variable) == value) return;
   ReserveOrRefuse(variable);  // Until now, the value may have been another run's.
-  Apply(variable, fmt::format("SET GLOBAL {}={}", variable, value),
-        fmt::format("SET GLOBAL {}={}", variable, read()));
+  Apply({std::string(variable), ReadGlobal(connection_, variable), value});
+  // A server clamps what is out of range, and the record must know the value again.
+  if (const uint64_t taken = ReadGlobal(connection_, variable); taken != value) {
+    changes_.back().after = taken;
+    Record(connection_, changes_.back().setting());
+  }
 }
 
 void GlobalChanges::Undo(size_t keep) {
   try {
-    for (; undo_.size() > keep; undo_.pop_back()) {
-      if (connection_.Send(undo_.back()).error != 0) {
-        Connection(connection_.endpoint()).Execute(undo_.back());
-      }
+    std::optional<Connection> spare;
+    while (changes_.size() > keep) {
+      const GlobalChange change = changes_.back();
+      const std::string sql = change.SqlFor(change.before);
+      if (connection_.Send(sql).error != 0) spare.emplace(connection_.endpoint()).Execute(sql);
+      changes_.pop_back();
+      Record(spare ? *spare : connection_, change.setting());
     }
   } catch (const Error& error) {
-    const std::vector<std::string> left(undo_.rbegin(), undo_.rend());
-    undo_.clear();
+    if (changes_.empty()) throw;
     throw Failure(
-        "could not put the server's settings back ({})\nUnless it has restarted, run:\n  {};",
-        error.what(), Join(left, ";\n  "));
+        "could not put the server's settings back ({})\nThe next run does that, or you can, unless "
+        "the server has restarted:{}",
+        error.what(), ListUndoSql(std::exchange(changes_, {})));
+  }
+}
+
+void GlobalChanges::Record(Connection& connection, const std::string& setting) {
+  if (undo_schema_.empty()) return;
+  std::vector<GlobalChange> in_force = changes_;
+  std::erase_if(in_force, [&](const GlobalChange& change) { return change.setting() != setting; });
+  UndoRecord record(connection, undo_schema_);
+  std::string obstacle = "the server is read_only";
+  try {
+    if (in_force.empty()) return record.Erase(setting);
+    if (!IsReadOnly(connection)) return record.Write(setting, in_force);
+  } catch (const ServerError& error) {
+    if (error.kind() == ErrorKind::kConnectionLost) throw;
+    obstacle = error.message();
+  }
+  if (!in_force.empty()) {
+    warn_(
+        fmt::format("cannot record the change to {} in schema {} ({}), so after kill -9 it would "
+                    "stay until the server restarts",
+                    setting, undo_schema_, obstacle));
   }
 }
 

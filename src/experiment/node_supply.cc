@@ -1,5 +1,6 @@
 #include "experiment/node_supply.h"
 
+#include "mtbench/server/replication.h"
 #include "mtbench/server/server_options.h"
 
 namespace mtbench {
@@ -114,6 +115,8 @@ bool NodeSupply::SetAside(const std::string& key, const TrialOrder& order) {
 void NodeSupply::Start(const ResolvedCase& test) {
   if (settings_.own_server) {
     current_ = std::make_unique<Node>(*settings_.own_server, settings_.allow_set_global);
+    current_->globals().RecoverAndRecord(test.asked->catalog.prefix,
+                                         [this](const std::string& text) { listener_.Warn(text); });
     return;
   }
   const SandboxSettings settings = SettingsOf(test);
@@ -124,6 +127,7 @@ void NodeSupply::Start(const ResolvedCase& test) {
                              SandboxLocation(settings).string()));
   current_ =
       std::make_unique<Node>(std::make_unique<Sandbox>(settings, program, settings_.timeout));
+  if (!test.is_temporary()) RemoveReplicationLeftovers(current_->endpoint());
   is_unused_ = true;
   Adopt(test);
 }

@@ -30,18 +30,15 @@ void SwitchOn(Connection& admin, GlobalChanges& globals, std::string_view table,
   std::vector<std::string> off;
   admin.ForEachRow(fmt::format("SELECT name FROM performance_schema.{} WHERE {}='NO' AND {}", table,
                                column, which),
-                   [&](Connection::Row row) { off.push_back(QuoteText(row[0])); });
+                   [&](Connection::Row row) { off.emplace_back(row[0]); });
   if (off.empty()) return;
   if (!globals.allowed()) {
     throw Refusal(
         "--profile locks needs performance_schema's wait instruments here, and they are off; add "
         "--allow-set-global to let mtbench switch them on, and off again afterwards");
   }
-  const auto set_to = [&](std::string_view value) {
-    return fmt::format("UPDATE performance_schema.{} SET {}='{}' WHERE name IN ({})", table, column,
-                       value, Join(off, ","));
-  };
-  globals.Apply("performance_schema", set_to("YES"), set_to("NO"));
+  globals.Apply(
+      {.target = fmt::format("{}.{}", table, column), .before = 0, .after = 1, .rows = off});
 }
 
 class WaitSummaries : public Observer {

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <random>
 #include <thread>
 
@@ -17,8 +18,9 @@ std::string AccountName(std::string_view user, std::string_view host) {
   return QuoteText(user) + "@" + QuoteText(host);
 }
 
-std::string DropReplicaUserSql() {
-  return "DROP USER IF EXISTS " + AccountName(kReplicaUser, kLoopback);
+std::array<std::string, 2> RemovalSql() {
+  return {fmt::format("DROP TABLE IF EXISTS {}", kHeartbeatTable),
+          "DROP USER IF EXISTS " + AccountName(kReplicaUser, kLoopback)};
 }
 
 // A replica takes at most 32 characters. The first ones please any plugin that judges passwords.
@@ -77,6 +79,14 @@ bool TakesLogin(const Endpoint& endpoint) {
 
 }  // namespace
 
+void RemoveReplicationLeftovers(const Endpoint& sandbox) {
+  Connection session(sandbox);
+  // The account is made first, and the table goes first.
+  if (!session.Value("SELECT 1 FROM mysql.user WHERE user=" + QuoteText(kReplicaUser))) return;
+  session.Execute("SET sql_log_bin=0");
+  for (const std::string& sql : RemovalSql()) session.Execute(sql);
+}
+
 ReplicationLogin::ReplicationLogin(Node& source)
     : source_(source),
       login_{.host = std::string(kLoopback),
@@ -90,9 +100,17 @@ ReplicationLogin::ReplicationLogin(Node& source)
       session, fmt::format("CREATE USER {} IDENTIFIED BY {}", account, QuoteText(login_.password)),
       login_.password);
   session.Execute("GRANT REPLICATION SLAVE ON *.* TO " + account);
+  session.Execute(
+      fmt::format("CREATE TABLE IF NOT EXISTS {} (id INT PRIMARY KEY, beat BIGINT) ENGINE=InnoDB",
+                  kHeartbeatTable));
+  session.Execute(fmt::format("REPLACE INTO {} VALUES (1, 0)", kHeartbeatTable));
 }
 
-ReplicationLogin::~ReplicationLogin() { source_.admin().Send(DropReplicaUserSql()); }
+ReplicationLogin::~ReplicationLogin() {
+  for (const std::string& sql : RemovalSql()) {
+    if (source_.admin().Send(sql).error != 0) return;
+  }
+}
 
 void ReplicationLogin::StartSource() {
   Sandbox& sandbox = *source_.sandbox();

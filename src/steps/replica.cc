@@ -27,27 +27,6 @@ constexpr FindingKind kFellBehind{
     "replica_lag", "",
     "The replica was up to {lag} behind, and caught up {catch_up} after the work had ended."};
 
-// A schema with the row that a Heartbeat counts in. It goes when this object does.
-class BeatTable {
- public:
-  BeatTable(Connection& admin, const std::string& prefix)
-      : admin_(admin), schema_(prefix + "_mtbench_heartbeat") {
-    admin.Execute("CREATE DATABASE IF NOT EXISTS " + schema_);
-    admin.Execute(fmt::format(
-        "CREATE TABLE IF NOT EXISTS {} (id INT PRIMARY KEY, beat BIGINT) ENGINE=InnoDB", name()));
-    admin.Execute(fmt::format("REPLACE INTO {} VALUES (1, 0)", name()));
-  }
-  BeatTable(const BeatTable&) = delete;
-  BeatTable& operator=(const BeatTable&) = delete;
-  ~BeatTable() { admin_.Send("DROP DATABASE " + schema_); }
-
-  std::string name() const { return schema_ + ".heartbeat"; }
-
- private:
-  Connection& admin_;
-  std::string schema_;
-};
-
 // The replica's part in a phase and its row.
 class ReplicaWatch : public PeakMemory {
  public:
@@ -62,8 +41,7 @@ class ReplicaWatch : public PeakMemory {
 
 class Replica {
  public:
-  Replica(Trial& trial, const ReplicaRequest& request)
-      : trial_(trial), login_(trial.node()), beats_(trial.node().admin(), trial.spec().prefix) {
+  Replica(Trial& trial, const ReplicaRequest& request) : trial_(trial), login_(trial.node()) {
     const SandboxSettings settings = SettingsFor(request);
     RequireRoomBeside(trial, settings);
     trial.Note("Provisioning a replica from a copy of the sandbox");
@@ -118,7 +96,8 @@ class Replica {
   }
 
   std::shared_ptr<Heartbeat> MakeHeartbeat() {
-    return std::make_shared<Heartbeat>(trial_.node().endpoint(), *node_, beats_.name());
+    return std::make_shared<Heartbeat>(trial_.node().endpoint(), *node_,
+                                       std::string(kHeartbeatTable));
   }
 
   // Until it has applied all that the source has done.
@@ -142,7 +121,6 @@ class Replica {
 
   Trial& trial_;
   ReplicationLogin login_;
-  BeatTable beats_;
   std::unique_ptr<Node> node_;
   Duration provision_{};
   std::shared_ptr<ReplicaWatch> watch_;

@@ -4,8 +4,16 @@
 
 namespace mtbench {
 
+// For the row that a Heartbeat counts in. It lies among the server's own tables, where it takes no
+// name that a user could want, and outlives a catalog that is dropped.
+inline constexpr std::string_view kHeartbeatTable = "mysql.mtbench_heartbeat";
+
+// Removes that table and the replica's account from a sandbox, where a killed run leaves them.
+void RemoveReplicationLeftovers(const Endpoint& sandbox);
+
 // The one way into a sandbox over TCP: a free port of the loopback address, and an account with a
-// random password that may only read the binary log. The account goes when this object does.
+// random password that may only read the binary log. The account and the
+// heartbeats' table come and go with this object.
 class ReplicationLogin {
  public:
   // To be made while the sandbox runs without a port. Throws Refusal if it has another account that
