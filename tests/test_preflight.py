@@ -7,6 +7,7 @@ import pytest
 from binary import mtbench, on
 from proxy import Proxy, error_packet
 from servers import catalog_of, program, wait_until
+from tenants import script
 
 pytestmark = pytest.mark.sanitized
 
@@ -114,6 +115,9 @@ def test_reading_modes_work_on_a_read_only_server(server):
 
 
 def test_a_replica_is_a_risk(mysql, tmp_path):
+    mysql.add_user("ALL ON mtbench.*", r"ALL ON `mtbench\_%`.*")
+    tenant = script(tmp_path, "CREATE TABLE t (id INT PRIMARY KEY, n INT);")
+    on(mysql, "-u u --mode create --tenants 1 --tenant-rows 1 --tenant", tenant)
     log = mysql.sql("SHOW BINARY LOGS")[-1][0]
     follow = [
         program("mysql").with_name("mysqlbinlog"),
@@ -127,11 +131,20 @@ def test_a_replica_is_a_risk(mysql, tmp_path):
         dumps = "SELECT id FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'"
         try:
             ((session,),) = wait_until(lambda: mysql.sql(dumps))
-            assert "1 replica(s)" in on(mysql, "--mode create", status=3).err
+            for flags in (
+                "--mode create --tenants 2",
+                "--mode alter",
+                "--mode traffic",
+                "--mode access --tenant-rows 9",
+            ):
+                assert "1 replica(s)" in on(mysql, flags, status=3).err
+            assert "PROCESS privilege" in on(mysql, "-u u --mode alter", status=3).err
+            on(mysql, "-u u --mode access --time 1ms --warmup 0")
             mysql.sql(f"KILL {session}")
         finally:
             replica.kill()
     wait_until(lambda: not mysql.sql(dumps))
+    on(mysql, "-u u --mode drop")
 
 
 def test_a_version_that_cannot_restart_with_many_tables_is_a_risk(mysql):

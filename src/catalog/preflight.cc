@@ -29,7 +29,7 @@ class Inspection {
     CheckDescriptors();
     CheckQueryCache();
     if (writes()) CheckReadOnly();
-    if (creates() || intent_.drops) CheckReplicas();
+    if (writes()) CheckReplicas();
     if (creates()) {
       Take(FindMismatches(server_.dialect, spec_));
       CheckEngine();
@@ -43,8 +43,12 @@ class Inspection {
  private:
   bool creates() const { return intent_.creates(); }
   bool writes() const {
-    const auto beyond_reading = [](const std::string& privilege) { return privilege != "SELECT"; };
-    return creates() || intent_.drops ||
+    const auto beyond_reading = [](const std::string& privilege) {
+      // A dump needs the last three to read definitions.
+      return privilege != "SELECT" && privilege != "SHOW VIEW" && privilege != "TRIGGER" &&
+             privilege != "EVENT";
+    };
+    return creates() || intent_.drops || intent_.changes_tables ||
            std::any_of(intent_.privileges.begin(), intent_.privileges.end(), beyond_reading);
   }
 
@@ -124,8 +128,8 @@ class Inspection {
   void CheckReplicas() {
     const std::string tables = FormatCount(creates() ? intent_.tables_to_create : spec_.tables);
     for (const std::string& followers : DescribeFollowers(connection_, server_)) {
-      Add(Weight::kRisk, "{} would replay the DDL of {} tables; detach them, or use another server",
-          followers, tables);
+      Add(Weight::kRisk, "{} would replay the {} {} tables; detach them, or use another server",
+          followers, creates() || intent_.drops ? "DDL of" : "changes to", tables);
     }
   }
 

@@ -1,5 +1,7 @@
 #include "mtbench/experiment/trial_checks.h"
 
+#include <algorithm>
+
 #include "mtbench/base/descriptor_limit.h"
 #include "mtbench/catalog/preflight.h"
 
@@ -24,6 +26,13 @@ uint64_t TablesToCreate(const TrialOrder& order) {
   return CompletesCatalog(order) ? tables - std::min(tables, order.tables_there) : 0;
 }
 
+// A tenant's built-in mix does, although it leaves the tables as fit for the next case as they
+// were.
+bool UpdatesRows(const ResolvedCase& test, const Node& node) {
+  return std::ranges::any_of(test.workload().SampleSql(test.spec, node.info()),
+                             [](const std::string& sql) { return sql.starts_with("UPDATE"); });
+}
+
 void AddWorkOnCatalog(const TrialOrder& order, const Node& node, const Catalog& catalog,
                       Intent& intent) {
   const Needs& needs = order.test->needs();
@@ -34,6 +43,8 @@ void AddWorkOnCatalog(const TrialOrder& order, const Node& node, const Catalog& 
   intent.adds_triggers = (CompletesCatalog(order) && TriggerSqlOf(intent.spec.shape)) ||
                          (intent.creates() && design && design->Has(ObjectKind::kTrigger));
   intent.drops = needs.drops_tables() || order.run_drops;
+  const bool loads_rows = CompletesCatalog(order) && intent.spec.rows > catalog.rows().rows;
+  intent.changes_tables = needs.writes || loads_rows || UpdatesRows(*order.test, node);
   intent.unlocked = !catalog.is_locked();
   intent.privileges = needs.privileges;
   intent.second_server = order.test->storage().second_server;

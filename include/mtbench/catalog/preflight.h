@@ -19,7 +19,8 @@ struct Intent {
   uint64_t tables_to_create = 0;
   bool adds_triggers = false;
   bool drops = false;
-  bool unlocked = false;  // The server gives no lock to keep another mtbench off the catalog.
+  bool changes_tables = false;  // Their rows or their definitions.
+  bool unlocked = false;        // The server gives no lock to keep another mtbench off the catalog.
   std::vector<std::string> privileges;  // On the catalog's schemas, beyond creating and dropping.
   size_t connections = 0;
   bool may_set_globals = false;
