@@ -1,8 +1,6 @@
 #include "modes/recovery/crash_load.h"
 
-#include "mtbench/catalog/ddl.h"
-#include "mtbench/steps/table_by_table.h"
-#include "mtbench/steps/tenant_by_tenant.h"
+#include <random>
 
 namespace mtbench {
 namespace {
@@ -20,59 +18,19 @@ class AfterOneInterval : public Observer {
   std::function<void()> action_;
 };
 
-uint64_t TablesToDrop(const CatalogSpec& spec) {
-  if (!spec.has_tenants()) return std::min(spec.tables, kMostTablesUnderLoad);
-  const uint64_t most_tenants = std::max<uint64_t>(spec.SchemaOf(kMostTablesUnderLoad), 1);
-  return spec.FirstTableOf(std::min(spec.schemas() / 2, most_tenants));
-}
-
-// Tables that are made anew have only their first row for others to refer to.
-CatalogRows RowsUnderLoad(Trial& trial) {
-  CatalogSpec spec = trial.spec();
-  if (spec.has_tenants() || IsBuiltIn(spec.shape)) return RowsOf(trial);
-  spec.rows = 0;
-  return {spec, ModelsOf(trial), trial.seed()};
-}
-
 }  // namespace
 
-CrashLoad::CrashLoad(Trial& trial)
-    : trial_(trial),
-      rows_(RowsUnderLoad(trial)),
-      first_dropped_(trial.spec().tables - TablesToDrop(trial.spec())),
-      is_back_(trial.spec().tables - first_dropped_) {
+CrashLoad::CrashLoad(Trial& trial, std::string scratch_schema)
+    : trial_(trial), scratch_schema_(std::move(scratch_schema)), rows_(RowsOf(trial)) {
   if (rows_.plan()) indexes_ = std::make_shared<FreshIndexes>(trial.catalog());
-  ChooseTargets();
-}
-
-void CrashLoad::ChooseTargets() {
-  const CatalogSpec& spec = trial_.spec();
-  if (!spec.has_tenants()) {
-    for (uint64_t table = first_dropped_; table < spec.tables; ++table) targets_.push_back({table});
-    return;
-  }
+  const CatalogSpec& spec = trial.spec();
   rows_.TablesFor(RowUse::kEndless).ForEach([&](uint64_t table) {
-    if (table < first_dropped_ && targets_.size() < kMostTablesUnderLoad &&
-        spec.IsInnoDbAt(table % spec.tables_per_schema)) {
-      targets_.push_back({table, CountRows(table)});
-    }
+    if (targets_.size() < kMostTablesUnderLoad && spec.IsInnoDbAt(table % spec.tables_per_schema))
+      targets_.push_back({table, CountRows(spec.FullName(table))});
   });
 }
 
-void CrashLoad::MakeRoom() {
-  const CatalogSpec& spec = trial_.spec();
-  trial_.catalog().ChooseLayout(spec, trial_.node().globals());
-  trial_.catalog().ForgetRowsFrom(first_dropped_);
-  trial_.catalog().BeginChange();
-  Phase phase =
-      EachTable(trial_, "Making room for the load",
-                IndexSet::FirstOf(first_dropped_).MissingBelow(spec.tables), kDropTableSql, Send);
-  if (spec.has_tenants()) SuspendForeignKeys(trial_, phase);
-  trial_.Prepare(phase);
-}
-
 void CrashLoad::RunUntilCrash() {
-  MakeRoom();
   const auto make_inserts = [this](Client& client, size_t worker) {
     return UntilCrash(MakeInserts(client, worker, trial_.clients().size()));
   };
@@ -85,14 +43,12 @@ void CrashLoad::RunUntilCrash() {
               .fills_disk = true,
               .observers = {std::make_shared<AfterOneInterval>(crash)}};
   if (indexes_) phase.observers.push_back(indexes_);
-  if (trial_.spec().has_tenants()) {
-    const auto clients = std::make_shared<Clients>();
-    clients->emplace_back(trial_.node().endpoint(), Connection::Batching::kOff);
-    const auto make_sign_ups = [this](Client& client, size_t /*worker*/) {
-      return UntilCrash(MakeSignUps(client));
-    };
-    phase.beside.push_back({{.make_step = make_sign_ups, .clients = clients}});
-  }
+  const auto clients = std::make_shared<Clients>();
+  clients->emplace_back(trial_.node().endpoint(), Connection::Batching::kOff);
+  const auto make_ddl = [this](Client& client, size_t /*worker*/) {
+    return UntilCrash(MakeDdl(client));
+  };
+  phase.beside.push_back({{.make_step = make_ddl, .clients = clients}});
   trial_.Prepare(phase);
   if (!crashed_) crash();
 }
@@ -109,11 +65,10 @@ Step CrashLoad::UntilCrash(Step step) {
 }
 
 Step CrashLoad::MakeInserts(Client& client, size_t worker, size_t workers) {
-  const CatalogSpec& spec = trial_.spec();
-  const bool needs_seeds = indexes_ && !spec.has_tenants();
-  return [=, this, &client, slot = worker, tries = uint64_t{0},
-          create = StatementWriter(spec.Template(CreateTableSql(spec, trial_.node().info()))),
-          seed = StatementWriter(rows_.Seed()),
+  // A shape may take the value for its key, so each run begins with another.
+  constexpr uint64_t kFirstValues = 1'000'000'000;
+  return [this, &client, workers, slot = worker, tries = uint64_t{0},
+          value = std::random_device()() % kFirstValues,
           insert = StatementWriter(rows_.Insert())]() mutable {
     if (slot >= targets_.size()) return kFinished;
     // A worker stays on its last table, so that the load lasts until the crash.
@@ -121,51 +76,47 @@ Step CrashLoad::MakeInserts(Client& client, size_t worker, size_t workers) {
       slot += workers;
       tries = 0;
     }
-    Target& target = targets_[slot];
-    if (target.table >= first_dropped_ && is_back_[target.table - first_dropped_] == 0) {
-      client.Run(create.For(target.table));
-      is_back_[target.table - first_dropped_] = 1;
-      return kOneOperation;
-    }
     ++tries;
-    const std::string_view sql =
-        needs_seeds && tries == 1 ? seed.For(target.table)
-                                  : insert.For(target.table, indexes_ ? indexes_->Next() : tries);
+    Target& target = targets_[slot];
+    const std::string_view sql = insert.For(target.table, indexes_ ? indexes_->Next() : ++value);
     if (client.RunUnless(ErrorKind::kRowRejected, sql)) ++target.rows_added;
     return kOneOperation;
   };
 }
 
-Step CrashLoad::MakeSignUps(Client& client) {
-  const CatalogSpec& spec = trial_.spec();
-  return [this, &client, &spec, tenant = spec.SchemaOf(first_dropped_),
-          runner = TenantScriptRunner(spec, SignUpScript(spec, trial_.node().info()))]() mutable {
-    if (tenant == spec.schemas()) return kFinished;
-    runner.Run(client, tenant);
-    std::fill_n(&is_back_[spec.FirstTableOf(tenant++) - first_dropped_], spec.tables_per_schema, 1);
+Step CrashLoad::MakeDdl(Client& client) {
+  return [this, &client] {
+    client.Run(fmt::format("CREATE TABLE {} (id INT PRIMARY KEY) ENGINE=InnoDB",
+                           ScratchTable(scratch_tables_made_ + 1)));
+    if (++scratch_tables_made_ > 1)
+      client.Run("DROP TABLE " + ScratchTable(scratch_tables_made_ - 1));
     return kOneOperation;
   };
 }
 
-uint64_t CrashLoad::CountRows(uint64_t table) {
-  const std::string sql = "SELECT COUNT(*) FROM " + trial_.spec().FullName(table);
-  return ParseCount(trial_.node().admin().Value(sql).value()).value();
+std::string CrashLoad::ScratchTable(uint64_t number) const {
+  return fmt::format("{}.crash_{}", scratch_schema_, number);
+}
+
+uint64_t CrashLoad::CountRows(const std::string& table) {
+  return ParseCount(trial_.node().admin().Value("SELECT COUNT(*) FROM " + table).value()).value();
 }
 
 CrashLoad::Verified CrashLoad::Verify() {
   const CatalogSpec& spec = trial_.spec();
-  const IndexSet& listed = trial_.catalog().inventory().tables;
-  Verified verified;
-  for (uint64_t table = 0; table < spec.tables; ++table) {
-    if (table >= first_dropped_ && is_back_[table - first_dropped_] == 0) continue;
-    if (!listed.Contains(table))
-      throw Failure("the crash lost table {}, which the server had acknowledged",
-                    spec.FullName(table));
-    ++verified.tables;
-  }
+  const auto lost = [](const std::string& table) {
+    return Failure("the crash lost table {}, which the server had acknowledged", table);
+  };
+  const IndexSet missing = trial_.catalog().inventory().tables.MissingBelow(spec.tables);
+  if (const auto table = missing.NextFrom(0)) throw lost(spec.FullName(*table));
+  if (const std::string newest = ScratchTable(scratch_tables_made_);
+      scratch_tables_made_ > 0 && trial_.node().admin().Send("SELECT id FROM " + newest).error != 0)
+    throw lost(newest);
+
+  Verified verified{.tables = spec.tables};
   for (const auto& [table, before, added] : targets_) {
     if (added == 0) continue;
-    if (const uint64_t found = CountRows(table); found < before + added) {
+    if (const uint64_t found = CountRows(spec.FullName(table)); found < before + added) {
       throw Failure("the crash lost rows: {} has {} of the {} that the server had acknowledged",
                     spec.FullName(table), found, before + added);
     }

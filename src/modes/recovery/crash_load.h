@@ -7,19 +7,18 @@
 
 namespace mtbench {
 
-// Kills a sandbox's server in the middle of creates and inserts, and remembers which of them it had
-// acknowledged. It first drops the catalog's last tables, at most 1,000, and inserts into each as
-// it is made again. A sign-up can outlast the load, so with tenants the inserts go to the first
-// ones, while the last ones are made again.
+// Kills a sandbox's server in the middle of inserts and DDL, and remembers what it had
+// acknowledged. The inserts go into the catalog's first tables. The DDL makes a table in a scratch
+// schema and drops the one before it, so that the server crashes with as many tables as it had.
 class CrashLoad {
  public:
-  explicit CrashLoad(Trial& trial);
+  CrashLoad(Trial& trial, std::string scratch_schema);
 
   // Returns with the server dead.
   void RunUntilCrash();
 
   struct Verified {
-    uint64_t tables = 0;
+    uint64_t tables = 0;  // Of the catalog.
     uint64_t rows = 0;
   };
   // Call once the server is back. Throws Failure if anything that it acknowledged is missing.
@@ -33,20 +32,19 @@ class CrashLoad {
     uint64_t rows_added = 0;
   };
 
-  void ChooseTargets();
-  void MakeRoom();
   Step MakeInserts(Client& client, size_t worker, size_t workers);
-  Step MakeSignUps(Client& client);
+  Step MakeDdl(Client& client);
   // Ends `step` without a failure once the server has been killed.
   Step UntilCrash(Step step);
-  uint64_t CountRows(uint64_t table);
+  std::string ScratchTable(uint64_t number) const;
+  uint64_t CountRows(const std::string& table);
 
   Trial& trial_;
+  std::string scratch_schema_;
   CatalogRows rows_;
   std::shared_ptr<FreshIndexes> indexes_;  // Only for generated rows.
-  uint64_t first_dropped_;
-  std::vector<char> is_back_;  // For each table from there on. No bits, since workers share them.
   std::vector<Target> targets_;
+  uint64_t scratch_tables_made_ = 0;
   std::atomic<bool> crashed_{false};
 };
 

@@ -26,10 +26,10 @@ constexpr FindingKind kLargest{
     "largest", "Largest",
     "to be restored in {goal} (an extrapolation): {data} in as many tables as here"};
 constexpr FindingKind kLargestCatalog{"largest_catalog", "",
-                                      "or {tables} tables as small as these"};
+                                      "or at least {tables} tables as small as these"};
 constexpr FindingKind kRestorable{
     "restorable", "",
-    "By extrapolation, {data} or {tables} such tables can be restored within the goal."};
+    "By extrapolation, {data} or at least {tables} such tables can be restored within the goal."};
 
 class Recovery : public Workload {
  public:
@@ -55,7 +55,8 @@ class Recovery : public Workload {
 
   void Furnish(Trial& trial) const override {
     BuildCatalog(trial);
-    if (trial.spec().has_tenants()) LoadRows(trial, 1);
+    // Generated rows refer to the first row of their parent.
+    if (!IsBuiltIn(trial.spec().shape)) LoadRows(trial, 1);
   }
 
   void Run(Trial& trial) const override {
@@ -71,7 +72,8 @@ class Recovery : public Workload {
     };
 
     time("shutdown", "Shutting the server down", [&] {
-      if (!sandbox.Stop()) throw Failure("the server did not shut down cleanly within --timeout");
+      if (!sandbox.Stop())
+        throw Failure("the server's shutdown failed, or made no progress within --timeout");
     });
     std::optional<ColdCopy> copy(std::in_place, sandbox.data_folder(), sandbox.scratch_folder());
     const auto bytes = static_cast<double>(copy->bytes());
@@ -80,17 +82,18 @@ class Recovery : public Workload {
     const Result& started = time("start", "Starting the server", [&] { sandbox.Start(); });
     trial.Reconnect();
 
-    CrashLoad load(trial);
-    load.RunUntilCrash();
-    Result& recovered = time("crash", "Recovering from a crash", [&] { sandbox.Start(); });
-    trial.Reconnect();
-    trial.Conclude(times);
+    trial.catalog().UseWorkbench(std::nullopt, [&](const Workbench& bench) {
+      CrashLoad load(trial, bench.schema);
+      load.RunUntilCrash();
+      Result& recovered = time("crash", "Recovering from a crash", [&] { sandbox.Start(); });
+      trial.Reconnect();
+      trial.Conclude(times);
 
-    const auto [tables, rows] = load.Verify();
-    recovered.figures.Set(metric::kVerifiedTables, tables);
-    recovered.figures.Set(metric::kVerifiedRows, rows);
-    trial.Conclude({kAllSurvived, {{"tables", as::Count(tables)}, {"rows", as::Count(rows)}}});
-    BuildCatalog(trial);
+      const auto [tables, rows] = load.Verify();
+      recovered.figures.Set(metric::kVerifiedTables, tables);
+      recovered.figures.Set(metric::kVerifiedRows, rows);
+      trial.Conclude({kAllSurvived, {{"tables", as::Count(tables)}, {"rows", as::Count(rows)}}});
+    });
     Extrapolate(trial, bytes, copied, started);
   }
 
