@@ -13,6 +13,8 @@ constexpr FindingKind kCancelledLookups{
     "cancelled_lookups", "",
     "These queries took over {budget} in some case, and were cancelled: {names}.",
     Severity::kProblem};
+constexpr FindingKind kFailedLookups{
+    "failed_lookups", "", "These queries failed in some case: {names}.", Severity::kProblem};
 
 // A lookup that overran it in any repetition leaves only a lower bound.
 std::optional<double> OverrunBudget(const Row& row) {
@@ -34,18 +36,30 @@ void ConcludeSlowest(const std::vector<const Row*>& rows, Conclusions& conclusio
       {kSlowestLookup, {{"name", slowest.name().phase}, {"p50", as::Micros(MedianOf(slowest))}}});
 }
 
-void ConcludeCancelled(std::vector<const Row*> rows, Conclusions& conclusions) {
-  std::erase_if(rows, [](const Row* row) { return !OverrunBudget(*row); });
-  if (rows.empty()) return;
+std::string NamesOfLookups(const std::vector<const Row*>& rows) {
   std::vector<std::string> names;
   for (const Row* row : rows) {
     if (std::count(names.begin(), names.end(), row->name().phase) == 0)
       names.push_back(row->name().phase);
   }
+  return Join(names, ", ");
+}
+
+void ConcludeCancelled(std::vector<const Row*> rows, Conclusions& conclusions) {
+  std::erase_if(rows, [](const Row* row) { return !OverrunBudget(*row); });
+  if (rows.empty()) return;
   conclusions.AddHeadline(*rows.front(),
                           {kCancelledLookups,
                            {{"budget", as::Micros(OverrunBudget(*rows.front()).value())},
-                            {"names", Join(names, ", ")}}});
+                            {"names", NamesOfLookups(rows)}}});
+}
+
+void ConcludeFailed(std::vector<const Row*> rows, Conclusions& conclusions) {
+  std::erase_if(rows, [](const Row* row) {
+    return OverrunBudget(*row) || row->whole.size() == row->results.size();
+  });
+  if (!rows.empty())
+    conclusions.AddHeadline(*rows.front(), {kFailedLookups, {{"names", NamesOfLookups(rows)}}});
 }
 
 }  // namespace
@@ -53,6 +67,7 @@ void ConcludeCancelled(std::vector<const Row*> rows, Conclusions& conclusions) {
 void ConcludeLookups(const std::vector<const Row*>& rows, Conclusions& conclusions) {
   ConcludeSlowest(rows, conclusions);
   ConcludeCancelled(rows, conclusions);
+  ConcludeFailed(rows, conclusions);
   std::vector<Cost> costs;
   for (const Row* row : rows) {
     const std::optional<double> budget = OverrunBudget(*row);

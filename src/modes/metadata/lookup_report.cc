@@ -13,6 +13,8 @@ constexpr FindingKind kLookup{
     "lookup", "", "{name:<22} p50 {p50:>8}  max {max:>8}  {runs:>6} runs  {rows:>5} rows"};
 constexpr FindingKind kLookupCancelled{"lookup_cancelled", "", "{name:<22} {reason}, cancelled",
                                        Severity::kProblem};
+constexpr FindingKind kLookupFailed{"lookup_failed", "", "{name:<22} failed: {reason}",
+                                    Severity::kProblem};
 constexpr FindingKind kLookupBystander{"bystander", "",
                                        "  bystander max {during} (before: {before})"};
 constexpr FindingKind kFastestForm{"fastest_form", "Fastest", "for {question}: {name}"};
@@ -23,8 +25,10 @@ constexpr FindingKind kUseFastestForm{
     "forms took {fast}, and the second {slow}.\n{fast_sql}\n{slow_sql}"};
 
 Finding DescribeLookup(const Result& result) {
-  if (result.error)
-    return {kLookupCancelled, {{"name", result.name.phase}, {"reason", *result.error}}};
+  if (result.error) {
+    return {result.figures.Has(metric::kBudget) ? kLookupCancelled : kLookupFailed,
+            {{"name", result.name.phase}, {"reason", *result.error}}};
+  }
   const Histogram& latency = result.measurement.latency;
   Finding lookup(kLookup, {{"name", result.name.phase},
                            {"p50", as::Time(latency.Percentile(0.5))},

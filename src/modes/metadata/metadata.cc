@@ -1,4 +1,5 @@
 #include <atomic>
+#include <mutex>
 
 #include "mtbench/steps/bystander.h"
 #include "mtbench/steps/table_by_table.h"
@@ -25,6 +26,34 @@ const auto kBudgetFlag = Flag("budget", takes::Time(), "Cancel a query that take
 
 constexpr FindingKind kSchemaSizes{"schemas", "Schemas",
                                    "the huge one has {tables} tables, the tiny one 2 or 3"};
+
+// What the workers of one query have seen.
+struct LookupOutcome {
+  StepResult Fail(const std::string& reason) {
+    const std::scoped_lock lock(mutex);
+    failure = reason;
+    return kFinished;
+  }
+
+  std::atomic<uint32_t> rows = 0;  // Of the last answer.
+  std::mutex mutex;
+  std::optional<std::string> failure;
+};
+
+// A built-in query can fail because of a stranger's table, which is no reason to skip the others.
+StepResult LookUp(Client& client, const MetadataQuery& query, const std::string& sql,
+                  LookupOutcome& outcome) {
+  try {
+    const uint32_t rows = client.Run(sql);
+    outcome.rows.store(rows, std::memory_order_relaxed);
+    if (rows >= query.least_rows && rows <= query.most_rows) return kOneOperation;
+    return outcome.Fail(
+        fmt::format("got {} rows where the catalog has {}", rows, query.least_rows));
+  } catch (const ServerError& error) {
+    if (query.is_users || error.is_fatal()) throw;
+    return outcome.Fail(fmt::format("error {}: {}", error.code(), error.message()));
+  }
+}
 
 class Metadata : public Workload {
  public:
@@ -106,33 +135,25 @@ class Metadata : public Workload {
   }
 
   Result& MeasureQuery(Trial& trial, const MetadataQuery& query, const std::string& sql) const {
-    std::atomic<uint32_t> rows = 0;
-    Phase phase = PhaseFor(query, sql, trial.spec().SchemaName(0), rows);
+    LookupOutcome outcome;
+    Phase phase = PhaseFor(query, sql, trial.spec().SchemaName(0), outcome);
     if (bystander_) AddBystander(trial, phase);
     Result& result = trial.Measure(phase);
     result.summarised = false;
     result.judged_by = &metric::kP50;
-    if (!result.error) result.figures.Set(kRowsReturned, rows.load());
+    if (outcome.failure) result.error = outcome.failure;
+    if (!result.error) result.figures.Set(kRowsReturned, outcome.rows.load());
     return result;
   }
 
-  // `last_rows` gets the size of each answer.
   Phase PhaseFor(const MetadataQuery& query, const std::string& sql, const std::string& schema,
-                 std::atomic<uint32_t>& last_rows) const {
-    const auto make_step = [query, sql, schema, &last_rows](Client& client,
-                                                            size_t /*worker*/) -> Step {
+                 LookupOutcome& outcome) const {
+    const auto make_step = [query, sql, schema, &outcome](Client& client,
+                                                          size_t /*worker*/) -> Step {
       // A query can still write through a function or a WITH; the server knows best.
       client.connection().Execute("SET SESSION TRANSACTION READ ONLY");
       if (query.is_users) client.connection().Execute("USE " + schema);
-      return [query, sql, &client, &last_rows] {
-        const uint32_t rows = client.Run(sql);
-        last_rows.store(rows, std::memory_order_relaxed);
-        if (rows < query.least_rows || rows > query.most_rows) {
-          throw Failure("got {} rows where the catalog has {}\n  in: {}", rows, query.least_rows,
-                        sql);
-        }
-        return kOneOperation;
-      };
+      return [query, sql, &client, &outcome] { return LookUp(client, query, sql, outcome); };
     };
     return {.name = query.name,
             .title = "Running " + query.name,
