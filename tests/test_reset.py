@@ -62,9 +62,17 @@ def test_a_way_that_leaves_rows_behind_cannot_win(mariadb, tmp_path):
     assert re.search(r"Winner +recreate", run.out)
 
 
-def test_a_way_that_the_server_rejects_does_not_end_the_run(mariadb, tmp_path):
-    tenant = script(tmp_path, "CREATE TABLE v (id INT PRIMARY KEY) WITH SYSTEM VERSIONING;")
+def test_a_way_that_the_server_rejects_or_that_keeps_history_does_not_end_the_run(
+    mariadb, tmp_path
+):
+    tenant = script(
+        tmp_path,
+        "CREATE TABLE v (id INT PRIMARY KEY, born TIMESTAMP(6) AS ROW START,",
+        "  gone TIMESTAMP(6) AS ROW END, PERIOD FOR SYSTEM_TIME (born, gone))",
+        "  WITH SYSTEM VERSIONING;",
+        "INSERT INTO v (id) VALUES (77);",
+    )
     run = on(mariadb, "--mode reset --tenants 1 --time 1ms --tenant", tenant)
-    assert [bool(run.phase(m).get("error_occurred")) for m in METHODS] == [False, True, False]
+    assert [bool(run.phase(m).get("error_occurred")) for m in METHODS] == [False, True, True]
     assert "do not support TRUNCATE" in run.phase("truncate")["error_message"]
-    assert "AUTO_INCREMENT" not in run.out
+    assert "rows of history in place of 0" in run.phase("delete")["error_message"]

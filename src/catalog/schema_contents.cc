@@ -1,6 +1,9 @@
 #include "mtbench/catalog/schema_contents.h"
 
+#include <fmt/ranges.h>
+
 #include <boost/container_hash/hash.hpp>
+#include <map>
 #include <set>
 
 #include "mtbench/base/signals.h"
@@ -17,6 +20,44 @@ uint64_t HashOf(std::string_view owner, Connection::Row cells) {
     boost::hash_combine(all, cell.data() == nullptr ? 0 : hash(cell));
   // Scattered once more, so that two changes do not cancel in a sum.
   return hash(std::to_string(all));
+}
+
+using ColumnsByTable = std::map<std::string, std::set<std::string>>;
+
+// With quotes. SELECT * would miss the invisible ones.
+ColumnsByTable ListValueColumns(Connection& connection, const std::string& schema) {
+  ColumnsByTable columns;
+  connection.ForEachRow(
+      "SELECT table_name, column_name, generation_expression FROM information_schema.columns "
+      "WHERE table_schema=" +
+          QuoteText(schema),
+      [&](Connection::Row row) {
+        if (row[2] != "ROW START" && row[2] != "ROW END")
+          columns[std::string(row[0])].insert(QuoteName(row[1]));
+      });
+  return columns;
+}
+
+std::set<std::string> ListVersionedTables(Connection& connection, const std::string& schema) {
+  std::set<std::string> tables;
+  connection.ForEachRow(
+      "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema=" +
+          QuoteText(schema),
+      [&](Connection::Row row) {
+        if (row[1] == "SYSTEM VERSIONED") tables.emplace(row[0]);
+      });
+  return tables;
+}
+
+std::set<std::string> ListDefiners(Connection& connection, const std::string& schema) {
+  std::set<std::string> definers;
+  for (const char* objects : {"views WHERE table_schema", "routines WHERE routine_schema",
+                              "triggers WHERE event_object_schema", "events WHERE event_schema"}) {
+    connection.ForEachRow(
+        fmt::format("SELECT definer FROM information_schema.{}={}", objects, QuoteText(schema)),
+        [&](Connection::Row row) { definers.emplace(row[0]); });
+  }
+  return definers;
 }
 
 }  // namespace
@@ -41,13 +82,25 @@ SchemaContents SchemaContents::Read(Connection& connection, const std::string& s
           if (tables.contains(row[0])) contents.names += HashOf(parts, row);
         });
   }
+  if (contents.other_objects > 0) contents.definers = ListDefiners(connection, schema);
+
+  ColumnsByTable columns = ListValueColumns(connection, schema);
+  const std::set<std::string> versioned = ListVersionedTables(connection, schema);
   for (const std::string& table : tables) {
     ThrowIfInterrupted();
-    connection.ForEachRow(fmt::format("SELECT * FROM {}.{}", QuoteName(schema), QuoteName(table)),
-                          [&](Connection::Row row) {
-                            ++contents.rows;
-                            contents.values += HashOf(table, row);
-                          });
+    const auto read = [&](std::string_view period) {
+      uint64_t rows = 0;
+      connection.ForEachRow(fmt::format("SELECT {} FROM {}.{}{}", fmt::join(columns[table], ","),
+                                        QuoteName(schema), QuoteName(table), period),
+                            [&](Connection::Row row) {
+                              ++rows;
+                              contents.values += HashOf(table, row);
+                            });
+      return rows;
+    };
+    const uint64_t current = read("");
+    contents.rows += current;
+    if (versioned.contains(table)) contents.history_rows += read(" FOR SYSTEM_TIME ALL") - current;
   }
   return contents;
 }
@@ -55,7 +108,8 @@ SchemaContents SchemaContents::Read(Connection& connection, const std::string& s
 std::string SchemaContents::DifferenceOf(const SchemaContents& copy) const {
   for (const auto& [what, count] : {std::pair{"tables", &SchemaContents::tables},
                                     {"other objects", &SchemaContents::other_objects},
-                                    {"rows", &SchemaContents::rows}}) {
+                                    {"rows", &SchemaContents::rows},
+                                    {"rows of history", &SchemaContents::history_rows}}) {
     if (copy.*count != this->*count) {
       return fmt::format("has {} {} in place of {}", FormatCount(copy.*count), what,
                          FormatCount(this->*count));

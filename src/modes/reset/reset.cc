@@ -107,8 +107,9 @@ class TestRun {
 
   void Judge(ResetMethod method, const SchemaContents& clean, Result& result) {
     if (const std::string difference = clean.DifferenceOf(Read()); !difference.empty()) {
-      result.error =
-          fmt::format("it leaves no clean schema, as with triggers that write: it {}", difference);
+      result.error = fmt::format(
+          "it leaves no clean schema, as with triggers that write or versioned tables: it {}",
+          difference);
       return;
     }
     Finding checked(kClean, {{"tables", as::Count(clean.tables)}, {"rows", as::Count(clean.rows)}});
