@@ -77,7 +77,7 @@ target_link_libraries(mtbench_server PRIVATE nlohmann_json::nlohmann_json ${CMAK
 target_link_libraries(mtbench_tenant PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 target_link_libraries(mtbench_observe PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(mtbench_report PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
-target_link_libraries(mtbench_cli PRIVATE CLI11::CLI11)
+target_link_libraries(mtbench_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(mtbench_cli PRIVATE MTBENCH_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(mtbench_base PRIVATE MTBENCH_SOURCE="${PROJECT_SOURCE_DIR}")
 

@@ -61,6 +61,12 @@ def wait_until(condition, seconds=60):
     return value
 
 
+def fill(disk):
+    with suppress(OSError), (disk / "ballast").open("wb", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(1 << 20))
+
+
 def query(socket_path, *statements):
     """Gives the rows of the last statement."""
     login = {"unix_socket": str(socket_path), "user": "root", "autocommit": True}

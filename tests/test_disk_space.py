@@ -1,12 +1,11 @@
 import os
 import re
 import signal
-from contextlib import suppress
 
 import pytest
 
 from binary import mtbench, start
-from servers import FLAVORS, program, wait_until
+from servers import FLAVORS, fill, program, wait_until
 
 
 def test_a_run_that_cannot_fit_is_refused_with_what_would(small_disk):
@@ -64,12 +63,6 @@ def test_a_run_stops_before_the_disk_is_full_and_resumes(small_disk):
     assert "runs out of space" in stopped.err
     (disk / "ballast").unlink()
     assert mtbench(flags).row["iterations"] == 3000 - stopped.row["iterations"]
-
-
-def fill(disk):
-    with suppress(OSError), (disk / "ballast").open("wb", buffering=0) as ballast:
-        while True:
-            ballast.write(bytes(1 << 20))
 
 
 def test_a_full_disk_is_left_without_a_new_folder(small_disk):

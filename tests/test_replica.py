@@ -12,8 +12,8 @@ import pytest
 
 from binary import mtbench, on, start
 from reports import chart_of
-from servers import FLAVORS, children_of, program, query, wait_until
-from tenants import SHOP
+from servers import FLAVORS, children_of, fill, program, query, wait_until
+from tenants import SHOP, script
 
 
 def option(words, name):
@@ -54,7 +54,7 @@ def at_work(running):
         sides.sort(key=lambda side: not side.port)
         with suppress(pymysql.Error, ValueError):
             source, replica = sides
-            beats = replica.sql("SELECT beat FROM mtbench_mtbench_heartbeat.heartbeat")[0][0]
+            beats = replica.sql("SELECT beat FROM mysql.mtbench_heartbeat")[0][0]
             return beats > 5 and (source, replica)
         return None
 
@@ -66,11 +66,14 @@ TRAFFIC = "--mode traffic --tables 5 --rate 50 --warmup 0 --replica --durability
 
 @pytest.mark.parametrize("flavor", FLAVORS)
 def test_a_replica_that_is_held_up_shows_that_lag_and_only_it_gets_in(flavor, tmp_path):
+    appliers = "replica_parallel_workers" if flavor == "mysql" else "slave_parallel_threads"
+    (tmp_path / "my.cnf").write_text(f"[mysqld]\n{appliers}=2\n")
     running = start(
         TRAFFIC,
-        "--time 6s --replica-threads 2 --tenant-accounts --mysqld",
+        ["--server-config", tmp_path / "my.cnf"],
+        "--time 6s --tenant-accounts --mysqld",
         program(flavor),
-        ["--out", tmp_path],
+        ["--out", tmp_path / "out"],
         connector=flavor,
     )
     source, replica = at_work(running)
@@ -90,10 +93,10 @@ def test_a_replica_that_is_held_up_shows_that_lag_and_only_it_gets_in(flavor, tm
     assert row["lag_max_us"] / 1e6 == pytest.approx(held, rel=0.15)
     assert row["catch_up_us"] < row["lag_max_us"]
     assert (row["replica_verified_tables"], row["replica_threads"]) == (5, 2)
-    series = [json.loads(line) for line in (tmp_path / "series.jsonl").read_text().splitlines()]
+    series = [json.loads(line) for line in (tmp_path / "out/series.jsonl").read_text().splitlines()]
     assert max(line["lag_us"] for line in series) == row["lag_max_us"]
     assert sum(line["lag_us"] > 1e6 for line in series) >= 2
-    assert "<!-- longest lag (ms) -->" in chart_of(tmp_path, "The replica")[1]
+    assert "<!-- longest lag (ms) -->" in chart_of(tmp_path / "out", "The replica")[1]
 
 
 @pytest.mark.sanitized
@@ -109,9 +112,18 @@ def test_ddl_is_replicated_and_a_kept_sandbox_is_left_clean(disk):
     assert not (disk / "mtbench-scratch").exists()
 
 
-def test_no_case_takes_the_last_ones_replica_for_a_stranger():
-    run = mtbench("--mode create,alter,drop --tables 10 --replica --durability off")
-    assert [row["replica_verified_tables"] for row in run.rows] == [10, 10, 0]
+def test_no_case_takes_the_last_ones_replica_for_a_stranger(tmp_path):
+    tenant = script(
+        tmp_path,
+        "CREATE TABLE t (id INT PRIMARY KEY, n INT INVISIBLE DEFAULT 1);",
+        "CREATE TABLE v (id INT PRIMARY KEY, born TIMESTAMP(6) AS ROW START,",
+        "  gone TIMESTAMP(6) AS ROW END, PERIOD FOR SYSTEM_TIME (born, gone))",
+        "  WITH SYSTEM VERSIONING;",
+    )
+    flags = "--mode create,drop --tenants 5 --tenant-rows 2 --replica --replica-threads 3"
+    run = mtbench(flags, "--durability off --tenant", tenant)
+    assert [row["replica_verified_tables"] for row in run.rows] == [10, 0]
+    assert run.rows[0]["replica_threads"] == 3
 
 
 @pytest.mark.parametrize(
@@ -145,6 +157,30 @@ def test_neither_server_outlives_a_killed_run_and_no_stranger_gets_a_port(disk):
     wait_until(lambda: has_ended(source) and has_ended(replica))
     assert "'app'@'%' could log in" in mtbench(TRAFFIC, "--sandbox", disk, status=3).err
     assert not (disk / "mtbench-scratch").exists()
+
+
+def test_drop_clears_up_after_a_run_that_was_killed_on_a_full_disk(small_disk):
+    disk = small_disk("size=500m")
+    flags = "--mode traffic --tables 5 --rate 50 --warmup 0 --time 60s --replica --force --sandbox"
+    running = start(flags, disk / "s")
+    source, _ = at_work(running)
+    fill(disk)
+    # Heartbeats go on until one is prepared, and cannot get into the binary log.
+    wait_until(
+        lambda: any(row[4] == "Query" and row[5] > 0 for row in source.sql("SHOW PROCESSLIST"))
+    )
+    running.process.kill()
+    running.finish(status=None)
+    wait_until(lambda: not Path(f"/proc/{source.pid}/cwd").exists())
+
+    assert mtbench("--mode drop --timeout 30 --sandbox", disk / "s").row["iterations"] == 5
+    assert list(disk.glob("s/data/**/mtbench*")) == []
+    running = start("--mode ping --time 1m --rate 10 --sandbox", disk / "s")
+    accounts = "SELECT COUNT(*) FROM mysql.user WHERE user = 'mtbench_replica'"
+    wait_until((disk / "s/mysql.sock").exists)
+    assert query(disk / "s/mysql.sock", accounts) == [(0,)]
+    running.process.terminate()
+    running.finish(143)
 
 
 @pytest.mark.parametrize(

@@ -114,6 +114,21 @@ def test_a_secret_in_a_server_option_is_not_shown():
     assert "hunter" not in run.err + run.out + json.dumps(run.document)
 
 
+def test_a_start_that_stalls_ends(tmp_path):
+    frozen = tmp_path / "mysqld"
+    frozen.write_text(
+        """#!/bin/sh
+        [ "$2" = --version ] && exec echo mysqld Ver 8.0.40
+        for word; do
+          case $word in --datadir=*) mkdir -p "${word#*=}";; --initialize*) exit;; esac
+        done
+        kill -STOP $$"""
+    )
+    frozen.chmod(0o755)
+    run = mtbench("--mode ping --timeout 1 --mysqld", frozen, status=1)
+    assert "start of the sandbox's server made no progress" in run.err
+
+
 def test_the_installer_changes_no_owner_and_takes_any_folder(disk):
     for name in ("chown", "chgrp"):
         (disk / name).write_text(f'#!/bin/sh\necho "$@" >> {disk}/owners\n')

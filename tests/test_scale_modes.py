@@ -8,7 +8,7 @@ import pymysql
 import pytest
 
 from binary import mtbench, on, start, strict_json
-from proxy import Proxy
+from proxy import Proxy, error_packet
 from servers import FLAVORS, catalog_of, program, wait_until
 
 
@@ -22,10 +22,17 @@ def test_metadata_grows_one_catalog_and_has_a_row_for_each_query(server, shape):
     assert server.tables() == catalog_of(12)
 
 
-def test_a_lookup_with_the_wrong_answer_fails_the_run(mariadb):
+def test_a_lookup_that_fails_or_gives_the_wrong_answer_spoils_only_its_row(mariadb):
     on(mariadb, "--mode create --tables 2 --shape fk")
     mariadb.sql("DROP TABLE mtbench_0.mt_1", "CREATE TABLE mtbench_0.mt_1 (id INT)")
-    assert "got 0 rows" in on(mariadb, "--mode metadata --time 5ms", status=1).err
+    with Proxy(mariadb, lambda sql: "ORDER BY data_length" in sql and error_packet(1105)) as proxy:
+        run = on(proxy, "--mode metadata --time 5ms")
+    failed = [row["name"].split("/")[1] for row in run.rows if row.get("error_occurred")]
+    assert failed == ["largest-tables", "keys-by-owner", "keys-by-referenced"]
+    assert len(run.rows) == 18
+    assert "error 1105" in run.phase("largest-tables")["error_message"]
+    assert "got 0 rows" in run.phase("keys-by-owner")["error_message"]
+    assert "failed: error 1105" in run.out
 
 
 @pytest.mark.sanitized
@@ -59,10 +66,10 @@ def test_alter_changes_every_table_and_leaves_the_catalog_usable(server):
             f"SELECT COUNT(*) FROM information_schema.{view} WHERE {column}='{name}'"
         )
 
-    for _ in range(2):
-        row = on(server, "--mode alter --tables 6 --project-to 600").row
-        assert row["projected_seconds"] == pytest.approx(600 / row["items_per_second"])
-        assert having("columns", "column_name", "mtbench_added") == 6
+    assert "projected_seconds" not in on(server, "--mode alter --tables 6 --project-to 600").row
+    row = on(server, "--mode alter --tenant-rows 1 --project-to 600").row
+    assert row["projected_seconds"] == pytest.approx(600 / row["items_per_second"])
+    assert having("columns", "column_name", "mtbench_added") == 6
     on(server, "--mode alter --alter add-index")
     assert having("statistics", "index_name", "mtbench_added") == 6
     on(server, "--mode alter --alter-sql", ("ALTER TABLE {schema}.{table} ADD mine INT;",))
@@ -167,21 +174,36 @@ def test_recovery_finds_all_that_was_acknowledged(flavor, disk):
     )
     assert [row["name"].split("/")[1] for row in run.rows] == ["shutdown", "copy", "start", "crash"]
     assert run.phase("crash")["verified_rows"] > 0
+    assert run.phase("crash")["verified_tables"] == 40
     assert run.phase("copy")["largest_bytes"] == pytest.approx(
         1e6 * (1000 - run.phase("start")["real_time"] / 1e6)
     )
     assert "crash recovery" in (disk / "server.log").read_text().lower()
     assert all(file.exists() for file in backups)
     assert not (disk / "mtbench-scratch").exists()
-    assert len(re.search(r"or ([\d,]+) tables", run.out)[1].replace(",", "").rstrip("0")) <= 2
-
-
-def test_recovery_notices_a_loss(disk):
-    (disk / "lose.sql").write_text("TRUNCATE TABLE mtbench_0.mt_0;\n")
-    run = mtbench(
-        "--mode recovery --tables 4 --server-option", f"init_file={disk}/lose.sql", status=1
+    assert (
+        len(re.search(r"or at least ([\d,]+) tables", run.out)[1].replace(",", "").rstrip("0")) <= 2
     )
+
+
+def test_recovery_crashes_with_all_its_tables_and_notices_a_loss(disk):
+    count = "SELECT COUNT(*) FROM information_schema.tables WHERE table_name RLIKE '^(mt|crash)_'"
+    (disk / "start.sql").write_text(
+        "CREATE TABLE IF NOT EXISTS mysql.starts (tables INT);\n"
+        f"INSERT INTO mysql.starts {count};\n"
+        "SET @sql = CONCAT('SELECT * FROM mysql.starts INTO OUTFILE \"', @@secure_file_priv, "
+        "'/', (SELECT COUNT(*) FROM mysql.starts), '\"');\n"
+        "EXECUTE IMMEDIATE @sql;\n"
+        "TRUNCATE TABLE mtbench_0.mt_0;\n"
+    )
+    flags = [
+        "--mode recovery --tables 600 --layout system --durability relaxed --sandbox",
+        disk / "s",
+    ]
+    run = mtbench(*flags, "--server-option", f"init_file={disk}/start.sql", status=1)
     assert "the crash lost rows: mtbench_0.mt_0 has 0" in run.err
+    after_crash = max(disk.glob("s/tmp/[0-9]")).read_text().split()[-1]
+    assert 600 <= int(after_crash) <= 602
 
 
 def test_recovery_is_refused_where_it_makes_no_sense(mariadb):

@@ -1,13 +1,16 @@
 """--server-config against real servers. tests/unit/server_config_test.cc has the decisions."""
 
+import json
 import signal
 
+import pymysql
 import pytest
 
 from binary import mtbench, start
-from servers import FLAVORS, program, query, wait_until
+from servers import FLAVORS, children_of, program, query, wait_until
 
 SECRET = "hunter2"
+TYPED_SECRET = 'hunter4 #"odd\\n'
 
 PRODUCTION = """
 [client]
@@ -44,13 +47,16 @@ character_set_server = latin1
 table_definition_cache = 1
 key-buffer = 3M
 no_such_option = 1
+secure_file_priv = {outside}
 !includedir {folder}/conf.d
 """
 
 
 @pytest.fixture
 def production(disk):
-    (disk / "outside").mkdir()
+    (disk / "outside/data").mkdir(parents=True)
+    persisted = {"Version": 2, "mysql_dynamic_variables": {"max_connections": {"Value": "77"}}}
+    (disk / "outside/data/mysqld-auto.cnf").write_text(json.dumps(persisted))
     (disk / "conf.d").mkdir()
     (disk / "conf.d/50-server.cnf").write_text(
         "[server]\ntable_open_cache = 500\n[mariadb]\ntable_open_cache = 600\n"
@@ -68,13 +74,26 @@ def test_the_server_has_the_settings_and_stays_inside(flavor, production, disk):
         "--mode access --tables 3 --threads 1 --time 1m --rate 10 --server-config",
         production,
         ["--sandbox", sandbox, "--mysqld", program(flavor)],
+        ["--server-option", f"report_password={TYPED_SECRET}"],
+        "--server-option loose_innodb_password=hunter3",
     )
-    wait_until(lambda: list(sandbox.glob("data/mtbench_0/mt_*")) or running.process.poll())
+    commands = set()
+
+    def has_tables():
+        commands.update(" ".join(words) for words in children_of(running.process.pid).values())
+        return list(sandbox.glob("data/mtbench_0/mt_*")) or running.process.poll()
+
+    wait_until(has_tables)
     settings = dict(query(sandbox / "mysql.sock", "SHOW GLOBAL VARIABLES"))
+    assert query(sandbox / "mysql.sock", "SELECT LOAD_FILE('/etc/passwd')") == [(None,)]
+    with pytest.raises(pymysql.OperationalError, match="secure-file-priv"):
+        query(sandbox / "mysql.sock", f"SELECT 1 INTO OUTFILE '{disk}/outside/one'")
     running.process.send_signal(signal.SIGINT)
     run = running.finish(130)
 
     expected = {
+        "report_password": TYPED_SECRET,
+        "max_connections": "77" if flavor == "mysql" else "151",
         "log_bin": "ON",
         "general_log": "ON",
         "skip_networking": "ON",
@@ -87,7 +106,9 @@ def test_the_server_has_the_settings_and_stays_inside(flavor, production, disk):
     }
     assert {name: settings[name] for name in expected} == expected
     assert (settings["key_buffer_size"] == str(3 * 2**20)) == (flavor == "mariadb")
-    assert list((disk / "outside").iterdir()) == []
+    assert [file.name for file in (disk / "outside").rglob("*")] == ["data", "mysqld-auto.cnf"]
+    assert any("--pid-file" in command for command in commands)
+    assert "hunter" not in f"{commands}{run}"
     assert (sandbox / "data/binlog.000001").exists()
     assert f"no_such_option (line 35 of {production})" in run.err
     assert "table_definition_cache=1 to 400" in run.err

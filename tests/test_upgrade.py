@@ -21,13 +21,24 @@ def wrapper(folder, *options):
     return script
 
 
-def test_mysql_is_upgraded_on_a_copy_and_the_original_keeps_its_program(disk):
+def test_mysql_is_upgraded_on_a_copy_and_the_original_keeps_its_program(disk, tmp_path):
     newer = program("mysql")
+    removed = {
+        "default_authentication_plugin": "caching_sha2_password",
+        "master_info_repository": "TABLE",
+        "relay_log_info_repository": "TABLE",
+        "slave_rows_search_algorithms": "INDEX_SCAN",
+        "ssl": "0",
+        "expire_logs_days": "3",
+    }
+    lines = [f"{name}={value}" for name, value in removed.items()]
+    lines += ["loose-transaction-write-set-extraction=XXHASH64", "port=3307"]
+    (tmp_path / "my.cnf").write_text("\n".join(["[mysqld]", *lines]))
     run = mtbench(
         "--mode upgrade --tenants 2 --tenant-rows 3 --durability off --tenant",
         SHOP,
         ["--sandbox", disk, "--mysqld", fetch_mysql("8.0"), "--upgrade-to", newer],
-        "--server-option expire_logs_days=3",
+        ["--server-config", tmp_path / "my.cnf"],
     )
     downtime, start = run.phase("downtime"), run.phase("start")
     assert downtime["verified_tables"] == 50
@@ -37,8 +48,8 @@ def test_mysql_is_upgraded_on_a_copy_and_the_original_keeps_its_program(disk):
     assert min(stages) > 0
     assert abs(sum(stages) - start["real_time"]) < 1
     assert downtime["server_peak_rss_bytes"] >= start["server_rss_bytes"] > 2**27
-    assert "extrapolation" in run.out
-    assert "would not start with them: expire_logs_days" in run.out
+    assert not any(key.startswith("projected") for key in downtime)
+    assert f"would not start with them: {', '.join(removed)};" in " ".join(run.out.split())
 
     # MySQL 8.0 refuses data that 8.4 has opened.
     log = (disk / "server.log").read_text()

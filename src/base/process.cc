@@ -13,6 +13,7 @@
 #include "mtbench/base/error.h"
 #include "mtbench/base/signals.h"
 #include "mtbench/base/text.h"
+#include "mtbench/base/watchdog.h"
 
 namespace mtbench {
 namespace {
@@ -148,10 +149,17 @@ Completed RunToEnd(const Command& command, Duration timeout) {
 }
 
 void RunPatiently(const Command& command, std::string_view complaint,
+                  const std::optional<StallLimit>& limit,
                   const std::function<void(const std::string& line)>& on_line) {
   constexpr size_t kLinesShown = 3;
   constexpr size_t kLongestShown = 400;
   Process process(command);
+  std::optional<Watchdog> watchdog;
+  if (limit) {
+    std::vector<pid_t> at_work = {process.pid()};
+    if (limit->server) at_work.push_back(*limit->server);
+    watchdog.emplace(at_work, limit->patience);
+  }
   std::vector<std::string> last_lines;
   for (bool is_drained = false; !is_drained;) {
     ThrowIfInterrupted();
@@ -160,8 +168,13 @@ void RunPatiently(const Command& command, std::string_view complaint,
       if (on_line) on_line(*line);
       if (last_lines.size() == kLinesShown) last_lines.erase(last_lines.begin());
       last_lines.push_back(line->substr(0, kLongestShown));
-    } else {
-      is_drained = has_ended;
+    } else if (has_ended) {
+      is_drained = true;
+    } else if (watchdog && watchdog->HasStalled()) {
+      throw Failure(
+          "{}: it made no progress within --timeout. The server is frozen or holds it up with a "
+          "lock; if one statement needs that long, raise --timeout",
+          complaint);
     }
   }
   if (const int status = process.Wait({}).value(); status != 0)

@@ -1,6 +1,7 @@
 #include "cli/server_config.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "mtbench/server/confinement.h"
 
@@ -25,29 +26,61 @@ uint64_t ReadPageSize(const FileOption& line) {
   throw UsageError("innodb_page_size in {} must be {}", line.Where(), type.expected);
 }
 
+// The file's versions group the settings in different ways, but each is {"NAME": {"Value": "..."}}.
+void CollectPersisted(const nlohmann::json& group, const fs::path& origin,
+                      std::vector<FileOption>& settings) {
+  for (const auto& [name, entry] : group.items()) {
+    if (!entry.is_object()) continue;
+    if (const auto value = entry.find("Value"); value != entry.end() && value->is_string()) {
+      settings.push_back({name, value->get<std::string>(), "mysqld", origin, 1});
+    } else {
+      CollectPersisted(entry, origin, settings);
+    }
+  }
+}
+
 }  // namespace
 
-ServerConfig::ServerConfig(const OptionFiles& files, const ServerVocabulary& vocabulary)
+std::vector<FileOption> ParsePersistedSettings(std::string_view json, const fs::path& origin) {
+  const auto document = nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
+  if (!document.is_object() || !document.contains("Version")) {
+    throw UsageError("{} is neither an option file nor a whole mysqld-auto.cnf; copy it again",
+                     origin.string());
+  }
+  std::vector<FileOption> settings;
+  CollectPersisted(document, origin, settings);
+  return settings;
+}
+
+ServerConfig::ServerConfig(const OptionFiles& files, const ServerVocabulary& vocabulary,
+                           const std::vector<FileOption>& persisted)
     : server_(vocabulary.dialect().Name()) {
   for (const FileOption& line : files.options) {
     if (!vocabulary.Reads(line.group)) {
       List("groups that it does not read", "[" + line.group + "]");
-      continue;
-    }
-    AddOnce(files_, line.file.string());
-    if (const auto known = vocabulary.Find(line.name)) {
-      Take(line, *known);
-    } else {
-      List("left out (unknown to it, or a plugin's)", DescribeUnknown(line));
+    } else if (Take(line, vocabulary)) {
+      lines_.push_back({line.group, line.name});
     }
   }
+  for (const FileOption& setting : persisted) Take(setting, vocabulary);
   if (files_.empty()) {
     throw UsageError("the --server-config file has no option for {}, which reads the groups [{}]",
                      server_, Join(vocabulary.groups(), "], ["));
   }
 }
 
-void ServerConfig::Take(const FileOption& line, const KnownOption& known) {
+bool ServerConfig::Take(const FileOption& line, const ServerVocabulary& vocabulary) {
+  AddOnce(files_, line.file.string());
+  const std::optional<KnownOption> known = vocabulary.Find(line.name);
+  if (known) {
+    TakeKnown(line, *known);
+  } else {
+    List("left out (unknown to it, or a plugin's)", DescribeUnknown(line));
+  }
+  return known.has_value();
+}
+
+void ServerConfig::TakeKnown(const FileOption& line, const KnownOption& known) {
   if (known.name == "innodb_page_size") {
     page_size_ = ReadPageSize(line);
     return;

@@ -6,20 +6,28 @@
 #include <string_view>
 #include <vector>
 
+#include "mtbench/server/sandbox_settings.h"
 #include "mtbench/server/server_vocabulary.h"
 
 #include "cli/option_file.h"
 
 namespace mtbench {
 
+// The settings in the text of a mysqld-auto.cnf, where MySQL keeps those of SET PERSIST. Throws
+// UsageError if it is no such file.
+std::vector<FileOption> ParsePersistedSettings(std::string_view json, const fs::path& origin);
+
 // What a production server's option files come to for the sandbox of one server program. Pure.
 class ServerConfig {
  public:
-  // Throws UsageError if they have nothing for that program, or a value is missing or wrong.
-  ServerConfig(const OptionFiles& files, const ServerVocabulary& vocabulary);
+  // Throws UsageError if they have nothing for that program, or a value is missing or wrong. The
+  // `persisted` settings win over those of the files.
+  ServerConfig(const OptionFiles& files, const ServerVocabulary& vocabulary,
+               const std::vector<FileOption>& persisted = {});
 
   // In the form of SandboxSettings::options.
   const std::vector<std::string>& options() const { return options_; }
+  const std::vector<ConfigLine>& lines() const { return lines_; }
   std::optional<uint64_t> page_size() const { return page_size_; }
 
   // Notes that something else has happened to `name` than that the server got it as written.
@@ -28,10 +36,13 @@ class ServerConfig {
   std::string Describe() const;
 
  private:
-  void Take(const FileOption& line, const KnownOption& known);
+  // False if the server does not know the option.
+  bool Take(const FileOption& line, const ServerVocabulary& vocabulary);
+  void TakeKnown(const FileOption& line, const KnownOption& known);
 
   std::string server_;
   std::vector<std::string> options_;
+  std::vector<ConfigLine> lines_;
   std::optional<uint64_t> page_size_;
   std::vector<std::string> files_;
   std::map<std::string, std::vector<std::string>> names_by_change_;

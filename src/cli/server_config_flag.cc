@@ -18,6 +18,7 @@ namespace {
 void Configure(Case& test, ServerConfig& config, const Dialect& dialect, bool level_is_given) {
   SandboxSettings& sandbox = test.sandbox;
   sandbox.config_options = config.options();
+  sandbox.config_lines = config.lines();
   sandbox.config_decides_durability = !level_is_given;
   if (!sandbox.page_size) {
     sandbox.page_size = config.page_size();
@@ -53,9 +54,41 @@ void RefuseOversize(const SandboxSettings& sandbox, const Dialect& dialect, uint
   }
 }
 
+std::string ReadConfigText(const fs::path& path) {
+  return ReadUserText(path, "--server-config file");
+}
+
 // Such a file is rightly empty if nothing helped.
 bool IsFromTuning(const std::string& path) {
-  return ReadUserText(path, "--server-config file").starts_with(kOptionFileMark);
+  return ReadConfigText(path).starts_with(kOptionFileMark);
+}
+
+// MySQL reads what SET PERSIST has saved from its data folder, after all option files.
+ServerConfig WithPersistedSettings(const OptionFiles& files, const ServerVocabulary& vocabulary) {
+  const auto last = [&](std::string_view setting) {
+    const FileOption* found = nullptr;
+    for (const FileOption& line : files.options) {
+      if (vocabulary.Reads(line.group) && SettingOf(line.name) == setting) found = &line;
+    }
+    return found;
+  };
+  const FileOption* loads = last("persisted_globals_load");
+  if (!vocabulary.Find("persisted_globals_load") || (loads != nullptr && !loads->IsOn()))
+    return {files, vocabulary};
+
+  const FileOption* datadir = last("datadir");
+  const fs::path folder = datadir != nullptr ? datadir->value.value_or("") : "";
+  const fs::path file = folder / "mysqld-auto.cnf";
+  if (folder.is_absolute() && IsReadable(file))
+    return {files, vocabulary, ParsePersistedSettings(ReadConfigText(file), file)};
+
+  ServerConfig config(files, vocabulary);
+  std::error_code ignored;
+  if (!folder.is_absolute() || !IsReadable(folder) || fs::exists(file, ignored)) {
+    config.List("not found or not readable (if you use SET PERSIST, add it with --server-config)",
+                file.string());
+  }
+  return config;
 }
 
 }  // namespace
@@ -64,7 +97,14 @@ void ApplyServerConfig(const Arguments& arguments, Options& options) {
   if (!arguments.Find(flag::kServerConfig)) return;
   OptionFiles files(OptionFiles::Reader::kServer);
   const Arguments::Texts paths = arguments.All(flag::kServerConfig);
-  for (const std::string& path : paths) files.Read(path);
+  std::optional<std::vector<FileOption>> persisted;
+  for (const std::string& path : paths) {
+    if (const std::string text = ReadConfigText(path); Trim(text).starts_with('{')) {
+      persisted = ParsePersistedSettings(text, path);
+    } else {
+      files.Read(path);
+    }
+  }
   if (files.options.empty() && std::all_of(paths.begin(), paths.end(), IsFromTuning)) return;
 
   std::map<std::optional<fs::path>, std::vector<Case*>> cases_by_program;
@@ -72,7 +112,9 @@ void ApplyServerConfig(const Arguments& arguments, Options& options) {
   const uint64_t memory = AvailableMemoryBytes();
   for (const auto& [path, cases] : cases_by_program) {
     const ServerProgram program = SandboxSurvey(cases.front()->sandbox).program;
-    ServerConfig config(files, ServerVocabulary::Of(program));
+    const ServerVocabulary vocabulary = ServerVocabulary::Of(program);
+    ServerConfig config = persisted ? ServerConfig(files, vocabulary, *persisted)
+                                    : WithPersistedSettings(files, vocabulary);
     for (Case* test : cases) {
       Configure(*test, config, program.dialect, arguments.Has(flag::kDurability));
       RefuseOversize(test->sandbox, program.dialect, memory, options);

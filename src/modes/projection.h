@@ -2,6 +2,7 @@
 
 #include "mtbench/catalog/spec.h"
 #include "mtbench/flags/value_types.h"
+#include "mtbench/results/finding.h"
 #include "mtbench/results/metric.h"
 
 namespace mtbench {
@@ -16,5 +17,11 @@ inline constexpr Metric kProjectedTables{"projected_tables", Unit::kCount, Bette
                                          "tables of the projection"};
 inline constexpr Metric kProjectedSeconds{"projected_seconds", Unit::kSeconds, Better::kLower,
                                           "projected time"};
+
+// Stands in a projection's place.
+Finding NoProjection(std::string reason, std::string remedy);
+
+// That finding, unless a measurement on `spec` supports a projection for so many `tables`.
+std::optional<Finding> ObjectionToProjecting(const CatalogSpec& spec, double tables);
 
 }  // namespace mtbench

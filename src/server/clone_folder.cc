@@ -7,7 +7,7 @@ namespace {
 
 void RunCoreUtility(std::vector<std::string> words) {
   words.front() = FindProgram(words.front(), {"/bin"}).value_or(words.front());
-  RunPatiently({.arguments = std::move(words)}, "cannot copy the sandbox's data");
+  RunPatiently({.arguments = std::move(words)}, "cannot copy the sandbox's data", std::nullopt);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ constexpr std::array kRules = {
          "datadir socket pid_file *tmpdir log_error log_basename log_bin_index log_tc log_isam "
          "log_ddl_recovery general_log_file slow_query_log_file log_slow_query_file "
          "aria_log_dir_path innodb_*_dir innodb_undo_directory innodb_*data_file_path "
-         "innodb_buffer_pool_filename"},
+         "innodb_buffer_pool_filename secure_file_priv"},
     Rule{"left out (replication, clusters)",
          "wsrep* galera* group_replication* ndb* rpl_* relay_log* report_* replicat* *replica "
          "replica_* *_replica_* *slave* master_* binlog_do_db binlog_ignore_db *read_only"},
@@ -44,6 +44,10 @@ constexpr std::array kRules = {
          "gdb help verbose version bootstrap initialize* validate_config upgrade "
          "innodb_force_recovery tc_heuristic_recover"},
 };
+
+// These connect to nothing, and --replica goes by them.
+constexpr std::string_view kApplierThreads =
+    "slave_parallel_threads slave_parallel_workers replica_parallel_workers";
 
 constexpr std::string_view kNamesOfPaths = "*dir *dirs *director* *path *file *filename *file_priv";
 
@@ -74,6 +78,7 @@ Confined Confine(const KnownOption& known, const std::optional<std::string>& val
   const std::string option = known.modifier + known.name + (value ? "=" + *value : "");
   // Any value is a file's name to the server, even OFF. Leaving it out would turn the log off.
   if (known.name == "log_bin" && known.modifier.empty()) return {"log_bin=binlog", kMovedInside};
+  if (IsAmong(known.name, kApplierThreads)) return {option};
 
   for (const Rule& rule : kRules) {
     if (IsAmong(known.name, rule.names)) return {std::nullopt, rule.change};

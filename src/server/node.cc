@@ -36,7 +36,8 @@ void Node::Restart(SandboxSettings settings) {
 }
 
 std::unique_ptr<Sandbox> Node::Copy(SandboxSettings settings) {
-  if (!sandbox_->Stop()) throw Failure("the server did not shut down cleanly within --timeout");
+  if (!sandbox_->Stop())
+    throw Failure("the server's shutdown failed, or made no progress within --timeout");
   return std::make_unique<Sandbox>(std::move(settings), sandbox_->program(), endpoint().timeout,
                                    sandbox_.get());
 }

@@ -4,11 +4,16 @@
 #include <link.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "mtbench/base/descriptor_limit.h"
 #include "mtbench/base/signals.h"
+#include "mtbench/base/watchdog.h"
 #include "mtbench/db/connection.h"
+#include "mtbench/server/server_options.h"
 
 #include "server/clone_folder.h"
+#include "server/private_option_file.h"
 #include "server/server_log.h"
 
 namespace mtbench {
@@ -44,6 +49,21 @@ std::vector<std::string> NetworkOptions(std::optional<unsigned> port) {
           "skip-name-resolve", "loose-proxy-protocol-networks=", "loose-extra-port=0"};
 }
 
+// The name of a binary log in `data` that its server did not get to close.
+std::optional<std::string> FindUnclosedBinaryLog(const fs::path& data) {
+  // The lowest bit of the first event's flags stays set while the file is in use.
+  constexpr size_t kFlagsAt = 21;
+  for (const fs::directory_entry& entry : fs::directory_iterator(data)) {
+    if (entry.path().extension() != ".index") continue;
+    const std::string index = ReadFile(entry.path(), 16 * kMiB).value_or("");
+    const std::string_view files = Trim(index);
+    const fs::path last = files.substr(files.rfind('\n') + 1);
+    const std::string head = ReadFile(data / last, kFlagsAt + 1).value_or("");
+    if (head.size() > kFlagsAt && (head[kFlagsAt] & 1) != 0) return entry.path().stem();
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 fs::path FindSyncSuppressor() {
@@ -66,8 +86,11 @@ Sandbox::Sandbox(SandboxSettings settings, ServerProgram program, std::chrono::s
                           settings_.page_size.value_or(kDefaultPageSize)}),
       endpoint_{.socket = folder_.PlainPath() / "mysql.sock", .user = "root", .timeout = patience} {
   fs::create_directories(folder() / "tmp");
-  if (fs::exists(data_folder())) return;
-  original != nullptr ? CopyDataFrom(*original) : Initialise();
+  if (fs::exists(data_folder())) {
+    RecoverFromBinaryLog();
+  } else {
+    original != nullptr ? CopyDataFrom(*original) : Initialise();
+  }
 }
 
 Sandbox::~Sandbox() {
@@ -78,20 +101,26 @@ void Sandbox::Initialise() {
   // Made under another name, so that a run which is killed meanwhile leaves no half-made data.
   const fs::path draft = folder_.PlainPath() / SandboxFolder::kScratchName / "data";
   fs::create_directory(draft.parent_path());
-  std::vector<std::string> options = OptionsOf(settings_, program_.dialect);
-  std::erase_if(options, std::not_fn(MattersAtInitialisation));
-  options.push_back("datadir=" + draft.string());
+  std::vector<std::string> chosen = OptionsOf(settings_, program_.dialect);
+  std::erase_if(chosen, std::not_fn(MattersAtInitialisation));
+  std::vector<std::string> fixed = {"datadir=" + draft.string()};
 
   const bool scripted = program_.dialect.has_install_script();
   if (scripted) {
-    options.insert(options.end(), {"auth-root-authentication-method=normal", "skip-test-db",
-                                   "skip-name-resolve", "force"});
+    fixed.insert(fixed.end(), {"auth-root-authentication-method=normal", "skip-test-db",
+                               "skip-name-resolve", "force"});
   } else {
-    options.emplace_back("initialize-insecure");
+    fixed.emplace_back("initialize-insecure");
   }
   Process installer(
-      MakeCommand(scripted ? FindMariaDbInstaller(program_) : program_.path, options));
-  while (!installer.Wait(kPollInterval)) ThrowIfInterrupted();
+      MakeCommand(scripted ? FindMariaDbInstaller(program_) : program_.path, chosen, fixed));
+  Watchdog watchdog({installer.pid()}, endpoint_.timeout);
+  while (!installer.Wait(kPollInterval)) {
+    ThrowIfInterrupted();
+    if (watchdog.HasStalled())
+      throw Failure("making the sandbox's data made no progress within --timeout. {}",
+                    ExplainLog());
+  }
   if (installer.Wait({}) != 0)
     throw Failure("the sandbox's data could not be initialised. {}", ExplainFailedStart());
   fs::rename(draft, data_folder());
@@ -103,6 +132,18 @@ void Sandbox::CopyDataFrom(const Sandbox& original) const {
   if (!suppresses_syncs_) WriteOut(data_folder());
   fs::remove(data_folder() / kPoolDump);
   fs::remove(data_folder() / "auto.cnf");  // MySQL's identity, which no replica may share.
+}
+
+// Only the binary log tells which of the transactions in flight at a crash were committed, and
+// MariaDB does not start without that answer. So a run without the log first has to read it.
+void Sandbox::RecoverFromBinaryLog() {
+  const std::optional<std::string> log = FindUnclosedBinaryLog(data_folder());
+  if (!log || HasBinaryLog(settings_, program_.dialect)) return;
+  const std::vector<std::string> options = settings_.options;
+  settings_.options.insert(settings_.options.end(), {"log_bin=" + *log, "server_id=1"});
+  Start();
+  Stop();
+  settings_.options = options;
 }
 
 void Sandbox::Reconfigure(SandboxSettings settings) {
@@ -122,21 +163,22 @@ void Sandbox::Start() {
 }
 
 pid_t Sandbox::Launch(std::optional<unsigned> port) {
-  // Ours come last, because the last mention of an option wins.
-  std::vector<std::string> options = OptionsOf(settings_, program_.dialect);
-  options.insert(options.end(), {"datadir=" + data_folder().string(), "socket=../mysql.sock",
-                                 "pid-file=" + (folder() / "server.pid").string()});
-  for (const std::string& option : NetworkOptions(port)) options.push_back(option);
-  if (program_.dialect.has_data_dictionary()) options.emplace_back("loose-mysqlx=OFF");
+  std::vector<std::string> fixed = {"datadir=" + data_folder().string(), "socket=../mysql.sock",
+                                    "pid-file=" + (folder() / "server.pid").string(),
+                                    "secure-file-priv=" + (folder() / "tmp").string()};
+  for (const std::string& option : NetworkOptions(port)) fixed.push_back(option);
+  if (program_.dialect.has_data_dictionary())
+    fixed.insert(fixed.end(), {"loose-mysqlx=OFF", "persisted-globals-load=OFF"});
   fs::remove(folder() / "mysql.sock");
   fs::remove(folder() / "mysql.sock.lock");
   RaiseDescriptorLimit(kAmpleDescriptors);  // Or a shell's 1,024 would shrink its caches.
-  server_ = std::make_unique<Process>(MakeCommand(program_.path, options));
+  server_ = std::make_unique<Process>(
+      MakeCommand(program_.path, OptionsOf(settings_, program_.dialect), fixed));
   return server_->pid();
 }
 
 void Sandbox::AwaitAnswer() {
-  // There is no time limit: recovery with many tables takes long, and Ctrl-C works meanwhile.
+  Watchdog watchdog({server_->pid()}, endpoint_.timeout);
   while (!server_->Wait(kPollInterval)) {
     ThrowIfInterrupted();
     try {
@@ -146,6 +188,11 @@ void Sandbox::AwaitAnswer() {
       if (error.kind() != ErrorKind::kUnreachable && error.kind() != ErrorKind::kConnectionLost)
         throw;
     }
+    if (watchdog.HasStalled()) {
+      Crash();
+      throw Failure("the start of the sandbox's server made no progress within --timeout. {}",
+                    ExplainLog());
+    }
   }
   server_.reset();
   throw Failure("the sandbox's server did not start. {}", ExplainFailedStart());
@@ -154,7 +201,12 @@ void Sandbox::AwaitAnswer() {
 bool Sandbox::Stop() {
   if (!server_) return true;
   server_->Signal(SIGTERM);
-  const bool clean = server_->Wait(endpoint_.timeout) == 0;
+  Watchdog watchdog({server_->pid()}, endpoint_.timeout);
+  const auto deadline_if_interrupted = Clock::now() + endpoint_.timeout;
+  while (!server_->Wait(kPollInterval) && !watchdog.HasStalled()) {
+    if (Interrupted() && Clock::now() > deadline_if_interrupted) break;
+  }
+  const bool clean = server_->Wait({}) == 0;
   Crash();
   return clean;
 }
@@ -175,13 +227,19 @@ std::string Sandbox::TemporaryFolderVariable() const {
   return "TMPDIR=" + (folder_.PlainPath() / "tmp").string();
 }
 
-Command Sandbox::MakeCommand(const fs::path& program,
-                             const std::vector<std::string>& options) const {
+Command Sandbox::MakeCommand(const fs::path& program, std::vector<std::string> chosen,
+                             const std::vector<std::string>& fixed) {
   Command command{.arguments = {program, "--no-defaults"},
                   .environment = {TemporaryFolderVariable()},
                   .log = log_file(),
                   .cpus = settings_.cpus};
-  for (const std::string& option : options) command.arguments.push_back("--" + option);
+  // Anybody can read a command line. The other options go along, so that they keep their order.
+  if (std::ranges::any_of(chosen, HoldsSecret)) {
+    secrets_ = std::make_unique<PrivateOptionFile>("mysqld", std::exchange(chosen, {}));
+    command.arguments.back() = secrets_->Argument();
+  }
+  chosen.insert(chosen.end(), fixed.begin(), fixed.end());
+  for (const std::string& option : chosen) command.arguments.push_back("--" + option);
   // The server takes this for --user. MariaDB's installer does not, and so runs no chown: it would
   // give the installed server's PAM folder to root.
   if (geteuid() == 0) command.arguments.emplace_back("--loose-user=root");

@@ -52,7 +52,8 @@ std::optional<uint64_t> LastNumber(const std::vector<std::string>& options,
 }
 
 bool IsReservedOption(std::string_view option) {
-  constexpr std::array<std::string_view, 17> kReserved = {"datadir",
+  constexpr std::array<std::string_view, 18> kReserved = {"datadir",
+                                                          "secure_file_priv",
                                                           "socket",
                                                           "pid_file",
                                                           "log_error",

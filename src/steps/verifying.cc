@@ -65,6 +65,19 @@ void VerifyCopy(Trial& on_copy, const CatalogContents& original, const CopyNames
                               {"rows", as::Count(all.rows)}}});
 }
 
+void VerifyTimedCopy(Trial& on_copy, const CatalogContents& original, const std::string& subject,
+                     Result& result) {
+  try {
+    VerifyCopy(on_copy, original, {subject}, result);
+  } catch (const Error& error) {
+    result.error = result.error.value_or(error.what());
+    result.measurement = {};
+    result.figures = {};
+    result.findings.clear();
+    throw;
+  }
+}
+
 bool WarnOfOtherSchemas(Trial& trial) {
   const uint64_t others = CountOtherSchemas(trial.node().admin(), trial.spec());
   if (others == 0) return false;

@@ -1,12 +1,17 @@
-// Upgrades, and a replica's lag.
+// Upgrades, projections, stalls, the undoing of globals, and a replica's lag.
 
 #include <gtest/gtest.h>
 
 #include <sstream>
 
+#include "modes/projection.h"
 #include "modes/upgrade/downtime.h"
+#include "modes/upgrade/in_place.h"
+#include "mtbench/base/process.h"
 #include "mtbench/base/random.h"
+#include "mtbench/base/watchdog.h"
 #include "mtbench/db/dialect.h"
+#include "mtbench/db/global_changes.h"
 #include "mtbench/stats/lag_ledger.h"
 
 namespace mtbench {
@@ -47,14 +52,81 @@ TEST(UpgradeStages, FollowTheLogAcrossMidnightAndAddUp) {
   EXPECT_TRUE(StagesOfStart(unmarked, std::chrono::seconds(1)).empty());
 }
 
-TEST(UpgradeProjection, ScalesOnlyTheTablesPart) {
-  using std::chrono::seconds;
-  const DowntimeProjection clear = ProjectDowntime(seconds(8), seconds(28), 10'000, 1'000'000);
-  EXPECT_FALSE(clear.is_bound);
-  EXPECT_DOUBLE_EQ(clear.seconds, 8 + 20 * 100);
-  const DowntimeProjection noise = ProjectDowntime(seconds(8), seconds(7), 100, 1000);
-  EXPECT_TRUE(noise.is_bound);
-  EXPECT_GT(noise.seconds, 8);
+std::optional<double> ProjectedDowntime(int empty_seconds, int seconds, uint64_t tables) {
+  Result row;
+  row.measurement.elapsed = std::chrono::seconds(seconds);
+  ProjectDowntime(std::chrono::seconds(empty_seconds), {.tables = tables, .rows = 1}, 1'000'000,
+                  row);
+  EXPECT_EQ(row.findings.at(0).kind->id == "projection", row.figures.Has(kProjectedSeconds));
+  return row.figures.Find(kProjectedSeconds);
+}
+
+TEST(UpgradeProjection, ScalesOnlyTheTablesPartAndNeverNoise) {
+  EXPECT_EQ(ProjectedDowntime(8, 28, 10'000), 8 + 20 * 100);
+  EXPECT_EQ(ProjectedDowntime(8, 7, 10'000), std::nullopt);
+  EXPECT_EQ(ProjectedDowntime(8, 11, 10'000), std::nullopt);
+  EXPECT_EQ(ProjectedDowntime(8, 28, 50), std::nullopt);
+}
+
+TEST(Projection, NeedsRowsAndStaysNearTheMeasurement) {
+  EXPECT_FALSE(ObjectionToProjecting({.tables = 1000, .rows = 1}, 1'000'000));
+  EXPECT_TRUE(ObjectionToProjecting({.tables = 999, .rows = 1}, 1'000'000));
+  EXPECT_TRUE(ObjectionToProjecting({.tables = 1000}, 2000));
+
+  const auto design = std::make_shared<SchemaTemplate>();
+  design->tables.resize(3);
+  const CatalogSpec tenants{.tables = 300, .design = design};
+  design->tables[0].rows.emplace_back("INSERT");
+  EXPECT_TRUE(ObjectionToProjecting(tenants, 600));
+  design->tables[1].rows.emplace_back("INSERT");
+  EXPECT_FALSE(ObjectionToProjecting(tenants, 600));
+}
+
+TEST(UpgradeOptions, AreJudgedAsTheFileHasThem) {
+  const ServerVocabulary newer(Dialect("8.4.2"),
+                               "The following groups are read: mysqld mysqld-8.4\n  --kept=#\n");
+  SandboxSettings settings{.options = {"kept=1", "typed=1", "loose_typed=1"},
+                           .config_options = {"kept=1", "lax=1", "old_group=1"},
+                           .config_lines = {{"mysqld", "kept"},
+                                            {"mysqld", "left-out"},
+                                            {"mysqld", "left_out"},
+                                            {"mysqld", "loose-lax"},
+                                            {"mysqld-8.0", "old_group"}}};
+  EXPECT_EQ(RemoveUnknownOptions(newer, settings), (std::vector<std::string>{"left_out", "typed"}));
+  EXPECT_EQ(settings.config_options, std::vector<std::string>{"kept=1"});
+}
+
+TEST(Watchdog, TakesNoIdleServerForABusyOne) {
+  const std::chrono::seconds period(100);
+  const ProcessEffort before{std::chrono::seconds(50), kGiB};
+  const auto is_progress = [&](int cpu_seconds, uint64_t bytes) {
+    return ProcessEffort{before.cpu + std::chrono::seconds(cpu_seconds), before.bytes + bytes}
+        .IsProgressFrom(before, period);
+  };
+  EXPECT_FALSE(is_progress(1, 500));
+  EXPECT_TRUE(is_progress(10, 0));
+  EXPECT_TRUE(is_progress(0, kMiB));
+}
+
+TEST(Watchdog, EndsAToolThatWaitsButNotOneWhoseChildWorks) {
+  const StallLimit limit{std::chrono::milliseconds(400)};
+  EXPECT_THROW(RunPatiently({.arguments = {"/bin/sh", "-c", "sleep 30"}}, "", limit), Failure);
+  EXPECT_NO_THROW(RunPatiently(
+      {.arguments = {"/bin/sh", "-c", "timeout 1.2 cat /dev/zero >/dev/null; true"}}, "", limit));
+}
+
+TEST(GlobalChange, ComesBackFromAServerOnlyAsWhatMtbenchChanges) {
+  const auto undo_sql = [](const std::string& line) {
+    const std::optional<GlobalChange> change = GlobalChange::FromLine(line);
+    return change ? change->SqlFor(change->before) : "";
+  };
+  EXPECT_EQ(undo_sql(GlobalChange{"table_open_cache", 4000, 16}.ToLine()),
+            "SET GLOBAL table_open_cache=4000");
+  EXPECT_EQ(undo_sql(GlobalChange{"setup_instruments.timed", 0, 1, {"a", "b"}}.ToLine()),
+            "UPDATE performance_schema.setup_instruments SET timed='NO' WHERE name IN ('a','b')");
+  for (const char* line : {"read_only,1,0", "table_open_cache,1 OR 1,0", "table_open_cache,1",
+                           "table_open_cache,1,2,a", "setup_instruments.timed,0,1", ""})
+    EXPECT_EQ(undo_sql(line), "") << line;
 }
 
 TEST(LagLedger, GivesAnyHoldUpWithinOneBeat) {

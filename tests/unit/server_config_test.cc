@@ -38,6 +38,8 @@ The following groups are read: mysqld server mariadb-10.11
   -P, --port=#        Port number
   --skip-grant-tables Start without grant tables
   --skip-name-resolve Don't resolve hostnames
+  --slave-parallel-threads=#
+  --slave-skip-errors=name
   --slow-query-log-file=name
   --super-read-only
   --wsrep-on
@@ -82,6 +84,28 @@ TEST(ServerConfig, ListsAllThatCouldLeadOutsideAndShowsNoValue) {
     EXPECT_TRUE(config.Describe().ends_with(parts[0])) << line;
     EXPECT_FALSE(Contains(config.Describe(), parts[1])) << line;
   }
+}
+
+TEST(ServerConfig, OfReplicationOnlyTheApplierThreadsStay) {
+  const ServerConfig config = ConfigOf("slave-parallel-threads=8\nslave-skip-errors=all");
+  EXPECT_EQ(config.options(), ServerOptions{"slave_parallel_threads=8"});
+  EXPECT_EQ(config.lines().size(), 2);
+}
+
+TEST(ServerConfig, PersistedSettingsComeLastAndAreConfinedToo) {
+  OptionFiles files(OptionFiles::Reader::kServer);
+  files.Parse("[mysqld]\nkey_buffer_size=1", "my.cnf");
+  const ServerVocabulary vocabulary(Dialect(kMySqlVersion), kServerHelp);
+  for (const char* json :
+       {R"({"Version": 1, "mysql_server": {"key_buffer_size": {"Value": "2", "Metadata": {}},
+            "mysql_server_static_options": {"port": {"Value": "3307"}}}})",
+        R"({"Version": 2, "mysql_dynamic_variables": {"key_buffer_size": {"Value": "2"}},
+            "mysql_static_variables": {"port": {"Value": "3307"}}})"}) {
+    const ServerConfig config(files, vocabulary, ParsePersistedSettings(json, "mysqld-auto.cnf"));
+    EXPECT_EQ(config.options(), (ServerOptions{"key_buffer_size=1", "key_buffer_size=2"}));
+    EXPECT_TRUE(config.Describe().ends_with("(network): port"));
+  }
+  EXPECT_THROW(ParsePersistedSettings(R"({"Version": 2, "mysql_)", "cut.cnf"), UsageError);
 }
 
 TEST(ServerConfig, TheBinaryLogStaysOn) {

@@ -60,9 +60,17 @@ struct Completed {
 // Runs a short command to its end, which must come within `timeout`.
 Completed RunToEnd(const Command& command, Duration timeout);
 
-// Runs a command for as long as it takes, unless the run is interrupted. If it fails, this throws
-// Failure with `complaint` and its last lines.
+// How long a tool may go without progress. The work of its server counts as progress too, if that
+// serves nobody else.
+struct StallLimit {
+  Duration patience;
+  std::optional<pid_t> server{};
+};
+
+// Runs a command for as long as it takes, unless the run is interrupted. If it fails or stalls,
+// this throws Failure with `complaint` and its last lines.
 void RunPatiently(const Command& command, std::string_view complaint,
+                  const std::optional<StallLimit>& limit,
                   const std::function<void(const std::string& line)>& on_line = {});
 
 }  // namespace mtbench

@@ -12,25 +12,28 @@
 
 namespace mtbench {
 
+class PrivateOptionFile;
+
 // A private server: on a Unix socket, in a folder that only its user can enter. It ends with
 // this object, or with the process, however that ends. Use from the main thread only.
 class Sandbox {
  public:
   // Takes the folder. If that has no data, it gets a copy of `original`'s, which must be stopped,
-  // or else new data. The server is not started yet. `patience` bounds each statement and a clean
-  // shutdown.
+  // or else new data. The server is not started yet. `patience` bounds each statement, and the time
+  // that a start or a shutdown may go without progress.
   Sandbox(SandboxSettings settings, ServerProgram program, std::chrono::seconds patience,
           const Sandbox* original = nullptr);
   Sandbox(const Sandbox&) = delete;
   Sandbox& operator=(const Sandbox&) = delete;
   ~Sandbox();
 
-  // Returns once the server answers a query. Throws, with lines of its log, if it ends instead.
+  // Returns once the server answers a query. Throws, with lines of its log, if it ends or
+  // stalls instead.
   void Start();
   // The same in two halves. With `port` it also listens there, on loopback, until it stops.
   pid_t Launch(std::optional<unsigned> port = std::nullopt);
   void AwaitAnswer();
-  // A clean shutdown. False if the server had to be killed because it took too long.
+  // A clean shutdown. False if the server had to be killed because it stalled.
   bool Stop();
   // Kills the server, as a crash would.
   void Crash();
@@ -51,6 +54,8 @@ class Sandbox {
   // If the server has ended by itself, how, with the lines of its log that say why.
   std::optional<std::string> ExplainDeath();
   std::string ExplainLog() const;
+  // For a tool that works on the running server.
+  StallLimit LimitForTool() const { return {endpoint_.timeout, server_->pid()}; }
 
   const Endpoint& endpoint() const { return endpoint_; }
   const fs::path& folder() const { return folder_.path(); }
@@ -63,7 +68,10 @@ class Sandbox {
  private:
   void Initialise();
   void CopyDataFrom(const Sandbox& original) const;
-  Command MakeCommand(const fs::path& program, const std::vector<std::string>& options) const;
+  void RecoverFromBinaryLog();
+  // The `fixed` options come last, so that they win over the `chosen` ones.
+  Command MakeCommand(const fs::path& program, std::vector<std::string> chosen,
+                      const std::vector<std::string>& fixed);
   std::string ExplainFailedStart() const;
 
   SandboxSettings settings_;
@@ -71,6 +79,7 @@ class Sandbox {
   bool suppresses_syncs_;
   SandboxFolder folder_;
   Endpoint endpoint_;
+  std::unique_ptr<PrivateOptionFile> secrets_;  // A server reads it again to install a plugin.
   std::unique_ptr<Process> server_;
 };
 

@@ -15,6 +15,14 @@ inline constexpr Choices<Durability, 3> kDurabilities{{"full", "relaxed", "off"}
 
 inline constexpr uint64_t kDefaultPageSize = 16384;
 
+// An option of --server-config, as its file has it.
+struct ConfigLine {
+  std::string group;
+  std::string name;
+
+  bool operator==(const ConfigLine&) const = default;
+};
+
 // What a user can choose about a sandbox.
 struct SandboxSettings {
   std::optional<fs::path> folder;  // Kept afterwards. Without it, a temporary one under `parent`.
@@ -26,6 +34,7 @@ struct SandboxSettings {
   CpuList cpus;
   std::vector<std::string> config_options{};  // From --server-config, in the same form.
   bool config_decides_durability = false;     // Whether it was given, and no level was.
+  std::vector<ConfigLine> config_lines{};     // All that the server knows, even if it is left out.
 
   bool operator==(const SandboxSettings&) const = default;
 };

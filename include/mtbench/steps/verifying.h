@@ -33,6 +33,11 @@ struct CopyNames {
 void VerifyCopy(Trial& on_copy, const CatalogContents& original, const CopyNames& names,
                 Result& result);
 
+// The same for a row that times the making of the copy. Unless the copy proves whole, the row loses
+// its time and all that followed from it.
+void VerifyTimedCopy(Trial& on_copy, const CatalogContents& original, const std::string& subject,
+                     Result& result);
+
 // Warns if the trial's sandbox holds more than the catalog, and says whether it does.
 bool WarnOfOtherSchemas(Trial& trial);
 

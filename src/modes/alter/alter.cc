@@ -51,7 +51,9 @@ class Alter : public Workload {
     } else if (phase.lead.operations == spec.tables) {
       CountInTenants(spec, result);
     }
-    Project(result, Ratio(project_to_, tables_per_second));
+    // Whether the trial tenant was the same after the migration as before.
+    const bool changes_nothing = false;
+    if (!result.error) Project(spec, tables_per_second, changes_nothing, result);
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
@@ -64,7 +66,14 @@ class Alter : public Workload {
   }
 
  private:
-  void Project(Result& result, double seconds) const {
+  void Project(const CatalogSpec& spec, double tables_per_second, bool changes_nothing,
+               Result& result) const {
+    const std::optional<Finding> objection =
+        changes_nothing ? NoProjection("the migration changed nothing in a trial tenant",
+                                       "give --tenant the schema as it is before the migration")
+                        : ObjectionToProjecting(spec, project_to_);
+    if (objection) return result.findings.push_back(*objection);
+    const double seconds = Ratio(project_to_, tables_per_second);
     result.figures.Set(kProjectedTables, project_to_);
     result.figures.Set(kProjectedSeconds, seconds);
     result.findings.push_back(

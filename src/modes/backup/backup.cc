@@ -1,12 +1,17 @@
+#include <algorithm>
+
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/results/scaling.h"
 #include "mtbench/server/sandbox_survey.h"
+#include "mtbench/server/server_options.h"
 #include "mtbench/steps/second_server.h"
 #include "mtbench/steps/verifying.h"
 
 #include "modes/all_modes.h"
+#include "modes/backup/definers.h"
 #include "modes/backup/dump_tools.h"
 #include "modes/backup/global_lock.h"
+#include "modes/projection.h"
 #include "modes/recovery_goal.h"
 
 namespace mtbench {
@@ -28,6 +33,7 @@ constexpr FindingKind kLargestDump{
 constexpr FindingKind kRestoreTook{"restore", "",
                                    "{tables} tables were restored in {time}; by extrapolation, "
                                    "{most} fit into the recovery goal."};
+constexpr FindingKind kRestoreTookAlone{"restore", "", "{tables} tables were restored in {time}."};
 constexpr FindingKind kMydumperFailed{"mydumper_failed", "mydumper", "gave no whole copy: {reason}",
                                       Severity::kProblem,
                                       "try a newer one, or leave it out with --no-mydumper"};
@@ -58,11 +64,19 @@ class Backup : public Workload {
     SandboxSettings settings = SettingsBeside(trial);
     // The first server has taken these routines already.
     settings.options.emplace_back("loose_log_bin_trust_function_creators=1");
+    // With that, the definers' grant could have no wildcard.
+    if (trial.node().info().settings.IsOn("partial_revokes") ||
+        LastOption(settings.config_options, "partial_revokes")) {
+      settings.options.emplace_back("partial_revokes=OFF");
+    }
     RequireRoomBeside(trial, settings);
     const bool is_sandbox = trial.node().sandbox() != nullptr;
     const CatalogContents contents = ReadContents(trial, "Reading the tables");
     if (is_sandbox) MeasureGlobalLock(trial);
-    DumpAndRestore(trial, ToolsOfServer(ServerProgram::Find(settings.program), trial.spec()),
+    const bool has_history = std::ranges::any_of(
+        contents, [](const auto& schema) { return schema && schema->history_rows > 0; });
+    DumpAndRestore(trial,
+                   ToolsOfServer(ServerProgram::Find(settings.program), trial.spec(), has_history),
                    settings, contents);
 
     const std::optional<DumpTools> mydumper = FindMydumper(trial.spec(), trial.clients().size());
@@ -91,6 +105,7 @@ class Backup : public Workload {
     dumped.figures.Set(metric::kDataSize, bytes);
     dumped.findings.push_back({kDumpSize, {{"bytes", as::Bytes(bytes)}}});
 
+    ProvideDefiners(empty, contents, trial.spec().prefix);
     Trial on_empty(trial, empty);
     // No dump has general tablespaces.
     if (const CatalogSpec& spec = trial.spec(); spec.layout == Layout::kGeneral) {
@@ -101,7 +116,7 @@ class Backup : public Workload {
     restored.findings.push_back(
         {kRestoredInto,
          {{"server", empty.dialect().Name()}, {"durability", DurabilityNameOf(settings)}}});
-    VerifyCopy(on_empty, contents, {"the restored server"}, restored);
+    VerifyTimedCopy(on_empty, contents, "the restored server", restored);
     Extrapolate(trial.spec(), bytes, restored);
   }
 
@@ -110,9 +125,12 @@ class Backup : public Workload {
     const ToolLogin login(trial.node().endpoint());
     const Command command = make(login, dump);
     const std::string tool = fs::path(command.arguments.front()).filename();
+    const Sandbox* sandbox = trial.node().sandbox();
+    const StallLimit limit =
+        sandbox != nullptr ? sandbox->LimitForTool() : StallLimit{trial.node().endpoint().timeout};
     Result& result =
         trial.Time({.name = row, .title = fmt::format("{} with {}", doing, tool), .work = [&] {
-                      RunPatiently(command, tool + " failed");
+                      RunPatiently(command, tool + " failed", limit);
                     }});
     const double rate = Ratio(trial.spec().tables, Seconds(result.measurement.elapsed));
     result.figures.Set(kTableRate, rate);
@@ -133,6 +151,8 @@ class Backup : public Workload {
   void Extrapolate(const CatalogSpec& spec, double bytes, Result& restored) const {
     const double most = goal_.MostTables(
         spec, bytes / goal_.link_bytes_per_second() + Seconds(restored.measurement.elapsed));
+    if (const auto objection = ObjectionToProjecting(spec, most))
+      return restored.findings.push_back(*objection);
     restored.figures.Set(kLargestTables, most);
     Finding largest(kLargestDump,
                     {{"goal", as::Time(goal_.time)}, {"tables", as::RoughNumber(most)}});
@@ -146,14 +166,14 @@ class Backup : public Workload {
 
 void ConcludeBackup(const Row& row, Conclusions& conclusions) {
   ConcludeGlobalLock(row, conclusions);
+  const std::optional<double> tables = row.Typical(metric::kVerifiedTables);
+  if (!tables) return;
   const std::optional<double> most = row.Typical(kLargestTables);
-  if (!most) return;
-  conclusions.AddHeadline(row,
-                          {kRestoreTook,
-                           {{"tables", as::Count(row.Typical(metric::kVerifiedTables).value())},
-                            {"time", as::Micros(row.Typical(metric::kWallTime).value())},
-                            {"most", as::RoughNumber(*most)}}},
-                          metric::kWallTime);
+  Finding took(most ? kRestoreTook : kRestoreTookAlone,
+               {{"tables", as::Count(*tables)},
+                {"time", as::Micros(row.Typical(metric::kWallTime).value())}});
+  if (most) took.facts.push_back({"most", as::RoughNumber(*most)});
+  conclusions.AddHeadline(row, took, metric::kWallTime);
 }
 
 void ConcludeBackups(const std::vector<const Row*>& rows, Conclusions& conclusions) {

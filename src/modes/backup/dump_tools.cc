@@ -25,7 +25,7 @@ bool HasSequence(const CatalogSpec& spec) {
 
 }  // namespace
 
-DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec) {
+DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec, bool with_history) {
   if (spec.schemas() > MostSchemasToName(spec)) {
     throw Refusal(
         "a dump names each schema on its command line, which holds {} here; use fewer, or raise "
@@ -38,6 +38,8 @@ DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec) {
     std::vector<std::string> options = dialect.LockFreeDumpOptions();
     // A table that takes its default from a sequence cannot be loaded under a lock of its own.
     if (HasSequence(spec)) options.emplace_back("skip-add-locks");
+    // Before MariaDB 10.11 no dump has it, and the check of the copy will say so.
+    if (with_history) options.emplace_back("loose-dump-history");
     // By default, MySQL 5.7's tool loses characters of four bytes.
     options.emplace_back("default-character-set=utf8mb4");
     options.insert(options.end(), {"result-file=" + file.string(), "single-transaction", "routines",

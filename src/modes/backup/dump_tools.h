@@ -21,8 +21,10 @@ struct DumpTools {
 };
 
 // Those that come with the server, which take no lock but on the table at hand. Throws Refusal if
-// they are missing, or if the schemas are too many to name.
-DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec);
+// they are missing, or if the schemas are too many to name. `with_history` is for
+// system-versioned tables that have old rows.
+DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec,
+                        bool with_history = false);
 
 // Nothing unless both mydumper and myloader are installed. They take a global lock.
 std::optional<DumpTools> FindMydumper(const CatalogSpec& spec, size_t threads);

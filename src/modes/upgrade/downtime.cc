@@ -13,8 +13,6 @@ namespace mtbench {
 namespace {
 
 constexpr Metric kStageTime{"stage_{}_us", Unit::kMicros, Better::kLower, "stage: {}"};
-constexpr Metric kProjectedBound{"projected_most_seconds", Unit::kSeconds, Better::kLower,
-                                 "bound of the projected time"};
 
 constexpr FindingKind kStages{"stages", "Stages", ""};
 constexpr FindingKind kPartOfDowntime{"part", "", "{time:>11}  {title}"};
@@ -22,11 +20,6 @@ constexpr FindingKind kStageOfPart{"stage", "", "{time:>15}  {title}"};
 constexpr FindingKind kProjectedDowntime{
     "projection", "Projected",
     "{time} for {tables} tables like these, if each adds as much as here (an extrapolation)"};
-constexpr FindingKind kDowntimeBound{"projection", "Projected",
-                                     "under {time} for {tables} tables like these (a loose "
-                                     "extrapolation: these few took little more "
-                                     "than none)",
-                                     Severity::kCaveat, "use more tables"};
 constexpr FindingKind kDowntime{"downtime", "",
                                 "The upgrade of {tables} tables took the server down for {time}."};
 
@@ -57,22 +50,21 @@ void DescribeParts(const std::vector<DowntimePart>& parts, Result& downtime) {
   PeakMemory::ReportPeak(peak, downtime);
 }
 
-DowntimeProjection ProjectDowntime(Duration empty, Duration with_tables, uint64_t tables,
-                                   uint64_t wanted) {
-  // How far two upgrades of one empty server may differ.
-  const double noise = 0.25 * Seconds(empty);
-  const double of_tables = std::max(0.0, Seconds(with_tables - empty));
-  const bool is_bound = of_tables < 2 * noise;
-  return {Seconds(empty) + (of_tables + (is_bound ? noise : 0)) * Ratio(wanted, tables), is_bound};
-}
-
-void DescribeProjection(const DowntimeProjection& projection, uint64_t wanted, Result& downtime) {
+void ProjectDowntime(Duration empty, const CatalogSpec& spec, uint64_t wanted, Result& downtime) {
+  if (const auto objection = ObjectionToProjecting(spec, wanted))
+    return downtime.findings.push_back(*objection);
+  // Two upgrades of one empty server can differ by a quarter.
+  const Duration of_tables = downtime.measurement.elapsed - empty;
+  if (of_tables < empty / 2) {
+    return downtime.findings.push_back(NoProjection(
+        "the tables added too little to an empty server's downtime to tell it from noise",
+        "use more tables"));
+  }
+  const double seconds = Seconds(empty) + Seconds(of_tables) * Ratio(wanted, spec.tables);
   downtime.figures.Set(kProjectedTables, wanted);
-  downtime.figures.Set(projection.is_bound ? kProjectedBound : kProjectedSeconds,
-                       projection.seconds);
+  downtime.figures.Set(kProjectedSeconds, seconds);
   downtime.findings.push_back(
-      {projection.is_bound ? kDowntimeBound : kProjectedDowntime,
-       {{"time", as::RoughSeconds(projection.seconds)}, {"tables", as::Count(wanted)}}});
+      {kProjectedDowntime, {{"time", as::RoughSeconds(seconds)}, {"tables", as::Count(wanted)}}});
 }
 
 void ConcludeUpgrades(const std::vector<const Row*>& rows, Conclusions& conclusions) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "mtbench/catalog/spec.h"
 #include "mtbench/results/conclusions.h"
 
 #include "modes/upgrade/stages.h"
@@ -19,14 +20,9 @@ struct DowntimePart {
 Measurement SumOf(const std::vector<DowntimePart>& parts);
 void DescribeParts(const std::vector<DowntimePart>& parts, Result& downtime);
 
-struct DowntimeProjection {
-  double seconds;
-  bool is_bound;  // If the tables took too little of the time to tell it from noise.
-};
-// For `wanted` tables, by the line through the downtimes with none and with `tables`.
-DowntimeProjection ProjectDowntime(Duration empty, Duration with_tables, uint64_t tables,
-                                   uint64_t wanted);
-void DescribeProjection(const DowntimeProjection& projection, uint64_t wanted, Result& downtime);
+// For `wanted` tables, by the line through the downtimes with no tables and with those of `spec`.
+// If those do not support a projection, the row says why instead.
+void ProjectDowntime(Duration empty, const CatalogSpec& spec, uint64_t wanted, Result& downtime);
 
 void ConcludeUpgrades(const std::vector<const Row*>& rows, Conclusions& conclusions);
 

@@ -1,6 +1,7 @@
 #include "modes/upgrade/in_place.h"
 
-#include "mtbench/server/server_vocabulary.h"
+#include <algorithm>
+
 #include "mtbench/server/tool_login.h"
 
 namespace mtbench {
@@ -9,7 +10,7 @@ void InPlaceUpgrade::ShutDown() {
   // A slow one leaves nothing in logs and buffers whose format the new program may not read.
   node_.admin().Execute("SET GLOBAL innodb_fast_shutdown=0");
   if (!node_.sandbox()->Stop())
-    throw Failure("the old server did not shut down cleanly within --timeout; raise that");
+    throw Failure("the old server's shutdown failed, or made no progress within --timeout");
 }
 
 pid_t InPlaceUpgrade::Launch() {
@@ -32,20 +33,27 @@ std::vector<Stage> InPlaceUpgrade::RunTool() {
   Command command = login.For(newer_.FindTool(Tool::kUpgrade), newer_.dialect, options);
   command.environment.push_back(node_.sandbox()->TemporaryFolderVariable());
   ToolStages stages;
-  RunPatiently(command, "the upgrade tool failed",
+  RunPatiently(command, "the upgrade tool failed", node_.sandbox()->LimitForTool(),
                [&](const std::string& line) { stages.Read(line, Clock::now()); });
   return stages.Finish(Clock::now());
 }
 
-std::vector<std::string> RemoveUnknownOptions(const ServerProgram& newer,
+std::vector<std::string> RemoveUnknownOptions(const ServerVocabulary& newer,
                                               SandboxSettings& settings) {
-  const ServerVocabulary vocabulary = ServerVocabulary::Of(newer);
+  const auto name_of = [](const std::string& option) { return option.substr(0, option.find('=')); };
   std::vector<std::string> names;
+  const auto judge = [&](const std::string& written) {
+    const std::string name = ReplaceAll(ToLower(written), "-", "_");
+    if (!name.starts_with("loose_") && !newer.Find(name) && std::ranges::count(names, name) == 0)
+      names.push_back(name);
+  };
+  for (const auto& [group, name] : settings.config_lines) {
+    if (newer.Reads(group)) judge(name);
+  }
+  for (const std::string& option : settings.options) judge(name_of(option));
+
   const auto is_unknown = [&](const std::string& option) {
-    const std::string name = option.substr(0, option.find('='));
-    if (name.starts_with("loose_") || vocabulary.Find(name)) return false;
-    names.push_back(name);
-    return true;
+    return !option.starts_with("loose_") && !newer.Find(name_of(option));
   };
   std::erase_if(settings.config_options, is_unknown);
   std::erase_if(settings.options, is_unknown);

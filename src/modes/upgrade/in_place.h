@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mtbench/server/node.h"
+#include "mtbench/server/server_vocabulary.h"
 
 #include "modes/upgrade/stages.h"
 
@@ -31,9 +32,9 @@ class InPlaceUpgrade {
   SandboxSettings settings_;
 };
 
-// Takes the user's options that `newer` does not know, and would not start with, out of `settings`.
-// Gives their names.
-std::vector<std::string> RemoveUnknownOptions(const ServerProgram& newer,
+// Takes the options that a newer server does not know out of `settings`. Gives the names of those
+// that would keep it from starting, among them lines of --server-config that no sandbox gets.
+std::vector<std::string> RemoveUnknownOptions(const ServerVocabulary& newer,
                                               SandboxSettings& settings);
 
 }  // namespace mtbench

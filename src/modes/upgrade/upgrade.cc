@@ -65,7 +65,7 @@ class Upgrade : public Workload {
     const SandboxSettings original = trial.node().sandbox()->settings();
     const SandboxSettings older = SettingsBeside(trial);
     SandboxSettings newer = older;
-    const std::vector<std::string> gone = RemoveUnknownOptions(newer_, newer);
+    const std::vector<std::string> gone = RemoveUnknownOptions(ServerVocabulary::Of(newer_), newer);
     RequireRoomBeside(trial, older);
 
     trial.Note("Copying the sandbox");
@@ -73,11 +73,7 @@ class Upgrade : public Workload {
     const Duration empty = UpgradeEmpty(trial, MakeEmptySandbox(trial, older), newer);
     downtime->findings.push_back(
         {kDowntimeCompared, {{"start", as::Time(plain_start)}, {"empty", as::Time(empty)}}});
-    if (is_alone) {
-      DescribeProjection(
-          ProjectDowntime(empty, downtime->measurement.elapsed, trial.spec().tables, project_to_),
-          project_to_, *downtime);
-    }
+    if (is_alone) ProjectDowntime(empty, trial.spec(), project_to_, *downtime);
     if (!gone.empty()) downtime->findings.push_back({kOptionsGone, {{"names", Join(gone, ", ")}}});
     trial.Note("Starting the original again");
     trial.Restart(original);
@@ -116,7 +112,7 @@ class Upgrade : public Workload {
     downtime.findings.push_back({kUpgraded, {{"older", older}, {"newer", node->dialect().Name()}}});
     DescribeParts(parts, downtime);
     trial.OpenClients();
-    VerifyCopy(trial, contents, {"the upgraded copy"}, downtime);
+    VerifyTimedCopy(trial, contents, "the upgraded copy", downtime);
     return {&downtime, plain_start.measurement.elapsed};
   }
 
