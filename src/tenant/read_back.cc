@@ -37,13 +37,13 @@ std::vector<SchemaObject> ListObjects(Connection& connection, const std::string&
   return objects;
 }
 
-std::vector<std::string> ListDefiners(Connection& connection, const std::string& schema) {
-  std::vector<std::string> definers;
+std::set<std::string> ListDefiners(Connection& connection, const std::string& schema) {
+  std::set<std::string> definers;
   for (const char* source : {"views WHERE table", "routines WHERE routine",
                              "triggers WHERE event_object", "events WHERE event"}) {
     connection.ForEachRow(fmt::format("SELECT definer FROM information_schema.{}_schema={}", source,
                                       QuoteText(schema)),
-                          [&](Connection::Row row) { definers.emplace_back(row[0]); });
+                          [&](Connection::Row row) { definers.emplace(row[0]); });
   }
   return definers;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -74,7 +75,7 @@ struct Migration {
 void RefuseLinksToOutside(const Workbench& bench);
 
 // The accounts, as USER@HOST, with whose privileges the schema's views and programs run.
-std::vector<std::string> ListDefiners(Connection& connection, const std::string& schema);
+std::set<std::string> ListDefiners(Connection& connection, const std::string& schema);
 
 // The statements that make a view or a program of the session's schema anew, for that session's
 // account.
