@@ -256,8 +256,12 @@ def test_a_guarded_migration_runs_and_one_that_would_lose_a_statement_does_not(s
         "CREATE TRIGGER fill BEFORE INSERT ON item FOR EACH ROW SET NEW.a = 1//",
         "DROP TRIGGER fill//",
     )
-    assert on(server, "--mode alter --migration", guarded).row["iterations"] == 2
+    alter = ["--mode", "alter", "--tenant-rows", "1", "--project-to", "100", "--migration", guarded]
+    assert "projected_seconds" in on(server, alter).row
     assert columns() == [["id", "note", "a", "b"]] * 2
+    again = on(server, alter)
+    assert "projected_seconds" not in again.row
+    assert "left the first schema as it was" in again.out
 
 
 def test_what_an_application_sends_works_in_a_workload(server, tmp_path):

@@ -150,7 +150,7 @@ Completed RunToEnd(const Command& command, Duration timeout) {
 
 void RunPatiently(const Command& command, std::string_view complaint,
                   const std::optional<StallLimit>& limit,
-                  const std::function<void(const std::string& line)>& on_line) {
+                  const std::function<void(std::string& line)>& on_line) {
   constexpr size_t kLinesShown = 3;
   constexpr size_t kLongestShown = 400;
   Process process(command);
@@ -164,8 +164,9 @@ void RunPatiently(const Command& command, std::string_view complaint,
   for (bool is_drained = false; !is_drained;) {
     ThrowIfInterrupted();
     const bool has_ended = process.Wait({}).has_value();
-    if (const std::optional<std::string> line = process.ReadLine(5ms)) {
+    if (std::optional<std::string> line = process.ReadLine(5ms)) {
       if (on_line) on_line(*line);
+      if (line->empty()) continue;
       if (last_lines.size() == kLinesShown) last_lines.erase(last_lines.begin());
       last_lines.push_back(line->substr(0, kLongestShown));
     } else if (has_ended) {

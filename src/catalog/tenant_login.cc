@@ -5,6 +5,7 @@
 #include <random>
 
 #include "mtbench/base/signals.h"
+#include "mtbench/db/global_changes.h"
 #include "mtbench/db/grants.h"
 
 namespace mtbench {
@@ -117,7 +118,7 @@ std::vector<std::string> TenantLogin::ReachOf(Connection& session, uint64_t sche
   const CatalogSpec names = CatalogOfSchemas(prefix_, schemas);
   return FindReachBeyond(session, prefix_, [&](std::string_view schema) {
     return names.SchemaNumber(schema) || schema == names.DraftName() ||
-           (with_manifest && schema == prefix_);
+           (with_manifest && (schema == prefix_ || schema == UndoSchemaOf(prefix_)));
   });
 }
 

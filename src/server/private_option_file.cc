@@ -1,4 +1,4 @@
-#include "server/private_option_file.h"
+#include "mtbench/server/private_option_file.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>

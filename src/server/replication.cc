@@ -4,29 +4,24 @@
 #include <sys/socket.h>
 
 #include <array>
-#include <random>
 #include <thread>
 
 #include "mtbench/base/signals.h"
+#include "mtbench/db/accounts.h"
+#include "mtbench/db/redaction.h"
 
 namespace mtbench {
 namespace {
 
 constexpr std::string_view kReplicaUser = "mtbench_replica";
 
-std::string AccountName(std::string_view user, std::string_view host) {
-  return QuoteText(user) + "@" + QuoteText(host);
+std::string ReplicaAccount() {
+  return Account{std::string(kReplicaUser), std::string(kLoopback)}.Sql();
 }
 
 std::array<std::string, 2> RemovalSql() {
   return {fmt::format("DROP TABLE IF EXISTS {}", kHeartbeatTable),
-          "DROP USER IF EXISTS " + AccountName(kReplicaUser, kLoopback)};
-}
-
-// A replica takes at most 32 characters. The first ones please any plugin that judges passwords.
-std::string RandomPassword() {
-  std::random_device entropy;
-  return fmt::format("Aa1-{:08x}{:08x}{:08x}", entropy(), entropy(), entropy());
+          "DROP USER IF EXISTS " + ReplicaAccount()};
 }
 
 unsigned FindFreePort() {
@@ -58,7 +53,7 @@ bool IsLeftOver(const std::string& user, const std::string& host, const ServerIn
 void RemoveNetworkAccounts(Connection& session, const ServerInfo& server) {
   std::vector<std::string> accounts;
   for (const auto& row : session.Rows(server.dialect.ListNetworkAccountsSql())) {
-    accounts.push_back(AccountName(row[0], row[1]));
+    accounts.push_back(Account{row[0], row[1]}.Sql());
     if (IsLeftOver(row[0], row[1], server)) continue;
     throw Refusal(
         "--replica opens a port, and the sandbox's account {} could log in there; drop that, or "
@@ -95,7 +90,7 @@ ReplicationLogin::ReplicationLogin(Node& source)
   Connection session(source.endpoint());
   session.Execute("SET sql_log_bin=0");
   RemoveNetworkAccounts(session, source.info());
-  const std::string account = AccountName(login_.user, login_.host);
+  const std::string account = ReplicaAccount();
   ExecuteWithSecret(
       session, fmt::format("CREATE USER {} IDENTIFIED BY {}", account, QuoteText(login_.password)),
       login_.password);
@@ -148,7 +143,8 @@ void CheckReplication(Node& replica) {
       replica.admin().Record(fmt::format("SHOW {} STATUS", replica.dialect().replica_word()));
   for (const char* column : {"Last_SQL_Error", "Last_IO_Error"}) {
     if (!status[column].empty())
-      throw Failure("replication broke: {}\n{}", status[column], replica.sandbox()->ExplainLog());
+      throw Failure("replication broke: {}\n{}", RedactMessage(status[column]),
+                    RedactMessage(replica.sandbox()->ExplainLog()));
   }
 }
 

@@ -12,8 +12,8 @@
 #include "mtbench/db/connection.h"
 #include "mtbench/server/server_options.h"
 
+#include "mtbench/server/private_option_file.h"
 #include "server/clone_folder.h"
-#include "server/private_option_file.h"
 #include "server/server_log.h"
 
 namespace mtbench {

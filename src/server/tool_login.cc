@@ -1,35 +1,13 @@
 #include "mtbench/server/tool_login.h"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "mtbench/base/error.h"
-
 namespace mtbench {
-namespace {
-
-std::string AsOptionValue(std::string text) {
-  for (const auto& [plain, escaped] :
-       {std::pair{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}, {"\r", "\\r"}})
-    text = ReplaceAll(text, plain, escaped);
-  return '"' + text + '"';
-}
-
-}  // namespace
 
 ToolLogin::ToolLogin(Endpoint server)
-    : server_(std::move(server)), option_file_(memfd_create("login.cnf", MFD_CLOEXEC)) {
-  // The tools pass over a file that others may write to.
-  if (!option_file_ || fchmod(option_file_.get(), S_IRUSR) != 0 ||
-      !option_file_.Write(fmt::format("[client]\npassword={}\n", AsOptionValue(server_.password))))
-    throw Failure("cannot make an option file in memory: {}", ErrnoText());
-}
+    : server_(std::move(server)), option_file_("client", {"password=" + server_.password}) {}
 
 Command ToolLogin::For(const fs::path& program, const std::vector<std::string>& options) const {
   // MySQL's tools read ~/.mylogin.cnf even beside --defaults-file, unless they are sent elsewhere.
-  Command command{.arguments = {program, fmt::format("--defaults-file=/proc/{}/fd/{}", getpid(),
-                                                     option_file_.get())},
+  Command command{.arguments = {program, option_file_.Argument()},
                   .environment = {"MYSQL_TEST_LOGIN_FILE=/dev/null/none", "MYSQL_PWD="}};
   const auto add = [&](const std::string& option) { command.arguments.push_back("--" + option); };
   add("user=" + server_.user);

@@ -68,9 +68,9 @@ struct StallLimit {
 };
 
 // Runs a command for as long as it takes, unless the run is interrupted. If it fails or stalls,
-// this throws Failure with `complaint` and its last lines.
+// this throws Failure with `complaint` and its last lines, but for those that `on_line` clears.
 void RunPatiently(const Command& command, std::string_view complaint,
                   const std::optional<StallLimit>& limit,
-                  const std::function<void(const std::string& line)>& on_line = {});
+                  const std::function<void(std::string& line)>& on_line = {});
 
 }  // namespace mtbench

@@ -5,6 +5,7 @@
 
 #include "mtbench/base/process.h"
 #include "mtbench/db/dialect.h"
+#include "mtbench/server/private_option_file.h"
 
 namespace mtbench {
 
@@ -22,7 +23,7 @@ class ToolLogin {
 
  private:
   Endpoint server_;
-  FileDescriptor option_file_;
+  PrivateOptionFile option_file_;
 };
 
 }  // namespace mtbench

@@ -43,6 +43,7 @@ class Alter : public Workload {
     const CatalogSpec& spec = trial.spec();
     Phase phase = change_->Begin(trial);
     ObserveAsUsual(trial, phase, options_);
+    const std::optional<std::string> before = change_->Fingerprint(trial);
     Result& result = trial.Measure(phase);
     double tables_per_second = result.measurement.PerSecond();
     if (needs().migration) {
@@ -51,8 +52,7 @@ class Alter : public Workload {
     } else if (phase.lead.operations == spec.tables) {
       CountInTenants(spec, result);
     }
-    // Whether the trial tenant was the same after the migration as before.
-    const bool changes_nothing = false;
+    const bool changes_nothing = before && before == change_->Fingerprint(trial);
     if (!result.error) Project(spec, tables_per_second, changes_nothing, result);
   }
 
@@ -69,8 +69,8 @@ class Alter : public Workload {
   void Project(const CatalogSpec& spec, double tables_per_second, bool changes_nothing,
                Result& result) const {
     const std::optional<Finding> objection =
-        changes_nothing ? NoProjection("the migration changed nothing in a trial tenant",
-                                       "give --tenant the schema as it is before the migration")
+        changes_nothing ? NoProjection("the change left the first schema as it was",
+                                       "run it on a catalog that has not had it yet")
                         : ObjectionToProjecting(spec, project_to_);
     if (objection) return result.findings.push_back(*objection);
     const double seconds = Ratio(project_to_, tables_per_second);

@@ -2,6 +2,7 @@
 
 #include "modes/alter/user_change.h"
 #include "mtbench/base/files.h"
+#include "mtbench/catalog/schema_contents.h"
 #include "mtbench/steps/row_loading.h"
 #include "mtbench/steps/tenant_by_tenant.h"
 
@@ -9,6 +10,14 @@ namespace mtbench {
 namespace {
 
 constexpr std::string_view kAlterTable = "ALTER TABLE {schema}.{table} ";
+
+// That is work, although it leaves the table's definition and rows as they were.
+bool Rebuilds(std::string_view sql) {
+  const Statement statement(sql);
+  return statement[0].IsAny({"OPTIMIZE", "ANALYZE"}) ||
+         (statement[0].Is("ALTER") &&
+          statement.Find(0, {"FORCE", "ENGINE", "REBUILD"}) < statement.size());
+}
 
 // The same change in every table.
 class TableChange : public SchemaChange {
@@ -40,6 +49,11 @@ class TableChange : public SchemaChange {
           EachTable(trial, "Undoing earlier changes", IndexSet::FirstOf(trial.spec().tables),
                     std::string(kAlterTable) + undo, SendUnless(ErrorKind::kMissing))));
     }
+  }
+
+  std::optional<std::string> Fingerprint(Trial& trial) const override {
+    if (!user_change_ || Rebuilds(SampleSql(trial.spec()))) return std::nullopt;
+    return trial.node().admin().Rows("SHOW CREATE TABLE " + trial.spec().FullName(0)).at(0).at(1);
   }
 
   Phase Begin(Trial& trial) const override {
@@ -106,6 +120,21 @@ class TenantChange : public SchemaChange {
         "{} names its own tables, so it needs a --tenant that has them; for any other catalog, "
         "--alter-sql must name its table as {{schema}}.{{table}}",
         script_->origin());
+  }
+
+  std::optional<std::string> Fingerprint(Trial& trial) const override {
+    if (std::ranges::any_of(script_->preview().statements, Rebuilds, &ScriptStatement::sql))
+      return std::nullopt;
+    Connection session(trial.EndpointOf(Login::kTenant));
+    const std::string schema = trial.spec().SchemaName(0);
+    std::string text = std::to_string(SchemaContents::Read(session, schema).values);
+    for (const auto& [kind, name] : ListObjects(session, schema))
+      text += Join(session
+                       .Rows(fmt::format("SHOW CREATE {} {}.{}", kObjectKinds.Name(kind), schema,
+                                         QuoteName(name)))
+                       .at(0),
+                   "\n");
+    return text;
   }
 
   Phase Begin(Trial& trial) const override {

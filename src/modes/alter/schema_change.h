@@ -38,6 +38,8 @@ class SchemaChange {
 
   // Takes back what can be taken back of earlier changes. The catalog must be built.
   virtual void Furnish(Trial& /*trial*/) const {}
+  // What the change would alter in the first schema, as text. Nothing if it is sure to do work.
+  virtual std::optional<std::string> Fingerprint(Trial& trial) const = 0;
   // Gives the phase that makes the change, which must then be run.
   virtual Phase Begin(Trial& trial) const = 0;
 };

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "mtbench/catalog/ddl.h"
+#include "mtbench/db/redaction.h"
 #include "mtbench/results/scaling.h"
 #include "mtbench/server/sandbox_survey.h"
 #include "mtbench/server/server_options.h"
@@ -37,6 +38,22 @@ constexpr FindingKind kRestoreTookAlone{"restore", "", "{tables} tables were res
 constexpr FindingKind kMydumperFailed{"mydumper_failed", "mydumper", "gave no whole copy: {reason}",
                                       Severity::kProblem,
                                       "try a newer one, or leave it out with --no-mydumper"};
+
+// A client echoes the statement that failed between two rules, and the server's error quotes
+// values.
+void RunWithoutShowingRows(const Command& command, const std::string& tool,
+                           const StallLimit& limit) {
+  bool is_in_echo = false;
+  try {
+    RunPatiently(command, tool + " failed", limit, [&](std::string& line) {
+      const bool is_rule = line == "--------------";
+      if (is_rule || is_in_echo) line.clear();
+      is_in_echo = is_in_echo != is_rule;
+    });
+  } catch (const Failure& failure) {
+    throw Failure("{}", RedactMessage(failure.what()));
+  }
+}
 
 class Backup : public Workload {
  public:
@@ -130,7 +147,7 @@ class Backup : public Workload {
         sandbox != nullptr ? sandbox->LimitForTool() : StallLimit{trial.node().endpoint().timeout};
     Result& result =
         trial.Time({.name = row, .title = fmt::format("{} with {}", doing, tool), .work = [&] {
-                      RunPatiently(command, tool + " failed", limit);
+                      RunWithoutShowingRows(command, tool, limit);
                     }});
     const double rate = Ratio(trial.spec().tables, Seconds(result.measurement.elapsed));
     result.figures.Set(kTableRate, rate);
