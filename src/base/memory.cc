@@ -1,8 +1,11 @@
 #include "mtbench/base/memory.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <fstream>
 
+#include "mtbench/base/control_group.h"
 #include "mtbench/base/cpus.h"
 #include "mtbench/base/files.h"
 #include "mtbench/base/text.h"
@@ -20,29 +23,13 @@ std::optional<std::string> RestOfLine(const fs::path& file, std::string_view sta
   return std::nullopt;
 }
 
-uint64_t LimitIn(const fs::path& file) {
-  return ParseNumber<uint64_t>(RestOfLine(file, "").value_or("")).value_or(UINT64_MAX);
-}
-
-// Any group above this process's own can set it too.
-uint64_t ControlGroupLimit() {
-  fs::path group = "/sys/fs/cgroup";
-  // Where a container shows its own limit, in either version of control groups.
-  uint64_t limit =
-      std::min(LimitIn(group / "memory.max"), LimitIn(group / "memory/memory.limit_in_bytes"));
-  for (const fs::path& part : fs::path(RestOfLine("/proc/self/cgroup", "0::/").value_or(""))) {
-    group /= part;
-    limit = std::min(limit, LimitIn(group / "memory.max"));
-  }
-  return limit;
-}
-
 }  // namespace
 
 uint64_t AvailableMemoryBytes() {
   const std::string kib = RestOfLine("/proc/meminfo", "MemAvailable:").value_or("");
   const std::optional<uint64_t> available = ParseBytes(ReplaceAll(kib, " ", ""));
-  return std::min(available.value_or(PhysicalMemoryBytes()), ControlGroupLimit());
+  return std::min(available.value_or(PhysicalMemoryBytes()),
+                  ControlGroup::Of(getpid()).FreeMemoryBytes().value_or(UINT64_MAX));
 }
 
 }  // namespace mtbench

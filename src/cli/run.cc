@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "mtbench/base/control_group.h"
 #include "mtbench/base/signals.h"
 #include "mtbench/base/wrap.h"
 #include "mtbench/experiment/paired_run.h"
@@ -24,16 +25,19 @@ Context DescribeClient(const CommandLine& line, const RunSettings& settings) {
   std::vector<std::string> profiles;
   if (settings.profile.cpu) profiles.emplace_back("cpu");
   if (settings.profile.locks) profiles.emplace_back("locks");
-  return {{"format_version", "1"},
-          {"mtbench_version", MTBENCH_VERSION},
-          {"connector", ConnectorName()},
-          {"command_line", line.redacted},
-          {"cpu_model", CpuModel()},
-          {"memory", FormatBytes(static_cast<double>(PhysicalMemoryBytes()))},
-          {"seed", std::to_string(settings.seed)},
-          {"allowed_cpus", FormatCpuList(AllowedCpus())},
-          {"worker_cpus", FormatCpuList(settings.worker_cpus)},
-          {"profiled", profiles.empty() ? "no" : Join(profiles, ",")}};
+  Context context = {{"format_version", "1"},
+                     {"mtbench_version", MTBENCH_VERSION},
+                     {"connector", ConnectorName()},
+                     {"command_line", line.redacted},
+                     {"cpu_model", CpuModel()},
+                     {"memory", FormatBytes(static_cast<double>(PhysicalMemoryBytes()))},
+                     {"seed", std::to_string(settings.seed)},
+                     {"allowed_cpus", FormatCpuList(AllowedCpus())},
+                     {"worker_cpus", FormatCpuList(settings.worker_cpus)},
+                     {"profiled", profiles.empty() ? "no" : Join(profiles, ",")}};
+  if (const auto quota = ControlGroup::Of(getpid()).CpuQuota())
+    context["cpu_quota"] = fmt::format("{:g}", *quota);
+  return context;
 }
 
 // The first cause keeps its exit status, also if the terminal has hung up.

@@ -4,8 +4,8 @@
 
 namespace mtbench {
 
-// What a new process could take without pushing others out: the kernel's estimate, or the limit of
-// this process's control group if that is lower.
+// What a new process could take without pushing others out: the kernel's estimate, or what this
+// process's control group has left of its limit, if that is less.
 uint64_t AvailableMemoryBytes();
 
 }  // namespace mtbench
