@@ -13,6 +13,8 @@ from binary import on, start, tool
 from mtbench_tools.analysis import loading, ratios
 from servers import wait_until
 
+NONE_SUCCEEDED = {"error_occurred": True, "error_message": "no run of it succeeded within --time"}
+
 
 def saved_run(folder, rates, name="ping/threads:1", context=(), **more):
     rows = [
@@ -57,6 +59,36 @@ def test_compare_gives_its_verdict(base, tmp_path, rates, more, verdict, status)
     assert verdict in tool(
         "compare", base, saved_run(tmp_path / "new", rates, **more), status=status
     )
+
+
+@pytest.mark.parametrize(
+    ("more", "verdict", "status"),
+    [
+        ({"iterations": 1}, "too rare", 0),
+        ({"iterations": 1, "p99_us": 500}, "LONGER TAIL", 1),
+        ({"iterations": 0, **NONE_SUCCEEDED}, "too rare", 0),
+        ({"iterations": 0, "rejected": 2, **NONE_SUCCEEDED}, "FAILED", 1),
+    ],
+)
+def test_a_rare_transaction_is_not_judged_by_how_often_it_was_drawn(
+    tmp_path, more, verdict, status
+):
+    row = {"name": "traffic/refund/threads:1", "rejected": 0, "abandoned": 0}
+    base = saved_run(tmp_path / "base", [2, 2, 2], **row, iterations=2)
+    new = saved_run(tmp_path / "new", [1, 1, 1], **{**row, **more})
+    assert verdict in tool("compare", base, new, "--require-verdict", status=status)
+
+
+def test_a_transaction_that_was_never_drawn_is_no_failure(mariadb, tmp_path):
+    workload = tmp_path / "load.sql"
+    workload.write_text("-- name: usual, weight: 1000000\nDO 1;\n-- name: rare\nDO 2;\n")
+    flags = "--mode traffic --tables 1 --time 50ms --warmup 0 --threads 1,2"
+    out = tmp_path / "out"
+    run = on(mariadb, flags, "--workload", workload, "--out", out)
+    assert {row["iterations"] for row in run.rows if "/rare/" in row["name"]} == {0}
+    assert re.search(r"traffic/rare/.* too rare", tool("compare", out))
+    for saved in (out, out / "result.json"):
+        assert not [each for each in loading.load(saved).headlines if each.severity == "problem"]
 
 
 def test_compare_lists_settings_and_keeps_them_text_in_markdown(base, tmp_path):

@@ -16,7 +16,7 @@ def of(run: Run) -> Iterator[Finding]:
             reason = case.error.splitlines()[0]
             text = f"Not completed, with {done:,.0f} done: {reason}."
             yield Finding(case.name, text, severity="problem")
-        if case.values("items_per_second"):
+        if case.values("p99_us"):
             yield from (Finding(case.name, text + case.busy_mark) for text in _about(case))
     yield from _slowest_lookup(run)
     yield from _cancelled_lookups(run)

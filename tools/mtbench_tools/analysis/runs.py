@@ -15,6 +15,7 @@ _NOT_SETTINGS = re.compile(
     r"date|load_avg|executable|command_line|caches|mhz_per_cpu|library_\w+|json_schema_version"
     r"|format_version"
 )
+_LEAST_DRAWS = 100
 
 
 @dataclass
@@ -35,6 +36,12 @@ class Finding:
 class Repetition:
     figures: dict[str, float]
     error: str | None = None
+
+    def __post_init__(self) -> None:
+        # Earlier releases saved a transaction that was never drawn as one that had failed.
+        never_drawn = all(self.figures.get(k) == 0 for k in ("iterations", "rejected", "abandoned"))
+        if never_drawn and self.error == "no run of it succeeded within --time":
+            self.error = None
 
 
 @dataclass
@@ -67,6 +74,13 @@ class Case:
     def is_probe(self) -> bool:
         """A step of a search, which another search need not take."""
         return self.kind.startswith("capacity/")
+
+    @property
+    def is_rare(self) -> bool:
+        """One transaction of a mix, drawn so seldom that chance decides its rate."""
+        counts = self.values("iterations")
+        is_part = self.kind.startswith("traffic/") and self.in_any("rejected") is not None
+        return is_part and bool(counts) and min(counts) < _LEAST_DRAWS
 
     @property
     def operations(self) -> float:

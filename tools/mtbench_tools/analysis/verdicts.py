@@ -50,6 +50,10 @@ class Gate:
             return "MISSING"
         if match.new.error:
             return "FAILED"
+        is_longer = tail is not None and tail.surely_above(1 + self.p99_threshold)
+        if match.base.repetitions and (match.base.is_rare or match.new.is_rare):
+            # The row of the whole mix has the verdict on the rate.
+            return "LONGER TAIL" if is_longer else "too rare"
         if rate is None:
             return NO_BASE
         if rate.value != 1 and (match.new if rate.value < 1 else match.base).is_lower_bound:
@@ -58,7 +62,7 @@ class Gate:
             return NO_VERDICT
         if rate.surely_below(1 - self.threshold):
             return "SLOWER"
-        if tail and tail.surely_above(1 + self.p99_threshold):
+        if is_longer:
             return "LONGER TAIL"
         may_be_worse = rate.interval[0] < 1 - self.threshold
         if match.new.in_any("target_per_second") and tail and tail.interval:
