@@ -79,8 +79,9 @@ std::string TrialOrder::CatalogKey() const {
 bool Plan::CanResume() const {
   std::set<uint64_t> sizes;
   for (const TrialOrder& order : trials) {
-    const CatalogUse use = order.test->needs().use;
-    if (order.run_drops || use == CatalogUse::kBorrows || order.test->needs().migration)
+    const Needs& needs = order.test->needs();
+    const CatalogUse use = needs.use;
+    if (order.run_drops || use == CatalogUse::kBorrows || needs.migration || needs.own_catalog_only)
       return false;
     if (use != CatalogUse::kNone) sizes.insert(order.test->spec.tables);
   }

@@ -41,6 +41,17 @@ TEST(Planning, DropTakesWhatTheModeBeforeItLeft) {
   EXPECT_EQ(FatesOf("--mode lifecycle,drop"), (Lines{"build lifecycle 1000", "build drop 0"}));
 }
 
+TEST(Planning, ACheckupCanResumeOnlyWhereItWouldAcceptItsOwnCatalog) {
+  for (const std::string where : {kOwnServer, " --sandbox box"}) {
+    const std::string flags = "--mode checkup --shape int --tables 30" + where;
+    FakeLab first;
+    first.Sweep(flags);
+    FakeLab again;
+    again.found = {first.orders.at(0).test->spec, 30, 30, true};
+    EXPECT_EQ(Plan{first.orders}.CanResume(), RefusalOf(again, flags) == "not refused") << where;
+  }
+}
+
 TEST(Planning, ANewCatalogIsLargeEnoughForEveryCase) {
   EXPECT_EQ(FatesOf("--mode access --active 100,5000"),
             (Lines{"build access 5000", "reuse access 5000"}));
