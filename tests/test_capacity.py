@@ -70,9 +70,44 @@ def test_the_disk_at_a_part_of_a_catalog_is_that_of_a_catalog_of_that_size(disk)
     assert data_bytes(2) == pytest.approx(small, abs=70 * 2**20)
 
 
-def test_a_limit_without_its_unit_is_refused_or_shown():
-    assert "with its unit" in mtbench("--mode capacity --memory-limit 4", status=2).err
-    assert "a p99 within 20.0 s" in mtbench("--mode capacity --goal-p99 20 --dry-run").out
+def store(folder, workload):
+    (folder / "store.sql").write_text(
+        "CREATE TABLE item (id INT PRIMARY KEY, state VARCHAR(20) NOT NULL DEFAULT 'open');"
+        "CREATE TABLE sale (id INT PRIMARY KEY AUTO_INCREMENT, item_id INT,"
+        " FOREIGN KEY (item_id) REFERENCES item (id));"
+    )
+    (folder / "load.sql").write_text(workload)
+    flags = "--tenants 1 --tenant-rows 10 --goal-p99 5s --tenant-rate 2000 --capacity-budget 1ms"
+    return [*flags.split(), "--tenant", folder / "store.sql", "--workload", folder / "load.sql"]
+
+
+def test_lookups_that_find_nothing_give_no_answer_unless_it_is_forced(server, tmp_path):
+    load = store(tmp_path, "SELECT id FROM item WHERE state = 'shipped' LIMIT 10;")
+    run = on(server, QUICK, load, status=1)
+    assert "100% of the lookups found no row" in run.err
+    assert not any("capacity_tenants" in row for row in run.rows)
+    assert (run.rows[-1]["empty_share"], run.rows[-1]["error_occurred"]) == (1, True)
+
+    run = on(server, QUICK, load, "--force")
+    assert (answer_of(run)["capacity_tenants"], answer_of(run)["empty_share"]) == (1, 1)
+    assert "Cut short" in run.out
+    assert run.err.count("never found a row") == 1
+
+
+def test_rejected_transactions_give_no_answer_unless_the_goal_allows_them(server, tmp_path):
+    load = store(
+        tmp_path,
+        "-- name: read, weight: 1\nSELECT * FROM item WHERE id = {key:item};\n"
+        "-- name: buy, weight: 3\nINSERT INTO sale (item_id) VALUES ({int:1:40});\n",
+    )
+    run = on(server, QUICK, load, status=1)
+    assert "--goal-errors allows 1%" in run.err
+    assert not any("capacity_tenants" in row for row in run.rows)
+    assert run.rows[-1]["failed_share"] == pytest.approx(0.75 * 0.75, abs=0.06)
+    if server.flavor == "mariadb":
+        answer = answer_of(on(server, QUICK, load, "--goal-errors 90%"))
+        assert answer["failed_share"] == pytest.approx(0.75 * 0.75, abs=0.06)
+        assert answer["errors"] > answer["iterations"] / 2
 
 
 def test_a_change_that_lasts_is_not_made_on_your_own_server(mariadb):

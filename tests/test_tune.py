@@ -37,6 +37,14 @@ def test_nothing_helps_is_an_answer_that_can_be_used(tmp_path):
     mtbench("--mode ping --dry-run --server-config", tmp_path / "tuned.cnf")
 
 
+def test_no_settings_are_given_for_lookups_that_find_nothing(tmp_path):
+    (tmp_path / "load.sql").write_text("SELECT * FROM {table} WHERE id < 0;")
+    flags = "--mode tune --tables 2 --time 100ms --workload"
+    row = mtbench(QUICK, flags, tmp_path / "load.sql", "--out", tmp_path, status=1).row
+    assert (row["empty_share"], row["failed_share"], "gain" in row) == (1, 0, False)
+    assert not (tmp_path / "tuned.cnf").exists()
+
+
 def test_your_own_server_is_not_tuned(mariadb):
     assert "--server-config" in on(mariadb, "--mode tune", status=3).err
     assert mariadb.schemas() == set()

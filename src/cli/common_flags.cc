@@ -11,14 +11,6 @@ ValueType<uint64_t> takes::PageSize() {
   return Only(Bytes(), is_page_size, "4k, 8k, 16k, 32k or 64k");
 }
 
-ValueType<double> takes::Percent() {
-  ValueType<double> type = Real("PERCENT", 0.1, 100);
-  type.parse = [parse = type.parse](const std::string& text) {
-    return parse(text.ends_with('%') ? text.substr(0, text.size() - 1) : text);
-  };
-  return type;
-}
-
 ValueType<std::string> takes::Prefix() {
   return Only(Text("NAME"), IsValidPrefix,
               "up to 40 lower-case letters, digits and underscores, starting with a letter");

@@ -25,7 +25,6 @@ inline constexpr uint64_t kHighestPort = 65535;
 
 namespace takes {
 ValueType<uint64_t> PageSize();
-ValueType<double> Percent();
 ValueType<std::string> Prefix();
 ValueType<Shape> BuiltInShape();
 ValueType<std::string> Pattern();
@@ -160,8 +159,6 @@ inline const auto kThreads =
         .AsList();
 inline const auto kPin =
     Flag("pin", takes::Text("auto|off|CPULIST"), "Pin each worker to one CPU").WithDefault("auto");
-inline const auto kSeed =
-    Flag("seed", takes::Count(0, INT64_MAX), "Repeats the sequence of tables").WithDefault(1);
 inline const auto kTimeout =
     Flag("timeout", takes::Time(), "Give up on a server that is silent for this long")
         .WithDefault(Endpoint().timeout);
@@ -169,9 +166,9 @@ inline const auto kTimeout =
 inline const auto kPaired =
     Flag("paired", takes::Nothing(),
          "Let the two values of a list take turns on two servers, to tell small differences");
-inline const auto kPrecision =
-    Flag("precision", takes::Percent(), "End a paired comparison once its ratio is known this well")
-        .WithDefault(1.5);
+inline const auto kPrecision = Flag("precision", takes::Percent(0.1),
+                                    "End a paired comparison once its ratio is known this well")
+                                   .WithDefault(1.5);
 
 inline const auto kOut =
     Flag("out", takes::Path("DIR"), "Keep the whole run: results, their series, and profiles");
@@ -189,9 +186,6 @@ inline const auto kBenchmarkOutFormat =
 inline const auto kRepetitions =
     Flag("benchmark_repetitions", takes::Count(1, 1000), "Go through all cases N times")
         .WithDefault(1);
-inline const auto kProfile = Flag("profile", takes::Text("cpu,locks"),
-                                  "Profile the server during each timed phase; needs --out")
-                                 .Repeated();
 inline const auto kProfiled =
     Flag("profiled", takes::OneOf("no|yes", kYesOrNo), "no,yes shows what --profile costs")
         .WithDefault(YesOrNo::kYes)
@@ -201,8 +195,6 @@ inline const auto kLockSource = Flag("lock-source", takes::OneOf("SOURCE", kLock
                                     .WithDefault(LockSource::kAuto);
 inline const auto kDryRun =
     Flag("dry-run", takes::Nothing(), "Print the plan, its time and sample SQL; change nothing");
-inline const auto kForce =
-    Flag("force", takes::Nothing(), "Go ahead in spite of risks; never past a name that is taken");
 inline const auto kQuiet =
     Flag("quiet", takes::Nothing(), "No progress and no notes; warnings and results stay");
 

@@ -29,18 +29,26 @@ void RefuseIdleFlags(const Arguments& arguments, const std::vector<Case>& cases)
       throw UsageError("a list for --{} must apply to every mode; run the modes apart", flag.name);
     }
   };
-  for (const AnyFlag* flag : ModeFlags().flags) {
-    if (flag->name == kTimeFlag.name && arguments.IsOn(flag::kPaired)) continue;
-    refuse_unless(*flag,
-                  [&](const Case& each) { return FindMode(each.mode)->Takes(*flag) != nullptr; });
+  const auto refuse_unless_heeded = [&](const AnyFlag& flag,
+                                        const std::function<bool(const Case&)>& applies) {
+    refuse_unless(flag, applies);
     std::string_view lack;
     const auto heeds = [&](const Case& each) {
-      return FindMode(each.mode)->Takes(*flag) != nullptr &&
-             (lack = each.workload->Lacks(flag->name)).empty();
+      return applies(each) && (lack = each.workload->Lacks(flag.name)).empty();
     };
-    if (arguments.Has(*flag) && std::none_of(cases.begin(), cases.end(), heeds))
-      throw UsageError("--{} has no effect without {}; add that, or leave it out", flag->name,
-                       lack);
+    if (arguments.Has(flag) && std::none_of(cases.begin(), cases.end(), heeds))
+      throw UsageError("--{} has no effect without {}; add that, or leave it out", flag.name, lack);
+  };
+  const bool is_paired = arguments.IsOn(flag::kPaired);
+  for (const AnyFlag* flag : ModeFlags().flags) {
+    if (flag->name == kTimeFlag.name && is_paired) continue;
+    refuse_unless_heeded(
+        *flag, [&](const Case& each) { return FindMode(each.mode)->Takes(*flag) != nullptr; });
+  }
+  refuse_unless_heeded(flag::kProfile, [](const Case&) { return true; });
+  if (!is_paired) {
+    refuse_unless_heeded(flag::kSeed,
+                         [](const Case& each) { return each.needs.use != CatalogUse::kDrops; });
   }
   for (const AnyFlag* flag : CatalogFlags().flags) {
     refuse_unless(*flag, [&](const Case& each) { return each.needs.use != CatalogUse::kNone; });

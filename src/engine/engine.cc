@@ -8,6 +8,8 @@
 #include <mutex>
 #include <thread>
 
+#include "mtbench/base/control_group.h"
+
 #include "engine/lane.h"
 
 namespace mtbench {
@@ -20,7 +22,15 @@ constexpr std::chrono::years kEndless(1);
 // One crew at work.
 struct Shift {
   explicit Shift(const Crew& its_crew)
-      : crew(its_crew), lanes(std::min(crew.workers.size(), crew.most_threads)) {}
+      : crew(its_crew),
+        lanes(std::min(crew.workers.size(), crew.most_threads)),
+        loops(crew.workers.size()) {
+    if (!crew.schedule.steps_per_second) return;
+    // Left to themselves, the workers of the thread that wakes first would take a long stretch of
+    // starts, and the threads would go on working one at a time.
+    queue.emplace(crew.schedule);
+    for (auto& loop : loops) loop = {&*queue, queue->Take()};
+  }
 
   Snapshot SoFar(Duration elapsed) const {
     Snapshot snapshot{.elapsed = elapsed};
@@ -42,9 +52,15 @@ struct Shift {
       for (size_t kind = 0; kind < crew.kinds; ++kind)
         lane.latency_by_kind[kind].AddTo(total.latency_by_kind[kind]);
       if (lane.accompanied) lane.accompanied->AddTo(total.accompanied.latency);
+      total.steps_planned += lane.steps_sent + lane.steps_unsent;
       total.steps_unsent += lane.steps_unsent;
       total.cpu += lane.cpu;
       if (lane.switchboard) total.client_wait += lane.switchboard->delay();
+    }
+    if (queue) {
+      total.next_arrival = HUGE_VAL;
+      for (const auto& loop : loops)
+        total.next_arrival = std::min(total.next_arrival, loop->arrival);
     }
     total.busiest_cpu = Ratio(BusiestCpuTime(total.cpu).count(), total.elapsed.count());
     total.timeline = timeline;
@@ -59,12 +75,14 @@ struct Shift {
     const size_t places = crew.cpus.empty() ? lanes.size() : crew.cpus.size();
     std::vector<Duration> by_place(places);
     for (size_t i = 0; i < lanes.size(); ++i) by_place[i % places] += lanes[i].cpu;
-    const Duration even_spread = total / static_cast<int64_t>(AllowedCpus().size());
+    const Duration even_spread = FromSeconds(Seconds(total) / UsableCpus());
     return std::max(even_spread, *std::max_element(by_place.begin(), by_place.end()));
   }
 
+  std::optional<ArrivalQueue> queue;
   const Crew& crew;
   std::vector<Lane> lanes;
+  std::vector<std::optional<Lane::OpenLoop>> loops;  // For each worker.
   Limits limits;
   Timeline timeline;
 
@@ -100,7 +118,6 @@ class Run {
     Lane& lane = shift.lanes[index];
     const size_t lanes = shift.lanes.size();
     const size_t workers = shift.crew.workers.size();
-    lane.turn = {index, lanes};
     lane.latency_by_kind = std::vector<LatencyRecorder>(shift.crew.kinds);
     if (&shift == &shifts_.front() && shifts_.size() > 1)
       lane.accompanied = std::make_unique<LatencyRecorder>();
@@ -141,10 +158,9 @@ class Run {
     Leave(shift, Clock::now());
   }
 
-  void Drive(const Shift& shift, Lane& lane, size_t worker) {
+  void Drive(Shift& shift, Lane& lane, size_t worker) {
     try {
-      lane.Run(shift.crew.workers[worker], shift.crew.schedule.steps_per_second, start_,
-               shift.limits);
+      lane.Run(shift.crew.workers[worker], shift.loops[worker], start_, shift.limits);
     } catch (...) {
       Fail(std::current_exception());
     }
@@ -194,7 +210,10 @@ class Run {
     changed_.wait(lock, [&] { return running_ == threads; });
     start_ = Clock::now();
     for (Shift& shift : shifts_) shift.limits.end = EndOfSchedule(shift);
-    if (IsAnyAwaited()) shifts_.front().limits.end = start_ + kEndless;
+    if (Shift& lead = shifts_.front(); IsAnyAwaited()) {
+      lead.limits.end = start_ + kEndless;
+      lead.limits.overtime = lead.crew.schedule.duration.value_or(Duration());
+    }
     go_.count_down();
   }
 

@@ -3,7 +3,6 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
-#include <cmath>
 #include <thread>
 
 namespace mtbench {
@@ -14,13 +13,13 @@ Duration ThreadCpuTime() {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
-void Lane::Run(const Worker& worker, std::optional<double> steps_per_second,
-               Clock::time_point start, const Limits& limits) {
+void Lane::Run(const Worker& worker, std::optional<OpenLoop>& loop, Clock::time_point start,
+               const Limits& limits) {
   // The default slack would add up to 50 us of oversleeping to a latency.
   prctl(PR_SET_TIMERSLACK, 1);
   try {
-    if (steps_per_second) {
-      RunOpenLoop(worker, *steps_per_second, start, limits);
+    if (loop) {
+      RunOpenLoop(worker, *loop, start, limits);
     } else if (limits.end.load() > start) {
       RunClosedLoop(worker, limits);
     }
@@ -52,25 +51,19 @@ void Lane::RunClosedLoop(const Worker& worker, const Limits& limits) {
   }
 }
 
-void Lane::RunOpenLoop(const Worker& worker, double rate, Clock::time_point start,
+void Lane::RunOpenLoop(const Worker& worker, OpenLoop& loop, Clock::time_point start,
                        const Limits& limits) {
-  const auto own_steps = [&] {
-    const auto all = static_cast<uint64_t>(std::ceil(rate * Seconds(limits.end.load() - start)));
-    return (all + turn.lanes - 1 - turn.index) / turn.lanes;
-  };
-
-  // The plan is arithmetic, not a queue, so a backlog takes no memory.
-  while (steps_taken_ < own_steps()) {
-    const uint64_t own = steps_taken_++;
-    const auto planned = start + FromSeconds(Ratio(turn.index + own * turn.lanes, rate));
+  const auto length = [&] { return Seconds(limits.end.load() - start); };
+  ArrivalQueue& queue = *loop.queue;
+  for (; queue.SecondsTo(loop.arrival) < length(); loop.arrival = queue.Take()) {
+    const Clock::time_point planned = start + FromSeconds(queue.SecondsTo(loop.arrival));
     const Clock::time_point began = SleepUntil(planned, limits);
     if (limits.Exclude(planned)) return;
-    if (began >= limits.end.load()) {
-      const uint64_t untaken = own_steps() - std::min(own_steps(), steps_taken_);
-      steps_taken_ += untaken;
-      steps_unsent += 1 + untaken;
+    if (began >= limits.end.load() + limits.overtime) {
+      steps_unsent += 1 + queue.Close(length());
       return;
     }
+    ++steps_sent;
     const StepResult step = worker.step();
     const Clock::time_point ended = Now();
     if (step.succeeded > 0) {

@@ -68,7 +68,10 @@ bool Switchboard::Await(Socket socket, int events, Duration patience) {
 
 void Switchboard::SleepUntil(Clock::time_point moment) {
   current_->earliest = moment;
-  sleepers_.push_back(current_);
+  // Nearly always at the end.
+  auto place = sleepers_.end();
+  while (place != sleepers_.begin() && place[-1]->earliest > moment) --place;
+  sleepers_.insert(place, current_);
   Suspend();
 }
 

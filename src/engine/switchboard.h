@@ -29,7 +29,7 @@ class Switchboard final : public SocketWaiter {
   // Returns once all work has.
   void Run();
 
-  // These two are for the work. Sleepers must lie down in the order in which they are to wake.
+  // These two are for the work.
   bool Await(Socket socket, int events, Duration patience) override;
   void SleepUntil(Clock::time_point moment);
 
@@ -59,7 +59,7 @@ class Switchboard final : public SocketWaiter {
   FileDescriptor epoll_;
   FileDescriptor alarm_;
   std::vector<epoll_event> events_;
-  boost::circular_buffer<Seat*> sleepers_;
+  boost::circular_buffer<Seat*> sleepers_;  // In the order in which they are to wake.
   std::vector<Seat> seats_;
   size_t at_work_;
 

@@ -47,9 +47,12 @@ struct Turns::Side {
 };
 
 PairBlocks Turns::Take(const Sides& phases, std::optional<Duration> limit) {
+  // Each round has other arrivals, or all together would show no more bursts than one.
+  const uint64_t seed = Random(order_).Next();
   const auto side_of = [&](SlicedPhase* phase) {
     const Schedule& schedule = phase->lead().schedule;
     if (schedule.steps_per_second) slice_ = std::max<Duration>(slice_, kSliceAtFixedRate);
+    phase->SeedArrivals(seed);
     phase->Begin();
     return Side{phase, schedule.duration.value_or(limit.value_or(Duration::max()))};
   };

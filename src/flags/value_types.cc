@@ -50,6 +50,14 @@ ValueType<double> Real(std::string placeholder, double least, double most) {
       fmt::format("a number from {} to {}", least, most));
 }
 
+ValueType<double> Percent(double least) {
+  ValueType<double> type = Real("PERCENT", least, 100);
+  type.parse = [parse = type.parse](const std::string& text) {
+    return parse(text.ends_with('%') ? text.substr(0, text.size() - 1) : text);
+  };
+  return type;
+}
+
 ValueType<Duration> Time(Duration least) {
   constexpr std::chrono::days kLongest(30);
   const auto format = [](Duration time) {
@@ -61,6 +69,17 @@ ValueType<Duration> Time(Duration least) {
       [=](Duration time) { return time >= least && time <= kLongest; },
       fmt::format("a duration such as 90, 90s, 5m or 250ms, from {} ms to 30 days",
                   Micros(least) / 1000));
+}
+
+ValueType<Duration> TimeWithUnit(Duration least) {
+  ValueType<Duration> type = Time(least);
+  type.expected =
+      fmt::format("a duration with its unit, such as 20ms, 90s or 15m, from {} ms to 30 days",
+                  Micros(least) / 1000);
+  type.parse = [parse = type.parse](const std::string& text) {
+    return text.find_first_of("smhSMH") == std::string::npos ? std::nullopt : parse(text);
+  };
+  return type;
 }
 
 ValueType<CpuList> Cpus() {

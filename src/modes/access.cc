@@ -11,7 +11,7 @@ namespace {
 class Access : public Workload {
  public:
   explicit Access(const Arguments& arguments)
-      : load_(ReadTimedLoad(arguments)), access_(ReadRowAccess(arguments)) {
+      : load_(ReadTimedLoad(arguments, kStatementArrivalsFlag)), access_(ReadRowAccess(arguments)) {
     access_.popularity = ReadPopularity(arguments);
   }
 
@@ -24,6 +24,14 @@ class Access : public Workload {
             .batching = load_.batching(),
             .connections = load_.connections,
             .effort = {load_.length()}};
+  }
+
+  std::string_view Lacks(std::string_view flag) const override {
+    if (flag == kPlacementFlag.name && !access_.active &&
+        access_.popularity.distribution == Distribution::kUniform)
+      return "--active, or a --distribution that is not uniform";
+    const std::string_view lack = LackOf(load_, flag);
+    return lack.empty() ? LackOf(access_.popularity, flag) : lack;
   }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
@@ -41,11 +49,11 @@ class Access : public Workload {
     // Another stream, or the measured run would begin with just the tables that are cached.
     Phase warmup = access_.Over(trial, active, 1, load_.batch);
     warmup.title = "Warming up";
-    warmup.lead.schedule = load_.For(load_.warmup);
+    warmup.lead.schedule = load_.For(load_.warmup, trial.arrival_seed());
     trial.Prepare(warmup);
 
     Phase phase = access_.Over(trial, active, 0, load_.batch);
-    phase.lead.schedule = load_.For(load_.time);
+    phase.lead.schedule = load_.For(load_.time, trial.arrival_seed());
     phase.observers.push_back(
         std::make_shared<CacheCounters>(trial.node().admin(), trial.clients()));
     if (access_.op == Op::kInsert) ObserveAsUsual(trial, phase, {});
@@ -76,9 +84,9 @@ class Access : public Workload {
 Mode AccessMode() {
   return {.name = "access",
           .summary = "Select or insert single rows over a set of active tables",
-          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kConnectionsFlag, &kBatchFlag, &kOpFlag,
-                    &kActiveFlag, &kPlacementFlag, &kDistributionFlag, &kZipfExponentFlag,
-                    &kParetoShareFlag},
+          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kStatementArrivalsFlag,
+                    &kConnectionsFlag, &kBatchFlag, &kOpFlag, &kActiveFlag, &kPlacementFlag,
+                    &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag},
           .make = Make<Access>,
           .conclude_row = [](const Row& row, Conclusions& conclusions) {
             conclusions.AddPace(row, kStatementPace);

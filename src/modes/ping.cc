@@ -8,7 +8,8 @@ constexpr std::string_view kSql = "DO 1";
 
 class Ping : public Workload {
  public:
-  explicit Ping(const Arguments& arguments) : load_(ReadTimedLoad(arguments)) {}
+  explicit Ping(const Arguments& arguments)
+      : load_(ReadTimedLoad(arguments, kStatementArrivalsFlag)) {}
 
   Needs needs() const override {
     return {.use = CatalogUse::kNone,
@@ -18,15 +19,22 @@ class Ping : public Workload {
             .effort = {load_.length()}};
   }
 
+  std::string_view Lacks(std::string_view flag) const override {
+    if (flag == flag::kSeed.name && load_.arrivals != Arrivals::kPoisson)
+      return "--arrivals poisson";
+    return LackOf(load_, flag);
+  }
+
   void Run(Trial& trial) const override {
     load_.Connect(trial);
     const auto make_step = [this](Client& client, size_t /*worker*/) { return MakeStep(client); };
-    Phase phase{
-        .title = "Warming up",
-        .lead = {.unit = "statement", .schedule = load_.For(load_.warmup), .make_step = make_step}};
+    Phase phase{.title = "Warming up",
+                .lead = {.unit = "statement",
+                         .schedule = load_.For(load_.warmup, trial.arrival_seed()),
+                         .make_step = make_step}};
     trial.Prepare(phase);
     phase.title = "Pinging";
-    phase.lead.schedule = load_.For(load_.time);
+    phase.lead.schedule = load_.For(load_.time, trial.arrival_seed());
     load_.Explain(trial, trial.Measure(phase));
   }
 
@@ -59,7 +67,8 @@ class Ping : public Workload {
 Mode PingMode() {
   return {.name = "ping",
           .summary = "Send DO 1: the floor of client, transport and dispatch",
-          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kConnectionsFlag, &kBatchFlag},
+          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kStatementArrivalsFlag,
+                    &kConnectionsFlag, &kBatchFlag},
           .make = Make<Ping>,
           .conclude_row = [](const Row& row, Conclusions& conclusions) {
             conclusions.AddPace(row, kStatementPace);

@@ -14,15 +14,24 @@ namespace mtbench {
 
 inline const auto kRateFlag =
     Flag("rate", takes::Real("N", 0.001, 1e9),
-         "Operations a second in all, on a fixed schedule; without it, as fast as possible")
+         "Operations a second in all, in an open loop; without it, as fast as possible")
         .AsList();
+inline const auto kArrivalsFlag =
+    Flag("arrivals", takes::OneOf("HOW", kArrivals),
+         "At a rate: poisson, at random as from independent users; or even, with equal gaps")
+        .WithDefault(Arrivals::kPoisson)
+        .AsList();
+// For the modes that ask what one statement costs, and not how a queue forms.
+inline const auto kStatementArrivalsFlag = kArrivalsFlag.WithDefault(Arrivals::kEven);
 inline const auto kConnectionsFlag =
     Flag("connections", takes::Count(1, 20'000),
          "Connections in all, shared out among the threads; without it, one each")
         .AsList();
 inline const auto kBatchFlag =
     Flag("batch", takes::Count(1, 4096), "Statements per round trip").WithDefault(1);
-TimedLoad ReadTimedLoad(const Arguments& arguments);
+TimedLoad ReadTimedLoad(const Arguments& arguments, const Flag<Arrivals>& arrivals);
+// See Workload::Lacks.
+std::string_view LackOf(const TimedLoad& load, std::string_view flag);
 
 inline const auto kOpFlag =
     Flag("op", takes::OneOf("OP", kOps), "select or insert, of one row").WithDefault(Op::kSelect);
@@ -50,6 +59,7 @@ inline const auto kParetoShareFlag =
          "This share of the load goes to the other share of the tables or tenants")
         .WithDefault(Popularity().pareto_share * 100);
 Popularity ReadPopularity(const Arguments& arguments);
+std::string_view LackOf(const Popularity& popularity, std::string_view flag);
 
 inline const auto kReconnectFlag =
     Flag("reconnect", takes::Nothing(), "Open a new connection for every statement");

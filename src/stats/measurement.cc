@@ -21,6 +21,7 @@ void Measurement::Append(const Measurement& other) {
   for (size_t kind = 0; kind < other.latency_by_kind.size(); ++kind)
     latency_by_kind[kind] += other.latency_by_kind[kind];
   service_time += other.service_time;
+  steps_planned += other.steps_planned;
   steps_unsent += other.steps_unsent;
   cpu += other.cpu;
   machine.capacity += other.machine.capacity;

@@ -1,12 +1,20 @@
 #include "mtbench/steps/timed_load.h"
 
+#include <cmath>
+
 namespace mtbench {
 namespace {
 
 constexpr Metric kUnsent{"unsent", Unit::kCount, Better::kLower, "statements never sent"};
 constexpr Metric kServiceP50{"service_p50_us", Unit::kMicros, Better::kLower, "p50 from sending"};
 constexpr Metric kServiceP99{"service_p99_us", Unit::kMicros, Better::kLower, "p99 from sending"};
+constexpr Metric kPoisson{"poisson_arrivals", Unit::kFlag, Better::kNeither, "Poisson arrivals"};
 
+constexpr FindingKind kPoissonArrivals{"arrivals", "Arrivals",
+                                       "at random (Poisson), {rate} a second on average"};
+constexpr FindingKind kEvenArrivals{
+    "arrivals", "Arrivals", "evenly spaced, {rate} a second", Severity::kInfo,
+    "--arrivals poisson adds the queue that independent users form"};
 constexpr FindingKind kLatencyOfBatches{"latency_is", "Latency is",
                                         "that of a whole round trip of {statements} statements"};
 constexpr FindingKind kServiceTime{
@@ -15,9 +23,11 @@ constexpr FindingKind kServiceTime{
 
 }  // namespace
 
-Schedule TimedLoad::For(Duration duration) const {
+Schedule TimedLoad::For(Duration duration, uint64_t seed) const {
   return {.duration = duration,
-          .steps_per_second = rate ? std::optional(Ratio(*rate, batch)) : std::nullopt};
+          .steps_per_second = rate ? std::optional(Ratio(*rate, batch)) : std::nullopt,
+          .arrivals = arrivals,
+          .seed = seed};
 }
 
 Labels TimedLoad::RowLabels() const {
@@ -35,13 +45,16 @@ Connection::Batching TimedLoad::batching() const {
 void TimedLoad::DescribeOpenLoop(Result& result) const {
   const Measurement& measured = result.measurement;
   const Histogram& service = measured.service_time;
-  const bool overloaded = BacklogShare(measured, For(measured.scheduled)) > kTolerableBacklog;
+  const bool is_poisson = arrivals == Arrivals::kPoisson;
   result.judged_by = &metric::kP99;
   result.figures.Set(metric::kTargetRate, rate);
   result.figures.Set(kUnsent, measured.steps_unsent * batch);
-  result.figures.Set(metric::kOverloaded, overloaded ? 1 : 0);
+  result.figures.Set(metric::kOverloaded, IsOverloaded(measured, arrivals) ? 1 : 0);
+  result.figures.Set(kPoisson, is_poisson ? 1 : 0);
   result.figures.Set(kServiceP50, Micros(service.Percentile(0.5)));
   result.figures.Set(kServiceP99, Micros(service.Percentile(0.99)));
+  result.findings.push_back(
+      {is_poisson ? kPoissonArrivals : kEvenArrivals, {{"rate", as::Rate(rate.value())}}});
   result.findings.push_back(
       {kServiceTime,
        {{"p50", as::Time(service.Percentile(0.5))}, {"p99", as::Time(service.Percentile(0.99))}}});
@@ -53,9 +66,9 @@ void TimedLoad::Explain(Trial& trial, Result& result) const {
 
   DescribeOpenLoop(result);
   const Measurement& measured = result.measurement;
-  const uint64_t unsent = measured.steps_unsent * batch;
-  const double planned = Ratio(unsent + measured.operations, Seconds(measured.scheduled));
-  if (planned > 1.05 * *rate) {
+  const double planned = Ratio(measured.steps_planned * batch, Seconds(measured.scheduled));
+  // A thousand Poisson arrivals are seldom off by a tenth.
+  if (std::abs(planned / *rate - 1) > (arrivals == Arrivals::kPoisson ? 0.1 : 0.05)) {
     trial.Warn(fmt::format(
         "--time holds so few round trips that the rate was {} a second, not {}; make it longer{}",
         FormatNumber(planned), FormatNumber(*rate), batch > 1 ? ", or --batch smaller" : ""));
@@ -65,21 +78,27 @@ void TimedLoad::Explain(Trial& trial, Result& result) const {
         "overload: only {} of the {} {}s a second were done, and {} were never sent, so "
         "latency grows with --time; lower --rate, or add --{}",
         FormatNumber(measured.PerSecond()), FormatNumber(*rate), result.unit,
-        FormatPercent(Ratio(unsent, unsent + measured.operations)),
+        FormatPercent(Ratio(measured.steps_unsent, measured.steps_planned)),
         connections ? "connections" : "threads"));
   }
 }
 
-double BacklogShare(const Measurement& measured, const Schedule& schedule) {
-  const Duration duration = schedule.duration.value();
-  const uint64_t planned = measured.steps_unsent + measured.service_time.count();
+double BacklogShare(const Measurement& measured) {
   // With enough threads all is sent on time, and the queue forms in the server. But every slice
   // ends with steps in flight.
   const Histogram& service = measured.service_time;
   const Duration in_flight =
       measured.runs > 1 ? measured.runs * service.Percentile(0.5) : service.Percentile(0);
-  const Duration late = measured.elapsed - duration - in_flight;
-  return std::max(Ratio(measured.steps_unsent, planned), Ratio(late.count(), duration.count()));
+  const Duration late = measured.elapsed - measured.scheduled - in_flight;
+  return std::max(Ratio(measured.steps_unsent, measured.steps_planned),
+                  Ratio(late.count(), measured.scheduled.count()));
+}
+
+bool IsOverloaded(const Measurement& measured, Arrivals arrivals) {
+  // After n Poisson arrivals, a server that only just keeps up has a queue of about the root of n.
+  const double by_chance =
+      arrivals == Arrivals::kPoisson ? std::sqrt(Ratio(1, measured.steps_planned)) : 0;
+  return BacklogShare(measured) > std::max(kTolerableBacklog, by_chance);
 }
 
 StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_t> starts,

@@ -29,6 +29,7 @@ class ObservedPhase : private SlicedPhase {
  private:
   const Activity& lead() const override { return lead_; }
   Duration ServerCpu() const override { return server_.CpuTime().value_or(Duration()); }
+  void SeedArrivals(uint64_t seed) override { supervisor_.SeedArrivals(seed); }
   void Begin() override;
   void End() override;
   Snapshot Work(Duration slice) override;

@@ -40,7 +40,11 @@ Measurement Supervisor::Work(std::optional<Duration> slice) {
   std::vector<Measurement> all = RunCrews(crews_, [&](Snapshot now) { Tick(now += total); });
   if (!slice) return (done_ = std::move(all)).front();
 
+  // The slices are one open loop: what the last had left unsent was planned again in this one.
+  total.steps_planned -= std::exchange(total.steps_unsent, 0);
   for (size_t i = 0; i < all.size(); ++i) done_[i].Append(all[i]);
+  crews_.front().schedule.earlier = total.scheduled;
+  crews_.front().schedule.next_arrival = all.front().next_arrival;
   total.timeline.Add(total.elapsed, total.operations);
   return all.front();
 }

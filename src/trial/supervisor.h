@@ -36,6 +36,8 @@ class Supervisor {
   Supervisor(const Phase& phase, const Staff& staff, const Node& node, Listener& listener,
              IntervalSink on_interval);
 
+  void SeedArrivals(uint64_t seed) { crews_.front().schedule.seed = seed; }
+
   // The whole phase, or a slice of it. Gives what the lead did in this call.
   Measurement Work(std::optional<Duration> slice = std::nullopt);
   // For what ends the phase between two slices.

@@ -176,6 +176,19 @@ void Trial::Recommend(std::vector<std::string> options, std::string option_file)
   report_.option_file = std::move(option_file);
 }
 
+std::vector<std::string> Trial::HoldWarnings(const std::function<void()>& work) {
+  const auto release = [this] { return std::exchange(held_warnings_, std::nullopt).value(); };
+  held_warnings_.emplace();
+  try {
+    work();
+  } catch (...) {
+    const std::vector<std::string> held = release();
+    for (const std::string& warning : held) Warn(warning);
+    throw;
+  }
+  return release();
+}
+
 void Trial::OpenClients() {
   clients_.clear();
   AddClientsUpTo(setup_.name.threads);

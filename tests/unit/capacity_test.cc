@@ -149,6 +149,54 @@ TEST(Probe, FailsHoweverFastIfOverloadedUnsteadyOrTooLarge) {
   for (const Reading& reading : readings) EXPECT_FALSE(Passes(Judge(reading, kGoalOf20Ms)));
 }
 
+TEST(Probe, FailsBeyondTheGoalForErrorsAndIsNotExcused) {
+  Reading reading = ReadingWith(0);
+  reading.rate *= 3;
+  for (const auto& [share, outcome] : {std::pair{0.01, Outcome::kClearPass},
+                                       {0.02, Outcome::kCloseFail},
+                                       {0.73, Outcome::kClearFail}}) {
+    reading.outcome.failed_share = share;
+    EXPECT_EQ(Judge(reading, kGoalOf20Ms), outcome);
+    EXPECT_FALSE(MayHaveFailedOfHurry(reading, kGoalOf20Ms));
+  }
+}
+
+TEST(WorkGoal, ObjectsToEmptyLookupsOnlyInGeneratedRows) {
+  EXPECT_FALSE(WorkGoal().Objection({.empty_share = 0.5}));
+  EXPECT_TRUE(WorkGoal().Objection({.empty_share = 0.51}));
+  EXPECT_FALSE(WorkGoal().Objection({.empty_share = 1, .has_generated_rows = false}));
+  const WorkGoal forced{.allows_empty_lookups = true};
+  EXPECT_FALSE(forced.Objection({.empty_share = 1}));
+  EXPECT_TRUE(forced.Objection({.empty_share = 1, .failed_share = 0.5}));
+}
+
+TEST(Answer, HasTheWarningsOfBothItsSidesWithoutRepeats) {
+  const Answer answer{
+      .passed = Reading{.warnings = {"9 of buy failed; mend it", "1,200 of sell failed; mend it",
+                                     "line 3 found nothing"}},
+      .failed = Reading{.warnings = {"12 of buy failed; mend it", "the client was busy"}}};
+  EXPECT_EQ(WarningsOf(answer),
+            (std::vector<std::string>{"9 of buy failed; mend it (and 1 more like it)",
+                                      "line 3 found nothing", "the client was busy"}));
+}
+
+TEST(Answer, IsALowerBoundInTheHeadlineIfAnyRepetitionWasOne) {
+  static constexpr FindingKind kAnyCause{"any", "", ""};
+  std::deque<TrialReport> reports(3);
+  for (size_t i = 0; i < reports.size(); ++i) {
+    Answer answer{.goal = kGoalOf20Ms, .probes = {ReadingWith(0)}, .passed = ReadingWith(0)};
+    answer.passed.value().tenants = 100 * (i + 1);
+    if (i != 1) {
+      answer.failed = ReadingWith(500);
+      answer.cause = Cause{"CPU", kAnyCause};
+    }
+    ReportAnswer(answer, reports[i].results.emplace_back());
+  }
+  Conclusions conclusions;
+  ConcludeCapacity(GroupRows(reports).at(0), conclusions);
+  EXPECT_TRUE(Word(conclusions.headlines.at(0).finding).starts_with("At least 200 tenants"));
+}
+
 TEST(Probe, GetsItsSamplesAndIsHurriedOnlyWhileThatIsALightLoad) {
   for (const double rate : {0.5, 20.0, 5000.0}) {
     for (const double ceiling : {50.0, 10'000.0}) {
@@ -233,6 +281,12 @@ TEST_F(CauseTest, ACacheIsNotBlamedAgainstTheEvidence) {
   alone_ = ReadingWith(0, 4ms);
   EXPECT_EQ(Find().name, "CPU");
   EXPECT_TRUE(Contains(Word(Find().finding), "a further run with so many met the goal"));
+}
+
+TEST_F(CauseTest, ErrorsAreNamedBeforeAnyBottleneck) {
+  failed_.server_cpu = 0.9;
+  failed_.outcome.failed_share = 0.03;
+  EXPECT_EQ(Find().finding.kind->id, "gave_out_errors");
 }
 
 TEST_F(CauseTest, ViewsAreNoSignOfASmallCache) {

@@ -114,6 +114,55 @@ TEST(Engine, OpenLoopChargesAStallToTheStepsBehindIt) {
   EXPECT_LT(measured.service_time.Percentile(0.9), milliseconds(100));
 }
 
+TEST(Engine, AStepGoesToAnyWorkerThatIsFree) {
+  std::atomic<int> done = 0;
+  // The first cannot go on before the other has done all the rest, or the time is long over.
+  const Step stuck = [&, deadline = Clock::now() + std::chrono::seconds(3)] {
+    while (done < 4 && Clock::now() < deadline) std::this_thread::sleep_for(milliseconds(1));
+    return kFinished;
+  };
+  const Step quick = [&] { return StepResult{.succeeded = 1, .finished = ++done == 4}; };
+  const Workers workers = {{stuck, [] {}}, {quick, [] {}}};
+  // Five steps are planned, and taking turns would leave the second worker two of them.
+  EXPECT_EQ(RunWorkers(workers, {milliseconds(1000), 5}, {}, NoWatcher).operations, 4);
+}
+
+TEST(Engine, TheStepsThatAnAwaitedCrewHeldUpToItsEndStillCount) {
+  std::atomic<bool> is_held = true;
+  const Step waits = [&] {
+    while (is_held) std::this_thread::sleep_for(milliseconds(1));
+    std::this_thread::sleep_for(milliseconds(1));
+    return kOneOperation;
+  };
+  const Step holds = [&] {
+    std::this_thread::sleep_for(milliseconds(600));
+    is_held = false;
+    return kFinished;
+  };
+  const Measurement lead = RunCrews({{Copies(1, waits), {milliseconds(500), 20}},
+                                     {.workers = Copies(1, holds), .is_awaited = true}},
+                                    NoWatcher)
+                               .at(0);
+  EXPECT_GE(lead.accompanied.operations, 12);
+  EXPECT_GE(lead.accompanied.latency.Percentile(0.5), milliseconds(250));
+}
+
+TEST(Engine, ARunTakesOverTheBacklogOfTheOneBeforeIt) {
+  const Step slow = [] {
+    std::this_thread::sleep_for(milliseconds(200));
+    return kOneOperation;
+  };
+  Schedule schedule{milliseconds(100), 100};
+  const Measurement first = RunWorkers(Copies(1, slow), schedule, {}, NoWatcher);
+  EXPECT_EQ(first.next_arrival, first.operations);
+  schedule.earlier = first.scheduled;
+  schedule.next_arrival = first.next_arrival;
+  const Measurement second =
+      RunWorkers(Copies(1, [] { return kOneOperation; }), schedule, {}, NoWatcher);
+  EXPECT_EQ(first.operations + second.steps_planned, 20);
+  EXPECT_GE(second.latency.max(), milliseconds(89));
+}
+
 TEST(Engine, ACrewBesideTheLeadHasItsOwnFiguresAndEndsWithIt) {
   const Step three = [] { return StepResult{.succeeded = 3}; };
   const auto measured =

@@ -115,6 +115,7 @@ class SteadyPhase : public SlicedPhase {
 
   const Activity& lead() const override { return lead_; }
   Duration ServerCpu() const override { return FromSeconds(background * Seconds(now_)); }
+  void SeedArrivals(uint64_t /*seed*/) override {}
   void Begin() override { log_ += '('; }
   void End() override { log_ += ')'; }
 

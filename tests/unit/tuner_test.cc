@@ -29,7 +29,7 @@ class ModelArena : public Arena {
     const double noise = std::lognormal_distribution(0.0, 0.015)(random);
     bout.ratio = {noise * fluke(other) * bout.sides[1].measured.PerSecond() /
                       bout.sides[0].measured.PerSecond(),
-                  1e-4};
+                  variance};
     return bout;
   }
 
@@ -44,6 +44,7 @@ class ModelArena : public Arena {
     const double misses = missing(open, kTenantTables);
     Showing showing{ServerInfo(Dialect("8.4.2"))};
     showing.server.settings = NamedValues(settings);
+    showing.outcome = outcome;
     CacheRates& caches = showing.caches;
     caches.misses = caches.overflows = misses;
     caches.definition_loads = misses * missing(settings["table_definition_cache"], kTenantTables);
@@ -65,6 +66,8 @@ class ModelArena : public Arena {
                     {"table_definition_cache", 2000}, {"max_connections", 151},
                     {"innodb_open_files", 4000},      {"innodb_buffer_pool_size", 128 * kMiB}};
   double page_cost = 100;
+  double variance = 1e-4;  // Of the logarithm of a round's ratio.
+  TrafficOutcome outcome;
   std::mt19937_64 random{1};
   std::function<double(const Settings&)> fluke = [](const Settings&) { return 1; };
 
@@ -176,6 +179,44 @@ TEST(Tuner, TriesNothingOnAServerThatIsWellSet) {
   EXPECT_TRUE(Tune(arena, PlanWithin()).attempts.empty());
 }
 
+TEST(Tuner, AdvisesToKeepTheSettingsOnlyIfItCanRuleAGainOut) {
+  for (const bool is_noisy : {false, true}) {
+    ModelArena arena;
+    arena.start["table_open_cache"] = 64'000;
+    arena.page_cost = 0;
+    if (is_noisy) arena.variance = 0.1;
+    const TuningPlan plan = PlanWithin();
+    const Tuning tuning = Tune(arena, plan);
+    EXPECT_TRUE(tuning.kept.empty());
+    EXPECT_EQ(AdviseOnTuning(tuning, plan).empty(), is_noisy);
+    EXPECT_EQ(Contains(WriteOptionFile(tuning, plan.demand), "could not tell"), is_noisy);
+    Result row;
+    ReportTuning(tuning, plan, row);
+    EXPECT_EQ(row.figures.by_name().contains("gain_high"), !is_noisy);
+  }
+}
+
+TEST(Tuner, SaysWhatTheDescriptorLimitKeptItFromTrying) {
+  // With the first, nothing at all can be tried.
+  for (const uint64_t descriptors : {600, 9000, 20'000}) {
+    ModelArena arena;
+    arena.start["innodb_buffer_pool_size"] = kGiB;
+    arena.start["table_definition_cache"] = 4000;
+    TuningPlan plan = PlanWithin();
+    plan.demand.descriptors = descriptors;
+    const Tuning tuning = Tune(arena, plan);
+    const std::string file = WriteOptionFile(tuning, plan.demand);
+    EXPECT_EQ(Contains(file, "for lack of file descriptors"), descriptors < 20'000) << file;
+    EXPECT_EQ(AdviseOnTuning(tuning, plan).empty(), descriptors == 600) << file;
+  }
+}
+
+TEST(Tuner, TriesNothingUnderALoadThatDoesNotDoItsWork) {
+  ModelArena arena;
+  arena.outcome.failed_share = 0.73;
+  EXPECT_TRUE(Tune(arena, PlanWithin()).attempts.empty());
+}
+
 TEST(Tuner, MeasuresWeakerDurabilityButNeverKeepsIt) {
   ModelArena arena;
   arena.fluke = [](const Settings& other) { return other.contains("sync_binlog") ? 2 : 1; };
@@ -198,6 +239,27 @@ TEST(Candidates, NeverNeedMoreDescriptorsThanThereAre) {
       }
     }
   }
+}
+
+// What MySQL 8.0.33 made of these sizes.
+TEST(PoolRounding, IsThatOfTheServer) {
+  const PoolRounding rounding{.instances = 8};
+  EXPECT_EQ(rounding.Up(200 * kMiB), 256 * kMiB);
+  EXPECT_EQ(rounding.Up(1100 * kMiB), 2 * kGiB);
+}
+
+TEST(Candidates, HaveNoPoolThatTheServerWouldRoundUpBeyondTheMemory) {
+  ModelArena arena;
+  arena.start["innodb_buffer_pool_instances"] = 1;  // As a small pool reports it.
+  const Showing showing = arena.Show({});
+  Demand demand = PlanWithin(showing.memory + 1700 * kMiB).demand;
+  demand.data_bytes = 10 * kGiB;
+  std::vector<uint64_t> pools;
+  for (const Candidate& candidate : Propose(showing, demand)) {
+    if (candidate.name != "innodb_buffer_pool_size") continue;
+    for (const Settings& size : candidate.sizes) pools.push_back(size.at(candidate.name) / kMiB);
+  }
+  EXPECT_EQ(pools, (std::vector<uint64_t>{1024, 768, 384}));
 }
 
 TEST(WarmUp, CountsOnlyWhatCachesGain) {

@@ -4,11 +4,17 @@
 #include <optional>
 #include <vector>
 
+#include "mtbench/base/choices.h"
 #include "mtbench/base/cpus.h"
 #include "mtbench/engine/worker.h"
 #include "mtbench/stats/measurement.h"
 
 namespace mtbench {
+
+// How the steps of an open loop are spaced: at random, as those of many independent users are, or
+// all alike.
+enum class Arrivals { kPoisson, kEven };
+inline constexpr Choices<Arrivals, 2> kArrivals{{"poisson", "even"}};
 
 struct Schedule {
   // Without a duration the run lasts until every worker has finished.
@@ -16,6 +22,12 @@ struct Schedule {
   // An open loop: steps are planned at this total rate, and latency counts from the planned start.
   // Without it each worker starts a step as soon as its last one has ended.
   std::optional<double> steps_per_second{};
+  Arrivals arrivals = Arrivals::kEven;
+  uint64_t seed = 0;  // The same one gives the same arrivals, however many workers there are.
+  // For a run that goes on where earlier ones stopped, with their backlog: how long they were
+  // scheduled for, and the last one's Measurement::next_arrival.
+  Duration earlier{};
+  std::optional<double> next_arrival{};
 };
 
 // The workers of one activity. Their threads are pinned to `cpus` in turn.
@@ -25,8 +37,10 @@ struct Crew {
   CpuList cpus{};
   // With fewer threads than workers, those take turns whenever one waits through its SocketWaiter.
   size_t most_threads = SIZE_MAX;
-  size_t kinds = 0;         // Of step, each with a histogram of its own.
-  bool is_awaited = false;  // If so, the lead's schedule is drawn out until this crew has finished.
+  size_t kinds = 0;  // Of step, each with a histogram of its own.
+  // If so, the lead's schedule is drawn out until this crew has finished. The lead then has its own
+  // duration once more, to take the steps that this crew held up.
+  bool is_awaited = false;
 };
 
 // One operation, on the calling thread. It may have gone on for a time before.

@@ -18,7 +18,10 @@ ValueType<fs::path> Path(std::string placeholder);
 ValueType<uint64_t> Count(uint64_t least, uint64_t most);
 ValueType<uint64_t> Bytes(uint64_t least = 1);
 ValueType<double> Real(std::string placeholder, double least, double most);
+ValueType<double> Percent(double least);  // Up to 100, with or without the sign.
 ValueType<Duration> Time(Duration least = std::chrono::milliseconds(1));
+// For a goal, where nobody would notice that a bare number was taken for seconds.
+ValueType<Duration> TimeWithUnit(Duration least = std::chrono::milliseconds(1));
 ValueType<CpuList> Cpus();  // Of those that this process may use.
 
 // `choices` must outlive the result.

@@ -6,11 +6,26 @@
 
 #include "mtbench/experiment/workload.h"
 #include "mtbench/flags/arguments.h"
+#include "mtbench/flags/value_types.h"
 #include "mtbench/results/conclusions.h"
 
 namespace mtbench {
 
 inline constexpr size_t kDefaultThreads = 4;
+
+// Of the flags that every mode takes, those that some modes look at themselves.
+namespace flag {
+
+inline const auto kSeed = Flag("seed", takes::Count(0, INT64_MAX),
+                               "Repeats the random choices: tables, values and arrivals")
+                              .WithDefault(1);
+inline const auto kProfile = Flag("profile", takes::Text("cpu,locks"),
+                                  "Profile the server during each timed phase; needs --out")
+                                 .Repeated();
+inline const auto kForce =
+    Flag("force", takes::Nothing(), "Go ahead in spite of risks; never past a name that is taken");
+
+}  // namespace flag
 
 // One value of --mode.
 struct Mode {

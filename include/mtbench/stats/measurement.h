@@ -31,11 +31,13 @@ struct Measurement : Snapshot {
   Duration scheduled{};  // For how long steps were to begin.
   int64_t runs = 0;      // Of the engine: more than one if it went in slices.
   std::vector<Histogram> latency_by_kind;
-  Duration client_wait{};     // The part of all latencies in which the thread served other workers.
-  Histogram service_time;     // Open loop only: from the real start of each step.
-  uint64_t steps_unsent = 0;  // Open loop only: planned, but not started before the end.
-  Duration cpu{};             // Of all workers together.
-  double busiest_cpu = 0;     // The highest share of one CPU that workers took, from 0 to 1.
+  Duration client_wait{};  // The part of all latencies in which the thread served other workers.
+  Histogram service_time;  // Open loop only: from the real start of each step.
+  uint64_t steps_planned = 0;  // Open loop only.
+  uint64_t steps_unsent = 0;   // Of those: not started before the end.
+  double next_arrival = 0;     // Open loop only: the first step not started, in mean gaps.
+  Duration cpu{};              // Of all workers together.
+  double busiest_cpu = 0;      // The highest share of one CPU that workers took, from 0 to 1.
   MachineLoad machine;
   Timeline timeline;
   // Of the lead: the steps that were due while another crew was at work, however late they ended.

@@ -14,7 +14,7 @@ inline constexpr FindingKind kStatementPace{
 
 // A load that runs for a time, after a warm-up.
 struct TimedLoad {
-  Schedule For(Duration duration) const;
+  Schedule For(Duration duration, uint64_t seed) const;
   Duration length() const { return warmup + time; }
   Labels RowLabels() const;
   Connection::Batching batching() const;
@@ -30,14 +30,18 @@ struct TimedLoad {
   Duration time{};
   Duration warmup{};
   std::optional<double> rate;
+  Arrivals arrivals = Arrivals::kPoisson;
   size_t batch = 1;
   std::optional<size_t> connections{};
 };
 
 // How far an open loop was behind at its end, as a share of its schedule: by the steps that were
 // never sent, or by how much longer than the fastest step the last ones took to come back.
-double BacklogShare(const Measurement& measured, const Schedule& schedule);
-inline constexpr double kTolerableBacklog = 0.01;  // More is overload.
+double BacklogShare(const Measurement& measured);
+inline constexpr double kTolerableBacklog = 0.01;
+// Whether that is beyond what is tolerable, and beyond what the bursts of `arrivals` leave on a
+// server that keeps up.
+bool IsOverloaded(const Measurement& measured, Arrivals arrivals);
 
 class MissingRow : public PartialStep {
  public:

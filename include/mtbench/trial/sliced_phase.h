@@ -15,6 +15,9 @@ class SlicedPhase {
   // All that its server has used since it started.
   virtual Duration ServerCpu() const = 0;
 
+  // Replaces that of the lead's schedule, before the first turn.
+  virtual void SeedArrivals(uint64_t seed) = 0;
+
   // Its observers watch from the one to the other.
   virtual void Begin() = 0;
   virtual void End() = 0;

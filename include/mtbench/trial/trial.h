@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "mtbench/base/random.h"
 #include "mtbench/catalog/catalog.h"
 #include "mtbench/observe/profiling.h"
 #include "mtbench/results/listener.h"
@@ -43,6 +44,8 @@ class Trial {
   const TrialSetup& setup() const { return setup_; }
   const CatalogSpec& spec() const { return setup_.spec; }
   uint64_t seed() const { return setup_.seed; }
+  // Another in each repetition, so that their spread includes the luck of the bursts.
+  uint64_t arrival_seed() const { return Random(setup_.seed, report_.repetition).Next(); }
   // One for each worker. They last from phase to phase, and with them their share of the caches.
   Clients& clients() { return clients_; }
   // Adds workers, which share the threads.
@@ -77,7 +80,11 @@ class Trial {
   void Advise(Action action);
   void Recommend(std::vector<std::string> options, std::string option_file);
   void Note(std::string_view text) { listener_.Note(text); }
-  void Warn(const std::string& warning) { listener_.Warn(warning); }
+  void Warn(const std::string& warning) {
+    held_warnings_ ? held_warnings_->push_back(warning) : listener_.Warn(warning);
+  }
+  // Runs `work`, and returns its warnings instead of giving them. If it throws, they are given.
+  std::vector<std::string> HoldWarnings(const std::function<void()>& work);
 
   // Whether a worker was told that a table or a schema does not exist.
   bool met_missing_table() const { return met_missing_table_; }
@@ -104,6 +111,7 @@ class Trial {
   TrialReport& report_;
   Clients clients_;
   std::function<void(Phase&)> amend_;
+  std::optional<std::vector<std::string>> held_warnings_;
   bool met_missing_table_ = false;
 };
 

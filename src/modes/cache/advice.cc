@@ -1,7 +1,6 @@
 #include "modes/cache/advice.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "mtbench/base/text.h"
 
@@ -46,7 +45,8 @@ const CachePoint& PointFor(const CacheCurve& curve, uint64_t tables) {
 uint64_t PoolBytesFor(uint64_t tables, const CachePoint& point, const CacheLimits& limits) {
   const double pages_each = Ratio(limits.pool_pages, point.active) + point.rates.page_reads.value();
   const double bytes = 1.25 * pages_each * static_cast<double>(tables * limits.page_bytes);
-  return static_cast<uint64_t>(std::ceil(bytes / kPoolChunk)) * kPoolChunk;
+  return limits.pool_rounding.Up(
+      std::max(limits.pool_rounding.chunk, static_cast<uint64_t>(bytes)));
 }
 
 // Settings, as NAME=VALUE, and what follows from them.

@@ -3,6 +3,19 @@
 #include <set>
 
 namespace mtbench {
+namespace {
+
+// A small pool reports a smaller chunk, and one instance, whatever a larger one would get.
+PoolRounding PoolRoundingOf(const NamedValues& settings) {
+  const std::optional<uint64_t> instances = settings.Number("innodb_buffer_pool_instances");
+  if (!instances) return {};  // MariaDB has none, and fits its chunks to the pool.
+  return {std::max(PoolRounding::kUsualChunk,
+                   settings.Number("innodb_buffer_pool_chunk_size").value_or(0)),
+          std::max(PoolRounding::kUsualInstances, *instances)};
+}
+
+}  // namespace
+
 CacheLimits::CacheLimits(const ServerInfo& server)
     : dialect(server.dialect),
       table_open_cache(server.settings.Number("table_open_cache").value_or(0)),
@@ -14,6 +27,7 @@ CacheLimits::CacheLimits(const ServerInfo& server)
       innodb_open_files(server.settings.Number("innodb_open_files").value_or(0)),
       page_bytes(server.page_size()),
       pool_pages(server.settings.Number("innodb_buffer_pool_size").value_or(0) / page_bytes),
+      pool_rounding(PoolRoundingOf(server.settings)),
       connections(server.settings.Number("max_connections").value_or(0)),
       dictionary(dialect.has_data_dictionary() ? std::optional(connections) : std::nullopt),
       schemas(server.settings.Number("schema_definition_cache")),

@@ -6,12 +6,11 @@
 
 #include "mtbench/base/units.h"
 #include "mtbench/db/server_info.h"
+#include "mtbench/server/oversize.h"
 
 namespace mtbench {
 
 inline constexpr uint64_t kMostConnections = 100'000;
-// A server rounds its pool up to whole ones, unless it is less than one.
-inline constexpr uint64_t kPoolChunk = 128 * kMiB;
 
 // Room for the server's own tables, and a round number.
 inline uint64_t WithHeadroom(uint64_t tables) {
@@ -53,6 +52,7 @@ struct CacheLimits {
   uint64_t innodb_open_files;
   uint64_t page_bytes;
   uint64_t pool_pages;
+  PoolRounding pool_rounding;  // For a larger pool.
   uint64_t connections;
   // MySQL 8 keeps as many of its dictionary's table objects as max_connections was at start-up.
   // Only an open-table miss asks for one, and for its schema's.

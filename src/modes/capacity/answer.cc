@@ -1,6 +1,9 @@
 #include "modes/capacity/answer.h"
 
+#include <algorithm>
 #include <cctype>
+#include <map>
+#include <set>
 
 #include "mtbench/observe/cpu_meter.h"
 #include "mtbench/steps/timed_load.h"
@@ -55,6 +58,7 @@ constexpr FindingKind kPlanFor{"plan_for", "",
 std::string Verdict(const Reading& reading, const Goal& goal) {
   if (Passes(Judge(reading, goal))) return "passed";
   if (reading.Exceeds(goal.memory)) return "too much memory";
+  if (goal.work.FailsTooOften(reading.outcome)) return "too many errors";
   if (!reading.is_steady) return "caches never steady";
   return reading.backlog > kTolerableBacklog ? "overloaded" : "too slow";
 }
@@ -129,8 +133,8 @@ std::string InWords(double tenants, bool is_lower_bound) {
 
 std::string DescribeGoal(const Goal& goal) {
   return fmt::format(
-      "a p99 within {}, at {} transactions a second for each tenant{}", FormatDuration(goal.p99),
-      FormatNumber(goal.tenant_rate),
+      "a p99 within {} and up to {:g}% of errors, at {} transactions a second for each tenant{}",
+      FormatDuration(goal.p99), 100 * goal.work.most_failed, FormatNumber(goal.tenant_rate),
       goal.memory ? fmt::format(", in {} of memory", FormatBytes(*goal.memory)) : "");
 }
 
@@ -140,9 +144,35 @@ std::string DescribeProbe(const Reading& reading, const Goal& goal) {
                      reading.rate > 0 ? ", with a p99 of " + FormatDuration(reading.p99()) : "");
 }
 
+std::vector<std::string> WarningsOf(const Answer& answer) {
+  // A warning ends with what follows from it, and that is the same for all of its kind.
+  const auto kind_of = [](std::string text) {
+    if (const size_t last = text.rfind("; "); last != std::string::npos) text.erase(0, last);
+    std::erase_if(text, [](unsigned char c) { return std::isdigit(c) || c == ',' || c == '.'; });
+    return text;
+  };
+  std::vector<std::string> all = answer.shown().warnings;
+  if (answer.passed && answer.failed)
+    all.insert(all.end(), answer.failed->warnings.begin(), answer.failed->warnings.end());
+  std::map<std::string, size_t> counts;
+  for (const std::string& warning : answer.shown().warnings) ++counts[kind_of(warning)];
+
+  std::vector<std::string> folded;
+  std::set<std::string> given;
+  for (const std::string& warning : all) {
+    const std::string kind = kind_of(warning);
+    if (!given.insert(kind).second) continue;
+    const size_t count = counts[kind];
+    folded.push_back(count > 1 ? fmt::format("{} (and {} more like it)", warning, count - 1)
+                               : warning);
+  }
+  return folded;
+}
+
 void ReportAnswer(const Answer& answer, Result& row) {
   Figures& figures = row.figures;
   row.judged_by = &kCapacity;
+  row.errors = answer.shown().errors;
   figures.Set(kCapacity, answer.tenants());
   figures.Set(metric::kLowerBound, answer.is_lower_bound() ? 1 : 0);
   figures.Set(kGoalP99, Micros(answer.goal.p99));
@@ -156,6 +186,7 @@ void ReportAnswer(const Answer& answer, Result& row) {
     figures.Set(metric::kDataSize, answer.data_bytes);
     row.findings.push_back(DescribeServerAt(*answer.passed, answer));
   }
+  ReportOutcome(answer.shown().outcome, row);
   if (answer.is_unconfirmed) row.findings.emplace_back(kSearchCutShort);
   if (answer.cause)
     row.findings.push_back(
@@ -182,7 +213,8 @@ void ConcludeCapacity(const Row& row, Conclusions& conclusions) {
   const std::optional<double> tenants = row.Typical(kCapacity);
   if (!tenants) return;
   const bool is_tuned = row.name().Label("settings") == "tuned";
-  std::string how_many = InWords(*tenants, row.Typical(metric::kLowerBound) > 0);
+  // If any search gave only a bound, the median of the true answers may be higher too.
+  std::string how_many = InWords(*tenants, row.Flags(metric::kLowerBound));
   how_many.front() = static_cast<char>(std::toupper(how_many.front()));
   Headline& headline =
       conclusions.AddHeadline(row,

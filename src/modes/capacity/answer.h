@@ -8,6 +8,8 @@ namespace mtbench {
 // How a search ended.
 struct Answer {
   uint64_t tenants() const { return passed ? passed->tenants : 0; }
+  // The probe whose figures the answer's row has.
+  const Reading& shown() const { return passed ? *passed : failed.value(); }
   bool is_lower_bound() const {
     return !cause || cause->is_of_measuring || was_disturbed() || is_wide_open();
   }
@@ -16,7 +18,7 @@ struct Answer {
     return is_unconfirmed && failed && 4 * failed->tenants > 5 * tenants();
   }
   bool was_disturbed() const {
-    return failed && failed->machine_busy && !failed->Exceeds(goal.memory);
+    return failed && failed->machine_busy && !failed->FailsAtAnyPace(goal);
   }
 
   Goal goal;
@@ -33,6 +35,10 @@ struct Answer {
 std::string DescribeGoal(const Goal& goal);
 // One probe in words, for the progress display.
 std::string DescribeProbe(const Reading& reading, const Goal& goal);
+
+// Those of the probes on both sides of the answer. Of several of one kind, the first stands for
+// all.
+std::vector<std::string> WarningsOf(const Answer& answer);
 
 void ReportAnswer(const Answer& answer, Result& row);
 std::optional<Action> AdviseOnCapacity(const Answer& answer, bool is_tuned);

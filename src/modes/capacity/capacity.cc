@@ -9,7 +9,7 @@
 namespace mtbench {
 namespace {
 
-const auto kGoalP99Flag = Flag("goal-p99", takes::Time(std::chrono::microseconds(1)),
+const auto kGoalP99Flag = Flag("goal-p99", takes::TimeWithUnit(std::chrono::microseconds(1)),
                                "What 99 transactions in 100 must not exceed")
                               .WithDefault(std::chrono::milliseconds(20))
                               .AsList();
@@ -35,7 +35,7 @@ class FindCapacity : public TenantLoad {
   explicit FindCapacity(const Arguments& arguments)
       : TenantLoad(Service::ReadUnpaced(arguments, kProbeTimeFlag).WithChores(arguments)),
         goal_{arguments.Get(kGoalP99Flag), arguments.Get(kTenantRateFlag),
-              arguments.Find(kMemoryLimitFlag)},
+              arguments.Find(kMemoryLimitFlag), WorkGoal::Read(arguments)},
         budget_(arguments.Find(kCapacityBudgetFlag)) {}
 
   Needs needs() const override {
@@ -110,6 +110,7 @@ class FindCapacity : public TenantLoad {
       if (answer.is_unconfirmed) break;
       grower.GrowTo(probe->size);
       const Reading& reading = answer.probes.emplace_back(prober.Take(*probe));
+      if (goal_.work.FindsTooLittle(reading.outcome)) EndWithoutAnswer(trial, labels, reading);
       trial.Note(DescribeProbe(reading, goal_));
       search.Add(*probe, Judge(reading, goal_), GuessLimit(reading, goal_));
     }
@@ -119,16 +120,26 @@ class FindCapacity : public TenantLoad {
       if (passes && reading.tenants == search.most_passed()) answer.passed = reading;
       if (!passes && reading.tenants == search.least_failed()) answer.failed = reading;
     }
+    // Only if no size passed. Then it is the workload that fails, and not the server.
+    if (goal_.work.FailsTooOften(answer.shown().outcome))
+      EndWithoutAnswer(trial, labels, answer.shown());
+    for (const std::string& warning : WarningsOf(answer)) trial.Warn(warning);
     answer.is_at_bound = answer.tenants() == grower.bound();
     answer.is_out_of_time = budget_ && answer.tenants() < grower.Most();
     answer.data_bytes = grower.BytesWith(answer.tenants());
     if (answer.failed) answer.cause = Diagnose(trial, prober, *answer.failed, answer.probes);
 
-    const Reading& shown = answer.passed ? *answer.passed : answer.failed.value();
-    ReportAnswer(answer, trial.Record("", "transaction", shown.measured, labels));
+    ReportAnswer(answer, trial.Record("", "transaction", answer.shown().measured, labels));
     if (const auto action = AdviseOnCapacity(answer, FindLabel(labels, "settings") == "tuned"))
       trial.Advise(*action);
     return answer;
+  }
+
+  [[noreturn]] void EndWithoutAnswer(Trial& trial, const Labels& labels,
+                                     const Reading& reading) const {
+    for (const std::string& warning : WarningsOf({.goal = goal_, .failed = reading}))
+      trial.Warn(warning);
+    GiveNoAnswer(trial, labels, reading.outcome, goal_.work.Objection(reading.outcome).value());
   }
 
   Cause Diagnose(Trial& trial, Prober& prober, const Reading& failed,
@@ -162,9 +173,9 @@ class FindCapacity : public TenantLoad {
 Mode CapacityMode() {
   return {.name = "capacity",
           .summary = "Find the most tenants, up to --tenants, whose traffic meets a goal",
-          .flags = Meanwhile::FlagsAfter(
-              Service::FlagsAfter({&kGoalP99Flag, &kTenantRateFlag, &kMemoryLimitFlag,
-                                   &kCapacityBudgetFlag, &kProbeTimeFlag})),
+          .flags = Meanwhile::FlagsAfter(Service::FlagsAfter(
+              {&kGoalP99Flag, &kGoalErrorsFlag, &kTenantRateFlag, &kArrivalsFlag, &kMemoryLimitFlag,
+               &kCapacityBudgetFlag, &kProbeTimeFlag})),
           .make = Make<FindCapacity>,
           .conclude_row = ConcludeCapacity};
 }

@@ -12,6 +12,9 @@ constexpr FindingKind kMemoryKept{
     "memory_kept", "",
     "that includes what it has kept from earlier work; only a sandbox is restarted",
     Severity::kCaveat};
+constexpr FindingKind kTooManyFailures{
+    "gave_out_errors", kGaveOut,
+    "the transactions: {share} were rejected or abandoned, and --goal-errors allows {limit}"};
 constexpr FindingKind kNeverSteady{"gave_out_warm_up", kGaveOut,
                                    "the warm-up: the caches were still filling at its end",
                                    Severity::kCaveat, "give a longer --warmup"};
@@ -147,6 +150,12 @@ Cause FindCause(const Reading& failed, const Circumstances& circumstances,
                                    {"limit", as::Bytes(goal.memory.value())}});
     if (!circumstances.can_restart) finding.With(kMemoryKept);
     return {"memory", finding, !circumstances.can_restart};
+  }
+  if (goal.work.FailsTooOften(failed.outcome)) {
+    return {"the transactions",
+            {kTooManyFailures,
+             {{"share", as::Share(failed.outcome.failed_share.value())},
+              {"limit", as::Share(goal.work.most_failed)}}}};
   }
   if (!failed.is_steady) return {"the warm-up", kNeverSteady, true};
   if (failed.is_client_limited) return {"mtbench itself", kClientGaveOut, true};

@@ -1,5 +1,8 @@
 #include "modes/capacity/prober.h"
 
+#include <unistd.h>
+
+#include "mtbench/base/control_group.h"
 #include "mtbench/observe/cpu_meter.h"
 #include "mtbench/trial/trial_copy.h"
 
@@ -19,12 +22,21 @@ constexpr int kMostDisturbedRuns = 12;  // In a whole search.
 // A table's first use after a start costs more than a miss, and no counter tells the two apart.
 constexpr uint64_t kTransactionsToWarmTable = 3;
 
-void ReadEvidence(const Result& row, const CacheCounters& counters, Reading& reading) {
+// Of the CPU time that the process could have had. Under a quota, it runs out while CPUs are idle.
+double ShareOfCpus(Duration used, const Measurement& measured, pid_t process) {
+  const double quota = ControlGroup::Of(process).CpuQuota().value_or(0);
+  return std::max(measured.machine.ShareOf(used),
+                  Ratio(Seconds(used), quota * Seconds(measured.elapsed)));
+}
+
+void ReadEvidence(const Result& row, const CacheCounters& counters, const LocalServer& server,
+                  Reading& reading) {
   const Measurement& measured = row.measurement;
   const MachineLoad& machine = measured.machine;
   reading.is_client_limited = row.figures.Has(metric::kClientLimited);
-  if (machine.server > Duration()) reading.server_cpu = machine.ShareOf(machine.server);
-  reading.client_cpu = machine.ShareOf(measured.cpu);
+  if (server.pid && machine.server > Duration())
+    reading.server_cpu = ShareOfCpus(machine.server, measured, *server.pid);
+  reading.client_cpu = ShareOfCpus(measured.cpu, measured, getpid());
   const Duration in_service = measured.service_time.total();
   reading.busy_connections = Ratio(in_service.count(), measured.elapsed.count());
   const Duration row_locks = std::chrono::milliseconds(counters.RiseOf("Innodb_row_lock_time"));
@@ -32,7 +44,11 @@ void ReadEvidence(const Result& row, const CacheCounters& counters, Reading& rea
   reading.caches = counters.RatesOver(measured.operations);
 }
 
-Reading Finish(Reading reading, const Goal& goal, Result& row) {
+Reading Finish(Reading reading, const Goal& goal, Traffic& traffic, Result& row) {
+  traffic.CheckTransactions();
+  reading.outcome = traffic.Outcome();
+  reading.outcome.SetIn(row.figures);
+  reading.errors = row.errors;
   reading.measured = row.measurement;
   reading.machine_busy = row.machine_busy();
   row.figures.Set(kProbedTenants, reading.tenants);
@@ -57,7 +73,8 @@ Reading Prober::Take(const LimitSearch::Probe& probe) {
   }
   for (int runs = 1; runs < kMostRunsForSamples; ++runs) {
     if (reading.latency.count() >= SamplesFor(probe.confirms) ||
-        Judge(reading, goal_) == LimitSearch::Outcome::kClearFail)
+        Judge(reading, goal_) == LimitSearch::Outcome::kClearFail ||
+        goal_.work.FindsTooLittle(reading.outcome))
       break;
     trial_.Note(fmt::format("Only {} of the {} transactions for a p99 so far; run {} of at most {}",
                             FormatCount(reading.latency.count()),
@@ -128,6 +145,13 @@ Warmth Prober::Warm(Trial& trial, Traffic& traffic, const Order& order) {
 }
 
 Reading Prober::RunOn(Trial& trial, const Order& order) {
+  Reading reading;
+  std::vector<std::string> warnings = trial.HoldWarnings([&] { reading = Measure(trial, order); });
+  reading.warnings = std::move(warnings);
+  return reading;
+}
+
+Reading Prober::Measure(Trial& trial, const Order& order) {
   ++runs_;
   Labels labels = labels_;
   labels.insert(labels.end(),
@@ -148,8 +172,7 @@ Reading Prober::RunOn(Trial& trial, const Order& order) {
   if (!reading.is_steady || reading.Exceeds(goal_.memory)) {
     Result& row = trial.Record("warm-up", "transaction", warmth.measured, labels);
     row.summarised = false;
-    traffic.CheckTransactions();
-    return Finish(reading, goal_, row);
+    return Finish(reading, goal_, traffic, row);
   }
 
   const Pace pace = PaceFor(reading.DemandOf(goal_), order.ceiling.value_or(reading.ceiling),
@@ -158,7 +181,7 @@ Reading Prober::RunOn(Trial& trial, const Order& order) {
   Phase phase = traffic.Over(order.active, 2 * runs_ + 1);
   phase.name = order.name;
   phase.labels = labels;
-  phase.lead.schedule = load.For(pace.time);
+  phase.lead.schedule = load.For(pace.time, Random(trial.arrival_seed(), runs_).Next());
   phase.is_profiled = order.states != nullptr;
   const auto counters = traffic.ObserveCaches(phase);
   std::shared_ptr<SessionStates> states;
@@ -173,14 +196,13 @@ Reading Prober::RunOn(Trial& trial, const Order& order) {
                       result.summarised = !result.profiles.empty();
                       load.DescribeOpenLoop(result);
                     });
-  if (order.confirms || row.error) traffic.CheckTransactions();
   const Measurement& measured = row.measurement;
   reading.latency = order.has_chores ? measured.accompanied.latency : measured.latency;
-  reading.backlog = BacklogShare(measured, phase.lead.schedule);
+  reading.backlog = BacklogShare(measured);
   reading.memory = trial.node().local().ResidentBytes();
-  ReadEvidence(row, *counters, reading);
+  ReadEvidence(row, *counters, trial.node().local(), reading);
   if (states) *order.states = states->counts();
-  return Finish(reading, goal_, row);
+  return Finish(reading, goal_, traffic, row);
 }
 
 }  // namespace mtbench

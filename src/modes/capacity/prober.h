@@ -41,6 +41,7 @@ class Prober {
   void Restart(const SandboxSettings& settings);
   Warmth Warm(Trial& trial, Traffic& traffic, const Order& order);
   Reading RunOn(Trial& trial, const Order& order);
+  Reading Measure(Trial& trial, const Order& order);
 
   Trial& trial_;
   const Service& service_;

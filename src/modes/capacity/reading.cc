@@ -1,6 +1,7 @@
 #include "modes/capacity/reading.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "mtbench/steps/timed_load.h"
 
@@ -12,6 +13,11 @@ double Reading::DemandOf(const Goal& goal) const {
 
 void Reading::Add(const Reading& later) {
   Reading earlier = std::exchange(*this, later);
+  const double weight = Ratio(earlier.latency.count(), earlier.latency.count() + latency.count());
+  for (const auto share : {&TrafficOutcome::empty_share, &TrafficOutcome::failed_share}) {
+    if (outcome.*share && earlier.outcome.*share)
+      outcome.*share = std::lerp(*(outcome.*share), *(earlier.outcome.*share), weight);
+  }
   latency += earlier.latency;
   backlog = std::max(backlog, earlier.backlog);
   memory = std::max(memory, earlier.memory);
@@ -22,14 +28,19 @@ LimitSearch::Outcome Judge(const Reading& reading, const Goal& goal) {
   using enum LimitSearch::Outcome;
   // One stall can spoil a p99, or leave a small backlog. It takes more to spoil a p90.
   if (reading.Exceeds(goal.memory) || !reading.is_steady || reading.latency.count() == 0 ||
-      reading.backlog > 5 * kTolerableBacklog || reading.latency.Percentile(0.9) > goal.p99)
+      reading.backlog > 5 * kTolerableBacklog || reading.latency.Percentile(0.9) > goal.p99 ||
+      reading.outcome.failed_share > 5 * goal.work.most_failed)
     return kClearFail;
-  if (reading.backlog > kTolerableBacklog || reading.p99() > goal.p99) return kCloseFail;
+  if (reading.backlog > kTolerableBacklog || reading.p99() > goal.p99 ||
+      goal.work.FailsTooOften(reading.outcome))
+    return kCloseFail;
   const bool is_sure = reading.latency.count() >= kSamplesForP99;
   return is_sure && reading.p99() < goal.p99 * kClearShare ? kClearPass : kClosePass;
 }
 
 double GuessLimit(const Reading& reading, const Goal& goal) {
+  // Fewer tenants seldom mend that, so the search should come to its end in large steps.
+  if (goal.work.FailsTooOften(reading.outcome)) return 0;
   if (!reading.Exceeds(goal.memory)) return reading.ceiling / goal.tenant_rate;
   return static_cast<double>(reading.tenants) * Ratio(goal.memory.value(), reading.memory.value());
 }
@@ -52,14 +63,14 @@ bool IsHurried(const Reading& reading, const Goal& goal) {
 
 bool MayHaveFailedOfHurry(const Reading& reading, const Goal& goal) {
   return IsHurried(reading, goal) && !Passes(Judge(reading, goal)) &&
-         !reading.Exceeds(goal.memory) &&
+         !reading.FailsAtAnyPace(goal) &&
          reading.measured.service_time.Percentile(0.99) <= goal.p99;
 }
 
 bool MayHaveFailedOfOtherWork(const Reading& reading, const Goal& goal, double quietest) {
   constexpr double kDisturbance = 0.05;
   return reading.foreign_cpu() > quietest + kDisturbance && !Passes(Judge(reading, goal)) &&
-         !reading.Exceeds(goal.memory) &&
+         !reading.FailsAtAnyPace(goal) &&
          reading.rate * (1 - reading.foreign_cpu()) < 1.5 * reading.ceiling;
 }
 

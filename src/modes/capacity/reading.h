@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "modes/traffic/work_goal.h"
 #include "mtbench/observe/cache_counters.h"
 #include "mtbench/stats/limit_search.h"
 
@@ -12,6 +13,7 @@ struct Goal {
   Duration p99{};
   double tenant_rate = 0;  // Transactions a second, on average.
   std::optional<uint64_t> memory{};
+  WorkGoal work{};
 };
 
 // Ten of them lie beyond the p99.
@@ -28,6 +30,10 @@ inline constexpr double kReserve = 0.1;
 struct Reading {
   Duration p99() const { return latency.Percentile(0.99); }
   bool Exceeds(std::optional<uint64_t> limit) const { return limit && memory > limit; }
+  // Whether it misses the goal in a way that neither its pace nor other work can explain.
+  bool FailsAtAnyPace(const Goal& goal) const {
+    return Exceeds(goal.memory) || goal.work.FailsTooOften(outcome);
+  }
   bool uses_up_cpus() const { return server_cpu && *server_cpu + client_cpu >= kUsedUp; }
   // The share that other work took.
   double foreign_cpu() const { return measured.machine.ShareOf(measured.machine.foreign); }
@@ -46,12 +52,17 @@ struct Reading {
   double backlog = 0;   // See BacklogShare.
   std::optional<uint64_t> memory{};
   bool machine_busy = false;
+  TrafficOutcome outcome{};
 
-  Measurement measured{};  // Of its latest run.
+  // Of its latest run.
+  Measurement measured{};
+  ErrorTally errors{};
+  std::vector<std::string>
+      warnings{};  // Not given yet: they matter only if the answer rests on it.
 
   // Evidence for a cause.
   bool is_client_limited = false;
-  std::optional<double> server_cpu{};  // Shares of all the CPUs.
+  std::optional<double> server_cpu{};  // Shares of the CPU time that there is.
   double client_cpu = 0;
   double busy_connections = 0;  // On average.
   double row_lock_share = 0;    // Of the time in which they were.

@@ -35,7 +35,7 @@ Application ReadApplication(const Arguments& arguments) {
 }  // namespace
 
 Service Service::Read(const Arguments& arguments) {
-  Service service{ReadTimedLoad(arguments), ReadApplication(arguments)};
+  Service service{ReadTimedLoad(arguments, kArrivalsFlag), ReadApplication(arguments)};
   service.load.batch = 1;  // The flag may be there for another mode of the list.
   return service;
 }
@@ -108,7 +108,8 @@ std::string_view TenantLoad::Lacks(std::string_view flag) const {
   if (flag == kPreparedCacheFlag.name && !service_.application.prepared) return "--prepared";
   const bool is_of_change =
       flag == kAlterFlag.name || flag == kAlterSqlFlag.name || flag == kMigrationFlag.name;
-  return is_of_change && !service_.meanwhile.migrates() ? "--meanwhile migrate" : "";
+  if (is_of_change && !service_.meanwhile.migrates()) return "--meanwhile migrate";
+  return LackOf(service_.application.popularity, flag);
 }
 
 void TenantLoad::Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const {

@@ -11,7 +11,8 @@ struct Service {
   static Service Read(const Arguments& arguments);
   // The same for a mode that sets the rate itself, and has a default of its own for --time.
   static Service ReadUnpaced(const Arguments& arguments, const Flag<Duration>& time);
-  // The flags that it reads, apart from --time, --rate and --active; after those of `own`.
+  // The flags that it reads, apart from --time, --rate, --arrivals and --active; after those of
+  // `own`.
   static std::vector<const AnyFlag*> FlagsAfter(std::vector<const AnyFlag*> own);
 
   Service WithChores(const Arguments& arguments) &&;  // Throws UsageError.

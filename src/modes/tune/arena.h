@@ -3,6 +3,7 @@
 #include <map>
 
 #include "modes/cache/limits.h"
+#include "modes/traffic/work_goal.h"
 #include "mtbench/observe/cache_counters.h"
 #include "mtbench/stats/pairs.h"
 
@@ -18,6 +19,7 @@ std::vector<std::string> AsOptions(const Settings& settings);
 struct Showing {
   ServerInfo server;
   Measurement measured{};
+  TrafficOutcome outcome{};
   // Resident, and what has been added to the pool and is not filled yet.
   uint64_t memory = 0;
   bool is_steady = true;

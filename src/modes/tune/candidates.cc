@@ -1,5 +1,6 @@
 #include "modes/tune/candidates.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "mtbench/base/text.h"
@@ -88,10 +89,11 @@ class Proposer {
     const uint64_t present = limits_.pool_pages * limits_.page_bytes;
     // Each page has a descriptor beside it.
     const uint64_t affordable = present + Less(demand_.memory, showing_.memory) * 9 / 10;
-    const uint64_t wanted = (demand_.data_bytes + kPoolChunk - 1) / kPoolChunk * kPoolChunk;
+    const PoolRounding& rounding = limits_.pool_rounding;
+    const uint64_t wanted = rounding.Up(std::max(demand_.data_bytes, rounding.chunk));
     std::vector<uint64_t> sizes;
     for (const uint64_t bytes : Halvings(std::min(wanted, affordable), present)) {
-      const uint64_t rounded = bytes - bytes % (bytes < kPoolChunk ? 8 * kMiB : kPoolChunk);
+      const uint64_t rounded = rounding.Down(bytes);
       if (rounded > present && (sizes.empty() || rounded < sizes.back())) sizes.push_back(rounded);
     }
     return Simple("innodb_buffer_pool_size", Each(caches_.page_reads.value(), "pages read"), sizes);
@@ -195,6 +197,20 @@ std::vector<Candidate> Propose(const Showing& showing, const Demand& demand) {
                                        proposer.Threads()};
   std::erase_if(candidates, [](const Candidate& candidate) { return candidate.sizes.empty(); });
   return candidates;
+}
+
+std::vector<Settings> BeyondLimit(const Showing& showing, const Demand& demand,
+                                  uint64_t Demand::*limit) {
+  constexpr uint64_t kPlenty = uint64_t{1} << 50U;
+  Demand unlimited = demand;
+  unlimited.*limit = kPlenty;
+  const std::vector<Candidate> allowed = Propose(showing, demand);
+  std::vector<Settings> beyond;
+  for (const Candidate& wanted : Propose(showing, unlimited)) {
+    const auto is_it = [&](const Candidate& each) { return each.sizes[0] == wanted.sizes[0]; };
+    if (std::ranges::none_of(allowed, is_it)) beyond.push_back(wanted.sizes[0]);
+  }
+  return beyond;
 }
 
 uint64_t DescriptorsOf(const ServerInfo& server) {

@@ -28,6 +28,10 @@ struct Candidate {
 // weakens durability.
 std::vector<Candidate> Propose(const Showing& showing, const Demand& demand);
 
+// What it would propose, were it not for one `limit` of the demand.
+std::vector<Settings> BeyondLimit(const Showing& showing, const Demand& demand,
+                                  uint64_t Demand::*limit);
+
 // What a server with these settings asks for as it starts.
 uint64_t DescriptorsOf(const ServerInfo& server);
 

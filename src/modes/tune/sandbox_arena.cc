@@ -81,13 +81,14 @@ Showing SandboxArena::Run(const Settings& changes, std::optional<uint64_t> memor
   if (memory && MemoryOf(trial.node(), start_pool_pages_) > *memory) throw OverMemory();
 
   Phase phase = traffic.Over(tenants, 2 * rounds_ + 1);
-  phase.lead.schedule = load.For(load.time);
+  phase.lead.schedule = load.For(load.time, trial.arrival_seed());
   const auto counters = traffic.ObserveCaches(phase);
   const Measurement measured = trial.Prepare(phase, conductor);
   if (rounds_ == 0) traffic.CheckTransactions();
   if (measured.operations == 0) throw Failure("no transaction ended within --time; make it longer");
   return {.server = trial.node().info(),
           .measured = measured,
+          .outcome = traffic.Outcome(),
           .memory = MemoryOf(trial.node(), start_pool_pages_),
           .is_steady = warmth.is_steady,
           .caches = counters->RatesOver(measured.operations),

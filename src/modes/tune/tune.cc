@@ -1,6 +1,9 @@
+#include <cmath>
+
 #include "modes/all_modes.h"
 #include "modes/tune/sandbox_arena.h"
 #include "modes/tune/tuning_report.h"
+#include "mtbench/base/control_group.h"
 #include "mtbench/base/memory.h"
 #include "mtbench/results/wording.h"
 
@@ -38,7 +41,8 @@ class TuneServer : public TenantLoad {
   explicit TuneServer(const Arguments& arguments)
       : TenantLoad(Service::ReadUnpaced(arguments, kRoundTimeFlag)),
         budget_(arguments.Get(kTuneBudgetFlag)),
-        memory_(arguments.Find(kMemoryLimitFlag)) {}
+        memory_(arguments.Find(kMemoryLimitFlag)),
+        work_(WorkGoal::Read(arguments)) {}
 
   Needs needs() const override {
     Needs needs = TenantLoad::needs();
@@ -51,6 +55,11 @@ class TuneServer : public TenantLoad {
   std::string Aim() const override {
     return fmt::format("settings that raise the rate, for up to {}{}", FormatDuration(budget_),
                        memory_ ? fmt::format(", within {} of memory", FormatBytes(*memory_)) : "");
+  }
+
+  std::string_view Lacks(std::string_view flag) const override {
+    return flag == flag::kProfile.name ? "a mode that can be profiled, such as traffic"
+                                       : TenantLoad::Lacks(flag);
   }
 
   void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
@@ -69,6 +78,7 @@ class TuneServer : public TenantLoad {
     const TuningPlan plan{
         .demand = DemandOf(trial),
         .budget = budget_,
+        .work = work_,
         .relaxation = service().application.writes() ? RelaxationOf(trial.node()) : Settings(),
         .on_attempt = [&](const Attempt& attempt) { trial.Note(Word(DescribeAttempt(attempt))); }};
     trial.Note(fmt::format("Trying settings for up to {} (--tune-budget), within {} of memory",
@@ -77,6 +87,9 @@ class TuneServer : public TenantLoad {
     const Tuning tuning = Tune(arena, plan);
     trial.Restart(start);
 
+    const TrafficOutcome& outcome = BestOf(tuning).outcome;
+    if (const auto objection = work_.Objection(outcome))
+      GiveNoAnswer(trial, {}, outcome, *objection);
     ReportTuning(tuning, plan, trial.Record("", "transaction", BestOf(tuning).measured));
     for (const Action& action : AdviseOnTuning(tuning, plan)) trial.Advise(action);
     trial.Recommend(AsOptions(tuning.kept), WriteOptionFile(tuning, plan.demand));
@@ -96,12 +109,13 @@ class TuneServer : public TenantLoad {
           FormatBytes(on_disk), FormatBytes(usable));
     }
     const uint64_t redo = RedoBytes(sandbox, node.dialect());
+    const auto cpus = static_cast<uint64_t>(std::ceil(UsableCpus()));
     return {.tables = spec.tables,
             .schemas = spec.schemas(),
             .routines = service().application.script ? RoutinesOf(spec) : 0,
             .data_bytes = on_disk - std::min(on_disk, redo),
             .connections = service().ConnectionsIn(trial),
-            .cpus = sandbox.cpus.empty() ? AllowedCpus().size() : sandbox.cpus.size(),
+            .cpus = sandbox.cpus.empty() ? cpus : std::min<uint64_t>(cpus, sandbox.cpus.size()),
             .descriptors =
                 node.local().DescriptorCeiling().value_or(CacheLimits(node.info()).descriptors),
             .memory = MemoryToSpend(trial),
@@ -123,6 +137,7 @@ class TuneServer : public TenantLoad {
 
   Duration budget_;
   std::optional<uint64_t> memory_;
+  WorkGoal work_;
 };
 
 }  // namespace
@@ -130,7 +145,8 @@ class TuneServer : public TenantLoad {
 Mode TuneMode() {
   return {.name = "tune",
           .summary = "Try settings under the tenants' traffic, and write those that help",
-          .flags = Service::FlagsAfter({&kMemoryLimitFlag, &kTuneBudgetFlag, &kRoundTimeFlag}),
+          .flags = Service::FlagsAfter(
+              {&kGoalErrorsFlag, &kMemoryLimitFlag, &kTuneBudgetFlag, &kRoundTimeFlag}),
           .make = Make<TuneServer>,
           .conclude_row = ConcludeTuning};
 }

@@ -8,12 +8,26 @@ namespace {
 
 constexpr double kLeastGain = 1.02;
 constexpr double kShowableGain = 1.05;  // A smaller one would take more rounds than there are.
+constexpr double kGainToRuleOut = 1.1;  // Before a change is said not to help.
 constexpr size_t kMostRounds = 3;
 constexpr size_t kLeastRoundsToConfirm = 2;
 
 Settings Merged(Settings base, const Settings& change) {
   for (const auto& [name, value] : change) base[name] = value;
   return base;
+}
+
+// Leaves out what is for a setting that the list already has.
+void AddNew(const std::vector<Settings>& changes, std::vector<Settings>& list) {
+  for (const Settings& change : changes) {
+    const auto has_it = [&](const Settings& each) { return each.contains(change.begin()->first); };
+    if (std::ranges::none_of(list, has_it)) list.push_back(change);
+  }
+}
+
+// For a contest that was not won. `clear` is what that means if it rules a gain out.
+Attempt::Result LossOf(const Contest& contest, Attempt::Result clear) {
+  return contest.is_inconclusive() ? Attempt::Result::kInconclusive : clear;
 }
 
 class Tuner {
@@ -26,7 +40,8 @@ class Tuner {
         round_time_(2 * arena.Spent()) {}
 
   Tuning Run() && {
-    if (tuning_.start.memory > plan_.demand.memory) return std::move(tuning_);
+    if (tuning_.start.memory > plan_.demand.memory || plan_.work.Objection(tuning_.start.outcome))
+      return std::move(tuning_);
     while (TryNextCandidate()) {
     }
     while (HasTimeFor(RoundsToFinishWith(kept_)) && TakeOneAway()) {
@@ -41,6 +56,8 @@ class Tuner {
  private:
   // What did not help may do so once something else has been mended, so it gets another try then.
   bool TryNextCandidate() {
+    AddNew(BeyondLimit(now_, plan_.demand, &Demand::descriptors), tuning_.beyond_descriptors);
+    AddNew(BeyondLimit(now_, plan_.demand, &Demand::memory), tuning_.beyond_memory);
     return std::ranges::any_of(Propose(now_, plan_.demand), [&](const Candidate& candidate) {
       return !settled_.contains(candidate.name) && dismissed_.insert(candidate.name).second &&
              Try(candidate);
@@ -61,7 +78,8 @@ class Tuner {
         Log({change, kTooMuchMemory, candidate.evidence});
         continue;
       }
-      Log({change, contest->is_won() ? kHelps : kNoClearGain, candidate.evidence, contest});
+      Log({change, contest->is_won() ? kHelps : LossOf(*contest, kNoClearGain), candidate.evidence,
+           contest});
       if (!contest->is_won()) return false;
 
       kept_ = all;
@@ -83,11 +101,9 @@ class Tuner {
       const Contest contest = Compare(others, kept_, false).value();
       // One that saves memory may be what keeps the others within the limit.
       const bool is_needed = contest.is_won() || contest.sides[0].memory > plan_.demand.memory;
+      using enum Attempt::Result;
       if (is_news || !is_needed)
-        Log({{{name, value}},
-             is_needed ? Attempt::Result::kNeeded : Attempt::Result::kRodeAlong,
-             "",
-             contest});
+        Log({{{name, value}}, is_needed ? kNeeded : LossOf(contest, kRodeAlong), "", contest});
       if (!is_needed) {
         kept_ = others;
         tuning_.merits.clear();
@@ -120,8 +136,8 @@ class Tuner {
                               size_t most, std::optional<uint64_t> memory) {
     Contest contest;
     for (size_t round = 0; round < most; ++round) {
-      if (round >= least && (contest.is_won() || contest.gain().value < kShowableGain ||
-                             !HasTimeFor(1 + kLeastRoundsToConfirm)))
+      if (round >= least &&
+          !(IsWorthAnotherRound(contest) && HasTimeFor(1 + kLeastRoundsToConfirm)))
         break;
       const Duration before = arena_.Spent();
       const std::optional<Bout> bout = arena_.Play(base, other, round, memory);
@@ -130,6 +146,12 @@ class Tuner {
       contest.Add(*bout);
     }
     return contest;
+  }
+
+  // To show a likely gain; or to rule one out, while the answer may yet be that nothing helps.
+  bool IsWorthAnotherRound(const Contest& contest) const {
+    if (contest.is_won()) return false;
+    return contest.gain().value >= kShowableGain || (kept_.empty() && contest.is_inconclusive());
   }
 
   static size_t RoundsToFinishWith(const Settings& settings) {
@@ -156,6 +178,10 @@ class Tuner {
 }  // namespace
 
 bool Contest::is_won() const { return gain().interval.value().low > kLeastGain; }
+
+bool Contest::is_inconclusive() const {
+  return !is_won() && gain().interval.value().high > kGainToRuleOut;
+}
 
 double Contest::AddedMemory() const {
   return static_cast<double>(sides.at(1).memory) - static_cast<double>(sides.at(0).memory);

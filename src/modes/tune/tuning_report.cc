@@ -1,5 +1,7 @@
 #include "modes/tune/tuning_report.h"
 
+#include <algorithm>
+
 #include "mtbench/base/text.h"
 #include "mtbench/observe/cpu_meter.h"
 #include "mtbench/results/wording.h"
@@ -13,6 +15,7 @@ constexpr Metric kGainHigh{"gain_high", Unit::kNumber, Better::kHigher, "gain, a
 constexpr Metric kSettingsChanged{"settings_changed", Unit::kCount, Better::kNeither,
                                   "settings changed"};
 constexpr Metric kChangesTried{"changes_tried", Unit::kCount, Better::kNeither, "changes tried"};
+constexpr Metric kGainUnknown{"gain_is_unknown", Unit::kFlag, Better::kLower, "could not tell"};
 constexpr Metric kStartRate{"start_per_second", Unit::kPerSecond, Better::kHigher,
                             "per second at the start"};
 constexpr Metric kStartMemory{"start_rss_bytes", Unit::kBytes, Better::kLower,
@@ -32,6 +35,14 @@ constexpr FindingKind kTunedGain{
 constexpr FindingKind kNotConfirmed{
     "not_confirmed", "Gain",
     "none: measured afresh, the changes gave {gain} times the rate ({low} to {high})"};
+constexpr FindingKind kCouldNotTell{"could_not_tell", "Gain",
+                                    "unknown: could not tell; {change} gave {gain} times the rate, "
+                                    "but anything from {low} to {high} is possible",
+                                    Severity::kCaveat,
+                                    "give a longer --time and --tune-budget, on a quiet machine"};
+constexpr FindingKind kNoRoomToTry{"nothing_tried", "Gain",
+                                   "unknown: the limits left no room to try anything",
+                                   Severity::kProblem};
 constexpr FindingKind kNothingHelps{"nothing_helps", "Gain", "none: no change was shown to help"};
 constexpr FindingKind kNothingToTry{"nothing_helps", "Gain",
                                     "none: no cache misses, and nothing else speaks for a change"};
@@ -44,6 +55,13 @@ constexpr FindingKind kStartsOverLimit{"over_memory_limit", "Gain",
                                        "raise --memory-limit, or start from smaller caches"};
 constexpr FindingKind kOutOfTime{"untried", "Not tried", "for lack of time: {changes}",
                                  Severity::kCaveat, "raise --tune-budget"};
+constexpr FindingKind kCappedByDescriptors{
+    "capped_by_descriptors", "Not tried",
+    "for lack of file descriptors, of which the server may have {limit}: {changes}",
+    Severity::kCaveat, "raise the hard limit (ulimit -Hn)"};
+constexpr FindingKind kCappedByMemory{
+    "capped_by_memory", "Not tried",
+    "for lack of memory, of which the server may have {limit}: {changes}", Severity::kCaveat};
 constexpr FindingKind kStillFilling{
     "still_filling", "Not steady",
     "the caches were still filling after the warm-up, so the memory may yet grow",
@@ -59,6 +77,9 @@ constexpr FindingKind kGainHeadline{
     "{after} a second in place of {before}."};
 constexpr FindingKind kNoGainHeadline{"nothing_helps", "",
                                       "No change of the settings was shown to help."};
+constexpr FindingKind kInconclusiveHeadline{
+    "could_not_tell", "", "The tuning could not tell whether other settings would help.",
+    Severity::kCaveat};
 constexpr FindingKind kUntunedHeadline{"nothing_tried", "", "No change of the settings was tried."};
 
 constexpr FindingKind kApplyTuning{
@@ -74,8 +95,9 @@ constexpr FindingKind kRelaxIfAllowed{
     "Only if a power cut may lose the last commits: these gave a further {gain} times the rate "
     "({low} to {high})."};
 
-constexpr Choices<Attempt::Result, 5> kAttemptResults{
-    {"helps", "no clear gain", "too much memory", "needed", "not needed after all"}};
+constexpr Choices<Attempt::Result, 6> kAttemptResults{{"helps", "no clear gain", "could not tell",
+                                                       "too much memory", "needed",
+                                                       "not needed after all"}};
 
 std::string OnOneLine(const Settings& settings) { return Join(AsOptions(settings), " "); }
 
@@ -94,11 +116,49 @@ std::vector<Fact> FactsOf(const Contest& contest, std::vector<Fact> more = {}) {
   return more;
 }
 
+// What could have been a gain, for all that the measurements show.
+std::optional<Finding> FindDoubt(const Tuning& tuning) {
+  if (tuning.confirmation && tuning.confirmation->is_inconclusive())
+    return Finding(kCouldNotTell,
+                   FactsOf(*tuning.confirmation, {{"change", "measured afresh, the changes"}}));
+  const auto open =
+      std::ranges::find(tuning.attempts, Attempt::Result::kInconclusive, &Attempt::result);
+  if (open == tuning.attempts.end()) return std::nullopt;
+  return Finding(kCouldNotTell,
+                 FactsOf(open->contest.value(), {{"change", OnOneLine(open->change)}}));
+}
+
+Findings ListUntried(const Tuning& tuning, const Demand& demand) {
+  Findings findings;
+  const auto add = [&](const FindingKind& kind, const std::vector<Settings>& changes,
+                       std::vector<Fact> facts) {
+    if (changes.empty()) return;
+    std::vector<std::string> lines(changes.size());
+    std::ranges::transform(changes, lines.begin(), OnOneLine);
+    facts.push_back({"changes", Join(lines, ", ")});
+    findings.emplace_back(kind, std::move(facts));
+  };
+  add(kOutOfTime, tuning.untried, {});
+  add(kCappedByDescriptors, tuning.beyond_descriptors, {{"limit", as::Count(demand.descriptors)}});
+  add(kCappedByMemory, tuning.beyond_memory, {{"limit", as::Bytes(demand.memory)}});
+  return findings;
+}
+
+// Whether nothing was kept, and yet something may well help.
+bool IsGainUnknown(const Tuning& tuning, const Demand& demand) {
+  return tuning.kept.empty() && (tuning.start.memory > demand.memory || FindDoubt(tuning) ||
+                                 !ListUntried(tuning, demand).empty());
+}
+
 Finding StateGain(const Tuning& tuning, const Demand& demand) {
   if (tuning.start.memory > demand.memory)
     return {kStartsOverLimit,
             {{"memory", as::Bytes(tuning.start.memory)}, {"limit", as::Bytes(demand.memory)}}};
-  if (tuning.attempts.empty()) return tuning.untried.empty() ? kNothingToTry : kNothingTried;
+  if (tuning.attempts.empty()) {
+    if (!tuning.untried.empty()) return kNothingTried;
+    return IsGainUnknown(tuning, demand) ? kNoRoomToTry : kNothingToTry;
+  }
+  if (const auto doubt = FindDoubt(tuning); doubt && tuning.kept.empty()) return *doubt;
   if (!tuning.confirmation) return kNothingHelps;
   const Contest& contest = *tuning.confirmation;
   if (tuning.kept.empty()) return {kNotConfirmed, FactsOf(contest)};
@@ -107,13 +167,6 @@ Finding StateGain(const Tuning& tuning, const Demand& demand) {
                                         {"memory_before", as::Bytes(contest.sides[0].memory)},
                                         {"memory_after", as::Bytes(contest.sides[1].memory)},
                                         {"settings", OnOneLine(tuning.kept)}})};
-}
-
-Finding ListUntried(const Tuning& tuning) {
-  std::vector<std::string> changes;
-  changes.reserve(tuning.untried.size());
-  for (const Settings& change : tuning.untried) changes.push_back(OnOneLine(change));
-  return {kOutOfTime, {{"changes", Join(changes, ", ")}}};
 }
 
 std::string DescribeGain(const Contest& contest) {
@@ -142,8 +195,12 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
   const Showing& start = helps ? tuning.confirmation.value().sides[0] : tuning.start;
   row.judged_by = &kGain;
   row.figures.Set(kGain, gain.value);
-  row.figures.Set(kGainLow, gain.interval.value().low);
-  row.figures.Set(kGainHigh, gain.interval.value().high);
+  const bool is_unknown = IsGainUnknown(tuning, plan.demand);
+  row.figures.Set(kGainUnknown, is_unknown ? 1 : 0);
+  if (!is_unknown) {
+    row.figures.Set(kGainLow, gain.interval.value().low);
+    row.figures.Set(kGainHigh, gain.interval.value().high);
+  }
   row.figures.Set(kSettingsChanged, tuning.kept.size());
   row.figures.Set(kChangesTried, tuning.attempts.size());
   row.figures.Set(kStartRate, start.measured.PerSecond());
@@ -158,7 +215,8 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
   }
   if (!tuning.attempts.empty()) row.findings.push_back(attempts);
   row.findings.push_back(StateGain(tuning, plan.demand));
-  if (!tuning.untried.empty()) row.findings.push_back(ListUntried(tuning));
+  for (const Finding& untried : ListUntried(tuning, plan.demand)) row.findings.push_back(untried);
+  ReportOutcome(BestOf(tuning).outcome, row);
   if (!BestOf(tuning).is_steady) row.findings.emplace_back(kStillFilling);
   if (tuning.relaxed)
     row.findings.emplace_back(kIfRelaxed,
@@ -173,7 +231,7 @@ std::vector<Action> AdviseOnTuning(const Tuning& tuning, const TuningPlan& plan)
     actions.push_back({{kApplyTuning, FactsOf(contest, {descriptors})},
                        AsOptions(tuning.kept),
                        contest.gain().value});
-  } else if (tuning.untried.empty() && tuning.start.memory <= plan.demand.memory) {
+  } else if (!IsGainUnknown(tuning, plan.demand)) {
     actions.push_back(
         {.finding = tuning.attempts.empty() ? kKeepCaches : kKeepSettings, .gain = 1});
   }
@@ -187,8 +245,8 @@ std::vector<Action> AdviseOnTuning(const Tuning& tuning, const TuningPlan& plan)
 void ConcludeTuning(const Row& row, Conclusions& conclusions) {
   const double changed = row.Typical(kSettingsChanged).value();
   if (changed == 0) {
-    conclusions.AddHeadline(row,
-                            row.Typical(kChangesTried) > 0 ? kNoGainHeadline : kUntunedHeadline);
+    const FindingKind& tried = row.Flags(kGainUnknown) ? kInconclusiveHeadline : kNoGainHeadline;
+    conclusions.AddHeadline(row, row.Typical(kChangesTried) > 0 ? tried : kUntunedHeadline);
     return;
   }
   conclusions.AddHeadline(row, {kGainHeadline,
@@ -205,7 +263,8 @@ std::string WriteOptionFile(const Tuning& tuning, const Demand& demand) {
   std::string text = fmt::format("{} for {}, with {} and {}.\n", kOptionFileMark,
                                  server.dialect.Name(), FormatCountOf(demand.schemas, "tenant"),
                                  FormatCountOf(demand.connections, "connection"));
-  if (!tuning.untried.empty()) text += fmt::format("# Not tried, {}.\n", Word(ListUntried(tuning)));
+  for (const Finding& untried : ListUntried(tuning, demand))
+    text += fmt::format("# Not tried, {}.\n", Word(untried));
   if (tuning.kept.empty())
     return text + fmt::format("# The gain is {}.\n[mysqld]\n", Word(StateGain(tuning, demand)));
 
