@@ -32,6 +32,9 @@ class alignas(64) ArrivalQueue {
   // From the start of the run. Negative for one that an earlier run has left over.
   double SecondsTo(double arrival) const { return arrival / rate_ - earlier_; }
 
+  // Whether one that was due within so many seconds from the start has not been taken.
+  bool HasBacklogAt(double seconds) const { return SecondsTo(next_.load()) < seconds; }
+
   // Empties the queue, and gives how many were still due within so many seconds from the start.
   // There can be billions, so for Poisson arrivals that is the expected number.
   uint64_t Close(double seconds) {

@@ -180,9 +180,20 @@ class Run {
     Shift& lead = shifts_.front();
     if (--shift.running == 0 && &shift == &lead && !failure_) CutOffAt(shift.end);
     if (&shift != &lead && running_ == lead.running) lead.limits.alone_since = now;
-    if (shift.crew.is_awaited && !IsAnyAwaited())
-      lead.limits.end = std::max(EndOfSchedule(lead), now);
+    if (shift.crew.is_awaited && !IsAnyAwaited()) {
+      lead.limits.end = std::max(EndOfSchedule(lead), now + (now - start_));
+      is_catching_up_ = true;
+      EndIfCaughtUp(now);
+    }
     changed_.notify_one();
+  }
+
+  // The steps that an awaited crew held up to its end are those that show its stall.
+  void EndIfCaughtUp(Clock::time_point now) {
+    Shift& lead = shifts_.front();
+    if (!is_catching_up_ || (lead.queue && lead.queue->HasBacklogAt(Seconds(now - start_)))) return;
+    is_catching_up_ = false;
+    lead.limits.end = std::clamp(now, EndOfSchedule(lead), lead.limits.end.load());
   }
 
   bool IsAnyAwaited() const {
@@ -210,10 +221,7 @@ class Run {
     changed_.wait(lock, [&] { return running_ == threads; });
     start_ = Clock::now();
     for (Shift& shift : shifts_) shift.limits.end = EndOfSchedule(shift);
-    if (Shift& lead = shifts_.front(); IsAnyAwaited()) {
-      lead.limits.end = start_ + kEndless;
-      lead.limits.overtime = lead.crew.schedule.duration.value_or(Duration());
-    }
+    if (IsAnyAwaited()) shifts_.front().limits.end = start_ + kEndless;
     go_.count_down();
   }
 
@@ -223,6 +231,10 @@ class Run {
       // The lead's time stands still while the others finish.
       const Clock::time_point now = std::min(Clock::now(), lead.limits.cutoff.load());
       if (now == Clock::time_point::min()) break;
+      {
+        const std::scoped_lock lock(mutex_);
+        EndIfCaughtUp(now);
+      }
       const Snapshot snapshot = lead.SoFar(now - start_);
       lead.timeline.Add(snapshot.elapsed, snapshot.operations);
       try {
@@ -250,6 +262,7 @@ class Run {
   std::mutex mutex_;  // Guards the rest. No worker takes it inside its timed loop.
   std::condition_variable changed_;
   size_t running_ = 0;
+  bool is_catching_up_ = false;
   std::exception_ptr failure_;
 };
 

@@ -59,7 +59,7 @@ void Lane::RunOpenLoop(const Worker& worker, OpenLoop& loop, Clock::time_point s
     const Clock::time_point planned = start + FromSeconds(queue.SecondsTo(loop.arrival));
     const Clock::time_point began = SleepUntil(planned, limits);
     if (limits.Exclude(planned)) return;
-    if (began >= limits.end.load() + limits.overtime) {
+    if (began >= limits.end.load()) {
       steps_unsent += 1 + queue.Close(length());
       return;
     }

@@ -16,8 +16,6 @@ struct Limits {
 
   // Of the schedule. Steps that were due before it may be unsent.
   std::atomic<Clock::time_point> end;
-  // For how long after the end those still begin. Set before any worker runs.
-  Duration overtime{};
   // No step begins that is due at or after this.
   std::atomic<Clock::time_point> cutoff{Clock::time_point::max()};
   // For the lead: when the last other crew left.

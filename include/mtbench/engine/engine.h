@@ -38,8 +38,8 @@ struct Crew {
   // With fewer threads than workers, those take turns whenever one waits through its SocketWaiter.
   size_t most_threads = SIZE_MAX;
   size_t kinds = 0;  // Of step, each with a histogram of its own.
-  // If so, the lead's schedule is drawn out until this crew has finished. The lead then has its own
-  // duration once more, to take the steps that this crew held up.
+  // If so, the lead's schedule is drawn out until this crew has finished, and then until the lead
+  // has worked off its backlog, for as long again at most.
   bool is_awaited = false;
 };
 
