@@ -45,7 +45,7 @@ ON_A_SERVER = {
     ],
     "metadata": ["--mode metadata --tables 2,4 --time 1ms"],
     "alter": [
-        f"--mode alter {SMALL} --alter add-column,add-index",
+        f"--mode alter {SMALL} --alter add-column,add-index --tenant-rows 1 --project-to 300",
         "--mode alter --threads 1 --alter-sql FORCE --bystander",
     ],
     "growth": [
@@ -83,6 +83,8 @@ BOOKKEEPING = re.compile(r"(?!SHOW TABLES).*`mtbench(_mtbench_undo)?`|SELECT eng
 VARYING = {
     r"IF\(HEX\(CONCAT_WS.*, 'NO_ENGINE": "IF(<same server>, 'NO_ENGINE",
     r"\(NOW\(\),'.*": "(NOW(),<key>), ...",
+    r"tmp_mtbench_\w+": "tmp_mtbench_N",
+    r"(IDENTIFIED BY|INSERT IGNORE INTO) .*": r"\1 ...",
     r"^((?:SELECT \w+ FROM|INSERT INTO) mtbench)_\d+\.mt_\d+": r"\1_N.mt_N",
     r"(mt_N \(k,.*VALUES \(|mt_N \(id,.*VALUES \(1,)\d+": r"\1N",
 }

@@ -167,7 +167,7 @@ def test_recovery_finds_all_that_was_acknowledged(flavor, disk):
         file.parent.mkdir()
         file.touch()
     run = mtbench(
-        "--mode recovery --tables 40 --link-speed 0.008 --recovery-goal 1000 --sandbox",
+        "--mode recovery --tables 40 --link-speed 0.008 --recovery-goal 1000s --sandbox",
         disk,
         "--mysqld",
         program(flavor),

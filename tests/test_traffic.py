@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import time
 
 import pytest
 
@@ -238,6 +239,16 @@ def test_each_transaction_starts_with_the_same_session(server, in_store):
     assert "prepared again" in run.out
 
 
+def test_a_reset_of_the_session_is_in_no_latency(mariadb, tmp_path):
+    def delay(sql):
+        if sql.startswith("SET autocommit=1"):
+            time.sleep(0.05)
+
+    with Proxy(mariadb, delay) as proxy:
+        run = on(proxy, BRIEF, "--tables 1 --threads 1 --workload", script(tmp_path, "SET @a=1;"))
+    assert run.rows[0]["p50_us"] < 50_000 < run.rows[0]["real_time"]
+
+
 def test_an_own_error_number_rejects_and_a_lock_not_waited_for_is_retried(in_store):
     run = in_store(
         "--threads 2 --time 500ms",
@@ -345,7 +356,7 @@ def test_meanwhile_each_activity_has_its_row_and_its_effect(server, tmp_path):
 
 def test_traffic_lasts_as_long_as_the_migration_and_feels_its_locks(mariadb, tmp_path):
     slow = "BEGIN; UPDATE account SET balance = balance; DO SLEEP(0.4); COMMIT;"
-    flags = "--rate 100 --connections 4 --meanwhile migrate --migration"
+    flags = "--rate 100 --arrivals even --connections 4 --meanwhile migrate --migration"
     run = on(mariadb, BRIEF, TRANSFERS, flags, script(tmp_path, slow))
     row = run.rows[0]
     assert row["iterations"] + row["unsent"] >= 80

@@ -31,7 +31,7 @@ void Lane::Run(const Worker& worker, std::optional<OpenLoop>& loop, Clock::time_
 
 inline void Lane::Record(StepResult step, Clock::time_point due, Clock::time_point ended,
                          const Limits& limits) {
-  const Duration time = ended - due;
+  const Duration time = ended - step.untimed - due;
   operations.Add(step.succeeded);
   latency.Record(time);
   if (!latency_by_kind.empty()) latency_by_kind[step.kind].Record(time);
@@ -68,7 +68,7 @@ void Lane::RunOpenLoop(const Worker& worker, OpenLoop& loop, Clock::time_point s
     const Clock::time_point ended = Now();
     if (step.succeeded > 0) {
       Record(step, planned, ended, limits);
-      service_time.Record(ended - began);
+      service_time.Record(ended - step.untimed - began);
     }
     if (step.finished) return;
   }

@@ -12,8 +12,9 @@ namespace mtbench {
 inline const auto kLinkSpeedFlag = Flag("link-speed", takes::Real("GBIT", 0.001, 10'000),
                                         "The link that a restore comes over, in Gbit/s")
                                        .WithDefault(2.5);
-inline const auto kGoalFlag = Flag("recovery-goal", takes::Time(), "How long a restore may take")
-                                  .WithDefault(std::chrono::minutes(15));
+inline const auto kGoalFlag =
+    Flag("recovery-goal", takes::TimeWithUnit(), "How long a restore may take")
+        .WithDefault(std::chrono::minutes(15));
 
 inline constexpr Metric kLargestTables{"largest_tables", Unit::kCount, Better::kHigher,
                                        "most tables within the goal"};

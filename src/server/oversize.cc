@@ -28,7 +28,14 @@ std::vector<std::string> ExplainOversize(const SandboxSettings& settings, const 
   const auto size = [](uint64_t bytes) { return FormatBytes(static_cast<double>(bytes)); };
   std::vector<std::string> texts;
 
-  const uint64_t pool = LastNumber(options, "innodb_buffer_pool_size").value_or(0);
+  PoolRounding rounding{.instances =
+                            dialect.has_data_dictionary() ? PoolRounding::kUsualInstances : 1};
+  // Zero leaves the choice to the server.
+  if (const auto chunk = LastNumber(options, "innodb_buffer_pool_chunk_size"); chunk > 0)
+    rounding.chunk = *chunk;
+  if (const auto count = LastNumber(options, "innodb_buffer_pool_instances"); count > 0)
+    rounding.instances = *count;
+  const uint64_t pool = rounding.Up(LastNumber(options, "innodb_buffer_pool_size").value_or(0));
   if (static_cast<double>(pool) > kPoolShareOfMemory * static_cast<double>(capacity.memory)) {
     texts.push_back(fmt::format(
         "--server-config asks for a buffer pool of {}, and this machine has {} of memory to spare; "

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <unistd.h>
 #include <algorithm>
 
+#include "mtbench/base/control_group.h"
 #include "mtbench/base/units.h"
+#include "mtbench/server/oversize.h"
 #include "mtbench/server/server_options.h"
 
 namespace mtbench {
@@ -13,9 +16,13 @@ namespace {
 constexpr uint64_t kDefaultRedoBytes = 100 * kMiB;
 constexpr uint64_t kFastRedoBytes = 512 * kMiB;
 
-// Enough for the dictionary and the newest tables, within a quarter of the machine's memory.
+// Enough for the dictionary and the newest tables, within a quarter of the machine's or the
+// container's memory. All sandboxes of a run get the same.
 uint64_t FastPoolBytes() {
-  return std::clamp(PhysicalMemoryBytes() / 4 / (128 * kMiB) * (128 * kMiB), 128 * kMiB, 2 * kGiB);
+  static const uint64_t kMemory = std::min(
+      PhysicalMemoryBytes(), ControlGroup::Of(getpid()).FreeMemoryBytes().value_or(UINT64_MAX));
+  return PoolRounding{.instances = PoolRounding::kUsualInstances}.Down(
+      std::clamp(kMemory / 4, 128 * kMiB, 2 * kGiB));
 }
 
 std::vector<std::string> DurabilityOptions(Durability durability, const Dialect& dialect) {

@@ -104,12 +104,13 @@ StepResult TransactionRunner::Step() {
   DrawFor(transaction, tenant);
   const bool succeeded = Perform(place);
   Leave();
+  StepResult result{.succeeded = succeeded ? 1U : 0U, .kind = transaction.kind};
   if (plan_.Resets(place)) [[unlikely]] {
-    const Duration time = ResetSession();
+    result.untimed = ResetSession();
     ++tallies_[transaction.kind].resets;
-    tallies_[transaction.kind].reset_time += time;
+    tallies_[transaction.kind].reset_time += result.untimed;
   }
-  return {.succeeded = succeeded ? 1U : 0U, .kind = transaction.kind};
+  return result;
 }
 
 std::vector<TransactionRunner::Mistake> TransactionRunner::Try(size_t place) {

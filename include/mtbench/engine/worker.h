@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mtbench/base/error.h"
+#include "mtbench/base/units.h"
 
 namespace mtbench {
 
@@ -12,7 +13,8 @@ struct StepResult {
   // Operations that succeeded. The step's duration is one latency sample, unless this is zero.
   uint32_t succeeded = 0;
   bool finished = false;
-  uint8_t kind = 0;  // If its crew tells kinds of step apart.
+  uint8_t kind = 0;    // If its crew tells kinds of step apart.
+  Duration untimed{};  // At its end, after its operations: no part of their latency.
 };
 
 inline constexpr StepResult kOneOperation{.succeeded = 1};
