@@ -15,7 +15,7 @@ endforeach()
 
 install(DIRECTORY bench/experiments bench/tenants DESTINATION ${CMAKE_INSTALL_DATADIR}/mtbench)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 add_custom_command(TARGET mtbench POST_BUILD COMMAND mtbench --print man > mtbench.1)
 install(FILES ${PROJECT_BINARY_DIR}/mtbench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/mtbench.bash RENAME mtbench

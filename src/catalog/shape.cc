@@ -79,6 +79,18 @@ std::string ListShapes() {
   return Join(names, ", ");
 }
 
+Shape GrowthShape(std::string name, bool has_unique_key) {
+  const std::string columns = fmt::format(
+      "(id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY, b DATETIME, c VARBINARY({}), {})",
+      kGrowthKeyBytes, has_unique_key ? "UNIQUE KEY (c)" : "KEY (b)");
+  return {.name = std::move(name), .columns = columns, .trees = 2};
+}
+
+bool IsOwnSql(const Shape& shape) {
+  return shape == FindShape(shape.name) || shape == GrowthShape(shape.name, false) ||
+         shape == GrowthShape(shape.name, true);
+}
+
 bool HasForeignKey(const Shape& shape) { return Contains(shape.columns, "REFERENCES {schema}"); }
 
 RowSql RowSqlOf(const Shape& shape) {

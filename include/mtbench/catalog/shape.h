@@ -29,6 +29,11 @@ std::optional<Shape> FindShape(std::string_view name);
 std::string ListShapes();
 inline bool IsBuiltIn(const Shape& shape) { return FindShape(shape.name).has_value(); }
 
+// The table of --mode growth, whose second index is on a time or on a unique key of so many bytes.
+inline constexpr size_t kGrowthKeyBytes = 512;
+Shape GrowthShape(std::string name, bool has_unique_key);
+// Whether its SQL is word for word mtbench's own, whatever a manifest calls it.
+bool IsOwnSql(const Shape& shape);
 bool HasForeignKey(const Shape& shape);
 
 // The statements that work on the rows of a shape. Unless that is built in, they are only samples.

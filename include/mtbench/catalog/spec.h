@@ -42,7 +42,7 @@ struct CatalogSpec {
   // Whether each schema is a copy of a user's whole schema.
   bool has_tenants() const { return design && design->is_tenant; }
   // Whether its tables and their rows are made by SQL that a user wrote, or could have.
-  bool has_users_sql() const { return design || FindShape(shape.name) != shape; }
+  bool has_users_sql() const { return design || !IsOwnSql(shape); }
   // What the table at this place in its schema looks like, and its engine.
   Shape ShapeAt(uint64_t place) const;
   std::string EngineAt(uint64_t place) const;

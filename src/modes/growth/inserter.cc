@@ -9,20 +9,16 @@ namespace {
 constexpr std::string_view kInsert = "INSERT INTO {schema}.{table} (b,c) VALUES ";
 constexpr std::string_view kRowStart = "(NOW(),'";
 constexpr std::string_view kRowEnd = "'),";
-constexpr size_t kKeyBytes = 512;
 constexpr size_t kPrefixBytes = 26;  // As long as a timestamp with microseconds.
 
 }  // namespace
 
 Shape ShapeFor(Pattern pattern) {
-  const std::string columns = fmt::format(
-      "(id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY, b DATETIME, c VARBINARY({}), {})", kKeyBytes,
-      pattern == Pattern::kAppend ? "KEY (b)" : "UNIQUE KEY (c)");
-  return {.name = kPatterns.Name(pattern), .columns = columns, .trees = 2};
+  return GrowthShape(kPatterns.Name(pattern), pattern != Pattern::kAppend);
 }
 
 std::string Inserter::SampleSql() {
-  return fmt::format("{}{}<{} bytes>{} ...", kInsert, kRowStart, kKeyBytes, kRowEnd);
+  return fmt::format("{}{}<{} bytes>{} ...", kInsert, kRowStart, kGrowthKeyBytes, kRowEnd);
 }
 
 Inserter::Inserter(Client& client, const CatalogSpec& spec, Pattern pattern, uint64_t rows_each,
@@ -34,8 +30,8 @@ Inserter::Inserter(Client& client, const CatalogSpec& spec, Pattern pattern, uin
       rows_each_(rows_each),
       quota_(quota),
       random_(random),
-      buffer_(head_.max_size() + rows_each * (kRowStart.size() + kKeyBytes + kRowEnd.size()), ' ') {
-}
+      buffer_(head_.max_size() + rows_each * (kRowStart.size() + kGrowthKeyBytes + kRowEnd.size()),
+              ' ') {}
 
 StepResult Inserter::operator()() {
   const uint64_t first = quota_.rows_taken.fetch_add(rows_each_);
@@ -45,7 +41,7 @@ StepResult Inserter::operator()() {
   for (uint64_t row = first; row < first + rows; ++row) {
     end = std::copy(kRowStart.begin(), kRowStart.end(), end);
     WriteKey(end, row);
-    end = std::copy(kRowEnd.begin(), kRowEnd.end(), end + kKeyBytes);
+    end = std::copy(kRowEnd.begin(), kRowEnd.end(), end + kGrowthKeyBytes);
   }
   client_.Run({buffer_.data(), end - 1});
   return {.succeeded = static_cast<uint32_t>(rows)};
@@ -53,7 +49,7 @@ StepResult Inserter::operator()() {
 
 void Inserter::WriteKey(char* key, uint64_t row) {
   // Eight characters at a time, each from 0x30 to 0x4F: none of those needs escaping.
-  for (size_t at = 0; at < kKeyBytes; at += sizeof(uint64_t)) {
+  for (size_t at = 0; at < kGrowthKeyBytes; at += sizeof(uint64_t)) {
     const uint64_t characters = (random_.Next() & 0x1F1F1F1F1F1F1F1F) + 0x3030303030303030;
     std::memcpy(key + at, &characters, sizeof characters);
   }
