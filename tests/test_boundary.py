@@ -45,6 +45,7 @@ def host(server):
     """`shop` is the live schema that the files were taken from, and the others are unrelated.
     After each test and a drop, the whole server must be as it was."""
     server.sql(
+        "DROP USER IF EXISTS u",
         "CREATE USER IF NOT EXISTS neighbour@localhost",
         *(f"CREATE DATABASE {name}" for name in STRANGERS),
         *(f"CREATE TABLE {name}.item (id INT PRIMARY KEY) SELECT 7 id" for name in STRANGERS),
@@ -84,7 +85,7 @@ def test_no_statement_of_a_tenants_file_gets_out(host, disk):
         error = on(host, CREATE, script(disk, *OPENING, statement), "--force", status=3).err
         assert re.search("denied|which names|error 1243", error), error
         assert host.schemas() == STRANGERS
-    assert [file.name for file in disk.iterdir()] == ["script.sql"]
+    assert [file.name for file in disk.rglob("*") if file.is_file()] == ["script.sql"]
 
 
 def test_nor_does_a_program_a_migration_a_change_a_workload_or_a_query(host, tmp_path):
@@ -100,9 +101,11 @@ def test_nor_does_a_program_a_migration_a_change_a_workload_or_a_query(host, tmp
         ("--mode alter --migration", dynamic("UPDATE mtbench.manifest SET table_count = 99")),
         ("--mode alter --migration", "CALL wipe();"),
         (TRAFFIC, "SELECT peek();"),
-        (TRAFFIC, dynamic("DROP DATABASE old")),
     ]:
         assert "denied" in on(host, flags, script(tmp_path, statement), status=3).err
+    assert (
+        "denied" in on(host, TRAFFIC, script(tmp_path, dynamic("DROP DATABASE old")), status=1).err
+    )
     query = script(tmp_path, "SELECT * FROM old.item")
     assert "denied" in on(host, "--mode metadata --time 1ms --query", query, status=None).err
     if host.flavor == "mariadb":
@@ -245,6 +248,8 @@ def test_a_guarded_migration_runs_and_one_that_would_lose_a_statement_does_not(s
     on(server, CREATE, script(tmp_path, *OPENING))
     partial = script(tmp_path, "ALTER TABLE item ADD lost INT;", "GRANT SELECT ON item TO root;")
     assert names_line(on(server, "--mode alter --migration", partial, status=2).err, 2)
+    uncommitted = script(tmp_path, "SET autocommit = 0;", "INSERT INTO item (id) VALUES (1);")
+    assert "COMMIT" in on(server, "--mode alter --migration", uncommitted, status=3).err
     guarded = script(
         tmp_path,
         "SET SESSION lock_wait_timeout = 2;",
@@ -277,6 +282,13 @@ def test_what_an_application_sends_works_in_a_workload(server, tmp_path):
     )
     on(server, "--tenants 1 --tenant", script(tmp_path, *OPENING), TRAFFIC, workload)
     assert server.sql("SELECT DISTINCT note FROM mtbench_0.item") == [("1 NO_ENGINE_SUBSTITUTION",)]
+
+
+def test_a_wrong_key_is_named_together_with_what_the_server_rejects(mariadb, tmp_path):
+    workload = tmp_path / "workload.sql"
+    workload.write_text("SELECT 1 FROM item WHERE id = {key:none};\nDO 0;\nSELECT none FROM item;")
+    refusal = on(mariadb, "--tenant", script(tmp_path, *OPENING), TRAFFIC, workload, status=3).err
+    assert [line for line in (1, 2, 3) if names_line(refusal, line)] == [1, 3]
 
 
 def test_all_mistakes_of_a_workload_are_named_before_a_table_is_made(mariadb, tmp_path):

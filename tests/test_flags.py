@@ -79,9 +79,9 @@ def test_a_secret_in_the_wrong_place_is_not_shown(flags):
     assert run.document is None
 
 
-def test_help_fits_two_screens_and_says_what_the_manifest_proves():
+def test_help_fits_two_screens_and_says_what_drop_removes():
     text = mtbench("--help").out
-    assert "manifest proves only names" in text
+    assert "the schemas that mtbench made" in text
     assert len(text.splitlines()) <= 52
     assert max(map(len, text.splitlines())) <= 80
 

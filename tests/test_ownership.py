@@ -1,7 +1,7 @@
 """A schema is mtbench's only if its own CREATE DATABASE made it."""
 
 import signal
-
+from pathlib import Path
 
 import pytest
 
@@ -90,7 +90,7 @@ def test_drop_takes_what_a_workload_made_and_a_later_drop_what_had_to_stay(serve
     on(server, traffic, "--tenants 2 --tenant", script(tmp_path, TABLE, procedure))
     server.sql("SELECT * FROM mtbench_0.report", "CREATE TABLE mtbench_1.notes (a INT)")
 
-    assert "kept 1 schema(s), mtbench_1" in on(server, "--mode drop").err
+    assert "such as mtbench_1.notes" in on(server, "--mode drop").err
     assert "left from an earlier catalog" in on(server, "--mode create", status=3).err
     on(server, "--mode drop")
     assert server.sql("SHOW TABLES FROM mtbench_1") == [("notes",)]
@@ -99,7 +99,44 @@ def test_drop_takes_what_a_workload_made_and_a_later_drop_what_had_to_stay(serve
     assert server.schemas() == set()
 
 
-def test_no_table_inherits_the_mark_of_its_schema(mysql):
-    on(mysql, "--mode create --tables 1")
+def test_a_schema_whose_drop_broke_off_is_still_known(mariadb, tmp_path):
+    on(mariadb, "--mode create --tenants 1 --tenant", script(tmp_path, TABLE))
+    with mariadb.connect() as holder:
+        holder.begin()
+        holder.query("SELECT * FROM mtbench_0.item")
+        running = on(mariadb, "--mode drop --drop-by schema", run=start)
+        waiting = "SELECT id FROM information_schema.processlist WHERE state LIKE '%metadata lock'"
+        wait_until(lambda: mariadb.sql(waiting))
+        mariadb.sql(f"KILL {mariadb.value(waiting)}")
+        running.finish(1)
+    assert "mtbench" not in mariadb.sql("SHOW CREATE DATABASE mtbench_0")[0][1].split("`")[-1]
+    on(mariadb, "--mode drop")
+    assert mariadb.schemas() == set()
+
+
+def test_a_file_that_the_server_does_not_know_keeps_a_schema_unless_it_is_the_servers_own(
+    mariadb, tmp_path
+):
+    on(mariadb, "--mode create --tenants 2 --tenant", script(tmp_path, TABLE, TRIGGER))
+    data = Path(mariadb.value("SELECT @@datadir"))
+    (data / "mtbench_0/item.TRG-").touch()
+    (data / "mtbench_1/notes.txt").touch()
+    assert "kept 1 schema(s), mtbench_1" in on(mariadb, "--mode drop").err
+    (data / "mtbench_1/notes.txt").unlink()
+    on(mariadb, "--mode drop")
+    assert mariadb.schemas() == set()
+
+
+def test_no_table_inherits_the_mark_of_its_schema(mysql, tmp_path):
+    def collations(schema):
+        return {table[4] for table in describe(mysql, schema)["tables"]}
+
     mysql.sql("CREATE DATABASE plain CHARACTER SET utf8mb4", "CREATE TABLE plain.t (c CHAR(1))")
-    assert describe(mysql, "mtbench_0")["tables"][0][4] == describe(mysql, "plain")["tables"][0][4]
+    on(mysql, "--mode create --tables 1")
+    assert collations("mtbench_0") == collations("plain")
+    workload = script(tmp_path, "CREATE TABLE IF NOT EXISTS report (c CHAR(1));")
+    on(mysql, "--mode traffic --time 20ms --warmup 0 --workload", workload)
+    assert len(describe(mysql, "mtbench_0")["tables"]) == 2
+    assert collations("mtbench_0") == collations("plain")
+    on(mysql, "--mode drop")
+    assert mysql.schemas() == {"plain"}

@@ -155,7 +155,7 @@ def test_neither_server_outlives_a_killed_run_and_no_stranger_gets_a_port(disk):
         return True
 
     wait_until(lambda: has_ended(source) and has_ended(replica))
-    assert "'app'@'%' could log in" in mtbench(TRAFFIC, "--sandbox", disk, status=3).err
+    assert "`app`@`%` could log in" in mtbench(TRAFFIC, "--sandbox", disk, status=3).err
     assert not (disk / "mtbench-scratch").exists()
 
 

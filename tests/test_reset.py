@@ -43,7 +43,7 @@ def test_the_general_layout_is_measured_in_a_general_tablespace(mysql):
         "WHERE query_sample_text LIKE 'CREATE TABLE mtbench\\_mtbench\\_draft.%'"
     )
     assert made
-    assert all(sql.endswith("TABLESPACE=mtbench_0") for (sql,) in made)
+    assert all("TABLESPACE=mtbench_0" in sql for (sql,) in made)
     assert mysql.tablespaces() == set()
 
 

@@ -38,7 +38,7 @@ def test_on_a_catalog_that_was_there_only_a_change_that_can_repeat_is_repeated(s
     again = on(server, "--mode alter --alter-sql FORCE", TWICE)
     assert len(again.rows) == 2
     assert "not rebuilt between cases" in again.err
-    assert server.sql("SHOW TABLES FROM mtbench") == [("manifest",)]
+    assert server.sql("SHOW TABLES FROM mtbench") == [("manifest",), ("mtbench_logins",)]
 
 
 @pytest.mark.parametrize("flags", ["create,recovery,drop", "create,alter"])
@@ -91,7 +91,7 @@ def test_cases_that_change_the_tables_each_get_a_copy_of_one_build(flavor, disk)
     flags = ["--mode", "alter", "--tables", "5", "--alter-sql", "ADD mine INT", TWICE]
     logged = Logged(disk, flags, "--mysqld", program(flavor))
     assert logged.count("CREATE TABLE mtbench_0.mt_4 ") == [1, 0, 0]
-    assert logged.count("ADD mine INT") == [0, 5, 5]
+    assert logged.count("ADD mine INT") == [1, 5, 5]  # The first is the trial.
 
 
 def test_a_setting_that_shapes_tables_gets_tables_of_its_own(disk):

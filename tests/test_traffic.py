@@ -239,6 +239,24 @@ def test_each_transaction_starts_with_the_same_session(server, in_store):
     assert "prepared again" in run.out
 
 
+def test_a_setting_that_all_transactions_begin_with_needs_no_reset(in_store):
+    opening = "SET sql_mode = 'ANSI';"
+    run = in_store(
+        f"-- name: a\n{opening} DO 0;", f"-- name: b\n{opening} SET time_zone = '+01:00';"
+    )
+    assert "session_resets" not in run.phase("a")
+    assert run.phase("b")["session_resets"] > 0
+
+
+def test_dynamic_sql_that_gives_a_result_is_a_lookup(in_store):
+    run = in_store(
+        "-- name: seek\nPREPARE s FROM 'SELECT * FROM item WHERE id < 0'; EXECUTE s;",
+        "-- name: other\nPREPARE s FROM 'DO 0'; EXECUTE s;",
+    )
+    assert run.phase("seek")["empty_share"] == 1
+    assert "empty_share" not in run.phase("other")
+
+
 def test_a_reset_of_the_session_is_in_no_latency(mariadb, tmp_path):
     def delay(sql):
         if sql.startswith("SET autocommit=1"):

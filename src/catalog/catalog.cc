@@ -128,8 +128,12 @@ void Catalog::RemakePrograms(const Endpoint& tenant) {
 }
 
 Inventory Catalog::ListOwnContainers() {
-  return SetForeignApart(ListContainers(connection_, server_.dialect, stored_.value()),
-                         manifest_.is_outdated() ? presumed_own_ : manifest_.RecordedSchemas());
+  const Inventory all = ListContainers(connection_, server_.dialect, stored_.value());
+  Inventory own =
+      SetForeignApart(all, manifest_.is_outdated() ? presumed_own_ : manifest_.RecordedSchemas());
+  if (own.foreign.empty()) return own;
+  const IndexSet foreign = own.foreign.Without(ListSchemasWithLastMark(connection_, *stored_));
+  return SetForeignApart(all, all.schemas.Without(foreign));
 }
 
 const Inventory& Catalog::inventory() {
@@ -139,6 +143,14 @@ const Inventory& Catalog::inventory() {
                 : Inventory{};
   }
   return *inventory_;
+}
+
+void Catalog::RecordSchemas(const IndexSet& schemas) {
+  if (schemas.empty()) return;
+  manifest_.RecordSchemas(schemas);
+  if (!inventory_) return;
+  inventory_->marked = inventory_->marked.Without(schemas);
+  inventory_->marked_by_collation = inventory_->marked_by_collation.Without(schemas);
 }
 
 void Catalog::Forget() {
@@ -201,13 +213,14 @@ void Catalog::ForgetRowsFrom(uint64_t table) {
 }
 
 std::vector<Migration> Catalog::Migrations() {
-  return stored_ && stored_->has_tenants() ? manifest_.Migrations() : std::vector<Migration>();
+  return stored_ ? manifest_.Migrations() : std::vector<Migration>();
 }
 
 std::vector<SchemaObject> Catalog::OwnObjects() {
   std::vector<SchemaObject> own;
-  if (!stored_ || !stored_->has_tenants()) return own;
-  for (const TemplateObject& other : stored_->design->others) own.push_back(other.object);
+  if (stored_ && stored_->has_tenants()) {
+    for (const TemplateObject& other : stored_->design->others) own.push_back(other.object);
+  }
   for (const Migration& migration : Migrations())
     own.insert(own.end(), migration.added.begin(), migration.added.end());
   return own;

@@ -4,10 +4,9 @@
 
 namespace mtbench {
 
-void Documents::CreateEmpty() {
-  connection_.Execute("DROP TABLE IF EXISTS " + table_);
+void Documents::Create() {
   connection_.Execute(
-      fmt::format("CREATE TABLE {} (name VARCHAR(32) NOT NULL, part INT NOT NULL, "
+      fmt::format("CREATE TABLE IF NOT EXISTS {} (name VARCHAR(32) NOT NULL, part INT NOT NULL, "
                   "content MEDIUMBLOB NOT NULL, PRIMARY KEY (name, part)) ENGINE=InnoDB",
                   table_));
 }

@@ -14,7 +14,7 @@ class Documents {
   Documents(Connection& connection, std::string table)
       : connection_(connection), table_(std::move(table)) {}
 
-  void CreateEmpty();
+  void Create();  // Unless it is there.
   void Add(std::string_view name, std::string_view text);
   // Those whose names start so, by name.
   std::map<std::string, std::string> Read(std::string_view stem);

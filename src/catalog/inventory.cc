@@ -44,6 +44,17 @@ Inventory ListContainers(Connection& connection, const Dialect& dialect, const C
           .marked_by_collation = Sorted(by_collation, 0)};
 }
 
+IndexSet ListSchemasWithLastMark(Connection& connection, const CatalogSpec& spec) {
+  std::vector<bool> seen(spec.schemas());
+  connection.ForEachRow(
+      "SELECT routine_schema FROM information_schema.routines WHERE routine_name=" +
+          QuoteText(kLastMark),
+      [&](Connection::Row row) {
+        if (const auto schema = spec.SchemaNumber(row[0])) seen[*schema] = true;
+      });
+  return Sorted(seen, 0);
+}
+
 Inventory SetForeignApart(const Inventory& containers, const IndexSet& recorded) {
   Inventory own = containers;
   own.foreign = containers.schemas.Without(containers.marked).Without(recorded);

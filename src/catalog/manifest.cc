@@ -101,7 +101,7 @@ void Manifest::Write(const CatalogSpec& spec) {
   if (spec.design) CreateSchemaRecord();
   if (spec.design || spec.accounts) {
     Documents documents(connection_, Qualified(kDocumentsTable));
-    documents.CreateEmpty();
+    documents.Create();
     if (spec.design) documents.Add("template", spec.design->ToJson());
     if (spec.accounts) documents.Add("accounts", "true");
   }
@@ -126,7 +126,6 @@ void Manifest::Resize(uint64_t tables) {
 }
 
 void Manifest::Upgrade(const IndexSet& own) {
-  CreateSchemaRecord();
   RecordSchemas(own);
   connection_.Execute(
       fmt::format("UPDATE {} SET format_version={}", Qualified("manifest"), kFormatVersion));
@@ -152,6 +151,7 @@ IndexSet Manifest::RecordedSchemas() {
 }
 
 void Manifest::RecordSchemas(const IndexSet& schemas) {
+  CreateSchemaRecord();
   for (const std::string& list : InLists(schemas, "),("))
     connection_.Execute(
         fmt::format("INSERT IGNORE INTO {} VALUES ({})", Qualified(kSchemasTable), list));
@@ -189,8 +189,9 @@ std::vector<Migration> Manifest::Migrations() {
 }
 
 void Manifest::Add(const Migration& migration) {
-  Documents(connection_, Qualified(kDocumentsTable))
-      .Add(fmt::format("migration {:06}", Migrations().size()), migration.ToJson());
+  Documents documents(connection_, Qualified(kDocumentsTable));
+  documents.Create();
+  documents.Add(fmt::format("migration {:06}", Migrations().size()), migration.ToJson());
 }
 
 void Manifest::OpenDraft() {

@@ -62,11 +62,14 @@ std::optional<std::string> TenantLogin::FindObstacle(uint64_t schemas) {
   const std::optional<Grants> grants = ReadGrants(admin_, server_);
   const bool is_read_only = server_.settings.IsOn("read_only");
   if (grants && grants->HasGlobal("CREATE USER") && !is_read_only) return std::nullopt;
+  // The grants that would be advised match such a schema too.
+  const bool shares_prefix = reach.front().starts_with(fmt::format("schema {}_", prefix_));
   return fmt::format(
       "SQL of your own runs only on an account that reaches nothing but the catalog. This one "
       "reaches more ({}), and {}. {}",
       Listed(reach), is_read_only ? "a read-only server gets no other" : "cannot create another",
-      AdviceOnAccounts());
+      shares_prefix ? "Choose a --prefix that no other schema's name begins with"
+                    : AdviceOnAccounts());
 }
 
 Endpoint TenantLogin::Provide(uint64_t schemas) {
@@ -106,7 +109,7 @@ std::vector<Account> TenantLogin::Remove() {
     if (admin_.LastError(sql).kind() != ErrorKind::kDenied) throw admin_.LastError(sql);
     return false;
   });
-  if (admin_.Send("SELECT 1 FROM " + manifest_.Qualified(kLoginsTable)).error == 0)
+  if (left.empty() && admin_.Send("SELECT 1 FROM " + manifest_.Qualified(kLoginsTable)).error == 0)
     admin_.Execute("DROP TABLE " + manifest_.Qualified(kLoginsTable));
   account_.reset();
   granted_.reset();
@@ -131,9 +134,12 @@ std::string TenantLogin::AdviceOnAccounts() const {
       "    CREATE USER {0} IDENTIFIED BY 'a password of your choice';\n"
       "    GRANT ALL ON `{1}`.* TO {0};\n"
       "    GRANT ALL ON `{1}\\_%`.* TO {0};\n"
-      "    GRANT PROCESS ON *.* TO {0};",
-      Account{prefix_.substr(0, 24) + "_bench", Account::Of(admin_).host}.Sql(),
-      AsPattern(prefix_));
+      "    GRANT PROCESS ON *.* TO {0};{2}",
+      Account{prefix_.substr(0, 24) + "_bench", Account::Of(admin_).host}.Sql(), AsPattern(prefix_),
+      server_.settings.IsOn("log_bin") && !server_.settings.IsOn("log_bin_trust_function_creators")
+          ? "\n  With this binary log, it can make triggers and functions only if "
+            "log_bin_trust_function_creators is ON"
+          : "");
 }
 
 // Whoever may write to the manifest must not get another account dropped, or its password changed.

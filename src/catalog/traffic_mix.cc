@@ -19,8 +19,13 @@ struct DrawnValue {
 
 class FileFitter {
  public:
-  FileFitter(const CatalogSpec& spec, const std::vector<TableModel>& models, TrafficMix& mix)
-      : spec_(spec), models_(models), generated_(models, spec.rows, 0), mix_(mix) {}
+  FileFitter(const CatalogSpec& spec, const std::vector<TableModel>& models, TrafficMix& mix,
+             Mistakes& mistakes)
+      : spec_(spec),
+        models_(models),
+        generated_(models, spec.rows, 0),
+        mix_(mix),
+        mistakes_(mistakes) {}
 
   void Add(const WorkloadTransaction& source) {
     MixTransaction transaction{static_cast<uint8_t>(mix_.names.size()), source.weight};
@@ -33,10 +38,6 @@ class FileFitter {
     mix_.transactions.push_back(std::move(transaction));
   }
 
-  void ThrowIfUnfit() const {
-    if (!mistakes_.empty()) throw Refusal("cannot use {}: {}", mix_.origin, mistakes_.Text());
-  }
-
  private:
   std::nullopt_t Unfit(size_t line, std::string_view reason) {
     mistakes_.Add(line, fmt::format("line {}: {}", line, reason));
@@ -46,8 +47,12 @@ class FileFitter {
   MixStatement Fit(const WorkloadStatement& statement, const std::vector<DrawnValue>& values) {
     const size_t line = statement.source.line;
 
+    const auto leave_out = [&](std::string_view reason) {
+      Unfit(line, reason);
+      return MixStatement(spec_, {{"DO 0"}}, statement.role, line);
+    };
     if (statement.names_table && spec_.has_tenants())
-      Unfit(line, "{table} is for catalogs whose tables are alike; name one of the tenant's");
+      return leave_out("{table} is for catalogs whose tables are alike; name one of the tenant's");
     std::vector<MixStatement::Part> parts(1);
     size_t bytes = 0;
     for (const auto& [sql, draw] : statement.parts) {
@@ -64,8 +69,9 @@ class FileFitter {
       parts.back().sql = literals.size() > 1 ? ")" : "";
     }
     if (bytes > TrafficMix::kMostValueBytes) {
-      Unfit(line, fmt::format("the values of a statement may take {}, and these take {}; split it",
-                              FormatBytes(TrafficMix::kMostValueBytes), FormatBytes(bytes)));
+      return leave_out(
+          fmt::format("the values of a statement may take {}, and these take {}; split it",
+                      FormatBytes(TrafficMix::kMostValueBytes), FormatBytes(bytes)));
     }
     return {spec_, parts, statement.role, line};
   }
@@ -81,11 +87,11 @@ class FileFitter {
       return of(MixTransaction::kUnique, Literal::Integer(kFirstUnique));
 
     const std::optional<size_t> place = PlaceOf(draw);
-    if (!place) return {};
+    if (!place) return of(1, Literal::Integer(0));
     DrawnValue& key = keys_[*place];
     if (key.literals.empty()) {
       std::optional<KeySet> keys = KeysAt(*place, draw);
-      if (!keys) return {};
+      if (!keys) return of(1, Literal::Integer(0));
       key.bound = keys->rows;
       for (TableRows::Cell& column : keys->columns)
         key.literals.push_back(std::make_shared<Literal>(Literal::Column(std::move(column))));
@@ -142,18 +148,26 @@ class FileFitter {
   const std::vector<TableModel>& models_;
   RowPlan generated_;
   TrafficMix& mix_;
+  Mistakes& mistakes_;
   std::map<size_t, DrawnValue> keys_;  // By the place of their table.
-  Mistakes mistakes_;
 };
 
 }  // namespace
 
 TrafficMix TrafficMix::FromFile(const WorkloadFile& file, const std::string& origin,
                                 const CatalogSpec& spec, const std::vector<TableModel>& models) {
+  Mistakes mistakes;
+  TrafficMix mix = AsFarAsItFits(file, origin, spec, models, mistakes);
+  if (!mistakes.empty()) throw Refusal("cannot use {}: {}", origin, mistakes.Text());
+  return mix;
+}
+
+TrafficMix TrafficMix::AsFarAsItFits(const WorkloadFile& file, const std::string& origin,
+                                     const CatalogSpec& spec, const std::vector<TableModel>& models,
+                                     Mistakes& mistakes) {
   TrafficMix mix{origin};
-  FileFitter fitter(spec, models, mix);
+  FileFitter fitter(spec, models, mix, mistakes);
   for (const WorkloadTransaction& transaction : file.transactions) fitter.Add(transaction);
-  fitter.ThrowIfUnfit();
   return mix;
 }
 

@@ -45,6 +45,7 @@ std::vector<Line> DescribeObstacles(const ResolvedCase& test) {
   std::vector<Line> lines;
   try {
     test.workload().Check(test.spec, test.prospect);
+    test.workload().CheckOnPaper(test.spec);
     Judge(FindMismatches(test.prospect.server->dialect, test.spec), /*force=*/true);
   } catch (const Refusal& refusal) {
     lines.push_back({"Cannot run", refusal.what()});

@@ -213,6 +213,8 @@ Reply Connection::Send(std::string_view sql) {
   return ReadResults(mysql, status);
 }
 
+bool Connection::had_result() const { return handle_->mysql.field_count != 0; }
+
 uint64_t Connection::rows_changed() const {
   return handle_->mysql.field_count == 0 ? handle_->mysql.affected_rows : 0;
 }

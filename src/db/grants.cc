@@ -32,13 +32,16 @@ struct Wildcards {
   size_t underscores = 0;
 };
 
-// These let an account watch the server, or set up its own session.
-bool AreHarmless(std::string_view global_privileges) {
-  return std::ranges::all_of(Split(global_privileges, ','), [](const std::string& privilege) {
-    return SqlToken{SqlToken::Kind::kWord, Trim(privilege), false}.IsAny(
-        {"USAGE", "PROCESS", "REPLICATION CLIENT", "BINLOG MONITOR", "SLAVE MONITOR",
-         "SESSION_VARIABLES_ADMIN"});
-  });
+// All but those that only let an account watch the server, or set up its own session.
+std::string HarmfulOf(std::string_view global_privileges) {
+  std::vector<std::string> harmful;
+  for (const std::string& privilege : Split(global_privileges, ',')) {
+    if (!SqlToken{SqlToken::Kind::kWord, Trim(privilege), false}.IsAny(
+            {"USAGE", "PROCESS", "REPLICATION CLIENT", "BINLOG MONITOR", "SLAVE MONITOR",
+             "SESSION_VARIABLES_ADMIN"}))
+      harmful.emplace_back(Trim(privilege));
+  }
+  return Join(harmful, ", ");
 }
 
 // `on` and `to` are the places of those words.
@@ -46,7 +49,7 @@ bool StaysWithin(const Statement& grant, size_t on, size_t to, const std::string
   if (grant.Find(to, {"OPTION"}) < grant.size()) return false;
   if (on > to) return true;                  // A role, whose privileges have lines of their own.
   if (!grant[to - 2].Is(".")) return false;  // A proxy.
-  if (grant[to - 3].Is("*")) return AreHarmless(grant.Text(1, on));
+  if (grant[to - 3].Is("*")) return HarmfulOf(grant.Text(1, on)).empty();
   const std::string schema = grant[to - 3].Unquoted();
   const std::string name = ReplaceAll(schema, "\\", "");
   return name == prefix || name.starts_with(prefix + "_") || MatchesPattern(schema, prefix + "_0");
@@ -155,7 +158,8 @@ std::vector<std::string> GrantsBeyond(const std::vector<std::string>& lines,
     const size_t on = grant.Find(0, {"ON"});
     const size_t to = grant.Find(0, {"TO"});
     if (!grant[0].Is("GRANT") || StaysWithin(grant, on, to, prefix)) continue;
-    const std::string_view what = grant.Text(1, std::min(on, to));
+    std::string what = HarmfulOf(grant.Text(1, std::min(on, to)));
+    if (what.empty()) what = "USAGE";
     beyond.push_back(fmt::format(
         "{}{} {}{}", what.substr(0, kLongestList), what.size() > kLongestList ? "..." : "",
         grant.Text(std::min(on, to), to + 2),

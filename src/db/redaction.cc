@@ -104,12 +104,13 @@ std::string_view LastWordOf(std::string_view text) {
 }
 
 bool IntroducesName(std::string_view word) {
-  return IsOneOf(word,
-                 {"table",      "tables",    "column",    "field",      "key",     "index",
-                  "constraint", "database",  "schema",    "view",       "trigger", "event",
-                  "function",   "procedure", "routine",   "tablespace", "file",    "directory",
-                  "engine",     "variable",  "collation", "set",        "plugin",  "partition",
-                  "user",       "definer",   "host",      "for",        "@"});
+  return IsOneOf(
+      word,
+      {"table",    "tables",     "column",    "field",     "key",     "index",    "constraint",
+       "database", "schema",     "view",      "trigger",   "event",   "function", "procedure",
+       "routine",  "tablespace", "file",      "directory", "engine",  "variable", "collation",
+       "set",      "plugin",     "partition", "user",      "definer", "host",     "for",
+       "rmdir",    "operation",  "@"});
 }
 
 // The server does not escape the quotes in a value, so only what follows it shows where it ends.

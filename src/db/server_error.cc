@@ -101,7 +101,7 @@ ErrorKind Classify(unsigned code, std::string_view message, std::string_view sql
     case 1366: case 1369: case 1451: case 1452: case 1526:
     case 1586: case 1690: case 3819: case 4025:            return ErrorKind::kRowRejected;
     case 1008: case 1049: case 1051: case 1091: case 1146: return ErrorKind::kMissing;
-    case 3120:                                             return ErrorKind::kNotEmpty;
+    case 1010: case 3120:                                  return ErrorKind::kNotEmpty;
     case 1021: case 1114: case 3675:                       return ErrorKind::kDiskFull;
     case 1044: case 1142: case 1143: case 1227: case 1370:
     case 1410: case 1419: case kAccessDenied:              return ErrorKind::kDenied;

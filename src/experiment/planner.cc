@@ -83,6 +83,7 @@ void Planner::Draft() {
       MakePlan(resolved_, settings_.repetitions, found_, may_skip_, [&](const TrialOrder& order) {
         CheckProspect(order, settings_.force);
         lab_.Check(order);
+        order.test->workload().CheckOnPaper(order.test->spec);
       });
   plan_.skipped.insert(plan_.skipped.begin(), without_server.begin(), without_server.end());
   if (note && !std::exchange(told_of_density_, true)) listener_.Warn(*note);

@@ -13,7 +13,7 @@ bool IsServersOwn(std::string_view schema) {
       {"mysql", "sys", "information_schema", "performance_schema"});
 }
 
-std::string DeclaredSchema(const std::vector<ScriptStatement>& script) {
+OwnSchema DeclaredSchema(const std::vector<ScriptStatement>& script) {
   std::string created;
   std::string used;
   for (const ScriptStatement& each : script) {
@@ -21,11 +21,13 @@ std::string DeclaredSchema(const std::vector<ScriptStatement>& script) {
     if (statement[0].Is("USE")) used = statement[1].Unquoted();
     const auto subject = Subject::Of(statement);
     if (!subject || statement[0].Is("DROP")) continue;
-    if (subject->object.kind != ObjectKind::kSchema)
-      return subject->schema.value_or(used.empty() ? created : used);
+    if (subject->object.kind != ObjectKind::kSchema) {
+      const std::string name = subject->schema.value_or(used.empty() ? created : used);
+      return {name, name != used && name != created};
+    }
     if (created.empty() && statement[0].Is("CREATE")) created = subject->object.name;
   }
-  return used;
+  return {used};
 }
 
 std::string GuessedSchema(const std::vector<ScriptStatement>& script) {
@@ -53,7 +55,7 @@ std::string GuessedSchema(const std::vector<ScriptStatement>& script) {
 }  // namespace
 
 OwnSchema OwnSchema::Of(const std::vector<ScriptStatement>& script) {
-  if (std::string declared = DeclaredSchema(script); !declared.empty()) return {declared};
+  if (OwnSchema declared = DeclaredSchema(script); !declared.name.empty()) return declared;
   const std::string guessed = GuessedSchema(script);
   return {guessed, !guessed.empty()};
 }

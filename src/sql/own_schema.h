@@ -17,7 +17,7 @@ struct OwnSchema {
   bool Is(std::string_view other) const;
 
   std::string name;
-  bool is_guessed = false;
+  bool is_guessed = false;  // No USE or CREATE DATABASE names it.
 };
 
 }  // namespace mtbench

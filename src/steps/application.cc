@@ -33,10 +33,11 @@ class Rehearsal {
         is_draft_(place.schema == spec.DraftName()),
         session_(place.server) {
     Connection admin(place.admin);
-    const TrafficMix mix = TrafficMix::FromFile(
+    const TrafficMix mix = TrafficMix::AsFarAsItFits(
         script.For(admin, place.dialect), script.origin(), spec,
         spec.design ? spec.design->models
-                    : std::vector{DescribeTable(session_, place.schema, spec.TableName(0))});
+                    : std::vector{DescribeTable(session_, place.schema, spec.TableName(0))},
+        mistakes_);
     session_.ActAsApplication();
     for (const MixTransaction& transaction : mix.transactions) {
       ThrowIfInterrupted();
@@ -112,9 +113,8 @@ CatalogSpec PartInUse(const CatalogSpec& spec, const WorkloadFile& file) {
 
 // So that drop removes the tables that a workload's procedures and DDL make.
 void RecordWhatItMakes(const WorkloadScript& script, const CatalogSpec& spec, Catalog& catalog) {
-  if (!spec.has_tenants() || !script.preview().Has(StatementRole::kCalls)) return;
   Migration made;
-  catalog.TryOnTenant(spec, [&](const Workbench& bench) {
+  catalog.TryOnTenant(PartInUse(spec, script.preview()), [&](const Workbench& bench) {
     Connection session(bench.server);
     std::vector<SchemaObject> known = ListObjects(session, bench.schema);
     std::ranges::copy(catalog.OwnObjects(), std::back_inserter(known));
@@ -147,7 +147,7 @@ std::vector<std::string> Application::SampleSql(const CatalogSpec& spec) const {
   return samples;
 }
 
-void Application::Check(const CatalogSpec& spec) const {
+void Application::CheckOnPaper(const CatalogSpec& spec) const {
   if (script && HasStudiedTenants(spec))
     TrafficMix::FromFile(script->preview(), script->origin(), spec, spec.design->models);
 }
@@ -170,7 +170,10 @@ void Application::TryOut(const CatalogSpec& spec, Catalog& catalog, const Dialec
 
 void Application::Furnish(Trial& trial) const {
   BuildCatalog(trial);
-  if (script) RecordWhatItMakes(*script, trial.spec(), trial.catalog());
+  if (script && script->preview().Has(StatementRole::kCalls)) {
+    TradeMarksForRecords(trial);
+    RecordWhatItMakes(*script, trial.spec(), trial.catalog());
+  }
   if (MixOf(*this, trial).uses_generated_rows) LoadRows(trial, 1);
 }
 

@@ -6,7 +6,7 @@
 #include "mtbench/steps/row_loading.h"
 #include "mtbench/steps/tenant_by_tenant.h"
 
-#include "steps/orphan_folders.h"
+#include "steps/server_leftovers.h"
 
 namespace mtbench {
 
@@ -64,15 +64,6 @@ void FinishTenants(Trial& trial, const IndexSet& missing_tables) {
   trial.Prepare(phase);
 }
 
-// Where a mark is in the place of the collation that a user's schema has.
-void TradeMarksForRecords(Trial& trial) {
-  if (!trial.spec().design) return;
-  const IndexSet marked = trial.catalog().inventory().marked_by_collation;
-  trial.catalog().RecordSchemas(marked);
-  trial.Prepare(EachSchema(trial, "Setting the schemas' collation", marked,
-                           SetSchemaDefaultsSql(trial.spec()), Send));
-}
-
 // Makes the missing schemas, and gives the phase that makes the missing tables in them.
 Phase TablesInSchemas(Trial& trial, const Inventory& present, const IndexSet& missing,
                       const WalkOptions& options) {
@@ -127,7 +118,7 @@ LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measuremen
   const LayoutEvidence evidence = trial.catalog().VerifyComplete(
       trial.spec(), made_all ? Listing::kNames : Listing::kNamesAndTypes);
   AddTriggers(trial);
-  TradeMarksForRecords(trial);
+  if (trial.spec().design) TradeMarksForRecords(trial);
   trial.catalog().NoteComplete(trial.spec());
   return evidence;
 }
@@ -172,6 +163,13 @@ void ConcludeCreation(const Row& row, Conclusions& conclusions) {
   ConcludePace(row, kCreationPace, kSignUpPace, conclusions);
 }
 
+void TradeMarksForRecords(Trial& trial) {
+  const IndexSet marked = trial.catalog().inventory().marked_by_collation;
+  trial.catalog().RecordSchemas(marked);
+  trial.Prepare(EachSchema(trial, "Setting the schemas' collation", marked,
+                           SetSchemaDefaultsSql(trial.spec()), Send));
+}
+
 void BuildCatalog(Trial& trial) {
   Catalog& catalog = trial.catalog();
   if (!catalog.inventory().tables.MissingBelow(trial.spec().tables).empty()) {
@@ -180,7 +178,7 @@ void BuildCatalog(Trial& trial) {
   } else if (!catalog.has_census()) {
     FinishTenants(trial, {});
     AddTriggers(trial);
-    TradeMarksForRecords(trial);
+    if (trial.spec().design) TradeMarksForRecords(trial);
     catalog.NoteComplete(trial.spec());
   } else if (catalog.trusts_census()) {
     trial.Conclude({kByCensus, {{"schemas", as::Count(trial.spec().schemas())}}});

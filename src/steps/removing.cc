@@ -7,7 +7,7 @@
 #include "mtbench/db/purge.h"
 #include "mtbench/steps/tenant_by_tenant.h"
 
-#include "steps/orphan_folders.h"
+#include "steps/server_leftovers.h"
 
 namespace mtbench {
 namespace {
@@ -28,29 +28,48 @@ constexpr FindingKind kAllDropped{"all_dropped", "Checked",
                                   "the server lists none of the catalog's tables any more"};
 
 constexpr std::string_view kWhyKept =
-    "it holds what mtbench did not make, or the account lacks EXECUTE and EVENT to see that it "
-    "does not. Once that is mended, --mode drop removes it";
+    "it holds a table or a file that mtbench did not make, or the account lacks EXECUTE and EVENT "
+    "to see that it "
+    "holds no routine. Once that is mended, --mode drop removes it";
 
 // Triggers go with their tables.
 std::vector<SchemaObject> OwnObjects(Trial& trial) {
   std::vector<SchemaObject> own = trial.catalog().OwnObjects();
   std::erase_if(own,
                 [](const SchemaObject& object) { return object.kind == ObjectKind::kTrigger; });
+  own.push_back({ObjectKind::kProcedure, std::string(kLastMark)});
   return own;
+}
+
+bool TryToSend(Client& client, std::string_view sql) {
+  return client.connection().Send(sql).error == 0;
+}
+
+bool IsEmpty(Connection& admin, const std::string& schema) {
+  return !admin.Value("SHOW TABLES FROM " + schema) && !MayHoldPrograms(admin, schema);
+}
+
+// A file that the server does not know keeps a schema, after its tables have gone, and on MariaDB
+// its mark too. So it is marked again then.
+bool DropSchema(Client& client, std::string_view drop, std::string_view mark) {
+  if (client.RunUnless(ErrorKind::kNotEmpty, drop)) return true;
+  client.Run(mark);
+  return false;
 }
 
 // Drops whole schemas, and counts their tables as its operations. It looks into each one just
 // before it drops it, and goes table by table through one that holds anything else.
 class SchemaDropper {
  public:
-  SchemaDropper(const CatalogSpec& spec, std::vector<SchemaObject> own, Client& client,
-                WorkQueue& schemas, bool reconnect)
+  SchemaDropper(const CatalogSpec& spec, const Dialect& dialect, std::vector<SchemaObject> own,
+                Client& client, WorkQueue& schemas, bool reconnect)
       : spec_(spec),
         own_(std::move(own)),
         client_(client),
         schemas_(schemas),
         reconnect_(reconnect),
         drop_schema_(spec.Template(kDropSchemaSql)),
+        mark_schema_(spec.Template(MarkSchemaSql(dialect))),
         drop_table_(spec.Template(kDropTableSql)) {}
 
   StepResult operator()() {
@@ -58,7 +77,8 @@ class SchemaDropper {
     if (!table && !whole_) return LookIntoNextSchema();
     if (reconnect_) client_.connection().Reopen();
     if (whole_) {
-      client_.Run(drop_schema_.For(spec_.FirstTableOf(schema_)));
+      const uint64_t first = spec_.FirstTableOf(schema_);
+      DropSchema(client_, drop_schema_.For(first), mark_schema_.For(first));
       whole_ = false;
       return {.succeeded = static_cast<uint32_t>(std::exchange(tables_, {}).size())};
     }
@@ -98,6 +118,7 @@ class SchemaDropper {
   WorkQueue::Cursor schemas_;
   bool reconnect_;
   StatementWriter<> drop_schema_;
+  StatementWriter<> mark_schema_;
   StatementWriter<> drop_table_;
   uint64_t schema_ = 0;
   bool whole_ = false;
@@ -106,11 +127,16 @@ class SchemaDropper {
 };
 
 Phase DropSchemas(Trial& trial, bool reconnect) {
+  if (!trial.node().dialect().has_data_dictionary()) {
+    trial.Prepare(AsAdmin(
+        EachSchema(trial, "Marking schemas", trial.catalog().inventory().schemas,
+                   fmt::format("CREATE PROCEDURE {{schema}}.{}() DO 0", kLastMark), TryToSend)));
+  }
   const Inventory& present = trial.catalog().inventory();
   const auto queue = std::make_shared<WorkQueue>(present.schemas, 1, trial.clients().size());
   const auto make_step = [&trial, queue, reconnect, own = OwnObjects(trial)](
                              Client& client, size_t /*worker*/) -> Step {
-    return SchemaDropper(trial.spec(), own, client, *queue, reconnect);
+    return SchemaDropper(trial.spec(), trial.node().dialect(), own, client, *queue, reconnect);
   };
   const auto tables = present.tables.empty() ? std::nullopt : std::optional(present.tables.size());
   Phase phase{.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
@@ -136,11 +162,8 @@ void TradeRecordsForMarks(Trial& trial) {
   Catalog& catalog = trial.catalog();
   const IndexSet unmarked = catalog.inventory().schemas.Without(catalog.inventory().marked);
   if (unmarked.empty()) return;
-  const auto try_to_send = [](Client& client, std::string_view sql) {
-    return client.connection().Send(sql).error == 0;
-  };
   const Phase phase = EachSchema(trial, "Marking schemas", unmarked,
-                                 MarkSchemaSql(trial.node().dialect()), try_to_send);
+                                 MarkSchemaSql(trial.node().dialect()), TryToSend);
   if (trial.Prepare(AsAdmin(phase)).operations == unmarked.size()) catalog.ForgetRecordedSchemas();
 }
 
@@ -156,22 +179,45 @@ void WarnOfKept(Trial& trial, std::string_view kind, const IndexSet& kept,
                          kept.size() > kMostNamed ? "such as " : "", Join(names, ", "), reason));
 }
 
+void WarnOfOccupied(Trial& trial, const IndexSet& schemas) {
+  const std::optional<uint64_t> first = schemas.NextFrom(0);
+  if (!first) return;
+  const std::string schema = trial.spec().SchemaName(*first);
+  const std::vector<SchemaObject> objects = ListObjects(trial.node().admin(), schema);
+  WarnOfKept(trial, "schema", schemas,
+             objects.empty()
+                 ? std::string(kWhyKept)
+                 : fmt::format("it holds what the manifest does not name, such as {}.{}. "
+                               "Once that is gone, --mode drop removes it",
+                               schema, objects.front().name));
+}
+
+// Of mtbench's own schemas. Gives those that stay.
+IndexSet DropIfEmpty(Trial& trial, const IndexSet& schemas) {
+  if (schemas.empty()) return {};
+  const Dialect& dialect = trial.node().dialect();
+  Client admin(trial.node().endpoint(), Connection::Batching::kOff);
+  IndexSet kept;
+  schemas.ForEach([&](uint64_t number) {
+    ThrowIfInterrupted();
+    const std::string schema = trial.spec().SchemaName(number);
+    if (!IsEmpty(admin.connection(), schema)) return kept.Append(number);
+    if (trial.catalog().stored()) ShedTriggerCopies(trial, number);
+    if (!DropSchema(admin, InSchema(kDropSchemaSql, schema),
+                    InSchema(MarkSchemaSql(dialect), schema)))
+      return kept.Append(number);
+    // It may have had one. The server drops none that holds a table.
+    if (dialect.Supports(Layout::kGeneral))
+      admin.connection().Send(InSchema(DropTablespaceSql(dialect), schema));
+  });
+  return kept;
+}
+
 // Of an earlier catalog, whose manifest has gone. Its marks still say which schemas mtbench made.
 void RemoveEmptiedSchemas(Trial& trial) {
-  Connection& admin = trial.node().admin();
   const CatalogSpec names = CatalogSpec::OfAnySize(trial.spec().prefix);
-  IndexSet kept;
-  ListContainers(admin, trial.node().dialect(), names).marked.ForEach([&](uint64_t number) {
-    ThrowIfInterrupted();
-    const std::string schema = names.SchemaName(number);
-    if (admin.Value("SHOW TABLES FROM " + schema) || MayHoldPrograms(admin, schema))
-      return kept.Append(number);
-    admin.Execute(InSchema(kDropSchemaSql, schema));
-    // It may have had one. The server drops none that holds a table.
-    if (trial.node().dialect().Supports(Layout::kGeneral))
-      admin.Send(InSchema(DropTablespaceSql(trial.node().dialect()), schema));
-  });
-  WarnOfKept(trial, "schema", kept, kWhyKept);
+  const Inventory listed = ListContainers(trial.node().admin(), trial.node().dialect(), names);
+  WarnOfOccupied(trial, DropIfEmpty(trial, listed.marked));
 }
 
 void RemoveSchemas(Trial& trial) {
@@ -196,7 +242,7 @@ void RemoveSchemas(Trial& trial) {
                   left.tables.size());
   }
   WarnOfKept(trial, "schema", left.foreign, "mtbench did not make it");
-  WarnOfKept(trial, "schema", left.schemas, kWhyKept);
+  WarnOfOccupied(trial, DropIfEmpty(trial, left.schemas));
   WarnOfKept(trial, "tablespace", left.tablespaces, kWhyKept);
 }
 
@@ -238,11 +284,14 @@ void RemoveCatalog(Trial& trial) {
   catalog.stored() ? RemoveSchemas(trial) : RemoveEmptiedSchemas(trial);
   RemoveOrphanFolders(trial);
   catalog.ClearWorkbench();
-  for (const Account& account : catalog.DropLogins())
+  const std::vector<Account> kept = catalog.DropLogins();
+  for (const Account& account : kept) {
     trial.Warn(
-        fmt::format("kept the catalog's temporary account; an administrator can run: DROP USER {};",
-                    account.Sql()));
-  if (!catalog.Release())
+        fmt::format("kept the temporary account {}, and its record in schema {}; run --mode drop "
+                    "with an account that has CREATE USER",
+                    account.Sql(), trial.spec().prefix));
+  }
+  if (!catalog.Release() && kept.empty())
     trial.Warn(fmt::format("kept schema {}: {}", trial.spec().prefix, kWhyKept));
 }
 

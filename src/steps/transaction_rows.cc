@@ -32,7 +32,7 @@ constexpr FindingKind kRetried{
 constexpr FindingKind kResets{
     "session_resets", "Session resets",
     "{count}, after the transactions that may change their session; each kept its connection for "
-    "{time}, outside the latency\n"
+    "{time}, outside the latency and within the rate\n"
     "a reset clears the session's counters, so the cache counters include other clients"};
 constexpr FindingKind kResetsPrepared{"session_resets_prepared", "",
                                       "it also ends the connection's prepared statements, which "
@@ -156,7 +156,7 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
     row.judged_by = whole.judged_by;
     row.errors.retries = timed[kind].retries;
     if (timed[kind].runs == 0 && timed[kind].failed() > 0)
-      row.error = "no run of it succeeded within --time";
+      row.error = fmt::format("no run of {} succeeded within --time", name);
     OutcomeOf(plan, timed[kind]).SetIn(row.figures);
     SetTally(timed[kind], untimed[kind], row);
     table.With(LineOf(row, whole));

@@ -12,6 +12,22 @@ bool MayPassNextTime(ErrorKind kind) {
   return kind == ErrorKind::kTransient || kind == ErrorKind::kRowRejected;
 }
 
+// How many statements all transactions begin with that set the session to the same constants.
+// Those leave nothing that the next transaction would not set itself.
+size_t CountCommonSettings(const std::vector<MixTransaction>& transactions) {
+  const std::vector<MixStatement>& first = transactions.front().statements;
+  for (size_t at = 0; at < first.size(); ++at) {
+    const std::string sql = first[at].WithMarkers();
+    const auto has_it = [&](const MixTransaction& other) {
+      return at < other.statements.size() && other.statements[at].WithMarkers() == sql;
+    };
+    if (first[at].role() != StatementRole::kSetting ||
+        sql.find_first_of("@?(") != std::string::npos || !std::ranges::all_of(transactions, has_it))
+      return at;
+  }
+  return first.size();
+}
+
 }  // namespace
 
 TransactionTally& TransactionTally::operator+=(const TransactionTally& other) {
@@ -42,12 +58,15 @@ TrafficPlan::TrafficPlan(Trial& trial, TrafficMix its_mix)
       spec.has_tenants()
           ? EffectFinder::Read(trial.clients().front().connection(), spec.SchemaName(0))
           : EffectFinder();
+  const size_t common = CountCommonSettings(mix.transactions);
   for (const MixTransaction& transaction : mix.transactions) {
     first_statement.push_back(effects.size());
     // A last SET TRANSACTION would be left for the next one.
     bool changes_session = transaction.statements.back().role() == StatementRole::kPresets;
-    for (const MixStatement& statement : transaction.statements)
-      changes_session |= effects.emplace_back(finder.Of(statement.WithMarkers())).changes_session;
+    for (size_t at = 0; at < transaction.statements.size(); ++at) {
+      effects.push_back(finder.Of(transaction.statements[at].WithMarkers()));
+      changes_session |= at >= common && effects.back().changes_session;
+    }
     changes_session_.push_back(changes_session);
   }
   has_found_row = std::vector<std::atomic<bool>>(effects.size());
@@ -258,12 +277,17 @@ unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tall
   }
   // A SELECT INTO reports its row as changed.
   tally.rows_returned += reply.rows;
-  if (statement.role() == StatementRole::kCalls) ++tally.calls;
   (statement.role() == StatementRole::kReads ? tally.rows_returned : tally.rows_changed) +=
       connection.rows_changed();
-  if (!statement.is_lookup()) return 0;
+  if (statement.role() == StatementRole::kCalls) {
+    ++tally.calls;
+    // A procedure's results come before a last reply that has none.
+    if (reply.statements == 1 && !connection.had_result()) return 0;
+  } else if (!statement.is_lookup()) {
+    return 0;
+  }
   ++tally.lookups;
-  if (reply.rows == 0 && connection.rows_matched() == 0) {
+  if (reply.rows == 0 && (!statement.is_lookup() || connection.rows_matched() == 0)) {
     ++tally.empty_lookups;
   } else if (!plan_.has_found_row[number]) {
     plan_.has_found_row[number] = true;

@@ -117,6 +117,10 @@ void UserScript::Run(const Workbench& bench, const std::optional<std::string>& e
     }
     if (after_each) after_each(statement, client.connection());
   }
+  if (use_ == ScriptUse::kTimed && client.connection().is_in_transaction()) {
+    throw Refusal("{} leaves a transaction open, whose changes would be lost; end it with COMMIT",
+                  origin_);
+  }
 }
 
 void RefuseLoadedFunctions(Connection& admin, const std::vector<ScriptStatement>& statements,

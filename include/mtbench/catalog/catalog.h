@@ -93,7 +93,7 @@ class Catalog {
   void RefuseIfNamesAreForeign();
 
   // To be called before the schemas give up their marks, and once all of them have one again.
-  void RecordSchemas(const IndexSet& schemas) { manifest_.RecordSchemas(schemas); }
+  void RecordSchemas(const IndexSet& schemas);
   void ForgetRecordedSchemas() { manifest_.ForgetAllSchemas(); }
 
   // Readies the server for making the tables of `spec`, and records them as mtbench's own. Throws

@@ -26,6 +26,11 @@ enum class Listing { kNames, kNamesAndTypes };
 // The schemas and tablespaces that have the catalog's names, whoever made them.
 Inventory ListContainers(Connection& connection, const Dialect& dialect, const CatalogSpec& spec);
 
+// Without a data dictionary, DROP DATABASE removes the mark before the tables, and can fail or
+// crash between the two. Routines go last. So there a schema gets this one before it is dropped.
+inline constexpr std::string_view kLastMark = "mtbench_mark";
+IndexSet ListSchemasWithLastMark(Connection& connection, const CatalogSpec& spec);
+
 // Takes out of such a listing what is foreign: it is neither marked nor `recorded` as mtbench's.
 Inventory SetForeignApart(const Inventory& containers, const IndexSet& recorded);
 

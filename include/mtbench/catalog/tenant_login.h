@@ -34,7 +34,8 @@ class TenantLogin {
   // For a catalog of so many schemas. The manifest's schema must exist. Throws Refusal.
   Endpoint Provide(uint64_t schemas);
 
-  // Drops the temporary accounts and their record. Gives those that the server did not let it drop.
+  // Drops the temporary accounts and their record, which stays if one of them does. Gives those
+  // that the server did not let it drop.
   std::vector<Account> Remove();
 
  private:

@@ -28,6 +28,10 @@ struct TrafficMix {
   // kMostValueBytes of values.
   static TrafficMix FromFile(const WorkloadFile& file, const std::string& origin,
                              const CatalogSpec& spec, const std::vector<TableModel>& models);
+  // Notes those lines instead, and puts stand-ins there, so that the rest can be tried.
+  static TrafficMix AsFarAsItFits(const WorkloadFile& file, const std::string& origin,
+                                  const CatalogSpec& spec, const std::vector<TableModel>& models,
+                                  Mistakes& mistakes);
   // Reads and updates by the tables' own keys; for a catalog without tenants, one point select.
   static TrafficMix ByDefault(const CatalogSpec& spec, const std::vector<TableModel>& models);
 

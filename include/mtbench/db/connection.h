@@ -70,6 +70,7 @@ class Connection {
   ServerError LastError(std::string_view sql) const;
   ErrorKind LastErrorKind() const;  // Allocates nothing for an error that a run can survive.
   // As of the last statement that succeeded.
+  bool had_result() const;  // Also one without rows.
   uint64_t rows_changed() const;
   uint64_t rows_matched() const;  // Also those that an UPDATE left as they were.
   bool is_in_transaction() const;

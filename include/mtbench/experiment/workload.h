@@ -85,6 +85,8 @@ class Workload {
   // The same for what only a server can tell, before the catalog is made or filled. Leaves nothing.
   virtual void TryOut(const CatalogSpec& /*spec*/, Catalog& /*catalog*/,
                       const Dialect& /*dialect*/) const {}
+  // The part of that which needs no server. It comes after TryOut, which tells more at once.
+  virtual void CheckOnPaper(const CatalogSpec& /*spec*/) const {}
 
   // If it wants tables, gets them ready before Run, outside the timing. May be called again, after
   // a restart or on a copy of the data.

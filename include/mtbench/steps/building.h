@@ -16,6 +16,10 @@ Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkO
 // The headline of such a row.
 void ConcludeCreation(const Row& row, Conclusions& conclusions);
 
+// Gives the schemas whose mark is a collation their proper one, so that a user's SQL does not
+// inherit the mark. The manifest then says that mtbench made them.
+void TradeMarksForRecords(Trial& trial);
+
 // Makes whatever is missing of the catalog and its rows, outside the timing.
 void BuildCatalog(Trial& trial);
 

@@ -22,7 +22,7 @@ struct Application {
   std::vector<std::string> SampleSql(const CatalogSpec& spec) const;
 
   // Throws Refusal for a mistake that the catalog's design shows.
-  void Check(const CatalogSpec& spec) const;
+  void CheckOnPaper(const CatalogSpec& spec) const;
   // The same for all that the server finds, without a change to the catalog.
   void TryOut(const CatalogSpec& spec, Catalog& catalog, const Dialect& dialect) const;
 

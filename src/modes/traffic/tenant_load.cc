@@ -113,12 +113,15 @@ std::string_view TenantLoad::Lacks(std::string_view flag) const {
 }
 
 void TenantLoad::Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const {
-  service_.application.Check(spec);
   service_.meanwhile.Check(spec);
 }
 
 void TenantLoad::TryOut(const CatalogSpec& spec, Catalog& catalog, const Dialect& dialect) const {
   service_.application.TryOut(spec, catalog, dialect);
+}
+
+void TenantLoad::CheckOnPaper(const CatalogSpec& spec) const {
+  service_.application.CheckOnPaper(spec);
 }
 
 void TenantLoad::Furnish(Trial& trial) const {

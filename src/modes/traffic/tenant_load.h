@@ -39,6 +39,7 @@ class TenantLoad : public Workload {
   std::string_view Lacks(std::string_view flag) const override;
   void Check(const CatalogSpec& spec, const Prospect& prospect) const override;
   void TryOut(const CatalogSpec& spec, Catalog& catalog, const Dialect& dialect) const override;
+  void CheckOnPaper(const CatalogSpec& spec) const override;
   void Furnish(Trial& trial) const override;
 
  protected:
