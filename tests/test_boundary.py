@@ -73,7 +73,8 @@ def test_no_statement_of_a_tenants_file_gets_out(host, disk):
     for statement in [
         "RENAME TABLES item TO item_new, old.item TO item;",
         "DELIMITER //\nCREATE PROCEDURE p() BEGIN DECLARE value CONDITION FOR 1062; "
-        f"DECLARE CONTINUE HANDLER FOR value {grant}; INSERT INTO item (id) VALUES (1), (1); END// CALL p()",
+        f"DECLARE CONTINUE HANDLER FOR value {grant}; "
+        "INSERT INTO item (id) VALUES (1), (1); END// CALL p()",
         dynamic("DELETE FROM shop.item"),
         dynamic("CREATE DATABASE mtbench_more"),
         dynamic("CREATE TABLE child (id INT, FOREIGN KEY (id) REFERENCES old.item (id))"),
@@ -219,7 +220,8 @@ def test_what_the_client_runs_works_in_a_tenants_file(server, tmp_path):
         "CREATE VIEW own_tables AS SELECT table_name FROM information_schema.tables",
         "  WHERE table_schema = DATABASE();",
         "DELIMITER //",
-        "CREATE PROCEDURE hinted() data: BEGIN SELECT /*+ NO_INDEX(item) */ n FROM item; LEAVE data; END//",
+        "CREATE PROCEDURE hinted() data: BEGIN",
+        "  SELECT /*+ NO_INDEX(item) */ n FROM item; LEAVE data; END//",
         "CREATE PROCEDURE hashed(password TEXT) BEGIN SET `password` = SHA1(password); END//",
         "CREATE PROCEDURE dynamic() BEGIN PREPARE s FROM 'SELECT 1 FROM item'; EXECUTE s; END//",
         "DELIMITER ;",

@@ -3,11 +3,12 @@
 import signal
 from pathlib import Path
 
+import pymysql
 import pytest
 
 from binary import on, start
 from proxy import Proxy
-from servers import ROOT, wait_until
+from servers import ROOT, Server, wait_until
 from tenants import describe, script
 
 TABLE = "CREATE TABLE item (id INT PRIMARY KEY, n INT);"
@@ -99,19 +100,20 @@ def test_drop_takes_what_a_workload_made_and_a_later_drop_what_had_to_stay(serve
     assert server.schemas() == set()
 
 
-def test_a_schema_whose_drop_broke_off_is_still_known(mariadb, tmp_path):
-    on(mariadb, "--mode create --tenants 1 --tenant", script(tmp_path, TABLE))
-    with mariadb.connect() as holder:
-        holder.begin()
-        holder.query("SELECT * FROM mtbench_0.item")
-        running = on(mariadb, "--mode drop --drop-by schema", run=start)
-        waiting = "SELECT id FROM information_schema.processlist WHERE state LIKE '%metadata lock'"
-        wait_until(lambda: mariadb.sql(waiting))
-        mariadb.sql(f"KILL {mariadb.value(waiting)}")
+def test_a_schema_is_still_known_after_a_crash_within_its_drop(tmp_path):
+    with Server("mariadb") as server:
+        on(server, "--mode create --tenants 1 --tenant", script(tmp_path, TABLE))
+        with pymysql.connect(unix_socket=str(server.socket), user="root") as holder:
+            holder.cursor().execute("SELECT * FROM mtbench_0.item")
+            running = on(server, "--mode drop --drop-by schema", run=start)
+            waits = "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock'"
+            wait_until(lambda: server.sql(waits))
+            server.kill()
         running.finish(1)
-    assert "mtbench" not in mariadb.sql("SHOW CREATE DATABASE mtbench_0")[0][1].split("`")[-1]
-    on(mariadb, "--mode drop")
-    assert mariadb.schemas() == set()
+        server.start()
+        assert "COMMENT" not in server.sql("SHOW CREATE DATABASE mtbench_0")[0][1]
+        on(server, "--mode drop")
+        assert server.schemas() == set()
 
 
 def test_a_file_that_the_server_does_not_know_keeps_a_schema_unless_it_is_the_servers_own(

@@ -242,7 +242,9 @@ def test_each_transaction_starts_with_the_same_session(server, in_store):
 def test_a_setting_that_all_transactions_begin_with_needs_no_reset(in_store):
     opening = "SET sql_mode = 'ANSI';"
     run = in_store(
-        f"-- name: a\n{opening} DO 0;", f"-- name: b\n{opening} SET time_zone = '+01:00';"
+        "--threads 1",
+        f"-- name: a\n{opening} DO 0;",
+        f"-- name: b\n{opening} SET time_zone = '+01:00';",
     )
     assert "session_resets" not in run.phase("a")
     assert run.phase("b")["session_resets"] > 0
@@ -250,6 +252,7 @@ def test_a_setting_that_all_transactions_begin_with_needs_no_reset(in_store):
 
 def test_dynamic_sql_that_gives_a_result_is_a_lookup(in_store):
     run = in_store(
+        "--threads 1",
         "-- name: seek\nPREPARE s FROM 'SELECT * FROM item WHERE id < 0'; EXECUTE s;",
         "-- name: other\nPREPARE s FROM 'DO 0'; EXECUTE s;",
     )
