@@ -127,11 +127,11 @@ class FileFitter {
     if (model.keys.empty())
       return Unfit(draw.line, fmt::format("{} has no primary key; use {{int:A:B}}", draw.table));
     const TableRows& rows = generated_.tables[place];
-    const auto generated =
+    auto generated =
         model.is_found_by_key ? KeySet::OfGenerated(model, rows, model.keys[0]) : std::nullopt;
-    const auto own = spec_.has_tenants()
-                         ? KeySet::OfOwn(model, spec_.design->tables[place], model.keys[0])
-                         : std::nullopt;
+    auto own = spec_.has_tenants()
+                   ? KeySet::OfOwn(model, spec_.design->tables[place], model.keys[0])
+                   : std::nullopt;
     if (own && (!generated || own->rows >= std::min(generated->rows, spec_.rows))) return own;
     if (!generated) {
       return Unfit(

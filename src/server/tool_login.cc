@@ -1,5 +1,7 @@
 #include "mtbench/server/tool_login.h"
 
+#include <fmt/format.h>
+
 namespace mtbench {
 
 ToolLogin::ToolLogin(Endpoint server)

@@ -85,9 +85,14 @@ void EffectFinder::Add(std::string_view sql, Effects& effects, Visited& visited)
       effects.changes_session = true;
     AddWord(*statement, at, effects);
   }
-  for (size_t at = 0; at < statement->size(); ++at) {
-    if (!(*statement)[at].IsName()) continue;
-    const auto [first, end] = programs_.equal_range(ToLower((*statement)[at].Unquoted()));
+  AddPrograms(*statement, effects, visited);
+}
+
+void EffectFinder::AddPrograms(const Statement& statement, Effects& effects,
+                               Visited& visited) const {
+  for (size_t at = 0; at < statement.size(); ++at) {
+    if (!statement[at].IsName()) continue;
+    const auto [first, end] = programs_.equal_range(ToLower(statement[at].Unquoted()));
     for (auto each = first; each != end; ++each) {
       const Program& program = each->second;
       if (program.kind == ObjectKind::kTrigger && !effects.writes) continue;

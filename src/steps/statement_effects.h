@@ -45,6 +45,7 @@ class EffectFinder {
 
   Effects OfText(std::string_view sql) const;
   void Add(std::string_view sql, Effects& effects, Visited& visited) const;
+  void AddPrograms(const Statement& statement, Effects& effects, Visited& visited) const;
   void AddWord(const Statement& statement, size_t at, Effects& effects) const;
   bool SetsServerVariable(const Statement& statement, size_t set) const;
   const Program* ProcedureAfter(const Statement& statement, size_t call) const;

@@ -212,7 +212,7 @@ bool TransactionRunner::Perform(size_t place) {
   int attempts = 1;
   for (size_t at = 0; at < statements.size();) {
     const StatementRole role = statements[at].role();
-    if (role >= StatementRole::kCalls && MayCommitMidway(place, at)) is_repeatable = false;
+    is_repeatable = is_repeatable && (role < StatementRole::kCalls || !MayCommitMidway(place, at));
     if (Send(place, at, run) == 0) [[likely]] {
       ++at;
       if (!client_.connection().is_in_transaction()) {
@@ -232,7 +232,7 @@ bool TransactionRunner::Perform(size_t place) {
     }
     if (!is_repeatable || ++attempts > kMostAttempts) {
       ++tally.abandoned;
-      tally.unrepeatable += is_repeatable ? 0 : 1;
+      tally.unrepeatable += static_cast<uint64_t>(!is_repeatable);
       return false;
     }
     ++tally.retries;

@@ -1,5 +1,7 @@
 #include "mtbench/tenant/workload_script.h"
 
+#include "mtbench/tenant/user_script.h"
+
 namespace mtbench {
 
 WorkloadScript::WorkloadScript(std::string text, std::string origin)

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "mtbench/db/connection.h"
 #include "mtbench/db/dialect.h"
 #include "mtbench/db/endpoint.h"
 #include "mtbench/sql/workload_file.h"

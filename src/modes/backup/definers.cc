@@ -17,7 +17,7 @@ void RenameAdministrator(Connection& admin) {
 // Gives its name as SQL.
 std::string CreateDefiner(Connection& admin, const std::string& definer) {
   const size_t at = definer.rfind('@');
-  const std::string user = QuoteText(definer.substr(0, at));
+  std::string user = QuoteText(definer.substr(0, at));
   // MariaDB's roles can define objects too.
   if (at == std::string::npos || at + 1 == definer.size()) {
     admin.Execute("CREATE ROLE " + user);
