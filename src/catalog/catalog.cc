@@ -245,8 +245,7 @@ void Catalog::RefuseIfNamesAreForeign() {
   if (const auto foreign = inventory().foreign.NextFrom(0)) {
     throw Refusal(
         "schema '{}' has a name of catalog '{}', and mtbench did not make it. Remove the catalog "
-        "with --mode drop, which "
-        "keeps that schema, and choose another --prefix",
+        "with --mode drop, which keeps that schema, and choose another --prefix",
         stored_->SchemaName(*foreign), prefix_);
   }
 }
@@ -268,8 +267,7 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec, bool would_use_them
   if (const auto kept = names.marked.NextFrom(own_schemas)) {
     throw Refusal(
         "schema '{}' is left from an earlier catalog, because it held what mtbench did not make. "
-        "Move that out and run "
-        "--mode drop, or choose another --prefix",
+        "Move that out and run --mode drop, or choose another --prefix",
         spec.SchemaName(*kept));
   }
   if (const auto taken = names.tablespaces.NextFrom(own_schemas))

@@ -66,8 +66,7 @@ Inventory SetForeignApart(const Inventory& containers, const IndexSet& recorded)
 Failure NameWasTaken(const std::string& schema) {
   return Failure(
       "somebody else has made schema '{}' meanwhile. Remove the catalog with --mode drop, which "
-      "keeps that schema, and "
-      "choose another --prefix",
+      "keeps that schema, and choose another --prefix",
       schema);
 }
 

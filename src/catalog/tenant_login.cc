@@ -91,10 +91,8 @@ Endpoint TenantLogin::Provide(uint64_t schemas) {
   if (const auto reach = ReachOf(session, schemas, /*with_manifest=*/false); !reach.empty()) {
     throw Refusal(
         "SQL of your own must reach nothing but the catalog, and this server gives every new "
-        "account more ({}). "
-        "Take that away from PUBLIC, from mandatory_roles or from the rows of mysql.db that name "
-        "no user, as "
-        "mysql_secure_installation does; or use a sandbox",
+        "account more ({}). Take that away from PUBLIC, from mandatory_roles or from the rows of "
+        "mysql.db that name no user, as mysql_secure_installation does; or use a sandbox",
         Listed(reach));
   }
   granted_ = schemas;

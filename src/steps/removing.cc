@@ -29,8 +29,7 @@ constexpr FindingKind kAllDropped{"all_dropped", "Checked",
 
 constexpr std::string_view kWhyKept =
     "it holds a table or a file that mtbench did not make, or the account lacks EXECUTE and EVENT "
-    "to see that it "
-    "holds no routine. Once that is mended, --mode drop removes it";
+    "to see that it holds no routine. Once that is mended, --mode drop removes it";
 
 // Triggers go with their tables.
 std::vector<SchemaObject> OwnObjects(Trial& trial) {

@@ -49,11 +49,11 @@ void NoteTableSettings(const ScriptStatement& source, Connection& session,
   const Statement statement(source.sql);
   if (!statement[0].IsAny({"SET", "EXECUTE", "CALL"})) return;
   const auto read = [&](std::string_view head, std::string_view scope) {
-    return session.Rows(fmt::format(
-        "{} SHOW {} VARIABLES WHERE variable_name IN ('innodb_strict_mode', "
-        "'sql_require_primary_key', "
-        "'check_constraint_checks', 'innodb_ft_enable_stopword', 'max_heap_table_size')",
-        head, scope));
+    return session.Rows(
+        fmt::format("{} SHOW {} VARIABLES WHERE variable_name IN ('innodb_strict_mode', "
+                    "'sql_require_primary_key', 'check_constraint_checks', "
+                    "'innodb_ft_enable_stopword', 'max_heap_table_size')",
+                    head, scope));
   };
   const auto defaults = read("", "GLOBAL");
   for (const auto& row : read(statement.Text(0, statement.VerbPlace()), "SESSION")) {
