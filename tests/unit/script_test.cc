@@ -135,8 +135,8 @@ TEST(UserScript, SourcesOnlyFilesBelowItsOwnFolder) {
 
   EXPECT_TRUE(Contains(objection("parts/a.sql;"), "line 2 (parts/a.sql, line 2): no statement"));
   EXPECT_TRUE(Contains(objection("circle.sql"), "nest deeper"));
-  for (const std::string name :
-       {"../outside.sql", "link.sql", "missing.sql", (top / "outside.sql").c_str()})
+  const std::string absolute = top / "outside.sql";
+  for (const char* name : {"../outside.sql", "link.sql", "missing.sql", absolute.c_str()})
     EXPECT_TRUE(Contains(objection(name), "no such file below")) << name;
   fs::remove_all(top);
 }
