@@ -123,7 +123,7 @@ bool MayHoldPrograms(Connection& connection, std::string_view schema,
   bool has_others = false;
   const auto look_at = [&](ObjectKind kind, std::string_view name) {
     const SchemaObject object{kind, std::string(name)};
-    has_others = has_others || std::count(own.begin(), own.end(), object) == 0;
+    has_others = has_others || (name != kLastMark && std::ranges::count(own, object) == 0);
   };
   try {
     connection.ForEachRow(

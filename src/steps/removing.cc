@@ -36,7 +36,6 @@ std::vector<SchemaObject> OwnObjects(Trial& trial) {
   std::vector<SchemaObject> own = trial.catalog().OwnObjects();
   std::erase_if(own,
                 [](const SchemaObject& object) { return object.kind == ObjectKind::kTrigger; });
-  own.push_back({ObjectKind::kProcedure, std::string(kLastMark)});
   return own;
 }
 
@@ -104,6 +103,8 @@ class SchemaDropper {
   }
 
   void DropOwnObjects(const std::vector<SchemaObject>& listed) {
+    // An account that may not drop routines could not make this one.
+    TryToSend(client_, fmt::format("DROP PROCEDURE {}.{}", spec_.SchemaName(schema_), kLastMark));
     for (const SchemaObject& object : own_) {
       // A table, a view and a sequence can have taken each other's name.
       if (IsProgram(object.kind) || std::count(listed.begin(), listed.end(), object) > 0)

@@ -52,8 +52,8 @@ struct SchemaContent {
 SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema,
                          Listing listing);
 
-// False only if the server shows that a schema holds no routine and no event but those of `own`.
-// Both go down with their schema, also where the account may not see them.
+// False only if the server shows that a schema holds no routine and no event but those of `own` and
+// the last mark. Both go down with their schema, also where the account may not see them.
 bool MayHoldPrograms(Connection& connection, std::string_view schema,
                      const std::vector<SchemaObject>& own = {});
 
