@@ -14,13 +14,6 @@ namespace {
 constexpr std::string_view kLoginsTable = "mtbench_logins";
 constexpr std::string_view kAccountStem = "tmp_mtbench_";
 
-std::string AsPattern(std::string_view name) { return ReplaceAll(name, "_", "\\_"); }
-
-// Only its names matter.
-CatalogSpec CatalogOfSchemas(const std::string& prefix, uint64_t schemas) {
-  return {.prefix = prefix, .tables = schemas, .tables_per_schema = 1};
-}
-
 std::string Listed(std::vector<std::string> reach) {
   constexpr size_t kMostListed = 4;
   if (reach.size() > kMostListed) {
@@ -116,7 +109,7 @@ std::vector<Account> TenantLogin::Remove() {
 
 std::vector<std::string> TenantLogin::ReachOf(Connection& session, uint64_t schemas,
                                               bool with_manifest) const {
-  const CatalogSpec names = CatalogOfSchemas(prefix_, schemas);
+  const CatalogSpec names = CatalogSpec::OfSchemas(prefix_, schemas);
   return FindReachBeyond(session, prefix_, [&](std::string_view schema) {
     return names.SchemaNumber(schema) || schema == names.DraftName() ||
            (with_manifest && (schema == prefix_ || schema == UndoSchemaOf(prefix_)));
@@ -186,7 +179,7 @@ void TenantLogin::MakeAccount() {
 }
 
 void TenantLogin::GrantSchemas(uint64_t schemas) {
-  const CatalogSpec names = CatalogOfSchemas(prefix_, schemas);
+  const CatalogSpec names = CatalogSpec::OfSchemas(prefix_, schemas);
   Connection session(Temporary());
   const Grants grants = ReadGrants(session, server_).value();
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "mtbench/db/grants.h"
 #include "mtbench/db/named_lock.h"
 #include "mtbench/db/server_info.h"
 
@@ -90,7 +91,7 @@ std::string UndoSchemaOf(std::string_view prefix) { return fmt::format("{}_mtben
 void GlobalChanges::RecoverAndRecord(std::string_view prefix, Warn warn) {
   undo_schema_ = UndoSchemaOf(prefix);
   warn_ = std::move(warn);
-  const std::string pattern = ReplaceAll(UndoSchemaOf("%"), "_", R"(\_)");
+  const std::string pattern = "%" + AsPattern(UndoSchemaOf(""));
   for (const auto& schema : connection_.Rows("SHOW DATABASES LIKE " + QuoteText(pattern))) {
     if (IsReadOnly(connection_)) return;
     Connection session(connection_.endpoint());  // Its locks end with it.

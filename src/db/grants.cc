@@ -135,6 +135,8 @@ bool Grants::Applies(const Entry& entry, std::string_view schema) const {
   });
 }
 
+std::string AsPattern(std::string_view name) { return ReplaceAll(name, "_", "\\_"); }
+
 bool MatchesPattern(std::string_view pattern, std::string_view schema) {
   return fnmatch(Wildcards(pattern).glob.c_str(), std::string(schema).c_str(), 0) == 0;
 }

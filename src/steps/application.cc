@@ -52,8 +52,8 @@ class Rehearsal {
  private:
   void GoThrough(const MixTransaction& transaction) {
     const std::vector<uint64_t> zeros(transaction.bounds.size());
-    bool is_on_track =
-        is_draft_;  // Whether the session is as the earlier statements would leave it.
+    // Whether the session is as the earlier statements would leave it.
+    bool is_on_track = is_draft_;
     for (const MixStatement& statement : transaction.statements) {
       std::string buffer(statement.max_size(), ' ');
       const std::string sql = ReplaceAll(statement.Write(buffer.data(), 0, zeros),

@@ -32,10 +32,12 @@ struct CatalogSpec {
   uint64_t rows = 0;                               // Generated ones in each table, at the least.
   bool accounts = false;                           // One for each schema, with the same name.
 
-  // For finding schemas by their names, where no manifest says how many there are.
-  static CatalogSpec OfAnySize(const std::string& prefix) {
-    return {.prefix = prefix, .tables = 1'000'000, .tables_per_schema = 1};
+  // Only the names of its schemas matter. The second is for where no manifest says how many there
+  // are.
+  static CatalogSpec OfSchemas(const std::string& prefix, uint64_t schemas) {
+    return {.prefix = prefix, .tables = schemas, .tables_per_schema = 1};
   }
+  static CatalogSpec OfAnySize(const std::string& prefix) { return OfSchemas(prefix, 1'000'000); }
 
   bool operator==(const CatalogSpec&) const = default;
 

@@ -52,7 +52,9 @@ class Grants {
   bool has_roles_ = false;
 };
 
-// Whether a pattern, as in GRANT and LIKE, matches the name of a schema.
+// A name as a part of such a pattern as GRANT and LIKE take, in which its underscores are plain.
+std::string AsPattern(std::string_view name);
+// Whether a pattern matches the name of a schema.
 bool MatchesPattern(std::string_view pattern, std::string_view schema);
 
 // Of the lines of SHOW GRANTS: the roles that they give, as SET ROLE takes them; and those grants,

@@ -23,8 +23,8 @@ struct Activity {
   // A worker for each of these, on any CPU. Without them it has the trial's own, pinned workers.
   std::shared_ptr<Clients> clients{};
   size_t kinds = 0;  // Of step, if each is to have a histogram of its own.
-  Login login =
-      Login::kOfCatalog;  // For the trial's own workers, and for whoever gives it clients.
+  // For the trial's own workers, and for whoever gives it clients.
+  Login login = Login::kOfCatalog;
 };
 
 // An activity that goes on for as long as the one that leads its phase.

@@ -3,6 +3,8 @@
 #include <random>
 #include <set>
 
+#include "mtbench/db/grants.h"
+
 namespace mtbench {
 namespace {
 
@@ -40,7 +42,7 @@ void ProvideDefiners(Node& empty, const CatalogContents& contents, const std::st
   if (definers.empty()) return;
   Connection& admin = empty.admin();
   RenameAdministrator(admin);
-  const std::string schemas = QuoteName(ReplaceAll(prefix + "_%", "_", R"(\_)"));
+  const std::string schemas = QuoteName(AsPattern(prefix + "_") + "%");
   for (const std::string& definer : definers)
     admin.Execute(fmt::format("GRANT ALL ON {}.* TO {}", schemas, CreateDefiner(admin, definer)));
 }

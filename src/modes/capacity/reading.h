@@ -57,8 +57,8 @@ struct Reading {
   // Of its latest run.
   Measurement measured{};
   ErrorTally errors{};
-  std::vector<std::string>
-      warnings{};  // Not given yet: they matter only if the answer rests on it.
+  // Not given yet: they matter only if the answer rests on it.
+  std::vector<std::string> warnings{};
 
   // Evidence for a cause.
   bool is_client_limited = false;
