@@ -96,3 +96,12 @@ def test_the_estimate_is_above_the_truth_and_near_it(flavor, layout):
     estimate = re.search(r"at most about ([\d.]+) MiB", mtbench(flags, "--dry-run").out)
     grown = mtbench(flags).row["bytes_per_table"] * 2000
     assert grown < float(estimate[1]) * 2**20 < 5 * grown
+
+
+@pytest.mark.mysql
+def test_the_redo_log_that_mysql_makes_after_its_start_is_not_the_tables(tmp_path):
+    flags = "--mode create --tables 1000 --durability off --layout file --sandbox"
+    row = mtbench(flags, tmp_path / "s", "--mysqld", program("mysql")).row
+    files = sum(file.stat().st_blocks * 512 for file in tmp_path.glob("s/data/mtbench_*/*"))
+    dictionary = 16 * 2**20
+    assert files <= row["bytes_per_table"] * 1000 <= files + dictionary

@@ -54,11 +54,12 @@ bool FileSystem::InMemory() const {
   return type == "tmpfs" || type == "ramfs";
 }
 
-std::optional<uint64_t> AllocatedBytes(const fs::path& folder) {
+std::optional<uint64_t> AllocatedBytes(const fs::path& folder, std::string_view except) {
   uint64_t total = 0;
   std::error_code error;
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
+    if (entry->path().filename() == except) entry.disable_recursion_pending();
     struct stat info = {};
     if (lstat(entry->path().c_str(), &info) == 0)
       total += static_cast<uint64_t>(info.st_blocks) * 512;

@@ -50,7 +50,7 @@ bool HasRunFor(pid_t pid, uint64_t seconds) {
 }  // namespace
 
 std::optional<uint64_t> LocalServer::DataBytes() const {
-  return data_folder ? AllocatedBytes(*data_folder) : std::nullopt;
+  return data_folder ? AllocatedBytes(*data_folder, "#innodb_redo") : std::nullopt;
 }
 
 std::optional<uint64_t> LocalServer::ResidentBytes() const { return BytesOf(pid, "VmRSS:"); }

@@ -36,7 +36,7 @@ void RequireRoomBeside(Trial& trial, const SandboxSettings& settings) {
   DiskSpace data = EstimateFootprint(trial.spec(), trial.spec().tables, Storage::Of(server));
   data.bytes += EmptyServerBytes(settings, server.dialect);
   if (trial.node().sandbox() != nullptr)
-    data.bytes = trial.node().local().DataBytes().value_or(data.bytes);
+    data.bytes = AllocatedBytes(trial.node().sandbox()->data_folder()).value_or(data.bytes);
   const FileSystem disk(SandboxLocation(settings));
   if (disk.Usable().Holds(data)) return;
   throw Failure(

@@ -31,7 +31,8 @@ struct FileSystem {
   fs::path folder;  // The nearest folder that exists.
 };
 
-// The allocated size of everything under `folder`, or nothing if a part cannot be read.
-std::optional<uint64_t> AllocatedBytes(const fs::path& folder);
+// The allocated size of everything under `folder`, without the subfolders that are called
+// `except`. Nothing if a part cannot be read.
+std::optional<uint64_t> AllocatedBytes(const fs::path& folder, std::string_view except = "");
 
 }  // namespace mtbench

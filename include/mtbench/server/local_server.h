@@ -16,6 +16,7 @@ struct LocalServer {
   std::optional<uint64_t> ResidentBytes() const;
   std::optional<uint64_t> PeakResidentBytes() const;  // Since it started.
   std::optional<Duration> CpuTime() const;            // Exact, unlike the ticks of /proc.
+  // Without MySQL's redo log. That has a fixed size, which it reaches some seconds after a start.
   std::optional<uint64_t> DataBytes() const;
   std::optional<uint64_t> DescriptorCeiling() const;  // Its hard limit.
 

@@ -100,7 +100,7 @@ class TuneServer : public TenantLoad {
     const Node& node = trial.node();
     const SandboxSettings& sandbox = node.sandbox()->settings();
     const CatalogSpec& spec = trial.spec();
-    const uint64_t on_disk = node.local().DataBytes().value_or(0);
+    const uint64_t on_disk = AllocatedBytes(node.sandbox()->data_folder()).value_or(0);
     const uint64_t usable = FileSystem(node.sandbox()->folder()).Usable().bytes;
     if (2 * on_disk > usable) {
       throw Failure(
