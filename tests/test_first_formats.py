@@ -1,5 +1,10 @@
-"""What users stored in the first release of each format opens in this one."""
+"""What users stored in the first release of each format opens in this one.
 
+cde0e76 made catalog.sql, results/, and ddl-catalog.sql from ddl.sql. 28e261b made tenants.sql,
+and club-catalog.sql and typed-results/ from club.sql.
+"""
+
+import html
 import json
 import shutil
 
@@ -8,8 +13,15 @@ import pytest
 from binary import mtbench, on, tool
 from servers import ROOT, Server, catalog_of
 
-RESULTS = ROOT / "tests/first_formats/results"
-CATALOG = (ROOT / "tests/first_formats/catalog.sql").read_text().split(";\n")[:-1]
+STORED = ROOT / "tests/first_formats"
+RESULTS = STORED / "results"
+
+
+def statements_of(name):
+    return (STORED / name).read_text().split(";\n")[:-1]
+
+
+CATALOG = statements_of("catalog.sql")
 
 
 def test_a_catalog_is_used_grown_and_dropped(server):
@@ -23,12 +35,46 @@ def test_a_catalog_is_used_grown_and_dropped(server):
 
 
 def test_a_manifest_of_format_2_is_built_used_and_dropped(mariadb):
-    mariadb.sql(*(ROOT / "tests/first_formats/tenants.sql").read_text().split(";\n")[:-1])
+    mariadb.sql(*statements_of("tenants.sql"))
     on(mariadb, "--mode create,access --time 10ms")
     assert mariadb.value("SELECT COUNT(*) FROM mtbench_1.seen") == 4
     mariadb.sql("CREATE TABLE mtbench_0.migrated (i INT)")
     on(mariadb, "--mode drop")
     assert mariadb.schemas() == set()
+
+
+def test_a_ddl_catalog_of_format_1_is_grown_filled_and_dropped(server):
+    server.sql(*statements_of("ddl-catalog.sql"))
+    assert on(server, "--mode create --tables 5 --ddl", STORED / "ddl.sql").row["iterations"] == 2
+    inserted = on(server, "--mode access --op insert --time 50ms --warmup 0").row["iterations"]
+    counts = (server.value(f"SELECT COUNT(page) FROM {name}") for name in catalog_of(5, 2))
+    assert sum(counts) == inserted > 0
+    assert on(server, "--mode drop").row["iterations"] == 5
+    assert server.schemas() == set()
+
+
+def test_tenants_keep_their_rows_accounts_and_migration(mariadb):
+    accounts = "SELECT COUNT(*) FROM mysql.user WHERE user LIKE 'mtbench%'"
+    mariadb.sql(*statements_of("club-catalog.sql"))
+    members = mariadb.sql("SELECT * FROM mtbench_1.member")
+    flags = "--mode access --time 50ms --warmup 0 --tenant"
+    assert "/tables:4/tenants:2/" in on(mariadb, flags, STORED / "club.sql").row["name"]
+    assert mariadb.sql("SELECT * FROM mtbench_1.member") == members
+    assert mariadb.value("SELECT COUNT(*) FROM mtbench_0.paid") == 3
+    # The stored migration has added this column, to the trial tenant too.
+    on(mariadb, "--mode alter", ["--alter-sql", "ALTER TABLE member DROP COLUMN joined"])
+    assert mariadb.value(accounts) == 2
+    on(mariadb, "--mode drop")
+    assert (mariadb.schemas(), mariadb.value(accounts)) == (set(), 0)
+
+
+def test_a_typed_result_folder_gives_its_whole_report(tmp_path):
+    tool("report", STORED / "typed-results", "-o", tmp_path / "report.html")
+    page = html.unescape((tmp_path / "report.html").read_text())
+    run = json.loads((STORED / "typed-results/mtbench-run.json").read_text())
+    assert len(run["headlines"]) >= 4
+    assert all(headline["text"] in page for headline in run["headlines"])
+    assert "no verdict" in tool("compare", *[STORED / "typed-results"] * 2)
 
 
 def test_a_sandbox_starts_with_its_catalog(disk):

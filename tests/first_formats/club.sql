@@ -1,0 +1,5 @@
+CREATE TABLE member (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(20) NOT NULL);
+CREATE TABLE fee (id INT AUTO_INCREMENT PRIMARY KEY, member INT NOT NULL, cents INT NOT NULL,
+  FOREIGN KEY (member) REFERENCES member (id));
+INSERT INTO member VALUES (100, 'founder {1}');
+CREATE VIEW paid AS SELECT member, SUM(cents) AS cents FROM fee GROUP BY member;
