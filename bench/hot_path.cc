@@ -26,7 +26,7 @@ BENCHMARK(ChooseTable)->DenseRange(0, kDistributions.names.size() - 1);
 
 void BuildStatement(benchmark::State& state) {
   const CatalogSpec spec = MillionTables();
-  const RowSql rows = RowSqlOf(spec.shape);
+  const RowSql rows = SampleRowSql(spec.TemplateOf(0));
   StatementWriter writer(spec.Template(state.range(0) == 0 ? rows.select : rows.insert));
   Random random(1, 0);
   state.SetLabel(state.range(0) == 0 ? "select" : "insert");

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -109,7 +110,7 @@ std::string ReadUserText(const fs::path& path, std::string_view what, SizeLimit 
   }
   constexpr std::string_view kBom = "\xEF\xBB\xBF";
   if (text->starts_with(kBom)) text->erase(0, kBom.size());
-  return ReplaceAll(ReplaceAll(*text, "\r\n", "\n"), "\r", "\n");
+  return *text;
 }
 
 bool IsReadable(const fs::path& path) { return access(path.c_str(), R_OK) == 0; }

@@ -1,45 +1,26 @@
 #include "mtbench/base/text.h"
 
+#include <fmt/format.h>
+#include <strings.h>
+#include <utf8.h>
+
 #include <algorithm>
+#include <boost/algorithm/string.hpp>
 #include <cctype>
 
 namespace mtbench {
-namespace {
-
-// The length of the well-formed UTF-8 sequence that starts `text`, or 0.
-size_t Utf8SequenceLength(std::string_view text) {
-  const auto byte = [&](size_t i) { return static_cast<unsigned char>(text[i]); };
-  if (byte(0) < 0x80) return 1;
-  if (byte(0) < 0xC2 || byte(0) > 0xF4) return 0;
-  const size_t length = 2 + (byte(0) >= 0xE0 ? 1 : 0) + (byte(0) >= 0xF0 ? 1 : 0);
-  if (text.size() < length) return 0;
-  char32_t code = byte(0) & (0x7FU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0U) != 0x80) return 0;
-    code = (code << 6U) | (byte(i) & 0x3FU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return overlong || surrogate || code > 0x10FFFF ? 0 : length;
-}
-
-}  // namespace
-
 std::string_view Trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n\f\v";
-  const size_t first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+  const auto trimmed =
+      boost::trim_copy_if(boost::make_iterator_range(text), boost::is_any_of(" \t\r\n\f\v"));
+  return {trimmed.begin(), trimmed.end()};
 }
 
 std::string ToLower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
+  return boost::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 bool EqualsIgnoreCase(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && ToLower(a) == ToLower(b);
+  return a.size() == b.size() && (a.empty() || strncasecmp(a.data(), b.data(), a.size()) == 0);
 }
 
 bool Contains(std::string_view text, std::string_view part) {
@@ -47,47 +28,36 @@ bool Contains(std::string_view text, std::string_view part) {
 }
 
 bool IsPlainName(std::string_view name) {
-  return !name.empty() && std::all_of(name.begin(), name.end(), [](unsigned char c) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_';
   });
 }
 
 std::vector<std::string> Split(std::string_view text, char separator) {
   std::vector<std::string> parts;
-  for (size_t start = 0; start <= text.size();) {
-    const size_t end = std::min(text.find(separator, start), text.size());
-    parts.emplace_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return parts;
+  return boost::split(parts, text, [&](char c) { return c == separator; });
 }
 
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    if (&part != &parts.front()) joined += separator;
-    joined += part;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to) {
-  std::string replaced;
-  for (size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
-    replaced.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return replaced.append(text);
+  return boost::replace_all_copy(std::string(text), from, to);
+}
+
+std::string WithUnixLineEnds(std::string_view text) {
+  return ReplaceAll(ReplaceAll(text, "\r\n", "\n"), "\r", "\n");
 }
 
 std::string Printable(std::string_view text) {
+  std::string valid;
+  utf8::replace_invalid(text.begin(), text.end(), std::back_inserter(valid));
   std::string clean;
-  while (!text.empty()) {
-    const size_t length = Utf8SequenceLength(text);
-    const bool control = length == 1 && std::iscntrl(text[0]) != 0;
-    const bool keep = length > 0 && (!control || text[0] == '\n' || text[0] == '\t');
-    clean += keep ? text.substr(0, length) : "\uFFFD";
-    text.remove_prefix(std::max<size_t>(length, 1));
+  for (const char c : valid) {
+    const bool is_control =
+        std::iscntrl(static_cast<unsigned char>(c)) != 0 && c != '\n' && c != '\t';
+    is_control ? clean += "\uFFFD" : clean += c;
   }
   return clean;
 }

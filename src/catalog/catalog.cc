@@ -46,20 +46,21 @@ IndexSet PresumeOwn(const IndexSet& existing, bool may_be_unfinished) {
 Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix)
     : connection_(connection),
       server_(server),
-      read_only_(server.settings.IsOn("read_only")),
+
       prefix_(prefix),
       manifest_(connection, prefix),
+      record_(connection, manifest_, server.settings.IsOn("read_only")),
       login_(connection, server, manifest_, prefix) {
   Lock();
   AwaitStrayDdl(connection, prefix);
   stored_ = manifest_.Read();
-  if (stored_ && Census::IsKeptFor(*stored_)) census_ = Census::Read(connection_, manifest_);
-  if (census_ && census_->tables != stored_->tables) census_.reset();
-  if (stored_) rows_ = RowRecord::Read(connection_, manifest_);
+  record_.Read(stored_);
+  if (stored_) stored_->rows = record_.rows().wanted;
+
   if (!manifest_.is_outdated()) return;
   presumed_own_ = PresumeOwn(ListContainers(connection_, server_.dialect, stored_.value()).schemas,
-                             stored_->has_tenants() && !census_);
-  has_outdated_programs_ = stored_->has_tenants();
+                             stored_->counts_tenants() && !record_.is_complete());
+  has_outdated_programs_ = stored_->counts_tenants();
 }
 
 void Catalog::Lock() {
@@ -81,16 +82,12 @@ Endpoint Catalog::EndpointOf(Login login) {
     RemakePrograms(tenant);
     has_outdated_programs_ = false;
     try {
-      if (!read_only_) UpgradeManifest();
+      if (!server_.settings.IsOn("read_only")) UpgradeManifest();
     } catch (const ServerError& error) {
       if (error.kind() != ErrorKind::kDenied) throw;  // An account that only reads does without.
     }
   }
   return tenant;
-}
-
-std::optional<std::string> Catalog::ObstacleToUsersSql(const CatalogSpec& spec) {
-  return login_.FindObstacle(std::max(spec.schemas(), stored_ ? stored_->schemas() : 0));
 }
 
 void Catalog::UpgradeManifest() {
@@ -104,8 +101,8 @@ void Catalog::RemakePrograms(const Endpoint& tenant) {
   TenantSession session(client, connection_.endpoint());
   Connection reader(connection_.endpoint());
   const std::string definer = client.connection().Value("SELECT CURRENT_USER()").value();
-  const std::vector<SchemaObject> own = OwnObjects();
-  bool has_begun = false;
+  const std::vector<SchemaObject> own = OwnObjects(stored_->TemplateOf(0));
+  const bool was_complete = record_.is_complete();
   presumed_own_.ForEach([&](uint64_t number) {
     ThrowIfInterrupted();
     const std::string schema = stored_->SchemaName(number);
@@ -113,7 +110,7 @@ void Catalog::RemakePrograms(const Endpoint& tenant) {
                             [&](const std::string& each) { return each == definer; }))
       return;
     // If the run is killed between a drop and its create, the next one finishes the tenant.
-    if (!std::exchange(has_begun, true)) Census::Erase(connection_, manifest_);
+    record_.MarkIncomplete();
     reader.Execute("USE " + schema);
     session.Run("USE " + schema);
     for (const SchemaObject& object : ListObjects(reader, schema)) {
@@ -124,7 +121,7 @@ void Catalog::RemakePrograms(const Endpoint& tenant) {
       for (const std::string& sql : statements) session.Run(sql);
     }
   });
-  if (has_begun && census_) census_->Write(connection_, manifest_);
+  if (was_complete) record_.MarkComplete(*stored_);
 }
 
 Inventory Catalog::ListOwnContainers() {
@@ -136,13 +133,50 @@ Inventory Catalog::ListOwnContainers() {
   return SetForeignApart(all, all.schemas.Without(foreign));
 }
 
-const Inventory& Catalog::inventory() {
-  if (!inventory_) {
+const Inventory& Catalog::inventory(Listing listing) {
+  if (!inventory_)
     inventory_ =
-        stored_ ? TakeInventory(connection_, *stored_, ListOwnContainers(), Listing::kNamesAndTypes)
-                : Inventory{};
-  }
+        stored_ ? TakeInventory(connection_, *stored_, ListOwnContainers(), listing) : Inventory{};
   return *inventory_;
+}
+
+void Catalog::Forget() {
+  inventory_.reset();
+  trusts_mark_ = false;
+}
+
+void Catalog::TrustMark() {
+  if (inventory_ || !record_.is_complete() || !CatalogRecord::IsSlowToList(stored_.value())) return;
+  Inventory listed = ListOwnContainers();
+  if (listed.schemas.size() != stored_->schemas()) return;
+  listed.tables = IndexSet::FirstOf(stored_->tables);
+  inventory_ = std::move(listed);
+  trusts_mark_ = true;
+}
+
+std::vector<SchemaObject> Catalog::OwnObjects(const SchemaTemplate& contents) {
+  std::vector<SchemaObject> own;
+  if (!stored_) return own;
+  for (const TemplateObject& other : contents.others) own.push_back(other.object);
+  for (const Migration& migration : manifest_.Migrations())
+    own.insert(own.end(), migration.added.begin(), migration.added.end());
+  return own;
+}
+
+void Catalog::Claim(const CatalogSpec& spec) {
+  has_changed_ = true;
+  manifest_.CreateSchema();
+  UpgradeManifest();
+  if (!stored_) {
+    manifest_.Write(spec);
+    stored_ = spec;
+    return;
+  }
+  // Somebody may take the name of a schema that has gone.
+  manifest_.ForgetSchemas(manifest_.RecordedSchemas().Without(ListOwnContainers().schemas));
+  if (spec.tables <= stored_->tables) return;
+  manifest_.Resize(spec.tables);
+  stored_ = spec;
 }
 
 void Catalog::RecordSchemas(const IndexSet& schemas) {
@@ -153,77 +187,10 @@ void Catalog::RecordSchemas(const IndexSet& schemas) {
   inventory_->marked_by_collation = inventory_->marked_by_collation.Without(schemas);
 }
 
-void Catalog::Forget() {
-  inventory_.reset();
-  trusts_census_ = false;
-}
-
 void Catalog::BeginChange() {
   has_changed_ = true;
-  if (std::exchange(census_, std::nullopt)) Census::Erase(connection_, manifest_);
+  record_.MarkIncomplete();
   Forget();
-}
-
-void Catalog::TrustCensus() {
-  if (inventory_ || !census_ || !Census::IsSlowToList(stored_.value())) return;
-  Inventory listed = ListOwnContainers();
-  if (listed.schemas.size() != stored_->schemas()) return;
-  listed.tables = IndexSet::FirstOf(stored_->tables);
-  inventory_ = std::move(listed);
-  trusts_census_ = true;
-}
-
-void Catalog::CheckSchema(uint64_t schema) {
-  if (!trusts_census_) return;
-  const uint64_t expected =
-      std::min(stored_->tables_per_schema, stored_->tables - stored_->FirstTableOf(schema));
-  if (ListSchema(connection_, *stored_, schema, Listing::kNames).own_tables.size() != expected)
-    Forget();
-}
-
-void Catalog::NoteComplete(const CatalogSpec& spec) {
-  // An administrator could write past read_only, but that usually marks a replica.
-  if (census_ || read_only_ || !Census::IsKeptFor(spec) || spec.tables != stored_.value().tables)
-    return;
-  if (const Census census{spec.tables}; census.Write(connection_, manifest_)) census_ = census;
-}
-
-void Catalog::NoteSeeded(Placement placement, uint64_t tables) {
-  if (!census_ || read_only_ || tables <= Seeded(placement)) return;
-  census_->seeded(placement) = tables;
-  if (tables == census_->tables) census_ = Census{tables, tables, tables};
-  census_->Write(connection_, manifest_);
-}
-
-void Catalog::ForgetSeeds() {
-  if (!census_) return;
-  census_ = Census{census_->tables};
-  if (!read_only_) census_->Write(connection_, manifest_);
-}
-
-void Catalog::NoteRows(const RowRecord& rows) {
-  has_changed_ = has_changed_ || rows.rows != rows_.rows || rows.tables != rows_.tables;
-  if (std::exchange(rows_, rows) != rows) rows.Write(connection_, manifest_);
-}
-
-void Catalog::ForgetRowsFrom(uint64_t table) {
-  RowRecord rows = rows_;
-  rows.tables = std::min(rows.tables, table);
-  NoteRows(rows);
-}
-
-std::vector<Migration> Catalog::Migrations() {
-  return stored_ ? manifest_.Migrations() : std::vector<Migration>();
-}
-
-std::vector<SchemaObject> Catalog::OwnObjects() {
-  std::vector<SchemaObject> own;
-  if (stored_ && stored_->has_tenants()) {
-    for (const TemplateObject& other : stored_->design->others) own.push_back(other.object);
-  }
-  for (const Migration& migration : Migrations())
-    own.insert(own.end(), migration.added.begin(), migration.added.end());
-  return own;
 }
 
 void Catalog::BeginMigration(const Migration& migration) {
@@ -241,18 +208,28 @@ void Catalog::BeginMigration(const Migration& migration) {
   manifest_.Add(migration);
 }
 
-void Catalog::RefuseIfNamesAreForeign() {
-  if (const auto foreign = inventory().foreign.NextFrom(0)) {
+bool Catalog::Release() {
+  stored_.reset();
+  record_.Read(stored_);
+  has_outdated_programs_ = false;
+  Forget();
+  login_.Remove();
+  return manifest_.Remove();
+}
+
+void RefuseForeignSchemas(Catalog& catalog) {
+  if (const auto foreign = catalog.inventory().foreign.NextFrom(0)) {
     throw Refusal(
         "schema '{}' has a name of catalog '{}', and mtbench did not make it. Remove the catalog "
         "with --mode drop, which keeps that schema, and choose another --prefix",
-        stored_->SchemaName(*foreign), prefix_);
+        catalog.stored()->SchemaName(*foreign), catalog.prefix());
   }
 }
 
-void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec, bool would_use_them) {
-  const uint64_t own_tables = stored_ ? stored_->tables : 0;
-  const uint64_t own_schemas = stored_ ? stored_->schemas() : 0;
+void RefuseTakenNames(Catalog& catalog, const CatalogSpec& spec, bool would_use_them) {
+  Connection& admin = catalog.admin();
+  const uint64_t own_tables = catalog.stored() ? catalog.stored()->tables : 0;
+  const uint64_t own_schemas = catalog.stored() ? catalog.stored()->schemas() : 0;
   if (spec.tables <= own_tables) return;
 
   const auto refuse = [](std::string_view kind, const std::string& name) {
@@ -260,7 +237,7 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec, bool would_use_them
         "{} '{}' exists, and no manifest says that it is mtbench's; choose another --prefix", kind,
         name);
   };
-  const Inventory names = ListContainers(connection_, server_.dialect, spec);
+  const Inventory names = ListContainers(admin, catalog.server().dialect, spec);
   if (const auto taken = names.schemas.Without(names.marked).NextFrom(own_schemas))
     refuse("schema", spec.SchemaName(*taken));
   if (!would_use_them) return;
@@ -274,80 +251,28 @@ void Catalog::RefuseIfNamesAreTaken(const CatalogSpec& spec, bool would_use_them
     refuse("tablespace", spec.SchemaName(*taken));
 
   if (spec.accounts) {
-    for (const auto& row : connection_.Rows("SELECT user FROM mysql.user WHERE host='localhost'")) {
+    for (const auto& row : admin.Rows("SELECT user FROM mysql.user WHERE host='localhost'")) {
       if (spec.SchemaNumber(row[0]) >= own_schemas) refuse("account", row[0]);
     }
   }
 
   // The last schema is ours, but the names in it that are about to become ours may be taken.
   if (own_schemas == 0 || !names.schemas.Contains(own_schemas - 1)) return;
-  if (const auto taken = ListSchema(connection_, spec, own_schemas - 1, Listing::kNames)
+  if (const auto taken = ListSchema(admin, spec, own_schemas - 1, Listing::kNames)
                              .own_tables.NextFrom(own_tables)) {
     refuse("table", spec.FullName(*taken));
   }
 }
 
-void Catalog::ChooseLayout(const CatalogSpec& spec, GlobalChanges& globals) {
-  if (spec.is_innodb() && !server_.dialect.obeys_tablespace_clause()) {
-    globals.Set("innodb_file_per_table", spec.layout == Layout::kFile ? 1 : 0);
-  }
-}
-
-void Catalog::Claim(const CatalogSpec& spec, GlobalChanges& globals) {
-  ChooseLayout(spec, globals);
-  try {
-    TryOut(spec);
-  } catch (const Error& error) {
-    RemoveUnlessStored();
-    throw Refusal("the server cannot make such a table: {}", error.what());
-  }
-  has_changed_ = true;
-  manifest_.CreateSchema();
-  UpgradeManifest();
-  // Somebody may take the name of a schema that has gone.
-  if (stored_)
-    manifest_.ForgetSchemas(manifest_.RecordedSchemas().Without(ListOwnContainers().schemas));
-  if (!stored_) {
-    manifest_.Write(spec);
-    stored_ = spec;
-  } else if (spec.tables > stored_->tables) {
-    manifest_.Resize(spec.tables);
-    stored_ = spec;
-  }
-}
-
-std::string Catalog::ProvideLoneTable() {
-  std::string table = manifest_.Qualified(Manifest::kLoneTable);
+std::string ProvideLoneTable(Catalog& catalog) {
+  std::string table = catalog.manifest().Qualified(Manifest::kLoneTable);
   // A server that takes no writes may have it already.
-  if (const Reply reply = connection_.Send("SELECT id FROM " + table); reply.rows == 0) {
-    connection_.Execute(
+  if (catalog.admin().Send("SELECT id FROM " + table).rows == 0) {
+    catalog.admin().Execute(
         fmt::format("CREATE TABLE IF NOT EXISTS {} (id INT PRIMARY KEY) ENGINE=InnoDB", table));
-    connection_.Execute(fmt::format("INSERT INTO {} VALUES (1)", table));
+    catalog.admin().Execute(fmt::format("INSERT INTO {} VALUES (1)", table));
   }
   return table;
-}
-
-LayoutEvidence Catalog::VerifyComplete(const CatalogSpec& spec, Listing listing) {
-  Forget();
-  inventory_ = TakeInventory(connection_, stored_.value(), ListOwnContainers(), listing);
-  const IndexSet missing = inventory().tables.MissingBelow(spec.tables);
-  if (const auto first = missing.NextFrom(0)) {
-    throw Failure(
-        "the server does not list {} of the tables, such as {}; has somebody dropped them, or "
-        "given their names to views?",
-        FormatCount(missing.size()), spec.FullName(*first));
-  }
-  return CheckPlacementOfAll(connection_, server_.dialect, spec);
-}
-
-bool Catalog::Release() {
-  stored_.reset();
-  census_.reset();
-  rows_ = {};
-  has_outdated_programs_ = false;
-  Forget();
-  login_.Remove();
-  return manifest_.Remove();
 }
 
 }  // namespace mtbench

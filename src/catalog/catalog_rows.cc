@@ -5,71 +5,104 @@
 #include <map>
 
 #include "mtbench/base/units.h"
+#include "mtbench/tenant/describe_table.h"
 
 namespace mtbench {
 namespace {
 
 constexpr uint64_t kRowsOfALongRun = 5'000'000;
 
-}  // namespace
-
-CatalogRows::CatalogRows(CatalogSpec spec, const std::vector<TableModel>& models, uint64_t seed)
-    : spec_(std::move(spec)),
-      plan_(models.empty() ? nullptr : std::make_shared<RowPlan>(models, spec_.rows, seed)) {}
-
-CatalogRows::CatalogRows(const CatalogSpec& spec, uint64_t seed)
-    : CatalogRows(spec, spec.design ? spec.design->models : std::vector<TableModel>(), seed) {}
-
-bool CatalogRows::HasCircle() const {
-  return plan_ && std::any_of(plan_->tables.begin(), plan_->tables.end(),
-                              std::mem_fn(&TableRows::precedes_parent));
+std::string BeforeValues(const TableDefinition& /*definition*/, const TableRows& rows) {
+  return rows.ColumnList() + " VALUES ";
 }
 
-template <typename More>
-std::vector<std::string> CatalogRows::ForEachTable(std::string_view format,
-                                                   const More& more) const {
-  std::vector<std::string> each;
-  for (const TableRows& rows : plan_->tables) {
-    each.push_back(fmt::format(fmt::runtime(format),
-                               "{schema}." + spec_.TableInTemplate(each.size()),
-                               EscapeTemplate(std::invoke(more, rows))));
+}  // namespace
+
+CatalogSpec WithModels(CatalogSpec spec, Connection& session,
+                       const std::optional<std::string>& stand_in) {
+  std::vector<TenantClass> classes = spec.classes();
+  for (size_t i = 0; i < classes.size(); ++i) {
+    const std::optional<uint64_t> schema = spec.FirstSchemaOf(i);
+    if (!classes[i].contents->models.empty() || !schema) continue;
+    SchemaTemplate described = *classes[i].contents;
+    described.models = {DescribeTable(session, stand_in.value_or(spec.SchemaName(*schema)),
+                                      spec.TableName(spec.FirstTableOf(*schema)))};
+    classes[i].contents = std::make_shared<SchemaTemplate>(std::move(described));
   }
-  return each;
+  spec.mix = TenantMix::Of(std::move(classes));
+  return spec;
+}
+
+CatalogRows::CatalogRows(CatalogSpec spec, uint64_t seed) : spec_(std::move(spec)) {
+  for (const TenantClass& each : spec_.classes()) {
+    const size_t end = rows_.size() + each.contents->tables.size();
+    for (TableRows& rows : RowPlan(each.contents->models, spec_.rows, seed).tables)
+      rows_.push_back(std::make_shared<TableRows>(std::move(rows)));
+    rows_.resize(end);
+  }
+}
+
+bool CatalogRows::inserts_generated_rows() const {
+  return std::ranges::any_of(spec_.definitions(),
+                             [](const TableDefinition& each) { return !each.table.row_sql; });
+}
+
+bool CatalogRows::HasCircle() const {
+  return std::ranges::any_of(rows_, [](const auto& rows) { return rows && rows->precedes_parent; });
+}
+
+TableSql CatalogRows::ForEachTable(
+    std::string RowSql::*own, std::string_view verb,
+    const std::function<std::string(const TableDefinition&, const TableRows&)>& rest) const {
+  return {spec_, [&](const TableDefinition& definition) -> TableSql::Text {
+            if (const auto& sql = definition.table.row_sql; sql && own != nullptr)
+              return {*sql.*own};
+            const std::shared_ptr<const TableRows>& rows = RowsOf(definition);
+            if (!rows) return {};  // The catalog is too small to have this class.
+            return {fmt::format("{} {{schema}}.{} {}", verb, definition.NameInTemplate(),
+                                EscapeTemplate(rest(definition, *rows))),
+                    own == &RowSql::insert ? rows : nullptr};
+          }};
 }
 
 TableSql CatalogRows::Seed() const {
-  if (!plan_) return {spec_, RowSqlOf(spec_.shape).seed};
-  const auto first_row = [](const TableRows& rows) {
-    return rows.ColumnList() + " VALUES " + rows.For(0);
-  };
-  return {spec_, ForEachTable("INSERT INTO {} {}", first_row), nullptr};
+  return ForEachTable(&RowSql::seed, "INSERT INTO",
+                      [](const auto& definition, const TableRows& rows) {
+                        return BeforeValues(definition, rows) + rows.For(0);
+                      });
 }
 
 TableSql CatalogRows::Check() const {
-  if (!plan_) return {spec_, RowSqlOf(spec_.shape).check};
-  return {spec_, ForEachTable("SELECT * FROM {} {}", &TableRows::FindFirst), nullptr};
+  return ForEachTable(
+      &RowSql::check, "SELECT * FROM",
+      [](const auto& /*definition*/, const TableRows& rows) { return rows.FindFirst(); });
 }
 
 TableSql CatalogRows::Select() const {
-  return spec_.has_tenants() ? Check() : TableSql(spec_, RowSqlOf(spec_.shape).select);
+  return ForEachTable(&RowSql::select, "SELECT * FROM",
+                      [](const TableDefinition& definition, const TableRows& rows) {
+                        return definition.schema.is_series ? "LIMIT 1" : rows.FindFirst();
+                      });
 }
 
 TableSql CatalogRows::Insert() const {
-  if (!plan_) return {spec_, RowSqlOf(spec_.shape).insert};
-  return {spec_, ForEachTable("INSERT INTO {} {} VALUES ", &TableRows::ColumnList), plan_};
+  return ForEachTable(&RowSql::insert, "INSERT INTO", BeforeValues);
 }
 
 TableSql CatalogRows::LoadHead() const {
-  return {spec_, ForEachTable("INSERT IGNORE INTO {} {} VALUES ", &TableRows::ColumnList), nullptr};
+  return ForEachTable(nullptr, "INSERT IGNORE INTO", BeforeValues);
 }
 
-std::optional<std::string> CatalogRows::ObstacleTo(RowUse use, size_t place) const {
-  const TableRows& rows = plan_->tables[place];
+std::optional<std::string> CatalogRows::ObstacleTo(RowUse use,
+                                                   const TableDefinition& definition) const {
+  if (definition.table.row_sql || !RowsOf(definition)) return std::nullopt;
+  const TableRows& rows = *RowsOf(definition);
   if (!rows.can_be_filled()) return "no generated row fits: " + rows.obstacle;
   if (use == RowUse::kOne) return std::nullopt;
-  // All tables draw their indexes from one series, but each has a counter of its own. A tenant's
+  // All tables draw their indexes from one sequence, but each has a counter of its own. A tenant's
   // tables are judged alone, so that catalogs of all sizes use the same ones.
-  const uint64_t copies = rows.is_keyed_by_counter && !spec_.has_tenants() ? spec_.tables : 1;
+  const uint64_t copies =
+      rows.is_keyed_by_counter && definition.schema.is_series ? spec_.tables : 1;
   if (rows.capacity < kRowsOfALongRun / std::max<uint64_t>(copies, 1))
     return "too small for a run's inserts, by their keys, parents or conditions";
   if (!rows.takes_inserts)
@@ -77,53 +110,42 @@ std::optional<std::string> CatalogRows::ObstacleTo(RowUse use, size_t place) con
   return std::nullopt;
 }
 
-std::vector<uint64_t> CatalogRows::PlacesFor(RowUse use) const {
-  std::vector<uint64_t> places;
-  if (!plan_ || !spec_.has_tenants()) return places;
-  for (size_t place = 0; place < spec_.tables_per_schema; ++place) {
-    if (!ObstacleTo(use, place)) places.push_back(place);
-  }
-  if (places.size() == spec_.tables_per_schema) places.clear();
-  return places;
-}
-
-uint64_t CatalogRows::CountTablesFor(RowUse use) const {
-  const uint64_t each = PlacesFor(use).size();
-  return each == 0 ? spec_.tables : each * spec_.schemas();
+std::vector<uint64_t> CatalogRows::OffsetsFor(RowUse use) const {
+  CatalogSpec cycle = spec_;
+  cycle.tables = spec_.numbering().cycle_tables();
+  const IndexSet fit =
+      cycle.TablesWhere([&](const TableDefinition& each) { return !ObstacleTo(use, each); });
+  std::vector<uint64_t> offsets;
+  if (fit.size() < cycle.tables) fit.ForEach([&](uint64_t offset) { offsets.push_back(offset); });
+  return offsets;
 }
 
 IndexSet CatalogRows::TablesFor(RowUse use) const {
-  const std::vector<uint64_t> places = PlacesFor(use);
-  if (places.empty()) return IndexSet::FirstOf(spec_.tables);
-  IndexSet tables;
-  for (uint64_t first = 0; first < spec_.tables; first += spec_.tables_per_schema) {
-    for (const uint64_t place : places) tables.Append(first + place);
-  }
-  return tables;
+  return spec_.TablesWhere([&](const TableDefinition& each) { return !ObstacleTo(use, each); });
 }
 
 std::vector<std::string> CatalogRows::ExplainUnfit(RowUse use) const {
-  if (!plan_) return {};
   std::map<std::string, std::vector<std::string>> by_reason;
   size_t unfit = 0;
-  for (size_t place = 0; place < plan_->tables.size(); ++place) {
-    if (const auto reason = ObstacleTo(use, place)) {
-      by_reason[*reason].push_back(spec_.has_tenants() ? spec_.TableName(place)
-                                                       : "the catalog's table");
+  for (const TableDefinition& definition : spec_.definitions()) {
+    if (const auto reason = ObstacleTo(use, definition)) {
+      by_reason[*reason].push_back(definition.schema.is_series ? "the catalog's table"
+                                                               : definition.table.name);
       ++unfit;
     }
   }
+
   std::vector<std::string> lines;
   lines.reserve(by_reason.size());
   for (const auto& [reason, names] : by_reason)
     lines.push_back(fmt::format("{}: {}", Join(names, ", "), reason));
-  if (unfit == plan_->tables.size()) {
+  if (unfit == rows_.size()) {
     throw Refusal(
         "no table takes the rows that this mode needs; widen a key or loosen a condition, or use "
         "another mode\n  {}",
         Join(lines, "\n  "));
   }
-  for (std::string& line : lines) line.insert(0, "going on without ");
+
   return lines;
 }
 

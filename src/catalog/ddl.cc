@@ -15,27 +15,20 @@ std::string_view TablespaceClause(Layout layout) {
   return "";
 }
 
-constexpr std::string_view kOwnCharacterSet = "CHARACTER SET utf8mb4";
-
-// For mtbench's own shapes it is fixed, so that no server's default changes the size of a row.
-std::string_view SchemaDefaults(const CatalogSpec& spec) {
-  return spec.design ? std::string_view(spec.design->schema_options) : kOwnCharacterSet;
-}
-
 std::string Mark(const Dialect& dialect) {
   return dialect.has_schema_comments() ? "COMMENT " + QuoteText(kOwnComment)
                                        : fmt::format("COLLATE {}", kOwnCollation);
 }
 
-bool NamesCharacterSet(const Shape& shape) {
-  const Statement options(shape.options);
+bool NamesCharacterSet(const TableText& text) {
+  const Statement options(text.options);
   return options.Find(0, {"CHARSET", "CHARACTER", "COLLATE"}) < options.size();
 }
 
 }  // namespace
 
-std::string CreateMarkedSchemaSql(const CatalogSpec& spec, const Dialect& dialect) {
-  return (dialect.has_schema_comments() ? CreateSchemaSql(spec) : "CREATE DATABASE {schema}") +
+std::string CreateMarkedSchemaSql(const SchemaTemplate& schema, const Dialect& dialect) {
+  return (dialect.has_schema_comments() ? CreateSchemaSql(schema) : "CREATE DATABASE {schema}") +
          " " + Mark(dialect);
 }
 
@@ -43,28 +36,29 @@ std::string MarkSchemaSql(const Dialect& dialect) {
   return "ALTER DATABASE {schema} " + Mark(dialect);
 }
 
-std::string CreateSchemaSql(const CatalogSpec& spec) {
-  return std::string(Trim(fmt::format("CREATE DATABASE {{schema}} {}", SchemaDefaults(spec))));
+std::string CreateSchemaSql(const SchemaTemplate& schema) {
+  return std::string(Trim(fmt::format("CREATE DATABASE {{schema}} {}", schema.schema_options)));
 }
 
-std::string SetSchemaDefaultsSql(const CatalogSpec& spec) {
-  return fmt::format("ALTER DATABASE {{schema}} {}", SchemaDefaults(spec));
+std::string SetSchemaDefaultsSql(const SchemaTemplate& schema) {
+  return fmt::format("ALTER DATABASE {{schema}} {}", schema.schema_options);
 }
 
-std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server, uint64_t place) {
-  const Shape shape = spec.ShapeAt(place);
-  std::string sql = fmt::format("CREATE TABLE {{schema}}.{} {} ENGINE={}",
-                                spec.TableInTemplate(place), shape.columns, spec.EngineAt(place));
+std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server, size_t definition) {
+  const TableDefinition& own = spec.definitions()[definition];
+  const TableText& text = own.table.text;
+  std::string sql = fmt::format("CREATE TABLE {{schema}}.{} {} ENGINE={}", own.NameInTemplate(),
+                                text.columns, spec.EngineOf(own));
   // The clause stays in a table's definition, so a user's table gets it only where it matters.
-  const bool goes_without = spec.design && spec.layout == Layout::kFile &&
+  const bool goes_without = own.schema.is_from_script() && spec.layout == Layout::kFile &&
                             server.settings.Text("innodb_file_per_table") != "OFF";
-  if (spec.IsInnoDbAt(place) && server.dialect.obeys_tablespace_clause() && !goes_without)
+  if (spec.IsInnoDb(own) && server.dialect.obeys_tablespace_clause() && !goes_without)
     sql += TablespaceClause(spec.layout);
   // Or it would inherit its schema's mark.
-  if (!server.dialect.has_schema_comments() && !spec.design && !NamesCharacterSet(shape))
-    sql += fmt::format(" {}", kOwnCharacterSet);
-  if (!shape.options.empty()) sql += " " + shape.options;
-  return sql;
+  if (!server.dialect.has_schema_comments() && !own.schema.is_from_script() &&
+      !NamesCharacterSet(text))
+    sql += " " + own.schema.schema_options;
+  return text.options.empty() ? sql : sql + " " + text.options;
 }
 
 std::vector<std::string> CreateAccountSql(const CatalogSpec& spec, const ServerInfo& server) {

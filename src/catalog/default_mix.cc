@@ -12,12 +12,11 @@ namespace {
 // Makes the transactions on one table. Each draws a row, and another for a new value.
 class TableTraffic {
  public:
-  TableTraffic(const CatalogSpec& spec, const std::vector<TableModel>& models, const RowPlan& plan,
-               size_t place)
+  TableTraffic(const CatalogSpec& spec, const TableDefinition& definition, const TableRows& rows)
       : spec_(spec),
-        model_(models[place]),
-        rows_(plan.tables[place]),
-        table_("{schema}." + spec.TableInTemplate(place)) {}
+        model_(*definition.model()),
+        rows_(rows),
+        table_("{schema}." + definition.NameInTemplate()) {}
 
   std::vector<MixTransaction> Reads() const {
     const std::optional<KeySet> key = Key();
@@ -87,34 +86,43 @@ class TableTraffic {
   std::string table_;
 };
 
-}  // namespace
-
-TrafficMix TrafficMix::ByDefault(const CatalogSpec& spec, const std::vector<TableModel>& models) {
-  const RowPlan plan(models, spec.rows, 0);
-  TrafficMix mix{.uses_generated_rows = true};
+void AddClass(const CatalogSpec& spec, size_t tenant_class, TrafficMix& mix) {
+  const SchemaTemplate& contents = *spec.classes()[tenant_class].contents;
+  const RowPlan plan(contents.models, spec.rows, 0);
   const auto add = [&](const char* name, double weight, auto make) {
     std::vector<MixTransaction> all;
-    for (size_t place = 0; place < models.size(); ++place) {
-      for (MixTransaction& one : (TableTraffic(spec, models, plan, place).*make)())
-        all.push_back(std::move(one));
+    for (size_t place = 0; place < plan.tables.size(); ++place) {
+      const TableTraffic table(spec, {tenant_class, contents, place}, plan.tables[place]);
+      std::ranges::move((table.*make)(), std::back_inserter(all));
     }
+    const size_t kind = std::ranges::find(mix.names, name) - mix.names.begin();
+    if (!all.empty() && kind == mix.names.size()) mix.names.emplace_back(name);
     for (MixTransaction& transaction : all) {
-      transaction.kind = static_cast<uint8_t>(mix.names.size());
+      transaction.kind = static_cast<uint8_t>(kind);
       transaction.weight = weight / static_cast<double>(all.size());
+      transaction.tenant_class = tenant_class;
       mix.transactions.push_back(std::move(transaction));
     }
-    if (!all.empty()) mix.names.emplace_back(name);
+    return !all.empty();
   };
-  add("select", 70, &TableTraffic::Reads);
-  if (mix.transactions.empty())
+  if (!add("select", 70, &TableTraffic::Reads))
     throw Refusal("no table takes a generated row, so there is no default mix; give a --workload");
-  if (!spec.has_tenants()) return mix;
-  for (size_t place = 0; place < models.size(); ++place) {
+  if (contents.is_series) return;
+  for (size_t place = 0; place < plan.tables.size(); ++place) {
     if (const TableRows& rows = plan.tables[place]; !rows.can_be_filled())
-      mix.left_out.push_back(fmt::format("{}: {}", models[place].name, rows.obstacle));
+      mix.left_out.push_back(fmt::format("{}: {}", contents.tables[place].name, rows.obstacle));
   }
   add("list", 20, &TableTraffic::Lists);
   add("update", 10, &TableTraffic::Updates);
+}
+
+}  // namespace
+
+TrafficMix TrafficMix::ByDefault(const CatalogSpec& spec) {
+  TrafficMix mix{.uses_generated_rows = true};
+  for (size_t tenant_class = 0; tenant_class < spec.classes().size(); ++tenant_class) {
+    if (spec.FirstSchemaOf(tenant_class)) AddClass(spec, tenant_class, mix);
+  }
   return mix;
 }
 

@@ -99,7 +99,7 @@ SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64
                          Listing listing) {
   SchemaContent content;
   const uint64_t first = spec.FirstTableOf(schema);
-  std::vector<bool> seen(std::min(spec.tables_per_schema, spec.tables - first));
+  std::vector<bool> seen(spec.TablesIn(schema));
   const char* show = listing == Listing::kNames ? "SHOW TABLES FROM " : "SHOW FULL TABLES FROM ";
   connection.ForEachRow(show + spec.SchemaName(schema), [&](Connection::Row row) {
     const auto table = spec.TableNumber(schema, row[0]);

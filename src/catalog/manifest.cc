@@ -1,9 +1,8 @@
 #include "mtbench/catalog/manifest.h"
 
-#include "mtbench/catalog/inventory.h"
-#include "mtbench/catalog/row_record.h"
-
 #include "catalog/documents.h"
+#include "catalog/stored_template.h"
+#include "mtbench/catalog/inventory.h"
 
 namespace mtbench {
 namespace {
@@ -66,22 +65,27 @@ std::optional<CatalogSpec> Manifest::Read() {
       connection_.Rows(fmt::format("SELECT {} FROM {}", kColumns, Qualified("manifest"))).at(0));
   is_outdated_ = format < kFormatVersion;
   if (format >= 2) ReadDocuments(spec);
-  if (format == 2 && !spec.design && !spec.accounts) throw Damage();
-  spec.rows = RowRecord::Read(connection_, *this).wanted;
+  if (format == 2 && !spec.AnyTemplate(&SchemaTemplate::is_from_script) && !spec.accounts)
+    throw Damage();
   return spec;
 }
 
 void Manifest::ReadDocuments(CatalogSpec& spec) {
   Documents documents(connection_, Qualified(kDocumentsTable));
   spec.accounts = !documents.Read("accounts").empty();
+  const TenantClass of_row = spec.classes()[0];
+  std::vector<TenantClass> classes;
   for (const auto& [name, json] : documents.Read("template")) {
-    std::optional<SchemaTemplate> design = SchemaTemplate::FromJson(json);
-    if (!design) throw Damage();
-    spec.design = std::make_shared<SchemaTemplate>(std::move(*design));
+    const std::optional<TenantClass> stored = ReadStoredClass(json, of_row.tables);
+    if (!stored) throw Damage();
+    classes.push_back(*stored);
   }
-  if (spec.has_tenants() != (spec.shape.name == kTenantShape) ||
-      (spec.has_tenants() && (spec.design->tables.size() != spec.tables_per_schema ||
-                              spec.tables % spec.tables_per_schema != 0))) {
+  if (!classes.empty()) spec.mix = TenantMix::Of(classes);
+  const bool ends_within_tenant =
+      spec.counts_tenants() && spec.FirstTableOf(spec.schemas()) != spec.tables;
+  const TenantClass& first = spec.classes()[0];
+  if (first.contents->shape != of_row.name || first.tables != of_row.tables || ends_within_tenant ||
+      first.contents->is_series == (of_row.name == kTenantShape)) {
     throw Damage();
   }
 }
@@ -98,13 +102,20 @@ void Manifest::Write(const CatalogSpec& spec) {
   // A run that was killed may have left these behind.
   connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kSchemasTable),
                                   Qualified(kDocumentsTable)));
-  if (spec.design) CreateSchemaRecord();
-  if (spec.design || spec.accounts) {
-    Documents documents(connection_, Qualified(kDocumentsTable));
-    documents.Create();
-    if (spec.design) documents.Add("template", spec.design->ToJson());
-    if (spec.accounts) documents.Add("accounts", "true");
-  }
+  const bool has_script = spec.AnyTemplate(&SchemaTemplate::is_from_script);
+  if (has_script) CreateSchemaRecord();
+  // The row alone describes one class of a built-in shape.
+  const size_t templates = has_script || spec.classes().size() > 1 ? spec.classes().size() : 0;
+  Documents documents(connection_, Qualified(kDocumentsTable));
+  if (templates > 0 || spec.accounts) documents.Create();
+  for (size_t i = 0; i < templates; ++i)
+    documents.Add(fmt::format("template {:06}", i), ToStored(spec.classes()[i]));
+  if (spec.accounts) documents.Add("accounts", "true");
+
+  const TenantClass& first = spec.classes()[0];
+  const TemplateTable table =
+      first.contents->is_series ? first.contents->tables[0] : TemplateTable();
+
   connection_.Execute(fmt::format(
       "CREATE TABLE IF NOT EXISTS {} (format_version INT NOT NULL PRIMARY KEY, "
       "table_count BIGINT NOT NULL, tables_per_schema BIGINT NOT NULL, "
@@ -115,10 +126,10 @@ void Manifest::Write(const CatalogSpec& spec) {
       Qualified("manifest")));
   connection_.Execute(fmt::format(
       "INSERT INTO {} (format_version, {}) VALUES ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {})",
-      Qualified("manifest"), kColumns, kFormatVersion, spec.tables, spec.tables_per_schema,
-      QuoteText(kLayouts.Name(spec.layout)), QuoteText(spec.engine), QuoteText(spec.shape.name),
-      QuoteText(spec.shape.columns), QuoteText(spec.shape.options), spec.shape.trees,
-      spec.shape.partitions, spec.shape.has_primary_key));
+      Qualified("manifest"), kColumns, kFormatVersion, spec.tables, first.tables,
+      QuoteText(kLayouts.Name(spec.layout)), QuoteText(spec.engine),
+      QuoteText(first.contents->shape), QuoteText(table.text.columns),
+      QuoteText(table.text.options), table.trees, table.partitions, table.has_primary_key));
 }
 
 void Manifest::Resize(uint64_t tables) {
@@ -181,7 +192,7 @@ std::vector<Migration> Manifest::Migrations() {
   std::vector<Migration> migrations;
   for (const auto& [name, json] :
        Documents(connection_, Qualified(kDocumentsTable)).Read("migration")) {
-    const std::optional<Migration> migration = Migration::FromJson(json);
+    const std::optional<Migration> migration = ReadStoredMigration(json);
     if (!migration) throw Damage();
     migrations.push_back(*migration);
   }
@@ -191,7 +202,7 @@ std::vector<Migration> Manifest::Migrations() {
 void Manifest::Add(const Migration& migration) {
   Documents documents(connection_, Qualified(kDocumentsTable));
   documents.Create();
-  documents.Add(fmt::format("migration {:06}", Migrations().size()), migration.ToJson());
+  documents.Add(fmt::format("migration {:06}", Migrations().size()), ToStored(migration));
 }
 
 void Manifest::OpenDraft() {
@@ -219,7 +230,7 @@ bool Manifest::Remove() {
   if (FindSchema() == Schema::kAbsent) return true;
   RemoveDraft();
   connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}, {}, {}", Qualified(kProbeTable),
-                                  Qualified(kLoneTable), Qualified(kCensusTable),
+                                  Qualified(kLoneTable), Qualified(kCompletionTable),
                                   Qualified(kRowsTable)));
   if (HasTable()) connection_.Execute("DROP TABLE " + Qualified("manifest"));
   connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kSchemasTable),
@@ -258,17 +269,11 @@ CatalogSpec Manifest::Parse(const std::vector<std::string>& row) const {
   const auto number = [&](size_t column) { return ParseNumber<uint64_t>(row[column]).value_or(0); };
   const std::optional<Layout> layout = kLayouts.Find(row[2]);
   if (number(0) == 0 || number(1) == 0 || !layout || !IsPlainName(row[3])) throw Damage();
-  return {.prefix = prefix_,
-          .tables = number(0),
-          .tables_per_schema = number(1),
-          .layout = *layout,
-          .engine = row[3],
-          .shape = {.name = row[4],
-                    .columns = row[5],
-                    .options = row[6],
-                    .trees = number(7),
-                    .partitions = number(8),
-                    .has_primary_key = number(9) != 0}};
+  const SharedTemplate shape = ShapeWith(row[4], {.text = {.columns = row[5], .options = row[6]},
+                                                  .trees = number(7),
+                                                  .partitions = number(8),
+                                                  .has_primary_key = number(9) != 0});
+  return {prefix_, number(0), TenantMix::Of({TenantClass::Of(shape, number(1))}), *layout, row[3]};
 }
 
 }  // namespace mtbench

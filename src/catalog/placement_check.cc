@@ -79,6 +79,11 @@ LayoutEvidence Check(Connection& connection, const Dialect& dialect, const Catal
 
 }  // namespace
 
+void ChooseLayout(const CatalogSpec& spec, const Dialect& dialect, GlobalChanges& globals) {
+  if (spec.is_innodb() && !dialect.obeys_tablespace_clause())
+    globals.Set("innodb_file_per_table", spec.layout == Layout::kFile ? 1 : 0);
+}
+
 void CheckPlacement(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
                     std::string_view schema, std::string_view table) {
   Check(connection, dialect, spec, schema, table,
@@ -90,7 +95,7 @@ void CheckPlacement(Connection& connection, const Dialect& dialect, const Catalo
 LayoutEvidence CheckPlacementOfAll(Connection& connection, const Dialect& dialect,
                                    const CatalogSpec& spec) {
   uint64_t last = spec.tables - 1;
-  while (spec.EngineAt(last % spec.tables_per_schema) != spec.engine) --last;
+  while (last > 0 && spec.EngineOf(spec.DefinitionOf(last)) != spec.engine) --last;
   return Check(connection, dialect, spec, spec.SchemaName(spec.SchemaOf(last)),
                spec.TableName(last), [&](const std::string& schema, const std::string& name) {
                  const auto number = spec.SchemaNumber(schema);

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "catalog/privileges.h"
 #include "mtbench/base/units.h"
 #include "mtbench/catalog/footprint.h"
 #include "mtbench/db/followers.h"
-
-#include "catalog/privileges.h"
 
 namespace mtbench {
 namespace {
@@ -158,18 +157,23 @@ class Inspection {
   }
 
   void CheckPrimaryKey() {
-    if (!spec_.shape.has_primary_key && settings_.IsOn("sql_generate_invisible_primary_key") &&
+    // A tenant's script has been tried on this server, and its tables are as that made them.
+    const auto lacks_key = [](const SchemaTemplate& each) {
+      return each.is_series && !each.tables[0].has_primary_key;
+    };
+    if (!spec_.AnyTemplate(lacks_key)) return;
+    if (settings_.IsOn("sql_generate_invisible_primary_key") &&
         connection_.Value("SELECT @@SESSION.sql_generate_invisible_primary_key") == "1") {
       Add(Weight::kRisk,
           "the server would add a primary key to shape '{}'; use --shape int-pk, or grant "
           "SESSION_VARIABLES_ADMIN so that mtbench can turn that off",
-          spec_.shape.name);
+          spec_.shape());
     }
     for (const char* setting : {"sql_require_primary_key", "innodb_force_primary_key"}) {
-      if (settings_.IsOn(setting) && !spec_.shape.has_primary_key) {
+      if (settings_.IsOn(setting)) {
         Add(Weight::kRisk,
             "the server has {}=ON, and shape '{}' has no primary key; use --shape int-pk or sbtest",
-            setting, spec_.shape.name);
+            setting, spec_.shape());
       }
     }
   }

@@ -17,22 +17,24 @@ Names NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
     }
   };
   add_if(intent.creates(), {"SELECT", "INSERT", "UPDATE", "CREATE", "DROP"});
-  add_if(intent.creates() && HasForeignKey(intent.spec.shape) && dialect.enforces_references(),
-         {"REFERENCES"});
-  add_if(intent.creates() && intent.spec.design && !dialect.has_schema_comments(), {"ALTER"});
   add_if(intent.adds_triggers, {"TRIGGER"});
-  if (const auto& design = intent.spec.design; intent.spec.has_tenants()) {
+  for (const TenantClass& each : intent.spec.classes()) {
+    const SchemaTemplate& contents = *each.contents;
     const bool has_routines =
-        design->Has(ObjectKind::kFunction) || design->Has(ObjectKind::kProcedure);
-    // Only a new catalog's script runs as it was written.
-    add_if(intent.creates() && intent.new_catalog, {"ALTER", "INDEX", "DELETE"});
-
-    add_if(intent.creates() && dialect.enforces_references(), {"REFERENCES"});
-    add_if(intent.creates() && design->Has(ObjectKind::kView), {"CREATE VIEW", "SHOW VIEW"});
-    add_if(intent.creates() && design->Has(ObjectKind::kEvent), {"EVENT"});
-    add_if(intent.creates() && has_routines, {"CREATE ROUTINE", "ALTER ROUTINE", "EXECUTE"});
+        contents.Has(ObjectKind::kFunction) || contents.Has(ObjectKind::kProcedure);
     add_if(intent.drops && has_routines, {"ALTER ROUTINE"});
+    if (!intent.creates()) continue;
+    add_if(contents.is_from_script() && !dialect.has_schema_comments(), {"ALTER"});
+    // Only a new catalog's script runs as it was written.
+    add_if(!contents.is_series && intent.new_catalog, {"ALTER", "INDEX", "DELETE"});
+    add_if(
+        dialect.enforces_references() && (!contents.is_series || HasForeignKey(contents.tables[0])),
+        {"REFERENCES"});
+    add_if(contents.Has(ObjectKind::kView), {"CREATE VIEW", "SHOW VIEW"});
+    add_if(contents.Has(ObjectKind::kEvent), {"EVENT"});
+    add_if(has_routines, {"CREATE ROUTINE", "ALTER ROUTINE", "EXECUTE"});
   }
+
   // Without the last two, routines and events are invisible, so no schema is safe to drop.
   add_if(intent.drops, {"SELECT", "DROP", "EXECUTE", "EVENT"});
   return needed;
@@ -41,7 +43,7 @@ Names NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
 // What follows ON in the GRANT that would reach `schema`.
 std::string ScopeFor(const Grants& grants, const CatalogSpec& spec, const std::string& schema) {
   if (grants.rule() == GrantRule::kNoWildcardsAtAll) return QuoteName(schema) + ".*";
-  const std::string stem = ReplaceAll(spec.prefix, "_", "\\_");
+  const std::string stem = AsPattern(spec.prefix);
   return QuoteName(grants.PatternFor(schema, schema == spec.prefix ? stem : stem + "\\_%")) + ".*";
 }
 
@@ -55,7 +57,7 @@ std::set<std::string> ScopesThatLack(const Names& needed, const Grants& grants,
   };
   constexpr uint64_t kMostSchemasLookedAt = 10'000;
   look_at(spec.prefix);
-  if (spec.design && spec.design->is_sketch()) look_at(spec.DraftName());
+  if (spec.AnyTemplate(&SchemaTemplate::is_sketch)) look_at(spec.DraftName());
   for (uint64_t schema = 0; schema < std::min(spec.schemas(), kMostSchemasLookedAt); ++schema)
     look_at(spec.SchemaName(schema));
   look_at(spec.SchemaName(spec.schemas() - 1));

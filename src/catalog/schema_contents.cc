@@ -4,7 +4,6 @@
 
 #include <boost/container_hash/hash.hpp>
 #include <map>
-#include <set>
 
 #include "mtbench/base/signals.h"
 #include "mtbench/base/units.h"

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "mtbench/base/units.h"
-
 namespace mtbench {
 namespace {
 
@@ -16,57 +14,104 @@ std::optional<uint64_t> NumberAfter(std::string_view stem, std::string_view name
   return ParseNumber<uint64_t>(digits);
 }
 
-// A manifest of format 1 has only the columns of its --ddl file.
-bool IsMadeFrom(const CatalogSpec& spec, const SchemaTemplate& design) {
-  if (spec.design)
-    return spec.design->is_tenant == design.is_tenant && spec.design->digest == design.digest;
-  return spec.shape.name == kCustomShape && !design.is_tenant &&
-         HaveSameColumns(spec.shape.columns, design.tables[0].text.columns);
-}
-
-Shape ShapeOf(std::string_view name, const TemplateTable& table) {
-  return {std::string(name), table.text.columns, table.text.options,
-          table.trees,       table.partitions,   table.has_primary_key};
-}
-
-void Follow(const std::shared_ptr<const SchemaTemplate>& design, CatalogSpec& spec) {
-  spec.design = design;
-  if (!design->is_tenant) {
-    spec.shape = ShapeOf(kCustomShape, design->tables[0]);
-    return;
-  }
-  spec.shape = {std::string(kTenantShape)};
-  spec.tables_per_schema = design->tables.size();
-  // The layout bears on a tenant if any of its tables is InnoDB's.
-  for (uint64_t place = 0; place < spec.tables_per_schema; ++place) {
-    spec.engine = spec.EngineAt(place);
-    if (spec.is_innodb()) return;
-  }
+bool HaveSameTables(const SchemaTemplate& a, const SchemaTemplate& b) {
+  if (a.shape != b.shape) return false;
+  if (a.is_from_script() && b.is_from_script()) return a.digest == b.digest;
+  // A manifest of format 1 has only the columns of its --ddl file.
+  return a.is_own_sql == b.is_own_sql &&
+         HaveSameColumns(a.tables[0].text.columns, b.tables[0].text.columns);
 }
 
 std::string DescribeOrigin(const CatalogSpec& stored) {
-  if (stored.has_tenants()) return "another --tenant file";
-  return stored.shape.name == kCustomShape ? "another --ddl file" : "--shape " + stored.shape.name;
+  if (stored.shape() == kTenantShape) return "another --tenant file";
+  return stored.shape() == kCustomShape ? "another --ddl file" : "--shape " + stored.shape();
+}
+
+std::string DescribeDisagreement(const CatalogSpec& stored, const std::string& flags) {
+  return fmt::format(
+      "the manifest of catalog '{}' disagrees with the flags: it was made with {}. Leave those "
+      "flags out, choose another --prefix, or remove it with --mode drop",
+      stored.prefix, flags);
+}
+
+// The classes of `other`, but for what the request says.
+std::vector<TenantClass> ClassesFor(const CatalogRequest& request, const CatalogSpec& other) {
+  std::vector<TenantClass> classes = other.classes();
+  if (request.contents &&
+      (classes.size() > 1 || !HaveSameTables(*request.contents, *classes[0].contents)))
+    classes = {TenantClass::Of(request.contents, classes[0].tables)};
+  for (TenantClass& each : classes) {
+    const uint64_t tables = request.tables_per_schema.value_or(each.tables);
+    if (!each.contents->is_series && tables != each.tables)
+      throw Refusal(
+          "{}", DescribeDisagreement(other, fmt::format("a --tenant of {} tables", each.tables)));
+    each.tables = tables;
+  }
+  return classes;
 }
 
 }  // namespace
 
-Shape CatalogSpec::ShapeAt(uint64_t place) const {
-  return has_tenants() ? ShapeOf(kTenantShape, design->tables[place]) : shape;
+TenantClass TenantClass::Of(const SharedTemplate& contents, uint64_t tables) {
+  return {contents->shape, contents, contents->is_series ? tables : contents->tables.size()};
 }
 
-std::string CatalogSpec::EngineAt(uint64_t place) const {
-  if (!has_tenants()) return engine;
-  const std::string& named = design->tables[place].text.engine;
+std::string TableDefinition::NameInTemplate() const {
+  return schema.is_series ? "{table}" : EscapeTemplate(QuoteName(table.name));
+}
+
+std::shared_ptr<const TenantMix> TenantMix::Of(std::vector<TenantClass> classes) {
+  auto mix = std::make_shared<TenantMix>(TenantMix{std::move(classes)});
+  std::vector<TableNumbering::Class> numbered;
+  for (const TenantClass& each : mix->classes) {
+    std::vector<std::string> names;
+    for (size_t place = 0; place < each.contents->tables.size(); ++place) {
+      mix->definitions.push_back({numbered.size(), *each.contents, place});
+      if (!each.contents->is_series) names.push_back(each.contents->tables[place].name);
+    }
+    numbered.push_back({each.tables, names, each.share});
+  }
+  mix->numbering = std::make_shared<TableNumbering>(numbered);
+  return mix;
+}
+
+CatalogSpec CatalogSpec::OfSchemas(const std::string& prefix, uint64_t schemas) {
+  return {prefix, schemas, TenantMix::Of({TenantClass::Of(FindShape(kDefaultShape).value(), 1)})};
+}
+
+std::vector<CatalogSpec> CatalogSpec::Samples() const {
+  std::vector<CatalogSpec> samples;
+  for (const TenantClass& each : classes()) {
+    CatalogSpec& sample = samples.emplace_back(*this);
+    sample.mix = TenantMix::Of({{each.name, each.contents, each.tables}});
+    sample.tables = each.contents->is_series ? std::min(tables, each.tables) : each.tables;
+  }
+  return samples;
+}
+
+std::optional<uint64_t> CatalogSpec::FirstSchemaOf(size_t tenant_class) const {
+  for (uint64_t schema = 0; schema < schemas(); ++schema) {
+    if (numbering().ClassOf(schema) == tenant_class) return schema;
+  }
+  return std::nullopt;
+}
+
+std::string CatalogSpec::EngineOf(const TableDefinition& definition) const {
+  if (definition.schema.is_series) return engine;
+  const std::string& named = definition.table.text.engine;
   return named.empty() ? std::string(kInnoDb) : named;
 }
 
-SqlTemplate CatalogSpec::Template(std::string_view sql) const {
-  TableNames names{prefix, tables_per_schema};
-  if (has_tenants() && Contains(sql, "{table}")) {
-    for (const TemplateTable& table : design->tables) names.own.push_back(table.name);
+IndexSet CatalogSpec::TablesWhere(const std::function<bool(const TableDefinition&)>& test) const {
+  std::vector<bool> passes;
+  for (const TableDefinition& definition : definitions()) passes.push_back(test(definition));
+  if (std::ranges::count(passes, true) == 0) return {};
+  if (std::ranges::count(passes, false) == 0) return IndexSet::FirstOf(tables);
+  IndexSet chosen;
+  for (uint64_t table = 0; table < tables; ++table) {
+    if (passes[numbering().PlaceOf(table).definition]) chosen.Append(table);
   }
-  return {names, sql};
+  return chosen;
 }
 
 std::string CatalogSpec::SchemaName(uint64_t schema) const {
@@ -74,12 +119,9 @@ std::string CatalogSpec::SchemaName(uint64_t schema) const {
 }
 
 std::string CatalogSpec::TableName(uint64_t table) const {
-  if (has_tenants()) return design->tables[table % tables_per_schema].name;
-  return fmt::format("{}{}", kTablePrefix, table);
-}
-
-std::string CatalogSpec::TableInTemplate(uint64_t place) const {
-  return has_tenants() ? EscapeTemplate(QuoteName(TableName(place))) : "{table}";
+  const TableDefinition& definition = DefinitionOf(table);
+  return definition.schema.is_series ? fmt::format("{}{}", kTablePrefix, table)
+                                     : definition.table.name;
 }
 
 std::optional<uint64_t> CatalogSpec::SchemaNumber(std::string_view name) const {
@@ -88,11 +130,10 @@ std::optional<uint64_t> CatalogSpec::SchemaNumber(std::string_view name) const {
 }
 
 std::optional<uint64_t> CatalogSpec::TableNumber(uint64_t schema, std::string_view name) const {
-  if (has_tenants()) {
-    for (uint64_t place = 0; place < tables_per_schema; ++place) {
-      if (design->tables[place].name == name) return FirstTableOf(schema) + place;
-    }
-    return std::nullopt;
+  if (const SchemaTemplate& contents = TemplateOf(schema); !contents.is_series) {
+    const auto found = std::ranges::find(contents.tables, name, &TemplateTable::name);
+    if (found == contents.tables.end()) return std::nullopt;
+    return FirstTableOf(schema) + (found - contents.tables.begin());
   }
   const auto table = NumberAfter(kTablePrefix, name);
   return table && *table < tables && SchemaOf(*table) == schema ? table : std::nullopt;
@@ -101,26 +142,25 @@ std::optional<uint64_t> CatalogSpec::TableNumber(uint64_t schema, std::string_vi
 CatalogSpec CatalogRequest::ForNewCatalog(uint64_t default_tables, Layout default_layout) const {
   return Within({.prefix = prefix,
                  .tables = default_tables,
-                 .layout = implied_layout.value_or(default_layout),
-                 .shape = FindShape(kDefaultShape).value()});
+                 .layout = implied_layout.value_or(default_layout)});
 }
 
 CatalogSpec CatalogRequest::Within(const CatalogSpec& other) const {
   CatalogSpec spec = other;
   spec.prefix = prefix;
+  spec.mix = TenantMix::Of(ClassesFor(*this, other));
   spec.layout = layout.value_or(other.layout);
   spec.rows = std::max(rows, other.rows);
   spec.accounts = accounts || other.accounts;
-  if (shape) {
-    spec.shape = *shape;
-    spec.design = nullptr;
+  // The layout bears on a catalog if any of its tables is InnoDB's.
+  for (const TableDefinition& definition : spec.definitions()) {
+    spec.engine = spec.EngineOf(definition);
+    if (spec.is_innodb()) break;
   }
-  if (design && !IsMadeFrom(other, *design)) Follow(design, spec);
   if (engine && !EqualsIgnoreCase(*engine, spec.engine)) spec.engine = *engine;
 
-  spec.tables_per_schema = tables_per_schema.value_or(spec.tables_per_schema);
-  spec.tables = tenants ? *tenants * spec.tables_per_schema : tables.value_or(other.tables);
-  if (spec.has_tenants()) spec.tables = spec.FirstTableOf(spec.schemas());
+  spec.tables = tenants ? spec.FirstTableOf(*tenants) : tables.value_or(other.tables);
+  if (spec.counts_tenants()) spec.tables = spec.FirstTableOf(spec.schemas());
   if (spec.tables > kMostTables) {
     throw UsageError("that makes {} tables, and a catalog holds at most {}; lower --tenants",
                      FormatCount(spec.tables), FormatCount(kMostTables));
@@ -131,22 +171,19 @@ CatalogSpec CatalogRequest::Within(const CatalogSpec& other) const {
 std::optional<std::string> ExplainDisagreement(const CatalogSpec& wanted,
                                                const CatalogSpec& stored) {
   std::vector<std::string> flags;
-  if (wanted.tables_per_schema != stored.tables_per_schema && !stored.has_tenants())
-    flags.push_back(fmt::format("--tables-per-schema {}", stored.tables_per_schema));
+  if (const TenantClass& first = stored.classes()[0];
+      first.contents->is_series && wanted.classes()[0].tables != first.tables)
+    flags.push_back(fmt::format("--tables-per-schema {}", first.tables));
   if (wanted.layout != stored.layout) flags.push_back("--layout " + kLayouts.Name(stored.layout));
   if (!EqualsIgnoreCase(wanted.engine, stored.engine)) flags.push_back("--engine " + stored.engine);
-  const bool same_design = !wanted.design || IsMadeFrom(stored, *wanted.design);
-  if (wanted.shape != stored.shape || !same_design) {
+  const auto are_alike = [](const TenantClass& a, const TenantClass& b) {
+    return a.share == b.share && HaveSameTables(*a.contents, *b.contents);
+  };
+  if (!std::ranges::equal(wanted.classes(), stored.classes(), are_alike))
     flags.push_back(DescribeOrigin(stored));
-  } else if (stored.has_tenants() && wanted.tables_per_schema != stored.tables_per_schema) {
-    flags.push_back(fmt::format("a --tenant of {} tables", stored.tables_per_schema));
-  }
   if (wanted.accounts && !stored.accounts) flags.emplace_back("no --tenant-accounts");
   if (flags.empty()) return std::nullopt;
-  return fmt::format(
-      "the manifest of catalog '{}' disagrees with the flags: it was made with {}. Leave those "
-      "flags out, choose another --prefix, or remove it with --mode drop",
-      stored.prefix, Join(flags, ", "));
+  return DescribeDisagreement(stored, Join(flags, ", "));
 }
 
 bool IsValidPrefix(std::string_view prefix) {

@@ -1,18 +1,21 @@
 #include "mtbench/catalog/table_sql.h"
 
-#include <algorithm>
-
 namespace mtbench {
 
-TableSql::TableSql(const CatalogSpec& spec, const std::vector<std::string>& each,
-                   std::shared_ptr<const RowPlan> rows)
-    : rows_(std::move(rows)) {
-  std::vector<SqlTemplate> heads;
-  for (const std::string& sql : each) {
-    const size_t row_size = rows_ ? rows_->tables[heads.size()].max_size() : 0;
-    max_size_ = std::max(max_size_, heads.emplace_back(spec.Template(sql)).max_size() + row_size);
+TableSql::TableSql(const CatalogSpec& spec,
+                   const std::function<Text(const TableDefinition&)>& text_for)
+    : numbering_(spec.mix->numbering) {
+  Heads heads;
+  for (const TableDefinition& definition : spec.definitions()) {
+    const auto [sql, rows] = text_for(definition);
+    heads.emplace_back(spec.Template(sql), rows);
+    max_size_ = std::max(max_size_, heads.back().first.max_size() + (rows ? rows->max_size() : 0));
   }
-  heads_ = std::make_shared<std::vector<SqlTemplate>>(std::move(heads));
+  heads_ = std::make_shared<Heads>(std::move(heads));
 }
+
+TableSql::TableSql(const CatalogSpec& spec, std::string_view sql)
+    : heads_(std::make_shared<Heads>(Heads{{spec.Template(sql), nullptr}})),
+      max_size_(heads_->front().first.max_size()) {}
 
 }  // namespace mtbench

@@ -8,9 +8,9 @@ namespace {
 
 using Role = TenantStatement::Role;
 
-void AddObjects(const SchemaTemplate& design, bool sequences, TenantScript& script) {
+void AddObjects(const SchemaTemplate& contents, bool sequences, TenantScript& script) {
   std::string last_settings;
-  for (const auto& [object, statements] : design.others) {
+  for (const auto& [object, statements] : contents.others) {
     if ((object.kind == ObjectKind::kSequence) != sequences) continue;
     for (const std::string& sql : statements) {
       if (!sql.starts_with("SET ") || std::exchange(last_settings, sql) != sql)
@@ -20,9 +20,9 @@ void AddObjects(const SchemaTemplate& design, bool sequences, TenantScript& scri
 }
 
 // In one transaction, and before there are triggers, whose work they already show.
-void AddOwnRows(const SchemaTemplate& design, TenantScript& script) {
+void AddOwnRows(const SchemaTemplate& contents, TenantScript& script) {
   const size_t start = script.size();
-  for (const TemplateTable& table : design.tables) {
+  for (const TemplateTable& table : contents.tables) {
     if (table.rows.empty()) continue;
     // No row may go through a stranger's view that has taken the table's name.
     script.push_back(
@@ -38,64 +38,77 @@ void AddOwnRows(const SchemaTemplate& design, TenantScript& script) {
   script.push_back({Role::kPlain, "COMMIT"});
 }
 
-}  // namespace
-
-TenantScript SignUpScript(const CatalogSpec& spec, const ServerInfo& server) {
-  TenantScript script = {{Role::kMakesSchema, CreateMarkedSchemaSql(spec, server.dialect)}};
+// The schema, its tablespace and its account.
+TenantScript SchemaScript(const CatalogSpec& sample, const ServerInfo& server) {
+  const SchemaTemplate& contents = sample.TemplateOf(0);
+  TenantScript script = {{Role::kMakesSchema, CreateMarkedSchemaSql(contents, server.dialect)}};
   // A program keeps the collation that its schema had when it was made. Without any, the mark can
   // stay until the timing is over.
   const auto is_program = [](const TemplateObject& other) { return IsProgram(other.object.kind); };
-  if (!server.dialect.has_schema_comments() &&
-      std::ranges::any_of(spec.design->others, is_program)) {
-    script.push_back({Role::kPlain, Manifest::RecordSchemaSql(spec.prefix), /*needs_admin=*/true});
-    script.push_back({Role::kPlain, SetSchemaDefaultsSql(spec)});
+  if (!server.dialect.has_schema_comments() && std::ranges::any_of(contents.others, is_program)) {
+    script.push_back(
+        {Role::kPlain, Manifest::RecordSchemaSql(sample.prefix), /*needs_admin=*/true});
+    script.push_back({Role::kPlain, SetSchemaDefaultsSql(contents)});
   }
-  if (spec.layout == Layout::kGeneral)
+  if (sample.layout == Layout::kGeneral)
     script.push_back({Role::kMakesOther, std::string(kCreateTablespaceSql), /*needs_admin=*/true});
-  for (const std::string& sql : CreateAccountSql(spec, server))
+  for (const std::string& sql : CreateAccountSql(sample, server))
     script.push_back({Role::kPlain, sql, /*needs_admin=*/true});
-  const TenantScript contents = ContentsScript(spec, server);
-  script.insert(script.end(), contents.begin(), contents.end());
   return script;
 }
 
-TenantScript ContentsScript(const CatalogSpec& spec, const ServerInfo& server) {
+// All that a tenant holds.
+TenantScript ContentsScript(const CatalogSpec& sample, const ServerInfo& server) {
+  const SchemaTemplate& contents = sample.TemplateOf(0);
   std::string enter =
       fmt::format("SET foreign_key_checks=0, sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode);
   std::string leave = LeaveClientSession();
-  for (const auto& [name, value] : spec.design->settings) {
+  for (const auto& [name, value] : contents.settings) {
     enter += fmt::format(", {}={}", name, value);
     leave += fmt::format(", {}=DEFAULT", name);
   }
   TenantScript script = {{Role::kPlain, "USE {schema}"}, {Role::kPlain, enter}};
-  AddObjects(*spec.design, /*sequences=*/true, script);
-  for (uint64_t place = 0; place < spec.tables_per_schema; ++place)
-    script.push_back({Role::kMakesTable, CreateTableSql(spec, server, place)});
-  AddOwnRows(*spec.design, script);
-  AddObjects(*spec.design, /*sequences=*/false, script);
+  AddObjects(contents, /*sequences=*/true, script);
+  for (size_t place = 0; place < contents.tables.size(); ++place)
+    script.push_back({Role::kMakesTable, CreateTableSql(sample, server, place)});
+  AddOwnRows(contents, script);
+  AddObjects(contents, /*sequences=*/false, script);
   script.push_back({Role::kPlain, leave});
   return script;
 }
 
+}  // namespace
+
+BuildScripts::BuildScripts(const CatalogSpec& sample, const ServerInfo& server) {
+  if (sample.TemplateOf(0).is_series) {
+    before = SchemaScript(sample, server);
+    unit = {{Role::kMakesTable, CreateTableSql(sample, server)}};
+    return;
+  }
+  unit = SchemaScript(sample, server);
+  std::ranges::copy(ContentsScript(sample, server), std::back_inserter(unit));
+}
+
 std::vector<std::string> DraftContentsSql(const CatalogSpec& spec, const ServerInfo& server,
                                           const std::string& tablespace) {
-  const auto in_draft = [&](std::string_view sql, uint64_t table) {
-    const std::string placed = ReplaceAll(sql, "TABLESPACE={schema}", "TABLESPACE=" + tablespace);
-    return spec.has_tenants()
-               ? InSchema(placed, spec.DraftName())
-               : spec.Template(ReplaceAll(placed, "{schema}", spec.DraftName())).For(table);
+  const CatalogSpec sample = spec.Samples()[spec.numbering().ClassOf(0)];
+  const auto placed = [&](std::string_view sql) {
+    return ReplaceAll(sql, "TABLESPACE={schema}", "TABLESPACE=" + tablespace);
   };
   std::vector<std::string> statements;
-  if (spec.has_tenants()) {
-    for (const TenantStatement& each : ContentsScript(spec, server)) {
-      if (each.role != Role::kSeeksRows) statements.push_back(in_draft(each.sql, 0));
+  const SchemaTemplate& contents = sample.TemplateOf(0);
+  if (!contents.is_series) {
+    for (const TenantStatement& each : ContentsScript(sample, server)) {
+      if (each.role != Role::kSeeksRows)
+        statements.push_back(InSchema(placed(each.sql), spec.DraftName()));
     }
     return statements;
   }
-  for (uint64_t table = 0; table < std::min(spec.tables, spec.tables_per_schema); ++table) {
-    for (const auto& sql :
-         {std::optional(CreateTableSql(spec, server)), TriggerSqlOf(spec.shape)}) {
-      if (sql) statements.push_back(in_draft(*sql, table));
+  for (uint64_t table = 0; table < sample.tables; ++table) {
+    for (const std::string& sql : {CreateTableSql(sample, server), contents.tables[0].trigger}) {
+      if (!sql.empty())
+        statements.push_back(
+            sample.Template(ReplaceAll(placed(sql), "{schema}", spec.DraftName())).For(table));
     }
   }
   return statements;

@@ -19,22 +19,22 @@ struct DrawnValue {
 
 class FileFitter {
  public:
-  FileFitter(const CatalogSpec& spec, const std::vector<TableModel>& models, TrafficMix& mix,
-             Mistakes& mistakes)
+  FileFitter(const CatalogSpec& spec, size_t tenant_class, TrafficMix& mix, Mistakes& mistakes)
       : spec_(spec),
-        models_(models),
-        generated_(models, spec.rows, 0),
+        tenant_class_(tenant_class),
+        contents_(*spec.classes()[tenant_class].contents),
+        generated_(contents_.models, spec.rows, 0),
         mix_(mix),
         mistakes_(mistakes) {}
 
-  void Add(const WorkloadTransaction& source) {
-    MixTransaction transaction{static_cast<uint8_t>(mix_.names.size()), source.weight};
+  void Add(const WorkloadTransaction& source, size_t kind) {
+    MixTransaction transaction{static_cast<uint8_t>(kind), source.weight, tenant_class_};
     std::vector<DrawnValue> values;
     for (const Draw& draw : source.draws)
       transaction.bounds.push_back(values.emplace_back(ValueOf(draw)).bound);
     for (const WorkloadStatement& statement : source.statements)
       transaction.statements.push_back(Fit(statement, values));
-    mix_.names.push_back(source.name);
+
     mix_.transactions.push_back(std::move(transaction));
   }
 
@@ -51,7 +51,7 @@ class FileFitter {
       Unfit(line, reason);
       return MixStatement(spec_, {{"DO 0"}}, statement.role, line);
     };
-    if (statement.names_table && spec_.has_tenants())
+    if (statement.names_table && !contents_.is_series)
       return leave_out("{table} is for catalogs whose tables are alike; name one of the tenant's");
     std::vector<MixStatement::Part> parts(1);
     size_t bytes = 0;
@@ -101,15 +101,15 @@ class FileFitter {
   }
 
   std::optional<size_t> PlaceOf(const Draw& draw) {
-    if (!spec_.has_tenants()) {
+    if (contents_.is_series) {
       if (EqualsIgnoreCase(draw.table, "table") || draw.table.starts_with(kTablePrefix)) return 0;
       return Unfit(draw.line, fmt::format("the catalog has no table {}; give the --tenant that has "
                                           "it, or write {{table}} and {{key:table}}",
                                           draw.table));
     }
     std::vector<std::string> names;
-    names.reserve(models_.size());
-    for (const TableModel& model : models_) names.push_back(model.name);
+    names.reserve(contents_.models.size());
+    for (const TableModel& model : contents_.models) names.push_back(model.name);
     auto found = std::find(names.begin(), names.end(), draw.table);
     if (found == names.end()) {
       found = std::find_if(names.begin(), names.end(),
@@ -123,15 +123,13 @@ class FileFitter {
 
   // Of the script's own rows or of the generated ones, whichever are more.
   std::optional<KeySet> KeysAt(size_t place, const Draw& draw) {
-    const TableModel& model = models_[place];
+    const TableModel& model = contents_.models[place];
     if (model.keys.empty())
       return Unfit(draw.line, fmt::format("{} has no primary key; use {{int:A:B}}", draw.table));
     const TableRows& rows = generated_.tables[place];
     auto generated =
         model.is_found_by_key ? KeySet::OfGenerated(model, rows, model.keys[0]) : std::nullopt;
-    auto own = spec_.has_tenants()
-                   ? KeySet::OfOwn(model, spec_.design->tables[place], model.keys[0])
-                   : std::nullopt;
+    auto own = KeySet::OfOwn(model, contents_.tables[place], model.keys[0]);
     if (own && (!generated || own->rows >= std::min(generated->rows, spec_.rows))) return own;
     if (!generated) {
       return Unfit(
@@ -145,7 +143,8 @@ class FileFitter {
   }
 
   const CatalogSpec& spec_;
-  const std::vector<TableModel>& models_;
+  size_t tenant_class_;
+  const SchemaTemplate& contents_;
   RowPlan generated_;
   TrafficMix& mix_;
   Mistakes& mistakes_;
@@ -155,19 +154,24 @@ class FileFitter {
 }  // namespace
 
 TrafficMix TrafficMix::FromFile(const WorkloadFile& file, const std::string& origin,
-                                const CatalogSpec& spec, const std::vector<TableModel>& models) {
+                                const CatalogSpec& spec) {
   Mistakes mistakes;
-  TrafficMix mix = AsFarAsItFits(file, origin, spec, models, mistakes);
+  TrafficMix mix = AsFarAsItFits(file, origin, spec, mistakes);
   if (!mistakes.empty()) throw Refusal("cannot use {}: {}", origin, mistakes.Text());
   return mix;
 }
 
 TrafficMix TrafficMix::AsFarAsItFits(const WorkloadFile& file, const std::string& origin,
-                                     const CatalogSpec& spec, const std::vector<TableModel>& models,
-                                     Mistakes& mistakes) {
+                                     const CatalogSpec& spec, Mistakes& mistakes) {
   TrafficMix mix{origin};
-  FileFitter fitter(spec, models, mix, mistakes);
-  for (const WorkloadTransaction& transaction : file.transactions) fitter.Add(transaction);
+  for (const WorkloadTransaction& transaction : file.transactions)
+    mix.names.push_back(transaction.name);
+  for (size_t tenant_class = 0; tenant_class < spec.classes().size(); ++tenant_class) {
+    if (!spec.FirstSchemaOf(tenant_class)) continue;
+    FileFitter fitter(spec, tenant_class, mix, mistakes);
+    for (size_t kind = 0; kind < mix.names.size(); ++kind)
+      fitter.Add(file.transactions[kind], kind);
+  }
   return mix;
 }
 

@@ -1,11 +1,10 @@
 #include "cli/case_flags.h"
 
-#include "mtbench/modes/replica_flags.h"
-#include "mtbench/server/server_options.h"
-
 #include "cli/common_flags.h"
 #include "cli/manual.h"
 #include "cli/server_option_flags.h"
+#include "mtbench/modes/shared_flags.h"
+#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -38,14 +37,13 @@ CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFile& file) {
                          .tables_per_schema = arguments.Find(flag::kTablesPerSchema),
                          .layout = kLayouts.Find(kLayoutChoices.Name(arguments.Get(flag::kLayout))),
                          .engine = arguments.Find(flag::kEngine),
-                         .shape = arguments.Find(flag::kShape),
+                         .contents = arguments.Find(flag::kShape).value_or(file.sketch),
                          .script = file.script,
-                         .design = file.sketch,
                          .rows = arguments.Find(flag::kTenantRows).value_or(0),
                          .accounts = arguments.IsOn(flag::kTenantAccounts)};
   if (request.tables && request.tenants)
     throw UsageError("--tables and --tenants both give the size; give one of them");
-  if (file.sketch && !file.sketch->is_tenant && !request.engine) {
+  if (file.sketch && file.sketch->is_series && !request.engine) {
     if (const std::string& named = file.sketch->tables[0].text.engine; !named.empty())
       request.engine = named;
   }
@@ -58,21 +56,14 @@ CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFile& file) {
 
 // Every case gets the source's settings, so that the modes of a list share one server.
 void ReadReplica(const Arguments& arguments, const Mode& mode, Case& test) {
-  if (!arguments.IsOn(kReplicaFlag)) {
-    if (arguments.Has(kReplicaThreadsFlag))
-      throw UsageError(
-          "--replica-threads has no effect without --replica; add that, or leave it out");
-    return;
-  }
-  if (arguments.IsOn(flag::kPaired))
-    throw UsageError("--paired cannot go with --replica; use --benchmark_repetitions");
-  std::vector<std::string>& options = test.sandbox.options;
+  if (!arguments.IsOn(kReplicaFlag)) return;
+  ServerOptions& options = test.sandbox.options;
   options.insert(options.begin(), {"log_bin=binlog", "server_id=1"});
-  if (SwitchOf(LastOption(options, "log_bin").value()) == false)
+  if (options.Find("log_bin")->IsOn() == false)
     throw UsageError(
         "--replica needs the binary log; leave out the server option that turns it off");
-  if (mode.Takes(kReplicaFlag) != nullptr)
-    test.needs.replica = ReplicaRequest{arguments.Find(kReplicaThreadsFlag)};
+  if (mode.company != Company::kNone)
+    test.replica = ReplicaRequest{arguments.Find(kReplicaThreadsFlag)};
 }
 
 }  // namespace
@@ -81,39 +72,38 @@ Case MakeCase(const Combination& combination, const SchemaFile& file,
               std::vector<std::string>& warnings) {
   const Arguments& arguments = combination.arguments;
   const Mode& mode = ReadMode(arguments);
-  const std::shared_ptr<const Workload> workload = mode.make(arguments);
+  const std::shared_ptr<const Strategy> strategy = mode.make(arguments);
+  const bool takes_operations = mode.company == Company::kReplicaAndOperations;
   Case made{.mode = std::string(mode.name),
-            .workload = workload,
-            .needs = workload->needs(),
+            .strategy = strategy,
+            .operations = takes_operations ? ReadOperations(arguments, strategy->load().value())
+                                           : Operations(),
             .sandbox = ReadSandbox(arguments),
             .catalog = ReadCatalog(arguments, file),
             .threads = arguments.Find(flag::kThreads).value_or(mode.default_threads),
             .varied = combination.varied,
             .side = combination.side,
             .is_profiled = arguments.Get(flag::kProfiled) == YesOrNo::kYes};
-  if (made.needs.connections.value_or(made.threads) < made.threads) {
-    made.threads = *made.needs.connections;
+  if (made.workers() < made.threads) {
+    made.threads = made.workers();
     if (arguments.Has(flag::kThreads))
       warnings.push_back(
           fmt::format("--connections {0} has work for only {0} of the --threads", made.threads));
   }
-  if (const std::optional<Shape>& shape = made.needs.shape) {
-    if (made.catalog.shape || file.script || made.catalog.rows > 0) {
+  if (const SharedTemplate& shape = made.traits.shape) {
+    if (made.catalog.contents || made.catalog.rows > 0) {
       throw UsageError(
           "--mode {} has tables of its own; leave --shape, --ddl, --tenant and --tenant-rows out",
           mode.name);
     }
-    made.catalog.shape = shape;
+    made.catalog.contents = shape;
   }
-  for (const auto& script : {file.script, made.needs.migration}) {
-    if (!script) continue;
-    for (const std::string& note : script->preview().notes)
-      warnings.push_back(script->origin() + ", " + note);
-  }
-  if (const auto& script = made.needs.transactions) {
-    for (const std::string& note : script->preview().notes)
-      warnings.push_back(script->origin() + ", " + note);
-  }
+  if (file.script)
+    std::ranges::copy(InFile(file.script->origin(), file.script->preview().notes),
+                      std::back_inserter(warnings));
+  for (const auto& part : made.Parts())
+    std::ranges::copy(part->Omissions(), std::back_inserter(warnings));
+
   ReadReplica(arguments, mode, made);
   ReconcileServerOptions(made, warnings);
   return made;

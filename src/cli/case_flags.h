@@ -3,10 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "mtbench/experiment/case.h"
-
 #include "cli/combinations.h"
 #include "cli/schema_file.h"
+#include "mtbench/experiment/case.h"
 
 namespace mtbench {
 

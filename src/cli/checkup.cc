@@ -2,60 +2,48 @@
 
 #include <algorithm>
 
-#include "mtbench/base/helper_tool.h"
-
 #include "cli/common_flags.h"
 #include "cli/flag_names.h"
 #include "cli/own_server.h"
+#include "mtbench/base/helper_tool.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
 
-using Defaults = std::vector<std::pair<std::string_view, std::string>>;
-
 enum class Where { kAnywhere, kSandbox, kOwnServer };
 
 struct CheckupStep {
-  std::string_view mode;
-  Where where;
-  Defaults defaults{};
+  const Mode& mode() const { return *FindMode(name); }
+
+  std::string_view name;
+  Where where = Where::kAnywhere;
 };
 
 // More than the table caches of any server hold by default.
 constexpr uint64_t kCheckupTables = 3000;
 
-// Together they take under 10 minutes for MySQL 8 on two cores.
-const std::vector<CheckupStep>& CheckupSteps() {
-  static const std::vector<CheckupStep> kSteps = {
-      {"create", Where::kAnywhere},
-      {"cache", Where::kAnywhere, {{"time", "500ms"}}},
-      {"metadata",
-       Where::kAnywhere,
-       {{"time", "300ms"}, {"budget", "2s"}, {"huge-schema", "2000"}}},
-      {"tune", Where::kSandbox, {{"time", "1.5s"}, {"tune-budget", "240s"}}},
-      {"capacity", Where::kAnywhere, {{"time", "2s"}, {"capacity-budget", "180s"}}},
-      {"drop", Where::kOwnServer}};
-  return kSteps;
+// Together they take under 10 minutes for MySQL 8 on two cores. Each works on the catalog that the
+// one before has left, and capacity also searches with the settings that tune has found.
+constexpr std::array<CheckupStep, 6> kCheckupSteps = {{{"create"},
+                                                       {"cache"},
+                                                       {"metadata"},
+                                                       {"tune", Where::kSandbox},
+                                                       {"capacity"},
+                                                       {"drop", Where::kOwnServer}}};
+
+Presets ForAllSteps() {
+  return {{flag::kTenantRows, 20},
+          {kTenantRateFlag, 10},
+          {kConnectionsFlag, 16},
+          {flag::kOut, "mtbench-checkup"},
+          {flag::kReport, true}};
 }
 
-Defaults ForAllSteps() {
-  return {{"tenant-rows", "20"},
-          {"tenant-rate", "10"},
-          {"connections", "16"},
-          {"out", "mtbench-checkup"},
-          {"report", "true"}};
-}
-
-void Fill(const Defaults& defaults, Arguments& arguments) {
-  for (const auto& [name, value] : defaults) {
-    const AnyFlag& flag = *FindFlag(name);
-    if (!arguments.Has(flag)) arguments.Set(flag, {value});
-  }
-}
-
-std::string AsFlags(const Defaults& defaults) {
+std::string AsFlags(const Presets& presets) {
   std::vector<std::string> words;
-  for (const auto& [name, value] : defaults) words.push_back(fmt::format("--{}={}", name, value));
+  for (const Preset& preset : presets)
+    words.push_back(fmt::format("--{}={}", preset.name, preset.text));
   return Join(words, " ");
 }
 
@@ -65,9 +53,9 @@ std::vector<std::string> SpellOut(const std::vector<std::string>& modes, Where h
   std::vector<std::string> all;
   for (const std::string& mode : modes) {
     if (!IsCheckup(mode)) all.push_back(mode);
-    for (const CheckupStep& step : CheckupSteps()) {
+    for (const CheckupStep& step : kCheckupSteps) {
       if (IsCheckup(mode) && (step.where == Where::kAnywhere || step.where == here))
-        all.emplace_back(step.mode);
+        all.emplace_back(step.name);
     }
   }
   return all;
@@ -80,50 +68,48 @@ Checkup::Checkup(const Arguments& given)
       is_asked_(std::ranges::any_of(given.All(flag::kMode), IsCheckup)),
       has_own_server_(NamesServer(given)) {
   if (!is_asked_) return;
-  if (given.IsOn(flag::kPaired))
-    throw UsageError("--paired cannot go with --mode checkup; pair one mode, such as traffic");
   arguments_.Set(flag::kMode, SpellOut(given.All(flag::kMode),
                                        has_own_server_ ? Where::kOwnServer : Where::kSandbox));
-  Fill(ForAllSteps(), arguments_);
+  arguments_.Add(ForAllSteps());
   if (!given.Has(flag::kTenant) && !given.Has(flag::kDdl) && !given.Has(flag::kShape) &&
       !given.Has(flag::kTablesPerSchema)) {
-    Fill({{"tenant", FindExample("shop.sql")}, {"workload", FindExample("shop-workload.sql")}},
-         arguments_);
+    arguments_.Add({{flag::kTenant, FindExample("shop.sql")},
+                    {kWorkloadFlag, FindExample("shop-workload.sql")}});
   }
   // A user's own server gets no more tables than were announced.
   if (has_own_server_ && !given.Has(flag::kTenants))
-    Fill({{"tables", std::to_string(kCheckupTables)}}, arguments_);
+    arguments_.Add({{flag::kTables, kCheckupTables}});
 }
 
-Arguments Checkup::ForOneCase(Arguments arguments) const {
-  for (const CheckupStep& step : CheckupSteps()) {
-    if (is_asked_ && arguments.Find(flag::kMode) == step.mode) Fill(step.defaults, arguments);
-  }
-  return arguments;
+void Checkup::AddPresetsOfMode(Arguments& arguments) const {
+  if (!is_asked_) return;
+  if (const Mode* mode = FindMode(arguments.Find(flag::kMode).value()))
+    arguments.Add(mode->in_checkup);
 }
 
 void Checkup::Fit(Case& test) const {
   if (!is_asked_) return;
   test.needs.least_tables = std::max(test.needs.least_tables, kCheckupTables);
-  test.needs.own_catalog_only = has_own_server_;
+  test.own_catalog_only = has_own_server_;
 }
 
 std::vector<const AnyFlag*> CheckupFlags() {
   std::vector<const AnyFlag*> flags = ModeFlags().flags;
   std::erase_if(flags, [](const AnyFlag* flag) {
-    return std::ranges::none_of(CheckupSteps(), [&](const CheckupStep& step) {
-      return FindMode(step.mode)->Takes(*flag) != nullptr;
+    return std::ranges::none_of(kCheckupSteps, [&](const CheckupStep& step) {
+      return step.mode().Takes(*flag) != nullptr;
     });
   });
   return flags;
 }
 
 bool CheckupSets(const AnyFlag& flag) {
-  const auto has_it = [&](const Defaults& defaults) {
-    return std::ranges::count(defaults, flag.name, &Defaults::value_type::first) > 0;
+  const auto has_it = [&](const Presets& presets) {
+    return std::ranges::count(presets, flag.name, &Preset::name) > 0;
   };
   return &flag == &flag::kTables || has_it(ForAllSteps()) ||
-         std::ranges::any_of(CheckupSteps(), has_it, &CheckupStep::defaults);
+         std::ranges::any_of(kCheckupSteps, has_it,
+                             [](const CheckupStep& step) { return step.mode().in_checkup; });
 }
 
 std::string DescribeCheckup() {
@@ -132,11 +118,11 @@ std::string DescribeCheckup() {
       "It takes your --tenant, --workload and --server-config, or else the example shop, and runs "
       "these modes on {} tables. Their defaults are:\n",
       FormatCount(kCheckupTables));
-  const auto add = [&](std::string_view name, std::string_view where, const Defaults& defaults) {
-    text += fmt::format("  {}\n", Trim(fmt::format("{:<9}  {}{}", name, where, AsFlags(defaults))));
+  const auto add = [&](std::string_view name, std::string_view where, const Presets& presets) {
+    text += fmt::format("  {}\n", Trim(fmt::format("{:<9}  {}{}", name, where, AsFlags(presets))));
   };
-  for (const CheckupStep& step : CheckupSteps())
-    add(step.mode, kWhere.at(static_cast<size_t>(step.where)), step.defaults);
+  for (const CheckupStep& step : kCheckupSteps)
+    add(step.name, kWhere.at(static_cast<size_t>(step.where)), step.mode().in_checkup);
   add("for all", "", ForAllSteps());
   return text;
 }

@@ -20,7 +20,7 @@ class Checkup {
   // With its modes in its place, and the defaults that hold for all of them.
   const Arguments& arguments() const { return arguments_; }
   // Adds those of the one mode that `arguments` have.
-  Arguments ForOneCase(Arguments arguments) const;
+  void AddPresetsOfMode(Arguments& arguments) const;
   void Fit(Case& test) const;
 
  private:

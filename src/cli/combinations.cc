@@ -2,9 +2,8 @@
 
 #include <set>
 
-#include "mtbench/server/server_options.h"
-
 #include "cli/common_flags.h"
+#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -23,7 +22,7 @@ std::vector<Axis> FindAxes(const Arguments& arguments) {
   std::vector<Axis> axes;
   for (const std::string& option : arguments.All(flag::kVaryOption)) {
     const size_t equals = option.find('=');
-    if (equals == std::string::npos || HoldsSecret(option)) {
+    if (equals == std::string::npos || ServerOption(option).HoldsSecret()) {
       throw UsageError(
           "--vary-option takes NAME=A,B,..., and no secret: its values go into the names of rows");
     }

@@ -4,12 +4,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "mtbench/server/server_options.h"
-
 #include "cli/common_flags.h"
 #include "cli/config_file.h"
 #include "cli/flag_names.h"
 #include "cli/manual.h"
+#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -30,7 +29,7 @@ std::string Redact(char* argument) {
   const std::string word = argument;
   constexpr std::string_view kFlag = "--server-option=";
   const size_t start = word.starts_with(kFlag) ? kFlag.size() : 0;
-  if (!HoldsSecret(word.substr(start))) return ShellQuote(word);
+  if (!ServerOption(word.substr(start)).HoldsSecret()) return ShellQuote(word);
   const size_t equals = word.find('=', start);
   Wipe(argument + equals + 1);
   return ShellQuote(word.substr(0, equals) + "=...");
@@ -129,8 +128,7 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
     if (typed.Has(flag)) continue;
     if (arguments.Has(flag) || (entry.values.size() > 1 && flag.arity != AnyFlag::Arity::kList &&
                                 flag.arity != AnyFlag::Arity::kRepeated)) {
-      throw UsageError("key '{}' in {} takes one value, once; put text with spaces in quotes",
-                       entry.key, file.string());
+      throw UsageError("key '{}' in {} takes one value, once", entry.key, file.string());
     }
     Arguments::Texts values = SplitLists(flag, entry.values);
     // An input file that an experiment names lies beside it.

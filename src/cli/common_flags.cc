@@ -16,9 +16,9 @@ ValueType<std::string> takes::Prefix() {
               "up to 40 lower-case letters, digits and underscores, starting with a letter");
 }
 
-ValueType<Shape> takes::BuiltInShape() {
+ValueType<SharedTemplate> takes::BuiltInShape() {
   return {"NAME", "one of " + ListShapes(), FindShape,
-          [](const Shape& shape) { return shape.name; }};
+          [](const SharedTemplate& known) { return known->shape; }};
 }
 
 ValueType<std::string> takes::Pattern() {

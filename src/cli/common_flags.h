@@ -26,7 +26,7 @@ inline constexpr uint64_t kHighestPort = 65535;
 namespace takes {
 ValueType<uint64_t> PageSize();
 ValueType<std::string> Prefix();
-ValueType<Shape> BuiltInShape();
+ValueType<SharedTemplate> BuiltInShape();
 ValueType<std::string> Pattern();
 }  // namespace takes
 

@@ -1,8 +1,8 @@
 #include "cli/config_file.h"
 
-#include <CLI/CLI.hpp>
+#include <toml++/toml.h>
+
 #include <algorithm>
-#include <sstream>
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
@@ -10,77 +10,55 @@
 namespace mtbench {
 namespace {
 
-// CLI11 knows neither TOML's escapes, nor that a string can hold a # or a comma, nor arrays over
-// several lines. So it gets one entry a line, without comments, and with a stand-in for each
-// string.
-constexpr char kStandIn = '@';
-
-// Takes the string that `line` starts with.
-std::string TakeString(std::string_view& line, const std::string& where) {
-  constexpr std::string_view kEscapes = R"("\nt)";
-  constexpr std::string_view kMeanings = "\"\\\n\t";
-  const char quote = line[0];
-  std::string text;
-  for (size_t i = 1; i < line.size(); ++i) {
-    if (line[i] == quote) {
-      line.remove_prefix(i + 1);
-      return text;
-    }
-    const bool escaped = quote == '"' && line[i] == '\\' && i + 1 < line.size();
-    const size_t escape = escaped ? kEscapes.find(line[++i]) : 0;
-    if (escape == std::string_view::npos)
-      throw UsageError("{} has an unknown escape; put that value in single quotes", where);
-    text += escaped ? kMeanings[escape] : line[i];
+toml::table ParseToml(const fs::path& file) {
+  constexpr ptrdiff_t kMostDots = 10'000;  // Each can nest a table in another.
+  const std::string text = WithUnixLineEnds(ReadUserText(file, "--config file"));
+  if (std::ranges::count(text, '.') > kMostDots)
+    throw UsageError("{} has over {} dots; cut it down to what mtbench needs", file.string(),
+                     kMostDots);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    // The library's own words could quote a password.
+    throw UsageError(
+        "line {} of {} is not TOML. Give each key once, and put every value but a plain number, "
+        "true "
+        "and false in quotes: tables = \"10k\". A value with a backslash takes single quotes. A "
+        "my.cnf "
+        "goes to --server-config",
+        error.source().begin.line, file.string());
   }
-  throw UsageError("{} has a quote that is never closed", where);
 }
 
-std::string Simplify(std::string_view line, const std::string& where,
-                     std::vector<std::string>& strings) {
-  std::string simple;
-  while (!line.empty() && line[0] != '#') {
-    if (line[0] == kStandIn) throw UsageError("{} has a value that needs quotes", where);
-    if (line[0] == '"' || line[0] == '\'') {
-      simple += fmt::format("{}{}", kStandIn, strings.size());
-      strings.push_back(TakeString(line, where));
-    } else {
-      simple += line[0];
-      line.remove_prefix(1);
-    }
-  }
-  return std::string(Trim(ReplaceAll(simple, "\u00A0", " ")));
+// As it would stand on the command line.
+std::optional<std::string> TextOfValue(const toml::node& value) {
+  if (value.is_integer()) return fmt::to_string(value.ref<int64_t>());
+  if (value.is_floating_point()) return fmt::to_string(value.ref<double>());
+  if (value.is_boolean()) return fmt::to_string(value.ref<bool>());
+  return value.value_exact<std::string>();
 }
 
 }  // namespace
 
 std::vector<ConfigEntry> ReadConfigFile(const fs::path& file) {
-  std::vector<std::string> strings;
-  std::stringstream simple;
-  int number = 0;
-  int64_t open_arrays = 0;
-  for (const std::string& raw : Split(ReadUserText(file, "--config file"), '\n')) {
-    const std::string line =
-        Simplify(raw, fmt::format("line {} of {}", ++number, file.string()), strings);
-    open_arrays +=
-        std::count(line.begin(), line.end(), '[') - std::count(line.begin(), line.end(), ']');
-    simple << line << (open_arrays > 0 ? ' ' : '\n');
-  }
-  if (open_arrays != 0) throw UsageError("the brackets in {} do not match", file.string());
-  const auto restore = [&](const std::string& word) {
-    if (word.find(kStandIn) == std::string::npos) return word;
-    const auto index = ParseNumber<size_t>(word.substr(1));
-    if (word[0] != kStandIn || !index || *index >= strings.size()) {
-      throw UsageError("{} has a value that is only partly in quotes", file.string());
-    }
-    return strings[*index];
-  };
-
   std::vector<ConfigEntry> entries;
-  for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(simple)) {
-    if (item.name == "++" || item.name == "--") continue;  // CLI11's marks around a section.
-    ConfigEntry& entry = entries.emplace_back(ConfigEntry{restore(item.fullname()), {}});
-    for (const std::string& input : item.inputs) {
-      if (!input.empty()) entry.values.push_back(restore(input));
+  for (const auto& [key, node] : ParseToml(file)) {
+    ConfigEntry& entry = entries.emplace_back(ConfigEntry{std::string(key.str())});
+    if (const toml::table* section = node.as_table()) {
+      entry.key += section->empty() ? "." : fmt::format(".{}", section->begin()->first.str());
+      continue;
+    }
+    const auto add = [&](const toml::node& value) {
+      const std::optional<std::string> text = TextOfValue(value);
+      if (!text)
+        throw UsageError("key '{}' in {} takes text, numbers, or a list of those", entry.key,
+                         file.string());
+      entry.values.push_back(*text);
+    };
+    if (const toml::array* list = node.as_array()) {
+      std::for_each(list->begin(), list->end(), add);
+    } else {
+      add(node);
     }
     if (entry.values.empty())
       throw UsageError("key '{}' in {} has no value", entry.key, file.string());

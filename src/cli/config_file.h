@@ -12,7 +12,7 @@ struct ConfigEntry {
   std::vector<std::string> values;
 };
 
-// The entries of a TOML file, in order. Throws UsageError.
+// The entries of a TOML file, by their keys. Throws UsageError.
 std::vector<ConfigEntry> ReadConfigFile(const fs::path& file);
 
 }  // namespace mtbench

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "cli/preview.h"
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/catalog/preflight.h"
 #include "mtbench/experiment/forecast.h"
 #include "mtbench/report/summary.h"
-
-#include "cli/preview.h"
 
 namespace mtbench {
 namespace {
@@ -27,13 +26,13 @@ std::string DescribeCatalog(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
   const DiskSpace need = test.footprint();
   const std::string tables =
-      spec.has_tenants()
+      spec.counts_tenants()
           ? fmt::format("{} of {} and {}", FormatCountOf(spec.schemas(), "tenant"),
-                        FormatCountOf(spec.tables_per_schema, "table"),
-                        FormatCountOf(spec.design->others.size(), "other object"))
+                        FormatCountOf(spec.classes()[0].tables, "table"),
+                        FormatCountOf(spec.TemplateOf(0).others.size(), "other object"))
           : fmt::format("{} of shape {} in {}", FormatCountOf(spec.tables, spec.engine + " table"),
-                        spec.shape.name, FormatCountOf(spec.schemas(), "schema"));
-  const bool is_guess = spec.design && spec.design->is_sketch();
+                        spec.shape(), FormatCountOf(spec.schemas(), "schema"));
+  const bool is_guess = spec.AnyTemplate(&SchemaTemplate::is_sketch);
   return fmt::format("{}, {} to {};\n{} about {} and {} inodes{}", tables, spec.SchemaName(0),
                      spec.SchemaName(spec.schemas() - 1),
                      is_guess ? "by the script's words, until a server has run it," : "at most",
@@ -44,8 +43,8 @@ std::string DescribeCatalog(const ResolvedCase& test) {
 std::vector<Line> DescribeObstacles(const ResolvedCase& test) {
   std::vector<Line> lines;
   try {
-    test.workload().Check(test.spec, test.prospect);
-    test.workload().CheckOnPaper(test.spec);
+    test.asked->Check(test.spec, test.prospect);
+    for (const auto& part : test.asked->Parts()) part->CheckOnPaper(test.spec);
     Judge(FindMismatches(test.prospect.server->dialect, test.spec), /*force=*/true);
   } catch (const Refusal& refusal) {
     lines.push_back({"Cannot run", refusal.what()});
@@ -59,11 +58,11 @@ std::string SampleSqlOf(const ResolvedCase& test) {
   const ServerInfo& server = *test.prospect.server;
   std::vector<std::string> statements;
   if (spec.tables > 0) {
-    statements.push_back(CreateMarkedSchemaSql(spec, server.dialect));
+    statements.push_back(CreateMarkedSchemaSql(spec.TemplateOf(0), server.dialect));
     if (spec.layout == Layout::kGeneral) statements.emplace_back(kCreateTablespaceSql);
     statements.push_back(CreateTableSql(spec, server));
   }
-  for (const std::string& sql : test.workload().SampleSql(spec, server)) {
+  for (const std::string& sql : test.asked->SampleSql(spec, server)) {
     if (std::count(statements.begin(), statements.end(), sql) == 0) statements.push_back(sql);
   }
   for (std::string& sql : statements) sql = spec.Template(sql).For(0) + ";";
@@ -73,10 +72,10 @@ std::string SampleSqlOf(const ResolvedCase& test) {
 std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& settings,
                                ProspectFinder& prospects) {
   std::vector<Line> lines = {{"Server", DescribeServer(test, settings, prospects)}};
-  if (const std::string aim = test.workload().Aim(); !aim.empty())
+  if (const std::string aim = test.asked->strategy->Aim(); !aim.empty())
     lines.push_back({"Looks for", aim});
   if (test.spec.tables > 0) lines.push_back({"Catalog", DescribeCatalog(test)});
-  if (test.needs().finds_size) {
+  if (test.traits().finds_size) {
     const std::string bound = test.most_tables
                                   ? FormatCount(*test.most_tables) + " tables at most"
                                   : "as many tables as the search needs, and the disk holds";

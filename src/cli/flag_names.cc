@@ -2,9 +2,8 @@
 
 #include <map>
 
-#include "mtbench/base/nearest.h"
-
 #include "cli/common_flags.h"
+#include "mtbench/base/nearest.h"
 
 namespace mtbench {
 namespace {

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "mtbench/base/nearest.h"
-
 #include "cli/checkup.h"
 #include "cli/common_flags.h"
+#include "mtbench/base/nearest.h"
 
 namespace mtbench {
 namespace {

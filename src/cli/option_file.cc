@@ -65,10 +65,10 @@ FileOption DecodeOption(std::string_view line) {
 
 }  // namespace
 
-std::string FileOption::Key() const { return ReplaceAll(SettingOf(name), "_", "-"); }
+std::string FileOption::Key() const { return ReplaceAll(ServerOption(name).setting(), "_", "-"); }
 
 bool FileOption::IsOn() const {
-  if (const auto on = SwitchOf(value ? name + "=" + *value : name)) return *on;
+  if (const auto on = ServerOption(value ? name + "=" + *value : name).IsOn()) return *on;
   throw UsageError("the key {} in an option file takes on or off", name);
 }
 
@@ -94,7 +94,7 @@ void OptionFiles::Read(const fs::path& path) {
 void OptionFiles::Parse(std::string_view text, const fs::path& origin) {
   std::optional<std::string> group;
   int number = 0;
-  for (const std::string& raw : Split(text, '\n')) {
+  for (const std::string& raw : Split(WithUnixLineEnds(text), '\n')) {
     // No message quotes the line: it may hold a password.
     const std::string where = DescribeLine(++number, origin);
     const std::string_view line = Trim(raw);

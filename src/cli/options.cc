@@ -2,57 +2,65 @@
 
 #include <algorithm>
 
-#include "mtbench/modes/time_flags.h"
-#include "mtbench/server/server_options.h"
-
 #include "cli/case_flags.h"
 #include "cli/checkup.h"
 #include "cli/common_flags.h"
 #include "cli/own_server.h"
 #include "cli/pairing_flags.h"
 #include "cli/server_config_flag.h"
+#include "mtbench/modes/shared_flags.h"
+#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
 
 // A flag that would have no effect is an error, so that nobody trusts a run that ignored it.
-void RefuseIdleFlags(const Arguments& arguments, const std::vector<Case>& cases) {
-  const auto refuse_unless = [&](const AnyFlag& flag,
-                                 const std::function<bool(const Case&)>& applies) {
-    const auto taken = static_cast<size_t>(std::count_if(cases.begin(), cases.end(), applies));
-    if (arguments.Has(flag) && taken == 0) {
+void RefuseIdleFlags(const Arguments& arguments, const std::vector<Combination>& combinations,
+                     const std::vector<Case>& cases) {
+  // `taken_as` gives a case's own declaration of the flag, or null.
+  const auto refuse_if_idle = [&](const AnyFlag& flag,
+                                  const std::function<const AnyFlag*(const Case&)>& taken_as) {
+    if (!arguments.Has(flag)) return;
+    size_t takers = 0;
+    std::string lack;
+    bool has_effect = false;
+    for (size_t i = 0; i < cases.size(); ++i) {
+      const AnyFlag* own = taken_as(cases[i]);
+      if (own == nullptr) continue;
+      ++takers;
+      lack = own->companion;
+      has_effect = has_effect || lack.empty() || own->has_companion(combinations[i].arguments);
+    }
+    if (takers == 0)
       throw UsageError("--{} does not apply to --mode {}; leave it out", flag.name,
                        Join(arguments.All(flag::kMode), ","));
-    }
     if (flag.arity == AnyFlag::Arity::kList && arguments.All(flag).size() > 1 &&
-        taken < cases.size()) {
+        takers < cases.size())
       throw UsageError("a list for --{} must apply to every mode; run the modes apart", flag.name);
-    }
-  };
-  const auto refuse_unless_heeded = [&](const AnyFlag& flag,
-                                        const std::function<bool(const Case&)>& applies) {
-    refuse_unless(flag, applies);
-    std::string_view lack;
-    const auto heeds = [&](const Case& each) {
-      return applies(each) && (lack = each.workload->Lacks(flag.name)).empty();
-    };
-    if (arguments.Has(flag) && std::none_of(cases.begin(), cases.end(), heeds))
+    if (!has_effect)
       throw UsageError("--{} has no effect without {}; add that, or leave it out", flag.name, lack);
   };
+  const auto as_common = [](const AnyFlag& flag, const Case& test) {
+    const std::vector<const AnyFlag*>& own = FindMode(test.mode)->conditional;
+    const auto found = std::ranges::find(own, flag.name, &AnyFlag::name);
+    return found == own.end() ? &flag : *found;
+  };
+
   const bool is_paired = arguments.IsOn(flag::kPaired);
   for (const AnyFlag* flag : ModeFlags().flags) {
-    if (flag->name == kTimeFlag.name && is_paired) continue;
-    refuse_unless_heeded(
-        *flag, [&](const Case& each) { return FindMode(each.mode)->Takes(*flag) != nullptr; });
+    if (flag->name != kTimeFlag.name || !is_paired)
+      refuse_if_idle(*flag, [&](const Case& test) { return FindMode(test.mode)->Takes(*flag); });
   }
-  refuse_unless_heeded(flag::kProfile, [](const Case&) { return true; });
+  refuse_if_idle(flag::kProfile, [&](const Case& test) { return as_common(flag::kProfile, test); });
   if (!is_paired) {
-    refuse_unless_heeded(flag::kSeed,
-                         [](const Case& each) { return each.needs.use != CatalogUse::kDrops; });
+    refuse_if_idle(flag::kSeed, [&](const Case& test) {
+      return test.needs.use == CatalogUse::kDrops ? nullptr : as_common(flag::kSeed, test);
+    });
   }
-  for (const AnyFlag* flag : CatalogFlags().flags) {
-    refuse_unless(*flag, [&](const Case& each) { return each.needs.use != CatalogUse::kNone; });
-  }
+  for (const AnyFlag* flag : CatalogFlags().flags)
+    refuse_if_idle(*flag, [&](const Case& test) {
+      return test.needs.use == CatalogUse::kNone ? nullptr : flag;
+    });
 }
 
 // The same for all cases, since MySQL sizes a cache by it.
@@ -61,15 +69,16 @@ void AllowForConnections(Options& options) {
   constexpr size_t kBesides = 10;
   size_t most = 0;
   for (const Case& test : options.cases) {
-    if (test.needs.connections) most = std::max(most, test.connections() + kBesides);
+    if (test.asked_connections()) most = std::max(most, test.connections() + kBesides);
   }
   if (most <= kDefaultLimit) return;
   for (Case& test : options.cases) {
     SandboxSettings& sandbox = test.sandbox;
-    if (LastOption(sandbox.options, "max_connections") || !sandbox.config_options.empty()) continue;
-    sandbox.options.push_back(fmt::format("max_connections={}", most));
+    if (sandbox.options.Find("max_connections") != nullptr || !sandbox.config_options.empty())
+      continue;
+    sandbox.options.emplace_back("max_connections", most);
     options.warnings.push_back(
-        fmt::format("for --connections, the sandbox gets {}", sandbox.options.back()));
+        fmt::format("for --connections, the sandbox gets {}", sandbox.options.back().text()));
   }
 }
 
@@ -96,7 +105,7 @@ ProfileRequest ReadProfile(const Arguments& arguments) {
     }
   }
   request.lock_source = arguments.Get(flag::kLockSource);
-  if (request.any() && !arguments.Has(flag::kOut))
+  if (request.any() && !arguments.Find(flag::kOut))
     throw UsageError("--profile needs --out DIR, for its pictures");
   if (!request.locks && arguments.Has(flag::kLockSource))
     throw UsageError("--lock-source needs --profile locks");
@@ -149,11 +158,13 @@ Options ReadOptions(const CommandLine& line) {
   Options options;
   const SchemaFile file(arguments);
   const std::optional<Pairing> pairing = ReadPairing(arguments);
-  for (Combination& combination : Combine(pairing ? ForOneRound(arguments, *pairing) : arguments)) {
-    combination.arguments = checkup.ForOneCase(combination.arguments);
+  std::vector<Combination> combinations =
+      Combine(pairing ? ForOneRound(arguments, *pairing) : arguments);
+  for (Combination& combination : combinations) {
+    checkup.AddPresetsOfMode(combination.arguments);
     checkup.Fit(options.cases.emplace_back(MakeCase(combination, file, options.warnings)));
   }
-  RefuseIdleFlags(arguments, options.cases);
+  RefuseIdleFlags(arguments, combinations, options.cases);
   if (arguments.Has(flag::kSandbox) && arguments.All(flag::kMysqld).size() > 1) {
     throw UsageError(
         "one --sandbox folder holds one server's data; with several --mysqld, use "
@@ -173,7 +184,7 @@ Options ReadOptions(const CommandLine& line) {
   options.dry_run = arguments.IsOn(flag::kDryRun);
 
   // Last, so that nobody types a password only to learn that a flag is wrong.
-  const auto copies_catalog = [](const Case& test) { return test.needs.copies_catalog; };
+  const auto copies_catalog = [](const Case& test) { return test.needs.second_server; };
   settings.own_server =
       ReadOwnServer(line, std::ranges::any_of(options.cases, copies_catalog), options.warnings);
   if (pairing) {

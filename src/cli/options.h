@@ -3,11 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "cli/command_line.h"
 #include "mtbench/experiment/case.h"
 #include "mtbench/experiment/run_settings.h"
 #include "mtbench/report/reporter.h"
-
-#include "cli/command_line.h"
 
 namespace mtbench {
 

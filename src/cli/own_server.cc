@@ -3,10 +3,9 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "mtbench/modes/replica_flags.h"
-
 #include "cli/common_flags.h"
 #include "cli/tls_flags.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {

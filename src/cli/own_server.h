@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "mtbench/db/endpoint.h"
-
 #include "cli/command_line.h"
+#include "mtbench/db/endpoint.h"
 
 namespace mtbench {
 

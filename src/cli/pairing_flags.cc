@@ -1,9 +1,8 @@
 #include "cli/pairing_flags.h"
 
-#include "mtbench/modes/mode.h"
-#include "mtbench/modes/time_flags.h"
-
 #include "cli/common_flags.h"
+#include "mtbench/modes/mode.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 
@@ -19,21 +18,22 @@ std::optional<Pairing> ReadPairing(const Arguments& arguments) {
 }
 
 Arguments ForOneRound(Arguments arguments, const Pairing& pairing) {
-  const auto set = [&](const AnyFlag& flag, Duration time) {
-    arguments.Set(flag, {fmt::format("{}ms", std::llround(Micros(time) / 1000))});
-  };
-  set(kTimeFlag, pairing.RoundTime());
-  if (!arguments.Has(kWarmupFlag)) set(kWarmupFlag, pairing.RoundTime() / 2);
+  arguments.Erase(kTimeFlag);
+  arguments.Add({{kTimeFlag, pairing.RoundTime()}, {kWarmupFlag, pairing.RoundTime() / 2}});
+
   return arguments;
 }
 
 void CheckPairs(const Options& options) {
   for (const Case& test : options.cases) {
-    if (!test.needs.takes_turns) {
+    if (test.traits.is_search) {
       throw UsageError(
-          "--paired works with access, ping, create, drop, alter, and traffic without --meanwhile; "
-          "for anything else, use --benchmark_repetitions");
+          "--mode {} is a search, whose steps differ from side to side, so --paired cannot match "
+          "them; use "
+          "--benchmark_repetitions",
+          test.mode);
     }
+
     if (test.sandbox.folder) {
       throw UsageError(
           "one --sandbox folder holds one server's data, and --paired needs two; use "

@@ -4,10 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "cli/options.h"
 #include "mtbench/experiment/catalog_fate.h"
 #include "mtbench/experiment/prospect_finder.h"
-
-#include "cli/options.h"
 
 namespace mtbench {
 

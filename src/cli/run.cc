@@ -4,6 +4,12 @@
 
 #include <iostream>
 
+#include "cli/case_filter.h"
+#include "cli/common_flags.h"
+#include "cli/dry_run.h"
+#include "cli/help.h"
+#include "cli/man_page.h"
+#include "cli/what_remains.h"
 #include "mtbench/base/control_group.h"
 #include "mtbench/base/signals.h"
 #include "mtbench/base/wrap.h"
@@ -11,15 +17,10 @@
 #include "mtbench/experiment/server_lab.h"
 #include "mtbench/experiment/sweep.h"
 
-#include "cli/case_filter.h"
-#include "cli/common_flags.h"
-#include "cli/dry_run.h"
-#include "cli/help.h"
-#include "cli/man_page.h"
-#include "cli/what_remains.h"
-
 namespace mtbench {
 namespace {
+
+constexpr auto kNotSaved = WarningKind("not_saved", "{reason}");
 
 Context DescribeClient(const CommandLine& line, const RunSettings& settings) {
   std::vector<std::string> profiles;
@@ -45,7 +46,7 @@ void FinishAfterFailure(Reporter& reporter) {
   try {
     reporter.Finish();
   } catch (const Failure& failure) {
-    reporter.Warn(failure.what());
+    reporter.Warn(Because(kNotSaved, failure.what()));
   }
 }
 

@@ -14,14 +14,14 @@ UserScript ReadTenantFile(const fs::path& file, const Arguments& arguments) {
     if (arguments.Has(*other))
       throw UsageError("--tenant says what each schema holds; leave --{} out", other->name);
   }
-  return {ReadUserText(file, "--tenant file", kLargestSchema), file.string(), ScriptUse::kTenant,
+  return {ReadSqlFile(file, "--tenant file", kLargestSchema), file.string(), ScriptUse::kTenant,
           file.parent_path()};
 }
 
 UserScript ReadDdlFile(const fs::path& file, const Arguments& arguments) {
   if (arguments.Has(flag::kShape))
     throw UsageError("--ddl and --shape both say what a table looks like; give one of them");
-  const std::string text = ReadUserText(file, "--ddl file");
+  const std::string text = ReadSqlFile(file, "--ddl file");
   if (Printable(text) != text) {
     throw UsageError(
         "cannot use {}: it is not UTF-8 text; dump it with --default-character-set=utf8mb4 "

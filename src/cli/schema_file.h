@@ -13,7 +13,7 @@ struct SchemaFile {
   explicit SchemaFile(const Arguments& arguments);
 
   std::shared_ptr<const UserScript> script;
-  std::shared_ptr<const SchemaTemplate> sketch;
+  SharedTemplate sketch;
 };
 
 }  // namespace mtbench

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "mtbench/server/confinement.h"
-
 #include "cli/common_flags.h"
+#include "mtbench/server/confinement.h"
 
 namespace mtbench {
 namespace {
@@ -92,7 +91,7 @@ void ServerConfig::TakeKnown(const FileOption& line, const KnownOption& known) {
   if (known.needs_value && known.modifier.empty() && !line.value)
     throw UsageError("{} in {} lacks its value; write {}=VALUE", known.name, line.Where(),
                      line.name);
-  options_.push_back(*option);
+  options_.emplace_back(*option);
 }
 
 void ServerConfig::List(std::string_view change, const std::string& name) {

@@ -6,10 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/option_file.h"
 #include "mtbench/server/sandbox_settings.h"
 #include "mtbench/server/server_vocabulary.h"
-
-#include "cli/option_file.h"
 
 namespace mtbench {
 
@@ -25,8 +24,7 @@ class ServerConfig {
   ServerConfig(const OptionFiles& files, const ServerVocabulary& vocabulary,
                const std::vector<FileOption>& persisted = {});
 
-  // In the form of SandboxSettings::options.
-  const std::vector<std::string>& options() const { return options_; }
+  const ServerOptions& options() const { return options_; }
   const std::vector<ConfigLine>& lines() const { return lines_; }
   std::optional<uint64_t> page_size() const { return page_size_; }
 
@@ -41,7 +39,7 @@ class ServerConfig {
   void TakeKnown(const FileOption& line, const KnownOption& known);
 
   std::string server_;
-  std::vector<std::string> options_;
+  ServerOptions options_;
   std::vector<ConfigLine> lines_;
   std::optional<uint64_t> page_size_;
   std::vector<std::string> files_;

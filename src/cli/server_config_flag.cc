@@ -2,15 +2,14 @@
 
 #include <map>
 
+#include "cli/common_flags.h"
+#include "cli/server_config.h"
+#include "cli/server_option_flags.h"
 #include "mtbench/base/memory.h"
 #include "mtbench/catalog/preflight.h"
 #include "mtbench/server/oversize.h"
 #include "mtbench/server/sandbox_survey.h"
 #include "mtbench/server/server_options.h"
-
-#include "cli/common_flags.h"
-#include "cli/server_config.h"
-#include "cli/server_option_flags.h"
 
 namespace mtbench {
 namespace {
@@ -26,12 +25,12 @@ void Configure(Case& test, ServerConfig& config, const Dialect& dialect, bool le
     config.List("replaced by --page-size", "innodb_page_size");
   }
 
-  const std::vector<std::string> in_force = ConfigOptionsInForce(sandbox, dialect);
-  for (const std::string& option : config.options()) {
-    if (const std::string setting = SettingOf(option); !LastOption(in_force, setting))
-      config.List(
-          LastOption(sandbox.options, setting) ? "replaced by a flag" : "replaced by --durability",
-          setting);
+  const ServerOptions in_force = ConfigOptionsInForce(sandbox, dialect);
+  for (const ServerOption& option : config.options()) {
+    if (const std::string& setting = option.setting(); in_force.Find(setting) == nullptr)
+      config.List(sandbox.options.Find(setting) != nullptr ? "replaced by a flag"
+                                                           : "replaced by --durability",
+                  setting);
   }
   for (const std::string& setting : ReconcileConfigOptions(test, in_force))
     config.List("set, but overruled for mtbench's sessions and tables", setting);
@@ -68,7 +67,8 @@ ServerConfig WithPersistedSettings(const OptionFiles& files, const ServerVocabul
   const auto last = [&](std::string_view setting) {
     const FileOption* found = nullptr;
     for (const FileOption& line : files.options) {
-      if (vocabulary.Reads(line.group) && SettingOf(line.name) == setting) found = &line;
+      if (vocabulary.Reads(line.group) && ServerOption(line.name).setting() == setting)
+        found = &line;
     }
     return found;
   };

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "mtbench/flags/arguments.h"
-
 #include "cli/options.h"
+#include "mtbench/flags/arguments.h"
 
 namespace mtbench {
 

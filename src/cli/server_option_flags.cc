@@ -1,8 +1,7 @@
 #include "cli/server_option_flags.h"
 
-#include "mtbench/server/server_options.h"
-
 #include "cli/common_flags.h"
+#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -19,35 +18,38 @@ std::string ReadServerOption(std::string_view option) {
         "--server-option takes NAME=VALUE or NAME, unlike the one that starts with '{}'",
         name.substr(0, name.find_first_of(" \t:")));
   }
-  if (IsReservedOption(name)) {
+  if (ServerOption(name).IsReserved()) {
     throw UsageError(
         "the sandbox sets {} itself, to stay private and within its folder; see --sandbox and "
         "--page-size, or start a server of your own",
         name);
   }
-  return Contains(option, "=") ? fmt::format("{}={}", name, ValueOf(option)) : name;
+  return Contains(option, "=")
+             ? fmt::format("{}={}", name, ServerOption(std::string(option)).value())
+             : name;
 }
 
 // What takes the place of `setting` in this case, if anything does.
 std::optional<std::string> Overruler(const Case& test, std::string_view setting) {
   // A tenant's script starts with the server's defaults, as it would in the mysql client.
-  const auto& design = test.catalog.design;
-  if (design && design->is_tenant && (setting == "sql_mode" || setting == "default_storage_engine"))
+  const auto& script = test.catalog.script;
+  if (script && script->use() == ScriptUse::kTenant &&
+      (setting == "sql_mode" || setting == "default_storage_engine"))
     return std::nullopt;
   if (IsSetInEverySession(setting)) return "mtbench sets it in each of its sessions";
   if (test.needs.use == CatalogUse::kNone) return std::nullopt;
   if (setting == "default_storage_engine") return "--engine decides that";
-  if (!design && (setting == "character_set_server" || setting == "collation_server"))
+  if (!script && (setting == "character_set_server" || setting == "collation_server"))
     return "the built-in shapes are utf8mb4; tables from --ddl or --tenant would follow it";
   return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<std::string> ReadServerOptions(const Arguments& arguments) {
-  std::vector<std::string> options;
+ServerOptions ReadServerOptions(const Arguments& arguments) {
+  ServerOptions options;
   for (const std::string& option : arguments.All(flag::kServerOption))
-    options.push_back(ReadServerOption(option));
+    options.emplace_back(ReadServerOption(option));
   return options;
 }
 
@@ -58,10 +60,10 @@ void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings) {
     warnings.push_back(fmt::format("the server option {} has no effect: {}", setting, reason));
   };
   std::optional<bool> file_per_table;
-  for (const std::string& option : test.sandbox.options) {
-    const std::string setting = SettingOf(option);
+  for (const ServerOption& option : test.sandbox.options) {
+    const std::string& setting = option.setting();
     if (const auto reason = Overruler(test, setting)) overrule(setting, *reason);
-    if (setting == kFilePerTable) file_per_table = SwitchOf(option);
+    if (setting == kFilePerTable) file_per_table = option.IsOn();
   }
 
   CatalogRequest& catalog = test.catalog;
@@ -76,16 +78,15 @@ void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings) {
   }
 }
 
-std::vector<std::string> ReconcileConfigOptions(Case& test,
-                                                const std::vector<std::string>& options) {
+std::vector<std::string> ReconcileConfigOptions(Case& test, const ServerOptions& options) {
   std::vector<std::string> overruled;
-  for (const std::string& option : options) {
-    if (const std::string setting = SettingOf(option); Overruler(test, setting))
+  for (const ServerOption& option : options) {
+    if (const std::string& setting = option.setting(); Overruler(test, setting))
       overruled.push_back(setting);
   }
 
-  const std::optional<std::string> last = LastOption(options, kFilePerTable);
-  const std::optional<bool> file_per_table = last ? SwitchOf(*last) : std::nullopt;
+  const ServerOption* last = options.Find(kFilePerTable);
+  const std::optional<bool> file_per_table = last != nullptr ? last->IsOn() : std::nullopt;
   CatalogRequest& catalog = test.catalog;
   if (!file_per_table || test.needs.use == CatalogUse::kNone) return overruled;
   const Layout implied = *file_per_table ? Layout::kFile : Layout::kSystem;

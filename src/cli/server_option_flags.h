@@ -8,8 +8,8 @@
 
 namespace mtbench {
 
-// The values of --server-option, in the form of SandboxSettings::options. Throws UsageError.
-std::vector<std::string> ReadServerOptions(const Arguments& arguments);
+// The values of --server-option. Throws UsageError.
+ServerOptions ReadServerOptions(const Arguments& arguments);
 
 // Sees to it that no option is overruled in silence by what mtbench sets itself. An automatic
 // layout follows innodb_file_per_table. Otherwise such an option gets a warning; or a UsageError if
@@ -18,7 +18,6 @@ void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings);
 
 // The same for options of --server-config that no flag replaces. A production file has many that
 // are overruled, so their settings are only returned, for one list.
-std::vector<std::string> ReconcileConfigOptions(Case& test,
-                                                const std::vector<std::string>& options);
+std::vector<std::string> ReconcileConfigOptions(Case& test, const ServerOptions& options);
 
 }  // namespace mtbench

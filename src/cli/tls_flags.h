@@ -1,9 +1,8 @@
 #pragma once
 
+#include "cli/option_file.h"
 #include "mtbench/db/endpoint.h"
 #include "mtbench/flags/arguments.h"
-
-#include "cli/option_file.h"
 
 namespace mtbench {
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "mtbench/experiment/plan.h"
-
 #include "cli/options.h"
+#include "mtbench/experiment/plan.h"
 
 namespace mtbench {
 

@@ -6,10 +6,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "mtbench/db/dialect.h"
-
 #include "db/connector.h"
 #include "db/yielding_poll.h"
+#include "mtbench/db/dialect.h"
 
 namespace mtbench {
 namespace {

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "db/undo_record.h"
 #include "mtbench/db/grants.h"
 #include "mtbench/db/named_lock.h"
 #include "mtbench/db/server_info.h"
-
-#include "db/undo_record.h"
 
 namespace mtbench {
 namespace {

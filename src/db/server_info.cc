@@ -1,5 +1,6 @@
 #include "mtbench/db/server_info.h"
 
+#include <algorithm>
 #include <thread>
 
 namespace mtbench {

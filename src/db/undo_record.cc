@@ -1,5 +1,6 @@
 #include "db/undo_record.h"
 
+#include <cmath>
 #include <cstdlib>
 
 #include "mtbench/db/server_info.h"

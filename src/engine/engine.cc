@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <condition_variable>
-
 #include <deque>
 #include <latch>
 #include <mutex>
 #include <thread>
 
-#include "mtbench/base/control_group.h"
-
 #include "engine/lane.h"
+#include "mtbench/base/control_group.h"
 
 namespace mtbench {
 namespace {

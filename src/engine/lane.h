@@ -3,10 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "mtbench/engine/engine.h"
-
 #include "engine/arrival_queue.h"
 #include "engine/switchboard.h"
+#include "mtbench/engine/engine.h"
 
 namespace mtbench {
 

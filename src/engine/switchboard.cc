@@ -2,7 +2,9 @@
 
 #include <sys/timerfd.h>
 
+#include <algorithm>
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <memory>
 #include <thread>
 
 #include "mtbench/base/error.h"

@@ -8,10 +8,9 @@
 #include <span>
 #include <vector>
 
+#include "engine/limits.h"
 #include "mtbench/base/files.h"
 #include "mtbench/base/socket_waiter.h"
-
-#include "engine/limits.h"
 
 namespace mtbench {
 

@@ -1,22 +1,14 @@
 #include "mtbench/engine/work_queue.h"
 
 namespace mtbench {
-namespace {
-
-uint64_t EndOfGroup(uint64_t item, uint64_t group_size) {
-  return (item / group_size + 1) * group_size;
-}
-
-}  // namespace
-
-WorkQueue::WorkQueue(IndexSet items, uint64_t group_size, size_t workers)
+WorkQueue::WorkQueue(IndexSet items, EndOfGroup end_of_group, size_t workers)
     : items_(std::move(items)) {
   size_t groups = 0;
   for (auto item = items_.NextFrom(0); item && groups < workers;
-       item = items_.NextFrom(EndOfGroup(*item, group_size))) {
+       item = items_.NextFrom(end_of_group(*item))) {
     ++groups;
   }
-  if (groups == workers) portion_ = group_size;
+  if (groups == workers) end_of_portion_ = std::move(end_of_group);
 }
 
 std::optional<uint64_t> WorkQueue::Cursor::Next() {
@@ -26,7 +18,7 @@ std::optional<uint64_t> WorkQueue::Cursor::Next() {
     do {
       item = queue_->items_.NextFrom(untaken);
       if (!item) return std::nullopt;
-      end_ = EndOfGroup(*item, queue_->portion_);
+      end_ = queue_->end_of_portion_ ? queue_->end_of_portion_(*item) : *item + 1;
     } while (!queue_->untaken_.compare_exchange_weak(untaken, end_));
   }
   if (item) next_ = *item + 1;

@@ -5,39 +5,86 @@
 namespace mtbench {
 
 bool Case::Varies(std::string_view setting) const {
-  return std::any_of(varied.begin(), varied.end(),
-                     [&](const auto& label) { return SettingOf(label.first) == setting; });
+  return std::any_of(varied.begin(), varied.end(), [&](const auto& label) {
+    return ServerOption(label.first).setting() == setting;
+  });
 }
 
 CaseName Case::NameFor(const CatalogSpec& spec) const {
   Labels own;
   if (needs.use != CatalogUse::kNone)
     own = {{"tables", std::to_string(spec.tables)}, {"layout", kLayouts.Name(spec.layout)}};
-  if (needs.finds_size) {
+  if (traits.finds_size) {
     own.erase(own.begin());
-  } else if (spec.has_tenants() && !own.empty()) {
+  } else if (spec.counts_tenants() && !own.empty()) {
     own.emplace(own.begin() + 1, "tenants", std::to_string(spec.schemas()));
   }
-  for (const auto& label : workload->RowLabels(spec)) own.push_back(label);
-  if (needs.replica) own.emplace_back("replica", "1");
-  if (needs.replica && needs.replica->threads)
-    own.emplace_back("replica-threads", std::to_string(*needs.replica->threads));
+  const auto add = [&](const Labels& more) { own.insert(own.end(), more.begin(), more.end()); };
+  for (const auto& part : Parts(/*with_operations=*/false)) add(part->RowLabels(spec));
+  if (!operations.empty()) own.emplace_back("meanwhile", Join(NamesOf(operations), "+"));
+  for (const auto& operation : operations) add(operation->RowLabels(spec));
+  if (const std::optional<Load>& load = strategy->load()) add(load->pacing.RowLabels());
+  if (replica) own.emplace_back("replica", "1");
+  if (replica && replica->threads)
+    own.emplace_back("replica-threads", std::to_string(*replica->threads));
+
   CaseName name{mode, own, varied, threads};
   for (const auto& label : varied) {
-    const std::optional<std::string> option = LastOption(sandbox.options, SettingOf(label.first));
-    if (option && ValueOf(*option) == label.second) name.options.push_back(label);
+    const ServerOption* option = sandbox.options.Find(ServerOption(label.first).setting());
+    if (option != nullptr && option->value() == label.second) name.options.push_back(label);
   }
   return name;
 }
 
 CaseName Case::LikelyName() const {
-  const uint64_t tables = std::max(workload->DefaultTables(nullptr), LeastTables());
+  const uint64_t tables = std::max(strategy->DefaultTables(nullptr), LeastTables());
   return NameFor(catalog.ForNewCatalog(tables, Layout::kFile));
 }
 
 uint64_t Case::LeastTables() const {
-  const uint64_t each = catalog.ForNewCatalog(1, Layout::kFile).tables_per_schema;
-  return std::max(needs.least_tables, needs.least_tenants * each);
+  return std::max(needs.least_tables,
+                  catalog.ForNewCatalog(1, Layout::kFile).FirstTableOf(needs.least_tenants));
+}
+
+size_t Case::workers() const { return asked_connections().value_or(threads); }
+
+CaseParts Case::Parts(bool with_operations) const {
+  CaseParts parts = {strategy};
+  parts.insert(parts.end(), strategy->parts().begin(), strategy->parts().end());
+  if (with_operations) parts.insert(parts.end(), operations.begin(), operations.end());
+  return parts;
+}
+
+Needs Case::NeedsOfParts() const {
+  Needs all = strategy->needs();
+  for (const auto& part : Parts()) {
+    if (part != strategy) all.Add(part->needs());
+  }
+  all.spare_connections += operations.size();
+  if (traits.works_on_copies) all.effect = Effect::kNone;
+  return all;
+}
+
+std::vector<std::string> Case::SampleSql(const CatalogSpec& spec, const ServerInfo& server) const {
+  std::vector<std::string> samples;
+  for (const auto& part : Parts())
+    std::ranges::copy(part->SampleSql(spec, server), std::back_inserter(samples));
+  return samples;
+}
+
+void Case::Check(const CatalogSpec& spec, const Prospect& prospect) const {
+  if (!prospect.can_restart() && needs.restarts) {
+    throw Refusal(
+        "--mode {} restarts its server, so it runs in a sandbox only; give that your server's "
+        "program and my.cnf as --mysqld and --server-config",
+        mode);
+  }
+  if (!prospect.can_restart() && traits.is_search && needs.effect == Effect::kLastingChange) {
+    throw Refusal(
+        "each probe needs tenants that have not had your change yet, so it runs on a copy of a "
+        "sandbox; on your own server, use --alter add-index or add-column");
+  }
+  for (const auto& part : Parts()) part->Check(spec, prospect);
 }
 
 Storage ResolvedCase::storage() const {
@@ -46,7 +93,7 @@ Storage ResolvedCase::storage() const {
     return {server.dialect, server.page_size(), server.settings.IsOn("log_bin")};
   return {server.dialect, prospect.sandbox->page_size.value_or(kDefaultPageSize),
           HasBinaryLog(*prospect.sandbox, server.dialect),
-          needs().has_second_server()
+          needs().second_server || asked->replica
               ? std::optional(EmptyServerBytes(*prospect.sandbox, server.dialect))
               : std::nullopt};
 }

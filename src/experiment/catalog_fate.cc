@@ -25,7 +25,7 @@ std::optional<Decision> ObjectionTo(const ResolvedCase& test, const Standing& st
                   "--prefix, or remove it with --mode drop",
                   test.asked->mode, there.prefix);
   }
-  if (test.needs().own_catalog_only && standing.was_found) {
+  if (test.asked->own_catalog_only && standing.was_found) {
     return Object(
         Fate::kRefuse,
         "this run ends by dropping its catalog, and '{}' was there before; choose another "
@@ -80,9 +80,10 @@ Decision DecideFate(const ResolvedCase& test, const Standing& standing) {
 
   const bool lacks_tables =
       test.needs().use != CatalogUse::kDrops && standing.tables < test.spec.tables;
-  return {.fate = lacks_tables ? Fate::kGrow : Fate::kReuse,
-          .is_unlike = WouldStartUnlike(test, standing),
-          .repeats_change = standing.changed_for_good && test.needs().changes_for_good()};
+  return {
+      .fate = lacks_tables ? Fate::kGrow : Fate::kReuse,
+      .is_unlike = WouldStartUnlike(test, standing),
+      .repeats_change = standing.changed_for_good && test.needs().effect == Effect::kLastingChange};
 }
 
 Standing StandingAfter(const ResolvedCase& test, const Decision& decision, Standing standing) {
@@ -97,8 +98,8 @@ Standing StandingAfter(const ResolvedCase& test, const Decision& decision, Stand
     standing.catalog = test.spec;
   standing.tables = standing.extent = test.spec.tables;
   standing.last_user = &test;
-  standing.written = standing.written || needs.writes;
-  standing.changed_for_good = standing.changed_for_good || needs.changes_for_good();
+  standing.written = standing.written || needs.effect != Effect::kNone;
+  standing.changed_for_good = standing.changed_for_good || needs.effect == Effect::kLastingChange;
   return standing;
 }
 
@@ -113,7 +114,7 @@ std::optional<ResolvedCase> FitToGrowth(const ResolvedCase& test, const Standing
   const bool takes_any_size =
       needs.use == CatalogUse::kDrops || (needs.wants_tables() && !test.asked->catalog.has_size());
   const bool inherits = test.continues || standing.was_found;
-  if (!standing.has_grown || !(needs.finds_size || (takes_any_size && inherits)))
+  if (!standing.has_grown || !(test.traits().finds_size || (takes_any_size && inherits)))
     return std::nullopt;
   ResolvedCase fitted = test;
   fitted.spec.tables = standing.tables;

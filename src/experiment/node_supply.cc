@@ -6,53 +6,54 @@
 namespace mtbench {
 namespace {
 
-// By setting, and without secrets.
-std::map<std::string, std::string> LastOptions(const std::vector<std::string>& options) {
-  std::map<std::string, std::string> last_options;
-  for (const std::string& option : options) {
-    if (!HoldsSecret(option)) last_options[SettingOf(option)] = option;
-  }
-  return last_options;
-}
+constexpr auto kSettingUnknown =
+    WarningKind("setting_unknown",
+                "the server shows no setting {setting}, so its cases may all measure the same");
+constexpr auto kOptionChanged =
+    WarningKind("option_changed", "the server was given {option}, and made that {value}");
+constexpr auto kConfigChanged =
+    WarningKind("config_changed", "the server changed settings of --server-config: {changes}");
+constexpr auto kSettingsLeft = WarningKind("settings_left_changed", "{reason}");
 
 // Servers clamp what is out of range and pass over what is obsolete, and say so only in their log.
-bool WasChanged(const std::string& option, const NamedValues& settings) {
-  const std::string setting = SettingOf(option);
+bool WasChanged(const ServerOption& option, const NamedValues& settings) {
+  const std::string& setting = option.setting();
   const auto differ = [](const auto& a, const auto& b) { return a && b && a != b; };
-  return differ(ParseBytes(ValueOf(option)), settings.Number(setting)) ||
-         differ(SwitchOf(option), ParseSwitch(settings.Text(setting).value_or("")));
+  return differ(option.Number(), settings.Number(setting)) ||
+         differ(option.IsOn(), ParseSwitch(settings.Text(setting).value_or("")));
 }
 
-std::vector<std::string> FindUnheededOptions(const Case& test, const NamedValues& settings) {
-  std::vector<std::string> warnings;
-  for (const auto& [setting, option] : LastOptions(test.sandbox.options)) {
+Findings FindUnheededOptions(const Case& test, const NamedValues& settings) {
+  Findings warnings;
+  for (const ServerOption& option : test.sandbox.options.Decisive()) {
+    const std::string& setting = option.setting();
     const std::optional<std::string> got = settings.Text(setting);
     if (!got && test.Varies(setting)) {
-      warnings.push_back(fmt::format(
-          "the server shows no setting {}, so its cases may all measure the same", setting));
+      warnings.push_back({kSettingUnknown, {{"setting", setting}}});
     } else if (got && WasChanged(option, settings)) {
-      warnings.push_back(fmt::format("the server was given {}, and made that {}", option, *got));
+      warnings.push_back({kOptionChanged, {{"option", option.text()}, {"value", *got}}});
     }
   }
   return warnings;
 }
 
 // One warning for all, since a production file can have many.
-std::optional<std::string> FindUnheededConfig(const SandboxSettings& sandbox,
-                                              const ServerInfo& server) {
+std::optional<Finding> FindUnheededConfig(const SandboxSettings& sandbox,
+                                          const ServerInfo& server) {
   std::vector<std::string> changes;
-  for (const auto& [setting, option] : LastOptions(ConfigOptionsInForce(sandbox, server.dialect))) {
+  for (const ServerOption& option : ConfigOptionsInForce(sandbox, server.dialect).Decisive()) {
     if (WasChanged(option, server.settings))
-      changes.push_back(fmt::format("{} to {}", option, server.settings.Text(setting).value()));
+      changes.push_back(
+          fmt::format("{} to {}", option.text(), server.settings.Text(option.setting()).value()));
   }
   if (changes.empty()) return std::nullopt;
-  return "the server changed settings of --server-config: " + Join(changes, ", ");
+  return Finding(kConfigChanged, {{"changes", Join(changes, ", ")}});
 }
 
 }  // namespace
 
 NodeSupply::NodeSupply(const RunSettings& settings, ProspectFinder& prospects,
-                       std::vector<std::string> extra_options, Listener& listener)
+                       ServerOptions extra_options, Listener& listener)
     : settings_(settings),
       prospects_(prospects),
       extra_options_(std::move(extra_options)),
@@ -115,8 +116,9 @@ bool NodeSupply::SetAside(const std::string& key, const TrialOrder& order) {
 void NodeSupply::Start(const ResolvedCase& test) {
   if (settings_.own_server) {
     current_ = std::make_unique<Node>(*settings_.own_server, settings_.allow_set_global);
-    current_->globals().RecoverAndRecord(test.asked->catalog.prefix,
-                                         [this](const std::string& text) { listener_.Warn(text); });
+    current_->globals().RecoverAndRecord(
+        test.asked->catalog.prefix,
+        [this](const std::string& text) { listener_.Warn(Because(kSettingsLeft, text)); });
     return;
   }
   const SandboxSettings settings = SettingsOf(test);
@@ -157,7 +159,7 @@ void NodeSupply::Adopt(const ResolvedCase& test) {
   served_ = test.prospect.sandbox;
   has_extra_options_ = test.asked->is_profiled;
   data_kind_ = test.data_kind;
-  for (const std::string& warning : FindUnheededOptions(*test.asked, current_->info().settings))
+  for (const Finding& warning : FindUnheededOptions(*test.asked, current_->info().settings))
     listener_.Warn(warning);
   if (const auto warning = FindUnheededConfig(SettingsOf(test), current_->info()))
     listener_.Warn(*warning);

@@ -15,8 +15,8 @@ namespace mtbench {
 class NodeSupply {
  public:
   // `extra_options` go to a profiled case's sandbox, before the user's own.
-  NodeSupply(const RunSettings& settings, ProspectFinder& prospects,
-             std::vector<std::string> extra_options, Listener& listener);
+  NodeSupply(const RunSettings& settings, ProspectFinder& prospects, ServerOptions extra_options,
+             Listener& listener);
 
   Node* current() const { return current_.get(); }
   bool Serves(const ResolvedCase& test) const {
@@ -49,7 +49,7 @@ class NodeSupply {
 
   const RunSettings& settings_;
   ProspectFinder& prospects_;
-  std::vector<std::string> extra_options_;
+  ServerOptions extra_options_;
   Listener& listener_;
 
   std::map<std::string, std::unique_ptr<Node>> originals_;  // By kind of data, or by CatalogKey.

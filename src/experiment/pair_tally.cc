@@ -23,6 +23,9 @@ constexpr FindingKind kAtTime{
 constexpr FindingKind kTurnsTaken{"turns", "Turns",
                                   "{rounds} round(s), each on new starts of both servers; {pairs} "
                                   "pairs of slices, lastly of {slice}"};
+constexpr FindingKind kWholeTurns{
+    "whole_turns", "Turns",
+    "{rounds} round(s), each on new starts of both servers, and with one turn for each side"};
 constexpr FindingKind kOfLastRound{
     "of_last_round", "Rounds",
     "rate and latency are of all {rounds}; the other lines above, of the last"};
@@ -56,38 +59,65 @@ constexpr std::array<Compared, 5> kCompared = {{{&kRateRatio, &metric::kRate, Ra
                                                 {&kServerCpuRatio, &metric::kServerCpu, RateOf},
                                                 {&kSyncsRatio, &metric::kSyncs, RateOf}}};
 
-// The blocks are of the whole mix, of which a later row is a random part.
-double NoiseOf(const Compared& compared, const PairBlocks& blocks, const PairTally::Reports& round,
-               size_t row) {
-  const double of_all =
-      NoiseOfCounts(round[0].results[0].measurement, round[1].results[0].measurement);
-  const double of_row =
-      NoiseOfCounts(round[0].results[row].measurement, round[1].results[row].measurement);
+template <typename Report>
+auto* RowOf(Report& report, const std::string& phase) {
+  const auto found =
+      std::ranges::find(report.results, phase, [](const Result& row) { return row.name.phase; });
+  return found == report.results.end() ? nullptr : &*found;
+}
+
+using RowPair = std::array<const Result*, 2>;
+
+// The blocks are of the `lead` rows, of which a later row is a random part.
+double NoiseOf(const Compared& compared, const PairBlocks& blocks, const RowPair& lead,
+               const RowPair& rows) {
+  if (blocks.pairs() == 0)
+    return NoiseWithoutSlices(rows[0]->measurement, rows[1]->measurement,
+                              compared.as_noisy_as == TailOf ? 0.01 : 1);
+  const double of_all = NoiseOfCounts(lead[0]->measurement, lead[1]->measurement);
+  const double of_row = std::max(of_all, NoiseOfCounts(rows[0]->measurement, rows[1]->measurement));
   const double noise = blocks.Noise(compared.as_noisy_as).value_or(of_all);
   return compared.as_noisy_as == RateOf ? noise + of_row - of_all : noise * Ratio(of_row, of_all);
 }
 
 }  // namespace
 
-void PairTally::Add(Reports round, const PairBlocks& blocks) {
-  for (size_t row = 0; row < std::min(round[0].results.size(), round[1].results.size()); ++row) {
-    const Figures first = round[0].results[row].AllFigures();
-    const Figures second = round[1].results[row].AllFigures();
+void PairTally::Add(Reports round, const RoundOfTurns& turns) {
+  const PairBlocks unsliced;
+  const PairBlocks* blocks = &unsliced;
+  RowPair lead{};
+  Duration longest{-1};
+  for (const Result& first : round[0].results) {
+    const std::string& phase = first.name.phase;
+    const RowPair rows = {&first, RowOf(round[1], phase)};
+    if (rows[1] == nullptr || first.error || rows[1]->error) continue;
+    if (turns.contains(phase)) {
+      blocks = &turns.at(phase);
+      lead = rows;
+      phases_.insert(phase);
+      if (rounds_ == 0 && first.measurement.elapsed > longest) judged_ = phase;
+      longest = std::max(longest, first.measurement.elapsed);
+    }
+    const std::array figures = {first.AllFigures(), rows[1]->AllFigures()};
     for (const Compared& compared : kCompared) {
-      const double ratio = Ratio(second.Find(*compared.metric).value_or(0),
-                                 first.Find(*compared.metric).value_or(0));
+      const double ratio = Ratio(figures[1].Find(*compared.metric).value_or(0),
+                                 figures[0].Find(*compared.metric).value_or(0));
       if (ratio > 0)
-        ratios_[{row, compared.ratio}].push_back({ratio, NoiseOf(compared, blocks, round, row)});
+        ratios_[{phase, compared.ratio}].push_back({ratio, NoiseOf(compared, *blocks, lead, rows)});
     }
   }
+
   ++rounds_;
-  pairs_ += blocks.pairs();
-  const auto time_of = [&](size_t side) { return round[side].results.at(0).measurement.elapsed; };
-  spent_ += std::max({pairing_.RoundTime(), time_of(0), time_of(1)});
+  blocks = turns.contains(judged_) ? &turns.at(judged_) : &unsliced;
+  pairs_ += blocks->pairs();
+  Duration time = pairing_.RoundTime();
   for (const size_t side : {0, 1}) {
-    if (const double rise = blocks.Rise(side); rise > 0) rises_[side].push_back(rise);
+    if (const Result* row = RowOf(round[side], judged_))
+      time = std::max(time, row->measurement.elapsed);
+    if (const double rise = blocks->Rise(side); rise > 0) rises_[side].push_back(rise);
     AddRound(std::move(round[side]), sides_[side]);
   }
+  spent_ += time;
 }
 
 bool PairTally::WantsMore() const {
@@ -110,30 +140,38 @@ PairTally::Reports PairTally::Finish(const std::array<std::string, 2>& names,
   if (Judged() == nullptr) return std::move(sides_);
   for (const size_t side : {0, 1}) {
     for (Result& result : sides_[side].results) result.figures.Set(kRounds, rounds_);
-    if (Findings& findings = sides_[side].results[0].findings; rounds_ > 1 && !findings.empty())
+    if (Findings& findings = RowOf(sides_[side], judged_)->findings;
+        rounds_ > 1 && !findings.empty())
       findings.push_back({kOfLastRound, {{"rounds", as::Count(rounds_)}}});
     NoteWarming(side);
   }
   for (const auto& [which, rounds] : ratios_)
-    which.second->Set(EstimateOverRounds(rounds), sides_[1].results[which.first].figures);
-
-  const double spill = turns.spill().share();
-  Result& lead = sides_[1].results[0];
-  lead.figures.Set(kPairs, pairs_);
-  lead.figures.Set(kSlice, Micros(turns.slice()));
-  lead.figures.Set(kSpill, spill);
-  lead.figures.Set(kPrecise, IsPrecise(*Judged(), pairing_.precision) ? 1 : 0);
-
-  Finding taken(kTurnsTaken, {{"rounds", as::Count(rounds_)},
-                              {"pairs", as::Count(pairs_)},
-                              {"slice", as::Time(turns.slice())}});
-  if (rounds_ < kLeastRoundsToStop) taken.With({kFewStarts, {{"spread", as::Share(kStartSpread)}}});
-  constexpr double kTellingSpill = 0.1;
-  lead.findings.insert(
-      lead.findings.end(),
-      {DescribeRatios(names), DescribeEnd(), taken,
-       Finding(spill > kTellingSpill ? kMuchSpill : kLittleSpill, {{"share", as::Share(spill)}})});
+    which.second->Set(EstimateOverRounds(rounds), RowOf(sides_[1], which.first)->figures);
+  for (const std::string& phase : phases_)
+    RowOf(sides_[1], phase)->findings.push_back(DescribeRatios(phase, names));
+  DescribeTurns(turns, *RowOf(sides_[1], judged_));
   return std::move(sides_);
+}
+
+void PairTally::DescribeTurns(const Turns& turns, Result& judged) const {
+  judged.figures.Set(kPrecise, IsPrecise(*Judged(), pairing_.precision) ? 1 : 0);
+  const Fact rounds{"rounds", as::Count(rounds_)};
+  Finding taken =
+      pairs_ == 0
+          ? Finding(kWholeTurns, {rounds})
+          : Finding(kTurnsTaken,
+                    {rounds, {"pairs", as::Count(pairs_)}, {"slice", as::Time(turns.slice())}});
+  if (rounds_ < kLeastRoundsToStop) taken.With({kFewStarts, {{"spread", as::Share(kStartSpread)}}});
+  judged.findings.insert(judged.findings.end(), {DescribeEnd(), taken});
+  if (pairs_ == 0) return;
+
+  constexpr double kTellingSpill = 0.1;
+  const double spill = turns.spill().share();
+  judged.figures.Set(kPairs, pairs_);
+  judged.figures.Set(kSlice, Micros(turns.slice()));
+  judged.figures.Set(kSpill, spill);
+  judged.findings.push_back(
+      {spill > kTellingSpill ? kMuchSpill : kLittleSpill, {{"share", as::Share(spill)}}});
 }
 
 PairTally::Reports PairTally::Abandon(Reports last_round) && {
@@ -142,21 +180,23 @@ PairTally::Reports PairTally::Abandon(Reports last_round) && {
 }
 
 const PairedRatio& PairTally::JudgedBy() const {
-  return sides_[1].results.at(0).judged_by == &metric::kP99 ? kP99Ratio : kRateRatio;
+  const Result* row = RowOf(sides_[1], judged_);
+  return row != nullptr && row->judged_by == &metric::kP99 ? kP99Ratio : kRateRatio;
 }
 
 const PairTally::Rounds* PairTally::Judged() const {
-  const auto found = ratios_.find({0, &JudgedBy()});
+  const auto found = ratios_.find({judged_, &JudgedBy()});
   return found == ratios_.end() ? nullptr : &found->second;
 }
 
-Finding PairTally::DescribeRatios(const std::array<std::string, 2>& names) const {
+Finding PairTally::DescribeRatios(const std::string& phase,
+                                  const std::array<std::string, 2>& names) const {
   Finding all(kPaired, {{"side", names[1]}, {"base", names[0]}});
   for (const Compared& compared : kCompared) {
     const Fact figure{"figure", std::string(compared.ratio->member.title)};
-    const auto first = sides_[0].results[0].figures.Find(*compared.metric);
-    const auto second = sides_[1].results[0].figures.Find(*compared.metric);
-    if (const auto rounds = ratios_.find({0, compared.ratio}); rounds != ratios_.end()) {
+    const auto first = RowOf(sides_[0], phase)->figures.Find(*compared.metric);
+    const auto second = RowOf(sides_[1], phase)->figures.Find(*compared.metric);
+    if (const auto rounds = ratios_.find({phase, compared.ratio}); rounds != ratios_.end()) {
       const Estimate ratio = EstimateOverRounds(rounds->second);
       all.With({kRatioLine,
                 {figure,
@@ -176,8 +216,8 @@ void PairTally::NoteWarming(size_t side) {
   if (rises_[side].size() < 2) return;
   const Estimate rise = EstimateMean(rises_[side]);
   if (rise.value > kTellingRise && rise.interval.value().low > 1)
-    sides_[side].results[0].findings.push_back(
-        {kStillWarming, {{"rise", as::Share(rise.value - 1)}}});
+    RowOf(sides_[side], judged_)
+        ->findings.push_back({kStillWarming, {{"rise", as::Share(rise.value - 1)}}});
 }
 
 Finding PairTally::DescribeEnd() const {

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "mtbench/experiment/run_settings.h"
-#include "mtbench/results/paired.h"
-
 #include "mtbench/experiment/turns.h"
+#include "mtbench/results/paired.h"
 
 namespace mtbench {
 
@@ -19,7 +18,7 @@ class PairTally {
   // `blank` has the names of the sides' trials.
   PairTally(const Pairing& pairing, Reports blank) : pairing_(pairing), sides_(std::move(blank)) {}
 
-  void Add(Reports round, const PairBlocks& blocks);
+  void Add(Reports round, const RoundOfTurns& turns);
   size_t rounds() const { return rounds_; }
   bool WantsMore() const;
   std::string DescribeProgress() const;
@@ -34,14 +33,17 @@ class PairTally {
 
   const PairedRatio& JudgedBy() const;
   const Rounds* Judged() const;
-  Finding DescribeRatios(const std::array<std::string, 2>& names) const;
+  Finding DescribeRatios(const std::string& phase, const std::array<std::string, 2>& names) const;
+  void DescribeTurns(const Turns& turns, Result& judged) const;
   Finding DescribeEnd() const;
   void NoteWarming(size_t side);
 
   Pairing pairing_;
   Reports sides_;
-  std::map<std::pair<size_t, const PairedRatio*>, Rounds> ratios_;  // By the row's place.
-  std::array<std::vector<double>, 2> rises_;                        // Of each side in each round.
+  std::set<std::string> phases_;  // Those that took turns. Other rows follow from them.
+  std::string judged_;            // The longest of them, whose ratio ends the comparison.
+  std::map<std::pair<std::string, const PairedRatio*>, Rounds> ratios_;  // By phase.
+  std::array<std::vector<double>, 2> rises_;  // Of each side in each round.
   size_t rounds_ = 0;
   size_t pairs_ = 0;
   Duration spent_{};  // Of --time.

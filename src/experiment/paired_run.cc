@@ -1,11 +1,10 @@
 #include "mtbench/experiment/paired_run.h"
 
-#include "mtbench/experiment/forecast.h"
-#include "mtbench/experiment/planner.h"
-
 #include "experiment/failed_row.h"
 #include "experiment/pair_tally.h"
 #include "experiment/side_listener.h"
+#include "mtbench/experiment/forecast.h"
+#include "mtbench/experiment/planner.h"
 
 namespace mtbench {
 namespace {
@@ -63,8 +62,8 @@ class PairedComparison {
     PairTally::Reports round = blank_;
     try {
       while (tally_.WantsMore()) {
-        const PairBlocks blocks = PlayRound(round);
-        tally_.Add(std::exchange(round, blank_), blocks);
+        const RoundOfTurns turns = PlayRound(round);
+        tally_.Add(std::exchange(round, blank_), turns);
         listener_.Note(tally_.DescribeProgress());
       }
     } catch (const std::exception& error) {
@@ -82,7 +81,7 @@ class PairedComparison {
   }
 
  private:
-  PairBlocks PlayRound(PairTally::Reports& reports) {
+  RoundOfTurns PlayRound(PairTally::Reports& reports) {
     const size_t early = tally_.rounds() % 2;
     std::array<TrialOrder, 2> orders;
     for (const size_t side : {early, 1 - early}) {
@@ -91,8 +90,8 @@ class PairedComparison {
     }
     preparing_.reset();
 
-    const auto run = [&](size_t side, const Conductor& conductor) {
-      orders[side].conductor = conductor;
+    const auto run = [&](size_t side, Scheduler& scheduler) {
+      orders[side].scheduler = &scheduler;
       sides_[side]->lab().Run(orders[side], reports[side]);
     };
     const bool may_cut = pairing_.cuts_work_short && tally_.rounds() == 0;

@@ -5,8 +5,8 @@
 namespace mtbench {
 namespace {
 
-Plan Rehearse(const std::vector<ResolvedCase>& cases, size_t repetitions, Standing standing,
-              bool may_skip, const std::function<void(TrialOrder&)>& check) {
+Plan GoThrough(const std::vector<ResolvedCase>& cases, size_t repetitions, Standing standing,
+               bool may_skip, const std::function<void(TrialOrder&)>& check) {
   Plan plan;
   std::set<const ResolvedCase*> skipped;
   for (size_t turn = 0; turn < repetitions * cases.size(); ++turn) {
@@ -72,8 +72,8 @@ bool TrialOrder::is_furnished_anew() const {
 
 std::string TrialOrder::CatalogKey() const {
   const CatalogSpec& spec = test->spec;
-  return fmt::format("{}\n{} {} {} {} {}", test->data_kind, spec.tables, spec.tables_per_schema,
-                     kLayouts.Name(spec.layout), spec.engine, spec.shape.name);
+  return fmt::format("{}\n{} {} {} {} {}", test->data_kind, spec.tables, spec.tables_per_schema(),
+                     kLayouts.Name(spec.layout), spec.engine, spec.shape());
 }
 
 bool Plan::CanResume() const {
@@ -81,7 +81,8 @@ bool Plan::CanResume() const {
   for (const TrialOrder& order : trials) {
     const Needs& needs = order.test->needs();
     const CatalogUse use = needs.use;
-    if (order.run_drops || use == CatalogUse::kBorrows || needs.migration || needs.own_catalog_only)
+    if (order.run_drops || use == CatalogUse::kBorrows || needs.effect == Effect::kLastingChange ||
+        order.test->asked->own_catalog_only)
       return false;
     if (use != CatalogUse::kNone) sizes.insert(order.test->spec.tables);
   }
@@ -91,12 +92,12 @@ bool Plan::CanResume() const {
 Plan MakePlan(const std::vector<ResolvedCase>& cases, size_t repetitions, const Standing& found,
               bool may_skip, const TrialCheck& check) {
   // The right to drop is checked before the first table is made, not only before the first drop.
-  const Plan unchecked = Rehearse(cases, repetitions, found, may_skip, [](TrialOrder&) {});
+  const Plan unchecked = GoThrough(cases, repetitions, found, may_skip, [](TrialOrder&) {});
   const bool run_drops =
       std::any_of(unchecked.trials.begin(), unchecked.trials.end(), [](const TrialOrder& order) {
         return order.decision.starts_anew && !order.test->is_temporary();
       });
-  Plan plan = Rehearse(cases, repetitions, found, may_skip, [&](TrialOrder& order) {
+  Plan plan = GoThrough(cases, repetitions, found, may_skip, [&](TrialOrder& order) {
     order.run_drops = run_drops;
     // The third round starts as the second did.
     if (order.repetition < 2) check(order);

@@ -1,11 +1,16 @@
 #include "mtbench/experiment/planner.h"
 
+#include "experiment/failed_row.h"
 #include "mtbench/experiment/resolve_cases.h"
 #include "mtbench/experiment/trial_checks.h"
 
-#include "experiment/failed_row.h"
-
 namespace mtbench {
+
+namespace {
+
+constexpr auto kDenseLayout = WarningKind("dense_layout", "{reason}");
+
+}  // namespace
 
 Planner::Planner(const std::vector<Case>& cases, const RunSettings& settings, Lab& lab,
                  Listener& listener)
@@ -34,59 +39,62 @@ void Planner::Prepare() {
 
 void Planner::AskServers() {
   found_ = lab_.FindCatalog(cases_);
-  // What can be refused without a server is refused before a sandbox is made.
-  Draft();
-  if (!settings_.own_server && !plan_.trials.empty()) {
-    for (const ResolvedCase& test : resolved_) {
-      const bool size_is_open =
-          !test.asked->catalog.has_size() && !found_.catalog && !test.continues;
-      if (size_is_open && test.needs().sized_by_server) lab_.Visit(test);
-    }
-    lab_.Visit(*plan_.trials.front().test);
-    Draft();
+  const auto check = [&](const TrialOrder& order) {
+    CheckProspect(order, settings_.force);
+    lab_.Check(order);
+  };
+  // A draft refuses what it can before a sandbox is made or a script is run, and shows which
+  // servers to ask.
+  MakePlanWith(check);
+  if (plan_.trials.empty()) return;
+  for (const ResolvedCase& test : resolved_) {
+    const bool size_is_open = !test.asked->catalog.has_size() && !found_.catalog && !test.continues;
+    if (size_is_open && test.traits().sized_by_server) lab_.Visit(test);
   }
-  if (StudyScripts()) Draft();
+  lab_.Visit(*plan_.trials.front().test);
+  StudyScripts();
+
+  MakePlanWith([&](const TrialOrder& order) {
+    check(order);
+    lab_.Rehearse(order);
+    for (const auto& part : order.test->asked->Parts()) part->CheckOnPaper(order.test->spec);
+  });
 }
 
-bool Planner::StudyScripts() {
+void Planner::StudyScripts() {
   const auto is_due = [](const TrialOrder& order) {
     const CatalogSpec& spec = order.test->spec;
-    return order.repetition == 0 && spec.tables > 0 && spec.design && spec.design->is_sketch();
+    return order.repetition == 0 && spec.tables > 0 && spec.AnyTemplate(&SchemaTemplate::is_sketch);
   };
   // Backwards, so that the server that runs first is the one left running.
   for (const TrialOrder& order : std::vector(plan_.trials.rbegin(), plan_.trials.rend())) {
     try {
-      if (is_due(order)) designs_[order.test->asked] = lab_.Study(*order.test);
+      if (is_due(order)) studied_[order.test->asked] = lab_.Study(*order.test);
     } catch (const Refusal& refusal) {
       if (!may_skip_) throw;
       rejections_[order.test->asked] = refusal.what();
     }
   }
-  return !designs_.empty() || !rejections_.empty();
 }
 
-void Planner::Draft() {
+void Planner::MakePlanWith(const TrialCheck& check) {
   std::vector<Skip> without_server;
   resolved_.clear();
   for (const Case& test : cases_) {
     try {
       if (rejections_.contains(&test)) throw Refusal("{}", rejections_.at(&test));
       resolved_.push_back(
-          {&test, lab_.Foresee(test), designs_.contains(&test) ? designs_.at(&test) : nullptr});
+          {&test, lab_.Foresee(test), studied_.contains(&test) ? studied_.at(&test) : nullptr});
     } catch (const Refusal& refusal) {
       if (!may_skip_) throw;
       without_server.push_back({test.LikelyName().Text(), refusal.what()});
     }
   }
   const std::optional<std::string> note = Resolve(resolved_, found_.catalog, settings_);
-  plan_ =
-      MakePlan(resolved_, settings_.repetitions, found_, may_skip_, [&](const TrialOrder& order) {
-        CheckProspect(order, settings_.force);
-        lab_.Check(order);
-        order.test->workload().CheckOnPaper(order.test->spec);
-      });
+  plan_ = MakePlan(resolved_, settings_.repetitions, found_, may_skip_, check);
+
   plan_.skipped.insert(plan_.skipped.begin(), without_server.begin(), without_server.end());
-  if (note && !std::exchange(told_of_density_, true)) listener_.Warn(*note);
+  if (note && !std::exchange(told_of_density_, true)) listener_.Warn(Because(kDenseLayout, *note));
 }
 
 }  // namespace mtbench

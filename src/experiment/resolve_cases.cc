@@ -21,7 +21,10 @@ const CatalogSpec* InheritedBy(const ResolvedCase& test, const ResolvedCase* bef
   if (before == nullptr) return found ? &*found : nullptr;
 
   if (before->needs().drops_tables()) return nullptr;
-  const bool fits = use == CatalogUse::kUses && test.needs().shape == before->needs().shape;
+  const auto name_of = [](const ResolvedCase& each) {
+    return each.traits().shape ? each.traits().shape->shape : "";
+  };
+  const bool fits = use == CatalogUse::kUses && name_of(test) == name_of(*before);
   return fits || use == CatalogUse::kDrops ? &before->spec : nullptr;
 }
 
@@ -30,7 +33,7 @@ void StartSmall(ResolvedCase& test, const CatalogSpec* inherited) {
   CatalogSpec& spec = test.spec;
   if (test.asked->catalog.has_size()) test.most_tables = spec.tables;
   spec.tables =
-      inherited != nullptr ? inherited->tables : std::min(spec.tables, spec.tables_per_schema);
+      inherited != nullptr ? inherited->tables : std::min(spec.tables, spec.FirstTableOf(1));
 }
 
 void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<CatalogSpec>& found,
@@ -44,17 +47,17 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
     if (test.needs().use == CatalogUse::kNone) continue;
     if (before != nullptr && before->asked->varied != test.asked->varied) before = nullptr;
     CatalogRequest request = test.asked->catalog;
-    if (test.design) request.design = test.design;
+    if (test.studied) request.contents = test.studied;
     const CatalogSpec* inherited = InheritedBy(test, before, found);
     if (inherited != nullptr) {
       test.spec = request.Within(*inherited);
     } else {
-      const uint64_t tables = test.workload().DefaultTables(test.prospect.server.get());
-      const bool stands_apart = test.needs().shape || test.needs().use == CatalogUse::kDrops;
+      const uint64_t tables = test.asked->strategy->DefaultTables(test.prospect.server.get());
+      const bool stands_apart = test.traits().shape || test.needs().use == CatalogUse::kDrops;
       test.spec = request.ForNewCatalog(stands_apart ? tables : std::max(tables, least_tables),
                                         HasAutomaticLayout(test) ? automatic : Layout::kFile);
     }
-    if (test.needs().finds_size) StartSmall(test, inherited);
+    if (test.traits().finds_size) StartSmall(test, inherited);
     test.continues = std::exchange(before, &test) != nullptr;
   }
 }

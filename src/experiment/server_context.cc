@@ -63,9 +63,9 @@ Finding DescribeSettings(const std::optional<SandboxSettings>& sandbox, const Se
     origin = sandbox->config_options.empty() ? "the server's defaults" : "from --server-config";
     if (sandbox->durability == Durability::kOff) origin += ", with the pool of --durability off";
     if (!sandbox->options.empty()) origin += ", and from options";
-    for (const std::string& option : sandbox->options) {
-      if (!HoldsSecret(option) && std::ranges::count(names, SettingOf(option)) == 0)
-        names.push_back(SettingOf(option));
+    for (const ServerOption& option : sandbox->options) {
+      if (!option.HoldsSecret() && std::ranges::count(names, option.setting()) == 0)
+        names.push_back(option.setting());
     }
   }
   return {kSettingsInForce, {{"origin", origin}, {"settings", Show(names, server)}}};
@@ -73,17 +73,17 @@ Finding DescribeSettings(const std::optional<SandboxSettings>& sandbox, const Se
 
 Finding DescribeSchema(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
-  const Fact tables{"tables", FormatCountOf(spec.tables_per_schema, "table")};
+  const Fact tables{"tables", FormatCountOf(spec.classes()[0].tables, "table")};
   const Fact rows{"rows", spec.rows == 0 ? ""
                                          : fmt::format(", {} or more in each table",
                                                        FormatCountOf(spec.rows, "generated row"))};
-  if (!spec.has_tenants())
-    return {kOfTables, {{"engine", spec.engine}, {"shape", spec.shape.name}, tables, rows}};
+  if (!spec.counts_tenants())
+    return {kOfTables, {{"engine", spec.engine}, {"shape", spec.shape()}, tables, rows}};
   const auto& script = test.asked->catalog.script;
   return {kOfTenants,
           {{"file", script ? fs::path(script->origin()).filename().string() : "the catalog's"},
            tables,
-           {"others", FormatCountOf(spec.design->others.size(), "other object")},
+           {"others", FormatCountOf(spec.TemplateOf(0).others.size(), "other object")},
            rows}};
 }
 
@@ -106,10 +106,11 @@ Context DescribeServer(const ResolvedCase& test, Node& node) {
   }
   if (const CatalogSpec& spec = test.spec; test.needs().use != CatalogUse::kNone) {
     context.insert({{"engine", spec.engine},
-                    {"shape", spec.shape.name},
+                    {"shape", spec.shape()},
                     {"layout", kLayouts.Name(spec.layout)},
-                    {"tables_per_schema", std::to_string(spec.tables_per_schema)}});
-    if (spec.design) context["schema_digest"] = spec.design->digest;
+                    {"tables_per_schema", fmt::format("{}", spec.tables_per_schema())}});
+    if (const SchemaTemplate& first = spec.TemplateOf(0); first.is_from_script())
+      context["schema_digest"] = first.digest;
     if (spec.rows > 0) context["tenant_rows"] = std::to_string(spec.rows);
     if (spec.accounts) context["tenant_accounts"] = "yes";
     // The layout decides this one for the length of the case.
@@ -119,10 +120,10 @@ Context DescribeServer(const ResolvedCase& test, Node& node) {
 
   std::vector<std::string> names(kOtherSettings.begin(), kOtherSettings.end());
   names.insert(names.end(), kDurabilitySettings.begin(), kDurabilitySettings.end());
-  for (const std::string& option : test.asked->sandbox.options)
-    if (!HoldsSecret(option)) names.push_back(option.substr(0, option.find('=')));
-  for (const std::string& option : test.asked->sandbox.config_options)
-    names.push_back(option.substr(0, option.find('=')));
+  for (const ServerOption& option : test.asked->sandbox.options)
+    if (!option.HoldsSecret()) names.push_back(option.name());
+  for (const ServerOption& option : test.asked->sandbox.config_options)
+    names.push_back(option.name());
   for (const std::string& name : names) {
     if (const auto value = server.settings.Text(name)) context.try_emplace(name, *value);
   }
@@ -148,7 +149,10 @@ Findings ServerFindings(const ResolvedCase& test, Node& node) {
         {"settings", Show({kDurabilitySettings.begin(), kDurabilitySettings.end()}, server)}}},
       DescribeSettings(sandbox, server)};
   if (test.needs().use != CatalogUse::kNone) findings.push_back(DescribeSchema(test));
-  if (const std::string load = test.workload().Load(test.name.threads); !load.empty())
+  const Strategy& strategy = *test.asked->strategy;
+  if (const std::string load =
+          strategy.load() ? strategy.sendable().Describe(test.asked->workers()) : "";
+      !load.empty())
     findings.push_back({kLoad, {{"load", load}}});
   return findings;
 }

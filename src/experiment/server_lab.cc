@@ -1,17 +1,25 @@
 #include "mtbench/experiment/server_lab.h"
 
 #include <algorithm>
-#include <set>
-
-#include "mtbench/experiment/trial_checks.h"
-#include "mtbench/steps/removing.h"
-#include "mtbench/steps/timed_load.h"
 
 #include "experiment/node_supply.h"
 #include "experiment/server_context.h"
+#include "mtbench/catalog/rehearsal.h"
+#include "mtbench/experiment/trial_checks.h"
+#include "mtbench/steps/removing.h"
+#include "mtbench/steps/sender.h"
 
 namespace mtbench {
 namespace {
+
+constexpr auto kLostParent =
+    WarningKind("lost_parent",
+                "the foreign key to {table} is left out, because that table is not in the catalog");
+constexpr auto kStartsOver = WarningKind("starts_over",
+                                         "somebody has removed tables or rows of catalog "
+                                         "'{prefix}'; they are made anew, and {case} starts over");
+constexpr auto kServerDied = WarningKind("server_died", "{reason}");
+constexpr auto kNotUndone = WarningKind("settings_not_undone", "{reason}");
 
 // Before their free space is looked at.
 void MakeRoomFor(const std::vector<Case>& cases) {
@@ -32,26 +40,23 @@ uint64_t Recount(Catalog& catalog, Listener& listener) {
   return TablesOf(catalog, listener).size();
 }
 
-void Furnish(const ResolvedCase& test, Trial& trial) {
-  if (test.needs().wants_tables()) test.workload().Furnish(trial);
-}
-
-// False if the work relied on a census that turned out wrong. The catalog has then been listed, so
-// that this happens only once. Any other failure is thrown.
-bool Attempt(const std::function<void(Trial&)>& work, Trial& trial, Catalog* catalog,
+// False if the work relied on a completion mark that turned out wrong. The catalog has then been
+// listed, so that this happens only once. Any other failure is thrown.
+bool Attempt(const std::function<void(Topology&)>& work, Topology& topology, Catalog* catalog,
              Listener& listener) {
   try {
-    work(trial);
+    work(topology);
+    topology.Close();
     return true;
   } catch (const CutShort&) {
     return true;
   } catch (const MissingRow&) {
-    if (!catalog->trusts_census()) throw;
-    catalog->ForgetSeeds();
+    if (!catalog->trusts_mark()) throw;
+    catalog->record().ForgetSeeds();
     Recount(*catalog, listener);
   } catch (const Error&) {
-    if (!trial.met_missing_table() || catalog == nullptr || !catalog->trusts_census()) throw;
-    if (Recount(*catalog, listener) == trial.spec().tables) throw;
+    if (!topology.met_missing_table || catalog == nullptr || !catalog->trusts_mark()) throw;
+    if (Recount(*catalog, listener) == topology.setup().spec.tables) throw;
   }
   return false;
 }
@@ -73,7 +78,7 @@ ServerLab::~ServerLab() = default;
 
 Standing ServerLab::FindCatalog(const std::vector<Case>& cases) {
   const Case& first = cases.front();
-  const auto copies_catalog = [](const Case& test) { return test.needs.copies_catalog; };
+  const auto copies_catalog = [](const Case& test) { return test.needs.second_server; };
   if (settings_.own_server ? std::ranges::any_of(cases, copies_catalog) : !first.sandbox.folder)
     MakeRoomFor(cases);
   if (!settings_.own_server && (!first.sandbox.folder || !prospects_.SurveyOf(first).record))
@@ -89,7 +94,7 @@ Standing ServerLab::FindCatalog(const std::vector<Case>& cases) {
   const auto asks_for_fewer = [&](const Case& test) {
     return test.catalog.Within(*catalog.stored()).tables < catalog.stored()->tables;
   };
-  if (std::none_of(cases.begin(), cases.end(), asks_for_fewer)) catalog.TrustCensus();
+  if (std::none_of(cases.begin(), cases.end(), asks_for_fewer)) catalog.TrustMark();
   const IndexSet& tables = TablesOf(catalog, listener_);
   return {.catalog = catalog.stored(),
           .tables = tables.size(),
@@ -103,42 +108,38 @@ void ServerLab::Visit(const ResolvedCase& test) {
   prospects_.See(*test.asked, nodes_->Visit(test).info());
 }
 
-std::shared_ptr<const SchemaTemplate> ServerLab::Study(const ResolvedCase& test) {
+SharedTemplate ServerLab::Study(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
-  auto& design = designs_[test.data_kind + spec.engine];
-  if (design) return design;
+  SharedTemplate& studied = studied_[test.data_kind + spec.engine];
+  if (studied) return studied;
 
   const UserScript& script = *test.asked->catalog.script;
   const Node& node = nodes_->Visit(test);
   listener_.Note("Trying " + script.origin() + " in a schema of its own");
-  std::optional<SchemaTemplate> made;
-  CatalogOf(test)->UseWorkbench(
-      Login::kTenant, node.local().data_folder, [&](const Workbench& bench) {
-        made = SchemaTemplate::Study(
-            script, bench, spec.has_tenants() ? std::nullopt : std::optional(spec.engine));
-      });
-  for (const std::string& parent : made.value().lost_parents)
-    listener_.Warn(fmt::format(
-        "the foreign key to {} is left out, because that table is not in the catalog", parent));
-  return design = std::make_shared<SchemaTemplate>(std::move(*made));
+  const auto study = [&](const Workbench& bench) {
+    const auto engine = spec.TemplateOf(0).is_series ? std::optional(spec.engine) : std::nullopt;
+    studied = std::make_shared<SchemaTemplate>(SchemaTemplate::Study(script, bench, engine));
+  };
+  InScratchSchema(*CatalogOf(test), Login::kTenant, study, node.local().data_folder);
+  for (const std::string& parent : studied->lost_parents)
+    listener_.Warn({kLostParent, {{"table", parent}}});
+  return studied;
 }
 
 void ServerLab::Check(const TrialOrder& order) {
+  if (nodes_->Serves(*order.test))
+    CheckOnNode(order, *nodes_->current(), CatalogOf(*order.test), settings_.force);
+}
+
+void ServerLab::Rehearse(const TrialOrder& order) {
   const ResolvedCase& test = *order.test;
-  if (!nodes_->Serves(test)) return;
-  CheckOnNode(order, *nodes_->current(), CatalogOf(test), settings_.force);
-  const Needs& needs = test.needs();
-  const int times = order.decision.repeats_change ? 2 : 1;
-  const bool is_known = needs.use != CatalogUse::kNone && test.spec.tables > 0 &&
-                        !(test.spec.design && test.spec.design->is_sketch());
-  if (is_known && !tried_.contains({test.asked->mode, times})) {
-    Catalog& catalog = *CatalogOf(test);
-    if (needs.lasting_change) catalog.TryChange(test.spec, *needs.lasting_change, times);
-    if (needs.migration) catalog.TryMigration(test.spec, *needs.migration, times);
-    if (!foresees_change_) test.workload().TryOut(test.spec, catalog, nodes_->current()->dialect());
-    tried_.emplace(test.asked->mode, times);
+  if (!nodes_->Serves(test) || test.spec.tables == 0) return;
+  const RehearsalTerms terms{order.decision.repeats_change ? 2 : 1, foresees_change_};
+  if (!tried_.contains({test.asked->mode, terms.times})) {
+    for (const auto& part : test.asked->Parts()) part->Rehearse(test.spec, *CatalogOf(test), terms);
+    tried_.emplace(test.asked->mode, terms.times);
   }
-  foresees_change_ = foresees_change_ || test.needs().changes_for_good();
+  foresees_change_ = foresees_change_ || test.needs().effect == Effect::kLastingChange;
 }
 
 void ServerLab::Prepare(const TrialOrder& order) {
@@ -146,11 +147,12 @@ void ServerLab::Prepare(const TrialOrder& order) {
   const bool is_copy = nodes_->Provide(order);
   try {
     nodes_->current()->Refresh();
-    if (order.decision.starts_anew && !test.is_temporary()) ClearAway(test);
+    if (order.decision.starts_anew && !test.is_temporary()) ClearAway(order);
     CheckAsItIs(order);
     if (!is_copy && (order.catalog_recurs || order.needs_cold_start)) {
       TrialReport unused;
-      Perform(order, SetupOf(test), unused, [&](Trial& trial) { Furnish(test, trial); });
+      Perform(order, SetupOf(order), unused,
+              [](Topology& topology) { Trial(topology).PrepareCatalog(); });
       nodes_->StartAfresh(order);
       CheckAsItIs(order);
     }
@@ -173,19 +175,29 @@ Catalog* ServerLab::CatalogOf(const ResolvedCase& test) {
   return test.needs().use == CatalogUse::kNone ? nullptr : &nodes_->catalog(test.spec.prefix);
 }
 
-TrialSetup ServerLab::SetupOf(const ResolvedCase& test) const {
-  return {test.name, test.spec, test.needs().batching, settings_.worker_cpus, settings_.seed};
+// Enough to get the catalog ready.
+TrialSetup ServerLab::SetupOf(const TrialOrder& order) const {
+  const std::optional<Load>& load = order.test->asked->strategy->load();
+  return {.spec = order.test->spec,
+          .batching = load ? load->pacing.batching() : Connection::Batching::kOff,
+          .worker_cpus = settings_.worker_cpus,
+          .seed = settings_.seed,
+          .arrival_seed = Random(settings_.seed, order.repetition).Next(),
+          .parts = order.test->asked->Parts(/*with_operations=*/false),
+          .most_tables = order.test->most_tables};
 }
 
-void ServerLab::ClearAway(const ResolvedCase& test) {
+void ServerLab::ClearAway(const TrialOrder& order) {
+  const ResolvedCase& test = *order.test;
   const std::optional<CatalogSpec> stored = CatalogOf(test)->stored();
   // No plan asks for this. It is checked here too, because this is where the harm would be done.
   if (stored && !owns_catalog_)
     throw Failure("catalog '{}' is not this run's to drop", stored->prefix);
-  TrialSetup setup = SetupOf(test);
+  TrialSetup setup = SetupOf(order);
   setup.spec = stored.value_or(test.spec);
   TrialReport unused;
-  Trial trial(*nodes_->current(), CatalogOf(test), setup, listener_, unused);
+  Topology topology(*nodes_->current(), CatalogOf(test), setup, {test.name, listener_, unused});
+  Trial trial(topology);
   if (stored) RemoveCatalog(trial);
   AwaitPurge(trial);
 }
@@ -196,21 +208,21 @@ void ServerLab::CheckAsItIs(TrialOrder order) {
   Node& node = *nodes_->current();
   Prospect prospect = test.prospect;
   prospect.server = std::make_shared<ServerInfo>(node.info());
-  test.workload().Check(test.spec, prospect);
+  test.asked->Check(test.spec, prospect);
 
   Catalog* catalog = CatalogOf(test);
   if (catalog != nullptr) {
     owns_catalog_ = owns_catalog_ || !catalog->stored();
     // Nobody else touches a temporary sandbox.
-    if (test.needs().trusts_census || test.is_temporary()) {
-      catalog->TrustCensus();
-    } else if (catalog->trusts_census()) {
+    if (test.needs().trusts_mark || test.is_temporary()) {
+      catalog->TrustMark();
+    } else if (catalog->trusts_mark()) {
       catalog->Forget();
     }
     order.tables_there =
         test.spec.tables - TablesOf(*catalog, listener_).MissingBelow(test.spec.tables).size();
   }
-  for (const std::string& warning : CheckOnNode(order, node, catalog, settings_.force))
+  for (const Finding& warning : CheckOnNode(order, node, catalog, settings_.force))
     listener_.Warn(warning);
 }
 
@@ -218,25 +230,21 @@ void ServerLab::Measure(const TrialOrder& order, TrialReport& report) {
   const ResolvedCase& test = *order.test;
   Node& node = *nodes_->current();
   report.context = DescribeServer(test, node);
-  TrialSetup setup = SetupOf(test);
+  TrialSetup setup = SetupOf(order);
+  setup.operations = test.asked->operations;
+  setup.replica = test.asked->replica;
   if (test.asked->is_profiled) setup.profiler = profiling_.For(node);
-  setup.conductor = order.conductor;
-  setup.most_tables = test.most_tables;
-  setup.tuned_options = order.tuned_options;
+  setup.scheduler = order.scheduler;
+  setup.tuned_settings = order.tuned_settings;
   setup.spare = test.prospect.spare;
-  for (const std::string& option : profiling_.SandboxOptions())
-    setup.spare.options.push_back(option);
-  Perform(order, setup, report, [&](Trial& trial) {
-    Furnish(test, trial);
-    const auto run = [&] { test.workload().Run(trial); };
-    const std::optional<ReplicaRequest>& replica = test.needs().replica;
-    replica ? RunWithReplica(trial, *replica, run) : run();
-  });
+  setup.spare.options.Add(profiling_.SandboxOptions());
+  Perform(order, setup, report, [&](Topology& topology) { test.asked->strategy->Run(topology); });
+
   const Findings tested = ServerFindings(test, node);
   report.findings.insert(report.findings.begin(), tested.begin(), tested.end());
   if (Catalog* catalog = CatalogOf(test)) {
     has_catalog_ = catalog->stored().has_value();
-    if (!test.is_temporary() && (catalog->has_changed() || test.needs().writes))
+    if (!test.is_temporary() && (catalog->has_changed() || test.needs().effect != Effect::kNone))
       has_changed_ = true;
     catalog->Forget();
   }
@@ -247,14 +255,13 @@ void ServerLab::Perform(const TrialOrder& order, const TrialSetup& setup, TrialR
   Node& node = *nodes_->current();
   Catalog* catalog = CatalogOf(*order.test);
   const auto succeeds = [&] {
-    Trial trial(node, catalog, setup, listener_, report);
-    return Attempt(work, trial, catalog, listener_);
+    Topology topology(node, catalog, setup, {order.test->name, listener_, report});
+    return Attempt(work, topology, catalog, listener_);
   };
   while (!succeeds()) {
     listener_.Warn(
-        fmt::format("somebody has removed tables or rows of catalog '{}'; they are made anew, and "
-                    "{} starts over",
-                    setup.spec.prefix, setup.name.Text()));
+        {kStartsOver, {{"prefix", setup.spec.prefix}, {"case", order.test->name.Text()}}});
+
     report.results.clear();
     report.findings.clear();
     report.actions.clear();
@@ -270,13 +277,12 @@ void ServerLab::CleanUpAfterFailure(const ResolvedCase& test) {
     has_catalog_ = catalog->stored().has_value();
     if (!test.is_temporary() && catalog->has_changed()) has_changed_ = true;
   }
-  if (const auto death =
-          node->sandbox() != nullptr ? node->sandbox()->ExplainDeath() : std::nullopt)
-    return listener_.Warn(*death);
+  if (const auto death = node->can_restart() ? node->sandbox()->ExplainDeath() : std::nullopt)
+    return listener_.Warn(Because(kServerDied, *death));
   try {
     node->globals().Undo();
   } catch (const Failure& failure) {
-    listener_.Warn(failure.what());
+    listener_.Warn(Because(kNotUndone, failure.what()));
   }
 }
 

@@ -1,22 +1,22 @@
 #include "experiment/side_listener.h"
 
+#include "mtbench/results/wording.h"
+
 namespace mtbench {
 
 void SideListener::Note(std::string_view text) {
   if (IsNews(text)) listener_.Note(text);
 }
 
-void SideListener::Warn(const std::string& text) {
-  if (IsNews(text)) listener_.Warn(text);
+void SideListener::Warn(const Finding& warning) {
+  if (IsNews(Word(warning))) listener_.Warn(warning);
 }
 
 void SideListener::AddInterval(const std::string& row, size_t repetition, const Snapshot& from,
                                const Snapshot& to, const Figures& more) {
-  Snapshot start = earlier_;
-  start += from;
-  latest_ = earlier_;
-  latest_ += to;
-  listener_.AddInterval(row, repetition, start, latest_, more);
+  Snapshot start = earlier_[row];
+  Snapshot& end = latest_[row] = start;
+  listener_.AddInterval(row, repetition, start += from, end += to, more);
 }
 
 // Other figures in the same words are not.

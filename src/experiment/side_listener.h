@@ -17,7 +17,7 @@ class SideListener : public Listener {
 
   void Begin(const RunStep& step) override { listener_.Begin(step); }
   void Note(std::string_view text) override;
-  void Warn(const std::string& text) override;
+  void Warn(const Finding& warning) override;
   void Show(const std::optional<Progress>& progress) override { listener_.Show(progress); }
   void AddInterval(const std::string& row, size_t repetition, const Snapshot& from,
                    const Snapshot& to, const Figures& more) override;
@@ -32,8 +32,8 @@ class SideListener : public Listener {
 
   Listener& listener_;
   std::set<std::string> said_;
-  Snapshot earlier_;
-  Snapshot latest_;
+  std::map<std::string, Snapshot> earlier_;  // By row.
+  std::map<std::string, Snapshot> latest_;
 };
 
 }  // namespace mtbench

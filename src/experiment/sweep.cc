@@ -2,9 +2,8 @@
 
 #include <set>
 
-#include "mtbench/experiment/forecast.h"
-
 #include "experiment/failed_row.h"
+#include "mtbench/experiment/forecast.h"
 
 namespace mtbench {
 
@@ -38,8 +37,8 @@ TrialOrder Sweep::Revise(TrialOrder order) {
   if (auto fitted = FitToGrowth(*order.test, standing_))
     order.test = &fitted_.emplace_back(std::move(*fitted));
   order.decision = DecideFate(*order.test, standing_);
-  if (!order.test->continues) tuned_options_.clear();
-  order.tuned_options = tuned_options_;
+  if (!order.test->continues) tuned_settings_.clear();
+  order.tuned_settings = tuned_settings_;
   return order;
 }
 
@@ -61,7 +60,7 @@ bool Sweep::RunTrial(const TrialOrder& order) {
   }
   standing_ = StandingAfter(*order.test, order.decision, standing_);
   if (report.grown_to) standing_ = StandingAfterGrowth(*report.grown_to, standing_);
-  if (report.option_file) tuned_options_ = report.tuned_options;
+  if (report.option_file) tuned_settings_ = report.tuned_settings;
   listener_.Add(std::move(report));
   return true;
 }

@@ -8,6 +8,16 @@
 namespace mtbench {
 namespace {
 
+constexpr auto kRisk = WarningKind("preflight", "{reason}");
+constexpr auto kLayoutStays = WarningKind(
+    "layout_stays",
+    "the server option innodb_file_per_table has no effect: the catalog keeps its layout");
+constexpr auto kNotRebuilt =
+    WarningKind("not_rebuilt",
+                "catalog '{prefix}' was there before, so it is not rebuilt between cases: changes "
+                "to its tables "
+                "pile up, and settings that shape new tables have no effect on them");
+
 bool MakesCatalog(const TrialOrder& order) {
   return order.decision.fate == Fate::kBuild || order.decision.fate == Fate::kRebuild;
 }
@@ -21,15 +31,16 @@ bool CompletesCatalog(const TrialOrder& order) {
 uint64_t TablesToCreate(const TrialOrder& order) {
   const ResolvedCase& test = *order.test;
   const bool may_grow =
-      test.needs().finds_size && test.most_tables.value_or(kMostTables) > test.spec.tables;
-  const uint64_t tables = test.spec.tables + (may_grow ? test.spec.tables_per_schema : 0);
+      test.traits().finds_size && test.most_tables.value_or(kMostTables) > test.spec.tables;
+  const uint64_t tables =
+      may_grow ? test.spec.FirstTableOf(test.spec.schemas() + 1) : test.spec.tables;
   return CompletesCatalog(order) ? tables - std::min(tables, order.tables_there) : 0;
 }
 
 // A tenant's built-in mix updates rows, although it leaves the tables as fit for the next case as
 // they were.
 bool UpdatesRows(const ResolvedCase& test, const Node& node) {
-  return std::ranges::any_of(test.workload().SampleSql(test.spec, node.info()),
+  return std::ranges::any_of(test.asked->SampleSql(test.spec, node.info()),
                              [](const std::string& sql) { return sql.starts_with("UPDATE"); });
 }
 
@@ -38,20 +49,26 @@ void AddWorkOnCatalog(const TrialOrder& order, const Node& node, Catalog& catalo
   intent.spec = order.test->spec;
   intent.new_catalog = MakesCatalog(order);
   intent.tables_to_create = TablesToCreate(order);
-  const auto& design = intent.spec.design;
-  intent.adds_triggers = (CompletesCatalog(order) && TriggerSqlOf(intent.spec.shape)) ||
-                         (intent.creates() && design && design->Has(ObjectKind::kTrigger));
+  intent.adds_triggers = intent.spec.AnyTemplate([&](const SchemaTemplate& each) {
+    return (CompletesCatalog(order) && !each.tables[0].trigger.empty()) ||
+           (intent.creates() && each.Has(ObjectKind::kTrigger));
+  });
+
   intent.drops = needs.drops_tables() || order.run_drops;
-  const bool loads_rows = CompletesCatalog(order) && intent.spec.rows > catalog.rows().rows;
-  intent.changes_tables = needs.writes || loads_rows || UpdatesRows(*order.test, node);
+  const bool loads_rows =
+      CompletesCatalog(order) && intent.spec.rows > catalog.record().rows().rows;
+  intent.changes_tables =
+      needs.effect != Effect::kNone || loads_rows || UpdatesRows(*order.test, node);
   intent.unlocked = !catalog.is_locked();
   intent.privileges = needs.privileges;
-  if (needs.brings_users_sql() || (intent.creates() && intent.spec.has_users_sql()))
-    intent.obstacle_to_users_sql = catalog.ObstacleToUsersSql(intent.spec);
+  if (needs.users_sql || (intent.creates() && intent.spec.has_users_sql()))
+    intent.obstacle_to_users_sql = catalog.tenant_login().FindObstacle(
+        std::max(intent.spec.schemas(), catalog.stored() ? catalog.stored()->schemas() : 0));
   // A sign-up may need the administrator beside it.
-  const bool may_need_admin = intent.spec.accounts || intent.spec.layout == Layout::kGeneral ||
-                              node.info().settings.IsOn("log_bin");
-  if (intent.creates() && intent.spec.has_tenants() && may_need_admin)
+  const bool may_need_admin =
+      intent.spec.accounts || intent.spec.layout == Layout::kGeneral ||
+      (node.info().settings.IsOn("log_bin") && intent.spec.counts_tenants());
+  if (intent.creates() && intent.spec.has_users_sql() && may_need_admin)
     intent.connections = std::max(intent.connections, 2 * order.test->name.threads);
   intent.second_server = order.test->storage().second_server;
   if (const auto& folder = node.local().data_folder)
@@ -63,10 +80,10 @@ void AddWorkOnCatalog(const TrialOrder& order, const Node& node, Catalog& catalo
 void CheckProspect(const TrialOrder& order, bool force) {
   const ResolvedCase& test = *order.test;
   const Prospect& prospect = test.prospect;
-  test.workload().Check(test.spec, prospect);
+  test.asked->Check(test.spec, prospect);
   // A thread that serves several connections has two descriptors of its own.
   MakeRoomForSockets(test.asked->connections() +
-                     (test.needs().connections ? 2 * test.name.threads : 0));
+                     (test.asked->asked_connections() ? 2 * test.name.threads : 0));
   if (test.spec.accounts && !prospect.sandbox &&
       (test.asked->catalog.accounts || TablesToCreate(order) > 0))
     throw Refusal(
@@ -83,31 +100,27 @@ void CheckProspect(const TrialOrder& order, bool force) {
   }
 }
 
-std::vector<std::string> CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog,
-                                     bool force) {
+Findings CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog, bool force) {
   const ResolvedCase& test = *order.test;
   Intent intent{.connections = test.asked->connections(),
                 .may_set_globals = node.globals().allowed()};
   if (catalog != nullptr) AddWorkOnCatalog(order, node, *catalog, intent);
-  std::vector<std::string> warnings = Judge(FindProblems(node.admin(), node.info(), intent), force);
+  Findings warnings;
+  for (const std::string& reason : Judge(FindProblems(node.admin(), node.info(), intent), force))
+    warnings.push_back(Because(kRisk, reason));
   if (catalog == nullptr) return warnings;
 
-  if (CompletesCatalog(order)) catalog->RefuseIfNamesAreForeign();
+  if (CompletesCatalog(order)) RefuseForeignSchemas(*catalog);
   // With no manifest, drop cannot know how many schemas to look for.
   if (test.needs().use == CatalogUse::kDrops && intent.new_catalog && !catalog->stored())
-    catalog->RefuseIfNamesAreTaken(CatalogSpec::OfAnySize(test.spec.prefix),
-                                   /*would_use_them=*/false);
-  catalog->RefuseIfNamesAreTaken(test.spec, /*would_use_them=*/true);
+    RefuseTakenNames(*catalog, CatalogSpec::OfAnySize(test.spec.prefix),
+                     /*would_use_them=*/false);
+  RefuseTakenNames(*catalog, test.spec, /*would_use_them=*/true);
   if (test.asked->catalog.implied_layout.value_or(test.spec.layout) != test.spec.layout) {
-    warnings.emplace_back(
-        "the server option innodb_file_per_table has no effect: the catalog keeps its layout");
+    warnings.emplace_back(kLayoutStays);
   }
-  if (order.decision.is_unlike) {
-    warnings.push_back(fmt::format(
-        "catalog '{}' was there before, so it is not rebuilt between cases: changes to its tables "
-        "pile up, and settings that shape new tables have no effect on them",
-        test.spec.prefix));
-  }
+  if (order.decision.is_unlike) warnings.push_back({kNotRebuilt, {{"prefix", test.spec.prefix}}});
+
   return warnings;
 }
 

@@ -1,6 +1,8 @@
 #include "mtbench/experiment/turns.h"
 
 #include <algorithm>
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
 
 namespace mtbench {
 namespace {
@@ -14,6 +16,65 @@ constexpr double kTolerableSpill = 0.03;
 constexpr std::chrono::milliseconds kLongestForSpill(160);
 constexpr int kSlicesToJudgeSpill = 16;
 constexpr double kMostStretch = 20;
+
+// One side's trial, which runs until it has to wait for the other.
+class Coroutine : public Scheduler {
+ public:
+  // What it waits with.
+  struct Offer {
+    std::optional<std::string> phase{};
+    SlicedPhase* slices = nullptr;  // Cleared once they have had their turns.
+    std::optional<double> rate{};
+  };
+
+  Coroutine(const Turns::Runner& run, size_t side)
+      : own_(std::allocator_arg, boost::context::protected_fixedsize_stack(8 * kMiB),
+             [this, &run, side](boost::context::fiber&& caller) {
+               caller_ = std::move(caller);
+               try {
+                 if (!failure_) run(side, *this);
+               } catch (const std::exception&) {
+                 failure_ = std::current_exception();
+               }
+               offer = {};
+               return std::move(caller_);
+             }) {}
+  Coroutine(const Coroutine&) = delete;
+  Coroutine& operator=(const Coroutine&) = delete;
+
+  bool is_over() const { return !own_; }
+
+  // Lets it go on, or else makes it end with `failure`. Gives the failure that has ended it.
+  std::exception_ptr Resume(const std::exception_ptr& failure) {
+    if (is_over()) return failure;
+    failure_ = failure;
+    own_ = std::move(own_).resume();
+    return failure ? failure : failure_;
+  }
+
+  bool TakeTurns(const std::string& phase, SlicedPhase& work) override {
+    Wait({phase, &work});
+    return offer.slices == nullptr;
+  }
+  void AwaitTurn(const std::string& phase) override { Wait({phase}); }
+  double AgreeOnRate(double wanted) override {
+    Wait({.rate = wanted});
+    return offer.rate.value();
+  }
+
+  Offer offer;
+
+ private:
+  void Wait(Offer with) {
+    offer = std::move(with);
+    caller_ = std::move(caller_).resume();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  boost::context::fiber own_;
+  boost::context::fiber caller_;
+  std::exception_ptr failure_;
+};
 
 }  // namespace
 
@@ -65,12 +126,14 @@ PairBlocks Turns::Take(const Sides& phases, std::optional<Duration> limit) {
     PairBlocks::Pair pair;
     const size_t first = order_.Below(2);
     for (const size_t i : {first, 1 - first}) {
-      if (!sides[i].is_over) pair[i] = Play(sides[i], sides[1 - i], slices[i]);
+      if (!sides[i].is_over && !phases[1 - i]->has_failed())
+        pair[i] = Play(sides[i], sides[1 - i], slices[i]);
     }
     if (pair[0].operations > 0 && pair[1].operations > 0) blocks.Add(pair);
     // A slice without a partner would have nothing to cancel the machine's drift.
-    if (std::any_of(sides.begin(), sides.end(),
-                    [](const Side& side) { return side.done.elapsed >= side.allowance; }))
+    if (std::any_of(sides.begin(), sides.end(), [](const Side& side) {
+          return side.done.elapsed >= side.allowance || side.phase->has_failed();
+        }))
       break;
     Adapt(sides);
   }
@@ -78,18 +141,32 @@ PairBlocks Turns::Take(const Sides& phases, std::optional<Duration> limit) {
   return blocks;
 }
 
-PairBlocks Turns::Meet(const Runner& run, size_t early, std::optional<Duration> limit) {
-  Sides phases{};
-  PairBlocks blocks;
-  const size_t late = 1 - early;
-  run(early, [&](SlicedPhase& waiting) {
-    phases[early] = &waiting;
-    run(late, [&](SlicedPhase& ready) {
-      phases[late] = &ready;
+RoundOfTurns Turns::Meet(const Runner& run, size_t early, std::optional<Duration> limit) {
+  std::array<Coroutine, 2> sides = {Coroutine(run, 0), Coroutine(run, 1)};
+  Coroutine::Offer& one = sides[0].offer;
+  Coroutine::Offer& other = sides[1].offer;
+  RoundOfTurns round;
+  std::exception_ptr failure;
+  for (size_t first = early; !sides[0].is_over() || !sides[1].is_over();) {
+    for (const size_t side : {first, 1 - first}) failure = sides[side].Resume(failure);
+    first = early;
+    if (failure) continue;
+    if (one.rate && other.rate)
+      one.rate = other.rate = agreed_rate_ =
+          agreed_rate_.value_or(std::min(*one.rate, *other.rate));
+    if (!one.phase || one.phase != other.phase) continue;
+    PairBlocks& blocks = round[*one.phase];
+    if (one.slices == nullptr || other.slices == nullptr) continue;
+    const Sides phases = {std::exchange(one.slices, nullptr), std::exchange(other.slices, nullptr)};
+    try {
       blocks = Take(phases, limit);
-    });
-  });
-  return blocks;
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+    if (phases[1 - early]->has_failed()) first = 1 - early;
+  }
+  if (failure) std::rethrow_exception(failure);
+  return round;
 }
 
 Snapshot Turns::Play(Side& side, const Side& other, Duration slice) {

@@ -2,6 +2,10 @@
 
 namespace mtbench {
 
+void Arguments::Add(const Presets& presets) {
+  for (const Preset& preset : presets) presets_[preset.name] = preset.value;
+}
+
 Arguments::Texts Arguments::All(const AnyFlag& flag) const {
   const auto found = texts_.find(flag.name);
   return found == texts_.end() ? Texts{} : found->second;

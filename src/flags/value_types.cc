@@ -6,7 +6,9 @@
 
 namespace mtbench::takes {
 
-ValueType<bool> Nothing() { return {"", "true or false", ParseSwitch}; }
+ValueType<bool> Nothing() {
+  return {"", "true or false", ParseSwitch, [](bool on) { return fmt::format("{}", on); }};
+}
 
 ValueType<std::string> Text(std::string placeholder) {
   return {std::move(placeholder), "text", std::identity(), std::identity()};
@@ -19,7 +21,8 @@ ValueType<fs::path> Path(std::string placeholder) {
     const auto home = Environment("HOME");
     return home && text.starts_with("~/") ? *home + text.substr(1) : text;
   };
-  return {std::move(placeholder), "a path", parse};
+  return {std::move(placeholder), "a path", parse,
+          [](const fs::path& path) { return path.string(); }};
 }
 
 ValueType<uint64_t> Count(uint64_t least, uint64_t most) {

@@ -6,7 +6,7 @@
 
 namespace mtbench {
 
-// Each is defined in the file of its name.
+// Each is defined in the file or the folder of its name, or else in load.cc.
 Mode CreateMode();
 Mode DropMode();
 Mode LifecycleMode();
@@ -26,7 +26,7 @@ Mode UpgradeMode();
 Mode ResetMode();
 
 template <typename Implementation>
-std::unique_ptr<Workload> Make(const Arguments& arguments) {
+std::unique_ptr<Strategy> Make(const Arguments& arguments) {
   return std::make_unique<Implementation>(arguments);
 }
 

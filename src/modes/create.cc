@@ -1,19 +1,18 @@
-#include "mtbench/catalog/ddl.h"
-#include "mtbench/steps/row_loading.h"
-
 #include "modes/all_modes.h"
-#include "modes/shared_flags.h"
+#include "mtbench/catalog/ddl.h"
+#include "mtbench/modes/shared_flags.h"
+#include "mtbench/steps/row_loading.h"
 
 namespace mtbench {
 namespace {
 
-class Create : public Workload {
+class Create : public OneTrial {
  public:
   explicit Create(const Arguments& arguments) : options_(ReadWalkOptions(arguments)) {}
 
-  Needs needs() const override { return {.use = CatalogUse::kCreates, .takes_turns = true}; }
+  Needs needs() const override { return {.use = CatalogUse::kCreates}; }
 
-  void Run(Trial& trial) const override {
+  void Measure(Trial& trial) const override {
     MeasureCreation(trial, "", options_);
     LoadRows(trial);
   }
@@ -34,7 +33,7 @@ class Create : public Workload {
 Mode CreateMode() {
   return {.name = "create",
           .summary = "Create the tables of a catalog, or the ones that it still lacks",
-          .flags = {&kReconnectFlag, &kBystanderFlag, &kReplicaFlag, &kReplicaThreadsFlag},
+          .flags = {&kReconnectFlag, &kBystanderFlag},
           .make = Make<Create>,
           .conclude_row = ConcludeCreation};
 }

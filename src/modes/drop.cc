@@ -1,21 +1,22 @@
 #include "modes/all_modes.h"
-#include "modes/shared_flags.h"
+#include "mtbench/modes/shared_flags.h"
+#include "mtbench/steps/removing.h"
 
 namespace mtbench {
 namespace {
 
-class Drop : public Workload {
+class Drop : public OneTrial {
  public:
   explicit Drop(const Arguments& arguments) : options_(ReadRemovalOptions(arguments)) {}
 
-  Needs needs() const override { return {.use = CatalogUse::kDrops, .takes_turns = true}; }
+  Needs needs() const override { return {.use = CatalogUse::kDrops}; }
 
   // A catalog that exists is dropped as it is, however little of it there is.
-  void Furnish(Trial& trial) const override {
+  void Prepare(Trial& trial) const override {
     if (!trial.catalog().stored() && trial.spec().tables > 0) BuildCatalog(trial);
   }
 
-  void Run(Trial& trial) const override { MeasureRemoval(trial, "", options_); }
+  void Measure(Trial& trial) const override { MeasureRemoval(trial, "", options_); }
 
   std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
                                      const ServerInfo& /*server*/) const override {
@@ -36,8 +37,7 @@ class Drop : public Workload {
 Mode DropMode() {
   return {.name = "drop",
           .summary = "Drop a catalog, with its schemas, tablespaces and manifest",
-          .flags = {&kDropByFlag, &kReconnectFlag, &kBystanderFlag, &kReplicaFlag,
-                    &kReplicaThreadsFlag},
+          .flags = {&kDropByFlag, &kReconnectFlag, &kBystanderFlag},
           .make = Make<Drop>,
           .conclude_row = ConcludeRemoval};
 }

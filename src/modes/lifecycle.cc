@@ -1,13 +1,13 @@
-#include "mtbench/catalog/ddl.h"
-#include "mtbench/steps/row_loading.h"
-
 #include "modes/all_modes.h"
-#include "modes/shared_flags.h"
+#include "mtbench/catalog/ddl.h"
+#include "mtbench/modes/shared_flags.h"
+#include "mtbench/steps/removing.h"
+#include "mtbench/steps/row_loading.h"
 
 namespace mtbench {
 namespace {
 
-class Lifecycle : public Workload {
+class Lifecycle : public OneTrial {
  public:
   explicit Lifecycle(const Arguments& arguments) : options_(ReadRemovalOptions(arguments)) {}
 
@@ -19,9 +19,9 @@ class Lifecycle : public Workload {
     CatalogRows(spec).ExplainUnfit(RowUse::kOne);
   }
 
-  void Run(Trial& trial) const override {
-    const CatalogRows rows(trial.spec(), trial.seed());
-    for (const std::string& warning : rows.ExplainUnfit(RowUse::kOne)) trial.Warn(warning);
+  void Measure(Trial& trial) const override {
+    const CatalogRows rows(trial.spec(), trial.setup().seed);
+    WarnOfUnfitTables(trial, rows, RowUse::kOne);
     Measurement total;
     ErrorTally errors;
     for (const Result* phase :
@@ -30,12 +30,12 @@ class Lifecycle : public Workload {
       total.Append(phase->measurement);
       errors += phase->errors;
     }
-    trial.Record("total", "operation", total).errors = errors;
+    trial.topology().Record("total", "operation", total).errors = errors;
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
                                      const ServerInfo& server) const override {
-    const RowSql rows = RowSqlOf(spec.shape);
+    const RowSql rows = SampleRowSql(spec.TemplateOf(0));
     return {CreateTableSql(spec, server), rows.seed, rows.check, options_.SampleSql()};
   }
 
@@ -45,22 +45,22 @@ class Lifecycle : public Workload {
   Result& MeasureInserts(Trial& trial, const CatalogRows& rows) const {
     // A trigger may have made a table's first row, or that may need its parent's second.
     const TableAction insert =
-        trial.spec().has_tenants() ? SendUnless(ErrorKind::kRowRejected) : Send;
+        trial.spec().counts_tenants() ? SendUnless(ErrorKind::kRowRejected) : Send;
     Phase phase = EachTable(trial, "Inserting a row into each table", rows.TablesFor(RowUse::kOne),
                             rows.Seed(), insert, options_);
     if (rows.HasCircle()) SuspendForeignKeys(trial, phase);
-    Result& result = Measure(trial, "insert", phase);
+    Result& result = MeasureAs(trial, "insert", phase);
     LoadRows(trial, result.measurement.operations < phase.lead.operations ? 1 : 0);
     return result;
   }
 
   Result& MeasureSelects(Trial& trial, const CatalogRows& rows) const {
-    return Measure(trial, "select",
-                   EachTable(trial, "Checking the row of each table", rows.TablesFor(RowUse::kOne),
-                             rows.Check(), FindOneRow, options_));
+    return MeasureAs(trial, "select",
+                     EachTable(trial, "Checking the row of each table",
+                               rows.TablesFor(RowUse::kOne), rows.Check(), FindOneRow, options_));
   }
 
-  Result& Measure(Trial& trial, const char* name, Phase phase) const {
+  Result& MeasureAs(Trial& trial, const char* name, Phase phase) const {
     phase.name = name;
     ObserveAsUsual(trial, phase, options_);
     return trial.Measure(phase);

@@ -1,12 +1,27 @@
 #include "mtbench/modes/mode.h"
 
+#include "modes/all_modes.h"
+#include "mtbench/modes/shared_flags.h"
 #include "mtbench/observe/lock_waits.h"
 #include "mtbench/observe/time_split.h"
 #include "mtbench/results/paired.h"
-
-#include "modes/all_modes.h"
+#include "mtbench/steps/impact.h"
 
 namespace mtbench {
+
+namespace {
+
+std::vector<Mode> WithCompany(std::vector<Mode> modes) {
+  for (Mode& mode : modes) {
+    if (mode.company == Company::kNone) continue;
+    mode.flags.insert(mode.flags.end(), {&kReplicaFlag, &kReplicaThreadsFlag});
+    if (mode.company == Company::kReplicaAndOperations)
+      std::ranges::copy(OperationFlags(), std::back_inserter(mode.flags));
+  }
+  return modes;
+}
+
+}  // namespace
 
 const AnyFlag* Mode::Takes(const AnyFlag& flag) const {
   const auto own = std::find_if(flags.begin(), flags.end(),
@@ -15,10 +30,10 @@ const AnyFlag* Mode::Takes(const AnyFlag& flag) const {
 }
 
 const std::vector<Mode>& Modes() {
-  static const std::vector<Mode> kModes = {
-      CreateMode(),   DropMode(),     LifecycleMode(), FsyncMode(),   AccessMode(),   TrafficMode(),
-      CapacityMode(), TuneMode(),     CacheMode(),     PingMode(),    MetadataMode(), AlterMode(),
-      GrowthMode(),   RecoveryMode(), BackupMode(),    UpgradeMode(), ResetMode()};
+  static const std::vector<Mode> kModes = WithCompany(
+      {CreateMode(), DropMode(), LifecycleMode(), FsyncMode(), AccessMode(), TrafficMode(),
+       CapacityMode(), TuneMode(), CacheMode(), PingMode(), MetadataMode(), AlterMode(),
+       GrowthMode(), RecoveryMode(), BackupMode(), UpgradeMode(), ResetMode()});
   return kModes;
 }
 
@@ -38,6 +53,7 @@ Conclusions Conclude(const Rows& rows) {
     ConcludeProblems(row, conclusions);
     ConcludePair(row, conclusions);
     if (mode.conclude_row != nullptr && row.is_measured()) mode.conclude_row(row, conclusions);
+    ConcludeImpact(row, conclusions);
     ConcludeTimeSplit(row, conclusions);
     ConcludeLockWaits(row, conclusions);
   }

@@ -13,10 +13,8 @@ constexpr FindingKind kNoProjection{"no_projection", "Projected", "nothing, beca
 
 bool MostTablesAreEmpty(const CatalogSpec& spec) {
   if (spec.rows > 0) return false;
-  if (!spec.has_tenants()) return true;
-  const std::vector<TemplateTable>& tables = spec.design->tables;
-  const auto is_empty = [](const TemplateTable& table) { return table.rows.empty(); };
-  return 2 * std::ranges::count_if(tables, is_empty) > std::ssize(tables);
+  const auto is_empty = [](const TableDefinition& each) { return each.table.rows.empty(); };
+  return 2 * spec.TablesWhere(is_empty).size() > spec.tables;
 }
 
 }  // namespace

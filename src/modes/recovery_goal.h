@@ -37,9 +37,9 @@ struct RecoveryGoal {
 };
 
 inline void AddInTenants(const CatalogSpec& spec, double tables, Finding& largest) {
-  if (!spec.has_tenants()) return;
+  if (!spec.counts_tenants()) return;
   largest.With(
-      {kLargestInTenants, {{"tenants", as::RoughNumber(Ratio(tables, spec.tables_per_schema))}}});
+      {kLargestInTenants, {{"tenants", as::RoughNumber(Ratio(tables, spec.tables_per_schema()))}}});
 }
 
 }  // namespace mtbench

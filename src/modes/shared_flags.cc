@@ -1,20 +1,31 @@
-#include "modes/shared_flags.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 
-TimedLoad ReadTimedLoad(const Arguments& arguments, const Flag<Arrivals>& arrivals) {
-  const Duration time = arguments.Get(kTimeFlag);
-  return {
-      .time = time,
-      .warmup = arguments.Find(kWarmupFlag).value_or(std::min(time, arguments.Get(kWarmupFlag))),
-      .rate = arguments.Find(kRateFlag),
-      .arrivals = arguments.Get(arrivals),
-      .batch = arguments.Get(kBatchFlag),
-      .connections = arguments.Find(kConnectionsFlag)};
-}
+namespace {
 
-std::string_view LackOf(const TimedLoad& load, std::string_view flag) {
-  return flag == kArrivalsFlag.name && !load.rate ? "--rate" : "";
+const auto kReachFlag =
+    Flag("reach", takes::OneOf("HOW", kReaches),
+         "use: change schema on a pooled connection; connect: log in for each transaction")
+        .WithDefault(Reach::kUse)
+        .AsList();
+const auto kPreparedFlag =
+    Flag("prepared", takes::Nothing(), "Use server-side prepared statements");
+const auto kPreparedCacheFlag =
+    Flag("prepared-cache", takes::Count(1, 4096), "How many of them a connection keeps")
+        .WithDefault(256)
+        .AsList()
+        .OnlyWith("--prepared", [](const Arguments& given) { return given.IsOn(kPreparedFlag); });
+
+}  // namespace
+
+Pacing ReadPacing(const Arguments& arguments, const Flag<Duration>& time,
+                  const Flag<Arrivals>& arrivals) {
+  const Duration warmup = std::min(arguments.Get(time), arguments.Get(kWarmupFlag));
+  return {.time = arguments.Get(time),
+          .warmup = arguments.Find(kWarmupFlag).value_or(warmup),
+          .arrivals = arguments.Get(arrivals),
+          .connections = arguments.Find(kConnectionsFlag)};
 }
 
 RowAccess ReadRowAccess(const Arguments& arguments) {
@@ -29,12 +40,21 @@ Popularity ReadPopularity(const Arguments& arguments) {
           .pareto_share = arguments.Get(kParetoShareFlag) / 100};
 }
 
-std::string_view LackOf(const Popularity& popularity, std::string_view flag) {
-  if (flag == kZipfExponentFlag.name && popularity.distribution != Distribution::kZipf)
-    return "--distribution zipf";
-  if (flag == kParetoShareFlag.name && popularity.distribution != Distribution::kPareto)
-    return "--distribution pareto";
-  return "";
+std::vector<const AnyFlag*> WithApplicationFlags(std::vector<const AnyFlag*> own) {
+  own.insert(own.end(),
+             {&kWorkloadFlag, &kWarmupFlag, &kConnectionsFlag, &kReachFlag, &kPreparedFlag,
+              &kPreparedCacheFlag, &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag});
+  return own;
+}
+
+Application ReadApplication(const Arguments& arguments) {
+  Application application{.reach = arguments.Find(kReachFlag),
+                          .popularity = ReadPopularity(arguments)};
+  if (const auto file = arguments.Find(kWorkloadFlag))
+    application.script =
+        std::make_shared<WorkloadScript>(ReadSqlFile(*file, "--workload file"), file->string());
+  if (arguments.IsOn(kPreparedFlag)) application.prepared = arguments.Get(kPreparedCacheFlag);
+  return application;
 }
 
 WalkOptions ReadWalkOptions(const Arguments& arguments) {

@@ -1,5 +1,7 @@
 #include "mtbench/observe/growth_per_table.h"
 
+#include <algorithm>
+
 #include "observe/memory_doubts.h"
 
 namespace mtbench {
@@ -45,7 +47,7 @@ EarlierWork ReadEarlierWork(Connection& connection) {
 
 class GrowthPerTable : public Observer {
  public:
-  GrowthPerTable(Node& node, std::optional<uint64_t> tables_per_tenant)
+  GrowthPerTable(Node& node, std::optional<double> tables_per_tenant)
       : local_(node.local()),
         tables_per_tenant_(tables_per_tenant),
         earlier_(local_.pid ? ReadEarlierWork(node.admin()) : EarlierWork()),
@@ -88,7 +90,7 @@ class GrowthPerTable : public Observer {
                                {"each", as::Bytes(each)},
                                {"total", as::Bytes(growth)}};
     if (tables_per_tenant_) {
-      const double tenant = each * static_cast<double>(*tables_per_tenant_);
+      const double tenant = each * *tables_per_tenant_;
       result.figures.Set(resource.per_tenant, tenant);
       facts.push_back({"tenant", as::Bytes(tenant)});
     }
@@ -97,7 +99,7 @@ class GrowthPerTable : public Observer {
   }
 
   LocalServer local_;
-  std::optional<uint64_t> tables_per_tenant_;
+  std::optional<double> tables_per_tenant_;
   EarlierWork earlier_;
   Bytes disk_before_;
   Bytes memory_before_;
@@ -106,7 +108,7 @@ class GrowthPerTable : public Observer {
 }  // namespace
 
 std::shared_ptr<Observer> ObserveGrowthPerTable(Node& node,
-                                                std::optional<uint64_t> tables_per_tenant) {
+                                                std::optional<double> tables_per_tenant) {
   return std::make_shared<GrowthPerTable>(node, tables_per_tenant);
 }
 

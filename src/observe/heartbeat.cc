@@ -12,10 +12,13 @@ namespace {
 constexpr std::chrono::milliseconds kBeatInterval(100);
 
 constexpr Metric kLagOfInterval{"lag_us", Unit::kMicros, Better::kLower, "replica's lag"};
-constexpr Metric kMedianLag{"lag_p50_us", Unit::kMicros, Better::kLower, "median lag"};
+constexpr Metric kMedianLag{"lag_p50_us", Unit::kMicros, Better::kLower, "median lag",
+                            /*is_carried=*/true};
 constexpr FindingKind kReplicaLag{
-    "replica_lag", "Replica's lag",
-    "p50 {p50}, max {max} ({beats} heartbeats); caught up {catch_up} after the end"};
+    .id = "replica_lag",
+    .topic = "Replica's lag",
+    .wording = "p50 {p50}, max {max} ({beats} heartbeats); caught up {catch_up} after the end",
+    .is_carried = true};
 
 uint64_t ReadBeat(Connection& connection, const std::string& table) {
   return ParseNumber<uint64_t>(connection.Value("SELECT beat FROM " + table).value()).value();
@@ -56,19 +59,22 @@ void Heartbeat::Stop() {
 
 void Heartbeat::AwaitLastBeat() {
   const Duration patience = to_replica_.endpoint().timeout;
+  std::string position;
+  Clock::time_point moved = stopped_.value();
   while (true) {
     std::unique_lock lock(mutex_);
     if (changed_.wait_for(lock, std::chrono::milliseconds(500), [&] { return is_over_; }) &&
         !failure_)
       return;
     const std::exception_ptr failure = failure_;
-    const Duration silence = Clock::now() - std::max(ledger_.last_arrival(), stopped_.value());
+
     lock.unlock();
     ThrowIfInterrupted();
-    CheckReplication(replica_);
+    if (const std::string now = CheckReplication(replica_); std::exchange(position, now) != now)
+      moved = Clock::now();
     if (failure) std::rethrow_exception(failure);
-    if (silence > patience)
-      throw Failure("the replica applied no heartbeat within --timeout; raise that");
+    if (Clock::now() - moved > patience)
+      throw Failure("the replica applied nothing within --timeout; raise that");
   }
 }
 

@@ -30,6 +30,7 @@ std::optional<double> PeakMemory::bytes() const {
 }
 
 void PeakMemory::ReportPeak(std::optional<double> bytes, Result& result) {
+  if (result.figures.Has(metric::kPeakMemory)) return;
   result.figures.Set(metric::kPeakMemory, bytes);
   if (bytes) result.findings.push_back({kPeakOfMemory, {{"bytes", as::Bytes(*bytes)}}});
 }

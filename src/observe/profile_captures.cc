@@ -8,7 +8,6 @@
 #include "mtbench/observe/capture.h"
 #include "mtbench/observe/lock_waits.h"
 #include "mtbench/observe/time_split.h"
-
 #include "observe/hot_code.h"
 
 namespace mtbench {

@@ -1,7 +1,6 @@
 #include "mtbench/observe/profiling.h"
 
 #include "mtbench/base/helper_tool.h"
-
 #include "observe/profile_captures.h"
 #include "observe/wait_summaries.h"
 
@@ -62,7 +61,7 @@ bool Profiling::MayUseEbpf() const {
   return request_.lock_source != LockSource::kPerformanceSchema && !ebpf_complaint_;
 }
 
-std::vector<std::string> Profiling::SandboxOptions() const {
+ServerOptions Profiling::SandboxOptions() const {
   if (!request_.locks || MayUseEbpf()) return {};
   // A lock that is made while its instrument is off may never be timed.
   return {"performance_schema=ON", "performance_schema_instrument=wait/synch/%=ON"};

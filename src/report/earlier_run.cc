@@ -5,7 +5,6 @@
 
 #include "mtbench/base/error.h"
 #include "mtbench/results/result.h"
-
 #include "report/run_file.h"
 
 namespace mtbench {

@@ -1,14 +1,14 @@
 #include "mtbench/report/reporter.h"
 
 #include <unistd.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <iostream>
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/helper_tool.h"
 #include "mtbench/base/wrap.h"
-
+#include "mtbench/results/wording.h"
 #include "report/benchmark_json.h"
 #include "report/run_file.h"
 #include "report/side_by_side.h"
@@ -36,8 +36,9 @@ void Reporter::Begin(const RunStep& step) {
   console_.Begin(step);
 }
 
-void Reporter::Warn(const std::string& text) {
-  if (std::ranges::count(step_warnings_, text) == 0) step_warnings_.push_back(text);
+void Reporter::Warn(const Finding& warning) {
+  const std::string text = Word(warning);
+  if (std::ranges::count(step_warnings_, text, Word) == 0) step_warnings_.push_back(warning);
   console_.Warn(text);
 }
 
@@ -58,6 +59,10 @@ void Reporter::Add(TrialReport report) {
   std::erase_if(report.context, [&](const auto& entry) {
     return record_.context.insert(entry).first->second == entry.second;
   });
+  for (const Result& result : report.results) {
+    if (result.is_probe && !result.error) continue;
+    for (const Finding& doubt : result.doubts) Warn(doubt);
+  }
   report.warnings = step_warnings_;
   Print(setup_.NewsIn(report) + SummariseTrial(report));
   if (report.option_file && folder_) {

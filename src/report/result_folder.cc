@@ -7,7 +7,6 @@
 
 #include "mtbench/base/disk.h"
 #include "mtbench/base/error.h"
-
 #include "report/earlier_run.h"
 
 namespace mtbench {

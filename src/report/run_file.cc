@@ -73,6 +73,7 @@ Json ToJson(const Result& result, Json& metrics) {
                      {"unit", kUnits.Name(figure.metric->unit)},
                      {"better", kBetters.Name(figure.metric->better)}};
   }
+  if (!result.doubts.empty()) json["doubts"] = ToJson(result.doubts);
   if (result.error) json["error"] = Printable(*result.error);
   if (!result.name.shortened.empty()) json["short_labels"] = ObjectOf(result.name.shortened);
   for (const fs::path& folder : result.profiles)
@@ -112,7 +113,9 @@ std::string ToRunFile(const RunRecord& record, const Rows& rows, const Conclusio
                 {"rows", ArrayOf(trial.results,
                                  [&](const Result& result) { return ToJson(result, metrics); })},
                 {"findings", ToJson(trial.findings)},
-                {"warnings", ArrayOf(trial.warnings, Printable)}};
+                {"warnings", ArrayOf(trial.warnings,
+                                     [](const Finding& each) { return Printable(Word(each)); })},
+                {"typed_warnings", ToJson(trial.warnings)}};
   });
   const Json headlines = ArrayOf(conclusions.headlines, [](const Headline& headline) {
     Json json = ToJson(headline.finding);

@@ -17,8 +17,12 @@ std::optional<Estimate> RatioOf(const Metric& metric, const Row& base, const Row
   if (base.Flags(metric::kLowerBound) || row.Flags(metric::kLowerBound)) return std::nullopt;
   if (&row == &base) return Estimate{1};
   if (!row.Flags(kRounds)) return EstimateRatio(base.Values(metric), row.Values(metric));
-  if (&metric == &metric::kRate) return kRateRatio.Of(row);
-  return (&metric == &metric::kP50 ? kP50Ratio : kP99Ratio).Of(row);
+  if (&metric == &metric::kP50) return kP50Ratio.Of(row);
+  if (&metric == &metric::kP99) return kP99Ratio.Of(row);
+  const std::optional<Estimate> rate = kRateRatio.Of(row);
+  if (!rate || &metric == &metric::kRate) return rate;
+  const auto [low, high] = rate->interval.value();
+  return Estimate{1 / rate->value, Interval{1 / high, 1 / low}};  // Of the time.
 }
 
 Comparison ChooseMetrics(const Row& base) {

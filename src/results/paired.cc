@@ -41,6 +41,10 @@ void AddEarlierRounds(const Result& earlier, Result& result) {
     return Blend(metric, other, own, weight);
   });
   result.errors += earlier.errors;
+  for (const Finding& doubt : earlier.doubts) {
+    if (std::ranges::count(result.doubts, doubt.kind, &Finding::kind) == 0)
+      result.doubts.push_back(doubt);
+  }
   result.profiles.insert(result.profiles.begin(), earlier.profiles.begin(), earlier.profiles.end());
   // A rare transaction need not come up in every round.
   if (earlier.measurement.operations > 0 && !result.name.phase.empty()) result.error.reset();

@@ -4,6 +4,16 @@
 
 namespace mtbench {
 
+void Result::InheritDoubts(const Result& basis) {
+  static constexpr auto kMoreLikeIt = WarningKind("more_like_it", "(and {count} more like it)");
+  for (Finding doubt : basis.doubts) {
+    if (std::ranges::count(doubts, doubt.kind, &Finding::kind) > 0) continue;
+    if (const auto alike = std::ranges::count(basis.doubts, doubt.kind, &Finding::kind); alike > 1)
+      doubt.With({kMoreLikeIt, {{"count", as::Count(alike - 1)}}});
+    doubts.push_back(std::move(doubt));
+  }
+}
+
 Figures Result::AllFigures() const {
   constexpr double kLeastMicros = 1e-3;  // Consumers read a time of zero as a speed-up.
   const auto each = [&](Duration total) {

@@ -83,7 +83,7 @@ Confined Confine(const KnownOption& known, const std::optional<std::string>& val
   for (const Rule& rule : kRules) {
     if (IsAmong(known.name, rule.names)) return {std::nullopt, rule.change};
   }
-  if (HoldsSecret(option)) return {std::nullopt, kSecrets};
+  if (ServerOption(option).HoldsSecret()) return {std::nullopt, kSecrets};
   if (NamesTimeZone(known, value.value_or("")))
     return {std::nullopt, "left out (a sandbox knows no time zone by name)"};
   if (MayBePath(known, value.value_or(""))) return {std::nullopt, kOtherPaths};

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "mtbench/base/units.h"
 #include "mtbench/server/server_options.h"
 
 namespace mtbench {
@@ -24,18 +23,18 @@ std::string SuggestPool(uint64_t memory) {
 
 std::vector<std::string> ExplainOversize(const SandboxSettings& settings, const Dialect& dialect,
                                          const Capacity& capacity) {
-  const std::vector<std::string> options = ConfigOptionsInForce(settings, dialect);
+  const ServerOptions options = ConfigOptionsInForce(settings, dialect);
   const auto size = [](uint64_t bytes) { return FormatBytes(static_cast<double>(bytes)); };
   std::vector<std::string> texts;
 
   PoolRounding rounding{.instances =
                             dialect.has_data_dictionary() ? PoolRounding::kUsualInstances : 1};
   // Zero leaves the choice to the server.
-  if (const auto chunk = LastNumber(options, "innodb_buffer_pool_chunk_size"); chunk > 0)
+  if (const auto chunk = options.Number("innodb_buffer_pool_chunk_size"); chunk > 0)
     rounding.chunk = *chunk;
-  if (const auto count = LastNumber(options, "innodb_buffer_pool_instances"); count > 0)
+  if (const auto count = options.Number("innodb_buffer_pool_instances"); count > 0)
     rounding.instances = *count;
-  const uint64_t pool = rounding.Up(LastNumber(options, "innodb_buffer_pool_size").value_or(0));
+  const uint64_t pool = rounding.Up(options.Number("innodb_buffer_pool_size").value_or(0));
   if (static_cast<double>(pool) > kPoolShareOfMemory * static_cast<double>(capacity.memory)) {
     texts.push_back(fmt::format(
         "--server-config asks for a buffer pool of {}, and this machine has {} of memory to spare; "

@@ -136,7 +136,7 @@ void ReplicationLogin::Detach(Node& replica) const {
   }
 }
 
-void CheckReplication(Node& replica) {
+std::string CheckReplication(Node& replica) {
   if (const auto death = replica.sandbox()->ExplainDeath())
     throw Failure("the replica is gone. {}", *death);
   auto status =
@@ -146,6 +146,7 @@ void CheckReplication(Node& replica) {
       throw Failure("replication broke: {}\n{}", RedactMessage(status[column]),
                     RedactMessage(replica.sandbox()->ExplainLog()));
   }
+  return status["Exec_Master_Log_Pos"] + status["Exec_Source_Log_Pos"];
 }
 
 }  // namespace mtbench

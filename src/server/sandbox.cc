@@ -10,9 +10,8 @@
 #include "mtbench/base/signals.h"
 #include "mtbench/base/watchdog.h"
 #include "mtbench/db/connection.h"
-#include "mtbench/server/server_options.h"
-
 #include "mtbench/server/private_option_file.h"
+#include "mtbench/server/server_options.h"
 #include "server/clone_folder.h"
 #include "server/server_log.h"
 
@@ -37,9 +36,10 @@ fs::path FindMariaDbInstaller(const ServerProgram& program) {
 
 // The options that shape a new data folder. MariaDB's installer, a shell script, splits any with
 // spaces.
-bool MattersAtInitialisation(std::string_view option) {
-  return (Contains(option, "innodb_") || option.starts_with("lower_case_table_names")) &&
-         option.find_first_of(" \t\n") == std::string_view::npos;
+bool MattersAtInitialisation(const ServerOption& option) {
+  return (Contains(option.text(), "innodb_") ||
+          option.text().starts_with("lower_case_table_names")) &&
+         option.text().find_first_of(" \t\n") == std::string_view::npos;
 }
 
 std::vector<std::string> NetworkOptions(std::optional<unsigned> port) {
@@ -101,7 +101,7 @@ void Sandbox::Initialise() {
   // Made under another name, so that a run which is killed meanwhile leaves no half-made data.
   const fs::path draft = folder_.PlainPath() / SandboxFolder::kScratchName / "data";
   fs::create_directory(draft.parent_path());
-  std::vector<std::string> chosen = OptionsOf(settings_, program_.dialect);
+  ServerOptions chosen = OptionsOf(settings_, program_.dialect);
   std::erase_if(chosen, std::not_fn(MattersAtInitialisation));
   std::vector<std::string> fixed = {"datadir=" + draft.string()};
 
@@ -139,8 +139,8 @@ void Sandbox::CopyDataFrom(const Sandbox& original) const {
 void Sandbox::RecoverFromBinaryLog() {
   const std::optional<std::string> log = FindUnclosedBinaryLog(data_folder());
   if (!log || HasBinaryLog(settings_, program_.dialect)) return;
-  const std::vector<std::string> options = settings_.options;
-  settings_.options.insert(settings_.options.end(), {"log_bin=" + *log, "server_id=1"});
+  const ServerOptions options = settings_.options;
+  settings_.options.Add({"log_bin=" + *log, "server_id=1"});
   Start();
   Stop();
   settings_.options = options;
@@ -227,19 +227,21 @@ std::string Sandbox::TemporaryFolderVariable() const {
   return "TMPDIR=" + (folder_.PlainPath() / "tmp").string();
 }
 
-Command Sandbox::MakeCommand(const fs::path& program, std::vector<std::string> chosen,
+Command Sandbox::MakeCommand(const fs::path& program, const ServerOptions& chosen,
                              const std::vector<std::string>& fixed) {
   Command command{.arguments = {program, "--no-defaults"},
                   .environment = {TemporaryFolderVariable()},
                   .log = log_file(),
                   .cpus = settings_.cpus};
   // Anybody can read a command line. The other options go along, so that they keep their order.
-  if (std::ranges::any_of(chosen, HoldsSecret)) {
-    secrets_ = std::make_unique<PrivateOptionFile>("mysqld", std::exchange(chosen, {}));
+  std::vector<std::string> options = chosen.Texts();
+  if (std::ranges::any_of(chosen, &ServerOption::HoldsSecret)) {
+    secrets_ = std::make_unique<PrivateOptionFile>("mysqld", std::exchange(options, {}));
     command.arguments.back() = secrets_->Argument();
   }
-  chosen.insert(chosen.end(), fixed.begin(), fixed.end());
-  for (const std::string& option : chosen) command.arguments.push_back("--" + option);
+  options.insert(options.end(), fixed.begin(), fixed.end());
+  for (const std::string& option : options) command.arguments.push_back("--" + option);
+
   // The server takes this for --user. MariaDB's installer does not, and so runs no chown: it would
   // give the installed server's PAM folder to root.
   if (geteuid() == 0) command.arguments.emplace_back("--loose-user=root");

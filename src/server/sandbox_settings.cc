@@ -1,14 +1,14 @@
 #include "mtbench/server/sandbox_settings.h"
 
 #include <fmt/format.h>
-
 #include <unistd.h>
+
 #include <algorithm>
+#include <functional>
 
 #include "mtbench/base/control_group.h"
 #include "mtbench/base/units.h"
 #include "mtbench/server/oversize.h"
-#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -25,30 +25,29 @@ uint64_t FastPoolBytes() {
       std::clamp(kMemory / 4, 128 * kMiB, 2 * kGiB));
 }
 
-std::vector<std::string> DurabilityOptions(Durability durability, const Dialect& dialect) {
+ServerOptions DurabilityOptions(Durability durability, const Dialect& dialect) {
   if (durability == Durability::kFull) return {};
 
   // Commits still reach the kernel, so a killed server loses nothing; only a power cut does.
-  std::vector<std::string> options = {"innodb_flush_log_at_trx_commit=2", "innodb_doublewrite=0",
-                                      "sync_binlog=0", "skip_log_bin"};
+  ServerOptions options = {"innodb_flush_log_at_trx_commit=2", "innodb_doublewrite=0",
+                           "sync_binlog=0", "skip_log_bin"};
   if (!dialect.has_data_dictionary()) options.emplace_back("loose_sync_frm=0");
   if (durability == Durability::kRelaxed) return options;
 
   // Direct I/O would wait for the disk although no sync does.
-  options.insert(options.end(), {"innodb_flush_method=fsync", "innodb_stats_persistent=0",
-                                 fmt::format("innodb_buffer_pool_size={}", FastPoolBytes()),
-                                 dialect.RedoSizeOption(kFastRedoBytes)});
+  options.Add({"innodb_flush_method=fsync", "innodb_stats_persistent=0",
+               fmt::format("innodb_buffer_pool_size={}", FastPoolBytes()),
+               dialect.RedoSizeOption(kFastRedoBytes)});
   // With no disk to wait for, CPU is the limit; so no spinning, and no hand-offs to log threads.
-  options.insert(options.end(), {"innodb_spin_wait_delay=0", "innodb_sync_spin_loops=0",
-                                 "performance_schema=OFF"});
-  for (const std::string& option : dialect.CheapRedoOptions()) options.push_back(option);
+  options.Add({"innodb_spin_wait_delay=0", "innodb_sync_spin_loops=0", "performance_schema=OFF"});
+  options.Add(dialect.CheapRedoOptions());
   // Not MariaDB's debug_no_sync: with that, it no longer counts the calls that are suppressed.
   return options;
 }
 
-std::vector<std::string> FlagOptions(const SandboxSettings& settings, const Dialect& dialect) {
-  std::vector<std::string> options = DurabilityOptions(settings.durability, dialect);
-  options.insert(options.end(), settings.options.begin(), settings.options.end());
+ServerOptions FlagOptions(const SandboxSettings& settings, const Dialect& dialect) {
+  ServerOptions options = DurabilityOptions(settings.durability, dialect);
+  options.Add(settings.options);
   return options;
 }
 
@@ -58,10 +57,10 @@ bool AddsUp(std::string_view setting) {
 }
 
 // The full level has no options with which to win: it is the server's defaults.
-bool WeakensDurability(const std::string& option) {
-  const std::string setting = SettingOf(option);
-  if (setting == "innodb_flush_method") return EqualsIgnoreCase(ValueOf(option), "nosync");
-  return SwitchOf(option) != true &&
+bool WeakensDurability(const ServerOption& option) {
+  const std::string& setting = option.setting();
+  if (setting == "innodb_flush_method") return EqualsIgnoreCase(option.value(), "nosync");
+  return option.IsOn() != true &&
          (setting == "innodb_flush_log_at_trx_commit" || setting == "innodb_doublewrite" ||
           setting == "sync_binlog" || setting == "sync_frm");
 }
@@ -73,48 +72,48 @@ std::string DurabilityNameOf(const SandboxSettings& settings) {
                                             : kDurabilities.Name(settings.durability);
 }
 
-std::vector<std::string> ConfigOptionsInForce(const SandboxSettings& settings,
-                                              const Dialect& dialect) {
-  const std::vector<std::string> of_flags = FlagOptions(settings, dialect);
+ServerOptions ConfigOptionsInForce(const SandboxSettings& settings, const Dialect& dialect) {
+  const ServerOptions of_flags = FlagOptions(settings, dialect);
   const bool must_be_full =
       settings.durability == Durability::kFull && !settings.config_decides_durability;
-  std::vector<std::string> options = settings.config_options;
-  std::erase_if(options, [&](const std::string& option) {
-    const std::string setting = SettingOf(option);
-    return (LastOption(of_flags, setting) && !AddsUp(setting)) ||
+  ServerOptions options = settings.config_options;
+  std::erase_if(options, [&](const ServerOption& option) {
+    const std::string& setting = option.setting();
+    return (of_flags.Find(setting) != nullptr && !AddsUp(setting)) ||
            (must_be_full && WeakensDurability(option));
   });
   return options;
 }
 
-std::vector<std::string> OptionsOf(const SandboxSettings& settings, const Dialect& dialect) {
-  std::vector<std::string> options = ConfigOptionsInForce(settings, dialect);
-  for (const std::string& option : FlagOptions(settings, dialect)) options.push_back(option);
-  options.push_back(
-      fmt::format("innodb_page_size={}", settings.page_size.value_or(kDefaultPageSize)));
+ServerOptions OptionsOf(const SandboxSettings& settings, const Dialect& dialect) {
+  ServerOptions options = ConfigOptionsInForce(settings, dialect);
+  options.Add(FlagOptions(settings, dialect));
+  options.emplace_back("innodb_page_size", settings.page_size.value_or(kDefaultPageSize));
   return options;
 }
 
 std::string DataKindOf(const SandboxSettings& settings, const Dialect& dialect) {
-  std::vector<std::string> parts = OptionsOf(settings, dialect);
-  std::erase_if(parts, LeavesDataAlone);
+  ServerOptions options = OptionsOf(settings, dialect);
+  std::erase_if(options, std::mem_fn(&ServerOption::LeavesDataAlone));
+  std::vector<std::string> parts = options.Texts();
   parts.insert(parts.end(), {settings.program.value_or(""), settings.parent.value_or("")});
   return Join(parts, "\n");
 }
 
 bool HasBinaryLog(const SandboxSettings& settings, const Dialect& dialect) {
-  const std::optional<std::string> option = LastOption(OptionsOf(settings, dialect), "log_bin");
-  if (!option) return dialect.has_binary_log_by_default();
+  const ServerOptions options = OptionsOf(settings, dialect);
+  const ServerOption* option = options.Find("log_bin");
+  if (option == nullptr) return dialect.has_binary_log_by_default();
   // A value is the name of the log, even OFF.
-  return SwitchOf(option->substr(0, option->find('='))).value();
+  return ServerOption(option->name()).IsOn().value();
 }
 
 uint64_t RedoBytes(const SandboxSettings& settings, const Dialect& dialect) {
-  const std::vector<std::string> options = OptionsOf(settings, dialect);
-  if (const auto capacity = LastNumber(options, "innodb_redo_log_capacity")) return *capacity;
-  const std::optional<uint64_t> each = LastNumber(options, "innodb_log_file_size");
+  const ServerOptions options = OptionsOf(settings, dialect);
+  if (const auto capacity = options.Number("innodb_redo_log_capacity")) return *capacity;
+  const std::optional<uint64_t> each = options.Number("innodb_log_file_size");
   if (!each) return kDefaultRedoBytes;
-  return *each * LastNumber(options, "innodb_log_files_in_group").value_or(dialect.redo_files());
+  return *each * options.Number("innodb_log_files_in_group").value_or(dialect.redo_files());
 }
 
 uint64_t EmptyServerBytes(const SandboxSettings& settings, const Dialect& dialect) {

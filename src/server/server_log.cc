@@ -4,7 +4,6 @@
 #include <fstream>
 
 #include "mtbench/base/text.h"
-#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -13,7 +12,7 @@ constexpr std::string_view kEmptyLog = "Its log is empty.";
 
 }  // namespace
 
-std::string ExplainServerLog(const fs::path& log, const std::vector<std::string>& options) {
+std::string ExplainServerLog(const fs::path& log, const ServerOptions& options) {
   constexpr size_t kLines = 10;
   std::deque<std::string> errors;
   std::deque<std::string> last;
@@ -27,8 +26,8 @@ std::string ExplainServerLog(const fs::path& log, const std::vector<std::string>
   if (last.empty()) return std::string(kEmptyLog);
   std::string excerpt;
   for (const std::string& line : errors.empty() ? last : errors) excerpt += "\n  " + line;
-  for (const std::string& option : options) {
-    if (HoldsSecret(option)) excerpt = ReplaceAll(excerpt, ValueOf(option), "...");
+  for (const ServerOption& option : options) {
+    if (option.HoldsSecret()) excerpt = ReplaceAll(excerpt, option.value(), "...");
   }
   return "Its log says:" + excerpt;
 }

@@ -5,7 +5,6 @@
 
 #include "mtbench/base/error.h"
 #include "mtbench/sql/table_text.h"
-
 #include "sql/dotted_names.h"
 #include "sql/own_schema.h"
 

@@ -223,4 +223,22 @@ std::string WithoutClientDecoration(std::string_view text) {
   return std::string(text);
 }
 
+std::string ReadSqlFile(const fs::path& path, std::string_view what, SizeLimit limit) {
+  const std::string text = ReadUserText(path, what, limit);
+  // There a lone CR ends a comment too, and the places are the same.
+  const std::string lines = ReplaceAll(text, "\r", "\n");
+  std::string sql;
+  size_t copied = 0;
+  for (size_t at = 0, length = 0; at < text.size(); at += length) {
+    const std::string_view rest = std::string_view(lines).substr(at);
+    const bool is_quoted = Contains("'\"`", rest.substr(0, 1));
+    length = std::max<size_t>(1, is_quoted ? QuotedLength(rest) : GapLength(rest));
+    if (length == kOpenEnded) break;
+    if (!is_quoted) continue;
+    sql += WithUnixLineEnds(text.substr(copied, at - copied)) + text.substr(at, length);
+    copied = at + length;
+  }
+  return sql + WithUnixLineEnds(text.substr(copied));
+}
+
 }  // namespace mtbench

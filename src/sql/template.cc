@@ -1,6 +1,5 @@
 #include "mtbench/sql/template.h"
 
-#include <algorithm>
 #include <charconv>
 
 #include "mtbench/base/text.h"
@@ -25,6 +24,26 @@ std::string NameWithin(char open_quote, const std::string& name) {
 
 }  // namespace
 
+TableNumbering::TableNumbering(const std::vector<Class>& classes) {
+  std::vector<size_t> first_definitions;
+  int64_t schemas = 0;
+  for (const Class& each : classes) {
+    first_definitions.push_back(names_.size());
+    names_.insert(names_.end(), each.names.begin(), each.names.end());
+    if (each.names.empty()) names_.emplace_back();
+    schemas += static_cast<int64_t>(each.share);
+  }
+  // Each schema goes to the class that is furthest behind its share.
+  std::vector<int64_t> behind(classes.size());
+  while (std::ssize(cycle_) < schemas) {
+    for (size_t i = 0; i < classes.size(); ++i) behind[i] += static_cast<int64_t>(classes[i].share);
+    const size_t next = std::ranges::max_element(behind) - behind.begin();
+    behind[next] -= schemas;
+    cycle_.push_back({cycle_tables_, next, first_definitions[next], classes[next].names.empty()});
+    cycle_tables_ += classes[next].tables;
+  }
+}
+
 std::string EscapeTemplate(std::string_view text) { return ReplaceAll(text, "{", "{{"); }
 
 std::string InSchema(std::string_view sql, std::string_view schema) {
@@ -38,8 +57,9 @@ std::string InSchema(std::string_view sql, std::string_view schema) {
   return text;
 }
 
-SqlTemplate::SqlTemplate(const TableNames& names, std::string_view text)
-    : tables_per_schema_(names.tables_per_schema) {
+SqlTemplate::SqlTemplate(const std::string& prefix, std::shared_ptr<const TableNumbering> numbering,
+                         std::string_view text)
+    : numbering_(std::move(numbering)) {
   const auto take = [&](std::string_view word) {
     const bool found = text.starts_with(word);
     if (found) text.remove_prefix(word.size());
@@ -48,9 +68,9 @@ SqlTemplate::SqlTemplate(const TableNames& names, std::string_view text)
   char open_quote = 0;
   while (!text.empty()) {
     if (take("{schema}")) {
-      Add(names.prefix + "_", Number::kSchema);
+      Add(prefix + "_", Number::kSchema);
     } else if (take("{table}")) {
-      names.own.empty() ? Add(kTablePrefix, Number::kTable) : AddOwnNames(names.own, open_quote);
+      AddTable(open_quote);
     } else if (take("{value}")) {
       Add("", Number::kValue);
     } else {
@@ -67,27 +87,28 @@ void SqlTemplate::Add(std::string_view stem, Number number) {
   max_size_ += pieces_.back().text.size() + kMaxDigits;
 }
 
-void SqlTemplate::AddOwnNames(const std::vector<std::string>& names, char open_quote) {
-  Add("", Number::kNone);
+void SqlTemplate::AddTable(char open_quote) {
+  Add("", Number::kTable);
   size_t longest = 0;
-  for (const std::string& name : names) {
-    pieces_.back().own_names.push_back(NameWithin(open_quote, name));
-    longest = std::max(longest, pieces_.back().own_names.back().size());
+  for (const std::string& name : numbering_->names()) {
+    pieces_.back().names.push_back(name.empty() ? std::string(kTablePrefix)
+                                                : NameWithin(open_quote, name));
+    longest = std::max(longest, pieces_.back().names.back().size());
   }
   max_size_ += longest;
 }
 
 char* SqlTemplate::Write(char* out, uint64_t table, uint64_t value) const {
+  if (pieces_.empty()) return std::copy(tail_.begin(), tail_.end(), out);
+  const auto [schema, definition] = numbering_->PlaceOf(table);
   for (const Piece& piece : pieces_) {
     out = std::copy(piece.text.begin(), piece.text.end(), out);
-    if (piece.then == Number::kNone) {
-      const std::string& name = piece.own_names[table % tables_per_schema_];
-      out = std::copy(name.begin(), name.end(), out);
-      continue;
+    uint64_t number = piece.then == Number::kSchema ? schema : value;
+    if (piece.then == Number::kTable) {
+      out = std::copy(piece.names[definition].begin(), piece.names[definition].end(), out);
+      if (!numbering_->names()[definition].empty()) continue;
+      number = table;
     }
-    uint64_t number = value;
-    if (piece.then == Number::kTable) number = table;
-    if (piece.then == Number::kSchema) number = table / tables_per_schema_;
     out = std::to_chars(out, out + kMaxDigits, number).ptr;
   }
   return std::copy(tail_.begin(), tail_.end(), out);

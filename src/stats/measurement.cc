@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "mtbench/base/record_codec.h"
+
 namespace mtbench {
 
 Snapshot& Snapshot::operator+=(const Snapshot& other) {
@@ -29,5 +31,68 @@ void Measurement::Append(const Measurement& other) {
   machine.server += other.machine.server;
   busiest_cpu += (other.busiest_cpu - busiest_cpu) * Ratio(other.elapsed.count(), elapsed.count());
 }
+
+void Fields(Histogram& histogram, const Field& field) {
+  field("buckets", histogram.buckets_);
+  field("count", histogram.count_);
+  field("total", histogram.total_);
+  field("max", histogram.max_);
+}
+
+void Fields(Timeline& timeline, const Field& field) {
+  std::vector<std::array<double, 2>> points;
+  for (const auto& [seconds, operations] : timeline.points_)
+    points.push_back({seconds, operations});
+  field("points", points);
+  timeline.points_.clear();
+  for (const auto& [seconds, operations] : points)
+    timeline.points_.push_back({seconds, operations});
+  field("stride", timeline.stride_);
+  field("added", timeline.added_);
+}
+
+void Fields(Snapshot& snapshot, const Field& field) {
+  field("elapsed", snapshot.elapsed);
+  field("operations", snapshot.operations);
+  field("latency", snapshot.latency);
+}
+
+void Fields(MachineLoad& load, const Field& field) {
+  field("capacity", load.capacity);
+  field("foreign", load.foreign);
+  field("server", load.server);
+}
+
+void Fields(Measurement& measured, const Field& field) {
+  field("scheduled", measured.scheduled);
+  field("runs", measured.runs);
+  field("latency_by_kind", measured.latency_by_kind);
+  field("client_wait", measured.client_wait);
+  field("service_time", measured.service_time);
+  field("steps_planned", measured.steps_planned);
+  field("steps_unsent", measured.steps_unsent);
+  field("next_arrival", measured.next_arrival);
+  field("cpu", measured.cpu);
+  field("busiest_cpu", measured.busiest_cpu);
+  field("machine", measured.machine);
+  field("timeline", measured.timeline);
+  field("accompanied", measured.accompanied);
+  Fields(static_cast<Snapshot&>(measured), field);
+
+  std::optional<std::pair<int, std::string>> failure;
+  try {
+    if (measured.failure) std::rethrow_exception(measured.failure);
+  } catch (const Error& error) {
+    failure = {error.exit_status(), error.what()};
+  } catch (const std::exception& error) {
+    failure = {kExitFailed, error.what()};
+  }
+  field("failure", failure);
+  if (failure) measured.failure = std::make_exception_ptr(Error(failure->first, failure->second));
+}
+
+std::string Measurement::Encode() const { return EncodeRecord(*this); }
+
+Measurement Measurement::Decode(std::string_view bytes) { return DecodeRecord<Measurement>(bytes); }
 
 }  // namespace mtbench

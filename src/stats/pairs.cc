@@ -58,6 +58,12 @@ double PairBlocks::Rise(size_t side) const {
   return Ratio(halves[1].PerSecond(), halves[0].PerSecond());
 }
 
+double NoiseWithoutSlices(const Snapshot& first, const Snapshot& second, double share) {
+  constexpr double kDrift = 0.05;
+  // One long operation is no count of chance events.
+  return kDrift * kDrift + (first.operations > 1 ? NoiseOfCounts(first, second) / share : 0);
+}
+
 Estimate EstimateOverRounds(const std::vector<RoundRatio>& rounds) {
   std::vector<double> logarithms;
   std::vector<double> noises;

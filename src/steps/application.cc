@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mtbench/base/signals.h"
+#include "mtbench/catalog/rehearsal.h"
 #include "mtbench/steps/building.h"
 #include "mtbench/steps/row_loading.h"
 #include "mtbench/tenant/describe_table.h"
@@ -18,26 +19,20 @@ std::string AsWritten(const WorkloadStatement& statement, const std::vector<Draw
   return text;
 }
 
-bool HasStudiedTenants(const CatalogSpec& spec) {
-  return spec.has_tenants() && !spec.design->is_sketch();
-}
-
 // Has the server look at a workload's statements, in one schema.
 class Rehearsal {
  public:
-  // Only in a draft are they also run. That shows what a procedure does, and makes the temporary
-  // tables that later statements need.
+  // `spec` is one of CatalogSpec::Samples. Only in a draft are they also run. That shows what a
+  // procedure does, and makes the temporary tables that later statements need.
   Rehearsal(const WorkloadScript& script, const CatalogSpec& spec, const Workbench& place)
       : spec_(spec),
         place_(place),
         is_draft_(place.schema == spec.DraftName()),
         session_(place.server) {
     Connection admin(place.admin);
-    const TrafficMix mix = TrafficMix::AsFarAsItFits(
-        script.For(admin, place.dialect), script.origin(), spec,
-        spec.design ? spec.design->models
-                    : std::vector{DescribeTable(session_, place.schema, spec.TableName(0))},
-        mistakes_);
+    const TrafficMix mix =
+        TrafficMix::AsFarAsItFits(script.For(admin, place.dialect), script.origin(),
+                                  WithModels(spec, session_, place.schema), mistakes_);
     session_.ActAsApplication();
     for (const MixTransaction& transaction : mix.transactions) {
       ThrowIfInterrupted();
@@ -84,7 +79,7 @@ class Rehearsal {
 
   void Note(const ServerError& error, size_t line) {
     if (error.is_fatal()) throw ServerError(error);
-    const bool lacks_tenant = error.kind() == ErrorKind::kMissing && !spec_.has_tenants();
+    const bool lacks_tenant = error.kind() == ErrorKind::kMissing && !spec_.counts_tenants();
     mistakes_.Add(line,
                   fmt::format("line {}: {}{}", line, error.what(),
                               lacks_tenant ? "\n  Give the --tenant that has this table." : ""));
@@ -97,28 +92,29 @@ class Rehearsal {
   Mistakes mistakes_;
 };
 
-// Tables that are all alike need not all be made: those up to the last that the workload names.
-CatalogSpec PartInUse(const CatalogSpec& spec, const WorkloadFile& file) {
-  if (spec.has_tenants()) return spec;
-  CatalogSpec part = spec;
+// Tables of a series need not all be made: those up to the last that the workload names.
+CatalogSpec PartInUse(const CatalogSpec& sample, const WorkloadFile& file) {
+  if (!sample.TemplateOf(0).is_series) return sample;
+  CatalogSpec part = sample;
   part.tables = 1;
   for (const WorkloadTransaction& transaction : file.transactions) {
     for (const WorkloadStatement& statement : transaction.statements) {
       for (const SqlToken& token : TokenizeSql(statement.source.sql))
-        part.tables = std::max(part.tables, spec.TableNumber(0, token.Unquoted()).value_or(0) + 1);
+        part.tables =
+            std::max(part.tables, sample.TableNumber(0, token.Unquoted()).value_or(0) + 1);
     }
   }
   return part;
 }
 
 // So that drop removes the tables that a workload's procedures and DDL make.
-void RecordWhatItMakes(const WorkloadScript& script, const CatalogSpec& spec, Catalog& catalog) {
+void RecordWhatItMakes(const WorkloadScript& script, const CatalogSpec& sample, Catalog& catalog) {
   Migration made;
-  catalog.TryOnTenant(PartInUse(spec, script.preview()), [&](const Workbench& bench) {
+  InScratchTenant(catalog, PartInUse(sample, script.preview()), [&](const Workbench& bench) {
     Connection session(bench.server);
     std::vector<SchemaObject> known = ListObjects(session, bench.schema);
-    std::ranges::copy(catalog.OwnObjects(), std::back_inserter(known));
-    const Rehearsal rehearsal(script, spec, bench);
+    std::ranges::copy(catalog.OwnObjects(sample.TemplateOf(0)), std::back_inserter(known));
+    const Rehearsal rehearsal(script, sample, bench);
     std::ranges::copy_if(
         ListObjects(session, bench.schema), std::back_inserter(made.added),
         [&](const SchemaObject& object) { return std::ranges::count(known, object) == 0; });
@@ -126,62 +122,131 @@ void RecordWhatItMakes(const WorkloadScript& script, const CatalogSpec& spec, Ca
   if (!made.added.empty()) catalog.BeginMigration(made);
 }
 
-}  // namespace
+class Transactions : public Sendable {
+ public:
+  Transactions(Application application, const Pacing& pacing)
+      : application_(std::move(application)), script_(application_.script.get()), pacing_(pacing) {}
 
-std::vector<std::string> Application::SampleSql(const CatalogSpec& spec) const {
-  if (!script) {
-    std::vector<std::string> samples = {"SELECT * FROM {schema}.{table} WHERE <a row's key>"};
-    if (!spec.has_tenants()) return samples;
-    samples.emplace_back("SELECT * FROM {schema}.{table} WHERE <a foreign key> LIMIT 20");
-    samples.emplace_back("UPDATE {schema}.{table} SET <a column> WHERE <a row's key>");
+  Needs needs() const override {
+    // A server counts a session for a moment after its client has left.
+    const size_t leaving =
+        application_.reach == Reach::kConnect ? pacing_.connections.value_or(0) : 0;
+    return {.effect = application_.writes() ? Effect::kWrites : Effect::kNone,
+            .privileges = script_ != nullptr ? script_->preview().Privileges()
+                                             : std::vector<std::string>{"SELECT"},
+            .users_sql = script_ != nullptr,
+            .trusts_mark = true,
+            .spare_connections = leaving,
+            .least_tenants = application_.active.value_or(0),
+            .effort = {.per_table = 0.3}};  // Rows are loaded first.
+  }
+
+  Labels RowLabels(const CatalogSpec& /*spec*/) const override {
+    Labels labels = {{"distribution", kDistributions.Name(application_.popularity.distribution)}};
+    if (application_.reach == Reach::kConnect) labels.emplace_back("reach", "connect");
+    if (application_.prepared) labels.emplace_back("prepared", "1");
+    return labels;
+  }
+
+  std::vector<std::string> SampleSql(const CatalogSpec& spec,
+                                     const ServerInfo& /*server*/) const override {
+    if (script_ == nullptr) {
+      std::vector<std::string> samples = {"SELECT * FROM {schema}.{table} WHERE <a row's key>"};
+      if (!spec.counts_tenants()) return samples;
+      samples.emplace_back("SELECT * FROM {schema}.{table} WHERE <a foreign key> LIMIT 20");
+      samples.emplace_back("UPDATE {schema}.{table} SET <a column> WHERE <a row's key>");
+      return samples;
+    }
+    std::vector<std::string> samples;
+    for (const WorkloadTransaction& transaction : script_->preview().transactions) {
+      std::vector<std::string> statements;
+      statements.reserve(transaction.statements.size());
+      for (const WorkloadStatement& statement : transaction.statements)
+        statements.push_back(AsWritten(statement, transaction.draws));
+      samples.push_back(fmt::format("-- {}\n{}", transaction.name, Join(statements, ";\n")));
+    }
     return samples;
   }
-  std::vector<std::string> samples;
-  for (const WorkloadTransaction& transaction : script->preview().transactions) {
-    std::vector<std::string> statements;
-    statements.reserve(transaction.statements.size());
-    for (const WorkloadStatement& statement : transaction.statements)
-      statements.push_back(AsWritten(statement, transaction.draws));
-    samples.push_back(fmt::format("-- {}\n{}", transaction.name, Join(statements, ";\n")));
+
+  std::vector<std::string> Omissions() const override {
+    return script_ != nullptr ? InFile(script_->origin(), script_->preview().notes)
+                              : std::vector<std::string>();
   }
-  return samples;
-}
 
-void Application::CheckOnPaper(const CatalogSpec& spec) const {
-  if (script && HasStudiedTenants(spec))
-    TrafficMix::FromFile(script->preview(), script->origin(), spec, spec.design->models);
-}
-
-void Application::TryOut(const CatalogSpec& spec, Catalog& catalog, const Dialect& dialect) const {
-  if (!script) return;
-  const auto try_in = [&](const Workbench& place) {
-    if (const Rehearsal rehearsal(*script, spec, place); !rehearsal.mistakes().empty())
-      throw Refusal("{} rejects {}: {}", dialect.Name(), script->origin(),
-                    rehearsal.mistakes().Text());
-  };
-  // Tables that are there may have had changes that their template lacks.
-  if (catalog.inventory()
-          .tables.MissingBelow(std::min(spec.tables, spec.tables_per_schema))
-          .empty())
-    return try_in({catalog.EndpointOf(Login::kTenant), catalog.EndpointOf(Login::kAdmin), dialect,
-                   spec.SchemaName(0)});
-  catalog.TryOnTenant(PartInUse(spec, script->preview()), try_in);
-}
-
-void Application::Furnish(Trial& trial) const {
-  BuildCatalog(trial);
-  if (script && script->preview().Has(StatementRole::kCalls)) {
-    TradeMarksForRecords(trial);
-    RecordWhatItMakes(*script, trial.spec(), trial.catalog());
+  std::string Describe(size_t connections) const override {
+    return fmt::format("{} on {}, with a {} choice of the tenant",
+                       script_ != nullptr ? "the transactions of " +
+                                                fs::path(script_->origin()).filename().string()
+                                          : "the built-in mix of transactions",
+                       FormatCountOf(connections, "connection"),
+                       kDistributions.Name(application_.popularity.distribution));
   }
-  if (MixOf(*this, trial).uses_generated_rows) LoadRows(trial, 1);
+
+  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+    if (application_.active <= spec.schemas()) return;
+    throw Refusal("--active {} is more than the catalog's {} tenants; raise --tenants",
+                  application_.active.value(), spec.schemas());
+  }
+
+  void Rehearse(const CatalogSpec& spec, Catalog& catalog,
+                const RehearsalTerms& terms) const override {
+    if (script_ == nullptr || terms.follows_change) return;
+    const std::vector<CatalogSpec> samples = spec.Samples();
+    for (size_t i = 0; i < samples.size(); ++i) {
+      const auto try_in = [&](const Workbench& place) {
+        if (const Rehearsal rehearsal(*script_, samples[i], place); !rehearsal.mistakes().empty())
+          throw Refusal("{} rejects {}: {}", place.dialect.Name(), script_->origin(),
+                        rehearsal.mistakes().Text());
+      };
+      // Tables that are there may have had changes that their template lacks.
+      const std::optional<uint64_t> schema = spec.FirstSchemaOf(i);
+      if (schema && catalog.inventory()
+                        .tables.MissingBelow(spec.FirstTableOf(*schema) + spec.TablesIn(*schema))
+                        .empty()) {
+        try_in({catalog.EndpointOf(Login::kTenant), catalog.EndpointOf(Login::kAdmin),
+                catalog.server().dialect, spec.SchemaName(*schema)});
+      } else {
+        InScratchTenant(catalog, PartInUse(samples[i], script_->preview()), try_in);
+      }
+    }
+  }
+
+  void CheckOnPaper(const CatalogSpec& spec) const override {
+    if (script_ != nullptr && spec.counts_tenants() &&
+        !spec.AnyTemplate([](const SchemaTemplate& each) { return each.models.empty(); }))
+      TrafficMix::FromFile(script_->preview(), script_->origin(), spec);
+  }
+
+  void Prepare(Trial& trial) const override {
+    if (script_ != nullptr && script_->preview().Has(StatementRole::kCalls)) {
+      TradeMarksForRecords(trial);
+      for (const CatalogSpec& sample : trial.spec().Samples())
+        RecordWhatItMakes(*script_, sample, trial.catalog());
+    }
+    if (MixOf(application_, trial).uses_generated_rows) LoadRows(trial, 1);
+  }
+
+  std::unique_ptr<Sender> Open(Trial& trial) const override {
+    return std::make_unique<Traffic>(trial, application_);
+  }
+
+ private:
+  Application application_;
+  const WorkloadScript* script_;  // Null for the default mix.
+  Pacing pacing_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Sendable> PartFor(const Application& application, const Pacing& pacing) {
+  return std::make_shared<Transactions>(application, pacing);
 }
 
 TrafficMix MixOf(const Application& application, Trial& trial) {
   const auto& script = application.script;
-  if (!script) return TrafficMix::ByDefault(trial.spec(), ModelsOf(trial));
-  return TrafficMix::FromFile(script->For(trial.node().admin(), trial.node().info().dialect),
-                              script->origin(), trial.spec(), ModelsOf(trial));
+  if (!script) return TrafficMix::ByDefault(DescribedSpec(trial));
+  return TrafficMix::FromFile(script->For(trial.node().admin(), trial.node().dialect()),
+                              script->origin(), DescribedSpec(trial));
 }
 
 }  // namespace mtbench

@@ -2,10 +2,10 @@
 
 #include "mtbench/base/disk.h"
 #include "mtbench/catalog/ddl.h"
+#include "mtbench/catalog/rehearsal.h"
 #include "mtbench/observe/growth_per_table.h"
 #include "mtbench/steps/row_loading.h"
 #include "mtbench/steps/tenant_by_tenant.h"
-
 #include "steps/server_leftovers.h"
 
 namespace mtbench {
@@ -32,94 +32,112 @@ constexpr FindingKind kLayoutUnchecked{
     Severity::kCaveat};
 constexpr FindingKind kSomeExisted{"some_existed", "",
                                    "{tables} were there already, and do not count"};
-constexpr FindingKind kByCensus = SetupKind("by_census", "Catalog",
-                                            "complete by its record, with all {schemas} schemas "
-                                            "there; tables are checked as they are used");
+constexpr FindingKind kByMark = SetupKind("by_census", "Catalog",
+                                          "complete by its record, with all {schemas} schemas "
+                                          "there; tables are checked as they are used");
 
-// In a pass of their own over all tables, so that a killed run leaves none without.
-void AddTriggers(Trial& trial) {
-  if (const auto sql = TriggerSqlOf(trial.spec().shape)) {
-    trial.Prepare(
-        AsAdmin(EachTable(trial, "Adding triggers", IndexSet::FirstOf(trial.spec().tables), *sql,
-                          SendUnless(ErrorKind::kAlreadyExists))));
-  }
+constexpr auto kInMemory = WarningKind("data_in_memory",
+                                       "the data is in memory (tmpfs), where syncs cost nothing; "
+                                       "whatever the settings claim, this is no durable run");
+
+ScriptRunner RunnerOf(Trial& trial, TenantScript BuildScripts::*which,
+                      const IndexSet& own_schemas) {
+  std::vector<TenantScript> scripts;
+  for (const CatalogSpec& sample : trial.spec().Samples())
+    scripts.push_back(BuildScripts(sample, trial.node().info()).*which);
+  return {trial.spec(), trial.node(), scripts, own_schemas};
 }
 
-IndexSet TenantsWith(const IndexSet& tables, const CatalogSpec& spec) {
-  IndexSet tenants;
-  for (auto table = tables.NextFrom(0); table;
-       table = tables.NextFrom(spec.FirstTableOf(tenants.extent())))
-    tenants.Append(spec.SchemaOf(*table));
-  return tenants;
+StepResult RunOnce(ScriptRunner& runner, Client& /*client*/, uint64_t table) {
+  runner.Run(table);
+  return kOneOperation;
+}
+
+// The tables that stand for the units of BuildScripts which have any of `tables`.
+IndexSet UnitsWith(const CatalogSpec& spec, const IndexSet& tables) {
+  IndexSet units;
+  tables.ForEach([&](uint64_t table) {
+    if (const uint64_t first = table - spec.DefinitionOf(table).place; first >= units.extent())
+      units.Append(first);
+  });
+  return units;
 }
 
 // A killed run can leave a tenant with all its tables, and without what follows them.
-void FinishTenants(Trial& trial, const IndexSet& missing_tables) {
-  const CatalogSpec& spec = trial.spec();
-  if (!spec.has_tenants() || trial.catalog().has_census()) return;
-  const IndexSet tenants = TenantsWith(missing_tables, spec).MissingBelow(spec.schemas());
-  if (tenants.empty()) return;
-  Phase phase = SignUps(trial, tenants, tenants);
-  phase.title = "Finishing tenants";
-  trial.Prepare(phase);
+void FinishTenants(Trial& trial, const Inventory& present, const IndexSet& missing) {
+  if (trial.catalog().record().is_complete()) return;
+  const IndexSet all = trial.spec().TablesWhere(
+      [](const TableDefinition& each) { return !each.schema.is_series && each.place == 0; });
+  trial.Prepare(RunScripts(trial, "Finishing tenants",
+                           all.Without(UnitsWith(trial.spec(), missing)),
+                           RunnerOf(trial, &BuildScripts::unit, present.schemas), RunOnce));
 }
 
-// Makes the missing schemas, and gives the phase that makes the missing tables in them.
-Phase TablesInSchemas(Trial& trial, const Inventory& present, const IndexSet& missing,
-                      const WalkOptions& options) {
-  const CatalogSpec& spec = trial.spec();
-  // What a killed run had in flight can still appear after the inventory was taken.
-  const TableAction create = SendUnless(ErrorKind::kAlreadyExists);
-  const IndexSet schemas = present.schemas.MissingBelow(spec.schemas());
-  const std::string create_schema = CreateMarkedSchemaSql(spec, trial.node().dialect());
-  if (trial.Prepare(EachSchema(trial, "Creating schemas", schemas, create_schema, create))
-          .operations < schemas.size()) {
-    if (const auto taken = trial.catalog().inventory().foreign.NextFrom(0))
-      throw NameWasTaken(spec.SchemaName(*taken));
-  }
-  if (spec.layout == Layout::kGeneral) {
-    trial.Prepare(AsAdmin(EachSchema(trial, "Creating tablespaces",
-                                     present.tablespaces.MissingBelow(spec.schemas()),
-                                     kCreateTablespaceSql, create)));
-  }
-  for (const std::string& sql : CreateAccountSql(spec, trial.node().info()))
-    trial.Prepare(
-        AsAdmin(EachSchema(trial, "Creating accounts", TenantsWith(missing, spec), sql, Send)));
-  return EachTable(trial, "Creating tables", missing, CreateTableSql(spec, trial.node().info()),
-                   create, options);
-}
-
-// Claims the catalog, and gives the phase that makes what is missing of it.
-Phase BeginCreation(Trial& trial, const WalkOptions& options = {}) {
+// Claims the catalog, and gives the phase that makes what is missing of it. Its operations are the
+// tables that it makes, and its latency is that of a unit.
+Phase BeginCreation(Trial& trial, bool reconnect = false) {
   const CatalogSpec& spec = trial.spec();
   Catalog& catalog = trial.catalog();
   // Afterwards every table is looked for, so none may be taken for granted now.
-  if (catalog.trusts_census()) catalog.Forget();
+  if (catalog.trusts_mark()) catalog.Forget();
   const Inventory present = catalog.inventory();
   const IndexSet missing = present.tables.MissingBelow(spec.tables);
-  FinishTenants(trial, missing);
+  FinishTenants(trial, present, missing);
   if (const auto first = missing.NextFrom(0)) {
     RemoveOrphanFolders(trial);
-    catalog.Claim(spec, trial.node().globals());
-    catalog.ForgetRowsFrom(spec.FirstTableOf(spec.SchemaOf(*first)));
+    ChooseLayout(trial);
+    RehearseCreation(catalog, spec);
+    catalog.Claim(spec);
+    catalog.record().ForgetRowsFrom(spec.FirstTableOf(spec.SchemaOf(*first)));
     catalog.BeginChange();
   }
-  Phase phase = spec.has_tenants()
-                    ? SignUps(trial, TenantsWith(missing, spec), present.schemas, options.reconnect)
-                    : TablesInSchemas(trial, present, missing, options);
+  trial.Prepare(RunScripts(trial, "Creating schemas", FirstOfTheirSchemas(spec, missing),
+                           RunnerOf(trial, &BuildScripts::before, present.schemas), RunOnce));
+
+  const auto make = [reconnect](ScriptRunner& runner, Client& client, uint64_t table) {
+    if (reconnect) client.connection().Reopen();
+    return StepResult{.succeeded = runner.Run(table)};
+  };
+  Phase phase = RunScripts(trial, spec.counts_tenants() ? "Creating tenants" : "Creating tables",
+                           UnitsWith(spec, missing),
+                           RunnerOf(trial, &BuildScripts::unit, present.schemas), make);
+  phase.lead.unit = "table";
   phase.lead.operations = missing.size();
-  phase.fills_disk = true;
   return phase;
 }
 
+// What follows once all tables are there. Triggers get a pass of their own over all tables, so that
+// a killed run leaves none without.
+void Complete(Trial& trial) {
+  const CatalogSpec& spec = trial.spec();
+  const IndexSet with_trigger =
+      spec.TablesWhere([](const TableDefinition& each) { return !each.table.trigger.empty(); });
+  const TableSql trigger(
+      spec, [](const TableDefinition& each) { return TableSql::Text{each.table.trigger}; });
+  trial.Prepare(AsAdmin(EachTable(trial, "Adding triggers", with_trigger, trigger,
+                                  SendUnless(ErrorKind::kAlreadyExists))));
+  if (spec.AnyTemplate(&SchemaTemplate::is_from_script)) TradeMarksForRecords(trial);
+  if (spec.tables == trial.catalog().stored().value().tables)
+    trial.catalog().record().MarkComplete(spec);
+}
+
+// Checks with the server that every table is there, and has its layout.
 LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measurement& measured) {
+  const CatalogSpec& spec = trial.spec();
   // Only a name that turned out to be taken could be a view's.
-  const bool made_all = measured.operations == phase.lead.operations;
-  const LayoutEvidence evidence = trial.catalog().VerifyComplete(
-      trial.spec(), made_all ? Listing::kNames : Listing::kNamesAndTypes);
-  AddTriggers(trial);
-  if (trial.spec().design) TradeMarksForRecords(trial);
-  trial.catalog().NoteComplete(trial.spec());
+  const Listing listing =
+      measured.operations == phase.lead.operations ? Listing::kNames : Listing::kNamesAndTypes;
+  trial.catalog().Forget();
+  const IndexSet missing = trial.catalog().inventory(listing).tables.MissingBelow(spec.tables);
+  if (const auto first = missing.NextFrom(0)) {
+    throw Failure(
+        "the server does not list {} of the tables, such as {}; has somebody dropped them, or "
+        "given their names to views?",
+        FormatCount(missing.size()), spec.FullName(*first));
+  }
+  const LayoutEvidence evidence =
+      CheckPlacementOfAll(trial.node().admin(), trial.node().dialect(), spec);
+  Complete(trial);
   return evidence;
 }
 
@@ -128,23 +146,22 @@ LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measuremen
 Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkOptions& options,
                         const Observers& observers) {
   const CatalogSpec& spec = trial.spec();
-  Phase phase = BeginCreation(trial, options);
+  Phase phase = BeginCreation(trial, options.reconnect);
   phase.name = phase_name;
   phase.figures.Set(kTablesExisting, spec.tables - phase.lead.operations.value());
   phase.observers.push_back(ObserveGrowthPerTable(
-      trial.node(), spec.has_tenants() ? std::optional(spec.tables_per_schema) : std::nullopt));
+      trial.node(),
+      spec.counts_tenants() ? std::optional(spec.tables_per_schema()) : std::nullopt));
   ObserveAsUsual(trial, phase, options);
   phase.observers.insert(phase.observers.end(), observers.begin(), observers.end());
   Result& result = trial.Measure(phase);
   const LayoutEvidence evidence = FinishCreation(trial, phase, result.measurement);
   if (const auto& folder = trial.node().local().data_folder;
       folder && FileSystem(*folder).InMemory()) {
-    trial.Warn(
-        "the data is in memory (tmpfs), where syncs cost nothing; whatever the settings claim, "
-        "this is no durable run");
+    result.doubts.emplace_back(kInMemory);
   }
 
-  if (spec.has_tenants() && !result.error)
+  if (spec.counts_tenants() && !result.error)
     result.findings.insert(result.findings.begin(), kLatencyOfSignUps);
   CountInTenants(spec, result);
   const uint64_t existing = spec.tables - result.measurement.operations;
@@ -152,7 +169,7 @@ Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkO
   Finding checked(evidence == LayoutEvidence::kFromServer ? kAllCreated : kLayoutUnchecked,
                   {{"tables", as::Count(spec.tables)},
                    {"engine", spec.engine},
-                   {"shape", spec.shape.name},
+                   {"shape", spec.shape()},
                    {"layout", kLayouts.Name(spec.layout)}});
   if (existing > 0) checked.With({kSomeExisted, {{"tables", as::Count(existing)}}});
   result.findings.push_back(checked);
@@ -166,8 +183,10 @@ void ConcludeCreation(const Row& row, Conclusions& conclusions) {
 void TradeMarksForRecords(Trial& trial) {
   const IndexSet marked = trial.catalog().inventory().marked_by_collation;
   trial.catalog().RecordSchemas(marked);
-  trial.Prepare(EachSchema(trial, "Setting the schemas' collation", marked,
-                           SetSchemaDefaultsSql(trial.spec()), Send));
+  const TableSql defaults(trial.spec(), [](const TableDefinition& each) {
+    return TableSql::Text{SetSchemaDefaultsSql(each.schema)};
+  });
+  trial.Prepare(EachSchema(trial, "Setting the schemas' collation", marked, defaults, Send));
 }
 
 void BuildCatalog(Trial& trial) {
@@ -175,13 +194,12 @@ void BuildCatalog(Trial& trial) {
   if (!catalog.inventory().tables.MissingBelow(trial.spec().tables).empty()) {
     const Phase phase = BeginCreation(trial);
     FinishCreation(trial, phase, trial.Prepare(phase));
-  } else if (!catalog.has_census()) {
-    FinishTenants(trial, {});
-    AddTriggers(trial);
-    if (trial.spec().design) TradeMarksForRecords(trial);
-    catalog.NoteComplete(trial.spec());
-  } else if (catalog.trusts_census()) {
-    trial.Conclude({kByCensus, {{"schemas", as::Count(trial.spec().schemas())}}});
+  } else if (!catalog.record().is_complete()) {
+    FinishTenants(trial, catalog.inventory(), {});
+    Complete(trial);
+
+  } else if (catalog.trusts_mark()) {
+    trial.recorder().Conclude({kByMark, {{"schemas", as::Count(trial.spec().schemas())}}});
   }
   LoadRows(trial);
 }

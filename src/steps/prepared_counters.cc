@@ -13,6 +13,11 @@ constexpr FindingKind kPrepared{
     "{prepares} statements for each transaction; a connection keeps {capacity}\n"
     "the server prepared {again} again, and gave up {failures} times (error 1615)"};
 
+constexpr auto kFewPrepared =
+    WarningKind("few_prepared",
+                "each connection keeps {room} prepared statements, not {wanted}; that would take a "
+                "max_prepared_stmt_count of {enough}");
+
 }  // namespace
 
 size_t RoomForPreparedStatements(Trial& trial, size_t wanted) {
@@ -30,10 +35,10 @@ size_t RoomForPreparedStatements(Trial& trial, size_t wanted) {
         limit, connections, enough);
   }
   if (room < wanted) {
-    trial.Warn(
-        fmt::format("each connection keeps {} prepared statements, not {}; that would take a "
-                    "max_prepared_stmt_count of {}",
-                    room, wanted, enough));
+    trial.recorder().Warn({kFewPrepared,
+                           {{"room", std::to_string(room)},
+                            {"wanted", std::to_string(wanted)},
+                            {"enough", std::to_string(enough)}}});
   }
   return std::min<uint64_t>(wanted, room);
 }

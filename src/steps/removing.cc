@@ -6,7 +6,6 @@
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/db/purge.h"
 #include "mtbench/steps/tenant_by_tenant.h"
-
 #include "steps/server_leftovers.h"
 
 namespace mtbench {
@@ -27,15 +26,28 @@ constexpr FindingKind kFewerDropped{
 constexpr FindingKind kAllDropped{"all_dropped", "Checked",
                                   "the server lists none of the catalog's tables any more"};
 
+constexpr auto kKept = WarningKind("kept", "kept {count} {kind}(s), {names}: {reason}");
+constexpr auto kKeptManifest =
+    WarningKind("kept_manifest_schema", "kept schema {schema}: {reason}");
+constexpr auto kKeptAccount = WarningKind(
+    "kept_account", "kept the temporary account {account}, and its record in schema {schema}",
+    "run --mode drop with an account that has CREATE USER");
+constexpr auto kStillPurging = WarningKind(
+    "still_purging", "the server was still purging after a minute, which may slow the next case");
+
 constexpr std::string_view kWhyKept =
     "it holds a table or a file that mtbench did not make, or the account lacks EXECUTE and EVENT "
     "to see that it holds no routine. Once that is mended, --mode drop removes it";
 
-// Triggers go with their tables.
-std::vector<SchemaObject> OwnObjects(Trial& trial) {
-  std::vector<SchemaObject> own = trial.catalog().OwnObjects();
-  std::erase_if(own,
-                [](const SchemaObject& object) { return object.kind == ObjectKind::kTrigger; });
+// Without the triggers, which go with their tables.
+using ObjectsByClass = std::vector<std::vector<SchemaObject>>;
+
+ObjectsByClass OwnObjects(Trial& trial) {
+  ObjectsByClass own;
+  for (const TenantClass& each : trial.spec().classes()) {
+    std::erase_if(own.emplace_back(trial.catalog().OwnObjects(*each.contents)),
+                  [](const SchemaObject& object) { return object.kind == ObjectKind::kTrigger; });
+  }
   return own;
 }
 
@@ -59,8 +71,8 @@ bool DropSchema(Client& client, std::string_view drop, std::string_view mark) {
 // before it drops it, and goes table by table through one that holds anything else.
 class SchemaDropper {
  public:
-  SchemaDropper(const CatalogSpec& spec, const Dialect& dialect, std::vector<SchemaObject> own,
-                Client& client, WorkQueue& schemas, bool reconnect)
+  SchemaDropper(const CatalogSpec& spec, const Dialect& dialect, ObjectsByClass own, Client& client,
+                WorkQueue& schemas, bool reconnect)
       : spec_(spec),
         own_(std::move(own)),
         client_(client),
@@ -86,6 +98,8 @@ class SchemaDropper {
   }
 
  private:
+  const std::vector<SchemaObject>& own() const { return own_[spec_.numbering().ClassOf(schema_)]; }
+
   StepResult LookIntoNextSchema() {
     const std::optional<uint64_t> schema = schemas_.Next();
     if (!schema) return kFinished;
@@ -93,10 +107,10 @@ class SchemaDropper {
     SchemaContent content =
         ListSchema(client_.connection(), spec_, schema_, Listing::kNamesAndTypes);
     const auto is_own = [&](const SchemaObject& object) {
-      return std::count(own_.begin(), own_.end(), object) > 0;
+      return std::ranges::count(own(), object) > 0;
     };
     whole_ = std::all_of(content.others.begin(), content.others.end(), is_own) &&
-             !MayHoldPrograms(client_.connection(), spec_.SchemaName(schema_), own_);
+             !MayHoldPrograms(client_.connection(), spec_.SchemaName(schema_), own());
     tables_ = std::move(content.own_tables);
     if (!whole_) DropOwnObjects(content.others);
     return kNoOperation;
@@ -105,7 +119,7 @@ class SchemaDropper {
   void DropOwnObjects(const std::vector<SchemaObject>& listed) {
     // An account that may not drop routines could not make this one.
     TryToSend(client_, fmt::format("DROP PROCEDURE {}.{}", spec_.SchemaName(schema_), kLastMark));
-    for (const SchemaObject& object : own_) {
+    for (const SchemaObject& object : own()) {
       // A table, a view and a sequence can have taken each other's name.
       if (IsProgram(object.kind) || std::count(listed.begin(), listed.end(), object) > 0)
         client_.Run(InSchema(DropObjectSql(object), spec_.SchemaName(schema_)));
@@ -113,7 +127,7 @@ class SchemaDropper {
   }
 
   const CatalogSpec& spec_;
-  std::vector<SchemaObject> own_;
+  ObjectsByClass own_;
   Client& client_;
   WorkQueue::Cursor schemas_;
   bool reconnect_;
@@ -133,21 +147,21 @@ Phase DropSchemas(Trial& trial, bool reconnect) {
                    fmt::format("CREATE PROCEDURE {{schema}}.{}() DO 0", kLastMark), TryToSend)));
   }
   const Inventory& present = trial.catalog().inventory();
-  const auto queue = std::make_shared<WorkQueue>(present.schemas, 1, trial.clients().size());
+  const auto queue = std::make_shared<WorkQueue>(present.schemas);
   const auto make_step = [&trial, queue, reconnect, own = OwnObjects(trial)](
                              Client& client, size_t /*worker*/) -> Step {
     return SchemaDropper(trial.spec(), trial.node().dialect(), own, client, *queue, reconnect);
   };
   const auto tables = present.tables.empty() ? std::nullopt : std::optional(present.tables.size());
   Phase phase{.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
-  if (trial.spec().has_tenants()) SuspendForeignKeys(trial, phase);
+  if (trial.spec().counts_tenants()) SuspendForeignKeys(trial, phase);
   return AsAdmin(phase);
 }
 
 Phase DropTables(Trial& trial, const WalkOptions& options) {
   Phase phase = EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
                           kDropTableSql, SendUnless(ErrorKind::kMissing), options);
-  if (trial.spec().has_tenants()) SuspendForeignKeys(trial, phase);
+  if (trial.spec().counts_tenants()) SuspendForeignKeys(trial, phase);
   return AsAdmin(phase);
 }
 
@@ -164,7 +178,8 @@ void TradeRecordsForMarks(Trial& trial) {
   if (unmarked.empty()) return;
   const Phase phase = EachSchema(trial, "Marking schemas", unmarked,
                                  MarkSchemaSql(trial.node().dialect()), TryToSend);
-  if (trial.Prepare(AsAdmin(phase)).operations == unmarked.size()) catalog.ForgetRecordedSchemas();
+  if (trial.Prepare(AsAdmin(phase)).operations == unmarked.size())
+    catalog.manifest().ForgetAllSchemas();
 }
 
 void WarnOfKept(Trial& trial, std::string_view kind, const IndexSet& kept,
@@ -175,8 +190,12 @@ void WarnOfKept(Trial& trial, std::string_view kind, const IndexSet& kept,
     if (names.size() < kMostNamed) names.push_back(trial.spec().SchemaName(schema));
   });
   if (names.empty()) return;
-  trial.Warn(fmt::format("kept {} {}(s), {}{}: {}", kept.size(), kind,
-                         kept.size() > kMostNamed ? "such as " : "", Join(names, ", "), reason));
+  trial.recorder().Warn(
+      {kKept,
+       {{"count", as::Count(kept.size())},
+        {"kind", std::string(kind)},
+        {"names", (kept.size() > kMostNamed ? "such as " : "") + Join(names, ", ")},
+        {"reason", std::string(reason)}}});
 }
 
 void WarnOfOccupied(Trial& trial, const IndexSet& schemas) {
@@ -226,7 +245,8 @@ void RemoveSchemas(Trial& trial) {
   TradeRecordsForMarks(trial);
   catalog.BeginChange();
   trial.Prepare(DropSchemas(trial, false));
-  if (spec.layout == Layout::kGeneral) catalog.ClearWorkbench();  // It may use a tablespace.
+  if (spec.layout == Layout::kGeneral)
+    catalog.manifest().RemoveDraft();  // It may use a tablespace.
   trial.Prepare(AsAdmin(EachSchema(trial, "Dropping tablespaces", catalog.inventory().tablespaces,
                                    DropTablespaceSql(trial.node().dialect()), DropTablespace)));
   if (spec.accounts) {
@@ -283,16 +303,13 @@ void RemoveCatalog(Trial& trial) {
   Catalog& catalog = trial.catalog();
   catalog.stored() ? RemoveSchemas(trial) : RemoveEmptiedSchemas(trial);
   RemoveOrphanFolders(trial);
-  catalog.ClearWorkbench();
-  const std::vector<Account> kept = catalog.DropLogins();
-  for (const Account& account : kept) {
-    trial.Warn(
-        fmt::format("kept the temporary account {}, and its record in schema {}; run --mode drop "
-                    "with an account that has CREATE USER",
-                    account.Sql(), trial.spec().prefix));
-  }
+  catalog.manifest().RemoveDraft();
+  const std::vector<Account> kept = catalog.tenant_login().Remove();
+  const Fact schema{"schema", trial.spec().prefix};
+  for (const Account& account : kept)
+    trial.recorder().Warn({kKeptAccount, {{"account", account.Sql()}, schema}});
   if (!catalog.Release() && kept.empty())
-    trial.Warn(fmt::format("kept schema {}: {}", trial.spec().prefix, kWhyKept));
+    trial.recorder().Warn({kKeptManifest, {schema, {"reason", std::string(kWhyKept)}}});
 }
 
 void ConcludeRemoval(const Row& row, Conclusions& conclusions) {
@@ -303,9 +320,7 @@ void AwaitPurge(Trial& trial) {
   const auto deadline = Clock::now() + std::chrono::seconds(60);
   while (IsPurging(trial.node().admin(), trial.node().dialect())) {
     ThrowIfInterrupted();
-    if (Clock::now() > deadline)
-      return trial.Warn(
-          "the server was still purging after a minute, which may slow the next case");
+    if (Clock::now() > deadline) return trial.recorder().Warn(kStillPurging);
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }

@@ -4,7 +4,6 @@
 
 #include "mtbench/steps/building.h"
 #include "mtbench/steps/row_loading.h"
-#include "mtbench/steps/timed_load.h"
 
 namespace mtbench {
 namespace {
@@ -20,7 +19,8 @@ constexpr uint64_t kValues = uint64_t{1} << 31U;
 struct RowStatement {
   RowStatement(Trial& trial, const CatalogRows& rows, Op its_op)
       : op(its_op), sql(op == Op::kSelect ? rows.Select() : rows.Insert()) {
-    if (op == Op::kInsert && rows.plan()) indexes = std::make_shared<FreshIndexes>(trial.catalog());
+    if (op == Op::kInsert && rows.inserts_generated_rows())
+      indexes = std::make_shared<FreshIndexes>(trial.catalog());
   }
 
   Observers observers() const { return indexes ? Observers{indexes} : Observers(); }
@@ -69,47 +69,115 @@ class alignas(64) RandomRows {
   std::string buffer_;
 };
 
+class RowSender : public Sender {
+ public:
+  RowSender(Trial& trial, const RowAccess& access, size_t batch)
+      : trial_(trial), access_(access), batch_(batch) {}
+
+  Phase Over(uint64_t stream) override {
+    return access_.Over(trial_, access_.ActiveOf(trial_.spec()), stream, batch_);
+  }
+
+  std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override {
+    const auto counters = std::make_shared<CacheCounters>(trial_.node().admin(), trial_.clients());
+    phase.observers.push_back(counters);
+    return counters;
+  }
+
+ private:
+  Trial& trial_;
+  RowAccess access_;
+  size_t batch_;
+};
+
+class SingleRows : public Sendable {
+ public:
+  SingleRows(const RowAccess& access, const Pacing& pacing) : access_(access), pacing_(pacing) {}
+
+  Needs needs() const override {
+    Needs needs = access_.needs();
+    needs.trusts_mark = true;
+    needs.least_tables = access_.active.value_or(0);
+    return needs;
+  }
+
+  Labels RowLabels(const CatalogSpec& spec) const override {
+    Labels labels = {{"op", kOps.Name(access_.op)},
+                     {"active", std::to_string(access_.active.value_or(access_.UsableOf(spec)))},
+                     {"distribution", kDistributions.Name(access_.popularity.distribution)}};
+    if (access_.placement == Placement::kPacked) labels.emplace_back("placement", "packed");
+    return labels;
+  }
+
+  std::vector<std::string> SampleSql(const CatalogSpec& spec,
+                                     const ServerInfo& /*server*/) const override {
+    return {access_.SampleSql(spec)};
+  }
+
+  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+    access_.ActiveOf(spec);
+  }
+
+  void Prepare(Trial& trial) const override {
+    access_.Furnish(trial);
+    access_.SeedRows(trial, access_.ActiveOf(trial.spec()), std::max(pacing_.time, pacing_.warmup));
+  }
+
+  std::unique_ptr<Sender> Open(Trial& trial) const override {
+    return std::make_unique<RowSender>(trial, access_, pacing_.batch);
+  }
+
+ private:
+  RowAccess access_;
+  Pacing pacing_;
+};
+
 }  // namespace
 
+std::shared_ptr<const Sendable> PartFor(const RowAccess& access, const Pacing& pacing) {
+  return std::make_shared<SingleRows>(access, pacing);
+}
+
 std::string RowAccess::SampleSql(const CatalogSpec& spec) const {
-  const RowSql rows = RowSqlOf(spec.shape);
+  const RowSql rows = SampleRowSql(spec.TemplateOf(0));
   return op == Op::kSelect ? rows.select : rows.insert;
 }
 
-std::vector<std::string> RowAccess::Privileges() const {
-  if (op == Op::kSelect) return {"SELECT"};
-  return {"SELECT", "INSERT"};
+Needs RowAccess::needs() const {
+  if (op == Op::kSelect) return {.privileges = {"SELECT"}};
+  return {.effect = Effect::kWrites, .privileges = {"SELECT", "INSERT"}};
 }
 
 uint64_t RowAccess::UsableOf(const CatalogSpec& spec) const {
-  return CatalogRows(spec).CountTablesFor(use());
+  return CatalogRows(spec).TablesFor(use()).size();
 }
 
 uint64_t RowAccess::ActiveOf(const CatalogSpec& spec) const {
   const CatalogRows rows(spec);
   rows.ExplainUnfit(use());
-  const uint64_t usable = rows.CountTablesFor(use());
+  const uint64_t usable = rows.TablesFor(use()).size();
   if (active > usable) {
     throw Refusal("--active {} is more than the catalog's {} {}tables; raise --{}", *active, usable,
-                  usable < spec.tables ? "usable " : "", spec.has_tenants() ? "tenants" : "tables");
+                  usable < spec.tables ? "usable " : "",
+                  spec.counts_tenants() ? "tenants" : "tables");
   }
   return active.value_or(usable);
 }
 
 void RowAccess::Furnish(Trial& trial) const {
-  const CatalogSpec& spec = trial.spec();
-  BuildCatalog(trial);
-  const CatalogRows rows = RowsOf(trial);
-  for (const std::string& warning : rows.ExplainUnfit(use())) trial.Warn(warning);
-  if (spec.has_tenants() || (op == Op::kInsert && rows.plan() && HasForeignKey(spec.shape)))
-    LoadRows(trial, 1);
+  WarnOfUnfitTables(trial, RowsOf(trial), use());
+  const auto needs_parents = [&](const TableDefinition& each) {
+    return !each.schema.is_series ||
+           (op == Op::kInsert && !each.table.row_sql && HasForeignKey(each.table));
+  };
+  if (std::ranges::any_of(trial.spec().definitions(), needs_parents)) LoadRows(trial, 1);
 }
 
 Phase RowAccess::Pass(Trial& trial, uint64_t first, uint64_t end) const {
   const CatalogRows rows = RowsOf(trial);
   const RowStatement statement(trial, rows, op);
   const auto make_step = [first, statement, seed_sql = rows.Seed(), stride = trial.clients().size(),
-                          tables = ActiveSet(trial.spec(), end, placement, rows.PlacesFor(use()))](
+                          tables = ActiveSet(trial.spec(), end, placement, rows.OffsetsFor(use()))](
                              Client& client, size_t worker) -> Step {
     return [=, &client, rank = first + worker, writer = StatementWriter(statement.sql),
             seed = StatementWriter(seed_sql)]() mutable {
@@ -133,19 +201,21 @@ Phase RowAccess::Pass(Trial& trial, uint64_t first, uint64_t end) const {
 void RowAccess::SeedRows(Trial& trial, uint64_t count, std::optional<Duration> patience) const {
   if (op != Op::kSelect) return;
   Phase pass = Pass(trial, 0, count);
-  if (trial.catalog().Seeded(placement) >= count) pass.lead.schedule.duration = patience;
+  if (trial.catalog().record().Seeded(placement) >= count) pass.lead.schedule.duration = patience;
   if (const uint64_t used = trial.Prepare(pass).operations; used < count) {
-    trial.Conclude({kColdTables, {{"used", as::Count(used)}, {"active", as::Count(count)}}});
+    trial.recorder().Conclude(
+        {kColdTables, {{"used", as::Count(used)}, {"active", as::Count(count)}}});
   }
-  trial.catalog().NoteSeeded(placement, count);
+  trial.catalog().record().NoteSeeded(placement, count);
 }
 
 Phase RowAccess::Over(Trial& trial, uint64_t count, uint64_t stream, size_t batch) const {
   const CatalogRows rows = RowsOf(trial);
   const RowStatement statement(trial, rows, op);
-  const ActiveSet tables(trial.spec(), count, placement, rows.PlacesFor(use()));
+  const ActiveSet tables(trial.spec(), count, placement, rows.OffsetsFor(use()));
   const size_t workers = trial.clients().size();
-  const auto make_step = [=, *this, seed = trial.seed()](Client& client, size_t worker) -> Step {
+  const auto make_step = [=, *this, seed = trial.setup().seed](Client& client,
+                                                               size_t worker) -> Step {
     const Chooser chooser(popularity, count, worker, workers,
                           Random(seed, stream * workers + worker));
     return RandomRows(client, statement, tables, chooser, batch);

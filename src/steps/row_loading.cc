@@ -11,6 +11,10 @@ constexpr FindingKind kRowsLoaded{"rows_loaded", "Rows",
 constexpr FindingKind kDiskOfRows{"disk_of_rows", "",
                                   "they took roughly {each} of disk for each tenant"};
 
+constexpr auto kShortTable =
+    WarningKind("short_table", "table {table} has {found} of the {wanted} rows: {reason}");
+constexpr auto kUnfitTables = WarningKind("unfit_tables", "going on without {reason}");
+
 constexpr uint64_t kReservedIndexes = 1'000'000;  // In case a run is killed.
 
 uint64_t CountRows(Connection& connection, const CatalogSpec& spec, uint64_t table, uint64_t most) {
@@ -20,8 +24,7 @@ uint64_t CountRows(Connection& connection, const CatalogSpec& spec, uint64_t tab
 }
 
 struct RowLoad {
-  const CatalogSpec& spec;
-  std::vector<TableModel> models;
+  CatalogSpec spec;  // With its models.
   CatalogRows rows;
   bool generates;  // If not, only the rows of the tenant's file are put back.
 };
@@ -32,7 +35,7 @@ class RowLoader {
   RowLoader(Connection& connection, const RowLoad& load, WorkQueue& tables, const RowRecord& there)
       : connection_(connection),
         load_(load),
-        plan_(load.rows.plan()),
+
         head_(load.rows.LoadHead()),
         tables_(tables),
         there_(there) {}
@@ -53,7 +56,7 @@ class RowLoader {
  private:
   static constexpr size_t kStatementBytes = 256 * kKiB;
 
-  const TableRows& RowsOfTable() const { return plan_->tables[table_ % plan_->tables.size()]; }
+  const TableRows& RowsOfTable() const { return load_.rows.Of(table_); }
 
   // As many as one statement holds. False if it was rejected.
   bool InsertUpTo(uint64_t end) {
@@ -88,12 +91,12 @@ class RowLoader {
 
   // A key keeps out the rows that are still there. A table without one is filled up by its count.
   void BeginRefill() {
-    const size_t place = table_ % load_.models.size();
-    const TableModel& model = load_.models[place];
+    const TableDefinition& definition = load_.spec.DefinitionOf(table_);
+    const TableModel& model = *definition.model();
     if (model.keys.empty() || !model.is_found_by_key) {
       next_row_ = CountRows(connection_, load_.spec, table_, end_row_);
-    } else if (load_.spec.has_tenants()) {
-      PutBackOwnRows(load_.spec.design->tables[place]);
+    } else {
+      PutBackOwnRows(definition.table);
     }
   }
 
@@ -119,7 +122,7 @@ class RowLoader {
 
   Connection& connection_;
   const RowLoad& load_;
-  std::shared_ptr<const RowPlan> plan_;
+
   StatementWriter<TableSql> head_;
   WorkQueue::Cursor tables_;
   RowRecord there_;
@@ -131,33 +134,39 @@ class RowLoader {
   bool checks_parents_ = true;
 };
 
-// All schemas get the same rows, so the last one stands for them.
-void WarnOfShortTables(Trial& trial, const RowPlan& plan, uint64_t wanted) {
+// All schemas of a class get the same rows, so its last table of each definition stands for them.
+void WarnOfShortTables(Trial& trial, const CatalogRows& all, uint64_t wanted) {
   const CatalogSpec& spec = trial.spec();
-  for (size_t place = 0; place < plan.tables.size(); ++place) {
-    const TableRows& rows = plan.tables[place];
-    const uint64_t table = spec.tables - plan.tables.size() + place;
+  std::map<size_t, uint64_t> last_tables;
+  for (uint64_t table = spec.tables - std::min(spec.tables, spec.numbering().cycle_tables());
+       table < spec.tables; ++table)
+    last_tables[spec.numbering().PlaceOf(table).definition] = table;
+  for (const auto& [definition, table] : last_tables) {
+    const TableRows& rows = all.Of(table);
     const uint64_t found = CountRows(trial.node().admin(), spec, table, wanted);
     if (found == wanted) continue;
     std::string reason = "the server rejected the others";
     if (rows.loaded < wanted) reason = "its keys, parents, conditions or triggers allow no more";
     if (!rows.can_be_filled()) reason = rows.obstacle;
-    trial.Warn(fmt::format("table {} has {} of the {} rows: {}", spec.TableName(table),
-                           FormatCount(found), FormatCount(wanted), reason));
+    trial.recorder().Warn({kShortTable,
+                           {{"table", spec.TableName(table)},
+                            {"found", as::Count(found)},
+                            {"wanted", as::Count(wanted)},
+                            {"reason", reason}}});
   }
 }
 
 // Gives how long it took.
-Duration Load(Trial& trial, const RowLoad& load, uint64_t first_table) {
-  const CatalogRows& rows = load.rows;
-  const auto queue =
-      QueueOfTables(trial, IndexSet::FirstOf(first_table).MissingBelow(trial.spec().tables));
-  uint64_t in_one_copy = 0;
-  for (const TableRows& table : rows.plan()->tables) in_one_copy += table.loaded;
+Duration RunLoad(Trial& trial, const RowLoad& load, uint64_t first_table) {
+  const IndexSet tables = IndexSet::FirstOf(first_table).MissingBelow(trial.spec().tables);
+  const auto queue = QueueOfTables(trial, tables);
+  uint64_t total = 0;
+  tables.ForEach([&](uint64_t table) { total += load.rows.Of(table).loaded; });
+
   const auto make_step = [&](Client& client, size_t /*worker*/) -> Step {
-    return RowLoader(client.connection(), load, *queue, trial.catalog().rows());
+    return RowLoader(client.connection(), load, *queue, trial.catalog().record().rows());
   };
-  const uint64_t total = queue->size() / rows.plan()->tables.size() * in_one_copy;
+
   return trial
       .Prepare({.title = "Loading rows",
                 .lead = {.unit = "row", .operations = total, .make_step = make_step},
@@ -167,66 +176,73 @@ Duration Load(Trial& trial, const RowLoad& load, uint64_t first_table) {
 
 }  // namespace
 
-std::vector<TableModel> ModelsOf(Trial& trial) {
-  const CatalogSpec& spec = trial.spec();
-  if (spec.design) return spec.design->models;
-  Connection session(trial.EndpointOf(Login::kOfCatalog));
-  return {DescribeTable(session, spec.SchemaName(0), spec.TableName(0))};
+CatalogSpec DescribedSpec(Trial& trial) {
+  if (!trial.spec().AnyTemplate([](const SchemaTemplate& each) { return each.models.empty(); }))
+    return trial.spec();
+  Connection session(trial.topology().EndpointOf(Login::kOfCatalog));
+  return WithModels(trial.spec(), session);
 }
 
 CatalogRows RowsOf(Trial& trial) {
-  const CatalogSpec& spec = trial.spec();
-  return IsBuiltIn(spec.shape) ? CatalogRows(spec)
-                               : CatalogRows(spec, ModelsOf(trial), trial.seed());
+  const CatalogRows known(trial.spec(), trial.setup().seed);
+  return known.inserts_generated_rows() ? CatalogRows(DescribedSpec(trial), trial.setup().seed)
+                                        : known;
+}
+
+void WarnOfUnfitTables(Trial& trial, const CatalogRows& rows, RowUse use) {
+  for (const std::string& reason : rows.ExplainUnfit(use))
+    trial.recorder().Warn(Because(kUnfitTables, reason));
 }
 
 void LoadRows(Trial& trial, uint64_t least) {
   const CatalogSpec& spec = trial.spec();
-  const RowRecord there = trial.catalog().rows();
+  const RowRecord there = trial.catalog().record().rows();
   const uint64_t wanted = std::max(spec.rows, least);
   const uint64_t first_table = there.rows >= wanted ? there.tables : 0;
   const bool refills = there.needs_refill();
   if (!refills && (wanted == 0 || first_table >= spec.tables)) return;
 
   // A later run finishes the load, if this one is killed.
-  trial.catalog().NoteRows({spec.rows, there.rows, there.tables, there.next_index});
-  const std::vector<TableModel> models = ModelsOf(trial);
-  const RowLoad load{spec, models, CatalogRows(spec, models, trial.seed()), wanted > 0};
+  trial.catalog().record().NoteRows({spec.rows, there.rows, there.tables, there.next_index});
+  const CatalogSpec described = DescribedSpec(trial);
+  const RowLoad load{described, CatalogRows(described, trial.setup().seed), wanted > 0};
   const LocalServer& local = trial.node().local();
   const uint64_t before = spec.rows > 0 && !refills ? local.DataBytes().value_or(0) : 0;
-  const Duration time = Load(trial, load, refills ? 0 : first_table);
-  trial.catalog().NoteRows({spec.rows, wanted, wanted > 0 ? spec.tables : 0, there.next_index});
+  const Duration time = RunLoad(trial, load, refills ? 0 : first_table);
+  trial.catalog().record().NoteRows(
+      {spec.rows, wanted, wanted > 0 ? spec.tables : 0, there.next_index});
   if (spec.rows == 0) return;
 
-  WarnOfShortTables(trial, *load.rows.plan(), wanted);
+  WarnOfShortTables(trial, load.rows, wanted);
   Finding loaded(kRowsLoaded, {{"rows", as::Count(wanted)}, {"time", as::Time(time)}});
   if (const uint64_t after = local.DataBytes().value_or(0); before > 0 && after > before) {
     const double each = Ratio(after - before, spec.schemas() - spec.SchemaOf(first_table));
     loaded.With({kDiskOfRows, {{"each", as::Bytes(each)}}});
   }
-  trial.Conclude(loaded);
+  trial.recorder().Conclude(loaded);
 }
 
 void NoteRowsMayGo(Trial& trial) {
-  RowRecord record = trial.catalog().rows();
+  RowRecord record = trial.catalog().record().rows();
   record.rows = 0;
   record.tables = trial.spec().tables;
-  trial.catalog().NoteRows(record);
+  trial.catalog().record().NoteRows(record);
 }
 
 void FreshIndexes::Start() {
-  next_ = catalog_.rows().next_index;
+  next_ = catalog_.record().rows().next_index;
   Record(next_ + kReservedIndexes);
 }
 
 void FreshIndexes::Sample(const Snapshot& /*so_far*/, Figures& /*line*/) {
-  if (next_ + kReservedIndexes / 2 > catalog_.rows().next_index) Record(next_ + kReservedIndexes);
+  if (next_ + kReservedIndexes / 2 > catalog_.record().rows().next_index)
+    Record(next_ + kReservedIndexes);
 }
 
 void FreshIndexes::Record(uint64_t next_index) {
-  RowRecord record = catalog_.rows();
+  RowRecord record = catalog_.record().rows();
   record.next_index = next_index;
-  catalog_.NoteRows(record);
+  catalog_.record().NoteRows(record);
 }
 
 }  // namespace mtbench

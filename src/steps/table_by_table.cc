@@ -1,7 +1,7 @@
 #include "mtbench/steps/table_by_table.h"
 
 #include "mtbench/observe/sync_counters.h"
-#include "mtbench/steps/bystander.h"
+#include "mtbench/steps/impact.h"
 
 namespace mtbench {
 namespace {
@@ -10,8 +10,7 @@ enum class Items { kTables, kSchemas };
 
 Phase Walk(Trial& trial, std::string title, const std::shared_ptr<WorkQueue>& queue, Items items,
            const TableSql& sql, TableAction action, bool reconnect) {
-  const uint64_t stride = items == Items::kSchemas ? trial.spec().tables_per_schema : 1;
-  const uint64_t first_value = items == Items::kSchemas ? 0 : 1;
+  const TableNumbering* numbering = &trial.spec().numbering();
   const auto make_step = [=, action = std::move(action)](Client& client,
                                                          size_t /*worker*/) -> Step {
     return
@@ -19,8 +18,10 @@ Phase Walk(Trial& trial, std::string title, const std::shared_ptr<WorkQueue>& qu
           const std::optional<uint64_t> item = cursor.Next();
           if (!item) return kFinished;
           if (reconnect) client.connection().Reopen();
-          return action(client, writer.For(*item * stride, *item + first_value)) ? kOneOperation
-                                                                                 : kNoOperation;
+          const std::string_view text = items == Items::kSchemas
+                                            ? writer.For(numbering->FirstTableOf(*item), *item)
+                                            : writer.For(*item, *item + 1);
+          return action(client, text) ? kOneOperation : kNoOperation;
         };
   };
   return {.title = std::move(title), .lead = {.operations = queue->size(), .make_step = make_step}};
@@ -77,15 +78,23 @@ Phase EachTable(Trial& trial, std::string title, IndexSet tables, const TableSql
 
 std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables) {
   const CatalogSpec& spec = trial.spec();
-  const size_t sharing = spec.has_tenants() ? 1 : trial.clients().size();
-  return std::make_shared<WorkQueue>(std::move(tables), spec.tables_per_schema, sharing);
+  const auto end_of_schema = [&spec](uint64_t table) {
+    return spec.FirstTableOf(spec.SchemaOf(table) + 1);
+  };
+  return std::make_shared<WorkQueue>(std::move(tables), end_of_schema,
+                                     spec.counts_tenants() ? 1 : trial.clients().size());
 }
 
 Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::string_view sql,
                  TableAction action) {
-  const auto queue = std::make_shared<WorkQueue>(schemas, 1, trial.clients().size());
-  Phase phase = Walk(trial, std::move(title), queue, Items::kSchemas, TableSql(trial.spec(), sql),
-                     std::move(action), false);
+  return EachSchema(trial, std::move(title), schemas, TableSql(trial.spec(), sql),
+                    std::move(action));
+}
+
+Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const TableSql& sql,
+                 TableAction action) {
+  Phase phase = Walk(trial, std::move(title), std::make_shared<WorkQueue>(schemas), Items::kSchemas,
+                     sql, std::move(action), false);
   phase.lead.unit = "schema";
   return phase;
 }
@@ -93,6 +102,10 @@ Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::
 Phase AsAdmin(Phase phase) {
   phase.lead.login = Login::kAdmin;
   return phase;
+}
+
+void ChooseLayout(Trial& trial) {
+  ChooseLayout(trial.spec(), trial.node().dialect(), trial.node().globals());
 }
 
 void SuspendForeignKeys(Trial& trial, Phase& phase) {

@@ -10,6 +10,17 @@
 
 namespace mtbench {
 
+namespace {
+
+constexpr auto kMixLeavesOut =
+    WarningKind("mix_leaves_out",
+                "the default mix leaves out the tables that take no generated row:\n  {reason}");
+constexpr auto kMixRejected = WarningKind(
+    "mix_rejected",
+    "going on without {count} statements of the default mix, such as this one: {reason}");
+
+}  // namespace
+
 struct Traffic::State {
   State(Trial& trial, Application its_application)
       : application(std::move(its_application)),
@@ -87,12 +98,12 @@ Traffic::Traffic(Trial& trial, const Application& application)
     : trial_(trial), state_(std::make_unique<State>(trial, application)) {
   trial.LogIn(application.login());
   TrafficPlan& plan = state_->plan;
-  const bool is_point_select = !application.script && !trial.spec().has_tenants();
+  const bool is_point_select = !application.script && !trial.spec().counts_tenants();
   plan.reach = is_point_select ? application.reach : application.reach.value_or(Reach::kUse);
   if (application.prepared) {
     const CatalogSpec& spec = trial.spec();
     const uint64_t distinct =
-        plan.statements() * (spec.has_tenants() ? spec.schemas() : spec.tables);
+        plan.statements() * (spec.counts_tenants() ? spec.schemas() : spec.tables);
     plan.prepared =
         RoomForPreparedStatements(trial, std::min<uint64_t>(*application.prepared, distinct));
   }
@@ -101,8 +112,7 @@ Traffic::Traffic(Trial& trial, const Application& application)
     state_->runners.emplace_back(client, plan);
   }
   if (!plan.mix.left_out.empty()) {
-    trial.Warn("the default mix leaves out the tables that take no generated row:\n  " +
-               Join(plan.mix.left_out, "\n  "));
+    trial.recorder().Warn(Because(kMixLeavesOut, Join(plan.mix.left_out, "\n  ")));
   }
   if (std::any_of(plan.effects.begin(), plan.effects.end(), std::mem_fn(&Effects::deletes)))
     NoteRowsMayGo(trial);
@@ -118,7 +128,7 @@ void Traffic::TryEach() {
     TransactionRunner& runner = state_->runners.front();
     auto found = runner.Try(place);
     // Some triggers fail only once the server has them in its cache.
-    if (found.empty() && mix.origin.empty() && trial_.spec().has_tenants())
+    if (found.empty() && mix.origin.empty() && trial_.spec().counts_tenants())
       found = runner.Try(place);
     for (const auto& [line, error] : found) {
       if (!mix.origin.empty()) {
@@ -141,18 +151,20 @@ void Traffic::TryEach() {
                            .operations = mix.transactions.size(),
                            .make_step = make_step,
                            .login = state_->application.login()},
-                  .observers = {std::make_shared<Stage>(*state_, 1, trial_.seed(), 0)}});
+                  .observers = {std::make_shared<Stage>(*state_, 1, trial_.setup().seed, 0)}});
   if (mistakes.empty()) return;
   if (!mix.origin.empty()) throw Refusal("{}", Join(mistakes, "\n"));
   if (mistakes.size() == mix.transactions.size())
     throw Refusal("the server rejects the default mix; give a --workload. {}", mistakes.front());
-  trial_.Warn(fmt::format("going on without {} statements of the default mix, such as this one: {}",
-                          mistakes.size(), mistakes.front()));
+  trial_.recorder().Warn(
+      {kMixRejected, {{"count", as::Count(mistakes.size())}, {"reason", mistakes.front()}}});
+
   state_->plan.Weigh();
 }
 
-Phase Traffic::Over(uint64_t tenants, uint64_t stream) {
+Phase Traffic::Over(uint64_t stream) {
   State& state = *state_;
+  const uint64_t tenants = state.application.active.value_or(trial_.spec().schemas());
   const auto make_step = [&state](Client& /*client*/, size_t worker) -> Step {
     return [&runner = state.runners[worker]] { return runner.Step(); };
   };
@@ -162,7 +174,7 @@ Phase Traffic::Over(uint64_t tenants, uint64_t stream) {
                    .kinds = state.plan.mix.names.size(),
                    .login = state.application.login()},
           .fills_disk = state.application.writes(),
-          .observers = {std::make_shared<Stage>(state, tenants, trial_.seed(), stream)}};
+          .observers = {std::make_shared<Stage>(state, tenants, trial_.setup().seed, stream)}};
 }
 
 std::shared_ptr<const CacheCounters> Traffic::ObserveCaches(Phase& phase) {
@@ -182,11 +194,10 @@ std::shared_ptr<const CacheCounters> Traffic::ObserveCaches(Phase& phase) {
 
 TrafficOutcome Traffic::Outcome() const { return state_->Outcome(); }
 
-void Traffic::RecordTransactions(Result& whole) {
-  RecordTransactionRows(trial_, state_->plan, state_->Tallies(), state_->earlier, whole);
-  CheckTransactions();
-}
+void Traffic::Check(Result& row) { CheckTallies(state_->plan, state_->Tallies(), row); }
 
-void Traffic::CheckTransactions() { CheckTallies(trial_, state_->plan, state_->Tallies()); }
+void Traffic::Itemise(Result& whole) {
+  RecordTransactionRows(trial_, state_->plan, state_->Tallies(), state_->earlier, whole);
+}
 
 }  // namespace mtbench

@@ -42,6 +42,19 @@ constexpr FindingKind kLoneKeys{"lone_keys", "One key",
                                 "in each tenant, all transactions meet on one row of {tables}",
                                 Severity::kCaveat, "--tenant-rows gives them more"};
 
+constexpr auto kRejectedRuns =
+    WarningKind("rejected_runs",
+                "{runs} of the {all} runs of {name} were rejected by a key, a constraint or a "
+                "trigger; they are in no rate and no latency");
+constexpr auto kAbandonedRuns = WarningKind(
+    "abandoned_runs",
+    "{runs} of the {all} runs of {name} were {fate}; they are in no rate and no latency");
+constexpr auto kFruitless =
+    WarningKind("never_found_a_row",
+                "{name} never found a row at line {line} of {file} while it was timed, so it may "
+                "be faster than in life",
+                "choose rows with {{key:TABLE}}, and raise --tenant-rows if it uses them up");
+
 void SetTally(const TransactionTally& timed, const TransactionTally& untimed, Result& result) {
   result.figures.Set(kRejected, timed.rejected);
   result.figures.Set(kAbandoned, timed.abandoned);
@@ -79,18 +92,20 @@ Finding LineOf(const Result& row, const Result& whole) {
            {"changed", IfKnown(row.figures.Find(kRowsChanged), as::Number, "-")}}};
 }
 
-void WarnOfFailedRuns(Trial& trial, const std::string& name, const TransactionTally& tally) {
-  const uint64_t all = tally.runs + tally.failed();
-  const auto warn = [&](uint64_t runs, std::string_view fate) {
+void DoubtFailedRuns(const std::string& name, const TransactionTally& tally, Findings& doubts) {
+  const auto doubt = [&](const FindingKind& kind, uint64_t runs, std::optional<std::string> fate) {
     if (runs == 0) return;
-    trial.Warn(fmt::format("{} of the {} runs of {} were {}; they are in no rate and no latency",
-                           FormatCount(runs), FormatCount(all), name, fate));
+    doubts.push_back({kind,
+                      {{"runs", as::Count(runs)},
+                       {"all", as::Count(tally.runs + tally.failed())},
+                       {"name", name}}});
+    if (fate) doubts.back().facts.push_back({"fate", std::move(*fate)});
   };
-  warn(tally.rejected, "rejected by a key, a constraint or a trigger");
-  warn(tally.abandoned - tally.unrepeatable,
-       "given up after many retries for a lock or a schema change");
-  warn(tally.unrepeatable,
-       "not retried after a conflict over a lock, since a part may have been committed");
+  doubt(kRejectedRuns, tally.rejected, std::nullopt);
+  doubt(kAbandonedRuns, tally.abandoned - tally.unrepeatable,
+        "given up after many retries for a lock or a schema change");
+  doubt(kAbandonedRuns, tally.unrepeatable,
+        "not retried after a conflict over a lock, since a part may have been committed");
 }
 
 void DescribeTally(const TrafficPlan& plan, const TransactionTally& all, Findings& findings) {
@@ -107,27 +122,27 @@ void DescribeTally(const TrafficPlan& plan, const TransactionTally& all, Finding
   if (plan.prepared > 0) findings.back().With(kResetsPrepared);
 }
 
-void WarnOfFruitlessStatements(Trial& trial, const TrafficPlan& plan,
-                               const std::vector<TransactionTally>& tallies) {
+void DoubtFruitlessStatements(const TrafficPlan& plan, const std::vector<TransactionTally>& tallies,
+                              Findings& doubts) {
   for (size_t place = 0; place < plan.mix.transactions.size(); ++place) {
     const MixTransaction& transaction = plan.mix.transactions[place];
     size_t number = plan.first_statement[place];
     for (const MixStatement& statement : transaction.statements) {
       const bool has_found = plan.has_found_row[number++];
       if (has_found || !statement.is_lookup() || tallies[transaction.kind].runs == 0) continue;
-      trial.Warn(fmt::format(
-          "{} never found a row at line {} of {} while it was timed, so it may be faster than in "
-          "life; choose rows with {{key:TABLE}}, and raise --tenant-rows if it uses them up",
-          plan.mix.names[transaction.kind], statement.line(), plan.mix.origin));
+      doubts.push_back({kFruitless,
+                        {{"name", plan.mix.names[transaction.kind]},
+                         {"line", std::to_string(statement.line())},
+                         {"file", plan.mix.origin}}});
     }
   }
 }
 
 bool HasGeneratedRows(const TrafficPlan& plan) {
   const CatalogSpec& spec = plan.spec;
-  return spec.rows > 0 || plan.mix.uses_generated_rows || !spec.has_tenants() ||
-         std::all_of(spec.design->tables.begin(), spec.design->tables.end(),
-                     [](const TemplateTable& table) { return table.rows.empty(); });
+  return spec.rows > 0 || plan.mix.uses_generated_rows ||
+         std::ranges::all_of(spec.definitions(),
+                             [](const TableDefinition& each) { return each.table.rows.empty(); });
 }
 
 }  // namespace
@@ -151,7 +166,7 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
   Finding table(kTransactions);
   for (size_t kind = 0; kind < timed.size(); ++kind) {
     const std::string& name = plan.mix.names[kind];
-    Result& row = trial.Record(name, whole.unit, PartOf(whole.measurement, kind));
+    Result& row = trial.topology().Record(name, whole.unit, PartOf(whole.measurement, kind));
     row.summarised = false;
     row.judged_by = whole.judged_by;
     row.errors.retries = timed[kind].retries;
@@ -168,11 +183,11 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
     whole.findings.push_back({kLoneKeys, {{"tables", Join(plan.mix.lone_keys, ", ")}}});
 }
 
-void CheckTallies(Trial& trial, const TrafficPlan& plan,
-                  const std::vector<TransactionTally>& timed) {
+void CheckTallies(const TrafficPlan& plan, const std::vector<TransactionTally>& timed,
+                  Result& row) {
   for (size_t kind = 0; kind < timed.size(); ++kind)
-    WarnOfFailedRuns(trial, plan.mix.names[kind], timed[kind]);
-  if (!plan.mix.origin.empty()) WarnOfFruitlessStatements(trial, plan, timed);
+    DoubtFailedRuns(plan.mix.names[kind], timed[kind], row.doubts);
+  if (!plan.mix.origin.empty()) DoubtFruitlessStatements(plan, timed, row.doubts);
   if (const TransactionTally all = Sum(timed); all.runs == 0 && all.failed() > 0) {
     throw Failure("no transaction succeeded; {}",
                   all.rejected > 0 ? "give what must be unique the value {unique}"

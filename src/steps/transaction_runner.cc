@@ -54,17 +54,22 @@ TransactionTally Sum(const std::vector<TransactionTally>& tallies) {
 
 TrafficPlan::TrafficPlan(Trial& trial, TrafficMix its_mix)
     : spec(trial.spec()), mix(std::move(its_mix)), indexes(trial.catalog()) {
-  const EffectFinder finder =
-      spec.has_tenants()
-          ? EffectFinder::Read(trial.clients().front().connection(), spec.SchemaName(0))
-          : EffectFinder();
+  // A series has no programs, and may have too many tables to look through.
+  std::vector<EffectFinder> finders(spec.classes().size());
+  for (size_t i = 0; i < finders.size(); ++i) {
+    if (const auto schema = spec.FirstSchemaOf(i); schema && !spec.TemplateOf(*schema).is_series)
+      finders[i] =
+          EffectFinder::Read(trial.clients().front().connection(), spec.SchemaName(*schema));
+  }
+
   const size_t common = CountCommonSettings(mix.transactions);
   for (const MixTransaction& transaction : mix.transactions) {
     first_statement.push_back(effects.size());
     // A last SET TRANSACTION would be left for the next one.
     bool changes_session = transaction.statements.back().role() == StatementRole::kPresets;
     for (size_t at = 0; at < transaction.statements.size(); ++at) {
-      effects.push_back(finder.Of(transaction.statements[at].WithMarkers()));
+      effects.push_back(
+          finders[transaction.tenant_class].Of(transaction.statements[at].WithMarkers()));
       changes_session |= at >= common && effects.back().changes_session;
     }
     changes_session_.push_back(changes_session);
@@ -81,15 +86,18 @@ bool TrafficPlan::ResetsAny() const {
 }
 
 void TrafficPlan::Weigh() {
-  weight_up_to_.clear();
-  double sum = 0;
-  for (const MixTransaction& each : mix.transactions) weight_up_to_.push_back(sum += each.weight);
+  weights_.assign(spec.classes().size(), {});
+  for (size_t place = 0; place < mix.transactions.size(); ++place) {
+    auto& [first, up_to] = weights_[mix.transactions[place].tenant_class];
+    if (up_to.empty()) first = place;
+    up_to.push_back((up_to.empty() ? 0 : up_to.back()) + mix.transactions[place].weight);
+  }
 }
 
-size_t TrafficPlan::Choose(double fraction) const {
-  return std::upper_bound(weight_up_to_.begin(), weight_up_to_.end() - 1,
-                          fraction * weight_up_to_.back()) -
-         weight_up_to_.begin();
+size_t TrafficPlan::Choose(uint64_t tenant, double fraction) const {
+  const auto& [first, up_to] = weights_[spec.numbering().ClassOf(tenant)];
+  return first + (std::upper_bound(up_to.begin(), up_to.end() - 1, fraction * up_to.back()) -
+                  up_to.begin());
 }
 
 TransactionRunner::TransactionRunner(Client& client, TrafficPlan& plan)
@@ -116,9 +124,9 @@ void TransactionRunner::Begin(Chooser tenants, Random choices, Random values) {
 }
 
 StepResult TransactionRunner::Step() {
-  const size_t place = plan_.Choose(choices_.Fraction());
-  const MixTransaction& transaction = plan_.mix.transactions[place];
   const uint64_t tenant = tenants_->Next();
+  const size_t place = plan_.Choose(tenant, choices_.Fraction());
+  const MixTransaction& transaction = plan_.mix.transactions[place];
   Enter(tenant);
   DrawFor(transaction, tenant);
   const bool succeeded = Perform(place);
@@ -134,9 +142,11 @@ StepResult TransactionRunner::Step() {
 
 std::vector<TransactionRunner::Mistake> TransactionRunner::Try(size_t place) {
   const auto may_pass = [](const Mistake& each) { return MayPassNextTime(each.error.kind()); };
+  const uint64_t tenant =
+      plan_.spec.FirstSchemaOf(plan_.mix.transactions[place].tenant_class).value();
   for (int attempts = 1;; ++attempts) {
-    Enter(0);
-    std::vector<Mistake> mistakes = TryOnce(place);
+    Enter(tenant);
+    std::vector<Mistake> mistakes = TryOnce(place, tenant);
     Leave();
     if (plan_.Resets(place)) ResetSession();
     if (attempts == kMostAttempts || std::none_of(mistakes.begin(), mistakes.end(), may_pass))
@@ -144,9 +154,9 @@ std::vector<TransactionRunner::Mistake> TransactionRunner::Try(size_t place) {
   }
 }
 
-std::vector<TransactionRunner::Mistake> TransactionRunner::TryOnce(size_t place) {
+std::vector<TransactionRunner::Mistake> TransactionRunner::TryOnce(size_t place, uint64_t tenant) {
   const MixTransaction& transaction = plan_.mix.transactions[place];
-  DrawFor(transaction, 0);
+  DrawFor(transaction, tenant);
   std::vector<Mistake> mistakes;
   TransactionTally unused;
   client_.Run("BEGIN");
@@ -192,8 +202,7 @@ Duration TransactionRunner::ResetSession() {
 void TransactionRunner::DrawFor(const MixTransaction& transaction, uint64_t tenant) {
   const CatalogSpec& spec = plan_.spec;
   first_table_ = spec.FirstTableOf(tenant);
-  table_ =
-      first_table_ + values_.Below(std::min(spec.tables_per_schema, spec.tables - first_table_));
+  table_ = first_table_ + values_.Below(spec.TablesIn(tenant));
   for (size_t i = 0; i < transaction.bounds.size(); ++i) {
     const uint64_t bound = transaction.bounds[i];
     numbers_[i] = bound == MixTransaction::kUnique ? plan_.indexes.Next() : values_.Below(bound);

@@ -7,7 +7,6 @@
 #include "mtbench/db/client.h"
 #include "mtbench/steps/row_loading.h"
 #include "mtbench/steps/traffic.h"
-
 #include "steps/statement_effects.h"
 
 namespace mtbench {
@@ -39,8 +38,8 @@ struct TrafficPlan {
 
   // To be called again when a weight has changed.
   void Weigh();
-  // The place of a transaction in the mix, for a fraction below 1.
-  size_t Choose(double fraction) const;
+  // The place in the mix of a transaction for this tenant, for a fraction below 1.
+  size_t Choose(uint64_t tenant, double fraction) const;
   size_t statements() const { return has_found_row.size(); }
   // Whether the session is reset after the transaction at this place, and after any.
   bool Resets(size_t place) const { return changes_session_[place] && reach != Reach::kConnect; }
@@ -58,7 +57,12 @@ struct TrafficPlan {
   std::vector<std::atomic<bool>> has_found_row;
 
  private:
-  std::vector<double> weight_up_to_;
+  struct Weights {
+    size_t first = 0;  // A class's transactions stand together in the mix.
+    std::vector<double> up_to;
+  };
+
+  std::vector<Weights> weights_;  // By class.
   std::vector<bool> changes_session_;
 };
 
@@ -78,7 +82,7 @@ class alignas(64) TransactionRunner {
   // One transaction, retried whole if need be. Allocates nothing, unless it throws.
   StepResult Step();
 
-  // Runs the transaction at this place in the first tenant, and rolls it back.
+  // Runs the transaction at this place in the first tenant of its class, and rolls it back.
   std::vector<Mistake> Try(size_t place);
 
   const std::vector<TransactionTally>& tallies() const { return tallies_; }  // By kind.
@@ -90,7 +94,7 @@ class alignas(64) TransactionRunner {
   // Gives how long it took.
   Duration ResetSession();
   void DrawFor(const MixTransaction& transaction, uint64_t tenant);
-  std::vector<Mistake> TryOnce(size_t place);
+  std::vector<Mistake> TryOnce(size_t place, uint64_t tenant);
   bool Perform(size_t place);
   bool MayCommitMidway(size_t place, size_t at) const;
   // Gives the error, if there is one.

@@ -7,7 +7,7 @@ namespace mtbench {
 namespace {
 
 void CheckTables(const SchemaTemplate& sketch, const UserScript& script) {
-  if (sketch.is_tenant) {
+  if (!sketch.is_series) {
     if (!sketch.tables.empty()) return;
     throw UsageError(
         "cannot use {}: it makes no table; `mysqldump --no-data --routines SCHEMA` writes such a "
@@ -41,8 +41,15 @@ uint64_t GuessTrees(const Statement& create_table) {
 
 }  // namespace
 
+SchemaTemplate SchemaTemplate::EmptyFor(const UserScript& script) {
+  const bool is_series = script.use() != ScriptUse::kTenant;
+  return {.shape = std::string(is_series ? kCustomShape : kTenantShape),
+          .is_series = is_series,
+          .digest = script.digest()};
+}
+
 SchemaTemplate SchemaTemplate::Sketch(const UserScript& script) {
-  SchemaTemplate sketch{script.digest(), script.use() == ScriptUse::kTenant};
+  SchemaTemplate sketch = EmptyFor(script);
   bool may_hide_tables = false;
   for (const ScriptStatement& source : script.preview().statements) {
     const std::string sql = InSchema(source.sql, "own");

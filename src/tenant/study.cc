@@ -37,8 +37,10 @@ TableText MakeFitForCopies(Connection& session, const std::string& definition,
   const std::string sql = fmt::format(
       "CREATE TABLE {{table}} {} ENGINE={} {}",
       ReplaceAll(text.columns, "REFERENCES {schema}.", "REFERENCES "), text.engine, text.options);
+  const auto numbering =
+      std::make_shared<TableNumbering>(std::vector{TableNumbering::Class{1, {name}}});
   session.Execute("DROP TABLE " + QuoteName(name));
-  session.Execute(SqlTemplate({.own = {name}}, sql).For(0));
+  session.Execute(SqlTemplate("", numbering, sql).For(0));
   return text;
 }
 
@@ -105,7 +107,8 @@ SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& 
   Connection session(server);
   session.Execute("USE " + schema);
   ReadBack read(session, dialect, schema);
-  SchemaTemplate made{script.digest(), script.use() == ScriptUse::kTenant, read.SchemaOptions()};
+  SchemaTemplate made = EmptyFor(script);
+  made.schema_options = read.SchemaOptions();
   made.settings = std::move(settings);
   const std::vector<SchemaObject> objects = ListObjects(session, schema);
   for (const auto& [kind, name] : objects) {
@@ -113,7 +116,7 @@ SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& 
     ThrowIfInterrupted();
     TableFacts facts = WithTrueLiterals(session, {session, schema, name});
     TemplateTable& table = made.tables.emplace_back(read.Table(facts));
-    if (!made.is_tenant) {
+    if (made.is_series) {
       table.text = MakeFitForCopies(session, read.Definition(facts), name, made.lost_parents);
       facts = WithTrueLiterals(session, {session, schema, name});
     }

@@ -1,8 +1,7 @@
 #include "mtbench/tenant/user_script.h"
 
-#include <set>
-
 #include <boost/crc.hpp>
+#include <set>
 
 #include "mtbench/base/signals.h"
 #include "mtbench/base/units.h"
@@ -62,7 +61,7 @@ std::string_view UserScript::ReadSource(const std::string& name, const fs::path&
 
   constexpr SizeLimit kAllSources{16, "source fewer or smaller files"};
   const std::string& text =
-      sources_.emplace(name, ReadUserText(file, "file", kAllSources)).first->second;
+      sources_.emplace(name, ReadSqlFile(file, "file", kAllSources)).first->second;
   sourced_bytes_ += text.size() + kKiB;
   if (sourced_bytes_ > kAllSources.mebibytes * kMiB)
     throw UsageError("all that is sourced is over the limit of {} MiB; {}", kAllSources.mebibytes,
@@ -145,6 +144,11 @@ std::string LeaveClientSession() {
       "character_set_client=utf8mb4, character_set_connection=utf8mb4, "
       "character_set_results=utf8mb4",
       kSqlMode);
+}
+
+std::vector<std::string> InFile(const std::string& origin, std::vector<std::string> notes) {
+  for (std::string& note : notes) note.insert(0, origin + ", ");
+  return notes;
 }
 
 }  // namespace mtbench

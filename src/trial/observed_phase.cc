@@ -4,21 +4,22 @@ namespace mtbench {
 
 std::vector<Measurement> ObservedPhase::RunWhole() {
   Begin();
-  if (supervisor_.Work().failure) return supervisor_.Finish();
+  has_failed_ = supervisor_.Work().failure != nullptr;
   End();
   return std::move(measured_);
 }
 
-std::vector<Measurement> ObservedPhase::RunInTurns(const Conductor& conductor) {
+std::vector<Measurement> ObservedPhase::RunInTurns(Scheduler& scheduler, const std::string& name) {
   try {
-    conductor(*this);
+    if (scheduler.TakeTurns(name, *this)) return std::move(measured_);
   } catch (const std::exception&) {
-    // Before or after the turns, it is the other side's failure alone.
-    if (!meter_ || !measured_.empty()) throw;
-    supervisor_.Fail(std::current_exception());
-    return supervisor_.Finish();
+    // The other side has failed. What this one has measured is kept, as a part.
+    if (!meter_) throw;
+    if (measured_.empty()) measured_ = supervisor_.Finish();
+    measured_.front().failure = std::current_exception();
+    return std::move(measured_);
   }
-  return std::move(measured_);
+  return RunWhole();
 }
 
 void ObservedPhase::Begin() {
@@ -30,6 +31,7 @@ void ObservedPhase::Begin() {
 void ObservedPhase::End() {
   const Duration server_cpu = ServerCpu() - server_cpu_before_;
   measured_ = supervisor_.Finish();
+  if (has_failed_) return;
   MachineLoad& load = measured_.front().machine;
   load = meter_.value().LoadSoFar();
   if (server_cpu > Duration()) load.server = server_cpu;
@@ -39,7 +41,7 @@ void ObservedPhase::End() {
 
 Snapshot ObservedPhase::Work(Duration slice) {
   Measurement worked = supervisor_.Work(slice);
-  if (worked.failure) std::rethrow_exception(worked.failure);
+  has_failed_ = worked.failure != nullptr;
   return worked;
 }
 

@@ -3,8 +3,7 @@
 #include <optional>
 
 #include "mtbench/observe/cpu_meter.h"
-#include "mtbench/trial/sliced_phase.h"
-
+#include "mtbench/trial/scheduler.h"
 #include "trial/supervisor.h"
 
 namespace mtbench {
@@ -24,7 +23,7 @@ class ObservedPhase : private SlicedPhase {
 
   // Each gives the lead's measurement first.
   std::vector<Measurement> RunWhole();
-  std::vector<Measurement> RunInTurns(const Conductor& conductor);
+  std::vector<Measurement> RunInTurns(Scheduler& scheduler, const std::string& name);
 
  private:
   const Activity& lead() const override { return lead_; }
@@ -33,6 +32,7 @@ class ObservedPhase : private SlicedPhase {
   void Begin() override;
   void End() override;
   Snapshot Work(Duration slice) override;
+  bool has_failed() const override { return has_failed_; }
 
   const Activity& lead_;
   Supervisor& supervisor_;
@@ -41,6 +41,7 @@ class ObservedPhase : private SlicedPhase {
   const CpuList& worker_cpus_;
   std::optional<CpuMeter> meter_;
   Duration server_cpu_before_{};
+  bool has_failed_ = false;
   std::vector<Measurement> measured_;  // Once it has ended.
 };
 

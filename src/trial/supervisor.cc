@@ -14,6 +14,10 @@ constexpr std::chrono::seconds kStall(2);
 constexpr std::chrono::seconds kSideTimeout(2);
 constexpr std::chrono::seconds kCancelPatience(10);
 
+constexpr auto kStillCancelling =
+    WarningKind("still_cancelling",
+                "the server is still winding up the cancelled statement of session {session}");
+
 }  // namespace
 
 Supervisor::Supervisor(const Phase& phase, const Staff& staff, const Node& node, Listener& listener,
@@ -44,14 +48,11 @@ Measurement Supervisor::Work(std::optional<Duration> slice) {
   // The slices are one open loop: what the last had left unsent was planned again in this one.
   total.steps_planned -= std::exchange(total.steps_unsent, 0);
   for (size_t i = 0; i < all.size(); ++i) done_[i].Append(all[i]);
+  total.failure = all.front().failure;
   crews_.front().schedule.earlier = total.scheduled;
   crews_.front().schedule.next_arrival = all.front().next_arrival;
   total.timeline.Add(total.elapsed, total.operations);
   return all.front();
-}
-
-void Supervisor::Fail(const std::exception_ptr& failure) {
-  for (Measurement& measured : done_) measured.failure = failure;
 }
 
 std::vector<Measurement> Supervisor::Finish() {
@@ -158,8 +159,7 @@ void Supervisor::CancelStatementsAs(const Endpoint& login) {
     for (auto busy = SideConnection(login).Rows("SELECT id " + OurBusySessions()); !busy.empty();
          busy = SideConnection(login).Rows("SELECT id " + OurBusySessions())) {
       if (Clock::now() > deadline) {
-        listener_.Warn(fmt::format(
-            "the server is still winding up the cancelled statement of session {}", busy[0][0]));
+        listener_.Warn({kStillCancelling, {{"session", busy[0][0]}}});
         return;
       }
       for (const auto& row : busy) SideConnection(login).Send("KILL QUERY " + row[0]);

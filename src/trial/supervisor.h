@@ -41,8 +41,7 @@ class Supervisor {
 
   // The whole phase, or a slice of it. Gives what the lead did in this call.
   Measurement Work(std::optional<Duration> slice = std::nullopt);
-  // For what ends the phase between two slices.
-  void Fail(const std::exception_ptr& failure);
+
   // Gives the lead's measurement first.
   std::vector<Measurement> Finish();
 

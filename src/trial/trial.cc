@@ -1,8 +1,12 @@
 #include "mtbench/trial/trial.h"
 
-#include "mtbench/base/signals.h"
-#include "mtbench/observe/cpu_meter.h"
+#include <csignal>
 
+#include "mtbench/base/signals.h"
+#include "mtbench/catalog/rehearsal.h"
+#include "mtbench/observe/cpu_meter.h"
+#include "mtbench/observe/peak_memory.h"
+#include "mtbench/trial/case_part.h"
 #include "trial/observed_phase.h"
 
 namespace mtbench {
@@ -20,6 +24,15 @@ constexpr FindingKind kWaitedForClient{
 constexpr FindingKind kCutShort{"cut_short", "Cut short",
                                 "--time ended it after {done} of {all} {unit}s", Severity::kCaveat,
                                 "without that flag, it runs to the end"};
+
+constexpr Metric kGoesOn{"meanwhile_{}", Unit::kFlag, Better::kNeither, "{} goes on"};
+constexpr auto kBusyClient = WarningKind(
+    "client_limited", "the client may have limited {row}: its workers took {share} of a CPU",
+    "add --threads, or give --pin more CPUs");
+constexpr auto kSlowClient = WarningKind(
+    "client_wait",
+    "in {row}, replies waited for a busy client thread: {share} of the latency is not the server's",
+    "add --threads and CPUs for them, or use fewer --connections");
 
 // Whether it may be over before a profiler has many samples.
 bool IsBrief(const Activity& lead) {
@@ -40,62 +53,183 @@ void NoteFailure(const Phase& phase, Result& result) {
   }
 }
 
+void JudgeClient(size_t connections, Result& result) {
+  const Measurement& measured = result.measurement;
+  const Fact row{"row", result.name.Text()};
+  if (constexpr double kSaturated = 0.85; measured.busiest_cpu > kSaturated) {
+    result.figures.Set(metric::kClientLimited, 1);
+    result.doubts.push_back({kBusyClient, {row, {"share", as::Share(measured.busiest_cpu)}}});
+  }
+  if (connections == result.threads) return;
+
+  const double each = Ratio(Micros(measured.client_wait), measured.latency.count());
+  const double share = Ratio(measured.client_wait.count(), measured.latency.total().count());
+  result.figures.Set(kClientWait, each);
+  result.figures.Set(kClientWaitShare, share);
+  result.findings.push_back(
+      {kWaitedForClient, {{"time", as::Micros(each)}, {"share", as::Share(share)}}});
+  if (constexpr double kTelling = 0.1; share > kTelling)
+    result.doubts.push_back({kSlowClient, {row, {"share", as::Share(share)}}});
+}
+
+// Stops a new process as soon as profilers can see what it runs. Gives how long it ran.
+Duration HoldOnceLoaded(pid_t pid) {
+  const Clock::time_point start = Clock::now();
+  const fs::path process = fmt::format("/proc/{}", pid);
+  const auto is_loaded = [&] {
+    std::error_code ignored;
+    return !fs::equivalent(process / "exe", "/proc/self/exe", ignored) &&
+           Contains(ReadFile(process / "maps", kMiB).value_or(""), "/libc.so");
+  };
+  while (!is_loaded() && Clock::now() - start < std::chrono::seconds(1))
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  kill(pid, SIGSTOP);
+  return Clock::now() - start;
+}
+
+// One operation beside a phase, on a connection of its own. It marks the lines of the series in
+// which it went on.
+class OperationAtWork : public Observer {
+ public:
+  OperationAtWork(const Operation& operation, Trial& trial)
+      : name_(operation.name()), own_(operation.Begin(trial)) {
+    own_.lead.clients = std::make_shared<Clients>();
+    own_.lead.clients->emplace_back(trial.topology().EndpointOf(own_.lead.login),
+                                    Connection::Batching::kOff);
+  }
+
+  void GoBeside(Phase& phase) {
+    Activity watched = own_.lead;
+    watched.make_step = [this](Client& client, size_t worker) -> Step {
+      return [this, step = own_.lead.make_step(client, worker)] {
+        const StepResult result = step();
+        is_done_ = result.finished;
+        return result;
+      };
+    };
+    const bool is_awaited =
+        phase.with_operations == Phase::WithOperations::kUntilTheyEnd && watched.operations;
+    phase.beside.push_back(
+        {watched, [this](const Measurement& own, Result&) { measured_ = own; }, is_awaited});
+    phase.fills_disk = phase.fills_disk || own_.fills_disk;
+  }
+
+  void Sample(const Snapshot& /*so_far*/, Figures& line) override {
+    line.Set(kGoesOn, std::exchange(was_done_, is_done_) ? 0 : 1, {name_});
+  }
+
+  void Record(Topology& topology, const Result& lead, const Labels& labels) {
+    measured_.machine = lead.measurement.machine;
+    measured_.machine.server = {};  // Its share is not known.
+    Result& row = topology.Record(name_, own_.lead.unit, measured_, labels);
+    row.summarised = lead.summarised;
+    row.is_probe = lead.is_probe;
+    row.threads = 1;
+    row.errors = own_.lead.clients->front().TakeErrors();
+    if (measured_.operations == 0) row.error = "it did not get to its first step within --time";
+  }
+
+ private:
+  std::string name_;
+  Phase own_;
+  std::atomic<bool> is_done_{false};
+  bool was_done_ = false;  // At the last line.
+  Measurement measured_;
+};
+
 }  // namespace
 
-Trial::Trial(Node& node, Catalog* catalog, TrialSetup setup, Listener& listener,
-             TrialReport& report)
-    : node_(node),
-      catalog_(catalog),
-      setup_(std::move(setup)),
-      listener_(listener),
-      report_(report) {
-  OpenClients();
+void Trial::OpenClients() {
+  clients_.clear();
+  while (clients_.size() < recorder().name.threads) {
+    ThrowIfInterrupted();
+    clients_.emplace_back(node().endpoint(), setup().batching);
+  }
+  user_ = node().endpoint().user;
 }
 
-void Trial::Grow(uint64_t tables, const std::function<void()>& furnish) {
-  report_.grown_to = setup_.spec.tables = tables;
-  OpenClients();
-  furnish();
-  report_.findings.clear();
+void Trial::LogIn(Login login) {
+  const Endpoint endpoint = topology_.EndpointOf(login);
+  if (std::exchange(user_, endpoint.user) == endpoint.user) return;
+  for (Client& client : clients_) {
+    ThrowIfInterrupted();
+    client.connection().Open(endpoint);
+  }
 }
 
-Measurement Trial::Prepare(const Phase& phase, const Conductor& conductor) {
-  return phase.lead.operations == 0 ? Measurement() : RunWithoutRow(phase, std::nullopt, conductor);
+void Trial::AddClientsUpTo(size_t count) {
+  if (count <= clients_.size()) return;
+  LogIn(Login::kOfCatalog);
+  const Endpoint endpoint = topology_.EndpointOf(Login::kOfCatalog);
+  const uint64_t limit = node().info().settings.Number("max_connections").value_or(0);
+  AwaitFreeConnections(node().admin(), limit, count - clients_.size());
+  while (clients_.size() < count) {
+    ThrowIfInterrupted();
+    clients_.emplace_back(endpoint, setup().batching);
+  }
 }
 
-Measurement Trial::TakeBaseline(const Phase& phase) {
-  return RunWithoutRow(phase, setup_.name.Row(phase.name, phase.labels).Text());
+void Trial::PrepareCatalog() {
+  for (const auto& part : setup().parts) part->Prepare(*this);
 }
 
-Measurement Trial::RunWithoutRow(const Phase& phase, const std::optional<std::string>& series,
-                                 const Conductor& conductor) {
-  Measurement measured = Run(phase, phase.observers, series, conductor).front();
+void Trial::GetReady() {
+  for (const auto& operation : setup().operations) operation->Prepare(*this);
+  if (topology_.Complete()) OpenClients();
+}
+
+Measurement Trial::Prepare(const Phase& phase) {
+  if (phase.lead.operations == 0) return {};
+  Measurement measured = Run(phase, phase.observers, !phase.name.empty(), nullptr).front();
   TakeErrors();
   if (measured.failure) std::rethrow_exception(measured.failure);
   return measured;
 }
 
-Observers Trial::Profile(const ProfileTarget& target, const RowName& row, bool is_brief) {
-  if (!setup_.profiler) return {};
-  return setup_.profiler(target, listener_.MakeProfileFolder(row.Text(), report_.repetition),
-                         is_brief);
-}
-
 Result& Trial::Measure(Phase phase) {
-  if (amend_) amend_(phase);
-  const RowName name = setup_.name.Row(phase.name, phase.labels);
-  const std::string row = name.Text();
-  const bool is_idle = phase.lead.operations == 0;
-  Observers observers = phase.observers;
-  if (phase.is_profiled && !is_idle) {
-    const Observers profilers =
-        Profile({node_.local().pid, &node_.admin()}, name, IsBrief(phase.lead));
-    observers.insert(observers.end(), profilers.begin(), profilers.end());
+  const Operations operations =
+      phase.with_operations == Phase::WithOperations::kNot ? Operations() : setup().operations;
+  std::vector<std::shared_ptr<OperationAtWork>> at_work;
+  for (const auto& operation : operations) {
+    at_work.push_back(std::make_shared<OperationAtWork>(*operation, *this));
+    at_work.back()->GoBeside(phase);
+    phase.observers.push_back(at_work.back());
   }
 
-  const std::vector<Measurement> all = Run(phase, observers, row, setup_.conductor);
+  // Between slices an operation's stall would be cut short, and a replica would catch up.
+  const bool can_be_sliced = operations.empty() && topology_.servers() == 1;
+  Result* result = nullptr;
+  const auto measure = [&] {
+    if (!can_be_sliced) AwaitTurn(phase.name);
+    result = &MeasureAsItIs(phase, can_be_sliced);
+    if (!result->measurement.failure && phase.explain) phase.explain(*result);
+    for (const auto& operation : at_work) {
+      if (!result->error) operation->Record(topology_, *result, phase.labels);
+    }
+  };
+  if (std::ranges::any_of(operations, &Operation::uses_scratch_schema)) {
+    InScratchSchema(catalog(), Login::kOfCatalog, [&](const Workbench& /*scratch*/) { measure(); });
+  } else {
+    measure();
+  }
+  if (!can_be_sliced) AwaitTurn(phase.name);
+  return *result;
+}
+
+Result& Trial::MeasureAsItIs(const Phase& phase, bool can_be_sliced) {
+  const bool is_idle = phase.lead.operations == 0;
+  Observers observers = phase.observers;
+  std::ranges::copy(topology_.Watch(), std::back_inserter(observers));
+  if (phase.is_profiled && !is_idle) {
+    AddProfilers({node().local().pid, &node().admin()},
+                 recorder().name.Row(phase.name, phase.labels), IsBrief(phase.lead), observers);
+  }
+  Scheduler* scheduler = can_be_sliced ? setup().scheduler : nullptr;
+  const std::vector<Measurement> all = Run(phase, observers, /*has_series=*/true, scheduler);
   const Measurement& measured = all.front();
-  Result& result = AddRow(name, phase.lead.unit, measured);
+
+  Result& result = topology_.Record(phase.name, phase.lead.unit, measured, phase.labels);
+  result.is_probe = phase.is_probe;
   result.figures.SetAll(phase.figures);
   result.errors = TakeErrors();
   if (measured.failure) {
@@ -107,11 +241,10 @@ Result& Trial::Measure(Phase phase) {
     result.error = is_idle ? "there was nothing left to do" : "no operation succeeded";
     return result;
   }
-
   for (const auto& observer : observers) observer->Report(result);
   for (size_t i = 0; i < phase.beside.size(); ++i) phase.beside[i].report(all[i + 1], result);
-  JudgeClient(result);
-  if (setup_.conductor && measured.operations < phase.lead.operations.value_or(0)) {
+  JudgeClient(clients_.size(), result);
+  if (scheduler != nullptr && measured.operations < phase.lead.operations.value_or(0)) {
     result.findings.push_back({kCutShort,
                                {{"done", as::Count(measured.operations)},
                                 {"all", as::Count(*phase.lead.operations)},
@@ -121,143 +254,70 @@ Result& Trial::Measure(Phase phase) {
   return result;
 }
 
-void Trial::JudgeClient(Result& result) {
-  const Measurement& measured = result.measurement;
-  const std::string row = result.name.Text();
-  if (constexpr double kSaturated = 0.85; measured.busiest_cpu > kSaturated) {
-    result.figures.Set(metric::kClientLimited, 1);
-    Warn(
-        fmt::format("the client may have limited {}: its workers took {} of a CPU; add --threads, "
-                    "or give --pin more CPUs",
-                    row, FormatPercent(measured.busiest_cpu)));
-  }
-  if (clients_.size() == setup_.name.threads) return;
-  const double each = Ratio(Micros(measured.client_wait), measured.latency.count());
-  const double share = Ratio(measured.client_wait.count(), measured.latency.total().count());
-  result.figures.Set(kClientWait, each);
-  result.figures.Set(kClientWaitShare, share);
-  result.findings.push_back(
-      {kWaitedForClient, {{"time", as::Micros(each)}, {"share", as::Share(share)}}});
-  if (constexpr double kTelling = 0.1; share > kTelling) {
-    Warn(fmt::format(
-        "in {}, replies waited for a busy client thread: {} of the latency is not the server's; "
-        "add --threads and CPUs for them, or use fewer --connections",
-        row, FormatPercent(share)));
-  }
+Result& Trial::Time(const Job& job) {
+  ThrowIfInterrupted();
+  AwaitTurn(job.name);
+  recorder().Note(job.title);
+  const bool is_profiled = job.is_profiled && setup().profiler;
+  LocalServer server = node().local();
+  Duration head_start{};
+  if (job.launch) head_start = TimeOnce([&] { server.pid = job.launch(); }).elapsed;
+  const bool is_held = job.launch && is_profiled;
+  if (is_held) head_start += HoldOnceLoaded(server.pid.value());
+
+  Observers observers = topology_.Watch();
+  observers.push_back(std::make_shared<PeakMemory>(server));
+  if (is_profiled)
+    AddProfilers({server.pid, is_held ? nullptr : &node().admin()}, recorder().name.Row(job.name),
+                 /*is_brief=*/false, observers);
+  for (const auto& observer : observers) observer->Start();
+  const CpuMeter meter(server, setup().worker_cpus);
+  if (is_held) kill(server.pid.value(), SIGCONT);
+  Measurement measured = TimeOnce(job.work, head_start);
+  measured.machine = meter.LoadSoFar();
+  std::for_each(observers.rbegin(), observers.rend(), std::mem_fn(&Observer::Stop));
+
+  Result& result = topology_.Record(job.name, "operation", std::move(measured));
+  result.judged_by = &metric::kWallTime;
+  for (const auto& observer : observers) observer->Report(result);
+  AwaitTurn(job.name);
+  return result;
 }
 
-Result& Trial::Record(const std::string& phase_name, std::string unit, Measurement measurement,
-                      const Labels& labels) {
-  return AddRow(setup_.name.Row(phase_name, labels), std::move(unit), std::move(measurement));
-}
-
-void Trial::Reconnect() {
-  node_.Reconnect();
-  if (catalog_ != nullptr) {
-    catalog_->Lock();
-    catalog_->Forget();
-  }
-  OpenClients();
-}
-
-void Trial::Restart(SandboxSettings settings) {
-  clients_.clear();
-  node_.Restart(std::move(settings));
-  Reconnect();
-}
-
-void Trial::Advise(Action action) {
-  action.apart = setup_.name.Apart();
-  report_.actions.push_back(std::move(action));
-}
-
-void Trial::Recommend(std::vector<std::string> options, std::string option_file) {
-  report_.tuned_options = std::move(options);
-  report_.option_file = std::move(option_file);
-}
-
-std::vector<std::string> Trial::HoldWarnings(const std::function<void()>& work) {
-  const auto release = [this] { return std::exchange(held_warnings_, std::nullopt).value(); };
-  held_warnings_.emplace();
-  try {
-    work();
-  } catch (...) {
-    const std::vector<std::string> held = release();
-    for (const std::string& warning : held) Warn(warning);
-    throw;
-  }
-  return release();
-}
-
-void Trial::OpenClients() {
-  clients_.clear();
-  while (clients_.size() < setup_.name.threads) {
-    ThrowIfInterrupted();
-    clients_.emplace_back(node_.endpoint(), setup_.batching);
-  }
-  user_ = node_.endpoint().user;
-}
-
-Endpoint Trial::EndpointOf(Login login) {
-  return catalog_ != nullptr ? catalog_->EndpointOf(login) : node_.endpoint();
-}
-
-void Trial::LogIn(Login login) {
-  const Endpoint endpoint = EndpointOf(login);
-  if (std::exchange(user_, endpoint.user) == endpoint.user) return;
-  for (Client& client : clients_) {
-    ThrowIfInterrupted();
-    client.connection().Open(endpoint);
-  }
-}
-
-void Trial::AddClientsUpTo(size_t count) {
-  if (count <= clients_.size()) return;
-  LogIn(Login::kOfCatalog);
-  const Endpoint endpoint = EndpointOf(Login::kOfCatalog);
-  const uint64_t limit = node_.info().settings.Number("max_connections").value_or(0);
-  AwaitFreeConnections(node_.admin(), limit, count - clients_.size());
-  while (clients_.size() < count) {
-    ThrowIfInterrupted();
-    clients_.emplace_back(endpoint, setup_.batching);
-  }
-}
-
-std::vector<Measurement> Trial::Run(const Phase& phase, const Observers& observers,
-                                    const std::optional<std::string>& row,
-                                    const Conductor& conductor) {
+std::vector<Measurement> Trial::Run(const Phase& phase, const Observers& observers, bool has_series,
+                                    Scheduler* scheduler) {
   if (!phase.lead.clients) LogIn(phase.lead.login);
+  const Recorder& out = recorder();
+  const std::string row = out.name.Row(phase.name, phase.labels).Text();
   const auto on_interval = [&](const Snapshot& from, const Snapshot& to, bool failed) {
     Figures line;
     for (const auto& observer : failed ? Observers() : observers) observer->Sample(to, line);
-    if (row) listener_.AddInterval(*row, report_.repetition, from, to, line);
+    if (has_series && out.keeps_series)
+      out.listener.AddInterval(row, out.report.repetition, from, to, line);
   };
-  Supervisor supervisor(phase, {clients_, setup_.name.threads, setup_.worker_cpus}, node_,
-                        listener_, on_interval);
-  ObservedPhase observed(phase.lead, supervisor, observers, node_.local(), setup_.worker_cpus);
-  return conductor ? observed.RunInTurns(conductor) : observed.RunWhole();
+  Supervisor supervisor(phase, {clients_, out.name.threads, setup().worker_cpus}, node(),
+                        out.listener, on_interval);
+  ObservedPhase observed(phase.lead, supervisor, observers, node().local(), setup().worker_cpus);
+  return scheduler != nullptr ? observed.RunInTurns(*scheduler, phase.name) : observed.RunWhole();
 }
 
-Result& Trial::AddRow(RowName name, std::string unit, Measurement measurement) {
-  Result& result = report_.results.emplace_back(Result{.name = std::move(name),
-                                                       .unit = std::move(unit),
-                                                       .threads = setup_.name.threads,
-                                                       .measurement = std::move(measurement)});
-  ReportMachineLoad(result, node_.local());
-  if (result.machine_busy()) {
-    Warn(fmt::format(
-        "the machine was busy with other work during {}, so the figures that say so are likely too "
-        "slow; run again when it is quiet",
-        setup_.name.Text()));
-  }
-  return result;
+void Trial::AddProfilers(const ProfileTarget& target, const RowName& row, bool is_brief,
+                         Observers& observers) const {
+  if (!setup().profiler) return;
+  const fs::path folder =
+      recorder().listener.MakeProfileFolder(row.Text(), recorder().report.repetition);
+  std::ranges::copy(setup().profiler(target, folder, is_brief), std::back_inserter(observers));
+}
+
+void Trial::AwaitTurn(const std::string& phase) const {
+  if (setup().scheduler != nullptr) setup().scheduler->AwaitTurn(phase);
 }
 
 ErrorTally Trial::TakeErrors() {
   ErrorTally errors;
   for (Client& client : clients_) errors += client.TakeErrors();
   for (const auto& [code, count] : errors.by_code) {
-    if (Classify(code, "") == ErrorKind::kMissing) met_missing_table_ = true;
+    if (Classify(code, "") == ErrorKind::kMissing) topology_.met_missing_table = true;
   }
   return errors;
 }

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "engine/arrival_queue.h"
-#include "mtbench/steps/timed_load.h"
+#include "mtbench/steps/pacing.h"
 
 namespace mtbench {
 namespace {

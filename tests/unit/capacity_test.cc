@@ -170,14 +170,15 @@ TEST(WorkGoal, ObjectsToEmptyLookupsOnlyInGeneratedRows) {
   EXPECT_TRUE(forced.Objection({.empty_share = 1, .failed_share = 0.5}));
 }
 
-TEST(Answer, HasTheWarningsOfBothItsSidesWithoutRepeats) {
-  const Answer answer{
-      .passed = Reading{.warnings = {"9 of buy failed; mend it", "1,200 of sell failed; mend it",
-                                     "line 3 found nothing"}},
-      .failed = Reading{.warnings = {"12 of buy failed; mend it", "the client was busy"}}};
-  EXPECT_EQ(WarningsOf(answer),
-            (std::vector<std::string>{"9 of buy failed; mend it (and 1 more like it)",
-                                      "line 3 found nothing", "the client was busy"}));
+TEST(Answer, HasTheDoubtsOfBothItsSidesWithoutRepeats) {
+  static constexpr auto kFailed = WarningKind("failed", "{reason} failed");
+  static constexpr auto kBusy = WarningKind("busy", "the client was busy");
+  Result answer;
+  answer.InheritDoubts({.doubts = {Because(kFailed, "buy"), Because(kFailed, "sell")}});
+  answer.InheritDoubts({.doubts = {Because(kFailed, "pay"), kBusy}});
+  ASSERT_EQ(answer.doubts.size(), 2);
+  EXPECT_EQ(Word(answer.doubts[0]), "buy failed\n(and 1 more like it)");
+  EXPECT_EQ(answer.doubts[1].kind, &kBusy);
 }
 
 TEST(Answer, IsALowerBoundInTheHeadlineIfAnyRepetitionWasOne) {

@@ -13,9 +13,42 @@
 namespace mtbench {
 namespace {
 
+// One to three classes, each a series or a tenant.
 CatalogSpec RandomSpec(Random& random) {
-  return {
-      .prefix = "a_1", .tables = 1 + random.Below(300), .tables_per_schema = 1 + random.Below(40)};
+  std::vector<TenantClass> classes(1 + random.Below(3));
+  for (TenantClass& each : classes) {
+    SchemaTemplate tenant{.is_series = false};
+    for (uint64_t place = random.Below(5); place < 5; ++place)
+      tenant.tables.push_back({fmt::format("t{}", place)});
+    const bool is_series = random.Below(2) == 0;
+    each = TenantClass::Of(
+        is_series ? FindShape("int").value() : std::make_shared<SchemaTemplate>(tenant),
+        1 + random.Below(40));
+    each.share = classes.size() == 1 ? 1 : 1 + random.Below(6);
+  }
+  CatalogSpec spec{"a_1", 1 + random.Below(300), TenantMix::Of(classes)};
+  if (spec.counts_tenants()) spec.tables = spec.FirstTableOf(spec.schemas());
+  return spec;
+}
+
+TEST(Classes, AnyFirstTenantsKeepTheSharesWithinOne) {
+  Random random(1, 0);
+  for (int i = 0; i < 200; ++i) {
+    const CatalogSpec spec = RandomSpec(random);
+    std::vector<double> counts(spec.classes().size());
+    uint64_t tables = 0;
+    for (uint64_t schema = 0; schema < 40; ++schema) {
+      ASSERT_EQ(spec.FirstTableOf(schema), tables);
+      const size_t its_class = spec.numbering().ClassOf(schema);
+      tables += spec.classes()[its_class].tables;
+      ++counts[its_class];
+      for (size_t each = 0; each < counts.size(); ++each)
+        ASSERT_NEAR(
+            counts[each],
+            Ratio((schema + 1) * spec.classes()[each].share, spec.numbering().cycle_schemas()),
+            0.999);
+    }
+  }
 }
 
 TEST(Names, EveryTableHasOneNameAndIsFoundByIt) {
@@ -24,8 +57,9 @@ TEST(Names, EveryTableHasOneNameAndIsFoundByIt) {
     const CatalogSpec spec = RandomSpec(random);
     const uint64_t table = random.Below(spec.tables);
     const std::vector<std::string> names = Split(spec.FullName(table), '.');
-    ASSERT_EQ(spec.SchemaNumber(names[0]), table / spec.tables_per_schema);
-    EXPECT_EQ(spec.TableNumber(spec.SchemaOf(table), names[1]), table);
+    const uint64_t schema = spec.SchemaNumber(names[0]).value();
+    ASSERT_LT(table - spec.FirstTableOf(schema), spec.TablesIn(schema));
+    EXPECT_EQ(spec.TableNumber(schema, ReplaceAll(names[1], "`", "")), table);
   }
 }
 
@@ -40,7 +74,7 @@ TEST(Names, LookAlikesAreNotOurs) {
 
 TEST(SqlTemplate, LeavesEscapedTextAlone) {
   const std::string text = "'{table} {{ {value} }'";
-  EXPECT_EQ(SqlTemplate({.prefix = "p"}, EscapeTemplate(text) + " {value} {x}").For(0, 7),
+  EXPECT_EQ(CatalogSpec().Template(EscapeTemplate(text) + " {value} {x}").For(0, 7),
             text + " 7 {x}");
 }
 
@@ -53,7 +87,7 @@ TEST(ActiveSet, CoversEachTableOnceAndSpreadsFirst) {
     for (uint64_t rank = 0; rank < spec.tables; ++rank) tables.insert(active.TableAt(rank));
     EXPECT_EQ(tables.size(), spec.tables);
     EXPECT_EQ(*tables.rbegin(), spec.tables - 1);
-    for (uint64_t rank = 0; rank < spec.schemas(); ++rank)
+    for (uint64_t rank = 0; rank < spec.schemas() && spec.classes().size() == 1; ++rank)
       EXPECT_EQ(spec.SchemaOf(active.TableAt(rank)), rank);
   }
 }
@@ -72,7 +106,9 @@ TEST(WorkQueue, HandsOutWhatIsMissingExactlyOnce) {
       }
     }
     const size_t workers = 1 + random.Below(8);
-    WorkQueue queue(present.MissingBelow(spec.tables), spec.tables_per_schema, workers);
+    WorkQueue queue(
+        present.MissingBelow(spec.tables),
+        [&](uint64_t table) { return spec.FirstTableOf(spec.SchemaOf(table) + 1); }, workers);
     std::vector cursors(workers, WorkQueue::Cursor(queue));
     std::multiset<uint64_t> taken;
     for (size_t turn = 0; turn < spec.tables * workers; ++turn) {
@@ -84,7 +120,8 @@ TEST(WorkQueue, HandsOutWhatIsMissingExactlyOnce) {
 
 TEST(WorkQueue, GivesWholeSchemasOnlyIfThereAreEnough) {
   for (const auto& [workers, second_start] : {std::pair{3, 100}, {4, 1}}) {
-    WorkQueue queue(IndexSet::FirstOf(300), 100, workers);
+    WorkQueue queue(
+        IndexSet::FirstOf(300), [](uint64_t table) { return (table / 100 + 1) * 100; }, workers);
     EXPECT_EQ(WorkQueue::Cursor(queue).Next(), 0);
     EXPECT_EQ(WorkQueue::Cursor(queue).Next(), second_start);
   }

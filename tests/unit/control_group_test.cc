@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <map>
 
 #include "mtbench/base/control_group.h"
 #include "mtbench/base/units.h"

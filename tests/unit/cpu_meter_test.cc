@@ -1,6 +1,6 @@
-#include "mtbench/observe/cpu_meter.h"
-
 #include <gtest/gtest.h>
+
+#include "mtbench/observe/cpu_meter.h"
 
 namespace mtbench {
 namespace {

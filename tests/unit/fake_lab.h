@@ -6,6 +6,7 @@
 
 #include "cli/options.h"
 #include "mtbench/experiment/sweep.h"
+#include "mtbench/results/wording.h"
 
 namespace mtbench {
 
@@ -53,9 +54,10 @@ class FakeLab : private Lab, private Listener {
   }
   void Visit(const ResolvedCase& /*test*/) override {}
   std::shared_ptr<const SchemaTemplate> Study(const ResolvedCase& test) override {
-    return test.spec.design;
+    return test.spec.classes()[0].contents;
   }
   void Check(const TrialOrder& order) override { when_checked(order); }
+  void Rehearse(const TrialOrder& /*order*/) override {}
   void Prepare(const TrialOrder& /*order*/) override {}
   void Run(const TrialOrder& order, TrialReport& report) override {
     constexpr Choices<Fate, 5> kFates{{"leave", "build", "reuse", "grow", "rebuild"}};
@@ -66,7 +68,7 @@ class FakeLab : private Lab, private Listener {
 
   void Begin(const RunStep& step) override { steps.push_back(step); }
   void Note(std::string_view /*text*/) override {}
-  void Warn(const std::string& text) override { warnings.push_back(text); }
+  void Warn(const Finding& warning) override { warnings.push_back(Word(warning)); }
   void Show(const std::optional<Progress>& /*progress*/) override {}
   void AddInterval(const std::string& /*row*/, size_t /*repetition*/, const Snapshot& /*from*/,
                    const Snapshot& /*to*/, const Figures& /*more*/) override {}

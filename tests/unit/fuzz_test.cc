@@ -8,7 +8,6 @@
 #include "cli/option_file.h"
 #include "mtbench/base/error.h"
 #include "mtbench/base/units.h"
-
 #include "mtbench/engine/chooser.h"
 #include "mtbench/sql/template.h"
 #include "mtbench/tenant/schema_template.h"

@@ -1,8 +1,7 @@
-#include "observe/memory_doubts.h"
-
 #include <gtest/gtest.h>
 
 #include "mtbench/results/wording.h"
+#include "observe/memory_doubts.h"
 
 namespace mtbench {
 namespace {

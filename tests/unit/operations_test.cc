@@ -73,12 +73,12 @@ TEST(Projection, NeedsRowsAndStaysNearTheMeasurement) {
   EXPECT_TRUE(ObjectionToProjecting({.tables = 999, .rows = 1}, 1'000'000));
   EXPECT_TRUE(ObjectionToProjecting({.tables = 1000}, 2000));
 
-  const auto design = std::make_shared<SchemaTemplate>();
-  design->tables.resize(3);
-  const CatalogSpec tenants{.tables = 300, .design = design};
-  design->tables[0].rows.emplace_back("INSERT");
+  const auto contents = std::make_shared<SchemaTemplate>(SchemaTemplate{.is_series = false});
+  contents->tables.assign(3, {"t"});
+  const CatalogSpec tenants{.tables = 300, .mix = TenantMix::Of({TenantClass::Of(contents)})};
+  contents->tables[0].rows.emplace_back("INSERT");
   EXPECT_TRUE(ObjectionToProjecting(tenants, 600));
-  design->tables[1].rows.emplace_back("INSERT");
+  contents->tables[1].rows.emplace_back("INSERT");
   EXPECT_FALSE(ObjectionToProjecting(tenants, 600));
 }
 
@@ -93,7 +93,7 @@ TEST(UpgradeOptions, AreJudgedAsTheFileHasThem) {
                                             {"mysqld", "loose-lax"},
                                             {"mysqld-8.0", "old_group"}}};
   EXPECT_EQ(RemoveUnknownOptions(newer, settings), (std::vector<std::string>{"left_out", "typed"}));
-  EXPECT_EQ(settings.config_options, std::vector<std::string>{"kept=1"});
+  EXPECT_EQ(settings.config_options, ServerOptions{"kept=1"});
 }
 
 TEST(Watchdog, TakesNoIdleServerForABusyOne) {

@@ -133,6 +133,8 @@ class SteadyPhase : public SlicedPhase {
     return worked;
   }
 
+  bool has_failed() const override { return false; }
+
   double background = 0;
   uint64_t done = 0;
 
@@ -198,7 +200,9 @@ PairTally::Reports RoundOf(uint64_t first, uint64_t second, Duration time) {
 
 Figures FiguresAtTheEnd(const Pairing& pairing, Duration round_time) {
   PairTally tally(pairing, {});
-  while (tally.WantsMore()) tally.Add(RoundOf(1'000'000, 900'000, round_time), {});
+  PairBlocks blocks;
+  blocks.Add({{{round_time, 1'000'000}, {round_time, 900'000}}});
+  while (tally.WantsMore()) tally.Add(RoundOf(1'000'000, 900'000, round_time), {{"", blocks}});
   return std::move(tally).Finish({"a", "b"}, Turns(1))[1].results[0].AllFigures();
 }
 
@@ -224,7 +228,7 @@ TEST(Pairs, ASideThatIsStillWarmingIsNamed) {
   for (const uint64_t warming : {80, 90, 100, 100})
     blocks.Add({{{seconds(1), warming}, {seconds(1), 100}}});
   PairTally tally({0.01, seconds(3)}, {});
-  while (tally.WantsMore()) tally.Add(RoundOf(370, 400, seconds(1)), blocks);
+  while (tally.WantsMore()) tally.Add(RoundOf(370, 400, seconds(1)), {{"", blocks}});
   const auto sides = std::move(tally).Finish({"a", "b"}, Turns(1));
   EXPECT_DOUBLE_EQ(sides[0].results[0].findings.at(0).Number("rise"), 100.0 / 85 - 1);
   EXPECT_EQ(sides[1].results[0].findings.at(0).kind, &kPaired);

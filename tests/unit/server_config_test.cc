@@ -1,7 +1,6 @@
-#include "cli/server_config.h"
-
 #include <gtest/gtest.h>
 
+#include "cli/server_config.h"
 #include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
 #include "mtbench/base/units.h"
@@ -9,8 +8,6 @@
 
 namespace mtbench {
 namespace {
-
-using ServerOptions = std::vector<std::string>;
 
 constexpr const char* kMariaDbVersion = "10.11.6-MariaDB";
 constexpr const char* kMySqlVersion = "8.4.2";
@@ -68,7 +65,7 @@ TEST(ServerConfig, PassesOnWhatStaysInside) {
                                   "default_time_zone=+02:00",
                                   "performance_schema_instrument=wait/%=ON",
                                   "novel_journal=fast"};
-  EXPECT_EQ(ConfigOf(Join(harmless, "\n")).options(), harmless);
+  EXPECT_EQ(ConfigOf(Join(harmless.Texts(), "\n")).options(), harmless);
 }
 
 TEST(ServerConfig, ListsAllThatCouldLeadOutsideAndShowsNoValue) {

@@ -1,6 +1,6 @@
-#include "steps/statement_effects.h"
-
 #include <gtest/gtest.h>
+
+#include "steps/statement_effects.h"
 
 namespace mtbench {
 namespace {

@@ -6,9 +6,11 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <set>
 #include <thread>
 
+#include "engine/switchboard.h"
 #include "mtbench/base/files.h"
 #include "mtbench/engine/engine.h"
 

@@ -1,8 +1,9 @@
-#include "mtbench/observe/time_split.h"
-
 #include <gtest/gtest.h>
 
+#include <memory>
+
 #include "mtbench/observe/lock_waits.h"
+#include "mtbench/observe/time_split.h"
 #include "mtbench/results/wording.h"
 
 namespace mtbench {

@@ -45,8 +45,8 @@ TEST(Units, Formats) {
 
 TEST(Text, PrintableKeepsTextAndReplacesTheRest) {
   EXPECT_EQ(Printable("a\n\t\u00e9\U0001F600"), "a\n\t\u00e9\U0001F600");
-  EXPECT_EQ(Printable("\x1b\xff\xc0\x80"), "\uFFFD\uFFFD\uFFFD\uFFFD");
-  EXPECT_EQ(Printable("\xed\xa0\x80"), "\uFFFD\uFFFD\uFFFD");
+  EXPECT_EQ(Printable("\x1b\xff\xc0\x80"), "\uFFFD\uFFFD\uFFFD");  // One for each sequence.
+  EXPECT_EQ(Printable("\xed\xa0\x80"), "\uFFFD");
   EXPECT_EQ(ShellQuote("it's $x"), R"('it'\''s $x')");
 }
 

@@ -61,7 +61,7 @@ class FolderIfUsed {
 // Up to `limit` bytes of a file, or nothing (with errno set) if it cannot be read.
 std::optional<std::string> ReadFile(const fs::path& path, size_t limit);
 
-// A file that a person saved, as UTF-8 with LF line ends, whatever its BOM and line ends were.
+// A file that a person saved, as UTF-8 without its BOM, and otherwise unchanged.
 // Throws UsageError if it is unreadable, binary, or too large. `what` names it in that message. A
 // pipe gives the same text each time. Main thread only.
 struct SizeLimit {

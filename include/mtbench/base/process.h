@@ -25,7 +25,7 @@ struct Command {
 };
 
 // Owns a child process, in a process group of its own so that Ctrl-C reaches mtbench alone.
-// Use from the main thread only: the kernel ties the child's life to the thread that started it.
+// The kernel ties the child's life to the thread that started it, so that must outlive it.
 class Process {
  public:
   explicit Process(const Command& command);

@@ -17,6 +17,8 @@ std::vector<std::string> Split(std::string_view text, char separator);
 std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
 
+std::string WithUnixLineEnds(std::string_view text);
+
 // Valid UTF-8 with no control characters but newline and tab: safe for JSON and for a terminal.
 std::string Printable(std::string_view text);
 

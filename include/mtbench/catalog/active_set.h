@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "mtbench/catalog/spec.h"
 
 namespace mtbench {
@@ -14,38 +12,32 @@ inline constexpr Choices<Placement, 2> kPlacements{{"spread", "packed"}};
 // one.
 class ActiveSet {
  public:
-  // With `places`, it has only the tables that are at those in each tenant.
+  // With `offsets`, it has only the tables that are at those in each cycle of the classes.
   ActiveSet(const CatalogSpec& spec, uint64_t size, Placement placement,
-            std::vector<uint64_t> places = {})
-      : size_(size),
-        tables_per_schema_(spec.tables_per_schema),
-        schemas_(spec.schemas()),
-        full_rounds_(spec.tables - spec.FirstTableOf(schemas_ - 1)),
-        packed_(placement == Placement::kPacked || schemas_ == 1),
-        places_(std::move(places)) {}
+            std::vector<uint64_t> offsets = {});
 
   uint64_t size() const { return size_; }
 
   uint64_t TableAt(uint64_t rank) const {
-    if (!places_.empty()) {
-      return packed_ ? rank / places_.size() * tables_per_schema_ + places_[rank % places_.size()]
-                     : rank % schemas_ * tables_per_schema_ + places_[rank / schemas_];
-    }
-    if (packed_) return rank;
-    if (rank < full_rounds_ * schemas_)
-      return rank % schemas_ * tables_per_schema_ + rank / schemas_;
-    // The last schema is short, and has run out.
-    const uint64_t rest = rank - full_rounds_ * schemas_;
-    return rest % (schemas_ - 1) * tables_per_schema_ + full_rounds_ + rest / (schemas_ - 1);
+    if (packed_)
+      return offsets_.empty() ? rank : At(rank / offsets_.size(), rank % offsets_.size());
+    if (rank < full_rounds_ * cycles_) return At(rank % cycles_, rank / cycles_);
+    // The last cycle is short, and has run out.
+    const uint64_t rest = rank - full_rounds_ * cycles_;
+    return At(rest % (cycles_ - 1), full_rounds_ + rest / (cycles_ - 1));
   }
 
  private:
+  uint64_t At(uint64_t cycle, uint64_t round) const {
+    return cycle * cycle_tables_ + (offsets_.empty() ? round : offsets_[round]);
+  }
+
   uint64_t size_;
-  uint64_t tables_per_schema_;
-  uint64_t schemas_;
-  uint64_t full_rounds_;  // The tables in the last schema.
+  uint64_t cycle_tables_;
+  uint64_t cycles_;
+  uint64_t full_rounds_;  // Its tables in the last cycle.
   bool packed_;
-  std::vector<uint64_t> places_;
+  std::vector<uint64_t> offsets_;
 };
 
 }  // namespace mtbench

@@ -24,13 +24,14 @@ inline constexpr std::string_view kDropAccountSql = "DROP USER IF EXISTS {schema
 inline constexpr std::string_view kOwnComment = "made by mtbench";
 inline constexpr std::string_view kOwnCollation = "utf8mb4_esperanto_ci";
 
-std::string CreateMarkedSchemaSql(const CatalogSpec& spec, const Dialect& dialect);
+std::string CreateMarkedSchemaSql(const SchemaTemplate& schema, const Dialect& dialect);
 std::string MarkSchemaSql(const Dialect& dialect);
 // These two give a schema the defaults that its tables expect, and no mark.
-std::string CreateSchemaSql(const CatalogSpec& spec);
-std::string SetSchemaDefaultsSql(const CatalogSpec& spec);
-// Of a tenant, the table at `place`.
-std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server, uint64_t place = 0);
+std::string CreateSchemaSql(const SchemaTemplate& schema);
+std::string SetSchemaDefaultsSql(const SchemaTemplate& schema);
+
+std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server,
+                           size_t definition = 0);
 // None if the catalog has no accounts. {value} is the schema's number.
 std::vector<std::string> CreateAccountSql(const CatalogSpec& spec, const ServerInfo& server);
 std::string DropTablespaceSql(const Dialect& dialect);

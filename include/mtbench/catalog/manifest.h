@@ -19,8 +19,8 @@ class Manifest {
   Manifest(Connection& connection, std::string prefix)
       : connection_(connection), prefix_(std::move(prefix)) {}
 
-  // Nothing if there is no catalog. Throws Refusal if the schema is somebody else's, or if the
-  // manifest is damaged or comes from a later release.
+  // Nothing if there is no catalog. Its rows are in CatalogRecord. Throws Refusal if the schema is
+  // somebody else's, or if the manifest is damaged or comes from a later release.
   std::optional<CatalogSpec> Read();
 
   // Makes the schema, if it is not there yet. Until Write, it claims nothing.
@@ -57,10 +57,10 @@ class Manifest {
   bool Remove();
 
   // More tables may lie beside the manifest, and Remove cleans them up too: a trial of the
-  // catalog's shape, one that stands for another tenant, the Census and the RowRecord.
+  // catalog's shape, one that stands for another tenant, and the two of CatalogRecord.
   static constexpr std::string_view kProbeTable = "mtbench_probe";
   static constexpr std::string_view kLoneTable = "mtbench_lone";
-  static constexpr std::string_view kCensusTable = "mtbench_census";
+  static constexpr std::string_view kCompletionTable = "mtbench_census";
   static constexpr std::string_view kRowsTable = "mtbench_rows";
   std::string Qualified(std::string_view table) const;
 

@@ -4,8 +4,12 @@
 
 #include "mtbench/catalog/spec.h"
 #include "mtbench/db/connection.h"
+#include "mtbench/db/global_changes.h"
 
 namespace mtbench {
+
+// Makes sure that tables made or rebuilt from now on get the layout of `spec`.
+void ChooseLayout(const CatalogSpec& spec, const Dialect& dialect, GlobalChanges& globals);
 
 // Asks the server where a table really went. Servers may ignore a clause, or put another engine in.
 // Throws Failure if the table does not have the engine and the layout of `spec`.

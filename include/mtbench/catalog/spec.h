@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "mtbench/base/index_set.h"
+#include "mtbench/base/units.h"
 #include "mtbench/catalog/shape.h"
 #include "mtbench/db/dialect.h"
 #include "mtbench/sql/template.h"
@@ -18,54 +20,112 @@ inline constexpr uint64_t kDefaultTablesPerSchema = 100;
 inline constexpr uint64_t kDefaultTables = 1000;
 inline constexpr uint64_t kMostTables = 1'000'000'000;
 
-// A catalog, completely described. Table i is `<prefix>_<i / tables_per_schema>.mt_<i>`, and with
-// the general layout it lies in the tablespace that is named like its schema. A tenant's tables
-// are numbered in the same way, but keep their own names.
-struct CatalogSpec {
-  std::string prefix;
-  uint64_t tables = 0;
-  uint64_t tables_per_schema = kDefaultTablesPerSchema;
-  Layout layout = Layout::kFile;
-  std::string engine{kInnoDb};
-  Shape shape{};
-  std::shared_ptr<const SchemaTemplate> design{};  // If a user's script gave it its tables.
-  uint64_t rows = 0;                               // Generated ones in each table, at the least.
-  bool accounts = false;                           // One for each schema, with the same name.
+// The schemas of a catalog that are copies of one template.
+struct TenantClass {
+  static constexpr uint64_t kLargestShare = 100'000;
 
+  // A series has `tables` in each schema. Any other template has its own.
+  static TenantClass Of(const SharedTemplate& contents, uint64_t tables = kDefaultTablesPerSchema);
+
+  std::string name;
+  SharedTemplate contents;
+  uint64_t tables;     // In each schema.
+  uint64_t share = 1;  // Of the schemas, against the other classes' shares.
+};
+
+// One table of one class's template. It lives as long as its mix.
+struct TableDefinition {
+  // What stands for the table in a statement that is only for this definition.
+  std::string NameInTemplate() const;
+  const TableModel* model() const {
+    return schema.models.empty() ? nullptr : &schema.models[place];
+  }
+
+  size_t tenant_class;
+  const SchemaTemplate& schema;
+  size_t place;
+  const TemplateTable& table = schema.tables[place];
+};
+
+// The classes of a catalog, and what follows from them. Immutable.
+struct TenantMix {
+  static std::shared_ptr<const TenantMix> Of(std::vector<TenantClass> classes);
+
+  std::vector<TenantClass> classes;
+  std::shared_ptr<const TableNumbering> numbering;
+  std::vector<TableDefinition> definitions{};  // As the numbering has them.
+};
+
+// A catalog, completely described. Tenant n is the schema <prefix>_<n>, and with the general layout
+// its tables lie in the tablespace of the same name. Only a series can end within a schema.
+struct CatalogSpec {
   // Only the names of its schemas matter. The second is for where no manifest says how many there
   // are.
-  static CatalogSpec OfSchemas(const std::string& prefix, uint64_t schemas) {
-    return {.prefix = prefix, .tables = schemas, .tables_per_schema = 1};
-  }
+  static CatalogSpec OfSchemas(const std::string& prefix, uint64_t schemas);
   static CatalogSpec OfAnySize(const std::string& prefix) { return OfSchemas(prefix, 1'000'000); }
 
-  bool operator==(const CatalogSpec&) const = default;
+  const std::vector<TenantClass>& classes() const { return mix->classes; }
+  const std::vector<TableDefinition>& definitions() const { return mix->definitions; }
+  const TableNumbering& numbering() const { return *mix->numbering; }
+  const SchemaTemplate& TemplateOf(uint64_t schema) const {
+    return *classes()[numbering().ClassOf(schema)].contents;
+  }
+  const TableDefinition& DefinitionOf(uint64_t table) const {
+    return definitions()[numbering().PlaceOf(table).definition];
+  }
+  // Whether a member or a test of SchemaTemplate holds for any class.
+  template <typename Test>
+  bool AnyTemplate(const Test& test) const {
+    return std::ranges::any_of(
+        classes(), [&](const TenantClass& each) { return std::invoke(test, *each.contents); });
+  }
+  // For each class, a catalog of one such schema.
+  std::vector<CatalogSpec> Samples() const;
+  // Nothing if the catalog is too small to have one.
+  std::optional<uint64_t> FirstSchemaOf(size_t tenant_class) const;
 
-  // Whether each schema is a copy of a user's whole schema.
-  bool has_tenants() const { return design && design->is_tenant; }
+  // Whether its size and its rates are given in tenants as well as in tables.
+  bool counts_tenants() const { return AnyTemplate(std::not_fn(&SchemaTemplate::is_series)); }
   // Whether its tables and their rows are made by SQL that a user wrote, or could have.
-  bool has_users_sql() const { return design || !IsOwnSql(shape); }
-  // What the table at this place in its schema looks like, and its engine.
-  Shape ShapeAt(uint64_t place) const;
-  std::string EngineAt(uint64_t place) const;
-  bool IsInnoDbAt(uint64_t place) const { return EqualsIgnoreCase(EngineAt(place), kInnoDb); }
-
-  uint64_t schemas() const { return (tables + tables_per_schema - 1) / tables_per_schema; }
-  uint64_t FirstTableOf(uint64_t schema) const { return schema * tables_per_schema; }
-  uint64_t SchemaOf(uint64_t table) const { return table / tables_per_schema; }
+  bool has_users_sql() const { return AnyTemplate(std::not_fn(&SchemaTemplate::is_own_sql)); }
+  std::string EngineOf(const TableDefinition& definition) const;
+  bool IsInnoDb(const TableDefinition& definition) const {
+    return EqualsIgnoreCase(EngineOf(definition), kInnoDb);
+  }
   bool is_innodb() const { return EqualsIgnoreCase(engine, kInnoDb); }
+  const std::string& shape() const { return TemplateOf(0).shape; }
 
-  SqlTemplate Template(std::string_view sql) const;
+  uint64_t schemas() const { return SchemasFor(tables); }
+  // How many schemas the first `count` tables take up.
+  uint64_t SchemasFor(uint64_t count) const { return count == 0 ? 0 : SchemaOf(count - 1) + 1; }
+  // That is also how many tables so many schemas hold.
+  uint64_t FirstTableOf(uint64_t schema) const { return numbering().FirstTableOf(schema); }
+  uint64_t SchemaOf(uint64_t table) const { return numbering().PlaceOf(table).schema; }
+  uint64_t TablesIn(uint64_t schema) const {
+    return std::min(tables, FirstTableOf(schema + 1)) - FirstTableOf(schema);
+  }
+  double tables_per_schema() const {
+    return Ratio(numbering().cycle_tables(), numbering().cycle_schemas());
+  }
+  IndexSet TablesWhere(const std::function<bool(const TableDefinition&)>& test) const;
+
+  SqlTemplate Template(std::string_view sql) const { return {prefix, mix->numbering, sql}; }
   std::string FullName(uint64_t table) const { return Template("{schema}.{table}").For(table); }
   std::string SchemaName(uint64_t schema) const;
   std::string TableName(uint64_t table) const;  // Without quotes.
-  // What stands for the table at this place in a statement that is only for that place.
-  std::string TableInTemplate(uint64_t place) const;
   std::string DraftName() const { return prefix + "_mtbench_draft"; }
-
   // The inverses. Nothing for any name that this catalog would not make, however alike it looks.
   std::optional<uint64_t> SchemaNumber(std::string_view name) const;
   std::optional<uint64_t> TableNumber(uint64_t schema, std::string_view name) const;
+
+  std::string prefix;
+  uint64_t tables = 0;
+  std::shared_ptr<const TenantMix> mix =
+      TenantMix::Of({TenantClass::Of(FindShape(kDefaultShape).value())});
+  Layout layout = Layout::kFile;
+  std::string engine{kInnoDb};  // Of a series. Other tables name their own; InnoDB wins here.
+  uint64_t rows = 0;            // Generated ones in each table, at the least.
+  bool accounts = false;        // One for each schema, with the same name.
 };
 
 // What the flags say about the catalog. What they leave open comes from its manifest, if it has
@@ -78,20 +138,18 @@ struct CatalogRequest {
   std::optional<Layout> layout;
   std::optional<Layout> implied_layout;  // By a server option. Only a new catalog must follow it.
   std::optional<std::string> engine;
-  std::optional<Shape> shape;
-  std::shared_ptr<const UserScript> script;  // In place of `shape`.
-  std::shared_ptr<const SchemaTemplate>
-      design;  // The script's; a sketch until a server has run it.
+  SharedTemplate
+      contents;  // A shape; or the script's, which is a sketch until a server has run it.
+  std::shared_ptr<const UserScript> script;
+
   uint64_t rows = 0;
   bool accounts = false;
-
-  bool operator==(const CatalogRequest&) const = default;
 
   bool has_size() const { return tables || tenants; }
 
   // The request, with defaults for what it leaves open.
   CatalogSpec ForNewCatalog(uint64_t default_tables, Layout default_layout) const;
-  // The request, with what it leaves open taken from `other`.
+  // The request, with what it leaves open taken from `other`. Throws Refusal or UsageError.
   CatalogSpec Within(const CatalogSpec& other) const;
 };
 

@@ -8,7 +8,7 @@
 
 namespace mtbench {
 
-// One of the statements that are sent, in one session, for each tenant.
+// One of the statements that are sent, in one session, for each schema or table.
 struct TenantStatement {
   enum class Role {
     kPlain,
@@ -26,12 +26,17 @@ struct TenantStatement {
 
 using TenantScript = std::vector<TenantStatement>;
 
-// Makes a tenant: its schema, tablespace and account, and then its contents.
-TenantScript SignUpScript(const CatalogSpec& spec, const ServerInfo& server);
-TenantScript ContentsScript(const CatalogSpec& spec, const ServerInfo& server);
+// How a class is made. Its unit is a table if its template is a series, and otherwise a tenant.
+struct BuildScripts {
+  // `sample` is one of CatalogSpec::Samples.
+  BuildScripts(const CatalogSpec& sample, const ServerInfo& server);
 
-// Plain SQL that fills the catalog's draft schema as if it were one of the catalog's. That has no
-// general tablespace, so another stands in. The system's has the same limits.
+  TenantScript before;  // For each schema, outside the timing.
+  TenantScript unit;
+};
+
+// Plain SQL that fills the catalog's draft schema as if it were the first of the catalog's. That
+// has no general tablespace, so another stands in. The system's has the same limits.
 std::vector<std::string> DraftContentsSql(const CatalogSpec& spec, const ServerInfo& server,
                                           const std::string& tablespace = "innodb_system");
 

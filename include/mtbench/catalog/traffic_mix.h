@@ -14,12 +14,13 @@ struct MixTransaction {
 
   uint8_t kind = 0;  // The place of its name. Several transactions can share one.
   double weight = 1;
+  size_t tenant_class = 0;         // In whose schemas it runs.
   std::vector<uint64_t> bounds{};  // For each run, a number below each of these is drawn.
   std::vector<MixStatement> statements{};
 };
 
-// The transactions of a traffic run, fitted to a catalog and its rows. Pure. `models` has one for
-// each table of a tenant, or one for all tables.
+// The transactions of a traffic run, fitted to a catalog and its rows. Pure. The catalog's tables
+// must have their models.
 struct TrafficMix {
   // Each connection keeps room for the longest statement.
   static constexpr size_t kMostValueBytes = 4 * kMiB;
@@ -27,13 +28,12 @@ struct TrafficMix {
   // Throws Refusal, with every line that asks for a key that the catalog lacks, or for more than
   // kMostValueBytes of values.
   static TrafficMix FromFile(const WorkloadFile& file, const std::string& origin,
-                             const CatalogSpec& spec, const std::vector<TableModel>& models);
+                             const CatalogSpec& spec);
   // Notes those lines instead, and puts stand-ins there, so that the rest can be tried.
   static TrafficMix AsFarAsItFits(const WorkloadFile& file, const std::string& origin,
-                                  const CatalogSpec& spec, const std::vector<TableModel>& models,
-                                  Mistakes& mistakes);
-  // Reads and updates by the tables' own keys; for a catalog without tenants, one point select.
-  static TrafficMix ByDefault(const CatalogSpec& spec, const std::vector<TableModel>& models);
+                                  const CatalogSpec& spec, Mistakes& mistakes);
+  // Reads and updates by the tables' own keys; for a series, one point select.
+  static TrafficMix ByDefault(const CatalogSpec& spec);
 
   std::string origin;  // Empty for the default.
   std::vector<std::string> names;

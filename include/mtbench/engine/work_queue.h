@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <optional>
 
 #include "mtbench/base/index_set.h"
@@ -12,7 +13,11 @@ namespace mtbench {
 // and share each group if there are not.
 class WorkQueue {
  public:
-  WorkQueue(IndexSet items, uint64_t group_size, size_t workers);
+  // One past the last number of the group that an item is in.
+  using EndOfGroup = std::function<uint64_t(uint64_t item)>;
+
+  explicit WorkQueue(IndexSet items) : items_(std::move(items)) {}
+  WorkQueue(IndexSet items, EndOfGroup end_of_group, size_t workers);
 
   uint64_t size() const { return items_.size(); }
 
@@ -31,7 +36,7 @@ class WorkQueue {
 
  private:
   IndexSet items_;
-  uint64_t portion_ = 1;
+  EndOfGroup end_of_portion_;  // Empty if items are taken one by one.
   std::atomic<uint64_t> untaken_{0};
 };
 

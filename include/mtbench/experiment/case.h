@@ -6,7 +6,10 @@
 #include <string_view>
 
 #include "mtbench/catalog/footprint.h"
-#include "mtbench/experiment/workload.h"
+#include "mtbench/experiment/strategy.h"
+#include "mtbench/results/row_name.h"
+#include "mtbench/trial/case_part.h"
+#include "mtbench/trial/topology.h"
 
 namespace mtbench {
 
@@ -18,25 +21,39 @@ struct Case {
   // Before any server has said what its catalog looks like.
   CaseName LikelyName() const;
   uint64_t LeastTables() const;  // For a new catalog, if --tables is not given.
-  size_t connections() const {
-    return needs.connections.value_or(threads) + needs.spare_connections;
+  size_t workers() const;        // Each has a connection.
+  size_t connections() const { return workers() + needs.spare_connections; }
+  std::optional<size_t> asked_connections() const {
+    return strategy->load() ? strategy->load()->pacing.connections : std::nullopt;
   }
 
+  // The strategy and its parts; and with `operations`, those too.
+  CaseParts Parts(bool with_operations = true) const;
+  Needs NeedsOfParts() const;
+  std::vector<std::string> SampleSql(const CatalogSpec& spec, const ServerInfo& server) const;
+  // Throws Refusal if it cannot run there. Asks no server.
+  void Check(const CatalogSpec& spec, const Prospect& prospect) const;
+
   std::string mode;
-  std::shared_ptr<const Workload> workload;
-  Needs needs;              // The workload's.
+  std::shared_ptr<const Strategy> strategy;
+  Operations operations{};
+  std::optional<ReplicaRequest> replica{};
+  StrategyTraits traits = strategy->traits();
+  Needs needs = NeedsOfParts();
+
   SandboxSettings sandbox;  // Unused if the run has a server of the user's own.
   CatalogRequest catalog;
   size_t threads = 1;
   Labels varied;            // The values that set it apart. The modes of one list have the same.
   size_t side = 0;          // Of a pair: 0 or 1.
   bool is_profiled = true;  // If the run is.
+  bool own_catalog_only = false;  // Whether it must leave alone a catalog that the run finds.
 };
 
 // A case with nothing left open.
 struct ResolvedCase {
   const Needs& needs() const { return asked->needs; }
-  const Workload& workload() const { return *asked->workload; }
+  const StrategyTraits& traits() const { return asked->traits; }
   // Whether its data goes away with the run.
   bool is_temporary() const { return prospect.sandbox && !prospect.sandbox->folder; }
   Storage storage() const;
@@ -46,8 +63,7 @@ struct ResolvedCase {
 
   const Case* asked = nullptr;
   Prospect prospect;
-  std::shared_ptr<const SchemaTemplate>
-      design{};  // What its server made of its script, if it was asked.
+  SharedTemplate studied{};  // What its server made of its script, if it was asked.
   CatalogSpec spec{};
   CaseName name{};
   std::optional<uint64_t> most_tables{};  // If it finds its size; `spec` is then where it starts.

@@ -18,10 +18,12 @@ class Lab {
   // Starts the case's server, so that Foresee knows its settings and Check can ask it.
   virtual void Visit(const ResolvedCase& test) = 0;
   // Tries the case's script on its server, and leaves nothing of that. Throws Refusal.
-  virtual std::shared_ptr<const SchemaTemplate> Study(const ResolvedCase& test) = 0;
+  virtual SharedTemplate Study(const ResolvedCase& test) = 0;
   // Throws Refusal with what the running server has against a trial. Changes nothing.
   virtual void Check(const TrialOrder& order) = 0;
 
+  // The same for what only trying shows, such as a user's migration. Leaves nothing of that.
+  virtual void Rehearse(const TrialOrder& order) = 0;
   // Gets the server and its data as the order wants them, just before Run.
   virtual void Prepare(const TrialOrder& order) = 0;
   // Fills `report` as it goes, so that it keeps what was measured before a failure.

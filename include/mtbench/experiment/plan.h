@@ -28,8 +28,8 @@ struct TrialOrder {
   DiskSpace later_need{};
   // Whether its like in other settings begins with a restart, so that it must too.
   bool needs_cold_start = false;
-  Conductor conductor{};                     // If it takes turns with another trial.
-  std::vector<std::string> tuned_options{};  // What an earlier mode of its list found to help.
+  Scheduler* scheduler = nullptr;  // If it takes turns with another trial.
+  Settings tuned_settings{};       // What an earlier mode of its list found to help.
 };
 
 // All trials of a sweep, in order, and the cases that it goes without.

@@ -26,9 +26,8 @@ class Planner {
 
  private:
   void AskServers();
-  void Draft();
-  // False if there is none to study.
-  bool StudyScripts();
+  void StudyScripts();
+  void MakePlanWith(const TrialCheck& check);
 
   const std::vector<Case>& cases_;
   const RunSettings& settings_;
@@ -37,7 +36,7 @@ class Planner {
   bool may_skip_;
 
   Standing found_;
-  std::map<const Case*, std::shared_ptr<const SchemaTemplate>> designs_;
+  std::map<const Case*, SharedTemplate> studied_;
   std::map<const Case*, std::string> rejections_;  // Of their scripts.
   std::vector<ResolvedCase> resolved_;
   Plan plan_;

@@ -23,8 +23,9 @@ class ServerLab : public Lab {
   Standing FindCatalog(const std::vector<Case>& cases) override;
   Prospect Foresee(const Case& test) override;
   void Visit(const ResolvedCase& test) override;
-  std::shared_ptr<const SchemaTemplate> Study(const ResolvedCase& test) override;
+  SharedTemplate Study(const ResolvedCase& test) override;
   void Check(const TrialOrder& order) override;
+  void Rehearse(const TrialOrder& order) override;
   void Prepare(const TrialOrder& order) override;
   void Run(const TrialOrder& order, TrialReport& report) override;
 
@@ -34,14 +35,14 @@ class ServerLab : public Lab {
   bool has_changed() const { return has_changed_; }
 
  private:
-  using Work = std::function<void(Trial&)>;
+  using Work = std::function<void(Topology&)>;
 
   Catalog* CatalogOf(const ResolvedCase& test);
-  TrialSetup SetupOf(const ResolvedCase& test) const;
-  void ClearAway(const ResolvedCase& test);
+  TrialSetup SetupOf(const TrialOrder& order) const;
+  void ClearAway(const TrialOrder& order);
   void CheckAsItIs(TrialOrder order);
   void Measure(const TrialOrder& order, TrialReport& report);
-  // Does `work` in a trial, and undoes its changes to the server's settings.
+  // Does `work` on the case's servers, and undoes its changes to their settings.
   void Perform(const TrialOrder& order, const TrialSetup& setup, TrialReport& report,
                const Work& work);
   void CleanUpAfterFailure(const ResolvedCase& test);
@@ -51,8 +52,8 @@ class ServerLab : public Lab {
   Profiling profiling_;
   ProspectFinder prospects_;
   std::unique_ptr<NodeSupply> nodes_;
-  std::map<std::string, std::shared_ptr<const SchemaTemplate>> designs_;  // By data and engine.
-  std::set<std::pair<std::string, int>> tried_;  // Modes, and how often their SQL ran in a row.
+  std::map<std::string, SharedTemplate> studied_;  // By data and engine.
+  std::set<std::pair<std::string, int>> tried_;    // Modes, and how often their SQL ran in a row.
   bool foresees_change_ = false;  // Whether a trial that was checked changes the tables for good.
   bool has_catalog_ = false;
   bool has_changed_ = false;

@@ -33,8 +33,8 @@ class Sweep {
   Listener& listener_;
   Planner planner_;
   Standing standing_;
-  std::deque<ResolvedCase> fitted_;         // To the size that a search has left.
-  std::vector<std::string> tuned_options_;  // Of the present list of modes.
+  std::deque<ResolvedCase> fitted_;  // To the size that a search has left.
+  Settings tuned_settings_;          // Of the present list of modes.
 };
 
 }  // namespace mtbench

@@ -12,7 +12,6 @@ void CheckProspect(const TrialOrder& order, bool force);
 
 // Asks the server. Throws Refusal, or gives what to warn of. `catalog` is null for a case that
 // needs none.
-std::vector<std::string> CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog,
-                                     bool force);
+Findings CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog, bool force);
 
 }  // namespace mtbench

@@ -7,7 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "mtbench/base/record_codec.h"
+
 namespace mtbench {
+
+class Arguments;
 
 // What the parser and --help know of a flag, whatever its type. It is also a key of --config files.
 struct AnyFlag {
@@ -27,6 +31,9 @@ struct AnyFlag {
   std::string default_text;            // Empty if it has no default.
   bool names_input = false;            // If so, a --config file means the one beside itself.
   std::vector<std::string> choices{};  // Its values, if they are few.
+  // If it has an effect only beside other flags: those in words, and whether they are there.
+  std::string companion{};
+  std::function<bool(const Arguments&)> has_companion{};
 };
 
 // How a flag's text becomes a value.
@@ -60,6 +67,9 @@ struct Flag : AnyFlag {
   Flag Once() const { return With(&Flag::arity, Arity::kOnce); }
   Flag Repeated() const { return With(&Flag::arity, Arity::kRepeated); }
   Flag AsInput() const { return With(&Flag::names_input, true); }
+  Flag OnlyWith(std::string words, std::function<bool(const Arguments&)> is_there) const {
+    return With(&Flag::companion, std::move(words)).With(&Flag::has_companion, std::move(is_there));
+  }
 
   ValueType<Value> type;
   std::optional<Value> default_value;

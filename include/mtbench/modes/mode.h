@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "mtbench/experiment/workload.h"
+#include "mtbench/experiment/strategy.h"
 #include "mtbench/flags/arguments.h"
 #include "mtbench/flags/value_types.h"
 #include "mtbench/results/conclusions.h"
@@ -27,7 +27,14 @@ inline const auto kForce =
 
 }  // namespace flag
 
-// One value of --mode.
+// What else can go on while a mode is measured.
+enum class Company {
+  kNone,                  // It has no catalog, or it takes its server down.
+  kReplica,               // Any other mode.
+  kReplicaAndOperations,  // It sends a load to its catalog.
+};
+
+// One value of --mode: a preset of a strategy and its load, with their flags.
 struct Mode {
   // Its own declaration of a flag, which may have another default. Null if it does not take it.
   const AnyFlag* Takes(const AnyFlag& flag) const;
@@ -35,8 +42,13 @@ struct Mode {
   std::string_view name;
   std::string_view summary;
   size_t default_threads = kDefaultThreads;
-  std::vector<const AnyFlag*> flags{};  // Beyond those that every mode takes.
-  std::unique_ptr<Workload> (*make)(const Arguments& arguments);  // Throws UsageError.
+  std::vector<const AnyFlag*>
+      flags{};  // Beyond those that every mode takes, and those of its company.
+  std::vector<const AnyFlag*>
+      conditional{};  // Of every mode's, those that it needs a companion for.
+  Company company = Company::kReplica;
+  Presets in_checkup{};
+  std::unique_ptr<Strategy> (*make)(const Arguments& arguments);  // Throws UsageError.
 
   // What each of its rows shows, and what they show together.
   void (*conclude_row)(const Row& row, Conclusions& conclusions) = nullptr;

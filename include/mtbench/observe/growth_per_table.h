@@ -13,6 +13,6 @@ namespace mtbench {
 // only where it repeats. With `tables_per_tenant`, also `bytes_per_tenant` and
 // `memory_bytes_per_tenant`.
 std::shared_ptr<Observer> ObserveGrowthPerTable(
-    Node& node, std::optional<uint64_t> tables_per_tenant = std::nullopt);
+    Node& node, std::optional<double> tables_per_tenant = std::nullopt);
 
 }  // namespace mtbench

@@ -12,8 +12,10 @@
 namespace mtbench {
 
 namespace metric {
-inline constexpr Metric kLongestLag{"lag_max_us", Unit::kMicros, Better::kLower, "longest lag"};
-inline constexpr Metric kCatchUp{"catch_up_us", Unit::kMicros, Better::kLower, "time to catch up"};
+inline constexpr Metric kLongestLag{"lag_max_us", Unit::kMicros, Better::kLower, "longest lag",
+                                    /*is_carried=*/true};
+inline constexpr Metric kCatchUp{"catch_up_us", Unit::kMicros, Better::kLower, "time to catch up",
+                                 /*is_carried=*/true};
 }  // namespace metric
 
 // A replica's lag by this process's clock. One thread counts up in a row on the source ten times a
@@ -31,8 +33,8 @@ class Heartbeat : public Observer {
   void Stop() override;  // Sends a last beat.
   void Report(Result& result) override;
 
-  // Returns once that has arrived. Throws Failure if replication breaks, or if no beat arrives
-  // within the timeout.
+  // Returns once that has arrived. Throws Failure if replication breaks, or if it stands still for
+  // as long as the timeout.
   void AwaitLastBeat();
 
  private:

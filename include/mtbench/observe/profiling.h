@@ -27,7 +27,7 @@ class Profiling {
   explicit Profiling(ProfileRequest request);
 
   // What a sandbox must be started with.
-  std::vector<std::string> SandboxOptions() const;
+  ServerOptions SandboxOptions() const;
 
   // Empty if no profile was asked for. Throws Refusal if this server cannot be profiled. The result
   // also serves sandboxes beside it.

@@ -35,7 +35,7 @@ class Reporter : public Listener {
 
   void Begin(const RunStep& step) override;
   void Note(std::string_view text) override { console_.Note(text); }
-  void Warn(const std::string& text) override;
+  void Warn(const Finding& warning) override;
   void Show(const std::optional<Progress>& progress) override;
   void AddInterval(const std::string& row, size_t repetition, const Snapshot& from,
                    const Snapshot& to, const Figures& more) override;
@@ -62,7 +62,7 @@ class Reporter : public Listener {
   std::optional<ResultFolder> folder_;
   SetupNotice setup_;
   std::string printed_;  // Only if a file is to get it.
-  std::vector<std::string> step_warnings_;
+  Findings step_warnings_;
   std::string machine_;
   size_t saved_trials_ = 0;
   Clock::time_point saved_at_;

@@ -26,11 +26,18 @@ struct FindingKind {
   Severity severity = Severity::kInfo;
   std::string_view action{};  // What the user can do about it.
   bool is_setup = false;      // Whether it says what was tested, and not what came of it.
+  bool is_carried = false;    // Whether an answer that rests on its row gets it too.
 };
 
 constexpr FindingKind SetupKind(std::string_view id, std::string_view topic,
                                 std::string_view wording) {
   return {.id = id, .topic = topic, .wording = wording, .is_setup = true};
+}
+
+// For a warning, and for a doubt about a row's figures.
+constexpr FindingKind WarningKind(std::string_view id, std::string_view wording,
+                                  std::string_view action = "") {
+  return {.id = id, .wording = wording, .severity = Severity::kCaveat, .action = action};
 }
 
 struct Fact {
@@ -65,5 +72,10 @@ struct Finding {
 };
 
 using Findings = std::vector<Finding>;
+
+// For a kind whose one fact is a {reason} that a lower part has worded.
+inline Finding Because(const FindingKind& kind, std::string reason) {
+  return {kind, {{"reason", std::move(reason)}}};
+}
 
 }  // namespace mtbench

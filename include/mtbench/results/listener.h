@@ -36,7 +36,7 @@ class Listener {
 
   virtual void Begin(const RunStep& step) = 0;
   virtual void Note(std::string_view text) = 0;
-  virtual void Warn(const std::string& text) = 0;
+  virtual void Warn(const Finding& warning) = 0;
   virtual void Show(const std::optional<Progress>& progress) = 0;  // Nothing once a phase is over.
 
   // What happened in a row's timed phase between two snapshots.

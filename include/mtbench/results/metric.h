@@ -24,6 +24,7 @@ struct Metric {
   Unit unit;
   Better better;
   std::string_view title;
+  bool is_carried = false;  // Whether an answer that rests on its row gets it too.
 };
 
 // Which one of a family of metrics.

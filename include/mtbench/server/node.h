@@ -24,6 +24,11 @@ class Node {
   const Dialect& dialect() const { return info_.dialect; }
   const LocalServer& local() const { return local_; }
   GlobalChanges& globals() { return globals_; }
+  // Whether it can be stopped, started with other settings, and copied.
+  bool can_restart() const { return sandbox_ != nullptr; }
+  // Whether it serves nobody else, so that it may be locked as a whole.
+  bool is_private() const { return sandbox_ != nullptr; }
+  // Null unless it can restart.
   Sandbox* sandbox() const { return sandbox_.get(); }
   bool suppresses_syncs() const { return sandbox_ && sandbox_->suppresses_syncs(); }
 

@@ -36,7 +36,8 @@ class ReplicationLogin {
   Endpoint login_;
 };
 
-// Throws Failure, with the replica's own words, if its replication has met an error.
-void CheckReplication(Node& replica);
+// Throws Failure, with the replica's own words, if its replication has met an error. Otherwise
+// gives how far it has applied the log, as text.
+std::string CheckReplication(Node& replica);
 
 }  // namespace mtbench

@@ -70,7 +70,7 @@ class Sandbox {
   void CopyDataFrom(const Sandbox& original) const;
   void RecoverFromBinaryLog();
   // The `fixed` options come last, so that they win over the `chosen` ones.
-  Command MakeCommand(const fs::path& program, std::vector<std::string> chosen,
+  Command MakeCommand(const fs::path& program, const ServerOptions& chosen,
                       const std::vector<std::string>& fixed);
   std::string ExplainFailedStart() const;
 

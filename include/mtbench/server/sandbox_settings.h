@@ -7,6 +7,7 @@
 #include "mtbench/base/cpus.h"
 #include "mtbench/base/files.h"
 #include "mtbench/db/dialect.h"
+#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 
@@ -30,11 +31,11 @@ struct SandboxSettings {
   std::optional<fs::path> program;
   Durability durability = Durability::kFull;
   std::optional<uint64_t> page_size;
-  std::vector<std::string> options;  // NAME=VALUE or NAME, with underscores and without dashes.
+  ServerOptions options;  // The user's own, and then what a mode adds.
   CpuList cpus;
-  std::vector<std::string> config_options{};  // From --server-config, in the same form.
-  bool config_decides_durability = false;     // Whether it was given, and no level was.
-  std::vector<ConfigLine> config_lines{};     // All that the server knows, even if it is left out.
+  ServerOptions config_options{};          // From --server-config.
+  bool config_decides_durability = false;  // Whether it was given, and no level was.
+  std::vector<ConfigLine> config_lines{};  // All that the server knows, even if it is left out.
 
   bool operator==(const SandboxSettings&) const = default;
 };
@@ -43,11 +44,10 @@ struct SandboxSettings {
 std::string DurabilityNameOf(const SandboxSettings& settings);
 
 // Those of its config options that neither its durability level nor the user's own options replace.
-std::vector<std::string> ConfigOptionsInForce(const SandboxSettings& settings,
-                                              const Dialect& dialect);
+ServerOptions ConfigOptionsInForce(const SandboxSettings& settings, const Dialect& dialect);
 
 // Those, then the options that make its durability level, and then the user's own.
-std::vector<std::string> OptionsOf(const SandboxSettings& settings, const Dialect& dialect);
+ServerOptions OptionsOf(const SandboxSettings& settings, const Dialect& dialect);
 
 // Sandboxes with the same kind of data make their tables alike, so one can stand in for the other
 // after a restart.

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "mtbench/base/files.h"
+
 namespace mtbench {
 
 struct ScriptStatement {
@@ -48,5 +50,8 @@ std::vector<ScriptStatement> SplitScript(std::string_view text, const CommentTes
 
 // If `text` is what the mysql client prints for SHOW CREATE TABLE, the statement in it.
 std::string WithoutClientDecoration(std::string_view text);
+
+// ReadUserText for SQL. Its lines then end with LF, but within quotes every byte stays.
+std::string ReadSqlFile(const fs::path& path, std::string_view what, SizeLimit limit = {});
 
 }  // namespace mtbench

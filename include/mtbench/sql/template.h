@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -8,12 +10,58 @@
 
 namespace mtbench {
 
-// Table i of a catalog is `<prefix>_<i / tables_per_schema>.mt_<i>`.
 inline constexpr std::string_view kTablePrefix = "mt_";
-struct TableNames {
-  std::string prefix;
-  uint64_t tables_per_schema = 1;
-  std::vector<std::string> own{};  // If the tables of each schema have these names instead.
+
+// A catalog's tables are numbered through all its schemas. This says in which schema each lies, and
+// which definition it has. Definitions are numbered through all classes of schemas. Immutable.
+class TableNumbering {
+ public:
+  struct Class {
+    uint64_t tables = 1;  // In each of its schemas.
+    // None for a series: tables with one definition, of which table i is called mt_<i>.
+    std::vector<std::string> names{};
+    uint64_t share = 1;  // Of the schemas.
+  };
+  struct Place {
+    uint64_t schema;
+    size_t definition;
+  };
+
+  // The classes repeat in a cycle. Any first part of it keeps their shares as nearly as it can.
+  explicit TableNumbering(const std::vector<Class>& classes);
+
+  // Inline, since timed loops call it.
+  Place PlaceOf(uint64_t table) const {
+    const uint64_t offset = table % cycle_tables_;
+    const auto slot = std::upper_bound(cycle_.begin() + 1, cycle_.end(), offset,
+                                       [](uint64_t number, const Slot& each) {
+                                         return number < each.first_table;
+                                       }) -
+                      1;
+    return {table / cycle_tables_ * cycle_.size() + (slot - cycle_.begin()),
+            slot->first_definition + (slot->is_series ? 0 : offset - slot->first_table)};
+  }
+  size_t ClassOf(uint64_t schema) const { return cycle_[schema % cycle_.size()].tenant_class; }
+  uint64_t FirstTableOf(uint64_t schema) const {
+    return schema / cycle_.size() * cycle_tables_ + cycle_[schema % cycle_.size()].first_table;
+  }
+
+  uint64_t cycle_schemas() const { return cycle_.size(); }
+  uint64_t cycle_tables() const { return cycle_tables_; }
+  // For each definition. That of a series is empty.
+  const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  struct Slot {
+    uint64_t first_table;
+    size_t tenant_class;
+    size_t first_definition;
+    bool is_series;
+  };
+
+  std::vector<Slot> cycle_;
+  uint64_t cycle_tables_ = 0;
+  std::vector<std::string> names_;
 };
 
 // Makes `text` stand for itself in a template.
@@ -27,7 +75,9 @@ std::string InSchema(std::string_view sql, std::string_view schema);
 // quoting that its place needs. Immutable.
 class SqlTemplate {
  public:
-  SqlTemplate(const TableNames& names, std::string_view text);
+  // Schema n is called <prefix>_<n>.
+  SqlTemplate(const std::string& prefix, std::shared_ptr<const TableNumbering> numbering,
+              std::string_view text);
 
   size_t max_size() const { return max_size_; }
 
@@ -37,19 +87,19 @@ class SqlTemplate {
   std::string For(uint64_t table, uint64_t value = 1) const;
 
  private:
-  enum class Number { kSchema, kTable, kValue, kNone };
+  enum class Number { kSchema, kTable, kValue };
   struct Piece {
     std::string text;
     Number then;
-    std::vector<std::string> own_names{};  // In place of a number.
+    std::vector<std::string> names{};  // For a table: by definition, quoted as its place needs.
   };
 
   void Add(std::string_view stem, Number number);
-  void AddOwnNames(const std::vector<std::string>& names, char open_quote);
+  void AddTable(char open_quote);
 
   std::vector<Piece> pieces_;
   std::string tail_;
-  uint64_t tables_per_schema_;
+  std::shared_ptr<const TableNumbering> numbering_;
   size_t max_size_ = 0;
 };
 

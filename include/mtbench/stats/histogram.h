@@ -39,6 +39,7 @@ class Histogram {
 
  private:
   friend class LatencyRecorder;
+  friend void Fields(Histogram& histogram, const class Field& field);
 
   std::vector<uint64_t> buckets_;  // Up to that of the maximum.
   uint64_t count_ = 0;

@@ -53,6 +53,10 @@ struct Measurement : Snapshot {
 
   // Adds a run that came before or after this one. The timeline is left alone.
   void Append(const Measurement& other);
+
+  // For another machine. A failure keeps its message and its exit status.
+  std::string Encode() const;
+  static Measurement Decode(std::string_view bytes);  // Throws Failure.
 };
 
 }  // namespace mtbench

@@ -38,6 +38,10 @@ inline double NoiseOfCounts(const Snapshot& first, const Snapshot& second) {
   return Ratio(1, first.operations) + Ratio(1, second.operations);
 }
 
+// The same for work that ran in one piece on each side, so that no slices cancelled the machine's
+// drift. `share` is that of the operations which decide the figure.
+double NoiseWithoutSlices(const Snapshot& first, const Snapshot& second, double share = 1);
+
 // A figure of the second side over that of the first, in one round.
 struct RoundRatio {
   double ratio = 1;

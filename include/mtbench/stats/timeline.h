@@ -17,6 +17,7 @@ class Timeline {
   std::vector<double> RatesByShare(size_t parts) const;
 
  private:
+  friend void Fields(Timeline& timeline, const class Field& field);
   struct Point {
     double seconds = 0;
     double operations = 0;

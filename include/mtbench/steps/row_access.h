@@ -6,6 +6,8 @@
 
 #include "mtbench/catalog/catalog_rows.h"
 #include "mtbench/engine/chooser.h"
+#include "mtbench/steps/pacing.h"
+#include "mtbench/steps/sender.h"
 #include "mtbench/trial/trial.h"
 
 namespace mtbench {
@@ -16,13 +18,13 @@ inline constexpr Choices<Op, 2> kOps{{"select", "insert"}};
 // Single-row statements over a set of active tables: what the access and cache modes send.
 struct RowAccess {
   std::string SampleSql(const CatalogSpec& spec) const;
-  std::vector<std::string> Privileges() const;
+  Needs needs() const;
 
   // How many of the catalog's tables can take the statement.
   uint64_t UsableOf(const CatalogSpec& spec) const;
   // Throws Refusal if there is none, or if --active is more.
   uint64_t ActiveOf(const CatalogSpec& spec) const;
-  // Builds the catalog, with the rows that inserted ones refer to, and warns of unusable tables.
+  // Gives the built catalog the rows that inserted ones refer to, and warns of unusable tables.
   void Furnish(Trial& trial) const;
 
   // Uses each of `count` active tables once, and gives it the row that selects look for. If all are
@@ -47,5 +49,7 @@ struct RowAccess {
   std::optional<uint64_t> active;
   Popularity popularity;
 };
+
+std::shared_ptr<const Sendable> PartFor(const RowAccess& access, const Pacing& pacing);
 
 }  // namespace mtbench

@@ -7,9 +7,12 @@
 
 namespace mtbench {
 
-// Of the trial's catalog. Without a design, these come from its first table, which must exist.
-std::vector<TableModel> ModelsOf(Trial& trial);
+// The trial's catalog, which must be built, with a model for each table.
+CatalogSpec DescribedSpec(Trial& trial);
+// Its rows. The server is asked only if they need that.
 CatalogRows RowsOf(Trial& trial);
+// Warns of the tables that are unfit for a use. Throws Refusal if all are.
+void WarnOfUnfitTables(Trial& trial, const CatalogRows& rows, RowUse use);
 
 // Gives each table the generated rows that the catalog should have, and at least `least`, outside
 // the timing. Warns of a table that has fewer afterwards.

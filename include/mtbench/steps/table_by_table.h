@@ -41,9 +41,14 @@ std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables);
 // The same for the given schemas, with {value} being the schema's number.
 Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::string_view sql,
                  TableAction action);
+Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const TableSql& sql,
+                 TableAction action);
 
 // The phase, on mtbench's own login whatever the catalog. It must send nothing that a user wrote.
 Phase AsAdmin(Phase phase);
+
+// Makes sure that tables made or rebuilt from now on get the catalog's layout.
+void ChooseLayout(Trial& trial);
 
 // Lets the workers of a phase pass over foreign keys.
 void SuspendForeignKeys(Trial& trial, Phase& phase);

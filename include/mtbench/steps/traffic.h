@@ -6,6 +6,8 @@
 #include "mtbench/catalog/traffic_mix.h"
 #include "mtbench/engine/chooser.h"
 #include "mtbench/observe/cache_counters.h"
+#include "mtbench/steps/pacing.h"
+#include "mtbench/steps/sender.h"
 #include "mtbench/tenant/workload_script.h"
 #include "mtbench/trial/trial.h"
 
@@ -19,21 +21,14 @@ inline constexpr Choices<Reach, 2> kReaches{{"use", "connect"}};
 struct Application {
   bool writes() const { return script && script->preview().Writes(); }
   Login login() const { return script ? Login::kTenant : Login::kOfCatalog; }
-  std::vector<std::string> SampleSql(const CatalogSpec& spec) const;
-
-  // Throws Refusal for a mistake that the catalog's design shows.
-  void CheckOnPaper(const CatalogSpec& spec) const;
-  // The same for all that the server finds, without a change to the catalog.
-  void TryOut(const CatalogSpec& spec, Catalog& catalog, const Dialect& dialect) const;
-
-  // Builds the catalog, with the rows that its keys refer to.
-  void Furnish(Trial& trial) const;
-
   std::shared_ptr<const WorkloadScript> script;  // Null for the default mix.
   std::optional<Reach> reach;
   std::optional<size_t> prepared;  // How many server-side statements a connection keeps at most.
   Popularity popularity;
+  std::optional<uint64_t> active{};  // The first so many tenants. Without it, all.
 };
+
+std::shared_ptr<const Sendable> PartFor(const Application& application, const Pacing& pacing);
 
 // How much of a phase's work was not done.
 struct TrafficOutcome {
@@ -49,27 +44,21 @@ struct TrafficOutcome {
   bool has_generated_rows = true;
 };
 
-// An application's traffic on all connections of a trial, which are of no use for anything else
-// afterwards. It borrows the trial, and must outlive its phases. Main thread only.
-class Traffic {
+// An application's transactions. The trial's connections are of no use for anything else
+// afterwards.
+class Traffic : public Sender {
  public:
-  // Tries each transaction in the first tenant, and rolls it back. Throws Refusal, with the line.
+  // Tries each transaction in one tenant, and rolls it back. Throws Refusal, with the line.
   Traffic(Trial& trial, const Application& application);
-  ~Traffic();
+  ~Traffic() override;
 
-  // A phase without a schedule, over the first `tenants`. With one seed, phases with the same
-  // `stream` choose the same transactions and tenants. If it is measured, its row has its Outcome.
-  Phase Over(uint64_t tenants, uint64_t stream);
-
-  // Lets a phase report what the caches did.
-  std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase);
-
+  // If the phase is measured, its row has its Outcome.
+  Phase Over(uint64_t stream) override;
+  std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override;
+  void Check(Result& row) override;
+  void Itemise(Result& whole) override;
   // Of the latest phase.
   TrafficOutcome Outcome() const;
-  // Gives each transaction a row, from that of the latest phase.
-  void RecordTransactions(Result& whole);
-  // Warns of those that failed or found nothing in that phase. Throws Failure if all failed.
-  void CheckTransactions();
 
  private:
   class Stage;

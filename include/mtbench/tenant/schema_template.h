@@ -12,6 +12,18 @@
 namespace mtbench {
 
 // All SQL here is in the form that SqlTemplate reads, for a session in the tenant's schema.
+inline constexpr std::string_view kCustomShape = "custom";  // Of a --ddl file.
+inline constexpr std::string_view kTenantShape = "tenant";
+
+// Statements that work on single rows of a table.
+struct RowSql {
+  std::string seed;    // Stores the first row, holding {value} if the table has room for it.
+  std::string check;   // Finds the first row, if it holds {value}.
+  std::string select;  // A point select of the first row.
+  std::string insert;  // One more row. {value} is random.
+  std::string column;  // One that can take another index.
+};
+
 struct TemplateTable {
   std::string name;
   TableText text;
@@ -19,6 +31,10 @@ struct TemplateTable {
   uint64_t partitions = 1;
   bool has_primary_key = true;
   std::vector<std::string> rows{};  // INSERTs of the script's own.
+
+  // These two come with a built-in shape, and are not stored.
+  std::optional<RowSql> row_sql{};  // Without it, such statements follow from the table's model.
+  std::string trigger{};            // Made after the table, outside the timing.
 };
 
 // Any other object.
@@ -27,7 +43,7 @@ struct TemplateObject {
   std::vector<std::string> sql;  // With the settings that it remembers.
 };
 
-// What a server made of a user's script, as that server describes it.
+// What each schema of a class holds: a built-in shape, or what a server made of a user's script.
 struct SchemaTemplate {
   // A guess from the script's words alone, for as long as no server has been asked. It has no
   // models. Throws UsageError if the script makes no table, or more than its use allows.
@@ -38,33 +54,35 @@ struct SchemaTemplate {
   static SchemaTemplate Study(const UserScript& script, const Workbench& bench,
                               const std::optional<std::string>& engine);
 
-  std::string ToJson() const;
-  static std::optional<SchemaTemplate> FromJson(
-      std::string_view json);  // Nothing if it is damaged.
-
   bool Has(ObjectKind kind) const;
-  bool is_sketch() const { return models.empty(); }
+  bool is_from_script() const { return !digest.empty(); }
+  bool is_sketch() const { return is_from_script() && models.empty(); }
 
-  std::string digest;  // The script's.
-  // If not, its one table stands for each of a catalog's, under their usual names.
-  bool is_tenant = true;
+  std::string shape;  // What flags and results call it.
+  // If so, a schema holds any number of copies of its one table, and each is made by itself.
+  // Otherwise it holds each table once, and is made as a whole.
+  bool is_series = true;
+  bool is_own_sql = false;  // Whether it is word for word mtbench's, and so needs no tenant login.
+  std::string digest{};     // Of the script.
+
   std::string schema_options{};
   std::vector<TemplateTable> tables{};      // Parents come first.
-  std::vector<TableModel> models{};         // One for each table.
+  std::vector<TableModel> models{};         // One for each table, once a server has described it.
   std::vector<TemplateObject> others{};     // In an order in which they can be made.
   std::vector<std::string> lost_parents{};  // Of a lone table's foreign keys.
   uint64_t disk_bytes = 0;                  // Of its folder, if that could be measured.
   // Settings of the session that the script changed, and without which its tables may be refused.
   std::map<std::string, std::string> settings{};
+
+  static SchemaTemplate EmptyFor(const UserScript& script);
 };
+
+using SharedTemplate = std::shared_ptr<const SchemaTemplate>;
 
 // What a server made of a migration's script.
 struct Migration {
   // Runs the script on what the schema holds. Throws Refusal.
   static Migration Study(const UserScript& script, const Workbench& bench);
-
-  std::string ToJson() const;
-  static std::optional<Migration> FromJson(std::string_view json);
 
   std::vector<std::string> sql;
   std::vector<SchemaObject> added;  // Even for a moment, since it may stop there.

@@ -58,6 +58,9 @@ class UserScript {
   std::string digest_;
 };
 
+// Notes about a file, each with its name in front.
+std::vector<std::string> InFile(const std::string& origin, std::vector<std::string> notes);
+
 // Any account may call a function that somebody has loaded into the server, and it can do anything.
 // Throws Refusal, with the line, if one of the statements names one that `admin` can see.
 void RefuseLoadedFunctions(Connection& admin, const std::vector<ScriptStatement>& statements,

@@ -15,6 +15,7 @@ class WorkloadScript {
   // `origin` names it in messages. Throws UsageError.
   WorkloadScript(std::string text, std::string origin);
 
+  const std::string& text() const { return text_; }
   const std::string& origin() const { return origin_; }
   // What any server might get of it, and what was left out.
   const WorkloadFile& preview() const { return preview_; }

@@ -27,6 +27,18 @@ struct Activity {
   Login login = Login::kOfCatalog;
 };
 
+// One operation for each worker, on mtbench's own login.
+inline Activity Once(std::string unit, const std::function<void(Client&)>& work) {
+  const auto make_step = [work](Client& client, size_t /*worker*/) -> Step {
+    return [work, &client, is_done = false]() mutable {
+      if (std::exchange(is_done, true)) return kFinished;
+      work(client);
+      return kOneOperation;
+    };
+  };
+  return {.unit = std::move(unit), .operations = 1, .make_step = make_step, .login = Login::kAdmin};
+}
+
 // An activity that goes on for as long as the one that leads its phase.
 struct SideActivity {
   Activity activity;  // With clients of its own.
@@ -47,6 +59,12 @@ struct Phase {
   Observers observers{};
   Figures figures{};        // Known beforehand, so that its row has them also if it fails.
   bool is_profiled = true;  // If the trial is.
+  bool is_probe = false;    // As a Result's.
+  // How the case's operations go on beside it, if it is measured.
+  enum class WithOperations { kNot, kForItsTime, kUntilTheyEnd };
+  WithOperations with_operations = WithOperations::kForItsTime;
+  // Adds to its row, unless it was ended early. The rows of the operations come after that.
+  std::function<void(Result&)> explain{};
 };
 
 // One operation that is no statement, such as a shutdown or a dump. It runs on the main thread.

@@ -1,6 +1,7 @@
 #include "modes/all_modes.h"
 #include "modes/alter/schema_change.h"
 #include "modes/projection.h"
+#include "mtbench/modes/shared_flags.h"
 #include "mtbench/steps/tenant_by_tenant.h"
 
 namespace mtbench {
@@ -16,39 +17,23 @@ constexpr FindingKind kMigrationPace{"alter_pace", "",
                                      "{operations} tenants were migrated at {rate} a second; 1 in "
                                      "100 took over {p99}, against a median of {p50}."};
 
-class Alter : public Workload {
+class Alter : public OneTrial {
  public:
   explicit Alter(const Arguments& arguments)
-      : options_(ReadWalkOptions(arguments)),
-        change_(SchemaChange::Read(arguments, kAlterFlag)),
-        project_to_(arguments.Get(kProjectToFlag)) {}
+      : Alter(arguments, std::make_shared<SchemaChange>(arguments, kAlterFlag)) {}
 
-  Needs needs() const override {
-    Needs needs = change_->needs();
-    needs.takes_turns = true;
-    needs.effort = {.per_table = 1};
-    return needs;
-  }
+  Needs needs() const override { return {}; }
 
-  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
-    change_->Check(spec);
-  }
-
-  void Furnish(Trial& trial) const override {
-    BuildCatalog(trial);
-    change_->Furnish(trial);
-  }
-
-  void Run(Trial& trial) const override {
+  void Measure(Trial& trial) const override {
     const CatalogSpec& spec = trial.spec();
     Phase phase = change_->Begin(trial);
     ObserveAsUsual(trial, phase, options_);
     const std::optional<std::string> before = change_->Fingerprint(trial);
     Result& result = trial.Measure(phase);
     double tables_per_second = result.measurement.PerSecond();
-    if (needs().migration) {
+    if (result.unit == "tenant") {
       result.figures.Set(kTenantRate, result.measurement.PerSecond());
-      tables_per_second *= static_cast<double>(spec.tables_per_schema);
+      tables_per_second *= spec.tables_per_schema();
     } else if (phase.lead.operations == spec.tables) {
       CountInTenants(spec, result);
     }
@@ -56,16 +41,13 @@ class Alter : public Workload {
     if (!result.error) Project(spec, tables_per_second, changes_nothing, result);
   }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& /*server*/) const override {
-    return {change_->SampleSql(spec)};
-  }
-
-  Labels RowLabels(const CatalogSpec& /*spec*/) const override {
-    return {{"alter", change_->label()}};
-  }
-
  private:
+  Alter(const Arguments& arguments, const std::shared_ptr<const SchemaChange>& change)
+      : OneTrial(change),
+        options_(ReadWalkOptions(arguments)),
+        change_(change),
+        project_to_(arguments.Get(kProjectToFlag)) {}
+
   void Project(const CatalogSpec& spec, double tables_per_second, bool changes_nothing,
                Result& result) const {
     const std::optional<Finding> objection =
@@ -81,7 +63,7 @@ class Alter : public Workload {
   }
 
   WalkOptions options_;
-  std::unique_ptr<SchemaChange> change_;
+  std::shared_ptr<const SchemaChange> change_;
   uint64_t project_to_;
 };
 
@@ -94,8 +76,7 @@ void ConcludeAlter(const Row& row, Conclusions& conclusions) {
 Mode AlterMode() {
   return {.name = "alter",
           .summary = "Change every table, or run a migration in every tenant",
-          .flags = {&kAlterFlag, &kAlterSqlFlag, &kMigrationFlag, &kProjectToFlag, &kBystanderFlag,
-                    &kReplicaFlag, &kReplicaThreadsFlag},
+          .flags = {&kAlterFlag, &kAlterSqlFlag, &kMigrationFlag, &kProjectToFlag, &kBystanderFlag},
           .make = Make<Alter>,
           .conclude_row = ConcludeAlter};
 }

@@ -2,8 +2,12 @@
 
 #include <memory>
 
-#include "modes/shared_flags.h"
-#include "mtbench/experiment/workload.h"
+#include "mtbench/catalog/catalog.h"
+#include "mtbench/flags/arguments.h"
+#include "mtbench/flags/value_types.h"
+#include "mtbench/results/row_name.h"
+#include "mtbench/trial/case_part.h"
+#include "mtbench/trial/trial.h"
 
 namespace mtbench {
 
@@ -23,25 +27,39 @@ inline const auto kMigrationFlag =
         .AsInput()
         .Once();
 
-// A change that goes through the whole catalog: table by table, or tenant by tenant.
-class SchemaChange {
+// A change that goes through the whole catalog: an ALTER TABLE for each table, or a script for each
+// tenant.
+class SchemaChange : public Operation {
  public:
   // From those three flags, of which `alter` has the mode's default. Throws UsageError.
-  static std::unique_ptr<SchemaChange> Read(const Arguments& arguments, const Flag<Change>& alter);
+  SchemaChange(const Arguments& arguments, const Flag<Change>& alter);
 
-  virtual ~SchemaChange() = default;
+  std::string name() const override { return "migrate"; }
+  Needs needs() const override;
+  Labels RowLabels(const CatalogSpec& spec) const override;
+  std::vector<std::string> SampleSql(const CatalogSpec& spec,
+                                     const ServerInfo& server) const override;
+  std::vector<std::string> Omissions() const override;
+  void Check(const CatalogSpec& spec, const Prospect& prospect) const override;
+  void Rehearse(const CatalogSpec& spec, Catalog& catalog,
+                const RehearsalTerms& terms) const override;
+  // Takes back what can be taken back of earlier changes.
+  void Prepare(Trial& trial) const override;
+  Phase Begin(Trial& trial) const override;
 
-  virtual Needs needs() const = 0;
-  virtual std::string label() const = 0;
-  virtual std::string SampleSql(const CatalogSpec& spec) const = 0;
-  virtual void Check(const CatalogSpec& /*spec*/) const {}
-
-  // Takes back what can be taken back of earlier changes. The catalog must be built.
-  virtual void Furnish(Trial& /*trial*/) const {}
   // What the change would alter in the first schema, as text. Nothing if it is sure to do work.
-  virtual std::optional<std::string> Fingerprint(Trial& trial) const = 0;
-  // Gives the phase that makes the change, which must then be run.
-  virtual Phase Begin(Trial& trial) const = 0;
+  std::optional<std::string> Fingerprint(Trial& trial) const;
+
+ private:
+  // `column` is what a new index is on.
+  std::string AlterSql(const std::string& column) const;
+  Phase AlterTables(Trial& trial) const;
+  Phase MigrateTenants(Trial& trial) const;
+
+  Change built_in_;
+  // At most one of these takes its place.
+  std::optional<std::string> clause_;
+  std::shared_ptr<const UserScript> script_;
 };
 
 }  // namespace mtbench

@@ -1,19 +1,16 @@
 #include <algorithm>
 
-#include "mtbench/catalog/ddl.h"
-#include "mtbench/db/redaction.h"
-#include "mtbench/results/scaling.h"
-#include "mtbench/server/sandbox_survey.h"
-#include "mtbench/server/server_options.h"
-#include "mtbench/steps/second_server.h"
-#include "mtbench/steps/verifying.h"
-
 #include "modes/all_modes.h"
 #include "modes/backup/definers.h"
 #include "modes/backup/dump_tools.h"
 #include "modes/backup/global_lock.h"
 #include "modes/projection.h"
 #include "modes/recovery_goal.h"
+#include "mtbench/catalog/ddl.h"
+#include "mtbench/db/redaction.h"
+#include "mtbench/results/scaling.h"
+#include "mtbench/server/sandbox_survey.h"
+#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
@@ -39,34 +36,18 @@ constexpr FindingKind kMydumperFailed{"mydumper_failed", "mydumper", "gave no wh
                                       Severity::kProblem,
                                       "try a newer one, or leave it out with --no-mydumper"};
 
-// A client echoes the statement that failed between two rules, and the server's error quotes
-// values.
-void RunWithoutShowingRows(const Command& command, const std::string& tool,
-                           const StallLimit& limit) {
-  bool is_in_echo = false;
-  try {
-    RunPatiently(command, tool + " failed", limit, [&](std::string& line) {
-      const bool is_rule = line == "--------------";
-      if (is_rule || is_in_echo) line.clear();
-      is_in_echo = is_in_echo != is_rule;
-    });
-  } catch (const Failure& failure) {
-    throw Failure("{}", RedactMessage(failure.what()));
-  }
-}
-
-class Backup : public Workload {
+class Backup : public OneTrial {
  public:
   explicit Backup(const Arguments& arguments)
-      : goal_(arguments), tries_mydumper_(!arguments.IsOn(kNoMydumperFlag)) {}
+      : OneTrial(std::make_shared<Dump>()),
+        goal_(arguments),
+        tries_mydumper_(!arguments.IsOn(kNoMydumperFlag)) {}
 
   Needs needs() const override {
-    return {.privileges = {"SELECT", "SHOW VIEW", "TRIGGER", "EVENT"},
-            .copies_catalog = true,
-            .effort = {.per_table = 5, .starts = 2}};
+    return {.second_server = true, .effort = {.per_table = 4, .starts = 2}};
   }
 
-  void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
+  void Check(const CatalogSpec& /*spec*/, const Prospect& prospect) const override {
     const ServerProgram program = SandboxSurvey(prospect.sandbox.value_or(prospect.spare)).program;
     if (const std::string series = prospect.server->dialect.Series();
         program.dialect.Series() != series) {
@@ -74,22 +55,20 @@ class Backup : public Workload {
           "a dump of {0} is restored into a sandbox, and {1} is {2}; name a {0} with --mysqld",
           series, program.path.string(), program.dialect.Name());
     }
-    ToolsOfServer(program, spec);
   }
 
-  void Run(Trial& trial) const override {
-    SandboxSettings settings = SettingsBeside(trial);
+  void Measure(Trial& trial) const override {
+    SandboxSettings settings = trial.topology().SettingsOfSpare();
     // The first server has taken these routines already.
     settings.options.emplace_back("loose_log_bin_trust_function_creators=1");
     // With that, the definers' grant could have no wildcard.
     if (trial.node().info().settings.IsOn("partial_revokes") ||
-        LastOption(settings.config_options, "partial_revokes")) {
+        settings.config_options.Find("partial_revokes") != nullptr) {
       settings.options.emplace_back("partial_revokes=OFF");
     }
-    RequireRoomBeside(trial, settings);
-    const bool is_sandbox = trial.node().sandbox() != nullptr;
-    const CatalogContents contents = ReadContents(trial, "Reading the tables");
-    if (is_sandbox) MeasureGlobalLock(trial);
+
+    const CatalogContents contents = ReadContents(trial.topology(), "Reading the tables");
+    if (trial.node().is_private()) MeasureGlobalLock(trial);
     const bool has_history = std::ranges::any_of(
         contents, [](const auto& schema) { return schema && schema->history_rows > 0; });
     DumpAndRestore(trial,
@@ -98,24 +77,19 @@ class Backup : public Workload {
 
     const std::optional<DumpTools> mydumper = FindMydumper(trial.spec(), trial.clients().size());
     if (!mydumper || !tries_mydumper_) return;
-    if (!is_sandbox)
-      return trial.Note("mydumper takes a global lock, so it runs in a sandbox only");
+    if (!trial.node().is_private())
+      return trial.recorder().Note("mydumper takes a global lock, so it runs in a sandbox only");
     try {
       DumpAndRestore(trial, *mydumper, settings, contents);
     } catch (const Failure& failure) {
-      trial.Conclude({kMydumperFailed, {{"reason", failure.what()}}});
+      trial.recorder().Conclude({kMydumperFailed, {{"reason", failure.what()}}});
     }
-  }
-
-  std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
-                                     const ServerInfo& /*server*/) const override {
-    return {"SHOW CREATE TABLE {schema}.{table}", "SELECT * FROM {schema}.{table}"};
   }
 
  private:
   void DumpAndRestore(Trial& trial, const DumpTools& tools, const SandboxSettings& settings,
                       const CatalogContents& contents) const {
-    Node empty(MakeEmptySandbox(trial, settings));
+    Node empty(trial.topology().MakeSpare(Topology::SpareData::kEmpty, settings));
     const fs::path dump = empty.sandbox()->folder() / "dump";
     Result& dumped = TimeTool(trial, tools.dump_row, "Dumping", tools.dump, dump);
     const auto bytes = static_cast<double>(SizeOfDump(dump));
@@ -123,7 +97,8 @@ class Backup : public Workload {
     dumped.findings.push_back({kDumpSize, {{"bytes", as::Bytes(bytes)}}});
 
     ProvideDefiners(empty, contents, trial.spec().prefix);
-    Trial on_empty(trial, empty);
+    Topology target(trial.topology(), empty);
+    Trial on_empty(target);
     // No dump has general tablespaces.
     if (const CatalogSpec& spec = trial.spec(); spec.layout == Layout::kGeneral) {
       on_empty.Prepare(EachSchema(on_empty, "Creating tablespaces",
@@ -133,7 +108,7 @@ class Backup : public Workload {
     restored.findings.push_back(
         {kRestoredInto,
          {{"server", empty.dialect().Name()}, {"durability", DurabilityNameOf(settings)}}});
-    VerifyTimedCopy(on_empty, contents, "the restored server", restored);
+    VerifyTimedCopy(target, contents, "the restored server", restored);
     Extrapolate(trial.spec(), bytes, restored);
   }
 
@@ -142,12 +117,9 @@ class Backup : public Workload {
     const ToolLogin login(trial.node().endpoint());
     const Command command = make(login, dump);
     const std::string tool = fs::path(command.arguments.front()).filename();
-    const Sandbox* sandbox = trial.node().sandbox();
-    const StallLimit limit =
-        sandbox != nullptr ? sandbox->LimitForTool() : StallLimit{trial.node().endpoint().timeout};
     Result& result =
         trial.Time({.name = row, .title = fmt::format("{} with {}", doing, tool), .work = [&] {
-                      RunWithoutShowingRows(command, tool, limit);
+                      RunDumpTool(command, trial.node());
                     }});
     const double rate = Ratio(trial.spec().tables, Seconds(result.measurement.elapsed));
     result.figures.Set(kTableRate, rate);

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "mtbench/server/node.h"
-#include "mtbench/steps/verifying.h"
+#include "mtbench/trial/verifying.h"
 
 namespace mtbench {
 

@@ -6,6 +6,8 @@
 #include <array>
 
 #include "mtbench/base/error.h"
+#include "mtbench/db/redaction.h"
+#include "mtbench/server/sandbox_survey.h"
 
 namespace mtbench {
 namespace {
@@ -14,13 +16,6 @@ namespace {
 uint64_t MostSchemasToName(const CatalogSpec& spec) {
   const size_t each = spec.SchemaName(spec.schemas()).size() + 1 + sizeof(char*);
   return static_cast<uint64_t>(sysconf(_SC_ARG_MAX)) / 2 / each;
-}
-
-bool HasSequence(const CatalogSpec& spec) {
-  const auto is_one = [](const TemplateObject& other) {
-    return other.object.kind == ObjectKind::kSequence;
-  };
-  return spec.has_tenants() && std::ranges::any_of(spec.design->others, is_one);
 }
 
 }  // namespace
@@ -37,7 +32,9 @@ DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec, b
                                                               const fs::path& file) {
     std::vector<std::string> options = dialect.LockFreeDumpOptions();
     // A table that takes its default from a sequence cannot be loaded under a lock of its own.
-    if (HasSequence(spec)) options.emplace_back("skip-add-locks");
+    if (spec.AnyTemplate(
+            [](const SchemaTemplate& each) { return each.Has(ObjectKind::kSequence); }))
+      options.emplace_back("skip-add-locks");
     // Before MariaDB 10.11 no dump has it, and the check of the copy will say so.
     if (with_history) options.emplace_back("loose-dump-history");
     // By default, MySQL 5.7's tool loses characters of four bytes.
@@ -87,6 +84,38 @@ std::string DescribeCommand(const Command& command) {
     if (!word.starts_with("--") && i + 1 < command.arguments.size()) return text + " ...";
   }
   return text;
+}
+
+// A client echoes the statement that failed between two rules, and the server's error quotes
+// values.
+void RunDumpTool(const Command& command, const Node& server) {
+  const StallLimit limit = server.is_private() ? server.sandbox()->LimitForTool()
+                                               : StallLimit{server.endpoint().timeout};
+  const std::string tool = fs::path(command.arguments.front()).filename();
+  bool is_in_echo = false;
+  try {
+    RunPatiently(command, tool + " failed", limit, [&](std::string& line) {
+      const bool is_rule = line == "--------------";
+      if (is_rule || is_in_echo) line.clear();
+      is_in_echo = is_in_echo != is_rule;
+    });
+  } catch (const Failure& failure) {
+    throw Failure("{}", RedactMessage(failure.what()));
+  }
+}
+
+void Dump::Check(const CatalogSpec& spec, const Prospect& prospect) const {
+  ToolsOfServer(SandboxSurvey(prospect.sandbox.value_or(prospect.spare)).program, spec);
+}
+
+Phase Dump::Begin(Trial& trial) const {
+  const DumpTools tools =
+      ToolsOfServer(ServerProgram::Find(trial.topology().SettingsOfSpare().program), trial.spec());
+  const auto dump = [tools, &server = trial.node()](Client& /*client*/) {
+    const ToolLogin login(server.endpoint());
+    RunDumpTool(tools.dump(login, "/dev/null"), server);
+  };
+  return {.title = "Dumping", .lead = Once("dump", dump)};
 }
 
 }  // namespace mtbench

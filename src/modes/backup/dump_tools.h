@@ -5,8 +5,11 @@
 #include <string>
 
 #include "mtbench/catalog/spec.h"
+#include "mtbench/server/node.h"
 #include "mtbench/server/server_program.h"
 #include "mtbench/server/tool_login.h"
+#include "mtbench/trial/case_part.h"
+#include "mtbench/trial/trial.h"
 
 namespace mtbench {
 
@@ -31,5 +34,23 @@ std::optional<DumpTools> FindMydumper(const CatalogSpec& spec, size_t threads);
 
 // For people: without the login, and with no more than the first of a long list of schemas.
 std::string DescribeCommand(const Command& command);
+
+// Runs a tool on `server` to its end. Throws Failure, with no value of a row.
+void RunDumpTool(const Command& command, const Node& server);
+
+// One dump of the catalog by the server's own tool, which is thrown away as it is written.
+class Dump : public Operation {
+ public:
+  std::string name() const override { return "backup"; }
+  Needs needs() const override {
+    return {.privileges = {"SELECT", "SHOW VIEW", "TRIGGER", "EVENT"}, .effort = {.per_table = 1}};
+  }
+  std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
+                                     const ServerInfo& /*server*/) const override {
+    return {"SHOW CREATE TABLE {schema}.{table}", "SELECT * FROM {schema}.{table}"};
+  }
+  void Check(const CatalogSpec& spec, const Prospect& prospect) const override;
+  Phase Begin(Trial& trial) const override;
+};
 
 }  // namespace mtbench

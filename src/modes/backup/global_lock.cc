@@ -1,7 +1,7 @@
 #include "modes/backup/global_lock.h"
 
 #include "mtbench/observe/peak_memory.h"
-#include "mtbench/steps/bystander.h"
+#include "mtbench/steps/impact.h"
 
 namespace mtbench {
 namespace {
@@ -17,16 +17,13 @@ constexpr FindingKind kLockTook{
 }  // namespace
 
 void MeasureGlobalLock(Trial& trial) {
-  Activity lock{.unit = "lock", .operations = 1, .clients = std::make_shared<Clients>()};
+  Activity lock = Once("lock", [](Client& client) {
+    client.Run(kGlobalLockSql);
+    client.Run("UNLOCK TABLES");
+  });
+  lock.clients = std::make_shared<Clients>();
   lock.clients->emplace_back(trial.node().endpoint(), Connection::Batching::kOff);
-  lock.make_step = [](Client& client, size_t /*worker*/) -> Step {
-    return [&client, is_done = false]() mutable {
-      if (std::exchange(is_done, true)) return kFinished;
-      client.Run(kGlobalLockSql);
-      client.Run("UNLOCK TABLES");
-      return kOneOperation;
-    };
-  };
+
   Phase phase{.name = "lock",
               .title = "Taking the global read lock",
               .lead = lock,

@@ -64,27 +64,23 @@ struct Remedy {
 Remedy EnlargeTableCaches(const CacheDemand& demand, uint64_t most, const CacheLimits& limits) {
   const uint64_t need = std::min(WithHeadroom(demand.tables), most);
   const bool sizes_dictionary = limits.dictionary && *limits.dictionary < demand.tables;
-  const uint64_t connections =
-      sizes_dictionary ? std::min(need, kMostConnections) : limits.connections;
+  CacheLimits larger = limits;
+  if (sizes_dictionary) larger.connections = std::min(need, kMostConnections);
+  const uint64_t parts =
+      larger.InstancesFor(need, limits.instances, demand.descriptor_ceiling.value_or(UINT64_MAX));
 
-  // Every instance needs room for every table, since any connection may use any of them. Fewer
-  // instances mean more contention, so give up only as many as the limits demand.
-  const auto descriptors_with = [&](uint64_t parts) {
-    return limits.dialect.DescriptorsFor(need * parts, connections);
-  };
-  uint64_t parts = limits.instances;
-  while (parts > 1 && (limits.OpenCacheFor(need, parts) > most ||
-                       descriptors_with(parts) > demand.descriptor_ceiling.value_or(UINT64_MAX)))
-    --parts;
+  Remedy remedy{.descriptors = limits.dialect.DescriptorsFor(need * parts, larger.connections),
+                .sizes_dictionary = sizes_dictionary};
 
-  Remedy remedy{.descriptors = descriptors_with(parts), .sizes_dictionary = sizes_dictionary};
   remedy.bytes = (need * parts - std::min(need * parts, limits.open_tables)) * kBytesOfOpenTable;
   remedy.Add("table_open_cache", limits.OpenCacheFor(need, parts));
   if (parts != limits.instances) remedy.Add("table_open_cache_instances", parts);
+
   remedy.Add("table_definition_cache", std::max(need, limits.table_definition_cache));
-  if (sizes_dictionary) remedy.Add("max_connections", connections);
-  if (limits.schemas && *limits.schemas < demand.schemas)
-    remedy.Add("schema_definition_cache", std::min(WithHeadroom(demand.schemas), most));
+  if (sizes_dictionary) remedy.Add("max_connections", larger.connections);
+  for (const auto& [name, value] : limits.SchemaCacheSettings(demand.schemas))
+    remedy.Add(name, value);
+
   return remedy;
 }
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "mtbench/results/action.h"
-
 #include <optional>
 
 #include "modes/cache/curve.h"
+#include "mtbench/results/action.h"
 
 namespace mtbench {
 

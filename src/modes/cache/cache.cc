@@ -4,7 +4,7 @@
 #include "modes/cache/cost_report.h"
 #include "modes/cache/limits.h"
 #include "modes/cache/survey.h"
-#include "modes/shared_flags.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
@@ -13,28 +13,30 @@ const auto kTimePerPointFlag = kTimeFlag.WithDefault(std::chrono::seconds(2));
 
 constexpr int kUsualPoints = 25;  // With the turns that give the cost of a miss.
 
-class Cache : public Workload {
+class Cache : public OneTrial {
  public:
   explicit Cache(const Arguments& arguments)
       : access_(ReadRowAccess(arguments)), time_(arguments.Get(kTimePerPointFlag)) {}
 
   Needs needs() const override {
-    return {.privileges = access_.Privileges(),
-            .sized_by_server = true,
-            .writes = access_.op == Op::kInsert,
-            .effort = {kUsualPoints * time_}};
+    Needs needs = access_.needs();
+    needs.effort = {kUsualPoints * time_};
+    return needs;
   }
+
+  StrategyTraits traits() const override { return {.sized_by_server = true, .is_search = true}; }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
     CatalogRows(spec).ExplainUnfit(access_.use());
   }
 
-  void Furnish(Trial& trial) const override {
+  void Prepare(Trial& trial) const override {
+    BuildCatalog(trial);
     access_.Furnish(trial);
     access_.SeedRows(trial, access_.UsableOf(trial.spec()), std::nullopt);
   }
 
-  void Run(Trial& trial) const override { SurveyCaches(trial, access_, time_); }
+  void Measure(Trial& trial) const override { SurveyCaches(trial, access_, time_); }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
                                      const ServerInfo& /*server*/) const override {
@@ -63,6 +65,7 @@ Mode CacheMode() {
           .summary = "Find where each table cache gives out, and what a miss costs",
           .default_threads = 1,
           .flags = {&kTimePerPointFlag, &kOpFlag, &kActiveFlag, &kPlacementFlag},
+          .in_checkup = {{kTimeFlag, std::chrono::milliseconds(500)}},
           .make = Make<Cache>,
           .conclude_row = ConcludeCosts};
 }

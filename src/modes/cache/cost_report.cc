@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "mtbench/stats/intervals.h"
-
 #include "modes/cache/cliffs.h"
+#include "mtbench/stats/intervals.h"
 
 namespace mtbench {
 namespace {

@@ -2,9 +2,8 @@
 
 #include <vector>
 
-#include "mtbench/results/conclusions.h"
-
 #include "modes/cache/miss_costs.h"
+#include "mtbench/results/conclusions.h"
 
 namespace mtbench {
 

@@ -4,10 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "modes/cache/limits.h"
 #include "mtbench/observe/cache_counters.h"
 #include "mtbench/results/finding.h"
-
-#include "modes/cache/limits.h"
 
 namespace mtbench {
 

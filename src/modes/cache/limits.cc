@@ -55,4 +55,30 @@ std::vector<uint64_t> CacheLimits::Points(uint64_t tables, uint64_t wanted) cons
   return {points.begin(), points.end()};
 }
 
+uint64_t CacheLimits::MostOpenTables(uint64_t parts, uint64_t most_descriptors) const {
+  const uint64_t spare =
+      most_descriptors - std::min(most_descriptors, dialect.DescriptorsFor(0, connections));
+  return std::min(spare / 2 / parts, dialect.max_table_open_cache() / OpenCacheFor(1, parts));
+}
+
+uint64_t CacheLimits::InstancesFor(uint64_t tables, uint64_t parts,
+                                   uint64_t most_descriptors) const {
+  while (parts > 1 && tables > MostOpenTables(parts, most_descriptors)) --parts;
+  return parts;
+}
+
+Settings CacheLimits::OpenCacheSettings(uint64_t tables, uint64_t parts) const {
+  Settings settings;
+  if (const uint64_t size = OpenCacheFor(tables, parts); size > table_open_cache)
+    settings["table_open_cache"] = size;
+  if (parts != instances) settings["table_open_cache_instances"] = parts;
+  return settings;
+}
+
+Settings CacheLimits::SchemaCacheSettings(uint64_t all_schemas) const {
+  if (!schemas || *schemas >= all_schemas) return {};
+  return {{"schema_definition_cache",
+           std::min(WithHeadroom(all_schemas), dialect.max_table_definition_cache())}};
+}
+
 }  // namespace mtbench

@@ -6,6 +6,7 @@
 
 #include "mtbench/base/units.h"
 #include "mtbench/db/server_info.h"
+#include "mtbench/results/result.h"
 #include "mtbench/server/oversize.h"
 
 namespace mtbench {
@@ -32,6 +33,16 @@ struct CacheLimits {
   uint64_t OpenCacheFor(uint64_t tables, uint64_t parts) const {
     return tables * (dialect.divides_table_cache() ? parts : 1);
   }
+
+  // The most tables that each of so many instances can keep open, within `most_descriptors`.
+  uint64_t MostOpenTables(uint64_t parts, uint64_t most_descriptors) const;
+  // Any connection may use any table, so each instance needs room for all `tables`. Fewer instances
+  // mean more contention, so this gives up only as many of the `parts` as the limits demand.
+  uint64_t InstancesFor(uint64_t tables, uint64_t parts, uint64_t most_descriptors) const;
+  // What has to change for each of so many instances to keep so many tables open.
+  Settings OpenCacheSettings(uint64_t tables, uint64_t parts) const;
+  // The same for the dictionary's cache of schemas.
+  Settings SchemaCacheSettings(uint64_t all_schemas) const;
 
   // InnoDB keeps some pages free however full its pool is.
   bool PoolIsFull(std::optional<uint64_t> free_pages) const {

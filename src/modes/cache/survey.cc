@@ -10,6 +10,9 @@
 namespace mtbench {
 namespace {
 
+constexpr auto kNeverSettled =
+    WarningKind("never_steady", "the counters at {active} active tables never became steady");
+
 class CacheSurvey {
  public:
   CacheSurvey(Trial& trial, const RowAccess& access, Duration time_per_point)
@@ -26,18 +29,18 @@ class CacheSurvey {
     AnnounceTime(points);
     for (const uint64_t active : points) MeasurePoint(active);
 
-    trial_.Conclude(DrawCurve(curve_));
+    trial_.recorder().Conclude(DrawCurve(curve_));
 
     const std::vector<Cliff> cliffs = FindCliffs(curve_, limits_);
-    for (const Cliff& cliff : cliffs) trial_.Conclude(cliff.Describe());
+    for (const Cliff& cliff : cliffs) trial_.recorder().Conclude(cliff.Describe());
     if (Result* costs = MeasureCosts()) {
       for (const Cliff& cliff : cliffs)
         costs->figures.Set(kCliffTables, cliff.capacity.value_or(cliff.first_point), cliff.cache);
     }
     const CacheDemand demand{wanted, SchemasOf(wanted), trial_.node().local().DescriptorCeiling()};
     const Finding advice = AdviseOnCaches(demand, curve_, limits_);
-    trial_.Conclude(advice);
-    if (const std::optional<Action> action = AsAction(advice)) trial_.Advise(*action);
+    trial_.recorder().Conclude(advice);
+    if (const std::optional<Action> action = AsAction(advice)) trial_.recorder().Advise(*action);
   }
 
  private:
@@ -77,8 +80,9 @@ class CacheSurvey {
     const LatencyRange latency{TypicalLatency(1), TypicalLatency(points.back())};
     const Duration time =
         EstimateSurvey(points, limits_, trial_.node().globals().allowed(), timetable_, latency);
-    trial_.Note(fmt::format("Measuring the caches up to {} active tables will take about {}",
-                            FormatCount(points.back()), FormatRoughSeconds(Seconds(time))));
+    trial_.recorder().Note(
+        fmt::format("Measuring the caches up to {} active tables will take about {}",
+                    FormatCount(points.back()), FormatRoughSeconds(Seconds(time))));
   }
 
   // Uses each table once, for as long as the buffer pool has room. Random choices would take many
@@ -102,8 +106,7 @@ class CacheSurvey {
       const CachePoint next = RunWindow(active);
       if (AreSteady(std::exchange(last, next), next)) return;
     }
-    trial_.Warn(
-        fmt::format("the counters at {} active tables never became steady", FormatCount(active)));
+    trial_.recorder().Warn({kNeverSettled, {{"active", as::Count(active)}}});
   }
 
   void MeasurePoint(uint64_t active) {
@@ -131,7 +134,7 @@ class CacheSurvey {
 
   // Short turns in random order, so that the machine's noise hits the loads alike.
   void Alternate(const std::vector<CacheLoad>& group, std::vector<TurnBlock>& blocks) {
-    Random random(trial_.seed(), ++stream_);
+    Random random(trial_.setup().seed, ++stream_);
     Warm(group.back().active);
     for (TurnBlock& block : blocks) {
       for (size_t round = 0; round < Timetable::kRoundsPerBlock; ++round) {
@@ -152,7 +155,7 @@ class CacheSurvey {
   Result* MeasureCosts() {
     const std::optional<CostPlan> plan = ChoosePlan();
     if (!plan) {
-      trial_.Conclude(ExplainLackOfCosts(curve_));
+      trial_.recorder().Conclude(ExplainLackOfCosts(curve_));
       return nullptr;
     }
     std::vector<TurnBlock> blocks(Timetable::kBlocks);
@@ -161,9 +164,10 @@ class CacheSurvey {
     costs.reserve(blocks.size());
     for (const TurnBlock& block : blocks) costs.push_back(CostsOf(*plan, block));
 
-    Result& result = trial_.Record("cost", kOps.Name(access_.op), all_turns_);
+    Result& result = trial_.topology().Record("cost", kOps.Name(access_.op), all_turns_);
     result.summarised = false;
-    for (const Finding& finding : ReportCosts(*plan, costs, result)) trial_.Conclude(finding);
+    for (const Finding& finding : ReportCosts(*plan, costs, result))
+      trial_.recorder().Conclude(finding);
     return &result;
   }
 

@@ -2,9 +2,8 @@
 
 #include <vector>
 
-#include "mtbench/base/random.h"
-
 #include "modes/cache/cost_plan.h"
+#include "mtbench/base/random.h"
 
 namespace mtbench {
 

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "mtbench/observe/cpu_meter.h"
-#include "mtbench/steps/timed_load.h"
 
 namespace mtbench {
 namespace {
@@ -144,43 +143,19 @@ std::string DescribeProbe(const Reading& reading, const Goal& goal) {
                      reading.rate > 0 ? ", with a p99 of " + FormatDuration(reading.p99()) : "");
 }
 
-std::vector<std::string> WarningsOf(const Answer& answer) {
-  // A warning ends with what follows from it, and that is the same for all of its kind.
-  const auto kind_of = [](std::string text) {
-    if (const size_t last = text.rfind("; "); last != std::string::npos) text.erase(0, last);
-    std::erase_if(text, [](unsigned char c) { return std::isdigit(c) || c == ',' || c == '.'; });
-    return text;
-  };
-  std::vector<std::string> all = answer.shown().warnings;
-  if (answer.passed && answer.failed)
-    all.insert(all.end(), answer.failed->warnings.begin(), answer.failed->warnings.end());
-  std::map<std::string, size_t> counts;
-  for (const std::string& warning : answer.shown().warnings) ++counts[kind_of(warning)];
-
-  std::vector<std::string> folded;
-  std::set<std::string> given;
-  for (const std::string& warning : all) {
-    const std::string kind = kind_of(warning);
-    if (!given.insert(kind).second) continue;
-    const size_t count = counts[kind];
-    folded.push_back(count > 1 ? fmt::format("{} (and {} more like it)", warning, count - 1)
-                               : warning);
-  }
-  return folded;
-}
-
 void ReportAnswer(const Answer& answer, Result& row) {
   Figures& figures = row.figures;
   row.judged_by = &kCapacity;
-  row.errors = answer.shown().errors;
+
   figures.Set(kCapacity, answer.tenants());
   figures.Set(metric::kLowerBound, answer.is_lower_bound() ? 1 : 0);
   figures.Set(kGoalP99, Micros(answer.goal.p99));
   figures.Set(kRateOfTenant, answer.goal.tenant_rate);
   if (answer.failed) figures.Set(kLeastFailed, answer.failed->tenants);
 
-  row.findings = {
-      {kGoal, {{"goal", DescribeGoal(answer.goal)}}}, ListProbes(answer), StateCapacity(answer)};
+  row.findings.insert(
+      row.findings.begin(),
+      {{kGoal, {{"goal", DescribeGoal(answer.goal)}}}, ListProbes(answer), StateCapacity(answer)});
   if (answer.passed) {
     figures.Set(metric::kServerMemory, answer.passed->memory);
     figures.Set(metric::kDataSize, answer.data_bytes);

@@ -36,10 +36,6 @@ std::string DescribeGoal(const Goal& goal);
 // One probe in words, for the progress display.
 std::string DescribeProbe(const Reading& reading, const Goal& goal);
 
-// Those of the probes on both sides of the answer. Of several of one kind, the first stands for
-// all.
-std::vector<std::string> WarningsOf(const Answer& answer);
-
 void ReportAnswer(const Answer& answer, Result& row);
 std::optional<Action> AdviseOnCapacity(const Answer& answer, bool is_tuned);
 // What tuned settings did to it.

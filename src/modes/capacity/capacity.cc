@@ -5,6 +5,7 @@
 #include "modes/capacity/answer.h"
 #include "modes/capacity/grower.h"
 #include "modes/capacity/prober.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
@@ -13,10 +14,6 @@ const auto kGoalP99Flag = Flag("goal-p99", takes::TimeWithUnit(std::chrono::micr
                                "What 99 transactions in 100 must not exceed")
                               .WithDefault(std::chrono::milliseconds(20))
                               .AsList();
-const auto kTenantRateFlag = Flag("tenant-rate", takes::Real("R", 1e-6, 1e6),
-                                  "Transactions a second that a tenant brings, on average")
-                                 .WithDefault(0.5)
-                                 .AsList();
 const auto kCapacityBudgetFlag =
     Flag("capacity-budget", takes::Time(),
          "Settle for a rougher answer after about this long; without it, search to the end");
@@ -24,64 +21,57 @@ const auto kProbeTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(5));
 
 constexpr uint64_t kTablesToBeginWith = 1000;
 
-uint64_t TenantsThatStayCached(Trial& trial) {
+uint64_t TenantsThatStayCached(const Topology& topology) {
   constexpr uint64_t kFewTables = 100;
-  const uint64_t tables = std::min(kFewTables, CacheLimits(trial.node().info()).open_tables / 2);
-  return std::max<uint64_t>(1, tables / trial.spec().tables_per_schema);
+  const uint64_t tables =
+      std::min(kFewTables, CacheLimits(topology.primary().info()).open_tables / 2);
+  return std::max<uint64_t>(1, topology.setup().spec.SchemaOf(tables));
 }
 
-class FindCapacity : public TenantLoad {
+class FindCapacity : public Strategy {
  public:
   explicit FindCapacity(const Arguments& arguments)
-      : TenantLoad(Service::ReadUnpaced(arguments, kProbeTimeFlag).WithChores(arguments)),
+      : Strategy(Load{ReadPacing(arguments, kProbeTimeFlag), ReadApplication(arguments)}),
         goal_{arguments.Get(kGoalP99Flag), arguments.Get(kTenantRateFlag),
               arguments.Find(kMemoryLimitFlag), WorkGoal::Read(arguments)},
         budget_(arguments.Find(kCapacityBudgetFlag)) {}
 
   Needs needs() const override {
-    Needs needs = TenantLoad::needs();
-    needs.finds_size = true;
-    needs.trusts_census = false;
-    ++needs.spare_connections;  // For the process list.
     constexpr int kUsualProbes = 20;
-    needs.effort.time = budget_.value_or(kUsualProbes * service().load.length());
-    return needs;
+    return {.spare_connections = 1,  // For the process list.
+            .effort = {budget_.value_or(kUsualProbes * load().value().pacing.length())}};
   }
 
+  StrategyTraits traits() const override { return {.is_search = true, .finds_size = true}; }
   std::string Aim() const override { return "the most tenants with " + DescribeGoal(goal_); }
 
-  void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
-    if (!prospect.sandbox && service().meanwhile.needs().changes_for_good()) {
-      throw Refusal(
-          "each probe needs tenants that have not had your change yet, so it runs on a copy of a "
-          "sandbox; on your own server, use --alter add-index or add-column");
-    }
-    TenantLoad::Check(spec, prospect);
-  }
-
-  void Furnish(Trial& trial) const override {
+  void Prepare(Trial& trial) const override {
     RefuseWhatCannotBeSeen(trial);
-    service().application.Furnish(trial);
+    BuildCatalog(trial);
   }
 
-  void Run(Trial& trial) const override {
-    trial.Note("Searching for " + Aim());
-    Grower grower(trial, service());
-    const std::vector<std::string>& tuned = trial.setup().tuned_options;
+  void Run(Topology& topology) const override {
+    Trial(topology).PrepareCatalog();
+    const Recorder& recorder = topology.recorder();
+    recorder.Note("Searching for " + Aim());
+    Grower grower(topology);
+    const Settings& tuned = topology.setup().tuned_settings;
     if (tuned.empty()) {
-      Search(trial, grower, {}, Allowance(budget_), 1);
+      Search(topology, grower, {}, Allowance(budget_), 1);
       return;
     }
+
     const Allowance in_all(budget_);
-    const Answer before = Search(trial, grower, {{"settings", "start"}}, in_all.Part(1.0 / 3), 1);
-    const SandboxSettings start = trial.node().sandbox()->settings();
+    const Answer before =
+        Search(topology, grower, {{"settings", "start"}}, in_all.Part(1.0 / 3), 1);
+    const SandboxSettings start = topology.primary().sandbox()->settings();
     SandboxSettings settings = start;
-    settings.options.insert(settings.options.end(), tuned.begin(), tuned.end());
-    trial.Note("Searching again, with the tuned settings");
-    trial.Restart(settings);
-    trial.Conclude(CompareAnswers(
-        before, Search(trial, grower, {{"settings", "tuned"}}, in_all, before.tenants())));
-    trial.Restart(start);
+    for (const auto& [name, value] : tuned) settings.options.emplace_back(name, value);
+    recorder.Note("Searching again, with the tuned settings");
+    topology.Restart(settings);
+    recorder.Conclude(CompareAnswers(
+        before, Search(topology, grower, {{"settings", "tuned"}}, in_all, before.tenants())));
+    topology.Restart(start);
   }
 
  private:
@@ -99,19 +89,19 @@ class FindCapacity : public TenantLoad {
     }
   }
 
-  Answer Search(Trial& trial, Grower& grower, const Labels& labels, const Allowance& time,
+  Answer Search(Topology& topology, Grower& grower, const Labels& labels, const Allowance& time,
                 uint64_t least_to_try) const {
-    Prober prober(trial, service(), goal_, labels);
+    Prober prober(topology, load().value(), goal_, labels);
     LimitSearch search(
-        std::max<uint64_t>({1, least_to_try, kTablesToBeginWith / trial.spec().tables_per_schema}));
+        std::max<uint64_t>({1, least_to_try, topology.setup().spec.SchemaOf(kTablesToBeginWith)}));
     Answer answer{goal_};
     while (const auto probe = search.Next(std::min(grower.Most(), grower.MostWithin(time)))) {
       answer.is_unconfirmed = time.is_over() && search.most_passed() > 0;
       if (answer.is_unconfirmed) break;
       grower.GrowTo(probe->size);
       const Reading& reading = answer.probes.emplace_back(prober.Take(*probe));
-      if (goal_.work.FindsTooLittle(reading.outcome)) EndWithoutAnswer(trial, labels, reading);
-      trial.Note(DescribeProbe(reading, goal_));
+      if (goal_.work.FindsTooLittle(reading.outcome)) EndWithoutAnswer(topology, labels, reading);
+      topology.recorder().Note(DescribeProbe(reading, goal_));
       search.Add(*probe, Judge(reading, goal_), GuessLimit(reading, goal_));
     }
 
@@ -122,30 +112,33 @@ class FindCapacity : public TenantLoad {
     }
     // Only if no size passed. Then it is the workload that fails, and not the server.
     if (goal_.work.FailsTooOften(answer.shown().outcome))
-      EndWithoutAnswer(trial, labels, answer.shown());
-    for (const std::string& warning : WarningsOf(answer)) trial.Warn(warning);
+      EndWithoutAnswer(topology, labels, answer.shown());
+
     answer.is_at_bound = answer.tenants() == grower.bound();
     answer.is_out_of_time = budget_ && answer.tenants() < grower.Most();
     answer.data_bytes = grower.BytesWith(answer.tenants());
-    if (answer.failed) answer.cause = Diagnose(trial, prober, *answer.failed, answer.probes);
+    if (answer.failed) answer.cause = Diagnose(topology, prober, *answer.failed, answer.probes);
 
-    ReportAnswer(answer, trial.Record("", "transaction", answer.shown().measured, labels));
+    Result& row = topology.RecordAnswer(*answer.shown().row, labels);
+    if (answer.failed) row.InheritDoubts(*answer.failed->row);
+    ReportAnswer(answer, row);
     if (const auto action = AdviseOnCapacity(answer, FindLabel(labels, "settings") == "tuned"))
-      trial.Advise(*action);
+      topology.recorder().Advise(*action);
     return answer;
   }
 
-  [[noreturn]] void EndWithoutAnswer(Trial& trial, const Labels& labels,
+  [[noreturn]] void EndWithoutAnswer(Topology& topology, const Labels& labels,
                                      const Reading& reading) const {
-    for (const std::string& warning : WarningsOf({.goal = goal_, .failed = reading}))
-      trial.Warn(warning);
-    GiveNoAnswer(trial, labels, reading.outcome, goal_.work.Objection(reading.outcome).value());
+    GiveNoAnswer(topology, *reading.row,
+
+                 labels, reading.outcome, goal_.work.Objection(reading.outcome).value());
   }
 
-  Cause Diagnose(Trial& trial, Prober& prober, const Reading& failed,
+  Cause Diagnose(const Topology& topology, Prober& prober, const Reading& failed,
                  std::vector<Reading>& probes) const {
-    trial.Note("Looking for what gives out at " + FormatCountOf(failed.tenants, "tenant"));
-    const uint64_t few = TenantsThatStayCached(trial);
+    topology.recorder().Note("Looking for what gives out at " +
+                             FormatCountOf(failed.tenants, "tenant"));
+    const uint64_t few = TenantsThatStayCached(topology);
     Controls controls{.watch_alone =
                           [&](StateCounts& states) {
                             return probes.emplace_back(prober.Watch(failed.tenants, states));
@@ -158,9 +151,10 @@ class FindCapacity : public TenantLoad {
     }
     return FindCause(failed,
                      {.goal = goal_,
-                      .connections = service().ConnectionsIn(trial),
-                      .chores = Join(service().meanwhile.names(), ", "),
-                      .can_restart = trial.node().sandbox() != nullptr},
+                      .connections = load().value().pacing.connections.value_or(
+                          topology.recorder().name.threads),
+                      .chores = Join(NamesOf(topology.setup().operations), ", "),
+                      .can_restart = topology.primary().can_restart()},
                      controls);
   }
 
@@ -173,9 +167,12 @@ class FindCapacity : public TenantLoad {
 Mode CapacityMode() {
   return {.name = "capacity",
           .summary = "Find the most tenants, up to --tenants, whose traffic meets a goal",
-          .flags = Meanwhile::FlagsAfter(Service::FlagsAfter(
-              {&kGoalP99Flag, &kGoalErrorsFlag, &kTenantRateFlag, &kArrivalsFlag, &kMemoryLimitFlag,
-               &kCapacityBudgetFlag, &kProbeTimeFlag})),
+          .flags = WithApplicationFlags({&kGoalP99Flag, &kGoalErrorsFlag, &kTenantRateFlag,
+                                         &kArrivalsFlag, &kMemoryLimitFlag, &kCapacityBudgetFlag,
+                                         &kProbeTimeFlag}),
+          .company = Company::kReplicaAndOperations,
+          .in_checkup = {{kTimeFlag, std::chrono::seconds(2)},
+                         {kCapacityBudgetFlag, std::chrono::seconds(180)}},
           .make = Make<FindCapacity>,
           .conclude_row = ConcludeCapacity};
 }

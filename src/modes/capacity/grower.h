@@ -2,17 +2,18 @@
 
 #include <optional>
 
-#include "modes/traffic/tenant_load.h"
 #include "mtbench/base/allowance.h"
 #include "mtbench/base/disk.h"
+#include "mtbench/catalog/spec.h"
+#include "mtbench/trial/topology.h"
 
 namespace mtbench {
 
-// Gives a trial's catalog more tenants, as far as the user's bound and the disk allow. Borrows what
-// it is given.
+// Gives a topology's catalog more tenants, as far as the user's bound and the disk allow. Borrows
+// what it is given.
 class Grower {
  public:
-  Grower(Trial& trial, const Service& service) : trial_(trial), service_(service) {}
+  explicit Grower(Topology& topology) : topology_(topology), spec_(topology.setup().spec) {}
 
   // Those of the user's bound.
   std::optional<uint64_t> bound() const;
@@ -31,8 +32,8 @@ class Grower {
   DiskSpace FootprintOfTenant() const;
   uint64_t MostOnDisk() const;
 
-  Trial& trial_;
-  const Service& service_;
+  Topology& topology_;
+  const CatalogSpec& spec_;
   uint64_t added_tenants_ = 0;
   double added_bytes_ = 0;
   uint64_t timed_tenants_ = 0;

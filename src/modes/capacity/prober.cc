@@ -4,7 +4,6 @@
 
 #include "mtbench/base/control_group.h"
 #include "mtbench/observe/cpu_meter.h"
-#include "mtbench/trial/trial_copy.h"
 
 namespace mtbench {
 namespace {
@@ -45,10 +44,10 @@ void ReadEvidence(const Result& row, const CacheCounters& counters, const LocalS
 }
 
 Reading Finish(Reading reading, const Goal& goal, Traffic& traffic, Result& row) {
-  traffic.CheckTransactions();
+  traffic.Check(row);
   reading.outcome = traffic.Outcome();
   reading.outcome.SetIn(row.figures);
-  reading.errors = row.errors;
+  reading.row = &row;
   reading.measured = row.measurement;
   reading.machine_busy = row.machine_busy();
   row.figures.Set(kProbedTenants, reading.tenants);
@@ -65,7 +64,7 @@ Reading Prober::Take(const LimitSearch::Probe& probe) {
               .purpose = probe.confirms ? "to confirm" : "",
               .tenants = probe.size,
               .confirms = probe.confirms,
-              .has_chores = !service_.meanwhile.empty()};
+              .has_operations = !topology_.setup().operations.empty()};
   Reading reading = RunUndisturbed(order);
   for (int tries = 0; tries < kMostSlowerTries && MayHaveFailedOfHurry(reading, goal_); ++tries) {
     order.ceiling = reading.rate;
@@ -76,10 +75,10 @@ Reading Prober::Take(const LimitSearch::Probe& probe) {
         Judge(reading, goal_) == LimitSearch::Outcome::kClearFail ||
         goal_.work.FindsTooLittle(reading.outcome))
       break;
-    trial_.Note(fmt::format("Only {} of the {} transactions for a p99 so far; run {} of at most {}",
-                            FormatCount(reading.latency.count()),
-                            FormatCount(SamplesFor(probe.confirms)), runs + 1,
-                            kMostRunsForSamples));
+    topology_.recorder().Note(
+        fmt::format("Only {} of the {} transactions for a p99 so far; run {} of at most {}",
+                    FormatCount(reading.latency.count()), FormatCount(SamplesFor(probe.confirms)),
+                    runs + 1, kMostRunsForSamples));
     reading.Add(RunUndisturbed(order));
   }
   return reading;
@@ -87,7 +86,7 @@ Reading Prober::Take(const LimitSearch::Probe& probe) {
 
 Reading Prober::Watch(uint64_t tenants, StateCounts& states) {
   return RunUndisturbed({.name = "watch",
-                         .purpose = service_.meanwhile.empty() ? "watched" : "alone",
+                         .purpose = topology_.setup().operations.empty() ? "watched" : "alone",
                          .tenants = tenants,
                          .states = &states});
 }
@@ -108,59 +107,54 @@ Reading Prober::RunUndisturbed(const Order& order) {
         disturbed_runs_ == kMostDisturbedRuns)
       return reading;
     ++disturbed_runs_;
-    trial_.Note(fmt::format("Other work took {} of the CPUs, so that failure does not count",
-                            FormatPercent(reading.foreign_cpu())));
+    topology_.recorder().Note(
+        fmt::format("Other work took {} of the CPUs, so that failure does not count",
+                    FormatPercent(reading.foreign_cpu())));
   }
 }
 
 Reading Prober::Run(const Order& order) {
-  const Sandbox* sandbox = trial_.node().sandbox();
-  if (sandbox == nullptr) return RunOn(trial_, order);
-
-  const SandboxSettings settings = sandbox->settings();
-  if (order.has_chores && service_.meanwhile.needs().changes_for_good()) {
+  if (!topology_.primary().can_restart()) return Measure(topology_, order);
+  const SandboxSettings settings = topology_.primary().sandbox()->settings();
+  if (order.has_operations && AnyLastingChange(topology_.setup().operations)) {
     warm_tenants_ = 0;
-    const Reading reading = RunOn(TrialCopy(trial_, settings).trial(), order);
+    Reading reading;
+    topology_.RunOnCopy(settings, topology_.recorder(), nullptr,
+                        [&](Topology& copy) { reading = Measure(copy, order); });
     Restart(settings);
     return reading;
   }
   // A server keeps the memory that it took to make the tables, or to serve more tenants.
   if (goal_.memory || order.confirms) Restart(settings);
-  return RunOn(trial_, order);
+  return Measure(topology_, order);
 }
 
 void Prober::Restart(const SandboxSettings& settings) {
-  trial_.Restart(settings);
+  topology_.Restart(settings);
   warm_tenants_ = 0;
 }
 
 Warmth Prober::Warm(Trial& trial, Traffic& traffic, const Order& order) {
-  WarmUpBounds bounds{service_.load.warmup, kLongestWarmUp, goal_.memory};
+  WarmUpBounds bounds{load_.pacing.warmup, kLongestWarmUp, goal_.memory};
   if (order.active > warm_tenants_) {
-    bounds.least_operations =
-        kTransactionsToWarmTable * order.active * trial.spec().tables_per_schema;
+    bounds.least_operations = kTransactionsToWarmTable * trial.spec().FirstTableOf(order.active);
     warm_tenants_ = order.active;
   }
-  return WarmUp(trial, traffic.Over(order.active, 2 * runs_), bounds);
+  return WarmUp(trial, traffic.Over(2 * runs_), bounds);
 }
 
-Reading Prober::RunOn(Trial& trial, const Order& order) {
-  Reading reading;
-  std::vector<std::string> warnings = trial.HoldWarnings([&] { reading = Measure(trial, order); });
-  reading.warnings = std::move(warnings);
-  return reading;
-}
-
-Reading Prober::Measure(Trial& trial, const Order& order) {
+Reading Prober::Measure(Topology& topology, const Order& order) {
   ++runs_;
   Labels labels = labels_;
   labels.insert(labels.end(),
                 {{"step", std::to_string(runs_)}, {"active", std::to_string(order.active)}});
-  trial.OpenClients();
-  if (order.has_chores) service_.meanwhile.Furnish(trial);
-  TimedLoad load = service_.load;
-  load.Connect(trial);
-  Traffic traffic(trial, service_.application);
+  Trial trial(topology);
+  trial.GetReady();
+  Pacing load = load_.pacing;
+  trial.AddClientsUpTo(load.connections.value_or(0));
+  Application application = std::get<Application>(load_.work);
+  application.active = order.active;
+  Traffic traffic(trial, application);
 
   const Warmth warmth = Warm(trial, traffic, order);
   Reading reading{.tenants = order.tenants,
@@ -170,18 +164,19 @@ Reading Prober::Measure(Trial& trial, const Order& order) {
                   .is_steady = warmth.is_steady,
                   .memory = trial.node().local().ResidentBytes()};
   if (!reading.is_steady || reading.Exceeds(goal_.memory)) {
-    Result& row = trial.Record("warm-up", "transaction", warmth.measured, labels);
+    Result& row = trial.topology().Record("warm-up", "transaction", warmth.measured, labels);
     row.summarised = false;
+    row.is_probe = true;
     return Finish(reading, goal_, traffic, row);
   }
 
   const Pace pace = PaceFor(reading.DemandOf(goal_), order.ceiling.value_or(reading.ceiling),
                             load.time, order.confirms);
   load.rate = reading.rate = pace.rate;
-  Phase phase = traffic.Over(order.active, 2 * runs_ + 1);
+  Phase phase = traffic.Over(2 * runs_ + 1);
   phase.name = order.name;
   phase.labels = labels;
-  phase.lead.schedule = load.For(pace.time, Random(trial.arrival_seed(), runs_).Next());
+  phase.lead.schedule = load.For(pace.time, Random(trial.setup().arrival_seed, runs_).Next());
   phase.is_profiled = order.states != nullptr;
   const auto counters = traffic.ObserveCaches(phase);
   std::shared_ptr<SessionStates> states;
@@ -190,14 +185,16 @@ Reading Prober::Measure(Trial& trial, const Order& order) {
     phase.observers.push_back(states);
   }
 
-  const Meanwhile none;
-  Result& row = (order.has_chores ? service_.meanwhile : none)
-                    .Measure(trial, phase, Meanwhile::Until::kTimeIsUp, [&](Result& result) {
-                      result.summarised = !result.profiles.empty();
-                      load.DescribeOpenLoop(result);
-                    });
+  phase.is_probe = true;
+  if (!order.has_operations) phase.with_operations = Phase::WithOperations::kNot;
+  phase.explain = [&](Result& result) {
+    result.summarised = !result.profiles.empty();
+    load.DescribeOpenLoop(result);
+  };
+  Result& row = trial.Measure(phase);
+
   const Measurement& measured = row.measurement;
-  reading.latency = order.has_chores ? measured.accompanied.latency : measured.latency;
+  reading.latency = order.has_operations ? measured.accompanied.latency : measured.latency;
   reading.backlog = BacklogShare(measured);
   reading.memory = trial.node().local().ResidentBytes();
   ReadEvidence(row, *counters, trial.node().local(), reading);

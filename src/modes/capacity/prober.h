@@ -1,23 +1,23 @@
 #pragma once
 
 #include "modes/capacity/reading.h"
-#include "modes/traffic/tenant_load.h"
 #include "mtbench/observe/session_states.h"
+#include "mtbench/steps/load.h"
 #include "mtbench/steps/warm_up.h"
 
 namespace mtbench {
 
-// Puts the load of a number of tenants on the server, which must have them. Each run gets a row.
-// Borrows what it is given.
+// Puts the load of a number of tenants on the server, which must have them. Each run is a trial,
+// and gets a row. Borrows what it is given.
 class Prober {
  public:
-  // `labels` set its rows apart from those of another search in the same trial.
-  Prober(Trial& trial, const Service& service, const Goal& goal, Labels labels)
-      : trial_(trial), service_(service), goal_(goal), labels_(std::move(labels)) {}
+  // `labels` set its rows apart from those of another search in the same case.
+  Prober(Topology& topology, const Load& load, const Goal& goal, Labels labels)
+      : topology_(topology), load_(load), goal_(goal), labels_(std::move(labels)) {}
 
   Reading Take(const LimitSearch::Probe& probe);
 
-  // The next two have no chores beside them.
+  // The next two have no operations beside them.
 
   // With a look at what the sessions do. No other probe is profiled.
   Reading Watch(uint64_t tenants, StateCounts& states);
@@ -31,7 +31,7 @@ class Prober {
     uint64_t tenants;
     uint64_t active = tenants;
     bool confirms = false;
-    bool has_chores = false;
+    bool has_operations = false;
     StateCounts* states = nullptr;
     std::optional<double> ceiling{};  // If that of the warm-up has proved too high.
   };
@@ -40,11 +40,10 @@ class Prober {
   Reading Run(const Order& order);
   void Restart(const SandboxSettings& settings);
   Warmth Warm(Trial& trial, Traffic& traffic, const Order& order);
-  Reading RunOn(Trial& trial, const Order& order);
-  Reading Measure(Trial& trial, const Order& order);
+  Reading Measure(Topology& topology, const Order& order);
 
-  Trial& trial_;
-  const Service& service_;
+  Topology& topology_;
+  const Load& load_;
   const Goal& goal_;
   Labels labels_;
   uint64_t runs_ = 0;

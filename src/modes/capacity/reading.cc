@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "mtbench/steps/timed_load.h"
-
 namespace mtbench {
 
 double Reading::DemandOf(const Goal& goal) const {

@@ -2,9 +2,10 @@
 
 #include <optional>
 
-#include "modes/traffic/work_goal.h"
+#include "modes/work_goal.h"
 #include "mtbench/observe/cache_counters.h"
 #include "mtbench/stats/limit_search.h"
+#include "mtbench/steps/traffic.h"
 
 namespace mtbench {
 
@@ -56,9 +57,7 @@ struct Reading {
 
   // Of its latest run.
   Measurement measured{};
-  ErrorTally errors{};
-  // Not given yet: they matter only if the answer rests on it.
-  std::vector<std::string> warnings{};
+  const Result* row = nullptr;
 
   // Evidence for a cause.
   bool is_client_limited = false;

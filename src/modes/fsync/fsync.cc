@@ -1,15 +1,19 @@
+#include "modes/all_modes.h"
+#include "modes/fsync/sync_model.h"
 #include "mtbench/catalog/ddl.h"
 #include "mtbench/observe/sync_counters.h"
 #include "mtbench/steps/removing.h"
-
-#include "modes/all_modes.h"
-#include "modes/fsync/sync_model.h"
 
 namespace mtbench {
 namespace {
 
 constexpr FindingKind kNotTraced{"traced_syncs_unknown", "Traced syncs", "unknown: {reason}",
                                  Severity::kCaveat};
+
+constexpr auto kLoadsNoRows =
+    WarningKind("loads_no_rows", "--mode fsync only creates, so it loads no --tenant-rows");
+constexpr auto kNoSyncSeen = WarningKind(
+    "no_sync_seen", "the settings claim durability, but no sync was seen; this is no durable run");
 
 std::optional<double> ProbeIn(const std::optional<fs::path>& data_folder) {
   const auto latency = data_folder ? ProbeSyncLatency(*data_folder) : std::nullopt;
@@ -21,7 +25,8 @@ void RestartSandbox(Trial& trial, bool suppress_syncs) {
   sandbox.Stop();
   sandbox.set_suppresses_syncs(suppress_syncs);
   sandbox.Start();
-  trial.Reconnect();
+  trial.topology().Reconnect();
+  trial.OpenClients();
 }
 
 // Only the syncs go; every setting stays, so that the difference is theirs alone.
@@ -34,7 +39,7 @@ const Result& RunWithoutSyncs(Trial& trial) {
   return result;
 }
 
-class Fsync : public Workload {
+class Fsync : public OneTrial {
  public:
   explicit Fsync(const Arguments& /*arguments*/) {}
 
@@ -43,12 +48,11 @@ class Fsync : public Workload {
   }
 
   void Check(const CatalogSpec& /*spec*/, const Prospect& prospect) const override {
-    if (prospect.sandbox) FindSyncSuppressor();
+    if (prospect.can_restart()) FindSyncSuppressor();
   }
 
-  void Run(Trial& trial) const override {
-    if (trial.spec().rows > 0)
-      trial.Warn("--mode fsync only creates, so it loads no --tenant-rows");
+  void Measure(Trial& trial) const override {
+    if (trial.spec().rows > 0) trial.recorder().Warn(kLoadsNoRows);
     const Node& node = trial.node();
     SyncEvidence evidence{.probe_us = ProbeIn(node.local().data_folder)};
     const auto obstacle =
@@ -66,7 +70,7 @@ class Fsync : public Workload {
       result.findings.push_back({kNotTraced, {{"reason", *obstacle}}});
       evidence.counted_per_table = result.figures.Find(metric::kSyncs);
     }
-    if (node.sandbox() != nullptr && !node.suppresses_syncs()) {
+    if (node.can_restart() && !node.suppresses_syncs()) {
       const Result& unsynced = RunWithoutSyncs(trial);
       evidence.unsynced_per_second = unsynced.measurement.PerSecond();
       evidence.machine_busy = evidence.machine_busy || unsynced.machine_busy();
@@ -74,12 +78,12 @@ class Fsync : public Workload {
 
     const SyncVerdict verdict = JudgeSyncs(evidence);
     result.figures.SetAll(verdict.figures);
-    for (const Finding& finding : verdict.findings) trial.Conclude(finding);
+    for (const Finding& finding : verdict.findings) trial.recorder().Conclude(finding);
     const bool claims_durability =
         !node.suppresses_syncs() &&
         node.info().settings.Number("innodb_flush_log_at_trx_commit") == 1;
     if (claims_durability && result.figures.Find(metric::kSyncs) == 0) {
-      trial.Warn("the settings claim durability, but no sync was seen; this is no durable run");
+      result.doubts.emplace_back(kNoSyncSeen);
     }
   }
 
@@ -95,6 +99,7 @@ Mode FsyncMode() {
   return {.name = "fsync",
           .summary = "Find out whether the disk's syncs limit CREATE TABLE",
           .default_threads = 1,
+          .company = Company::kNone,
           .make = Make<Fsync>,
           .conclude_row = ConcludeSyncs};
 }

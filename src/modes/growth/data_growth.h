@@ -3,10 +3,9 @@
 #include <atomic>
 #include <vector>
 
+#include "modes/growth/decay.h"
 #include "mtbench/db/server_info.h"
 #include "mtbench/observe/observer.h"
-
-#include "modes/growth/decay.h"
 
 namespace mtbench {
 

@@ -1,6 +1,6 @@
 #include "modes/all_modes.h"
 #include "modes/growth/inserter.h"
-#include "modes/shared_flags.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
@@ -18,7 +18,7 @@ const auto kRowsPerInsertFlag =
 constexpr FindingKind kLatencyOfInserts{"latency_is", "Latency is",
                                         "that of a statement with {rows} rows"};
 
-class Growth : public Workload {
+class Growth : public OneTrial {
  public:
   explicit Growth(const Arguments& arguments)
       : pattern_(arguments.Get(kPatternFlag)),
@@ -28,33 +28,34 @@ class Growth : public Workload {
         rows_each_(arguments.Get(kRowsPerInsertFlag)) {}
 
   Needs needs() const override {
-    return {.privileges = {"INSERT", "DROP"},
-            .shape = ShapeFor(pattern_),
-            .writes = true,
+    return {.effect = Effect::kWrites,
+            .privileges = {"INSERT", "DROP"},
             .effort = {time_.value_or(kGrowthTimeFlag.default_value.value())}};
   }
+
+  StrategyTraits traits() const override { return {.shape = ShapeFor(pattern_)}; }
 
   void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
     if (!spec.is_innodb())
       throw Refusal("--mode growth goes by InnoDB's buffer pool; leave --engine out");
   }
 
-  void Furnish(Trial& trial) const override {
+  void Prepare(Trial& trial) const override {
     const bool used_before = trial.catalog().stored().has_value();
     BuildCatalog(trial);
     if (!used_before) return;
-    trial.catalog().ChooseLayout(trial.spec(), trial.node().globals());
-    trial.catalog().ForgetSeeds();
+    ChooseLayout(trial);
+    trial.catalog().record().ForgetSeeds();
     trial.Prepare(EachTable(trial, "Emptying tables", IndexSet::FirstOf(trial.spec().tables),
                             "TRUNCATE TABLE {schema}.{table}", Send));
   }
 
-  void Run(Trial& trial) const override {
+  void Measure(Trial& trial) const override {
     Quota quota{rows_.value_or(UINT64_MAX), bytes_.value_or(UINT64_MAX),
                 std::make_shared<DataGrowth>(trial.node().admin(), trial.node().info())};
     const auto make_step = [&](Client& client, size_t worker) -> Step {
       return Inserter(client, trial.spec(), pattern_, rows_each_, quota,
-                      Random(trial.seed(), worker));
+                      Random(trial.setup().seed, worker));
     };
     Result& result = trial.Measure(
         {.title = "Inserting",

@@ -13,7 +13,7 @@ constexpr size_t kPrefixBytes = 26;  // As long as a timestamp with microseconds
 
 }  // namespace
 
-Shape ShapeFor(Pattern pattern) {
+SharedTemplate ShapeFor(Pattern pattern) {
   return GrowthShape(kPatterns.Name(pattern), pattern != Pattern::kAppend);
 }
 

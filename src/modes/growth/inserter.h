@@ -4,12 +4,11 @@
 #include <memory>
 #include <string>
 
+#include "modes/growth/data_growth.h"
 #include "mtbench/base/random.h"
 #include "mtbench/catalog/spec.h"
 #include "mtbench/db/client.h"
 #include "mtbench/engine/worker.h"
-
-#include "modes/growth/data_growth.h"
 
 namespace mtbench {
 
@@ -17,7 +16,7 @@ enum class Pattern { kAppend, kRandom, kPrefixed };
 inline constexpr Choices<Pattern, 3> kPatterns{{"append", "random", "prefixed"}};
 
 // The table whose second index gets keys in that pattern.
-Shape ShapeFor(Pattern pattern);
+SharedTemplate ShapeFor(Pattern pattern);
 
 // What the workers of one run share.
 struct Quota {

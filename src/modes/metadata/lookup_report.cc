@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "mtbench/steps/bystander.h"
+#include "mtbench/steps/impact.h"
 
 namespace mtbench {
 namespace {
@@ -55,21 +55,21 @@ void LookupReport::Add(const MetadataQuery& query, const std::string& sql, Resul
 void LookupReport::Conclude(Trial& trial) const {
   Finding lookups = kLookups;
   lookups.details = lines_;
-  trial.Conclude(lookups);
+  trial.recorder().Conclude(lookups);
 
   constexpr int kFactorWorthActing = 10;
   bool has_advised = false;
   for (const auto& [question, forms] : forms_) {
     const auto [fast, slow] = std::ranges::minmax(forms, {}, &Form::median);
-    trial.Conclude({kFastestForm, {{"question", question}, {"name", fast.name}}});
+    trial.recorder().Conclude({kFastestForm, {{"question", question}, {"name", fast.name}}});
     if (slow.median < kFactorWorthActing * fast.median || std::exchange(has_advised, true))
       continue;
-    trial.Advise({{kUseFastestForm,
-                   {{"question", question},
-                    {"fast", as::Time(fast.median)},
-                    {"slow", as::Time(slow.median)},
-                    {"fast_sql", fast.sql},
-                    {"slow_sql", slow.sql}}}});
+    trial.recorder().Advise({{kUseFastestForm,
+                              {{"question", question},
+                               {"fast", as::Time(fast.median)},
+                               {"slow", as::Time(slow.median)},
+                               {"fast_sql", fast.sql},
+                               {"slow_sql", slow.sql}}}});
   }
 }
 

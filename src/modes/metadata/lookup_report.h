@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "mtbench/trial/trial.h"
-
 #include "modes/metadata/queries.h"
+#include "mtbench/trial/trial.h"
 
 namespace mtbench {
 

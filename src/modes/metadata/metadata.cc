@@ -1,13 +1,13 @@
 #include <atomic>
 #include <mutex>
 
-#include "mtbench/steps/bystander.h"
-#include "mtbench/steps/table_by_table.h"
-
 #include "modes/all_modes.h"
 #include "modes/metadata/conclusions.h"
 #include "modes/metadata/lookup_report.h"
-#include "modes/shared_flags.h"
+#include "mtbench/catalog/rehearsal.h"
+#include "mtbench/modes/shared_flags.h"
+#include "mtbench/steps/impact.h"
+#include "mtbench/steps/table_by_table.h"
 
 namespace mtbench {
 namespace {
@@ -26,6 +26,10 @@ const auto kBudgetFlag = Flag("budget", takes::Time(), "Cancel a query that take
 
 constexpr FindingKind kSchemaSizes{"schemas", "Schemas",
                                    "the huge one has {tables} tables, the tiny one a few"};
+
+constexpr auto kStrangers = WarningKind("other_tables",
+                                        "the server holds {schemas} other schema(s), whose tables "
+                                        "slow the queries that name no schema");
 
 // What the workers of one query have seen.
 struct LookupOutcome {
@@ -55,7 +59,7 @@ StepResult LookUp(Client& client, const MetadataQuery& query, const std::string&
   }
 }
 
-class Metadata : public Workload {
+class Metadata : public OneTrial {
  public:
   explicit Metadata(const Arguments& arguments)
       : time_(arguments.Get(kTimePerQueryFlag)),
@@ -67,8 +71,7 @@ class Metadata : public Workload {
 
   Needs needs() const override {
     constexpr int kBuiltInQueries = 18;
-    Needs needs{
-        .privileges = {"SELECT"}, .trusts_census = true, .has_queries = !user_queries_.empty()};
+    Needs needs{.privileges = {"SELECT"}, .users_sql = !user_queries_.empty(), .trusts_mark = true};
     if (huge_schema_) needs.privileges.insert(needs.privileges.end(), {"CREATE", "DROP"});
     needs.effort = {.time = (kBuiltInQueries + std::ssize(user_queries_)) * time_,
                     .creates = 2 * huge_schema_.value_or(0)};
@@ -86,21 +89,23 @@ class Metadata : public Workload {
     }
   }
 
-  void Furnish(Trial& trial) const override {
+  void Prepare(Trial& trial) const override {
     // The lookups go by what the first schema holds, and a lookup that finds less is no error.
-    trial.catalog().CheckSchema(0);
+    const CatalogSpec& spec = trial.spec();
+    if (trial.catalog().trusts_mark() &&
+        ListSchema(trial.node().admin(), spec, 0, Listing::kNames).own_tables.size() !=
+            spec.TablesIn(0))
+      trial.catalog().Forget();
     BuildCatalog(trial);
-    trial.catalog().ProvideLoneTable();
+    ProvideLoneTable(trial.catalog());
   }
 
-  void Run(Trial& trial) const override {
+  void Measure(Trial& trial) const override {
     if (const uint64_t others = CountOtherSchemas(trial.node().admin(), trial.spec()); others > 0) {
-      trial.Warn(fmt::format(
-          "the server holds {} other schema(s), whose tables slow the queries that name no schema",
-          FormatCount(others)));
+      trial.recorder().Warn({kStrangers, {{"schemas", as::Count(others)}}});
     }
     if (!huge_schema_) return MeasureAll(trial);
-    trial.catalog().UseWorkbench(Login::kAdmin, std::nullopt, [&](const Workbench& /*bench*/) {
+    InScratchSchema(trial.catalog(), Login::kAdmin, [&](const Workbench& /*bench*/) {
       Phase filling = EachTable(trial, "Making the huge schema", IndexSet::FirstOf(*huge_schema_),
                                 CreateHugeSchemaTableSql(trial.spec()), Send);
       filling.fills_disk = true;
@@ -131,7 +136,7 @@ class Metadata : public Workload {
       report.Add(query, sql, MeasureQuery(trial, query, sql));
     }
     const uint64_t huge = huge_schema_.value_or(LookedUpTable(spec) + 1);
-    trial.Conclude({kSchemaSizes, {{"tables", as::Count(huge)}}});
+    trial.recorder().Conclude({kSchemaSizes, {{"tables", as::Count(huge)}}});
     report.Conclude(trial);
   }
 
@@ -180,6 +185,9 @@ Mode MetadataMode() {
       .summary = "Time SHOW and information_schema lookups, and how they grow",
       .default_threads = 1,
       .flags = {&kTimePerQueryFlag, &kQueryFlag, &kHugeSchemaFlag, &kBudgetFlag, &kBystanderFlag},
+      .in_checkup = {{kTimeFlag, std::chrono::milliseconds(300)},
+                     {kBudgetFlag, std::chrono::seconds(2)},
+                     {kHugeSchemaFlag, 2000}},
       .make = Make<Metadata>,
       .conclude_all = ConcludeLookups};
 }

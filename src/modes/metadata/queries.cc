@@ -37,9 +37,7 @@ void CheckReadsOnly(const Statement& statement, const fs::path& file) {
 
 }  // namespace
 
-uint64_t LookedUpTable(const CatalogSpec& spec) {
-  return std::min(spec.tables, spec.tables_per_schema) - 1;
-}
+uint64_t LookedUpTable(const CatalogSpec& spec) { return spec.TablesIn(0) - 1; }
 
 std::string CreateHugeSchemaTableSql(const CatalogSpec& spec) {
   return fmt::format("CREATE TABLE {}.filler_{{value}} (id INT PRIMARY KEY)", spec.DraftName());
@@ -60,7 +58,8 @@ std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec,
     return fmt::format("SELECT {} FROM information_schema.tables WHERE table_schema='{{schema}}'",
                        columns);
   };
-  const uint64_t keys = HasForeignKey(spec.shape) ? 1 : 0;
+  const TableDefinition& looked_up = spec.DefinitionOf(LookedUpTable(spec));
+  const uint64_t keys = looked_up.schema.is_series && HasForeignKey(looked_up.table) ? 1 : 0;
   const std::string key_columns =
       "SELECT constraint_name, column_name FROM information_schema.key_column_usage WHERE ";
   queries.insert(
@@ -89,12 +88,12 @@ std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec,
        {"triggers",
         "SELECT trigger_name FROM information_schema.triggers "
         "WHERE event_object_schema='{schema}' AND event_object_table='{table}'",
-        TriggerSqlOf(spec.shape) ? 1U : 0U}});
+        looked_up.table.trigger.empty() ? 0U : 1U}});
   return queries;
 }
 
 std::vector<MetadataQuery> ReadUserQueries(const fs::path& file) {
-  const std::string text = ReadUserText(file, "--query file");
+  const std::string text = ReadSqlFile(file, "--query file");
   std::vector<MetadataQuery> queries;
   const Statement all(text);
   for (size_t first = 0, end = 0; first < all.size(); first = end + 1) {

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "mtbench/server/cold_copy.h"
-#include "mtbench/steps/verifying.h"
-
 #include "modes/all_modes.h"
 #include "modes/recovery/crash_load.h"
 #include "modes/recovery_goal.h"
+#include "mtbench/catalog/rehearsal.h"
+#include "mtbench/server/cold_copy.h"
+#include "mtbench/trial/verifying.h"
 
 namespace mtbench {
 namespace {
@@ -31,20 +31,18 @@ constexpr FindingKind kRestorable{
     "restorable", "",
     "By extrapolation, {data} or at least {tables} such tables can be restored within the goal."};
 
-class Recovery : public Workload {
+class Recovery : public OneTrial {
  public:
   explicit Recovery(const Arguments& arguments) : goal_(arguments) {}
 
   Needs needs() const override {
-    return {.writes = true, .effort = {.per_table = 0.5, .starts = 4}};
+    return {.effect = Effect::kWrites, .restarts = true, .effort = {.per_table = 0.5, .starts = 4}};
   }
 
   void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
-    if (!prospect.sandbox)
-      throw Refusal("--mode recovery stops and crashes its server, so it runs in a sandbox only");
     if (!spec.is_innodb())
       throw Refusal("{} tables do not survive a crash; leave --engine out", spec.engine);
-    if (prospect.sandbox->durability == Durability::kOff ||
+    if (prospect.sandbox.value().durability == Durability::kOff ||
         prospect.server->settings.Number("innodb_flush_log_at_trx_commit") == 0) {
       throw Refusal(
           "a server without syncs, or with innodb_flush_log_at_trx_commit=0, cannot promise to "
@@ -53,13 +51,13 @@ class Recovery : public Workload {
     CatalogRows(spec).ExplainUnfit(RowUse::kEndless);
   }
 
-  void Furnish(Trial& trial) const override {
+  void Prepare(Trial& trial) const override {
     BuildCatalog(trial);
     // Generated rows refer to the first row of their parent.
-    if (!IsBuiltIn(trial.spec().shape)) LoadRows(trial, 1);
+    if (CatalogRows(trial.spec()).inserts_generated_rows()) LoadRows(trial, 1);
   }
 
-  void Run(Trial& trial) const override {
+  void Measure(Trial& trial) const override {
     Sandbox& sandbox = *trial.node().sandbox();
     Finding times = kTimes;
     const auto time = [&](const char* name, const char* title,
@@ -80,26 +78,29 @@ class Recovery : public Workload {
     Result& copied = time("copy", "Copying the data folder", [&] { copy->Make(); });
     copy.reset();
     const Result& started = time("start", "Starting the server", [&] { sandbox.Start(); });
-    trial.Reconnect();
+    trial.topology().Reconnect();
+    trial.OpenClients();
 
-    trial.catalog().UseWorkbench(Login::kAdmin, std::nullopt, [&](const Workbench& bench) {
+    InScratchSchema(trial.catalog(), Login::kAdmin, [&](const Workbench& bench) {
       CrashLoad load(trial, bench.schema);
       load.RunUntilCrash();
       Result& recovered = time("crash", "Recovering from a crash", [&] { sandbox.Start(); });
-      trial.Reconnect();
-      trial.Conclude(times);
+      trial.topology().Reconnect();
+      trial.OpenClients();
+      trial.recorder().Conclude(times);
 
       const auto [tables, rows] = load.Verify();
       recovered.figures.Set(metric::kVerifiedTables, tables);
       recovered.figures.Set(metric::kVerifiedRows, rows);
-      trial.Conclude({kAllSurvived, {{"tables", as::Count(tables)}, {"rows", as::Count(rows)}}});
+      trial.recorder().Conclude(
+          {kAllSurvived, {{"tables", as::Count(tables)}, {"rows", as::Count(rows)}}});
     });
     Extrapolate(trial, bytes, copied, started);
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& spec,
                                      const ServerInfo& /*server*/) const override {
-    return {RowSqlOf(spec.shape).insert};
+    return {SampleRowSql(spec.TemplateOf(0)).insert};
   }
 
  private:
@@ -115,21 +116,21 @@ class Recovery : public Workload {
     copied.figures.Set(metric::kDataSize, bytes);
     copied.figures.Set(kCopyRate, copy_rate);
     copied.figures.Set(kLargestBytes, most_bytes);
-    trial.Conclude({kCopy,
-                    {{"data", as::Bytes(bytes)},
-                     {"copy_rate", as::Bytes(copy_rate)},
-                     {"link_rate", as::Bytes(link_rate)},
-                     {"gbit", fmt::format("{}", goal_.link_gbit)}}});
+    trial.recorder().Conclude({kCopy,
+                               {{"data", as::Bytes(bytes)},
+                                {"copy_rate", as::Bytes(copy_rate)},
+                                {"link_rate", as::Bytes(link_rate)},
+                                {"gbit", fmt::format("{}", goal_.link_gbit)}}});
 
     Finding largest(kLargest,
                     {{"goal", as::Time(goal_.time)}, {"data", as::RoughBytes(most_bytes)}});
-    if (!WarnOfOtherSchemas(trial)) {
+    if (!WarnOfOtherSchemas(trial.topology())) {
       const double most_tables = goal_.MostTables(trial.spec(), bytes / rate + start_seconds);
       copied.figures.Set(kLargestTables, most_tables);
       largest.With({kLargestCatalog, {{"tables", as::RoughNumber(most_tables)}}});
       AddInTenants(trial.spec(), most_tables, largest);
     }
-    trial.Conclude(largest.MarkedIf(busy));
+    trial.recorder().Conclude(largest.MarkedIf(busy));
   }
 
   RecoveryGoal goal_;
@@ -151,6 +152,7 @@ Mode RecoveryMode() {
   return {.name = "recovery",
           .summary = "Time shutdown, cold copy, start and crash recovery (sandbox only)",
           .flags = {&kLinkSpeedFlag, &kGoalFlag},
+          .company = Company::kNone,
           .make = Make<Recovery>,
           .conclude_row = ConcludeRecovery};
 }

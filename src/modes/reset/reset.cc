@@ -1,15 +1,15 @@
 #include <algorithm>
 
+#include "modes/all_modes.h"
+#include "modes/reset/ranking.h"
+#include "modes/reset/test_schema.h"
+#include "mtbench/catalog/rehearsal.h"
 #include "mtbench/catalog/schema_contents.h"
+#include "mtbench/modes/shared_flags.h"
 #include "mtbench/observe/peak_memory.h"
 #include "mtbench/steps/removing.h"
 #include "mtbench/steps/row_loading.h"
 #include "mtbench/tenant/tenant_session.h"
-
-#include "modes/all_modes.h"
-#include "modes/reset/ranking.h"
-#include "modes/reset/test_schema.h"
-#include "modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
@@ -27,6 +27,10 @@ constexpr FindingKind kCountersStay{"counters_stay", "",
                                     "but its AUTO_INCREMENT counters go on from where they were",
                                     Severity::kCaveat};
 
+constexpr auto kOneConnection =
+    WarningKind("one_connection",
+                "--mode reset has one connection; the other --threads only build the catalog");
+
 using ResetSql = TestSchema::Statements;
 
 // A trigger can reject a row, which then shows in the schema's contents.
@@ -39,10 +43,10 @@ class TestRun {
  public:
   TestRun(Trial& trial, const Workbench& bench, Duration time)
       : trial_(trial),
-        schema_(trial.spec(), trial.node().info(), ModelsOf(trial)),
+        schema_(DescribedSpec(trial), trial.node().info()),
         draft_(bench.schema),
         time_(time),
-        test_(schema_.Test(trial.seed())) {
+        test_(schema_.Test(trial.setup().seed)) {
     session_.emplace(clients_->emplace_back(bench.server, Connection::Batching::kOff), bench.admin);
   }
 
@@ -57,7 +61,7 @@ class TestRun {
       first_round += Send("Resetting it", reset);
     } catch (const ServerError& error) {
       if (error.kind() != ErrorKind::kOther) throw;
-      trial_.Record(kResetMethods.Name(method), "reset", {}).error =
+      trial_.topology().Record(kResetMethods.Name(method), "reset", {}).error =
           "the server rejects this way: " + error.message();
       return;
     }
@@ -80,17 +84,9 @@ class TestRun {
   SchemaContents Read() { return SchemaContents::Read(trial_.node().admin(), draft_); }
 
   Duration Send(std::string title, const ResetSql& statements) {
-    const auto make_step = [&](Client& /*client*/, size_t /*worker*/) -> Step {
-      return [&, is_done = false]() mutable {
-        if (std::exchange(is_done, true)) return kFinished;
-        SendAll(*session_, statements);
-        return kOneOperation;
-      };
-    };
-    return trial_
-        .Prepare({.title = std::move(title),
-                  .lead = {.unit = "step", .make_step = make_step, .clients = clients_}})
-        .elapsed;
+    Activity all = Once("step", [&](Client& /*client*/) { SendAll(*session_, statements); });
+    all.clients = clients_;
+    return trial_.Prepare({.title = std::move(title), .lead = all}).elapsed;
   }
 
   // A whole number of them, so that the rate has as many tests in it as resets.
@@ -127,7 +123,7 @@ class TestRun {
   std::optional<TenantSession> session_;  // On the one client.
 };
 
-class Reset : public Workload {
+class Reset : public OneTrial {
  public:
   explicit Reset(const Arguments& arguments) : time_(arguments.Get(kResetTimeFlag)) {}
 
@@ -141,12 +137,11 @@ class Reset : public Workload {
     CatalogRows(spec).ExplainUnfit(RowUse::kOne);
   }
 
-  void Run(Trial& trial) const override {
-    if (trial.clients().size() > 1)
-      trial.Warn("--mode reset has one connection; the other --threads only build the catalog");
-    trial.catalog().ChooseLayout(trial.spec(), trial.node().globals());
+  void Measure(Trial& trial) const override {
+    if (trial.clients().size() > 1) trial.recorder().Warn(kOneConnection);
+    ChooseLayout(trial);
     // In the draft, so that no run, however it ends, takes anything from the catalog.
-    trial.catalog().UseWorkbench(Login::kOfCatalog, std::nullopt, [&](const Workbench& bench) {
+    InScratchSchema(trial.catalog(), Login::kOfCatalog, [&](const Workbench& bench) {
       TestRun run(trial, bench, time_);
       for (const ResetMethod method :
            {ResetMethod::kRecreate, ResetMethod::kTruncate, ResetMethod::kDelete})

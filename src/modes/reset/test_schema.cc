@@ -28,9 +28,9 @@ Statements InTransaction(const Statements& statements) {
 
 }  // namespace
 
-TestSchema::TestSchema(CatalogSpec spec, const ServerInfo& server, std::vector<TableModel> models)
-    : spec_(std::move(spec)),
-      models_(std::move(models)),
+TestSchema::TestSchema(const CatalogSpec& spec, const ServerInfo& server)
+    : spec_(spec.Samples()[spec.numbering().ClassOf(0)]),
+      models_(spec_.TemplateOf(0).models),
       contents_(DraftContentsSql(spec_, server, spec_.SchemaName(0))) {}
 
 uint64_t TestSchema::rows() const {
@@ -64,7 +64,7 @@ Statements TestSchema::Reset(ResetMethod method) const {
   if (method == ResetMethod::kDelete)
     return WithoutKeyChecks(InTransaction(InOrder({ForEachTable("DELETE FROM"), OwnRows()})));
   return InOrder({{InSchema(kDropSchemaSql, spec_.DraftName()),
-                   InSchema(CreateSchemaSql(spec_), spec_.DraftName())},
+                   InSchema(CreateSchemaSql(spec_.TemplateOf(0)), spec_.DraftName())},
                   contents_});
 }
 
@@ -86,8 +86,8 @@ Statements TestSchema::ForEachTable(std::string_view verb) const {
 // Those of the tenant's script, which belong to a clean schema.
 Statements TestSchema::OwnRows() const {
   Statements inserts;
-  if (!spec_.has_tenants()) return inserts;
-  for (const TemplateTable& table : spec_.design->tables) {
+
+  for (const TemplateTable& table : spec_.TemplateOf(0).tables) {
     for (const std::string& sql : table.rows) inserts.push_back(InSchema(sql, spec_.DraftName()));
   }
   if (inserts.empty()) return inserts;

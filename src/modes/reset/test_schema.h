@@ -17,10 +17,10 @@ class TestSchema {
  public:
   using Statements = std::vector<std::string>;
 
-  // With a model for each table of a tenant, or one for all tables.
-  TestSchema(CatalogSpec spec, const ServerInfo& server, std::vector<TableModel> models);
+  // The tables of `spec` must have their models.
+  TestSchema(const CatalogSpec& spec, const ServerInfo& server);
 
-  uint64_t tables() const { return std::min(spec_.tables, spec_.tables_per_schema); }
+  uint64_t tables() const { return spec_.tables; }
   // That a test writes into each table, as far as its keys allow.
   uint64_t rows() const;
   bool has_counters() const;  // AUTO_INCREMENT
@@ -33,8 +33,8 @@ class TestSchema {
   Statements ForEachTable(std::string_view verb) const;
   Statements OwnRows() const;
 
-  CatalogSpec spec_;
-  std::vector<TableModel> models_;
+  CatalogSpec spec_;  // Of that one schema.
+  const std::vector<TableModel>& models_;
   Statements contents_;
 };
 

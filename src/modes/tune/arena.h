@@ -3,14 +3,13 @@
 #include <map>
 
 #include "modes/cache/limits.h"
-#include "modes/traffic/work_goal.h"
 #include "mtbench/observe/cache_counters.h"
 #include "mtbench/stats/pairs.h"
+#include "mtbench/steps/traffic.h"
 
 namespace mtbench {
 
-// Changes to the settings that a server starts with.
-using Settings = std::map<std::string, uint64_t>;
+// Here, Settings are changes to those that a server starts with.
 
 // As a server takes them: NAME=VALUE.
 std::vector<std::string> AsOptions(const Settings& settings);
@@ -26,6 +25,7 @@ struct Showing {
   CacheRates caches{};
   double redo_bytes_per_second = 0;
   double new_threads = 0;  // For each transaction.
+  Result row{};            // Of its latest round, for the doubts.
 };
 
 // One round of a paired comparison.

@@ -34,7 +34,6 @@ class Proposer {
         demand_(demand),
         need_(WithHeadroom(demand.tables)) {}
 
-  // Any connection may use any table, so each instance needs room for all of them.
   Candidate WholeTableCache() const {
     Candidate candidate = ForTableCache("open tables");
     if (candidate.evidence.empty() || limits_.open_tables >= need_) return candidate;
@@ -42,11 +41,11 @@ class Proposer {
     // More instances than can be in use at once would only cost memory.
     if (limits_.dialect.divides_table_cache())
       parts = std::min({parts, demand_.connections, demand_.cpus});
-    while (parts > 1 && need_ > MostTablesWith(parts)) --parts;
-    if (need_ > MostTablesWith(parts)) return candidate;
-    candidate.sizes.push_back(TableCache(need_, parts));
+    parts = limits_.InstancesFor(need_, parts, demand_.descriptors);
+    if (need_ > limits_.MostOpenTables(parts, demand_.descriptors)) return candidate;
+    candidate.sizes.push_back(limits_.OpenCacheSettings(need_, parts));
     if (parts > 1 && limits_.dialect.divides_table_cache())
-      candidate.sizes.push_back(TableCache(need_, 1));
+      candidate.sizes.push_back(limits_.OpenCacheSettings(need_, 1));
     return candidate;
   }
 
@@ -54,8 +53,9 @@ class Proposer {
     Candidate candidate = ForTableCache("some open tables");
     if (candidate.evidence.empty()) return candidate;
     for (const uint64_t tables :
-         Halvings(std::min(need_ / 2, MostTablesWith(1)), limits_.open_tables * 3 / 2))
-      candidate.sizes.push_back(TableCache(tables, 1));
+         Halvings(std::min(need_ / 2, limits_.MostOpenTables(1, demand_.descriptors)),
+                  limits_.open_tables * 3 / 2))
+      candidate.sizes.push_back(limits_.OpenCacheSettings(tables, 1));
     return candidate;
   }
 
@@ -76,10 +76,9 @@ class Proposer {
     Candidate candidate =
         Simple("max_connections", Each(caches_.dictionary_reads.value(), "dictionary rows read"),
                Halvings(std::min({need_, kMostConnections, spare}), limits_.connections));
-    if (limits_.schemas && *limits_.schemas < demand_.schemas) {
+    if (const Settings schemas = limits_.SchemaCacheSettings(demand_.schemas); !schemas.empty()) {
       if (candidate.sizes.empty()) candidate.sizes.emplace_back();
-      for (Settings& size : candidate.sizes)
-        size["schema_definition_cache"] = WithHeadroom(demand_.schemas);
+      for (Settings& size : candidate.sizes) size.insert(schemas.begin(), schemas.end());
     }
     return candidate;
   }
@@ -115,11 +114,10 @@ class Proposer {
     const double seconds = Ratio(demand_.redo_bytes, showing_.redo_bytes_per_second);
     const auto wanted = static_cast<uint64_t>(5 * kTooSoon * showing_.redo_bytes_per_second);
     const uint64_t bytes = std::clamp(std::bit_ceil(wanted), 128 * kMiB, kGiB);
-    const std::string option = limits_.dialect.RedoSizeOption(bytes);
+    const ServerOption option = limits_.dialect.RedoSizeOption(bytes);
     if (seconds == 0 || seconds > kTooSoon || bytes < 2 * demand_.redo_bytes) return {};
-    return Simple(SettingOf(option),
-                  "the redo log fills in " + FormatDuration(FromSeconds(seconds)),
-                  {ParseBytes(ValueOf(option)).value()});
+    return Simple(option.setting(), "the redo log fills in " + FormatDuration(FromSeconds(seconds)),
+                  {option.Number().value()});
   }
 
   // A session empties its own cache once that is over the limit. MySQL 8 has one for all, too.
@@ -157,22 +155,6 @@ class Proposer {
   Candidate ForTableCache(std::string name) const {
     if (caches_.overflows.value_or(caches_.misses.value_or(0)) <= kWorthTrying) return {};
     return {std::move(name), Each(caches_.misses.value_or(0), "table-cache misses")};
-  }
-
-  // That one instance can have.
-  uint64_t MostTablesWith(uint64_t parts) const {
-    const uint64_t spare =
-        Less(demand_.descriptors, limits_.dialect.DescriptorsFor(0, limits_.connections));
-    return std::min(spare / 2 / parts,
-                    limits_.dialect.max_table_open_cache() / limits_.OpenCacheFor(1, parts));
-  }
-
-  Settings TableCache(uint64_t tables, uint64_t parts) const {
-    Settings settings;
-    if (const uint64_t size = limits_.OpenCacheFor(tables, parts); size > limits_.table_open_cache)
-      settings["table_open_cache"] = size;
-    if (parts != limits_.instances) settings["table_open_cache_instances"] = parts;
-    return settings;
   }
 
   const Showing& showing_;

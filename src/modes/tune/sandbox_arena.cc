@@ -1,7 +1,6 @@
 #include "modes/tune/sandbox_arena.h"
 
 #include "mtbench/steps/warm_up.h"
-#include "mtbench/trial/trial_copy.h"
 
 namespace mtbench {
 namespace {
@@ -33,26 +32,27 @@ std::vector<std::string> AsOptions(const Settings& settings) {
   return options;
 }
 
-SandboxArena::SandboxArena(Trial& trial, const Service& service, Duration budget)
-    : trial_(trial),
-      service_(service),
+SandboxArena::SandboxArena(Topology& topology, const Load& load, Duration budget)
+    : topology_(topology),
+      load_(load),
       longest_warm_up_(budget / kWarmUpsInBudget),
-      start_(trial.node().sandbox()->settings()),
-      start_pool_pages_(CacheLimits(trial.node().info()).pool_pages),
-      turns_(trial.seed()) {}
+      start_(topology.primary().sandbox()->settings()),
+      start_pool_pages_(CacheLimits(topology.primary().info()).pool_pages),
+      turns_(topology.setup().seed) {}
 
-Showing SandboxArena::Look() { return Run({}, std::nullopt, {}); }
+Showing SandboxArena::Look() { return Run({}, std::nullopt, nullptr); }
 
 std::optional<Bout> SandboxArena::Play(const Settings& base, const Settings& other, size_t round,
                                        std::optional<uint64_t> memory) {
   ++rounds_;
   std::array<std::optional<Showing>, 2> sides;
-  const auto run = [&](size_t side, const Conductor& conductor) {
-    sides.at(side) = side == 0 ? Run(base, std::nullopt, conductor) : Run(other, memory, conductor);
+  const auto run = [&](size_t side, Scheduler& scheduler) {
+    sides.at(side) =
+        side == 0 ? Run(base, std::nullopt, &scheduler) : Run(other, memory, &scheduler);
   };
   PairBlocks blocks;
   try {
-    blocks = turns_.Meet(run, 1 - round % 2);
+    blocks = turns_.Meet(run, 1 - round % 2).at("");
   } catch (const OverMemory&) {
     return std::nullopt;
   }
@@ -60,31 +60,43 @@ std::optional<Bout> SandboxArena::Play(const Settings& base, const Settings& oth
   const Measurement& first = bout.sides[0].measured;
   const Measurement& second = bout.sides[1].measured;
   if (memory && bout.sides[1].memory > *memory) return std::nullopt;
+  const double by_counts =
+      blocks.pairs() > 0 ? NoiseOfCounts(first, second) : NoiseWithoutSlices(first, second);
   bout.ratio = {Ratio(second.PerSecond(), first.PerSecond()),
-                blocks.Noise(&Snapshot::PerSecond).value_or(NoiseOfCounts(first, second))};
+                blocks.Noise(&Snapshot::PerSecond).value_or(by_counts)};
   return bout;
 }
 
 Showing SandboxArena::Run(const Settings& changes, std::optional<uint64_t> memory,
-                          const Conductor& conductor) {
+                          Scheduler* scheduler) {
   SandboxSettings settings = start_;
-  for (const std::string& option : AsOptions(changes)) settings.options.push_back(option);
-  TrialCopy copy(trial_, settings);
-  Trial& trial = copy.trial();
-  const TimedLoad& load = service_.load;
-  load.Connect(trial);
-  Traffic traffic(trial, service_.application);
+  settings.options.Add(AsOptions(changes));
+  TrialReport unused;
+  const Recorder recorder{topology_.recorder().name, topology_.recorder().listener, unused,
+                          /*keeps_series=*/false};
+  std::optional<Showing> showing;
+  topology_.RunOnCopy(settings, recorder, scheduler,
+                      [&](Topology& copy) { showing = Measure(copy, memory); });
+  return showing.value();
+}
 
-  const uint64_t tenants = trial.spec().schemas();
+Showing SandboxArena::Measure(Topology& copy, std::optional<uint64_t> memory) const {
+  Trial trial(copy);
+  trial.GetReady();
+  const Pacing& load = load_.pacing;
+  trial.AddClientsUpTo(load.connections.value_or(0));
+  Traffic traffic(trial, std::get<Application>(load_.work));
   const Warmth warmth =
-      WarmUp(trial, traffic.Over(tenants, 2 * rounds_), {load.warmup, longest_warm_up_, memory});
+      WarmUp(trial, traffic.Over(2 * rounds_), {load.warmup, longest_warm_up_, memory});
+
   if (memory && MemoryOf(trial.node(), start_pool_pages_) > *memory) throw OverMemory();
 
-  Phase phase = traffic.Over(tenants, 2 * rounds_ + 1);
-  phase.lead.schedule = load.For(load.time, trial.arrival_seed());
+  Phase phase = traffic.Over(2 * rounds_ + 1);
+  phase.lead.schedule = load.For(load.time, trial.setup().arrival_seed);
   const auto counters = traffic.ObserveCaches(phase);
-  const Measurement measured = trial.Prepare(phase, conductor);
-  if (rounds_ == 0) traffic.CheckTransactions();
+  Result& row = trial.Measure(phase);
+  traffic.Check(row);
+  const Measurement& measured = row.measurement;
   if (measured.operations == 0) throw Failure("no transaction ended within --time; make it longer");
   return {.server = trial.node().info(),
           .measured = measured,
@@ -94,7 +106,8 @@ Showing SandboxArena::Run(const Settings& changes, std::optional<uint64_t> memor
           .caches = counters->RatesOver(measured.operations),
           .redo_bytes_per_second =
               Ratio(counters->RiseOf("Innodb_os_log_written"), Seconds(measured.elapsed)),
-          .new_threads = Ratio(counters->RiseOf("Threads_created"), measured.operations)};
+          .new_threads = Ratio(counters->RiseOf("Threads_created"), measured.operations),
+          .row = row};
 }
 
 }  // namespace mtbench

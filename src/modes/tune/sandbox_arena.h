@@ -1,16 +1,16 @@
 #pragma once
 
-#include "modes/traffic/tenant_load.h"
 #include "modes/tune/arena.h"
 #include "mtbench/experiment/turns.h"
+#include "mtbench/steps/load.h"
 
 namespace mtbench {
 
-// Tries settings on throwaway copies of a trial's sandbox, which stays stopped until the trial
-// restarts it. Borrows what it is given.
+// Tries settings on throwaway copies of a topology, whose primary stays stopped until it is
+// restarted. Borrows what it is given.
 class SandboxArena : public Arena {
  public:
-  SandboxArena(Trial& trial, const Service& service, Duration budget);
+  SandboxArena(Topology& topology, const Load& load, Duration budget);
 
   Showing Look() override;
   std::optional<Bout> Play(const Settings& base, const Settings& other, size_t round,
@@ -18,10 +18,11 @@ class SandboxArena : public Arena {
   Duration Spent() const override { return Clock::now() - began_; }
 
  private:
-  Showing Run(const Settings& changes, std::optional<uint64_t> memory, const Conductor& conductor);
+  Showing Run(const Settings& changes, std::optional<uint64_t> memory, Scheduler* scheduler);
+  Showing Measure(Topology& copy, std::optional<uint64_t> memory) const;
 
-  Trial& trial_;
-  const Service& service_;
+  Topology& topology_;
+  const Load& load_;
   Duration longest_warm_up_;
   SandboxSettings start_;
   uint64_t start_pool_pages_;

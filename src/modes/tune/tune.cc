@@ -5,6 +5,7 @@
 #include "modes/tune/tuning_report.h"
 #include "mtbench/base/control_group.h"
 #include "mtbench/base/memory.h"
+#include "mtbench/modes/shared_flags.h"
 #include "mtbench/results/wording.h"
 
 namespace mtbench {
@@ -15,14 +16,25 @@ const auto kTuneBudgetFlag =
         .WithDefault(std::chrono::minutes(8));
 const auto kRoundTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(3));
 
+const auto kTuneProfileFlag =
+    flag::kProfile.OnlyWith("a mode that can be profiled, such as traffic",
+                            [](const Arguments& /*given*/) { return false; });
+
+constexpr auto kNotProfiled = WarningKind("not_profiled", "--mode tune is not profiled",
+                                          "profile --mode traffic with its tuned.cnf");
+constexpr auto kLessMemory = WarningKind(
+    "less_memory",
+    "two servers run at once, so on this machine each gets {memory} and not all of --memory-limit");
+
 uint64_t RoutinesOf(const CatalogSpec& spec) {
-  if (!spec.has_tenants()) return 0;
   const auto is_routine = [](const TemplateObject& other) {
     return other.object.kind == ObjectKind::kProcedure ||
            other.object.kind == ObjectKind::kFunction;
   };
-  return spec.schemas() *
-         std::count_if(spec.design->others.begin(), spec.design->others.end(), is_routine);
+  uint64_t routines = 0;
+  for (uint64_t schema = 0; schema < spec.schemas(); ++schema)
+    routines += std::ranges::count_if(spec.TemplateOf(schema).others, is_routine);
+  return routines;
 }
 
 Settings RelaxationOf(const Node& node) {
@@ -36,70 +48,60 @@ Settings RelaxationOf(const Node& node) {
   return relaxation;
 }
 
-class TuneServer : public TenantLoad {
+class TuneServer : public Strategy {
  public:
   explicit TuneServer(const Arguments& arguments)
-      : TenantLoad(Service::ReadUnpaced(arguments, kRoundTimeFlag)),
+      : Strategy(Load{ReadPacing(arguments, kRoundTimeFlag), ReadApplication(arguments)}),
         budget_(arguments.Get(kTuneBudgetFlag)),
         memory_(arguments.Find(kMemoryLimitFlag)),
         work_(WorkGoal::Read(arguments)) {}
 
-  Needs needs() const override {
-    Needs needs = TenantLoad::needs();
-    needs.writes = false;  // Only copies are written to.
-    needs.trusts_census = false;
-    needs.effort.time = budget_;
-    return needs;
-  }
+  Needs needs() const override { return {.restarts = true, .effort = {budget_}}; }
+  StrategyTraits traits() const override { return {.is_search = true, .works_on_copies = true}; }
 
   std::string Aim() const override {
     return fmt::format("settings that raise the rate, for up to {}{}", FormatDuration(budget_),
                        memory_ ? fmt::format(", within {} of memory", FormatBytes(*memory_)) : "");
   }
 
-  std::string_view Lacks(std::string_view flag) const override {
-    return flag == flag::kProfile.name ? "a mode that can be profiled, such as traffic"
-                                       : TenantLoad::Lacks(flag);
-  }
+  void Run(Topology& topology) const override {
+    Trial(topology).PrepareCatalog();
+    if (topology.setup().profiler) topology.recorder().Warn(kNotProfiled);
 
-  void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
-    if (!prospect.sandbox) {
-      throw Refusal(
-          "--mode tune restarts servers, so it runs in a sandbox only; give your server's "
-          "my.cnf as --server-config");
-    }
-    TenantLoad::Check(spec, prospect);
-  }
-
-  void Run(Trial& trial) const override {
-    if (trial.setup().profiler)
-      trial.Warn("--mode tune is not profiled; profile --mode traffic with its tuned.cnf");
-    const SandboxSettings start = trial.node().sandbox()->settings();
-    const TuningPlan plan{
-        .demand = DemandOf(trial),
-        .budget = budget_,
-        .work = work_,
-        .relaxation = service().application.writes() ? RelaxationOf(trial.node()) : Settings(),
-        .on_attempt = [&](const Attempt& attempt) { trial.Note(Word(DescribeAttempt(attempt))); }};
-    trial.Note(fmt::format("Trying settings for up to {} (--tune-budget), within {} of memory",
-                           FormatDuration(budget_), FormatBytes(plan.demand.memory)));
-    SandboxArena arena(trial, service(), budget_);
+    const SandboxSettings start = topology.primary().sandbox()->settings();
+    const TuningPlan plan{.demand = DemandOf(topology),
+                          .budget = budget_,
+                          .work = work_,
+                          .relaxation = sendable().needs().effect != Effect::kNone
+                                            ? RelaxationOf(topology.primary())
+                                            : Settings(),
+                          .on_attempt = [&](const Attempt& attempt) {
+                            topology.recorder().Note(Word(DescribeAttempt(attempt)));
+                          }};
+    topology.recorder().Note(
+        fmt::format("Trying settings for up to {} (--tune-budget), within {} of memory",
+                    FormatDuration(budget_), FormatBytes(plan.demand.memory)));
+    SandboxArena arena(topology, load().value(), budget_);
     const Tuning tuning = Tune(arena, plan);
-    trial.Restart(start);
+    topology.Restart(start);
 
-    const TrafficOutcome& outcome = BestOf(tuning).outcome;
-    if (const auto objection = work_.Objection(outcome))
-      GiveNoAnswer(trial, {}, outcome, *objection);
-    ReportTuning(tuning, plan, trial.Record("", "transaction", BestOf(tuning).measured));
-    for (const Action& action : AdviseOnTuning(tuning, plan)) trial.Advise(action);
-    trial.Recommend(AsOptions(tuning.kept), WriteOptionFile(tuning, plan.demand));
+    const Showing& best = BestOf(tuning);
+    if (const auto objection = work_.Objection(best.outcome))
+      GiveNoAnswer(topology, best.row, {}, best.outcome, *objection);
+    Result basis = best.row;
+    basis.measurement = best.measured;
+    ReportTuning(tuning, plan, topology.RecordAnswer(basis));
+
+    for (const Action& action : AdviseOnTuning(tuning, plan)) topology.recorder().Advise(action);
+    topology.recorder().report.tuned_settings = tuning.kept;
+    topology.recorder().report.option_file = WriteOptionFile(tuning, plan.demand);
   }
 
  private:
-  Demand DemandOf(Trial& trial) const {
-    const Node& node = trial.node();
+  Demand DemandOf(const Topology& topology) const {
+    const Node& node = topology.primary();
     const SandboxSettings& sandbox = node.sandbox()->settings();
-    const CatalogSpec& spec = trial.spec();
+    const CatalogSpec& spec = topology.setup().spec;
     const uint64_t on_disk = AllocatedBytes(node.sandbox()->data_folder()).value_or(0);
     const uint64_t usable = FileSystem(node.sandbox()->folder()).Usable().bytes;
     if (2 * on_disk > usable) {
@@ -110,28 +112,26 @@ class TuneServer : public TenantLoad {
     }
     const uint64_t redo = RedoBytes(sandbox, node.dialect());
     const auto cpus = static_cast<uint64_t>(std::ceil(UsableCpus()));
-    return {.tables = spec.tables,
-            .schemas = spec.schemas(),
-            .routines = service().application.script ? RoutinesOf(spec) : 0,
-            .data_bytes = on_disk - std::min(on_disk, redo),
-            .connections = service().ConnectionsIn(trial),
-            .cpus = sandbox.cpus.empty() ? cpus : std::min<uint64_t>(cpus, sandbox.cpus.size()),
-            .descriptors =
-                node.local().DescriptorCeiling().value_or(CacheLimits(node.info()).descriptors),
-            .memory = MemoryToSpend(trial),
-            .redo_bytes = redo};
+    return {
+        .tables = spec.tables,
+        .schemas = spec.schemas(),
+        .routines = sendable().needs().users_sql ? RoutinesOf(spec) : 0,
+        .data_bytes = on_disk - std::min(on_disk, redo),
+        .connections = load().value().pacing.connections.value_or(topology.recorder().name.threads),
+        .cpus = sandbox.cpus.empty() ? cpus : std::min<uint64_t>(cpus, sandbox.cpus.size()),
+        .descriptors =
+            node.local().DescriptorCeiling().value_or(CacheLimits(node.info()).descriptors),
+        .memory = MemoryToSpend(topology),
+        .redo_bytes = redo};
   }
 
-  // Two servers run at once, in place of the one that is there now.
-  uint64_t MemoryToSpend(Trial& trial) const {
+  // Two topologies run at once, in place of the one that is there now.
+  uint64_t MemoryToSpend(const Topology& topology) const {
     const uint64_t available =
-        AvailableMemoryBytes() + trial.node().local().ResidentBytes().value_or(0);
-    const uint64_t most = available * 2 / 5;
-    if (memory_ > most) {
-      trial.Warn(fmt::format(
-          "two servers run at once, so on this machine each gets {} and not all of --memory-limit",
-          FormatBytes(most)));
-    }
+        AvailableMemoryBytes() + topology.primary().local().ResidentBytes().value_or(0);
+    const uint64_t most = available * 2 / 5 / topology.servers();
+    if (memory_ > most) topology.recorder().Warn({kLessMemory, {{"memory", as::Bytes(most)}}});
+
     return std::min(most, memory_.value_or(most));
   }
 
@@ -145,8 +145,12 @@ class TuneServer : public TenantLoad {
 Mode TuneMode() {
   return {.name = "tune",
           .summary = "Try settings under the tenants' traffic, and write those that help",
-          .flags = Service::FlagsAfter(
+          .flags = WithApplicationFlags(
               {&kGoalErrorsFlag, &kMemoryLimitFlag, &kTuneBudgetFlag, &kRoundTimeFlag}),
+          .conditional = {&kTuneProfileFlag},
+          .company = Company::kReplicaAndOperations,
+          .in_checkup = {{kTimeFlag, std::chrono::milliseconds(1500)},
+                         {kTuneBudgetFlag, std::chrono::seconds(240)}},
           .make = Make<TuneServer>,
           .conclude_row = ConcludeTuning};
 }

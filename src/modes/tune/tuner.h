@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "modes/tune/candidates.h"
+#include "modes/work_goal.h"
 
 namespace mtbench {
 

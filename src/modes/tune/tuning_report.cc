@@ -1,6 +1,7 @@
 #include "modes/tune/tuning_report.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "mtbench/base/text.h"
 #include "mtbench/observe/cpu_meter.h"

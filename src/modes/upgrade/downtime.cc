@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "modes/projection.h"
 #include "mtbench/engine/engine.h"
 #include "mtbench/observe/peak_memory.h"
 #include "mtbench/results/scaling.h"
-#include "mtbench/steps/verifying.h"
-
-#include "modes/projection.h"
+#include "mtbench/trial/verifying.h"
 
 namespace mtbench {
 namespace {

@@ -2,10 +2,9 @@
 
 #include <vector>
 
+#include "modes/upgrade/stages.h"
 #include "mtbench/catalog/spec.h"
 #include "mtbench/results/conclusions.h"
-
-#include "modes/upgrade/stages.h"
 
 namespace mtbench {
 

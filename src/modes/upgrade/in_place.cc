@@ -40,7 +40,6 @@ std::vector<Stage> InPlaceUpgrade::RunTool() {
 
 std::vector<std::string> RemoveUnknownOptions(const ServerVocabulary& newer,
                                               SandboxSettings& settings) {
-  const auto name_of = [](const std::string& option) { return option.substr(0, option.find('=')); };
   std::vector<std::string> names;
   const auto judge = [&](const std::string& written) {
     const std::string name = ReplaceAll(ToLower(written), "-", "_");
@@ -50,10 +49,10 @@ std::vector<std::string> RemoveUnknownOptions(const ServerVocabulary& newer,
   for (const auto& [group, name] : settings.config_lines) {
     if (newer.Reads(group)) judge(name);
   }
-  for (const std::string& option : settings.options) judge(name_of(option));
+  for (const ServerOption& option : settings.options) judge(option.name());
 
-  const auto is_unknown = [&](const std::string& option) {
-    return !option.starts_with("loose_") && !newer.Find(name_of(option));
+  const auto is_unknown = [&](const ServerOption& option) {
+    return !option.name().starts_with("loose_") && !newer.Find(option.name());
   };
   std::erase_if(settings.config_options, is_unknown);
   std::erase_if(settings.options, is_unknown);

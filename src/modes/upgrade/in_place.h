@@ -3,10 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "modes/upgrade/stages.h"
 #include "mtbench/server/node.h"
 #include "mtbench/server/server_vocabulary.h"
-
-#include "modes/upgrade/stages.h"
 
 namespace mtbench {
 

@@ -1,14 +1,11 @@
 #include <fstream>
 
-#include "mtbench/steps/removing.h"
-#include "mtbench/steps/second_server.h"
-#include "mtbench/steps/verifying.h"
-#include "mtbench/trial/trial_copy.h"
-
 #include "modes/all_modes.h"
 #include "modes/projection.h"
 #include "modes/upgrade/downtime.h"
 #include "modes/upgrade/in_place.h"
+#include "mtbench/steps/removing.h"
+#include "mtbench/trial/verifying.h"
 
 namespace mtbench {
 namespace {
@@ -24,6 +21,9 @@ constexpr FindingKind kOptionsGone{
     "options_gone", "Settings", "left out, since the new server would not start with them: {names}",
     Severity::kCaveat, "take them out of my.cnf first"};
 
+constexpr auto kSameVersion =
+    WarningKind("same_version", "both programs are {server}, so no data changes its format");
+
 ServerProgram ReadNewerProgram(const Arguments& arguments) {
   const std::optional<fs::path> path = arguments.Find(kUpgradeToFlag);
   if (!path) {
@@ -33,13 +33,13 @@ ServerProgram ReadNewerProgram(const Arguments& arguments) {
   return ServerProgram::Find(ResolveServerProgram(*path, kUpgradeToFlag.name));
 }
 
-class Upgrade : public Workload {
+class Upgrade : public OneTrial {
  public:
   explicit Upgrade(const Arguments& arguments)
       : newer_(ReadNewerProgram(arguments)), project_to_(arguments.Get(kProjectToFlag)) {}
 
   Needs needs() const override {
-    return {.copies_catalog = true, .effort = {.per_table = 0.6, .starts = 5}};
+    return {.restarts = true, .second_server = true, .effort = {.per_table = 0.6, .starts = 5}};
   }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override {
@@ -47,36 +47,34 @@ class Upgrade : public Workload {
   }
 
   void Check(const CatalogSpec& /*spec*/, const Prospect& prospect) const override {
-    if (!prospect.sandbox) {
-      throw Refusal(
-          "--mode upgrade runs in a sandbox only; give that your program and settings with "
-          "--mysqld and --server-config");
-    }
     const Dialect& older = prospect.server->dialect;
     if (const auto obstacle = older.ObstacleToUpgrade(newer_.dialect))
       throw Refusal("cannot upgrade {} to {}: {}", older.Name(), newer_.dialect.Name(), *obstacle);
     if (newer_.dialect.needs_upgrade_tool()) newer_.FindTool(Tool::kUpgrade);
   }
 
-  void Run(Trial& trial) const override {
+  void Measure(Trial& trial) const override {
     if (trial.node().dialect() == newer_.dialect)
-      trial.Warn("both programs are " + newer_.dialect.Name() + ", so no data changes its format");
-    const bool is_alone = !WarnOfOtherSchemas(trial);
+      trial.recorder().Warn({kSameVersion, {{"server", newer_.dialect.Name()}}});
+    const bool is_alone = !WarnOfOtherSchemas(trial.topology());
     const SandboxSettings original = trial.node().sandbox()->settings();
-    const SandboxSettings older = SettingsBeside(trial);
+    const SandboxSettings older = trial.topology().SettingsOfSpare();
     SandboxSettings newer = older;
     const std::vector<std::string> gone = RemoveUnknownOptions(ServerVocabulary::Of(newer_), newer);
-    RequireRoomBeside(trial, older);
+    Topology& topology = trial.topology();
+    trial.clients().clear();
 
-    trial.Note("Copying the sandbox");
-    const auto [downtime, plain_start] = UpgradeCopy(trial, CopySandbox(trial, older), newer);
-    const Duration empty = UpgradeEmpty(trial, MakeEmptySandbox(trial, older), newer);
+    trial.recorder().Note("Copying the sandbox");
+    const auto [downtime, plain_start] =
+        UpgradeCopy(trial, topology.MakeSpare(Topology::SpareData::kCopy, older), newer);
+    const Duration empty =
+        UpgradeEmpty(trial, topology.MakeSpare(Topology::SpareData::kEmpty, older), newer);
     downtime->findings.push_back(
         {kDowntimeCompared, {{"start", as::Time(plain_start)}, {"empty", as::Time(empty)}}});
     if (is_alone) ProjectDowntime(empty, trial.spec(), project_to_, *downtime);
     if (!gone.empty()) downtime->findings.push_back({kOptionsGone, {{"names", Join(gone, ", ")}}});
-    trial.Note("Starting the original again");
-    trial.Restart(original);
+    trial.recorder().Note("Starting the original again");
+    topology.Restart(original);
   }
 
   std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
@@ -101,18 +99,18 @@ class Upgrade : public Workload {
                             .title = "Starting the copy with the old program",
                             .work = [&] { node.emplace(std::move(copy)); },
                             .is_profiled = false});
-    Trial trial(original, node.value());
+    Topology target(original.topology(), node.value());
+    Trial trial(target);
     const std::string older = node->dialect().Name();
-    const CatalogContents contents = ReadContents(trial, "Reading the tables");
+    const CatalogContents contents = ReadContents(trial.topology(), "Reading the tables");
     AwaitPurge(trial);
 
     const std::vector<DowntimePart> parts = TakeSteps(trial, {*node, newer_, settings});
-    Result& downtime = trial.Record("downtime", "operation", SumOf(parts));
+    Result& downtime = trial.topology().Record("downtime", "operation", SumOf(parts));
     downtime.judged_by = &metric::kWallTime;
     downtime.findings.push_back({kUpgraded, {{"older", older}, {"newer", node->dialect().Name()}}});
     DescribeParts(parts, downtime);
-    trial.OpenClients();
-    VerifyTimedCopy(trial, contents, "the upgraded copy", downtime);
+    VerifyTimedCopy(target, contents, "the upgraded copy", downtime);
     return {&downtime, plain_start.measurement.elapsed};
   }
 
@@ -169,6 +167,7 @@ Mode UpgradeMode() {
   return {.name = "upgrade",
           .summary = "Time the downtime of an upgrade, on a copy of the sandbox",
           .flags = {&kUpgradeToFlag, &kProjectToFlag},
+          .company = Company::kNone,
           .make = Make<Upgrade>,
           .conclude_all = ConcludeUpgrades};
 }

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "mtbench/catalog/catalog.h"
+#include "mtbench/results/row_name.h"
+#include "mtbench/trial/phase.h"
+#include "mtbench/trial/prospect.h"
+
+namespace mtbench {
+
+class Trial;
+
+enum class CatalogUse {
+  kNone,
+  kCreates,  // Making the tables is what it measures. They stay.
+  kUses,     // Works on the tables, after making the missing ones.
+  kDrops,    // Dropping the tables is what it measures.
+  kBorrows,  // Makes a new catalog and drops it again.
+};
+
+// What becomes of the tables. The next case can undo a write, but no lasting change.
+enum class Effect { kNone, kWrites, kLastingChange };
+
+// Roughly how long some work takes, without making or dropping its catalog.
+struct Effort {
+  Duration time{};       // Whatever the catalog's size.
+  double per_table = 0;  // In CREATE TABLE statements.
+  uint64_t creates = 0;  // The same, whatever the catalog's size.
+  int starts = 0;        // Of a server.
+};
+
+// What some work needs of a catalog and a server, and what it does to them.
+struct Needs {
+  bool wants_tables() const { return use == CatalogUse::kUses || use == CatalogUse::kDrops; }
+  bool drops_tables() const { return use == CatalogUse::kDrops || use == CatalogUse::kBorrows; }
+  // For further work in the same case. The use stays.
+  void Add(const Needs& more);
+
+  CatalogUse use = CatalogUse::kUses;
+  Effect effect = Effect::kNone;
+  std::vector<std::string> privileges{};  // On the schemas, beyond making and dropping them.
+  bool users_sql = false;                 // Whether it sends any.
+  bool trusts_mark = false;               // Whether it would notice a missing table that it needs.
+  bool restarts = false;                  // Whether it has to stop or copy the server.
+  bool second_server = false;             // Whether it starts one, which gets all the tables.
+  size_t spare_connections = 0;           // Beyond those of the workers.
+  uint64_t least_tables = 0;              // For a new catalog, if the flags give no size.
+  uint64_t least_tenants = 0;
+  Effort effort{};
+};
+
+struct RehearsalTerms {
+  int times = 1;                // How often a lasting change must work in a row.
+  bool follows_change = false;  // Whether an earlier case makes one, which the catalog lacks yet.
+};
+
+// A case consists of a strategy, perhaps a load, and any operations. The planner asks each of those
+// the same questions, and so none needs to know of another. Immutable.
+class CasePart {
+ public:
+  virtual ~CasePart() = default;
+
+  virtual Needs needs() const = 0;
+  // What the names of the case's rows say of it.
+  virtual Labels RowLabels(const CatalogSpec& /*spec*/) const { return {}; }
+  // What it sends while it is timed, for --dry-run, in the form that SqlTemplate reads.
+  virtual std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
+                                             const ServerInfo& /*server*/) const {
+    return {};
+  }
+  // What it leaves out of a user's file.
+  virtual std::vector<std::string> Omissions() const { return {}; }
+
+  // These throw Refusal if it cannot run, and leave nothing behind. Only the second asks a server.
+  // The third is the part of that which needs none; it comes last, since a server tells more at
+  // once.
+  virtual void Check(const CatalogSpec& /*spec*/, const Prospect& /*prospect*/) const {}
+  virtual void Rehearse(const CatalogSpec& /*spec*/, Catalog& /*catalog*/,
+                        const RehearsalTerms& /*terms*/) const {}
+  virtual void CheckOnPaper(const CatalogSpec& /*spec*/) const {}
+
+  // Gets the tables ready, outside the timing. May be called again, after a restart or on a copy.
+  virtual void Prepare(Trial& /*trial*/) const {}
+};
+
+using CaseParts = std::vector<std::shared_ptr<const CasePart>>;
+
+// Housekeeping that leaves the server up, such as a migration or a dump. It can be measured by
+// itself, or go on beside any load.
+class Operation : public CasePart {
+ public:
+  virtual std::string name() const = 0;
+  // Gives the phase that does it, which must then be run.
+  virtual Phase Begin(Trial& trial) const = 0;
+  // Whether the catalog's scratch schema must be there while it runs.
+  virtual bool uses_scratch_schema() const { return false; }
+};
+
+using Operations = std::vector<std::shared_ptr<const Operation>>;
+
+std::vector<std::string> NamesOf(const Operations& operations);
+bool AnyLastingChange(const Operations& operations);
+
+}  // namespace mtbench

@@ -1,0 +1,201 @@
+#include "modes/all_modes.h"
+#include "mtbench/modes/shared_flags.h"
+#include "mtbench/observe/sync_counters.h"
+#include "mtbench/steps/impact.h"
+
+namespace mtbench {
+
+// The modes that send one load for a time: ping, access and traffic.
+
+namespace {
+
+// Beside operations there is always a rate.
+const auto kLoadArrivalsFlag = kArrivalsFlag.OnlyWith("--rate", [](const Arguments& given) {
+  return given.Has(kRateFlag) || given.Has(kMeanwhileFlag);
+});
+// For the modes that ask what one statement costs, and not how a queue forms.
+const auto kStatementArrivalsFlag = kLoadArrivalsFlag.WithDefault(Arrivals::kEven);
+const auto kPingSeedFlag = flag::kSeed.OnlyWith("--arrivals poisson", [](const Arguments& given) {
+  return given.Get(kStatementArrivalsFlag) == Arrivals::kPoisson;
+});
+const auto kAccessPlacementFlag = kPlacementFlag.OnlyWith(
+    "--active, or a --distribution that is not uniform", [](const Arguments& given) {
+      return given.Has(kActiveFlag) || given.Get(kDistributionFlag) != Distribution::kUniform;
+    });
+
+constexpr FindingKind kLoadPace{
+    "statement_pace", "",
+    "Statements ran at {rate} a second; 1 in 100 took over {p99}, against a median of {p50}."};
+constexpr FindingKind kTransactionPace{
+    "transaction_pace", "",
+    "Transactions ran at {rate} a second; 1 in 100 took over {p99}, against a median of {p50}."};
+constexpr FindingKind kChosenRate{"chosen_rate", "Rate chosen",
+                                  "{share} of the {most} a second that a closed loop got done",
+                                  Severity::kInfo, "give your application's as --rate"};
+
+// A closed loop would hide a stall: a connection that is held up sends nothing more. So beside
+// operations there is always a rate. This share of the most leaves room for them, and for catching
+// up.
+constexpr double kLoadBesideOperations = 0.25;
+constexpr std::chrono::seconds kTimeToFindRate(1);
+
+// The stretches of one trial. Each has another stream of choices, or it would begin with just what
+// the last one left in the caches.
+class Stretches {
+ public:
+  Stretches(Trial& trial, Sender& sender, const Pacing& pacing)
+      : trial_(trial), sender_(sender), pacing_(pacing) {}
+
+  void WarmUp() { trial_.Prepare(Next(pacing_.warmup, "Warming up")); }
+
+  // Unless there is one.
+  void ChooseRate() {
+    if (pacing_.rate) return;
+    most_ = trial_.Prepare(Next(kTimeToFindRate, "Choosing a rate")).PerSecond();
+    if (Result unused; most_ == 0) sender_.Check(unused);  // Throws, since all failed.
+    if (Scheduler* scheduler = trial_.setup().scheduler) most_ = scheduler->AgreeOnRate(*most_);
+    pacing_.rate = kLoadBesideOperations * *most_;
+  }
+
+  Measurement TimeAlone() {
+    Phase phase = Next(pacing_.time, "Timing the load alone");
+    phase.name = kAlone;
+    return trial_.Prepare(phase);
+  }
+
+  Result& Measure(bool counts_syncs) {
+    Phase phase = Next(pacing_.time);
+    sender_.ObserveCaches(phase);
+    if (counts_syncs) phase.observers.push_back(ObserveSyncCounters(trial_.node()));
+    phase.with_operations = Phase::WithOperations::kUntilTheyEnd;
+    phase.explain = [&](Result& row) {
+      if (most_)
+        row.findings.push_back(
+            {kChosenRate,
+             {{"share", as::Share(kLoadBesideOperations)}, {"most", as::Rate(*most_)}}});
+      pacing_.Explain(row);
+      sender_.Itemise(row);
+      sender_.Check(row);
+    };
+    return trial_.Measure(phase);
+  }
+
+ private:
+  Phase Next(Duration time, std::optional<std::string> title = {}) {
+    Phase phase = sender_.Over(stream_++);
+    phase.title = std::move(title).value_or(phase.title);
+    phase.lead.schedule = pacing_.For(time, trial_.setup().arrival_seed);
+    return phase;
+  }
+
+  Trial& trial_;
+  Sender& sender_;
+  Pacing pacing_;
+  uint64_t stream_ = 1;
+  std::optional<double> most_;
+};
+
+class SendLoad : public OneTrial {
+ public:
+  explicit SendLoad(Load load) : OneTrial(std::move(load)), pacing_(this->load().value().pacing) {}
+
+  Needs needs() const override {
+    return {.use = sendable().needs().use, .trusts_mark = true, .effort = {pacing_.length()}};
+  }
+
+  void Measure(Trial& trial) const override {
+    trial.AddClientsUpTo(pacing_.connections.value_or(0));
+    const std::unique_ptr<Sender> sender = sendable().Open(trial);
+    Stretches stretches(trial, *sender, pacing_);
+    stretches.WarmUp();
+    const Operations& operations = trial.setup().operations;
+    if (operations.empty()) {
+      stretches.Measure(/*counts_syncs=*/sendable().needs().effect != Effect::kNone);
+      return;
+    }
+    stretches.ChooseRate();
+    const Measurement alone = stretches.TimeAlone();
+    // The server counts the syncs of all work together.
+    ReportImpact(operations, alone, stretches.Measure(/*counts_syncs=*/false));
+  }
+
+ private:
+  Pacing pacing_;
+};
+
+// A search has the number of active tenants in its probes' names instead.
+class SendTraffic : public SendLoad {
+ public:
+  using SendLoad::SendLoad;
+
+  Labels RowLabels(const CatalogSpec& spec) const override {
+    return {{"active",
+             std::to_string(
+                 std::get<Application>(load().value().work).active.value_or(spec.schemas()))}};
+  }
+};
+
+Pacing PacingOfStatements(const Arguments& arguments) {
+  Pacing pacing = ReadPacing(arguments, kTimeFlag, kStatementArrivalsFlag);
+  pacing.rate = arguments.Find(kRateFlag);
+  pacing.batch = arguments.Get(kBatchFlag);
+  return pacing;
+}
+
+std::unique_ptr<Strategy> MakePing(const Arguments& arguments) {
+  return std::make_unique<SendLoad>(Load{PacingOfStatements(arguments), Ping()});
+}
+
+std::unique_ptr<Strategy> MakeAccess(const Arguments& arguments) {
+  RowAccess access = ReadRowAccess(arguments);
+  access.popularity = ReadPopularity(arguments);
+  return std::make_unique<SendLoad>(Load{PacingOfStatements(arguments), access});
+}
+
+std::unique_ptr<Strategy> MakeTraffic(const Arguments& arguments) {
+  Pacing pacing = ReadPacing(arguments);
+  pacing.rate = arguments.Find(kRateFlag);
+  Application application = ReadApplication(arguments);
+  application.active = arguments.Find(kActiveFlag);
+  return std::make_unique<SendTraffic>(Load{pacing, application});
+}
+
+void ConcludeLoad(const Row& row, Conclusions& conclusions) {
+  if (row.name().phase.empty())
+    conclusions.AddPace(row, row.first().unit == "transaction" ? kTransactionPace : kLoadPace);
+}
+
+}  // namespace
+
+Mode PingMode() {
+  return {.name = "ping",
+          .summary = "Send DO 1: the floor of client, transport and dispatch",
+          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kStatementArrivalsFlag,
+                    &kConnectionsFlag, &kBatchFlag},
+          .conditional = {&kPingSeedFlag},
+          .company = Company::kNone,
+          .make = MakePing,
+          .conclude_row = ConcludeLoad};
+}
+
+Mode AccessMode() {
+  return {.name = "access",
+          .summary = "Select or insert single rows over a set of active tables",
+          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kStatementArrivalsFlag,
+                    &kConnectionsFlag, &kBatchFlag, &kOpFlag, &kActiveFlag, &kAccessPlacementFlag,
+                    &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag},
+          .company = Company::kReplicaAndOperations,
+          .make = MakeAccess,
+          .conclude_row = ConcludeLoad};
+}
+
+Mode TrafficMode() {
+  return {.name = "traffic",
+          .summary = "Run an application's transactions, each in one of many tenants",
+          .flags = WithApplicationFlags({&kTimeFlag, &kRateFlag, &kLoadArrivalsFlag, &kActiveFlag}),
+          .company = Company::kReplicaAndOperations,
+          .make = MakeTraffic,
+          .conclude_row = ConcludeLoad};
+}
+
+}  // namespace mtbench

@@ -1,0 +1,97 @@
+#include "mtbench/steps/impact.h"
+
+namespace mtbench {
+namespace {
+
+constexpr Metric kRateWhen{"{}_per_second", Unit::kPerSecond, Better::kHigher, "per second {}"};
+constexpr Metric kP50When{"{}_p50_us", Unit::kMicros, Better::kLower, "p50 {}"};
+constexpr Metric kP99When{"{}_p99_us", Unit::kMicros, Better::kLower, "p99 {}"};
+constexpr Metric kMaxWhen{"{}_max_us", Unit::kMicros, Better::kLower, "longest latency {}"};
+
+constexpr FindingKind kImpact{"meanwhile", "Meanwhile",
+                              "{operations} made the p99 {factor} times that of the load alone"};
+constexpr FindingKind kBystander{"bystander", "Bystander", ""};
+constexpr FindingKind kLatencyWhen{
+    "latency", "", "{when}: {rate} a second, p50 {p50}, p99 {p99}, max {max} ({time})"};
+constexpr FindingKind kImpactHeadline{
+    "meanwhile", "",
+    "During {operations}, 1 {unit} in 100 took over {during}, against {alone} without."};
+
+// The names of its figures begin with `whose` and `when`.
+Finding ReportLatency(const std::string& whose, const std::string& when, const Snapshot& load,
+                      Figures& figures) {
+  const Histogram& latency = load.latency;
+  const std::string key = whose.empty() ? when : whose + "_" + when;
+  const std::string title = whose.empty() ? when : fmt::format("of the {} {}", whose, when);
+  figures.Set(kRateWhen, load.PerSecond(), {key, title});
+  figures.Set(kP50When, Micros(latency.Percentile(0.5)), {key, title});
+  figures.Set(kP99When, Micros(latency.Percentile(0.99)), {key, title});
+  figures.Set(kMaxWhen, Micros(latency.max()), {key, title});
+  return {kLatencyWhen,
+          {{"when", when},
+           {"rate", as::Rate(load.PerSecond())},
+           {"p50", as::Time(latency.Percentile(0.5))},
+           {"p99", as::Time(latency.Percentile(0.99))},
+           {"max", as::Time(latency.max())},
+           {"time", as::Time(load.elapsed)}}};
+}
+
+}  // namespace
+
+void ReportImpact(const Operations& operations, const Snapshot& alone, Result& result) {
+  const Snapshot& during = result.measurement.accompanied;
+  if (result.error || alone.operations == 0 || during.operations == 0) return;
+  const double factor =
+      Ratio(during.latency.Percentile(0.99).count(), alone.latency.Percentile(0.99).count());
+  result.findings.push_back(Finding(kImpact, {{"operations", Join(NamesOf(operations), ", ")},
+                                              {"factor", as::Factor(factor)}})
+                                .With(ReportLatency("", "alone", alone, result.figures))
+                                .With(ReportLatency("", "during", during, result.figures)));
+}
+
+void ConcludeImpact(const Row& row, Conclusions& conclusions) {
+  const std::optional<double> during = row.Typical(kP99When, "during");
+  if (!during) return;
+  conclusions.AddHeadline(row,
+                          {kImpactHeadline,
+                           {{"operations", ReplaceAll(row.name().Label("meanwhile"), "+", ", ")},
+                            {"unit", row.first().unit},
+                            {"during", as::Micros(*during)},
+                            {"alone", as::Micros(row.Typical(kP99When, "alone").value())}}},
+                          kP99When, "during");
+}
+
+void AddBystander(Trial& trial, Phase& phase, Bystander kind) {
+  const bool writes = kind == Bystander::kWriter;
+  const std::string table = ProvideLoneTable(trial.catalog());
+  const std::string sql = writes ? fmt::format("UPDATE {} SET id=1 WHERE id=1", table)
+                                 : fmt::format("SELECT id FROM {} WHERE id=1", table);
+  const auto make_step = [sql](Client& client, size_t /*worker*/) -> Step {
+    return [&client, sql] {
+      client.Run(sql);
+      return kOneOperation;
+    };
+  };
+  Activity own{.unit = writes ? "update" : "select",
+               .schedule = writes ? Schedule{std::chrono::milliseconds(500), 1000}
+                                  : Schedule{std::chrono::seconds(2), 50},
+               .make_step = make_step,
+               .clients = std::make_shared<Clients>()};
+  own.clients->emplace_back(trial.node().endpoint(), Connection::Batching::kOff);
+  const Measurement alone = trial.Prepare({.title = "Timing the bystander alone", .lead = own});
+
+  own.schedule.duration.reset();
+  const auto report = [alone](const Measurement& beside, Result& result) {
+    result.findings.push_back(
+        Finding(kBystander)
+            .With(ReportLatency("bystander", "before", alone, result.figures))
+            .With(ReportLatency("bystander", "during", beside, result.figures)));
+  };
+  phase.beside.push_back({own, report});
+}
+
+std::optional<double> LongestOfBystander(const Result& result, std::string_view when) {
+  return result.figures.Find(kMaxWhen, fmt::format("bystander_{}", when));
+}
+
+}  // namespace mtbench

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "mtbench/base/units.h"
+#include "mtbench/observe/heartbeat.h"
+#include "mtbench/server/replication.h"
+#include "mtbench/trial/topology.h"
+
+namespace mtbench {
+
+// A replica of a topology's primary, from a copy of its data. Making it restarts the primary.
+class Replica {
+ public:
+  Replica(Topology& topology, const ReplicaRequest& request);
+
+  // Until it has applied all that the primary has done.
+  void AwaitLevel();
+  // For one phase, whose row gets the replica's figures.
+  Observers Watch();
+  // The last such row gets the counts of what was compared. Throws Failure if the two differ.
+  void VerifyAndDetach();
+
+ private:
+  class Description;
+
+  std::shared_ptr<Heartbeat> MakeHeartbeat();
+
+  Topology& topology_;
+  ReplicationLogin login_;
+  std::unique_ptr<Node> node_;
+  Duration provision_{};
+  Result* last_row_ = nullptr;
+};
+
+}  // namespace mtbench
