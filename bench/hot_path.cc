@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "mtbench/catalog/active_set.h"
+#include "mtbench/catalog/catalog_rows.h"
 #include "mtbench/engine/chooser.h"
 #include "mtbench/sql/template.h"
 #include "mtbench/stats/histogram.h"

@@ -1,4 +1,3 @@
-#include "mtbench/base/error.h"
 #include "mtbench/cli/run.h"
 #include "mtbench/report/console.h"
 

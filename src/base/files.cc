@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <fstream>
+#include <limits>
 #include <map>
 
 #include "mtbench/base/error.h"
@@ -100,14 +102,12 @@ std::optional<std::string> ReadFile(const fs::path& path, size_t limit) {
 std::string ReadUserText(const fs::path& path, std::string_view what, SizeLimit limit) {
   std::optional<std::string> text = ReadEvenAgain(path, limit.mebibytes * kMiB + 1);
   if (!text) throw UsageError("cannot read the {} {}: {}", what, path.string(), ErrnoText());
-  if (text->size() > limit.mebibytes * kMiB) {
+  if (text->size() > limit.mebibytes * kMiB)
     throw UsageError("the {} {} is over the limit of {} MiB; {}", what, path.string(),
                      limit.mebibytes, limit.remedy);
-  }
   if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF")) text = FromUtf16(*text);
-  if (!text || text->find('\0') != std::string::npos) {
+  if (!text || text->find('\0') != std::string::npos)
     throw UsageError("the {} {} is not text; save it as UTF-8", what, path.string());
-  }
   constexpr std::string_view kBom = "\xEF\xBB\xBF";
   if (text->starts_with(kBom)) text->erase(0, kBom.size());
   return *text;
@@ -149,6 +149,60 @@ std::optional<std::string> Environment(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+FileSystem::FileSystem(const fs::path& path) : folder(fs::absolute(path)) {
+  std::error_code ignored;
+  while (!fs::exists(folder, ignored) && folder.has_relative_path()) folder = folder.parent_path();
+  folder = fs::canonical(folder);
+}
+
+DiskSpace FileSystem::Usable() const {
+  struct statvfs info = {};
+  if (statvfs(folder.c_str(), &info) != 0)
+    throw Failure("cannot read the free space of {}: {}", folder.string(), ErrnoText());
+  const auto less = [](uint64_t free, uint64_t reserve) { return free - std::min(free, reserve); };
+  const uint64_t reserve = std::min<uint64_t>(kGiB, info.f_blocks * info.f_frsize / 10);
+  const bool counts_inodes = info.f_files != 0;  // Btrfs makes them as it needs them.
+  return {
+      .bytes = less(info.f_bavail * info.f_frsize, reserve),
+      .inodes = counts_inodes ? less(info.f_favail, 1000) : std::numeric_limits<uint64_t>::max()};
+}
+
+std::string FileSystem::Type() const {
+  const std::string wanted = (folder / "").string();
+  std::string type = "unknown";
+  size_t longest = 0;
+  std::ifstream mounts("/proc/self/mounts");
+  for (std::string line; std::getline(mounts, line);) {
+    const std::vector<std::string> fields = Split(line, ' ');
+    if (fields.size() < 3) continue;
+    const std::string point = (fs::path(ReplaceAll(fields[1], R"(\040)", " ")) / "").string();
+    if (wanted.starts_with(point) && point.size() >= longest) {
+      longest = point.size();
+      type = fields[2];
+    }
+  }
+  return type;
+}
+
+bool FileSystem::InMemory() const {
+  const std::string type = Type();
+  return type == "tmpfs" || type == "ramfs";
+}
+
+std::optional<uint64_t> AllocatedBytes(const fs::path& folder, std::string_view except) {
+  uint64_t total = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (entry->path().filename() == except) entry.disable_recursion_pending();
+    struct stat info = {};
+    if (lstat(entry->path().c_str(), &info) == 0)
+      total += static_cast<uint64_t>(info.st_blocks) * 512;
+  }
+  if (error) return std::nullopt;
+  return total;
 }
 
 }  // namespace mtbench

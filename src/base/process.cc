@@ -6,17 +6,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
+#include <fstream>
 #include <thread>
 
 #include "mtbench/base/error.h"
-#include "mtbench/base/signals.h"
 #include "mtbench/base/text.h"
-#include "mtbench/base/watchdog.h"
 
 namespace mtbench {
 namespace {
+
+void AddEffortOf(pid_t pid, ProcessEffort& effort) {
+  if (const std::optional<ProcessStat> stat = ProcessStat::Read(pid))
+    effort.cpu += stat->cpu + stat->cpu_of_ended_children;
+  // Asynchronous I/O shows only in the counters of the disk, and cached I/O only in the others.
+  std::ifstream io(fmt::format("/proc/{}/io", pid));
+  std::string counter;
+  for (uint64_t count = 0; io >> counter >> count;) {
+    if (counter == "rchar:" || counter == "wchar:" || counter == "read_bytes:" ||
+        counter == "write_bytes:")
+      effort.bytes += count;
+  }
+  std::ifstream children(fmt::format("/proc/{0}/task/{0}/children", pid));
+  for (pid_t child = 0; children >> child;) AddEffortOf(child, effort);
+}
 
 using std::chrono_literals::operator""ms;
 using std::chrono_literals::operator""s;
@@ -47,13 +59,77 @@ std::vector<std::string> EnvironmentWith(const std::vector<std::string>& additio
     const std::string_view variable = *entry;
     const std::string_view name = variable.substr(0, variable.find('=') + 1);
     const auto replaces = [&](const std::string& added) { return added.starts_with(name); };
-    if (std::none_of(additions.begin(), additions.end(), replaces))
-      variables.emplace_back(variable);
+    if (std::ranges::none_of(additions, replaces)) variables.emplace_back(variable);
   }
   return variables;
 }
 
+// `installed` is relative to the program, and `in_source` to the source tree.
+fs::path FindShipped(const fs::path& installed, const fs::path& in_source) {
+  const fs::path here = fs::canonical("/proc/self/exe").parent_path();
+  for (const fs::path& file :
+       {here / installed, here / ".." / in_source, MTBENCH_SOURCE / in_source}) {
+    if (IsReadable(file)) return file.lexically_normal();
+  }
+  throw Refusal(
+      "cannot find {} or {}; run mtbench from its checkout, or install it with `cmake --install`",
+      in_source.string(), installed.string());
+}
+
 }  // namespace
+
+Duration FromTicks(uint64_t ticks) {
+  return Duration(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK) * static_cast<int64_t>(ticks);
+}
+
+std::optional<ProcessStat> ProcessStat::Read(pid_t pid) {
+  return Parse(ReadFile(fmt::format("/proc/{}/stat", pid), 4 * kKiB).value_or(""));
+}
+
+std::optional<ProcessStat> ProcessStat::Parse(std::string_view line) {
+  // The second field is a name in parentheses, which may hold any character.
+  const std::vector<std::string> rest = Split(line.substr(line.rfind(')') + 1), ' ');
+  if (rest.size() < 21) return std::nullopt;
+  // By its number in proc(5).
+  const auto field = [&](size_t number) {
+    return ParseNumber<uint64_t>(rest[number - 2]).value_or(0);
+  };
+  constexpr uint64_t kKernelThreadFlag = 0x00200000;
+  return ProcessStat{.parent = static_cast<pid_t>(field(4)),
+                     .is_kernel_thread = (field(9) & kKernelThreadFlag) != 0,
+                     .cpu = FromTicks(field(14) + field(15)),
+                     .cpu_of_ended_children = FromTicks(field(16) + field(17)),
+                     .started = FromTicks(field(22))};
+}
+
+ProcessEffort ProcessEffort::Of(const std::vector<pid_t>& pids) {
+  ProcessEffort effort;
+  for (const pid_t pid : pids) AddEffortOf(pid, effort);
+  return effort;
+}
+
+bool ProcessEffort::IsProgressFrom(const ProcessEffort& earlier, Duration period) const {
+  constexpr int kIdleCpuPercent = 3;
+  constexpr uint64_t kIdleBytes = 32 * kKiB;
+  // The sums fall when a process ends, which is progress too.
+  return cpu < earlier.cpu || bytes < earlier.bytes ||
+         cpu - earlier.cpu > period * kIdleCpuPercent / 100 || bytes - earlier.bytes > kIdleBytes;
+}
+
+Watchdog::Watchdog(std::vector<pid_t> pids, Duration patience)
+    : pids_(std::move(pids)), patience_(patience), at_last_progress_(ProcessEffort::Of(pids_)) {}
+
+bool Watchdog::HasStalled() {
+  const Clock::time_point now = Clock::now();
+  if (now - last_look_ < patience_ / 10) return false;
+  last_look_ = now;
+  if (const ProcessEffort effort = ProcessEffort::Of(pids_);
+      effort.IsProgressFrom(at_last_progress_, patience_)) {
+    at_last_progress_ = effort;
+    last_progress_ = now;
+  }
+  return now - last_progress_ >= patience_;
+}
 
 Process::Process(const Command& command) : end_signal_(command.end_signal) {
   std::vector<std::string> arguments = command.arguments;
@@ -180,6 +256,27 @@ void RunPatiently(const Command& command, std::string_view complaint,
   }
   if (const int status = process.Wait({}).value(); status != 0)
     throw Failure("{} (status {})\n  {}", complaint, status, Join(last_lines, "\n  "));
+}
+
+fs::path FindExample(std::string_view name) {
+  return FindShipped(fs::path("../share/mtbench/tenants") / name, fs::path("bench/tenants") / name);
+}
+
+Command ToolCommand(std::string_view name, const std::vector<std::string>& arguments) {
+  const fs::path tool = FindShipped(fmt::format("mtbench-{}", name), fs::path("tools") / name);
+  Command command{.arguments = {tool}, .end_signal = SIGTERM};
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+std::optional<std::string> RunHelperTool(std::string_view name,
+                                         const std::vector<std::string>& arguments) {
+  const bool only_checks = arguments.front().starts_with("--check");
+  const Completed completed =
+      RunToEnd(ToolCommand(name, arguments), only_checks ? kPatienceForAnswer : kPatienceForTool);
+  if (completed.succeeded) return std::nullopt;
+  if (Trim(completed.output).empty()) return fmt::format("tools/{} gave no answer", name);
+  return std::string(Trim(completed.output));
 }
 
 }  // namespace mtbench

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cctype>
 #include <cmath>
 #include <initializer_list>
@@ -23,8 +22,8 @@ std::optional<uint64_t> ParseScaled(std::string_view text, std::initializer_list
   text = Trim(text);
   const std::string_view number = text.substr(0, text.find_first_not_of("0123456789_."));
   const std::string suffix = ToLower(Trim(text.substr(number.size())));
-  const auto* unit = std::find_if(units.begin(), units.end(),
-                                  [&](const Unit& known) { return known.suffix == suffix; });
+  const auto* unit =
+      std::ranges::find_if(units, [&](const Unit& known) { return known.suffix == suffix; });
   if (unit == units.end() || number.starts_with('_') || number.ends_with('_')) return std::nullopt;
 
   const std::vector<std::string> parts = Split(ReplaceAll(number, "_", ""), '.');

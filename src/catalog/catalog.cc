@@ -2,13 +2,9 @@
 
 #include <thread>
 
-#include "mtbench/base/signals.h"
-#include "mtbench/base/units.h"
 #include "mtbench/catalog/ddl.h"
-#include "mtbench/tenant/tenant_session.h"
 
 namespace mtbench {
-
 namespace {
 
 // A server finishes the statements of a client that was killed. Until then, what exists is in flux.
@@ -22,11 +18,10 @@ void AwaitStrayDdl(Connection& connection, const std::string& prefix) {
   const auto deadline = Clock::now() + connection.endpoint().timeout;
   while (const auto session = connection.Value(sql)) {
     ThrowIfInterrupted();
-    if (Clock::now() > deadline) {
+    if (Clock::now() > deadline)
       throw Refusal(
           "session {0} is still changing catalog '{1}'; wait for it, or end it with KILL {0}",
           *session, prefix);
-    }
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 }
@@ -65,12 +60,11 @@ Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::st
 
 void Catalog::Lock() {
   lock_ = TakeNamedLock(connection_, prefix_);
-  if (lock_ == LockOutcome::kHeldByAnother) {
+  if (lock_ == LockOutcome::kHeldByAnother)
     throw Refusal(
-        "another mtbench is using catalog '{}' on this server; wait for it, or choose "
-        "another --prefix",
+        "another mtbench is using catalog '{}' on this server; wait for it, or choose another "
+        "--prefix",
         prefix_);
-  }
 }
 
 Endpoint Catalog::EndpointOf(Login login) {
@@ -199,10 +193,9 @@ void Catalog::BeginMigration(const Migration& migration) {
     ThrowIfInterrupted();
     const std::vector<SchemaObject> there = ListObjects(connection_, stored_->SchemaName(tenant));
     const auto taken = std::find_first_of(there.begin(), there.end(), added.begin(), added.end());
-    if (taken != there.end()) {
+    if (taken != there.end())
       throw Refusal("your SQL makes {}.{}, which exists already; give it another name",
                     stored_->SchemaName(tenant), taken->name);
-    }
   }
   has_changed_ = true;
   manifest_.Add(migration);
@@ -218,12 +211,11 @@ bool Catalog::Release() {
 }
 
 void RefuseForeignSchemas(Catalog& catalog) {
-  if (const auto foreign = catalog.inventory().foreign.NextFrom(0)) {
+  if (const auto foreign = catalog.inventory().foreign.NextFrom(0))
     throw Refusal(
         "schema '{}' has a name of catalog '{}', and mtbench did not make it. Remove the catalog "
         "with --mode drop, which keeps that schema, and choose another --prefix",
         catalog.stored()->SchemaName(*foreign), catalog.prefix());
-  }
 }
 
 void RefuseTakenNames(Catalog& catalog, const CatalogSpec& spec, bool would_use_them) {
@@ -241,12 +233,11 @@ void RefuseTakenNames(Catalog& catalog, const CatalogSpec& spec, bool would_use_
   if (const auto taken = names.schemas.Without(names.marked).NextFrom(own_schemas))
     refuse("schema", spec.SchemaName(*taken));
   if (!would_use_them) return;
-  if (const auto kept = names.marked.NextFrom(own_schemas)) {
+  if (const auto kept = names.marked.NextFrom(own_schemas))
     throw Refusal(
         "schema '{}' is left from an earlier catalog, because it held what mtbench did not make. "
         "Move that out and run --mode drop, or choose another --prefix",
         spec.SchemaName(*kept));
-  }
   if (const auto taken = names.tablespaces.NextFrom(own_schemas))
     refuse("tablespace", spec.SchemaName(*taken));
 
@@ -258,10 +249,9 @@ void RefuseTakenNames(Catalog& catalog, const CatalogSpec& spec, bool would_use_
 
   // The last schema is ours, but the names in it that are about to become ours may be taken.
   if (own_schemas == 0 || !names.schemas.Contains(own_schemas - 1)) return;
-  if (const auto taken = ListSchema(admin, spec, own_schemas - 1, Listing::kNames)
-                             .own_tables.NextFrom(own_tables)) {
+  if (const auto taken =
+          ListSchema(admin, spec, own_schemas - 1, Listing::kNames).own_tables.NextFrom(own_tables))
     refuse("table", spec.FullName(*taken));
-  }
 }
 
 std::string ProvideLoneTable(Catalog& catalog) {

@@ -1,11 +1,6 @@
 #include "mtbench/catalog/catalog_rows.h"
 
-#include <algorithm>
-#include <functional>
-#include <map>
-
-#include "mtbench/base/units.h"
-#include "mtbench/tenant/describe_table.h"
+#include <numeric>
 
 namespace mtbench {
 namespace {
@@ -17,6 +12,45 @@ std::string BeforeValues(const TableDefinition& /*definition*/, const TableRows&
 }
 
 }  // namespace
+
+ActiveSet::ActiveSet(const CatalogSpec& spec, uint64_t size, Placement placement,
+                     std::vector<uint64_t> offsets)
+    : size_(size),
+      cycle_tables_(spec.numbering().cycle_tables()),
+      cycles_((spec.tables + cycle_tables_ - 1) / cycle_tables_),
+      full_rounds_(spec.tables - (cycles_ - 1) * cycle_tables_),
+      packed_(placement == Placement::kPacked),
+      offsets_(std::move(offsets)) {
+  if (packed_) return;
+  if (offsets_.empty() && spec.classes().size() > 1) {
+    offsets_.resize(std::min(cycle_tables_, spec.tables));
+    std::iota(offsets_.begin(), offsets_.end(), 0);
+  }
+  if (offsets_.empty()) return;
+  const auto is_missing_at_end = [in_last = full_rounds_](uint64_t offset) {
+    return offset >= in_last;
+  };
+  std::ranges::stable_sort(offsets_, {}, [&](uint64_t offset) {
+    return std::pair(is_missing_at_end(offset), offset - spec.FirstTableOf(spec.SchemaOf(offset)));
+  });
+  full_rounds_ = std::ranges::find_if(offsets_, is_missing_at_end) - offsets_.begin();
+}
+
+TableSql::TableSql(const CatalogSpec& spec,
+                   const std::function<Text(const TableDefinition&)>& text_for)
+    : numbering_(spec.mix->numbering) {
+  Heads heads;
+  for (const TableDefinition& definition : spec.definitions()) {
+    const auto [sql, rows] = text_for(definition);
+    heads.emplace_back(spec.Template(sql), rows);
+    max_size_ = std::max(max_size_, heads.back().first.max_size() + (rows ? rows->max_size() : 0));
+  }
+  heads_ = std::make_shared<Heads>(std::move(heads));
+}
+
+TableSql::TableSql(const CatalogSpec& spec, std::string_view sql)
+    : heads_(std::make_shared<Heads>(Heads{{spec.Template(sql), nullptr}})),
+      max_size_(heads_->front().first.max_size()) {}
 
 CatalogSpec WithModels(CatalogSpec spec, Connection& session,
                        const std::optional<std::string>& stand_in) {
@@ -139,12 +173,11 @@ std::vector<std::string> CatalogRows::ExplainUnfit(RowUse use) const {
   lines.reserve(by_reason.size());
   for (const auto& [reason, names] : by_reason)
     lines.push_back(fmt::format("{}: {}", Join(names, ", "), reason));
-  if (unfit == rows_.size()) {
+  if (unfit == rows_.size())
     throw Refusal(
         "no table takes the rows that this mode needs; widen a key or loosen a condition, or use "
         "another mode\n  {}",
         Join(lines, "\n  "));
-  }
 
   return lines;
 }

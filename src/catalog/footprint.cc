@@ -1,11 +1,6 @@
 #include "mtbench/catalog/footprint.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cmath>
-
-#include "mtbench/base/units.h"
 
 namespace mtbench {
 namespace {
@@ -38,8 +33,7 @@ uint64_t InnoDbBytes(const CatalogSpec& spec, const TemplateTable& table, const 
 // Generated rows are short. Pages are half empty at worst, and a file that holds more than a few
 // grows by 4 MiB at a time.
 uint64_t RowBytes(const CatalogSpec& spec, const TemplateTable& table, const Storage& storage) {
-  const auto columns = static_cast<uint64_t>(
-      std::count(table.text.columns.begin(), table.text.columns.end(), ',') + 1);
+  const auto columns = static_cast<uint64_t>(std::ranges::count(table.text.columns, ',') + 1);
   const uint64_t bytes = spec.rows * (48 * columns + 64 * table.trees / table.partitions);
   const bool takes_steps = spec.layout == Layout::kFile && bytes > 512 * kKiB;
   return bytes * (storage.binary_log ? 3 : 2) / 2 + (takes_steps ? 8 * kMiB : 0);
@@ -141,10 +135,9 @@ std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t 
   uint64_t fitting = tables;
   while (!usable.Holds(EstimateFootprint(spec, fitting, storage))) fitting = fitting * 9 / 10;
   const uint64_t total = spec.tables - tables + fitting;
-  if (fitting > 0) {
+  if (fitting > 0)
     options.push_back(spec.counts_tenants() ? fmt::format("--tenants {}", spec.SchemasFor(total))
                                             : fmt::format("--tables {}", total));
-  }
   if (spec.rows > 0) options.emplace_back("fewer --tenant-rows");
   options.emplace_back("a larger disk");
 

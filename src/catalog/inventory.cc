@@ -1,8 +1,10 @@
 #include "mtbench/catalog/inventory.h"
 
-#include "mtbench/base/signals.h"
+#include <fmt/ranges.h>
+
+#include <boost/container_hash/hash.hpp>
+
 #include "mtbench/catalog/ddl.h"
-#include "mtbench/db/global_changes.h"
 
 namespace mtbench {
 namespace {
@@ -14,6 +16,115 @@ IndexSet Sorted(const std::vector<bool>& seen, uint64_t first) {
     if (seen[i]) set.Append(first + i);
   }
   return set;
+}
+
+Layout LayoutByDefault(Connection& connection) {
+  return connection.Value("SELECT @@innodb_file_per_table+0") == "1" ? Layout::kFile
+                                                                     : Layout::kSystem;
+}
+
+Layout LayoutFromDefinition(Connection& connection, std::string_view schema,
+                            std::string_view table) {
+  const std::string sql =
+      fmt::format("SHOW CREATE TABLE {}.{}", QuoteName(schema), QuoteName(table));
+  const std::string definition = connection.Rows(sql).at(0).at(1);
+  if (Contains(definition, "TABLESPACE `innodb_system`")) return Layout::kSystem;
+  if (Contains(definition, "TABLESPACE " + QuoteName(schema))) return Layout::kGeneral;
+  if (Contains(definition, "TABLESPACE `innodb_file_per_table`")) return Layout::kFile;
+  return LayoutByDefault(connection);
+}
+
+// Visits the schema and the name of each table that InnoDB has not placed as `layout` says, in the
+// schemas that start with `prefix`. False without the PROCESS privilege.
+bool ForEachMisplaced(Connection& connection, Layout layout, const std::string& prefix,
+                      const std::function<void(const std::string&, const std::string&)>& visit) {
+  const std::string sql = fmt::format(
+      "SELECT SUBSTRING_INDEX(name,'#',1) FROM information_schema.innodb_sys_tables WHERE name "
+      "LIKE {} AND space{}0",
+      QuoteText(prefix + "%"), layout == Layout::kFile ? "=" : "<>");
+  try {
+    connection.ForEachRow(sql, [&](Connection::Row row) {
+      const std::vector<std::string> parts = Split(row[0], '/');
+      visit(parts.front(), parts.back());
+    });
+    return true;
+  } catch (const ServerError& error) {
+    if (error.kind() != ErrorKind::kDenied) throw;
+    return false;
+  }
+}
+
+Failure WrongLayout(std::string_view schema, std::string_view table, Layout wanted) {
+  return Failure(
+      "table {}.{} does not have the layout '{}'; has somebody changed innodb_file_per_table? "
+      "Remove the catalog with --mode drop, and run again",
+      schema, table, kLayouts.Name(wanted));
+}
+
+void CheckEngine(Connection& connection, const CatalogSpec& spec, std::string_view schema,
+                 std::string_view table) {
+  const auto engine = connection.Value(fmt::format(
+      "SELECT engine FROM information_schema.tables WHERE table_schema={} AND table_name={}",
+      QuoteText(schema), QuoteText(table)));
+  if (!EqualsIgnoreCase(engine.value_or(""), spec.engine))
+    throw Failure("the server made a table of engine '{}' instead of {}", engine.value_or(""),
+                  spec.engine);
+}
+
+// Checks one table; and where a global setting places them, all that `is_ours` picks.
+LayoutEvidence Check(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
+                     std::string_view schema, std::string_view table,
+                     const std::function<bool(const std::string&, const std::string&)>& is_ours) {
+  CheckEngine(connection, spec, schema, table);
+  if (!spec.is_innodb()) return LayoutEvidence::kFromServer;
+  if (dialect.obeys_tablespace_clause()) {
+    if (LayoutFromDefinition(connection, schema, table) != spec.layout)
+      throw WrongLayout(schema, table, spec.layout);
+    return LayoutEvidence::kFromServer;
+  }
+  const auto fail_if_ours = [&](const std::string& its_schema, const std::string& name) {
+    if (is_ours(its_schema, name)) throw WrongLayout(its_schema, name, spec.layout);
+  };
+  if (ForEachMisplaced(connection, spec.layout, spec.prefix, fail_if_ours))
+    return LayoutEvidence::kFromServer;
+  if (LayoutByDefault(connection) != spec.layout) throw WrongLayout(schema, table, spec.layout);
+  return LayoutEvidence::kSettingOnly;
+}
+
+uint64_t HashOf(std::string_view owner, Connection::Row cells) {
+  const std::hash<std::string_view> hash;
+  size_t all = hash(owner);
+  for (const std::string_view cell : cells)
+    boost::hash_combine(all, cell.data() == nullptr ? 0 : hash(cell));
+  // Scattered once more, so that two changes do not cancel in a sum.
+  return hash(std::to_string(all));
+}
+
+using ColumnsByTable = std::map<std::string, std::set<std::string>>;
+
+// With quotes. SELECT * would miss the invisible ones.
+ColumnsByTable ListValueColumns(Connection& connection, const std::string& schema) {
+  ColumnsByTable columns;
+  connection.ForEachRow(
+      "SELECT table_name, column_name, generation_expression FROM information_schema.columns WHERE "
+      "table_schema=" +
+          QuoteText(schema),
+      [&](Connection::Row row) {
+        if (row[2] != "ROW START" && row[2] != "ROW END")
+          columns[std::string(row[0])].insert(QuoteName(row[1]));
+      });
+  return columns;
+}
+
+std::set<std::string> ListVersionedTables(Connection& connection, const std::string& schema) {
+  std::set<std::string> tables;
+  connection.ForEachRow(
+      "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema=" +
+          QuoteText(schema),
+      [&](Connection::Row row) {
+        if (row[1] == "SYSTEM VERSIONED") tables.emplace(row[0]);
+      });
+  return tables;
 }
 
 }  // namespace
@@ -85,8 +196,8 @@ Inventory TakeInventory(Connection& connection, const CatalogSpec& spec, Invento
 uint64_t CountOtherSchemas(Connection& connection, const CatalogSpec& spec) {
   uint64_t others = 0;
   connection.ForEachRow(
-      "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN "
-      "('mysql', 'sys', 'information_schema', 'performance_schema')",
+      "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN ('mysql', "
+      "'sys', 'information_schema', 'performance_schema')",
       [&](Connection::Row row) {
         if (row[0] != spec.prefix && row[0] != UndoSchemaOf(spec.prefix) &&
             !spec.SchemaNumber(row[0]))
@@ -141,6 +252,86 @@ bool MayHoldPrograms(Connection& connection, std::string_view schema,
     if (error.kind() != ErrorKind::kDenied) throw;
   }
   return true;
+}
+
+void ChooseLayout(const CatalogSpec& spec, const Dialect& dialect, GlobalChanges& globals) {
+  if (spec.is_innodb() && !dialect.obeys_tablespace_clause())
+    globals.Set("innodb_file_per_table", spec.layout == Layout::kFile ? 1 : 0);
+}
+
+void CheckPlacement(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
+                    std::string_view schema, std::string_view table) {
+  Check(connection, dialect, spec, schema, table,
+        [&](const std::string& its_schema, const std::string& name) {
+          return its_schema == schema && name == table;
+        });
+}
+
+LayoutEvidence CheckPlacementOfAll(Connection& connection, const Dialect& dialect,
+                                   const CatalogSpec& spec) {
+  uint64_t last = spec.tables - 1;
+  while (last > 0 && spec.EngineOf(spec.DefinitionOf(last)) != spec.engine) --last;
+  return Check(connection, dialect, spec, spec.SchemaName(spec.SchemaOf(last)),
+               spec.TableName(last), [&](const std::string& schema, const std::string& name) {
+                 const auto number = spec.SchemaNumber(schema);
+                 return number && spec.TableNumber(*number, name);
+               });
+}
+
+SchemaContents SchemaContents::Read(Connection& connection, const std::string& schema) {
+  SchemaContents contents;
+  std::set<std::string, std::less<>> tables;
+  for (const auto& [kind, name] : ListObjects(connection, schema)) {
+    contents.names += HashOf(kObjectKinds.Name(kind) + name, {});
+    kind == ObjectKind::kTable ? ++contents.tables : ++contents.other_objects;
+    if (kind == ObjectKind::kTable) tables.insert(name);
+  }
+  for (const char* parts :
+       {"column_name, ordinal_position, is_nullable FROM information_schema.columns WHERE",
+        "index_name, seq_in_index, column_name, non_unique FROM information_schema.statistics "
+        "WHERE",
+        "constraint_name, column_name, referenced_table_name FROM "
+        "information_schema.key_column_usage WHERE referenced_table_name IS NOT NULL AND"}) {
+    connection.ForEachRow(
+        fmt::format("SELECT table_name, {} table_schema={}", parts, QuoteText(schema)),
+        [&](Connection::Row row) {
+          if (tables.contains(row[0])) contents.names += HashOf(parts, row);
+        });
+  }
+  if (contents.other_objects > 0) contents.definers = ListDefiners(connection, schema);
+
+  ColumnsByTable columns = ListValueColumns(connection, schema);
+  const std::set<std::string> versioned = ListVersionedTables(connection, schema);
+  for (const std::string& table : tables) {
+    ThrowIfInterrupted();
+    const auto read = [&](std::string_view period) {
+      uint64_t rows = 0;
+      connection.ForEachRow(fmt::format("SELECT {} FROM {}.{}{}", fmt::join(columns[table], ","),
+                                        QuoteName(schema), QuoteName(table), period),
+                            [&](Connection::Row row) {
+                              ++rows;
+                              contents.values += HashOf(table, row);
+                            });
+      return rows;
+    };
+    const uint64_t current = read("");
+    contents.rows += current;
+    if (versioned.contains(table)) contents.history_rows += read(" FOR SYSTEM_TIME ALL") - current;
+  }
+  return contents;
+}
+
+std::string SchemaContents::DifferenceOf(const SchemaContents& copy) const {
+  for (const auto& [what, count] : {std::pair{"tables", &SchemaContents::tables},
+                                    {"other objects", &SchemaContents::other_objects},
+                                    {"rows", &SchemaContents::rows},
+                                    {"rows of history", &SchemaContents::history_rows}}) {
+    if (copy.*count != this->*count)
+      return fmt::format("has {} {} in place of {}", FormatCount(copy.*count), what,
+                         FormatCount(this->*count));
+  }
+  if (copy.names != names) return "has other names, columns, indexes or foreign keys";
+  return copy.values == values ? "" : "has other values in its rows";
 }
 
 }  // namespace mtbench

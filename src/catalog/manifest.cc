@@ -1,11 +1,57 @@
 #include "mtbench/catalog/manifest.h"
 
-#include "catalog/documents.h"
 #include "catalog/stored_template.h"
 #include "mtbench/catalog/inventory.h"
 
 namespace mtbench {
 namespace {
+
+// Named texts of any size, in one table. Each is there whole or not at all. Borrows the connection.
+class Documents {
+ public:
+  Documents(Connection& connection, std::string table)
+      : connection_(connection), table_(std::move(table)) {}
+
+  // Unless it is there.
+  void Create() {
+    connection_.Execute(
+        fmt::format("CREATE TABLE IF NOT EXISTS {} (name VARCHAR(32) NOT NULL, part INT NOT NULL, "
+                    "content MEDIUMBLOB NOT NULL, PRIMARY KEY (name, part)) ENGINE=InnoDB",
+                    table_));
+  }
+
+  void Add(std::string_view name, std::string_view text) {
+    constexpr size_t kPartBytes = 256 * kKiB;  // Well within any max_allowed_packet.
+    connection_.Execute("BEGIN");
+    try {
+      for (size_t at = 0; at < text.size(); at += kPartBytes)
+        connection_.Execute(fmt::format("INSERT INTO {} VALUES ({}, {}, {})", table_,
+                                        QuoteText(name), at / kPartBytes,
+                                        QuoteBytes(text.substr(at, kPartBytes))));
+    } catch (const ServerError&) {
+      connection_.Send("ROLLBACK");
+      throw;
+    }
+    connection_.Execute("COMMIT");
+  }
+
+  // Those whose names start so, by name.
+  std::map<std::string, std::string> Read(std::string_view stem) {
+    std::map<std::string, std::string> texts;
+    if (Classify(connection_.Send("SELECT 1 FROM " + table_ + " LIMIT 0").error, "") ==
+        ErrorKind::kMissing)
+      return texts;
+    connection_.ForEachRow(
+        fmt::format("SELECT name, content FROM {} WHERE name LIKE '{}%' ORDER BY name, part",
+                    table_, stem),
+        [&](Connection::Row row) { texts[std::string(row[0])] += row[1]; });
+    return texts;
+  }
+
+ private:
+  Connection& connection_;
+  std::string table_;
+};
 
 // No statement makes a schema and a table at once. So the schema is born with the collation for
 // classical Latin, which tells one that a killed run left empty from somebody's own.
@@ -34,6 +80,58 @@ std::vector<std::string> InLists(const IndexSet& numbers, std::string_view separ
   return lists;
 }
 
+// A table with one row of numbers, which is made when that is first written.
+struct NumberRow {
+  // Empty if there is none, or if it cannot be read.
+  std::vector<uint64_t> Read() const {
+    std::vector<uint64_t> numbers;
+    try {
+      connection.ForEachRow(fmt::format("SELECT {} FROM {}", Join(columns, ", "), table),
+                            [&](Connection::Row row) {
+                              for (const std::string_view cell : row)
+                                numbers.push_back(ParseNumber<uint64_t>(cell).value_or(0));
+                            });
+    } catch (const ServerError& error) {
+      if (error.kind() == ErrorKind::kConnectionLost) throw;
+    }
+    return numbers;
+  }
+
+  bool Write(const std::vector<uint64_t>& numbers) const {
+    std::vector<std::string> values;
+    values.reserve(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i)
+      values.push_back(fmt::format("{}={}", columns[i], numbers[i]));
+    const std::string store = fmt::format(
+        "INSERT INTO {0} SET id=1, {1} ON DUPLICATE KEY UPDATE {1}", table, Join(values, ", "));
+    if (connection.Send(store).error == 0) return true;
+    connection.Send(
+        fmt::format("CREATE TABLE {} (id INT PRIMARY KEY, {} BIGINT NOT NULL) ENGINE=InnoDB", table,
+                    Join(columns, " BIGINT NOT NULL, ")));
+    return connection.Send(store).error == 0;
+  }
+
+  Connection& connection;
+  std::string table;
+  std::vector<std::string> columns;
+};
+
+NumberRow MarkRow(Connection& connection, const Manifest& manifest) {
+  return {connection,
+          manifest.Qualified(Manifest::kCompletionTable),
+          {"table_count", "seeded_spread", "seeded_packed"}};
+}
+
+NumberRow RowsRow(Connection& connection, const Manifest& manifest) {
+  return {connection,
+          manifest.Qualified(Manifest::kRowsTable),
+          {"wanted_rows", "loaded_rows", "loaded_tables", "next_index"}};
+}
+
+bool GetsMark(const CatalogSpec& spec) {
+  return CatalogRecord::IsSlowToList(spec) || spec.counts_tenants();
+}
+
 }  // namespace
 
 std::string Manifest::Qualified(std::string_view table) const {
@@ -50,17 +148,16 @@ std::optional<CatalogSpec> Manifest::Read() {
   if (!version) {
     if (schema == Schema::kMarked) return std::nullopt;
     throw Refusal(
-        "schema '{}' exists but has no mtbench manifest, so it is somebody else's; choose "
-        "another --prefix",
+        "schema '{}' exists but has no mtbench manifest, so it is somebody else's; choose another "
+        "--prefix",
         prefix_);
   }
   const int format = ParseNumber<int>(*version).value_or(0);
-  if (format < 1 || format > kFormatVersion) {
+  if (format < 1 || format > kFormatVersion)
     throw Refusal(
         "the manifest of catalog '{}' has format version {}, and this mtbench reads versions 1 to "
         "{}; use the release that made it",
         prefix_, *version, kFormatVersion);
-  }
   CatalogSpec spec = Parse(
       connection_.Rows(fmt::format("SELECT {} FROM {}", kColumns, Qualified("manifest"))).at(0));
   is_outdated_ = format < kFormatVersion;
@@ -85,9 +182,8 @@ void Manifest::ReadDocuments(CatalogSpec& spec) {
       spec.counts_tenants() && spec.FirstTableOf(spec.schemas()) != spec.tables;
   const TenantClass& first = spec.classes()[0];
   if (first.contents->shape != of_row.name || first.tables != of_row.tables || ends_within_tenant ||
-      first.contents->is_series == (of_row.name == kTenantShape)) {
+      first.contents->is_series == (of_row.name == kTenantShape))
     throw Damage();
-  }
 }
 
 void Manifest::CreateSchema() {
@@ -117,12 +213,11 @@ void Manifest::Write(const CatalogSpec& spec) {
       first.contents->is_series ? first.contents->tables[0] : TemplateTable();
 
   connection_.Execute(fmt::format(
-      "CREATE TABLE IF NOT EXISTS {} (format_version INT NOT NULL PRIMARY KEY, "
-      "table_count BIGINT NOT NULL, tables_per_schema BIGINT NOT NULL, "
-      "layout VARCHAR(16) NOT NULL, engine VARCHAR(64) NOT NULL, shape VARCHAR(64) NOT NULL, "
-      "shape_columns MEDIUMTEXT NOT NULL, shape_options MEDIUMTEXT NOT NULL, "
-      "shape_trees BIGINT NOT NULL, shape_partitions BIGINT NOT NULL, "
-      "shape_has_primary_key BOOL NOT NULL) ENGINE=InnoDB CHARACTER SET utf8mb4",
+      "CREATE TABLE IF NOT EXISTS {} (format_version INT NOT NULL PRIMARY KEY, table_count BIGINT "
+      "NOT NULL, tables_per_schema BIGINT NOT NULL, layout VARCHAR(16) NOT NULL, engine "
+      "VARCHAR(64) NOT NULL, shape VARCHAR(64) NOT NULL, shape_columns MEDIUMTEXT NOT NULL, "
+      "shape_options MEDIUMTEXT NOT NULL, shape_trees BIGINT NOT NULL, shape_partitions BIGINT NOT "
+      "NULL, shape_has_primary_key BOOL NOT NULL) ENGINE=InnoDB CHARACTER SET utf8mb4",
       Qualified("manifest")));
   connection_.Execute(fmt::format(
       "INSERT INTO {} (format_version, {}) VALUES ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {})",
@@ -209,11 +304,10 @@ void Manifest::OpenDraft() {
   RemoveDraft();
   const std::string draft = CatalogSpec{prefix_}.DraftName();
   if (connection_.Value("SELECT 1 FROM information_schema.schemata WHERE schema_name=" +
-                        QuoteText(draft))) {
+                        QuoteText(draft)))
     throw Refusal(
         "schema '{}' exists, and no manifest says that it is mtbench's; choose another --prefix",
         draft);
-  }
   connection_.Execute(
       fmt::format("CREATE TABLE {} (id INT PRIMARY KEY)", Qualified(kDraftMarkTable)));
   connection_.Execute("CREATE DATABASE " + draft);
@@ -236,9 +330,8 @@ bool Manifest::Remove() {
   connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kSchemasTable),
                                   Qualified(kDocumentsTable)));
   if (connection_.Value("SHOW TABLES FROM " + QuoteName(prefix_)) ||
-      (!schema_is_new_ && MayHoldPrograms(connection_, prefix_))) {
+      (!schema_is_new_ && MayHoldPrograms(connection_, prefix_)))
     return false;
-  }
   connection_.Execute("DROP DATABASE " + QuoteName(prefix_));
   return true;
 }
@@ -274,6 +367,59 @@ CatalogSpec Manifest::Parse(const std::vector<std::string>& row) const {
                                                   .partitions = number(8),
                                                   .has_primary_key = number(9) != 0});
   return {prefix_, number(0), TenantMix::Of({TenantClass::Of(shape, number(1))}), *layout, row[3]};
+}
+
+void CatalogRecord::Read(const std::optional<CatalogSpec>& stored) {
+  mark_.reset();
+  rows_ = {};
+  if (!stored) return;
+  if (const auto rows = RowsRow(connection_, manifest_).Read(); !rows.empty())
+    rows_ = {rows[0], rows[1], rows[2], rows[3]};
+  if (!GetsMark(*stored)) return;
+  if (const auto mark = MarkRow(connection_, manifest_).Read();
+      !mark.empty() && mark[0] == stored->tables)
+    mark_ = {mark[0], mark[1], mark[2]};
+}
+
+// An administrator could write past read_only, but that usually marks a replica.
+bool CatalogRecord::Write(const Mark& mark) {
+  return !is_read_only_ &&
+         MarkRow(connection_, manifest_).Write({mark.tables, mark.spread, mark.packed});
+}
+
+void CatalogRecord::MarkComplete(const CatalogSpec& spec) {
+  if (!mark_ && GetsMark(spec) && Write({spec.tables})) mark_ = {spec.tables};
+}
+
+void CatalogRecord::MarkIncomplete() {
+  if (std::exchange(mark_, std::nullopt))
+    connection_.Execute("DROP TABLE IF EXISTS " + manifest_.Qualified(Manifest::kCompletionTable));
+}
+
+uint64_t CatalogRecord::Seeded(Placement placement) const {
+  if (!mark_) return 0;
+  return placement == Placement::kSpread ? mark_->spread : mark_->packed;
+}
+
+void CatalogRecord::NoteSeeded(Placement placement, uint64_t tables) {
+  if (!mark_ || tables <= Seeded(placement)) return;
+  (placement == Placement::kSpread ? mark_->spread : mark_->packed) = tables;
+  if (tables == mark_->tables) mark_ = {tables, tables, tables};
+  Write(*mark_);
+}
+
+void CatalogRecord::ForgetSeeds() {
+  if (mark_) Write(*mark_ = {mark_->tables});
+}
+
+void CatalogRecord::NoteRows(const RowRecord& rows) {
+  has_changed_rows_ = has_changed_rows_ || rows.rows != rows_.rows || rows.tables != rows_.tables;
+  if (std::exchange(rows_, rows) != rows)
+    RowsRow(connection_, manifest_).Write({rows.wanted, rows.rows, rows.tables, rows.next_index});
+}
+
+void CatalogRecord::ForgetRowsFrom(uint64_t table) {
+  NoteRows({rows_.wanted, rows_.rows, std::min(rows_.tables, table), rows_.next_index});
 }
 
 }  // namespace mtbench

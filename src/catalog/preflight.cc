@@ -1,16 +1,121 @@
 #include "mtbench/catalog/preflight.h"
 
-#include <algorithm>
-
-#include "catalog/privileges.h"
-#include "mtbench/base/units.h"
 #include "mtbench/catalog/footprint.h"
-#include "mtbench/db/followers.h"
+#include "mtbench/db/accounts.h"
 
 namespace mtbench {
 namespace {
 
+using Names = std::vector<std::string>;
+
+Names NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
+  Names needed = intent.privileges;
+  const auto add_if = [&](bool applies, const Names& privileges) {
+    for (const std::string& privilege : privileges) {
+      if (applies && std::ranges::count(needed, privilege) == 0) needed.push_back(privilege);
+    }
+  };
+  add_if(intent.creates(), {"SELECT", "INSERT", "UPDATE", "CREATE", "DROP"});
+  add_if(intent.adds_triggers, {"TRIGGER"});
+  for (const TenantClass& each : intent.spec.classes()) {
+    const SchemaTemplate& contents = *each.contents;
+    const bool has_routines =
+        contents.Has(ObjectKind::kFunction) || contents.Has(ObjectKind::kProcedure);
+    add_if(intent.drops && has_routines, {"ALTER ROUTINE"});
+    if (!intent.creates()) continue;
+    add_if(contents.is_from_script() && !dialect.has_schema_comments(), {"ALTER"});
+    // Only a new catalog's script runs as it was written.
+    add_if(!contents.is_series && intent.new_catalog, {"ALTER", "INDEX", "DELETE"});
+    add_if(
+        dialect.enforces_references() && (!contents.is_series || HasForeignKey(contents.tables[0])),
+        {"REFERENCES"});
+    add_if(contents.Has(ObjectKind::kView), {"CREATE VIEW", "SHOW VIEW"});
+    add_if(contents.Has(ObjectKind::kEvent), {"EVENT"});
+    add_if(has_routines, {"CREATE ROUTINE", "ALTER ROUTINE", "EXECUTE"});
+  }
+
+  // Without the last two, routines and events are invisible, so no schema is safe to drop.
+  add_if(intent.drops, {"SELECT", "DROP", "EXECUTE", "EVENT"});
+  return needed;
+}
+
+// What follows ON in the GRANT that would reach `schema`.
+std::string ScopeFor(const Grants& grants, const CatalogSpec& spec, const std::string& schema) {
+  if (grants.rule() == GrantRule::kNoWildcardsAtAll) return QuoteName(schema) + ".*";
+  const std::string stem = AsPattern(spec.prefix);
+  return QuoteName(grants.PatternFor(schema, schema == spec.prefix ? stem : stem + "\\_%")) + ".*";
+}
+
+std::set<std::string> ScopesThatLack(const Names& needed, const Grants& grants,
+                                     const CatalogSpec& spec) {
+  std::set<std::string> scopes;
+  const auto look_at = [&](const std::string& schema) {
+    const auto held = [&](const std::string& name) { return grants.HasOnSchema(name, schema); };
+    if (!std::ranges::all_of(needed, held)) scopes.insert(ScopeFor(grants, spec, schema));
+  };
+  constexpr uint64_t kMostSchemasLookedAt = 10'000;
+  look_at(spec.prefix);
+  if (spec.AnyTemplate(&SchemaTemplate::is_sketch)) look_at(spec.DraftName());
+  for (uint64_t schema = 0; schema < std::min(spec.schemas(), kMostSchemasLookedAt); ++schema)
+    look_at(spec.SchemaName(schema));
+  look_at(spec.SchemaName(spec.schemas() - 1));
+  return scopes;
+}
+
+std::string GrantAdvice(const Names& privileges, const std::set<std::string>& scopes,
+                        std::string_view account) {
+  std::string advice = "An administrator can run:";
+  for (const std::string& scope : scopes)
+    advice += fmt::format("\n    GRANT {} ON {} TO {};", Join(privileges, ", "), scope, account);
+  return advice;
+}
+
 using Weight = Problem::Weight;
+
+// What the account lacks for `intent`, each with the statements that would grant it.
+std::vector<Problem> FindMissingPrivileges(const Grants& grants, std::string_view current_user,
+                                           const ServerInfo& server, const Intent& intent) {
+  using enum Problem::Weight;
+  const CatalogSpec& spec = intent.spec;
+  const size_t at = current_user.rfind('@');
+  const std::string account =
+      QuoteText(current_user.substr(0, at)) + "@" + QuoteText(current_user.substr(at + 1));
+  std::vector<Problem> problems;
+
+  // The advice lists all that is needed, since a new grant takes the place of a wider one.
+  const Names needed = NeededOnSchemas(intent, server.dialect);
+  if (std::set<std::string> scopes = ScopesThatLack(needed, grants, spec); !scopes.empty()) {
+    std::string cause = "the account lacks privileges";
+    if (grants.rule() == GrantRule::kNoWildcardsAtAll) {
+      cause += ", and with partial_revokes=ON a grant has no wildcards";
+      if (constexpr size_t kMostListed = 12; scopes.size() > kMostListed) scopes = {"*.*"};
+    }
+    problems.push_back(
+        {intent.drops ? kObstacle : kRisk, cause + ". " + GrantAdvice(needed, scopes, account)});
+  }
+
+  const bool tablespaces = spec.layout == Layout::kGeneral &&
+                           server.dialect.Supports(spec.layout) &&
+                           (intent.creates() || intent.drops);
+  if (tablespaces && !(grants.HasGlobal("CREATE TABLESPACE") && grants.HasGlobal("PROCESS")))
+    problems.push_back(
+        {kRisk, "the general layout needs global privileges. " +
+                    GrantAdvice({"CREATE TABLESPACE", "PROCESS"}, {"*.*"}, account)});
+
+  if (intent.adds_triggers && server.settings.IsOn("log_bin") &&
+      !server.settings.IsOn("log_bin_trust_function_creators") && !grants.HasGlobal("SUPER")) {
+    // With SUPER it reaches beyond the catalog, and must make another account for a user's SQL.
+    const std::string advice =
+        spec.has_users_sql()
+            ? "Set that, or use an account with SUPER that can also create accounts"
+            : GrantAdvice({"SUPER"}, {"*.*"}, account);
+    problems.push_back({kRisk,
+                        "with a binary log, a trigger needs log_bin_trust_function_creators=ON or "
+                        "SUPER (error 1419). " +
+                            advice});
+  }
+  return problems;
+}
 
 class Inspection {
  public:
@@ -50,7 +155,7 @@ class Inspection {
              privilege != "EVENT";
     };
     return creates() || intent_.drops || intent_.changes_tables ||
-           std::any_of(intent_.privileges.begin(), intent_.privileges.end(), beyond_reading);
+           std::ranges::any_of(intent_.privileges, beyond_reading);
   }
 
   template <typename... Args>
@@ -84,13 +189,12 @@ class Inspection {
         ParseNumber<uint64_t>(connection_.Value("SELECT @@max_user_connections").value_or(""))
             .value_or(0);
     if (per_user != 0) free = std::min(free, per_user - 1);
-    if (limit != 0 && intent_.connections > free) {
+    if (limit != 0 && intent_.connections > free)
       Add(Weight::kRisk,
           "{} connections are needed and only {} are free; use fewer --threads or --connections, "
           "or raise {}",
           intent_.connections, free,
           per_user != 0 && free == per_user - 1 ? "max_user_connections" : "max_connections");
-    }
   }
 
   // A server that lacks descriptors shrinks its table cache to exactly what they allow.
@@ -98,20 +202,18 @@ class Inspection {
     const uint64_t descriptors = settings_.Number("open_files_limit").value_or(0);
     const uint64_t cache = settings_.Number("table_open_cache").value_or(0);
     const uint64_t connections = settings_.Number("max_connections").value_or(0);
-    if (server_.dialect.LooksShrunk(cache, descriptors, connections)) {
+    if (server_.dialect.LooksShrunk(cache, descriptors, connections))
       Add(Weight::kCaveat,
-          "table_open_cache is {}, all that an open_files_limit of {} allows; if you asked "
-          "for more, raise the server's descriptor limit (ulimit -n, LimitNOFILE)",
+          "table_open_cache is {}, all that an open_files_limit of {} allows; if you asked for "
+          "more, raise the server's descriptor limit (ulimit -n, LimitNOFILE)",
           cache, descriptors);
-    }
   }
 
   void CheckQueryCache() {
     if (!server_.dialect.sessions_bypass_query_cache() &&
-        settings_.Text("query_cache_type") == "ON") {
+        settings_.Text("query_cache_type") == "ON")
       Add(Weight::kRisk,
           "the query cache would answer selects without opening a table; set query_cache_type=OFF");
-    }
   }
 
   void CheckReadOnly() {
@@ -128,10 +230,9 @@ class Inspection {
 
   void CheckReplicas() {
     const std::string tables = FormatCount(creates() ? intent_.tables_to_create : spec_.tables);
-    for (const std::string& followers : DescribeFollowers(connection_, server_)) {
+    for (const std::string& followers : DescribeFollowers(connection_, server_))
       Add(Weight::kRisk, "{} would replay the {} {} tables; detach them, or use another server",
           followers, creates() || intent_.drops ? "DDL of" : "changes to", tables);
-    }
   }
 
   void CheckEngine() {
@@ -148,12 +249,11 @@ class Inspection {
   void CheckLayout() {
     if (!spec_.is_innodb() || !server_.dialect.Supports(spec_.layout)) return;
     if (!server_.dialect.obeys_tablespace_clause() && !intent_.may_set_globals &&
-        settings_.IsOn("innodb_file_per_table") != (spec_.layout == Layout::kFile)) {
+        settings_.IsOn("innodb_file_per_table") != (spec_.layout == Layout::kFile))
       Add(Weight::kObstacle,
-          "the {} layout needs innodb_file_per_table={} on this server; add "
-          "--allow-set-global to let mtbench set it for the run",
+          "the {} layout needs innodb_file_per_table={} on this server; add --allow-set-global to "
+          "let mtbench set it for the run",
           kLayouts.Name(spec_.layout), spec_.layout == Layout::kFile ? "ON" : "OFF");
-    }
   }
 
   void CheckPrimaryKey() {
@@ -163,18 +263,16 @@ class Inspection {
     };
     if (!spec_.AnyTemplate(lacks_key)) return;
     if (settings_.IsOn("sql_generate_invisible_primary_key") &&
-        connection_.Value("SELECT @@SESSION.sql_generate_invisible_primary_key") == "1") {
+        connection_.Value("SELECT @@SESSION.sql_generate_invisible_primary_key") == "1")
       Add(Weight::kRisk,
           "the server would add a primary key to shape '{}'; use --shape int-pk, or grant "
           "SESSION_VARIABLES_ADMIN so that mtbench can turn that off",
           spec_.shape());
-    }
     for (const char* setting : {"sql_require_primary_key", "innodb_force_primary_key"}) {
-      if (settings_.IsOn(setting)) {
+      if (settings_.IsOn(setting))
         Add(Weight::kRisk,
             "the server has {}=ON, and shape '{}' has no primary key; use --shape int-pk or sbtest",
             setting, spec_.shape());
-      }
     }
   }
 
@@ -182,11 +280,9 @@ class Inspection {
     if (!intent_.usable_disk) return;
     Storage storage = Storage::Of(server_);
     storage.second_server = intent_.second_server;
-    if (const auto lack =
-            ExplainLackOfSpace(spec_, intent_.tables_to_create, storage, *intent_.usable_disk,
-                               {.layout = intent_.new_catalog})) {
+    if (const auto lack = ExplainLackOfSpace(spec_, intent_.tables_to_create, storage,
+                                             *intent_.usable_disk, {.layout = intent_.new_catalog}))
       Add(Weight::kRisk, "{}", *lack);
-    }
   }
 
   Connection& connection_;
@@ -213,19 +309,15 @@ std::vector<Problem> FindMismatches(const Dialect& dialect, const CatalogSpec& s
                                         dialect.Series(), layout)});
   }
   constexpr size_t kLongestAccount = 32;
-  if (spec.accounts && spec.SchemaName(spec.schemas() - 1).size() > kLongestAccount) {
+  if (spec.accounts && spec.SchemaName(spec.schemas() - 1).size() > kLongestAccount)
     problems.push_back({Weight::kObstacle,
                         fmt::format("an account's name has at most {} characters; shorten --prefix",
                                     kLongestAccount)});
-  }
-  if (dialect.crashes_at_start_with_many_tables() && spec.tables > kMostTablesForRestart) {
+  if (dialect.crashes_at_start_with_many_tables() && spec.tables > kMostTablesForRestart)
     problems.push_back(
-        {Weight::kRisk,
-         fmt::format(
-             "{} may crash at its next start once it has more than about {} tables (MySQL bug "
-             "115517); upgrade it, or use fewer --tables",
-             dialect.Name(), FormatCount(kMostTablesForRestart))});
-  }
+        {Weight::kRisk, fmt::format("{} may crash at its next start once it has more than about {} "
+                                    "tables (MySQL bug 115517); upgrade it, or use fewer --tables",
+                                    dialect.Name(), FormatCount(kMostTablesForRestart))});
   return problems;
 }
 

@@ -3,6 +3,45 @@
 #include "mtbench/base/record_codec.h"
 
 namespace mtbench {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kTemplateVersion = 2;
+
+std::string Dump(const Json& json) {
+  try {
+    return json.dump();
+  } catch (const Json::type_error&) {
+    throw Refusal(
+        "a text in the script is not UTF-8, so it cannot be recorded; save the script as UTF-8, "
+        "and write raw bytes in hexadecimal");
+  }
+}
+
+// Version 1 was the template alone, and bore no number.
+Json Upgrade(Json stored, uint64_t tables_per_schema) {
+  if (stored.contains("format_version")) return stored;
+  const bool is_tenant = stored.at("is_tenant");
+  stored["shape"] = is_tenant ? kTenantShape : kCustomShape;
+  stored["is_series"] = !is_tenant;
+  stored.emplace("settings", Json::object());
+  return {{"format_version", kTemplateVersion},
+          {"name", stored["shape"]},
+          {"share", 1},
+          {"tables", tables_per_schema},
+          {"template", stored}};
+}
+
+bool IsWhole(const TenantClass& tenants) {
+  const SchemaTemplate& schema = *tenants.contents;
+  return tenants.tables > 0 && tenants.tables <= kMostTables && tenants.share > 0 &&
+         tenants.share <= TenantClass::kLargestShare &&
+         schema.tables.size() == (schema.is_series ? 1 : tenants.tables) &&
+         schema.models.size() == (schema.is_from_script() ? schema.tables.size() : 0);
+}
+
+}  // namespace
 
 // The keys below are the format. To change one, raise kTemplateVersion and extend Upgrade.
 
@@ -95,46 +134,6 @@ void Fields(Migration& migration, const Field& field) {
   field("added", migration.added);
 }
 
-namespace {
-
-using Json = nlohmann::json;
-
-constexpr int kTemplateVersion = 2;
-
-std::string Dump(const Json& json) {
-  try {
-    return json.dump();
-  } catch (const Json::type_error&) {
-    throw Refusal(
-        "a text in the script is not UTF-8, so it cannot be recorded; save the script as UTF-8, "
-        "and write raw bytes in hexadecimal");
-  }
-}
-
-// Version 1 was the template alone, and bore no number.
-Json Upgrade(Json stored, uint64_t tables_per_schema) {
-  if (stored.contains("format_version")) return stored;
-  const bool is_tenant = stored.at("is_tenant");
-  stored["shape"] = is_tenant ? kTenantShape : kCustomShape;
-  stored["is_series"] = !is_tenant;
-  stored.emplace("settings", Json::object());
-  return {{"format_version", kTemplateVersion},
-          {"name", stored["shape"]},
-          {"share", 1},
-          {"tables", tables_per_schema},
-          {"template", stored}};
-}
-
-bool IsWhole(const TenantClass& tenants) {
-  const SchemaTemplate& schema = *tenants.contents;
-  return tenants.tables > 0 && tenants.tables <= kMostTables && tenants.share > 0 &&
-         tenants.share <= TenantClass::kLargestShare &&
-         schema.tables.size() == (schema.is_series ? 1 : tenants.tables) &&
-         schema.models.size() == (schema.is_from_script() ? schema.tables.size() : 0);
-}
-
-}  // namespace
-
 std::string ToStored(const TenantClass& tenants) {
   return Dump({{"format_version", kTemplateVersion},
                {"name", tenants.name},
@@ -148,12 +147,11 @@ std::string ToStored(const Migration& migration) { return Dump(migration); }
 std::optional<TenantClass> ReadStoredClass(std::string_view text, uint64_t tables_per_schema) {
   try {
     const Json stored = Upgrade(Json::parse(text), tables_per_schema);
-    if (const int version = stored.at("format_version"); version > kTemplateVersion) {
+    if (const int version = stored.at("format_version"); version > kTemplateVersion)
       throw Refusal(
-          "the catalog's template has format version {}, and this mtbench reads versions 1 to "
-          "{}; use the release that made it",
+          "the catalog's template has format version {}, and this mtbench reads versions 1 to {}; "
+          "use the release that made it",
           version, kTemplateVersion);
-    }
     SchemaTemplate schema = stored.at("template");
     if (!schema.is_from_script()) schema = *ShapeWith(schema.shape, schema.tables.at(0));
     const TenantClass tenants{stored.at("name"),

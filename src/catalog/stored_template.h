@@ -1,7 +1,6 @@
 #pragma once
 
 #include "mtbench/catalog/spec.h"
-#include "mtbench/tenant/schema_template.h"
 
 namespace mtbench {
 

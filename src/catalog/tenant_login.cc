@@ -1,12 +1,8 @@
 #include "mtbench/catalog/tenant_login.h"
 
-#include <algorithm>
-#include <functional>
 #include <random>
 
-#include "mtbench/base/signals.h"
 #include "mtbench/db/global_changes.h"
-#include "mtbench/db/grants.h"
 
 namespace mtbench {
 namespace {
@@ -81,13 +77,12 @@ Endpoint TenantLogin::Provide(uint64_t schemas) {
   }
 
   Connection session(Temporary());
-  if (const auto reach = ReachOf(session, schemas, /*with_manifest=*/false); !reach.empty()) {
+  if (const auto reach = ReachOf(session, schemas, /*with_manifest=*/false); !reach.empty())
     throw Refusal(
         "SQL of your own must reach nothing but the catalog, and this server gives every new "
         "account more ({}). Take that away from PUBLIC, from mandatory_roles or from the rows of "
         "mysql.db that name no user, as mysql_secure_installation does; or use a sandbox",
         Listed(reach));
-  }
   granted_ = schemas;
   return Temporary();
 }

@@ -1,10 +1,5 @@
 #include "mtbench/catalog/traffic_mix.h"
 
-#include <algorithm>
-#include <map>
-
-#include "mtbench/tenant/key_set.h"
-
 namespace mtbench {
 namespace {
 
@@ -68,11 +63,10 @@ class FileFitter {
       }
       parts.back().sql = literals.size() > 1 ? ")" : "";
     }
-    if (bytes > TrafficMix::kMostValueBytes) {
+    if (bytes > TrafficMix::kMostValueBytes)
       return leave_out(
           fmt::format("the values of a statement may take {}, and these take {}; split it",
                       FormatBytes(TrafficMix::kMostValueBytes), FormatBytes(bytes)));
-    }
     return {spec_, parts, statement.role, line};
   }
 
@@ -110,13 +104,13 @@ class FileFitter {
     std::vector<std::string> names;
     names.reserve(contents_.models.size());
     for (const TableModel& model : contents_.models) names.push_back(model.name);
-    auto found = std::find(names.begin(), names.end(), draw.table);
+    auto found = std::ranges::find(names, draw.table);
     if (found == names.end()) {
-      found = std::find_if(names.begin(), names.end(),
-                           [&](const auto& name) { return EqualsIgnoreCase(name, draw.table); });
+      found = std::ranges::find_if(
+          names, [&](const auto& name) { return EqualsIgnoreCase(name, draw.table); });
     }
     if (found != names.end()) return found - names.begin();
-    std::sort(names.begin(), names.end());
+    std::ranges::sort(names);
     return Unfit(draw.line, fmt::format("the tenant has no table {}; it has {:.300}", draw.table,
                                         Join(names, ", ")));
   }
@@ -131,13 +125,12 @@ class FileFitter {
         model.is_found_by_key ? KeySet::OfGenerated(model, rows, model.keys[0]) : std::nullopt;
     auto own = KeySet::OfOwn(model, contents_.tables[place], model.keys[0]);
     if (own && (!generated || own->rows >= std::min(generated->rows, spec_.rows))) return own;
-    if (!generated) {
+    if (!generated)
       return Unfit(
           draw.line,
-          fmt::format("no row of {} is known by its key: {}; give the tenant's script rows "
-                      "for it, or use {{int:A:B}}",
+          fmt::format("no row of {} is known by its key: {}; give the tenant's script rows for it, "
+                      "or use {{int:A:B}}",
                       draw.table, rows.can_be_filled() ? "the server sets that" : rows.obstacle));
-    }
     mix_.uses_generated_rows = true;
     return generated;
   }
@@ -150,6 +143,115 @@ class FileFitter {
   Mistakes& mistakes_;
   std::map<size_t, DrawnValue> keys_;  // By the place of their table.
 };
+
+// The mix of a traffic run that has no workload file.
+
+// Makes the transactions on one table. Each draws a row, and another for a new value.
+class TableTraffic {
+ public:
+  TableTraffic(const CatalogSpec& spec, const TableDefinition& definition, const TableRows& rows)
+      : spec_(spec),
+        model_(*definition.model()),
+        rows_(rows),
+        table_("{schema}." + definition.NameInTemplate()) {}
+
+  std::vector<MixTransaction> Reads() const {
+    const std::optional<KeySet> key = Key();
+    if (key) return {Where({{"SELECT * FROM " + table_}}, *key, "", StatementRole::kReads)};
+    if (!rows_.can_be_filled()) return {};
+    return {Where({{"SELECT * FROM " + table_}}, {.rows = 1}, " LIMIT 1", StatementRole::kReads)};
+  }
+
+  // The rows that have one parent.
+  std::vector<MixTransaction> Lists() const {
+    std::vector<MixTransaction> lists;
+    for (const ForeignKey& key : model_.foreign_keys) {
+      if (const auto parent = KeySet::OfGenerated(model_, rows_, key.columns))
+        lists.push_back(
+            Where({{"SELECT * FROM " + table_}}, *parent, " LIMIT 20", StatementRole::kReads));
+    }
+    return lists;
+  }
+
+  std::vector<MixTransaction> Updates() const {
+    const std::optional<KeySet> key = Key();
+    for (size_t place = 0; key && place < model_.columns.size(); ++place) {
+      auto column = IsFree(place) ? KeySet::OfGenerated(model_, rows_, {place}) : std::nullopt;
+      if (!column) continue;
+      const TableRows::Cell& cell = column->columns[0];
+      return {Where({{fmt::format("UPDATE {} SET {}=", table_, EscapeTemplate(cell.name)),
+                      std::make_shared<Literal>(Literal::Column(cell)), 1},
+                     {}},
+                    *key, "", StatementRole::kChanges)};
+    }
+    return {};
+  }
+
+ private:
+  std::optional<KeySet> Key() const {
+    if (model_.keys.empty() || !model_.is_found_by_key) return std::nullopt;
+    return KeySet::OfGenerated(model_, rows_, model_.keys[0]);
+  }
+
+  // Whether any of its values will do in any row.
+  bool IsFree(size_t place) const {
+    const auto has_it = [&](const std::vector<size_t>& columns) {
+      return std::ranges::count(columns, place) > 0;
+    };
+    const Column& column = model_.columns[place];
+    return !column.is_conditioned && !column.is_counter && column.values.spread > 1 &&
+           std::ranges::none_of(model_.keys, has_it) &&
+           std::ranges::none_of(model_.foreign_keys,
+                                [&](const ForeignKey& key) { return has_it(key.columns); });
+  }
+
+  MixTransaction Where(std::vector<MixStatement::Part> parts, const KeySet& key,
+                       std::string_view tail, StatementRole role) const {
+    const char* joint = " WHERE ";
+    for (const TableRows::Cell& column : key.columns) {
+      parts.back().sql += std::exchange(joint, " AND ") + EscapeTemplate(column.name) + "=";
+      parts.back().value = std::make_shared<Literal>(Literal::Column(column));
+      parts.emplace_back();
+    }
+    parts.back().sql += tail;
+    return {.bounds = {key.rows, UINT32_MAX}, .statements = {{spec_, parts, role, 0}}};
+  }
+
+  const CatalogSpec& spec_;
+  const TableModel& model_;
+  const TableRows& rows_;
+  std::string table_;
+};
+
+void AddClass(const CatalogSpec& spec, size_t tenant_class, TrafficMix& mix) {
+  const SchemaTemplate& contents = *spec.classes()[tenant_class].contents;
+  const RowPlan plan(contents.models, spec.rows, 0);
+  const auto add = [&](const char* name, double weight, auto make) {
+    std::vector<MixTransaction> all;
+    for (size_t place = 0; place < plan.tables.size(); ++place) {
+      const TableTraffic table(spec, {tenant_class, contents, place}, plan.tables[place]);
+      std::ranges::move((table.*make)(), std::back_inserter(all));
+    }
+    const size_t kind = std::ranges::find(mix.names, name) - mix.names.begin();
+    if (!all.empty() && kind == mix.names.size()) mix.names.emplace_back(name);
+    for (MixTransaction& transaction : all) {
+      transaction.kind = static_cast<uint8_t>(kind);
+      transaction.weight = weight / static_cast<double>(all.size());
+      transaction.tenant_class = tenant_class;
+      mix.transactions.push_back(std::move(transaction));
+    }
+    return !all.empty();
+  };
+  if (!add("select", 70, &TableTraffic::Reads))
+    throw Refusal("no table takes a generated row, so there is no default mix; give a --workload");
+  if (contents.is_series) return;
+  for (size_t place = 0; place < plan.tables.size(); ++place) {
+    if (const TableRows& rows = plan.tables[place]; !rows.can_be_filled())
+      mix.left_out.push_back(fmt::format("{}: {}", contents.tables[place].name, rows.obstacle));
+  }
+  add("list", 20, &TableTraffic::Lists);
+  add("update", 10, &TableTraffic::Updates);
+}
 
 }  // namespace
 
@@ -171,6 +273,14 @@ TrafficMix TrafficMix::AsFarAsItFits(const WorkloadFile& file, const std::string
     FileFitter fitter(spec, tenant_class, mix, mistakes);
     for (size_t kind = 0; kind < mix.names.size(); ++kind)
       fitter.Add(file.transactions[kind], kind);
+  }
+  return mix;
+}
+
+TrafficMix TrafficMix::ByDefault(const CatalogSpec& spec) {
+  TrafficMix mix{.uses_generated_rows = true};
+  for (size_t tenant_class = 0; tenant_class < spec.classes().size(); ++tenant_class) {
+    if (spec.FirstSchemaOf(tenant_class)) AddClass(spec, tenant_class, mix);
   }
   return mix;
 }

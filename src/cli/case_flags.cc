@@ -1,13 +1,182 @@
 #include "cli/case_flags.h"
 
 #include "cli/common_flags.h"
-#include "cli/manual.h"
-#include "cli/server_option_flags.h"
+#include "cli/help.h"
 #include "mtbench/modes/shared_flags.h"
-#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
+
+constexpr size_t kMaxCases = 1000;
+
+// One thing that varies.
+struct Axis {
+  const AnyFlag* flag;
+  std::string key;
+  Arguments::Texts values;
+  bool is_paired = false;
+};
+
+std::vector<Axis> FindAxes(const Arguments& arguments) {
+  std::vector<Axis> axes;
+  for (const std::string& option : arguments.All(flag::kVaryOption)) {
+    const size_t equals = option.find('=');
+    if (equals == std::string::npos || ServerOption(option).HoldsSecret())
+      throw UsageError(
+          "--vary-option takes NAME=A,B,..., and no secret: its values go into the names of rows");
+    axes.push_back(
+        {&flag::kServerOption, option.substr(0, equals), Split(option.substr(equals + 1), ',')});
+  }
+  // From the dearest to change to the cheapest. Modes are last: they follow each other on one
+  // catalog.
+  std::vector<const AnyFlag*> flags = {&flag::kProfiled,   &flag::kMysqld, &flag::kSandboxParent,
+                                       &flag::kDurability, &flag::kEngine, &flag::kShape,
+                                       &flag::kLayout,     &flag::kTables, &flag::kTenants};
+  flags.insert(flags.end(), ModeFlags().flags.begin(), ModeFlags().flags.end());
+  flags.insert(flags.end(), {&flag::kThreads, &flag::kMode});
+  for (const AnyFlag* flag : flags) {
+    if (flag->arity == AnyFlag::Arity::kList && arguments.All(*flag).size() > 1)
+      axes.push_back({flag, std::string(flag->name), arguments.All(*flag)});
+  }
+  return axes;
+}
+
+void ChooseSides(std::vector<Axis>& axes) {
+  const auto paired = std::ranges::find_if(
+      axes, [](const Axis& axis) { return axis.values.size() == 2 && axis.flag != &flag::kMode; });
+  if (paired == axes.end())
+    throw UsageError(
+        "--paired needs a list of two values, and no more, such as `--mysqld OLD,NEW`, `--layout "
+        "file,system` or `--vary-option NAME=A,B`");
+  paired->is_paired = true;
+}
+
+void Check(const Axis& axis) {
+  for (const std::string& value : axis.values) {
+    if (value.size() == 3 && value[0] == '0' && ParseCount(value))
+      throw UsageError("commas make a list for --{}; write a million as 1000000, 1M or 1_000_000",
+                       axis.key);
+  }
+  if (axis.is_paired && axis.flag == &flag::kMysqld) return;  // A program may meet itself.
+  if (std::set(axis.values.begin(), axis.values.end()).size() != axis.values.size())
+    throw UsageError(
+        "a value stands twice in the list for {}; to repeat cases, use --benchmark_repetitions",
+        axis.key);
+}
+
+Combination With(Combination combination, const Axis& axis, size_t place) {
+  const std::string& value = axis.values[place];
+  if (axis.is_paired) combination.side = place;
+  Arguments::Texts values = {value};
+  if (axis.flag == &flag::kServerOption) {
+    values = combination.arguments.All(flag::kServerOption);
+    values.push_back(axis.key + "=" + value);
+  }
+  combination.arguments.Set(*axis.flag, values);
+  // A slash would start the next part of a row's name.
+  std::string label = ReplaceAll(value.substr(value.starts_with('/') ? 1 : 0), "/", "_");
+  if (place > 0 && value == axis.values[0]) label += "_again";
+  if (axis.flag != &flag::kMode) combination.varied.emplace_back(axis.key, label);
+  return combination;
+}
+
+constexpr SizeLimit kLargestSchema{
+    16, "dump the schema with --no-data, and let --tenant-rows fill its tables"};
+
+UserScript ReadTenantFile(const fs::path& file, const Arguments& arguments) {
+  for (const AnyFlag* other : std::initializer_list<const AnyFlag*>{
+           &flag::kDdl, &flag::kShape, &flag::kEngine, &flag::kTablesPerSchema}) {
+    if (arguments.Has(*other))
+      throw UsageError("--tenant says what each schema holds; leave --{} out", other->name);
+  }
+  return {ReadSqlFile(file, "--tenant file", kLargestSchema), file.string(), ScriptUse::kTenant,
+          file.parent_path()};
+}
+
+UserScript ReadDdlFile(const fs::path& file, const Arguments& arguments) {
+  if (arguments.Has(flag::kShape))
+    throw UsageError("--ddl and --shape both say what a table looks like; give one of them");
+  const std::string text = ReadSqlFile(file, "--ddl file");
+  if (Printable(text) != text)
+    throw UsageError(
+        "cannot use {}: it is not UTF-8 text; dump it with --default-character-set=utf8mb4 "
+        "--no-data",
+        file.string());
+  return {WithoutClientDecoration(text), file.string(), ScriptUse::kTable};
+}
+
+constexpr std::string_view kFilePerTable = "innodb_file_per_table";
+
+std::string ReadServerOption(std::string_view option) {
+  option = Trim(option);
+  if (option.starts_with("--")) option.remove_prefix(2);
+  const std::string name = ReplaceAll(ToLower(Trim(option.substr(0, option.find('=')))), "-", "_");
+  if (!IsPlainName(ReplaceAll(name, ".", ""))) {
+    // What follows a space or a colon may be a secret.
+    throw UsageError(
+        "--server-option takes NAME=VALUE or NAME, unlike the one that starts with '{}'",
+        name.substr(0, name.find_first_of(" \t:")));
+  }
+  if (ServerOption(name).IsReserved())
+    throw UsageError(
+        "the sandbox sets {} itself, to stay private and within its folder; see --sandbox and "
+        "--page-size, or start a server of your own",
+        name);
+  return Contains(option, "=")
+             ? fmt::format("{}={}", name, ServerOption(std::string(option)).value())
+             : name;
+}
+
+// What takes the place of `setting` in this case, if anything does.
+std::optional<std::string> Overruler(const Case& test, std::string_view setting) {
+  // A tenant's script starts with the server's defaults, as it would in the mysql client.
+  const auto& script = test.catalog.script;
+  if (script && script->use() == ScriptUse::kTenant &&
+      (setting == "sql_mode" || setting == "default_storage_engine"))
+    return std::nullopt;
+  if (IsSetInEverySession(setting)) return "mtbench sets it in each of its sessions";
+  if (test.needs.use == CatalogUse::kNone) return std::nullopt;
+  if (setting == "default_storage_engine") return "--engine decides that";
+  if (!script && (setting == "character_set_server" || setting == "collation_server"))
+    return "the built-in shapes are utf8mb4; tables from --ddl or --tenant would follow it";
+  return std::nullopt;
+}
+
+// The values of --server-option. Throws UsageError.
+ServerOptions ReadServerOptions(const Arguments& arguments) {
+  ServerOptions options;
+  for (const std::string& option : arguments.All(flag::kServerOption))
+    options.emplace_back(ReadServerOption(option));
+  return options;
+}
+
+// Sees to it that no option is overruled in silence by what mtbench sets itself. An automatic
+// layout follows innodb_file_per_table. Otherwise such an option gets a warning; or a UsageError if
+// it is varied, since its cases would all measure the same.
+void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings) {
+  const auto overrule = [&](std::string_view setting, std::string_view reason) {
+    if (test.Varies(setting))
+      throw UsageError("varying {} would measure the same each time: {}", setting, reason);
+    warnings.push_back(fmt::format("the server option {} has no effect: {}", setting, reason));
+  };
+  std::optional<bool> file_per_table;
+  for (const ServerOption& option : test.sandbox.options) {
+    const std::string& setting = option.setting();
+    if (const auto reason = Overruler(test, setting)) overrule(setting, *reason);
+    if (setting == kFilePerTable) file_per_table = option.IsOn();
+  }
+
+  CatalogRequest& catalog = test.catalog;
+  if (!file_per_table || test.needs.use == CatalogUse::kNone) return;
+  const Layout implied = *file_per_table ? Layout::kFile : Layout::kSystem;
+  if (catalog.engine && !EqualsIgnoreCase(*catalog.engine, kInnoDb)) {
+    overrule(kFilePerTable, "the tables are not InnoDB's");
+  } else if (catalog.layout.value_or(implied) != implied) {
+    overrule(kFilePerTable, "--layout decides that; leave one of them out");
+  } else {
+    (test.Varies(kFilePerTable) ? catalog.layout : catalog.implied_layout) = implied;
+  }
+}
 
 const Mode& ReadMode(const Arguments& arguments) {
   if (const auto name = arguments.Find(flag::kMode)) return *FindMode(FindTopic(*name).name);
@@ -47,10 +216,9 @@ CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFile& file) {
     if (const std::string& named = file.sketch->tables[0].text.engine; !named.empty())
       request.engine = named;
   }
-  if (request.engine && !IsPlainName(*request.engine)) {
+  if (request.engine && !IsPlainName(*request.engine))
     throw UsageError("'{}' is not the name of an engine, such as InnoDB or MyISAM",
                      *request.engine);
-  }
   return request;
 }
 
@@ -67,6 +235,52 @@ void ReadReplica(const Arguments& arguments, const Mode& mode, Case& test) {
 }
 
 }  // namespace
+
+std::vector<Combination> Combine(const Arguments& arguments) {
+  std::vector<Combination> combinations = {{arguments, {}}};
+  std::vector<Axis> axes = FindAxes(arguments);
+  if (arguments.IsOn(flag::kPaired)) ChooseSides(axes);
+  for (const Axis& axis : axes) {
+    Check(axis);
+    if (combinations.size() * axis.values.size() > kMaxCases)
+      throw UsageError("the lists make more than {} cases; shorten them", kMaxCases);
+    std::vector<Combination> longer;
+    for (const Combination& combination : combinations) {
+      for (size_t i = 0; i < axis.values.size(); ++i) longer.push_back(With(combination, axis, i));
+    }
+    combinations = std::move(longer);
+  }
+  return combinations;
+}
+
+SchemaFile::SchemaFile(const Arguments& arguments) {
+  if (const auto tenant = arguments.Find(flag::kTenant)) {
+    script = std::make_shared<UserScript>(ReadTenantFile(*tenant, arguments));
+  } else if (const auto table = arguments.Find(flag::kDdl)) {
+    script = std::make_shared<UserScript>(ReadDdlFile(*table, arguments));
+  }
+  if (script) sketch = std::make_shared<SchemaTemplate>(SchemaTemplate::Sketch(*script));
+}
+
+std::vector<std::string> ReconcileConfigOptions(Case& test, const ServerOptions& options) {
+  std::vector<std::string> overruled;
+  for (const ServerOption& option : options) {
+    if (const std::string& setting = option.setting(); Overruler(test, setting))
+      overruled.push_back(setting);
+  }
+
+  const ServerOption* last = options.Find(kFilePerTable);
+  const std::optional<bool> file_per_table = last != nullptr ? last->IsOn() : std::nullopt;
+  CatalogRequest& catalog = test.catalog;
+  if (!file_per_table || test.needs.use == CatalogUse::kNone) return overruled;
+  const Layout implied = *file_per_table ? Layout::kFile : Layout::kSystem;
+  if (catalog.layout.value_or(implied) != implied) {
+    overruled.emplace_back(kFilePerTable);
+  } else if (!catalog.engine || EqualsIgnoreCase(*catalog.engine, kInnoDb)) {
+    catalog.implied_layout = implied;
+  }
+  return overruled;
+}
 
 Case MakeCase(const Combination& combination, const SchemaFile& file,
               std::vector<std::string>& warnings) {
@@ -91,11 +305,10 @@ Case MakeCase(const Combination& combination, const SchemaFile& file,
           fmt::format("--connections {0} has work for only {0} of the --threads", made.threads));
   }
   if (const SharedTemplate& shape = made.traits.shape) {
-    if (made.catalog.contents || made.catalog.rows > 0) {
+    if (made.catalog.contents || made.catalog.rows > 0)
       throw UsageError(
           "--mode {} has tables of its own; leave --shape, --ddl, --tenant and --tenant-rows out",
           mode.name);
-    }
     made.catalog.contents = shape;
   }
   if (file.script)

@@ -1,11 +1,7 @@
 #include "cli/checkup.h"
 
-#include <algorithm>
-
 #include "cli/common_flags.h"
-#include "cli/flag_names.h"
 #include "cli/own_server.h"
-#include "mtbench/base/helper_tool.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
@@ -72,10 +68,9 @@ Checkup::Checkup(const Arguments& given)
                                        has_own_server_ ? Where::kOwnServer : Where::kSandbox));
   arguments_.Add(ForAllSteps());
   if (!given.Has(flag::kTenant) && !given.Has(flag::kDdl) && !given.Has(flag::kShape) &&
-      !given.Has(flag::kTablesPerSchema)) {
+      !given.Has(flag::kTablesPerSchema))
     arguments_.Add({{flag::kTenant, FindExample("shop.sql")},
                     {kWorkloadFlag, FindExample("shop-workload.sql")}});
-  }
   // A user's own server gets no more tables than were announced.
   if (has_own_server_ && !given.Has(flag::kTenants))
     arguments_.Add({{flag::kTables, kCheckupTables}});

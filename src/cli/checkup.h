@@ -1,11 +1,7 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "mtbench/experiment/case.h"
-#include "mtbench/flags/arguments.h"
+#include "mtbench/flags/flags.h"
 
 namespace mtbench {
 

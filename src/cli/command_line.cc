@@ -1,17 +1,102 @@
 #include "cli/command_line.h"
 
+#include <toml++/toml.h>
+
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <cstring>
 
 #include "cli/common_flags.h"
-#include "cli/config_file.h"
-#include "cli/flag_names.h"
-#include "cli/manual.h"
-#include "mtbench/server/server_options.h"
+#include "cli/help.h"
 
 namespace mtbench {
 namespace {
+
+std::string PlainName(std::string_view name) { return ReplaceAll(ToLower(name), "_", "-"); }
+
+// What other benchmarks and tools call a flag.
+const std::map<std::string, std::string>& OtherNames() {
+  static const std::map<std::string, std::string> kNames = {{"benchmark-min-time", "time"},
+                                                            {"clients", "connections"},
+                                                            {"concurrency", "threads"},
+                                                            {"customers", "tenants"},
+                                                            {"database", "prefix"},
+                                                            {"duration", "time"},
+                                                            {"json", "benchmark_format"},
+                                                            {"jobs", "threads"},
+                                                            {"my-cnf", "server-config"},
+                                                            {"output", "out"},
+                                                            {"runs", "benchmark_repetitions"},
+                                                            {"schema", "tenant"},
+                                                            {"seconds", "time"},
+                                                            {"workers", "threads"}};
+  return kNames;
+}
+
+// In any letter case, with dashes or underscores. Null if there is none.
+const AnyFlag* FindFlag(std::string_view name) {
+  for (const AnyFlag* flag : AllFlags()) {
+    if (PlainName(flag->name) == PlainName(name)) return flag;
+  }
+  return nullptr;
+}
+
+struct ConfigEntry {
+  std::string key;  // With its section, if it has one: "section.key".
+  std::vector<std::string> values;
+};
+
+toml::table ParseToml(const fs::path& file) {
+  constexpr ptrdiff_t kMostDots = 10'000;  // Each can nest a table in another.
+  const std::string text = WithUnixLineEnds(ReadUserText(file, "--config file"));
+  if (std::ranges::count(text, '.') > kMostDots)
+    throw UsageError("{} has over {} dots; cut it down to what mtbench needs", file.string(),
+                     kMostDots);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    // The library's own words could quote a password.
+    throw UsageError(
+        "line {} of {} is not TOML. Give each key once, and put every value but a plain number, "
+        "true and false in quotes: tables = \"10k\". A value with a backslash takes single quotes. "
+        "A my.cnf goes to --server-config",
+        error.source().begin.line, file.string());
+  }
+}
+
+// As it would stand on the command line.
+std::optional<std::string> TextOfValue(const toml::node& value) {
+  if (value.is_integer()) return fmt::to_string(value.ref<int64_t>());
+  if (value.is_floating_point()) return fmt::to_string(value.ref<double>());
+  if (value.is_boolean()) return fmt::to_string(value.ref<bool>());
+  return value.value_exact<std::string>();
+}
+
+// The entries of a TOML file, by their keys. Throws UsageError.
+std::vector<ConfigEntry> ReadConfigFile(const fs::path& file) {
+  std::vector<ConfigEntry> entries;
+  for (const auto& [key, node] : ParseToml(file)) {
+    ConfigEntry& entry = entries.emplace_back(ConfigEntry{std::string(key.str())});
+    if (const toml::table* section = node.as_table()) {
+      entry.key += section->empty() ? "." : fmt::format(".{}", section->begin()->first.str());
+      continue;
+    }
+    const auto add = [&](const toml::node& value) {
+      const std::optional<std::string> text = TextOfValue(value);
+      if (!text)
+        throw UsageError("key '{}' in {} takes text, numbers, or a list of those", entry.key,
+                         file.string());
+      entry.values.push_back(*text);
+    };
+    if (const toml::array* list = node.as_array()) {
+      std::for_each(list->begin(), list->end(), add);
+    } else {
+      add(node);
+    }
+    if (entry.values.empty())
+      throw UsageError("key '{}' in {} has no value", entry.key, file.string());
+  }
+  return entries;
+}
 
 Arguments::Texts SplitLists(const AnyFlag& flag, const Arguments::Texts& given) {
   if (flag.arity != AnyFlag::Arity::kList) return given;
@@ -64,10 +149,9 @@ UsageError ValueIsMissing(const std::string& last_word) {
   for (const AnyFlag* flag : AllFlags()) {
     if (last_word == "--" + flag->name)
       return UsageError("{0} needs a value: {0} {1}", last_word, flag->placeholder);
-    if (last_word == std::string{'-', flag->letter}) {
+    if (last_word == std::string{'-', flag->letter})
       return UsageError("{} is --{}, and needs a value: {} {}. For help, give --help", last_word,
                         flag->name, last_word, flag->placeholder);
-    }
   }
   return UsageError("a flag lacks its value; see --help");
 }
@@ -127,9 +211,8 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
     const AnyFlag& flag = FlagForKey(entry.key, file);
     if (typed.Has(flag)) continue;
     if (arguments.Has(flag) || (entry.values.size() > 1 && flag.arity != AnyFlag::Arity::kList &&
-                                flag.arity != AnyFlag::Arity::kRepeated)) {
+                                flag.arity != AnyFlag::Arity::kRepeated))
       throw UsageError("key '{}' in {} takes one value, once", entry.key, file.string());
-    }
     Arguments::Texts values = SplitLists(flag, entry.values);
     // An input file that an experiment names lies beside it.
     for (std::string& value : values) {
@@ -140,6 +223,16 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
 }
 
 }  // namespace
+
+std::string SuggestFlag(std::string_view name, std::string_view lead) {
+  std::map<std::string, std::string> meanings = OtherNames();
+  for (const AnyFlag* flag : AllFlags()) meanings[PlainName(flag->name)] = flag->name;
+  std::vector<std::string> names;
+  names.reserve(meanings.size());
+  for (const auto& [each, meaning] : meanings) names.push_back(each);
+  const std::optional<std::string> nearest = Nearest(PlainName(name), names);
+  return nearest ? fmt::format("did you mean {}{}?", lead, meanings.at(*nearest)) : "";
+}
 
 CommandLine ReadCommandLine(std::span<char*> argv) {
   CommandLine line{.program = argv[0]};

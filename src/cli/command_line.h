@@ -1,11 +1,13 @@
 #pragma once
 
 #include <span>
-#include <string>
 
-#include "mtbench/flags/arguments.h"
+#include "mtbench/flags/flags.h"
 
 namespace mtbench {
+
+// "did you mean --tables?", or nothing if no flag is near. `lead` stands before the name.
+std::string SuggestFlag(std::string_view name, std::string_view lead);
 
 struct CommandLine {
   std::string program;

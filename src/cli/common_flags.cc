@@ -1,7 +1,5 @@
 #include "cli/common_flags.h"
 
-#include <set>
-
 namespace mtbench {
 
 ValueType<uint64_t> takes::PageSize() {

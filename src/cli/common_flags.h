@@ -1,10 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "mtbench/flags/value_types.h"
 #include "mtbench/modes/mode.h"
 
 namespace mtbench {

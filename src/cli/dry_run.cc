@@ -1,15 +1,70 @@
 #include "cli/dry_run.h"
 
-#include <algorithm>
+#include <regex>
 
-#include "cli/preview.h"
-#include "mtbench/catalog/ddl.h"
 #include "mtbench/catalog/preflight.h"
-#include "mtbench/experiment/forecast.h"
-#include "mtbench/report/summary.h"
+#include "mtbench/experiment/server_supply.h"
+#include "mtbench/experiment/sweep.h"
 
 namespace mtbench {
 namespace {
+
+// Goes by the manifest alone, and takes no lock.
+Standing LookAtOwnServer(const Options& options, ProspectFinder& prospects) {
+  const Case& first = options.cases.front();
+  Connection connection(options.settings.own_server.value());
+  prospects.See(first, ServerInfo(connection));
+  const std::optional<CatalogSpec> stored = Manifest(connection, first.catalog.prefix).Read();
+  if (!stored) return {};
+  return {.catalog = stored, .tables = stored->tables, .extent = stored->tables, .was_found = true};
+}
+
+// Only its server could read the manifest, but that has a folder of its own.
+bool SeemsToHoldCatalog(const Case& test) {
+  std::error_code ignored;
+  return test.sandbox.folder &&
+         fs::exists(*test.sandbox.folder / "data" / test.catalog.prefix, ignored);
+}
+
+// The cases of a run, as far as they can be told without starting or changing anything.
+struct Preview {
+  // Borrows `options`. Throws Refusal.
+  explicit Preview(const Options& options) : prospects(options.settings) {
+    const RunSettings& settings = options.settings;
+    if (settings.own_server) found = LookAtOwnServer(options, prospects);
+    is_kept = !settings.own_server && SeemsToHoldCatalog(options.cases.front());
+    cases.reserve(options.cases.size());
+    for (const Case& test : options.cases) {
+      cases.push_back({&test, prospects.Foresee(test)});
+      if (is_kept) cases.back().prospect.room.reset();
+    }
+    note = Resolve(cases, found.catalog, settings);
+  }
+
+  ProspectFinder prospects;
+  Standing found;
+  bool is_kept = false;  // Whether a sandbox has a catalog, which could not be looked at.
+  std::vector<ResolvedCase> cases;
+  std::optional<std::string> note;
+};
+
+std::regex CompileFilter(const std::string& pattern) {
+  try {
+    return std::regex(pattern, std::regex::extended);
+  } catch (const std::regex_error& error) {
+    throw UsageError("--benchmark_filter takes a POSIX extended regular expression: {}",
+                     error.what());
+  }
+}
+
+// For each case, a number that only its partner in a pair has too.
+std::vector<size_t> NumberComparisons(const std::vector<Case>& cases) {
+  std::array<size_t, 2> so_far{};
+  std::vector<size_t> numbers;
+  numbers.reserve(cases.size());
+  for (const Case& test : cases) numbers.push_back(so_far.at(test.side)++);
+  return numbers;
+}
 
 std::string DescribeServer(const ResolvedCase& test, const RunSettings& settings,
                            ProspectFinder& prospects) {
@@ -63,7 +118,7 @@ std::string SampleSqlOf(const ResolvedCase& test) {
     statements.push_back(CreateTableSql(spec, server));
   }
   for (const std::string& sql : test.asked->SampleSql(spec, server)) {
-    if (std::count(statements.begin(), statements.end(), sql) == 0) statements.push_back(sql);
+    if (std::ranges::count(statements, sql) == 0) statements.push_back(sql);
   }
   for (std::string& sql : statements) sql = spec.Template(sql).For(0) + ";";
   return Join(statements, "\n");
@@ -102,6 +157,33 @@ std::vector<Line> NewsIn(const std::vector<Line>& lines, const std::vector<Line>
 }
 
 }  // namespace
+
+std::string ListCases(const Options& options) {
+  std::string text;
+  for (const ResolvedCase& test : Preview(options).cases) text += test.name.Text() + "\n";
+  return Printable(text);
+}
+
+void FilterCases(const std::string& pattern, Options& options) {
+  if (pattern.empty() || pattern == "all") return;  // As in Google Benchmark.
+  const bool is_negative = pattern.starts_with('-');
+  const std::regex expression = CompileFilter(pattern.substr(is_negative ? 1 : 0));
+  const std::vector<size_t> numbers = NumberComparisons(options.cases);
+  const Preview preview(options);
+  std::set<size_t> matching;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (std::regex_search(preview.cases[i].name.Text(), expression)) matching.insert(numbers[i]);
+  }
+  std::vector<Case> kept;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (matching.contains(numbers[i]) != is_negative) kept.push_back(options.cases[i]);
+  }
+  if (kept.empty())
+    throw UsageError(
+        "--benchmark_filter leaves no case, such as {}; --benchmark_list_tests names them",
+        preview.cases.front().name.Text());
+  options.cases = std::move(kept);
+}
 
 std::string DescribeDryRun(const Options& options) {
   const RunSettings& settings = options.settings;

@@ -2,10 +2,55 @@
 
 #include "cli/checkup.h"
 #include "cli/common_flags.h"
-#include "cli/manual.h"
 
 namespace mtbench {
 namespace {
+
+// What --help, the manual page and the completion say, beyond the declarations of flags and modes.
+
+constexpr std::string_view kPurpose =
+    "Measures what very many tables cost on a MySQL or MariaDB server. Unless you name your own, "
+    "it starts a private one, the sandbox.";
+constexpr std::string_view kNotation =
+    "Counts are written like 1000000, 1M or 250k, and durations like 90s, 5m or 250ms. Lists "
+    "(,...) run every combination. Defaults stand in parentheses.";
+constexpr std::string_view kWhatIsSafe =
+    "Drop removes only the catalog's own objects, from the schemas that mtbench made. SQL of your "
+    "own runs on a login that reaches only those schemas.";
+constexpr std::string_view kExitStatuses =
+    "0 done; 1 the run failed; 2 bad usage; 3 refused before any change; 128+N signal N.";
+constexpr std::array kExamples = {
+    "mtbench --mode checkup --tenant schema.sql --server-config my.cnf",
+    "mtbench --mode create --tables 2k --layout file,system",
+    "mtbench --mode create --tables 5k --profile cpu,locks --out results",
+    "mtbench --mode create,drop --tables 50k --host db.example.com -u bench -p"};
+
+std::string DefaultIn(const Mode& mode, const AnyFlag& flag) {
+  if (&flag == &flag::kThreads) return std::to_string(mode.default_threads);
+  const AnyFlag* own = mode.Takes(flag);
+  return (own != nullptr ? *own : flag).default_text;
+}
+
+std::vector<Topic> Topics() {
+  std::vector<Topic> topics = {{kCheckup,
+                                "A first look, within 10 minutes: capacity, settings and a report",
+                                CheckupFlags()}};
+  for (const Mode& mode : Modes()) topics.push_back({mode.name, mode.summary, mode.flags});
+  return topics;
+}
+
+// With its default, and those of the modes among `modes` that have another: "(10s; cache 2s)".
+std::string DescribeFlag(const AnyFlag& flag, const std::vector<std::string>& modes) {
+  const bool is_replaced = modes.size() == 1 && modes.front() == kCheckup && CheckupSets(flag);
+  if (flag.default_text.empty() || is_replaced) return flag.help;
+  std::string defaults = flag.default_text;
+  for (const Mode& mode : Modes()) {
+    const std::string own = DefaultIn(mode, flag);
+    if (own != flag.default_text && std::ranges::count(modes, mode.name) > 0)
+      defaults += fmt::format("; {} {}", mode.name, own);
+  }
+  return fmt::format("{} ({})", flag.help, defaults);
+}
 
 std::string Entry(std::string_view term, std::string_view description, size_t term_width) {
   if (term.size() <= term_width)
@@ -58,7 +103,55 @@ std::string HelpFor(const std::vector<std::string>& modes) {
   return fmt::format("{}\n{}\n\nExit status: {}\n", text, kNotation, kExitStatuses);
 }
 
+constexpr std::string_view kPageHead = R"(.TH MTBENCH 1 "" mtbench "User Commands"
+.SH NAME
+mtbench \- benchmark MySQL and MariaDB servers with very many tables
+.SH SYNOPSIS
+\fBmtbench \-\-mode\fR \fIMODE\fR,... [\fIFLAGS\fR]
+.br
+\fBmtbench \-\-config\fR \fIFILE\fR [\fIFLAGS\fR]
+)";
+
+// A line that is text, whatever it begins with.
+std::string Roff(std::string_view text) {
+  return fmt::format("\\&{}\n", ReplaceAll(ReplaceAll(text, "\\", "\\e"), "-", "\\-"));
+}
+
+std::string Item(std::string_view term, std::string_view description) {
+  return fmt::format(".TP\n.B\n{}{}", Roff(term), Roff(description));
+}
+
+std::string FlagItem(const AnyFlag& flag) {
+  std::vector<std::string> modes;
+  for (const Mode& mode : Modes()) {
+    if (mode.Takes(flag) != nullptr) modes.emplace_back(mode.name);
+  }
+  const std::string only_for = modes.empty() ? "" : fmt::format(" [{}]", Join(modes, ", "));
+  return Item(TermOf(flag), DescribeFlag(flag, TopicNames()) + only_for);
+}
+
 }  // namespace
+
+std::vector<std::string> TopicNames() {
+  std::vector<std::string> names;
+  for (const Topic& topic : Topics()) names.emplace_back(topic.name);
+  return names;
+}
+
+Topic FindTopic(const std::string& name) {
+  for (const Topic& topic : Topics()) {
+    if (EqualsIgnoreCase(topic.name, name)) return topic;
+  }
+  const std::optional<std::string> nearest = Nearest(ToLower(name), TopicNames());
+  throw UsageError("--mode takes one of {}, not '{}'{}", Join(TopicNames(), ", "), name,
+                   nearest ? fmt::format("; did you mean {}?", *nearest) : "");
+}
+
+std::string TermOf(const AnyFlag& flag) {
+  const std::string letter = flag.letter == 0 ? "" : fmt::format("-{}, ", flag.letter);
+  const char* more = flag.arity == AnyFlag::Arity::kList ? ",..." : "";
+  return std::string(Trim(fmt::format("{}--{} {}{}", letter, flag.name, flag.placeholder, more)));
+}
 
 std::string HelpText(const std::vector<std::string>& modes) {
   return modes.empty() ? Overview() : HelpFor(modes);
@@ -75,6 +168,33 @@ std::string CompletionText() {
     text += fmt::format("--{} {}\n", flag->name, Join(values, " "));
   }
   return text;
+}
+
+std::string ManPage() {
+  std::string page(kPageHead);
+  page += ".SH DESCRIPTION\n" + Roff(kPurpose) + ".PP\n" + Roff(kWhatIsSafe);
+  page += ".SH MODES\n";
+  for (const Topic& topic : Topics()) page += Item(topic.name, topic.summary);
+  page += ".SH FLAGS\n" + Roff(kNotation);
+  for (const FlagGroup& group : FlagGroups()) {
+    page += ".SS\n" + Roff(group.title);
+    for (const AnyFlag* flag : group.flags) page += FlagItem(*flag);
+  }
+  page += ".SH TOOLS\n" + Roff("Each takes --help.");
+  page += Item("mtbench-report, mtbench-compare",
+               "An HTML page from result folders; a regression gate");
+  page += Item("mtbench-flamegraph, mtbench-contention, mtbench-syncs",
+               "A server's CPU time, lock waits and sync calls");
+  page += ".SH ENVIRONMENT\n" + Item("TMPDIR", "Where a temporary sandbox goes");
+  page += Item("MYSQL_PWD", "The password, if no flag and no option file gives one");
+  page += Item("COLUMNS", "Where lines wrap, if not at the terminal's edge");
+  page +=
+      ".SH FILES\n" + Roff(
+                          "Experiments and the example shop are in share/mtbench, and the manual "
+                          "is in share/doc/mtbench, under the prefix of the installation.");
+  page += ".SH EXIT STATUS\n" + Roff(kExitStatuses) + ".SH EXAMPLES\n.nf\n";
+  for (const char* example : kExamples) page += Roff(example);
+  return page + ".fi\n";
 }
 
 }  // namespace mtbench

@@ -1,6 +1,5 @@
 #include "cli/option_file.h"
 
-#include <algorithm>
 #include <set>
 
 #include "mtbench/base/error.h"
@@ -75,11 +74,10 @@ bool FileOption::IsOn() const {
 std::string FileOption::Where() const { return DescribeLine(line, file); }
 
 void OptionFiles::Read(const fs::path& path) {
-  if (depth_ > kMaxDepth || ++files_ > kMaxFiles) {
+  if (depth_ > kMaxDepth || ++files_ > kMaxFiles)
     throw UsageError(
         "option files may include others {} deep and {} in all; is {} included in a circle?",
         kMaxDepth, kMaxFiles, path.string());
-  }
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
   if (fs::is_regular_file(status) &&
@@ -144,7 +142,7 @@ void OptionFiles::Include(std::string_view directive, const std::string& where) 
 
 const FileOption* OptionFiles::Find(std::initializer_list<std::string_view> keys) const {
   const auto found = std::find_if(options.rbegin(), options.rend(), [&](const FileOption& option) {
-    return std::find(keys.begin(), keys.end(), option.Key()) != keys.end();
+    return std::ranges::find(keys, option.Key()) != keys.end();
   });
   return found == options.rend() ? nullptr : &*found;
 }

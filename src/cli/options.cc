@@ -1,18 +1,67 @@
 #include "cli/options.h"
 
-#include <algorithm>
-
 #include "cli/case_flags.h"
 #include "cli/checkup.h"
 #include "cli/common_flags.h"
 #include "cli/own_server.h"
-#include "cli/pairing_flags.h"
-#include "cli/server_config_flag.h"
+#include "cli/server_config.h"
 #include "mtbench/modes/shared_flags.h"
-#include "mtbench/server/server_options.h"
 
 namespace mtbench {
 namespace {
+
+// Nothing without --paired. Throws UsageError.
+std::optional<Pairing> ReadPairing(const Arguments& arguments) {
+  if (!arguments.IsOn(flag::kPaired)) {
+    if (arguments.Has(flag::kPrecision))
+      throw UsageError("--precision has no effect without --paired; add that, or leave it out");
+    return std::nullopt;
+  }
+  return Pairing{.precision = arguments.Get(flag::kPrecision) / 100,
+                 .time = arguments.Get(kTimeFlag),
+                 .cuts_work_short = arguments.Has(kTimeFlag)};
+}
+
+// What the modes get: they know one round only.
+Arguments ForOneRound(Arguments arguments, const Pairing& pairing) {
+  arguments.Erase(kTimeFlag);
+  arguments.Add({{kTimeFlag, pairing.RoundTime()}, {kWarmupFlag, pairing.RoundTime() / 2}});
+
+  return arguments;
+}
+
+// Throws UsageError if the cases cannot take turns.
+void CheckPairs(const Options& options) {
+  for (const Case& test : options.cases) {
+    if (test.traits.is_search)
+      throw UsageError(
+          "--mode {} is a search, whose steps differ from side to side, so --paired cannot match "
+          "them; use --benchmark_repetitions",
+          test.mode);
+
+    if (test.sandbox.folder)
+      throw UsageError(
+          "one --sandbox folder holds one server's data, and --paired needs two; use "
+          "--sandbox-parent");
+  }
+  if (options.settings.own_server)
+    throw UsageError(
+        "--paired starts a server for each side, again and again, so it cannot use yours; give the "
+        "sandboxes your settings with --server-config, or use --benchmark_repetitions");
+}
+
+// Gives the workers and the servers of timed loads CPUs of their own, unless the user has placed
+// either. Where they share, chance decides which threads meet, and that sways a round by 10%.
+void KeepWorkersApart(const Arguments& arguments, Options& options) {
+  const CpuList all = AllowedCpus();
+  if (arguments.Has(flag::kPin) || arguments.Has(flag::kServerCpus) || all.size() < 2) return;
+  const auto border = all.begin() + std::max<ptrdiff_t>(1, std::ssize(all) / 4);
+  for (Case& test : options.cases) {
+    if (FindMode(test.mode)->Takes(kTimeFlag) == nullptr) continue;
+    options.settings.worker_cpus = {all.begin(), border};
+    test.sandbox.cpus = {border, all.end()};
+  }
+}
 
 // A flag that would have no effect is an error, so that nobody trusts a run that ignored it.
 void RefuseIdleFlags(const Arguments& arguments, const std::vector<Combination>& combinations,
@@ -88,8 +137,7 @@ CpuList ReadWorkerCpus(const Arguments& arguments) {
   if (pin != "auto") return arguments.Find(Flag(flag::kPin.name, takes::Cpus(), "")).value();
   const CpuList server = arguments.Find(flag::kServerCpus).value_or(CpuList());
   CpuList rest = AllowedCpus();
-  std::erase_if(rest,
-                [&](int cpu) { return std::binary_search(server.begin(), server.end(), cpu); });
+  std::erase_if(rest, [&](int cpu) { return std::ranges::binary_search(server, cpu); });
   if (rest.empty())
     throw UsageError("--server-cpus leaves no CPU for the workers; list fewer, or give --pin");
   return rest;
@@ -134,12 +182,11 @@ std::string Options::DescribeSize() const {
   if (const auto& pairing = settings.pairing) {
     const Labels& first = cases.front().varied;
     const Labels& second = std::ranges::find(cases, 1, &Case::side)->varied;
-    std::string text = fmt::format(
-        "{} by {}, each until its ratio is known within {}, or a side has had "
-        "{}.",
-        FormatCountOf(trials() / 2, "paired comparison"),
-        std::mismatch(first.begin(), first.end(), second.begin()).first->first,
-        FormatPercent(pairing->precision), FormatDuration(pairing->time));
+    std::string text =
+        fmt::format("{} by {}, each until its ratio is known within {}, or a side has had {}.",
+                    FormatCountOf(trials() / 2, "paired comparison"),
+                    std::mismatch(first.begin(), first.end(), second.begin()).first->first,
+                    FormatPercent(pairing->precision), FormatDuration(pairing->time));
     for (const Case& test : cases) {
       if (test.sandbox.cpus.empty()) continue;
       return text + fmt::format("\nThe servers of a timed load keep to CPUs {} (--server-cpus).",
@@ -165,11 +212,10 @@ Options ReadOptions(const CommandLine& line) {
     checkup.Fit(options.cases.emplace_back(MakeCase(combination, file, options.warnings)));
   }
   RefuseIdleFlags(arguments, combinations, options.cases);
-  if (arguments.Has(flag::kSandbox) && arguments.All(flag::kMysqld).size() > 1) {
+  if (arguments.Has(flag::kSandbox) && arguments.All(flag::kMysqld).size() > 1)
     throw UsageError(
         "one --sandbox folder holds one server's data; with several --mysqld, use "
         "--sandbox-parent");
-  }
 
   RunSettings& settings = options.settings;
   settings = {.repetitions = arguments.Get(flag::kRepetitions),

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "cli/command_line.h"
 #include "mtbench/experiment/case.h"
-#include "mtbench/experiment/run_settings.h"
 #include "mtbench/report/reporter.h"
 
 namespace mtbench {

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "cli/command_line.h"
-#include "mtbench/db/endpoint.h"
+#include "mtbench/db/connection.h"
 
 namespace mtbench {
 

@@ -1,14 +1,7 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "cli/option_file.h"
-#include "mtbench/server/sandbox_settings.h"
-#include "mtbench/server/server_vocabulary.h"
+#include "cli/options.h"
 
 namespace mtbench {
 
@@ -45,5 +38,10 @@ class ServerConfig {
   std::vector<std::string> files_;
   std::map<std::string, std::vector<std::string>> names_by_change_;
 };
+
+// Gives each case's sandbox the settings of --server-config, if that is given, and adds a warning
+// for each server program that lists what differs from the file. Throws UsageError, or Refusal if
+// the settings are too large for this machine.
+void ApplyServerConfig(const Arguments& arguments, Options& options);
 
 }  // namespace mtbench

@@ -1,13 +1,86 @@
 #include "mtbench/db/accounts.h"
 
-#include <random>
-#include <set>
+#include <fnmatch.h>
 
-#include "mtbench/db/grants.h"
+#include <algorithm>
+#include <random>
+
 #include "mtbench/sql/adaptation.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 namespace {
+
+// A pattern as in LIKE, taken apart.
+struct Wildcards {
+  explicit Wildcards(std::string_view pattern) {
+    for (size_t i = 0; i < pattern.size(); ++i) {
+      if (pattern[i] == '%' || pattern[i] == '_') {
+        first = std::min(first, i);
+        ++(pattern[i] == '%' ? percents : underscores);
+        glob += pattern[i] == '%' ? '*' : '?';
+        continue;
+      }
+      if (pattern[i] == '\\' && i + 1 < pattern.size()) ++i;
+      ++literals;
+      glob += {'\\', pattern[i]};
+    }
+  }
+
+  std::string glob;  // The same for fnmatch.
+  size_t first = std::string_view::npos;
+  size_t literals = 0;
+  size_t percents = 0;
+  size_t underscores = 0;
+};
+
+// All but those that only let an account watch the server, or set up its own session.
+std::string HarmfulOf(std::string_view global_privileges) {
+  std::vector<std::string> harmful;
+  for (const std::string& privilege : Split(global_privileges, ',')) {
+    if (!SqlToken{SqlToken::Kind::kWord, Trim(privilege), false}.IsAny(
+            {"USAGE", "PROCESS", "REPLICATION CLIENT", "BINLOG MONITOR", "SLAVE MONITOR",
+             "SESSION_VARIABLES_ADMIN"}))
+      harmful.emplace_back(Trim(privilege));
+  }
+  return Join(harmful, ", ");
+}
+
+// `on` and `to` are the places of those words.
+bool StaysWithin(const Statement& grant, size_t on, size_t to, const std::string& prefix) {
+  if (grant.Find(to, {"OPTION"}) < grant.size()) return false;
+  if (on > to) return true;                  // A role, whose privileges have lines of their own.
+  if (!grant[to - 2].Is(".")) return false;  // A proxy.
+  if (grant[to - 3].Is("*")) return HarmfulOf(grant.Text(1, on)).empty();
+  const std::string schema = grant[to - 3].Unquoted();
+  const std::string name = ReplaceAll(schema, "\\", "");
+  return name == prefix || name.starts_with(prefix + "_") || MatchesPattern(schema, prefix + "_0");
+}
+
+// Of the lines of SHOW GRANTS: the roles that they give, as SET ROLE takes them; and those grants,
+// without passwords, that let an account change or read something outside the catalog with this
+// prefix. A pattern that covers the catalog passes, whatever else it may match.
+std::vector<std::string> RolesIn(const std::vector<std::string>& lines) {
+  std::vector<std::string> roles;
+  for (const std::string& line : lines) {
+    const Statement grant(line);
+    const size_t end = grant.Find(0, {"ON", "TO"});
+    if (grant[0].Is("GRANT") && grant[end].Is("TO")) roles.emplace_back(grant.Text(1, end));
+  }
+  return roles;
+}
+
+// Both give nothing if the server checks no privileges.
+std::optional<std::vector<std::string>> ShowGrants(Connection& connection) {
+  std::vector<std::string> lines;
+  try {
+    connection.ForEachRow("SHOW GRANTS", [&](Connection::Row row) { lines.emplace_back(row[0]); });
+  } catch (const ServerError& error) {
+    if (error.kind() != ErrorKind::kNoGrantTables) throw;
+    return std::nullopt;
+  }
+  return lines;
+}
 
 // The server lists every schema in which an account has a privilege, wherever that comes from.
 void AddReach(Connection& session, const std::string& prefix,
@@ -28,6 +101,115 @@ bool MayMakeTestSchemas(Connection& session) {
 }
 
 }  // namespace
+
+Grants::Grants(const std::vector<std::string>& lines, GrantRule rule) : rule_(rule) {
+  for (const std::string& line : lines) {
+    const size_t verb_end = line.find(' ');
+    const size_t on = line.find(" ON ");
+    const size_t scope_end = line.find(".* ", on);
+    has_roles_ = has_roles_ || on == std::string::npos;
+    if (scope_end == std::string::npos) continue;  // A role, a proxy, a table or a routine.
+
+    Entry entry{.revokes = line.starts_with("REVOKE")};
+    for (const std::string& privilege : Split(line.substr(verb_end, on - verb_end), ','))
+      entry.privileges.emplace_back(Trim(privilege));
+    const std::string scope = line.substr(on + 4, scope_end - on - 4);
+    if (scope.size() > 2) entry.pattern = scope.substr(1, scope.size() - 2);
+    entry.grantee = ReplaceAll(line.substr(scope_end), " WITH GRANT OPTION", "");
+    entries_.push_back(std::move(entry));
+  }
+}
+
+bool Grants::HasGlobal(std::string_view privilege) const {
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return entry.pattern.empty() && entry.Names(privilege);
+  });
+}
+
+bool Grants::HasOnSchema(std::string_view privilege, std::string_view schema) const {
+  bool granted = HasGlobal(privilege);
+  for (const Entry& entry : entries_) {
+    if (!entry.Names(privilege) || !Applies(entry, schema)) continue;
+    if (entry.revokes) return false;
+    granted = true;
+  }
+  return granted;
+}
+
+std::string Grants::PatternFor(std::string_view schema, std::string_view proposed) const {
+  for (const Entry& entry : entries_) {
+    if (Applies(entry, schema) && RankOf(entry.pattern) >= RankOf(proposed)) return entry.pattern;
+  }
+  return std::string(proposed);
+}
+
+std::set<std::string> Grants::Patterns() const {
+  std::set<std::string> patterns;
+  for (const Entry& entry : entries_) {
+    if (!entry.pattern.empty() && !entry.revokes) patterns.insert(entry.pattern);
+  }
+  return patterns;
+}
+
+bool Grants::Entry::Names(std::string_view privilege) const {
+  return std::ranges::any_of(privileges, [&](const std::string& named) {
+    return named == privilege || named == "ALL PRIVILEGES";
+  });
+}
+
+Grants::Rank Grants::RankOf(std::string_view pattern) const {
+  const Wildcards parts(pattern);
+  if (rule_ == GrantRule::kFewestMatches)
+    return {parts.percents == 0, parts.literals, parts.underscores};
+  return {pattern != "%", parts.first, 0};
+}
+
+bool Grants::Matches(const Entry& entry, std::string_view schema) const {
+  if (rule_ == GrantRule::kNoWildcardsAtAll) return entry.pattern == schema;
+  return MatchesPattern(entry.pattern, schema);
+}
+
+// One grant applies for the account, and one for each role. MySQL shows the roles' as its own.
+bool Grants::Applies(const Entry& entry, std::string_view schema) const {
+  if (!Matches(entry, schema)) return false;
+  if (has_roles_ && rule_ != GrantRule::kFewestMatches) return true;
+  return std::ranges::none_of(entries_, [&](const Entry& rival) {
+    return rival.grantee == entry.grantee && Matches(rival, schema) &&
+           RankOf(rival.pattern) > RankOf(entry.pattern);
+  });
+}
+
+std::string AsPattern(std::string_view name) { return ReplaceAll(name, "_", "\\_"); }
+
+bool MatchesPattern(std::string_view pattern, std::string_view schema) {
+  return fnmatch(Wildcards(pattern).glob.c_str(), std::string(schema).c_str(), 0) == 0;
+}
+
+std::vector<std::string> GrantsBeyond(const std::vector<std::string>& lines,
+                                      const std::string& prefix) {
+  constexpr size_t kLongestList = 60;
+  std::vector<std::string> beyond;
+  for (const std::string& line : lines) {
+    const Statement grant(line);
+    const size_t on = grant.Find(0, {"ON"});
+    const size_t to = grant.Find(0, {"TO"});
+    if (!grant[0].Is("GRANT") || StaysWithin(grant, on, to, prefix)) continue;
+    std::string what = HarmfulOf(grant.Text(1, std::min(on, to)));
+    if (what.empty()) what = "USAGE";
+    beyond.push_back(fmt::format(
+        "{}{} {}{}", what.substr(0, kLongestList), what.size() > kLongestList ? "..." : "",
+        grant.Text(std::min(on, to), to + 2),
+        grant.Find(to, {"OPTION"}) < grant.size() ? ", with the right to grant it" : ""));
+  }
+  return beyond;
+}
+
+std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& server) {
+  const auto lines = ShowGrants(connection);
+  if (!lines) return std::nullopt;
+  if (server.settings.IsOn("partial_revokes")) return Grants(*lines, GrantRule::kNoWildcardsAtAll);
+  return Grants(*lines, server.dialect.grant_rule());
+}
 
 Account Account::Of(Connection& session) {
   const std::string both = session.Value("SELECT CURRENT_USER()").value_or("@");

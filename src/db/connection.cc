@@ -2,13 +2,12 @@
 
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
 #include "db/connector.h"
-#include "db/yielding_poll.h"
 #include "mtbench/db/dialect.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 namespace {
@@ -91,6 +90,12 @@ Failure LackOfTls(const Endpoint& endpoint) {
 }
 
 }  // namespace
+
+std::string Endpoint::Describe() const {
+  if (!is_tcp()) return socket.empty() ? "the default socket" : socket;
+  return Contains(host, ":") ? fmt::format("[{}]:{}", host, port)
+                             : fmt::format("{}:{}", host, port);
+}
 
 void NativeHandle::Begin() {
   End();
@@ -177,10 +182,8 @@ void Connection::LogIn(const char* schema) {
   handle_->Begin();
   MYSQL* mysql = &handle_->mysql;
   Configure(mysql, endpoint_);
-  if (!Connect(mysql, endpoint_, batching_ == Batching::kOn ? CLIENT_MULTI_STATEMENTS : 0,
-               schema)) {
+  if (!Connect(mysql, endpoint_, batching_ == Batching::kOn ? CLIENT_MULTI_STATEMENTS : 0, schema))
     throw ServerError::AtLogin(mysql_errno(mysql), mysql_error(mysql), endpoint_.Describe());
-  }
   if (endpoint_.ssl_mode >= SslMode::kRequired && cipher().empty()) throw LackOfTls(endpoint_);
   socket_ = SocketOf(mysql);
 }

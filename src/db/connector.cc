@@ -1,9 +1,9 @@
 #include "db/connector.h"
 
-#include <array>
-#include <cstdlib>
+#include <dlfcn.h>
+#include <poll.h>
 
-#include "mtbench/db/connection.h"
+#include <cstdlib>
 
 namespace mtbench {
 namespace {
@@ -24,6 +24,21 @@ void SetCertificates(MYSQL* handle, const Endpoint& endpoint) {
     throw Refusal("{} cannot apply {}={}; change that in your option file", ConnectorName(),
                   kTlsOptions.Name(option), value);
   }
+}
+
+constexpr std::chrono::hours kForGood(24);
+
+bool TakesTurns(nfds_t count) { return SocketWaiter::OfThisThread() != nullptr && count == 1; }
+
+int Yield(pollfd& socket, Duration patience) {
+  const bool is_ready = SocketWaiter::OfThisThread()->Await({socket.fd}, socket.events, patience);
+  socket.revents = is_ready ? socket.events : int16_t{0};
+  return is_ready ? 1 : 0;
+}
+
+template <typename Function>
+Function* OfTheCLibrary(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
 }  // namespace
@@ -77,18 +92,16 @@ void RefuseUncheckedTls(const Endpoint& endpoint) {
   if (std::getenv("MARIADB_TLS_DISABLE_PEER_VERIFICATION") != nullptr)
     refuse("checks nothing while MARIADB_TLS_DISABLE_PEER_VERIFICATION is set; unset it");
   // It looks for a missing signer and for dates only, and so passes a forged signature.
-  if (!UsesOpenSsl()) {
+  if (!UsesOpenSsl())
     refuse(
         "can pass a false certificate unless it is built with OpenSSL; build mtbench with another "
         "connector, or ask for REQUIRED");
-  }
   const bool taken_for_local =
       !endpoint.is_tcp() || endpoint.host == "127.0.0.1" || endpoint.host == "::1";
-  if (endpoint.ssl_mode == SslMode::kVerifyIdentity && taken_for_local) {
+  if (endpoint.ssl_mode == SslMode::kVerifyIdentity && taken_for_local)
     refuse(fmt::format(
         "checks no name at {}; give --host the name in the certificate, or ask for VERIFY_CA",
         endpoint.Describe()));
-  }
 }
 
 bool StopBeforeLogin(MYSQL* handle) {
@@ -119,5 +132,32 @@ bool StopBeforeLogin(MYSQL* /*handle*/) { return false; }
 int SocketOf(MYSQL* handle) { return handle->net.fd; }
 
 #endif
+
+int YieldingPoll(pollfd* sockets, nfds_t count, int millis) asm("poll");
+int YieldingPpoll(pollfd* sockets, nfds_t count, const timespec* time,
+                  const sigset_t* signals) asm("ppoll");
+
+int YieldingPoll(pollfd* sockets, nfds_t count, int millis) {
+  static auto* const kPoll = OfTheCLibrary<decltype(YieldingPoll)>("poll");
+  if (!TakesTurns(count) || millis == 0) return kPoll(sockets, count, millis);
+  return Yield(*sockets, millis < 0 ? kForGood : std::chrono::milliseconds(millis));
+}
+
+int YieldingPpoll(pollfd* sockets, nfds_t count, const timespec* time, const sigset_t* signals) {
+  static auto* const kPpoll = OfTheCLibrary<decltype(YieldingPpoll)>("ppoll");
+  const Duration patience =
+      time == nullptr ? kForGood : std::chrono::seconds(time->tv_sec) + Duration(time->tv_nsec);
+  if (!TakesTurns(count) || patience == Duration()) return kPpoll(sockets, count, time, signals);
+  return Yield(*sockets, patience);
+}
+
+bool GiveWayUntilReadable(SocketWaiter& waiter, SocketWaiter::Socket socket, Duration patience) {
+  return waiter.Await(socket, POLLIN, patience);
+}
+
+void GiveWay(int socket) {
+  if (SocketWaiter* waiter = SocketWaiter::OfThisThread())
+    waiter->Await({socket}, POLLOUT, std::chrono::seconds(1));
+}
 
 }  // namespace mtbench

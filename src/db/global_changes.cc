@@ -1,12 +1,11 @@
 #include "mtbench/db/global_changes.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
+#include <cstdlib>
 
-#include "db/undo_record.h"
-#include "mtbench/db/grants.h"
-#include "mtbench/db/named_lock.h"
-#include "mtbench/db/server_info.h"
+#include "mtbench/db/accounts.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 namespace {
@@ -36,14 +35,112 @@ std::string ListUndoSql(const std::vector<GlobalChange>& changes) {
   return list;
 }
 
+// The schema is born with the collation for classical Latin, which tells it from somebody's own.
+constexpr std::string_view kUndoSchemaMark = "utf8mb4_roman_ci";
+
+// A record can reach another server by replication, or in a dump.
+std::string PlaceOfServer(Connection& connection) {
+  return connection.Value("SELECT HEX(CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id))")
+      .value();
+}
+
+// In seconds of its own clock. The two readings can be a tick apart.
+int64_t StartOfServer(Connection& connection) {
+  const uint64_t uptime = ReadGlobalStatus(connection).Number("Uptime").value_or(0);
+  const auto now = ParseNumber<int64_t>(connection.Value("SELECT UNIX_TIMESTAMP()").value());
+  return now.value_or(0) - static_cast<int64_t>(uptime);
+}
+
+// The changes to a server's settings that are in force, kept on that server for the run after a
+// killed one. Each setting has a view of one constant, because the server vouches for a view's
+// definer: an account that may write to the schema cannot forge an administrator's record.
+// Borrows the connection. Its functions throw ServerError.
+class UndoRecord {
+ public:
+  UndoRecord(Connection& connection, std::string schema)
+      : connection_(connection), schema_(std::move(schema)) {}
+
+  // The caller must have reserved the setting. Throws Refusal if the schema is somebody else's.
+  void Write(const std::string& setting, const std::vector<GlobalChange>& changes) {
+    const Schema schema = FindSchema();
+    if (schema == Schema::kForeign)
+      throw Refusal("schema '{}' exists, and mtbench did not make it; choose another --prefix",
+                    schema_);
+    if (schema == Schema::kAbsent)
+      connection_.Execute(
+          fmt::format("CREATE DATABASE {} COLLATE {}", QuoteName(schema_), kUndoSchemaMark));
+    std::vector<std::string> lines = {PlaceOfServer(connection_),
+                                      std::to_string(StartOfServer(connection_))};
+    for (const GlobalChange& change : changes) lines.push_back(change.ToLine());
+    connection_.Execute(fmt::format("CREATE OR REPLACE VIEW {} AS SELECT {} AS record",
+                                    ViewOf(setting), QuoteText(Join(lines, ";"))));
+  }
+
+  void Erase(const std::string& setting) {
+    if (FindSchema() == Schema::kOurs)
+      connection_.Execute("DROP VIEW IF EXISTS " + ViewOf(setting));
+    RemoveIfEmpty();
+  }
+
+  void RemoveIfEmpty();
+
+  struct Entry {
+    std::string setting;
+    std::string definer;
+    bool is_own;  // Whether this account wrote it.
+  };
+  std::vector<Entry> List() {
+    std::vector<Entry> entries;
+    if (FindSchema() != Schema::kOurs) return entries;
+    for (const auto& row : connection_.Rows("SELECT table_name, definer, CURRENT_USER() FROM "
+                                            "information_schema.views WHERE table_schema=" +
+                                            QuoteText(schema_))) {
+      if (IsPlainName(row[0])) entries.push_back({row[0], row[1], row[1] == row[2]});
+    }
+    return entries;
+  }
+
+  // Of an own entry, the oldest first. None if the server has restarted since, or is another.
+  std::vector<GlobalChange> Read(const std::string& setting) {
+    const std::vector<std::string> lines =
+        Split(connection_.Value("SELECT record FROM " + ViewOf(setting)).value_or(""), ';');
+    std::vector<GlobalChange> changes;
+    if (lines.size() < 2 || lines[0] != PlaceOfServer(connection_) ||
+        std::abs(ParseNumber<uint32_t>(lines[1]).value_or(0) - StartOfServer(connection_)) > 1)
+      return changes;
+    for (size_t i = 2; i < lines.size(); ++i) {
+      const std::optional<GlobalChange> change = GlobalChange::FromLine(lines[i]);
+      if (change && change->setting() == setting) changes.push_back(*change);
+    }
+    return changes;
+  }
+
+ private:
+  enum class Schema { kAbsent, kOurs, kForeign };
+
+  Schema FindSchema() {
+    const std::optional<std::string> collation = connection_.Value(
+        "SELECT default_collation_name FROM information_schema.schemata WHERE schema_name=" +
+        QuoteText(schema_));
+    if (!collation) return Schema::kAbsent;
+    return collation == kUndoSchemaMark ? Schema::kOurs : Schema::kForeign;
+  }
+
+  std::string ViewOf(const std::string& setting) const {
+    return QuoteName(schema_) + "." + QuoteName(setting);
+  }
+
+  Connection& connection_;
+  std::string schema_;
+};
+
 // Gives what to tell the user, if anything.
 std::optional<std::string> UndoLeftovers(Connection& session, UndoRecord& record,
                                          const UndoRecord::Entry& entry) {
   if (LockSetting(session, entry.setting) == LockOutcome::kHeldByAnother) return std::nullopt;
-  if (!entry.is_own) {
+  if (!entry.is_own)
     return fmt::format("a killed run may have left {} changed; a run as {} puts it back",
                        entry.setting, entry.definer);
-  }
   std::vector<GlobalChange> changes = record.Read(entry.setting);
   bool was_changed = false;
   for (; !changes.empty(); changes.pop_back()) {
@@ -56,6 +153,17 @@ std::optional<std::string> UndoLeftovers(Connection& session, UndoRecord& record
   record.Erase(entry.setting);
   if (!was_changed) return std::nullopt;
   return fmt::format("a killed run had left {} changed; it is now as it was before", entry.setting);
+}
+
+void UndoRecord::RemoveIfEmpty() {
+  if (FindSchema() != Schema::kOurs) return;
+  for (const char* objects : {"tables WHERE table_schema", "routines WHERE routine_schema",
+                              "events WHERE event_schema"}) {
+    if (connection_.Value(
+            fmt::format("SELECT 1 FROM information_schema.{}={}", objects, QuoteText(schema_))))
+      return;
+  }
+  connection_.Execute("DROP DATABASE IF EXISTS " + QuoteName(schema_));
 }
 
 }  // namespace
@@ -113,12 +221,11 @@ bool GlobalChanges::Reserve(std::string_view setting) {
 }
 
 void GlobalChanges::ReserveOrRefuse(std::string_view setting) {
-  if (!allowed_) {
+  if (!allowed_)
     throw Refusal(
         "this needs a change to {}; add --allow-set-global to let mtbench make it and undo it "
         "afterwards",
         setting);
-  }
   if (!Reserve(setting))
     throw Refusal("another mtbench is changing {} on this server; wait for it", setting);
 }
@@ -184,12 +291,11 @@ void GlobalChanges::Record(Connection& connection, const std::string& setting) {
     if (error.kind() == ErrorKind::kConnectionLost) throw;
     obstacle = error.message();
   }
-  if (!in_force.empty()) {
+  if (!in_force.empty())
     warn_(
         fmt::format("cannot record the change to {} in schema {} ({}), so after kill -9 it would "
                     "stay until the server restarts",
                     setting, undo_schema_, obstacle));
-  }
 }
 
 }  // namespace mtbench

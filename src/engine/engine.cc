@@ -1,14 +1,12 @@
 #include "mtbench/engine/engine.h"
 
-#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <latch>
 #include <mutex>
 #include <thread>
 
-#include "engine/lane.h"
-#include "mtbench/base/control_group.h"
+#include "engine/worker_thread.h"
 
 namespace mtbench {
 namespace {
@@ -74,7 +72,7 @@ struct Shift {
     std::vector<Duration> by_place(places);
     for (size_t i = 0; i < lanes.size(); ++i) by_place[i % places] += lanes[i].cpu;
     const Duration even_spread = FromSeconds(Seconds(total) / UsableCpus());
-    return std::max(even_spread, *std::max_element(by_place.begin(), by_place.end()));
+    return std::max(even_spread, *std::ranges::max_element(by_place));
   }
 
   std::optional<ArrivalQueue> queue;
@@ -143,9 +141,8 @@ class Run {
 
   void Work(Shift& shift, size_t index) {
     const CpuList& cpus = shift.crew.cpus;
-    if (!cpus.empty() && !ConfineTo({cpus[index % cpus.size()]})) {
+    if (!cpus.empty() && !ConfineTo({cpus[index % cpus.size()]}))
       Fail(std::make_exception_ptr(Failure("cannot pin a worker: {}; use --pin off", ErrnoText())));
-    }
     Arrive(shift);
     go_.wait();
 
@@ -195,9 +192,8 @@ class Run {
   }
 
   bool IsAnyAwaited() const {
-    return std::any_of(shifts_.begin(), shifts_.end(), [](const Shift& shift) {
-      return shift.crew.is_awaited && shift.running > 0;
-    });
+    return std::ranges::any_of(
+        shifts_, [](const Shift& shift) { return shift.crew.is_awaited && shift.running > 0; });
   }
 
   Clock::time_point EndOfSchedule(const Shift& shift) const {

@@ -1,13 +1,13 @@
 #include "mtbench/engine/work_queue.h"
 
 namespace mtbench {
+
 WorkQueue::WorkQueue(IndexSet items, EndOfGroup end_of_group, size_t workers)
     : items_(std::move(items)) {
   size_t groups = 0;
   for (auto item = items_.NextFrom(0); item && groups < workers;
-       item = items_.NextFrom(end_of_group(*item))) {
+       item = items_.NextFrom(end_of_group(*item)))
     ++groups;
-  }
   if (groups == workers) end_of_portion_ = std::move(end_of_group);
 }
 

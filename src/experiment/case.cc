@@ -1,13 +1,10 @@
 #include "mtbench/experiment/case.h"
 
-#include "mtbench/server/server_options.h"
-
 namespace mtbench {
 
 bool Case::Varies(std::string_view setting) const {
-  return std::any_of(varied.begin(), varied.end(), [&](const auto& label) {
-    return ServerOption(label.first).setting() == setting;
-  });
+  return std::ranges::any_of(
+      varied, [&](const auto& label) { return ServerOption(label.first).setting() == setting; });
 }
 
 CaseName Case::NameFor(const CatalogSpec& spec) const {
@@ -73,17 +70,15 @@ std::vector<std::string> Case::SampleSql(const CatalogSpec& spec, const ServerIn
 }
 
 void Case::Check(const CatalogSpec& spec, const Prospect& prospect) const {
-  if (!prospect.can_restart() && needs.restarts) {
+  if (!prospect.can_restart() && needs.restarts)
     throw Refusal(
         "--mode {} restarts its server, so it runs in a sandbox only; give that your server's "
         "program and my.cnf as --mysqld and --server-config",
         mode);
-  }
-  if (!prospect.can_restart() && traits.is_search && needs.effect == Effect::kLastingChange) {
+  if (!prospect.can_restart() && traits.is_search && needs.effect == Effect::kLastingChange)
     throw Refusal(
         "each probe needs tenants that have not had your change yet, so it runs on a copy of a "
         "sandbox; on your own server, use --alter add-index or add-column");
-  }
   for (const auto& part : Parts()) part->Check(spec, prospect);
 }
 

@@ -1,7 +1,6 @@
 #include "experiment/pair_tally.h"
 
-#include "mtbench/observe/cpu_meter.h"
-#include "mtbench/observe/sync_counters.h"
+#include "mtbench/observe/resources.h"
 
 namespace mtbench {
 namespace {

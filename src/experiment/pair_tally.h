@@ -1,12 +1,8 @@
 #pragma once
 
-#include <array>
-#include <map>
-#include <vector>
-
-#include "mtbench/experiment/run_settings.h"
-#include "mtbench/experiment/turns.h"
-#include "mtbench/results/paired.h"
+#include "mtbench/experiment/case.h"
+#include "mtbench/experiment/pair_scheduler.h"
+#include "mtbench/results/comparison.h"
 
 namespace mtbench {
 

@@ -1,13 +1,56 @@
 #include "mtbench/experiment/paired_run.h"
 
-#include "experiment/failed_row.h"
 #include "experiment/pair_tally.h"
-#include "experiment/side_listener.h"
-#include "mtbench/experiment/forecast.h"
-#include "mtbench/experiment/planner.h"
+#include "mtbench/experiment/sweep.h"
 
 namespace mtbench {
 namespace {
+
+// Makes the rounds of one side of a pair read like one trial: nothing is said twice, and each
+// round's series goes on from the last.
+class SideListener : public Listener {
+ public:
+  explicit SideListener(Listener& listener) : listener_(listener) {}
+
+  void BeginComparison() { earlier_ = latest_ = {}; }
+  void BeginRound() { earlier_ = latest_; }
+
+  void Begin(const RunStep& step) override { listener_.Begin(step); }
+  void Note(std::string_view text) override {
+    if (IsNews(text)) listener_.Note(text);
+  }
+
+  void Warn(const Finding& warning) override {
+    if (IsNews(Word(warning))) listener_.Warn(warning);
+  }
+
+  void Show(const std::optional<Progress>& progress) override { listener_.Show(progress); }
+  void AddInterval(const std::string& row, size_t repetition, const Snapshot& from,
+                   const Snapshot& to, const Figures& more) override {
+    Snapshot start = earlier_[row];
+    Snapshot& end = latest_[row] = start;
+    listener_.AddInterval(row, repetition, start += from, end += to, more);
+  }
+
+  fs::path MakeProfileFolder(const std::string& row, size_t repetition) override {
+    return listener_.MakeProfileFolder(row, repetition);
+  }
+  void Add(TrialReport report) override { listener_.Add(std::move(report)); }
+  void Add(Skip skip) override { listener_.Add(std::move(skip)); }
+
+ private:
+  // Other figures in the same words are not.
+  bool IsNews(std::string_view text) {
+    std::string words(text);
+    std::erase_if(words, [](char c) { return Contains("0123456789.,", std::string_view(&c, 1)); });
+    return said_.insert(words).second;
+  }
+
+  Listener& listener_;
+  std::set<std::string> said_;
+  std::map<std::string, Snapshot> earlier_;  // By row.
+  std::map<std::string, Snapshot> latest_;
+};
 
 // One side of a pair: its servers, and how each round gets a new start of one.
 class Contestant {

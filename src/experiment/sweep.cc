@@ -1,11 +1,80 @@
 #include "mtbench/experiment/sweep.h"
 
-#include <set>
-
-#include "experiment/failed_row.h"
-#include "mtbench/experiment/forecast.h"
-
 namespace mtbench {
+namespace {
+
+using Guess = Forecast::Guess;
+
+// By durability: full, relaxed, off. MySQL 8 writes each table to its dictionary too.
+double SecondsPerCreate(const ResolvedCase& test) {
+  constexpr std::array kWithDictionary = {10e-3, 7e-3, 3e-3};
+  constexpr std::array kWithout = {3e-3, 1.5e-3, 0.4e-3};
+  const auto& sandbox = test.prospect.sandbox;
+  const auto level = static_cast<size_t>(sandbox ? sandbox->durability : Durability::kFull);
+  return (test.prospect.server->dialect.has_data_dictionary() ? kWithDictionary : kWithout)
+      .at(level);
+}
+
+Guess GuessTrial(const TrialOrder& order, bool has_new_server) {
+  constexpr double kSecondsPerStart = 3;
+  constexpr double kCreatesPerDrop = 0.7;
+  const ResolvedCase& test = *order.test;
+  const Needs& needs = test.needs();
+  const auto tables = static_cast<double>(test.spec.tables);
+  double creates = tables * needs.effort.per_table + static_cast<double>(needs.effort.creates);
+  if (needs.use != CatalogUse::kNone) creates += tables - static_cast<double>(order.tables_there);
+  if (needs.drops_tables()) creates += tables * kCreatesPerDrop;
+  const int starts = needs.effort.starts + (has_new_server && test.prospect.sandbox ? 1 : 0);
+  return {needs.effort.time,
+          FromSeconds(creates * SecondsPerCreate(test) + starts * kSecondsPerStart)};
+}
+
+// It ends sooner if the ratio is known by then.
+Guess GuessPair(const TrialOrder& order, const Pairing& pairing) {
+  const Guess round = GuessTrial(order, /*has_new_server=*/true);
+  const Duration measured = round.timed > Duration() ? pairing.RoundTime() : round.work;
+  const int64_t turns =
+      2 * std::max<int64_t>(1, pairing.time / std::max(measured, pairing.RoundTime()));
+  return {round.timed * turns, round.work * turns};
+}
+
+}  // namespace
+
+Forecast::Forecast(const Plan& plan, const RunSettings& settings) {
+  std::vector<TrialOrder> trials = plan.trials;
+  // A pair has all its repetitions before the next pair begins.
+  if (settings.pairing) std::ranges::stable_sort(trials, {}, &TrialOrder::test);
+  for (const TrialOrder& order : trials) {
+    if (!settings.pairing) {
+      steps_.push_back(GuessTrial(
+          order, steps_.empty() || order.decision.starts_anew || order.needs_cold_start));
+    } else if (order.test->asked->side == 0) {
+      steps_.push_back(GuessPair(order, *settings.pairing));
+    }
+  }
+}
+
+RunStep Forecast::Next(std::string name) {
+  ++begun_;
+  return {begun_, steps_.size(), std::move(name), TimeOf(begun_ - 1, begun_),
+          TimeOf(begun_, steps_.size())};
+}
+
+void Forecast::Learn(Duration took) {
+  const Guess& guess = steps_.at(begun_ - 1);
+  // A search that ends before its budget says nothing of the machine.
+  if (guess.work < guess.timed) return;
+  guessed_ += guess.work;
+  seen_ += std::max(Duration(), took - guess.timed);
+}
+
+Duration Forecast::TimeOf(size_t first, size_t end) const {
+  const double pace = Ratio(seen_.count(), guessed_.count());
+  Duration time{};
+  for (size_t i = first; i < end; ++i)
+    time += steps_.at(i).timed + FromSeconds(pace * Seconds(steps_.at(i).work));
+  return time;
+}
 
 void Sweep::Run() {
   planner_.Prepare();

@@ -1,8 +1,5 @@
 #include "mtbench/experiment/trial_checks.h"
 
-#include <algorithm>
-
-#include "mtbench/base/descriptor_limit.h"
 #include "mtbench/catalog/preflight.h"
 
 namespace mtbench {
@@ -15,8 +12,7 @@ constexpr auto kLayoutStays = WarningKind(
 constexpr auto kNotRebuilt =
     WarningKind("not_rebuilt",
                 "catalog '{prefix}' was there before, so it is not rebuilt between cases: changes "
-                "to its tables "
-                "pile up, and settings that shape new tables have no effect on them");
+                "to its tables pile up, and settings that shape new tables have no effect on them");
 
 bool MakesCatalog(const TrialOrder& order) {
   return order.decision.fate == Fate::kBuild || order.decision.fate == Fate::kRebuild;
@@ -94,10 +90,9 @@ void CheckProspect(const TrialOrder& order, bool force) {
 
   // A sandbox that exists may hold some of the tables already; only its server can tell.
   if (!prospect.is_new || force) return;
-  if (const auto lack = test.ExplainLackOfRoom()) {
+  if (const auto lack = test.ExplainLackOfRoom())
     throw Refusal("{} (the sandbox goes into {}; --sandbox DIR puts it elsewhere)", *lack,
                   SandboxLocation(*prospect.sandbox).string());
-  }
 }
 
 Findings CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog, bool force) {
@@ -116,9 +111,8 @@ Findings CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog, bool
     RefuseTakenNames(*catalog, CatalogSpec::OfAnySize(test.spec.prefix),
                      /*would_use_them=*/false);
   RefuseTakenNames(*catalog, test.spec, /*would_use_them=*/true);
-  if (test.asked->catalog.implied_layout.value_or(test.spec.layout) != test.spec.layout) {
+  if (test.asked->catalog.implied_layout.value_or(test.spec.layout) != test.spec.layout)
     warnings.emplace_back(kLayoutStays);
-  }
   if (order.decision.is_unlike) warnings.push_back({kNotRebuilt, {{"prefix", test.spec.prefix}}});
 
   return warnings;

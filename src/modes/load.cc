@@ -1,13 +1,11 @@
-#include "modes/all_modes.h"
+#include "mtbench/modes/mode.h"
 #include "mtbench/modes/shared_flags.h"
-#include "mtbench/observe/sync_counters.h"
 #include "mtbench/steps/impact.h"
 
 namespace mtbench {
+namespace {
 
 // The modes that send one load for a time: ping, access and traffic.
-
-namespace {
 
 // Beside operations there is always a rate.
 const auto kLoadArrivalsFlag = kArrivalsFlag.OnlyWith("--rate", [](const Arguments& given) {

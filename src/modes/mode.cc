@@ -1,14 +1,11 @@
 #include "mtbench/modes/mode.h"
 
-#include "modes/all_modes.h"
 #include "mtbench/modes/shared_flags.h"
-#include "mtbench/observe/lock_waits.h"
 #include "mtbench/observe/time_split.h"
-#include "mtbench/results/paired.h"
+#include "mtbench/results/comparison.h"
 #include "mtbench/steps/impact.h"
 
 namespace mtbench {
-
 namespace {
 
 std::vector<Mode> WithCompany(std::vector<Mode> modes) {
@@ -24,8 +21,8 @@ std::vector<Mode> WithCompany(std::vector<Mode> modes) {
 }  // namespace
 
 const AnyFlag* Mode::Takes(const AnyFlag& flag) const {
-  const auto own = std::find_if(flags.begin(), flags.end(),
-                                [&](const AnyFlag* each) { return each->name == flag.name; });
+  const auto own =
+      std::ranges::find_if(flags, [&](const AnyFlag* each) { return each->name == flag.name; });
   return own == flags.end() ? nullptr : *own;
 }
 

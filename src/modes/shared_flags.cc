@@ -1,7 +1,6 @@
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
-
 namespace {
 
 const auto kReachFlag =

@@ -1,8 +1,9 @@
 #include "mtbench/observe/capture.h"
 
-#include "mtbench/base/helper_tool.h"
-#include "mtbench/base/signals.h"
-#include "mtbench/base/text.h"
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
 
 namespace mtbench {
 namespace {
@@ -13,6 +14,9 @@ std::vector<std::string> CaptureArguments(pid_t pid, const std::optional<fs::pat
   if (folder) more.insert(more.end(), {"--out", fs::absolute(*folder)});
   return more;
 }
+
+constexpr Metric kSyncsByKind{"{}_syncs_per_op", Unit::kNumber, Better::kLower, "{} syncs/op"};
+constexpr FindingKind kSyncsTraced{"traced_syncs", "Traced syncs", "{syncs} per {unit}{by_kind}"};
 
 }  // namespace
 
@@ -48,6 +52,53 @@ bool Capture::Await(std::string_view answer, Duration patience) {
 Failure Capture::Complaint() const {
   return Failure("the capture by tools/{} failed: {}", tool_,
                  output_.empty() ? "it gave no answer" : Trim(output_));
+}
+
+std::optional<Duration> ProbeSyncLatency(const fs::path& folder) {
+  constexpr int kMostSyncs = 500;
+  constexpr std::chrono::seconds kLongest(1);
+  const FileDescriptor scratch(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600));
+  const std::string block(4 * kKiB, 'x');
+  Duration total{};
+  int syncs = 0;
+  for (; syncs < kMostSyncs && total < kLongest; ++syncs) {
+    ThrowIfInterrupted();
+    if (!scratch || !scratch.Write(block)) return std::nullopt;
+    const auto before = Clock::now();
+    if (fdatasync(scratch.get()) != 0) return std::nullopt;
+    total += Clock::now() - before;
+  }
+  return total / syncs;
+}
+
+std::optional<std::string> SyncTrace::Obstacle() {
+  try {
+    return RunHelperTool("syncs", {"--check"});
+  } catch (const Refusal& not_found) {
+    return not_found.what();
+  }
+}
+
+void SyncTrace::Report(Result& result) {
+  const std::string output = capture_.Finish();
+  const auto json = nlohmann::json::parse(output.substr(output.find('{')));
+  syncs_ = {.by_kind = json.at("by_kind"),
+            .total = json.at("total"),
+            .awaited = json.at("awaited"),
+            .awaited_us = json.at("awaited_us"),
+            .busy_us = json.at("busy_us")};
+
+  std::vector<std::string> kinds;
+  for (const auto& [kind, count] : syncs_.by_kind) {
+    result.figures.Set(kSyncsByKind, result.PerOperation(count), {kind});
+    kinds.push_back(fmt::format("{} {}", kind, FormatNumber(result.PerOperation(count))));
+  }
+  result.figures.Set(kSyncsByKind, result.figures.Find(metric::kSyncs), {"counted"});
+  result.figures.Set(metric::kSyncs, result.PerOperation(syncs_.total));
+  result.findings.push_back({kSyncsTraced,
+                             {{"syncs", as::Number(result.PerOperation(syncs_.total))},
+                              {"unit", result.unit},
+                              {"by_kind", kinds.empty() ? "" : ": " + Join(kinds, ", ")}}});
 }
 
 }  // namespace mtbench

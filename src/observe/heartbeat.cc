@@ -1,10 +1,7 @@
 #include "mtbench/observe/heartbeat.h"
 
-#include <algorithm>
-
-#include "mtbench/base/signals.h"
 #include "mtbench/server/replication.h"
-#include "mtbench/stats/sample.h"
+#include "mtbench/stats/intervals.h"
 
 namespace mtbench {
 namespace {
@@ -25,6 +22,24 @@ uint64_t ReadBeat(Connection& connection, const std::string& table) {
 }
 
 }  // namespace
+
+void LagLedger::See(uint64_t beat, Clock::time_point now) {
+  for (; lags_us_.size() < beat && !unseen_.empty(); unseen_.pop_front()) {
+    const Duration lag = now - unseen_.front();
+    lags_us_.push_back(Micros(lag));
+    longest_ = std::max(longest_, lag);
+    last_arrival_ = now;
+  }
+}
+
+std::optional<Duration> LagLedger::Wait(Clock::time_point now) const {
+  if (unseen_.empty()) return std::nullopt;
+  return now - unseen_.front();
+}
+
+Duration LagLedger::TakeLongest(Clock::time_point now) {
+  return std::max(std::exchange(longest_, {}), Wait(now).value_or(Duration()));
+}
 
 Heartbeat::Heartbeat(const Endpoint& source, Node& replica, std::string table)
     : replica_(replica),
@@ -86,7 +101,7 @@ void Heartbeat::Report(Result& result) {
     throw;
   }
   const std::vector<double>& lags = ledger_.lags_us();
-  const double longest = *std::max_element(lags.begin(), lags.end());
+  const double longest = *std::ranges::max_element(lags);
   const Duration catch_up = ledger_.last_arrival() - stopped_.value();
   result.figures.Set(kMedianLag, Median(lags));
   result.figures.Set(metric::kLongestLag, longest);

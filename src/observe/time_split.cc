@@ -1,7 +1,6 @@
 #include "mtbench/observe/time_split.h"
 
-#include <algorithm>
-#include <array>
+#include <nlohmann/json.hpp>
 
 namespace mtbench {
 namespace {
@@ -44,6 +43,7 @@ struct TimePart {
   const Metric* metric;
   double micros;
 };
+
 using TimeParts = std::vector<TimePart>;
 
 TimeParts KnownParts(const SessionTime& time) {
@@ -62,8 +62,8 @@ double SumOf(const TimeParts& parts) {
 }
 
 void SortLargestFirst(TimeParts& parts) {
-  std::stable_sort(parts.begin(), parts.end(),
-                   [](const TimePart& a, const TimePart& b) { return a.micros > b.micros; });
+  std::ranges::stable_sort(
+      parts, [](const TimePart& a, const TimePart& b) { return a.micros > b.micros; });
 }
 
 std::optional<Finding> ObjectionToSplit(double sessions_us, const Measurement& measured) {
@@ -76,6 +76,113 @@ std::optional<Finding> ObjectionToSplit(double sessions_us, const Measurement& m
   return Finding(kSplitExceeded,
                  {{"sessions", as::Micros(sessions_us)}, {"latency", as::Micros(latency_us)}});
 }
+
+// Empty if the row has no split.
+std::optional<double> ShareOfLatencyOnCpu(const Result& result) {
+  const std::optional<double> on_cpu = result.figures.Find(kTimeOnCpu);
+  if (!on_cpu) return std::nullopt;
+  const Histogram& latency = result.measurement.latency;
+  return Ratio(*on_cpu, Ratio(Micros(latency.total()), latency.count()));
+}
+
+constexpr FindingKind kCpuStages{"cpu_stages", "CPU went", ""};
+constexpr FindingKind kStage{"stage", "", "{share:>4}  {name}"};
+constexpr FindingKind kStageOfStatements{"stage", "", "{latency_share:>4} of the latency  {name}"};
+constexpr FindingKind kBackground{"background_cpu", "Background",
+                                  "{share} of the server's CPU time, which is in no latency:"};
+constexpr FindingKind kHottestCode{"hottest_code", "Hottest code", ""};
+constexpr FindingKind kHotFunction{"function", "", "{share:>4}  {name:.50}, chiefly while {stage}"};
+constexpr FindingKind kHotFunctionOfStatements{
+    "function", "", "{latency_share:>4} of the latency  {name:.50}, chiefly while {stage}"};
+
+// The rows of `all` with the most of `key`, largest first.
+std::vector<nlohmann::json> Top(const nlohmann::json& all, const char* key, size_t most) {
+  std::vector<nlohmann::json> rows;
+  std::ranges::copy_if(all, std::back_inserter(rows),
+                       [&](const nlohmann::json& row) { return row.at(key) > 0; });
+  std::ranges::stable_sort(rows,
+                           [&](const auto& a, const auto& b) { return a.at(key) > b.at(key); });
+  if (rows.size() > most) rows.resize(most);
+  return rows;
+}
+
+// The share of the latency that a microsecond of statements' samples stands for. It is taken from
+// the split, so that the stages add up to its time on CPU, whichever capture measured that.
+std::optional<double> LatencyShareOfMicro(const nlohmann::json& profile, const Result& result) {
+  const std::optional<double> on_cpu = ShareOfLatencyOnCpu(result);
+  const double sampled_us = profile.at("statement_us");
+  if (!on_cpu || sampled_us == 0) return std::nullopt;
+  return *on_cpu / sampled_us;
+}
+
+Fact LatencyShareOf(const nlohmann::json& row, double share_of_micro) {
+  return {"latency_share", as::Share(row.at("statement_us").get<double>() * share_of_micro)};
+}
+
+Finding BackgroundCpu(nlohmann::json stages) {
+  constexpr size_t kShown = 3;
+  double share = 0;
+  for (nlohmann::json& stage : stages) {
+    const double in_background =
+        1 - Ratio(stage.at("statement_us").get<double>(), stage.at("total_us").get<double>());
+    stage["share"] = stage.at("share").get<double>() * in_background;
+    share += stage.at("share").get<double>();
+  }
+  Finding background(kBackground, {{"share", as::Share(share)}});
+  for (const nlohmann::json& stage : Top(stages, "share", kShown))
+    background.With(
+        {kStage,
+         {{"share", as::Share(stage.at("share"))}, {"name", stage.at("name").get<std::string>()}}});
+  return background;
+}
+
+constexpr FindingKind kWait{"wait", "", "{share:>4} {time:>8}  {name} ({kind}){place}"};
+constexpr FindingKind kWaitOfStatements{
+    "wait", "", "{latency_share:>4} of the latency  {name} ({kind}){place}"};
+constexpr FindingKind kNoWait{"no_wait", "", "none"};
+constexpr FindingKind kNoCostlyWait{"no_wait", "", "none took 0.1% of the latency"};
+constexpr FindingKind kLongestWait{"longest_wait", "",
+                                   "{share} of the lock waiting was on {name} ({kind}){place}."};
+constexpr FindingKind kCostliestWait{
+    "longest_wait", "", "{latency_share} of the latency was a wait for {name} ({kind}){place}."};
+
+// The stage says more than the caller, which is often deep inside the engine.
+std::string PlaceOf(const LockWait& wait) {
+  if (!wait.stage.empty()) return ", chiefly while " + wait.stage;
+  return wait.caller.empty() || wait.caller == wait.name ? "" : ", from " + wait.caller;
+}
+
+// Over the repetitions of a row.
+struct WaitsByLock {
+  struct Lock {
+    std::string place;
+    double all_threads_us = 0;
+    double statements_us = 0;
+  };
+
+  void Add(const Finding& waits, double its_latency_us) {
+    total_us += waits.Number("total");
+    latency_us += its_latency_us;
+    for (const Finding& wait : waits.details) {
+      if (wait.kind->id != kWait.id) continue;
+      Lock& lock = locks[{wait.Text("name"), wait.Text("kind")}];
+      lock.place = wait.Text("place");
+      lock.all_threads_us += wait.Number("time");
+      is_split = is_split && wait.kind == &kWaitOfStatements;
+      if (is_split) lock.statements_us += wait.Number("latency_share") * its_latency_us;
+    }
+  }
+
+  // Without a split, the most that it can have cost.
+  double ShareOfLatency(const Lock& lock) const {
+    return Ratio(is_split ? lock.statements_us : lock.all_threads_us, latency_us);
+  }
+
+  std::map<std::pair<std::string, std::string>, Lock> locks;
+  double total_us = 0;
+  double latency_us = 0;
+  bool is_split = true;
+};
 
 }  // namespace
 
@@ -106,13 +213,6 @@ std::optional<double> ReportTimeSplit(const SessionTime& time, Result& result) {
   return whole_us;
 }
 
-std::optional<double> ShareOfLatencyOnCpu(const Result& result) {
-  const std::optional<double> on_cpu = result.figures.Find(kTimeOnCpu);
-  if (!on_cpu) return std::nullopt;
-  const Histogram& latency = result.measurement.latency;
-  return Ratio(*on_cpu, Ratio(Micros(latency.total()), latency.count()));
-}
-
 void ConcludeTimeSplit(const Row& row, Conclusions& conclusions) {
   TimeParts parts;
   for (const Metric* metric : kTimeParts) {
@@ -132,6 +232,96 @@ void ConcludeTimeSplit(const Row& row, Conclusions& conclusions) {
                                  {"part", std::string(parts[0].metric->title)},
                                  {"next_share", share_of(parts[1])},
                                  {"next_part", std::string(parts[1].metric->title)}}});
+}
+
+Findings CpuByStage(const nlohmann::json& profile, const Result& result) {
+  constexpr size_t kShown = 5;
+  constexpr double kWorthShowing = 0.05;
+  const std::optional<double> scale = LatencyShareOfMicro(profile, result);
+  Finding stages(kCpuStages);
+  for (const auto& stage : Top(profile.at("stages"), scale ? "statement_us" : "share", kShown)) {
+    Finding detail(
+        scale ? kStageOfStatements : kStage,
+        {{"share", as::Share(stage.at("share"))}, {"name", stage.at("name").get<std::string>()}});
+    if (scale) detail.facts.push_back(LatencyShareOf(stage, *scale));
+    stages.With(detail);
+  }
+  const Finding background = BackgroundCpu(profile.at("stages"));
+  if (!scale || background.Number("share") < kWorthShowing) return {stages};
+  return {stages, background};
+}
+
+Finding HottestCode(const nlohmann::json& profile, const Result& result) {
+  constexpr size_t kShown = 5;
+  const std::optional<double> scale = LatencyShareOfMicro(profile, result);
+  Finding hottest(kHottestCode);
+  for (const auto& function :
+       Top(profile.at("functions"), scale ? "statement_us" : "self_share", kShown)) {
+    Finding detail(scale ? kHotFunctionOfStatements : kHotFunction,
+                   {{"share", as::Share(function.at("self_share"))},
+                    {"name", function.at("name").get<std::string>()},
+                    {"stage", function.at("stage").get<std::string>()}});
+    if (scale) detail.facts.push_back(LatencyShareOf(function, *scale));
+    hottest.With(detail);
+  }
+  return hottest;
+}
+
+Finding LongestWaits(const FindingKind& kind, std::vector<LockWait> waits,
+                     std::optional<double> latency_us) {
+  constexpr size_t kShown = 5;
+  constexpr double kLeastShare = 0.001;
+  double total_us = 0;
+  for (const LockWait& wait : waits) total_us += wait.total_us;
+
+  const auto cost = latency_us ? &LockWait::statement_us : &LockWait::total_us;
+  std::ranges::stable_sort(waits,
+                           [&](const LockWait& a, const LockWait& b) { return a.*cost > b.*cost; });
+  Finding finding(kind, {{"total", as::Micros(total_us)}});
+  for (const LockWait& wait : waits) {
+    if (finding.details.size() == kShown || wait.*cost < kLeastShare * latency_us.value_or(0))
+      break;
+    Finding detail(latency_us ? kWaitOfStatements : kWait,
+                   {{"share", as::Share(Ratio(wait.total_us, total_us))},
+                    {"time", as::Micros(wait.total_us)},
+                    {"name", wait.name},
+                    {"kind", wait.kind},
+                    {"caller", wait.caller},
+                    {"stage", wait.stage},
+                    {"place", PlaceOf(wait)}});
+    if (latency_us)
+      detail.facts.push_back({"latency_share", as::Share(wait.statement_us / *latency_us)});
+    finding.With(detail);
+  }
+  if (finding.details.empty()) finding.With(waits.empty() ? kNoWait : kNoCostlyWait);
+  return finding;
+}
+
+void ConcludeLockWaits(const Row& row, Conclusions& conclusions) {
+  constexpr double kWorthAHeadline = 0.1;
+  WaitsByLock waits;
+  for (const Result* result : row.results) {
+    for (const Finding& finding : result->findings) {
+      if (finding.kind == &kLockWaits)
+        waits.Add(finding, Micros(result->measurement.latency.total()));
+    }
+  }
+  const auto longest = std::ranges::max_element(waits.locks, [&](const auto& a, const auto& b) {
+    return waits.ShareOfLatency(a.second) < waits.ShareOfLatency(b.second);
+  });
+  if (longest == waits.locks.end()) return;
+  const auto& [name, kind] = longest->first;
+  const WaitsByLock::Lock& lock = longest->second;
+  if (waits.ShareOfLatency(lock) < kWorthAHeadline) return;
+
+  Finding headline(waits.is_split ? kCostliestWait : kLongestWait,
+                   {{"share", as::Share(Ratio(lock.all_threads_us, waits.total_us))},
+                    {"name", name},
+                    {"kind", kind},
+                    {"place", lock.place}});
+  if (waits.is_split)
+    headline.facts.push_back({"latency_share", as::Share(waits.ShareOfLatency(lock))});
+  conclusions.AddHeadline(row, headline);
 }
 
 }  // namespace mtbench

@@ -1,13 +1,9 @@
 #include "mtbench/report/console.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cmath>
 #include <iostream>
-
-#include "mtbench/base/wrap.h"
 
 namespace mtbench {
 namespace {
@@ -22,10 +18,9 @@ Duration TimeLeft(const Progress& progress) {
 std::string DescribeProgress(const Progress& progress) {
   std::string text = fmt::format("{} {}s, {}/s", FormatCount(progress.operations), progress.unit,
                                  FormatNumber(progress.per_second));
-  if (!progress.server_state.empty()) {
+  if (!progress.server_state.empty())
     return fmt::format("{}; after {} the server is: {}", text, FormatDuration(progress.elapsed),
                        progress.server_state);
-  }
   if (!(progress.share > 0)) return text;
   return fmt::format("{:.0f}%  {}, {} left", *progress.share * 100, text,
                      FormatDuration(TimeLeft(progress)));
@@ -46,7 +41,7 @@ void Console::Note(std::string_view text) {
 }
 
 void Console::Warn(const std::string& text) {
-  if (std::count(warnings_.begin(), warnings_.end(), text) > 0) return;
+  if (std::ranges::count(warnings_, text) > 0) return;
   warnings_.push_back(text);
   Print("warning: ", text);
 }

@@ -2,16 +2,10 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <iostream>
 
-#include "mtbench/base/error.h"
-#include "mtbench/base/helper_tool.h"
-#include "mtbench/base/wrap.h"
-#include "mtbench/results/wording.h"
-#include "report/benchmark_json.h"
-#include "report/run_file.h"
-#include "report/side_by_side.h"
+#include "mtbench/base/process.h"
+#include "report/json_files.h"
 
 namespace mtbench {
 

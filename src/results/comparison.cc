@@ -1,9 +1,52 @@
 #include "mtbench/results/comparison.h"
 
-#include "mtbench/results/paired.h"
+#include "mtbench/stats/pairs.h"
 
 namespace mtbench {
 namespace {
+
+constexpr Metric kRatio{"{}ratio", Unit::kNumber, Better::kNeither, "ratio of {}"};
+constexpr Metric kRatioLow{"{}ratio_low", Unit::kNumber, Better::kNeither, "ratio of {}, at least"};
+constexpr Metric kRatioHigh{"{}ratio_high", Unit::kNumber, Better::kNeither,
+                            "ratio of {}, at most"};
+
+constexpr FindingKind kSidesDiffer{
+    "paired", "", "{side} had {ratio} times the {figure} of {base} ({low} to {high})."};
+constexpr FindingKind kSidesAlike{
+    "paired", "",
+    "No difference was shown: {side} had {low} to {high} times the {figure} of {base}."};
+
+// `weight` is the later figure's share of all operations.
+double Blend(const Metric& metric, double earlier, double later, double weight) {
+  if (metric.unit == Unit::kFlag) return std::max(earlier, later);
+  if (metric.unit == Unit::kCount) return metric.better == Better::kLower ? earlier + later : later;
+  return earlier + weight * (later - earlier);
+}
+
+void AddEarlierRounds(const Result& earlier, Result& result) {
+  // A round that failed before it measured has only its error to add.
+  if (result.error && result.unit.empty() && earlier.measurement.operations > 0) {
+    const std::optional<std::string> error = std::exchange(result, earlier).error;
+    result.error = error;
+    return;
+  }
+  const uint64_t operations = result.measurement.operations;
+  result.measurement.Append(earlier.measurement);
+  if (earlier.measurement.operations > 0)
+    result.measurement.timeline = {};  // Rounds have no trend.
+  const double weight = Ratio(operations, result.measurement.operations);
+  result.figures.Merge(earlier.figures, [&](const Metric& metric, double own, double other) {
+    return Blend(metric, other, own, weight);
+  });
+  result.errors += earlier.errors;
+  for (const Finding& doubt : earlier.doubts) {
+    if (std::ranges::count(result.doubts, doubt.kind, &Finding::kind) == 0)
+      result.doubts.push_back(doubt);
+  }
+  result.profiles.insert(result.profiles.begin(), earlier.profiles.begin(), earlier.profiles.end());
+  // A rare transaction need not come up in every round.
+  if (earlier.measurement.operations > 0 && !result.name.phase.empty()) result.error.reset();
+}
 
 Labels SharedLabels(const std::vector<const Row*>& rows) {
   Labels shared = rows.front()->name().labels;
@@ -51,6 +94,52 @@ Comparison Compare(const std::vector<const Row*>& alike) {
 }
 
 }  // namespace
+
+void PairedRatio::Set(const Estimate& ratio, Figures& figures) const {
+  figures.Set(kRatio, ratio.value, member);
+  figures.Set(kRatioLow, ratio.interval.value().low, member);
+  figures.Set(kRatioHigh, ratio.interval.value().high, member);
+}
+
+std::optional<Estimate> PairedRatio::Of(const Row& row) const {
+  std::vector<Estimate> ratios;
+  for (const Figures& figures : row.whole) {
+    const auto find = [&](const Metric& metric) { return figures.Find(metric, member.key); };
+    if (const auto ratio = find(kRatio))
+      ratios.push_back({*ratio, Interval{find(kRatioLow).value(), find(kRatioHigh).value()}});
+  }
+  if (ratios.empty()) return std::nullopt;
+  return CombineRatios(ratios);
+}
+
+void AddRound(TrialReport round, TrialReport& total) {
+  for (Result& result : round.results) {
+    auto earlier = std::ranges::find_if(
+        total.results, [&](const Result& each) { return each.name.phase == result.name.phase; });
+    if (earlier == total.results.end()) earlier = total.results.emplace(earlier);
+    AddEarlierRounds(*earlier, result);
+    *earlier = std::move(result);
+  }
+  total.context.merge(round.context);
+  if (!round.findings.empty()) total.findings = std::move(round.findings);
+}
+
+void ConcludePair(const Row& row, Conclusions& conclusions) {
+  const Findings& findings = row.first().findings;
+  const auto sides =
+      std::ranges::find_if(findings, [](const Finding& each) { return each.kind == &kPaired; });
+  const PairedRatio& judged = row.Flags(metric::kTargetRate) ? kP99Ratio : kRateRatio;
+  const std::optional<Estimate> ratio = judged.Of(row);
+  if (sides == findings.end() || !ratio) return;
+  const Interval& interval = ratio->interval.value();
+  conclusions.AddHeadline(row, {interval.Holds(1) ? kSidesAlike : kSidesDiffer,
+                                {{"side", sides->Text("side")},
+                                 {"base", sides->Text("base")},
+                                 {"figure", std::string(judged.member.title)},
+                                 {"ratio", as::Fine(ratio->value)},
+                                 {"low", as::Fine(interval.low)},
+                                 {"high", as::Fine(interval.high)}}});
+}
 
 std::vector<Comparison> CompareRows(const Rows& rows) {
   std::vector<std::vector<const Row*>> kinds;

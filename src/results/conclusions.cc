@@ -1,10 +1,9 @@
 #include "mtbench/results/conclusions.h"
 
-#include <fmt/format.h>
+#include <cmath>
+#include <set>
 
-#include <algorithm>
-
-#include "mtbench/results/paired.h"
+#include "mtbench/results/comparison.h"
 
 namespace mtbench {
 namespace {
@@ -28,6 +27,134 @@ std::string SpreadOf(const Row& row, const Metric& metric, std::string_view memb
   if (&metric == &metric::kRate && !fifths.empty())
     return fmt::format("Measured once; its fifths ran at {}.", RangeOf(fifths, metric.unit));
   return "Measured once; --benchmark_repetitions shows the spread.";
+}
+
+constexpr FindingKind kScaling{"scaling", "Scaling", "{variant}\ntables                {sizes}"};
+constexpr FindingKind kGrowthKnown{"growth", "",
+                                   "{name:<22}{latencies}  {growth} (exponent {exponent})"};
+constexpr FindingKind kGrowthOverBudget{
+    "growth_unknown", "", "{name:<22}{latencies}  over the budget", Severity::kProblem};
+constexpr FindingKind kSizesTooClose{
+    "growth_unknown", "", "{name:<22}{latencies}  sizes too close to tell", Severity::kCaveat};
+
+using BySize = std::map<uint64_t, Cost>;
+
+// With room for "17 min 13 s".
+std::string InColumn(std::string_view text) { return fmt::format(" {:>11}", text); }
+
+uint64_t SizeOf(const Cost& cost) {
+  return ParseCount(cost.row->name().Label("tables")).value_or(0);
+}
+
+// The labels that change with the size, and only with that.
+std::set<std::string> LabelsOfSize(const std::vector<Cost>& costs) {
+  std::map<std::string, std::map<uint64_t, std::set<std::string>>> values;
+  for (const Cost& cost : costs) {
+    for (const auto& [key, value] : cost.row->name().labels)
+      values[key][SizeOf(cost)].insert(value);
+  }
+  std::set<std::string> keys;
+  for (const auto& [key, by_size] : values) {
+    const auto is_single = [](const auto& size) { return size.second.size() == 1; };
+    if (std::ranges::all_of(by_size, is_single) &&
+        by_size.begin()->second != by_size.rbegin()->second)
+      keys.insert(key);
+  }
+  return keys;
+}
+
+// By the other labels, then by name in the order of the run.
+std::map<std::string, std::vector<BySize>> Arrange(const std::vector<Cost>& costs) {
+  const std::set<std::string> of_size = LabelsOfSize(costs);
+  std::map<std::string, std::vector<BySize>> variants;
+  for (const Cost& cost : costs) {
+    std::vector<std::string> others;
+    for (const auto& [key, value] : InShort(cost.row->name().labels, cost.row->name().shortened)) {
+      if (!of_size.contains(key)) others.push_back(fmt::format("{}:{}", key, value));
+    }
+    std::vector<BySize>& named = variants[Join(others, " ")];
+    auto sizes = std::ranges::find_if(
+        named, [&](const BySize& known) { return known.begin()->second.name == cost.name; });
+    if (sizes == named.end()) sizes = named.emplace(sizes);
+    sizes->insert({SizeOf(cost), cost});
+  }
+  return variants;
+}
+
+const char* NameOfGrowth(double exponent) {
+  if (exponent < -0.3) return "falling";
+  if (exponent < 0.3) return "constant";
+  if (exponent < 0.65) return "less than linear";
+  return exponent < 1.35 ? "linear" : "worse than linear";
+}
+
+// By the slope in log-log terms over the last step that at least doubles the size, where a fixed
+// cost matters least.
+Finding DescribeGrowth(const BySize& sizes) {
+  std::string latencies;
+  bool busy = false;
+  for (const auto& [tables, cost] : sizes) {
+    latencies += InColumn(cost.is_over_budget ? fmt::format("> {:g} s", cost.micros / 1e6)
+                                              : FormatMicros(cost.micros));
+    busy = busy || cost.row->Flags(metric::kMachineBusy);
+  }
+  const auto& [tables, largest] = *sizes.rbegin();
+  std::vector<Fact> facts = {{"name", largest.name}, {"latencies", latencies}};
+  if (largest.is_over_budget) return Finding(kGrowthOverBudget, facts).MarkedIf(busy);
+
+  const auto smaller =
+      std::find_if(sizes.rbegin(), sizes.rend(), [half = tables / 2](const auto& size) {
+        return size.first <= half && !size.second.is_over_budget;
+      });
+  if (smaller == sizes.rend()) return Finding(kSizesTooClose, facts).MarkedIf(busy);
+  const double exponent =
+      std::log(largest.micros / smaller->second.micros) / std::log(Ratio(tables, smaller->first));
+  facts.insert(facts.end(),
+               {{"growth", NameOfGrowth(exponent)}, {"exponent", as::Factor(exponent)}});
+  return Finding(kGrowthKnown, facts).MarkedIf(busy);
+}
+
+// The part of the conclusions that picks among the values of a sweep.
+
+constexpr FindingKind kBetterChoice{
+    "better_choice", "",
+    "For {work}, choose {best} over {other}: it gave {gain} times the rate ({low} to {high}). Only "
+    "speed was compared, not memory or what survives a crash."};
+
+bool DiffersOnlyByChoice(const Comparison::Entry& entry) {
+  const auto is_choice = [&](const auto& label) {
+    return label.first == "layout" || label.first == "engine" ||
+           std::ranges::count(entry.row->name().options, label) > 0;
+  };
+  return !entry.differences.empty() && std::ranges::all_of(entry.differences, is_choice);
+}
+
+double RatioIn(const Comparison::Entry& entry) {
+  return entry.ratios.front().value_or(Estimate{1}).value;
+}
+
+std::optional<Action> Choose(const std::vector<Comparison::Entry>& entries) {
+  const auto [slowest, fastest] = std::ranges::minmax_element(entries, {}, RatioIn);
+  // Every ratio is against the first.
+  const bool first_wins = fastest == entries.begin();
+  const std::optional<Estimate>& ratio = (first_wins ? slowest : fastest)->ratios.front();
+  if (!ratio || !ratio->interval || ratio->interval->Holds(1)) return std::nullopt;
+  const auto [low, high] = *ratio->interval;
+  const double gain = first_wins ? 1 / ratio->value : ratio->value;
+
+  const RowName& best = fastest->row->name();
+  Finding finding(kBetterChoice,
+                  {{"work", best.Kind()},
+                   {"best", fastest->Differences()},
+                   {"other", (first_wins ? *slowest : entries.front()).Differences()},
+                   {"gain", as::Factor(gain)},
+                   {"low", as::Factor(first_wins ? 1 / high : low)},
+                   {"high", as::Factor(first_wins ? 1 / low : high)}});
+  Action action{.finding = finding.MarkedIf(fastest->row->Flags(metric::kMachineBusy)),
+                .gain = gain};
+  for (const auto& [name, value] : best.options)
+    action.settings.push_back(fmt::format("{}={}", name, value));
+  return action;
 }
 
 }  // namespace
@@ -62,9 +189,37 @@ void ConcludeProblems(const Row& row, Conclusions& conclusions) {
                                    {"reason", Split(*result->error, '\n').front()}}});
     break;
   }
-  if (row.first().summarised && row.Typical(metric::kOverloaded) > 0) {
+  if (row.first().summarised && row.Typical(metric::kOverloaded) > 0)
     conclusions.AddHeadline(
         row, {kDidNotKeepUp, {{"rate", as::Rate(row.Typical(metric::kTargetRate).value())}}});
+}
+
+void ConcludeScaling(const std::vector<Cost>& costs, Conclusions& conclusions) {
+  for (const auto& [variant, named] : Arrange(costs)) {
+    if (named.front().size() < 2) continue;
+    std::string heads;
+    for (const auto& [tables, cost] : named.front()) heads += InColumn(FormatCount(tables));
+    Finding scaling(kScaling, {{"variant", variant}, {"sizes", heads}});
+    for (const BySize& sizes : named) scaling.With(DescribeGrowth(sizes));
+    conclusions.over_all_cases.push_back(scaling);
+  }
+}
+
+void ConcludeScaling(const std::vector<const Row*>& rows, const Metric& time,
+                     Conclusions& conclusions) {
+  std::vector<Cost> costs;
+  for (const Row* row : rows) {
+    if (const auto micros = row->Typical(time)) costs.push_back({row->name().phase, row, *micros});
+  }
+  ConcludeScaling(costs, conclusions);
+}
+
+void ConcludeChoices(const Rows& rows, Conclusions& conclusions) {
+  for (const Comparison& comparison : CompareRows(rows)) {
+    if (comparison.of != Comparison::Of::kRates ||
+        !std::ranges::all_of(comparison.entries, DiffersOnlyByChoice))
+      continue;
+    if (const auto action = Choose(comparison.entries)) conclusions.actions.push_back(*action);
   }
 }
 

@@ -3,12 +3,10 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
-#include <array>
 #include <thread>
 
-#include "mtbench/base/signals.h"
 #include "mtbench/db/accounts.h"
-#include "mtbench/db/redaction.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 namespace {

@@ -4,19 +4,52 @@
 #include <link.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <deque>
+#include <fstream>
 
-#include "mtbench/base/descriptor_limit.h"
-#include "mtbench/base/signals.h"
-#include "mtbench/base/watchdog.h"
-#include "mtbench/db/connection.h"
-#include "mtbench/server/private_option_file.h"
-#include "mtbench/server/server_options.h"
-#include "server/clone_folder.h"
-#include "server/server_log.h"
+#include "mtbench/server/tool_login.h"
 
 namespace mtbench {
 namespace {
+
+constexpr std::string_view kEmptyLog = "Its log is empty.";
+
+// Quotes the lines that report errors, or failing those the last ones, without the secrets among
+// the server's `options`.
+std::string ExplainServerLog(const fs::path& log, const ServerOptions& options) {
+  constexpr size_t kLines = 10;
+  std::deque<std::string> errors;
+  std::deque<std::string> last;
+  std::ifstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (Trim(line).empty()) continue;
+    if (Contains(line, "ERROR") && errors.size() < kLines) errors.push_back(line);
+    last.push_back(line);
+    if (last.size() > kLines) last.pop_front();
+  }
+  if (last.empty()) return std::string(kEmptyLog);
+  std::string excerpt;
+  for (const std::string& line : errors.empty() ? last : errors) excerpt += "\n  " + line;
+  for (const ServerOption& option : options) {
+    if (option.HoldsSecret()) excerpt = ReplaceAll(excerpt, option.value(), "...");
+  }
+  return "Its log says:" + excerpt;
+}
+
+// A further line with the likely cause and its fix, from that text. Empty if there is no telling.
+std::string SuggestCauseOfFailedStart(std::string_view explained_log) {
+  if (Contains(explained_log, "my_print_defaults"))
+    return "\nMariaDB's installer needs that program; install the package mariadb-client-core.";
+  if (Contains(explained_log, "Different lower_case_table_names"))
+    return "\nMySQL fixes that setting when the data is made. Give the same --server-config or "
+           "--server-option as then, or choose another folder.";
+  // A profile also denies the log that the server inherits.
+  if (Contains(explained_log, "Permission denied") || explained_log == kEmptyLog)
+    return "\nUnless the disk is full, the likely cause is AppArmor or SELinux: Ubuntu's profile "
+           "keeps /usr/sbin/mysqld out of most folders, and `journalctl -k` shows its denials. Put "
+           "the sandbox under /var/tmp, or give --mysqld a server from tools/fetch-mysql.";
+  return "";
+}
 
 constexpr std::chrono::milliseconds kPollInterval(20);
 // InnoDB lists its cached pages here at a shutdown, and reads them in again after a start.
@@ -245,9 +278,8 @@ Command Sandbox::MakeCommand(const fs::path& program, const ServerOptions& chose
   // The server takes this for --user. MariaDB's installer does not, and so runs no chown: it would
   // give the installed server's PAM folder to root.
   if (geteuid() == 0) command.arguments.emplace_back("--loose-user=root");
-  if (suppresses_syncs_) {
+  if (suppresses_syncs_)
     command.environment.push_back("LD_PRELOAD=" + FindSyncSuppressor().string());
-  }
   return command;
 }
 

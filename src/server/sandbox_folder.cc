@@ -4,12 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "mtbench/base/disk.h"
-#include "mtbench/base/error.h"
-#include "mtbench/base/units.h"
+#include "mtbench/server/sandbox.h"
 
 namespace mtbench {
 namespace {
@@ -31,10 +28,9 @@ fs::path MakePrivate(const SandboxSettings& settings) {
       settings.folder ? location : location / fmt::format("{}XXXXXX", kTemporaryStem);
   const bool made =
       settings.folder ? chmod(path.c_str(), S_IRWXU) == 0 : mkdtemp(path.data()) != nullptr;
-  if (!made) {
+  if (!made)
     throw Refusal("cannot make a private folder at {}: {}; choose a folder of your own",
                   location.string(), ErrnoText());
-  }
   return fs::canonical(path);
 }
 
@@ -44,6 +40,48 @@ void ReserveRoomToStart(const fs::path& file) {
   constexpr off_t kRoom = 32 * kMiB;
   for (off_t size = 0; size < kRoom; size += kMiB) {
     if (posix_fallocate(reserve.get(), size, kMiB) != 0) return;
+  }
+}
+
+ServerProgram FindProgramFor(const SandboxSettings& settings,
+                             const std::optional<SandboxRecord>& record) {
+  const bool as_before = record && !settings.program && fs::exists(record->program);
+  return ServerProgram::Find(as_before ? record->program : settings.program);
+}
+
+void CheckAgainst(const SandboxRecord& record, const SandboxSettings& settings,
+                  const Dialect& dialect) {
+  if (record.series != dialect.Series())
+    throw Refusal(
+        "sandbox {} holds the data of {}, not of {}; name that server with --mysqld, or choose "
+        "another folder",
+        settings.folder->string(), record.series, dialect.Series());
+  if (settings.page_size.value_or(record.page_size) != record.page_size)
+    throw Refusal(
+        "sandbox {} has a page size of {}, which cannot change; {}, or choose another folder",
+        settings.folder->string(), record.page_size,
+        settings.config_options.empty() ? "leave --page-size out" : "give that as --page-size");
+}
+
+void RunCoreUtility(std::vector<std::string> words) {
+  words.front() = FindProgram(words.front(), {"/bin"}).value_or(words.front());
+  RunPatiently({.arguments = std::move(words)}, "cannot copy the sandbox's data", std::nullopt);
+}
+
+FileDescriptor Open(const fs::path& path, int flags) {
+  FileDescriptor file(open(path.c_str(), flags | O_CLOEXEC, 0600));
+  if (!file) throw Failure("cannot open {}: {}", path.string(), ErrnoText());
+  return file;
+}
+
+// Byte by byte, since Btrfs and XFS would turn a library's copy into a link that takes no time.
+void CopyFile(const fs::path& from, const fs::path& to, std::vector<char>& block) {
+  const FileDescriptor source = Open(from, O_RDONLY);
+  const FileDescriptor target = Open(to, O_WRONLY | O_CREAT | O_EXCL);
+  while (const ssize_t got = read(source.get(), block.data(), block.size())) {
+    ThrowIfInterrupted();
+    if (got < 0 || !target.Write({block.data(), static_cast<size_t>(got)}))
+      throw Failure("cannot copy {}: {}", from.string(), ErrnoText());
   }
 }
 
@@ -66,12 +104,11 @@ std::optional<SandboxRecord> SandboxRecord::Read(const fs::path& folder) {
   }
   try {
     const auto json = nlohmann::json::parse(*text);
-    if (const int version = json.at("format_version"); version != kFormatVersion) {
+    if (const int version = json.at("format_version"); version != kFormatVersion)
       throw Refusal(
           "sandbox {} has format version {}, and this mtbench reads version {}; use the release "
           "that made it",
           folder.string(), version, kFormatVersion);
-    }
     return SandboxRecord{json.at("series"), json.at("program").get<std::string>(),
                          json.at("page_size"), json.at("temporary")};
   } catch (const nlohmann::json::exception& damage) {
@@ -98,9 +135,8 @@ void RemoveAbandonedSandboxes(const fs::path& parent) {
     struct stat info = {};
     if (!entry.path().filename().string().starts_with(kTemporaryStem) ||
         lstat(entry.path().c_str(), &info) != 0 || !S_ISDIR(info.st_mode) ||
-        info.st_uid != geteuid()) {
+        info.st_uid != geteuid())
       continue;
-    }
     try {
       const auto record = SandboxRecord::Read(entry.path());
       if (!record || !record->temporary) continue;
@@ -151,6 +187,73 @@ fs::path SandboxFolder::PlainPath() const {
   const std::string& path = path_.native();
   const bool plain = path.size() <= kLongest && ShellQuote(path) == path && !Contains(path, ":");
   return plain ? path : fmt::format("/proc/{}/fd/{}", getpid(), lock_.get());
+}
+
+SandboxSurvey::SandboxSurvey(const SandboxSettings& settings)
+    : record(settings.folder ? SandboxRecord::Read(*settings.folder) : std::nullopt),
+      program(FindProgramFor(settings, record)),
+      usable(FileSystem(SandboxLocation(settings)).Usable()) {
+  if (settings.durability == Durability::kOff) FindSyncSuppressor();
+  if (record) CheckAgainst(*record, settings, program.dialect);
+}
+
+DiskSpace SandboxSurvey::RoomWith(const SandboxSettings& settings) const {
+  DiskSpace room = usable;
+  if (!record) room.bytes -= std::min(room.bytes, EmptyServerBytes(settings, program.dialect));
+  return room;
+}
+
+uint64_t KeptRedoBytes(const SandboxSettings& settings) {
+  if (!settings.folder) return 0;
+  const fs::path data = *settings.folder / "data";
+  uint64_t bytes = AllocatedBytes(data / "#innodb_redo").value_or(0);
+  std::error_code missing;
+  for (int i = 0; !missing; ++i) {
+    const uint64_t size = fs::file_size(data / fmt::format("ib_logfile{}", i), missing);
+    if (!missing) bytes += size;
+  }
+  return bytes;
+}
+
+void CloneFolder(const fs::path& from, const fs::path& to) {
+  RunCoreUtility({"cp", "--archive", "--reflink=auto", "--no-target-directory", from, to});
+}
+
+void WriteOut(const fs::path& folder) { RunCoreUtility({"sync", "--file-system", folder}); }
+
+ColdCopy::ColdCopy(fs::path folder, const fs::path& scratch)
+    : folder_(std::move(folder)), copy_(scratch / "copy") {
+  DiskSpace need;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder_)) {
+    ThrowIfInterrupted();
+    ++need.inodes;
+    if (!entry.is_regular_file()) continue;
+    bytes_ += entry.file_size();
+    const FileDescriptor file = Open(entry.path(), O_RDONLY);
+    sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
+    posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
+  }
+  need.bytes = bytes_ + need.inodes * 4 * kKiB;
+  if (!FileSystem(folder_).Usable().Holds(need))
+    throw Failure("the disk has no room for a copy of the data ({}); use fewer --tables",
+                  FormatBytes(static_cast<double>(need.bytes)));
+}
+
+ColdCopy::~ColdCopy() {
+  std::error_code ignored;
+  fs::remove_all(copy_, ignored);
+}
+
+void ColdCopy::Make() const {
+  std::vector<char> block(kMiB);
+  fs::create_directories(copy_);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder_)) {
+    const fs::path target = copy_ / entry.path().lexically_relative(folder_);
+    if (entry.is_directory()) fs::create_directory(target);
+    if (entry.is_regular_file()) CopyFile(entry.path(), target, block);
+  }
+  if (syncfs(Open(copy_, O_RDONLY).get()) != 0)
+    throw Failure("cannot write the copy out: {}", ErrnoText());
 }
 
 }  // namespace mtbench

@@ -1,11 +1,9 @@
 #include "mtbench/server/server_options.h"
 
-#include <algorithm>
-#include <array>
-
 #include "mtbench/base/text.h"
 
 namespace mtbench {
+
 ServerOption::ServerOption(std::string text)
     : text_(std::move(text)), setting_(ReplaceAll(ToLower(Trim(name())), "-", "_")) {
   for (const std::string_view modifier : {"__", "loose_", "skip_", "disable_", "enable_"}) {
@@ -45,7 +43,7 @@ bool ServerOption::IsReserved() const {
                                                           "innodb_data_home_dir",
                                                           "innodb_log_group_home_dir",
                                                           "innodb_undo_directory"};
-  return std::find(kReserved.begin(), kReserved.end(), setting_) != kReserved.end();
+  return std::ranges::find(kReserved, setting_) != kReserved.end();
 }
 
 bool ServerOption::LeavesDataAlone() const {
@@ -54,8 +52,8 @@ bool ServerOption::LeavesDataAlone() const {
       "io_capacity log_bin log_file lru open_files optimizer performance_schema purge read_ahead "
       "redo slow_query spin sync thread timeout",
       ' ');
-  return std::any_of(words.begin(), words.end(),
-                     [&](const std::string& word) { return Contains(setting_, word); });
+  return std::ranges::any_of(words,
+                             [&](const std::string& word) { return Contains(setting_, word); });
 }
 
 bool ServerOption::HoldsSecret() const {
@@ -65,9 +63,9 @@ bool ServerOption::HoldsSecret() const {
   const std::string lower = ToLower(value());
   // Also a passphrase, and any abbreviation that MariaDB takes.
   const bool password = Contains(setting_.substr(setting_.find_last_of("_.") + 1), "pass");
-  const bool by_name = password || Contains(setting_, "secret") ||
-                       std::any_of(kEndings.begin(), kEndings.end(),
-                                   [&](const char* ending) { return setting_.ends_with(ending); });
+  const bool by_name =
+      password || Contains(setting_, "secret") ||
+      std::ranges::any_of(kEndings, [&](const char* ending) { return setting_.ends_with(ending); });
   // A list of further options, such as wsrep_provider_options, or an address with a login.
   const bool within = (Contains(lower, "pass") && Contains(lower, "=")) ||
                       (Contains(lower, "://") && Contains(lower, "@"));

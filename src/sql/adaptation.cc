@@ -1,15 +1,201 @@
 #include "mtbench/sql/adaptation.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "mtbench/base/error.h"
-#include "mtbench/sql/table_text.h"
-#include "sql/dotted_names.h"
-#include "sql/own_schema.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 namespace {
+
+constexpr size_t kMaxNesting = 256;
+
+// Follows a statement just far enough to know where the name of an object may come next.
+class NamePlaces {
+ public:
+  explicit NamePlaces(const Statement& statement) : statement_(statement) {}
+
+  bool expects_object() const { return expects_object_; }
+  bool is_within_parentheses() const { return levels_.size() > 1; }
+
+  void Pass(size_t at) {
+    const SqlToken& token = statement_[at];
+    if (token.Is("(")) return Open(at);
+    if (token.Is(")")) return Close();
+    if (token.kind != SqlToken::Kind::kWord && !token.IsAny({",", ";", "{"})) {
+      expects_object_ = false;
+    } else if (StartsList(at)) {
+      level().lists_tables = expects_object_ = true;
+      level().is_of_rows = !token.IsAny({"TABLE", "DROP"});
+    } else if (EndsList(at)) {
+      level() = {};
+      expects_object_ = false;
+    } else if (!(expects_object_ && IsFiller(at))) {
+      expects_object_ = IntroducesObject(at);
+    }
+  }
+
+ private:
+  // One level of parentheses.
+  struct Level {
+    bool lists_tables = false;   // So that another follows each comma.
+    bool is_of_rows = false;     // As FROM's is, where ON and LIKE lead into conditions.
+    bool from_is_plain = false;  // As in EXTRACT(DAY FROM t.d).
+  };
+
+  Level& level() { return levels_.back(); }
+  bool Is(size_t at, std::initializer_list<std::string_view> words) const {
+    return statement_.IsKeyword(at, words);
+  }
+
+  void Open(size_t at) {
+    if (levels_.size() > kMaxNesting)
+      throw UsageError("parentheses nest deeper than {}", kMaxNesting);
+    const bool lists = expects_object_ && level().lists_tables && level().is_of_rows &&
+                       !Is(at - 1, {"INSERT", "REPLACE", "TRUNCATE", "IF"});
+    levels_.push_back(
+        {lists, lists, Is(at - 1, {"EXTRACT", "TRIM", "SUBSTRING", "SUBSTR", "MID"})});
+    expects_object_ = lists || Is(at - 1, {"NEXTVAL", "LASTVAL", "SETVAL"});
+  }
+
+  void Close() {
+    if (!is_within_parentheses()) throw UsageError("a parenthesis is closed that was never opened");
+    levels_.pop_back();
+    expects_object_ = false;
+  }
+
+  bool StartsList(size_t at) {
+    if (Is(at, {"FROM"})) return !level().from_is_plain;
+    if (Is(at, {"UPDATE"})) return !Is(at - 1, {"KEY", "ON", "FOR", "BEFORE", "AFTER"});
+    if (Is(at, {"STRAIGHT_JOIN"})) return level().lists_tables;
+    return Is(at, {"JOIN", "TABLE", "DROP"});
+  }
+
+  bool EndsList(size_t at) const {
+    if (Is(at, {"GROUP", "ORDER"})) return !Is(at - 1, {"FOR"});  // Not in an index hint.
+    if (Is(at, {"UPDATE"})) return Is(at - 1, {"KEY"});
+    return Is(at, {"SELECT", "WHERE", "SET", "HAVING", "LIMIT", "EACH", ";"});
+  }
+
+  bool IsFiller(size_t at) const {
+    if (Is(at, {"AS"})) return Is(at - 1, {"RENAME"});
+    return Is(at, {"IF", "NOT", "EXISTS", "IGNORE", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "{",
+                   "OJ"});
+  }
+
+  bool IntroducesObject(size_t at) {
+    if (Is(at, {",", "USING"})) return level().lists_tables;
+    if (Is(at, {"ON"})) return !level().is_of_rows;
+    if (Is(at, {"LIKE"})) return (level().lists_tables && !level().is_of_rows) || Is(at - 1, {"("});
+    if (Is(at, {"FOR"})) return Is(at - 1, {"VALUE"});
+    if (Is(at, {"OF"})) return Is(at - 2, {"ROW"});
+    return Is(at, {"INTO", "INSERT", "REPLACE", "REFERENCES", "CALL", "TRUNCATE", "RENAME", "TO",
+                   "TABLES", "VIEW", "SEQUENCE", "TRIGGER", "PROCEDURE", "FUNCTION", "EVENT"});
+  }
+
+  const Statement& statement_;
+  std::vector<Level> levels_{1};
+  bool expects_object_ = false;
+};
+
+// With ANSI_QUOTES, what looks like a string is a name.
+bool MayBeName(const SqlToken& token) { return token.IsName() || token.text.starts_with('"'); }
+
+bool StartsDottedName(const Statement& statement, size_t at) {
+  if (!statement[at + 1].Is(".") || !MayBeName(statement[at])) return false;
+  const bool continues = statement[at - 1].Is(".") && MayBeName(statement[at - 2]);
+  const bool is_variable = statement[at - 1].Is("@") && !statement[at].after_space;
+  return !continues && !is_variable;
+}
+
+// A table or an alias that a column is qualified with stands by itself somewhere.
+std::set<std::string> PlainNames(const Statement& statement) {
+  std::set<std::string> names = {"new", "old"};
+  for (size_t at = 0; at < statement.size(); ++at) {
+    if (MayBeName(statement[at]) && !statement[at + 1].Is("."))
+      names.insert(ToLower(statement[at].Unquoted()));
+  }
+  return names;
+}
+
+// The places of the schemas in names such as a.b and a.b.c. One that stands where a column can is
+// none, if the statement has a table or an alias of that name. Throws UsageError if the parentheses
+// do not match, or nest too deeply.
+std::vector<size_t> FindSchemaNames(const Statement& statement) {
+  std::vector<size_t> names;
+  std::set<std::string> plain;
+  NamePlaces places(statement);
+  for (size_t at = 0; at < statement.size(); places.Pass(at++)) {
+    if (!StartsDottedName(statement, at)) continue;
+    if (plain.empty()) plain = PlainNames(statement);
+    if (places.expects_object() || statement[at + 3].IsAny({".", "("}) ||
+        !plain.contains(ToLower(statement[at].Unquoted())))
+      names.push_back(at);
+  }
+  if (places.is_within_parentheses())
+    throw UsageError("a parenthesis is never closed; is the statement cut off?");
+  return names;
+}
+
+// The name that a script has for its own schema.
+struct OwnSchema {
+  bool Is(std::string_view other) const { return EqualsIgnoreCase(name, other); }
+
+  std::string name;
+  bool is_guessed = false;  // No USE or CREATE DATABASE names it.
+};
+
+OwnSchema DeclaredSchema(const std::vector<ScriptStatement>& script) {
+  std::string created;
+  std::string used;
+  for (const ScriptStatement& each : script) {
+    const Statement statement(each.sql);
+    if (statement[0].Is("USE")) used = statement[1].Unquoted();
+    const auto subject = Subject::Of(statement);
+    if (!subject || statement[0].Is("DROP")) continue;
+    if (subject->object.kind != ObjectKind::kSchema) {
+      const std::string name = subject->schema.value_or(used.empty() ? created : used);
+      return {name, name != used && name != created};
+    }
+    if (created.empty() && statement[0].Is("CREATE")) created = subject->object.name;
+  }
+  return {used};
+}
+
+bool IsServersOwn(std::string_view schema) {
+  return SqlToken{SqlToken::Kind::kWord, schema, false}.IsAny(
+      {"mysql", "sys", "information_schema", "performance_schema"});
+}
+
+std::string GuessedSchema(const std::vector<ScriptStatement>& script) {
+  std::set<std::string> objects;
+  for (const ScriptStatement& each : script) {
+    const Statement statement(each.sql);
+    if (const auto subject = Subject::Of(statement); subject && statement[0].Is("CREATE"))
+      objects.insert(subject->object.name);
+  }
+  for (const ScriptStatement& each : script) {
+    const Statement statement(each.sql);
+    if (!statement[0].Is("CREATE") || !Subject::Of(statement)) continue;
+    try {
+      for (const size_t at : FindSchemaNames(statement)) {
+        std::string schema = statement[at].Unquoted();
+        if (objects.contains(statement[at + 2].Unquoted()) && !IsServersOwn(schema)) return schema;
+      }
+    } catch (const UsageError&) {
+      break;  // It is reported with its line when its turn comes.
+    }
+  }
+  return "";
+}
+
+// The schema that its first object goes into. If it does not say, the first one that it qualifies
+// the name of one of its own objects with. Empty if there is none either.
+OwnSchema FindOwnSchema(const std::vector<ScriptStatement>& script) {
+  if (OwnSchema declared = DeclaredSchema(script); !declared.name.empty()) return declared;
+  const std::string guessed = GuessedSchema(script);
+  return {guessed, !guessed.empty()};
+}
 
 // Words that complete "the statement", if there is something to say against it.
 using Objection = std::optional<std::string>;
@@ -84,9 +270,8 @@ Objection ObjectToFiles(const Statement& statement) {
     const bool is_call = statement[at + 1].Is("(");
     if ((is_call && token.Is("LOAD_FILE")) ||
         (statement[at - 1].Is("INTO") && token.IsAny({"OUTFILE", "DUMPFILE"})) ||
-        (statement[at - 1].IsAny({"DATA", "INDEX"}) && token.Is("DIRECTORY") && !is_call)) {
+        (statement[at - 1].IsAny({"DATA", "INDEX"}) && token.Is("DIRECTORY") && !is_call))
       return fmt::format("names a file, with {}", token.text);
-    }
   }
   return std::nullopt;
 }
@@ -269,7 +454,7 @@ bool IsOpenToAll(std::string_view schema) {
 AdaptedScript Adapt(const std::vector<ScriptStatement>& script, ScriptUse use, Mistakes& mistakes,
                     const std::optional<std::string>& engine) {
   const std::vector<ScriptStatement> singles = OneByOne(script);
-  Adapter adapter(OwnSchema::Of(singles), use, engine);
+  Adapter adapter(FindOwnSchema(singles), use, engine);
   for (const ScriptStatement& statement : singles) {
     try {
       adapter.Add(statement);

@@ -1,13 +1,11 @@
 #include "mtbench/sql/script.h"
 
 #include <algorithm>
-#include <optional>
 #include <span>
 #include <tuple>
 
 #include "mtbench/base/error.h"
-#include "mtbench/base/text.h"
-#include "mtbench/sql/tokens.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 namespace {
@@ -65,7 +63,7 @@ class ScriptSplitter {
   std::string_view Take(size_t length) {
     if (length == kOpenEnded) throw NeverClosed(line_);
     const std::string_view taken = rest_.substr(0, length);
-    line_ += std::count(taken.begin(), taken.end(), '\n');
+    line_ += std::ranges::count(taken, '\n');
     rest_.remove_prefix(taken.size());
     return taken;
   }
@@ -95,9 +93,8 @@ class ScriptSplitter {
     if (const auto argument = ArgumentOf("delimiter")) {
       delimiter_ = argument->substr(0, argument->find_first_of(" \t"));
       if (delimiter_.size() > 2 && QuotedLength(delimiter_) == delimiter_.size() &&
-          Contains("'\"`", delimiter_.substr(0, 1))) {
+          Contains("'\"`", delimiter_.substr(0, 1)))
         delimiter_ = delimiter_.substr(1, delimiter_.size() - 2);
-      }
       if (delimiter_.empty()) throw UsageError("line {}: DELIMITER lacks its value", line_);
     } else if (ArgumentOf("use") && !Contains(RestOfLine(), delimiter_)) {
       current_ = {line_, JoinTokens(TokenizeSql(RestOfLine()))};
@@ -151,10 +148,9 @@ class ScriptSplitter {
 
   void TakeCode() {
     if (current_.sql.empty()) current_.line = line_;
-    if (!is_muted() && rest_.starts_with('\\') && !rest_.starts_with("\\N")) {
+    if (!is_muted() && rest_.starts_with('\\') && !rest_.starts_with("\\N"))
       throw UsageError("line {}: {} is a command of the mysql client, and no SQL; take it out",
                        line_, rest_.substr(0, 2));
-    }
     const bool is_quoted = Contains("'\"`", rest_.substr(0, 1));
     const std::string_view code = Take(is_quoted ? QuotedLength(rest_) : 1);
     if (!is_muted()) current_.sql += code;

@@ -1,9 +1,6 @@
 #include "mtbench/sql/template.h"
 
-#include <charconv>
-
-#include "mtbench/base/text.h"
-#include "mtbench/sql/tokens.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 namespace {

@@ -1,6 +1,5 @@
 #include "mtbench/stats/histogram.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace mtbench {

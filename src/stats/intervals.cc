@@ -1,11 +1,10 @@
 #include "mtbench/stats/intervals.h"
 
-#include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
+#include <numeric>
 
 #include "mtbench/base/units.h"
-#include "mtbench/stats/sample.h"
 
 namespace mtbench {
 namespace {
@@ -20,12 +19,33 @@ double SquaredError(const std::vector<double>& values) {
 }
 
 std::optional<std::vector<double>> Logarithms(std::vector<double> values) {
-  if (values.empty() || *std::min_element(values.begin(), values.end()) <= 0) return std::nullopt;
+  if (values.empty() || *std::ranges::min_element(values) <= 0) return std::nullopt;
   for (double& value : values) value = std::log(value);
   return values;
 }
 
 }  // namespace
+
+double Mean(const std::vector<double>& values) {
+  return Ratio(std::accumulate(values.begin(), values.end(), 0.0), values.size());
+}
+
+double Median(const std::vector<double>& values) {
+  std::vector<double> sorted = values;
+  std::ranges::sort(sorted);
+  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
+}
+
+double StandardDeviation(const std::vector<double>& values) {
+  const double mean = Mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return std::sqrt(Ratio(squares, values.size() - 1));
+}
+
+double CoefficientOfVariation(const std::vector<double>& values) {
+  return Ratio(StandardDeviation(values), Mean(values));
+}
 
 double Margin(double squared_error, double freedom, double confidence) {
   const boost::math::students_t distribution(freedom);

@@ -92,8 +92,8 @@ std::optional<uint64_t> LimitSearch::NextNewSize(uint64_t most) const {
 
 // Where confirmations keep failing, the limit is blurred, and small steps would take for ever.
 double LimitSearch::Tolerance() const {
-  const auto refuted = std::count_if(tallies_.begin(), tallies_.end(),
-                                     [](const auto& each) { return each.second.is_refuted(); });
+  const auto refuted =
+      std::ranges::count_if(tallies_, [](const auto& each) { return each.second.is_refuted(); });
   return kBracketWidth * std::pow(2, std::max<double>(0, static_cast<double>(refuted) - 1));
 }
 

@@ -1,9 +1,6 @@
 #include "mtbench/stats/pairs.h"
 
-#include <algorithm>
 #include <cmath>
-
-#include "mtbench/stats/sample.h"
 
 namespace mtbench {
 namespace {

@@ -1,12 +1,8 @@
 #include "steps/application.h"
 
-#include <algorithm>
-
-#include "mtbench/base/signals.h"
-#include "mtbench/catalog/rehearsal.h"
+#include "mtbench/catalog/scratch_schema.h"
 #include "mtbench/steps/building.h"
 #include "mtbench/steps/row_loading.h"
-#include "mtbench/tenant/describe_table.h"
 
 namespace mtbench {
 namespace {

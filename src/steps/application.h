@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mtbench/catalog/traffic_mix.h"
 #include "mtbench/steps/traffic.h"
 
 namespace mtbench {

@@ -1,15 +1,11 @@
 #include "mtbench/steps/building.h"
 
-#include "mtbench/base/disk.h"
-#include "mtbench/catalog/ddl.h"
-#include "mtbench/catalog/rehearsal.h"
-#include "mtbench/observe/growth_per_table.h"
+#include "mtbench/catalog/scratch_schema.h"
+#include "mtbench/observe/resources.h"
+#include "mtbench/steps/removing.h"
 #include "mtbench/steps/row_loading.h"
-#include "mtbench/steps/tenant_by_tenant.h"
-#include "steps/server_leftovers.h"
 
 namespace mtbench {
-
 namespace {
 
 constexpr Metric kTablesExisting{"tables_existing", Unit::kCount, Better::kNeither,
@@ -129,12 +125,11 @@ LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measuremen
       measured.operations == phase.lead.operations ? Listing::kNames : Listing::kNamesAndTypes;
   trial.catalog().Forget();
   const IndexSet missing = trial.catalog().inventory(listing).tables.MissingBelow(spec.tables);
-  if (const auto first = missing.NextFrom(0)) {
+  if (const auto first = missing.NextFrom(0))
     throw Failure(
         "the server does not list {} of the tables, such as {}; has somebody dropped them, or "
         "given their names to views?",
         FormatCount(missing.size()), spec.FullName(*first));
-  }
   const LayoutEvidence evidence =
       CheckPlacementOfAll(trial.node().admin(), trial.node().dialect(), spec);
   Complete(trial);
@@ -157,9 +152,8 @@ Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkO
   Result& result = trial.Measure(phase);
   const LayoutEvidence evidence = FinishCreation(trial, phase, result.measurement);
   if (const auto& folder = trial.node().local().data_folder;
-      folder && FileSystem(*folder).InMemory()) {
+      folder && FileSystem(*folder).InMemory())
     result.doubts.emplace_back(kInMemory);
-  }
 
   if (spec.counts_tenants() && !result.error)
     result.findings.insert(result.findings.begin(), kLatencyOfSignUps);

@@ -116,12 +116,11 @@ StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_
   } catch (const Error& error) {
     throw PartialStep(done.statements - done.rejected, error);
   }
-  if (done.rows != done.statements * rows_each) {
+  if (done.rows != done.statements * rows_each)
     throw MissingRow(
         std::min(done.rows, done.statements),
         Failure("a select found no row; is somebody else changing the tables?\n  in: {}",
                 sql.substr(0, 200)));
-  }
   return {.succeeded = done.statements - done.rejected};
 }
 

@@ -1,15 +1,28 @@
 #include "mtbench/steps/removing.h"
 
-#include <thread>
-
-#include "mtbench/base/signals.h"
-#include "mtbench/catalog/ddl.h"
-#include "mtbench/db/purge.h"
-#include "mtbench/steps/tenant_by_tenant.h"
-#include "steps/server_leftovers.h"
+#include <unistd.h>
 
 namespace mtbench {
 namespace {
+
+// When MariaDB gives a table a second trigger beside other DDL, it sometimes forgets its copy of
+// the table's trigger file, and later cannot drop the schema. It removes that copy when it next
+// makes one. So this has it make one for each table that the schema had. The schema must be empty.
+void ShedTriggerCopies(Trial& trial, uint64_t schema) {
+  if (trial.node().dialect().has_data_dictionary()) return;
+  const CatalogSpec& spec = trial.spec();
+  Connection& admin = trial.node().admin();
+  const uint64_t end = std::min(spec.tables, spec.FirstTableOf(schema + 1));
+  for (uint64_t table = spec.FirstTableOf(schema); table < end; ++table) {
+    ThrowIfInterrupted();
+    const std::string name = spec.FullName(table);
+    if (admin.Send(fmt::format("CREATE TABLE {} (id INT PRIMARY KEY)", name)).error != 0) continue;
+    for (const char* event : {"INSERT", "UPDATE"})
+      admin.Send(fmt::format("CREATE TRIGGER {0}.mtbench_{1} BEFORE {1} ON {2} FOR EACH ROW DO 0",
+                             spec.SchemaName(schema), event, name));
+    admin.Execute("DROP TABLE " + name);
+  }
+}
 
 constexpr FindingKind kRemovalPace{"removal_pace", "",
                                    "{operations} tables were dropped at {rate} a second; 1 in 100 "
@@ -109,7 +122,7 @@ class SchemaDropper {
     const auto is_own = [&](const SchemaObject& object) {
       return std::ranges::count(own(), object) > 0;
     };
-    whole_ = std::all_of(content.others.begin(), content.others.end(), is_own) &&
+    whole_ = std::ranges::all_of(content.others, is_own) &&
              !MayHoldPrograms(client_.connection(), spec_.SchemaName(schema_), own());
     tables_ = std::move(content.own_tables);
     if (!whole_) DropOwnObjects(content.others);
@@ -121,7 +134,7 @@ class SchemaDropper {
     TryToSend(client_, fmt::format("DROP PROCEDURE {}.{}", spec_.SchemaName(schema_), kLastMark));
     for (const SchemaObject& object : own()) {
       // A table, a view and a sequence can have taken each other's name.
-      if (IsProgram(object.kind) || std::count(listed.begin(), listed.end(), object) > 0)
+      if (IsProgram(object.kind) || std::ranges::count(listed, object) > 0)
         client_.Run(InSchema(DropObjectSql(object), spec_.SchemaName(schema_)));
     }
   }
@@ -141,11 +154,10 @@ class SchemaDropper {
 };
 
 Phase DropSchemas(Trial& trial, bool reconnect) {
-  if (!trial.node().dialect().has_data_dictionary()) {
+  if (!trial.node().dialect().has_data_dictionary())
     trial.Prepare(AsAdmin(
         EachSchema(trial, "Marking schemas", trial.catalog().inventory().schemas,
                    fmt::format("CREATE PROCEDURE {{schema}}.{}() DO 0", kLastMark), TryToSend)));
-  }
   const Inventory& present = trial.catalog().inventory();
   const auto queue = std::make_shared<WorkQueue>(present.schemas);
   const auto make_step = [&trial, queue, reconnect, own = OwnObjects(trial)](
@@ -204,11 +216,10 @@ void WarnOfOccupied(Trial& trial, const IndexSet& schemas) {
   const std::string schema = trial.spec().SchemaName(*first);
   const std::vector<SchemaObject> objects = ListObjects(trial.node().admin(), schema);
   WarnOfKept(trial, "schema", schemas,
-             objects.empty()
-                 ? std::string(kWhyKept)
-                 : fmt::format("it holds what the manifest does not name, such as {}.{}. "
-                               "Once that is gone, --mode drop removes it",
-                               schema, objects.front().name));
+             objects.empty() ? std::string(kWhyKept)
+                             : fmt::format("it holds what the manifest does not name, such as "
+                                           "{}.{}. Once that is gone, --mode drop removes it",
+                                           schema, objects.front().name));
 }
 
 // Of mtbench's own schemas. Gives those that stay.
@@ -249,24 +260,42 @@ void RemoveSchemas(Trial& trial) {
     catalog.manifest().RemoveDraft();  // It may use a tablespace.
   trial.Prepare(AsAdmin(EachSchema(trial, "Dropping tablespaces", catalog.inventory().tablespaces,
                                    DropTablespaceSql(trial.node().dialect()), DropTablespace)));
-  if (spec.accounts) {
+  if (spec.accounts)
     trial.Prepare(AsAdmin(EachSchema(trial, "Dropping accounts",
                                      catalog.inventory().foreign.MissingBelow(spec.schemas()),
                                      kDropAccountSql, Send)));
-  }
 
   catalog.Forget();
   const Inventory& left = catalog.inventory();
-  if (!left.tables.empty()) {
+  if (!left.tables.empty())
     throw Failure("{} tables are still there, so the manifest stays; run --mode drop again",
                   left.tables.size());
-  }
   WarnOfKept(trial, "schema", left.foreign, "mtbench did not make it");
   WarnOfOccupied(trial, DropIfEmpty(trial, left.schemas));
   WarnOfKept(trial, "tablespace", left.tablespaces, kWhyKept);
 }
 
 }  // namespace
+
+void RemoveOrphanFolders(Trial& trial) {
+  if (!trial.node().dialect().has_data_dictionary() || !trial.node().local().pid) return;
+  const CatalogSpec& spec = trial.spec();
+  const fs::path& data = trial.node().local().data_folder.value();
+  const auto remove_if_orphan = [&](const std::string& schema) {
+    std::error_code ignored;
+    if (!fs::is_directory(data / schema, ignored)) return;
+    // Only this error proves it; a schema that the account may not see gives another.
+    constexpr unsigned kUnknownDatabase = 1049;
+    if (trial.node().admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error ==
+        kUnknownDatabase)
+      rmdir((data / schema).c_str());
+  };
+  remove_if_orphan(spec.prefix);
+  remove_if_orphan(spec.DraftName());
+  trial.catalog().inventory().schemas.MissingBelow(spec.schemas()).ForEach([&](uint64_t schema) {
+    remove_if_orphan(spec.SchemaName(schema));
+  });
+}
 
 Labels RemovalOptions::RowLabels() const {
   Labels labels = WalkOptions::RowLabels();
@@ -288,11 +317,10 @@ Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const Remova
   Result& result = trial.Measure(phase);
   CountInTenants(trial.spec(), result);
   if (options.by == DropBy::kSchema) result.findings.emplace_back(kLatencyOfSchemas);
-  if (const uint64_t dropped = result.measurement.operations; dropped < trial.spec().tables) {
+  if (const uint64_t dropped = result.measurement.operations; dropped < trial.spec().tables)
     result.findings.push_back(
         {kFewerDropped,
          {{"dropped", as::Count(dropped)}, {"tables", as::Count(trial.spec().tables)}}});
-  }
 
   RemoveCatalog(trial);
   result.findings.emplace_back(kAllDropped);

@@ -2,7 +2,6 @@
 
 #include <random>
 
-#include "mtbench/steps/building.h"
 #include "mtbench/steps/row_loading.h"
 
 namespace mtbench {
@@ -156,11 +155,10 @@ uint64_t RowAccess::ActiveOf(const CatalogSpec& spec) const {
   const CatalogRows rows(spec);
   rows.ExplainUnfit(use());
   const uint64_t usable = rows.TablesFor(use()).size();
-  if (active > usable) {
+  if (active > usable)
     throw Refusal("--active {} is more than the catalog's {} {}tables; raise --{}", *active, usable,
                   usable < spec.tables ? "usable " : "",
                   spec.counts_tenants() ? "tenants" : "tables");
-  }
   return active.value_or(usable);
 }
 
@@ -202,10 +200,9 @@ void RowAccess::SeedRows(Trial& trial, uint64_t count, std::optional<Duration> p
   if (op != Op::kSelect) return;
   Phase pass = Pass(trial, 0, count);
   if (trial.catalog().record().Seeded(placement) >= count) pass.lead.schedule.duration = patience;
-  if (const uint64_t used = trial.Prepare(pass).operations; used < count) {
+  if (const uint64_t used = trial.Prepare(pass).operations; used < count)
     trial.recorder().Conclude(
         {kColdTables, {{"used", as::Count(used)}, {"active", as::Count(count)}}});
-  }
   trial.catalog().record().NoteSeeded(placement, count);
 }
 

@@ -1,7 +1,6 @@
 #include "mtbench/steps/row_loading.h"
 
-#include "mtbench/steps/table_by_table.h"
-#include "mtbench/tenant/describe_table.h"
+#include "mtbench/steps/walk.h"
 
 namespace mtbench {
 namespace {
@@ -105,10 +104,9 @@ class RowLoader {
     const std::string schema = load_.spec.SchemaName(load_.spec.SchemaOf(table_));
     CheckParents(false);
     connection_.Execute(fmt::format("SET sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode));
-    for (const std::string_view insert : table.rows) {
+    for (const std::string_view insert : table.rows)
       Insert(fmt::format("INSERT IGNORE INTO {}.{}", QuoteName(schema),
                          InSchema(insert.substr(insert.find('`')), schema)));
-    }
     connection_.Execute(fmt::format("SET sql_mode='{}'", kSqlMode));
   }
 

@@ -1,9 +1,5 @@
 #include "steps/statement_effects.h"
 
-#include <optional>
-
-#include "mtbench/base/text.h"
-
 namespace mtbench {
 namespace {
 
@@ -27,11 +23,11 @@ bool IsUserVariable(const Statement& statement, size_t at) {
 EffectFinder EffectFinder::Read(Connection& connection, const std::string& schema) {
   std::vector<Program> programs;
   for (const char* sql :
-       {"routine_type, routine_name, routine_definition FROM information_schema.routines "
-        "WHERE routine_schema=",
+       {"routine_type, routine_name, routine_definition FROM information_schema.routines WHERE "
+        "routine_schema=",
         "'VIEW', table_name, view_definition FROM information_schema.views WHERE table_schema=",
-        "'TRIGGER', event_object_table, action_statement FROM information_schema.triggers "
-        "WHERE event_object_schema="}) {
+        "'TRIGGER', event_object_table, action_statement FROM information_schema.triggers WHERE "
+        "event_object_schema="}) {
     for (const auto& row : connection.Rows(fmt::format("SELECT {}{}", sql, QuoteText(schema))))
       programs.push_back(
           {kObjectKinds.Find(row[0]).value_or(ObjectKind::kFunction), row[1], row[2]});
@@ -52,9 +48,8 @@ Effects EffectFinder::Of(std::string_view sql) const {
   if (verb.IsAny({"SET", "START"}) && statement[at + 1].Is("TRANSACTION")) return {};
   if (!verb.IsAny({"SELECT",   "WITH",   "(",     "TABLE",  "VALUES",   "INSERT",    "REPLACE",
                    "UPDATE",   "DELETE", "DO",    "CALL",   "SET",      "SHOW",      "EXPLAIN",
-                   "DESCRIBE", "DESC",   "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE"})) {
+                   "DESCRIBE", "DESC",   "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE"}))
     return kAnyEffect;
-  }
   Effects effects = OfText(statement.Text(at, statement.size()));
   if (verb.Is("SET")) effects.changes_session = true;
   if (const Program* procedure = verb.Is("CALL") ? ProcedureAfter(statement, at) : nullptr)
@@ -110,9 +105,8 @@ void EffectFinder::AddWord(const Statement& statement, size_t at, Effects& effec
     effects.changes_session = true;
   // Some verbs are also functions, or a part of FOR UPDATE or SHOW CREATE.
   if ((is({"INSERT", "REPLACE", "TRUNCATE"}) && statement[at + 1].Is("(")) ||
-      (is({"UPDATE"}) && statement[at - 1].Is("FOR")) || statement[at - 1].Is("SHOW")) {
+      (is({"UPDATE"}) && statement[at - 1].Is("FOR")) || statement[at - 1].Is("SHOW"))
     return;
-  }
   if (is({"PREPARE", "EXECUTE"}) || (is({"CALL"}) && ProcedureAfter(statement, at) == nullptr))
     effects = kAnyEffect;
   const bool defines = is({"CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "ANALYZE", "OPTIMIZE"});
@@ -128,9 +122,8 @@ bool EffectFinder::SetsServerVariable(const Statement& statement, size_t set) co
        at = statement.Find(at + 1, {",", ";"})) {
     const SqlToken& target = statement[at + 1];
     if (target.IsAny({"@", "SESSION", "LOCAL", "NAMES", "CHARACTER", "CHARSET"}) ||
-        variables_.Text(target.Unquoted())) {
+        variables_.Text(target.Unquoted()))
       return true;
-    }
   }
   return false;
 }
@@ -153,9 +146,8 @@ bool EffectFinder::IsOneTransaction(const Program& procedure) const {
   size_t end = commit;
   // A label may follow the END.
   if (!(*body)[start - 1].Is("START") || !(*body)[start - 2].IsAny({";", "BEGIN"}) ||
-      !body->Skip(end, {"COMMIT", ";", "END"}) || end + 1 < body->size()) {
+      !body->Skip(end, {"COMMIT", ";", "END"}) || end + 1 < body->size())
     return false;
-  }
   return !OfText(body->Text(0, start)).writes && !OfText(body->Text(start + 1, commit)).commits;
 }
 

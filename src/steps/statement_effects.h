@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "mtbench/db/server_info.h"
 #include "mtbench/sql/statement.h"

@@ -1,7 +1,5 @@
 #include "steps/transaction_runner.h"
 
-#include <algorithm>
-
 namespace mtbench {
 namespace {
 
@@ -120,7 +118,7 @@ void TransactionRunner::Begin(Chooser tenants, Random choices, Random values) {
   tenants_ = tenants;
   choices_ = choices;
   values_ = values;
-  std::fill(tallies_.begin(), tallies_.end(), TransactionTally());
+  std::ranges::fill(tallies_, TransactionTally());
 }
 
 StepResult TransactionRunner::Step() {
@@ -149,8 +147,7 @@ std::vector<TransactionRunner::Mistake> TransactionRunner::Try(size_t place) {
     std::vector<Mistake> mistakes = TryOnce(place, tenant);
     Leave();
     if (plan_.Resets(place)) ResetSession();
-    if (attempts == kMostAttempts || std::none_of(mistakes.begin(), mistakes.end(), may_pass))
-      return mistakes;
+    if (attempts == kMostAttempts || std::ranges::none_of(mistakes, may_pass)) return mistakes;
   }
 }
 
@@ -248,10 +245,9 @@ bool TransactionRunner::Perform(size_t place) {
     ++client_.errors().retries;
     std::tie(at, run) = committed;
   }
-  if (committed.first < statements.size() && client_.connection().is_in_transaction()) {
+  if (committed.first < statements.size() && client_.connection().is_in_transaction())
     throw Failure("line {} of {} leaves a transaction open; end it with a plain COMMIT",
                   statements.back().line(), plan_.mix.origin);
-  }
   tally += run;
   return true;
 }

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <atomic>
-#include <optional>
-#include <vector>
-
-#include "mtbench/db/client.h"
+#include "mtbench/catalog/traffic_mix.h"
 #include "mtbench/steps/row_loading.h"
 #include "mtbench/steps/traffic.h"
 #include "steps/statement_effects.h"

@@ -4,11 +4,149 @@
 #include <cmath>
 #include <set>
 
-#include "mtbench/base/text.h"
-#include "tenant/candidates.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 namespace {
+
+using Family = ColumnType::Family;
+
+// A text that a pattern of LIKE matches.
+std::string Matching(std::string_view pattern, std::string_view for_any = "a") {
+  return ReplaceAll(ReplaceAll(pattern, "_", "a"), "%", for_any);
+}
+
+bool IsLength(double number) {
+  return number >= 1 && number <= 255 && number == std::floor(number);
+}
+
+// Values that may satisfy some conditions, guessed from the literals in those. The likeliest are
+// first.
+class Candidates {
+ public:
+  explicit Candidates(const std::vector<std::string>& conditions) {
+    for (const std::string& condition : conditions) {
+      const Statement statement(condition);
+      for (size_t at = 0; at < statement.size(); ++at) {
+        if (statement[at].kind == SqlToken::Kind::kString)
+          texts_.push_back(statement[at].Unquoted());
+        if (!statement[at].IsNumber()) continue;
+        const double number = ParseNumber<double>(statement[at].text).value_or(0);
+        const bool is_negative = statement[at - 1].Is("-") || statement[at - 2].Is("-");
+        numbers_.push_back(is_negative ? -number : number);
+      }
+    }
+  }
+
+  // One value each.
+  std::vector<Values> Constants(const ColumnType& type, const Values& usual) const {
+    std::vector<std::string> literals = usual.choices;
+    if (type.family() == Family::kWhole || type.family() == Family::kFraction) {
+      literals = NumbersFor(type, usual);
+    } else if (type.family() == Family::kText) {
+      literals = TextsFor(type, usual);
+    } else if (type.family() != Family::kOther) {
+      literals = TimesFor(type);
+    } else if (literals.empty()) {
+      literals = {usual.For(0), usual.For(1), "'[]'", "'{}'"};
+      if (type.name != "json") literals.resize(2);
+    }
+    std::vector<Values> constants;
+    std::set<std::string> seen;
+    for (const std::string& literal : literals) {
+      if (seen.insert(literal).second) constants.push_back(Values::OneOf({literal}));
+    }
+    return constants;
+  }
+
+  // For a column that must differ from row to row.
+  std::vector<Values> Series(const ColumnType& type, const Values& usual) const {
+    std::vector<Values> series = {usual};
+    const auto add_text = [&](const std::string& before, const std::string& after) {
+      if (before.size() + usual.letters + after.size() > type.length) return;
+      Values& text = series.emplace_back(usual);
+      text.before = QuoteText(before);
+      text.before.pop_back();
+      text.after = QuoteText(after).substr(1);
+    };
+    if (type.family() == Family::kText && usual.letters > 0) {
+      add_text("", "@example.com");
+      for (const std::string& pattern : texts_) {
+        if (const size_t any = pattern.find('%'); any != std::string::npos)
+          add_text(Matching(pattern.substr(0, any)), Matching(pattern.substr(any + 1)));
+      }
+    }
+    for (const double number : numbers_) {
+      const auto whole = static_cast<uint64_t>(std::clamp(number, 0.0, 1e18));
+      if (usual.letters > 0 && IsLength(number) && whole > usual.letters) {
+        add_text("", std::string(whole - usual.letters, 'a'));
+      } else if (usual.letters == 0 && whole >= usual.first &&
+                 whole + 1 - usual.first < usual.count) {
+        Values& later = series.emplace_back(usual);
+        later.count -= whole + 1 - std::exchange(later.first, whole + 1);
+      }
+    }
+    return series;
+  }
+
+ private:
+  std::vector<std::string> NumbersFor(const ColumnType& type, const Values& usual) const {
+    std::vector<double> guesses = {1, 2};
+    for (const double number : numbers_)
+      guesses.insert(guesses.end(), {number, number + 1, number - 1});
+    guesses.insert(guesses.end(), {0, 10, 100, 0.5, -1, static_cast<double>(usual.first)});
+
+    const double end = usual.before.empty() ? static_cast<double>(usual.first + usual.count) : 1;
+    const double least = type.name == "year" ? 1901 : 0;
+    const bool is_whole =
+        type.family() == Family::kWhole || (type.name == "decimal" && type.scale == 0);
+    std::vector<std::string> literals;
+    for (const double guess : guesses) {
+      if (std::abs(guess) < end && (guess >= least || !type.is_unsigned()) &&
+          (!is_whole || guess == std::floor(guess)))
+        literals.push_back(fmt::format("{}", guess));
+    }
+    return literals;
+  }
+
+  std::vector<std::string> TextsFor(const ColumnType& type, const Values& usual) const {
+    std::vector<std::string> guesses;
+    guesses.reserve(texts_.size());
+    for (const std::string& text : texts_)
+      guesses.push_back(Contains(text, "%") ? Matching(text) : text);
+    guesses.insert(guesses.end(), {"name@example.com", "1234567890", "12345", "ABC", "AB", "1"});
+    for (const double number : numbers_) {
+      if (!IsLength(number)) continue;
+      for (const char filler : {'a', '1'})
+        guesses.emplace_back(static_cast<size_t>(number), filler);
+    }
+    std::vector<std::string> literals = {usual.For(0), usual.For(usual.count - 1)};
+    for (const std::string& guess : guesses) {
+      if (guess.size() <= type.length) literals.push_back(QuoteText(guess));
+    }
+    return literals;
+  }
+
+  std::vector<std::string> TimesFor(const ColumnType& type) const {
+    if (type.family() == Family::kTime)
+      return {"TIME'09:00:00'", "TIME'17:00:00'", "TIME'00:30:00'", "TIME'12:00:00'"};
+    std::vector<double> years = {2024, 2025};
+    for (const std::string& text : texts_)
+      years.push_back(ParseNumber<int>(text.substr(0, 4)).value_or(0));
+    years.insert(years.end(), numbers_.begin(), numbers_.end());
+    years.insert(years.end(), {2020, 2010, 2000, 2030, 1980});
+    std::vector<std::string> literals;
+    for (const double year : years) {
+      if (year < 1972 || year > 2036 || year != std::floor(year)) continue;
+      for (const double near : {year, year - 1, year + 1})
+        literals.push_back(fmt::format("DATE'{}-06-15'", near));
+    }
+    return literals;
+  }
+
+  std::vector<double> numbers_;
+  std::vector<std::string> texts_;
+};
 
 constexpr double kMostCombinations = 100'000;
 constexpr size_t kMostSolutions = 16;
@@ -27,7 +165,7 @@ std::vector<Puzzle> FindPuzzles(const std::vector<std::string>& conditions,
     Puzzle joined{{condition}, {named.begin(), named.end()}};
     std::erase_if(puzzles, [&](const Puzzle& other) {
       const auto is_shared = [&](size_t column) { return other.columns.contains(column); };
-      if (std::none_of(named.begin(), named.end(), is_shared)) return false;
+      if (std::ranges::none_of(named, is_shared)) return false;
       joined.conditions.insert(joined.conditions.end(), other.conditions.begin(),
                                other.conditions.end());
       joined.columns.insert(other.columns.begin(), other.columns.end());
@@ -46,10 +184,9 @@ struct Unknown {
 };
 
 bool IsInForeignKey(const TableModel& table, size_t column) {
-  return std::any_of(table.foreign_keys.begin(), table.foreign_keys.end(),
-                     [&](const ForeignKey& key) {
-                       return std::count(key.columns.begin(), key.columns.end(), column) > 0;
-                     });
+  return std::ranges::any_of(table.foreign_keys, [&](const ForeignKey& key) {
+    return std::ranges::count(key.columns, column) > 0;
+  });
 }
 
 // Whether the column has the most values among those of some key.
@@ -61,8 +198,8 @@ bool MustDiffer(const TableModel& table, size_t column) {
     return rank(a) < rank(b);
   };
   return table.columns[column].is_counter ||
-         std::any_of(table.keys.begin(), table.keys.end(), [&](const std::vector<size_t>& key) {
-           return *std::max_element(key.begin(), key.end(), has_fewer) == column;
+         std::ranges::any_of(table.keys, [&](const std::vector<size_t>& key) {
+           return *std::ranges::max_element(key, has_fewer) == column;
          });
 }
 
@@ -113,8 +250,7 @@ std::string SearchSql(const Puzzle& puzzle, const std::vector<Unknown>& unknowns
   }
   return fmt::format(
       "SELECT {0}, {1} FROM {2} WHERE ({3}) IS NOT FALSE ORDER BY {1}, {4}CRC32(CONCAT_WS(',', "
-      "{0})) "
-      "LIMIT {5}",
+      "{0})) LIMIT {5}",
       Join(numbers, ", "), Join(nulls, "+"), Join(lists, ", "),
       Join(puzzle.conditions, ") IS NOT FALSE AND ("), order, kMostSolutions);
 }

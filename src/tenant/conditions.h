@@ -1,10 +1,6 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "mtbench/db/connection.h"
-#include "tenant/column_type.h"
+#include "tenant/table_facts.h"
 
 namespace mtbench {
 

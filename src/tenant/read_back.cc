@@ -1,7 +1,5 @@
 #include "tenant/read_back.h"
 
-#include <algorithm>
-
 #include "mtbench/base/units.h"
 #include "mtbench/sql/template.h"
 
@@ -12,7 +10,7 @@ constexpr size_t kRowBytesAtOnce = 256 * kKiB;
 constexpr size_t kMostRowBytes = 40 * kMiB;
 
 bool IsAscii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
 }  // namespace
@@ -29,11 +27,10 @@ std::vector<SchemaObject> ListObjects(Connection& connection, const std::string&
        {"routine_name, routine_type FROM information_schema.routines WHERE routine_schema={}",
         "trigger_name, 'TRIGGER' FROM information_schema.triggers WHERE event_object_schema={} "
         "ORDER BY action_order, 1",
-        "event_name, 'EVENT' FROM information_schema.events WHERE event_schema={} ORDER BY 1"}) {
+        "event_name, 'EVENT' FROM information_schema.events WHERE event_schema={} ORDER BY 1"})
     connection.ForEachRow("SELECT " + fmt::format(fmt::runtime(sql), QuoteText(schema)), add);
-  }
-  std::stable_sort(objects.begin(), objects.end(),
-                   [](const SchemaObject& a, const SchemaObject& b) { return a.kind < b.kind; });
+  std::ranges::stable_sort(
+      objects, [](const SchemaObject& a, const SchemaObject& b) { return a.kind < b.kind; });
   return objects;
 }
 
@@ -99,12 +96,11 @@ std::vector<std::string> ReadBack::RowsOf(const TableFacts& facts) {
                       [&](Connection::Row row) {
                         const std::string values = fmt::format("({})", fmt::join(row, ","));
                         row_bytes_ += values.size();
-                        if (row_bytes_ > kMostRowBytes) {
+                        if (row_bytes_ > kMostRowBytes)
                           throw Refusal(
                               "the script's rows take over {} for each tenant; dump the schema "
                               "with --no-data, and use --tenant-rows",
                               FormatBytes(kMostRowBytes));
-                        }
                         if (inserts.empty() || inserts.back().size() > kRowBytesAtOnce) {
                           inserts.push_back(head + values);
                         } else {
@@ -125,7 +121,7 @@ std::vector<TemplateObject> ReadBack::Others(const std::vector<SchemaObject>& ob
   const auto is_view = [](const TemplateObject& other) {
     return other.object.kind == ObjectKind::kView;
   };
-  const auto views = std::find_if(others.begin(), others.end(), is_view);
+  const auto views = std::ranges::find_if(others, is_view);
   PutInOrder({views, std::find_if_not(views, others.end(), is_view)});
   return others;
 }
@@ -165,10 +161,9 @@ void ReadBack::PutInOrder(std::span<TemplateObject> views) {
   };
   for (auto next = views.begin(); next != views.end(); ++next) {
     const auto made = std::find_if(next, views.end(), can_be_made);
-    if (made == views.end()) {
+    if (made == views.end())
       throw Refusal("the script leaves a view that cannot be made again; mend or drop it: {}",
                     session_.LastError(views.back().object.name).what());
-    }
     std::rotate(next, made, made + 1);
   }
 }

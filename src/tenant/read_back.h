@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "mtbench/tenant/schema_template.h"
 #include "tenant/table_facts.h"
 

@@ -1,16 +1,7 @@
 #include "mtbench/tenant/row_plan.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <deque>
-#include <functional>
-#include <map>
-#include <utility>
-
 #include "mtbench/base/random.h"
-#include "mtbench/base/text.h"
-#include "mtbench/sql/tokens.h"
+#include "mtbench/sql/template.h"
 
 namespace mtbench {
 namespace {
@@ -27,7 +18,7 @@ struct Source {
 };
 
 bool IsOptional(const TableModel& table, const ForeignKey& key) {
-  return std::any_of(key.columns.begin(), key.columns.end(), [&](size_t place) {
+  return std::ranges::any_of(key.columns, [&](size_t place) {
     return table.columns[place].is_nullable || table.columns[place].is_left_out;
   });
 }
@@ -73,8 +64,8 @@ class TablePlanner {
     std::vector<const ForeignKey*> keys;
     keys.reserve(model_.foreign_keys.size());
     for (const ForeignKey& key : model_.foreign_keys) keys.push_back(&key);
-    std::stable_sort(keys.begin(), keys.end(),
-                     [](auto* a, auto* b) { return a->columns.size() > b->columns.size(); });
+    std::ranges::stable_sort(
+        keys, [](auto* a, auto* b) { return a->columns.size() > b->columns.size(); });
     return keys;
   }
 
@@ -84,9 +75,9 @@ class TablePlanner {
 
   static const Cell* CellNamed(const TableRows* parent, const std::string& column) {
     if (parent == nullptr) return nullptr;
-    const auto found = std::find_if(
-        parent->cells.begin(), parent->cells.end(),
-        [&](const Cell& cell) { return EqualsIgnoreCase(cell.name, QuoteName(column)); });
+    const auto found = std::ranges::find_if(parent->cells, [&](const Cell& cell) {
+      return EqualsIgnoreCase(cell.name, QuoteName(column));
+    });
     return found == parent->cells.end() ? nullptr : &*found;
   }
 
@@ -107,9 +98,8 @@ class TablePlanner {
   void FollowForeignKey(const ForeignKey& key, const TableRows* parent) {
     for (size_t i = 0; i < key.columns.size(); ++i) {
       if (CellNamed(parent, key.parent_columns[i]) == nullptr || WantsNull(key.columns[i]) ||
-          model_.columns[key.columns[i]].is_left_out) {
+          model_.columns[key.columns[i]].is_left_out)
         return LeaveEmpty(key);
-      }
     }
     Source& source = sources_.emplace_back(Source{{.radix = parent->loaded}});
     // A condition on two references to one table mostly wants them to differ.
@@ -142,10 +132,10 @@ class TablePlanner {
     for (const size_t place : key) {
       Source* source = slots_[place].source;
       if (source == nullptr) return UINT64_MAX;  // NULLs never collide.
-      if (std::count(digits.begin(), digits.end(), source) == 0) digits.push_back(source);
+      if (std::ranges::count(digits, source) == 0) digits.push_back(source);
     }
-    std::stable_sort(digits.begin(), digits.end(),
-                     [](auto* a, auto* b) { return a->digit.radix > b->digit.radix; });
+    std::ranges::stable_sort(digits,
+                             [](auto* a, auto* b) { return a->digit.radix > b->digit.radix; });
     const Source* first = nullptr;
     uint64_t product = 1;
     for (Source* source : digits) {
@@ -175,7 +165,7 @@ class TablePlanner {
 
   // The rows form a tree. Where a key or another parent has a say, each refers to itself.
   void FollowOwnKey(const ForeignKey& key) {
-    const bool is_bound = std::any_of(key.columns.begin(), key.columns.end(), [&](size_t place) {
+    const bool is_bound = std::ranges::any_of(key.columns, [&](size_t place) {
       return slots_[place].is_reference ||
              (slots_[place].source != nullptr && slots_[place].source->is_in_key);
     });
@@ -184,9 +174,8 @@ class TablePlanner {
       const size_t place = key.columns[i];
       const Cell* theirs = CellNamed(&own, key.parent_columns[i]);
       if (theirs == nullptr || !slots_[place].cell || slots_[place].is_reference ||
-          WantsNull(place) || theirs->name == slots_[place].cell->name) {
+          WantsNull(place) || theirs->name == slots_[place].cell->name)
         continue;
-      }
       slots_[place].cell = CellOf(place, theirs->values, theirs->path);
       std::vector<Digit>& path = slots_[place].cell->path;
       path.insert(path.begin(), {.radix = plan_.loaded, .divisor = is_bound ? 1U : 2U});
@@ -196,11 +185,10 @@ class TablePlanner {
   TableRows Assemble() const {
     TableRows plan = plan_;
     const auto has_counter = [&](const std::vector<size_t>& key) {
-      return std::any_of(key.begin(), key.end(), [&](size_t place) {
-        return slots_[place].cell && slots_[place].cell->is_counter;
-      });
+      return std::ranges::any_of(
+          key, [&](size_t place) { return slots_[place].cell && slots_[place].cell->is_counter; });
     };
-    plan.is_keyed_by_counter = std::all_of(model_.keys.begin(), model_.keys.end(), has_counter);
+    plan.is_keyed_by_counter = std::ranges::all_of(model_.keys, has_counter);
     // Its own inserts could take the keys that a trigger needs.
     const bool is_reserved = !model_.fed_by.empty() && !plan.is_keyed_by_counter;
     plan.takes_inserts = model_.takes_inserts && plan.capacity > plan.loaded && !is_reserved;
@@ -260,10 +248,9 @@ class SchemaPlanner {
 
  private:
   static bool NeedsTwoParents(const TableModel& model) {
-    return std::count_if(model.foreign_keys.begin(), model.foreign_keys.end(),
-                         [&](const ForeignKey& key) {
-                           return model.columns[key.columns.back()].is_conditioned;
-                         }) > 1;
+    return std::ranges::count_if(model.foreign_keys, [&](const ForeignKey& key) {
+             return model.columns[key.columns.back()].is_conditioned;
+           }) > 1;
   }
 
   TableRows PlanOne(const TableModel& model, size_t place,
@@ -276,9 +263,9 @@ class SchemaPlanner {
   }
 
   static bool MustWaitFor(const TableModel& model, const std::string& parent) {
-    return std::any_of(
-        model.foreign_keys.begin(), model.foreign_keys.end(),
-        [&](const ForeignKey& key) { return key.parent == parent && !IsOptional(model, key); });
+    return std::ranges::any_of(model.foreign_keys, [&](const ForeignKey& key) {
+      return key.parent == parent && !IsOptional(model, key);
+    });
   }
 
   // A circle is broken where a reference may be NULL, if there is such a place.
@@ -288,9 +275,8 @@ class SchemaPlanner {
     for (size_t place = 0; place < models_.size(); ++place) {
       if (plans_[place]) continue;
       const TableModel& model = models_[place];
-      const bool is_fed_later =
-          std::any_of(model.fed_by.begin(), model.fed_by.end(),
-                      [&](const std::string& name) { return IsWaiting(name); });
+      const bool is_fed_later = std::ranges::any_of(
+          model.fed_by, [&](const std::string& name) { return IsWaiting(name); });
       Wait wait = is_fed_later ? Wait::kForTrigger : Wait::kForNone;
       for (const ForeignKey& key : model.foreign_keys) {
         if (key.parent != model.name && IsWaiting(key.parent))
@@ -310,7 +296,80 @@ class SchemaPlanner {
   std::vector<std::optional<TableRows>> plans_;
 };
 
+using Tuple = std::vector<std::string>;
+
+// The list of columns of an INSERT, and then its rows.
+std::vector<Tuple> TuplesOf(std::string_view insert) {
+  const Statement statement(insert);
+  std::vector<Tuple> tuples;
+  for (size_t at = 0; (at = statement.Find(at, {"("})) < statement.size(); ++at) {
+    Tuple& tuple = tuples.emplace_back();
+    while (at < statement.size() && !statement[at].Is(")")) {
+      const size_t first = at + 1;
+      at = statement.Find(first, {",", ")"});
+      tuple.emplace_back(statement.Text(first, at));
+    }
+  }
+  return tuples;
+}
+
+// What a backslash means depends on the application's sql_mode.
+bool IsFindable(const std::string& literal) {
+  return literal != "NULL" && !Contains(literal, "\\");
+}
+
 }  // namespace
+
+uint64_t Digit::Of(uint64_t index) const {
+  if (salt) return Random(*salt, index).Below(radix);
+  return (index / divisor + index % first_radix + shift) % radix;
+}
+
+uint64_t TableRows::Cell::NumberFor(uint64_t index) const {
+  for (const Digit& digit : path) index = digit.Of(index);
+  return path.empty() ? 0 : index;
+}
+
+std::string TableRows::ColumnList() const {
+  std::vector<std::string> names;
+  names.reserve(cells.size());
+  for (const Cell& cell : cells) names.push_back(cell.name);
+  return "(" + Join(names, ",") + ")";
+}
+
+size_t TableRows::max_size() const {
+  size_t size = 2;
+  for (const Cell& cell : cells) size += cell.values.max_size() + 1;
+  return size;
+}
+
+char* TableRows::Write(char* out, uint64_t index, Counter counter) const {
+  constexpr std::string_view kNull = "NULL";
+  *out++ = '(';
+  for (const Cell& cell : cells) {
+    if (&cell != &cells.front()) *out++ = ',';
+    out = cell.is_counter && counter == Counter::kByServer
+              ? std::copy(kNull.begin(), kNull.end(), out)
+              : cell.values.Write(out, cell.NumberFor(index));
+  }
+  *out++ = ')';
+  return out;
+}
+
+std::string TableRows::For(uint64_t index, Counter counter) const {
+  std::string text(max_size(), ' ');
+  text.resize(Write(text.data(), index, counter) - text.data());
+  return text;
+}
+
+std::string TableRows::FindFirst() const {
+  std::vector<std::string> equalities;
+  for (const Cell& cell : cells) {
+    if (cell.is_in_first_key)
+      equalities.push_back(cell.name + "=" + cell.values.For(cell.NumberFor(0)));
+  }
+  return equalities.empty() ? "LIMIT 1" : "WHERE " + Join(equalities, " AND ");
+}
 
 RowPlan::RowPlan(const std::vector<TableModel>& models, uint64_t rows, uint64_t seed)
     : tables(models.size()) {
@@ -320,6 +379,43 @@ RowPlan::RowPlan(const std::vector<TableModel>& models, uint64_t rows, uint64_t 
     tables[place] = planner[place];
     order.push_back(place);
   }
+}
+
+std::optional<KeySet> KeySet::OfGenerated(const TableModel& model, const TableRows& generated,
+                                          const std::vector<size_t>& places) {
+  if (!generated.can_be_filled() || generated.loaded == 0) return std::nullopt;
+  KeySet keys{.rows = generated.loaded};
+  for (const size_t place : places) {
+    const std::string name = QuoteName(model.columns[place].name);
+    const auto cell = std::ranges::find_if(
+        generated.cells, [&](const TableRows::Cell& each) { return each.name == name; });
+    if (cell == generated.cells.end() || cell->values.For(0) == "NULL") return std::nullopt;
+    keys.columns.push_back(*cell);
+  }
+  return keys;
+}
+
+std::optional<KeySet> KeySet::OfOwn(const TableModel& model, const TemplateTable& table,
+                                    const std::vector<size_t>& places) {
+  KeySet keys;
+  for (const size_t place : places) keys.columns.push_back({QuoteName(model.columns[place].name)});
+  for (const std::string& insert : table.rows) {
+    const std::vector<Tuple> tuples = TuplesOf(InSchema(insert, ""));
+    const Tuple& names = tuples.at(0);
+    for (auto row = tuples.begin() + 1; row != tuples.end(); ++row) {
+      Tuple key;
+      for (const TableRows::Cell& column : keys.columns) {
+        const size_t at = std::ranges::find(names, column.name) - names.begin();
+        key.push_back(at < row->size() ? (*row)[at] : "NULL");
+      }
+      if (!std::ranges::all_of(key, IsFindable)) continue;
+      for (size_t i = 0; i < key.size(); ++i) keys.columns[i].values.choices.push_back(key[i]);
+      ++keys.rows;
+    }
+  }
+  if (keys.rows == 0) return std::nullopt;
+  for (TableRows::Cell& column : keys.columns) column.path = {{.radix = keys.rows}};
+  return keys;
 }
 
 }  // namespace mtbench

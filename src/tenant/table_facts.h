@@ -1,12 +1,33 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "mtbench/db/connection.h"
-#include "tenant/column_type.h"
+#include "mtbench/tenant/table_model.h"
 
 namespace mtbench {
+
+// A column's type, as information_schema has it.
+struct ColumnType {
+  enum class Family { kWhole, kFraction, kText, kDate, kTime, kOther };
+
+  Family family() const;
+  bool is_unsigned() const;
+  // Whether a value survives being read as text and written again only in hexadecimal.
+  bool is_binary() const;
+  // What an index on a column of this type needs after its name. Nothing if it can have none.
+  std::optional<std::string> IndexSuffix() const;
+
+  // An expression that gives a column's value as a literal.
+  std::string LiteralOf(const std::string& column) const;
+
+  // With at most `distinct_length` characters to tell them apart, as in the prefix of a key.
+  Values ValuesOf(uint64_t distinct_length = UINT64_MAX) const;
+
+  std::string name;      // "int"
+  std::string complete;  // "int(10) unsigned"
+  uint64_t length = 0;   // In characters.
+  uint64_t precision = 0;
+  uint64_t scale = 0;
+  uint64_t srid = 0;
+};
 
 // What the server says about one table.
 struct TableFacts {
@@ -36,5 +57,10 @@ struct TableFacts {
 
 // The model that follows from them. Only reads.
 TableModel ModelOf(Connection& connection, const TableFacts& facts);
+
+// A server describes its tables in utf8mb3. So an emoji in an ENUM or a default shows as '?', and a
+// binary default may show as raw bytes. This gets the true ones from rows of a trial table, which
+// it makes in the session's current schema.
+TableFacts WithTrueLiterals(Connection& session, TableFacts facts);
 
 }  // namespace mtbench

@@ -1,12 +1,11 @@
 #include "mtbench/tenant/user_script.h"
 
 #include <boost/crc.hpp>
-#include <set>
 
-#include "mtbench/base/signals.h"
 #include "mtbench/base/units.h"
+#include "mtbench/db/accounts.h"
+#include "mtbench/sql/statement.h"
 #include "mtbench/sql/template.h"
-#include "mtbench/tenant/tenant_session.h"
 
 namespace mtbench {
 namespace {
@@ -38,6 +37,24 @@ std::set<std::string> ListLoadedFunctions(Connection& admin) {
     }
   }
   return names;
+}
+
+// Any account may call a function that somebody has loaded into the server, and it can do anything.
+// Throws Refusal, with the line, if one of the statements names one that `admin` can see.
+void RefuseLoadedFunctions(Connection& admin, const std::vector<ScriptStatement>& statements,
+                           const std::string& origin) {
+  const std::set<std::string> loaded = ListLoadedFunctions(admin);
+  if (loaded.empty()) return;
+  for (const ScriptStatement& source : statements) {
+    const Statement statement(source.sql);
+    for (size_t at = 0; at < statement.size(); ++at) {
+      if (!statement[at + 1].Is("(") || !loaded.contains(ToLower(statement[at].Unquoted())))
+        continue;
+      throw Refusal(
+          "cannot use {}: {}: {} was loaded into the server, and could do anything; take it out",
+          origin, source.Place(), statement[at].text);
+    }
+  }
 }
 
 }  // namespace
@@ -101,12 +118,11 @@ void UserScript::Run(const Workbench& bench, const std::optional<std::string>& e
   for (const ScriptStatement& statement : script.statements) {
     ThrowIfInterrupted();
     const std::string sql = InSchema(statement.sql, bench.schema);
-    if (IsMisencoded(sql, client.connection())) {
+    if (IsMisencoded(sql, client.connection()))
       throw Refusal(
           "cannot use {}: {}: it is not UTF-8 text; save it as that, or start it with SET NAMES "
           "and its character set",
           origin_, statement.Place());
-    }
     try {
       session.Run(sql);
     } catch (const ServerError& error) {
@@ -116,26 +132,9 @@ void UserScript::Run(const Workbench& bench, const std::optional<std::string>& e
     }
     if (after_each) after_each(statement, client.connection());
   }
-  if (use_ == ScriptUse::kTimed && client.connection().is_in_transaction()) {
+  if (use_ == ScriptUse::kTimed && client.connection().is_in_transaction())
     throw Refusal("{} leaves a transaction open, whose changes would be lost; end it with COMMIT",
                   origin_);
-  }
-}
-
-void RefuseLoadedFunctions(Connection& admin, const std::vector<ScriptStatement>& statements,
-                           const std::string& origin) {
-  const std::set<std::string> loaded = ListLoadedFunctions(admin);
-  if (loaded.empty()) return;
-  for (const ScriptStatement& source : statements) {
-    const Statement statement(source.sql);
-    for (size_t at = 0; at < statement.size(); ++at) {
-      if (!statement[at + 1].Is("(") || !loaded.contains(ToLower(statement[at].Unquoted())))
-        continue;
-      throw Refusal(
-          "cannot use {}: {}: {} was loaded into the server, and could do anything; take it out",
-          origin, source.Place(), statement[at].text);
-    }
-  }
 }
 
 std::string LeaveClientSession() {
@@ -149,6 +148,79 @@ std::string LeaveClientSession() {
 std::vector<std::string> InFile(const std::string& origin, std::vector<std::string> notes) {
   for (std::string& note : notes) note.insert(0, origin + ", ");
   return notes;
+}
+
+WorkloadScript::WorkloadScript(std::string text, std::string origin)
+    : text_(std::move(text)), origin_(std::move(origin)), preview_(Parsed(AnyServerRuns)) {}
+
+WorkloadFile WorkloadScript::Parsed(const CommentTest& runs) const {
+  try {
+    return WorkloadFile::Parse(text_, runs);
+  } catch (const UsageError& error) {
+    throw UsageError("cannot use {}: {}", origin_, error.what());
+  }
+}
+
+WorkloadFile WorkloadScript::For(Connection& admin, const Dialect& dialect) const {
+  WorkloadFile file = Parsed(std::bind_front(&Dialect::RunsComment, dialect));
+  std::vector<ScriptStatement> statements;
+  for (const WorkloadTransaction& transaction : file.transactions) {
+    for (const WorkloadStatement& statement : transaction.statements)
+      statements.push_back(statement.source);
+  }
+  RefuseLoadedFunctions(admin, statements, origin_);
+  return file;
+}
+
+bool TenantSession::RunUnless(std::optional<ErrorKind> expected, std::string_view sql) {
+  constexpr unsigned kNeedsSuperWithBinaryLog = 1419;
+  Client* sender = &client_;
+  unsigned error = sender->connection().Send(sql).error;
+  std::optional<std::string> for_admin;
+  if (error == kNeedsSuperWithBinaryLog) for_admin = ReadyAdminFor(sql);
+  if (for_admin) {
+    sender = &admin();
+    sql = *for_admin;
+    error = sender->connection().Send(sql).error;
+  }
+  if (error == 0) return true;
+  if (sender->connection().LastError(sql).kind() == expected) return false;
+  sender->Recover(sql, error);
+  return true;
+}
+
+Client& TenantSession::admin() {
+  if (!admin_) admin_ = std::make_shared<Client>(admin_login_, Connection::Batching::kOff);
+  return *admin_;
+}
+
+// The head is written anew. The server takes nothing after it for more than this one object.
+std::optional<std::string> TenantSession::ReadyAdminFor(std::string_view sql) {
+  const Statement statement(sql);
+  const std::optional<Subject> subject = Subject::Of(statement);
+  if (!subject || !statement[0].IsAny({"CREATE", "DROP"})) return std::nullopt;
+  const auto& [kind, name] = subject->object;
+  if (kind != ObjectKind::kTrigger && kind != ObjectKind::kFunction) return std::nullopt;
+
+  Connection& session = client_.connection();
+  const std::vector<std::string> state =
+      session.Rows("SELECT DATABASE(), @@sql_mode, @@character_set_client, @@collation_connection")
+          .at(0);
+  const std::string& schema = state[0];
+  if (subject->schema.value_or(schema) != schema)
+    throw Failure("{}.{} is outside the tenant's schema; take it out", *subject->schema, name);
+
+  std::string head = "DROP";
+  if (statement[0].Is("CREATE"))
+    head = fmt::format("CREATE {}DEFINER={}", statement[1].Is("OR") ? "OR REPLACE " : "",
+                       Account::Of(session).Sql());
+  admin().Run("USE " + QuoteName(schema));
+  admin().Run(fmt::format("SET sql_mode={}, character_set_client={}, collation_connection={}",
+                          QuoteText(state[1]), QuoteText(state[2]), QuoteText(state[3])));
+  const char* condition = statement[0].Is("DROP") ? "IF EXISTS " : "IF NOT EXISTS ";
+  return fmt::format("{} {} {}{}.{} {}", head, kObjectKinds.Name(kind),
+                     statement[subject->name - 1].Is("EXISTS") ? condition : "", QuoteName(schema),
+                     QuoteName(name), statement.Text(subject->name_end, statement.size()));
 }
 
 }  // namespace mtbench

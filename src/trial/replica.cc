@@ -1,7 +1,6 @@
 #include "trial/replica.h"
 
-#include "mtbench/observe/peak_memory.h"
-#include "mtbench/results/scaling.h"
+#include "mtbench/observe/resources.h"
 #include "mtbench/trial/verifying.h"
 
 namespace mtbench {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "mtbench/base/units.h"
 #include "mtbench/observe/heartbeat.h"
 #include "mtbench/server/replication.h"
 #include "mtbench/trial/topology.h"

@@ -1,10 +1,5 @@
 #include "trial/supervisor.h"
 
-#include <algorithm>
-#include <thread>
-
-#include "mtbench/base/signals.h"
-
 namespace mtbench {
 namespace {
 
@@ -103,8 +98,8 @@ void Supervisor::Tick(const Snapshot& now) {
   std::optional<double> share;
   if (lead.schedule.duration) share = Ratio(now.elapsed.count(), lead.schedule.duration->count());
   if (lead.operations) share = std::max(share.value_or(0), Ratio(now.operations, *lead.operations));
-  const bool is_drawn_out = share > 1 && std::any_of(phase_.beside.begin(), phase_.beside.end(),
-                                                     std::mem_fn(&SideActivity::is_awaited));
+  const bool is_drawn_out =
+      share > 1 && std::ranges::any_of(phase_.beside, std::mem_fn(&SideActivity::is_awaited));
   if (is_drawn_out) share.reset();
   listener_.Show(
       Progress{.activity = phase_.title,
@@ -119,12 +114,11 @@ void Supervisor::Tick(const Snapshot& now) {
 void Supervisor::GuardDisk() const {
   if (!disk_) return;
   const DiskSpace usable = disk_->Usable();
-  if (usable.bytes == 0 || usable.inodes == 0) {
+  if (usable.bytes == 0 || usable.inodes == 0)
     throw Failure(
         "stopped before the disk of {} runs out of {}. Free some and run the same command again, "
         "or clean up with --mode drop",
         disk_->folder.string(), usable.bytes == 0 ? "space" : "inodes");
-  }
 }
 
 std::string Supervisor::OurBusySessions() const {
@@ -173,6 +167,49 @@ void Supervisor::CancelStatementsAs(const Endpoint& login) {
 Connection& Supervisor::SideConnection(Endpoint login) {
   login.timeout = kSideTimeout;
   return sides_.try_emplace(login.user, login).first->second;
+}
+
+std::vector<Measurement> ObservedPhase::RunWhole() {
+  Begin();
+  has_failed_ = supervisor_.Work().failure != nullptr;
+  End();
+  return std::move(measured_);
+}
+
+std::vector<Measurement> ObservedPhase::RunInTurns(Scheduler& scheduler, const std::string& name) {
+  try {
+    if (scheduler.TakeTurns(name, *this)) return std::move(measured_);
+  } catch (const std::exception&) {
+    // The other side has failed. What this one has measured is kept, as a part.
+    if (!meter_) throw;
+    if (measured_.empty()) measured_ = supervisor_.Finish();
+    measured_.front().failure = std::current_exception();
+    return std::move(measured_);
+  }
+  return RunWhole();
+}
+
+void ObservedPhase::Begin() {
+  for (const auto& observer : observers_) observer->Start();
+  meter_.emplace(server_, worker_cpus_);
+  server_cpu_before_ = ServerCpu();
+}
+
+void ObservedPhase::End() {
+  const Duration server_cpu = ServerCpu() - server_cpu_before_;
+  measured_ = supervisor_.Finish();
+  if (has_failed_) return;
+  MachineLoad& load = measured_.front().machine;
+  load = meter_.value().LoadSoFar();
+  if (server_cpu > Duration()) load.server = server_cpu;
+  std::for_each(observers_.rbegin(), observers_.rend(),
+                [](const auto& observer) { observer->Stop(); });
+}
+
+Snapshot ObservedPhase::Work(Duration slice) {
+  Measurement worked = supervisor_.Work(slice);
+  has_failed_ = worked.failure != nullptr;
+  return worked;
 }
 
 }  // namespace mtbench

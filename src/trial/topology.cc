@@ -1,7 +1,7 @@
 #include "mtbench/trial/topology.h"
 
 #include "mtbench/catalog/footprint.h"
-#include "mtbench/observe/cpu_meter.h"
+#include "mtbench/observe/resources.h"
 #include "trial/replica.h"
 
 namespace mtbench {

@@ -1,13 +1,7 @@
 #include "mtbench/trial/trial.h"
 
-#include <csignal>
-
-#include "mtbench/base/signals.h"
-#include "mtbench/catalog/rehearsal.h"
-#include "mtbench/observe/cpu_meter.h"
-#include "mtbench/observe/peak_memory.h"
-#include "mtbench/trial/case_part.h"
-#include "trial/observed_phase.h"
+#include "mtbench/catalog/scratch_schema.h"
+#include "trial/supervisor.h"
 
 namespace mtbench {
 namespace {
@@ -220,10 +214,9 @@ Result& Trial::MeasureAsItIs(const Phase& phase, bool can_be_sliced) {
   const bool is_idle = phase.lead.operations == 0;
   Observers observers = phase.observers;
   std::ranges::copy(topology_.Watch(), std::back_inserter(observers));
-  if (phase.is_profiled && !is_idle) {
+  if (phase.is_profiled && !is_idle)
     AddProfilers({node().local().pid, &node().admin()},
                  recorder().name.Row(phase.name, phase.labels), IsBrief(phase.lead), observers);
-  }
   Scheduler* scheduler = can_be_sliced ? setup().scheduler : nullptr;
   const std::vector<Measurement> all = Run(phase, observers, /*has_series=*/true, scheduler);
   const Measurement& measured = all.front();

@@ -1,6 +1,7 @@
 #include "mtbench/trial/verifying.h"
 
 #include "mtbench/engine/work_queue.h"
+#include "mtbench/trial/trial.h"
 
 namespace mtbench {
 namespace {

@@ -4,10 +4,9 @@
 
 #include <numeric>
 #include <queue>
-#include <thread>
 
-#include "engine/arrival_queue.h"
-#include "mtbench/steps/pacing.h"
+#include "engine/worker_thread.h"
+#include "mtbench/steps/sender.h"
 
 namespace mtbench {
 namespace {

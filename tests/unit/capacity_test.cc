@@ -1,10 +1,8 @@
 #include <gtest/gtest.h>
 
-#include <cmath>
 #include <random>
 
 #include "modes/capacity/answer.h"
-#include "mtbench/results/wording.h"
 
 namespace mtbench {
 namespace {

@@ -1,14 +1,8 @@
 #include <gtest/gtest.h>
 
-#include <set>
-
 #include "mtbench/base/random.h"
-#include "mtbench/catalog/active_set.h"
 #include "mtbench/catalog/tenant_login.h"
-#include "mtbench/db/grants.h"
-#include "mtbench/engine/chooser.h"
 #include "mtbench/engine/work_queue.h"
-#include "mtbench/sql/template.h"
 
 namespace mtbench {
 namespace {

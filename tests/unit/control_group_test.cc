@@ -5,8 +5,7 @@
 #include <fstream>
 #include <map>
 
-#include "mtbench/base/control_group.h"
-#include "mtbench/base/units.h"
+#include "mtbench/base/machine.h"
 
 namespace mtbench {
 namespace {

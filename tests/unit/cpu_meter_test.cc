@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "mtbench/observe/cpu_meter.h"
+#include "mtbench/observe/resources.h"
 
 namespace mtbench {
 namespace {

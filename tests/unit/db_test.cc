@@ -1,9 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "mtbench/db/dialect.h"
-#include "mtbench/db/grants.h"
-#include "mtbench/db/redaction.h"
-#include "mtbench/db/server_error.h"
+#include "mtbench/db/accounts.h"
 
 namespace mtbench {
 namespace {

@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 #include <sched.h>
 
-#include <atomic>
 #include <cmath>
 #include <thread>
 

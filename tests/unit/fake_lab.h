@@ -1,12 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "cli/options.h"
 #include "mtbench/experiment/sweep.h"
-#include "mtbench/results/wording.h"
 
 namespace mtbench {
 

@@ -1,11 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "cli/command_line.h"
 #include "cli/common_flags.h"
-#include "cli/flag_names.h"
 #include "cli/help.h"
-#include "cli/man_page.h"
-#include "cli/manual.h"
-#include "mtbench/flags/arguments.h"
 
 namespace mtbench {
 namespace {

@@ -3,15 +3,11 @@
 
 #include <gtest/gtest.h>
 
-#include <functional>
-
 #include "cli/option_file.h"
-#include "mtbench/base/error.h"
 #include "mtbench/base/units.h"
 #include "mtbench/engine/chooser.h"
 #include "mtbench/sql/template.h"
 #include "mtbench/tenant/schema_template.h"
-#include "mtbench/tenant/workload_script.h"
 
 namespace mtbench {
 namespace {

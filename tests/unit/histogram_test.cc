@@ -1,12 +1,10 @@
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <cmath>
 #include <memory>
 
 #include "mtbench/engine/chooser.h"
-#include "mtbench/stats/histogram.h"
-#include "mtbench/stats/timeline.h"
+#include "mtbench/stats/measurement.h"
 
 namespace mtbench {
 namespace {

@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "mtbench/results/wording.h"
-#include "observe/memory_doubts.h"
+#include "mtbench/observe/resources.h"
 
 namespace mtbench {
 namespace {

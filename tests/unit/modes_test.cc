@@ -2,14 +2,10 @@
 
 #include <cmath>
 
-#include "modes/cache/advice.h"
-#include "modes/cache/cliffs.h"
-#include "modes/cache/cost_report.h"
-#include "modes/cache/timetable.h"
-#include "modes/fsync/sync_model.h"
-#include "modes/growth/decay.h"
+#include "modes/cache/cache.h"
+#include "modes/fsync.h"
+#include "modes/growth.h"
 #include "mtbench/modes/mode.h"
-#include "mtbench/results/wording.h"
 
 namespace mtbench {
 namespace {

@@ -4,15 +4,9 @@
 
 #include <sstream>
 
-#include "modes/projection.h"
-#include "modes/upgrade/downtime.h"
-#include "modes/upgrade/in_place.h"
-#include "mtbench/base/process.h"
-#include "mtbench/base/random.h"
-#include "mtbench/base/watchdog.h"
-#include "mtbench/db/dialect.h"
-#include "mtbench/db/global_changes.h"
-#include "mtbench/stats/lag_ledger.h"
+#include "modes/goals.h"
+#include "modes/upgrade.h"
+#include "mtbench/observe/heartbeat.h"
 
 namespace mtbench {
 namespace {

@@ -1,10 +1,9 @@
 #include <gtest/gtest.h>
 
-#include <cmath>
 #include <numbers>
 
 #include "experiment/pair_tally.h"
-#include "experiment/short_labels.h"
+#include "mtbench/experiment/planner.h"
 
 namespace mtbench {
 namespace {

@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "fake_lab.h"
-#include "mtbench/base/random.h"
 
 namespace mtbench {
 namespace {

@@ -3,8 +3,6 @@
 #include <limits>
 
 #include "mtbench/results/comparison.h"
-#include "mtbench/results/conclusions.h"
-#include "mtbench/results/wording.h"
 
 namespace mtbench {
 namespace {

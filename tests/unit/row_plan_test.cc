@@ -1,11 +1,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "mtbench/base/random.h"
-#include "mtbench/base/text.h"
 #include "mtbench/tenant/row_plan.h"
 
 namespace mtbench {

@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "mtbench/db/dialect.h"
 #include "mtbench/sql/template.h"
 #include "mtbench/tenant/schema_template.h"
 

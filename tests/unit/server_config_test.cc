@@ -1,10 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "cli/server_config.h"
-#include "mtbench/base/error.h"
-#include "mtbench/base/text.h"
-#include "mtbench/base/units.h"
-#include "mtbench/server/oversize.h"
 
 namespace mtbench {
 namespace {

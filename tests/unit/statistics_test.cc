@@ -5,7 +5,6 @@
 #include <random>
 
 #include "mtbench/stats/intervals.h"
-#include "mtbench/stats/sample.h"
 
 namespace mtbench {
 namespace {

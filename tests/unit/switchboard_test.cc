@@ -6,12 +6,10 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <set>
 #include <thread>
 
-#include "engine/switchboard.h"
-#include "mtbench/base/files.h"
+#include "engine/event_loop.h"
 #include "mtbench/engine/engine.h"
 
 namespace mtbench {

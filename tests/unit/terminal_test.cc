@@ -2,9 +2,7 @@
 
 #include <random>
 
-#include "mtbench/base/text.h"
-#include "mtbench/base/wrap.h"
-#include "mtbench/experiment/forecast.h"
+#include "mtbench/experiment/sweep.h"
 
 namespace mtbench {
 namespace {

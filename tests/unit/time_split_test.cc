@@ -2,9 +2,7 @@
 
 #include <memory>
 
-#include "mtbench/observe/lock_waits.h"
 #include "mtbench/observe/time_split.h"
-#include "mtbench/results/wording.h"
 
 namespace mtbench {
 namespace {

@@ -1,11 +1,8 @@
 #include <gtest/gtest.h>
 
-#include <cmath>
 #include <random>
 
 #include "modes/tune/tuning_report.h"
-#include "mtbench/base/text.h"
-#include "mtbench/steps/warm_up.h"
 
 namespace mtbench {
 namespace {

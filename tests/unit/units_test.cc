@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "mtbench/base/cpus.h"
-#include "mtbench/base/text.h"
+#include "mtbench/base/machine.h"
 #include "mtbench/base/units.h"
 #include "mtbench/engine/chooser.h"
 

@@ -1,11 +1,7 @@
 #include <gtest/gtest.h>
 
-#include <set>
-
 #include "mtbench/base/random.h"
-#include "mtbench/catalog/literal.h"
 #include "mtbench/catalog/mix_statement.h"
-#include "mtbench/tenant/workload_script.h"
 
 namespace mtbench {
 namespace {

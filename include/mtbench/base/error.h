@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace mtbench {
 
@@ -45,5 +47,25 @@ bool ChangesNothing(const std::exception& error);
 
 // The text of the calling thread's errno.
 std::string ErrnoText();
+
+// The errors that a server answered with.
+struct ErrorTally {
+  // Every error that came back, retried or not, in the order of the codes. It is no map, so that
+  // room can be made for it before a timed loop.
+  std::vector<std::pair<unsigned, uint64_t>> by_code;
+  uint64_t retries = 0;
+
+  void Count(unsigned code, uint64_t times = 1);
+  uint64_t total() const;
+  ErrorTally& operator+=(const ErrorTally& other);
+};
+
+// Turns SIGINT, SIGTERM and SIGHUP into a request to stop, which long loops poll. A further signal,
+// a second or more later, ends the process at once. Call before any thread starts.
+void InstallSignalHandlers();
+
+// These two may be called from any thread.
+bool Interrupted();
+void ThrowIfInterrupted();
 
 }  // namespace mtbench

@@ -23,8 +23,8 @@ class IndexSet {
   bool Contains(uint64_t index) const { return NextFrom(index) == index; }
   // The smallest member that is at least `index`. Inline, since timed loops call it.
   std::optional<uint64_t> NextFrom(uint64_t index) const {
-    const auto run = std::partition_point(runs_.begin(), runs_.end(),
-                                          [&](const Run& each) { return each.end <= index; });
+    const auto run =
+        std::ranges::partition_point(runs_, [&](const Run& each) { return each.end <= index; });
     if (run == runs_.end()) return std::nullopt;
     return std::max(index, run->begin);
   }

@@ -4,16 +4,57 @@
 
 #include <csignal>
 #include <functional>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "mtbench/base/cpus.h"
-#include "mtbench/base/files.h"
+#include "mtbench/base/machine.h"
 #include "mtbench/base/units.h"
 
 namespace mtbench {
+
+// The kernel gives times in ticks, mostly of 10 ms.
+Duration FromTicks(uint64_t ticks);
+
+// From /proc/PID/stat.
+struct ProcessStat {
+  // Nothing if the process is gone or hidden.
+  static std::optional<ProcessStat> Read(pid_t pid);
+  static std::optional<ProcessStat> Parse(std::string_view line);
+
+  pid_t parent = 0;
+  bool is_kernel_thread = false;
+  Duration cpu{};
+  Duration cpu_of_ended_children{};
+  Duration started{};  // After boot.
+};
+
+// What some processes have done since they started.
+struct ProcessEffort {
+  // Of these and their descendants. A process that is gone or hidden adds nothing.
+  static ProcessEffort Of(const std::vector<pid_t>& pids);
+
+  // Whether more has happened since `earlier` than an idle server's timers and log lines account
+  // for in `period`.
+  bool IsProgressFrom(const ProcessEffort& earlier, Duration period) const;
+
+  Duration cpu{};
+  uint64_t bytes = 0;  // Read and written.
+};
+
+// Tells processes that hang from those whose work takes long, such as a start with a million
+// tables.
+class Watchdog {
+ public:
+  Watchdog(std::vector<pid_t> pids, Duration patience);
+
+  // Whether they have made no progress for `patience`. Cheap enough to call in a polling loop.
+  bool HasStalled();
+
+ private:
+  std::vector<pid_t> pids_;
+  Duration patience_;
+  ProcessEffort at_last_progress_;
+  Clock::time_point last_progress_ = Clock::now();
+  Clock::time_point last_look_ = last_progress_;
+};
 
 struct Command {
   std::vector<std::string> arguments{};    // The first is the program's path. No shell is involved.
@@ -72,5 +113,22 @@ struct StallLimit {
 void RunPatiently(const Command& command, std::string_view complaint,
                   const std::optional<StallLimit>& limit,
                   const std::function<void(std::string& line)>& on_line = {});
+
+// Unwinding a long capture with DWARF takes minutes.
+inline constexpr std::chrono::minutes kPatienceForTool(30);
+// For a tool to start or to obey, on a loaded machine. The tools give up on a stuck bpftrace or
+// perf after 10 s.
+inline constexpr std::chrono::seconds kPatienceForAnswer(60);
+
+// For a script of tools/: beside the program as `mtbench-NAME` once installed, or in the source
+// tree. Throws Refusal if the script is in neither place.
+Command ToolCommand(std::string_view name, const std::vector<std::string>& arguments);
+
+// A file of bench/tenants/, in the installation or in the source tree. Throws Refusal.
+fs::path FindExample(std::string_view name);
+
+// Runs a tool to its end. Gives its complaint if it failed, and nothing if it did not.
+std::optional<std::string> RunHelperTool(std::string_view name,
+                                         const std::vector<std::string>& arguments);
 
 }  // namespace mtbench

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "mtbench/base/units.h"
 
 namespace mtbench {

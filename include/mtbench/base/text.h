@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <optional>
 #include <string>
@@ -34,5 +35,35 @@ std::optional<Number> ParseNumber(std::string_view text) {
   if (error != std::errc() || stop != end) return std::nullopt;
   return value;
 }
+
+// The names that users type for an enum, listed in the order of its values.
+template <typename Enum, size_t kCount>
+struct Choices {
+  std::array<std::string_view, kCount> names;
+
+  std::string Name(Enum value) const { return std::string(names.at(static_cast<size_t>(value))); }
+
+  std::optional<Enum> Find(std::string_view name) const {
+    for (size_t i = 0; i < kCount; ++i) {
+      if (EqualsIgnoreCase(names[i], name)) return static_cast<Enum>(i);
+    }
+    return std::nullopt;
+  }
+
+  std::string List() const { return Join({names.begin(), names.end()}, ", "); }
+};
+
+// The name that was most likely meant by a word that is none. Nothing if all are far from it.
+std::optional<std::string> Nearest(std::string_view word, const std::vector<std::string>& names);
+
+inline constexpr size_t kUsualWidth = 80;
+
+// Breaks each line that is too long at a space, or else behind a slash. The rest hangs under the
+// line's last column, which is what follows two spaces. A word without either stays whole.
+std::string Wrap(std::string_view text, size_t width);
+
+// $COLUMNS, or the terminal's. Nothing for a pipe or a file, whose lines stay whole for grep.
+std::optional<size_t> WidthOf(int descriptor);
+std::string WrapFor(int descriptor, std::string_view text);
 
 }  // namespace mtbench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -44,5 +45,27 @@ std::string FormatRoughNumber(double number);    // 8.5, 1,400,000
 std::string FormatRoughBytes(double bytes);      // 140 GiB
 std::string FormatRoughSeconds(double seconds);  // 42 min, 1.4 h
 std::string FormatRoughDuration(Duration time);  // For a forecast: 40 s, 3 min, 1.4 h
+
+// Time that runs from now on, and may be unlimited.
+class Allowance {
+ public:
+  explicit Allowance(std::optional<Duration> time) : time_(time) {}
+
+  std::optional<Duration> left() const {
+    if (!time_) return std::nullopt;
+    return std::max(Duration(), *time_ - (Clock::now() - began_));
+  }
+  bool is_over() const { return left() == Duration(); }
+
+  // A share of what is left.
+  Allowance Part(double share) const {
+    const std::optional<Duration> rest = left();
+    return Allowance(rest ? std::optional(FromSeconds(share * Seconds(*rest))) : std::nullopt);
+  }
+
+ private:
+  std::optional<Duration> time_;
+  Clock::time_point began_ = Clock::now();
+};
 
 }  // namespace mtbench

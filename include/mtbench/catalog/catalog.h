@@ -1,17 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <string_view>
-
-#include "mtbench/catalog/catalog_record.h"
 #include "mtbench/catalog/inventory.h"
-#include "mtbench/catalog/placement_check.h"
 #include "mtbench/catalog/tenant_login.h"
-#include "mtbench/db/global_changes.h"
-#include "mtbench/db/named_lock.h"
-#include "mtbench/db/server_info.h"
 
 namespace mtbench {
 

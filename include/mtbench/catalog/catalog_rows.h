@@ -1,13 +1,77 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
-#include "mtbench/base/index_set.h"
-#include "mtbench/catalog/table_sql.h"
+#include "mtbench/catalog/spec.h"
+#include "mtbench/tenant/row_plan.h"
 
 namespace mtbench {
+
+enum class Placement { kSpread, kPacked };
+inline constexpr Choices<Placement, 2> kPlacements{{"spread", "packed"}};
+
+// The tables that a load uses, by rank. Packed ones fill schema after schema. Spread ones take the
+// first table of every schema, then the second, and so on. A smaller set is a prefix of a larger
+// one.
+class ActiveSet {
+ public:
+  // With `offsets`, it has only the tables that are at those in each cycle of the classes.
+  ActiveSet(const CatalogSpec& spec, uint64_t size, Placement placement,
+            std::vector<uint64_t> offsets = {});
+
+  uint64_t size() const { return size_; }
+
+  uint64_t TableAt(uint64_t rank) const {
+    if (packed_)
+      return offsets_.empty() ? rank : At(rank / offsets_.size(), rank % offsets_.size());
+    if (rank < full_rounds_ * cycles_) return At(rank % cycles_, rank / cycles_);
+    // The last cycle is short, and has run out.
+    const uint64_t rest = rank - full_rounds_ * cycles_;
+    return At(rest % (cycles_ - 1), full_rounds_ + rest / (cycles_ - 1));
+  }
+
+ private:
+  uint64_t At(uint64_t cycle, uint64_t round) const {
+    return cycle * cycle_tables_ + (offsets_.empty() ? round : offsets_[round]);
+  }
+
+  uint64_t size_;
+  uint64_t cycle_tables_;
+  uint64_t cycles_;
+  uint64_t full_rounds_;  // Its tables in the last cycle.
+  bool packed_;
+  std::vector<uint64_t> offsets_;
+};
+
+// A statement for each table of a catalog. It writes as a SqlTemplate does, and is cheap to copy.
+class TableSql {
+ public:
+  // In the form that SqlTemplate reads. With `rows`, it is followed by one of the rows for single
+  // inserts: the value says which.
+  struct Text {
+    std::string sql;
+    std::shared_ptr<const TableRows> rows{};
+  };
+
+  TableSql(const CatalogSpec& spec, const std::function<Text(const TableDefinition&)>& text_for);
+  // The same for all tables.
+  TableSql(const CatalogSpec& spec, std::string_view sql);
+
+  size_t max_size() const { return max_size_; }
+
+  char* Write(char* out, uint64_t table, uint64_t value) const {
+    const auto& [head, rows] =
+        (*heads_)[heads_->size() == 1 ? 0 : numbering_->PlaceOf(table).definition];
+    out = head.Write(out, table, value);
+    return rows ? rows->Write(out, rows->first_inserted + value, TableRows::Counter::kByServer)
+                : out;
+  }
+
+ private:
+  using Heads = std::vector<std::pair<SqlTemplate, std::shared_ptr<const TableRows>>>;
+
+  std::shared_ptr<const TableNumbering> numbering_;
+  std::shared_ptr<const Heads> heads_;
+  size_t max_size_ = 0;
+};
 
 enum class RowUse {
   kOne,      // A table must take one row.

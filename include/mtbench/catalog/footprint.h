@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "mtbench/base/disk.h"
 #include "mtbench/catalog/spec.h"
 #include "mtbench/db/server_info.h"
 
@@ -32,6 +28,7 @@ struct Freedom {
   bool layout = false;
   bool page_size = false;
 };
+
 std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t tables,
                                               const Storage& storage, const DiskSpace& usable,
                                               Freedom freedom);

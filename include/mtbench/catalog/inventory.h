@@ -1,10 +1,7 @@
 #pragma once
 
-#include <string_view>
-
-#include "mtbench/base/index_set.h"
 #include "mtbench/catalog/spec.h"
-#include "mtbench/db/connection.h"
+#include "mtbench/db/global_changes.h"
 
 namespace mtbench {
 
@@ -56,5 +53,42 @@ SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64
 // the last mark. Both go down with their schema, also where the account may not see them.
 bool MayHoldPrograms(Connection& connection, std::string_view schema,
                      const std::vector<SchemaObject>& own = {});
+
+// Makes sure that tables made or rebuilt from now on get the layout of `spec`.
+void ChooseLayout(const CatalogSpec& spec, const Dialect& dialect, GlobalChanges& globals);
+
+// Asks the server where a table really went. Servers may ignore a clause, or put another engine in.
+// Throws Failure if the table does not have the engine and the layout of `spec`.
+void CheckPlacement(Connection& connection, const Dialect& dialect, const CatalogSpec& spec,
+                    std::string_view schema, std::string_view table);
+
+enum class LayoutEvidence {
+  kFromServer,
+  kSettingOnly,  // The account may not ask, and innodb_file_per_table could have changed and back.
+};
+
+// The same for a whole catalog.
+LayoutEvidence CheckPlacementOfAll(Connection& connection, const Dialect& dialect,
+                                   const CatalogSpec& spec);
+
+// What a schema holds, in a form that is the same on all servers and versions.
+struct SchemaContents {
+  // Reads every row, with its invisible columns and its history, but without the times at which
+  // the server versioned it. Times are read in the session's zone. Throws if the run is
+  // interrupted.
+  static SchemaContents Read(Connection& connection, const std::string& schema);
+
+  // In what way `copy` is unlike this, to follow the copy's name. Empty if it is not.
+  std::string DifferenceOf(const SchemaContents& copy) const;
+
+  uint64_t tables = 0;
+  uint64_t other_objects = 0;
+  uint64_t rows = 0;
+  uint64_t history_rows = 0;  // Those that system versioning keeps after a change.
+  // Sums of hashes: of the names of its objects, columns, indexes and foreign keys; of its rows.
+  uint64_t names = 0;
+  uint64_t values = 0;
+  std::set<std::string> definers;  // Of its views and programs, as USER@HOST. Not compared.
+};
 
 }  // namespace mtbench

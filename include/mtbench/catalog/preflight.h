@@ -1,10 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "mtbench/base/disk.h"
 #include "mtbench/catalog/spec.h"
 #include "mtbench/db/server_info.h"
 

@@ -1,13 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "mtbench/catalog/manifest.h"
 #include "mtbench/db/accounts.h"
-#include "mtbench/db/server_info.h"
 
 namespace mtbench {
 

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "mtbench/base/units.h"
 #include "mtbench/catalog/mix_statement.h"
 
 namespace mtbench {

@@ -1,13 +1,8 @@
 #pragma once
 
 #include <compare>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "mtbench/base/choices.h"
-#include "mtbench/db/endpoint.h"
+#include "mtbench/db/connection.h"
 
 namespace mtbench {
 
@@ -33,10 +28,10 @@ struct Version {
 // Sent once on every connection. Each server runs only the commented parts that it knows.
 inline constexpr std::string_view kSqlMode = "NO_ENGINE_SUBSTITUTION";
 inline constexpr std::string_view kSessionSetup =
-    "SET autocommit=1, sql_quote_show_create=1, "
-    "sql_safe_updates=0, sql_select_limit=18446744073709551615, sql_big_selects=1, "
-    "foreign_key_checks=1, wait_timeout=2147483, character_set_client=utf8mb4, "
-    "character_set_connection=utf8mb4, character_set_results=utf8mb4"
+    "SET autocommit=1, sql_quote_show_create=1, sql_safe_updates=0, "
+    "sql_select_limit=18446744073709551615, sql_big_selects=1, foreign_key_checks=1, "
+    "wait_timeout=2147483, character_set_client=utf8mb4, character_set_connection=utf8mb4, "
+    "character_set_results=utf8mb4"
     " /*!50708 , max_execution_time=0 */ /*M!100102 , max_statement_time=0, query_cache_type=0 */";
 // Goes with it if the account may set this.
 inline constexpr std::string_view kPrivilegedSessionSetup =

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-
-#include "mtbench/db/connection.h"
 #include "mtbench/db/dialect.h"
 
 namespace mtbench {
@@ -52,5 +46,22 @@ struct ServerInfo {
   Dialect dialect;
   NamedValues settings;
 };
+
+// Whether InnoDB is still clearing away what earlier transactions left. False if the server will
+// not say, as for an account without the PROCESS privilege.
+bool IsPurging(Connection& connection, const Dialect& dialect);
+
+enum class LockOutcome {
+  kTaken,
+  kHeldByAnother,
+  kNotOffered,  // Some clusters deny GET_LOCK.
+};
+
+// Keeps other runs of mtbench on this server away from `subject`, until the session ends.
+LockOutcome TakeNamedLock(Connection& connection, std::string_view subject);
+
+// The other servers that repeat this one's changes, kind by kind: "2 Galera peer(s)". A kind that
+// this account can neither see nor rule out is listed too.
+std::vector<std::string> DescribeFollowers(Connection& connection, const ServerInfo& server);
 
 }  // namespace mtbench

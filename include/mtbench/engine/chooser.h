@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mtbench/base/choices.h"
 #include "mtbench/base/random.h"
+#include "mtbench/base/text.h"
 
 namespace mtbench {
 

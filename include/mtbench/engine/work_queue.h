@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <functional>
-#include <optional>
 
 #include "mtbench/base/index_set.h"
 

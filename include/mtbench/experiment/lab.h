@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "mtbench/experiment/plan.h"
 
 namespace mtbench {

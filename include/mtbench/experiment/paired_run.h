@@ -1,11 +1,6 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <vector>
-
 #include "mtbench/experiment/lab.h"
-#include "mtbench/experiment/run_settings.h"
 
 namespace mtbench {
 

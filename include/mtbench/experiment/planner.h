@@ -1,12 +1,31 @@
 #pragma once
 
-#include <map>
-#include <vector>
-
 #include "mtbench/experiment/lab.h"
-#include "mtbench/experiment/run_settings.h"
 
 namespace mtbench {
+
+// A failure outside any timed phase must show in the results too. Adds a row unless one shows it.
+inline void ShowFailure(TrialReport& report, const CaseName& name, Clock::time_point began,
+                        const std::exception& error) {
+  if (!report.results.empty() && report.results.back().measurement.failure) return;
+  Result& result = report.results.emplace_back(
+      Result{.name = name.Row(), .threads = name.threads, .error = error.what()});
+  result.measurement.elapsed = Clock::now() - began;
+}
+
+// For each of `paths`, the parts that not all of them have at their start or at their end.
+std::vector<std::string> DistinguishPaths(const std::vector<fs::path>& paths);
+
+// Fills in all that the flags leave open, for cases that have only what was asked and their
+// prospect. `found` is the catalog that is there. Gives a note if the disk forced a denser layout.
+// Throws UsageError if two cases turn out the same. Pure.
+//
+// The first mode of a list takes what is open from `found`, and each later one from the mode before
+// it. Cases that start a new catalog get the size that the most demanding one needs, and one
+// layout, so that they differ only in what is varied.
+std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
+                                   const std::optional<CatalogSpec>& found,
+                                   const RunSettings& settings);
 
 // Resolves and checks all cases of a run, before any of them runs.
 class Planner {

@@ -1,13 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <memory>
-#include <set>
-#include <vector>
-
 #include "mtbench/experiment/lab.h"
-#include "mtbench/experiment/prospect_finder.h"
+#include "mtbench/experiment/server_supply.h"
 
 namespace mtbench {
 

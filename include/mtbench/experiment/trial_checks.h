@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "mtbench/experiment/plan.h"
 
 namespace mtbench {

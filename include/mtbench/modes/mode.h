@@ -1,13 +1,7 @@
 #pragma once
 
-#include <memory>
-#include <string_view>
-#include <vector>
-
 #include "mtbench/experiment/strategy.h"
-#include "mtbench/flags/arguments.h"
-#include "mtbench/flags/value_types.h"
-#include "mtbench/results/conclusions.h"
+#include "mtbench/flags/flags.h"
 
 namespace mtbench {
 
@@ -62,5 +56,29 @@ const Mode* FindMode(std::string_view name);
 
 // For the rows of a whole run, whatever their modes.
 Conclusions Conclude(const Rows& rows);
+
+// Each is defined in the file or the folder of its name, or else in load.cc.
+Mode CreateMode();
+Mode DropMode();
+Mode LifecycleMode();
+Mode FsyncMode();
+Mode AccessMode();
+Mode TrafficMode();
+Mode CapacityMode();
+Mode TuneMode();
+Mode CacheMode();
+Mode PingMode();
+Mode MetadataMode();
+Mode AlterMode();
+Mode GrowthMode();
+Mode RecoveryMode();
+Mode BackupMode();
+Mode UpgradeMode();
+Mode ResetMode();
+
+template <typename Implementation>
+std::unique_ptr<Strategy> Make(const Arguments& arguments) {
+  return std::make_unique<Implementation>(arguments);
+}
 
 }  // namespace mtbench

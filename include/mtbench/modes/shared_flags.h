@@ -1,11 +1,8 @@
 #pragma once
 
-#include "mtbench/flags/arguments.h"
-#include "mtbench/flags/value_types.h"
+#include "mtbench/flags/flags.h"
 #include "mtbench/steps/load.h"
 #include "mtbench/steps/removing.h"
-#include "mtbench/steps/row_access.h"
-#include "mtbench/steps/traffic.h"
 
 namespace mtbench {
 

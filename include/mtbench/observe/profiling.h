@@ -1,15 +1,21 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
+#include <sys/types.h>
 
-#include "mtbench/observe/observer.h"
-#include "mtbench/observe/profile_request.h"
-#include "mtbench/server/node.h"
+#include "mtbench/observe/counters.h"
 
 namespace mtbench {
+
+enum class LockSource { kAuto, kEbpf, kPerformanceSchema };
+inline constexpr Choices<LockSource, 3> kLockSources{{"auto", "ebpf", "performance-schema"}};
+
+struct ProfileRequest {
+  bool any() const { return cpu || locks; }
+
+  bool cpu = false;
+  bool locks = false;
+  LockSource lock_source = LockSource::kAuto;
+};
 
 struct ProfileTarget {
   std::optional<pid_t> pid;

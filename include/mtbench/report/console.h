@@ -1,11 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "mtbench/results/listener.h"
+#include "mtbench/results/result.h"
 
 namespace mtbench {
 

@@ -1,16 +1,19 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "mtbench/report/console.h"
 #include "mtbench/report/result_folder.h"
-#include "mtbench/report/run_record.h"
 #include "mtbench/report/summary.h"
 
 namespace mtbench {
+
+// All that a run has produced so far.
+struct RunRecord {
+  size_t repetitions = 1;
+  Context context;                 // The client's, and that of the first trial with each key.
+  std::deque<TrialReport> trials;  // Each with only the context in which it differs.
+  std::vector<std::string> warnings;
+  std::vector<Skip> skipped;
+};
 
 struct OutputRequest {
   bool NeedsStandardOutput() const { return json_on_stdout || (!folder && !file); }

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "mtbench/base/files.h"
 #include "mtbench/results/metric.h"
 #include "mtbench/stats/measurement.h"

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <set>
-#include <string>
-#include <vector>
 
-#include "mtbench/results/conclusions.h"
+#include "mtbench/results/comparison.h"
 
 namespace mtbench {
 
@@ -30,5 +28,9 @@ class SetupNotice {
  private:
   std::set<std::string> said_;
 };
+
+// A table of the rates, and one of the latencies at a fixed rate. Empty if there is nothing to
+// compare.
+std::string SetSideBySide(const std::vector<Comparison>& comparisons);
 
 }  // namespace mtbench

@@ -1,20 +1,47 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
 #include <variant>
-#include <vector>
 
-#include "mtbench/results/quantity.h"
+#include "mtbench/base/units.h"
+#include "mtbench/results/metric.h"
 
 namespace mtbench {
+
+// A number that knows its unit, and how people should read it.
+struct Quantity {
+  std::string Text() const { return format(value); }
+
+  double value;
+  Unit unit;
+  std::string (*format)(double value);
+};
+
+namespace as {
+
+Quantity Count(double count);    // 1,000,000
+Quantity Number(double number);  // 12.5
+Quantity Fine(double number);    // 0.001
+Quantity Factor(double factor);  // 1.77
+Quantity Rate(double per_second);
+Quantity Bytes(double bytes);
+Quantity Share(double share);
+Quantity Time(Duration time);
+Quantity Micros(double micros);
+Quantity Usual(Unit unit, double value);  // The one of these that goes with the unit.
+
+// For an extrapolation, which knows no more than two digits.
+Quantity RoughNumber(double number);
+Quantity RoughBytes(double bytes);
+Quantity RoughSeconds(double seconds);
+
+}  // namespace as
 
 enum class Severity {
   kInfo,
   kCaveat,   // Something is unknown, or limits what the figures show.
   kProblem,  // A case gave no whole result, or the server fell short.
 };
+
 inline constexpr Choices<Severity, 3> kSeverities{{"info", "caveat", "problem"}};
 
 // One kind of thing that a run can find. Each is declared once, beside the code that finds it. The
@@ -77,5 +104,25 @@ using Findings = std::vector<Finding>;
 inline Finding Because(const FindingKind& kind, std::string reason) {
   return {kind, {{"reason", std::move(reason)}}};
 }
+
+// The one place where a finding becomes words: its sentence and its action, then its details.
+std::string Word(const Finding& finding);
+std::string WordAction(const Finding& finding);  // Empty if it has none.
+
+// To stand right after a figure.
+inline std::string_view BusyMark(bool machine_busy) {
+  return machine_busy ? " (busy machine)" : "";
+}
+
+// Something for the user to do, with the evidence for it.
+struct Action {
+  Finding finding;                      // Whole sentences.
+  std::vector<std::string> settings{};  // Lines for my.cnf.
+  std::optional<double> gain{};         // The factor by which the whole load was measured to gain.
+  std::string apart{};                  // What tells its case from the others of a sweep.
+};
+
+// Puts the largest gain first. Settings that were not tried yield to those that were.
+void Rank(std::vector<Action>& actions);
 
 }  // namespace mtbench

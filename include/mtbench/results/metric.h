@@ -2,11 +2,8 @@
 
 #include <functional>
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
 
-#include "mtbench/base/choices.h"
+#include "mtbench/base/text.h"
 
 namespace mtbench {
 
@@ -57,5 +54,45 @@ class Figures {
  private:
   std::map<std::string, Figure> by_name_;
 };
+
+// The metrics that rows of several modes have.
+namespace metric {
+
+inline constexpr Metric kOperations{"iterations", Unit::kCount, Better::kNeither, "operations"};
+inline constexpr Metric kWallTime{"real_time", Unit::kMicros, Better::kLower, "time/op"};
+inline constexpr Metric kClientTime{"cpu_time", Unit::kMicros, Better::kLower, "client CPU/op"};
+inline constexpr Metric kRate{"items_per_second", Unit::kPerSecond, Better::kHigher, "per second"};
+
+inline constexpr Metric kP50{"p50_us", Unit::kMicros, Better::kLower, "p50"};
+inline constexpr Metric kP95{"p95_us", Unit::kMicros, Better::kLower, "p95"};
+inline constexpr Metric kP99{"p99_us", Unit::kMicros, Better::kLower, "p99"};
+inline constexpr Metric kP999{"p999_us", Unit::kMicros, Better::kLower, "p99.9"};
+inline constexpr Metric kMax{"max_us", Unit::kMicros, Better::kLower, "longest latency"};
+inline constexpr Metric kMean{"mean_us", Unit::kMicros, Better::kLower, "mean latency"};
+
+inline constexpr Metric kErrors{"errors", Unit::kCount, Better::kLower, "errors"};
+inline constexpr Metric kErrorsByCode{"errors_{}", Unit::kCount, Better::kLower, "errors {}"};
+inline constexpr Metric kRetries{"retries", Unit::kCount, Better::kLower, "retries"};
+inline constexpr Metric kEmptyShare{"empty_share", Unit::kShare, Better::kLower,
+                                    "lookups that found no row"};
+inline constexpr Metric kFailedShare{"failed_share", Unit::kShare, Better::kLower,
+                                     "transactions that failed"};
+
+inline constexpr Metric kClientCpu{"client_cpu_share", Unit::kShare, Better::kLower, "client CPU"};
+inline constexpr Metric kClientLimited{"client_limited", Unit::kFlag, Better::kLower,
+                                       "limited by the client"};
+inline constexpr Metric kForeignCpu{"foreign_cpu_share", Unit::kShare, Better::kLower,
+                                    "other work's share of CPU"};
+inline constexpr Metric kMachineBusy{"machine_busy", Unit::kFlag, Better::kLower, "busy machine"};
+
+inline constexpr Metric kDataSize{"data_bytes", Unit::kBytes, Better::kNeither, "data"};
+inline constexpr Metric kTargetRate{"target_per_second", Unit::kPerSecond, Better::kNeither,
+                                    "fixed rate"};
+inline constexpr Metric kOverloaded{"overloaded", Unit::kFlag, Better::kLower, "overloaded"};
+inline constexpr Metric kLowerBound{"capacity_is_lower_bound", Unit::kFlag, Better::kNeither,
+                                    "a lower bound"};
+inline constexpr Metric kBudget{"budget_us", Unit::kMicros, Better::kNeither, "cancelled after"};
+
+}  // namespace metric
 
 }  // namespace mtbench

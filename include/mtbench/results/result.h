@@ -1,18 +1,50 @@
 #pragma once
 
 #include <deque>
-#include <map>
-#include <optional>
-#include <string>
 
-#include "mtbench/base/error_tally.h"
+#include "mtbench/base/error.h"
 #include "mtbench/base/files.h"
-#include "mtbench/results/action.h"
-#include "mtbench/results/common_metrics.h"
-#include "mtbench/results/row_name.h"
+#include "mtbench/results/finding.h"
 #include "mtbench/stats/measurement.h"
 
 namespace mtbench {
+
+// In order, as they stand in a row's name: {"tables", "1000"} is "/tables:1000".
+using Labels = std::vector<std::pair<std::string, std::string>>;
+
+std::string FindLabel(const Labels& labels, std::string_view key);  // Empty if there is none.
+// With the values that `shortened` has for some of their keys.
+Labels InShort(Labels labels, const Labels& shortened);
+
+std::string Spell(const Labels& labels);  // Such as "layout:file threads:4".
+
+struct RowName {
+  std::string Text() const;  // Such as "lifecycle/insert/tables:1000/layout:file/threads:4".
+  std::string Kind() const;  // Such as "lifecycle/insert".
+  std::string Label(std::string_view key) const { return FindLabel(labels, key); }
+
+  std::string mode;
+  std::string phase;  // If the mode has several rows.
+  Labels labels;
+  Labels shortened{};   // What to show for those that are paths.
+  Labels options{};     // Those that are settings of the server.
+  std::string apart{};  // Its case's.
+};
+
+// What the rows of one case have in common.
+struct CaseName {
+  RowName Row(const std::string& phase = "", const Labels& of_phase = {}) const;
+  std::string Text() const { return Row().Text(); }
+  std::string Apart() const { return Spell(InShort(varied, shortened)); }
+  std::string Short() const { return varied.empty() ? mode : mode + " " + Apart(); }
+
+  std::string mode;
+  Labels own;     // Those of its catalog and its workload.
+  Labels varied;  // What sets it apart from the other cases of a sweep, as that was typed.
+  size_t threads = 1;
+  Labels shortened{};
+  Labels options{};  // Those of `varied` that are settings of the server.
+};
 
 // One row of output.
 struct Result {
@@ -69,6 +101,68 @@ struct TrialReport {
 struct Skip {
   std::string name;
   std::string reason;
+};
+
+// The repetitions of one row.
+struct Row {
+  const Result& first() const { return *results.front(); }
+  const RowName& name() const { return first().name; }
+
+  // From the repetitions that are whole measurements: the figures, and their median.
+  std::vector<double> Values(const Metric& metric, std::string_view member = "") const;
+  std::optional<double> Typical(const Metric& metric, std::string_view member = "") const;
+  // Whether a flag is set in any repetition.
+  bool Flags(const Metric& metric) const;
+  bool is_measured() const { return !whole.empty(); }
+
+  std::vector<const Result*> results;  // Borrowed from the reports.
+  std::vector<Figures> whole;
+};
+
+using Rows = std::vector<Row>;
+
+// In the order in which the names first appear.
+Rows GroupRows(const std::deque<TrialReport>& reports);
+
+// How far a phase has come.
+struct Progress {
+  std::string_view activity;
+  std::string_view unit;
+  Duration elapsed{};
+  uint64_t operations = 0;
+  std::optional<double> share;  // From 0 to 1, if the end is known.
+  double per_second = 0;        // Of late.
+  std::string server_state;     // Only while statements take long.
+};
+
+// One trial of a run, or one paired comparison, with the times that are expected.
+struct RunStep {
+  size_t number = 1;
+  size_t count = 1;
+  std::string name;
+  Duration own{};
+  Duration later{};  // Of all steps after it.
+};
+
+// Whoever follows a run. All that trials and experiments have to say goes through here, from the
+// main thread.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  virtual void Begin(const RunStep& step) = 0;
+  virtual void Note(std::string_view text) = 0;
+  virtual void Warn(const Finding& warning) = 0;
+  virtual void Show(const std::optional<Progress>& progress) = 0;  // Nothing once a phase is over.
+
+  // What happened in a row's timed phase between two snapshots.
+  virtual void AddInterval(const std::string& row, size_t repetition, const Snapshot& from,
+                           const Snapshot& to, const Figures& more) = 0;
+  // A new folder for the captures of one row.
+  virtual fs::path MakeProfileFolder(const std::string& row, size_t repetition) = 0;
+
+  virtual void Add(TrialReport report) = 0;
+  virtual void Add(Skip skip) = 0;
 };
 
 }  // namespace mtbench

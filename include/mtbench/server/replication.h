@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mtbench/server/node.h"
+#include "mtbench/server/server.h"
 
 namespace mtbench {
 

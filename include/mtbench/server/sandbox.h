@@ -1,14 +1,7 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "mtbench/base/process.h"
-#include "mtbench/db/endpoint.h"
 #include "mtbench/server/sandbox_folder.h"
-#include "mtbench/server/server_program.h"
 
 namespace mtbench {
 

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "mtbench/server/sandbox_settings.h"
+#include "mtbench/server/server_program.h"
 
 namespace mtbench {
 
@@ -52,6 +49,49 @@ class SandboxFolder {
   fs::path path_;
   bool temporary_;
   FileDescriptor lock_;
+};
+
+// What can be known of a sandbox without making or starting it.
+struct SandboxSurvey {
+  // Throws Refusal if a program is missing, or if the folder holds another kind of server's data.
+  explicit SandboxSurvey(const SandboxSettings& settings);
+
+  // For tables, besides what a server with these settings takes itself.
+  DiskSpace RoomWith(const SandboxSettings& settings) const;
+
+  std::optional<SandboxRecord> record;  // If it exists.
+  ServerProgram program;
+  DiskSpace usable;
+};
+
+// What the redo log of a kept sandbox takes now. A new log of any size replaces it.
+uint64_t KeptRedoBytes(const SandboxSettings& settings);
+
+// Copies a folder, with reflinks where the file system has them. Throws Failure.
+void CloneFolder(const fs::path& from, const fs::path& to);
+
+// Returns once all of a folder is on disk.
+void WriteOut(const fs::path& folder);
+
+// A copy of a stopped server's data folder, in `scratch`. The copy goes when this object does.
+class ColdCopy {
+ public:
+  // Writes the folder's files out and drops them from the page cache, so that Make reads the disk.
+  // Throws Failure if the disk has no room for the copy.
+  ColdCopy(fs::path folder, const fs::path& scratch);
+  ColdCopy(const ColdCopy&) = delete;
+  ColdCopy& operator=(const ColdCopy&) = delete;
+  ~ColdCopy();
+
+  // Returns once the copy is on disk.
+  void Make() const;
+
+  uint64_t bytes() const { return bytes_; }
+
+ private:
+  fs::path folder_;
+  fs::path copy_;
+  uint64_t bytes_ = 0;
 };
 
 }  // namespace mtbench

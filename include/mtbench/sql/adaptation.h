@@ -1,11 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "mtbench/sql/script.h"
-#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 

@@ -2,9 +2,6 @@
 
 #include <functional>
 #include <set>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "mtbench/base/files.h"
 

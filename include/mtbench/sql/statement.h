@@ -1,13 +1,46 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <string>
 
-#include "mtbench/base/choices.h"
-#include "mtbench/sql/tokens.h"
+#include "mtbench/base/text.h"
 
 namespace mtbench {
+
+struct SqlToken {
+  // A whole number is a word. One with a point or an exponent is a real.
+  enum class Kind { kWord, kQuotedName, kString, kReal, kSymbol, kVersionMark };
+
+  // Whether this is the given keyword or symbol, in any letter case.
+  bool Is(std::string_view word) const;
+  bool IsAny(std::initializer_list<std::string_view> words) const;
+  bool IsName() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
+  bool IsNumber() const;
+  // Without its quotes. A backslash in a string stays as it is.
+  std::string Unquoted() const;
+
+  Kind kind;
+  std::string_view text;  // As written, with its quotes. Points into the source.
+  bool after_space;
+};
+
+inline constexpr size_t kOpenEnded = std::string_view::npos;
+
+// How much white space or comment `sql` starts with; or how long the quoted text is that it starts
+// with. Either may be kOpenEnded.
+size_t GapLength(std::string_view sql);
+size_t QuotedLength(std::string_view sql);
+
+// Splits SQL as a server would. Comments are dropped, but the inside of a versioned comment such as
+// /*!50100 ... */ is code, between two version marks. Throws UsageError for what is left open.
+std::vector<SqlToken> TokenizeSql(std::string_view sql);
+
+std::string QuoteName(std::string_view name);
+// A string literal, for any session without NO_BACKSLASH_ESCAPES.
+std::string QuoteText(std::string_view text);
+std::string QuoteBytes(std::string_view bytes);  // For any session.
+
+// The tokens as one line of SQL.
+std::string JoinTokens(const std::vector<SqlToken>& tokens);
 
 // In the order in which they can be made.
 enum class ObjectKind {
@@ -21,6 +54,7 @@ enum class ObjectKind {
   kTrigger,
   kEvent,
 };
+
 inline constexpr Choices<ObjectKind, 9> kObjectKinds{{"DATABASE", "SEQUENCE", "TABLE", "INDEX",
                                                       "FUNCTION", "PROCEDURE", "VIEW", "TRIGGER",
                                                       "EVENT"}};
@@ -91,5 +125,32 @@ struct Subject {
   size_t name = 0;
   size_t name_end = 0;
 };
+
+// The parts of a CREATE TABLE that has no comments. The SQL is in the form that SqlTemplate reads.
+struct TableText {
+  // Without its tablespace. A statement without a list of columns gives empty parts.
+  static TableText Of(std::string_view sql);
+
+  // For many copies in one schema, of what SHOW CREATE TABLE gives: also without its counter's
+  // start, the names of its constraints, and its foreign keys to other tables. Adds those to
+  // `lost_parents`.
+  static TableText ForCopies(std::string_view sql, std::vector<std::string>& lost_parents);
+
+  std::string columns;  // From the opening parenthesis to the closing one.
+  std::string engine;
+  std::string options;  // All else that follows.
+};
+
+// The places of the values of a table's option, such as ENGINE, wherever the statement has one.
+std::vector<size_t> FindTableOptions(const Statement& statement, std::string_view option);
+
+// Whether an engine is known to keep a table's rows in that table's own files.
+bool IsSelfContainedEngine(std::string_view engine);
+
+// The conditions of a CREATE TABLE's CHECK constraints and periods.
+std::vector<std::string> CheckConditionsOf(std::string_view sql);
+
+// Whether two lists of columns are the same word for word, constraints aside.
+bool HaveSameColumns(std::string_view one, std::string_view other);
 
 }  // namespace mtbench

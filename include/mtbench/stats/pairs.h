@@ -1,9 +1,6 @@
 #pragma once
 
-#include <array>
 #include <functional>
-#include <optional>
-#include <vector>
 
 #include "mtbench/stats/intervals.h"
 #include "mtbench/stats/measurement.h"

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <string>
-
-#include "mtbench/results/conclusions.h"
-#include "mtbench/steps/table_by_table.h"
+#include "mtbench/steps/walk.h"
 
 namespace mtbench {
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "mtbench/results/conclusions.h"
-#include "mtbench/trial/case_part.h"
 #include "mtbench/trial/trial.h"
 
 namespace mtbench {

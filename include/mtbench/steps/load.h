@@ -1,8 +1,6 @@
 #pragma once
 
-#include "mtbench/steps/pacing.h"
 #include "mtbench/steps/row_access.h"
-#include "mtbench/steps/sender.h"
 #include "mtbench/steps/traffic.h"
 
 namespace mtbench {

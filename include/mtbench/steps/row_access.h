@@ -1,14 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "mtbench/catalog/catalog_rows.h"
 #include "mtbench/engine/chooser.h"
-#include "mtbench/steps/pacing.h"
 #include "mtbench/steps/sender.h"
-#include "mtbench/trial/trial.h"
 
 namespace mtbench {
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <atomic>
-
-#include "mtbench/catalog/catalog_rows.h"
 #include "mtbench/trial/trial.h"
 
 namespace mtbench {

@@ -1,15 +1,7 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
-#include "mtbench/catalog/traffic_mix.h"
 #include "mtbench/engine/chooser.h"
-#include "mtbench/observe/cache_counters.h"
-#include "mtbench/steps/pacing.h"
 #include "mtbench/steps/sender.h"
-#include "mtbench/tenant/workload_script.h"
-#include "mtbench/trial/trial.h"
 
 namespace mtbench {
 

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
-
-#include "mtbench/sql/table_text.h"
+#include "mtbench/sql/statement.h"
 #include "mtbench/tenant/table_model.h"
 #include "mtbench/tenant/user_script.h"
 

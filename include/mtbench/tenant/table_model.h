@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "mtbench/db/connection.h"
 
 namespace mtbench {
 
@@ -58,5 +56,9 @@ struct TableModel {
   bool takes_inserts = true;        // Beyond the rows that are loaded.
   bool is_found_by_key = true;      // A trigger may change the key.
 };
+
+// A model of a table that exists, which has not been tried. Only reads.
+TableModel DescribeTable(Connection& connection, const std::string& schema,
+                         const std::string& table);
 
 }  // namespace mtbench

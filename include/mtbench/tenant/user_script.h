@@ -1,15 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "mtbench/base/files.h"
-#include "mtbench/db/connection.h"
+#include "mtbench/db/client.h"
 #include "mtbench/db/dialect.h"
 #include "mtbench/sql/adaptation.h"
+#include "mtbench/sql/workload_file.h"
 
 namespace mtbench {
 
@@ -61,13 +55,55 @@ class UserScript {
 // Notes about a file, each with its name in front.
 std::vector<std::string> InFile(const std::string& origin, std::vector<std::string> notes);
 
-// Any account may call a function that somebody has loaded into the server, and it can do anything.
-// Throws Refusal, with the line, if one of the statements names one that `admin` can see.
-void RefuseLoadedFunctions(Connection& admin, const std::vector<ScriptStatement>& statements,
-                           const std::string& origin);
-
 // Makes a session like the mysql client's; and like mtbench's again, after a user's statements.
 inline constexpr std::string_view kEnterClientSession = "SET sql_mode=@@GLOBAL.sql_mode";
 std::string LeaveClientSession();
+
+// A user's workload file, checked as far as it can be without a server. Immutable.
+class WorkloadScript {
+ public:
+  // `origin` names it in messages. Throws UsageError.
+  WorkloadScript(std::string text, std::string origin);
+
+  const std::string& text() const { return text_; }
+  const std::string& origin() const { return origin_; }
+  // What any server might get of it, and what was left out.
+  const WorkloadFile& preview() const { return preview_; }
+
+  // What this server gets of it. Throws Refusal if it calls a function that was loaded there.
+  WorkloadFile For(Connection& admin, const Dialect& dialect) const;
+
+ private:
+  WorkloadFile Parsed(const CommentTest& runs) const;
+
+  std::string text_;
+  std::string origin_;
+  WorkloadFile preview_;
+};
+
+// Sends a user's SQL on a client that has the tenant login. With a binary log, a server lets only
+// an administrator make or drop a trigger or a function. That runs none of its body, so the
+// administrator does it then: in the session's schema, and with the tenant's account as definer.
+// Borrows the client. For one thread.
+class TenantSession {
+ public:
+  TenantSession(Client& client, Endpoint admin) : client_(client), admin_login_(std::move(admin)) {}
+
+  // As those of Client. They allocate nothing, unless the statement fails.
+  void Run(std::string_view sql) { RunUnless(std::nullopt, sql); }
+  bool RunUnless(std::optional<ErrorKind> expected, std::string_view sql);
+
+  Client& client() { return client_; }
+  // For mtbench's own statements. It logs in when it is first needed.
+  Client& admin();
+
+ private:
+  // Nothing if `sql` neither makes nor drops a trigger or a function.
+  std::optional<std::string> ReadyAdminFor(std::string_view sql);
+
+  Client& client_;
+  Endpoint admin_login_;
+  std::shared_ptr<Client> admin_;
+};
 
 }  // namespace mtbench

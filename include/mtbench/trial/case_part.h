@@ -1,11 +1,20 @@
 #pragma once
 
 #include "mtbench/catalog/catalog.h"
-#include "mtbench/results/row_name.h"
 #include "mtbench/trial/phase.h"
-#include "mtbench/trial/prospect.h"
 
 namespace mtbench {
+
+// What is known of a case's server before anything runs on it.
+struct Prospect {
+  bool can_restart() const { return sandbox.has_value(); }
+  std::shared_ptr<const ServerInfo> server;  // Without settings, unless it has been started.
+  std::optional<SandboxSettings> sandbox{};  // Absent for a user's own server.
+  std::optional<DiskSpace> room{};           // For a sandbox's tables.
+  bool is_new = false;                       // Whether the sandbox has yet to be made.
+  std::chrono::seconds timeout{};
+  SandboxSettings spare{};  // For a sandbox beside a user's own server.
+};
 
 class Trial;
 

@@ -1,13 +1,8 @@
 #pragma once
 
 #include "mtbench/observe/profiling.h"
-#include "mtbench/results/action.h"
 #include "mtbench/results/conclusions.h"
-#include "mtbench/results/listener.h"
-#include "mtbench/results/row_name.h"
-#include "mtbench/server/node.h"
 #include "mtbench/trial/case_part.h"
-#include "mtbench/trial/scheduler.h"
 
 namespace mtbench {
 

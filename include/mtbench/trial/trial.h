@@ -1,11 +1,5 @@
 #pragma once
 
-#include "mtbench/catalog/catalog.h"
-#include "mtbench/db/client.h"
-#include "mtbench/observe/profiling.h"
-#include "mtbench/server/node.h"
-#include "mtbench/trial/phase.h"
-#include "mtbench/trial/scheduler.h"
 #include "mtbench/trial/topology.h"
 
 namespace mtbench {

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "mtbench/catalog/schema_contents.h"
 #include "mtbench/trial/topology.h"
-#include "mtbench/trial/trial.h"
 
 namespace mtbench {
 

@@ -1,10 +1,6 @@
-#include <algorithm>
-
-#include "modes/all_modes.h"
-#include "modes/cache/limits.h"
+#include "modes/cache/curve.h"
 #include "modes/capacity/answer.h"
-#include "modes/capacity/grower.h"
-#include "modes/capacity/prober.h"
+#include "mtbench/modes/mode.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
@@ -77,16 +73,14 @@ class FindCapacity : public Strategy {
  private:
   void RefuseWhatCannotBeSeen(Trial& trial) const {
     const LocalServer& local = trial.node().local();
-    if (!local.data_folder && !trial.setup().most_tables) {
+    if (!local.data_folder && !trial.setup().most_tables)
       throw Refusal(
-          "the server's disk cannot be seen from here, so the search could fill it; give "
-          "the most that it may make as --tenants");
-    }
-    if (goal_.memory && !local.ResidentBytes()) {
+          "the server's disk cannot be seen from here, so the search could fill it; give the most "
+          "that it may make as --tenants");
+    if (goal_.memory && !local.ResidentBytes())
       throw Refusal(
-          "the server's memory cannot be seen from here; run mtbench on its machine, or "
-          "leave --memory-limit out");
-    }
+          "the server's memory cannot be seen from here; run mtbench on its machine, or leave "
+          "--memory-limit out");
   }
 
   Answer Search(Topology& topology, Grower& grower, const Labels& labels, const Allowance& time,

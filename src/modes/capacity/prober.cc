@@ -2,8 +2,7 @@
 
 #include <unistd.h>
 
-#include "mtbench/base/control_group.h"
-#include "mtbench/observe/cpu_meter.h"
+#include "mtbench/catalog/footprint.h"
 
 namespace mtbench {
 namespace {
@@ -58,6 +57,73 @@ Reading Finish(Reading reading, const Goal& goal, Traffic& traffic, Result& row)
 }
 
 }  // namespace
+
+double Reading::DemandOf(const Goal& goal) const {
+  return goal.tenant_rate * static_cast<double>(tenants) * (1 + reserve);
+}
+
+void Reading::Add(const Reading& later) {
+  Reading earlier = std::exchange(*this, later);
+  const double weight = Ratio(earlier.latency.count(), earlier.latency.count() + latency.count());
+  for (const auto share : {&TrafficOutcome::empty_share, &TrafficOutcome::failed_share}) {
+    if (outcome.*share && earlier.outcome.*share)
+      outcome.*share = std::lerp(*(outcome.*share), *(earlier.outcome.*share), weight);
+  }
+  latency += earlier.latency;
+  backlog = std::max(backlog, earlier.backlog);
+  memory = std::max(memory, earlier.memory);
+  machine_busy = machine_busy || earlier.machine_busy;
+}
+
+LimitSearch::Outcome Judge(const Reading& reading, const Goal& goal) {
+  using enum LimitSearch::Outcome;
+  // One stall can spoil a p99, or leave a small backlog. It takes more to spoil a p90.
+  if (reading.Exceeds(goal.memory) || !reading.is_steady || reading.latency.count() == 0 ||
+      reading.backlog > 5 * kTolerableBacklog || reading.latency.Percentile(0.9) > goal.p99 ||
+      reading.outcome.failed_share > 5 * goal.work.most_failed)
+    return kClearFail;
+  if (reading.backlog > kTolerableBacklog || reading.p99() > goal.p99 ||
+      goal.work.FailsTooOften(reading.outcome))
+    return kCloseFail;
+  const bool is_sure = reading.latency.count() >= kSamplesForP99;
+  return is_sure && reading.p99() < goal.p99 * kClearShare ? kClearPass : kClosePass;
+}
+
+double GuessLimit(const Reading& reading, const Goal& goal) {
+  // Fewer tenants seldom mend that, so the search should come to its end in large steps.
+  if (goal.work.FailsTooOften(reading.outcome)) return 0;
+  if (!reading.Exceeds(goal.memory)) return reading.ceiling / goal.tenant_rate;
+  return static_cast<double>(reading.tenants) * Ratio(goal.memory.value(), reading.memory.value());
+}
+
+uint64_t SamplesFor(bool confirms) { return confirms ? 2 * kSamplesForP99 : kSamplesForP99; }
+
+Pace PaceFor(double rate, double ceiling, Duration time, bool confirms) {
+  constexpr double kLightLoad = 0.2;  // Of the ceiling: hardly a queue forms.
+  if (confirms) time *= 3;
+  const double samples = 1.1 * static_cast<double>(SamplesFor(confirms));
+  const Duration patience = confirms ? 4 * time : time;
+  const double hurried =
+      std::max(rate, std::min(samples / Seconds(patience), kLightLoad * ceiling));
+  return {hurried, std::max(time, FromSeconds(samples / hurried))};
+}
+
+bool IsHurried(const Reading& reading, const Goal& goal) {
+  return reading.rate > reading.DemandOf(goal);
+}
+
+bool MayHaveFailedOfHurry(const Reading& reading, const Goal& goal) {
+  return IsHurried(reading, goal) && !Passes(Judge(reading, goal)) &&
+         !reading.FailsAtAnyPace(goal) &&
+         reading.measured.service_time.Percentile(0.99) <= goal.p99;
+}
+
+bool MayHaveFailedOfOtherWork(const Reading& reading, const Goal& goal, double quietest) {
+  constexpr double kDisturbance = 0.05;
+  return reading.foreign_cpu() > quietest + kDisturbance && !Passes(Judge(reading, goal)) &&
+         !reading.FailsAtAnyPace(goal) &&
+         reading.rate * (1 - reading.foreign_cpu()) < 1.5 * reading.ceiling;
+}
 
 Reading Prober::Take(const LimitSearch::Probe& probe) {
   Order order{.name = probe.confirms ? "confirm" : "probe",
@@ -200,6 +266,80 @@ Reading Prober::Measure(Topology& topology, const Order& order) {
   ReadEvidence(row, *counters, trial.node().local(), reading);
   if (states) *order.states = states->counts();
   return Finish(reading, goal_, traffic, row);
+}
+
+std::optional<uint64_t> Grower::bound() const {
+  const std::optional<uint64_t> tables = topology_.setup().most_tables;
+  if (!tables) return std::nullopt;
+  return spec_.SchemaOf(*tables - 1) + 1;
+}
+
+uint64_t Grower::Most() const { return std::min(bound().value_or(UINT64_MAX), MostOnDisk()); }
+
+// Half of the time is left for the probes. A first, short step shows the pace.
+uint64_t Grower::MostWithin(const Allowance& time) const {
+  const std::optional<Duration> left = time.left();
+  if (!left) return UINT64_MAX;
+  constexpr uint64_t kFewestToTime = 4;
+  const uint64_t there = spec_.schemas();
+  if (timed_tenants_ == 0) return there + std::max<uint64_t>(there / 2, kFewestToTime);
+  return there + static_cast<uint64_t>(Ratio(left->count() / 2, growing_.count()) *
+                                       static_cast<double>(timed_tenants_));
+}
+
+DiskSpace Grower::FootprintOfTenant() const {
+  const Storage storage = Storage::Of(topology_.primary().info());
+  // The estimate has a part that does not grow with the tenants.
+  const uint64_t tenants = spec_.numbering().cycle_schemas();
+  const DiskSpace one = EstimateFootprint(spec_, spec_.FirstTableOf(tenants), storage);
+  const DiskSpace two = EstimateFootprint(spec_, spec_.FirstTableOf(2 * tenants), storage);
+  return {(two.bytes - one.bytes) / tenants, (two.inodes - one.inodes) / tenants};
+}
+
+uint64_t Grower::MostOnDisk() const {
+  const uint64_t most = spec_.SchemaOf(kMostTables);
+  const std::optional<fs::path>& folder = topology_.primary().local().data_folder;
+  if (!folder) return most;
+
+  const DiskSpace each = FootprintOfTenant();
+  const DiskSpace usable = FileSystem(*folder).Usable();
+  // The probes write too, and each server holds all tenants.
+  const double share = Ratio(0.8, topology_.servers());
+  double more = share * Ratio(usable.bytes, each.bytes);
+  if (each.inodes > 0) more = std::min(more, share * Ratio(usable.inodes, each.inodes));
+  // Each probe then has a copy of all.
+  if (AnyLastingChange(topology_.setup().operations))
+    more = std::max(0.0, (more - static_cast<double>(spec_.schemas())) / 2);
+  return std::min(most, spec_.schemas() + static_cast<uint64_t>(more));
+}
+
+void Grower::GrowTo(uint64_t tenants) {
+  const uint64_t tables =
+      std::min(spec_.FirstTableOf(tenants), topology_.setup().most_tables.value_or(kMostTables));
+  if (tables <= spec_.tables) return;
+  const uint64_t had = spec_.schemas();
+  const std::optional<uint64_t> before = topology_.primary().local().DataBytes();
+  const auto began = Clock::now();
+  topology_.Grow(tables);
+  Trial(topology_).PrepareCatalog();
+  topology_.recorder().report.findings.clear();  // They were of a part of the catalog.
+  growing_ += Clock::now() - began;
+  timed_tenants_ += tenants - had;
+  if (const auto after = topology_.primary().local().DataBytes(); before && after > before) {
+    added_tenants_ += tenants - had;
+    added_bytes_ += static_cast<double>(*after - *before);
+  }
+}
+
+std::optional<double> Grower::BytesWith(uint64_t tenants) const {
+  const std::optional<uint64_t> all = topology_.primary().local().DataBytes();
+  if (!all) return std::nullopt;
+
+  const double each = added_tenants_ > 0 ? Ratio(added_bytes_, added_tenants_)
+                                         : std::min<double>(FootprintOfTenant().bytes,
+                                                            Ratio(*all, spec_.schemas()));
+  return std::max(
+      0.0, static_cast<double>(*all) - each * static_cast<double>(spec_.schemas() - tenants));
 }
 
 }  // namespace mtbench

@@ -1,10 +1,6 @@
 #include "modes/tune/candidates.h"
 
-#include <algorithm>
-#include <bit>
-
-#include "mtbench/base/text.h"
-#include "mtbench/server/server_options.h"
+#include "modes/cache/curve.h"
 
 namespace mtbench {
 namespace {

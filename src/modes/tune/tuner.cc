@@ -1,8 +1,5 @@
 #include "modes/tune/tuner.h"
 
-#include <algorithm>
-#include <set>
-
 namespace mtbench {
 namespace {
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <functional>
-
+#include "modes/goals.h"
 #include "modes/tune/candidates.h"
-#include "modes/work_goal.h"
 
 namespace mtbench {
 

@@ -1,11 +1,6 @@
 #include "modes/tune/tuning_report.h"
 
-#include <algorithm>
-#include <cmath>
-
-#include "mtbench/base/text.h"
-#include "mtbench/observe/cpu_meter.h"
-#include "mtbench/results/wording.h"
+#include "mtbench/observe/resources.h"
 
 namespace mtbench {
 namespace {
@@ -67,10 +62,10 @@ constexpr FindingKind kStillFilling{
     "still_filling", "Not steady",
     "the caches were still filling after the warm-up, so the memory may yet grow",
     Severity::kCaveat, "give a longer --warmup"};
-constexpr FindingKind kIfRelaxed{"if_relaxed", "Durability",
-                                 "is left as it is. {change} would give {gain} times the rate "
-                                 "({low} to {high}), {memory}, and a "
-                                 "power cut could then lose the last commits"};
+constexpr FindingKind kIfRelaxed{
+    "if_relaxed", "Durability",
+    "is left as it is. {change} would give {gain} times the rate ({low} to {high}), {memory}, and "
+    "a power cut could then lose the last commits"};
 
 constexpr FindingKind kGainHeadline{
     "tuned", "",
@@ -91,10 +86,9 @@ constexpr FindingKind kKeepSettings{
     "keep_settings", "", "Keep the present settings: nothing that was tried did better."};
 constexpr FindingKind kKeepCaches{"keep_settings", "",
                                   "Keep the present settings: no cache misses at this size."};
-constexpr FindingKind kRelaxIfAllowed{
-    "relax_durability", "",
-    "Only if a power cut may lose the last commits: these gave a further {gain} times the rate "
-    "({low} to {high})."};
+constexpr FindingKind kRelaxIfAllowed{"relax_durability", "",
+                                      "Only if a power cut may lose the last commits: these gave a "
+                                      "further {gain} times the rate ({low} to {high})."};
 
 constexpr Choices<Attempt::Result, 6> kAttemptResults{{"helps", "no clear gain", "could not tell",
                                                        "too much memory", "needed",
@@ -236,10 +230,9 @@ std::vector<Action> AdviseOnTuning(const Tuning& tuning, const TuningPlan& plan)
     actions.push_back(
         {.finding = tuning.attempts.empty() ? kKeepCaches : kKeepSettings, .gain = 1});
   }
-  if (const auto& relaxed = tuning.relaxed; relaxed && relaxed->is_won()) {
+  if (const auto& relaxed = tuning.relaxed; relaxed && relaxed->is_won())
     actions.push_back(
         {{kRelaxIfAllowed, FactsOf(*relaxed)}, AsOptions(plan.relaxation), relaxed->gain().value});
-  }
   return actions;
 }
 

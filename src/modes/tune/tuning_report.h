@@ -1,7 +1,6 @@
 #pragma once
 
 #include "modes/tune/tuner.h"
-#include "mtbench/results/conclusions.h"
 
 namespace mtbench {
 

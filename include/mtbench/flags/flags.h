@@ -1,0 +1,177 @@
+#pragma once
+
+#include <any>
+#include <functional>
+#include <map>
+#include <type_traits>
+
+#include "mtbench/base/machine.h"
+#include "mtbench/base/record_codec.h"
+#include "mtbench/base/text.h"
+
+namespace mtbench {
+
+class Arguments;
+
+// What the parser and --help know of a flag, whatever its type. It is also a key of --config files.
+struct AnyFlag {
+  enum class Arity {
+    kSwitch,    // Takes no value.
+    kOne,       // If it is given again, the last wins.
+    kOnce,      // A file or a statement, which must not be passed over.
+    kList,      // Takes several, with commas. The run has a case for each.
+    kRepeated,  // May be given many times, and all of them count.
+  };
+
+  std::string name;  // Without dashes.
+  std::string help;
+  Arity arity = Arity::kOne;
+  char letter = 0;
+  std::string placeholder;             // Stands for the value in --help.
+  std::string default_text;            // Empty if it has no default.
+  bool names_input = false;            // If so, a --config file means the one beside itself.
+  std::vector<std::string> choices{};  // Its values, if they are few.
+  // If it has an effect only beside other flags: those in words, and whether they are there.
+  std::string companion{};
+  std::function<bool(const Arguments&)> has_companion{};
+};
+
+// How a flag's text becomes a value.
+template <typename Value>
+struct ValueType {
+  std::string placeholder;
+  std::string expected;  // Completes "--flag takes".
+  std::function<std::optional<Value>(const std::string&)> parse;
+  std::function<std::string(const Value&)> format{};  // For a default.
+  std::vector<std::string> choices{};
+};
+
+// One flag, with its type and its default. Each of the modifiers gives a changed copy.
+template <typename Value>
+struct Flag : AnyFlag {
+  Flag(const std::string& its_name, ValueType<Value> its_type, const std::string& its_help)
+      : AnyFlag{.name = its_name,
+                .help = its_help,
+                .arity = std::is_same_v<Value, bool> ? Arity::kSwitch : Arity::kOne,
+                .placeholder = its_type.placeholder,
+                .choices = its_type.choices},
+        type(std::move(its_type)) {}
+
+  Flag WithDefault(const Value& value) const {
+    Flag flag = With(&Flag::default_text, type.format(value));
+    flag.default_value = value;
+    return flag;
+  }
+  Flag WithLetter(char its_letter) const { return With(&Flag::letter, its_letter); }
+  Flag AsList() const { return With(&Flag::arity, Arity::kList); }
+  Flag Once() const { return With(&Flag::arity, Arity::kOnce); }
+  Flag Repeated() const { return With(&Flag::arity, Arity::kRepeated); }
+  Flag AsInput() const { return With(&Flag::names_input, true); }
+  Flag OnlyWith(std::string words, std::function<bool(const Arguments&)> is_there) const {
+    return With(&Flag::companion, std::move(words)).With(&Flag::has_companion, std::move(is_there));
+  }
+
+  ValueType<Value> type;
+  std::optional<Value> default_value;
+
+ private:
+  template <typename Member, typename Field>
+  Flag With(Member member, Field field) const {
+    Flag flag = *this;
+    flag.*member = std::move(field);
+    return flag;
+  }
+};
+
+// The types that flags can have.
+namespace takes {
+
+ValueType<bool> Nothing();  // A switch. In a file, it is true or false.
+ValueType<std::string> Text(std::string placeholder);
+ValueType<fs::path> Path(std::string placeholder);
+ValueType<uint64_t> Count(uint64_t least, uint64_t most);
+ValueType<uint64_t> Bytes(uint64_t least = 1);
+ValueType<double> Real(std::string placeholder, double least, double most);
+ValueType<double> Percent(double least);  // Up to 100, with or without the sign.
+ValueType<Duration> Time(Duration least = std::chrono::milliseconds(1));
+// For a goal, where nobody would notice that a bare number was taken for seconds.
+ValueType<Duration> TimeWithUnit(Duration least = std::chrono::milliseconds(1));
+ValueType<CpuList> Cpus();  // Of those that this process may use.
+
+// `choices` must outlive the result.
+template <typename Enum, size_t kCount>
+ValueType<Enum> OneOf(std::string placeholder, const Choices<Enum, kCount>& choices) {
+  return {std::move(placeholder),
+          "one of " + choices.List(),
+          [&choices](const std::string& text) { return choices.Find(Trim(text)); },
+          [&choices](Enum value) { return choices.Name(value); },
+          {choices.names.begin(), choices.names.end()}};
+}
+
+// The values of `type` that pass a test.
+template <typename Value, typename Test>
+ValueType<Value> Only(ValueType<Value> type, const Test& passes, const std::string& expected) {
+  type.expected = expected;
+  type.parse = [parse = type.parse, passes](const std::string& text) {
+    const std::optional<Value> value = parse(text);
+    return value && passes(*value) ? value : std::nullopt;
+  };
+  return type;
+}
+
+}  // namespace takes
+
+// A value that stands for a flag unless the user gives that.
+struct Preset {
+  template <typename Value>
+  Preset(const Flag<Value>& flag, const std::type_identity_t<Value>& its_value)
+      : name(flag.name), value(its_value), text(flag.type.format(its_value)) {}
+
+  std::string name;
+  std::any value;
+  std::string text;  // For --help.
+};
+
+using Presets = std::vector<Preset>;
+
+// The flags that were given, as text, and the one place where that becomes a checked value.
+class Arguments {
+ public:
+  using Texts = std::vector<std::string>;
+
+  void Set(const AnyFlag& flag, Texts texts) { texts_[flag.name] = std::move(texts); }
+  void Erase(const AnyFlag& flag) { texts_.erase(flag.name); }
+  void Add(const Presets& presets);
+
+  // Whether it was given.
+  bool Has(const AnyFlag& flag) const { return texts_.contains(flag.name); }
+  Texts All(const AnyFlag& flag) const;
+
+  // What was given, or else preset. Throws UsageError if that is not of the flag's type.
+  template <typename Value>
+  std::optional<Value> Find(const Flag<Value>& flag) const {
+    if (!Has(flag)) {
+      const auto preset = presets_.find(flag.name);
+      if (preset == presets_.end()) return std::nullopt;
+      return std::any_cast<Value>(preset->second);
+    }
+    if (auto value = flag.type.parse(All(flag).back())) return value;
+    throw Wrong(flag, flag.type.expected);
+  }
+
+  // The same, or else the default, which the flag must have.
+  template <typename Value>
+  Value Get(const Flag<Value>& flag) const {
+    return Find(flag).value_or(flag.default_value.value());
+  }
+
+  bool IsOn(const Flag<bool>& flag) const { return Find(flag).value_or(false); }
+
+  UsageError Wrong(const AnyFlag& flag, std::string_view expected) const;
+
+ private:
+  std::map<std::string, Texts> texts_;
+  std::map<std::string, std::any> presets_;
+};
+
+}  // namespace mtbench

@@ -1,0 +1,166 @@
+#include "mtbench/catalog/scratch_schema.h"
+
+#include "mtbench/catalog/ddl.h"
+
+namespace mtbench {
+namespace {
+
+void RemoveUnlessStored(Catalog& catalog) {
+  if (!catalog.stored()) catalog.Release();
+}
+
+void FillScratchTenant(Catalog& catalog, const Workbench& bench, const CatalogSpec& spec) {
+  Client client(bench.server, Connection::Batching::kOff);
+  TenantSession session(client, bench.admin);
+  session.Run(InSchema(SetSchemaDefaultsSql(spec.TemplateOf(0)), bench.schema));
+  session.Run("USE " + bench.schema);
+  for (const std::string& sql : DraftContentsSql(spec, catalog.server())) session.Run(sql);
+  if (!catalog.stored()) return;
+  for (const Migration& migration : catalog.manifest().Migrations()) {
+    client.connection().Reopen();
+    for (const TenantStatement& statement : MigrationScript(migration))
+      session.Run(InSchema(statement.sql, bench.schema));
+  }
+}
+
+Refusal CannotRepeat(const Catalog& catalog, std::string_view subject, const Error& error) {
+  return Refusal(
+      "catalog '{}' was there before, so it cannot be rebuilt between cases, and a trial {} does "
+      "not take the change twice. Run one case, or choose another --prefix. {}",
+      catalog.prefix(), subject, error.what());
+}
+
+void MakeOneTable(Catalog& catalog, CatalogSpec sample) {
+  if (!sample.TemplateOf(0).is_series) {
+    // A tenant's script has been tried already, but with a file for each table.
+    if (!catalog.stored() && sample.layout != Layout::kFile)
+      InScratchTenant(catalog, sample, [](const Workbench& /*bench*/) {});
+    if (!sample.is_innodb()) return;
+    sample = {.prefix = sample.prefix, .tables = 1, .layout = sample.layout};
+  }
+  // No general tablespace exists yet. The system tablespace has the same limits.
+  if (sample.layout == Layout::kGeneral) sample.layout = Layout::kSystem;
+
+  const auto try_in = [&](Connection& session, const std::string& schema) {
+    const std::string probe = fmt::format("{}.{}", QuoteName(schema), Manifest::kProbeTable);
+    const auto for_probe = [&](std::string_view sql) {
+      return ReplaceAll(sample.Template(sql).For(0), sample.FullName(0), probe);
+    };
+    session.Execute("DROP TABLE IF EXISTS " + probe);
+    session.Execute(for_probe(CreateTableSql(sample, catalog.server())));
+    CheckPlacement(catalog.admin(), catalog.server().dialect, sample, schema,
+                   Manifest::kProbeTable);
+    if (const std::string& trigger = sample.DefinitionOf(0).table.trigger; !trigger.empty())
+      catalog.admin().Execute(for_probe(trigger));
+    session.Execute("DROP TABLE " + probe);
+  };
+  if (!sample.has_users_sql()) {
+    catalog.manifest().CreateSchema();
+    return try_in(catalog.admin(), catalog.prefix());
+  }
+  InScratchSchema(catalog, Login::kTenant, [&](const Workbench& bench) {
+    Connection session(bench.server);
+    try_in(session, bench.schema);
+  });
+}
+
+// Tables that are there may have had other changes, so a copy of the `original` stands for them.
+// That lacks their foreign keys, so it cannot show whether one can be dropped.
+void AlterSample(Catalog& catalog, CatalogSpec sample, const std::optional<std::string>& original,
+                 std::string_view change, int times) {
+  if (original || sample.TemplateOf(0).is_series) sample.tables = 1;
+  InScratchSchema(catalog, Login::kTenant, [&](const Workbench& bench) {
+    Connection session(bench.server);
+    const auto in_draft = [&](const std::string& sql, uint64_t table) {
+      return sample.Template(ReplaceAll(sql, "{schema}", bench.schema)).For(table);
+    };
+    if (original) {
+      session.Execute(in_draft("CREATE TABLE {schema}.{table} LIKE ", 0) + *original);
+    } else {
+      FillScratchTenant(catalog, bench, sample);
+    }
+    try {
+      for (uint64_t turn = 0; turn < times * sample.tables; ++turn)
+        session.Execute(
+            in_draft("ALTER TABLE {schema}.{table} " + std::string(change), turn % sample.tables));
+    } catch (const ServerError& error) {
+      if (error.is_fatal()) throw;
+      if (times > 1) throw CannotRepeat(catalog, "table", error);
+      if (original && error.kind() != ErrorKind::kDenied && Contains(ToLower(change), "drop"))
+        return;
+      throw Refusal("{} rejects --alter-sql: {}", bench.dialect.Name(), error.what());
+    }
+    RefuseLinksToOutside(bench);
+  });
+}
+
+}  // namespace
+
+void InScratchSchema(Catalog& catalog, Login login, const ScratchWork& work,
+                     const std::optional<fs::path>& data_folder) {
+  const std::string draft = CatalogSpec{catalog.prefix()}.DraftName();
+  const auto clear_away = [&] {
+    catalog.manifest().RemoveDraft();
+    RemoveUnlessStored(catalog);
+  };
+  catalog.manifest().CreateSchema();
+  try {
+    catalog.manifest().OpenDraft();
+    work({catalog.EndpointOf(login), catalog.admin().endpoint(), catalog.server().dialect, draft,
+          data_folder ? std::optional(*data_folder / draft) : std::nullopt});
+  } catch (const Error&) {
+    // Without a server this must wait for the next run.
+    if (catalog.admin().Send("DO 1").error == 0) clear_away();
+    throw;
+  }
+  clear_away();
+}
+
+void InScratchTenant(Catalog& catalog, const CatalogSpec& spec, const ScratchWork& work) {
+  InScratchSchema(catalog, Login::kTenant, [&](const Workbench& bench) {
+    FillScratchTenant(catalog, bench, spec);
+    work(bench);
+    RefuseLinksToOutside(bench);
+  });
+}
+
+void RehearseCreation(Catalog& catalog, const CatalogSpec& spec) {
+  try {
+    for (const CatalogSpec& sample : spec.Samples()) MakeOneTable(catalog, sample);
+  } catch (const Error& error) {
+    RemoveUnlessStored(catalog);
+    throw Refusal("the server cannot make such a table: {}", error.what());
+  }
+}
+
+Migration RehearseMigration(Catalog& catalog, const CatalogSpec& spec, const UserScript& script,
+                            int times) {
+  Migration all;
+  for (const CatalogSpec& sample : spec.Samples()) {
+    InScratchTenant(catalog, sample, [&](const Workbench& bench) {
+      const Migration own = Migration::Study(script, bench);
+      all.sql = own.sql;
+      for (const SchemaObject& object : own.added) {
+        if (std::ranges::count(all.added, object) == 0) all.added.push_back(object);
+      }
+      try {
+        for (int done = 1; done < times; ++done) script.Run(bench);
+      } catch (const Refusal& refusal) {
+        throw CannotRepeat(catalog, "tenant", refusal);
+      }
+    });
+  }
+  return all;
+}
+
+void RehearseAlter(Catalog& catalog, const CatalogSpec& spec, std::string_view change, int times) {
+  const std::vector<CatalogSpec> samples = spec.Samples();
+  for (size_t i = 0; i < samples.size(); ++i) {
+    const uint64_t first = spec.FirstTableOf(spec.FirstSchemaOf(i).value_or(spec.schemas()));
+    const bool exists = catalog.inventory().tables.Contains(first);
+    AlterSample(catalog, samples[i], exists ? std::optional(spec.FullName(first)) : std::nullopt,
+                change, times);
+  }
+}
+
+}  // namespace mtbench

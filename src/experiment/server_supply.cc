@@ -1,0 +1,209 @@
+#include "mtbench/experiment/server_supply.h"
+
+#include "mtbench/server/replication.h"
+
+namespace mtbench {
+namespace {
+
+template <typename Entries>
+auto* ValueFor(const SandboxSettings& settings, const Entries& entries) {
+  const auto found =
+      std::ranges::find_if(entries, [&](const auto& entry) { return entry.first == settings; });
+  return found == entries.end() ? nullptr : &found->second;
+}
+
+constexpr auto kSettingUnknown =
+    WarningKind("setting_unknown",
+                "the server shows no setting {setting}, so its cases may all measure the same");
+constexpr auto kOptionChanged =
+    WarningKind("option_changed", "the server was given {option}, and made that {value}");
+constexpr auto kConfigChanged =
+    WarningKind("config_changed", "the server changed settings of --server-config: {changes}");
+constexpr auto kSettingsLeft = WarningKind("settings_left_changed", "{reason}");
+
+// Servers clamp what is out of range and pass over what is obsolete, and say so only in their log.
+bool WasChanged(const ServerOption& option, const NamedValues& settings) {
+  const std::string& setting = option.setting();
+  const auto differ = [](const auto& a, const auto& b) { return a && b && a != b; };
+  return differ(option.Number(), settings.Number(setting)) ||
+         differ(option.IsOn(), ParseSwitch(settings.Text(setting).value_or("")));
+}
+
+Findings FindUnheededOptions(const Case& test, const NamedValues& settings) {
+  Findings warnings;
+  for (const ServerOption& option : test.sandbox.options.Decisive()) {
+    const std::string& setting = option.setting();
+    const std::optional<std::string> got = settings.Text(setting);
+    if (!got && test.Varies(setting)) {
+      warnings.push_back({kSettingUnknown, {{"setting", setting}}});
+    } else if (got && WasChanged(option, settings)) {
+      warnings.push_back({kOptionChanged, {{"option", option.text()}, {"value", *got}}});
+    }
+  }
+  return warnings;
+}
+
+// One warning for all, since a production file can have many.
+std::optional<Finding> FindUnheededConfig(const SandboxSettings& sandbox,
+                                          const ServerInfo& server) {
+  std::vector<std::string> changes;
+  for (const ServerOption& option : ConfigOptionsInForce(sandbox, server.dialect).Decisive()) {
+    if (WasChanged(option, server.settings))
+      changes.push_back(
+          fmt::format("{} to {}", option.text(), server.settings.Text(option.setting()).value()));
+  }
+  if (changes.empty()) return std::nullopt;
+  return Finding(kConfigChanged, {{"changes", Join(changes, ", ")}});
+}
+
+}  // namespace
+
+Prospect ProspectFinder::Foresee(const Case& test) {
+  const auto* seen = ValueFor(test.sandbox, seen_);
+  if (settings_.own_server)
+    return {.server = seen_.at(0).second, .timeout = settings_.timeout, .spare = test.sandbox};
+
+  const SandboxSurvey& survey = SurveyOf(test);
+  SandboxSettings sandbox = test.sandbox;
+  // Once there is data, it settles the page size.
+  if (survey.record) sandbox.page_size = survey.record->page_size;
+  if (!sandbox.page_size && !seen_.empty()) sandbox.page_size = seen_.front().second->page_size();
+  return {.server = seen != nullptr ? *seen : std::make_shared<ServerInfo>(survey.program.dialect),
+          .sandbox = sandbox,
+          .room = settings_.ShareOf(survey.RoomWith(sandbox)),
+          .is_new = !survey.record,
+          .timeout = settings_.timeout};
+}
+
+void ProspectFinder::See(const Case& test, const ServerInfo& server) {
+  if (ValueFor(test.sandbox, seen_) == nullptr)
+    seen_.emplace_back(test.sandbox, std::make_shared<ServerInfo>(server));
+}
+
+const SandboxSurvey& ProspectFinder::SurveyOf(const Case& test) {
+  SandboxSettings without_options = test.sandbox;
+  without_options.options.clear();
+  if (const SandboxSurvey* known = ValueFor(without_options, surveys_)) return *known;
+  return surveys_.emplace_back(without_options, SandboxSurvey(without_options)).second;
+}
+
+NodeSupply::NodeSupply(const RunSettings& settings, ProspectFinder& prospects,
+                       ServerOptions extra_options, Listener& listener)
+    : settings_(settings),
+      prospects_(prospects),
+      extra_options_(std::move(extra_options)),
+      listener_(listener) {}
+
+Catalog& NodeSupply::catalog(const std::string& prefix) {
+  if (!catalog_) catalog_.emplace(current_->admin(), current_->info(), prefix);
+  return *catalog_;
+}
+
+Node& NodeSupply::Visit(const ResolvedCase& test) {
+  if (test.is_temporary() && data_kind_ != test.data_kind) Close();
+  if (!current_) Start(test);
+  if (!Serves(test)) Restart(test);
+  return *current_;
+}
+
+bool NodeSupply::Provide(const TrialOrder& order) {
+  const ResolvedCase& test = *order.test;
+  const std::string key = order.CatalogKey();
+  const bool is_copy = order.is_furnished_anew() && originals_.contains(key);
+  if (is_copy) {
+    CloneOriginal(key, test);
+    if (!order.catalog_recurs) originals_.erase(key);
+  } else if (order.decision.starts_anew && test.is_temporary()) {
+    ProvideEmpty(order);
+  }
+  if (!order.empty_data_recurs) originals_.erase(test.data_kind);
+  Visit(test);
+  is_unused_ = false;
+  return is_copy;
+}
+
+void NodeSupply::StartAfresh(const TrialOrder& order) {
+  if (order.catalog_recurs && SetAside(order.CatalogKey(), order)) return;
+  if (order.needs_cold_start) Restart(*order.test);
+}
+
+void NodeSupply::ProvideEmpty(const TrialOrder& order) {
+  const ResolvedCase& test = *order.test;
+  if (originals_.contains(test.data_kind)) return CloneOriginal(test.data_kind, test);
+  if (!is_unused_) Close();
+  Visit(test);
+  if (order.empty_data_recurs) SetAside(test.data_kind, order);
+}
+
+// Keeps the current node as an original, and goes on with a copy. False if the disk is too small.
+bool NodeSupply::SetAside(const std::string& key, const TrialOrder& order) {
+  const fs::path data = current_->sandbox()->data_folder();
+  DiskSpace need = order.later_need;
+  need.bytes += EmptyServerBytes(served_.value(), current_->dialect());
+  need.bytes = std::max(need.bytes, AllocatedBytes(data).value_or(0));
+  if (!settings_.ShareOf(FileSystem(data).Usable()).Holds(need)) return false;
+  catalog_.reset();
+  originals_[key] = std::move(current_);
+  CloneOriginal(key, *order.test);
+  return true;
+}
+
+void NodeSupply::Start(const ResolvedCase& test) {
+  if (settings_.own_server) {
+    current_ = std::make_unique<Node>(*settings_.own_server, settings_.allow_set_global);
+    current_->globals().RecoverAndRecord(
+        test.asked->catalog.prefix,
+        [this](const std::string& text) { listener_.Warn(Because(kSettingsLeft, text)); });
+    return;
+  }
+  const SandboxSettings settings = SettingsOf(test);
+  const ServerProgram& program = prospects_.SurveyOf(*test.asked).program;
+  listener_.Note(fmt::format("Starting a sandbox: {}, durability {}, {} {}", program.dialect.Name(),
+                             DurabilityNameOf(settings),
+                             test.is_temporary() ? "temporary, under" : "kept in",
+                             SandboxLocation(settings).string()));
+  current_ =
+      std::make_unique<Node>(std::make_unique<Sandbox>(settings, program, settings_.timeout));
+  if (!test.is_temporary()) RemoveReplicationLeftovers(current_->endpoint());
+  is_unused_ = true;
+  Adopt(test);
+}
+
+void NodeSupply::Restart(const ResolvedCase& test) {
+  listener_.Note("Restarting the sandbox on the same data");
+  catalog_.reset();
+  current_->Restart(SettingsOf(test));
+  Adopt(test);
+}
+
+void NodeSupply::CloneOriginal(const std::string& key, const ResolvedCase& test) {
+  Close();
+  listener_.Note("Starting on a copy of the sandbox");
+  current_ = std::make_unique<Node>(originals_.at(key)->Copy(SettingsOf(test)));
+  Adopt(test);
+}
+
+SandboxSettings NodeSupply::SettingsOf(const ResolvedCase& test) const {
+  SandboxSettings settings = test.prospect.sandbox.value();
+  if (test.asked->is_profiled)
+    settings.options.insert(settings.options.begin(), extra_options_.begin(), extra_options_.end());
+  return settings;
+}
+
+void NodeSupply::Adopt(const ResolvedCase& test) {
+  served_ = test.prospect.sandbox;
+  has_extra_options_ = test.asked->is_profiled;
+  data_kind_ = test.data_kind;
+  for (const Finding& warning : FindUnheededOptions(*test.asked, current_->info().settings))
+    listener_.Warn(warning);
+  if (const auto warning = FindUnheededConfig(SettingsOf(test), current_->info()))
+    listener_.Warn(*warning);
+}
+
+void NodeSupply::Close() {
+  catalog_.reset();
+  current_.reset();
+  is_unused_ = false;
+}
+
+}  // namespace mtbench

@@ -1,0 +1,301 @@
+#include "modes/growth.h"
+
+#include <cstring>
+
+#include "mtbench/modes/mode.h"
+#include "mtbench/modes/shared_flags.h"
+
+namespace mtbench {
+namespace {
+
+constexpr Metric kRateKept{"rate_kept", Unit::kShare, Better::kHigher, "share of the early rate"};
+constexpr Metric kFellAt{"fell_at_bytes", Unit::kBytes, Better::kHigher, "data when the rate fell"};
+
+constexpr FindingKind kDecay{"decay", "Decay",
+                             "{kept} of the early rate of {early} rows/s remained"};
+constexpr FindingKind kFall{"fall", "", "it stayed below {share} from {size} on"};
+constexpr FindingKind kDataFitted{
+    "decay_unknown", "Decay",
+    "this run proves nothing about it: the data never outgrew the buffer pool", Severity::kCaveat};
+constexpr FindingKind kOverTooSoon{
+    "decay_unknown", "Decay", "this run proves nothing about it: it was over within a few seconds",
+    Severity::kCaveat};
+constexpr FindingKind kRatePastPool{
+    "rate_past_pool", "", "Past the buffer pool, {kept} of the early insert rate remained."};
+constexpr FindingKind kGrowthPace{
+    "growth_pace", "", "Rows went in at {rate} a second; the run was too small to show decay."};
+
+void ConcludeDecay(const Row& row, Conclusions& conclusions) {
+  if (const auto kept = row.Typical(kRateKept)) {
+    conclusions.AddHeadline(row, {kRatePastPool, {{"kept", as::Share(*kept)}}}, kRateKept);
+  } else {
+    conclusions.AddPace(row, kGrowthPace);
+  }
+}
+
+constexpr Metric kPoolSize{"pool_bytes", Unit::kBytes, Better::kNeither, "buffer pool"};
+constexpr Metric kPageWrites{"page_writes_per_op", Unit::kNumber, Better::kLower,
+                             "pages written/op"};
+
+constexpr FindingKind kDataAgainstPool{"data", "Data",
+                                       "{data}, {factor} times the buffer pool of {pool}"};
+constexpr FindingKind kPagesPerRow{"pages", "Pages", "{read} read and {written} written per row"};
+
+// Follows an insert load second by second: the size of its data against the buffer pool, and the
+// pages read and written per row. Reports how much of the early rate remained. The size is that of
+// the pages that InnoDB created meanwhile, server-wide. Borrows the connection.
+class DataGrowth : public Observer {
+ public:
+  DataGrowth(Connection& admin, const ServerInfo& server)
+      : admin_(admin),
+        page_size_(server.page_size()),
+        pool_bytes_(
+            static_cast<double>(server.settings.Number("innodb_buffer_pool_size").value_or(0))) {}
+
+  void Start() override { first_ = ReadGlobalStatus(admin_); }
+  void Sample(const Snapshot& so_far, Figures& line) override {
+    const NamedValues status = ReadGlobalStatus(admin_);
+    const auto rise = [&](std::string_view name) {
+      const auto value = status.RiseSince(first_, name);
+      if (!value) throw Failure("the server does not show {}, which --mode growth goes by", name);
+      return static_cast<double>(*value);
+    };
+    const GrowthPoint before = points_.back();
+    const GrowthPoint& now = points_.emplace_back(
+        GrowthPoint{Seconds(so_far.elapsed), static_cast<double>(so_far.operations),
+                    rise("Innodb_pages_created") * static_cast<double>(page_size_),
+                    rise("Innodb_pages_read"), rise("Innodb_pages_written")});
+    data_bytes_ = static_cast<uint64_t>(now.bytes);
+    line.Set(metric::kDataSize, now.bytes);
+    line.Set(kPoolSize, pool_bytes_);
+    if (const double rows = now.rows - before.rows; rows > 0) {
+      line.Set(metric::kPageReads, (now.page_reads - before.page_reads) / rows);
+      line.Set(kPageWrites, (now.page_writes - before.page_writes) / rows);
+    }
+  }
+
+  void Report(Result& result) override {
+    const GrowthPoint& end = points_.back();
+    const double read = result.PerOperation(end.page_reads);
+    const double written = result.PerOperation(end.page_writes);
+    result.figures.Set(metric::kDataSize, end.bytes);
+    result.figures.Set(kPoolSize, pool_bytes_);
+    result.figures.Set(metric::kPageReads, read);
+    result.figures.Set(kPageWrites, written);
+    result.findings.push_back({kDataAgainstPool,
+                               {{"data", as::Bytes(end.bytes)},
+                                {"factor", as::Factor(Ratio(end.bytes, pool_bytes_))},
+                                {"pool", as::Bytes(pool_bytes_)}}});
+    result.findings.push_back(
+        {kPagesPerRow, {{"read", as::Fine(read)}, {"written", as::Fine(written)}}});
+    ReportDecay(points_, pool_bytes_, result);
+  }
+
+  // As of the last sample. Any thread may ask.
+  uint64_t data_bytes() const { return data_bytes_; }
+
+ private:
+  Connection& admin_;
+  uint64_t page_size_;
+  double pool_bytes_;
+  NamedValues first_;
+  std::vector<GrowthPoint> points_{GrowthPoint{}};
+  std::atomic<uint64_t> data_bytes_{0};
+};
+
+enum class Pattern { kAppend, kRandom, kPrefixed };
+constexpr Choices<Pattern, 3> kPatterns{{"append", "random", "prefixed"}};
+
+// What the workers of one run share.
+struct Quota {
+  uint64_t rows;
+  uint64_t bytes;
+  std::shared_ptr<DataGrowth> growth;
+  std::atomic<uint64_t> rows_taken{0};
+};
+
+constexpr std::string_view kInsert = "INSERT INTO {schema}.{table} (b,c) VALUES ";
+constexpr std::string_view kRowStart = "(NOW(),'";
+constexpr std::string_view kRowEnd = "'),";
+constexpr size_t kPrefixBytes = 26;  // As long as a timestamp with microseconds.
+
+// One worker's loop body: an INSERT of several rows into a random table.
+class alignas(64) Inserter {
+ public:
+  static std::string SampleSql() {
+    return fmt::format("{}{}<{} bytes>{} ...", kInsert, kRowStart, kGrowthKeyBytes, kRowEnd);
+  }
+
+  Inserter(Client& client, const CatalogSpec& spec, Pattern pattern, uint64_t rows_each,
+           Quota& quota, Random random)
+      : client_(client),
+        head_(spec.Template(kInsert)),
+        tables_(spec.tables),
+        pattern_(pattern),
+        rows_each_(rows_each),
+        quota_(quota),
+        random_(random),
+        buffer_(
+            head_.max_size() + rows_each * (kRowStart.size() + kGrowthKeyBytes + kRowEnd.size()),
+            ' ') {}
+
+  StepResult operator()();
+
+ private:
+  void WriteKey(char* key, uint64_t row) {
+    // Eight characters at a time, each from 0x30 to 0x4F: none of those needs escaping.
+    for (size_t at = 0; at < kGrowthKeyBytes; at += sizeof(uint64_t)) {
+      const uint64_t characters = (random_.Next() & 0x1F1F1F1F1F1F1F1F) + 0x3030303030303030;
+      std::memcpy(key + at, &characters, sizeof characters);
+    }
+    if (pattern_ != Pattern::kPrefixed) return;
+    for (size_t digit = kPrefixBytes; digit-- > 0; row /= 10)
+      key[digit] = static_cast<char>('0' + row % 10);
+  }
+
+  Client& client_;
+  SqlTemplate head_;
+  uint64_t tables_;
+  Pattern pattern_;
+  uint64_t rows_each_;
+  Quota& quota_;
+  Random random_;
+  std::string buffer_;
+};
+
+// The table whose second index gets keys in that pattern.
+SharedTemplate ShapeFor(Pattern pattern) {
+  return GrowthShape(kPatterns.Name(pattern), pattern != Pattern::kAppend);
+}
+
+StepResult Inserter::operator()() {
+  const uint64_t first = quota_.rows_taken.fetch_add(rows_each_);
+  if (first >= quota_.rows || quota_.growth->data_bytes() >= quota_.bytes) return kFinished;
+  const uint64_t rows = std::min(rows_each_, quota_.rows - first);
+  char* end = head_.Write(buffer_.data(), random_.Below(tables_), 0);
+  for (uint64_t row = first; row < first + rows; ++row) {
+    end = std::copy(kRowStart.begin(), kRowStart.end(), end);
+    WriteKey(end, row);
+    end = std::copy(kRowEnd.begin(), kRowEnd.end(), end + kGrowthKeyBytes);
+  }
+  client_.Run({buffer_.data(), end - 1});
+  return {.succeeded = static_cast<uint32_t>(rows)};
+}
+
+const auto kGrowthTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(60));
+const auto kPatternFlag =
+    Flag("pattern", takes::OneOf("NAME", kPatterns), "The index's keys: append, random or prefixed")
+        .WithDefault(Pattern::kRandom)
+        .AsList();
+const auto kRowsFlag = Flag("rows", takes::Count(1, UINT32_MAX), "Stop after this many rows");
+const auto kSizeFlag = Flag("size", takes::Bytes(), "Stop at this much data, such as 2G");
+const auto kRowsPerInsertFlag =
+    Flag("rows-per-insert", takes::Count(1, 5000), "Rows in each statement").WithDefault(100);
+
+constexpr FindingKind kLatencyOfInserts{"latency_is", "Latency is",
+                                        "that of a statement with {rows} rows"};
+
+class Growth : public OneTrial {
+ public:
+  explicit Growth(const Arguments& arguments)
+      : pattern_(arguments.Get(kPatternFlag)),
+        rows_(arguments.Find(kRowsFlag)),
+        bytes_(arguments.Find(kSizeFlag)),
+        time_(rows_ || bytes_ ? arguments.Find(kGrowthTimeFlag) : arguments.Get(kGrowthTimeFlag)),
+        rows_each_(arguments.Get(kRowsPerInsertFlag)) {}
+
+  Needs needs() const override {
+    return {.effect = Effect::kWrites,
+            .privileges = {"INSERT", "DROP"},
+            .effort = {time_.value_or(kGrowthTimeFlag.default_value.value())}};
+  }
+
+  StrategyTraits traits() const override { return {.shape = ShapeFor(pattern_)}; }
+
+  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+    if (!spec.is_innodb())
+      throw Refusal("--mode growth goes by InnoDB's buffer pool; leave --engine out");
+  }
+
+  void Prepare(Trial& trial) const override {
+    const bool used_before = trial.catalog().stored().has_value();
+    BuildCatalog(trial);
+    if (!used_before) return;
+    ChooseLayout(trial);
+    trial.catalog().record().ForgetSeeds();
+    trial.Prepare(EachTable(trial, "Emptying tables", IndexSet::FirstOf(trial.spec().tables),
+                            "TRUNCATE TABLE {schema}.{table}", Send));
+  }
+
+  void Measure(Trial& trial) const override {
+    Quota quota{rows_.value_or(UINT64_MAX), bytes_.value_or(UINT64_MAX),
+                std::make_shared<DataGrowth>(trial.node().admin(), trial.node().info())};
+    const auto make_step = [&](Client& client, size_t worker) -> Step {
+      return Inserter(client, trial.spec(), pattern_, rows_each_, quota,
+                      Random(trial.setup().seed, worker));
+    };
+    Result& result = trial.Measure(
+        {.title = "Inserting",
+         .lead = {.unit = "row", .operations = rows_, .schedule = {time_}, .make_step = make_step},
+         .fills_disk = true,
+         .observers = {quota.growth}});
+    result.findings.insert(result.findings.begin(),
+                           {kLatencyOfInserts, {{"rows", as::Count(rows_each_)}}});
+  }
+
+  std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
+                                     const ServerInfo& /*server*/) const override {
+    return {Inserter::SampleSql()};
+  }
+
+  Labels RowLabels(const CatalogSpec& /*spec*/) const override {
+    return {{"pattern", kPatterns.Name(pattern_)}};
+  }
+  uint64_t DefaultTables(const ServerInfo* /*server*/) const override { return 1; }
+
+ private:
+  Pattern pattern_;
+  std::optional<uint64_t> rows_;
+  std::optional<uint64_t> bytes_;
+  std::optional<Duration> time_;
+  uint64_t rows_each_;
+};
+
+}  // namespace
+
+void ReportDecay(const std::vector<GrowthPoint>& points, double pool_bytes, Result& result) {
+  const size_t last = points.size() - 1;
+  if (points[last].bytes <= pool_bytes || last < 4) {
+    result.findings.emplace_back(points[last].bytes <= pool_bytes ? kDataFitted : kOverTooSoon);
+    return;
+  }
+  const auto rate_between = [&](size_t from, size_t to) {
+    return Ratio(points[to].rows - points[from].rows, points[to].seconds - points[from].seconds);
+  };
+  // Early is while the data fitted into the pool; late is the last fifth of the time.
+  const size_t window = std::max<size_t>(2, last / 5);
+  size_t early_end = 1;
+  while (early_end < last - window && points[early_end + 1].bytes <= pool_bytes) ++early_end;
+  const double early = rate_between(0, early_end);
+  const double kept = Ratio(rate_between(last - window, last), early);
+  result.figures.Set(kRateKept, kept);
+
+  Finding& decay = result.findings.emplace_back(
+      Finding(kDecay, {{"kept", as::Share(kept)}, {"early", as::Rate(early)}}));
+  if (constexpr double kFallen = 0.75; kept < kFallen) {
+    size_t fell = last - window;
+    while (fell > 1 && rate_between(fell - 1, fell + 1) < kFallen * early) --fell;
+    result.figures.Set(kFellAt, points[fell].bytes);
+    decay.With({kFall, {{"share", as::Share(kFallen)}, {"size", as::Bytes(points[fell].bytes)}}});
+  }
+}
+
+Mode GrowthMode() {
+  return {.name = "growth",
+          .summary = "Insert until the data outgrows the buffer pool, and watch the rate",
+          .flags = {&kGrowthTimeFlag, &kPatternFlag, &kRowsFlag, &kSizeFlag, &kRowsPerInsertFlag},
+          .make = Make<Growth>,
+          .conclude_row = ConcludeDecay};
+}
+
+}  // namespace mtbench

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <istream>
+
+#include "mtbench/catalog/spec.h"
+#include "mtbench/results/conclusions.h"
+#include "mtbench/server/server.h"
+
+namespace mtbench {
+
+// A part of an upgrade, as the server or its tool tells of it.
+struct Stage {
+  std::string key;
+  std::string title;
+  Duration time{};
+};
+
+// Divides a start that took `whole` by the times in its log. Gives none for a log that does not
+// mark them, as only that of MySQL from 8.0 on does.
+std::vector<Stage> StagesOfStart(std::istream& log, Duration whole);
+
+// Takes the options that a newer server does not know out of `settings`. Gives the names of those
+// that would keep it from starting, among them lines of --server-config that no sandbox gets.
+std::vector<std::string> RemoveUnknownOptions(const ServerVocabulary& newer,
+                                              SandboxSettings& settings);
+
+// For `wanted` tables, by the line through the downtimes with no tables and with those of `spec`.
+// If those do not support a projection, the row says why instead.
+void ProjectDowntime(Duration empty, const CatalogSpec& spec, uint64_t wanted, Result& downtime);
+
+}  // namespace mtbench

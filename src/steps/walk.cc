@@ -1,0 +1,212 @@
+#include "mtbench/steps/walk.h"
+
+#include "mtbench/steps/impact.h"
+
+namespace mtbench {
+namespace {
+
+enum class Items { kTables, kSchemas };
+
+Phase Walk(Trial& trial, std::string title, const std::shared_ptr<WorkQueue>& queue, Items items,
+           const TableSql& sql, TableAction action, bool reconnect) {
+  const TableNumbering* numbering = &trial.spec().numbering();
+  const auto make_step = [=, action = std::move(action)](Client& client,
+                                                         size_t /*worker*/) -> Step {
+    return
+        [=, &client, cursor = WorkQueue::Cursor(*queue), writer = StatementWriter(sql)]() mutable {
+          const std::optional<uint64_t> item = cursor.Next();
+          if (!item) return kFinished;
+          if (reconnect) client.connection().Reopen();
+          const std::string_view text = items == Items::kSchemas
+                                            ? writer.For(numbering->FirstTableOf(*item), *item)
+                                            : writer.For(*item, *item + 1);
+          return action(client, text) ? kOneOperation : kNoOperation;
+        };
+  };
+  return {.title = std::move(title), .lead = {.operations = queue->size(), .make_step = make_step}};
+}
+
+class UncheckedForeignKeys : public Observer {
+ public:
+  explicit UncheckedForeignKeys(Clients& clients) : clients_(clients) {}
+
+  void Start() override { Check(false); }
+  void Stop() override { Check(true); }
+
+ private:
+  void Check(bool on) {
+    for (Client& client : clients_) client.connection().CheckForeignKeys(on);
+  }
+
+  Clients& clients_;
+};
+
+constexpr FindingKind kTenantPace{"tenant_pace", "Tenants",
+                                  "{rate} a second, with {tables} tables each"};
+
+}  // namespace
+
+Labels WalkOptions::RowLabels() const { return reconnect ? Labels{{"reconnect", "1"}} : Labels{}; }
+
+bool Send(Client& client, std::string_view sql) {
+  client.Run(sql);
+  return true;
+}
+
+bool FindOneRow(Client& client, std::string_view sql) {
+  if (const uint32_t rows = client.Run(sql); rows != 1)
+    throw Failure("expected one row and got {}; is somebody else changing the tables?\n  in: {}",
+                  rows, sql);
+  return true;
+}
+
+TableAction SendUnless(ErrorKind expected) {
+  return
+      [expected](Client& client, std::string_view sql) { return client.RunUnless(expected, sql); };
+}
+
+Phase EachTable(Trial& trial, std::string title, IndexSet tables, std::string_view sql,
+                TableAction action, const WalkOptions& options) {
+  return EachTable(trial, std::move(title), std::move(tables), TableSql(trial.spec(), sql),
+                   std::move(action), options);
+}
+
+Phase EachTable(Trial& trial, std::string title, IndexSet tables, const TableSql& sql,
+                TableAction action, const WalkOptions& options) {
+  return Walk(trial, std::move(title), QueueOfTables(trial, std::move(tables)), Items::kTables, sql,
+              std::move(action), options.reconnect);
+}
+
+std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables) {
+  const CatalogSpec& spec = trial.spec();
+  const auto end_of_schema = [&spec](uint64_t table) {
+    return spec.FirstTableOf(spec.SchemaOf(table) + 1);
+  };
+  return std::make_shared<WorkQueue>(std::move(tables), end_of_schema,
+                                     spec.counts_tenants() ? 1 : trial.clients().size());
+}
+
+Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::string_view sql,
+                 TableAction action) {
+  return EachSchema(trial, std::move(title), schemas, TableSql(trial.spec(), sql),
+                    std::move(action));
+}
+
+Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const TableSql& sql,
+                 TableAction action) {
+  Phase phase = Walk(trial, std::move(title), std::make_shared<WorkQueue>(schemas), Items::kSchemas,
+                     sql, std::move(action), false);
+  phase.lead.unit = "schema";
+  return phase;
+}
+
+Phase AsAdmin(Phase phase) {
+  phase.lead.login = Login::kAdmin;
+  return phase;
+}
+
+void ChooseLayout(Trial& trial) {
+  ChooseLayout(trial.spec(), trial.node().dialect(), trial.node().globals());
+}
+
+void SuspendForeignKeys(Trial& trial, Phase& phase) {
+  phase.observers.insert(phase.observers.begin(),
+                         std::make_shared<UncheckedForeignKeys>(trial.clients()));
+}
+
+void ObserveAsUsual(Trial& trial, Phase& phase, const WalkOptions& options) {
+  phase.observers.push_back(ObserveSyncCounters(trial.node()));
+  if (options.bystander) AddBystander(trial, phase);
+}
+
+ScriptRunner::ScriptRunner(const CatalogSpec& spec, const Node& node,
+                           const std::vector<TenantScript>& scripts, IndexSet own) {
+  Shared shared{spec, node, std::move(own)};
+  for (const TenantScript& script : scripts) {
+    std::vector<Prepared>& prepared = shared.scripts.emplace_back();
+    for (const auto& [role, sql, needs_admin] : script) {
+      prepared.push_back({role, needs_admin, spec.Template(sql)});
+      buffer_.resize(std::max(buffer_.size(), prepared.back().sql.max_size()));
+    }
+  }
+  shared_ = std::make_shared<Shared>(std::move(shared));
+}
+
+uint32_t ScriptRunner::Run(uint64_t table) {
+  constexpr int kMostRestarts = 3;
+  Client& client = session_->client();
+  const uint64_t schema = shared_->spec.SchemaOf(table);
+  const std::vector<Prepared>& script = shared_->scripts[shared_->spec.numbering().ClassOf(schema)];
+  Progress progress;
+  Progress committed;
+  for (int restarts = 0; progress.statements < script.size();) {
+    if (!client.connection().is_in_transaction()) committed = progress;
+    try {
+      Send(script[progress.statements++], table, schema, progress);
+      continue;
+    } catch (const ServerError& error) {
+      if (error.kind() != ErrorKind::kTransient || !client.connection().is_in_transaction() ||
+          ++restarts > kMostRestarts)
+        throw;
+    }
+    client.Run("ROLLBACK");
+    ++client.errors().retries;
+    progress = committed;
+  }
+  return progress.tables;
+}
+
+void ScriptRunner::Send(const Prepared& statement, uint64_t table, uint64_t schema,
+                        Progress& progress) {
+  using enum TenantStatement::Role;
+  const auto& [role, needs_admin, text] = statement;
+  const std::string_view sql(buffer_.data(), text.Write(buffer_.data(), table, schema));
+  if (needs_admin) {
+    admin().RunUnless(ErrorKind::kAlreadyExists, sql);
+  } else if (role == kSeeksRows) {
+    progress.has_rows = progress.was_begun && session_->client().Run(sql) > 0;
+  } else if (role == kPlain || role == kAddsRows) {
+    if (role == kPlain || !progress.has_rows) session_->Run(sql);
+  } else if (session_->RunUnless(ErrorKind::kAlreadyExists, sql)) {
+    if (role == kMakesTable) ++progress.tables;
+  } else {
+    // The last statement of a killed run can have made a schema after the inventory was taken.
+    const auto& [spec, node, own, scripts] = *shared_;
+    if (role == kMakesSchema && !own.Contains(schema) &&
+        !ListContainers(admin().connection(), node.dialect(), spec).marked.Contains(schema))
+      throw NameWasTaken(spec.SchemaName(schema));
+    progress.was_begun = true;
+  }
+}
+
+Client& ScriptRunner::admin() {
+  Client& own = session_->client();
+  return own.connection().endpoint().user == shared_->node.endpoint().user ? own
+                                                                           : session_->admin();
+}
+
+IndexSet FirstOfTheirSchemas(const CatalogSpec& spec, const IndexSet& tables) {
+  IndexSet firsts;
+  for (auto table = tables.NextFrom(0); table;
+       table = tables.NextFrom(spec.FirstTableOf(spec.SchemaOf(*table) + 1)))
+    firsts.Append(spec.FirstTableOf(spec.SchemaOf(*table)));
+  return firsts;
+}
+
+void CountInTenants(const CatalogSpec& spec, Result& result) {
+  if (!spec.counts_tenants() || result.error) return;
+  const double rate = Ratio(result.measurement.PerSecond(), spec.tables_per_schema());
+  result.figures.Set(kTenantRate, rate);
+  result.findings.insert(
+      result.findings.begin(),
+      {kTenantPace, {{"rate", as::Rate(rate)}, {"tables", as::Count(spec.tables_per_schema())}}});
+}
+
+void ConcludePace(const Row& row, const FindingKind& in_tables, const FindingKind& in_tenants,
+                  Conclusions& conclusions) {
+  const std::optional<double> rate = row.Typical(kTenantRate);
+  conclusions.AddPace(row, rate ? in_tenants : in_tables);
+  if (rate) conclusions.headlines.back().finding.facts.push_back({"tenants", as::Rate(*rate)});
+}
+
+}  // namespace mtbench
