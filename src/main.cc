@@ -1,5 +1,5 @@
 #include "mtbench/cli/run.h"
-#include "mtbench/report/console.h"
+#include "mtbench/report/reporter.h"
 
 namespace {
 

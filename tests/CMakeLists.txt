@@ -10,11 +10,11 @@ list(REMOVE_ITEM unit_sources ${engine_sources})
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE mtbench_cli GTest::gtest_main)
 
-# It replaces operator new, and starts a sandbox.
-add_executable(allocation_test allocation_test.cc)
-target_link_libraries(allocation_test PRIVATE mtbench_cli GTest::gtest_main)
+# These start sandboxes, and the first replaces operator new.
+add_executable(sandbox_tests allocation_test.cc two_classes_test.cc)
+target_link_libraries(sandbox_tests PRIVATE mtbench_cli GTest::gtest_main)
 
-foreach(test engine_tests unit_tests allocation_test)
+foreach(test engine_tests unit_tests sandbox_tests)
   add_test(NAME ${test} COMMAND ${test} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
@@ -25,7 +25,7 @@ foreach(library slow_syncs slow_replies)
   add_library(${library} MODULE ${library}.cc)
   target_link_libraries(${library} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
-set_target_properties(allocation_test print_options slow_syncs slow_replies
+set_target_properties(print_options slow_syncs slow_replies
   PROPERTIES UNITY_BUILD OFF)
 
 # tests/tools/ compiles this itself, in several ways; the target lets clang-tidy see it.

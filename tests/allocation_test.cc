@@ -33,8 +33,7 @@ namespace mtbench {
 namespace {
 
 int AllocationsOf(const std::string& flags) {
-  std::vector<std::string> words =
-      Split("mtbench --quiet --durability off --threads 2 " + flags, ' ');
+  Strings words = Split("mtbench --quiet --durability off --threads 2 " + flags, ' ');
   std::vector<char*> argv;
   argv.reserve(words.size());
   for (std::string& word : words) argv.push_back(word.data());

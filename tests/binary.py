@@ -15,6 +15,10 @@ CONNECTORS = {
 }
 
 
+def _path():
+    return f"{program('mariadb').parent}:{os.environ['PATH']}"
+
+
 def strict_json(text):
     def refuse(constant):
         raise ValueError(f"{constant} is not JSON")
@@ -71,7 +75,7 @@ class Running:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
-            env={**os.environ, **(env or {})},
+            env={**os.environ, "PATH": _path(), **(env or {})},
             start_new_session=True,
             **options,
         )

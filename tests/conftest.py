@@ -9,6 +9,14 @@ import pytest
 from servers import FLAVORS, ROOT, Server, skip_loudly
 
 
+def pytest_configure(config):
+    """One folder for all workers, for the data that servers.program copies."""
+    if not hasattr(config, "workerinput"):
+        folder = os.environ["MTBENCH_TESTS_FOLDER"] = tempfile.mkdtemp(dir="/var/tmp")
+        Path(folder).chmod(0o755)
+        config.add_cleanup(lambda: shutil.rmtree(folder))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:

@@ -3,7 +3,7 @@
 
 #include <iostream>
 
-#include "cli/option_file.h"
+#include "cli/server_config.h"
 #include "mtbench/base/error.h"
 
 int main(int /*argc*/, char** argv) {

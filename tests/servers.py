@@ -1,5 +1,6 @@
 """Real servers for the tests, started without any of mtbench's code."""
 
+import fcntl
 import getpass
 import os
 import shutil
@@ -40,12 +41,32 @@ def fetch_mysql(version):
     return Path(done.stdout.strip()) / "bin/mysqld"
 
 
-def program(flavor):
+def installed(flavor):
     if flavor == "mysql":
         return find_mysql() or skip_loudly("MySQL, which needs micromamba, mamba or conda")
     found = shutil.which("mariadbd", path=os.environ["PATH"] + ":/usr/sbin")
     assert found, "the tests need MariaDB: run tools/setup --tests"
     return Path(found)
+
+
+@cache
+def program(flavor):
+    """The installed server with its tools, but its new data folders are copies of one."""
+    real = installed(flavor)
+    base = Path(os.environ["MTBENCH_TESTS_FOLDER"], flavor)
+    with open(f"{base}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not base.exists():
+            for name in ("bin", "real", "data"):
+                (base / name).mkdir(parents=True)
+            (base / "data").chmod(0o777)
+            for tool in {real, *real.parents[1].glob("bin/m[ay][rs]*")}:
+                if tool.name in (real.name, "mariadb-install-db"):
+                    (base / "real" / tool.name).symlink_to(tool)
+                    shutil.copy(ROOT / "tests/copying-server", base / "bin" / tool.name)
+                else:
+                    (base / "bin" / tool.name).symlink_to(tool)
+    return base / "bin" / real.name
 
 
 def any_flavor():
@@ -90,7 +111,7 @@ class Server:
 
     def __init__(self, flavor, *options, parent="/var/tmp"):
         self.flavor = flavor
-        self._program = program(flavor)
+        self.program = program(flavor)
         self.folder = Path(tempfile.mkdtemp(prefix="server-", dir=parent))
         self.socket = self.folder / "socket"
         self.flags = ["--no-defaults", "-S", self.socket, "-u", "root"]
@@ -105,13 +126,13 @@ class Server:
         self._options = options
         if flavor == "mariadb":
             install = [
-                "mariadb-install-db",
+                self.program.with_name("mariadb-install-db"),
                 *self._common,
                 "--auth-root-authentication-method=normal",
                 "--skip-test-db",
             ]
         else:
-            install = [self._program, *self._common, "--initialize-insecure"]
+            install = [self.program, *self._common, "--initialize-insecure"]
         subprocess.run(install, check=True, capture_output=True)
         self.start()
 
@@ -124,7 +145,7 @@ class Server:
         ]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                [self._program, *self._common, *network, *self._options, *more_options],
+                [self.program, *self._common, *network, *self._options, *more_options],
                 stdout=log,
                 stderr=log,
             )

@@ -120,7 +120,7 @@ def test_cache_finds_the_cliffs_and_its_advice_removes_them(flavor, disk):
         return {key.removesuffix(suffix) for key in row if key.endswith(suffix)}
 
     run = survey()
-    assert "will take about" in run.err
+    assert "Point 1 of " in run.err
     cost = run.phase("cost")
     assert members(cost, "_cliff_tables") == {"open_table", "definition", *cliffs}
     assert cost["open_table_cliff_tables"] == pytest.approx(per_connection, rel=0.15)

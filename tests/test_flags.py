@@ -20,7 +20,7 @@ pytestmark = pytest.mark.sanitized
         ("--mode create --tables", "--tables needs a value"),
         ("--mode ping --benchmark_filter=(", "regular expression"),
         ("--mode ping --benchmark_filter=pong", "leaves no case"),
-        ("--mode checkup --paired --layout file,system", "cannot go with --mode checkup"),
+        ("--mode checkup --paired --layout file,system", "is a search"),
         ("--mode create --tables 0", "from 1 to"),
         ("--mode create --tables 1,000,000", "commas make a list"),
         ("--mode create --threads 2,2", "twice"),

@@ -1,4 +1,4 @@
-"""What is released: exit statuses, row names, JSON keys, flags and the SQL that modes send.
+"""What is released: the exit statuses, row names and JSON keys of every mode, and the flags.
 
 Keys and flags may be added; all else must stay as tests/golden/ has it. MTBENCH_RECORD_GOLDEN=1
 records a scenario that is new.
@@ -12,11 +12,12 @@ from collections import defaultdict
 import pytest
 
 from binary import mtbench, on
-from proxy import Proxy
-from servers import ROOT
+from servers import ROOT, program
 
 SMALL = "--tables 3 --tables-per-schema 2 --threads 1"
 SHORT = "--time 20ms --warmup 0"
+BANK = "--tenant {tenants}/bank.sql"
+UNSYNCED = "--tables 3 --durability off --server-option innodb_log_file_size=16M"
 
 # Each is a list of commands, run in order on one server.
 ON_A_SERVER = {
@@ -54,6 +55,14 @@ ON_A_SERVER = {
         "--mode recovery",
     ],
     "fsync": [f"--mode fsync {SMALL}"],
+    "tenants": [
+        f"--mode create {BANK} --tenants 2 --tenant-rows 20",
+        f"--mode traffic {SHORT} --rate 5k --workload {{tenants}}/bank-workload.sql",
+        f"--mode traffic {SHORT} --rate 100 --meanwhile signup,migrate,scrape",
+        "--mode reset --time 1ms",
+        "--mode tune",
+        "--mode drop",
+    ],
 }
 IN_A_SANDBOX = {
     "recovery": ["--mode recovery --tables 3 --durability relaxed"],
@@ -61,6 +70,11 @@ IN_A_SANDBOX = {
     "sweep": [
         f"--mode access --tables 3 {SHORT} --durability off --vary-option max_connections=30,40"
     ],
+    "backup": [f"--mode backup {UNSYNCED} --no-mydumper"],
+    "upgrade": [f"--mode upgrade {UNSYNCED} --upgrade-to {{mariadb}}"],
+    "searches": [f"--mode tune,capacity {UNSYNCED} {SHORT} --goal-p99 1s"],
+    "replica": [f"--mode create {UNSYNCED} --replica"],
+    "paired": [f"--mode ping --durability off {SHORT} --paired --threads 1,2"],
     "mistakes": [
         "--mode crate",
         "--mode ping --tables 3",
@@ -76,29 +90,15 @@ NOT_ALWAYS_THERE = re.compile(
     r"|sync_limit_per_second|predicted_per_second|warning N|library_\w+|json_schema_version"
     r"|innodb_change_buffering|aslr_enabled"
 )
-CHANGES = re.compile(r"(CREATE|DROP|ALTER|TRUNCATE|INSERT|REPLACE|UPDATE|DELETE|SET|DO|USE) ")
-LOOKUPS = re.compile(r"mt\\?_\d|mtbench\\?_lone|table_schema='mtbench_0'|ORDER BY data_length")
-# The manifest has a format version, and may grow with it.
-BOOKKEEPING = re.compile(r"(?!SHOW TABLES).*`mtbench(_mtbench_undo)?`|SELECT engine |SHOW CREATE ")
-VARYING = {
-    r"IF\(HEX\(CONCAT_WS.*, 'NO_ENGINE": "IF(<same server>, 'NO_ENGINE",
-    r"\(NOW\(\),'.*": "(NOW(),<key>), ...",
-    r"tmp_mtbench_\w+": "tmp_mtbench_N",
-    r"(IDENTIFIED BY|INSERT IGNORE INTO) .*": r"\1 ...",
-    r"^((?:SELECT \w+ FROM|INSERT INTO) mtbench)_\d+\.mt_\d+": r"\1_N.mt_N",
-    r"(mt_N \(k,.*VALUES \(|mt_N \(id,.*VALUES \(1,)\d+": r"\1N",
-}
 
 
-def steady_sql(statements):
-    """Each kind of statement once, in order."""
-    kept = []
-    for sql in statements:
-        if (CHANGES.match(sql) or LOOKUPS.search(sql)) and not BOOKKEEPING.match(sql):
-            for pattern, replacement in VARYING.items():
-                sql = re.sub(pattern, replacement, sql)
-            kept.append(sql)
-    return list(dict.fromkeys(kept))
+def filled(command):
+    return command.format(tenants=ROOT / "tests/tenants", mariadb=program("mariadb"))
+
+
+def steady_name(row):
+    """Without the server's version, and without the steps that a search happened to take."""
+    return re.sub(r"(upgrade-to:MariaDB).*?/|/(?:probe|confirm)(/.*)step:.*?/", r"\1\2/", row["name"])
 
 
 def steady_keys(mapping):
@@ -113,14 +113,11 @@ class Record:
         self.commands = {}
         self.keys = defaultdict(set)
 
-    def add(self, command, run, statements=()):
+    def add(self, command, run):
         rows = run.document["benchmarks"] if run.document else []
-        sql = steady_sql(statements)
         self.commands[command] = {
             "status": run.status,
-            "rows": list(dict.fromkeys(row["name"] for row in rows)),
-            # Every command begins with the same set-up of its sessions.
-            "sql": sql[1:] if self.commands else sql,
+            "rows": list(dict.fromkeys(map(steady_name, rows))),
         }
         for row in rows:
             self.keys[row["name"].split("/")[0]] |= steady_keys(row)
@@ -148,9 +145,7 @@ def test_on_a_server(server, scenario):
         if command.startswith("--mode cache"):
             # The short run of inserts before it may have missed this table.
             server.sql("INSERT IGNORE INTO mtbench_1.mt_2 (id) VALUES (1)")
-        statements = []
-        with Proxy(server, statements.append) as proxy:
-            record.add(command, on(proxy, command, status=None), statements)
+        record.add(command, on(server, filled(command), status=None))
     record.check(f"{server.flavor}-{scenario}")
 
 
@@ -158,7 +153,7 @@ def test_on_a_server(server, scenario):
 def test_in_a_sandbox(scenario):
     record = Record()
     for command in IN_A_SANDBOX[scenario]:
-        record.add(command, mtbench(command, status=None))
+        record.add(command, mtbench(filled(command), status=None))
     record.check(f"sandbox-{scenario}")
 
 

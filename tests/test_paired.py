@@ -117,7 +117,6 @@ def test_a_server_that_fails_in_a_later_round_spoils_no_figure(tmp_path):
         ("--paired --mode ping", "a list of two values"),
         ("--paired --mode ping --threads 1,2,3", "a list of two values"),
         ("--paired --mode ping,cache --threads 1,2", "--benchmark_repetitions"),
-        ("--paired --mode traffic --meanwhile scrape --threads 1,2", "without --meanwhile"),
         ("--paired --mode ping --threads 1,2 --sandbox /nowhere", "--sandbox-parent"),
         ("--mode ping --precision 1%", "without --paired"),
         ("--mode ping --profiled no,yes", "needs --profile"),

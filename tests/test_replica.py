@@ -186,10 +186,9 @@ def test_drop_clears_up_after_a_run_that_was_killed_on_a_full_disk(small_disk):
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
-        ("--mode access --replica", "does not apply"),
+        ("--mode recovery --replica", "does not apply"),
         ("--mode create --replica-threads 2", "without --replica"),
         ("--mode create --replica --server-option skip_log_bin", "needs the binary log"),
-        ("--mode create --replica --paired --layout file,system", "--paired cannot"),
     ],
 )
 def test_flags_that_cannot_go_with_a_replica(flags, complaint):

@@ -13,7 +13,6 @@
 #include <limits>
 #include <map>
 
-#include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
 #include "mtbench/base/units.h"
 
@@ -123,11 +122,13 @@ bool IsWrittenInPlace(const fs::path& path) {
 
 void ReplaceFile(const fs::path& path, std::string_view content) {
   const bool in_place = IsWrittenInPlace(path);
-  const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}~", path.string(), getpid()));
-  const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file && file.Write(content) && (in_place || rename(draft.c_str(), path.c_str()) == 0)) return;
+  const fs::path scratch =
+      in_place ? path : fs::path(fmt::format("{}.{}~", path.string(), getpid()));
+  const FileDescriptor file(open(scratch.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (file && file.Write(content) && (in_place || rename(scratch.c_str(), path.c_str()) == 0))
+    return;
   const std::string reason = ErrnoText();
-  if (!in_place) unlink(draft.c_str());
+  if (!in_place) unlink(scratch.c_str());
   throw Failure("cannot write {}: {}", path.string(), reason);
 }
 
@@ -137,7 +138,7 @@ std::optional<fs::path> FindProgram(std::string_view name,
   for (const std::string& folder : Split(Environment("PATH").value_or(""), ':')) {
     if (!folder.empty()) folders.emplace_back(folder);
   }
-  folders.insert(folders.end(), more_folders.begin(), more_folders.end());
+  Extend(folders, more_folders);
   for (const fs::path& folder : folders) {
     fs::path program = folder / name;
     if (access(program.c_str(), X_OK) == 0 && !fs::is_directory(program)) return program;
@@ -175,7 +176,7 @@ std::string FileSystem::Type() const {
   size_t longest = 0;
   std::ifstream mounts("/proc/self/mounts");
   for (std::string line; std::getline(mounts, line);) {
-    const std::vector<std::string> fields = Split(line, ' ');
+    const Strings fields = Split(line, ' ');
     if (fields.size() < 3) continue;
     const std::string point = (fs::path(ReplaceAll(fields[1], R"(\040)", " ")) / "").string();
     if (wanted.starts_with(point) && point.size() >= longest) {

@@ -2,8 +2,6 @@
 
 namespace mtbench {
 
-IndexSet IndexSet::FirstOf(uint64_t count) { return IndexSet().MissingBelow(count); }
-
 IndexSet IndexSet::MissingBelow(uint64_t count) const {
   IndexSet missing;
   uint64_t next = 0;

@@ -7,23 +7,22 @@
 #include <fstream>
 #include <set>
 
-#include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
 #include "mtbench/base/units.h"
 
 namespace mtbench {
 namespace {
 
-std::vector<std::string> WordsIn(const fs::path& file) {
+Strings WordsIn(const fs::path& file) {
   std::ifstream stream(file);
-  std::vector<std::string> words;
+  Strings words;
   for (std::string word; stream >> word;) words.push_back(word);
   return words;
 }
 
 // Nothing for "max" and "-1", which stand for no limit.
 std::optional<uint64_t> NumberIn(const fs::path& file, size_t place = 0) {
-  const std::vector<std::string> words = WordsIn(file);
+  const Strings words = WordsIn(file);
   return place < words.size() ? ParseNumber<uint64_t>(words[place]) : std::nullopt;
 }
 
@@ -42,7 +41,7 @@ std::optional<uint64_t> FreeMemoryIn(const fs::path& folder) {
   uint64_t used =
       NumberIn(folder / (is_v2 ? "memory.current" : "memory.usage_in_bytes")).value_or(0);
   // The kernel gives up cached files before it refuses memory.
-  const std::vector<std::string> stat = WordsIn(folder / "memory.stat");
+  const Strings stat = WordsIn(folder / "memory.stat");
   const std::string prefix = is_v2 ? "" : "total_";
   for (size_t i = 0; i + 1 < stat.size(); i += 2) {
     if (stat[i] == prefix + "active_file" || stat[i] == prefix + "inactive_file")
@@ -75,7 +74,7 @@ std::optional<std::string> RestOfLine(const fs::path& file, std::string_view sta
 std::optional<CpuList> ParseCpuList(std::string_view text) {
   std::set<int> cpus;
   for (const std::string& range : Split(text, ',')) {
-    const std::vector<std::string> ends = Split(range, '-');
+    const Strings ends = Split(range, '-');
     const auto first = ParseNumber<int>(Trim(ends.front()));
     const auto last = ParseNumber<int>(Trim(ends.back()));
     if (ends.size() > 2 || !first || !last || *first > *last || *last >= CPU_SETSIZE)
@@ -87,7 +86,7 @@ std::optional<CpuList> ParseCpuList(std::string_view text) {
 
 std::string FormatCpuList(const CpuList& cpus) {
   if (cpus.empty()) return "any";
-  std::vector<std::string> ranges;
+  Strings ranges;
   for (size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
     while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;
     ranges.push_back(first == last ? std::to_string(cpus[first])
@@ -123,16 +122,12 @@ bool ConfineTo(const CpuList& cpus) {
   return cpus.empty() || sched_setaffinity(0, sizeof set, &set) == 0;
 }
 
-ControlGroup ControlGroup::Of(pid_t pid) {
-  return {fmt::format("/proc/{}/cgroup", pid), "/sys/fs/cgroup"};
-}
-
 ControlGroup::ControlGroup(const fs::path& membership, const fs::path& root) {
   std::ifstream lines(membership);
   // "0::/path" in version 2, and "4:memory:/path" in version 1. A container may see only its own
   // group, at the top, so the rest of the path need not exist.
   for (std::string line; std::getline(lines, line);) {
-    const std::vector<std::string> fields = Split(line, ':');
+    const Strings fields = Split(line, ':');
     if (fields.size() < 3) continue;
     folders_.push_back(root / fields[1]);
     for (const fs::path& part : fs::path(line.substr(line.find('/') + 1)))

@@ -9,7 +9,6 @@
 #include <fstream>
 #include <thread>
 
-#include "mtbench/base/error.h"
 #include "mtbench/base/text.h"
 
 namespace mtbench {
@@ -45,7 +44,7 @@ struct Pipe {
   FileDescriptor write_end;
 };
 
-std::vector<char*> CStrings(std::vector<std::string>& strings) {
+std::vector<char*> CStrings(Strings& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
   for (std::string& text : strings) pointers.push_back(text.data());
@@ -53,8 +52,8 @@ std::vector<char*> CStrings(std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::vector<std::string> EnvironmentWith(const std::vector<std::string>& additions) {
-  std::vector<std::string> variables = additions;
+Strings EnvironmentWith(const Strings& additions) {
+  Strings variables = additions;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     const std::string_view name = variable.substr(0, variable.find('=') + 1);
@@ -79,7 +78,7 @@ fs::path FindShipped(const fs::path& installed, const fs::path& in_source) {
 }  // namespace
 
 Duration FromTicks(uint64_t ticks) {
-  return Duration(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK) * static_cast<int64_t>(ticks);
+  return Duration(1s) / sysconf(_SC_CLK_TCK) * static_cast<int64_t>(ticks);
 }
 
 std::optional<ProcessStat> ProcessStat::Read(pid_t pid) {
@@ -88,7 +87,7 @@ std::optional<ProcessStat> ProcessStat::Read(pid_t pid) {
 
 std::optional<ProcessStat> ProcessStat::Parse(std::string_view line) {
   // The second field is a name in parentheses, which may hold any character.
-  const std::vector<std::string> rest = Split(line.substr(line.rfind(')') + 1), ' ');
+  const Strings rest = Split(line.substr(line.rfind(')') + 1), ' ');
   if (rest.size() < 21) return std::nullopt;
   // By its number in proc(5).
   const auto field = [&](size_t number) {
@@ -116,9 +115,6 @@ bool ProcessEffort::IsProgressFrom(const ProcessEffort& earlier, Duration period
          cpu - earlier.cpu > period * kIdleCpuPercent / 100 || bytes - earlier.bytes > kIdleBytes;
 }
 
-Watchdog::Watchdog(std::vector<pid_t> pids, Duration patience)
-    : pids_(std::move(pids)), patience_(patience), at_last_progress_(ProcessEffort::Of(pids_)) {}
-
 bool Watchdog::HasStalled() {
   const Clock::time_point now = Clock::now();
   if (now - last_look_ < patience_ / 10) return false;
@@ -132,8 +128,8 @@ bool Watchdog::HasStalled() {
 }
 
 Process::Process(const Command& command) : end_signal_(command.end_signal) {
-  std::vector<std::string> arguments = command.arguments;
-  std::vector<std::string> environment = EnvironmentWith(command.environment);
+  Strings arguments = command.arguments;
+  Strings environment = EnvironmentWith(command.environment);
   const std::vector<char*> argv = CStrings(arguments);
   const std::vector<char*> envp = CStrings(environment);
   const std::string exec_failed = fmt::format("cannot run {}\n", arguments.front());
@@ -175,10 +171,6 @@ Process::~Process() {
   Wait(60s);
 }
 
-void Process::Signal(int signal) const {
-  if (!exit_status_) kill(-pid_, signal);
-}
-
 std::optional<int> Process::Wait(Duration timeout) {
   const auto deadline = Clock::now() + timeout;
   while (!exit_status_) {
@@ -192,10 +184,6 @@ std::optional<int> Process::Wait(Duration timeout) {
     }
   }
   return exit_status_;
-}
-
-bool Process::WriteLine(std::string_view line) const {
-  return input_.Write(std::string(line) + "\n");
 }
 
 std::optional<std::string> Process::ReadLine(Duration timeout) {
@@ -236,7 +224,7 @@ void RunPatiently(const Command& command, std::string_view complaint,
     if (limit->server) at_work.push_back(*limit->server);
     watchdog.emplace(at_work, limit->patience);
   }
-  std::vector<std::string> last_lines;
+  Strings last_lines;
   for (bool is_drained = false; !is_drained;) {
     ThrowIfInterrupted();
     const bool has_ended = process.Wait({}).has_value();
@@ -262,15 +250,14 @@ fs::path FindExample(std::string_view name) {
   return FindShipped(fs::path("../share/mtbench/tenants") / name, fs::path("bench/tenants") / name);
 }
 
-Command ToolCommand(std::string_view name, const std::vector<std::string>& arguments) {
+Command ToolCommand(std::string_view name, const Strings& arguments) {
   const fs::path tool = FindShipped(fmt::format("mtbench-{}", name), fs::path("tools") / name);
   Command command{.arguments = {tool}, .end_signal = SIGTERM};
-  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  Extend(command.arguments, arguments);
   return command;
 }
 
-std::optional<std::string> RunHelperTool(std::string_view name,
-                                         const std::vector<std::string>& arguments) {
+std::optional<std::string> RunHelperTool(std::string_view name, const Strings& arguments) {
   const bool only_checks = arguments.front().starts_with("--check");
   const Completed completed =
       RunToEnd(ToolCommand(name, arguments), only_checks ? kPatienceForAnswer : kPatienceForTool);

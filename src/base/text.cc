@@ -1,11 +1,9 @@
 #include "mtbench/base/text.h"
 
-#include <fmt/format.h>
 #include <strings.h>
 #include <sys/ioctl.h>
 #include <utf8.h>
 
-#include <algorithm>
 #include <boost/algorithm/string.hpp>
 #include <cctype>
 #include <numeric>
@@ -86,12 +84,12 @@ bool IsPlainName(std::string_view name) {
   });
 }
 
-std::vector<std::string> Split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
+Strings Split(std::string_view text, char separator) {
+  Strings parts;
   return boost::split(parts, text, [&](char c) { return c == separator; });
 }
 
-std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
+std::string Join(const Strings& parts, std::string_view separator) {
   return fmt::to_string(fmt::join(parts, separator));
 }
 
@@ -122,7 +120,7 @@ std::string ShellQuote(std::string_view word) {
   return plain ? std::string(word) : "'" + ReplaceAll(word, "'", R"('\'')") + "'";
 }
 
-std::optional<std::string> Nearest(std::string_view word, const std::vector<std::string>& names) {
+std::optional<std::string> Nearest(std::string_view word, const Strings& names) {
   constexpr size_t kShortestPart = 4;
   const size_t most_slips = (word.size() + 1) / 3;
   std::optional<std::pair<size_t, std::string>> best;
@@ -136,7 +134,7 @@ std::optional<std::string> Nearest(std::string_view word, const std::vector<std:
 }
 
 std::string Wrap(std::string_view text, size_t width) {
-  std::vector<std::string> lines = Split(text, '\n');
+  Strings lines = Split(text, '\n');
   for (std::string& line : lines) line = WrapLine(line, width);
   return Join(lines, "\n");
 }

@@ -26,7 +26,7 @@ std::optional<uint64_t> ParseScaled(std::string_view text, std::initializer_list
       std::ranges::find_if(units, [&](const Unit& known) { return known.suffix == suffix; });
   if (unit == units.end() || number.starts_with('_') || number.ends_with('_')) return std::nullopt;
 
-  const std::vector<std::string> parts = Split(ReplaceAll(number, "_", ""), '.');
+  const Strings parts = Split(ReplaceAll(number, "_", ""), '.');
   const std::string fraction = parts.size() == 2 ? parts[1] : "";
   const std::optional<uint64_t> digits = ParseNumber<uint64_t>(parts[0] + fraction);
   if (parts.size() > 2 || !digits) return std::nullopt;

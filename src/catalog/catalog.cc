@@ -22,7 +22,7 @@ void AwaitStrayDdl(Connection& connection, const std::string& prefix) {
       throw Refusal(
           "session {0} is still changing catalog '{1}'; wait for it, or end it with KILL {0}",
           *session, prefix);
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    std::this_thread::sleep_for(20ms);
   }
 }
 
@@ -84,14 +84,10 @@ Endpoint Catalog::EndpointOf(Login login) {
   return tenant;
 }
 
-void Catalog::UpgradeManifest() {
-  if (manifest_.is_outdated()) manifest_.Upgrade(presumed_own_);
-}
-
 // Before format 3, views and programs had the administrator for their definer, and so would lend
 // that account's privileges to whoever uses them.
 void Catalog::RemakePrograms(const Endpoint& tenant) {
-  Client client(tenant, Connection::Batching::kOff);
+  Client client(tenant);
   TenantSession session(client, connection_.endpoint());
   Connection reader(connection_.endpoint());
   const std::string definer = client.connection().Value("SELECT CURRENT_USER()").value();
@@ -108,9 +104,8 @@ void Catalog::RemakePrograms(const Endpoint& tenant) {
     reader.Execute("USE " + schema);
     session.Run("USE " + schema);
     for (const SchemaObject& object : ListObjects(reader, schema)) {
-      if (std::ranges::count(own, object) == 0 || object.kind < ObjectKind::kFunction) continue;
-      const std::vector<std::string> statements =
-          RemakingSql(reader, server_.dialect, schema, object);
+      if (!Includes(own, object) || object.kind < ObjectKind::kFunction) continue;
+      const Strings statements = RemakingSql(reader, server_.dialect, schema, object);
       reader.Execute(InSchema(DropObjectSql(object), schema));
       for (const std::string& sql : statements) session.Run(sql);
     }
@@ -152,8 +147,7 @@ std::vector<SchemaObject> Catalog::OwnObjects(const SchemaTemplate& contents) {
   std::vector<SchemaObject> own;
   if (!stored_) return own;
   for (const TemplateObject& other : contents.others) own.push_back(other.object);
-  for (const Migration& migration : manifest_.Migrations())
-    own.insert(own.end(), migration.added.begin(), migration.added.end());
+  for (const Migration& migration : manifest_.Migrations()) Extend(own, migration.added);
   return own;
 }
 

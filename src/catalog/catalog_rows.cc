@@ -158,8 +158,8 @@ IndexSet CatalogRows::TablesFor(RowUse use) const {
   return spec_.TablesWhere([&](const TableDefinition& each) { return !ObstacleTo(use, each); });
 }
 
-std::vector<std::string> CatalogRows::ExplainUnfit(RowUse use) const {
-  std::map<std::string, std::vector<std::string>> by_reason;
+Strings CatalogRows::ExplainUnfit(RowUse use) const {
+  std::map<std::string, Strings> by_reason;
   size_t unfit = 0;
   for (const TableDefinition& definition : spec_.definitions()) {
     if (const auto reason = ObstacleTo(use, definition)) {
@@ -169,7 +169,7 @@ std::vector<std::string> CatalogRows::ExplainUnfit(RowUse use) const {
     }
   }
 
-  std::vector<std::string> lines;
+  Strings lines;
   lines.reserve(by_reason.size());
   for (const auto& [reason, names] : by_reason)
     lines.push_back(fmt::format("{}: {}", Join(names, ", "), reason));

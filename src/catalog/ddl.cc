@@ -28,7 +28,7 @@ bool NamesCharacterSet(const TableText& text) {
 }
 
 // None if the catalog has no accounts. {value} is the schema's number.
-std::vector<std::string> CreateAccountSql(const CatalogSpec& spec, const ServerInfo& server) {
+Strings CreateAccountSql(const CatalogSpec& spec, const ServerInfo& server) {
   if (!spec.accounts) return {};
   const std::string_view underscore = server.settings.IsOn("partial_revokes") ? "_" : "\\_";
   return {"CREATE USER IF NOT EXISTS {schema}@localhost",
@@ -158,21 +158,21 @@ BuildScripts::BuildScripts(const CatalogSpec& sample, const ServerInfo& server) 
     return;
   }
   unit = SchemaScript(sample, server);
-  std::ranges::copy(ContentsScript(sample, server), std::back_inserter(unit));
+  Extend(unit, ContentsScript(sample, server));
 }
 
-std::vector<std::string> DraftContentsSql(const CatalogSpec& spec, const ServerInfo& server,
-                                          const std::string& tablespace) {
+Strings ScratchContentsSql(const CatalogSpec& spec, const ServerInfo& server,
+                           const std::string& tablespace) {
   const CatalogSpec sample = spec.Samples()[spec.numbering().ClassOf(0)];
   const auto placed = [&](std::string_view sql) {
     return ReplaceAll(sql, "TABLESPACE={schema}", "TABLESPACE=" + tablespace);
   };
-  std::vector<std::string> statements;
+  Strings statements;
   const SchemaTemplate& contents = sample.TemplateOf(0);
   if (!contents.is_series) {
     for (const TenantStatement& each : ContentsScript(sample, server)) {
       if (each.role != Role::kSeeksRows)
-        statements.push_back(InSchema(placed(each.sql), spec.DraftName()));
+        statements.push_back(InSchema(placed(each.sql), spec.ScratchName()));
     }
     return statements;
   }
@@ -180,7 +180,7 @@ std::vector<std::string> DraftContentsSql(const CatalogSpec& spec, const ServerI
     for (const std::string& sql : {CreateTableSql(sample, server), contents.tables[0].trigger}) {
       if (!sql.empty())
         statements.push_back(
-            sample.Template(ReplaceAll(placed(sql), "{schema}", spec.DraftName())).For(table));
+            sample.Template(ReplaceAll(placed(sql), "{schema}", spec.ScratchName())).For(table));
     }
   }
   return statements;

@@ -1,6 +1,6 @@
-#include "mtbench/catalog/footprint.h"
-
 #include <cmath>
+
+#include "mtbench/catalog/preflight.h"
 
 namespace mtbench {
 namespace {
@@ -16,8 +16,7 @@ uint64_t InnoDbBytes(const CatalogSpec& spec, const TemplateTable& table, const 
   const uint64_t in_schema = spec.FirstTableOf(1);
   switch (spec.layout) {
     case Layout::kFile:
-      // Header pages and spare ones around the root of each tree; small pages come with more of
-      // them.
+      // Header pages and spare ones around the root of each tree; small pages have more.
       return trees * storage.page_size +
              table.partitions * std::max(6 * storage.page_size, 64 * kKiB);
     case Layout::kGeneral:
@@ -95,8 +94,7 @@ std::pair<double, double> BytesAndInodesOfTable(const CatalogSpec& sample, const
 
 DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Storage& storage) {
   if (tables == 0) return {};
-  // Shared tablespaces grow in steps of up to 64 MiB. MySQL 8's two undo files do too, when purge
-  // lags.
+  // Shared tablespaces grow by up to 64 MiB. So do MySQL 8's two undo files, when purge lags.
   const uint64_t step = (storage.dialect.has_data_dictionary() ? 192 : 64) * kMiB;
   auto bytes = static_cast<double>(step + spec.SchemasFor(tables) * 2 * kBlock);
   auto inodes = static_cast<double>(spec.SchemasFor(tables) * 2);
@@ -122,7 +120,7 @@ std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t 
   const DiskSpace need = EstimateFootprint(spec, tables, storage);
   if (usable.Holds(need)) return std::nullopt;
 
-  std::vector<std::string> options;
+  Strings options;
   CatalogSpec dense = spec;
   Storage dense_storage = storage;
   if (freedom.layout && spec.is_innodb()) dense.layout = kDensestLayout;
@@ -144,11 +142,9 @@ std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t 
   const bool bytes = need.bytes > usable.bytes;
   return fmt::format(
       "{} more tables need about {}{}, and the disk has {} to spare. This would fit: {}",
-      FormatCount(tables),
-      bytes ? FormatBytes(static_cast<double>(need.bytes)) : FormatCount(need.inodes) + " inodes",
+      FormatCount(tables), bytes ? FormatBytes(need.bytes) : FormatCount(need.inodes) + " inodes",
       storage.second_server ? " with their copy on a second server" : "",
-      bytes ? FormatBytes(static_cast<double>(usable.bytes)) : FormatCount(usable.inodes),
-      Join(options, "; or "));
+      bytes ? FormatBytes(usable.bytes) : FormatCount(usable.inodes), Join(options, "; or "));
 }
 
 }  // namespace mtbench

@@ -44,7 +44,7 @@ bool ForEachMisplaced(Connection& connection, Layout layout, const std::string& 
       QuoteText(prefix + "%"), layout == Layout::kFile ? "=" : "<>");
   try {
     connection.ForEachRow(sql, [&](Connection::Row row) {
-      const std::vector<std::string> parts = Split(row[0], '/');
+      const Strings parts = Split(row[0], '/');
       visit(parts.front(), parts.back());
     });
     return true;
@@ -234,7 +234,7 @@ bool MayHoldPrograms(Connection& connection, std::string_view schema,
   bool has_others = false;
   const auto look_at = [&](ObjectKind kind, std::string_view name) {
     const SchemaObject object{kind, std::string(name)};
-    has_others = has_others || (name != kLastMark && std::ranges::count(own, object) == 0);
+    has_others = has_others || (name != kLastMark && !Includes(own, object));
   };
   try {
     connection.ForEachRow(

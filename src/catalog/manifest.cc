@@ -60,16 +60,16 @@ constexpr std::string_view kMark = "utf8mb4_roman_ci";
 constexpr int kFormatVersion = 3;
 constexpr std::string_view kDocumentsTable = "mtbench_documents";
 constexpr std::string_view kSchemasTable = "mtbench_schemas";
-constexpr std::string_view kDraftMarkTable = "mtbench_has_draft";
+constexpr std::string_view kScratchMarkTable = "mtbench_has_draft";
 
 constexpr std::string_view kColumns =
     "table_count, tables_per_schema, layout, engine, shape, shape_columns, shape_options, "
     "shape_trees, shape_partitions, shape_has_primary_key";
 
 // Each is short enough for one statement.
-std::vector<std::string> InLists(const IndexSet& numbers, std::string_view separator) {
+Strings InLists(const IndexSet& numbers, std::string_view separator) {
   constexpr size_t kLongest = 100'000;
-  std::vector<std::string> lists;
+  Strings lists;
   numbers.ForEach([&](uint64_t number) {
     if (lists.empty() || lists.back().size() > kLongest) {
       lists.push_back(std::to_string(number));
@@ -98,7 +98,7 @@ struct NumberRow {
   }
 
   bool Write(const std::vector<uint64_t>& numbers) const {
-    std::vector<std::string> values;
+    Strings values;
     values.reserve(columns.size());
     for (size_t i = 0; i < columns.size(); ++i)
       values.push_back(fmt::format("{}={}", columns[i], numbers[i]));
@@ -113,7 +113,7 @@ struct NumberRow {
 
   Connection& connection;
   std::string table;
-  std::vector<std::string> columns;
+  Strings columns;
 };
 
 NumberRow MarkRow(Connection& connection, const Manifest& manifest) {
@@ -227,10 +227,6 @@ void Manifest::Write(const CatalogSpec& spec) {
       QuoteText(table.text.options), table.trees, table.partitions, table.has_primary_key));
 }
 
-void Manifest::Resize(uint64_t tables) {
-  connection_.Execute(fmt::format("UPDATE {} SET table_count={}", Qualified("manifest"), tables));
-}
-
 void Manifest::Upgrade(const IndexSet& own) {
   RecordSchemas(own);
   connection_.Execute(
@@ -300,29 +296,29 @@ void Manifest::Add(const Migration& migration) {
   documents.Add(fmt::format("migration {:06}", Migrations().size()), ToStored(migration));
 }
 
-void Manifest::OpenDraft() {
-  RemoveDraft();
-  const std::string draft = CatalogSpec{prefix_}.DraftName();
+void Manifest::OpenScratch() {
+  RemoveScratch();
+  const std::string scratch = CatalogSpec{prefix_}.ScratchName();
   if (connection_.Value("SELECT 1 FROM information_schema.schemata WHERE schema_name=" +
-                        QuoteText(draft)))
+                        QuoteText(scratch)))
     throw Refusal(
         "schema '{}' exists, and no manifest says that it is mtbench's; choose another --prefix",
-        draft);
+        scratch);
   connection_.Execute(
-      fmt::format("CREATE TABLE {} (id INT PRIMARY KEY)", Qualified(kDraftMarkTable)));
-  connection_.Execute("CREATE DATABASE " + draft);
+      fmt::format("CREATE TABLE {} (id INT PRIMARY KEY)", Qualified(kScratchMarkTable)));
+  connection_.Execute("CREATE DATABASE " + scratch);
 }
 
-void Manifest::RemoveDraft() {
-  if (connection_.Send("SELECT id FROM " + Qualified(kDraftMarkTable)).error != 0) return;
-  connection_.Execute("DROP DATABASE IF EXISTS " + CatalogSpec{prefix_}.DraftName());
-  connection_.Execute("DROP TABLE " + Qualified(kDraftMarkTable));
+void Manifest::RemoveScratch() {
+  if (connection_.Send("SELECT id FROM " + Qualified(kScratchMarkTable)).error != 0) return;
+  connection_.Execute("DROP DATABASE IF EXISTS " + CatalogSpec{prefix_}.ScratchName());
+  connection_.Execute("DROP TABLE " + Qualified(kScratchMarkTable));
 }
 
 bool Manifest::Remove() {
   is_outdated_ = false;
   if (FindSchema() == Schema::kAbsent) return true;
-  RemoveDraft();
+  RemoveScratch();
   connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}, {}, {}", Qualified(kProbeTable),
                                   Qualified(kLoneTable), Qualified(kCompletionTable),
                                   Qualified(kRowsTable)));
@@ -358,7 +354,7 @@ Refusal Manifest::Damage() const {
                  Qualified("manifest"));
 }
 
-CatalogSpec Manifest::Parse(const std::vector<std::string>& row) const {
+CatalogSpec Manifest::Parse(const Strings& row) const {
   const auto number = [&](size_t column) { return ParseNumber<uint64_t>(row[column]).value_or(0); };
   const std::optional<Layout> layout = kLayouts.Find(row[2]);
   if (number(0) == 0 || number(1) == 0 || !layout || !IsPlainName(row[3])) throw Damage();
@@ -408,18 +404,10 @@ void CatalogRecord::NoteSeeded(Placement placement, uint64_t tables) {
   Write(*mark_);
 }
 
-void CatalogRecord::ForgetSeeds() {
-  if (mark_) Write(*mark_ = {mark_->tables});
-}
-
 void CatalogRecord::NoteRows(const RowRecord& rows) {
   has_changed_rows_ = has_changed_rows_ || rows.rows != rows_.rows || rows.tables != rows_.tables;
   if (std::exchange(rows_, rows) != rows)
     RowsRow(connection_, manifest_).Write({rows.wanted, rows.rows, rows.tables, rows.next_index});
-}
-
-void CatalogRecord::ForgetRowsFrom(uint64_t table) {
-  NoteRows({rows_.wanted, rows_.rows, std::min(rows_.tables, table), rows_.next_index});
 }
 
 }  // namespace mtbench

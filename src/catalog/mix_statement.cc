@@ -1,6 +1,5 @@
-#include "mtbench/catalog/mix_statement.h"
-
 #include "mtbench/base/random.h"
+#include "mtbench/catalog/traffic_mix.h"
 
 namespace mtbench {
 namespace {
@@ -70,7 +69,7 @@ void Literal::BindSeries(const Values& values) {
   }
 }
 
-void Literal::BindChoices(const std::vector<std::string>& choices) {
+void Literal::BindChoices(const Strings& choices) {
   const auto are_all = [&](auto test) { return std::ranges::all_of(choices, test); };
   if (are_all([](const std::string& sql) { return ParseNumber<int64_t>(sql).has_value(); })) return;
   const bool are_plain_text = are_all([](const std::string& sql) {

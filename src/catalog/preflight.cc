@@ -1,18 +1,15 @@
 #include "mtbench/catalog/preflight.h"
 
-#include "mtbench/catalog/footprint.h"
 #include "mtbench/db/accounts.h"
 
 namespace mtbench {
 namespace {
 
-using Names = std::vector<std::string>;
-
-Names NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
-  Names needed = intent.privileges;
-  const auto add_if = [&](bool applies, const Names& privileges) {
+Strings NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
+  Strings needed = intent.privileges;
+  const auto add_if = [&](bool applies, const Strings& privileges) {
     for (const std::string& privilege : privileges) {
-      if (applies && std::ranges::count(needed, privilege) == 0) needed.push_back(privilege);
+      if (applies && !Includes(needed, privilege)) needed.push_back(privilege);
     }
   };
   add_if(intent.creates(), {"SELECT", "INSERT", "UPDATE", "CREATE", "DROP"});
@@ -46,7 +43,7 @@ std::string ScopeFor(const Grants& grants, const CatalogSpec& spec, const std::s
   return QuoteName(grants.PatternFor(schema, schema == spec.prefix ? stem : stem + "\\_%")) + ".*";
 }
 
-std::set<std::string> ScopesThatLack(const Names& needed, const Grants& grants,
+std::set<std::string> ScopesThatLack(const Strings& needed, const Grants& grants,
                                      const CatalogSpec& spec) {
   std::set<std::string> scopes;
   const auto look_at = [&](const std::string& schema) {
@@ -55,14 +52,14 @@ std::set<std::string> ScopesThatLack(const Names& needed, const Grants& grants,
   };
   constexpr uint64_t kMostSchemasLookedAt = 10'000;
   look_at(spec.prefix);
-  if (spec.AnyTemplate(&SchemaTemplate::is_sketch)) look_at(spec.DraftName());
+  if (spec.AnyTemplate(&SchemaTemplate::is_guessed)) look_at(spec.ScratchName());
   for (uint64_t schema = 0; schema < std::min(spec.schemas(), kMostSchemasLookedAt); ++schema)
     look_at(spec.SchemaName(schema));
   look_at(spec.SchemaName(spec.schemas() - 1));
   return scopes;
 }
 
-std::string GrantAdvice(const Names& privileges, const std::set<std::string>& scopes,
+std::string GrantAdvice(const Strings& privileges, const std::set<std::string>& scopes,
                         std::string_view account) {
   std::string advice = "An administrator can run:";
   for (const std::string& scope : scopes)
@@ -83,7 +80,7 @@ std::vector<Problem> FindMissingPrivileges(const Grants& grants, std::string_vie
   std::vector<Problem> problems;
 
   // The advice lists all that is needed, since a new grant takes the place of a wider one.
-  const Names needed = NeededOnSchemas(intent, server.dialect);
+  const Strings needed = NeededOnSchemas(intent, server.dialect);
   if (std::set<std::string> scopes = ScopesThatLack(needed, grants, spec); !scopes.empty()) {
     std::string cause = "the account lacks privileges";
     if (grants.rule() == GrantRule::kNoWildcardsAtAll) {
@@ -163,9 +160,7 @@ class Inspection {
     problems_.push_back({weight, fmt::format(format, std::forward<Args>(args)...)});
   }
 
-  void Take(const std::vector<Problem>& more) {
-    problems_.insert(problems_.end(), more.begin(), more.end());
-  }
+  void Take(const std::vector<Problem>& more) { Extend(problems_, more); }
 
   void CheckPrivileges() {
     const std::optional<Grants> grants = ReadGrants(connection_, server_);
@@ -236,7 +231,7 @@ class Inspection {
   }
 
   void CheckEngine() {
-    std::vector<std::string> engines;
+    Strings engines;
     for (const auto& row : connection_.Rows("SHOW ENGINES")) {
       if (row[1] != "YES" && row[1] != "DEFAULT") continue;
       if (EqualsIgnoreCase(row[0], spec_.engine)) return;
@@ -321,9 +316,9 @@ std::vector<Problem> FindMismatches(const Dialect& dialect, const CatalogSpec& s
   return problems;
 }
 
-std::vector<std::string> Judge(const std::vector<Problem>& problems, bool force) {
-  std::vector<std::string> refused;
-  std::vector<std::string> warnings;
+Strings Judge(const std::vector<Problem>& problems, bool force) {
+  Strings refused;
+  Strings warnings;
   for (const auto& [weight, text] : problems) {
     if (weight == Weight::kCaveat || (weight == Weight::kRisk && force)) {
       warnings.push_back(text);

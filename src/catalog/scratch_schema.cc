@@ -1,5 +1,4 @@
-#include "mtbench/catalog/scratch_schema.h"
-
+#include "mtbench/catalog/catalog.h"
 #include "mtbench/catalog/ddl.h"
 
 namespace mtbench {
@@ -9,17 +8,17 @@ void RemoveUnlessStored(Catalog& catalog) {
   if (!catalog.stored()) catalog.Release();
 }
 
-void FillScratchTenant(Catalog& catalog, const Workbench& bench, const CatalogSpec& spec) {
-  Client client(bench.server, Connection::Batching::kOff);
-  TenantSession session(client, bench.admin);
-  session.Run(InSchema(SetSchemaDefaultsSql(spec.TemplateOf(0)), bench.schema));
-  session.Run("USE " + bench.schema);
-  for (const std::string& sql : DraftContentsSql(spec, catalog.server())) session.Run(sql);
+void FillScratchTenant(Catalog& catalog, const ScratchSchema& scratch, const CatalogSpec& spec) {
+  Client client(scratch.server);
+  TenantSession session(client, scratch.admin);
+  session.Run(InSchema(SetSchemaDefaultsSql(spec.TemplateOf(0)), scratch.schema));
+  session.Run("USE " + scratch.schema);
+  for (const std::string& sql : ScratchContentsSql(spec, catalog.server())) session.Run(sql);
   if (!catalog.stored()) return;
   for (const Migration& migration : catalog.manifest().Migrations()) {
     client.connection().Reopen();
     for (const TenantStatement& statement : MigrationScript(migration))
-      session.Run(InSchema(statement.sql, bench.schema));
+      session.Run(InSchema(statement.sql, scratch.schema));
   }
 }
 
@@ -34,7 +33,7 @@ void MakeOneTable(Catalog& catalog, CatalogSpec sample) {
   if (!sample.TemplateOf(0).is_series) {
     // A tenant's script has been tried already, but with a file for each table.
     if (!catalog.stored() && sample.layout != Layout::kFile)
-      InScratchTenant(catalog, sample, [](const Workbench& /*bench*/) {});
+      InScratchTenant(catalog, sample, [](const ScratchSchema& /*scratch*/) {});
     if (!sample.is_innodb()) return;
     sample = {.prefix = sample.prefix, .tables = 1, .layout = sample.layout};
   }
@@ -58,9 +57,9 @@ void MakeOneTable(Catalog& catalog, CatalogSpec sample) {
     catalog.manifest().CreateSchema();
     return try_in(catalog.admin(), catalog.prefix());
   }
-  InScratchSchema(catalog, Login::kTenant, [&](const Workbench& bench) {
-    Connection session(bench.server);
-    try_in(session, bench.schema);
+  InScratchSchema(catalog, Login::kTenant, [&](const ScratchSchema& scratch) {
+    Connection session(scratch.server);
+    try_in(session, scratch.schema);
   });
 }
 
@@ -69,28 +68,28 @@ void MakeOneTable(Catalog& catalog, CatalogSpec sample) {
 void AlterSample(Catalog& catalog, CatalogSpec sample, const std::optional<std::string>& original,
                  std::string_view change, int times) {
   if (original || sample.TemplateOf(0).is_series) sample.tables = 1;
-  InScratchSchema(catalog, Login::kTenant, [&](const Workbench& bench) {
-    Connection session(bench.server);
-    const auto in_draft = [&](const std::string& sql, uint64_t table) {
-      return sample.Template(ReplaceAll(sql, "{schema}", bench.schema)).For(table);
+  InScratchSchema(catalog, Login::kTenant, [&](const ScratchSchema& scratch) {
+    Connection session(scratch.server);
+    const auto in_scratch = [&](const std::string& sql, uint64_t table) {
+      return sample.Template(ReplaceAll(sql, "{schema}", scratch.schema)).For(table);
     };
     if (original) {
-      session.Execute(in_draft("CREATE TABLE {schema}.{table} LIKE ", 0) + *original);
+      session.Execute(in_scratch("CREATE TABLE {schema}.{table} LIKE ", 0) + *original);
     } else {
-      FillScratchTenant(catalog, bench, sample);
+      FillScratchTenant(catalog, scratch, sample);
     }
     try {
       for (uint64_t turn = 0; turn < times * sample.tables; ++turn)
-        session.Execute(
-            in_draft("ALTER TABLE {schema}.{table} " + std::string(change), turn % sample.tables));
+        session.Execute(in_scratch("ALTER TABLE {schema}.{table} " + std::string(change),
+                                   turn % sample.tables));
     } catch (const ServerError& error) {
       if (error.is_fatal()) throw;
       if (times > 1) throw CannotRepeat(catalog, "table", error);
       if (original && error.kind() != ErrorKind::kDenied && Contains(ToLower(change), "drop"))
         return;
-      throw Refusal("{} rejects --alter-sql: {}", bench.dialect.Name(), error.what());
+      throw Refusal("{} rejects --alter-sql: {}", scratch.dialect.Name(), error.what());
     }
-    RefuseLinksToOutside(bench);
+    RefuseLinksToOutside(scratch);
   });
 }
 
@@ -98,16 +97,16 @@ void AlterSample(Catalog& catalog, CatalogSpec sample, const std::optional<std::
 
 void InScratchSchema(Catalog& catalog, Login login, const ScratchWork& work,
                      const std::optional<fs::path>& data_folder) {
-  const std::string draft = CatalogSpec{catalog.prefix()}.DraftName();
+  const std::string scratch = CatalogSpec{catalog.prefix()}.ScratchName();
   const auto clear_away = [&] {
-    catalog.manifest().RemoveDraft();
+    catalog.manifest().RemoveScratch();
     RemoveUnlessStored(catalog);
   };
   catalog.manifest().CreateSchema();
   try {
-    catalog.manifest().OpenDraft();
-    work({catalog.EndpointOf(login), catalog.admin().endpoint(), catalog.server().dialect, draft,
-          data_folder ? std::optional(*data_folder / draft) : std::nullopt});
+    catalog.manifest().OpenScratch();
+    work({catalog.EndpointOf(login), catalog.admin().endpoint(), catalog.server().dialect, scratch,
+          data_folder ? std::optional(*data_folder / scratch) : std::nullopt});
   } catch (const Error&) {
     // Without a server this must wait for the next run.
     if (catalog.admin().Send("DO 1").error == 0) clear_away();
@@ -117,10 +116,10 @@ void InScratchSchema(Catalog& catalog, Login login, const ScratchWork& work,
 }
 
 void InScratchTenant(Catalog& catalog, const CatalogSpec& spec, const ScratchWork& work) {
-  InScratchSchema(catalog, Login::kTenant, [&](const Workbench& bench) {
-    FillScratchTenant(catalog, bench, spec);
-    work(bench);
-    RefuseLinksToOutside(bench);
+  InScratchSchema(catalog, Login::kTenant, [&](const ScratchSchema& scratch) {
+    FillScratchTenant(catalog, scratch, spec);
+    work(scratch);
+    RefuseLinksToOutside(scratch);
   });
 }
 
@@ -137,14 +136,14 @@ Migration RehearseMigration(Catalog& catalog, const CatalogSpec& spec, const Use
                             int times) {
   Migration all;
   for (const CatalogSpec& sample : spec.Samples()) {
-    InScratchTenant(catalog, sample, [&](const Workbench& bench) {
-      const Migration own = Migration::Study(script, bench);
+    InScratchTenant(catalog, sample, [&](const ScratchSchema& scratch) {
+      const Migration own = Migration::Introspect(script, scratch);
       all.sql = own.sql;
       for (const SchemaObject& object : own.added) {
-        if (std::ranges::count(all.added, object) == 0) all.added.push_back(object);
+        if (!Includes(all.added, object)) all.added.push_back(object);
       }
       try {
-        for (int done = 1; done < times; ++done) script.Run(bench);
+        for (int done = 1; done < times; ++done) script.Run(scratch);
       } catch (const Refusal& refusal) {
         throw CannotRepeat(catalog, "tenant", refusal);
       }

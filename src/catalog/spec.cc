@@ -117,9 +117,7 @@ std::optional<SharedTemplate> FindShape(std::string_view name) {
 }
 
 std::string ListShapes() {
-  std::vector<std::string> names;
-  for (const SharedTemplate& known : BuiltIns()) names.push_back(known->shape);
-  return Join(names, ", ");
+  return Join(Map(BuiltIns(), [&](const SharedTemplate& known) { return known->shape; }), ", ");
 }
 
 SharedTemplate GrowthShape(const std::string& name, bool has_unique_key) {
@@ -153,10 +151,6 @@ bool HasForeignKey(const TemplateTable& table) {
   return Contains(table.text.columns, "REFERENCES {schema}");
 }
 
-TenantClass TenantClass::Of(const SharedTemplate& contents, uint64_t tables) {
-  return {contents->shape, contents, contents->is_series ? tables : contents->tables.size()};
-}
-
 std::string TableDefinition::NameInTemplate() const {
   return schema.is_series ? "{table}" : EscapeTemplate(QuoteName(table.name));
 }
@@ -165,7 +159,7 @@ std::shared_ptr<const TenantMix> TenantMix::Of(std::vector<TenantClass> classes)
   auto mix = std::make_shared<TenantMix>(TenantMix{std::move(classes)});
   std::vector<TableNumbering::Class> numbered;
   for (const TenantClass& each : mix->classes) {
-    std::vector<std::string> names;
+    Strings names;
     for (size_t place = 0; place < each.contents->tables.size(); ++place) {
       mix->definitions.push_back({numbered.size(), *each.contents, place});
       if (!each.contents->is_series) names.push_back(each.contents->tables[place].name);
@@ -174,10 +168,6 @@ std::shared_ptr<const TenantMix> TenantMix::Of(std::vector<TenantClass> classes)
   }
   mix->numbering = std::make_shared<TableNumbering>(numbered);
   return mix;
-}
-
-CatalogSpec CatalogSpec::OfSchemas(const std::string& prefix, uint64_t schemas) {
-  return {prefix, schemas, TenantMix::Of({TenantClass::Of(FindShape(kDefaultShape).value(), 1)})};
 }
 
 std::vector<CatalogSpec> CatalogSpec::Samples() const {
@@ -204,19 +194,14 @@ std::string CatalogSpec::EngineOf(const TableDefinition& definition) const {
 }
 
 IndexSet CatalogSpec::TablesWhere(const std::function<bool(const TableDefinition&)>& test) const {
-  std::vector<bool> passes;
-  for (const TableDefinition& definition : definitions()) passes.push_back(test(definition));
-  if (std::ranges::count(passes, true) == 0) return {};
-  if (std::ranges::count(passes, false) == 0) return IndexSet::FirstOf(tables);
+  std::vector<bool> passes = Map(definitions(), test);
+  if (!Includes(passes, true)) return {};
+  if (!Includes(passes, false)) return IndexSet::FirstOf(tables);
   IndexSet chosen;
   for (uint64_t table = 0; table < tables; ++table) {
     if (passes[numbering().PlaceOf(table).definition]) chosen.Append(table);
   }
   return chosen;
-}
-
-std::string CatalogSpec::SchemaName(uint64_t schema) const {
-  return fmt::format("{}_{}", prefix, schema);
 }
 
 std::string CatalogSpec::TableName(uint64_t table) const {
@@ -270,7 +255,7 @@ CatalogSpec CatalogRequest::Within(const CatalogSpec& other) const {
 
 std::optional<std::string> ExplainDisagreement(const CatalogSpec& wanted,
                                                const CatalogSpec& stored) {
-  std::vector<std::string> flags;
+  Strings flags;
   if (const TenantClass& first = stored.classes()[0];
       first.contents->is_series && wanted.classes()[0].tables != first.tables)
     flags.push_back(fmt::format("--tables-per-schema {}", first.tables));

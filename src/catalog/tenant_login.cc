@@ -1,7 +1,6 @@
-#include "mtbench/catalog/tenant_login.h"
-
 #include <random>
 
+#include "mtbench/catalog/manifest.h"
 #include "mtbench/db/global_changes.h"
 
 namespace mtbench {
@@ -10,7 +9,7 @@ namespace {
 constexpr std::string_view kLoginsTable = "mtbench_logins";
 constexpr std::string_view kAccountStem = "tmp_mtbench_";
 
-std::string Listed(std::vector<std::string> reach) {
+std::string Listed(Strings reach) {
   constexpr size_t kMostListed = 4;
   if (reach.size() > kMostListed) {
     reach.resize(kMostListed);
@@ -23,7 +22,7 @@ std::string Listed(std::vector<std::string> reach) {
 
 // Each pattern is a block of numbers that differ only in their last digits: 12__ is 1200 to 1299.
 std::set<std::string> PatternsOfSchemas(const std::string& prefix, uint64_t schemas,
-                                        const std::vector<std::string>& strangers) {
+                                        const Strings& strangers) {
   std::set<std::string> patterns;
   for (uint64_t first = 0, size = 1; first < schemas; first += size) {
     size = 1;
@@ -44,7 +43,7 @@ std::set<std::string> PatternsOfSchemas(const std::string& prefix, uint64_t sche
 
 std::optional<std::string> TenantLogin::FindObstacle(uint64_t schemas) {
   if (admin_is_confined_ || account_) return std::nullopt;
-  const std::vector<std::string> reach = ReachOf(admin_, schemas, /*with_manifest=*/true);
+  const Strings reach = ReachOf(admin_, schemas, /*with_manifest=*/true);
   admin_is_confined_ = reach.empty();
   if (admin_is_confined_) return std::nullopt;
 
@@ -102,11 +101,10 @@ std::vector<Account> TenantLogin::Remove() {
   return left;
 }
 
-std::vector<std::string> TenantLogin::ReachOf(Connection& session, uint64_t schemas,
-                                              bool with_manifest) const {
+Strings TenantLogin::ReachOf(Connection& session, uint64_t schemas, bool with_manifest) const {
   const CatalogSpec names = CatalogSpec::OfSchemas(prefix_, schemas);
   return FindReachBeyond(session, prefix_, [&](std::string_view schema) {
-    return names.SchemaNumber(schema) || schema == names.DraftName() ||
+    return names.SchemaNumber(schema) || schema == names.ScratchName() ||
            (with_manifest && (schema == prefix_ || schema == UndoSchemaOf(prefix_)));
   });
 }
@@ -181,15 +179,15 @@ void TenantLogin::GrantSchemas(uint64_t schemas) {
   std::set<std::string> wanted;
   if (grants.rule() == GrantRule::kNoWildcardsAtAll) {
     for (uint64_t schema = 0; schema < schemas; ++schema) wanted.insert(names.SchemaName(schema));
-    wanted.insert(names.DraftName());
+    wanted.insert(names.ScratchName());
   } else {
-    std::vector<std::string> strangers;
+    Strings strangers;
     admin_.ForEachRow("SHOW DATABASES LIKE " + QuoteText(AsPattern(prefix_ + "_") + "%"),
                       [&](Connection::Row row) {
                         if (!names.SchemaNumber(row[0])) strangers.emplace_back(row[0]);
                       });
     wanted = PatternsOfSchemas(prefix_, schemas, strangers);
-    wanted.insert(AsPattern(names.DraftName()));
+    wanted.insert(AsPattern(names.ScratchName()));
   }
 
   std::set<std::string> unwanted = grants.Patterns();

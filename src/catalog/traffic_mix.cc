@@ -101,9 +101,7 @@ class FileFitter {
                                           "it, or write {{table}} and {{key:table}}",
                                           draw.table));
     }
-    std::vector<std::string> names;
-    names.reserve(contents_.models.size());
-    for (const TableModel& model : contents_.models) names.push_back(model.name);
+    Strings names = Map(contents_.models, &TableModel::name);
     auto found = std::ranges::find(names, draw.table);
     if (found == names.end()) {
       found = std::ranges::find_if(
@@ -196,7 +194,7 @@ class TableTraffic {
   // Whether any of its values will do in any row.
   bool IsFree(size_t place) const {
     const auto has_it = [&](const std::vector<size_t>& columns) {
-      return std::ranges::count(columns, place) > 0;
+      return Includes(columns, place);
     };
     const Column& column = model_.columns[place];
     return !column.is_conditioned && !column.is_counter && column.values.spread > 1 &&

@@ -1,7 +1,5 @@
-#include "cli/case_flags.h"
-
 #include "cli/common_flags.h"
-#include "cli/help.h"
+#include "cli/printouts.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
@@ -27,13 +25,12 @@ std::vector<Axis> FindAxes(const Arguments& arguments) {
     axes.push_back(
         {&flag::kServerOption, option.substr(0, equals), Split(option.substr(equals + 1), ',')});
   }
-  // From the dearest to change to the cheapest. Modes are last: they follow each other on one
-  // catalog.
+  // From the dearest to change to the cheapest. Modes are last, since they share one catalog.
   std::vector<const AnyFlag*> flags = {&flag::kProfiled,   &flag::kMysqld, &flag::kSandboxParent,
                                        &flag::kDurability, &flag::kEngine, &flag::kShape,
                                        &flag::kLayout,     &flag::kTables, &flag::kTenants};
-  flags.insert(flags.end(), ModeFlags().flags.begin(), ModeFlags().flags.end());
-  flags.insert(flags.end(), {&flag::kThreads, &flag::kMode});
+  Extend(flags, ModeFlags().flags);
+  Extend(flags, {&flag::kThreads, &flag::kMode});
   for (const AnyFlag* flag : flags) {
     if (flag->arity == AnyFlag::Arity::kList && arguments.All(*flag).size() > 1)
       axes.push_back({flag, std::string(flag->name), arguments.All(*flag)});
@@ -150,31 +147,12 @@ ServerOptions ReadServerOptions(const Arguments& arguments) {
   return options;
 }
 
-// Sees to it that no option is overruled in silence by what mtbench sets itself. An automatic
-// layout follows innodb_file_per_table. Otherwise such an option gets a warning; or a UsageError if
-// it is varied, since its cases would all measure the same.
-void ReconcileServerOptions(Case& test, std::vector<std::string>& warnings) {
-  const auto overrule = [&](std::string_view setting, std::string_view reason) {
+// So that no option is overruled in silence by what mtbench sets itself.
+void WarnOfOverruledOptions(Case& test, Strings& warnings) {
+  for (const auto& [setting, reason] : ReconcileOptions(test, test.sandbox.options)) {
     if (test.Varies(setting))
       throw UsageError("varying {} would measure the same each time: {}", setting, reason);
     warnings.push_back(fmt::format("the server option {} has no effect: {}", setting, reason));
-  };
-  std::optional<bool> file_per_table;
-  for (const ServerOption& option : test.sandbox.options) {
-    const std::string& setting = option.setting();
-    if (const auto reason = Overruler(test, setting)) overrule(setting, *reason);
-    if (setting == kFilePerTable) file_per_table = option.IsOn();
-  }
-
-  CatalogRequest& catalog = test.catalog;
-  if (!file_per_table || test.needs.use == CatalogUse::kNone) return;
-  const Layout implied = *file_per_table ? Layout::kFile : Layout::kSystem;
-  if (catalog.engine && !EqualsIgnoreCase(*catalog.engine, kInnoDb)) {
-    overrule(kFilePerTable, "the tables are not InnoDB's");
-  } else if (catalog.layout.value_or(implied) != implied) {
-    overrule(kFilePerTable, "--layout decides that; leave one of them out");
-  } else {
-    (test.Varies(kFilePerTable) ? catalog.layout : catalog.implied_layout) = implied;
   }
 }
 
@@ -206,14 +184,14 @@ CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFile& file) {
                          .tables_per_schema = arguments.Find(flag::kTablesPerSchema),
                          .layout = kLayouts.Find(kLayoutChoices.Name(arguments.Get(flag::kLayout))),
                          .engine = arguments.Find(flag::kEngine),
-                         .contents = arguments.Find(flag::kShape).value_or(file.sketch),
+                         .contents = arguments.Find(flag::kShape).value_or(file.guess),
                          .script = file.script,
                          .rows = arguments.Find(flag::kTenantRows).value_or(0),
                          .accounts = arguments.IsOn(flag::kTenantAccounts)};
   if (request.tables && request.tenants)
     throw UsageError("--tables and --tenants both give the size; give one of them");
-  if (file.sketch && file.sketch->is_series && !request.engine) {
-    if (const std::string& named = file.sketch->tables[0].text.engine; !named.empty())
+  if (file.guess && file.guess->is_series && !request.engine) {
+    if (const std::string& named = file.guess->tables[0].text.engine; !named.empty())
       request.engine = named;
   }
   if (request.engine && !IsPlainName(*request.engine))
@@ -259,31 +237,31 @@ SchemaFile::SchemaFile(const Arguments& arguments) {
   } else if (const auto table = arguments.Find(flag::kDdl)) {
     script = std::make_shared<UserScript>(ReadDdlFile(*table, arguments));
   }
-  if (script) sketch = std::make_shared<SchemaTemplate>(SchemaTemplate::Sketch(*script));
+  if (script) guess = std::make_shared<SchemaTemplate>(SchemaTemplate::Guess(*script));
 }
 
-std::vector<std::string> ReconcileConfigOptions(Case& test, const ServerOptions& options) {
-  std::vector<std::string> overruled;
+Labels ReconcileOptions(Case& test, const ServerOptions& options) {
+  Labels overruled;
   for (const ServerOption& option : options) {
-    if (const std::string& setting = option.setting(); Overruler(test, setting))
-      overruled.push_back(setting);
+    if (const auto reason = Overruler(test, option.setting()))
+      overruled.emplace_back(option.setting(), *reason);
   }
-
   const ServerOption* last = options.Find(kFilePerTable);
-  const std::optional<bool> file_per_table = last != nullptr ? last->IsOn() : std::nullopt;
+  if (last == nullptr || !last->IsOn() || test.needs.use == CatalogUse::kNone) return overruled;
+
   CatalogRequest& catalog = test.catalog;
-  if (!file_per_table || test.needs.use == CatalogUse::kNone) return overruled;
-  const Layout implied = *file_per_table ? Layout::kFile : Layout::kSystem;
-  if (catalog.layout.value_or(implied) != implied) {
-    overruled.emplace_back(kFilePerTable);
-  } else if (!catalog.engine || EqualsIgnoreCase(*catalog.engine, kInnoDb)) {
-    catalog.implied_layout = implied;
+  const Layout implied = last->IsOn() == true ? Layout::kFile : Layout::kSystem;
+  if (catalog.engine && !EqualsIgnoreCase(*catalog.engine, kInnoDb)) {
+    overruled.emplace_back(kFilePerTable, "the tables are not InnoDB's");
+  } else if (catalog.layout.value_or(implied) != implied) {
+    overruled.emplace_back(kFilePerTable, "--layout decides that; leave one of them out");
+  } else {
+    (test.Varies(kFilePerTable) ? catalog.layout : catalog.implied_layout) = implied;
   }
   return overruled;
 }
 
-Case MakeCase(const Combination& combination, const SchemaFile& file,
-              std::vector<std::string>& warnings) {
+Case MakeCase(const Combination& combination, const SchemaFile& file, Strings& warnings) {
   const Arguments& arguments = combination.arguments;
   const Mode& mode = ReadMode(arguments);
   const std::shared_ptr<const Strategy> strategy = mode.make(arguments);
@@ -311,14 +289,11 @@ Case MakeCase(const Combination& combination, const SchemaFile& file,
           mode.name);
     made.catalog.contents = shape;
   }
-  if (file.script)
-    std::ranges::copy(InFile(file.script->origin(), file.script->preview().notes),
-                      std::back_inserter(warnings));
-  for (const auto& part : made.Parts())
-    std::ranges::copy(part->Omissions(), std::back_inserter(warnings));
+  if (file.script) Extend(warnings, InFile(file.script->origin(), file.script->preview().notes));
+  for (const auto& part : made.Parts()) Extend(warnings, part->Omissions());
 
   ReadReplica(arguments, mode, made);
-  ReconcileServerOptions(made, warnings);
+  WarnOfOverruledOptions(made, warnings);
   return made;
 }
 

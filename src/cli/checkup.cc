@@ -1,7 +1,5 @@
-#include "cli/checkup.h"
-
 #include "cli/common_flags.h"
-#include "cli/own_server.h"
+#include "cli/options.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
@@ -37,16 +35,16 @@ Presets ForAllSteps() {
 }
 
 std::string AsFlags(const Presets& presets) {
-  std::vector<std::string> words;
-  for (const Preset& preset : presets)
-    words.push_back(fmt::format("--{}={}", preset.name, preset.text));
-  return Join(words, " ");
+  return Join(
+      Map(presets,
+          [&](const Preset& preset) { return fmt::format("--{}={}", preset.name, preset.text); }),
+      " ");
 }
 
 bool IsCheckup(const std::string& mode) { return EqualsIgnoreCase(mode, kCheckup); }
 
-std::vector<std::string> SpellOut(const std::vector<std::string>& modes, Where here) {
-  std::vector<std::string> all;
+Strings SpellOut(const Strings& modes, Where here) {
+  Strings all;
   for (const std::string& mode : modes) {
     if (!IsCheckup(mode)) all.push_back(mode);
     for (const CheckupStep& step : kCheckupSteps) {
@@ -100,7 +98,7 @@ std::vector<const AnyFlag*> CheckupFlags() {
 
 bool CheckupSets(const AnyFlag& flag) {
   const auto has_it = [&](const Presets& presets) {
-    return std::ranges::count(presets, flag.name, &Preset::name) > 0;
+    return Includes(presets, flag.name, &Preset::name);
   };
   return &flag == &flag::kTables || has_it(ForAllSteps()) ||
          std::ranges::any_of(kCheckupSteps, has_it,

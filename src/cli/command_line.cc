@@ -1,12 +1,10 @@
-#include "cli/command_line.h"
-
 #include <toml++/toml.h>
 
 #include <CLI/CLI.hpp>
 #include <cstring>
 
 #include "cli/common_flags.h"
-#include "cli/help.h"
+#include "cli/printouts.h"
 
 namespace mtbench {
 namespace {
@@ -42,7 +40,7 @@ const AnyFlag* FindFlag(std::string_view name) {
 
 struct ConfigEntry {
   std::string key;  // With its section, if it has one: "section.key".
-  std::vector<std::string> values;
+  Strings values;
 };
 
 toml::table ParseToml(const fs::path& file) {
@@ -121,8 +119,8 @@ std::string Redact(char* argument) {
 }
 
 // Takes the password out before any parser, and so any error message, can see it. Returns the rest.
-std::vector<std::string> TakeSecrets(std::span<char*> argv, CommandLine& line) {
-  std::vector<std::string> rest;
+Strings TakeSecrets(std::span<char*> argv, CommandLine& line) {
+  Strings rest;
   line.redacted = ShellQuote(argv[0]);
   for (size_t i = 1; i < argv.size(); ++i) {
     const std::string word = argv[i];
@@ -158,8 +156,7 @@ UsageError ValueIsMissing(const std::string& last_word) {
 
 // No value is shown: it may be a password behind a mistyped flag.
 UsageError IsUnknown(const std::string& word) {
-  if (std::ranges::count(TopicNames(), word) > 0)
-    return UsageError("did you mean --mode {}?", word);
+  if (Includes(TopicNames(), word)) return UsageError("did you mean --mode {}?", word);
   if (!word.starts_with("-")) return UsageError("a value stands without its flag; see --help");
   if (!word.starts_with("--")) return UsageError("unknown flag {}; see --help", word.substr(0, 2));
   const std::string flag = word.substr(0, word.find('='));
@@ -167,7 +164,7 @@ UsageError IsUnknown(const std::string& word) {
   return UsageError("unknown flag {}; {}", flag, suggestion.empty() ? "see --help" : suggestion);
 }
 
-void ReadFlags(const std::vector<std::string>& words, Arguments& arguments) {
+void ReadFlags(const Strings& words, Arguments& arguments) {
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
@@ -186,8 +183,7 @@ void ReadFlags(const std::vector<std::string>& words, Arguments& arguments) {
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}; see --help", error.what());
   }
-  if (const std::vector<std::string> extras = app.remaining(); !extras.empty())
-    throw IsUnknown(extras.front());
+  if (const Strings extras = app.remaining(); !extras.empty()) throw IsUnknown(extras.front());
   for (const auto& [flag, option] : options) {
     if (flag->arity == AnyFlag::Arity::kOnce && option->count() > 1)
       throw UsageError("--{} is given twice, and only one would be used; give it once", flag->name);
@@ -227,7 +223,7 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
 std::string SuggestFlag(std::string_view name, std::string_view lead) {
   std::map<std::string, std::string> meanings = OtherNames();
   for (const AnyFlag* flag : AllFlags()) meanings[PlainName(flag->name)] = flag->name;
-  std::vector<std::string> names;
+  Strings names;
   names.reserve(meanings.size());
   for (const auto& [each, meaning] : meanings) names.push_back(each);
   const std::optional<std::string> nearest = Nearest(PlainName(name), names);

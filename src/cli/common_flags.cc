@@ -85,8 +85,7 @@ std::vector<FlagGroup> FlagGroups() {
 
 std::vector<const AnyFlag*> AllFlags() {
   std::vector<const AnyFlag*> flags;
-  for (const FlagGroup& group : FlagGroups())
-    flags.insert(flags.end(), group.flags.begin(), group.flags.end());
+  for (const FlagGroup& group : FlagGroups()) Extend(flags, group.flags);
   return flags;
 }
 

@@ -1,19 +1,18 @@
-#include "cli/dry_run.h"
-
 #include <regex>
 
-#include "mtbench/catalog/preflight.h"
+#include "cli/printouts.h"
+#include "mtbench/experiment/experiment.h"
 #include "mtbench/experiment/server_supply.h"
-#include "mtbench/experiment/sweep.h"
+#include "mtbench/report/summary.h"
 
 namespace mtbench {
 namespace {
 
 // Goes by the manifest alone, and takes no lock.
-Standing LookAtOwnServer(const Options& options, ProspectFinder& prospects) {
+CatalogState LookAtOwnServer(const Options& options, ServerSurvey& survey) {
   const Case& first = options.cases.front();
   Connection connection(options.settings.own_server.value());
-  prospects.See(first, ServerInfo(connection));
+  survey.See(first, ServerInfo(connection));
   const std::optional<CatalogSpec> stored = Manifest(connection, first.catalog.prefix).Read();
   if (!stored) return {};
   return {.catalog = stored, .tables = stored->tables, .extent = stored->tables, .was_found = true};
@@ -29,20 +28,20 @@ bool SeemsToHoldCatalog(const Case& test) {
 // The cases of a run, as far as they can be told without starting or changing anything.
 struct Preview {
   // Borrows `options`. Throws Refusal.
-  explicit Preview(const Options& options) : prospects(options.settings) {
+  explicit Preview(const Options& options) : survey(options.settings) {
     const RunSettings& settings = options.settings;
-    if (settings.own_server) found = LookAtOwnServer(options, prospects);
+    if (settings.own_server) found = LookAtOwnServer(options, survey);
     is_kept = !settings.own_server && SeemsToHoldCatalog(options.cases.front());
     cases.reserve(options.cases.size());
     for (const Case& test : options.cases) {
-      cases.push_back({&test, prospects.Foresee(test)});
-      if (is_kept) cases.back().prospect.room.reset();
+      cases.push_back({&test, survey.FactsFor(test)});
+      if (is_kept) cases.back().facts.room.reset();
     }
     note = Resolve(cases, found.catalog, settings);
   }
 
-  ProspectFinder prospects;
-  Standing found;
+  ServerSurvey survey;
+  CatalogState found;
   bool is_kept = false;  // Whether a sandbox has a catalog, which could not be looked at.
   std::vector<ResolvedCase> cases;
   std::optional<std::string> note;
@@ -60,19 +59,16 @@ std::regex CompileFilter(const std::string& pattern) {
 // For each case, a number that only its partner in a pair has too.
 std::vector<size_t> NumberComparisons(const std::vector<Case>& cases) {
   std::array<size_t, 2> so_far{};
-  std::vector<size_t> numbers;
-  numbers.reserve(cases.size());
-  for (const Case& test : cases) numbers.push_back(so_far.at(test.side)++);
-  return numbers;
+  return Map(cases, [&](const Case& test) { return so_far.at(test.side)++; });
 }
 
 std::string DescribeServer(const ResolvedCase& test, const RunSettings& settings,
-                           ProspectFinder& prospects) {
-  const std::string server = test.prospect.server->dialect.Name();
+                           ServerSurvey& survey) {
+  const std::string server = test.facts.server->dialect.Name();
   if (settings.own_server) return fmt::format("{} at {}", server, settings.own_server->Describe());
-  const SandboxSettings& sandbox = test.prospect.sandbox.value();
+  const SandboxSettings& sandbox = test.facts.sandbox.value();
   return fmt::format("a sandbox of {} ({}) in {},\ndurability {}, {} KiB pages", server,
-                     prospects.SurveyOf(*test.asked).program.path.string(),
+                     survey.SurveyOf(*test.asked).program.path.string(),
                      SandboxLocation(sandbox).string(), DurabilityNameOf(sandbox),
                      test.storage().page_size / kKiB);
 }
@@ -87,20 +83,20 @@ std::string DescribeCatalog(const ResolvedCase& test) {
                         FormatCountOf(spec.TemplateOf(0).others.size(), "other object"))
           : fmt::format("{} of shape {} in {}", FormatCountOf(spec.tables, spec.engine + " table"),
                         spec.shape(), FormatCountOf(spec.schemas(), "schema"));
-  const bool is_guess = spec.AnyTemplate(&SchemaTemplate::is_sketch);
+  const bool is_guess = spec.AnyTemplate(&SchemaTemplate::is_guessed);
   return fmt::format("{}, {} to {};\n{} about {} and {} inodes{}", tables, spec.SchemaName(0),
                      spec.SchemaName(spec.schemas() - 1),
                      is_guess ? "by the script's words, until a server has run it," : "at most",
-                     FormatBytes(static_cast<double>(need.bytes)), FormatCount(need.inodes),
+                     FormatBytes(need.bytes), FormatCount(need.inodes),
                      test.storage().second_server ? ", on two servers" : "");
 }
 
 std::vector<Line> DescribeObstacles(const ResolvedCase& test) {
   std::vector<Line> lines;
   try {
-    test.asked->Check(test.spec, test.prospect);
+    test.asked->Check(test.spec, test.facts);
     for (const auto& part : test.asked->Parts()) part->CheckOnPaper(test.spec);
-    Judge(FindMismatches(test.prospect.server->dialect, test.spec), /*force=*/true);
+    Judge(FindMismatches(test.facts.server->dialect, test.spec), /*force=*/true);
   } catch (const Refusal& refusal) {
     lines.push_back({"Cannot run", refusal.what()});
   }
@@ -110,23 +106,22 @@ std::vector<Line> DescribeObstacles(const ResolvedCase& test) {
 
 std::string SampleSqlOf(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
-  const ServerInfo& server = *test.prospect.server;
-  std::vector<std::string> statements;
+  const ServerInfo& server = *test.facts.server;
+  Strings statements;
   if (spec.tables > 0) {
     statements.push_back(CreateMarkedSchemaSql(spec.TemplateOf(0), server.dialect));
     if (spec.layout == Layout::kGeneral) statements.emplace_back(kCreateTablespaceSql);
     statements.push_back(CreateTableSql(spec, server));
   }
-  for (const std::string& sql : test.asked->SampleSql(spec, server)) {
-    if (std::ranges::count(statements, sql) == 0) statements.push_back(sql);
-  }
+  Extend(statements, test.asked->SampleSql(spec));
+
   for (std::string& sql : statements) sql = spec.Template(sql).For(0) + ";";
   return Join(statements, "\n");
 }
 
 std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& settings,
-                               ProspectFinder& prospects) {
-  std::vector<Line> lines = {{"Server", DescribeServer(test, settings, prospects)}};
+                               ServerSurvey& survey) {
+  std::vector<Line> lines = {{"Server", DescribeServer(test, settings, survey)}};
   if (const std::string aim = test.asked->strategy->Aim(); !aim.empty())
     lines.push_back({"Looks for", aim});
   if (test.spec.tables > 0) lines.push_back({"Catalog", DescribeCatalog(test)});
@@ -149,9 +144,9 @@ std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& sett
 // What the case before has too is only named.
 std::vector<Line> NewsIn(const std::vector<Line>& lines, const std::vector<Line>& before) {
   std::vector<Line> news;
-  std::vector<std::string> same;
+  Strings same;
   for (const Line& line : lines)
-    std::ranges::count(before, line) > 0 ? same.push_back(line.topic) : news.push_back(line);
+    Includes(before, line) ? same.push_back(line.topic) : news.push_back(line);
   if (!same.empty()) news.insert(news.begin(), {"As above", Join(same, ", ")});
   return news;
 }
@@ -188,7 +183,7 @@ void FilterCases(const std::string& pattern, Options& options) {
 std::string DescribeDryRun(const Options& options) {
   const RunSettings& settings = options.settings;
   Preview preview(options);
-  auto& [prospects, found, is_kept, cases, note] = preview;
+  auto& [survey, found, is_kept, cases, note] = preview;
   if (const auto& first = cases.front(); found.catalog && first.needs().use != CatalogUse::kNone) {
     if (const auto disagreement = ExplainDisagreement(first.spec, *found.catalog))
       throw Refusal("{}", *disagreement);
@@ -200,7 +195,7 @@ std::string DescribeDryRun(const Options& options) {
     text += "The sandbox has a catalog, whose manifest will decide what the flags leave open.\n";
   std::vector<Line> before;
   for (const ResolvedCase& test : cases) {
-    const std::vector<Line> lines = DescribeCase(test, settings, prospects);
+    const std::vector<Line> lines = DescribeCase(test, settings, survey);
     text += fmt::format("\n{}\n{}", test.name.Text(), FormatLines(NewsIn(lines, before)));
     before = lines;
   }

@@ -1,7 +1,5 @@
-#include "cli/help.h"
-
-#include "cli/checkup.h"
 #include "cli/common_flags.h"
+#include "cli/printouts.h"
 
 namespace mtbench {
 namespace {
@@ -40,13 +38,13 @@ std::vector<Topic> Topics() {
 }
 
 // With its default, and those of the modes among `modes` that have another: "(10s; cache 2s)".
-std::string DescribeFlag(const AnyFlag& flag, const std::vector<std::string>& modes) {
+std::string DescribeFlag(const AnyFlag& flag, const Strings& modes) {
   const bool is_replaced = modes.size() == 1 && modes.front() == kCheckup && CheckupSets(flag);
   if (flag.default_text.empty() || is_replaced) return flag.help;
   std::string defaults = flag.default_text;
   for (const Mode& mode : Modes()) {
     const std::string own = DefaultIn(mode, flag);
-    if (own != flag.default_text && std::ranges::count(modes, mode.name) > 0)
+    if (own != flag.default_text && Includes(modes, mode.name))
       defaults += fmt::format("; {} {}", mode.name, own);
   }
   return fmt::format("{} ({})", flag.help, defaults);
@@ -59,7 +57,7 @@ std::string Entry(std::string_view term, std::string_view description, size_t te
 }
 
 std::string FlagSection(std::string_view title, const std::vector<const AnyFlag*>& flags,
-                        const std::vector<std::string>& modes) {
+                        const Strings& modes) {
   constexpr size_t kTermWidth = 22;
   std::string text = fmt::format("\n{}:\n", title);
   for (const AnyFlag* flag : flags)
@@ -82,9 +80,9 @@ std::string Overview() {
   return fmt::format("{}\n{}\n", text, kWhatIsSafe);
 }
 
-std::string HelpFor(const std::vector<std::string>& modes) {
+std::string HelpFor(const Strings& modes) {
   std::vector<Topic> topics;
-  std::vector<std::string> names;
+  Strings names;
   for (const std::string& mode : modes) {
     topics.push_back(FindTopic(mode));
     names.emplace_back(topics.back().name);
@@ -122,7 +120,7 @@ std::string Item(std::string_view term, std::string_view description) {
 }
 
 std::string FlagItem(const AnyFlag& flag) {
-  std::vector<std::string> modes;
+  Strings modes;
   for (const Mode& mode : Modes()) {
     if (mode.Takes(flag) != nullptr) modes.emplace_back(mode.name);
   }
@@ -132,8 +130,8 @@ std::string FlagItem(const AnyFlag& flag) {
 
 }  // namespace
 
-std::vector<std::string> TopicNames() {
-  std::vector<std::string> names;
+Strings TopicNames() {
+  Strings names;
   for (const Topic& topic : Topics()) names.emplace_back(topic.name);
   return names;
 }
@@ -153,9 +151,7 @@ std::string TermOf(const AnyFlag& flag) {
   return std::string(Trim(fmt::format("{}--{} {}{}", letter, flag.name, flag.placeholder, more)));
 }
 
-std::string HelpText(const std::vector<std::string>& modes) {
-  return modes.empty() ? Overview() : HelpFor(modes);
-}
+std::string HelpText(const Strings& modes) { return modes.empty() ? Overview() : HelpFor(modes); }
 
 std::string VersionText() {
   return fmt::format("mtbench {} ({})", MTBENCH_VERSION, ConnectorName());
@@ -164,7 +160,7 @@ std::string VersionText() {
 std::string CompletionText() {
   std::string text;
   for (const AnyFlag* flag : AllFlags()) {
-    const std::vector<std::string> values = flag == &flag::kMode ? TopicNames() : flag->choices;
+    const Strings values = flag == &flag::kMode ? TopicNames() : flag->choices;
     text += fmt::format("--{} {}\n", flag->name, Join(values, " "));
   }
   return text;

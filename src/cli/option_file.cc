@@ -1,10 +1,4 @@
-#include "cli/option_file.h"
-
-#include <set>
-
-#include "mtbench/base/error.h"
-#include "mtbench/base/text.h"
-#include "mtbench/server/server_options.h"
+#include "cli/server_config.h"
 
 namespace mtbench {
 namespace {

@@ -1,9 +1,6 @@
 #include "cli/options.h"
 
-#include "cli/case_flags.h"
-#include "cli/checkup.h"
 #include "cli/common_flags.h"
-#include "cli/own_server.h"
 #include "cli/server_config.h"
 #include "mtbench/modes/shared_flags.h"
 

@@ -1,10 +1,82 @@
 #pragma once
 
-#include "cli/command_line.h"
 #include "mtbench/experiment/case.h"
+#include "mtbench/flags/flags.h"
 #include "mtbench/report/reporter.h"
 
 namespace mtbench {
+
+// "did you mean --tables?", or nothing if no flag is near. `lead` stands before the name.
+std::string SuggestFlag(std::string_view name, std::string_view lead);
+
+struct CommandLine {
+  std::string program;
+  Arguments arguments;  // From the command line, over those from --config.
+  bool asks_for_password = false;
+  std::string redacted;  // As typed, for a shell, without its secrets.
+};
+
+// Throws UsageError. Overwrites secrets in `argv`, so that they leave the process list.
+CommandLine ReadCommandLine(std::span<char*> argv);
+
+// Arguments with one value for each flag that takes a list.
+struct Combination {
+  Arguments arguments;
+  Labels varied;
+  size_t side = 0;  // With --paired: its value in the first list that has two.
+};
+
+// Every combination of the lists, and of --vary-option, which turns into --server-option. Cases
+// that can share a server and a catalog come next to each other. Throws UsageError above 1,000.
+std::vector<Combination> Combine(const Arguments& arguments);
+
+// The file of --tenant or --ddl. All cases share it. Empty if there is none.
+struct SchemaFile {
+  // Throws UsageError, also for flags that the file leaves no room for.
+  explicit SchemaFile(const Arguments& arguments);
+
+  std::shared_ptr<const UserScript> script;
+  SharedTemplate guess;
+};
+
+// Lets an automatic layout follow innodb_file_per_table. Gives the settings among `options` that
+// mtbench overrules, each with the reason.
+Labels ReconcileOptions(Case& test, const ServerOptions& options);
+
+// Reads the flags that can differ from case to case. Adds to `warnings`. Throws UsageError.
+Case MakeCase(const Combination& combination, const SchemaFile& file, Strings& warnings);
+
+// A value of --mode that stands for a list of modes, with other defaults. What the user gives wins.
+inline constexpr std::string_view kCheckup = "checkup";
+
+class Checkup {
+ public:
+  // If these arguments ask for none, it changes nothing.
+  explicit Checkup(const Arguments& given);
+
+  // With its modes in its place, and the defaults that hold for all of them.
+  const Arguments& arguments() const { return arguments_; }
+  // Adds those of the one mode that `arguments` have.
+  void AddPresetsOfMode(Arguments& arguments) const;
+  void Fit(Case& test) const;
+
+ private:
+  Arguments arguments_;
+  bool is_asked_ = false;
+  bool has_own_server_ = false;
+};
+
+std::vector<const AnyFlag*> CheckupFlags();  // Those of its modes.
+bool CheckupSets(const AnyFlag& flag);       // With a default of its own.
+std::string DescribeCheckup();               // Its modes and defaults.
+
+bool NamesServer(const Arguments& typed);
+
+// The user's own server, from flags over option files over MYSQL_PWD; or nothing if none is named.
+// Asks for the password if it was told to. Adds to `warnings`. Throws UsageError.
+// If a mode starts a sandbox beside it, most flags for sandboxes may describe that one.
+std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sandbox,
+                                      Strings& warnings);
 
 // Everything that the user asked for, checked as far as it can be without a server.
 struct Options {
@@ -15,7 +87,7 @@ struct Options {
   RunSettings settings;
   OutputRequest output;
   bool dry_run = false;
-  std::vector<std::string> warnings;
+  Strings warnings;
 };
 
 // Throws UsageError.

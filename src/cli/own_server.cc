@@ -1,10 +1,8 @@
-#include "cli/own_server.h"
-
 #include <pwd.h>
 #include <unistd.h>
 
 #include "cli/common_flags.h"
-#include "cli/option_file.h"
+#include "cli/server_config.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
@@ -69,7 +67,7 @@ void RefuseOtherTlsKeys(const OptionFiles& files) {
 
 // MariaDB's connector would allow every version for a list that it does not understand.
 std::string TlsVersionsOf(const FileOption& option) {
-  std::vector<std::string> versions;
+  Strings versions;
   for (const std::string& word : Split(*option.value, ',')) {
     for (const char* version : {"TLSv1.1", "TLSv1.2", "TLSv1.3"}) {
       if (EqualsIgnoreCase(Trim(word), version)) versions.emplace_back(version);
@@ -226,7 +224,7 @@ bool NamesServer(const Arguments& typed) {
 }
 
 std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sandbox,
-                                      std::vector<std::string>& warnings) {
+                                      Strings& warnings) {
   const Arguments& typed = line.arguments;
   const bool named = NamesServer(typed);
   for (const AnyFlag* flag : named ? FlagsNeedingSandbox(has_spare_sandbox) : ServerFlags().flags) {

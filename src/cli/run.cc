@@ -5,11 +5,8 @@
 #include <iostream>
 
 #include "cli/common_flags.h"
-#include "cli/dry_run.h"
-#include "cli/help.h"
-#include "mtbench/experiment/paired_run.h"
-#include "mtbench/experiment/server_lab.h"
-#include "mtbench/experiment/sweep.h"
+#include "cli/printouts.h"
+#include "mtbench/experiment/experiment.h"
 
 namespace mtbench {
 namespace {
@@ -17,7 +14,7 @@ namespace {
 std::string DropCommand(const CommandLine& line) {
   std::string command = ShellQuote(line.program) + " --mode drop";
   std::vector<const AnyFlag*> flags = ServerFlags().flags;
-  flags.insert(flags.end(), {&flag::kSandbox, &flag::kPrefix});
+  Extend(flags, {&flag::kSandbox, &flag::kPrefix});
   for (const AnyFlag* flag : flags) {
     if (!line.arguments.Has(*flag) || flag == &flag::kAllowSetGlobal) continue;
     if (flag == &flag::kPassword) {
@@ -50,7 +47,7 @@ void SayWhatRemains(const CommandLine& line, const Options& options, const Plan&
 constexpr auto kNotSaved = WarningKind("not_saved", "{reason}");
 
 Context DescribeClient(const CommandLine& line, const RunSettings& settings) {
-  std::vector<std::string> profiles;
+  Strings profiles;
   if (settings.profile.cpu) profiles.emplace_back("cpu");
   if (settings.profile.locks) profiles.emplace_back("locks");
   Context context = {{"format_version", "1"},
@@ -58,7 +55,7 @@ Context DescribeClient(const CommandLine& line, const RunSettings& settings) {
                      {"connector", ConnectorName()},
                      {"command_line", line.redacted},
                      {"cpu_model", CpuModel()},
-                     {"memory", FormatBytes(static_cast<double>(PhysicalMemoryBytes()))},
+                     {"memory", FormatBytes(PhysicalMemoryBytes())},
                      {"seed", std::to_string(settings.seed)},
                      {"allowed_cpus", FormatCpuList(AllowedCpus())},
                      {"worker_cpus", FormatCpuList(settings.worker_cpus)},
@@ -68,52 +65,45 @@ Context DescribeClient(const CommandLine& line, const RunSettings& settings) {
   return context;
 }
 
-// The first cause keeps its exit status, also if the terminal has hung up.
-void FinishAfterFailure(Reporter& reporter) {
+void RunInOrder(const CommandLine& line, const Options& options, Reporter& reporter,
+                Console& console) {
+  const std::unique_ptr<Lab> lab = MakeServerLab(options.settings, reporter);
+  RunPlan run;
   try {
-    reporter.Finish();
-  } catch (const Failure& failure) {
-    reporter.Warn(Because(kNotSaved, failure.what()));
-  }
-}
-
-void RunSweep(const CommandLine& line, const Options& options, Reporter& reporter,
-              Console& console) {
-  ServerLab lab(options.settings, reporter);
-  Sweep sweep(options.cases, options.settings, lab, reporter);
-  try {
-    sweep.Run();
+    run = PlanRun(options.cases, options.settings, *lab, reporter);
+    RunSweep(run, options.settings, *lab, reporter);
   } catch (const std::exception& error) {
     // The status of a refusal promises that nothing was changed.
-    const bool is_late = ChangesNothing(error) && lab.has_changed();
-    if (lab.has_catalog() && (is_late || !ChangesNothing(error)))
-      SayWhatRemains(line, options, sweep.plan(), console);
-    FinishAfterFailure(reporter);
+    const bool is_late = ChangesNothing(error) && lab->has_changed;
+    if (lab->has_catalog && (is_late || !ChangesNothing(error)))
+      SayWhatRemains(line, options, run.plan, console);
     if (is_late) throw Failure("{}", error.what());
     throw;
   }
-  reporter.Finish();
-}
-
-void RunPairs(const Options& options, Reporter& reporter) {
-  const auto make_lab = [&](Listener& listener) {
-    return std::make_unique<ServerLab>(options.settings, listener);
-  };
-  try {
-    RunInPairs(options.cases, options.settings, make_lab, reporter);
-  } catch (const std::exception&) {
-    FinishAfterFailure(reporter);
-    throw;
-  }
-  reporter.Finish();
 }
 
 void RunExperiment(const CommandLine& line, const Options& options, Console& console) {
   const RunSettings& settings = options.settings;
-  Reporter reporter(options.output, {settings.repetitions, DescribeClient(line, settings)},
-                    Conclude, console);
+  const std::unique_ptr<Reporter> reporter = MakeReporter(
+      options.output, {settings.repetitions, DescribeClient(line, settings)}, Conclude, console);
   if (options.trials() > 1) console.Note(options.DescribeSize());
-  settings.pairing ? RunPairs(options, reporter) : RunSweep(line, options, reporter, console);
+  try {
+    if (settings.pairing) {
+      RunInPairs(options.cases, settings, std::bind_front(MakeServerLab, std::cref(settings)),
+                 *reporter);
+    } else {
+      RunInOrder(line, options, *reporter, console);
+    }
+  } catch (const std::exception&) {
+    // The first cause keeps its exit status, also if the terminal has hung up.
+    try {
+      reporter->Finish();
+    } catch (const Failure& failure) {
+      reporter->Warn(kNotSaved("reason"_a = failure.what()));
+    }
+    throw;
+  }
+  reporter->Finish();
 }
 
 // What mtbench says of itself, if that is all that was asked for.

@@ -1,13 +1,11 @@
 #include "cli/server_config.h"
 
-#include "cli/case_flags.h"
 #include "cli/common_flags.h"
-#include "mtbench/catalog/preflight.h"
 
 namespace mtbench {
 namespace {
 
-void AddOnce(std::vector<std::string>& list, const std::string& item) {
+void AddOnce(Strings& list, const std::string& item) {
   if (std::ranges::find(list, item) == list.end()) list.push_back(item);
 }
 
@@ -54,7 +52,7 @@ void Configure(Case& test, ServerConfig& config, const Dialect& dialect, bool le
                                                            : "replaced by --durability",
                   setting);
   }
-  for (const std::string& setting : ReconcileConfigOptions(test, in_force))
+  for (const auto& [setting, reason] : ReconcileOptions(test, in_force))
     config.List("set, but overruled for mtbench's sessions and tables", setting);
 }
 

@@ -2,10 +2,9 @@
 
 #include <fnmatch.h>
 
-#include <algorithm>
 #include <random>
 
-#include "mtbench/sql/adaptation.h"
+#include "mtbench/sql/script.h"
 #include "mtbench/sql/statement.h"
 
 namespace mtbench {
@@ -36,7 +35,7 @@ struct Wildcards {
 
 // All but those that only let an account watch the server, or set up its own session.
 std::string HarmfulOf(std::string_view global_privileges) {
-  std::vector<std::string> harmful;
+  Strings harmful;
   for (const std::string& privilege : Split(global_privileges, ',')) {
     if (!SqlToken{SqlToken::Kind::kWord, Trim(privilege), false}.IsAny(
             {"USAGE", "PROCESS", "REPLICATION CLIENT", "BINLOG MONITOR", "SLAVE MONITOR",
@@ -60,8 +59,8 @@ bool StaysWithin(const Statement& grant, size_t on, size_t to, const std::string
 // Of the lines of SHOW GRANTS: the roles that they give, as SET ROLE takes them; and those grants,
 // without passwords, that let an account change or read something outside the catalog with this
 // prefix. A pattern that covers the catalog passes, whatever else it may match.
-std::vector<std::string> RolesIn(const std::vector<std::string>& lines) {
-  std::vector<std::string> roles;
+Strings RolesIn(const Strings& lines) {
+  Strings roles;
   for (const std::string& line : lines) {
     const Statement grant(line);
     const size_t end = grant.Find(0, {"ON", "TO"});
@@ -71,8 +70,8 @@ std::vector<std::string> RolesIn(const std::vector<std::string>& lines) {
 }
 
 // Both give nothing if the server checks no privileges.
-std::optional<std::vector<std::string>> ShowGrants(Connection& connection) {
-  std::vector<std::string> lines;
+std::optional<Strings> ShowGrants(Connection& connection) {
+  Strings lines;
   try {
     connection.ForEachRow("SHOW GRANTS", [&](Connection::Row row) { lines.emplace_back(row[0]); });
   } catch (const ServerError& error) {
@@ -102,7 +101,7 @@ bool MayMakeTestSchemas(Connection& session) {
 
 }  // namespace
 
-Grants::Grants(const std::vector<std::string>& lines, GrantRule rule) : rule_(rule) {
+Grants::Grants(const Strings& lines, GrantRule rule) : rule_(rule) {
   for (const std::string& line : lines) {
     const size_t verb_end = line.find(' ');
     const size_t on = line.find(" ON ");
@@ -185,10 +184,9 @@ bool MatchesPattern(std::string_view pattern, std::string_view schema) {
   return fnmatch(Wildcards(pattern).glob.c_str(), std::string(schema).c_str(), 0) == 0;
 }
 
-std::vector<std::string> GrantsBeyond(const std::vector<std::string>& lines,
-                                      const std::string& prefix) {
+Strings GrantsBeyond(const Strings& lines, const std::string& prefix) {
   constexpr size_t kLongestList = 60;
-  std::vector<std::string> beyond;
+  Strings beyond;
   for (const std::string& line : lines) {
     const Statement grant(line);
     const size_t on = grant.Find(0, {"ON"});
@@ -224,9 +222,9 @@ std::string RandomPassword() {
   return fmt::format("Aa1-{:08x}{:08x}{:08x}", entropy(), entropy(), entropy());
 }
 
-std::vector<std::string> FindReachBeyond(Connection& session, const std::string& prefix,
-                                         const std::function<bool(std::string_view)>& within) {
-  const std::optional<std::vector<std::string>> grants = ShowGrants(session);
+Strings FindReachBeyond(Connection& session, const std::string& prefix,
+                        const std::function<bool(std::string_view)>& within) {
+  const std::optional<Strings> grants = ShowGrants(session);
   if (!grants) return {"everything, since the server runs with --skip-grant-tables"};
   std::set<std::string> reach;
   AddReach(session, prefix, within, reach);

@@ -71,7 +71,7 @@ std::string Identify(Connection& connection) {
   // Halfway to now leaves room for such calls, and lies before any restart.
   const std::string sql = fmt::format(
       "SELECT {0}, {1}, {2}, ({2} + UNIX_TIMESTAMP()) DIV 2 LIMIT 1", kPlace, kSequence, kStart);
-  const std::vector<std::string> row = connection.Rows(sql).at(0);
+  const Strings row = connection.Rows(sql).at(0);
   return fmt::format("{0}={1} AND ({2}={3} OR {4} BETWEEN {5} AND GREATEST({5}, {6}))", kPlace,
                      QuoteText(row[0]), kSequence, QuoteText(row[1]), kStart, row[2], row[3]);
 }
@@ -259,8 +259,8 @@ void Connection::ForEachRow(std::string_view sql, const std::function<void(Row)>
   if (mysql_errno(mysql) != 0) throw LastError(sql);
 }
 
-std::vector<std::vector<std::string>> Connection::Rows(std::string_view sql) {
-  std::vector<std::vector<std::string>> rows;
+std::vector<Strings> Connection::Rows(std::string_view sql) {
+  std::vector<Strings> rows;
   ForEachRow(sql, [&](Row row) { rows.emplace_back(row.begin(), row.end()); });
   return rows;
 }

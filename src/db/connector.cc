@@ -156,8 +156,7 @@ bool GiveWayUntilReadable(SocketWaiter& waiter, SocketWaiter::Socket socket, Dur
 }
 
 void GiveWay(int socket) {
-  if (SocketWaiter* waiter = SocketWaiter::OfThisThread())
-    waiter->Await({socket}, POLLOUT, std::chrono::seconds(1));
+  if (SocketWaiter* waiter = SocketWaiter::OfThisThread()) waiter->Await({socket}, POLLOUT, 1s);
 }
 
 }  // namespace mtbench

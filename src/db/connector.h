@@ -16,10 +16,8 @@ inline bool HasMoreResults(const MYSQL* mysql) {
 }
 
 // Holds one session after another in the same memory.
-struct NativeHandle {
+struct NativeHandle : private Uncopyable {
   NativeHandle() = default;
-  NativeHandle(const NativeHandle&) = delete;
-  NativeHandle& operator=(const NativeHandle&) = delete;
   ~NativeHandle() { End(); }
 
   void Begin();

@@ -20,8 +20,7 @@ Dialect::Dialect(std::string_view version_text) {
   if (is_mariadb() && text.starts_with(kReplicationPrefix))
     text.remove_prefix(kReplicationPrefix.size());
 
-  const std::vector<std::string> parts =
-      Split(text.substr(0, text.find_first_not_of("0123456789.")), '.');
+  const Strings parts = Split(text.substr(0, text.find_first_not_of("0123456789.")), '.');
   const auto part = [&](size_t i) {
     const auto number = i < parts.size() ? ParseNumber<int>(parts[i]) : std::nullopt;
     if (!number) throw Refusal("'{}' is not a MySQL or MariaDB version", Trim(version_text));
@@ -79,13 +78,13 @@ std::string Dialect::RedoSizeOption(uint64_t bytes) const {
   return fmt::format("innodb_log_file_size={}", bytes / redo_files());
 }
 
-std::vector<std::string> Dialect::CheapRedoOptions() const {
+Strings Dialect::CheapRedoOptions() const {
   if (is_mariadb()) return {"loose_innodb_log_file_buffering=1"};
   if (IsMySqlFrom({8, 0, 22})) return {"innodb_log_writer_threads=0"};
   return {};
 }
 
-std::vector<std::string> Dialect::SyncCounters() const {
+Strings Dialect::SyncCounters() const {
   if (is_mariadb()) return {"Innodb_data_fsyncs", "Syncs"};
   return {"Innodb_data_fsyncs"};
 }
@@ -101,7 +100,7 @@ std::optional<std::string> Dialect::ObstacleToUpgrade(const Dialect& newer) cons
 
   constexpr std::array kLongTermSeries = {Version{8, 0}, Version{8, 4}, Version{9, 7}};
   const Version target{newer.version_.series_major, newer.version_.series_minor};
-  std::vector<std::string> path = {Series()};
+  Strings path = {Series()};
   for (const Version& stop : kLongTermSeries) {
     if (version_ < stop && stop < target)
       path.push_back(fmt::format("{}.{}", stop.series_major, stop.series_minor));
@@ -111,17 +110,17 @@ std::optional<std::string> Dialect::ObstacleToUpgrade(const Dialect& newer) cons
                      Join(path, " to "), target.series_major, target.series_minor);
 }
 
-std::vector<std::string> Dialect::NamesOf(Tool tool) const {
+Strings Dialect::NamesOf(Tool tool) const {
   constexpr Choices<Tool, 3> kOfMySql{{"mysql", "mysqldump", "mysql_upgrade"}};
   constexpr Choices<Tool, 3> kOfMariaDb{{"mariadb", "mariadb-dump", "mariadb-upgrade"}};
   if (is_mariadb()) return {kOfMariaDb.Name(tool), kOfMySql.Name(tool)};
   return {kOfMySql.Name(tool)};
 }
 
-std::vector<std::string> Dialect::ToolTlsOptions(const Endpoint& server) const {
+Strings Dialect::ToolTlsOptions(const Endpoint& server) const {
   const SslMode mode = server.ssl_mode_in_force();
   if (!is_mariadb()) {
-    std::vector<std::string> options = {"ssl-mode=" + kSslModes.Name(mode)};
+    Strings options = {"ssl-mode=" + kSslModes.Name(mode)};
     if (server.get_server_public_key) options.emplace_back("loose-get-server-public-key");
     return options;
   }
@@ -131,7 +130,7 @@ std::vector<std::string> Dialect::ToolTlsOptions(const Endpoint& server) const {
                                                                : "skip-ssl-verify-server-cert"};
 }
 
-std::vector<std::string> Dialect::LockFreeDumpOptions() const {
+Strings Dialect::LockFreeDumpOptions() const {
   if (is_mariadb()) return {};
   return {"set-gtid-purged=OFF"};
 }
@@ -153,7 +152,7 @@ std::string_view Dialect::applier_setting() const {
   return IsMySqlFrom({8, 0, 26}) ? "replica_parallel_workers" : "slave_parallel_workers";
 }
 
-std::vector<std::string> Dialect::ApplierOptions(uint64_t threads) const {
+Strings Dialect::ApplierOptions(uint64_t threads) const {
   const auto set_to = [&](uint64_t value) {
     return fmt::format("{}={}", applier_setting(), value);
   };

@@ -1,6 +1,5 @@
 #include "mtbench/db/global_changes.h"
 
-#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 
@@ -69,8 +68,7 @@ class UndoRecord {
     if (schema == Schema::kAbsent)
       connection_.Execute(
           fmt::format("CREATE DATABASE {} COLLATE {}", QuoteName(schema_), kUndoSchemaMark));
-    std::vector<std::string> lines = {PlaceOfServer(connection_),
-                                      std::to_string(StartOfServer(connection_))};
+    Strings lines = {PlaceOfServer(connection_), std::to_string(StartOfServer(connection_))};
     for (const GlobalChange& change : changes) lines.push_back(change.ToLine());
     connection_.Execute(fmt::format("CREATE OR REPLACE VIEW {} AS SELECT {} AS record",
                                     ViewOf(setting), QuoteText(Join(lines, ";"))));
@@ -102,7 +100,7 @@ class UndoRecord {
 
   // Of an own entry, the oldest first. None if the server has restarted since, or is another.
   std::vector<GlobalChange> Read(const std::string& setting) {
-    const std::vector<std::string> lines =
+    const Strings lines =
         Split(connection_.Value("SELECT record FROM " + ViewOf(setting)).value_or(""), ';');
     std::vector<GlobalChange> changes;
     if (lines.size() < 2 || lines[0] != PlaceOfServer(connection_) ||
@@ -169,14 +167,14 @@ void UndoRecord::RemoveIfEmpty() {
 }  // namespace
 
 std::string GlobalChange::ToLine() const {
-  std::vector<std::string> fields = {target, std::to_string(before), std::to_string(after)};
-  fields.insert(fields.end(), rows.begin(), rows.end());
+  Strings fields = {target, std::to_string(before), std::to_string(after)};
+  Extend(fields, rows);
   return Join(fields, ",");
 }
 
 std::optional<GlobalChange> GlobalChange::FromLine(std::string_view line) {
-  const std::vector<std::string> fields = Split(line, ',');
-  if (fields.size() < 3 || std::ranges::count(kChangeable, fields[0]) == 0) return std::nullopt;
+  const Strings fields = Split(line, ',');
+  if (fields.size() < 3 || !Includes(kChangeable, fields[0])) return std::nullopt;
   const std::optional<uint64_t> before = ParseNumber<uint64_t>(fields[1]);
   const std::optional<uint64_t> after = ParseNumber<uint64_t>(fields[2]);
   if (!before || !after || Contains(fields[0], ".") != (fields.size() > 3)) return std::nullopt;
@@ -185,7 +183,7 @@ std::optional<GlobalChange> GlobalChange::FromLine(std::string_view line) {
 
 std::string GlobalChange::SqlFor(uint64_t value) const {
   if (rows.empty()) return fmt::format("SET GLOBAL {}={}", target, value);
-  std::vector<std::string> names(rows.size());
+  Strings names(rows.size());
   std::ranges::transform(rows, names.begin(), QuoteText);
   return fmt::format("UPDATE performance_schema.{}='{}' WHERE name IN ({})",
                      ReplaceAll(target, ".", " SET "), value == 0 ? "NO" : "YES", Join(names, ","));

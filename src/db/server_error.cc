@@ -1,6 +1,5 @@
 #include "mtbench/db/server_error.h"
 
-#include <algorithm>
 #include <cctype>
 
 #include "mtbench/sql/statement.h"

@@ -1,6 +1,5 @@
 #include "mtbench/db/server_info.h"
 
-#include <algorithm>
 #include <thread>
 
 #include "mtbench/db/accounts.h"
@@ -37,7 +36,7 @@ bool CountersRuleOutReplicas(Connection& connection, const ServerInfo& server) {
     const NamedValues status = ReadGlobalStatus(connection);
     if (status.Number("Com_admin_commands") == 0 || status.Number("Threads_running") == own_threads)
       return true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    std::this_thread::sleep_for(20ms);
   }
   return false;
 }
@@ -103,7 +102,7 @@ uint64_t AwaitFreeConnections(Connection& connection, uint64_t limit, uint64_t w
   };
   uint64_t free = count();
   while (free < wanted && wanted < limit) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    std::this_thread::sleep_for(500ms);
     const uint64_t before = std::exchange(free, count());
     if (free <= before) break;
   }
@@ -117,8 +116,7 @@ ServerInfo::ServerInfo(Connection& connection)
 
 bool IsPurging(Connection& connection, const Dialect& dialect) {
   try {
-    // MySQL shortens the history only now and then, so it can stay long well after the work is
-    // done.
+    // MySQL shortens the history only now and then, so it can stay long after the work is done.
     return HasLongHistory(connection) &&
            !(dialect.tells_when_purge_is_done() && ReportsIdlePurge(connection));
   } catch (const ServerError&) {
@@ -139,8 +137,8 @@ LockOutcome TakeNamedLock(Connection& connection, std::string_view subject) {
   }
 }
 
-std::vector<std::string> DescribeFollowers(Connection& connection, const ServerInfo& server) {
-  std::vector<std::string> followers;
+Strings DescribeFollowers(Connection& connection, const ServerInfo& server) {
+  Strings followers;
   const auto add = [&](uint64_t count, std::string_view kind) {
     if (count > 0) followers.push_back(fmt::format("{} {}(s)", count, kind));
   };

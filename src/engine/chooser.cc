@@ -1,6 +1,5 @@
 #include "mtbench/engine/chooser.h"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 

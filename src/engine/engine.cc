@@ -15,24 +15,24 @@ namespace {
 constexpr std::chrono::seconds kGrace(2);
 constexpr std::chrono::years kEndless(1);
 
-// One crew at work.
-struct Shift {
-  explicit Shift(const Crew& its_crew)
-      : crew(its_crew),
-        lanes(std::min(crew.workers.size(), crew.most_threads)),
-        loops(crew.workers.size()) {
-    if (!crew.schedule.steps_per_second) return;
+// One pool at work.
+struct PoolRun {
+  explicit PoolRun(const WorkerPool& its_pool)
+      : pool(its_pool),
+        threads(std::min(pool.workers.size(), pool.most_threads)),
+        loops(pool.workers.size()) {
+    if (!pool.schedule.steps_per_second) return;
     // Left to themselves, the workers of the thread that wakes first would take a long stretch of
     // starts, and the threads would go on working one at a time.
-    queue.emplace(crew.schedule);
+    queue.emplace(pool.schedule);
     for (auto& loop : loops) loop = {&*queue, queue->Take()};
   }
 
   Snapshot SoFar(Duration elapsed) const {
     Snapshot snapshot{.elapsed = elapsed};
-    for (const Lane& lane : lanes) {
-      snapshot.operations += lane.operations.get();
-      lane.latency.AddTo(snapshot.latency);
+    for (const WorkerThread& thread : threads) {
+      snapshot.operations += thread.operations.get();
+      thread.latency.AddTo(snapshot.latency);
     }
     return snapshot;
   }
@@ -42,16 +42,16 @@ struct Shift {
     Measurement total{SoFar(std::max(start, end) - start)};
     total.scheduled = limits.end.load() - start;
     total.runs = 1;
-    total.latency_by_kind.resize(crew.kinds);
-    for (const Lane& lane : lanes) {
-      lane.service_time.AddTo(total.service_time);
-      for (size_t kind = 0; kind < crew.kinds; ++kind)
-        lane.latency_by_kind[kind].AddTo(total.latency_by_kind[kind]);
-      if (lane.accompanied) lane.accompanied->AddTo(total.accompanied.latency);
-      total.steps_planned += lane.steps_sent + lane.steps_unsent;
-      total.steps_unsent += lane.steps_unsent;
-      total.cpu += lane.cpu;
-      if (lane.switchboard) total.client_wait += lane.switchboard->delay();
+    total.latency_by_kind.resize(pool.kinds);
+    for (const WorkerThread& thread : threads) {
+      thread.service_time.AddTo(total.service_time);
+      for (size_t kind = 0; kind < pool.kinds; ++kind)
+        thread.latency_by_kind[kind].AddTo(total.latency_by_kind[kind]);
+      if (thread.accompanied) thread.accompanied->AddTo(total.accompanied.latency);
+      total.steps_planned += thread.steps_sent + thread.steps_unsent;
+      total.steps_unsent += thread.steps_unsent;
+      total.cpu += thread.cpu;
+      if (thread.event_loop) total.client_wait += thread.event_loop->delay();
     }
     if (queue) {
       total.next_arrival = HUGE_VAL;
@@ -68,17 +68,17 @@ struct Shift {
 
   // Pinned workers add up on their CPU. Unpinned ones can at best spread evenly.
   Duration BusiestCpuTime(Duration total) const {
-    const size_t places = crew.cpus.empty() ? lanes.size() : crew.cpus.size();
+    const size_t places = pool.cpus.empty() ? threads.size() : pool.cpus.size();
     std::vector<Duration> by_place(places);
-    for (size_t i = 0; i < lanes.size(); ++i) by_place[i % places] += lanes[i].cpu;
+    for (size_t i = 0; i < threads.size(); ++i) by_place[i % places] += threads[i].cpu;
     const Duration even_spread = FromSeconds(Seconds(total) / UsableCpus());
     return std::max(even_spread, *std::ranges::max_element(by_place));
   }
 
   std::optional<ArrivalQueue> queue;
-  const Crew& crew;
-  std::vector<Lane> lanes;
-  std::vector<std::optional<Lane::OpenLoop>> loops;  // For each worker.
+  const WorkerPool& pool;
+  std::vector<WorkerThread> threads;
+  std::vector<std::optional<WorkerThread::OpenLoop>> loops;  // For each worker.
   Limits limits;
   Timeline timeline;
 
@@ -90,9 +90,9 @@ struct Shift {
 // The threads of one run, and what they share.
 class Run {
  public:
-  explicit Run(const std::vector<Crew>& crews) : shifts_(crews.begin(), crews.end()) {
-    for (Shift& shift : shifts_) {
-      for (size_t i = 0; i < shift.lanes.size(); ++i) Equip(shift, i);
+  explicit Run(const std::vector<WorkerPool>& pools) : runs_(pools.begin(), pools.end()) {
+    for (PoolRun& run : runs_) {
+      for (size_t i = 0; i < run.threads.size(); ++i) Equip(run, i);
     }
   }
 
@@ -103,34 +103,34 @@ class Run {
       Watch(watcher);
     }
     std::vector<Measurement> measurements;
-    for (const Shift& shift : shifts_)
-      measurements.emplace_back(shift.Total(start_)).failure = failure_;
+    for (const PoolRun& run : runs_)
+      measurements.emplace_back(run.Total(start_)).failure = failure_;
     return measurements;
   }
 
  private:
-  // Workers go to the lanes in turn.
-  void Equip(Shift& shift, size_t index) {
-    Lane& lane = shift.lanes[index];
-    const size_t lanes = shift.lanes.size();
-    const size_t workers = shift.crew.workers.size();
-    lane.latency_by_kind = std::vector<LatencyRecorder>(shift.crew.kinds);
-    if (&shift == &shifts_.front() && shifts_.size() > 1)
-      lane.accompanied = std::make_unique<LatencyRecorder>();
-    if (workers == lanes) return;
-    const auto work = [=, this, &shift, &lane](size_t seat) {
-      Drive(shift, lane, index + seat * lanes);
+  // Workers go to the threads in turn.
+  void Equip(PoolRun& run, size_t index) {
+    WorkerThread& thread = run.threads[index];
+    const size_t threads = run.threads.size();
+    const size_t workers = run.pool.workers.size();
+    thread.latency_by_kind = std::vector<LatencyRecorder>(run.pool.kinds);
+    if (&run == &runs_.front() && runs_.size() > 1)
+      thread.accompanied = std::make_unique<LatencyRecorder>();
+    if (workers == threads) return;
+    const auto work = [=, this, &run, &thread](size_t task) {
+      Drive(run, thread, index + task * threads);
     };
-    lane.switchboard =
-        std::make_unique<Switchboard>((workers + lanes - 1 - index) / lanes, work, shift.limits);
+    thread.event_loop =
+        std::make_unique<EventLoop>((workers + threads - 1 - index) / threads, work, run.limits);
   }
 
   std::vector<std::jthread> StartThreads() {
     std::vector<std::jthread> threads;
     try {
-      for (Shift& shift : shifts_) {
-        for (size_t i = 0; i < shift.lanes.size(); ++i)
-          threads.emplace_back([this, &shift, i] { Work(shift, i); });
+      for (PoolRun& run : runs_) {
+        for (size_t i = 0; i < run.threads.size(); ++i)
+          threads.emplace_back([this, &run, i] { Work(run, i); });
       }
     } catch (const std::system_error& error) {
       Fail(std::make_exception_ptr(
@@ -139,43 +139,43 @@ class Run {
     return threads;
   }
 
-  void Work(Shift& shift, size_t index) {
-    const CpuList& cpus = shift.crew.cpus;
+  void Work(PoolRun& run, size_t index) {
+    const CpuList& cpus = run.pool.cpus;
     if (!cpus.empty() && !ConfineTo({cpus[index % cpus.size()]}))
       Fail(std::make_exception_ptr(Failure("cannot pin a worker: {}; use --pin off", ErrnoText())));
-    Arrive(shift);
+    Arrive(run);
     go_.wait();
 
-    Lane& lane = shift.lanes[index];
+    WorkerThread& thread = run.threads[index];
     const Duration cpu_before = ThreadCpuTime();
-    lane.switchboard ? lane.switchboard->Run() : Drive(shift, lane, index);
-    lane.cpu = ThreadCpuTime() - cpu_before;
-    Leave(shift, Clock::now());
+    thread.event_loop ? thread.event_loop->Run() : Drive(run, thread, index);
+    thread.cpu = ThreadCpuTime() - cpu_before;
+    Leave(run, Clock::now());
   }
 
-  void Drive(Shift& shift, Lane& lane, size_t worker) {
+  void Drive(PoolRun& run, WorkerThread& thread, size_t worker) {
     try {
-      lane.Run(shift.crew.workers[worker], shift.loops[worker], start_, shift.limits);
+      thread.Run(run.pool.workers[worker], run.loops[worker], start_, run.limits);
     } catch (...) {
       Fail(std::current_exception());
     }
   }
 
-  void Arrive(Shift& shift) {
+  void Arrive(PoolRun& run) {
     const std::scoped_lock lock(mutex_);
     ++running_;
-    ++shift.running;
+    ++run.running;
     changed_.notify_one();
   }
 
-  void Leave(Shift& shift, Clock::time_point now) {
+  void Leave(PoolRun& run, Clock::time_point now) {
     const std::scoped_lock lock(mutex_);
     --running_;
-    shift.end = std::max(shift.end, now);
-    Shift& lead = shifts_.front();
-    if (--shift.running == 0 && &shift == &lead && !failure_) CutOffAt(shift.end);
-    if (&shift != &lead && running_ == lead.running) lead.limits.alone_since = now;
-    if (shift.crew.is_awaited && !IsAnyAwaited()) {
+    run.end = std::max(run.end, now);
+    PoolRun& lead = runs_.front();
+    if (--run.running == 0 && &run == &lead && !failure_) CutOffAt(run.end);
+    if (&run != &lead && running_ == lead.running) lead.limits.alone_since = now;
+    if (run.pool.is_awaited && !IsAnyAwaited()) {
       lead.limits.end = std::max(EndOfSchedule(lead), now + (now - start_));
       is_catching_up_ = true;
       EndIfCaughtUp(now);
@@ -183,9 +183,9 @@ class Run {
     changed_.notify_one();
   }
 
-  // The steps that an awaited crew held up to its end are those that show its stall.
+  // The steps that an awaited pool held up to its end are those that show its stall.
   void EndIfCaughtUp(Clock::time_point now) {
-    Shift& lead = shifts_.front();
+    PoolRun& lead = runs_.front();
     if (!is_catching_up_ || (lead.queue && lead.queue->HasBacklogAt(Seconds(now - start_)))) return;
     is_catching_up_ = false;
     lead.limits.end = std::clamp(now, EndOfSchedule(lead), lead.limits.end.load());
@@ -193,11 +193,11 @@ class Run {
 
   bool IsAnyAwaited() const {
     return std::ranges::any_of(
-        shifts_, [](const Shift& shift) { return shift.crew.is_awaited && shift.running > 0; });
+        runs_, [](const PoolRun& run) { return run.pool.is_awaited && run.running > 0; });
   }
 
-  Clock::time_point EndOfSchedule(const Shift& shift) const {
-    return start_ + shift.crew.schedule.duration.value_or(kEndless);
+  Clock::time_point EndOfSchedule(const PoolRun& run) const {
+    return start_ + run.pool.schedule.duration.value_or(kEndless);
   }
 
   void Fail(const std::exception_ptr& failure) {
@@ -207,20 +207,20 @@ class Run {
   }
 
   void CutOffAt(Clock::time_point moment) {
-    for (Shift& shift : shifts_) shift.limits.cutoff = moment;
+    for (PoolRun& run : runs_) run.limits.cutoff = moment;
   }
 
   void StartTogether(size_t threads) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return running_ == threads; });
     start_ = Clock::now();
-    for (Shift& shift : shifts_) shift.limits.end = EndOfSchedule(shift);
-    if (IsAnyAwaited()) shifts_.front().limits.end = start_ + kEndless;
+    for (PoolRun& run : runs_) run.limits.end = EndOfSchedule(run);
+    if (IsAnyAwaited()) runs_.front().limits.end = start_ + kEndless;
     go_.count_down();
   }
 
   void Watch(const Watcher& watcher) {
-    Shift& lead = shifts_.front();
+    PoolRun& lead = runs_.front();
     while (!AllEndWithin(kTick)) {
       // The lead's time stands still while the others finish.
       const Clock::time_point now = std::min(Clock::now(), lead.limits.cutoff.load());
@@ -238,8 +238,8 @@ class Run {
       }
     }
     while (!AllEndWithin(kGrace)) {
-      for (const Shift& shift : shifts_) {
-        for (const Worker& worker : shift.crew.workers) worker.abort();
+      for (const PoolRun& run : runs_) {
+        for (const Worker& worker : run.pool.workers) worker.abort();
       }
     }
   }
@@ -249,7 +249,7 @@ class Run {
     return changed_.wait_for(lock, timeout, [&] { return running_ == 0; });
   }
 
-  std::deque<Shift> shifts_;
+  std::deque<PoolRun> runs_;
   std::latch go_{1};
   Clock::time_point start_;  // Set before go_ opens.
 
@@ -276,8 +276,8 @@ Measurement TimeOnce(const std::function<void()>& operation, Duration head_start
   return measurement;
 }
 
-std::vector<Measurement> RunCrews(const std::vector<Crew>& crews, const Watcher& watcher) {
-  return Run(crews).Execute(watcher);
+std::vector<Measurement> RunPools(const std::vector<WorkerPool>& pools, const Watcher& watcher) {
+  return Run(pools).Execute(watcher);
 }
 
 }  // namespace mtbench

@@ -6,27 +6,25 @@
 #include <memory>
 #include <thread>
 
-#include "mtbench/base/error.h"
-
 namespace mtbench {
 
-Switchboard::Switchboard(size_t seats, std::function<void(size_t)> work, const Limits& limits)
+EventLoop::EventLoop(size_t tasks, std::function<void(size_t)> work, const Limits& limits)
     : work_(std::move(work)),
       limits_(limits),
       epoll_(epoll_create1(EPOLL_CLOEXEC)),
       alarm_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)),
-      events_(seats + 1),
-      sleepers_(seats),
-      seats_(seats),
-      at_work_(seats) {
+      events_(tasks + 1),
+      sleepers_(tasks),
+      tasks_(tasks),
+      at_work_(tasks) {
   epoll_event ringing{.events = EPOLLIN | EPOLLET};
   if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, alarm_.get(), &ringing) != 0)
     throw Failure("cannot watch many connections at once: {}", ErrnoText());
 
   // Enough for a TLS handshake. Only the pages in use take memory.
   boost::context::protected_fixedsize_stack stacks(256 * kKiB);
-  for (size_t i = 0; i < seats; ++i) {
-    seats_[i].fiber = {std::allocator_arg, stacks, [this, i](boost::context::fiber&& board) {
+  for (size_t i = 0; i < tasks; ++i) {
+    tasks_[i].fiber = {std::allocator_arg, stacks, [this, i](boost::context::fiber&& board) {
                          board_ = std::move(board);
                          work_(i);
                          --at_work_;
@@ -35,18 +33,18 @@ Switchboard::Switchboard(size_t seats, std::function<void(size_t)> work, const L
   }
 }
 
-void Switchboard::Run() {
+void EventLoop::Run() {
   of_this_thread = this;
   last_look_ = ready_since_ = Now();
-  for (Seat& seat : seats_) {
-    seat.earliest = Clock::time_point::max();
-    Resume(seat);
+  for (Task& task : tasks_) {
+    task.earliest = Clock::time_point::max();
+    Resume(task);
   }
   while (at_work_ > 0) {
     LetRepliesGather();
     for (const epoll_event& event : AwaitEvents()) {
-      if (auto* seat = static_cast<Seat*>(event.data.ptr); seat != nullptr && seat->deadline)
-        Resume(*seat);
+      if (auto* task = static_cast<Task*>(event.data.ptr); task != nullptr && task->deadline)
+        Resume(*task);
     }
     WakeSleepers();
     WakeOverdue();
@@ -54,20 +52,20 @@ void Switchboard::Run() {
   of_this_thread = nullptr;
 }
 
-bool Switchboard::Await(Socket socket, int events, Duration patience) {
-  Seat& seat = *current_;
-  if (socket.serial == 0 || seat.watched != socket || seat.events != events)
-    Watch(seat, socket, events);
-  seat.earliest = now_;
-  seat.deadline = now_ + patience;
+bool EventLoop::Await(Socket socket, int events, Duration patience) {
+  Task& task = *current_;
+  if (socket.serial == 0 || task.watched != socket || task.events != events)
+    Watch(task, socket, events);
+  task.earliest = now_;
+  task.deadline = now_ + patience;
   Suspend();
   constexpr double kRepliesRemembered = 256;
   reply_pace_ +=
-      (1 / Seconds(now_ - seat.earliest + Duration(1)) - reply_pace_) / kRepliesRemembered;
-  return std::exchange(seat.deadline, std::nullopt).has_value();
+      (1 / Seconds(now_ - task.earliest + Duration(1)) - reply_pace_) / kRepliesRemembered;
+  return std::exchange(task.deadline, std::nullopt).has_value();
 }
 
-void Switchboard::SleepUntil(Clock::time_point moment) {
+void EventLoop::SleepUntil(Clock::time_point moment) {
   current_->earliest = moment;
   // Nearly always at the end.
   auto place = sleepers_.end();
@@ -77,18 +75,17 @@ void Switchboard::SleepUntil(Clock::time_point moment) {
 }
 
 // By edges, so that a socket stays registered and a reply costs no call of its own.
-void Switchboard::Watch(Seat& seat, Socket socket, int events) {
-  epoll_event event{.events = static_cast<uint32_t>(events) | EPOLLET, .data = {.ptr = &seat}};
+void EventLoop::Watch(Task& task, Socket socket, int events) {
+  epoll_event event{.events = static_cast<uint32_t>(events) | EPOLLET, .data = {.ptr = &task}};
   if (epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, socket.descriptor, &event) != 0)
     epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, socket.descriptor, &event);
-  seat.watched = socket;
-  seat.events = events;
+  task.watched = socket;
+  task.events = events;
 }
 
-// Being woken costs more than handling a reply. So while all seats wait for slow replies, the
-// thread looks only now and then. On average, that makes a reply's time longer by half of kShare at
-// most.
-void Switchboard::LetRepliesGather() const {
+// Being woken costs more than handling a reply. So while all tasks wait for slow replies, the
+// thread looks only now and then. On average, that makes a reply's time longer by up to kShare / 2.
+void EventLoop::LetRepliesGather() const {
   constexpr double kShare = 0.04;
   constexpr std::chrono::microseconds kLongest(200);
   constexpr std::chrono::microseconds kWorthASleep(20);
@@ -98,7 +95,7 @@ void Switchboard::LetRepliesGather() const {
   if (left > kWorthASleep) std::this_thread::sleep_for(left);
 }
 
-std::span<const epoll_event> Switchboard::AwaitEvents() {
+std::span<const epoll_event> EventLoop::AwaitEvents() {
   const auto look = [&](std::chrono::milliseconds patience) {
     return std::max(0, epoll_wait(epoll_.get(), events_.data(), static_cast<int>(events_.size()),
                                   static_cast<int>(patience.count())));
@@ -115,7 +112,7 @@ std::span<const epoll_event> Switchboard::AwaitEvents() {
   return {events_.data(), static_cast<size_t>(count)};
 }
 
-void Switchboard::SetAlarm() {
+void EventLoop::SetAlarm() {
   if (sleepers_.empty() || alarm_time_ == sleepers_.front()->earliest) return;
   alarm_time_ = sleepers_.front()->earliest;
   const auto seconds = std::chrono::floor<std::chrono::seconds>(alarm_time_);
@@ -124,32 +121,32 @@ void Switchboard::SetAlarm() {
   timerfd_settime(alarm_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 
-void Switchboard::WakeSleepers() {
+void EventLoop::WakeSleepers() {
   while (!sleepers_.empty()) {
-    Seat& seat = *sleepers_.front();
-    if (seat.earliest > now_ && !limits_.Exclude(seat.earliest)) return;
+    Task& task = *sleepers_.front();
+    if (task.earliest > now_ && !limits_.Exclude(task.earliest)) return;
     sleepers_.pop_front();
-    Resume(seat);
+    Resume(task);
   }
 }
 
-void Switchboard::WakeOverdue() {
+void EventLoop::WakeOverdue() {
   if (now_ < next_sweep_) return;
   next_sweep_ = now_ + kLongestNap;
-  for (Seat& seat : seats_) {
-    if (!seat.deadline || *seat.deadline > last_look_) continue;
-    seat.deadline.reset();
-    Resume(seat);
+  for (Task& task : tasks_) {
+    if (!task.deadline || *task.deadline > last_look_) continue;
+    task.deadline.reset();
+    Resume(task);
   }
 }
 
-void Switchboard::Resume(Seat& seat) {
+void EventLoop::Resume(Task& task) {
   now_ = Now();
   // Whoever sleeps until the end has no step to take, and so none that could be late.
-  if (seat.deadline || seat.earliest < limits_.end.load(std::memory_order_relaxed))
-    delay_ += now_ - std::min(now_, std::max(seat.earliest, ready_since_));
-  current_ = &seat;
-  seat.fiber = std::move(seat.fiber).resume();
+  if (task.deadline || task.earliest < limits_.end.load(std::memory_order_relaxed))
+    delay_ += now_ - std::min(now_, std::max(task.earliest, ready_since_));
+  current_ = &task;
+  task.fiber = std::move(task.fiber).resume();
 }
 
 }  // namespace mtbench

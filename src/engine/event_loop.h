@@ -14,7 +14,7 @@
 
 namespace mtbench {
 
-// When the workers of a crew stop. Any thread may bring these moments forward.
+// When the workers of a pool stop. Any thread may bring these moments forward.
 struct Limits {
   // Whether it has become pointless to sleep until then.
   bool Exclude(Clock::time_point moment) const {
@@ -25,7 +25,7 @@ struct Limits {
   std::atomic<Clock::time_point> end;
   // No step begins that is due at or after this.
   std::atomic<Clock::time_point> cutoff{Clock::time_point::max()};
-  // For the lead: when the last other crew left.
+  // For the lead: when the last other pool left.
   std::atomic<Clock::time_point> alone_since{Clock::time_point::max()};
 };
 
@@ -39,16 +39,14 @@ inline Clock::time_point Now() {
   return Clock::time_point(std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec));
 }
 
-// Lets one thread do the blocking work of many. Each piece of work has a seat with a stack of its
+// Lets one thread do the blocking work of many. Each piece of work has a task with a stack of its
 // own, and runs until it waits for a socket or a moment. All is allocated by the constructor,
 // which any thread may call.
-class Switchboard final : public SocketWaiter {
+class EventLoop final : public SocketWaiter, Uncopyable {
  public:
-  // `work` gets the number of its seat. It must not throw, nor wait within a catch block: the
+  // `work` gets the number of its task. It must not throw, nor wait within a catch block: the
   // exceptions in hand are the thread's.
-  Switchboard(size_t seats, std::function<void(size_t)> work, const Limits& limits);
-  Switchboard(const Switchboard&) = delete;
-  Switchboard& operator=(const Switchboard&) = delete;
+  EventLoop(size_t tasks, std::function<void(size_t)> work, const Limits& limits);
 
   // Returns once all work has.
   void Run();
@@ -57,11 +55,11 @@ class Switchboard final : public SocketWaiter {
   bool Await(Socket socket, int events, Duration patience) override;
   void SleepUntil(Clock::time_point moment);
 
-  // How long work could have gone on, but for the thread being busy at other seats.
+  // How long work could have gone on, but for the thread being busy at other tasks.
   Duration delay() const { return delay_; }
 
  private:
-  struct Seat {
+  struct Task {
     boost::context::fiber fiber;
     Socket watched;
     int events = 0;
@@ -69,13 +67,13 @@ class Switchboard final : public SocketWaiter {
     std::optional<Clock::time_point> deadline;  // While it waits for its socket.
   };
 
-  void Watch(Seat& seat, Socket socket, int events);
+  void Watch(Task& task, Socket socket, int events);
   void LetRepliesGather() const;
   std::span<const epoll_event> AwaitEvents();
   void SetAlarm();
   void WakeSleepers();
   void WakeOverdue();
-  void Resume(Seat& seat);
+  void Resume(Task& task);
   void Suspend() { board_ = std::move(board_).resume(); }
 
   std::function<void(size_t)> work_;
@@ -83,12 +81,12 @@ class Switchboard final : public SocketWaiter {
   FileDescriptor epoll_;
   FileDescriptor alarm_;
   std::vector<epoll_event> events_;
-  boost::circular_buffer<Seat*> sleepers_;  // In the order in which they are to wake.
-  std::vector<Seat> seats_;
+  boost::circular_buffer<Task*> sleepers_;  // In the order in which they are to wake.
+  std::vector<Task> tasks_;
   size_t at_work_;
 
-  boost::context::fiber board_;  // While a seat has the thread.
-  Seat* current_ = nullptr;
+  boost::context::fiber board_;  // While a task has the thread.
+  Task* current_ = nullptr;
 
   Clock::time_point now_;          // As of the last turn.
   Clock::time_point last_look_;    // At the sockets.

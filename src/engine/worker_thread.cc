@@ -12,8 +12,8 @@ Duration ThreadCpuTime() {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
-void Lane::Run(const Worker& worker, std::optional<OpenLoop>& loop, Clock::time_point start,
-               const Limits& limits) {
+void WorkerThread::Run(const Worker& worker, std::optional<OpenLoop>& loop, Clock::time_point start,
+                       const Limits& limits) {
   // The default slack would add up to 50 us of oversleeping to a latency.
   prctl(PR_SET_TIMERSLACK, 1);
   try {
@@ -28,8 +28,8 @@ void Lane::Run(const Worker& worker, std::optional<OpenLoop>& loop, Clock::time_
   }
 }
 
-inline void Lane::Record(StepResult step, Clock::time_point due, Clock::time_point ended,
-                         const Limits& limits) {
+inline void WorkerThread::Record(StepResult step, Clock::time_point due, Clock::time_point ended,
+                                 const Limits& limits) {
   const Duration time = ended - step.untimed - due;
   operations.Add(step.succeeded);
   latency.Record(time);
@@ -37,7 +37,7 @@ inline void Lane::Record(StepResult step, Clock::time_point due, Clock::time_poi
   if (accompanied && due < limits.alone_since.load()) accompanied->Record(time);
 }
 
-void Lane::RunClosedLoop(const Worker& worker, const Limits& limits) {
+void WorkerThread::RunClosedLoop(const Worker& worker, const Limits& limits) {
   // One reading of the clock ends a step and begins the next. A thread that woke only after the end
   // still takes one step, or a short phase on a busy machine would have no result.
   for (Clock::time_point began = Now(); began < limits.cutoff.load(std::memory_order_relaxed);) {
@@ -50,8 +50,8 @@ void Lane::RunClosedLoop(const Worker& worker, const Limits& limits) {
   }
 }
 
-void Lane::RunOpenLoop(const Worker& worker, OpenLoop& loop, Clock::time_point start,
-                       const Limits& limits) {
+void WorkerThread::RunOpenLoop(const Worker& worker, OpenLoop& loop, Clock::time_point start,
+                               const Limits& limits) {
   const auto length = [&] { return Seconds(limits.end.load() - start); };
   ArrivalQueue& queue = *loop.queue;
   for (; queue.SecondsTo(loop.arrival) < length(); loop.arrival = queue.Take()) {
@@ -75,11 +75,11 @@ void Lane::RunOpenLoop(const Worker& worker, OpenLoop& loop, Clock::time_point s
 }
 
 // Returns the time of waking, which is before `moment` only if the limits exclude that.
-Clock::time_point Lane::SleepUntil(Clock::time_point moment, const Limits& limits) const {
+Clock::time_point WorkerThread::SleepUntil(Clock::time_point moment, const Limits& limits) const {
   Clock::time_point now = Now();
   for (; now < moment && !limits.Exclude(moment); now = Now())
-    switchboard ? switchboard->SleepUntil(moment)
-                : std::this_thread::sleep_for(std::min<Duration>(moment - now, kLongestNap));
+    event_loop ? event_loop->SleepUntil(moment)
+               : std::this_thread::sleep_for(std::min<Duration>(moment - now, kLongestNap));
   return now;
 }
 

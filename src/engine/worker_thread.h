@@ -9,7 +9,7 @@
 
 namespace mtbench {
 
-// The planned starts of an open loop. All workers of a crew take them from here in order, each when
+// The planned starts of an open loop. All workers of a pool take them from here in order, each when
 // it is free, as requests wait for any connection of a pool. An arrival is a time in mean gaps. It
 // is worked out from the one before it, so a backlog takes no memory, and taking one no lock.
 class alignas(64) ArrivalQueue {
@@ -58,7 +58,7 @@ class alignas(64) ArrivalQueue {
 
 // One thread's timed loop and its tallies. Run and the plain fields belong to that thread until it
 // is joined; the counter and the recorders may be read at any time.
-struct alignas(64) Lane {
+struct alignas(64) WorkerThread {
   // One worker's part in an open loop.
   struct OpenLoop {
     ArrivalQueue* queue;
@@ -66,17 +66,17 @@ struct alignas(64) Lane {
   };
 
   // Steps `worker` until it finishes or meets its limits. Passes on what it throws. With a
-  // switchboard, each of the lane's workers is in here at once.
+  // event loop, each of the thread's workers is in here at once.
   void Run(const Worker& worker, std::optional<OpenLoop>& loop, Clock::time_point start,
            const Limits& limits);
 
-  std::unique_ptr<Switchboard> switchboard;  // If it has several workers.
+  std::unique_ptr<EventLoop> event_loop;  // If it has several workers.
 
   SingleWriterCounter operations;
   LatencyRecorder latency;
   LatencyRecorder service_time;
   std::vector<LatencyRecorder> latency_by_kind;
-  std::unique_ptr<LatencyRecorder> accompanied;  // If it leads other crews.
+  std::unique_ptr<LatencyRecorder> accompanied;  // If it leads other pools.
   uint64_t steps_sent = 0;
   uint64_t steps_unsent = 0;
   Duration cpu{};

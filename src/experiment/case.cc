@@ -16,7 +16,7 @@ CaseName Case::NameFor(const CatalogSpec& spec) const {
   } else if (spec.counts_tenants() && !own.empty()) {
     own.emplace(own.begin() + 1, "tenants", std::to_string(spec.schemas()));
   }
-  const auto add = [&](const Labels& more) { own.insert(own.end(), more.begin(), more.end()); };
+  const auto add = [&](const Labels& more) { Extend(own, more); };
   for (const auto& part : Parts(/*with_operations=*/false)) add(part->RowLabels(spec));
   if (!operations.empty()) own.emplace_back("meanwhile", Join(NamesOf(operations), "+"));
   for (const auto& operation : operations) add(operation->RowLabels(spec));
@@ -43,12 +43,10 @@ uint64_t Case::LeastTables() const {
                   catalog.ForNewCatalog(1, Layout::kFile).FirstTableOf(needs.least_tenants));
 }
 
-size_t Case::workers() const { return asked_connections().value_or(threads); }
-
 CaseParts Case::Parts(bool with_operations) const {
   CaseParts parts = {strategy};
-  parts.insert(parts.end(), strategy->parts().begin(), strategy->parts().end());
-  if (with_operations) parts.insert(parts.end(), operations.begin(), operations.end());
+  Extend(parts, strategy->parts());
+  if (with_operations) Extend(parts, operations);
   return parts;
 }
 
@@ -62,40 +60,38 @@ Needs Case::NeedsOfParts() const {
   return all;
 }
 
-std::vector<std::string> Case::SampleSql(const CatalogSpec& spec, const ServerInfo& server) const {
-  std::vector<std::string> samples;
-  for (const auto& part : Parts())
-    std::ranges::copy(part->SampleSql(spec, server), std::back_inserter(samples));
+Strings Case::SampleSql(const CatalogSpec& spec) const {
+  Strings samples;
+  for (const auto& part : Parts()) Extend(samples, part->SampleSql(spec));
   return samples;
 }
 
-void Case::Check(const CatalogSpec& spec, const Prospect& prospect) const {
-  if (!prospect.can_restart() && needs.restarts)
+void Case::Check(const CatalogSpec& spec, const ServerFacts& facts) const {
+  if (!facts.can_restart() && needs.restarts)
     throw Refusal(
         "--mode {} restarts its server, so it runs in a sandbox only; give that your server's "
         "program and my.cnf as --mysqld and --server-config",
         mode);
-  if (!prospect.can_restart() && traits.is_search && needs.effect == Effect::kLastingChange)
+  if (!facts.can_restart() && traits.is_search && needs.effect == Effect::kLastingChange)
     throw Refusal(
         "each probe needs tenants that have not had your change yet, so it runs on a copy of a "
         "sandbox; on your own server, use --alter add-index or add-column");
-  for (const auto& part : Parts()) part->Check(spec, prospect);
+  for (const auto& part : Parts()) part->Check(spec, facts);
 }
 
 Storage ResolvedCase::storage() const {
-  const ServerInfo& server = *prospect.server;
-  if (!prospect.sandbox)
-    return {server.dialect, server.page_size(), server.settings.IsOn("log_bin")};
-  return {server.dialect, prospect.sandbox->page_size.value_or(kDefaultPageSize),
-          HasBinaryLog(*prospect.sandbox, server.dialect),
+  const ServerInfo& server = *facts.server;
+  if (!facts.sandbox) return {server.dialect, server.page_size(), server.settings.IsOn("log_bin")};
+  return {server.dialect, facts.sandbox->page_size.value_or(kDefaultPageSize),
+          HasBinaryLog(*facts.sandbox, server.dialect),
           needs().second_server || asked->replica
-              ? std::optional(EmptyServerBytes(*prospect.sandbox, server.dialect))
+              ? std::optional(EmptyServerBytes(*facts.sandbox, server.dialect))
               : std::nullopt};
 }
 
 std::optional<std::string> ResolvedCase::ExplainLackOfRoom() const {
-  if (!prospect.room) return std::nullopt;
-  return ExplainLackOfSpace(spec, spec.tables, storage(), *prospect.room,
+  if (!facts.room) return std::nullopt;
+  return ExplainLackOfSpace(spec, spec.tables, storage(), *facts.room,
                             {.layout = true, .page_size = true});
 }
 

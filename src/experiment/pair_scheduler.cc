@@ -11,13 +11,13 @@ constexpr int kStepsInSlice = 8;
 // A fixed rate needs time to build up its queues.
 constexpr std::chrono::milliseconds kSliceAtFixedRate(250);
 // What a server does just after its turn weighs less in longer slices, but drift weighs more.
-constexpr double kTolerableSpill = 0.03;
-constexpr std::chrono::milliseconds kLongestForSpill(160);
-constexpr int kSlicesToJudgeSpill = 16;
+constexpr double kTolerableBackground = 0.03;
+constexpr std::chrono::milliseconds kLongestForBackground(160);
+constexpr int kSlicesToJudgeBackground = 16;
 constexpr double kMostStretch = 20;
 
 // One side's trial, which runs until it has to wait for the other.
-class Coroutine : public Scheduler {
+class Coroutine : public Scheduler, Uncopyable {
  public:
   // What it waits with.
   struct Offer {
@@ -26,7 +26,7 @@ class Coroutine : public Scheduler {
     std::optional<double> rate{};
   };
 
-  Coroutine(const Turns::Runner& run, size_t side)
+  Coroutine(const PairScheduler::Runner& run, size_t side)
       : own_(std::allocator_arg, boost::context::protected_fixedsize_stack(8 * kMiB),
              [this, &run, side](boost::context::fiber&& caller) {
                caller_ = std::move(caller);
@@ -38,8 +38,6 @@ class Coroutine : public Scheduler {
                offer = {};
                return std::move(caller_);
              }) {}
-  Coroutine(const Coroutine&) = delete;
-  Coroutine& operator=(const Coroutine&) = delete;
 
   bool is_over() const { return !own_; }
 
@@ -77,13 +75,13 @@ class Coroutine : public Scheduler {
 
 }  // namespace
 
-Spill& Spill::operator+=(const Spill& other) {
+BackgroundCpu& BackgroundCpu::operator+=(const BackgroundCpu& other) {
   cpu += other.cpu;
   time += other.time;
   return *this;
 }
 
-struct Turns::Side {
+struct PairScheduler::Side {
   // For counted work, once it has a rate.
   std::optional<double> SecondsOfWorkLeft() const {
     const std::optional<uint64_t> all = phase->lead().operations;
@@ -101,12 +99,12 @@ struct Turns::Side {
   Duration StepTime() const { return done.latency.Percentile(0.5); }
 
   SlicedPhase* phase;
-  Duration allowance;
+  Duration budget;
   Snapshot done{};
   bool is_over = false;
 };
 
-PairBlocks Turns::Take(const Sides& phases, std::optional<Duration> limit) {
+PairBlocks PairScheduler::Take(const Sides& phases, std::optional<Duration> limit) {
   // Each round has other arrivals, or all together would show no more bursts than one.
   const uint64_t seed = Random(order_).Next();
   const auto side_of = [&](SlicedPhase* phase) {
@@ -131,7 +129,7 @@ PairBlocks Turns::Take(const Sides& phases, std::optional<Duration> limit) {
     if (pair[0].operations > 0 && pair[1].operations > 0) blocks.Add(pair);
     // A slice without a partner would have nothing to cancel the machine's drift.
     if (std::ranges::any_of(sides, [](const Side& side) {
-          return side.done.elapsed >= side.allowance || side.phase->has_failed();
+          return side.done.elapsed >= side.budget || side.phase->has_failed();
         }))
       break;
     Adapt(sides);
@@ -140,7 +138,7 @@ PairBlocks Turns::Take(const Sides& phases, std::optional<Duration> limit) {
   return blocks;
 }
 
-RoundOfTurns Turns::Meet(const Runner& run, size_t early, std::optional<Duration> limit) {
+RoundOfTurns PairScheduler::Meet(const Runner& run, size_t early, std::optional<Duration> limit) {
   std::array<Coroutine, 2> sides = {Coroutine(run, 0), Coroutine(run, 1)};
   Coroutine::Offer& one = sides[0].offer;
   Coroutine::Offer& other = sides[1].offer;
@@ -168,27 +166,27 @@ RoundOfTurns Turns::Meet(const Runner& run, size_t early, std::optional<Duration
   return round;
 }
 
-Snapshot Turns::Play(Side& side, const Side& other, Duration slice) {
-  slice = std::min(slice, side.allowance - side.done.elapsed);
+Snapshot PairScheduler::Play(Side& side, const Side& other, Duration slice) {
+  slice = std::min(slice, side.budget - side.done.elapsed);
   const Duration cpu_before = other.phase->ServerCpu();
   Snapshot worked = side.phase->Work(slice);
-  const Spill spill{other.phase->ServerCpu() - cpu_before, worked.elapsed};
-  spill_ += spill;
-  spill_of_late_ += spill;
+  const BackgroundCpu background{other.phase->ServerCpu() - cpu_before, worked.elapsed};
+  background_ += background;
+  background_of_late_ += background;
   side.done += worked;
   side.is_over = worked.elapsed < slice;
   return worked;
 }
 
-void Turns::Adapt(const std::array<Side, 2>& sides) {
+void PairScheduler::Adapt(const std::array<Side, 2>& sides) {
   const auto [quick, slow] = std::minmax({sides[0].StepTime(), sides[1].StepTime()});
   const bool is_stretched = sides[0].phase->lead().operations.has_value();
   // The first steps after a start can be slow, and must not settle it.
   if (sides[0].done.elapsed >= 4 * slice_)
     slice_ = std::max(slice_, kStepsInSlice * (is_stretched ? quick : slow));
-  if (spill_of_late_.time < kSlicesToJudgeSpill * slice_) return;
-  if (std::exchange(spill_of_late_, {}).share() > kTolerableSpill)
-    slice_ = std::max(slice_, std::min<Duration>(2 * slice_, kLongestForSpill));
+  if (background_of_late_.time < kSlicesToJudgeBackground * slice_) return;
+  if (std::exchange(background_of_late_, {}).share() > kTolerableBackground)
+    slice_ = std::max(slice_, std::min<Duration>(2 * slice_, kLongestForBackground));
 }
 
 }  // namespace mtbench

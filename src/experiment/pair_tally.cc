@@ -1,46 +1,41 @@
 #include "experiment/pair_tally.h"
 
-#include "mtbench/observe/resources.h"
-
 namespace mtbench {
 namespace {
 
 constexpr Metric kPairs{"pairs", Unit::kCount, Better::kNeither, "pairs of slices"};
 constexpr Metric kSlice{"slice_us", Unit::kMicros, Better::kNeither, "slice"};
-constexpr Metric kSpill{"background_cpu_share", Unit::kShare, Better::kLower,
-                        "CPU of the server at rest"};
+constexpr Metric kBackground{"background_cpu_share", Unit::kShare, Better::kLower,
+                             "CPU of the server at rest"};
 constexpr Metric kPrecise{"precision_reached", Unit::kFlag, Better::kHigher, "precision reached"};
 
 constexpr FindingKind kRatioLine{"ratio", "", "{figure:<14} {ratio} ({low} to {high})"};
 constexpr FindingKind kNoRatio{"no_ratio", "", "{figure:<14} {first} and {second}"};
 constexpr FindingKind kAtPrecision{"stopped_at_precision", "Stopped",
                                    "at --precision, with the {figure} known within {reached}"};
-constexpr FindingKind kAtTime{
-    "stopped_at_time", "Stopped",
-    "at --time, with the {figure} known within {reached}; --precision is {precision}",
-    Severity::kCaveat, "a longer --time narrows it"};
-constexpr FindingKind kTurnsTaken{"turns", "Turns",
-                                  "{rounds} round(s), each on new starts of both servers; {pairs} "
-                                  "pairs of slices, lastly of {slice}"};
-constexpr FindingKind kWholeTurns{
-    "whole_turns", "Turns",
-    "{rounds} round(s), each on new starts of both servers, and with one turn for each side"};
+constexpr auto kAtTime =
+    CaveatKind("stopped_at_time", "Stopped",
+               "at --time, with the {figure} known within {reached}; --precision is {precision}",
+               "a longer --time narrows it");
+constexpr FindingKind kTurnsTaken{
+    "turns", "Turns",
+    "{rounds} round(s), each on new starts of both servers[; {pairs} pairs of slices, lastly of "
+    "{slice}][, and with {whole} for each side]"};
 constexpr FindingKind kOfLastRound{
     "of_last_round", "Rounds",
     "rate and latency are of all {rounds}; the other lines above, of the last"};
-constexpr FindingKind kFewStarts{
-    "few_starts", "", "too few to show how starts differ; the intervals assume {spread} for that",
-    Severity::kCaveat};
-constexpr FindingKind kStillWarming{
-    "still_warming", "Not steady",
-    "the rate rose by {rise} from the first half of a round to the second", Severity::kCaveat,
-    "after each start, a timed load may need a longer --warmup"};
-constexpr FindingKind kLittleSpill{"background", "Background",
-                                   "in the other's slices, a server took {share} of a CPU"};
-constexpr FindingKind kMuchSpill{
+constexpr auto kFewStarts = CaveatKind(
+    "few_starts", "", "too few to show how starts differ; the intervals assume {spread} for that");
+constexpr auto kStillWarming =
+    CaveatKind("still_warming", "Not steady",
+               "the rate rose by {rise} from the first half of a round to the second",
+               "after each start, a timed load may need a longer --warmup");
+constexpr FindingKind kLittleBackground{"background", "Background",
+                                        "in the other's slices, a server took {share} of a CPU"};
+constexpr auto kMuchBackground = CaveatKind(
     "background", "Background",
     "in the other's slices, a server took {share} of a CPU, which the intervals do not allow for",
-    Severity::kCaveat, "server CPU/op has all of a server's work"};
+    "server CPU/op has all of a server's work");
 
 double RateOf(const Snapshot& done) { return done.PerSecond(); }
 double MedianOf(const Snapshot& done) { return Micros(done.latency.Percentile(0.5)); }
@@ -135,13 +130,13 @@ std::string PairTally::DescribeProgress() const {
 }
 
 PairTally::Reports PairTally::Finish(const std::array<std::string, 2>& names,
-                                     const Turns& turns) && {
+                                     const PairScheduler& turns) && {
   if (Judged() == nullptr) return std::move(sides_);
   for (const size_t side : {0, 1}) {
     for (Result& result : sides_[side].results) result.figures.Set(kRounds, rounds_);
     if (Findings& findings = RowOf(sides_[side], judged_)->findings;
         rounds_ > 1 && !findings.empty())
-      findings.push_back({kOfLastRound, {{"rounds", as::Count(rounds_)}}});
+      findings.push_back(kOfLastRound("rounds"_a = as::Count(rounds_)));
     NoteWarming(side);
   }
   for (const auto& [which, rounds] : ratios_)
@@ -152,25 +147,23 @@ PairTally::Reports PairTally::Finish(const std::array<std::string, 2>& names,
   return std::move(sides_);
 }
 
-void PairTally::DescribeTurns(const Turns& turns, Result& judged) const {
+void PairTally::DescribeTurns(const PairScheduler& turns, Result& judged) const {
   judged.figures.Set(kPrecise, IsPrecise(*Judged(), pairing_.precision) ? 1 : 0);
-  const Fact rounds{"rounds", as::Count(rounds_)};
   Finding taken =
-      pairs_ == 0
-          ? Finding(kWholeTurns, {rounds})
-          : Finding(kTurnsTaken,
-                    {rounds, {"pairs", as::Count(pairs_)}, {"slice", as::Time(turns.slice())}});
-  if (rounds_ < kLeastRoundsToStop) taken.With({kFewStarts, {{"spread", as::Share(kStartSpread)}}});
-  judged.findings.insert(judged.findings.end(), {DescribeEnd(), taken});
+      kTurnsTaken("rounds"_a = as::Count(rounds_), "slice"_a = as::Time(turns.slice()),
+                  pairs_ > 0 ? Fact{"pairs", as::Count(pairs_)} : Fact{"whole", "one turn"});
+
+  if (rounds_ < kLeastRoundsToStop) taken.With(kFewStarts("spread"_a = as::Share(kStartSpread)));
+  Extend(judged.findings, {DescribeEnd(), taken});
   if (pairs_ == 0) return;
 
-  constexpr double kTellingSpill = 0.1;
-  const double spill = turns.spill().share();
+  constexpr double kTellingBackground = 0.1;
+  const double background = turns.background().share();
   judged.figures.Set(kPairs, pairs_);
   judged.figures.Set(kSlice, Micros(turns.slice()));
-  judged.figures.Set(kSpill, spill);
-  judged.findings.push_back(
-      {spill > kTellingSpill ? kMuchSpill : kLittleSpill, {{"share", as::Share(spill)}}});
+  judged.figures.Set(kBackground, background);
+  judged.Add((background > kTellingBackground ? kMuchBackground : kLittleBackground)(
+      "share"_a = as::Share(background)));
 }
 
 PairTally::Reports PairTally::Abandon(Reports last_round) && {
@@ -190,21 +183,18 @@ const PairTally::Rounds* PairTally::Judged() const {
 
 Finding PairTally::DescribeRatios(const std::string& phase,
                                   const std::array<std::string, 2>& names) const {
-  Finding all(kPaired, {{"side", names[1]}, {"base", names[0]}});
+  Finding all = kPaired("side"_a = names[1], "base"_a = names[0]);
   for (const Compared& compared : kCompared) {
     const Fact figure{"figure", std::string(compared.ratio->member.title)};
     const auto first = RowOf(sides_[0], phase)->figures.Find(*compared.metric);
     const auto second = RowOf(sides_[1], phase)->figures.Find(*compared.metric);
     if (const auto rounds = ratios_.find({phase, compared.ratio}); rounds != ratios_.end()) {
       const Estimate ratio = EstimateOverRounds(rounds->second);
-      all.With({kRatioLine,
-                {figure,
-                 {"ratio", as::Fine(ratio.value)},
-                 {"low", as::Fine(ratio.interval.value().low)},
-                 {"high", as::Fine(ratio.interval.value().high)}}});
+      all.With(kRatioLine(figure, "ratio"_a = as::Fine(ratio.value),
+                          "low"_a = as::Fine(ratio.interval.value().low),
+                          "high"_a = as::Fine(ratio.interval.value().high)));
     } else if (first && second) {
-      all.With(
-          {kNoRatio, {figure, {"first", as::Number(*first)}, {"second", as::Number(*second)}}});
+      all.With(kNoRatio(figure, "first"_a = as::Number(*first), "second"_a = as::Number(*second)));
     }
   }
   return all;
@@ -216,15 +206,15 @@ void PairTally::NoteWarming(size_t side) {
   const Estimate rise = EstimateMean(rises_[side]);
   if (rise.value > kTellingRise && rise.interval.value().low > 1)
     RowOf(sides_[side], judged_)
-        ->findings.push_back({kStillWarming, {{"rise", as::Share(rise.value - 1)}}});
+        ->findings.push_back(kStillWarming("rise"_a = as::Share(rise.value - 1)));
 }
 
 Finding PairTally::DescribeEnd() const {
   const Rounds& rounds = *Judged();
-  return {IsPrecise(rounds, pairing_.precision) ? kAtPrecision : kAtTime,
-          {{"figure", fmt::format("{} ratio", JudgedBy().member.title)},
-           {"reached", as::Share(PrecisionOf(EstimateOverRounds(rounds).interval.value()))},
-           {"precision", as::Share(pairing_.precision)}}};
+  return (IsPrecise(rounds, pairing_.precision) ? kAtPrecision : kAtTime)(
+      "figure"_a = fmt::format("{} ratio", JudgedBy().member.title),
+      "reached"_a = as::Share(PrecisionOf(EstimateOverRounds(rounds).interval.value())),
+      "precision"_a = as::Share(pairing_.precision));
 }
 
 }  // namespace mtbench

@@ -2,7 +2,6 @@
 
 #include "mtbench/experiment/case.h"
 #include "mtbench/experiment/pair_scheduler.h"
-#include "mtbench/results/comparison.h"
 
 namespace mtbench {
 
@@ -20,7 +19,7 @@ class PairTally {
   std::string DescribeProgress() const;
 
   // A report for each side, with the ratios in the second's. `names` are what people call them.
-  Reports Finish(const std::array<std::string, 2>& names, const Turns& turns) &&;
+  Reports Finish(const std::array<std::string, 2>& names, const PairScheduler& turns) &&;
   // With no ratios, since the last round failed.
   Reports Abandon(Reports last_round) &&;
 
@@ -30,7 +29,7 @@ class PairTally {
   const PairedRatio& JudgedBy() const;
   const Rounds* Judged() const;
   Finding DescribeRatios(const std::string& phase, const std::array<std::string, 2>& names) const;
-  void DescribeTurns(const Turns& turns, Result& judged) const;
+  void DescribeTurns(const PairScheduler& turns, Result& judged) const;
   Finding DescribeEnd() const;
   void NoteWarming(size_t side);
 

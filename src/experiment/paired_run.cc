@@ -1,7 +1,5 @@
-#include "mtbench/experiment/paired_run.h"
-
 #include "experiment/pair_tally.h"
-#include "mtbench/experiment/sweep.h"
+#include "mtbench/experiment/experiment.h"
 
 namespace mtbench {
 namespace {
@@ -53,9 +51,9 @@ class SideListener : public Listener {
 };
 
 // One side of a pair: its servers, and how each round gets a new start of one.
-class Contestant {
+class Side {
  public:
-  Contestant(const LabMaker& make_lab, Listener& listener)
+  Side(const LabMaker& make_lab, Listener& listener)
       : listener_(listener), lab_(make_lab(listener_)) {}
 
   Lab& lab() { return *lab_; }
@@ -85,11 +83,11 @@ class Contestant {
   bool has_run_ = false;
 };
 
-using Contestants = std::array<std::unique_ptr<Contestant>, 2>;
+using Sides = std::array<std::unique_ptr<Side>, 2>;
 
 class PairedComparison {
  public:
-  PairedComparison(const Contestants& sides, const RunSettings& settings, size_t repetition,
+  PairedComparison(const Sides& sides, const RunSettings& settings, size_t repetition,
                    Listener& listener)
       : sides_(sides),
         pairing_(settings.pairing.value()),
@@ -153,11 +151,11 @@ class PairedComparison {
     for (TrialReport& report : reports) listener_.Add(std::move(report));
   }
 
-  const Contestants& sides_;
+  const Sides& sides_;
   Pairing pairing_;
   Listener& listener_;
   PairTally::Reports blank_;
-  Turns turns_;
+  PairScheduler turns_;
   PairTally tally_;
   std::optional<size_t> preparing_;  // The side whose server is being started or filled.
 };
@@ -166,16 +164,15 @@ class PairedComparison {
 
 void RunInPairs(const std::vector<Case>& cases, const RunSettings& settings,
                 const LabMaker& make_lab, Listener& listener) {
-  Contestants sides = {std::make_unique<Contestant>(make_lab, listener)};
-  Planner planner(cases, settings, sides[0]->lab(), listener);
-  planner.Prepare();
+  Sides sides = {std::make_unique<Side>(make_lab, listener)};
+  const RunPlan run = PlanRun(cases, settings, sides[0]->lab(), listener);
   std::array<std::vector<const ResolvedCase*>, 2> by_side;
-  for (const ResolvedCase& test : planner.resolved()) by_side.at(test.asked->side).push_back(&test);
+  for (const ResolvedCase& test : run.cases) by_side.at(test.asked->side).push_back(&test);
 
-  Forecast forecast(planner.plan(), settings);
+  Forecast forecast(run.plan, settings);
   for (size_t pair = 0; pair < by_side[0].size(); ++pair) {
     for (const size_t side : {0, 1}) {
-      if (!sides[side]) sides[side] = std::make_unique<Contestant>(make_lab, listener);
+      if (!sides[side]) sides[side] = std::make_unique<Side>(make_lab, listener);
       sides[side]->Enter(*by_side[side][pair]);
     }
     for (size_t repetition = 0; repetition < settings.repetitions; ++repetition) {

@@ -1,19 +1,15 @@
-#include "mtbench/experiment/planner.h"
-
-#include "mtbench/experiment/trial_checks.h"
+#include "mtbench/experiment/experiment.h"
 
 namespace mtbench {
 namespace {
 
-using Names = std::vector<std::string>;
-
-bool AreDistinct(const Names& names) {
+bool AreDistinct(const Strings& names) {
   return std::set(names.begin(), names.end()).size() == names.size();
 }
 
 // `name` gets one case for each value of the label.
 void Shorten(std::vector<ResolvedCase>& cases, const std::string& key,
-             const std::function<Names(const std::vector<const ResolvedCase*>&)>& name) {
+             const std::function<Strings(const std::vector<const ResolvedCase*>&)>& name) {
   std::vector<const ResolvedCase*> examples;
   std::map<std::string, size_t> places;
   for (const ResolvedCase& test : cases) {
@@ -22,7 +18,7 @@ void Shorten(std::vector<ResolvedCase>& cases, const std::string& key,
       examples.push_back(&test);
   }
   if (examples.empty()) return;
-  Names names = name(examples);
+  Strings names = name(examples);
   if (!AreDistinct(names)) {
     for (size_t i = 0; i < names.size(); ++i) names[i] += fmt::format("-{}", i + 1);
   }
@@ -30,21 +26,20 @@ void Shorten(std::vector<ResolvedCase>& cases, const std::string& key,
     test.name.shortened.emplace_back(key, names[places.at(FindLabel(test.name.varied, key))]);
 }
 
-Names NamePrograms(const std::vector<const ResolvedCase*>& cases) {
-  Names versions;
+Strings NamePrograms(const std::vector<const ResolvedCase*>& cases) {
+  Strings versions;
   std::vector<fs::path> programs;
   for (const ResolvedCase* test : cases) {
-    versions.push_back(Split(test->prospect.server->dialect.Name(), ' ').back());
+    versions.push_back(Split(test->facts.server->dialect.Name(), ' ').back());
     programs.push_back(test->asked->sandbox.program.value());
   }
-  const Names places = DistinguishPaths(programs);
+  const Strings places = DistinguishPaths(programs);
   return AreDistinct(versions) || !AreDistinct(places) ? versions : places;
 }
 
-Names NameParents(const std::vector<const ResolvedCase*>& cases) {
-  std::vector<fs::path> parents;
-  parents.reserve(cases.size());
-  for (const ResolvedCase* test : cases) parents.push_back(test->asked->sandbox.parent.value());
+Strings NameParents(const std::vector<const ResolvedCase*>& cases) {
+  std::vector<fs::path> parents =
+      Map(cases, [&](const ResolvedCase* test) { return test->asked->sandbox.parent.value(); });
   return DistinguishPaths(parents);
 }
 
@@ -95,12 +90,12 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
     if (test.needs().use == CatalogUse::kNone) continue;
     if (before != nullptr && before->asked->varied != test.asked->varied) before = nullptr;
     CatalogRequest request = test.asked->catalog;
-    if (test.studied) request.contents = test.studied;
+    if (test.introspected) request.contents = test.introspected;
     const CatalogSpec* inherited = InheritedBy(test, before, found);
     if (inherited != nullptr) {
       test.spec = request.Within(*inherited);
     } else {
-      const uint64_t tables = test.asked->strategy->DefaultTables(test.prospect.server.get());
+      const uint64_t tables = test.asked->strategy->DefaultTables(test.facts.server.get());
       const bool stands_apart = test.traits().shape || test.needs().use == CatalogUse::kDrops;
       test.spec = request.ForNewCatalog(stands_apart ? tables : std::max(tables, least_tables),
                                         HasAutomaticLayout(test) ? automatic : Layout::kFile);
@@ -112,46 +107,123 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
 
 std::optional<std::string> MakeDenseIfNeeded(std::vector<ResolvedCase>& cases) {
   const auto cramped = std::ranges::find_if(cases, [](const ResolvedCase& test) {
-    return test.prospect.room && HasAutomaticLayout(test) &&
-           !test.prospect.room->Holds(test.footprint());
+    return test.facts.room && HasAutomaticLayout(test) && !test.facts.room->Holds(test.footprint());
   });
   if (cramped == cases.end()) return std::nullopt;
   const DiskSpace need = cramped->footprint();
 
   ChooseCatalogs(cases, std::nullopt, kDensestLayout);
   for (ResolvedCase& test : cases) {
-    std::optional<uint64_t>& page_size = test.prospect.sandbox.value().page_size;
+    std::optional<uint64_t>& page_size = test.facts.sandbox.value().page_size;
     page_size = page_size.value_or(kDensestPageSize);
   }
   return fmt::format(
       "A file per table would take about {} and {} inodes, more than the disk has to spare ({}), "
       "so the layout is '{}' with {} KiB pages.",
-      FormatBytes(static_cast<double>(need.bytes)), FormatCount(need.inodes),
-      FormatBytes(static_cast<double>(cramped->prospect.room->bytes)),
+      FormatBytes(need.bytes), FormatCount(need.inodes), FormatBytes(cramped->facts.room->bytes),
       kLayouts.Name(kDensestLayout), cramped->storage().page_size / kKiB);
 }
 
 constexpr auto kDenseLayout = WarningKind("dense_layout", "{reason}");
 
+class Planner {
+ public:
+  Planner(const std::vector<Case>& cases, const RunSettings& settings, Lab& lab)
+      : cases_(cases), settings_(settings), lab_(lab) {
+    const auto has_first_mode = [&](const Case& each) { return each.mode == cases.front().mode; };
+    run_.may_skip =
+        cases.size() > 1 && !settings.pairing && std::ranges::all_of(cases, has_first_mode);
+    run_.found = lab.FindCatalog(cases);
+  }
+
+  RunPlan Run(Listener& listener) && {
+    const auto check = [&](const TrialOrder& order) {
+      CheckFacts(order, settings_.force);
+      lab_.Check(order);
+    };
+    // A first plan refuses what it can before anything runs, and shows which servers to ask.
+    MakePlanWith(check);
+    if (run_.plan.trials.empty()) return std::move(run_);
+
+    for (const ResolvedCase& test : run_.cases) {
+      const bool size_is_open =
+          !test.asked->catalog.has_size() && !run_.found.catalog && !test.continues;
+      if (size_is_open && test.traits().sized_by_server) lab_.Visit(test);
+    }
+    lab_.Visit(*run_.plan.trials.front().test);
+    IntrospectScripts();
+    const std::optional<std::string> note = MakePlanWith([&](const TrialOrder& order) {
+      check(order);
+      lab_.Rehearse(order);
+      for (const auto& part : order.test->asked->Parts()) part->CheckOnPaper(order.test->spec);
+    });
+    if (note) listener.Warn(kDenseLayout("reason"_a = *note));
+    return std::move(run_);
+  }
+
+ private:
+  void IntrospectScripts() {
+    // Backwards, so that the server that runs first is the one left running.
+    for (const TrialOrder& order :
+         std::vector(run_.plan.trials.rbegin(), run_.plan.trials.rend())) {
+      const CatalogSpec& spec = order.test->spec;
+      try {
+        if (order.repetition == 0 && spec.tables > 0 &&
+            spec.AnyTemplate(&SchemaTemplate::is_guessed))
+          introspected_[order.test->asked] = lab_.Introspect(*order.test);
+      } catch (const Refusal& refusal) {
+        if (!run_.may_skip) throw;
+        rejections_[order.test->asked] = refusal.what();
+      }
+    }
+  }
+
+  // Gives the note of Resolve.
+  std::optional<std::string> MakePlanWith(const TrialCheck& check) {
+    std::vector<Skip> skipped;
+    run_.cases.clear();
+    for (const Case& test : cases_) {
+      try {
+        if (rejections_.contains(&test)) throw Refusal("{}", rejections_.at(&test));
+        run_.cases.push_back({&test, lab_.FactsFor(test), introspected_[&test]});
+      } catch (const Refusal& refusal) {
+        if (!run_.may_skip) throw;
+        skipped.push_back({test.LikelyName().Text(), refusal.what()});
+      }
+    }
+    std::optional<std::string> note = Resolve(run_.cases, run_.found.catalog, settings_);
+    run_.plan = MakePlan(run_.cases, settings_.repetitions, run_.found, run_.may_skip, check);
+    run_.plan.skipped.insert(run_.plan.skipped.begin(), skipped.begin(), skipped.end());
+    return note;
+  }
+
+  const std::vector<Case>& cases_;
+  const RunSettings& settings_;
+  Lab& lab_;
+  RunPlan run_;
+  std::map<const Case*, SharedTemplate> introspected_;
+  std::map<const Case*, std::string> rejections_;  // Of their scripts.
+};
+
 }  // namespace
 
-Names DistinguishPaths(const std::vector<fs::path>& paths) {
-  std::vector<Names> parts;
+Strings DistinguishPaths(const std::vector<fs::path>& paths) {
+  std::vector<Strings> parts;
   for (const fs::path& path : paths)
     std::erase(parts.emplace_back(Split(path.string(), '/')), std::string());
   const auto all_share = [&](const auto& part_of) {
-    return std::ranges::all_of(parts, [&](const Names& each) {
+    return std::ranges::all_of(parts, [&](const Strings& each) {
       return each.size() > 1 && part_of(each) == part_of(parts.front());
     });
   };
-  while (all_share([](const Names& each) { return each.front(); })) {
-    for (Names& each : parts) each.erase(each.begin());
+  while (all_share([](const Strings& each) { return each.front(); })) {
+    for (Strings& each : parts) each.erase(each.begin());
   }
-  while (all_share([](const Names& each) { return each.back(); })) {
-    for (Names& each : parts) each.pop_back();
+  while (all_share([](const Strings& each) { return each.back(); })) {
+    for (Strings& each : parts) each.pop_back();
   }
-  Names names;
-  for (const Names& each : parts) names.push_back(Join(each, "_"));
+  Strings names;
+  for (const Strings& each : parts) names.push_back(Join(each, "_"));
   return names;
 }
 
@@ -169,9 +241,9 @@ std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
     // Other rows keep the long forms, by which stored results know them.
     if (settings.pairing)
       test.name.varied = InShort(test.name.varied, std::exchange(test.name.shortened, {}));
-    if (auto& sandbox = test.prospect.sandbox) {
+    if (auto& sandbox = test.facts.sandbox) {
       sandbox->page_size = test.storage().page_size;
-      test.data_kind = DataKindOf(*sandbox, test.prospect.server->dialect);
+      test.data_kind = DataKindOf(*sandbox, test.facts.server->dialect);
     }
     if (!names.insert(test.name.Text()).second)
       throw UsageError(
@@ -181,89 +253,21 @@ std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
   return note;
 }
 
-Planner::Planner(const std::vector<Case>& cases, const RunSettings& settings, Lab& lab,
-                 Listener& listener)
-    : cases_(cases),
-      settings_(settings),
-      lab_(lab),
-      listener_(listener),
-      may_skip_(cases.size() > 1 && !settings.pairing &&
-                std::ranges::all_of(
-                    cases, [&](const Case& each) { return each.mode == cases.front().mode; })) {}
-
-void Planner::Prepare() {
+RunPlan PlanRun(const std::vector<Case>& cases, const RunSettings& settings, Lab& lab,
+                Listener& listener) {
   const auto began = Clock::now();
   try {
-    AskServers();
+    RunPlan run = Planner(cases, settings, lab).Run(listener);
+    for (const Skip& skip : run.plan.skipped) listener.Add(skip);
+    return run;
   } catch (const std::exception& error) {
     if (ChangesNothing(error)) throw;
-    const CaseName name = cases_.front().LikelyName();
+    const CaseName name = cases.front().LikelyName();
     TrialReport report{.name = name.Text()};
     ShowFailure(report, name, began, error);
-    listener_.Add(std::move(report));
+    listener.Add(std::move(report));
     throw;
   }
-  for (const Skip& skip : plan_.skipped) listener_.Add(skip);
-}
-
-void Planner::AskServers() {
-  found_ = lab_.FindCatalog(cases_);
-  const auto check = [&](const TrialOrder& order) {
-    CheckProspect(order, settings_.force);
-    lab_.Check(order);
-  };
-  // A draft refuses what it can before a sandbox is made or a script is run, and shows which
-  // servers to ask.
-  MakePlanWith(check);
-  if (plan_.trials.empty()) return;
-  for (const ResolvedCase& test : resolved_) {
-    const bool size_is_open = !test.asked->catalog.has_size() && !found_.catalog && !test.continues;
-    if (size_is_open && test.traits().sized_by_server) lab_.Visit(test);
-  }
-  lab_.Visit(*plan_.trials.front().test);
-  StudyScripts();
-
-  MakePlanWith([&](const TrialOrder& order) {
-    check(order);
-    lab_.Rehearse(order);
-    for (const auto& part : order.test->asked->Parts()) part->CheckOnPaper(order.test->spec);
-  });
-}
-
-void Planner::StudyScripts() {
-  const auto is_due = [](const TrialOrder& order) {
-    const CatalogSpec& spec = order.test->spec;
-    return order.repetition == 0 && spec.tables > 0 && spec.AnyTemplate(&SchemaTemplate::is_sketch);
-  };
-  // Backwards, so that the server that runs first is the one left running.
-  for (const TrialOrder& order : std::vector(plan_.trials.rbegin(), plan_.trials.rend())) {
-    try {
-      if (is_due(order)) studied_[order.test->asked] = lab_.Study(*order.test);
-    } catch (const Refusal& refusal) {
-      if (!may_skip_) throw;
-      rejections_[order.test->asked] = refusal.what();
-    }
-  }
-}
-
-void Planner::MakePlanWith(const TrialCheck& check) {
-  std::vector<Skip> without_server;
-  resolved_.clear();
-  for (const Case& test : cases_) {
-    try {
-      if (rejections_.contains(&test)) throw Refusal("{}", rejections_.at(&test));
-      resolved_.push_back(
-          {&test, lab_.Foresee(test), studied_.contains(&test) ? studied_.at(&test) : nullptr});
-    } catch (const Refusal& refusal) {
-      if (!may_skip_) throw;
-      without_server.push_back({test.LikelyName().Text(), refusal.what()});
-    }
-  }
-  const std::optional<std::string> note = Resolve(resolved_, found_.catalog, settings_);
-  plan_ = MakePlan(resolved_, settings_.repetitions, found_, may_skip_, check);
-
-  plan_.skipped.insert(plan_.skipped.begin(), without_server.begin(), without_server.end());
-  if (note && !std::exchange(told_of_density_, true)) listener_.Warn(Because(kDenseLayout, *note));
 }
 
 }  // namespace mtbench

@@ -1,7 +1,5 @@
 #include "mtbench/experiment/server_supply.h"
 
-#include "mtbench/server/replication.h"
-
 namespace mtbench {
 namespace {
 
@@ -35,9 +33,9 @@ Findings FindUnheededOptions(const Case& test, const NamedValues& settings) {
     const std::string& setting = option.setting();
     const std::optional<std::string> got = settings.Text(setting);
     if (!got && test.Varies(setting)) {
-      warnings.push_back({kSettingUnknown, {{"setting", setting}}});
+      warnings.push_back(kSettingUnknown("setting"_a = setting));
     } else if (got && WasChanged(option, settings)) {
-      warnings.push_back({kOptionChanged, {{"option", option.text()}, {"value", *got}}});
+      warnings.push_back(kOptionChanged("option"_a = option.text(), "value"_a = *got));
     }
   }
   return warnings;
@@ -46,19 +44,19 @@ Findings FindUnheededOptions(const Case& test, const NamedValues& settings) {
 // One warning for all, since a production file can have many.
 std::optional<Finding> FindUnheededConfig(const SandboxSettings& sandbox,
                                           const ServerInfo& server) {
-  std::vector<std::string> changes;
+  Strings changes;
   for (const ServerOption& option : ConfigOptionsInForce(sandbox, server.dialect).Decisive()) {
     if (WasChanged(option, server.settings))
       changes.push_back(
           fmt::format("{} to {}", option.text(), server.settings.Text(option.setting()).value()));
   }
   if (changes.empty()) return std::nullopt;
-  return Finding(kConfigChanged, {{"changes", Join(changes, ", ")}});
+  return kConfigChanged("changes"_a = Join(changes, ", "));
 }
 
 }  // namespace
 
-Prospect ProspectFinder::Foresee(const Case& test) {
+ServerFacts ServerSurvey::FactsFor(const Case& test) {
   const auto* seen = ValueFor(test.sandbox, seen_);
   if (settings_.own_server)
     return {.server = seen_.at(0).second, .timeout = settings_.timeout, .spare = test.sandbox};
@@ -75,41 +73,41 @@ Prospect ProspectFinder::Foresee(const Case& test) {
           .timeout = settings_.timeout};
 }
 
-void ProspectFinder::See(const Case& test, const ServerInfo& server) {
+void ServerSurvey::See(const Case& test, const ServerInfo& server) {
   if (ValueFor(test.sandbox, seen_) == nullptr)
     seen_.emplace_back(test.sandbox, std::make_shared<ServerInfo>(server));
 }
 
-const SandboxSurvey& ProspectFinder::SurveyOf(const Case& test) {
+const SandboxSurvey& ServerSurvey::SurveyOf(const Case& test) {
   SandboxSettings without_options = test.sandbox;
   without_options.options.clear();
   if (const SandboxSurvey* known = ValueFor(without_options, surveys_)) return *known;
   return surveys_.emplace_back(without_options, SandboxSurvey(without_options)).second;
 }
 
-NodeSupply::NodeSupply(const RunSettings& settings, ProspectFinder& prospects,
-                       ServerOptions extra_options, Listener& listener)
+ServerSupply::ServerSupply(const RunSettings& settings, ServerSurvey& survey,
+                           ServerOptions extra_options, Listener& listener)
     : settings_(settings),
-      prospects_(prospects),
+      survey_(survey),
       extra_options_(std::move(extra_options)),
       listener_(listener) {}
 
-Catalog& NodeSupply::catalog(const std::string& prefix) {
+Catalog& ServerSupply::catalog(const std::string& prefix) {
   if (!catalog_) catalog_.emplace(current_->admin(), current_->info(), prefix);
   return *catalog_;
 }
 
-Node& NodeSupply::Visit(const ResolvedCase& test) {
+Server& ServerSupply::Visit(const ResolvedCase& test) {
   if (test.is_temporary() && data_kind_ != test.data_kind) Close();
   if (!current_) Start(test);
   if (!Serves(test)) Restart(test);
   return *current_;
 }
 
-bool NodeSupply::Provide(const TrialOrder& order) {
+bool ServerSupply::Provide(const TrialOrder& order) {
   const ResolvedCase& test = *order.test;
   const std::string key = order.CatalogKey();
-  const bool is_copy = order.is_furnished_anew() && originals_.contains(key);
+  const bool is_copy = order.is_built_anew() && originals_.contains(key);
   if (is_copy) {
     CloneOriginal(key, test);
     if (!order.catalog_recurs) originals_.erase(key);
@@ -122,12 +120,12 @@ bool NodeSupply::Provide(const TrialOrder& order) {
   return is_copy;
 }
 
-void NodeSupply::StartAfresh(const TrialOrder& order) {
+void ServerSupply::StartAfresh(const TrialOrder& order) {
   if (order.catalog_recurs && SetAside(order.CatalogKey(), order)) return;
   if (order.needs_cold_start) Restart(*order.test);
 }
 
-void NodeSupply::ProvideEmpty(const TrialOrder& order) {
+void ServerSupply::ProvideEmpty(const TrialOrder& order) {
   const ResolvedCase& test = *order.test;
   if (originals_.contains(test.data_kind)) return CloneOriginal(test.data_kind, test);
   if (!is_unused_) Close();
@@ -135,8 +133,8 @@ void NodeSupply::ProvideEmpty(const TrialOrder& order) {
   if (order.empty_data_recurs) SetAside(test.data_kind, order);
 }
 
-// Keeps the current node as an original, and goes on with a copy. False if the disk is too small.
-bool NodeSupply::SetAside(const std::string& key, const TrialOrder& order) {
+// Keeps the current server as an original, and goes on with a copy. False if the disk is too small.
+bool ServerSupply::SetAside(const std::string& key, const TrialOrder& order) {
   const fs::path data = current_->sandbox()->data_folder();
   DiskSpace need = order.later_need;
   need.bytes += EmptyServerBytes(served_.value(), current_->dialect());
@@ -148,50 +146,50 @@ bool NodeSupply::SetAside(const std::string& key, const TrialOrder& order) {
   return true;
 }
 
-void NodeSupply::Start(const ResolvedCase& test) {
+void ServerSupply::Start(const ResolvedCase& test) {
   if (settings_.own_server) {
-    current_ = std::make_unique<Node>(*settings_.own_server, settings_.allow_set_global);
+    current_ = std::make_unique<Server>(*settings_.own_server, settings_.allow_set_global);
     current_->globals().RecoverAndRecord(
         test.asked->catalog.prefix,
-        [this](const std::string& text) { listener_.Warn(Because(kSettingsLeft, text)); });
+        [this](const std::string& text) { listener_.Warn(kSettingsLeft("reason"_a = text)); });
     return;
   }
   const SandboxSettings settings = SettingsOf(test);
-  const ServerProgram& program = prospects_.SurveyOf(*test.asked).program;
+  const ServerProgram& program = survey_.SurveyOf(*test.asked).program;
   listener_.Note(fmt::format("Starting a sandbox: {}, durability {}, {} {}", program.dialect.Name(),
                              DurabilityNameOf(settings),
                              test.is_temporary() ? "temporary, under" : "kept in",
                              SandboxLocation(settings).string()));
   current_ =
-      std::make_unique<Node>(std::make_unique<Sandbox>(settings, program, settings_.timeout));
+      std::make_unique<Server>(std::make_unique<Sandbox>(settings, program, settings_.timeout));
   if (!test.is_temporary()) RemoveReplicationLeftovers(current_->endpoint());
   is_unused_ = true;
   Adopt(test);
 }
 
-void NodeSupply::Restart(const ResolvedCase& test) {
+void ServerSupply::Restart(const ResolvedCase& test) {
   listener_.Note("Restarting the sandbox on the same data");
   catalog_.reset();
   current_->Restart(SettingsOf(test));
   Adopt(test);
 }
 
-void NodeSupply::CloneOriginal(const std::string& key, const ResolvedCase& test) {
+void ServerSupply::CloneOriginal(const std::string& key, const ResolvedCase& test) {
   Close();
   listener_.Note("Starting on a copy of the sandbox");
-  current_ = std::make_unique<Node>(originals_.at(key)->Copy(SettingsOf(test)));
+  current_ = std::make_unique<Server>(originals_.at(key)->Copy(SettingsOf(test)));
   Adopt(test);
 }
 
-SandboxSettings NodeSupply::SettingsOf(const ResolvedCase& test) const {
-  SandboxSettings settings = test.prospect.sandbox.value();
+SandboxSettings ServerSupply::SettingsOf(const ResolvedCase& test) const {
+  SandboxSettings settings = test.facts.sandbox.value();
   if (test.asked->is_profiled)
     settings.options.insert(settings.options.begin(), extra_options_.begin(), extra_options_.end());
   return settings;
 }
 
-void NodeSupply::Adopt(const ResolvedCase& test) {
-  served_ = test.prospect.sandbox;
+void ServerSupply::Adopt(const ResolvedCase& test) {
+  served_ = test.facts.sandbox;
   has_extra_options_ = test.asked->is_profiled;
   data_kind_ = test.data_kind;
   for (const Finding& warning : FindUnheededOptions(*test.asked, current_->info().settings))
@@ -200,7 +198,7 @@ void NodeSupply::Adopt(const ResolvedCase& test) {
     listener_.Warn(*warning);
 }
 
-void NodeSupply::Close() {
+void ServerSupply::Close() {
   catalog_.reset();
   current_.reset();
   is_unused_ = false;

@@ -1,4 +1,4 @@
-#include "mtbench/experiment/sweep.h"
+#include "mtbench/experiment/experiment.h"
 
 namespace mtbench {
 namespace {
@@ -9,10 +9,9 @@ using Guess = Forecast::Guess;
 double SecondsPerCreate(const ResolvedCase& test) {
   constexpr std::array kWithDictionary = {10e-3, 7e-3, 3e-3};
   constexpr std::array kWithout = {3e-3, 1.5e-3, 0.4e-3};
-  const auto& sandbox = test.prospect.sandbox;
+  const auto& sandbox = test.facts.sandbox;
   const auto level = static_cast<size_t>(sandbox ? sandbox->durability : Durability::kFull);
-  return (test.prospect.server->dialect.has_data_dictionary() ? kWithDictionary : kWithout)
-      .at(level);
+  return (test.facts.server->dialect.has_data_dictionary() ? kWithDictionary : kWithout).at(level);
 }
 
 Guess GuessTrial(const TrialOrder& order, bool has_new_server) {
@@ -24,7 +23,7 @@ Guess GuessTrial(const TrialOrder& order, bool has_new_server) {
   double creates = tables * needs.effort.per_table + static_cast<double>(needs.effort.creates);
   if (needs.use != CatalogUse::kNone) creates += tables - static_cast<double>(order.tables_there);
   if (needs.drops_tables()) creates += tables * kCreatesPerDrop;
-  const int starts = needs.effort.starts + (has_new_server && test.prospect.sandbox ? 1 : 0);
+  const int starts = needs.effort.starts + (has_new_server && test.facts.sandbox ? 1 : 0);
   return {needs.effort.time,
           FromSeconds(creates * SecondsPerCreate(test) + starts * kSecondsPerStart)};
 }
@@ -36,6 +35,27 @@ Guess GuessPair(const TrialOrder& order, const Pairing& pairing) {
   const int64_t turns =
       2 * std::max<int64_t>(1, pairing.time / std::max(measured, pairing.RoundTime()));
   return {round.timed * turns, round.work * turns};
+}
+
+// Nothing if the trial was refused, and the sweep goes on without its case.
+std::optional<TrialReport> RunTrial(const TrialOrder& order, bool may_skip, Lab& lab,
+                                    Listener& listener) {
+  const CaseName& name = order.test->name;
+  TrialReport report{.name = name.Text(), .repetition = order.repetition};
+  const auto began = Clock::now();
+  try {
+    lab.Prepare(order);
+    lab.Run(order, report);
+    return report;
+  } catch (const Refusal& refusal) {
+    if (!may_skip) throw;
+    listener.Add(Skip{report.name, refusal.what()});
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    ShowFailure(report, name, began, error);
+    listener.Add(std::move(report));
+    throw;
+  }
 }
 
 }  // namespace
@@ -76,62 +96,42 @@ Duration Forecast::TimeOf(size_t first, size_t end) const {
   return time;
 }
 
-void Sweep::Run() {
-  planner_.Prepare();
-  standing_ = planner_.found();
+void RunSweep(const RunPlan& run, const RunSettings& settings, Lab& lab, Listener& listener) {
+  CatalogState state = run.found;
+  std::deque<ResolvedCase> fitted;  // To the size that a search has left.
+  Settings tuned;                   // By the present list of modes.
   std::set<const ResolvedCase*> refused;
   bool any_ran = false;
-  Forecast forecast(plan(), settings_);
-  for (const TrialOrder& planned : plan().trials) {
+  Forecast forecast(run.plan, settings);
+  for (const TrialOrder& planned : run.plan.trials) {
     const RunStep step = forecast.Next(planned.test->name.Short());
     if (refused.contains(planned.test)) continue;
-    const TrialOrder order = Revise(planned);
+
+    // A server can still refuse a case when it gets to it, and a search leaves a catalog of any
+    // size. So each action is decided again, from what has really run.
+    TrialOrder order = planned;
+    if (auto grown = FitToGrowth(*order.test, state)) order.test = &fitted.emplace_back(*grown);
+    order.decision = Decide(*order.test, state);
     if (!order.decision.reason.empty()) throw Refusal("{}", order.decision.reason);
-    listener_.Begin(step);
+    if (!order.test->continues) tuned.clear();
+    order.tuned_settings = tuned;
+
+    listener.Begin(step);
     const auto began = Clock::now();
-    if (RunTrial(order)) {
-      forecast.Learn(Clock::now() - began);
-      any_ran = true;
-    } else {
+    std::optional<TrialReport> report = RunTrial(order, run.may_skip, lab, listener);
+    if (!report) {
       refused.insert(planned.test);
-      if (order.decision.starts_anew) standing_ = {.has_remains = true};
+      if (order.decision.starts_anew) state = {.has_remains = true};
+      continue;
     }
+    forecast.Learn(Clock::now() - began);
+    any_ran = true;
+    state = StateAfter(*order.test, order.decision, state);
+    if (report->grown_to) state = StateAfterGrowth(*report->grown_to, state);
+    if (report->option_file) tuned = report->tuned_settings;
+    listener.Add(std::move(*report));
   }
   if (!any_ran) throw Refusal("none of the cases could run");
-}
-
-// A server can still refuse a case when it gets to it, and a search leaves a catalog of any size.
-// So each fate is decided again, from what has really run.
-TrialOrder Sweep::Revise(TrialOrder order) {
-  if (auto fitted = FitToGrowth(*order.test, standing_))
-    order.test = &fitted_.emplace_back(std::move(*fitted));
-  order.decision = DecideFate(*order.test, standing_);
-  if (!order.test->continues) tuned_settings_.clear();
-  order.tuned_settings = tuned_settings_;
-  return order;
-}
-
-bool Sweep::RunTrial(const TrialOrder& order) {
-  const CaseName& name = order.test->name;
-  TrialReport report{.name = name.Text(), .repetition = order.repetition};
-  const auto began = Clock::now();
-  try {
-    lab_.Prepare(order);
-    lab_.Run(order, report);
-  } catch (const Refusal& refusal) {
-    if (!planner_.may_skip()) throw;
-    listener_.Add(Skip{report.name, refusal.what()});
-    return false;
-  } catch (const std::exception& error) {
-    ShowFailure(report, name, began, error);
-    listener_.Add(std::move(report));
-    throw;
-  }
-  standing_ = StandingAfter(*order.test, order.decision, standing_);
-  if (report.grown_to) standing_ = StandingAfterGrowth(*report.grown_to, standing_);
-  if (report.option_file) tuned_settings_ = report.tuned_settings;
-  listener_.Add(std::move(report));
-  return true;
 }
 
 }  // namespace mtbench

@@ -1,6 +1,4 @@
-#include "mtbench/experiment/trial_checks.h"
-
-#include "mtbench/catalog/preflight.h"
+#include "mtbench/experiment/lab.h"
 
 namespace mtbench {
 namespace {
@@ -15,7 +13,8 @@ constexpr auto kNotRebuilt =
                 "to its tables pile up, and settings that shape new tables have no effect on them");
 
 bool MakesCatalog(const TrialOrder& order) {
-  return order.decision.fate == Fate::kBuild || order.decision.fate == Fate::kRebuild;
+  return order.decision.action == CatalogAction::kBuild ||
+         order.decision.action == CatalogAction::kRebuild;
 }
 
 // Drop takes a catalog as it is, however little of it there is.
@@ -33,14 +32,14 @@ uint64_t TablesToCreate(const TrialOrder& order) {
   return CompletesCatalog(order) ? tables - std::min(tables, order.tables_there) : 0;
 }
 
-// A tenant's built-in mix updates rows, although it leaves the tables as fit for the next case as
-// they were.
-bool UpdatesRows(const ResolvedCase& test, const Node& node) {
-  return std::ranges::any_of(test.asked->SampleSql(test.spec, node.info()),
+// A tenant's built-in mix updates rows, although the tables stay fit for the next case.
+bool UpdatesRows(const ResolvedCase& test) {
+  return std::ranges::any_of(test.asked->SampleSql(test.spec),
                              [](const std::string& sql) { return sql.starts_with("UPDATE"); });
 }
 
-void AddWorkOnCatalog(const TrialOrder& order, const Node& node, Catalog& catalog, Intent& intent) {
+void AddWorkOnCatalog(const TrialOrder& order, const Server& server, Catalog& catalog,
+                      Intent& intent) {
   const Needs& needs = order.test->needs();
   intent.spec = order.test->spec;
   intent.new_catalog = MakesCatalog(order);
@@ -53,8 +52,7 @@ void AddWorkOnCatalog(const TrialOrder& order, const Node& node, Catalog& catalo
   intent.drops = needs.drops_tables() || order.run_drops;
   const bool loads_rows =
       CompletesCatalog(order) && intent.spec.rows > catalog.record().rows().rows;
-  intent.changes_tables =
-      needs.effect != Effect::kNone || loads_rows || UpdatesRows(*order.test, node);
+  intent.changes_tables = needs.effect != Effect::kNone || loads_rows || UpdatesRows(*order.test);
   intent.unlocked = !catalog.is_locked();
   intent.privileges = needs.privileges;
   if (needs.users_sql || (intent.creates() && intent.spec.has_users_sql()))
@@ -63,46 +61,47 @@ void AddWorkOnCatalog(const TrialOrder& order, const Node& node, Catalog& catalo
   // A sign-up may need the administrator beside it.
   const bool may_need_admin =
       intent.spec.accounts || intent.spec.layout == Layout::kGeneral ||
-      (node.info().settings.IsOn("log_bin") && intent.spec.counts_tenants());
+      (server.info().settings.IsOn("log_bin") && intent.spec.counts_tenants());
   if (intent.creates() && intent.spec.has_users_sql() && may_need_admin)
     intent.connections = std::max(intent.connections, 2 * order.test->name.threads);
   intent.second_server = order.test->storage().second_server;
-  if (const auto& folder = node.local().data_folder)
+  if (const auto& folder = server.local().data_folder)
     intent.usable_disk = FileSystem(*folder).Usable();
 }
 
 }  // namespace
 
-void CheckProspect(const TrialOrder& order, bool force) {
+void CheckFacts(const TrialOrder& order, bool force) {
   const ResolvedCase& test = *order.test;
-  const Prospect& prospect = test.prospect;
-  test.asked->Check(test.spec, prospect);
+  const ServerFacts& facts = test.facts;
+  test.asked->Check(test.spec, facts);
   // A thread that serves several connections has two descriptors of its own.
   MakeRoomForSockets(test.asked->connections() +
                      (test.asked->asked_connections() ? 2 * test.name.threads : 0));
-  if (test.spec.accounts && !prospect.sandbox &&
+  if (test.spec.accounts && !facts.sandbox &&
       (test.asked->catalog.accounts || TablesToCreate(order) > 0))
     throw Refusal(
         "--tenant-accounts makes accounts without passwords, so it runs in a sandbox only");
   // A user's own server is asked right away, and tells all at once.
-  if (!prospect.sandbox || TablesToCreate(order) == 0) return;
-  Judge(FindMismatches(prospect.server->dialect, test.spec), force);
+  if (!facts.sandbox || TablesToCreate(order) == 0) return;
+  Judge(FindMismatches(facts.server->dialect, test.spec), force);
 
   // A sandbox that exists may hold some of the tables already; only its server can tell.
-  if (!prospect.is_new || force) return;
+  if (!facts.is_new || force) return;
   if (const auto lack = test.ExplainLackOfRoom())
     throw Refusal("{} (the sandbox goes into {}; --sandbox DIR puts it elsewhere)", *lack,
-                  SandboxLocation(*prospect.sandbox).string());
+                  SandboxLocation(*facts.sandbox).string());
 }
 
-Findings CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog, bool force) {
+Findings CheckOnServer(const TrialOrder& order, Server& server, Catalog* catalog, bool force) {
   const ResolvedCase& test = *order.test;
   Intent intent{.connections = test.asked->connections(),
-                .may_set_globals = node.globals().allowed()};
-  if (catalog != nullptr) AddWorkOnCatalog(order, node, *catalog, intent);
+                .may_set_globals = server.globals().allowed()};
+  if (catalog != nullptr) AddWorkOnCatalog(order, server, *catalog, intent);
   Findings warnings;
-  for (const std::string& reason : Judge(FindProblems(node.admin(), node.info(), intent), force))
-    warnings.push_back(Because(kRisk, reason));
+  for (const std::string& reason :
+       Judge(FindProblems(server.admin(), server.info(), intent), force))
+    warnings.push_back(kRisk("reason"_a = reason));
   if (catalog == nullptr) return warnings;
 
   if (CompletesCatalog(order)) RefuseForeignSchemas(*catalog);
@@ -113,7 +112,7 @@ Findings CheckOnNode(const TrialOrder& order, Node& node, Catalog* catalog, bool
   RefuseTakenNames(*catalog, test.spec, /*would_use_them=*/true);
   if (test.asked->catalog.implied_layout.value_or(test.spec.layout) != test.spec.layout)
     warnings.emplace_back(kLayoutStays);
-  if (order.decision.is_unlike) warnings.push_back({kNotRebuilt, {{"prefix", test.spec.prefix}}});
+  if (order.decision.is_unlike) warnings.push_back(kNotRebuilt("prefix"_a = test.spec.prefix));
 
   return warnings;
 }

@@ -62,7 +62,7 @@ ValueType<double> Percent(double least) {
 ValueType<Duration> Time(Duration least) {
   constexpr std::chrono::days kLongest(30);
   const auto format = [](Duration time) {
-    const bool in_minutes = time > std::chrono::minutes(2);
+    const bool in_minutes = time > 2min;
     return fmt::format("{}{}", Seconds(time) / (in_minutes ? 60 : 1), in_minutes ? 'm' : 's');
   };
   return Only<Duration>(
@@ -94,10 +94,6 @@ ValueType<CpuList> Cpus() {
 }
 
 }  // namespace takes
-
-void Arguments::Add(const Presets& presets) {
-  for (const Preset& preset : presets) presets_[preset.name] = preset.value;
-}
 
 Arguments::Texts Arguments::All(const AnyFlag& flag) const {
   const auto found = texts_.find(flag.name);

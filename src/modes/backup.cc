@@ -1,11 +1,7 @@
 #include <random>
 
-#include "modes/dump_tools.h"
-#include "modes/goals.h"
-#include "mtbench/modes/mode.h"
-#include "mtbench/observe/resources.h"
-#include "mtbench/steps/impact.h"
-#include "mtbench/trial/verifying.h"
+#include "modes/operations.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
@@ -35,9 +31,9 @@ std::string CreateDefiner(Connection& admin, const std::string& definer) {
 }
 
 // Gives the empty sandbox of a restore each account that defines a view or a program in `contents`,
-// with privileges on the catalog's schemas only. That can be root, so the node's own login gets
+// with privileges on the catalog's schemas only. That can be root, so the server's own login gets
 // another name.
-void ProvideDefiners(Node& empty, const CatalogContents& contents, const std::string& prefix) {
+void ProvideDefiners(Server& empty, const CatalogContents& contents, const std::string& prefix) {
   std::set<std::string> definers;
   for (const std::optional<SchemaContents>& schema : contents) {
     if (schema) definers.insert(schema->definers.begin(), schema->definers.end());
@@ -66,30 +62,27 @@ void MeasureGlobalLock(Trial& trial) {
     client.Run(kGlobalLockSql);
     client.Run("UNLOCK TABLES");
   });
-  lock.clients = std::make_shared<Clients>();
-  lock.clients->emplace_back(trial.node().endpoint(), Connection::Batching::kOff);
+  lock.clients = OneClient(trial.server().endpoint());
 
   Phase phase{.name = "lock",
               .title = "Taking the global read lock",
               .lead = lock,
-              .observers = {std::make_shared<PeakMemory>(trial.node().local())},
+              .observers = {std::make_shared<PeakMemory>(trial.server().local())},
               .is_profiled = false};  // It is over too soon.
   AddBystander(trial, phase, Bystander::kWriter);
-  const uint64_t open = ReadGlobalStatus(trial.node().admin()).Number("Open_tables").value_or(0);
+  const uint64_t open = ReadGlobalStatus(trial.server().admin()).Number("Open_tables").value_or(0);
   phase.figures.Set(kTablesOpen, open);
 
   Result& result = trial.Measure(phase);
   result.judged_by = &metric::kWallTime;
-  result.findings.insert(result.findings.begin(), {kLockTaken, {{"tables", as::Count(open)}}});
+  result.AddFirst(kLockTaken("tables"_a = as::Count(open)));
 }
 
 void ConcludeGlobalLock(const Row& row, Conclusions& conclusions) {
   if (const std::optional<double> open = row.Typical(kTablesOpen))
-    conclusions.AddHeadline(row,
-                            {kLockTook,
-                             {{"time", as::Micros(row.Typical(metric::kWallTime).value())},
-                              {"tables", as::Count(*open)}}},
-                            metric::kWallTime);
+    conclusions.AddHeadline(
+        row, kLockTook("time"_a = row.Usual(metric::kWallTime), "tables"_a = as::Count(*open)),
+        metric::kWallTime);
 }
 
 const auto kNoMydumperFlag =
@@ -106,12 +99,11 @@ constexpr FindingKind kLargestDump{
     "largest", "Largest",
     "to be restored in {goal} (an extrapolation): {tables} tables like these"};
 constexpr FindingKind kRestoreTook{"restore", "",
-                                   "{tables} tables were restored in {time}; by extrapolation, "
-                                   "{most} fit into the recovery goal."};
-constexpr FindingKind kRestoreTookAlone{"restore", "", "{tables} tables were restored in {time}."};
-constexpr FindingKind kMydumperFailed{"mydumper_failed", "mydumper", "gave no whole copy: {reason}",
-                                      Severity::kProblem,
-                                      "try a newer one, or leave it out with --no-mydumper"};
+                                   "{tables} tables were restored in {time}[; by extrapolation, "
+                                   "{most} fit into the recovery goal]."};
+constexpr auto kMydumperFailed =
+    ProblemKind("mydumper_failed", "mydumper", "gave no whole copy: {reason}",
+                "try a newer one, or leave it out with --no-mydumper");
 
 class Backup : public OneTrial {
  public:
@@ -124,9 +116,9 @@ class Backup : public OneTrial {
     return {.second_server = true, .effort = {.per_table = 4, .starts = 2}};
   }
 
-  void Check(const CatalogSpec& /*spec*/, const Prospect& prospect) const override {
-    const ServerProgram program = SandboxSurvey(prospect.sandbox.value_or(prospect.spare)).program;
-    if (const std::string series = prospect.server->dialect.Series();
+  void Check(const CatalogSpec& /*spec*/, const ServerFacts& facts) const override {
+    const ServerProgram program = SandboxSurvey(facts.sandbox.value_or(facts.spare)).program;
+    if (const std::string series = facts.server->dialect.Series();
         program.dialect.Series() != series)
       throw Refusal(
           "a dump of {0} is restored into a sandbox, and {1} is {2}; name a {0} with --mysqld",
@@ -138,12 +130,12 @@ class Backup : public OneTrial {
     // The first server has taken these routines already.
     settings.options.emplace_back("loose_log_bin_trust_function_creators=1");
     // With that, the definers' grant could have no wildcard.
-    if (trial.node().info().settings.IsOn("partial_revokes") ||
+    if (trial.server().info().settings.IsOn("partial_revokes") ||
         settings.config_options.Find("partial_revokes") != nullptr)
       settings.options.emplace_back("partial_revokes=OFF");
 
     const CatalogContents contents = ReadContents(trial.topology(), "Reading the tables");
-    if (trial.node().is_private()) MeasureGlobalLock(trial);
+    if (trial.server().is_private()) MeasureGlobalLock(trial);
     const bool has_history = std::ranges::any_of(
         contents, [](const auto& schema) { return schema && schema->history_rows > 0; });
     DumpAndRestore(trial,
@@ -152,24 +144,24 @@ class Backup : public OneTrial {
 
     const std::optional<DumpTools> mydumper = FindMydumper(trial.spec(), trial.clients().size());
     if (!mydumper || !tries_mydumper_) return;
-    if (!trial.node().is_private())
+    if (!trial.server().is_private())
       return trial.recorder().Note("mydumper takes a global lock, so it runs in a sandbox only");
     try {
       DumpAndRestore(trial, *mydumper, settings, contents);
     } catch (const Failure& failure) {
-      trial.recorder().Conclude({kMydumperFailed, {{"reason", failure.what()}}});
+      trial.recorder().Conclude(kMydumperFailed("reason"_a = failure.what()));
     }
   }
 
  private:
   void DumpAndRestore(Trial& trial, const DumpTools& tools, const SandboxSettings& settings,
                       const CatalogContents& contents) const {
-    Node empty(trial.topology().MakeSpare(Topology::SpareData::kEmpty, settings));
+    Server empty(trial.topology().MakeSpare(Topology::SpareData::kEmpty, settings));
     const fs::path dump = empty.sandbox()->folder() / "dump";
     Result& dumped = TimeTool(trial, tools.dump_row, "Dumping", tools.dump, dump);
     const auto bytes = static_cast<double>(SizeOfDump(dump));
     dumped.figures.Set(metric::kDataSize, bytes);
-    dumped.findings.push_back({kDumpSize, {{"bytes", as::Bytes(bytes)}}});
+    dumped.Add(kDumpSize("bytes"_a = as::Bytes(bytes)));
 
     ProvideDefiners(empty, contents, trial.spec().prefix);
     Topology target(trial.topology(), empty);
@@ -179,27 +171,24 @@ class Backup : public OneTrial {
       on_empty.Prepare(EachSchema(on_empty, "Creating tablespaces",
                                   IndexSet::FirstOf(spec.schemas()), kCreateTablespaceSql, Send));
     Result& restored = TimeTool(on_empty, tools.restore_row, "Restoring", tools.restore, dump);
-    restored.findings.push_back(
-        {kRestoredInto,
-         {{"server", empty.dialect().Name()}, {"durability", DurabilityNameOf(settings)}}});
+    restored.Add(kRestoredInto("server"_a = empty.dialect().Name(),
+                               "durability"_a = DurabilityNameOf(settings)));
     VerifyTimedCopy(target, contents, "the restored server", restored);
     Extrapolate(trial.spec(), bytes, restored);
   }
 
   static Result& TimeTool(Trial& trial, const std::string& row, std::string_view doing,
                           const DumpTools::Maker& make, const fs::path& dump) {
-    const ToolLogin login(trial.node().endpoint());
+    const ToolLogin login(trial.server().endpoint());
     const Command command = make(login, dump);
     const std::string tool = fs::path(command.arguments.front()).filename();
     Result& result =
         trial.Time({.name = row, .title = fmt::format("{} with {}", doing, tool), .work = [&] {
-                      RunDumpTool(command, trial.node());
+                      RunDumpTool(command, trial.server());
                     }});
     const double rate = Ratio(trial.spec().tables, Seconds(result.measurement.elapsed));
     result.figures.Set(kTableRate, rate);
-    result.findings.insert(
-        result.findings.begin(),
-        {kToolRun, {{"command", DescribeCommand(command)}, {"rate", as::Rate(rate)}}});
+    result.AddFirst(kToolRun("command"_a = DescribeCommand(command), "rate"_a = as::Rate(rate)));
     return result;
   }
 
@@ -214,13 +203,12 @@ class Backup : public OneTrial {
   void Extrapolate(const CatalogSpec& spec, double bytes, Result& restored) const {
     const double most = goal_.MostTables(
         spec, bytes / goal_.link_bytes_per_second() + Seconds(restored.measurement.elapsed));
-    if (const auto objection = ObjectionToProjecting(spec, most))
-      return restored.findings.push_back(*objection);
+    if (const auto objection = ObjectionToProjecting(spec, most)) return restored.Add(*objection);
     restored.figures.Set(kLargestTables, most);
-    Finding largest(kLargestDump,
-                    {{"goal", as::Time(goal_.time)}, {"tables", as::RoughNumber(most)}});
+    Finding largest =
+        kLargestDump("goal"_a = as::Time(goal_.time), "tables"_a = as::RoughNumber(most));
     AddInTenants(spec, most, largest);
-    restored.findings.push_back(largest);
+    restored.Add(largest);
   }
 
   RecoveryGoal goal_;
@@ -229,18 +217,13 @@ class Backup : public OneTrial {
 
 void ConcludeBackup(const Row& row, Conclusions& conclusions) {
   ConcludeGlobalLock(row, conclusions);
-  const std::optional<double> tables = row.Typical(metric::kVerifiedTables);
-  if (!tables) return;
-  const std::optional<double> most = row.Typical(kLargestTables);
-  Finding took(most ? kRestoreTook : kRestoreTookAlone,
-               {{"tables", as::Count(*tables)},
-                {"time", as::Micros(row.Typical(metric::kWallTime).value())}});
-  if (most) took.facts.push_back({"most", as::RoughNumber(*most)});
-  conclusions.AddHeadline(row, took, metric::kWallTime);
-}
-
-void ConcludeBackups(const std::vector<const Row*>& rows, Conclusions& conclusions) {
-  ConcludeScaling(rows, metric::kWallTime, conclusions);
+  if (!row.Typical(metric::kVerifiedTables)) return;
+  conclusions.AddHeadline(
+      row,
+      kRestoreTook("tables"_a = row.Usual(metric::kVerifiedTables),
+                   "time"_a = row.Usual(metric::kWallTime),
+                   "most"_a = IfKnown(row.Typical(kLargestTables), as::RoughNumber, "")),
+      metric::kWallTime);
 }
 
 }  // namespace
@@ -251,7 +234,7 @@ Mode BackupMode() {
           .flags = {&kLinkSpeedFlag, &kGoalFlag, &kNoMydumperFlag},
           .make = Make<Backup>,
           .conclude_row = ConcludeBackup,
-          .conclude_all = ConcludeBackups};
+          .scales = &metric::kWallTime};
 }
 
 }  // namespace mtbench

@@ -1,6 +1,6 @@
-#include "modes/dump_tools.h"
-
 #include <unistd.h>
+
+#include "modes/operations.h"
 
 namespace mtbench {
 namespace {
@@ -22,7 +22,7 @@ DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec, b
   const Dialect dialect = program.dialect;
   const auto dump = [=, tool = program.FindTool(Tool::kDump)](const ToolLogin& login,
                                                               const fs::path& file) {
-    std::vector<std::string> options = dialect.LockFreeDumpOptions();
+    Strings options = dialect.LockFreeDumpOptions();
     // A table that takes its default from a sequence cannot be loaded under a lock of its own.
     if (spec.AnyTemplate(
             [](const SchemaTemplate& each) { return each.Has(ObjectKind::kSequence); }))
@@ -31,8 +31,8 @@ DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec, b
     if (with_history) options.emplace_back("loose-dump-history");
     // By default, MySQL 5.7's tool loses characters of four bytes.
     options.emplace_back("default-character-set=utf8mb4");
-    options.insert(options.end(), {"result-file=" + file.string(), "single-transaction", "routines",
-                                   "events", "hex-blob", "no-tablespaces", "databases"});
+    Extend(options, {"result-file=" + file.string(), "single-transaction", "routines", "events",
+                     "hex-blob", "no-tablespaces", "databases"});
     Command command = login.For(tool, dialect, options);
     for (uint64_t schema = 0; schema < spec.schemas(); ++schema)
       command.arguments.push_back(spec.SchemaName(schema));
@@ -78,9 +78,8 @@ std::string DescribeCommand(const Command& command) {
   return text;
 }
 
-// A client echoes the statement that failed between two rules, and the server's error quotes
-// values.
-void RunDumpTool(const Command& command, const Node& server) {
+// A client echoes the statement that failed between two rules, and an error quotes values.
+void RunDumpTool(const Command& command, const Server& server) {
   const StallLimit limit = server.is_private() ? server.sandbox()->LimitForTool()
                                                : StallLimit{server.endpoint().timeout};
   const std::string tool = fs::path(command.arguments.front()).filename();
@@ -96,14 +95,14 @@ void RunDumpTool(const Command& command, const Node& server) {
   }
 }
 
-void Dump::Check(const CatalogSpec& spec, const Prospect& prospect) const {
-  ToolsOfServer(SandboxSurvey(prospect.sandbox.value_or(prospect.spare)).program, spec);
+void Dump::Check(const CatalogSpec& spec, const ServerFacts& facts) const {
+  ToolsOfServer(SandboxSurvey(facts.sandbox.value_or(facts.spare)).program, spec);
 }
 
 Phase Dump::Begin(Trial& trial) const {
   const DumpTools tools =
       ToolsOfServer(ServerProgram::Find(trial.topology().SettingsOfSpare().program), trial.spec());
-  const auto dump = [tools, &server = trial.node()](Client& /*client*/) {
+  const auto dump = [tools, &server = trial.server()](Client& /*client*/) {
     const ToolLogin login(server.endpoint());
     RunDumpTool(tools.dump(login, "/dev/null"), server);
   };

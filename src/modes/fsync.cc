@@ -1,9 +1,6 @@
 #include "modes/fsync.h"
 
-#include <cmath>
-
 #include "mtbench/modes/mode.h"
-#include "mtbench/steps/removing.h"
 
 namespace mtbench {
 namespace {
@@ -19,9 +16,8 @@ constexpr Metric kSyncBound{"sync_bound", Unit::kFlag, Better::kLower, "limited 
 
 constexpr FindingKind kOneSync{"one_sync", "One sync",
                                "{time} for a 4 KiB append on the data's file system"};
-constexpr FindingKind kNoProbe{"one_sync_unknown", "One sync",
-                               "unknown: this user cannot write on the data's file system",
-                               Severity::kCaveat};
+constexpr auto kNoProbe = CaveatKind("one_sync_unknown", "One sync",
+                                     "unknown: this user cannot write on the data's file system");
 constexpr FindingKind kTracedLimit{
     "sync_limit", "Syncs allow",
     "{rate} tables/s: {syncs} awaited syncs of {each} each, {overlap} at a time"};
@@ -31,11 +27,11 @@ constexpr FindingKind kCountedLimit{
 constexpr FindingKind kPrediction{"prediction", "Predicted",
                                   "{predicted} tables/s from those syncs plus the work without "
                                   "them; measured {measured} ({sign}{miss})"};
-constexpr FindingKind kPoorModel{"poor_model", "", "the model does not explain this run well",
-                                 Severity::kCaveat, "trust the measured verdict"};
-constexpr FindingKind kNoVerdict{"sync_gain_unknown", "Verdict",
-                                 "unknown: from here, only the count of syncs can be had",
-                                 Severity::kCaveat, "run mtbench on the server's machine"};
+constexpr auto kPoorModel = CaveatKind("poor_model", "", "the model does not explain this run well",
+                                       "trust the measured verdict");
+constexpr auto kNoVerdict = CaveatKind("sync_gain_unknown", "Verdict",
+                                       "unknown: from here, only the count of syncs can be had",
+                                       "run mtbench on the server's machine");
 constexpr FindingKind kByModel{"basis", "", "(by the model alone; a sandbox would measure it)"};
 constexpr FindingKind kByMeasurement{"basis", "",
                                      "(without syncs the rate is {factor} times as high)"};
@@ -49,31 +45,12 @@ constexpr FindingKind kProfileTheRest{
     "profile", "", "", Severity::kInfo,
     "--profile cpu,locks shows where the other {share} of the time goes"};
 
-// What faster syncs could bring.
-struct Gains {
-  FindingKind none;
-  FindingKind bounded;
-  FindingKind unbounded;
-};
-
-constexpr Gains kGainVerdicts{
-    {"sync_gain", "Verdict",
-     "faster syncs could add next to nothing to the rate: {share} of each statement waits for "
-     "them"},
-    {"sync_gain", "Verdict",
-     "faster syncs could give up to {factor} times the rate: {share} of each statement waits for "
-     "them"},
-    {"sync_gain", "Verdict",
-     "the rate would rise with the speed of the syncs: {share} of each statement waits for them"}};
-constexpr Gains kGainHeadlines{
-    {"sync_gain", "",
-     "Syncs take {share} of each CREATE TABLE, so faster ones could add next to nothing to the "
-     "rate."},
-    {"sync_gain", "",
-     "Syncs take {share} of each CREATE TABLE, so faster ones could give up to {factor} times the "
-     "rate."},
-    {"sync_gain", "",
-     "Syncs take {share} of each CREATE TABLE, so the rate would rise with their speed."}};
+constexpr FindingKind kGainVerdict{"sync_gain", "Verdict",
+                                   "faster syncs {gain}[ up to {factor} times the rate]: {share} "
+                                   "of each statement waits for them"};
+constexpr FindingKind kSyncHeadline{"sync_gain", "",
+                                    "Syncs take {share} of each CREATE TABLE, so faster ones "
+                                    "{gain}[ up to {factor} times the rate]."};
 
 constexpr FindingKind kSpareSyncs{
     "spare_syncs", "",
@@ -87,10 +64,9 @@ constexpr double kNegligibleShare = 0.05;
 // The rate if a table cost nothing but its syncs.
 std::optional<Finding> LimitOfSyncs(const SyncEvidence& evidence) {
   const auto limit = [](const FindingKind& kind, double syncs, double each_us, double overlap) {
-    return Finding(kind, {{"rate", as::Rate(kMicrosPerSecond * overlap / (syncs * each_us))},
-                          {"syncs", as::Number(syncs)},
-                          {"each", as::Micros(each_us)},
-                          {"overlap", as::Factor(overlap)}});
+    return kind("rate"_a = as::Rate(kMicrosPerSecond * overlap / (syncs * each_us)),
+                "syncs"_a = as::Number(syncs), "each"_a = as::Micros(each_us),
+                "overlap"_a = as::Factor(overlap));
   };
   if (const auto& traced = evidence.traced; traced && traced->awaited > 0)
     return limit(
@@ -107,39 +83,38 @@ void AddPrediction(const SyncEvidence& evidence, double sync_us, SyncVerdict& ve
       kMicrosPerSecond / (sync_us + kMicrosPerSecond / evidence.unsynced_per_second.value());
   const double miss = predicted / evidence.per_second - 1;
   verdict.figures.Set(kPredictedRate, predicted);
-  Finding prediction(kPrediction, {{"predicted", as::RoughNumber(predicted)},
-                                   {"measured", as::Rate(evidence.per_second)},
-                                   {"sign", miss < 0 ? "" : "+"},
-                                   {"miss", as::Share(miss)}});
+  Finding prediction = kPrediction("predicted"_a = as::RoughNumber(predicted),
+                                   "measured"_a = as::Rate(evidence.per_second),
+                                   "sign"_a = miss < 0 ? "" : "+", "miss"_a = as::Share(miss));
   if (std::abs(miss) > 0.3) prediction.With(kPoorModel);
   verdict.findings.push_back(prediction);
 }
 
 // `share` of a statement's time is waiting for syncs.
-Finding GainAt(double share, const Gains& gains) {
-  if (share < kNegligibleShare) return {gains.none, {{"share", as::Share(share)}}};
-  if (share > 0.99) return {gains.unbounded, {{"share", as::Share(share)}}};
-  return {gains.bounded,
-          {{"share", as::Share(share)}, {"factor", as::RoughNumber(1 / (1 - share))}}};
+Finding GainAt(double share, const FindingKind& kind) {
+  const Fact waited{"share", as::Share(share)};
+  if (share < kNegligibleShare)
+    return kind(waited, "gain"_a = "could add next to nothing to the rate");
+  if (share > 0.99) return kind(waited, "gain"_a = "would raise the rate in proportion");
+  return kind(waited, "gain"_a = "could give", "factor"_a = as::RoughNumber(1 / (1 - share)));
 }
 
 Finding WhatWouldHelp(double share) {
   Finding help = kWouldHelp;
   if (share >= kNegligibleShare) help.With(kCheaperSyncs);
-  if (share < 1 - kNegligibleShare) help.With({kProfileTheRest, {{"share", as::Share(1 - share)}}});
+  if (share < 1 - kNegligibleShare) help.With(kProfileTheRest("share"_a = as::Share(1 - share)));
   return help;
 }
 
 void ConcludeSyncs(const Row& row, Conclusions& conclusions) {
   const std::optional<double> share = row.Typical(kSyncWaitShare);
   if (!share) return;
-  conclusions.AddHeadline(row, GainAt(*share, kGainHeadlines), kSyncWaitShare);
+  conclusions.AddHeadline(row, GainAt(*share, kSyncHeadline), kSyncWaitShare);
   if (*share >= kShareWorthActing)
     conclusions.actions.push_back({.finding = kSpareSyncs, .apart = row.name().apart});
 }
 
-constexpr FindingKind kNotTraced{"traced_syncs_unknown", "Traced syncs", "unknown: {reason}",
-                                 Severity::kCaveat};
+constexpr auto kNotTraced = CaveatKind("traced_syncs_unknown", "Traced syncs", "unknown: {reason}");
 
 constexpr auto kLoadsNoRows =
     WarningKind("loads_no_rows", "--mode fsync only creates, so it loads no --tenant-rows");
@@ -152,7 +127,7 @@ std::optional<double> ProbeIn(const std::optional<fs::path>& data_folder) {
 }
 
 void RestartSandbox(Trial& trial, bool suppress_syncs) {
-  Sandbox& sandbox = *trial.node().sandbox();
+  Sandbox& sandbox = *trial.server().sandbox();
   sandbox.Stop();
   sandbox.set_suppresses_syncs(suppress_syncs);
   sandbox.Start();
@@ -178,17 +153,17 @@ class Fsync : public OneTrial {
     return {.use = CatalogUse::kBorrows, .effort = {.per_table = 1, .starts = 2}};
   }
 
-  void Check(const CatalogSpec& /*spec*/, const Prospect& prospect) const override {
-    if (prospect.can_restart()) FindSyncSuppressor();
+  void Check(const CatalogSpec& /*spec*/, const ServerFacts& facts) const override {
+    if (facts.can_restart()) FindSyncSuppressor();
   }
 
   void Measure(Trial& trial) const override {
     if (trial.spec().rows > 0) trial.recorder().Warn(kLoadsNoRows);
-    const Node& node = trial.node();
-    SyncEvidence evidence{.probe_us = ProbeIn(node.local().data_folder)};
-    const auto obstacle =
-        node.local().pid ? SyncTrace::Obstacle() : "the server's process is not visible from here";
-    const auto trace = obstacle ? nullptr : std::make_shared<SyncTrace>(*node.local().pid);
+    const Server& server = trial.server();
+    SyncEvidence evidence{.probe_us = ProbeIn(server.local().data_folder)};
+    const auto obstacle = server.local().pid ? SyncTrace::Obstacle()
+                                             : "the server's process is not visible from here";
+    const auto trace = obstacle ? nullptr : std::make_shared<SyncTrace>(*server.local().pid);
     Result& result = MeasureCreation(trial, "create", {}, trace ? Observers{trace} : Observers{});
     RemoveCatalog(trial);
 
@@ -198,10 +173,10 @@ class Fsync : public OneTrial {
     if (trace) {
       evidence.traced = trace->syncs();
     } else {
-      result.findings.push_back({kNotTraced, {{"reason", *obstacle}}});
+      result.Add(kNotTraced("reason"_a = *obstacle));
       evidence.counted_per_table = result.figures.Find(metric::kSyncs);
     }
-    if (node.can_restart() && !node.suppresses_syncs()) {
+    if (server.can_restart() && !server.suppresses_syncs()) {
       const Result& unsynced = RunWithoutSyncs(trial);
       evidence.unsynced_per_second = unsynced.measurement.PerSecond();
       evidence.machine_busy = evidence.machine_busy || unsynced.machine_busy();
@@ -211,15 +186,10 @@ class Fsync : public OneTrial {
     result.figures.SetAll(verdict.figures);
     for (const Finding& finding : verdict.findings) trial.recorder().Conclude(finding);
     const bool claims_durability =
-        !node.suppresses_syncs() &&
-        node.info().settings.Number("innodb_flush_log_at_trx_commit") == 1;
+        !server.suppresses_syncs() &&
+        server.info().settings.Number("innodb_flush_log_at_trx_commit") == 1;
     if (claims_durability && result.figures.Find(metric::kSyncs) == 0)
       result.doubts.emplace_back(kNoSyncSeen);
-  }
-
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& server) const override {
-    return {CreateTableSql(spec, server)};
   }
 };
 
@@ -228,8 +198,8 @@ class Fsync : public OneTrial {
 SyncVerdict JudgeSyncs(const SyncEvidence& evidence) {
   SyncVerdict verdict;
   verdict.figures.Set(kSyncLatency, evidence.probe_us);
-  verdict.findings.push_back(
-      evidence.probe_us ? Finding(kOneSync, {{"time", as::Micros(*evidence.probe_us)}}) : kNoProbe);
+  verdict.findings.push_back(evidence.probe_us ? kOneSync("time"_a = as::Micros(*evidence.probe_us))
+                                               : kNoProbe);
 
   std::optional<double> share;
   Finding basis = kByModel;
@@ -242,7 +212,7 @@ SyncVerdict JudgeSyncs(const SyncEvidence& evidence) {
   }
   if (const auto unsynced = evidence.unsynced_per_second) {
     share = std::max(0.0, 1 - evidence.per_second / *unsynced);
-    basis = {kByMeasurement, {{"factor", as::Factor(*unsynced / evidence.per_second)}}};
+    basis = kByMeasurement("factor"_a = as::Factor(*unsynced / evidence.per_second));
   }
   // However the two runs happened to differ, it was not for syncs if there were none.
   if (evidence.traced ? evidence.traced->total == 0 : evidence.counted_per_table == 0) {
@@ -257,7 +227,7 @@ SyncVerdict JudgeSyncs(const SyncEvidence& evidence) {
   verdict.figures.Set(kSyncWaitShare, share);
   verdict.figures.Set(kSyncBound, *share >= 0.5 ? 1 : 0);
   verdict.findings.push_back(
-      GainAt(*share, kGainVerdicts).With(basis.MarkedIf(evidence.machine_busy)));
+      GainAt(*share, kGainVerdict).With(basis.MarkedIf(evidence.machine_busy)));
   verdict.findings.push_back(WhatWouldHelp(*share));
   return verdict;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mtbench/observe/capture.h"
+#include "mtbench/observe/profiling.h"
 
 namespace mtbench {
 

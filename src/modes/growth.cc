@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "mtbench/modes/mode.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
@@ -14,12 +13,11 @@ constexpr Metric kFellAt{"fell_at_bytes", Unit::kBytes, Better::kHigher, "data w
 constexpr FindingKind kDecay{"decay", "Decay",
                              "{kept} of the early rate of {early} rows/s remained"};
 constexpr FindingKind kFall{"fall", "", "it stayed below {share} from {size} on"};
-constexpr FindingKind kDataFitted{
-    "decay_unknown", "Decay",
-    "this run proves nothing about it: the data never outgrew the buffer pool", Severity::kCaveat};
-constexpr FindingKind kOverTooSoon{
-    "decay_unknown", "Decay", "this run proves nothing about it: it was over within a few seconds",
-    Severity::kCaveat};
+constexpr auto kDataFitted =
+    CaveatKind("decay_unknown", "Decay",
+               "this run proves nothing about it: the data never outgrew the buffer pool");
+constexpr auto kOverTooSoon = CaveatKind(
+    "decay_unknown", "Decay", "this run proves nothing about it: it was over within a few seconds");
 constexpr FindingKind kRatePastPool{
     "rate_past_pool", "", "Past the buffer pool, {kept} of the early insert rate remained."};
 constexpr FindingKind kGrowthPace{
@@ -27,9 +25,9 @@ constexpr FindingKind kGrowthPace{
 
 void ConcludeDecay(const Row& row, Conclusions& conclusions) {
   if (const auto kept = row.Typical(kRateKept)) {
-    conclusions.AddHeadline(row, {kRatePastPool, {{"kept", as::Share(*kept)}}}, kRateKept);
+    conclusions.AddHeadline(row, kRatePastPool("kept"_a = as::Share(*kept)), kRateKept);
   } else {
-    conclusions.AddPace(row, kGrowthPace);
+    conclusions.AddHeadline(row, kGrowthPace("rate"_a = row.Usual(metric::kRate)), metric::kRate);
   }
 }
 
@@ -82,12 +80,10 @@ class DataGrowth : public Observer {
     result.figures.Set(kPoolSize, pool_bytes_);
     result.figures.Set(metric::kPageReads, read);
     result.figures.Set(kPageWrites, written);
-    result.findings.push_back({kDataAgainstPool,
-                               {{"data", as::Bytes(end.bytes)},
-                                {"factor", as::Factor(Ratio(end.bytes, pool_bytes_))},
-                                {"pool", as::Bytes(pool_bytes_)}}});
-    result.findings.push_back(
-        {kPagesPerRow, {{"read", as::Fine(read)}, {"written", as::Fine(written)}}});
+    result.Add(kDataAgainstPool("data"_a = as::Bytes(end.bytes),
+                                "factor"_a = as::Factor(Ratio(end.bytes, pool_bytes_)),
+                                "pool"_a = as::Bytes(pool_bytes_)));
+    result.Add(kPagesPerRow("read"_a = as::Fine(read), "written"_a = as::Fine(written)));
     ReportDecay(points_, pool_bytes_, result);
   }
 
@@ -182,7 +178,7 @@ StepResult Inserter::operator()() {
   return {.succeeded = static_cast<uint32_t>(rows)};
 }
 
-const auto kGrowthTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(60));
+const auto kGrowthTimeFlag = kTimeFlag.WithDefault(60s);
 const auto kPatternFlag =
     Flag("pattern", takes::OneOf("NAME", kPatterns), "The index's keys: append, random or prefixed")
         .WithDefault(Pattern::kRandom)
@@ -212,7 +208,7 @@ class Growth : public OneTrial {
 
   StrategyTraits traits() const override { return {.shape = ShapeFor(pattern_)}; }
 
-  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+  void Check(const CatalogSpec& spec, const ServerFacts& /*facts*/) const override {
     if (!spec.is_innodb())
       throw Refusal("--mode growth goes by InnoDB's buffer pool; leave --engine out");
   }
@@ -229,7 +225,7 @@ class Growth : public OneTrial {
 
   void Measure(Trial& trial) const override {
     Quota quota{rows_.value_or(UINT64_MAX), bytes_.value_or(UINT64_MAX),
-                std::make_shared<DataGrowth>(trial.node().admin(), trial.node().info())};
+                std::make_shared<DataGrowth>(trial.server().admin(), trial.server().info())};
     const auto make_step = [&](Client& client, size_t worker) -> Step {
       return Inserter(client, trial.spec(), pattern_, rows_each_, quota,
                       Random(trial.setup().seed, worker));
@@ -239,14 +235,10 @@ class Growth : public OneTrial {
          .lead = {.unit = "row", .operations = rows_, .schedule = {time_}, .make_step = make_step},
          .fills_disk = true,
          .observers = {quota.growth}});
-    result.findings.insert(result.findings.begin(),
-                           {kLatencyOfInserts, {{"rows", as::Count(rows_each_)}}});
+    result.AddFirst(kLatencyOfInserts("rows"_a = as::Count(rows_each_)));
   }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
-                                     const ServerInfo& /*server*/) const override {
-    return {Inserter::SampleSql()};
-  }
+  Strings SampleSql(const CatalogSpec& /*spec*/) const override { return {Inserter::SampleSql()}; }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override {
     return {{"pattern", kPatterns.Name(pattern_)}};
@@ -266,7 +258,7 @@ class Growth : public OneTrial {
 void ReportDecay(const std::vector<GrowthPoint>& points, double pool_bytes, Result& result) {
   const size_t last = points.size() - 1;
   if (points[last].bytes <= pool_bytes || last < 4) {
-    result.findings.emplace_back(points[last].bytes <= pool_bytes ? kDataFitted : kOverTooSoon);
+    result.Add(points[last].bytes <= pool_bytes ? kDataFitted : kOverTooSoon);
     return;
   }
   const auto rate_between = [&](size_t from, size_t to) {
@@ -280,13 +272,13 @@ void ReportDecay(const std::vector<GrowthPoint>& points, double pool_bytes, Resu
   const double kept = Ratio(rate_between(last - window, last), early);
   result.figures.Set(kRateKept, kept);
 
-  Finding& decay = result.findings.emplace_back(
-      Finding(kDecay, {{"kept", as::Share(kept)}, {"early", as::Rate(early)}}));
+  Finding& decay =
+      result.findings.emplace_back(kDecay("kept"_a = as::Share(kept), "early"_a = as::Rate(early)));
   if (constexpr double kFallen = 0.75; kept < kFallen) {
     size_t fell = last - window;
     while (fell > 1 && rate_between(fell - 1, fell + 1) < kFallen * early) --fell;
     result.figures.Set(kFellAt, points[fell].bytes);
-    decay.With({kFall, {{"share", as::Share(kFallen)}, {"size", as::Bytes(points[fell].bytes)}}});
+    decay.With(kFall("share"_a = as::Share(kFallen), "size"_a = as::Bytes(points[fell].bytes)));
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mtbench/observe/counters.h"
+#include "mtbench/observe/observers.h"
 
 namespace mtbench {
 

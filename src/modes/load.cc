@@ -1,6 +1,4 @@
-#include "mtbench/modes/mode.h"
 #include "mtbench/modes/shared_flags.h"
-#include "mtbench/steps/impact.h"
 
 namespace mtbench {
 namespace {
@@ -21,19 +19,12 @@ const auto kAccessPlacementFlag = kPlacementFlag.OnlyWith(
       return given.Has(kActiveFlag) || given.Get(kDistributionFlag) != Distribution::kUniform;
     });
 
-constexpr FindingKind kLoadPace{
-    "statement_pace", "",
-    "Statements ran at {rate} a second; 1 in 100 took over {p99}, against a median of {p50}."};
-constexpr FindingKind kTransactionPace{
-    "transaction_pace", "",
-    "Transactions ran at {rate} a second; 1 in 100 took over {p99}, against a median of {p50}."};
 constexpr FindingKind kChosenRate{"chosen_rate", "Rate chosen",
                                   "{share} of the {most} a second that a closed loop got done",
                                   Severity::kInfo, "give your application's as --rate"};
 
 // A closed loop would hide a stall: a connection that is held up sends nothing more. So beside
-// operations there is always a rate. This share of the most leaves room for them, and for catching
-// up.
+// operations there is always a rate. This share of the most leaves room for them and to catch up.
 constexpr double kLoadBesideOperations = 0.25;
 constexpr std::chrono::seconds kTimeToFindRate(1);
 
@@ -64,13 +55,12 @@ class Stretches {
   Result& Measure(bool counts_syncs) {
     Phase phase = Next(pacing_.time);
     sender_.ObserveCaches(phase);
-    if (counts_syncs) phase.observers.push_back(ObserveSyncCounters(trial_.node()));
+    if (counts_syncs) phase.observers.push_back(ObserveSyncCounters(trial_.server()));
     phase.with_operations = Phase::WithOperations::kUntilTheyEnd;
     phase.explain = [&](Result& row) {
       if (most_)
-        row.findings.push_back(
-            {kChosenRate,
-             {{"share", as::Share(kLoadBesideOperations)}, {"most", as::Rate(*most_)}}});
+        row.Add(
+            kChosenRate("share"_a = as::Share(kLoadBesideOperations), "most"_a = as::Rate(*most_)));
       pacing_.Explain(row);
       sender_.Itemise(row);
       sender_.Check(row);
@@ -127,9 +117,9 @@ class SendTraffic : public SendLoad {
   using SendLoad::SendLoad;
 
   Labels RowLabels(const CatalogSpec& spec) const override {
-    return {{"active",
-             std::to_string(
-                 std::get<Application>(load().value().work).active.value_or(spec.schemas()))}};
+    return {
+        {"active",
+         std::to_string(std::get<Workload>(load().value().work).active.value_or(spec.schemas()))}};
   }
 };
 
@@ -153,14 +143,9 @@ std::unique_ptr<Strategy> MakeAccess(const Arguments& arguments) {
 std::unique_ptr<Strategy> MakeTraffic(const Arguments& arguments) {
   Pacing pacing = ReadPacing(arguments);
   pacing.rate = arguments.Find(kRateFlag);
-  Application application = ReadApplication(arguments);
-  application.active = arguments.Find(kActiveFlag);
-  return std::make_unique<SendTraffic>(Load{pacing, application});
-}
-
-void ConcludeLoad(const Row& row, Conclusions& conclusions) {
-  if (row.name().phase.empty())
-    conclusions.AddPace(row, row.first().unit == "transaction" ? kTransactionPace : kLoadPace);
+  Workload workload = ReadWorkload(arguments);
+  workload.active = arguments.Find(kActiveFlag);
+  return std::make_unique<SendTraffic>(Load{pacing, workload});
 }
 
 }  // namespace
@@ -173,7 +158,7 @@ Mode PingMode() {
           .conditional = {&kPingSeedFlag},
           .company = Company::kNone,
           .make = MakePing,
-          .conclude_row = ConcludeLoad};
+          .paced = "done"};
 }
 
 Mode AccessMode() {
@@ -184,16 +169,16 @@ Mode AccessMode() {
                     &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag},
           .company = Company::kReplicaAndOperations,
           .make = MakeAccess,
-          .conclude_row = ConcludeLoad};
+          .paced = "done"};
 }
 
 Mode TrafficMode() {
   return {.name = "traffic",
           .summary = "Run an application's transactions, each in one of many tenants",
-          .flags = WithApplicationFlags({&kTimeFlag, &kRateFlag, &kLoadArrivalsFlag, &kActiveFlag}),
+          .flags = WithWorkloadFlags({&kTimeFlag, &kRateFlag, &kLoadArrivalsFlag, &kActiveFlag}),
           .company = Company::kReplicaAndOperations,
           .make = MakeTraffic,
-          .conclude_row = ConcludeLoad};
+          .paced = "done"};
 }
 
 }  // namespace mtbench

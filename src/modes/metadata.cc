@@ -1,9 +1,4 @@
-#include <mutex>
-
-#include "mtbench/catalog/scratch_schema.h"
-#include "mtbench/modes/mode.h"
 #include "mtbench/modes/shared_flags.h"
-#include "mtbench/steps/impact.h"
 
 namespace mtbench {
 namespace {
@@ -43,13 +38,12 @@ void CheckReadsOnly(const Statement& statement, const fs::path& file) {
                      file.string(), verb.text);
 }
 
-// The table that the queries are about: the last of the first schema, which no schema is larger
-// than.
+// The table that the queries are about: the last of the first schema, which is the largest.
 uint64_t LookedUpTable(const CatalogSpec& spec) { return spec.TablesIn(0) - 1; }
 
 // Makes one of the tables of --huge-schema, in the form that SqlTemplate reads.
 std::string CreateHugeSchemaTableSql(const CatalogSpec& spec) {
-  return fmt::format("CREATE TABLE {}.filler_{{value}} (id INT PRIMARY KEY)", spec.DraftName());
+  return fmt::format("CREATE TABLE {}.filler_{{value}} (id INT PRIMARY KEY)", spec.ScratchName());
 }
 
 // "Huge" lookups are for that table, or for the last of a --huge-schema of so many. "Tiny" ones are
@@ -58,7 +52,7 @@ std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec,
                                           std::optional<uint64_t> huge_schema = {}) {
   std::vector<MetadataQuery> queries;
   if (huge_schema) {
-    AddLookups(queries, "huge", spec.DraftName(), fmt::format("filler_{}", *huge_schema));
+    AddLookups(queries, "huge", spec.ScratchName(), fmt::format("filler_{}", *huge_schema));
   } else {
     AddLookups(queries, "huge", spec.SchemaName(0), spec.TableName(LookedUpTable(spec)));
   }
@@ -73,8 +67,8 @@ std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec,
   const uint64_t keys = looked_up.schema.is_series && HasForeignKey(looked_up.table) ? 1 : 0;
   const std::string key_columns =
       "SELECT constraint_name, column_name FROM information_schema.key_column_usage WHERE ";
-  queries.insert(
-      queries.end(),
+  Extend(
+      queries,
       {{"static-columns", of_schema("table_name, table_type, engine"), in_schema},
        {"size-columns", of_schema("table_name, table_rows, data_length, index_length"), in_schema},
        {"scrape",
@@ -131,27 +125,25 @@ constexpr FindingKind kUseFastestForm{
     "these forms took {fast}, and the second {slow}.\n{fast_sql}\n{slow_sql}"};
 constexpr FindingKind kLookup{
     "lookup", "", "{name:<22} p50 {p50:>8}  max {max:>8}  {runs:>6} runs  {rows:>5} rows"};
-constexpr FindingKind kLookupCancelled{"lookup_cancelled", "", "{name:<22} {reason}, cancelled",
-                                       Severity::kProblem};
-constexpr FindingKind kLookupFailed{"lookup_failed", "", "{name:<22} failed: {reason}",
-                                    Severity::kProblem};
+constexpr auto kLookupCancelled =
+    ProblemKind("lookup_cancelled", "", "{name:<22} {reason}, cancelled");
+constexpr auto kLookupFailed = ProblemKind("lookup_failed", "", "{name:<22} failed: {reason}");
 constexpr FindingKind kLookupBystander{"bystander", "",
                                        "  bystander max {during} (before: {before})"};
 
 Finding DescribeLookup(const Result& result) {
   if (result.error)
-    return {result.figures.Has(metric::kBudget) ? kLookupCancelled : kLookupFailed,
-            {{"name", result.name.phase}, {"reason", *result.error}}};
+    return (result.figures.Has(metric::kBudget) ? kLookupCancelled : kLookupFailed)(
+        "name"_a = result.name.phase, "reason"_a = *result.error);
   const Histogram& latency = result.measurement.latency;
-  Finding lookup(kLookup, {{"name", result.name.phase},
-                           {"p50", as::Time(latency.Percentile(0.5))},
-                           {"max", as::Time(latency.max())},
-                           {"runs", as::Count(latency.count())},
-                           {"rows", as::Count(result.figures.Find(kRowsReturned).value())}});
+  Finding lookup =
+      kLookup("name"_a = result.name.phase, "p50"_a = as::Time(latency.Percentile(0.5)),
+              "max"_a = as::Time(latency.max()), "runs"_a = as::Count(latency.count()),
+              "rows"_a = as::Count(result.figures.Find(kRowsReturned).value()));
   if (const auto during = LongestOfBystander(result, "during"))
-    lookup.With({kLookupBystander,
-                 {{"during", as::Micros(*during)},
-                  {"before", as::Micros(LongestOfBystander(result, "before").value())}}});
+    lookup.With(
+        kLookupBystander("during"_a = as::Micros(*during),
+                         "before"_a = as::Micros(LongestOfBystander(result, "before").value())));
   return lookup.MarkedIf(result.machine_busy());
 }
 
@@ -160,7 +152,7 @@ class LookupReport {
  public:
   // Gives the row its SQL.
   void Add(const MetadataQuery& query, const std::string& sql, Result& row) {
-    row.findings.push_back({kSqlOfQuery, {{"sql", sql}}});
+    row.Add(kSqlOfQuery("sql"_a = sql));
     lines_.push_back(DescribeLookup(row));
     if (!row.error && !query.question.empty())
       forms_[query.question].push_back({row.measurement.latency.Percentile(0.5), query.name, sql});
@@ -175,15 +167,12 @@ class LookupReport {
     bool has_advised = false;
     for (const auto& [question, forms] : forms_) {
       const auto [fast, slow] = std::ranges::minmax(forms, {}, &Form::median);
-      trial.recorder().Conclude({kFastestForm, {{"question", question}, {"name", fast.name}}});
+      trial.recorder().Conclude(kFastestForm("question"_a = question, "name"_a = fast.name));
       if (slow.median < kFactorWorthActing * fast.median || std::exchange(has_advised, true))
         continue;
-      trial.recorder().Advise({{kUseFastestForm,
-                                {{"question", question},
-                                 {"fast", as::Time(fast.median)},
-                                 {"slow", as::Time(slow.median)},
-                                 {"fast_sql", fast.sql},
-                                 {"slow_sql", slow.sql}}}});
+      trial.recorder().Advise({kUseFastestForm(
+          "question"_a = question, "fast"_a = as::Time(fast.median),
+          "slow"_a = as::Time(slow.median), "fast_sql"_a = fast.sql, "slow_sql"_a = slow.sql)});
     }
   }
 
@@ -200,12 +189,11 @@ class LookupReport {
 
 constexpr FindingKind kSlowestLookup{
     "slowest_lookup", "", "The slowest metadata query that finished was {name}, at {p50}."};
-constexpr FindingKind kCancelledLookups{
-    "cancelled_lookups", "",
-    "These queries took over {budget} in some case, and were cancelled: {names}.",
-    Severity::kProblem};
-constexpr FindingKind kFailedLookups{
-    "failed_lookups", "", "These queries failed in some case: {names}.", Severity::kProblem};
+constexpr auto kCancelledLookups =
+    ProblemKind("cancelled_lookups", "",
+                "These queries took over {budget} in some case, and were cancelled: {names}.");
+constexpr auto kFailedLookups =
+    ProblemKind("failed_lookups", "", "These queries failed in some case: {names}.");
 
 // A lookup that overran it in any repetition leaves only a lower bound.
 std::optional<double> OverrunBudget(const Row& row) {
@@ -221,15 +209,14 @@ void ConcludeSlowest(const std::vector<const Row*>& rows, Conclusions& conclusio
   const Row& slowest = **std::ranges::max_element(
       rows, [](const Row* a, const Row* b) { return MedianOf(*a) < MedianOf(*b); });
   if (!slowest.is_measured()) return;
-  conclusions.AddHeadline(
-      slowest,
-      {kSlowestLookup, {{"name", slowest.name().phase}, {"p50", as::Micros(MedianOf(slowest))}}});
+  conclusions.AddHeadline(slowest, kSlowestLookup("name"_a = slowest.name().phase,
+                                                  "p50"_a = as::Micros(MedianOf(slowest))));
 }
 
 std::string NamesOfLookups(const std::vector<const Row*>& rows) {
-  std::vector<std::string> names;
+  Strings names;
   for (const Row* row : rows) {
-    if (std::ranges::count(names, row->name().phase) == 0) names.push_back(row->name().phase);
+    if (!Includes(names, row->name().phase)) names.push_back(row->name().phase);
   }
   return Join(names, ", ");
 }
@@ -237,10 +224,10 @@ std::string NamesOfLookups(const std::vector<const Row*>& rows) {
 void ConcludeCancelled(std::vector<const Row*> rows, Conclusions& conclusions) {
   std::erase_if(rows, [](const Row* row) { return !OverrunBudget(*row); });
   if (rows.empty()) return;
-  conclusions.AddHeadline(*rows.front(),
-                          {kCancelledLookups,
-                           {{"budget", as::Micros(OverrunBudget(*rows.front()).value())},
-                            {"names", NamesOfLookups(rows)}}});
+  conclusions.AddHeadline(
+      *rows.front(),
+      kCancelledLookups("budget"_a = as::Micros(OverrunBudget(*rows.front()).value()),
+                        "names"_a = NamesOfLookups(rows)));
 }
 
 void ConcludeFailed(std::vector<const Row*> rows, Conclusions& conclusions) {
@@ -248,7 +235,7 @@ void ConcludeFailed(std::vector<const Row*> rows, Conclusions& conclusions) {
     return OverrunBudget(*row) || row->whole.size() == row->results.size();
   });
   if (!rows.empty())
-    conclusions.AddHeadline(*rows.front(), {kFailedLookups, {{"names", NamesOfLookups(rows)}}});
+    conclusions.AddHeadline(*rows.front(), kFailedLookups("names"_a = NamesOfLookups(rows)));
 }
 
 // Names the slowest lookup and those that were cancelled, and says how each grows.
@@ -266,7 +253,7 @@ void ConcludeLookups(const std::vector<const Row*>& rows, Conclusions& conclusio
   ConcludeScaling(costs, conclusions);
 }
 
-const auto kTimePerQueryFlag = kTimeFlag.WithDefault(std::chrono::seconds(1));
+const auto kTimePerQueryFlag = kTimeFlag.WithDefault(1s);
 const auto kQueryFlag =
     Flag("query", takes::Path("FILE"),
          "Your own queries too, in the first schema, with {schema} and {table} for the names")
@@ -275,8 +262,8 @@ const auto kQueryFlag =
 const auto kHugeSchemaFlag =
     Flag("huge-schema", takes::Count(1, 20'000),
          "Make a schema of N plain tables for the huge lookups, and drop it afterwards");
-const auto kBudgetFlag = Flag("budget", takes::Time(), "Cancel a query that takes longer")
-                             .WithDefault(std::chrono::seconds(10));
+const auto kBudgetFlag =
+    Flag("budget", takes::Time(), "Cancel a query that takes longer").WithDefault(10s);
 
 constexpr FindingKind kSchemaSizes{"schemas", "Schemas",
                                    "the huge one has {tables} tables, the tiny one a few"};
@@ -326,7 +313,7 @@ class Metadata : public OneTrial {
   Needs needs() const override {
     constexpr int kBuiltInQueries = 18;
     Needs needs{.privileges = {"SELECT"}, .users_sql = !user_queries_.empty(), .trusts_mark = true};
-    if (huge_schema_) needs.privileges.insert(needs.privileges.end(), {"CREATE", "DROP"});
+    if (huge_schema_) Extend(needs.privileges, {"CREATE", "DROP"});
     needs.effort = {.time = (kBuiltInQueries + std::ssize(user_queries_)) * time_,
                     .creates = 2 * huge_schema_.value_or(0)};
     return needs;
@@ -336,8 +323,8 @@ class Metadata : public OneTrial {
     return huge_schema_ ? Labels{{"huge-schema", std::to_string(*huge_schema_)}} : Labels{};
   }
 
-  void Check(const CatalogSpec& /*spec*/, const Prospect& prospect) const override {
-    if (budget_ + std::chrono::seconds(3) > prospect.timeout)
+  void Check(const CatalogSpec& /*spec*/, const ServerFacts& facts) const override {
+    if (budget_ + 3s > facts.timeout)
       throw Refusal(
           "--timeout would end the run before --budget ends a query; make it at least 3 s longer");
   }
@@ -346,7 +333,7 @@ class Metadata : public OneTrial {
     // The lookups go by what the first schema holds, and a lookup that finds less is no error.
     const CatalogSpec& spec = trial.spec();
     if (trial.catalog().trusts_mark() &&
-        ListSchema(trial.node().admin(), spec, 0, Listing::kNames).own_tables.size() !=
+        ListSchema(trial.server().admin(), spec, 0, Listing::kNames).own_tables.size() !=
             spec.TablesIn(0))
       trial.catalog().Forget();
     BuildCatalog(trial);
@@ -354,10 +341,10 @@ class Metadata : public OneTrial {
   }
 
   void Measure(Trial& trial) const override {
-    if (const uint64_t others = CountOtherSchemas(trial.node().admin(), trial.spec()); others > 0)
-      trial.recorder().Warn({kStrangers, {{"schemas", as::Count(others)}}});
+    if (const uint64_t others = CountOtherSchemas(trial.server().admin(), trial.spec()); others > 0)
+      trial.recorder().Warn(kStrangers("schemas"_a = as::Count(others)));
     if (!huge_schema_) return MeasureAll(trial);
-    InScratchSchema(trial.catalog(), Login::kAdmin, [&](const Workbench& /*bench*/) {
+    InScratchSchema(trial.catalog(), Login::kAdmin, [&](const ScratchSchema& /*scratch*/) {
       Phase filling = EachTable(trial, "Making the huge schema", IndexSet::FirstOf(*huge_schema_),
                                 CreateHugeSchemaTableSql(trial.spec()), Send);
       filling.fills_disk = true;
@@ -366,17 +353,14 @@ class Metadata : public OneTrial {
     });
   }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& /*server*/) const override {
-    std::vector<std::string> statements;
-    for (const MetadataQuery& query : Queries(spec)) statements.push_back(query.sql);
-    return statements;
+  Strings SampleSql(const CatalogSpec& spec) const override {
+    return Map(Queries(spec), &MetadataQuery::sql);
   }
 
  private:
   std::vector<MetadataQuery> Queries(const CatalogSpec& spec) const {
     std::vector<MetadataQuery> queries = BuiltInQueries(spec, huge_schema_);
-    queries.insert(queries.end(), user_queries_.begin(), user_queries_.end());
+    Extend(queries, user_queries_);
     return queries;
   }
 
@@ -388,7 +372,7 @@ class Metadata : public OneTrial {
       report.Add(query, sql, MeasureQuery(trial, query, sql));
     }
     const uint64_t huge = huge_schema_.value_or(LookedUpTable(spec) + 1);
-    trial.recorder().Conclude({kSchemaSizes, {{"tables", as::Count(huge)}}});
+    trial.recorder().Conclude(kSchemaSizes("tables"_a = as::Count(huge)));
     report.Conclude(trial);
   }
 
@@ -437,9 +421,7 @@ Mode MetadataMode() {
       .summary = "Time SHOW and information_schema lookups, and how they grow",
       .default_threads = 1,
       .flags = {&kTimePerQueryFlag, &kQueryFlag, &kHugeSchemaFlag, &kBudgetFlag, &kBystanderFlag},
-      .in_checkup = {{kTimeFlag, std::chrono::milliseconds(300)},
-                     {kBudgetFlag, std::chrono::seconds(2)},
-                     {kHugeSchemaFlag, 2000}},
+      .in_checkup = {{kTimeFlag, 300ms}, {kBudgetFlag, 2s}, {kHugeSchemaFlag, 2000}},
       .make = Make<Metadata>,
       .conclude_all = ConcludeLookups};
 }

@@ -1,9 +1,6 @@
 #include "mtbench/modes/mode.h"
 
 #include "mtbench/modes/shared_flags.h"
-#include "mtbench/observe/time_split.h"
-#include "mtbench/results/comparison.h"
-#include "mtbench/steps/impact.h"
 
 namespace mtbench {
 namespace {
@@ -11,9 +8,8 @@ namespace {
 std::vector<Mode> WithCompany(std::vector<Mode> modes) {
   for (Mode& mode : modes) {
     if (mode.company == Company::kNone) continue;
-    mode.flags.insert(mode.flags.end(), {&kReplicaFlag, &kReplicaThreadsFlag});
-    if (mode.company == Company::kReplicaAndOperations)
-      std::ranges::copy(OperationFlags(), std::back_inserter(mode.flags));
+    Extend(mode.flags, {&kReplicaFlag, &kReplicaThreadsFlag});
+    if (mode.company == Company::kReplicaAndOperations) Extend(mode.flags, OperationFlags());
   }
   return modes;
 }
@@ -49,6 +45,8 @@ Conclusions Conclude(const Rows& rows) {
     by_mode[&mode].push_back(&row);
     ConcludeProblems(row, conclusions);
     ConcludePair(row, conclusions);
+    if (!mode.paced.empty() && row.is_measured() && row.name().phase.empty())
+      conclusions.AddPace(row, mode.paced);
     if (mode.conclude_row != nullptr && row.is_measured()) mode.conclude_row(row, conclusions);
     ConcludeImpact(row, conclusions);
     ConcludeTimeSplit(row, conclusions);
@@ -56,6 +54,7 @@ Conclusions Conclude(const Rows& rows) {
   }
   for (const auto& [mode, its_rows] : by_mode) {
     if (mode->conclude_all != nullptr) mode->conclude_all(its_rows, conclusions);
+    if (mode->scales != nullptr) ConcludeScaling(its_rows, *mode->scales, conclusions);
   }
   ConcludeReplicas(rows, conclusions);
   ConcludeChoices(rows, conclusions);

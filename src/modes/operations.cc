@@ -1,9 +1,6 @@
 #include "modes/operations.h"
 
-#include "modes/dump_tools.h"
-#include "mtbench/catalog/scratch_schema.h"
 #include "mtbench/modes/shared_flags.h"
-#include "mtbench/steps/row_loading.h"
 
 namespace mtbench {
 namespace {
@@ -59,6 +56,142 @@ bool Rebuilds(std::string_view sql) {
 constexpr auto kNotIndexed =
     WarningKind("not_indexed", "going on without {table}: it has no column for a plain index");
 
+// A change of the whole catalog: an ALTER TABLE for each table, or a script for each tenant.
+class SchemaChange : public Operation {
+ public:
+  SchemaChange(const Arguments& arguments, const Flag<Change>& alter)
+      : built_in_(arguments.Get(alter)) {
+    const std::optional<std::string> sql = arguments.Find(kAlterSqlFlag);
+    const std::optional<fs::path> file = arguments.Find(kMigrationFlag);
+    if (arguments.Has(alter) && sql) throw UsageError("give --alter or --alter-sql, not both");
+    if (file && (arguments.Has(alter) || sql))
+      throw UsageError("--migration is the whole change; leave --alter and --alter-sql out");
+    if (file) {
+      script_ = std::make_shared<UserScript>(ReadSqlFile(*file, "--migration file"), file->string(),
+                                             ScriptUse::kTimed, file->parent_path());
+    } else if (const auto text = sql ? AsMigration(*sql) : std::nullopt) {
+      script_ = std::make_shared<UserScript>(*text, "--alter-sql", ScriptUse::kTimed);
+    } else if (sql) {
+      clause_ = ReadUserChange(*sql);
+    }
+    if (script_ && script_->preview().statements.empty())
+      throw UsageError("{} holds no change", script_->origin());
+  }
+
+  std::string name() const override { return "migrate"; }
+  Needs needs() const override {
+    const bool is_users = script_ || clause_;
+    Needs needs{.effect = is_users ? Effect::kLastingChange : Effect::kWrites,
+                .privileges = {"ALTER", "CREATE", "INSERT"},
+                .users_sql = is_users,
+                .effort = {.per_table = 1}};
+    if (script_) Extend(needs.privileges, {"DROP", "INDEX"});
+    return needs;
+  }
+
+  Labels RowLabels(const CatalogSpec& /*spec*/) const override {
+    if (script_) return {{"alter", "migration"}};
+    return {{"alter", clause_ ? "custom" : kChanges.Name(built_in_)}};
+  }
+
+  Strings SampleSql(const CatalogSpec& spec) const override {
+    return {script_ ? script_->preview().statements.front().sql
+                    : AlterSql(SampleRowSql(spec.TemplateOf(0)).column)};
+  }
+
+  Strings Omissions() const override {
+    return script_ ? InFile(script_->origin(), script_->preview().notes) : Strings();
+  }
+
+  void Check(const CatalogSpec& spec, const ServerFacts& /*facts*/) const override {
+    if (!script_ || !spec.AnyTemplate(&SchemaTemplate::is_series)) return;
+    throw UsageError(
+        "{} names its own tables, so it needs a --tenant that has them; for any other catalog, "
+        "--alter-sql must name its table as {{schema}}.{{table}}",
+        script_->origin());
+  }
+
+  void Rehearse(const CatalogSpec& spec, Catalog& catalog,
+                const RehearsalTerms& terms) const override {
+    if (clause_) RehearseAlter(catalog, spec, *clause_, terms.times);
+    if (script_) RehearseMigration(catalog, spec, *script_, terms.times);
+  }
+
+  // Takes back what can be taken back of earlier changes.
+  void Prepare(Trial& trial) const override {
+    ChooseLayout(trial);
+    if (script_) return;
+    for (const char* undo : {"DROP INDEX mtbench_added", "DROP COLUMN mtbench_added"})
+      trial.Prepare(AsAdmin(
+          EachTable(trial, "Undoing earlier changes", IndexSet::FirstOf(trial.spec().tables),
+                    std::string(kAlterTable) + undo, SendUnless(ErrorKind::kMissing))));
+  }
+
+  Phase Begin(Trial& trial) const override {
+    return script_ ? MigrateTenants(trial) : AlterTables(trial);
+  }
+
+  std::optional<std::string> Fingerprint(Trial& trial) const override {
+    if (!script_) {
+      if (!clause_ || Rebuilds(AlterSql(""))) return std::nullopt;
+      return trial.server()
+          .admin()
+          .Rows("SHOW CREATE TABLE " + trial.spec().FullName(0))
+          .at(0)
+          .at(1);
+    }
+    if (std::ranges::any_of(script_->preview().statements, Rebuilds, &ScriptStatement::sql))
+      return std::nullopt;
+    Connection session(trial.topology().EndpointOf(Login::kTenant));
+    const std::string schema = trial.spec().SchemaName(0);
+    std::string text = std::to_string(SchemaContents::Read(session, schema).values);
+    for (const auto& [kind, name] : ListObjects(session, schema)) {
+      const std::string show =
+          fmt::format("SHOW CREATE {} {}.{}", kObjectKinds.Name(kind), schema, QuoteName(name));
+      text += Join(session.Rows(show).at(0), "\n");
+    }
+    return text;
+  }
+
+ private:
+  // `column` is what a new index is on.
+  std::string AlterSql(const std::string& column) const {
+    const std::string built_in = built_in_ == Change::kAddColumn
+                                     ? "ADD COLUMN mtbench_added INT"
+                                     : fmt::format("ADD INDEX mtbench_added ({})", column);
+    return std::string(kAlterTable) + clause_.value_or(built_in);
+  }
+
+  Phase AlterTables(Trial& trial) const {
+    const bool picks_columns = !clause_ && built_in_ == Change::kAddIndex &&
+                               CatalogRows(trial.spec()).inserts_generated_rows();
+    const CatalogSpec spec = picks_columns ? DescribedSpec(trial) : trial.spec();
+    const auto column_of = [&](const TableDefinition& each) {
+      if (each.table.row_sql) return each.table.row_sql->column;
+      return each.model() != nullptr ? EscapeTemplate(each.model()->indexable) : "";
+    };
+    const IndexSet tables = spec.TablesWhere([&](const TableDefinition& each) {
+      if (!picks_columns || !column_of(each).empty()) return true;
+      trial.recorder().Warn(kNotIndexed("table"_a = each.table.name));
+      return false;
+    });
+    const TableSql sql(spec, [&](const TableDefinition& each) {
+      return TableSql::Text{AlterSql(column_of(each))};
+    });
+    Phase phase = EachTable(trial, "Altering tables", tables, sql, Send);
+    phase.fills_disk = true;
+    if (!picks_columns) phase.lead.login = clause_ ? Login::kTenant : Login::kAdmin;
+    return phase;
+  }
+
+  Phase MigrateTenants(Trial& trial) const;
+
+  Change built_in_;
+  // At most one of these takes its place.
+  std::optional<std::string> clause_;
+  std::shared_ptr<const UserScript> script_;
+};
+
 // What --meanwhile can name.
 
 enum class OperationName { kSignUp, kMigrate, kScrape, kBackup };
@@ -88,10 +221,9 @@ const auto kMeanwhileAlterFlag = ForMigration(kAlterFlag.WithDefault(Change::kAd
 const auto kMeanwhileAlterSqlFlag = ForMigration(kAlterSqlFlag);
 const auto kMeanwhileMigrationFlag = ForMigration(kMigrationFlag);
 
-Phase Repeating(Trial& trial, std::string unit, Login login,
-                const std::vector<std::string>& statements) {
-  const auto make_step = [statements, admin = trial.node().endpoint()](Client& client,
-                                                                       size_t /*worker*/) -> Step {
+Phase Repeating(Trial& trial, std::string unit, Login login, const Strings& statements) {
+  const auto make_step = [statements, admin = trial.server().endpoint()](
+                             Client& client, size_t /*worker*/) -> Step {
     return [statements, session = TenantSession(client, admin)]() mutable {
       for (const std::string& sql : statements) session.Run(sql);
       return kOneOperation;
@@ -110,31 +242,28 @@ class SignUps : public Operation {
   }
   bool uses_scratch_schema() const override { return true; }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& /*server*/) const override {
-    return {InSchema(kDropSchemaSql, spec.DraftName())};
+  Strings SampleSql(const CatalogSpec& spec) const override {
+    return {InSchema(kDropSchemaSql, spec.ScratchName())};
   }
 
   void Prepare(Trial& trial) const override { ChooseLayout(trial); }
 
   Phase Begin(Trial& trial) const override {
     const CatalogSpec& spec = trial.spec();
-    std::vector<std::string> statements = DraftContentsSql(spec, trial.node().info());
-    statements.push_back(InSchema(kDropSchemaSql, spec.DraftName()));
-    statements.push_back(InSchema(CreateSchemaSql(spec.TemplateOf(0)), spec.DraftName()));
+    Strings statements = ScratchContentsSql(spec, trial.server().info());
+    statements.push_back(InSchema(kDropSchemaSql, spec.ScratchName()));
+    statements.push_back(InSchema(CreateSchemaSql(spec.TemplateOf(0)), spec.ScratchName()));
     return Repeating(trial, "tenant", Login::kOfCatalog, statements);
   }
 };
 
-// What monitoring asks for. It finds the scratch schema too, as it would find a tenant that comes
-// and goes.
+// What monitoring asks for. It finds the scratch schema too, as it would find any passing tenant.
 class Scrapes : public Operation {
  public:
   std::string name() const override { return kOperationNames.Name(OperationName::kScrape); }
   Needs needs() const override { return {.trusts_mark = true}; }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& /*server*/) const override {
+  Strings SampleSql(const CatalogSpec& spec) const override {
     return {fmt::format(
         "SELECT table_schema, table_name, table_rows, data_length, index_length FROM "
         "information_schema.tables WHERE table_schema RLIKE '^{}_([0-9]+|mtbench_draft)$'",
@@ -142,119 +271,18 @@ class Scrapes : public Operation {
   }
 
   Phase Begin(Trial& trial) const override {
-    return Repeating(trial, "scan", Login::kAdmin, SampleSql(trial.spec(), trial.node().info()));
+    return Repeating(trial, "scan", Login::kAdmin, SampleSql(trial.spec()));
   }
 };
 
 void RefuseTakenRowNames(const Operations& operations, const WorkloadScript& script) {
-  std::vector<std::string> taken = NamesOf(operations);
+  Strings taken = NamesOf(operations);
   taken.emplace_back(kAlone);
   for (const WorkloadTransaction& transaction : script.preview().transactions) {
-    if (std::ranges::count(taken, transaction.name) == 0) continue;
+    if (!Includes(taken, transaction.name)) continue;
     throw UsageError("cannot use {}: line {}: --meanwhile has a row named {} too; rename this one",
                      script.origin(), transaction.line, transaction.name);
   }
-}
-
-}  // namespace
-
-SchemaChange::SchemaChange(const Arguments& arguments, const Flag<Change>& alter)
-    : built_in_(arguments.Get(alter)) {
-  const std::optional<std::string> sql = arguments.Find(kAlterSqlFlag);
-  const std::optional<fs::path> file = arguments.Find(kMigrationFlag);
-  if (arguments.Has(alter) && sql) throw UsageError("give --alter or --alter-sql, not both");
-  if (file && (arguments.Has(alter) || sql))
-    throw UsageError("--migration is the whole change; leave --alter and --alter-sql out");
-  if (file) {
-    script_ = std::make_shared<UserScript>(ReadSqlFile(*file, "--migration file"), file->string(),
-                                           ScriptUse::kTimed, file->parent_path());
-  } else if (const auto text = sql ? AsMigration(*sql) : std::nullopt) {
-    script_ = std::make_shared<UserScript>(*text, "--alter-sql", ScriptUse::kTimed);
-  } else if (sql) {
-    clause_ = ReadUserChange(*sql);
-  }
-  if (script_ && script_->preview().statements.empty())
-    throw UsageError("{} holds no change", script_->origin());
-}
-
-Needs SchemaChange::needs() const {
-  const bool is_users = script_ || clause_;
-  Needs needs{.effect = is_users ? Effect::kLastingChange : Effect::kWrites,
-              .privileges = {"ALTER", "CREATE", "INSERT"},
-              .users_sql = is_users,
-              .effort = {.per_table = 1}};
-  if (script_) needs.privileges.insert(needs.privileges.end(), {"DROP", "INDEX"});
-  return needs;
-}
-
-Labels SchemaChange::RowLabels(const CatalogSpec& /*spec*/) const {
-  if (script_) return {{"alter", "migration"}};
-  return {{"alter", clause_ ? "custom" : kChanges.Name(built_in_)}};
-}
-
-std::string SchemaChange::AlterSql(const std::string& column) const {
-  const std::string built_in = built_in_ == Change::kAddColumn
-                                   ? "ADD COLUMN mtbench_added INT"
-                                   : fmt::format("ADD INDEX mtbench_added ({})", column);
-  return std::string(kAlterTable) + clause_.value_or(built_in);
-}
-
-std::vector<std::string> SchemaChange::SampleSql(const CatalogSpec& spec,
-                                                 const ServerInfo& /*server*/) const {
-  return {script_ ? script_->preview().statements.front().sql
-                  : AlterSql(SampleRowSql(spec.TemplateOf(0)).column)};
-}
-
-std::vector<std::string> SchemaChange::Omissions() const {
-  return script_ ? InFile(script_->origin(), script_->preview().notes) : std::vector<std::string>();
-}
-
-void SchemaChange::Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const {
-  if (!script_ || !spec.AnyTemplate(&SchemaTemplate::is_series)) return;
-  throw UsageError(
-      "{} names its own tables, so it needs a --tenant that has them; for any other catalog, "
-      "--alter-sql must name its table as {{schema}}.{{table}}",
-      script_->origin());
-}
-
-void SchemaChange::Rehearse(const CatalogSpec& spec, Catalog& catalog,
-                            const RehearsalTerms& terms) const {
-  if (clause_) RehearseAlter(catalog, spec, *clause_, terms.times);
-  if (script_) RehearseMigration(catalog, spec, *script_, terms.times);
-}
-
-void SchemaChange::Prepare(Trial& trial) const {
-  ChooseLayout(trial);
-  if (script_) return;
-  for (const char* undo : {"DROP INDEX mtbench_added", "DROP COLUMN mtbench_added"})
-    trial.Prepare(
-        AsAdmin(EachTable(trial, "Undoing earlier changes", IndexSet::FirstOf(trial.spec().tables),
-                          std::string(kAlterTable) + undo, SendUnless(ErrorKind::kMissing))));
-}
-
-Phase SchemaChange::Begin(Trial& trial) const {
-  return script_ ? MigrateTenants(trial) : AlterTables(trial);
-}
-
-Phase SchemaChange::AlterTables(Trial& trial) const {
-  const bool picks_columns = !clause_ && built_in_ == Change::kAddIndex &&
-                             CatalogRows(trial.spec()).inserts_generated_rows();
-  const CatalogSpec spec = picks_columns ? DescribedSpec(trial) : trial.spec();
-  const auto column_of = [&](const TableDefinition& each) {
-    if (each.table.row_sql) return each.table.row_sql->column;
-    return each.model() != nullptr ? EscapeTemplate(each.model()->indexable) : "";
-  };
-  const IndexSet tables = spec.TablesWhere([&](const TableDefinition& each) {
-    if (!picks_columns || !column_of(each).empty()) return true;
-    trial.recorder().Warn({kNotIndexed, {{"table", each.table.name}}});
-    return false;
-  });
-  const TableSql sql(
-      spec, [&](const TableDefinition& each) { return TableSql::Text{AlterSql(column_of(each))}; });
-  Phase phase = EachTable(trial, "Altering tables", tables, sql, Send);
-  phase.fills_disk = true;
-  if (!picks_columns) phase.lead.login = clause_ ? Login::kTenant : Login::kAdmin;
-  return phase;
 }
 
 // Each tenant gets a new session.
@@ -269,28 +297,17 @@ Phase SchemaChange::MigrateTenants(Trial& trial) const {
   };
   Phase phase = RunScripts(
       trial, "Migrating tenants", FirstOfTheirSchemas(spec, IndexSet::FirstOf(spec.tables)),
-      {spec, trial.node(), std::vector(spec.classes().size(), MigrationScript(migration))},
+      {spec, trial.server(), std::vector(spec.classes().size(), MigrationScript(migration))},
       migrate);
   phase.lead.unit = "tenant";
   return phase;
 }
 
-std::optional<std::string> SchemaChange::Fingerprint(Trial& trial) const {
-  if (!script_) {
-    if (!clause_ || Rebuilds(AlterSql(""))) return std::nullopt;
-    return trial.node().admin().Rows("SHOW CREATE TABLE " + trial.spec().FullName(0)).at(0).at(1);
-  }
-  if (std::ranges::any_of(script_->preview().statements, Rebuilds, &ScriptStatement::sql))
-    return std::nullopt;
-  Connection session(trial.topology().EndpointOf(Login::kTenant));
-  const std::string schema = trial.spec().SchemaName(0);
-  std::string text = std::to_string(SchemaContents::Read(session, schema).values);
-  for (const auto& [kind, name] : ListObjects(session, schema)) {
-    const std::string show =
-        fmt::format("SHOW CREATE {} {}.{}", kObjectKinds.Name(kind), schema, QuoteName(name));
-    text += Join(session.Rows(show).at(0), "\n");
-  }
-  return text;
+}  // namespace
+
+std::shared_ptr<const Operation> ReadSchemaChange(const Arguments& arguments,
+                                                  const Flag<Change>& alter) {
+  return std::make_shared<SchemaChange>(arguments, alter);
 }
 
 std::vector<const AnyFlag*> OperationFlags() {
@@ -303,12 +320,12 @@ Operations ReadOperations(const Arguments& arguments, const Load& load) {
   Operations operations;
   if (named.contains(kSignUp)) operations.push_back(std::make_shared<SignUps>());
   if (named.contains(kMigrate))
-    operations.push_back(std::make_shared<SchemaChange>(arguments, kMeanwhileAlterFlag));
+    operations.push_back(ReadSchemaChange(arguments, kMeanwhileAlterFlag));
   if (named.contains(kScrape)) operations.push_back(std::make_shared<Scrapes>());
   if (named.contains(kBackup)) operations.push_back(std::make_shared<Dump>());
-  const auto* application = std::get_if<Application>(&load.work);
-  if (!operations.empty() && application != nullptr && application->script)
-    RefuseTakenRowNames(operations, *application->script);
+  const auto* workload = std::get_if<Workload>(&load.work);
+  if (!operations.empty() && workload != nullptr && workload->script)
+    RefuseTakenRowNames(operations, *workload->script);
   return operations;
 }
 

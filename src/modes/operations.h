@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mtbench/flags/flags.h"
+#include "mtbench/server/tool_login.h"
 #include "mtbench/trial/trial.h"
 
 namespace mtbench {
@@ -21,39 +22,47 @@ inline const auto kMigrationFlag =
         .AsInput()
         .Once();
 
-// A change that goes through the whole catalog: an ALTER TABLE for each table, or a script for each
-// tenant.
-class SchemaChange : public Operation {
+// From those three flags, of which `alter` has the mode's default. Throws UsageError.
+std::shared_ptr<const Operation> ReadSchemaChange(const Arguments& arguments,
+                                                  const Flag<Change>& alter);
+
+// A program that dumps a catalog's schemas into a file or a folder, and the one that loads that.
+struct DumpTools {
+  using Maker = std::function<Command(const ToolLogin& login, const fs::path& dump)>;
+
+  std::string dump_row;
+  std::string restore_row;
+  Maker dump;
+  Maker restore;
+};
+
+// Those that come with the server, which take no lock but on the table at hand. Throws Refusal if
+// they are missing, or if the schemas are too many to name. `with_history` is for
+// system-versioned tables that have old rows.
+DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec,
+                        bool with_history = false);
+
+// Nothing unless both mydumper and myloader are installed. They take a global lock.
+std::optional<DumpTools> FindMydumper(const CatalogSpec& spec, size_t threads);
+
+// For people: without the login, and with no more than the first of a long list of schemas.
+std::string DescribeCommand(const Command& command);
+
+// Runs a tool on `server` to its end. Throws Failure, with no value of a row.
+void RunDumpTool(const Command& command, const Server& server);
+
+// One dump of the catalog by the server's own tool, which is thrown away as it is written.
+class Dump : public Operation {
  public:
-  // From those three flags, of which `alter` has the mode's default. Throws UsageError.
-  SchemaChange(const Arguments& arguments, const Flag<Change>& alter);
-
-  std::string name() const override { return "migrate"; }
-  Needs needs() const override;
-  Labels RowLabels(const CatalogSpec& spec) const override;
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& server) const override;
-  std::vector<std::string> Omissions() const override;
-  void Check(const CatalogSpec& spec, const Prospect& prospect) const override;
-  void Rehearse(const CatalogSpec& spec, Catalog& catalog,
-                const RehearsalTerms& terms) const override;
-  // Takes back what can be taken back of earlier changes.
-  void Prepare(Trial& trial) const override;
+  std::string name() const override { return "backup"; }
+  Needs needs() const override {
+    return {.privileges = {"SELECT", "SHOW VIEW", "TRIGGER", "EVENT"}, .effort = {.per_table = 1}};
+  }
+  Strings SampleSql(const CatalogSpec& /*spec*/) const override {
+    return {"SHOW CREATE TABLE {schema}.{table}", "SELECT * FROM {schema}.{table}"};
+  }
+  void Check(const CatalogSpec& spec, const ServerFacts& facts) const override;
   Phase Begin(Trial& trial) const override;
-
-  // What the change would alter in the first schema, as text. Nothing if it is sure to do work.
-  std::optional<std::string> Fingerprint(Trial& trial) const;
-
- private:
-  // `column` is what a new index is on.
-  std::string AlterSql(const std::string& column) const;
-  Phase AlterTables(Trial& trial) const;
-  Phase MigrateTenants(Trial& trial) const;
-
-  Change built_in_;
-  // At most one of these takes its place.
-  std::optional<std::string> clause_;
-  std::shared_ptr<const UserScript> script_;
 };
 
 }  // namespace mtbench

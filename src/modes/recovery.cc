@@ -1,26 +1,12 @@
 #include <random>
 
-#include "modes/goals.h"
-#include "mtbench/catalog/scratch_schema.h"
-#include "mtbench/modes/mode.h"
-#include "mtbench/steps/row_loading.h"
-#include "mtbench/trial/verifying.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
 
 constexpr uint64_t kMostTablesUnderLoad = 1000;
 constexpr uint64_t kRowsPerTable = 5;
-
-class AfterOneInterval : public Observer {
- public:
-  explicit AfterOneInterval(std::function<void()> action) : action_(std::move(action)) {}
-
-  void Sample(const Snapshot& /*so_far*/, Figures& /*line*/) override { action_(); }
-
- private:
-  std::function<void()> action_;
-};
 
 // Kills a sandbox's server in the middle of inserts and DDL, and remembers what it had
 // acknowledged. The inserts go into the catalog's first tables. The DDL makes a table in a scratch
@@ -44,19 +30,19 @@ class CrashLoad {
     };
     const auto crash = [this] {
       crashed_ = true;
-      trial_.node().sandbox()->Crash();
+      trial_.server().sandbox()->Crash();
     };
     Phase phase{.title = "Loading the server, to crash it",
                 .lead = {.unit = "statement", .make_step = make_inserts},
                 .fills_disk = true,
-                .observers = {std::make_shared<AfterOneInterval>(crash)}};
+                .observers = {Observe({.sample = crash})}};
     if (indexes_) phase.observers.push_back(indexes_);
-    const auto clients = std::make_shared<Clients>();
-    clients->emplace_back(trial_.node().endpoint(), Connection::Batching::kOff);
+
     const auto make_ddl = [this](Client& client, size_t /*worker*/) {
       return UntilCrash(MakeDdl(client));
     };
-    phase.beside.push_back({{.make_step = make_ddl, .clients = clients}});
+    phase.beside.push_back(
+        {{.make_step = make_ddl, .clients = OneClient(trial_.server().endpoint())}});
     trial_.Prepare(phase);
     if (!crashed_) crash();
   }
@@ -76,7 +62,7 @@ class CrashLoad {
     if (const auto table = missing.NextFrom(0)) throw lost(spec.FullName(*table));
     if (const std::string newest = ScratchTable(scratch_tables_made_);
         scratch_tables_made_ > 0 &&
-        trial_.node().admin().Send("SELECT id FROM " + newest).error != 0)
+        trial_.server().admin().Send("SELECT id FROM " + newest).error != 0)
       throw lost(newest);
 
     Verified verified{.tables = spec.tables};
@@ -145,7 +131,8 @@ class CrashLoad {
   }
 
   uint64_t CountRows(const std::string& table) {
-    return ParseCount(trial_.node().admin().Value("SELECT COUNT(*) FROM " + table).value()).value();
+    return ParseCount(trial_.server().admin().Value("SELECT COUNT(*) FROM " + table).value())
+        .value();
   }
 
   Trial& trial_;
@@ -186,11 +173,11 @@ class Recovery : public OneTrial {
     return {.effect = Effect::kWrites, .restarts = true, .effort = {.per_table = 0.5, .starts = 4}};
   }
 
-  void Check(const CatalogSpec& spec, const Prospect& prospect) const override {
+  void Check(const CatalogSpec& spec, const ServerFacts& facts) const override {
     if (!spec.is_innodb())
       throw Refusal("{} tables do not survive a crash; leave --engine out", spec.engine);
-    if (prospect.sandbox.value().durability == Durability::kOff ||
-        prospect.server->settings.Number("innodb_flush_log_at_trx_commit") == 0)
+    if (facts.sandbox.value().durability == Durability::kOff ||
+        facts.server->settings.Number("innodb_flush_log_at_trx_commit") == 0)
       throw Refusal(
           "a server without syncs, or with innodb_flush_log_at_trx_commit=0, cannot promise to "
           "survive a crash; use --durability full or relaxed");
@@ -204,13 +191,13 @@ class Recovery : public OneTrial {
   }
 
   void Measure(Trial& trial) const override {
-    Sandbox& sandbox = *trial.node().sandbox();
+    Sandbox& sandbox = *trial.server().sandbox();
     Finding times = kTimes;
     const auto time = [&](const char* name, const char* title,
                           const std::function<void()>& operation) -> Result& {
       Result& result = trial.Time({name, title, operation, {}, /*is_profiled=*/false});
       result.summarised = false;
-      times.With(Finding(kOneTime, {{"name", name}, {"time", as::Time(result.measurement.elapsed)}})
+      times.With(kOneTime("name"_a = name, "time"_a = as::Time(result.measurement.elapsed))
                      .MarkedIf(result.machine_busy()));
       return result;
     };
@@ -227,8 +214,8 @@ class Recovery : public OneTrial {
     trial.topology().Reconnect();
     trial.OpenClients();
 
-    InScratchSchema(trial.catalog(), Login::kAdmin, [&](const Workbench& bench) {
-      CrashLoad load(trial, bench.schema);
+    InScratchSchema(trial.catalog(), Login::kAdmin, [&](const ScratchSchema& scratch) {
+      CrashLoad load(trial, scratch.schema);
       load.RunUntilCrash();
       Result& recovered = time("crash", "Recovering from a crash", [&] { sandbox.Start(); });
       trial.topology().Reconnect();
@@ -239,19 +226,17 @@ class Recovery : public OneTrial {
       recovered.figures.Set(metric::kVerifiedTables, tables);
       recovered.figures.Set(metric::kVerifiedRows, rows);
       trial.recorder().Conclude(
-          {kAllSurvived, {{"tables", as::Count(tables)}, {"rows", as::Count(rows)}}});
+          kAllSurvived("tables"_a = as::Count(tables), "rows"_a = as::Count(rows)));
     });
     Extrapolate(trial, bytes, copied, started);
   }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& /*server*/) const override {
+  Strings SampleSql(const CatalogSpec& spec) const override {
     return {SampleRowSql(spec.TemplateOf(0)).insert};
   }
 
  private:
-  // A restore is a transfer, at the speed of the link or of the copy, whichever is lower, and a
-  // start.
+  // A restore is a transfer, as fast as the slower of the link and the copy, and then a start.
   void Extrapolate(Trial& trial, double bytes, Result& copied, const Result& started) const {
     const double start_seconds = Seconds(started.measurement.elapsed);
     const bool busy = copied.machine_busy() || started.machine_busy();
@@ -262,18 +247,16 @@ class Recovery : public OneTrial {
     copied.figures.Set(metric::kDataSize, bytes);
     copied.figures.Set(kCopyRate, copy_rate);
     copied.figures.Set(kLargestBytes, most_bytes);
-    trial.recorder().Conclude({kCopy,
-                               {{"data", as::Bytes(bytes)},
-                                {"copy_rate", as::Bytes(copy_rate)},
-                                {"link_rate", as::Bytes(link_rate)},
-                                {"gbit", fmt::format("{}", goal_.link_gbit)}}});
+    trial.recorder().Conclude(
+        kCopy("data"_a = as::Bytes(bytes), "copy_rate"_a = as::Bytes(copy_rate),
+              "link_rate"_a = as::Bytes(link_rate), "gbit"_a = fmt::format("{}", goal_.link_gbit)));
 
-    Finding largest(kLargest,
-                    {{"goal", as::Time(goal_.time)}, {"data", as::RoughBytes(most_bytes)}});
+    Finding largest =
+        kLargest("goal"_a = as::Time(goal_.time), "data"_a = as::RoughBytes(most_bytes));
     if (!WarnOfOtherSchemas(trial.topology())) {
       const double most_tables = goal_.MostTables(trial.spec(), bytes / rate + start_seconds);
       copied.figures.Set(kLargestTables, most_tables);
-      largest.With({kLargestCatalog, {{"tables", as::RoughNumber(most_tables)}}});
+      largest.With(kLargestCatalog("tables"_a = as::RoughNumber(most_tables)));
       AddInTenants(trial.spec(), most_tables, largest);
     }
     trial.recorder().Conclude(largest.MarkedIf(busy));
@@ -286,9 +269,8 @@ void ConcludeRecovery(const Row& row, Conclusions& conclusions) {
   const auto tables = row.Typical(kLargestTables);
   if (!tables) return;
   conclusions.AddHeadline(row,
-                          {kRestorable,
-                           {{"data", as::RoughBytes(row.Typical(kLargestBytes).value())},
-                            {"tables", as::RoughNumber(*tables)}}},
+                          kRestorable("data"_a = as::RoughBytes(row.Typical(kLargestBytes).value()),
+                                      "tables"_a = as::RoughNumber(*tables)),
                           kLargestTables);
 }
 

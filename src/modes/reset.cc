@@ -1,41 +1,35 @@
-#include "mtbench/catalog/scratch_schema.h"
-#include "mtbench/modes/mode.h"
 #include "mtbench/modes/shared_flags.h"
-#include "mtbench/observe/resources.h"
-#include "mtbench/steps/row_loading.h"
 
 namespace mtbench {
 namespace {
 
-using Statements = std::vector<std::string>;
-
 enum class ResetMethod { kRecreate, kTruncate, kDelete };
 constexpr Choices<ResetMethod, 3> kResetMethods{{"recreate", "truncate", "delete"}};
 
-Statements InOrder(const std::vector<Statements>& parts) {
-  Statements all;
-  for (const Statements& part : parts) all.insert(all.end(), part.begin(), part.end());
+Strings InOrder(const std::vector<Strings>& parts) {
+  Strings all;
+  for (const Strings& part : parts) Extend(all, part);
   return all;
 }
 
 // No table with a child can be truncated otherwise, and no circle of keys be filled or emptied.
-Statements WithoutKeyChecks(const Statements& statements) {
+Strings WithoutKeyChecks(const Strings& statements) {
   return InOrder({{"SET foreign_key_checks=0"}, statements, {"SET foreign_key_checks=1"}});
 }
 
-Statements InTransaction(const Statements& statements) {
+Strings InTransaction(const Strings& statements) {
   return statements.empty() ? statements : InOrder({{"BEGIN"}, statements, {"COMMIT"}});
 }
 
-// The statements for a schema like the catalog's first, in its draft: those that make it, those
-// with which a test writes to it, and those that make it clean again. Pure.
+// The statements for a schema like the catalog's first, in its scratch schema: those that make it,
+// those with which a test writes to it, and those that make it clean again. Pure.
 class TestSchema {
  public:
   // The tables of `spec` must have their models.
   TestSchema(const CatalogSpec& spec, const ServerInfo& server)
       : spec_(spec.Samples()[spec.numbering().ClassOf(0)]),
         models_(spec_.TemplateOf(0).models),
-        contents_(DraftContentsSql(spec_, server, spec_.SchemaName(0))) {}
+        contents_(ScratchContentsSql(spec_, server, spec_.SchemaName(0))) {}
 
   uint64_t tables() const { return spec_.tables; }
 
@@ -52,12 +46,12 @@ class TestSchema {
     });
   }
 
-  Statements Test(uint64_t seed) const {
+  Strings Test(uint64_t seed) const {
     const RowPlan plan(models_, rows(), seed);
-    Statements inserts;
+    Strings inserts;
     for (uint64_t place = 0; place < tables(); ++place) {
       const TableRows& table = plan.tables[place % plan.tables.size()];
-      std::vector<std::string> values(table.can_be_filled() ? table.loaded : 0);
+      Strings values(table.can_be_filled() ? table.loaded : 0);
       for (size_t row = 0; row < values.size(); ++row) values[row] = table.For(row);
       if (values.empty()) continue;
       inserts.push_back(fmt::format("INSERT IGNORE INTO {} {} VALUES {}", NameAt(place),
@@ -66,25 +60,25 @@ class TestSchema {
     return WithoutKeyChecks(InTransaction(inserts));
   }
 
-  Statements Reset(ResetMethod method) const {
+  Strings Reset(ResetMethod method) const {
     if (method == ResetMethod::kTruncate)
       return WithoutKeyChecks(InOrder({ForEachTable("TRUNCATE TABLE"), InTransaction(OwnRows())}));
     if (method == ResetMethod::kDelete)
       return WithoutKeyChecks(InTransaction(InOrder({ForEachTable("DELETE FROM"), OwnRows()})));
-    return InOrder({{InSchema(kDropSchemaSql, spec_.DraftName()),
-                     InSchema(CreateSchemaSql(spec_.TemplateOf(0)), spec_.DraftName())},
+    return InOrder({{InSchema(kDropSchemaSql, spec_.ScratchName()),
+                     InSchema(CreateSchemaSql(spec_.TemplateOf(0)), spec_.ScratchName())},
                     contents_});
   }
 
  private:
   std::string NameAt(uint64_t place) const {
-    return spec_.DraftName() + "." + QuoteName(spec_.TableName(place));
+    return spec_.ScratchName() + "." + QuoteName(spec_.TableName(place));
   }
 
   // A table that triggers fill comes after the others, whose DELETE may add to it.
-  Statements ForEachTable(std::string_view verb) const {
-    Statements first;
-    Statements last;
+  Strings ForEachTable(std::string_view verb) const {
+    Strings first;
+    Strings last;
     for (uint64_t place = 0; place < tables(); ++place) {
       const bool is_fed = !models_[place % models_.size()].fed_by.empty();
       (is_fed ? last : first).push_back(fmt::format("{} {}", verb, NameAt(place)));
@@ -93,11 +87,12 @@ class TestSchema {
   }
 
   // Those of the tenant's script, which belong to a clean schema.
-  Statements OwnRows() const {
-    Statements inserts;
+  Strings OwnRows() const {
+    Strings inserts;
 
     for (const TemplateTable& table : spec_.TemplateOf(0).tables) {
-      for (const std::string& sql : table.rows) inserts.push_back(InSchema(sql, spec_.DraftName()));
+      for (const std::string& sql : table.rows)
+        inserts.push_back(InSchema(sql, spec_.ScratchName()));
     }
     if (inserts.empty()) return inserts;
     return InOrder({{fmt::format("SET sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode)},
@@ -107,14 +102,14 @@ class TestSchema {
 
   CatalogSpec spec_;  // Of that one schema.
   const std::vector<TableModel>& models_;
-  Statements contents_;
+  Strings contents_;
 };
 
 constexpr FindingKind kRanking{"reset_ranking", "Resets",
                                "in a catalog of {tables} tables\n     reset  with a test   ratio"};
 constexpr FindingKind kRank{"rank", "", "{reset:>10} {cycle:>12} {ratio:>6}x  {way}"};
 constexpr FindingKind kWinner{"reset_winner", "Winner", "{way}"};
-constexpr FindingKind kCloseSecond{"close_second", "", "about as fast: {way}", Severity::kCaveat};
+constexpr auto kCloseSecond = CaveatKind("close_second", "", "about as fast: {way}");
 constexpr FindingKind kFastestReset{
     "fastest_reset", "",
     "The fastest way to a clean schema is {way}: a reset takes {reset}. With a test's writes, the "
@@ -140,40 +135,36 @@ std::string WayOf(const Row* row, const std::vector<const Row*>& all) {
 void Rank(uint64_t tables, std::vector<const Row*> rows, Conclusions& conclusions) {
   std::ranges::stable_sort(rows, {}, CycleOf);
   const Row* best = rows.front();
-  Finding ranking(kRanking, {{"tables", as::Count(tables)}});
-  Finding winner(kWinner, {{"way", WayOf(best, rows)}});
+  Finding ranking = kRanking("tables"_a = as::Count(tables));
+  Finding winner = kWinner("way"_a = WayOf(best, rows));
   for (const Row* row : rows) {
     const double ratio = CycleOf(row) / CycleOf(best);
-    ranking.With(Finding(kRank, {{"reset", as::Micros(ResetOf(row))},
-                                 {"cycle", as::Micros(CycleOf(row))},
-                                 {"ratio", as::Factor(ratio)},
-                                 {"way", WayOf(row, rows)}})
+    ranking.With(kRank("reset"_a = as::Micros(ResetOf(row)), "cycle"_a = as::Micros(CycleOf(row)),
+                       "ratio"_a = as::Factor(ratio), "way"_a = WayOf(row, rows))
                      .MarkedIf(row->Flags(metric::kMachineBusy)));
     // Two runs of one way can differ by this much.
     if (constexpr double kTooClose = 1.15; row != best && ratio < kTooClose)
-      winner.With({kCloseSecond, {{"way", WayOf(row, rows)}}});
+      winner.With(kCloseSecond("way"_a = WayOf(row, rows)));
   }
-  conclusions.over_all_cases.insert(conclusions.over_all_cases.end(), {ranking, winner});
-  conclusions.AddHeadline(*best,
-                          {kFastestReset,
-                           {{"way", WayOf(best, rows)},
-                            {"reset", as::Micros(ResetOf(best))},
-                            {"ratio", as::Number(CycleOf(rows.back()) / CycleOf(best))}}},
-                          metric::kP50);
+  Extend(conclusions.over_all_cases, {ranking, winner});
+  conclusions.AddHeadline(
+      *best,
+      kFastestReset("way"_a = WayOf(best, rows), "reset"_a = as::Micros(ResetOf(best)),
+                    "ratio"_a = as::Number(CycleOf(rows.back()) / CycleOf(best))),
+      metric::kP50);
 }
 
 // For each size of catalog, ranks the ways that gave a clean schema, with their layouts and other
-// settings, and names the fastest. Then says how each grows.
+// settings, and names the fastest.
 void ConcludeResets(const std::vector<const Row*>& rows, Conclusions& conclusions) {
   std::map<uint64_t, std::vector<const Row*>> by_size;
   for (const Row* row : rows) {
     if (row->is_measured()) by_size[ParseCount(row->name().Label("tables")).value()].push_back(row);
   }
   for (const auto& [tables, alike] : by_size) Rank(tables, alike, conclusions);
-  ConcludeScaling(rows, metric::kMean, conclusions);
 }
 
-const auto kResetTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(3));
+const auto kResetTimeFlag = kTimeFlag.WithDefault(3s);
 
 constexpr Metric kRowsOfTest{"rows_per_test", Unit::kCount, Better::kNeither, "rows of a test"};
 
@@ -182,33 +173,32 @@ constexpr FindingKind kLatencyOfResets{
     "that of one reset; the rate also counts a test that writes {rows} rows into {tables} tables"};
 constexpr FindingKind kClean{"clean", "Checked",
                              "the schema is like a new one, with {tables} tables and {rows} rows"};
-constexpr FindingKind kCountersStay{"counters_stay", "",
-                                    "but its AUTO_INCREMENT counters go on from where they were",
-                                    Severity::kCaveat};
+constexpr auto kCountersStay =
+    CaveatKind("counters_stay", "", "but its AUTO_INCREMENT counters go on from where they were");
 
 constexpr auto kOneConnection =
     WarningKind("one_connection",
                 "--mode reset has one connection; the other --threads only build the catalog");
 
 // A trigger can reject a row, which then shows in the schema's contents.
-void SendAll(TenantSession& session, const Statements& statements) {
+void SendAll(TenantSession& session, const Strings& statements) {
   for (const std::string& sql : statements) session.RunUnless(ErrorKind::kRowRejected, sql);
 }
 
-// Tests and resets in turn, in the draft schema of one trial.
+// Tests and resets in turn, in the scratch schema of one trial.
 class TestRun {
  public:
-  TestRun(Trial& trial, const Workbench& bench, Duration time)
+  TestRun(Trial& trial, const ScratchSchema& scratch, Duration time)
       : trial_(trial),
-        schema_(DescribedSpec(trial), trial.node().info()),
-        draft_(bench.schema),
+        schema_(DescribedSpec(trial), trial.server().info()),
+        scratch_(scratch.schema),
         time_(time),
         test_(schema_.Test(trial.setup().seed)) {
-    session_.emplace(clients_->emplace_back(bench.server, Connection::Batching::kOff), bench.admin);
+    session_.emplace(clients_->emplace_back(scratch.server), scratch.admin);
   }
 
   void Measure(ResetMethod method) {
-    const Statements reset = schema_.Reset(method);
+    const Strings reset = schema_.Reset(method);
     Send("Making the test schema", schema_.Reset(ResetMethod::kRecreate));
     const SchemaContents clean = Read();
     AwaitPurge(trial_);
@@ -228,26 +218,25 @@ class TestRun {
         trial_.Measure({.name = kResetMethods.Name(method),
                         .title = "Resetting by " + kResetMethods.Name(method),
                         .lead = Rounds(reset, std::max(kLeastRounds, time_ / first_round)),
-                        .observers = {std::make_shared<PeakMemory>(trial_.node().local())}});
+                        .observers = {std::make_shared<PeakMemory>(trial_.server().local())}});
     result.threads = 1;
     result.figures.Set(kRowsOfTest, rows);
-    result.findings.insert(
-        result.findings.begin(),
-        {kLatencyOfResets, {{"rows", as::Count(rows)}, {"tables", as::Count(schema_.tables())}}});
+    result.AddFirst(
+        kLatencyOfResets("rows"_a = as::Count(rows), "tables"_a = as::Count(schema_.tables())));
     Judge(method, clean, result);
   }
 
  private:
-  SchemaContents Read() { return SchemaContents::Read(trial_.node().admin(), draft_); }
+  SchemaContents Read() { return SchemaContents::Read(trial_.server().admin(), scratch_); }
 
-  Duration Send(std::string title, const Statements& statements) {
+  Duration Send(std::string title, const Strings& statements) {
     Activity all = Once("step", [&](Client& /*client*/) { SendAll(*session_, statements); });
     all.clients = clients_;
     return trial_.Prepare({.title = std::move(title), .lead = all}).elapsed;
   }
 
   // A whole number of them, so that the rate has as many tests in it as resets.
-  Activity Rounds(const Statements& reset, uint64_t rounds) {
+  Activity Rounds(const Strings& reset, uint64_t rounds) {
     const auto make_step = [&, rounds](Client& /*client*/, size_t /*worker*/) -> Step {
       return [&, rounds, steps = uint64_t{0}]() mutable {
         if (steps == 2 * rounds) return kFinished;
@@ -266,16 +255,17 @@ class TestRun {
           difference);
       return;
     }
-    Finding checked(kClean, {{"tables", as::Count(clean.tables)}, {"rows", as::Count(clean.rows)}});
+    Finding checked =
+        kClean("tables"_a = as::Count(clean.tables), "rows"_a = as::Count(clean.rows));
     if (method == ResetMethod::kDelete && schema_.has_counters()) checked.With(kCountersStay);
-    result.findings.push_back(checked);
+    result.Add(checked);
   }
 
   Trial& trial_;
   TestSchema schema_;
-  std::string draft_;
+  std::string scratch_;
   Duration time_;
-  Statements test_;
+  Strings test_;
   std::shared_ptr<Clients> clients_ = std::make_shared<Clients>();
   std::optional<TenantSession> session_;  // On the one client.
 };
@@ -290,27 +280,26 @@ class Reset : public OneTrial {
             .effort = {3 * time_}};
   }
 
-  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+  void Check(const CatalogSpec& spec, const ServerFacts& /*facts*/) const override {
     CatalogRows(spec).ExplainUnfit(RowUse::kOne);
   }
 
   void Measure(Trial& trial) const override {
     if (trial.clients().size() > 1) trial.recorder().Warn(kOneConnection);
     ChooseLayout(trial);
-    // In the draft, so that no run, however it ends, takes anything from the catalog.
-    InScratchSchema(trial.catalog(), Login::kOfCatalog, [&](const Workbench& bench) {
-      TestRun run(trial, bench, time_);
+    // In the scratch schema, so that no run, however it ends, takes anything from the catalog.
+    InScratchSchema(trial.catalog(), Login::kOfCatalog, [&](const ScratchSchema& scratch) {
+      TestRun run(trial, scratch, time_);
       for (const ResetMethod method :
            {ResetMethod::kRecreate, ResetMethod::kTruncate, ResetMethod::kDelete})
         run.Measure(method);
     });
   }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& /*server*/) const override {
-    const std::string draft = spec.DraftName();
-    return {"DROP DATABASE " + draft, "TRUNCATE TABLE " + draft + ".{table}",
-            "DELETE FROM " + draft + ".{table}"};
+  Strings SampleSql(const CatalogSpec& spec) const override {
+    const std::string scratch = spec.ScratchName();
+    return {"DROP DATABASE " + scratch, "TRUNCATE TABLE " + scratch + ".{table}",
+            "DELETE FROM " + scratch + ".{table}"};
   }
 
  private:
@@ -325,7 +314,8 @@ Mode ResetMode() {
           .default_threads = 1,
           .flags = {&kResetTimeFlag},
           .make = Make<Reset>,
-          .conclude_all = ConcludeResets};
+          .conclude_all = ConcludeResets,
+          .scales = &metric::kMean};
 }
 
 }  // namespace mtbench

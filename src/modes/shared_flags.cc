@@ -16,6 +16,22 @@ const auto kPreparedCacheFlag =
         .AsList()
         .OnlyWith("--prepared", [](const Arguments& given) { return given.IsOn(kPreparedFlag); });
 
+// A projection multiplies the noise and the fixed costs of a measurement along with the rest.
+constexpr uint64_t kFarthestProjection = 1000;
+
+constexpr auto kNoProjection =
+    CaveatKind("no_projection", "Projected", "nothing, because {reason}", "{remedy}");
+
+bool MostTablesAreEmpty(const CatalogSpec& spec) {
+  if (spec.rows > 0) return false;
+  const auto is_empty = [](const TableDefinition& each) { return each.table.rows.empty(); };
+  return 2 * spec.TablesWhere(is_empty).size() > spec.tables;
+}
+
+constexpr auto kWorkNotDone =
+    CaveatKind("work_not_done", "Not done",
+               "{failed} of the transactions failed, and {empty} of the lookups found no row");
+
 }  // namespace
 
 Pacing ReadPacing(const Arguments& arguments, const Flag<Duration>& time,
@@ -39,21 +55,19 @@ Popularity ReadPopularity(const Arguments& arguments) {
           .pareto_share = arguments.Get(kParetoShareFlag) / 100};
 }
 
-std::vector<const AnyFlag*> WithApplicationFlags(std::vector<const AnyFlag*> own) {
-  own.insert(own.end(),
-             {&kWorkloadFlag, &kWarmupFlag, &kConnectionsFlag, &kReachFlag, &kPreparedFlag,
-              &kPreparedCacheFlag, &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag});
+std::vector<const AnyFlag*> WithWorkloadFlags(std::vector<const AnyFlag*> own) {
+  Extend(own, {&kWorkloadFlag, &kWarmupFlag, &kConnectionsFlag, &kReachFlag, &kPreparedFlag,
+               &kPreparedCacheFlag, &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag});
   return own;
 }
 
-Application ReadApplication(const Arguments& arguments) {
-  Application application{.reach = arguments.Find(kReachFlag),
-                          .popularity = ReadPopularity(arguments)};
+Workload ReadWorkload(const Arguments& arguments) {
+  Workload workload{.reach = arguments.Find(kReachFlag), .popularity = ReadPopularity(arguments)};
   if (const auto file = arguments.Find(kWorkloadFlag))
-    application.script =
+    workload.script =
         std::make_shared<WorkloadScript>(ReadSqlFile(*file, "--workload file"), file->string());
-  if (arguments.IsOn(kPreparedFlag)) application.prepared = arguments.Get(kPreparedCacheFlag);
-  return application;
+  if (arguments.IsOn(kPreparedFlag)) workload.prepared = arguments.Get(kPreparedCacheFlag);
+  return workload;
 }
 
 WalkOptions ReadWalkOptions(const Arguments& arguments) {
@@ -62,6 +76,53 @@ WalkOptions ReadWalkOptions(const Arguments& arguments) {
 
 RemovalOptions ReadRemovalOptions(const Arguments& arguments) {
   return {ReadWalkOptions(arguments), arguments.Get(kDropByFlag)};
+}
+
+Finding NoProjection(std::string reason, std::string remedy) {
+  return kNoProjection("reason"_a = std::move(reason), "remedy"_a = std::move(remedy));
+}
+
+std::optional<Finding> ObjectionToProjecting(const CatalogSpec& spec, double tables) {
+  if (MostTablesAreEmpty(spec))
+    return NoProjection("all or most of the tables are empty", "give them rows with --tenant-rows");
+  if (tables > static_cast<double>(kFarthestProjection * spec.tables))
+    return NoProjection(
+        fmt::format("it would reach over {} times as far as the {} tables that were measured",
+                    FormatCount(kFarthestProjection), FormatCount(spec.tables)),
+        "use more tables");
+  return std::nullopt;
+}
+
+std::optional<std::string> WorkGoal::Objection(const TrafficOutcome& outcome) const {
+  if (FindsTooLittle(outcome))
+    return fmt::format(
+        "{} of the lookups found no row among the generated ones, which is less work than in life. "
+        "Choose rows with {{key:TABLE}}, raise --tenant-rows, or give a dump with real rows; if "
+        "your lookups do find so little, add --force",
+        FormatPercent(outcome.empty_share.value()));
+  if (FailsTooOften(outcome))
+    return fmt::format(
+        "{} of the transactions were rejected or abandoned, and --goal-errors allows {:g}%. Mend "
+        "the workload (--mode traffic shows which ones fail), or raise --goal-errors",
+        FormatPercent(outcome.failed_share.value()), 100 * most_failed);
+  return std::nullopt;
+}
+
+void ReportOutcome(const TrafficOutcome& outcome, Result& row) {
+  outcome.SetIn(row.figures);
+  if (outcome.failed_share > 0 || outcome.empty_share > 0)
+    row.Add(kWorkNotDone("failed"_a = as::Share(outcome.failed_share.value_or(0)),
+                         "empty"_a = as::Share(outcome.empty_share.value_or(0))));
+}
+
+void GiveNoAnswer(Topology& topology, const Result& basis, const Labels& labels,
+                  const TrafficOutcome& outcome, const std::string& objection) {
+  Result& row = topology.Record("", basis.unit, {}, labels);
+  row.InheritDoubts(basis);
+  outcome.SetIn(row.figures);
+  row.error = objection;
+  row.measurement.failure = std::make_exception_ptr(Failure("no answer: {}", objection));
+  std::rethrow_exception(row.measurement.failure);
 }
 
 }  // namespace mtbench

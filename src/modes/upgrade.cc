@@ -4,12 +4,8 @@
 #include <iomanip>
 #include <sstream>
 
-#include "modes/goals.h"
-#include "mtbench/modes/mode.h"
-#include "mtbench/observe/resources.h"
+#include "mtbench/modes/shared_flags.h"
 #include "mtbench/server/tool_login.h"
-#include "mtbench/steps/removing.h"
-#include "mtbench/trial/verifying.h"
 
 namespace mtbench {
 namespace {
@@ -67,50 +63,50 @@ void ToolStages::EndStage(Clock::time_point now) {
   last_start_ = now;
 }
 
-// The vendor's steps for an upgrade in place, in order. Borrows a node with a temporary sandbox.
+// The vendor's steps for an upgrade in place, in order. Borrows a server with a temporary sandbox.
 class InPlaceUpgrade {
  public:
-  InPlaceUpgrade(Node& node, ServerProgram newer, SandboxSettings settings)
-      : node_(node),
-        older_(node.dialect()),
+  InPlaceUpgrade(Server& server, ServerProgram newer, SandboxSettings settings)
+      : server_(server),
+        older_(server.dialect()),
         newer_(std::move(newer)),
         settings_(std::move(settings)) {}
 
   void ShutDown() {
     // A slow one leaves nothing in logs and buffers whose format the new program may not read.
-    node_.admin().Execute("SET GLOBAL innodb_fast_shutdown=0");
-    if (!node_.sandbox()->Stop())
+    server_.admin().Execute("SET GLOBAL innodb_fast_shutdown=0");
+    if (!server_.sandbox()->Stop())
       throw Failure("the old server's shutdown failed, or made no progress within --timeout");
   }
 
   pid_t Launch() {
-    Sandbox& sandbox = *node_.sandbox();
+    Sandbox& sandbox = *server_.sandbox();
     sandbox.Reconfigure(settings_);
     sandbox.ReplaceProgram(newer_);
     return sandbox.Launch();
   }
 
   void AwaitAnswer() {
-    node_.sandbox()->AwaitAnswer();
-    node_.Reconnect();
+    server_.sandbox()->AwaitAnswer();
+    server_.Reconnect();
   }
 
   bool needs_tool() const { return newer_.dialect.needs_upgrade_tool(); }
   std::vector<Stage> RunTool() {
     // For the same version it would do nothing, and there would be nothing to rehearse.
-    std::vector<std::string> options;
+    Strings options;
     if (older_ == newer_.dialect) options.emplace_back("force");
-    const ToolLogin login(node_.endpoint());
+    const ToolLogin login(server_.endpoint());
     Command command = login.For(newer_.FindTool(Tool::kUpgrade), newer_.dialect, options);
-    command.environment.push_back(node_.sandbox()->TemporaryFolderVariable());
+    command.environment.push_back(server_.sandbox()->TemporaryFolderVariable());
     ToolStages stages;
-    RunPatiently(command, "the upgrade tool failed", node_.sandbox()->LimitForTool(),
+    RunPatiently(command, "the upgrade tool failed", server_.sandbox()->LimitForTool(),
                  [&](const std::string& line) { stages.Read(line, Clock::now()); });
     return stages.Finish(Clock::now());
   }
 
  private:
-  Node& node_;
+  Server& server_;
   Dialect older_;
   ServerProgram newer_;
   SandboxSettings settings_;
@@ -147,29 +143,24 @@ void DescribeParts(const std::vector<DowntimePart>& parts, Result& downtime) {
   Finding stages = kStages;
   std::optional<double> peak;
   for (const auto& [title, row, its_stages] : parts) {
-    stages.With(
-        {kPartOfDowntime, {{"time", as::Time(row->measurement.elapsed)}, {"title", title}}});
+    stages.With(kPartOfDowntime("time"_a = as::Time(row->measurement.elapsed), "title"_a = title));
     for (const Stage& stage : its_stages) {
       downtime.figures.Set(kStageTime, Micros(stage.time), {stage.key, stage.title});
-      stages.With({kStageOfPart, {{"time", as::Time(stage.time)}, {"title", stage.title}}});
+      stages.With(kStageOfPart("time"_a = as::Time(stage.time), "title"_a = stage.title));
     }
     // The first part is the old server's.
     if (row != parts.front().row) peak = std::max(peak, row->figures.Find(metric::kPeakMemory));
   }
-  downtime.findings.push_back(stages);
+  downtime.Add(stages);
   PeakMemory::ReportPeak(peak, downtime);
 }
 
-void ConcludeUpgrades(const std::vector<const Row*>& rows, Conclusions& conclusions) {
-  for (const Row* row : rows) {
-    if (const auto tables = row->Typical(metric::kVerifiedTables))
-      conclusions.AddHeadline(*row,
-                              {kDowntime,
-                               {{"tables", as::Count(*tables)},
-                                {"time", as::Micros(row->Typical(metric::kWallTime).value())}}},
-                              metric::kWallTime);
-  }
-  ConcludeScaling(rows, metric::kWallTime, conclusions);
+void ConcludeUpgrade(const Row& row, Conclusions& conclusions) {
+  if (!row.Typical(metric::kVerifiedTables)) return;
+  conclusions.AddHeadline(row,
+                          kDowntime("tables"_a = row.Usual(metric::kVerifiedTables),
+                                    "time"_a = row.Usual(metric::kWallTime)),
+                          metric::kWallTime);
 }
 
 const auto kUpgradeToFlag =
@@ -179,9 +170,9 @@ constexpr FindingKind kUpgraded{"upgraded", "Upgraded", "a copy, from {older} to
 constexpr FindingKind kDowntimeCompared{
     "compared", "Compare with",
     "{start} for a plain start of the old server, {empty} for the upgrade of an empty one"};
-constexpr FindingKind kOptionsGone{
+constexpr auto kOptionsGone = CaveatKind(
     "options_gone", "Settings", "left out, since the new server would not start with them: {names}",
-    Severity::kCaveat, "take them out of my.cnf first"};
+    "take them out of my.cnf first");
 
 constexpr auto kSameVersion =
     WarningKind("same_version", "both programs are {server}, so no data changes its format");
@@ -207,21 +198,21 @@ class Upgrade : public OneTrial {
     return {{"upgrade-to", ReplaceAll(newer_.dialect.Name(), " ", "-")}};
   }
 
-  void Check(const CatalogSpec& /*spec*/, const Prospect& prospect) const override {
-    const Dialect& older = prospect.server->dialect;
+  void Check(const CatalogSpec& /*spec*/, const ServerFacts& facts) const override {
+    const Dialect& older = facts.server->dialect;
     if (const auto obstacle = older.ObstacleToUpgrade(newer_.dialect))
       throw Refusal("cannot upgrade {} to {}: {}", older.Name(), newer_.dialect.Name(), *obstacle);
     if (newer_.dialect.needs_upgrade_tool()) newer_.FindTool(Tool::kUpgrade);
   }
 
   void Measure(Trial& trial) const override {
-    if (trial.node().dialect() == newer_.dialect)
-      trial.recorder().Warn({kSameVersion, {{"server", newer_.dialect.Name()}}});
+    if (trial.server().dialect() == newer_.dialect)
+      trial.recorder().Warn(kSameVersion("server"_a = newer_.dialect.Name()));
     const bool is_alone = !WarnOfOtherSchemas(trial.topology());
-    const SandboxSettings original = trial.node().sandbox()->settings();
+    const SandboxSettings original = trial.server().sandbox()->settings();
     const SandboxSettings older = trial.topology().SettingsOfSpare();
     SandboxSettings newer = older;
-    const std::vector<std::string> gone = RemoveUnknownOptions(ServerVocabulary::Of(newer_), newer);
+    const Strings gone = RemoveUnknownOptions(ServerVocabulary::Of(newer_), newer);
     Topology& topology = trial.topology();
     trial.clients().clear();
 
@@ -230,16 +221,15 @@ class Upgrade : public OneTrial {
         UpgradeCopy(trial, topology.MakeSpare(Topology::SpareData::kCopy, older), newer);
     const Duration empty =
         UpgradeEmpty(trial, topology.MakeSpare(Topology::SpareData::kEmpty, older), newer);
-    downtime->findings.push_back(
-        {kDowntimeCompared, {{"start", as::Time(plain_start)}, {"empty", as::Time(empty)}}});
+    downtime->Add(
+        kDowntimeCompared("start"_a = as::Time(plain_start), "empty"_a = as::Time(empty)));
     if (is_alone) ProjectDowntime(empty, trial.spec(), project_to_, *downtime);
-    if (!gone.empty()) downtime->findings.push_back({kOptionsGone, {{"names", Join(gone, ", ")}}});
+    if (!gone.empty()) downtime->Add(kOptionsGone("names"_a = Join(gone, ", ")));
     trial.recorder().Note("Starting the original again");
     topology.Restart(original);
   }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
-                                     const ServerInfo& /*server*/) const override {
+  Strings SampleSql(const CatalogSpec& /*spec*/) const override {
     return {"SET GLOBAL innodb_fast_shutdown=0"};
   }
 
@@ -254,22 +244,22 @@ class Upgrade : public OneTrial {
   // Gives the row of the downtime, and the time of a plain start.
   std::pair<Result*, Duration> UpgradeCopy(Trial& original, std::unique_ptr<Sandbox> copy,
                                            const SandboxSettings& settings) const {
-    std::optional<Node> node;
+    std::optional<Server> server;
     const Result& plain_start =
         TimePart(original, {.name = "plain_start",
                             .title = "Starting the copy with the old program",
-                            .work = [&] { node.emplace(std::move(copy)); },
+                            .work = [&] { server.emplace(std::move(copy)); },
                             .is_profiled = false});
-    Topology target(original.topology(), node.value());
+    Topology target(original.topology(), server.value());
     Trial trial(target);
-    const std::string older = node->dialect().Name();
+    const std::string older = server->dialect().Name();
     const CatalogContents contents = ReadContents(trial.topology(), "Reading the tables");
     AwaitPurge(trial);
 
-    const std::vector<DowntimePart> parts = TakeSteps(trial, {*node, newer_, settings});
+    const std::vector<DowntimePart> parts = TakeSteps(trial, {*server, newer_, settings});
     Result& downtime = trial.topology().Record("downtime", "operation", SumOf(parts));
     downtime.judged_by = &metric::kWallTime;
-    downtime.findings.push_back({kUpgraded, {{"older", older}, {"newer", node->dialect().Name()}}});
+    downtime.Add(kUpgraded("older"_a = older, "newer"_a = server->dialect().Name()));
     DescribeParts(parts, downtime);
     VerifyTimedCopy(target, contents, "the upgraded copy", downtime);
     return {&downtime, plain_start.measurement.elapsed};
@@ -285,7 +275,7 @@ class Upgrade : public OneTrial {
                                            .title = "Starting the new server",
                                            .work = [&] { upgrade.AwaitAnswer(); },
                                            .launch = [&] { return upgrade.Launch(); }});
-    std::ifstream log(trial.node().sandbox()->log_file());
+    std::ifstream log(trial.server().sandbox()->log_file());
     std::vector<DowntimePart> parts = {{"slow shutdown of the old server", &shutdown},
                                        {"start of the new server, to its first answer", &start,
                                         StagesOfStart(log, start.measurement.elapsed)}};
@@ -303,8 +293,8 @@ class Upgrade : public OneTrial {
   // What an upgrade costs whatever the catalog.
   Duration UpgradeEmpty(Trial& original, std::unique_ptr<Sandbox> empty,
                         const SandboxSettings& settings) const {
-    Node node(std::move(empty));
-    InPlaceUpgrade upgrade(node, newer_, settings);
+    Server server(std::move(empty));
+    InPlaceUpgrade upgrade(server, newer_, settings);
     const auto take_steps = [&] {
       upgrade.ShutDown();
       upgrade.Launch();
@@ -346,12 +336,11 @@ std::vector<Stage> StagesOfStart(std::istream& log, Duration whole) {
   return stages;
 }
 
-std::vector<std::string> RemoveUnknownOptions(const ServerVocabulary& newer,
-                                              SandboxSettings& settings) {
-  std::vector<std::string> names;
+Strings RemoveUnknownOptions(const ServerVocabulary& newer, SandboxSettings& settings) {
+  Strings names;
   const auto judge = [&](const std::string& written) {
     const std::string name = ReplaceAll(ToLower(written), "-", "_");
-    if (!name.starts_with("loose_") && !newer.Find(name) && std::ranges::count(names, name) == 0)
+    if (!name.starts_with("loose_") && !newer.Find(name) && !Includes(names, name))
       names.push_back(name);
   };
   for (const auto& [group, name] : settings.config_lines) {
@@ -368,19 +357,18 @@ std::vector<std::string> RemoveUnknownOptions(const ServerVocabulary& newer,
 }
 
 void ProjectDowntime(Duration empty, const CatalogSpec& spec, uint64_t wanted, Result& downtime) {
-  if (const auto objection = ObjectionToProjecting(spec, wanted))
-    return downtime.findings.push_back(*objection);
+  if (const auto objection = ObjectionToProjecting(spec, wanted)) return downtime.Add(*objection);
   // Two upgrades of one empty server can differ by a quarter.
   const Duration of_tables = downtime.measurement.elapsed - empty;
   if (of_tables < empty / 2)
-    return downtime.findings.push_back(NoProjection(
+    return downtime.Add(NoProjection(
         "the tables added too little to an empty server's downtime to tell it from noise",
         "use more tables"));
   const double seconds = Seconds(empty) + Seconds(of_tables) * Ratio(wanted, spec.tables);
   downtime.figures.Set(kProjectedTables, wanted);
   downtime.figures.Set(kProjectedSeconds, seconds);
-  downtime.findings.push_back(
-      {kProjectedDowntime, {{"time", as::RoughSeconds(seconds)}, {"tables", as::Count(wanted)}}});
+  downtime.Add(
+      kProjectedDowntime("time"_a = as::RoughSeconds(seconds), "tables"_a = as::Count(wanted)));
 }
 
 Mode UpgradeMode() {
@@ -389,7 +377,8 @@ Mode UpgradeMode() {
           .flags = {&kUpgradeToFlag, &kProjectToFlag},
           .company = Company::kNone,
           .make = Make<Upgrade>,
-          .conclude_all = ConcludeUpgrades};
+          .conclude_row = ConcludeUpgrade,
+          .scales = &metric::kWallTime};
 }
 
 }  // namespace mtbench

@@ -21,8 +21,7 @@ std::vector<Stage> StagesOfStart(std::istream& log, Duration whole);
 
 // Takes the options that a newer server does not know out of `settings`. Gives the names of those
 // that would keep it from starting, among them lines of --server-config that no sandbox gets.
-std::vector<std::string> RemoveUnknownOptions(const ServerVocabulary& newer,
-                                              SandboxSettings& settings);
+Strings RemoveUnknownOptions(const ServerVocabulary& newer, SandboxSettings& settings);
 
 // For `wanted` tables, by the line through the downtimes with no tables and with those of `spec`.
 // If those do not support a projection, the row says why instead.

@@ -1,17 +1,16 @@
-#include "mtbench/observe/capture.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
+#include "mtbench/observe/profiling.h"
+
 namespace mtbench {
 namespace {
 
-std::vector<std::string> CaptureArguments(pid_t pid, const std::optional<fs::path>& folder,
-                                          std::vector<std::string> more) {
-  more.insert(more.end(), {"--controlled", "--pid", std::to_string(pid)});
-  if (folder) more.insert(more.end(), {"--out", fs::absolute(*folder)});
+Strings CaptureArguments(pid_t pid, const std::optional<fs::path>& folder, Strings more) {
+  Extend(more, {"--controlled", "--pid", std::to_string(pid)});
+  if (folder) Extend(more, {"--out", fs::absolute(*folder)});
   return more;
 }
 
@@ -21,7 +20,7 @@ constexpr FindingKind kSyncsTraced{"traced_syncs", "Traced syncs", "{syncs} per 
 }  // namespace
 
 Capture::Capture(std::string_view tool, pid_t pid, const std::optional<fs::path>& folder,
-                 const std::vector<std::string>& more_arguments)
+                 const Strings& more_arguments)
     : tool_(tool), process_(ToolCommand(tool, CaptureArguments(pid, folder, more_arguments))) {
   if (!Await("ready", kPatienceForAnswer)) throw Complaint();
 }
@@ -41,7 +40,7 @@ bool Capture::Await(std::string_view answer, Duration patience) {
   for (const auto deadline = Clock::now() + patience; Clock::now() < deadline;) {
     ThrowIfInterrupted();
     const bool ended = process_.Wait({}).has_value();
-    const std::optional<std::string> line = process_.ReadLine(std::chrono::milliseconds(100));
+    const std::optional<std::string> line = process_.ReadLine(100ms);
     if (line && !answer.empty() && *line == answer) return true;
     if (line) output_ += *line + "\n";
     if (!line && ended) break;
@@ -88,17 +87,16 @@ void SyncTrace::Report(Result& result) {
             .awaited_us = json.at("awaited_us"),
             .busy_us = json.at("busy_us")};
 
-  std::vector<std::string> kinds;
+  Strings kinds;
   for (const auto& [kind, count] : syncs_.by_kind) {
     result.figures.Set(kSyncsByKind, result.PerOperation(count), {kind});
     kinds.push_back(fmt::format("{} {}", kind, FormatNumber(result.PerOperation(count))));
   }
   result.figures.Set(kSyncsByKind, result.figures.Find(metric::kSyncs), {"counted"});
   result.figures.Set(metric::kSyncs, result.PerOperation(syncs_.total));
-  result.findings.push_back({kSyncsTraced,
-                             {{"syncs", as::Number(result.PerOperation(syncs_.total))},
-                              {"unit", result.unit},
-                              {"by_kind", kinds.empty() ? "" : ": " + Join(kinds, ", ")}}});
+  result.Add(kSyncsTraced("syncs"_a = as::Number(result.PerOperation(syncs_.total)),
+                          "unit"_a = result.unit,
+                          "by_kind"_a = kinds.empty() ? "" : ": " + Join(kinds, ", ")));
 }
 
 }  // namespace mtbench

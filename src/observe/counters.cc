@@ -1,6 +1,5 @@
-#include "mtbench/observe/counters.h"
-
 #include "mtbench/base/random.h"
+#include "mtbench/observe/observers.h"
 #include "mtbench/sql/statement.h"
 
 namespace mtbench {
@@ -17,11 +16,8 @@ constexpr Metric kDictionaryReads{"dictionary_reads_per_op", Unit::kNumber, Bett
 // MySQL counts its dictionary's tables too, so hits and misses do not add up to one.
 constexpr FindingKind kTableCache{
     "table_cache", "Table cache",
-    "{share} of {unit}s missed it\nfor each, the server's own tables included: {hits} hits, "
-    "{misses} misses, {overflows} overflows, {loads} definition loads"};
-constexpr FindingKind kTableCacheOfMany{"table_cache", "Table cache",
-                                        "for each {unit}: {hits} hits, {misses} misses, "
-                                        "{overflows} overflows, {loads} definition loads"};
+    "[{share} of {unit}s missed it\n]for each {unit}, the server's own tables included: {hits} "
+    "hits, {misses} misses, {overflows} overflows, {loads} definition loads"};
 constexpr FindingKind kServerWide{"server_wide", "",
                                   "counted over the whole server, since sessions come and go"};
 
@@ -34,8 +30,8 @@ constexpr FindingKind kSyncsSuppressed{"syncs_suppressed", "Syncs",
                                        "none: {syncs} per {unit} were suppressed (by {source})"};
 constexpr FindingKind kNoSyncCalls{"syncs_suppressed", "Syncs",
                                    "none: they are suppressed, and the server counted no call"};
-constexpr FindingKind kNoSyncCounter{
-    "syncs_unknown", "Syncs", "unknown: the server shows no counter for them", Severity::kCaveat};
+constexpr auto kNoSyncCounter =
+    CaveatKind("syncs_unknown", "Syncs", "unknown: the server shows no counter for them");
 
 class SyncCounters : public Observer {
  public:
@@ -47,7 +43,7 @@ class SyncCounters : public Observer {
 
   void Report(Result& result) override {
     double syncs = 0;
-    std::vector<std::string> sources;
+    Strings sources;
     for (const std::string& name : names_) {
       if (const auto rise = after_.RiseSince(before_, name)) {
         syncs += result.PerOperation(static_cast<double>(*rise));
@@ -55,23 +51,22 @@ class SyncCounters : public Observer {
       }
     }
     if (sources.empty()) {
-      result.findings.emplace_back(kNoSyncCounter);
+      result.Add(kNoSyncCounter);
       return;
     }
     result.figures.Set(metric::kSyncs, suppressed_ ? 0 : syncs);
     if (suppressed_ && syncs == 0) {
-      result.findings.emplace_back(kNoSyncCalls);
+      result.Add(kNoSyncCalls);
       return;
     }
     if (suppressed_) result.figures.Set(kSuppressedSyncs, syncs);
-    result.findings.push_back(
-        {suppressed_ ? kSyncsSuppressed : kSyncsCounted,
-         {{"syncs", as::Number(syncs)}, {"unit", result.unit}, {"source", Join(sources, " + ")}}});
+    result.Add((suppressed_ ? kSyncsSuppressed : kSyncsCounted)(
+        "syncs"_a = as::Number(syncs), "unit"_a = result.unit, "source"_a = Join(sources, " + ")));
   }
 
  private:
   Connection& connection_;
-  std::vector<std::string> names_;
+  Strings names_;
   bool suppressed_;
   NamedValues before_;
   NamedValues after_;
@@ -86,6 +81,18 @@ NamedValues SessionCounters::Read(std::string_view pattern) const {
   NamedValues sum;
   for (Client& client : clients_) sum.Add({client.connection(), sql});
   return sum;
+}
+
+std::shared_ptr<Observer> Observe(Hooks hooks) {
+  struct Hooked : Observer {
+    explicit Hooked(Hooks its_hooks) : hooks(std::move(its_hooks)) {}
+    void Start() override { hooks.start(); }
+    void Stop() override { hooks.stop(); }
+    void Sample(const Snapshot& /*so_far*/, Figures& /*line*/) override { hooks.sample(); }
+    void Report(Result& result) override { hooks.report(result); }
+    Hooks hooks;
+  };
+  return std::make_shared<Hooked>(std::move(hooks));
 }
 
 CacheCounters::Reading CacheCounters::Read() {
@@ -120,20 +127,22 @@ void CacheCounters::Report(Result& result) {
   result.figures.Set(kDictionaryReads, rates.dictionary_reads);
   result.figures.Set(metric::kPageReads, rates.page_reads);
 
-  const auto share = rates.misses ? std::optional(std::min(1.0, *rates.misses)) : std::nullopt;
   // A transaction opens several tables, so its misses are no share.
-  result.findings.push_back({result.unit == "transaction" ? kTableCacheOfMany : kTableCache,
-                             {{"share", IfKnown(share, as::Share)},
-                              {"unit", result.unit},
-                              {"hits", IfKnown(rates.hits, as::Number)},
-                              {"misses", IfKnown(rates.misses, as::Number)},
-                              {"overflows", IfKnown(rates.overflows, as::Number)},
-                              {"loads", IfKnown(rates.definition_loads, as::Number)}}});
+  const bool has_share = rates.misses && result.unit != "transaction";
+  const Fact::Value share = has_share ? Fact::Value(as::Share(std::min(1.0, *rates.misses))) : "";
+
+  result.Add(kTableCache("share"_a = share, "unit"_a = result.unit,
+
+                         "hits"_a = IfKnown(rates.hits, as::Number),
+                         "misses"_a = IfKnown(rates.misses, as::Number),
+                         "overflows"_a = IfKnown(rates.overflows, as::Number),
+                         "loads"_a = IfKnown(rates.definition_loads, as::Number)));
   if (sessions_.is_server_wide()) result.findings.back().With(kServerWide);
 }
 
-std::shared_ptr<Observer> ObserveSyncCounters(Node& node) {
-  return std::make_shared<SyncCounters>(node.admin(), node.dialect(), node.suppresses_syncs());
+std::shared_ptr<Observer> ObserveSyncCounters(Server& server) {
+  return std::make_shared<SyncCounters>(server.admin(), server.dialect(),
+                                        server.suppresses_syncs());
 }
 
 void StateCounts::Add(std::string_view state, std::string_view statement) {

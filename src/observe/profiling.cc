@@ -1,12 +1,8 @@
 #include "mtbench/observe/profiling.h"
 
-#include <cmath>
 #include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
-
-#include "mtbench/observe/capture.h"
-#include "mtbench/observe/time_split.h"
 
 namespace mtbench {
 namespace {
@@ -18,19 +14,18 @@ constexpr FindingKind kCpuQuality{
 constexpr FindingKind kDiskWaits{"disk_waits", "Disk waits", ""};
 constexpr FindingKind kLockQuality{"quality", "",
                                    "by eBPF; {unknown} of frames unknown, {lost} of events lost"};
-constexpr FindingKind kKernelUnseen{"time_not_split", "Time went",
-                                    "not known, because time in the kernel could not be sampled",
-                                    Severity::kCaveat, "run as root"};
-constexpr FindingKind kStripped{"stripped", "Symbols",
-                                "the server is stripped, so much of its code has no name",
-                                Severity::kCaveat, "install {package}"};
+constexpr auto kKernelUnseen =
+    CaveatKind("time_not_split", "Time went",
+               "not known, because time in the kernel could not be sampled", "run as root");
+constexpr auto kStripped =
+    CaveatKind("stripped", "Symbols", "the server is stripped, so much of its code has no name",
+               "install {package}");
 
 Json Load(const fs::path& file) { return Json::parse(std::ifstream(file)); }
 
 Finding QualityOf(const Json& capture, const FindingKind& kind) {
-  return {kind,
-          {{"unknown", as::Share(capture.at("unknown_frame_share"))},
-           {"lost", as::Share(capture.at("lost_event_share"))}}};
+  return kind("unknown"_a = as::Share(capture.at("unknown_frame_share")),
+              "lost"_a = as::Share(capture.at("lost_event_share")));
 }
 
 // Once, though both captures know it.
@@ -39,9 +34,11 @@ void NoteIfStripped(const Json& capture, Findings& findings) {
   const auto is_noted = [](const Finding& finding) { return finding.kind == &kStripped; };
   if (!symbols.at("stripped") || std::ranges::any_of(findings, is_noted)) return;
   const std::string package = symbols.at("package");
-  findings.push_back({kStripped, {{"package", package.empty() ? "its debug symbols" : package}}});
+  findings.push_back(kStripped("package"_a = package.empty() ? "its debug symbols" : package));
 }
 
+// Hands a phase to tools/flamegraph. LockCapture splits the latency better, so `splits_time` is
+// for when that does not report first.
 class CpuCapture : public Observer {
  public:
   CpuCapture(pid_t server, const fs::path& folder, int hertz, bool splits_time)
@@ -56,17 +53,17 @@ class CpuCapture : public Observer {
     capture_.Finish();
     const Json profile = Load(folder_ / "cpu.json");
     if (splits_time_) SplitTime(profile, result);
-    for (const Finding& stages : CpuByStage(profile, result)) result.findings.push_back(stages);
+    for (const Finding& stages : CpuByStage(profile, result)) result.Add(stages);
     Finding quality = QualityOf(profile, kCpuQuality);
     quality.facts.push_back({"samples", as::Count(profile.at("samples"))});
-    result.findings.push_back(HottestCode(profile, result).With(quality));
+    result.Add(HottestCode(profile, result).With(quality));
     NoteIfStripped(profile, result.findings);
   }
 
  private:
   static void SplitTime(const Json& profile, Result& result) {
     if (!profile.at("includes_kernel")) {
-      result.findings.emplace_back(kKernelUnseen);
+      result.Add(kKernelUnseen);
       return;
     }
     const double kept = 1 - profile.at("lost_event_share").get<double>();
@@ -78,7 +75,8 @@ class CpuCapture : public Observer {
   Capture capture_;
 };
 
-class LockCapture : public Observer {
+// Hands it to tools/contention. Borrows `admin`, to get the names of locks from performance_schema.
+class LockCapture : public Observer, Uncopyable {
  public:
   LockCapture(pid_t server, const fs::path& folder, Connection* admin)
       : folder_(folder),
@@ -101,8 +99,6 @@ class LockCapture : public Observer {
     }
   }
 
-  LockCapture(const LockCapture&) = delete;
-  LockCapture& operator=(const LockCapture&) = delete;
   ~LockCapture() override { std::remove(names_.c_str()); }
 
   void Start() override { capture_.Start(); }
@@ -113,9 +109,9 @@ class LockCapture : public Observer {
     const Json profile = Load(folder_ / "locks.json");
     const std::optional<double> latency_us =
         serves_clients_ ? ReportTimeSplit(TimeOf(profile.at("sessions")), result) : std::nullopt;
-    result.findings.push_back(LongestWaits(kLockWaits, WaitsOf(profile.at("locks")), latency_us)
-                                  .With(QualityOf(profile, kLockQuality)));
-    result.findings.push_back(LongestWaits(kDiskWaits, WaitsOf(profile.at("io")), latency_us));
+    result.Add(LongestWaits(kLockWaits, WaitsOf(profile.at("locks")), latency_us)
+                   .With(QualityOf(profile, kLockQuality)));
+    result.Add(LongestWaits(kDiskWaits, WaitsOf(profile.at("io")), latency_us));
     NoteIfStripped(profile, result.findings);
   }
 
@@ -129,11 +125,10 @@ class LockCapture : public Observer {
   }
 
   static std::vector<LockWait> WaitsOf(const Json& rows) {
-    std::vector<LockWait> waits;
-    for (const Json& row : rows)
-      waits.push_back({row.at("kind"), row.at("name"), row.at("caller"), row.at("waits"),
-                       row.at("total_us"), row.at("statement_us"), row.at("stage")});
-    return waits;
+    return Map(rows, [&](const Json& row) {
+      return LockWait{row.at("kind"),     row.at("name"),         row.at("caller"), row.at("waits"),
+                      row.at("total_us"), row.at("statement_us"), row.at("stage")};
+    });
   }
 
   fs::path folder_;
@@ -141,20 +136,6 @@ class LockCapture : public Observer {
   fs::path names_;
   Capture capture_;
 };
-
-// Observers that hand a phase to the capture tools, and put what those found into the summary.
-// Each is attached when it is returned, and writes into `folder`.
-
-// CaptureLocks splits the latency better, so `splits_time` is for when that does not report first.
-std::shared_ptr<Observer> CaptureCpu(pid_t server, const fs::path& folder, int hertz,
-                                     bool splits_time) {
-  return std::make_shared<CpuCapture>(server, folder, hertz, splits_time);
-}
-
-// Borrows `admin`, to get the names of locks from performance_schema.
-std::shared_ptr<Observer> CaptureLocks(pid_t server, const fs::path& folder, Connection* admin) {
-  return std::make_shared<LockCapture>(server, folder, admin);
-}
 
 constexpr FindingKind kByInstruments{
     "quality", "", "by performance_schema, which times uncontended acquisitions too"};
@@ -173,7 +154,7 @@ std::string IsLockInstrument(std::string_view column) {
 
 void SwitchOn(Connection& admin, GlobalChanges& globals, std::string_view table,
               std::string_view column, const std::string& which) {
-  std::vector<std::string> off;
+  Strings off;
   admin.ForEachRow(fmt::format("SELECT name FROM performance_schema.{} WHERE {}='NO' AND {}", table,
                                column, which),
                    [&](Connection::Row row) { off.emplace_back(row[0]); });
@@ -186,6 +167,8 @@ void SwitchOn(Connection& admin, GlobalChanges& globals, std::string_view table,
       {.target = fmt::format("{}.{}", table, column), .before = 0, .after = 1, .rows = off});
 }
 
+// Lock waits for when eBPF is out of reach. performance_schema times every acquisition, contended
+// or not, and knows no callers. Borrows the connection.
 class WaitSummaries : public Observer {
  public:
   WaitSummaries(Connection& admin, fs::path folder) : admin_(admin), folder_(std::move(folder)) {}
@@ -209,7 +192,7 @@ class WaitSummaries : public Observer {
     std::ranges::sort(waits,
                       [](const LockWait& a, const LockWait& b) { return a.total_us > b.total_us; });
     Save(waits, Seconds(result.measurement.elapsed));
-    result.findings.push_back(
+    result.Add(
         LongestWaits(kLockWaits, waits, std::nullopt).With(kByInstruments).With(kSplitNeedsEbpf));
   }
 
@@ -224,7 +207,7 @@ class WaitSummaries : public Observer {
         "events_waits_summary_global_by_event_name WHERE " +
         IsLockInstrument("event_name");
     admin_.ForEachRow(sql, [&](Connection::Row row) {
-      const std::vector<std::string> path = Split(row[0], '/');  // wait/synch/KIND/MODULE/NAME
+      const Strings path = Split(row[0], '/');  // wait/synch/KIND/MODULE/NAME
       std::string kind = path.at(2) == "mutex" ? "mutex" : "rwlock";
       if (path.at(3) == "innodb") kind.insert(0, "innodb-");
       totals[std::string(row[0])] = {row[0] == kMetadataWait ? "metadata-lock" : kind, path.back(),
@@ -249,9 +232,9 @@ class WaitSummaries : public Observer {
     }
     ReplaceFile(folder_ / "locks.folded", folded);
     ReplaceFile(folder_ / "locks.json", json.dump(1) + "\n");
-    const std::vector<std::string> render = {"--render", fs::absolute(folder_ / "locks.folded"),
-                                             "--title",  "Lock waits, by performance_schema",
-                                             "--unit",   "us"};
+    const Strings render = {"--render", fs::absolute(folder_ / "locks.folded"),
+                            "--title",  "Lock waits, by performance_schema",
+                            "--unit",   "us"};
     if (const auto complaint = RunHelperTool("flamegraph", render)) throw Failure("{}", *complaint);
   }
 
@@ -264,8 +247,7 @@ class WaitSummaries : public Observer {
 // Lock waits from performance_schema, for when eBPF is out of reach. It times every acquisition,
 // contended or not, and knows no callers.
 
-// Switches on the instruments that are off. Throws Refusal, naming the fix, if it cannot or may
-// not.
+// Switches on the instruments that are off. Throws Refusal, naming the fix, if it cannot.
 void EnableWaitInstruments(Connection& admin, const ServerInfo& server, GlobalChanges& globals) {
   if (!server.settings.IsOn("performance_schema"))
     throw Refusal(
@@ -282,48 +264,30 @@ void EnableWaitInstruments(Connection& admin, const ServerInfo& server, GlobalCh
   }
 }
 
-// Writes locks.json, locks.folded and locks.svg into `folder`. Borrows the connection.
-std::shared_ptr<Observer> ObserveWaitSummaries(Connection& admin, const fs::path& folder) {
-  return std::make_shared<WaitSummaries>(admin, folder);
-}
-
 constexpr Metric kProfiled{"profiled", Unit::kFlag, Better::kNeither, "profiled"};
-constexpr FindingKind kCostOfProfile{"profiled", "Profiled",
-                                     "which costs some throughput; the pictures are in\n{folder}",
-                                     Severity::kCaveat};
-constexpr FindingKind kStartNeedsEbpf{"locks_unknown", "Lock waits",
-                                      "unknown: only eBPF sees a server that is starting",
-                                      Severity::kCaveat, "run as root, with bpftrace"};
+constexpr auto kCostOfProfile = CaveatKind(
+    "profiled", "Profiled", "which costs some throughput; the pictures are in\n{folder}");
+constexpr auto kStartNeedsEbpf =
+    CaveatKind("locks_unknown", "Lock waits", "unknown: only eBPF sees a server that is starting",
+               "run as root, with bpftrace");
 
-void Require(std::string_view tool, const std::vector<std::string>& check) {
+void Require(std::string_view tool, const Strings& check) {
   if (const auto complaint = RunHelperTool(tool, check))
     throw Refusal("cannot profile: {}", *complaint);
 }
 
-class ProfiledMark : public Observer {
- public:
-  explicit ProfiledMark(fs::path folder) : folder_(std::move(folder)) {}
-
-  void Report(Result& result) override {
-    result.profiles = {folder_};
-    result.figures.Set(kProfiled, 1);
-    result.findings.push_back({kCostOfProfile, {{"folder", folder_.string()}}});
-  }
-
- private:
-  fs::path folder_;
-};
-
-class NoLocksAtStart : public Observer {
- public:
-  void Report(Result& result) override { result.findings.emplace_back(kStartNeedsEbpf); }
-};
+void MarkProfiled(const fs::path& folder, Result& result) {
+  result.profiles = {folder};
+  result.figures.Set(kProfiled, 1);
+  result.Add(kCostOfProfile("folder"_a = folder.string()));
+}
 
 std::shared_ptr<Observer> ObserveLocks(const ProfileTarget& target, bool by_ebpf,
                                        const fs::path& folder) {
-  if (by_ebpf) return CaptureLocks(target.pid.value(), folder, target.admin);
-  if (target.admin == nullptr) return std::make_shared<NoLocksAtStart>();
-  return ObserveWaitSummaries(*target.admin, folder);
+  if (by_ebpf) return std::make_shared<LockCapture>(target.pid.value(), folder, target.admin);
+  if (target.admin == nullptr)
+    return Observe({.report = [](Result& result) { result.Add(kStartNeedsEbpf); }});
+  return std::make_shared<WaitSummaries>(*target.admin, folder);
 }
 
 }  // namespace
@@ -337,19 +301,15 @@ Profiling::Profiling(ProfileRequest request) : request_(request) {
     ebpf_complaint_ = RunHelperTool("contention", {"--check"});
 }
 
-bool Profiling::MayUseEbpf() const {
-  return request_.lock_source != LockSource::kPerformanceSchema && !ebpf_complaint_;
-}
-
 ServerOptions Profiling::SandboxOptions() const {
   if (!request_.locks || MayUseEbpf()) return {};
   // A lock that is made while its instrument is off may never be timed.
   return {"performance_schema=ON", "performance_schema_instrument=wait/synch/%=ON"};
 }
 
-Profiler Profiling::For(Node& node) const {
+Profiler Profiling::For(Server& server) const {
   if (!request_.any()) return {};
-  const LocalServer& local = node.local();
+  const LocalServer& local = server.local();
   if (!local.pid && (request_.cpu || request_.lock_source == LockSource::kEbpf))
     throw Refusal(
         "cannot profile: the server is not a process on this machine that this user may inspect. "
@@ -357,7 +317,7 @@ Profiler Profiling::For(Node& node) const {
         "performance_schema");
   if (request_.cpu) Require("flamegraph", {"--check", "--pid", std::to_string(*local.pid)});
   if (request_.locks && !(local.pid && MayUseEbpf()))
-    EnableWaitInstruments(node.admin(), node.info(), node.globals());
+    EnableWaitInstruments(server.admin(), server.info(), server.globals());
 
   return [request = request_, may_use_ebpf = MayUseEbpf()](const ProfileTarget& target,
                                                            const fs::path& folder, bool is_brief) {
@@ -369,8 +329,9 @@ Profiler Profiling::For(Node& node) const {
     // In a virtual machine, the higher rate can cost a tenth of the throughput.
     const int hertz = is_brief ? 499 : 97;
     if (request.cpu)
-      observers.push_back(CaptureCpu(target.pid.value(), folder, hertz, splits_time));
-    observers.push_back(std::make_shared<ProfiledMark>(folder));
+      observers.push_back(
+          std::make_shared<CpuCapture>(target.pid.value(), folder, hertz, splits_time));
+    observers.push_back(Observe({.report = std::bind_front(MarkProfiled, folder)}));
     return observers;
   };
 }

@@ -1,8 +1,8 @@
-#include "mtbench/observe/resources.h"
-
 #include <unistd.h>
 
 #include <fstream>
+
+#include "mtbench/observe/observers.h"
 
 namespace mtbench {
 namespace {
@@ -23,9 +23,9 @@ CpuReading ReadCpuAccounts(const CpuList& cpus) {
   std::ifstream lines("/proc/stat");
   for (std::string line; std::getline(lines, line) && line.starts_with("cpu");) {
     // cpuN user nice system idle iowait irq softirq ...
-    const std::vector<std::string> fields = Split(line, ' ');
+    const Strings fields = Split(line, ' ');
     const auto cpu = ParseNumber<int>(fields[0].substr(3));
-    if (!cpu || std::ranges::count(cpus, *cpu) == 0) continue;
+    if (!cpu || !Includes(cpus, *cpu)) continue;
     ++reading.cpus;
     for (size_t i = 4; i <= 7; ++i)
       reading.not_in_processes += FromTicks(ParseNumber<uint64_t>(fields.at(i)).value_or(0));
@@ -59,25 +59,25 @@ constexpr EarlierWork kWorkOfStart{.tables_created = 50, .pool_bytes = 32 * kMiB
 // Earlier work of a tenth of the phase's can hide about a tenth of the growth.
 constexpr uint64_t kPhaseOverEarlierWork = 10;
 
-constexpr FindingKind kMadeTablesBefore{
+constexpr auto kMadeTablesBefore = CaveatKind(
     "memory_per_table", "Server memory",
     "unknown: the server has made {tables} tables since its start, and reuses their memory",
-    Severity::kCaveat, "a newly started server gives it, or ten times as many tables"};
-constexpr FindingKind kPoolWasInUse{
-    "memory_per_table", "Server memory",
-    "unknown: the buffer pool already held {pool}, and the server reuses memory", Severity::kCaveat,
-    "a new sandbox gives it"};
-constexpr FindingKind kGrewTooLittle{
-    "memory_per_table", "Server memory",
-    "unknown: it grew by less than {least}, where fixed costs weigh too much", Severity::kCaveat,
-    "more tables give it"};
+    "a newly started server gives it, or ten times as many tables");
+constexpr auto kPoolWasInUse =
+    CaveatKind("memory_per_table", "Server memory",
+               "unknown: the buffer pool already held {pool}, and the server reuses memory",
+               "a new sandbox gives it");
+constexpr auto kGrewTooLittle =
+    CaveatKind("memory_per_table", "Server memory",
+               "unknown: it grew by less than {least}, where fixed costs weigh too much",
+               "more tables give it");
 
 // Something that tables take up.
 struct Resource {
   Metric per_table;
   Metric per_tenant;
   FindingKind grew;
-  FindingKind grew_by_tenant;
+
   FindingKind hidden;
 };
 
@@ -86,21 +86,20 @@ constexpr std::string_view kNotVisible = "unknown: not visible to this user on t
 constexpr Resource kDisk{
     {"bytes_per_table", Unit::kBytes, Better::kLower, "disk/table"},
     {"bytes_per_tenant", Unit::kBytes, Better::kLower, "disk/tenant"},
-    {"disk_per_table", "Disk", "{precision}{each} per table (the data folder grew by {total})"},
+
     {"disk_per_table", "Disk",
-     "{precision}{tenant} per tenant, {each} per table (the data folder grew by {total})"},
+     "{precision}[{tenant} per tenant, ]{each} per table (the data folder grew by {total})"},
     {"disk_per_table", "Disk", kNotVisible, Severity::kCaveat}};
-constexpr FindingKind kDiskUnchanged{"disk_per_table", "Disk",
-                                     "unknown: the tables fitted into what the server already had",
-                                     Severity::kCaveat};
+constexpr auto kDiskUnchanged = CaveatKind(
+    "disk_per_table", "Disk", "unknown: the tables fitted into what the server already had");
 
 constexpr Resource kMemory{
     {"memory_bytes_per_table", Unit::kBytes, Better::kLower, "memory/table"},
     {"memory_bytes_per_tenant", Unit::kBytes, Better::kLower, "memory/tenant"},
+
     {"memory_per_table", "Server memory",
-     "{precision}{each} per table (resident memory, caches included, grew by {total})"},
-    {"memory_per_table", "Server memory",
-     "{precision}{tenant} per tenant, {each} per table (resident memory, caches included, grew by "
+     "{precision}[{tenant} per tenant, ]{each} per table (resident memory, caches included, grew "
+     "by "
      "{total})"},
     {"memory_per_table", "Server memory", kNotVisible, Severity::kCaveat}};
 
@@ -112,10 +111,10 @@ EarlierWork ReadEarlierWork(Connection& connection) {
 
 class GrowthPerTable : public Observer {
  public:
-  GrowthPerTable(Node& node, std::optional<double> tables_per_tenant)
-      : local_(node.local()),
+  GrowthPerTable(Server& server, std::optional<double> tables_per_tenant)
+      : local_(server.local()),
         tables_per_tenant_(tables_per_tenant),
-        earlier_(local_.pid ? ReadEarlierWork(node.admin()) : EarlierWork()),
+        earlier_(local_.pid ? ReadEarlierWork(server.admin()) : EarlierWork()),
         disk_before_(local_.DataBytes()),
         memory_before_(local_.ResidentBytes()) {}
 
@@ -135,7 +134,7 @@ class GrowthPerTable : public Observer {
   void ReportDisk(Result& result) const {
     const Bytes growth = Growth(disk_before_, local_.DataBytes());
     if (growth > 0U) return Add(result, kDisk, *growth);
-    result.findings.emplace_back(growth ? kDiskUnchanged : kDisk.hidden);
+    result.Add(growth ? kDiskUnchanged : kDisk.hidden);
   }
 
   void ReportMemory(Result& result) const {
@@ -144,23 +143,19 @@ class GrowthPerTable : public Observer {
         growth ? DoubtMemoryGrowth(earlier_, result.measurement.operations, *growth)
                : Finding(kMemory.hidden);
     if (!doubt) return Add(result, kMemory, *growth);
-    result.findings.push_back(*doubt);
+    result.Add(*doubt);
   }
 
   void Add(Result& result, const Resource& resource, uint64_t growth) const {
     const double each = result.PerOperation(static_cast<double>(growth));
     result.figures.Set(resource.per_table, each);
+    const auto tenant =
+        tables_per_tenant_ ? std::optional(each * *tables_per_tenant_) : std::nullopt;
+    result.figures.Set(resource.per_tenant, tenant);
     // Shared files and memory pools grow in steps of up to 64 MiB.
-    std::vector<Fact> facts = {{"precision", growth < 512 * kMiB ? "roughly " : ""},
-                               {"each", as::Bytes(each)},
-                               {"total", as::Bytes(growth)}};
-    if (tables_per_tenant_) {
-      const double tenant = each * *tables_per_tenant_;
-      result.figures.Set(resource.per_tenant, tenant);
-      facts.push_back({"tenant", as::Bytes(tenant)});
-    }
-    result.findings.emplace_back(tables_per_tenant_ ? resource.grew_by_tenant : resource.grew,
-                                 facts);
+    result.Add(resource.grew("precision"_a = growth < 512 * kMiB ? "roughly " : "",
+                             "each"_a = as::Bytes(each), "total"_a = as::Bytes(growth),
+                             "tenant"_a = IfKnown(tenant, as::Bytes, "")));
   }
 
   LocalServer local_;
@@ -219,8 +214,7 @@ void ReportMachineLoad(Result& result, const LocalServer& local) {
 void PeakMemory::Start() {
   record_before_ = server_.PeakResidentBytes();
   sampler_ = std::jthread([this](const std::stop_token& stop) {
-    for (Look(); !stop.stop_requested(); Look())
-      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    for (Look(); !stop.stop_requested(); Look()) std::this_thread::sleep_for(20ms);
   });
 }
 
@@ -239,22 +233,22 @@ std::optional<double> PeakMemory::bytes() const {
 void PeakMemory::ReportPeak(std::optional<double> bytes, Result& result) {
   if (result.figures.Has(metric::kPeakMemory)) return;
   result.figures.Set(metric::kPeakMemory, bytes);
-  if (bytes) result.findings.push_back({kPeakOfMemory, {{"bytes", as::Bytes(*bytes)}}});
+  if (bytes) result.Add(kPeakOfMemory("bytes"_a = as::Bytes(*bytes)));
 }
 
 std::optional<Finding> DoubtMemoryGrowth(const EarlierWork& earlier, uint64_t tables,
                                          uint64_t growth) {
   if (earlier.tables_created > kWorkOfStart.tables_created + tables / kPhaseOverEarlierWork)
-    return Finding(kMadeTablesBefore, {{"tables", as::Count(earlier.tables_created)}});
+    return kMadeTablesBefore("tables"_a = as::Count(earlier.tables_created));
   if (earlier.pool_bytes > kWorkOfStart.pool_bytes + growth / kPhaseOverEarlierWork)
-    return Finding(kPoolWasInUse, {{"pool", as::Bytes(earlier.pool_bytes)}});
-  if (growth < kLeastGrowth) return Finding(kGrewTooLittle, {{"least", as::Bytes(kLeastGrowth)}});
+    return kPoolWasInUse("pool"_a = as::Bytes(earlier.pool_bytes));
+  if (growth < kLeastGrowth) return kGrewTooLittle("least"_a = as::Bytes(kLeastGrowth));
   return std::nullopt;
 }
 
-std::shared_ptr<Observer> ObserveGrowthPerTable(Node& node,
+std::shared_ptr<Observer> ObserveGrowthPerTable(Server& server,
                                                 std::optional<double> tables_per_tenant) {
-  return std::make_shared<GrowthPerTable>(node, tables_per_tenant);
+  return std::make_shared<GrowthPerTable>(server, tables_per_tenant);
 }
 
 }  // namespace mtbench

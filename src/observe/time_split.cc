@@ -1,6 +1,6 @@
-#include "mtbench/observe/time_split.h"
-
 #include <nlohmann/json.hpp>
+
+#include "mtbench/observe/profiling.h"
 
 namespace mtbench {
 namespace {
@@ -23,18 +23,15 @@ constexpr FindingKind kTimePart{"part", "", "{share:>4} {time:>8}  {part}"};
 constexpr FindingKind kWaitsUndivided{
     "waits_undivided", "",
     "locks and syncs are among those waits; --profile locks, by eBPF, divides them"};
-constexpr FindingKind kSplitAccompanied{
+constexpr auto kSplitAccompanied = CaveatKind(
     "time_not_split", "Time went",
-    "not known, because a capture cannot tell these statements from those that ran beside them",
-    Severity::kCaveat};
-constexpr FindingKind kSplitExceeded{
+    "not known, because a capture cannot tell these statements from those that ran beside them");
+constexpr auto kSplitExceeded = CaveatKind(
     "time_not_split", "Time went",
     "not known: the server's sessions took {sessions} and these statements only {latency}, so it "
-    "had other clients, or worked between statements",
-    Severity::kCaveat};
-constexpr FindingKind kSplitUnseen{"time_not_split", "Time went",
-                                   "not known, because no thread was seen to serve a client",
-                                   Severity::kCaveat};
+    "had other clients, or worked between statements");
+constexpr auto kSplitUnseen = CaveatKind("time_not_split", "Time went",
+                                         "not known, because no thread was seen to serve a client");
 constexpr FindingKind kLargestParts{
     "time_went", "", "{share} of the latency was spent {part}, and {next_share} {next_part}."};
 constexpr FindingKind kShareOnCpu{"time_went", "", "{share} of the latency was spent on CPU."};
@@ -73,8 +70,8 @@ std::optional<Finding> ObjectionToSplit(double sessions_us, const Measurement& m
   if (measured.accompanied.operations > 0) return Finding(kSplitAccompanied);
   if (sessions_us == 0) return Finding(kSplitUnseen);
   if (sessions_us <= kMostExcess * latency_us) return std::nullopt;
-  return Finding(kSplitExceeded,
-                 {{"sessions", as::Micros(sessions_us)}, {"latency", as::Micros(latency_us)}});
+  return kSplitExceeded("sessions"_a = as::Micros(sessions_us),
+                        "latency"_a = as::Micros(latency_us));
 }
 
 // Empty if the row has no split.
@@ -128,11 +125,10 @@ Finding BackgroundCpu(nlohmann::json stages) {
     stage["share"] = stage.at("share").get<double>() * in_background;
     share += stage.at("share").get<double>();
   }
-  Finding background(kBackground, {{"share", as::Share(share)}});
+  Finding background = kBackground("share"_a = as::Share(share));
   for (const nlohmann::json& stage : Top(stages, "share", kShown))
-    background.With(
-        {kStage,
-         {{"share", as::Share(stage.at("share"))}, {"name", stage.at("name").get<std::string>()}}});
+    background.With(kStage("share"_a = as::Share(stage.at("share")),
+                           "name"_a = stage.at("name").get<std::string>()));
   return background;
 }
 
@@ -190,7 +186,7 @@ std::optional<double> ReportTimeSplit(const SessionTime& time, Result& result) {
   TimeParts parts = KnownParts(time);
   const double sessions_us = SumOf(parts);
   if (const auto objection = ObjectionToSplit(sessions_us, result.measurement)) {
-    result.findings.push_back(*objection);
+    result.Add(*objection);
     return std::nullopt;
   }
   const Histogram& latency = result.measurement.latency;
@@ -199,17 +195,15 @@ std::optional<double> ReportTimeSplit(const SessionTime& time, Result& result) {
   parts.push_back({&kTimeElsewhere, whole_us - sessions_us});
   SortLargestFirst(parts);
 
-  Finding split(kTimeSplit, {{"mean", as::Micros(mean_us)}});
+  Finding split = kTimeSplit("mean"_a = as::Micros(mean_us));
   for (const auto& [metric, micros] : parts) {
     const double share = micros / whole_us;
     result.figures.Set(*metric, share * mean_us);
-    split.With({kTimePart,
-                {{"share", as::Share(share)},
-                 {"time", as::Micros(share * mean_us)},
-                 {"part", std::string(metric->title)}}});
+    split.With(kTimePart("share"_a = as::Share(share), "time"_a = as::Micros(share * mean_us),
+                         "part"_a = std::string(metric->title)));
   }
   if (parts.size() < kTimeParts.size()) split.With(kWaitsUndivided);
-  result.findings.push_back(split);
+  result.Add(split);
   return whole_us;
 }
 
@@ -223,31 +217,29 @@ void ConcludeTimeSplit(const Row& row, Conclusions& conclusions) {
     return as::Share(Ratio(part.micros, whole));
   };
   if (parts.size() < kTimeParts.size()) {
-    conclusions.AddHeadline(row, {kShareOnCpu, {{"share", share_of(parts.front())}}});
+    conclusions.AddHeadline(row, kShareOnCpu("share"_a = share_of(parts.front())));
     return;
   }
   SortLargestFirst(parts);
-  conclusions.AddHeadline(row, {kLargestParts,
-                                {{"share", share_of(parts[0])},
-                                 {"part", std::string(parts[0].metric->title)},
-                                 {"next_share", share_of(parts[1])},
-                                 {"next_part", std::string(parts[1].metric->title)}}});
+  conclusions.AddHeadline(row, kLargestParts("share"_a = share_of(parts[0]),
+                                             "part"_a = std::string(parts[0].metric->title),
+                                             "next_share"_a = share_of(parts[1]),
+                                             "next_part"_a = std::string(parts[1].metric->title)));
 }
 
 Findings CpuByStage(const nlohmann::json& profile, const Result& result) {
   constexpr size_t kShown = 5;
-  constexpr double kWorthShowing = 0.05;
+  constexpr double kWorthObservation = 0.05;
   const std::optional<double> scale = LatencyShareOfMicro(profile, result);
   Finding stages(kCpuStages);
   for (const auto& stage : Top(profile.at("stages"), scale ? "statement_us" : "share", kShown)) {
-    Finding detail(
-        scale ? kStageOfStatements : kStage,
-        {{"share", as::Share(stage.at("share"))}, {"name", stage.at("name").get<std::string>()}});
+    Finding detail = (scale ? kStageOfStatements : kStage)(
+        "share"_a = as::Share(stage.at("share")), "name"_a = stage.at("name").get<std::string>());
     if (scale) detail.facts.push_back(LatencyShareOf(stage, *scale));
     stages.With(detail);
   }
   const Finding background = BackgroundCpu(profile.at("stages"));
-  if (!scale || background.Number("share") < kWorthShowing) return {stages};
+  if (!scale || background.Number("share") < kWorthObservation) return {stages};
   return {stages, background};
 }
 
@@ -257,10 +249,10 @@ Finding HottestCode(const nlohmann::json& profile, const Result& result) {
   Finding hottest(kHottestCode);
   for (const auto& function :
        Top(profile.at("functions"), scale ? "statement_us" : "self_share", kShown)) {
-    Finding detail(scale ? kHotFunctionOfStatements : kHotFunction,
-                   {{"share", as::Share(function.at("self_share"))},
-                    {"name", function.at("name").get<std::string>()},
-                    {"stage", function.at("stage").get<std::string>()}});
+    Finding detail = (scale ? kHotFunctionOfStatements : kHotFunction)(
+        "share"_a = as::Share(function.at("self_share")),
+        "name"_a = function.at("name").get<std::string>(),
+        "stage"_a = function.at("stage").get<std::string>());
     if (scale) detail.facts.push_back(LatencyShareOf(function, *scale));
     hottest.With(detail);
   }
@@ -277,18 +269,14 @@ Finding LongestWaits(const FindingKind& kind, std::vector<LockWait> waits,
   const auto cost = latency_us ? &LockWait::statement_us : &LockWait::total_us;
   std::ranges::stable_sort(waits,
                            [&](const LockWait& a, const LockWait& b) { return a.*cost > b.*cost; });
-  Finding finding(kind, {{"total", as::Micros(total_us)}});
+  Finding finding = kind("total"_a = as::Micros(total_us));
   for (const LockWait& wait : waits) {
     if (finding.details.size() == kShown || wait.*cost < kLeastShare * latency_us.value_or(0))
       break;
-    Finding detail(latency_us ? kWaitOfStatements : kWait,
-                   {{"share", as::Share(Ratio(wait.total_us, total_us))},
-                    {"time", as::Micros(wait.total_us)},
-                    {"name", wait.name},
-                    {"kind", wait.kind},
-                    {"caller", wait.caller},
-                    {"stage", wait.stage},
-                    {"place", PlaceOf(wait)}});
+    Finding detail = (latency_us ? kWaitOfStatements : kWait)(
+        "share"_a = as::Share(Ratio(wait.total_us, total_us)), "time"_a = as::Micros(wait.total_us),
+        "name"_a = wait.name, "kind"_a = wait.kind, "caller"_a = wait.caller,
+        "stage"_a = wait.stage, "place"_a = PlaceOf(wait));
     if (latency_us)
       detail.facts.push_back({"latency_share", as::Share(wait.statement_us / *latency_us)});
     finding.With(detail);
@@ -314,11 +302,9 @@ void ConcludeLockWaits(const Row& row, Conclusions& conclusions) {
   const WaitsByLock::Lock& lock = longest->second;
   if (waits.ShareOfLatency(lock) < kWorthAHeadline) return;
 
-  Finding headline(waits.is_split ? kCostliestWait : kLongestWait,
-                   {{"share", as::Share(Ratio(lock.all_threads_us, waits.total_us))},
-                    {"name", name},
-                    {"kind", kind},
-                    {"place", lock.place}});
+  Finding headline = (waits.is_split ? kCostliestWait : kLongestWait)(
+      "share"_a = as::Share(Ratio(lock.all_threads_us, waits.total_us)), "name"_a = name,
+      "kind"_a = kind, "place"_a = lock.place);
   if (waits.is_split)
     headline.facts.push_back({"latency_share", as::Share(waits.ShareOfLatency(lock))});
   conclusions.AddHeadline(row, headline);

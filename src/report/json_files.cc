@@ -1,10 +1,11 @@
-#include "report/json_files.h"
-
 #include <benchmark/benchmark.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 #include <span>
 #include <sstream>
+
+#include "report/result_folder.h"
 
 namespace mtbench {
 namespace {
@@ -78,9 +79,7 @@ constexpr std::array<Statistic, 4> kStatistics = {
 
 Run Aggregate(const std::vector<Run>& runs, const Statistic& statistic) {
   const auto over_runs = [&](const auto& value_of) {
-    std::vector<double> values;
-    values.reserve(runs.size());
-    for (const Run& run : runs) values.push_back(value_of(run));
+    std::vector<double> values = Map(runs, value_of);
     return statistic.of(values);
   };
   Run row = runs.front();
@@ -174,25 +173,21 @@ constexpr int kRunFileFormatVersion = 1;
 
 using Json = nlohmann::ordered_json;
 
-template <typename Items, typename Convert>
-Json ArrayOf(const Items& items, const Convert& convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(convert(item));
-  return array;
+void MakePrintable(Json& json) {
+  if (json.is_string()) json = Printable(json.get<std::string>());
+  if (json.is_structured()) std::ranges::for_each(json, MakePrintable);
 }
 
 template <typename Pairs>
 Json ObjectOf(const Pairs& pairs) {
   Json object = Json::object();
-  for (const auto& [key, value] : pairs) object[Printable(key)] = Printable(value);
+  for (const auto& [key, value] : pairs) object[Printable(key)] = value;
   return object;
 }
 
-Json ToJson(const Context& context) { return ObjectOf(context); }
-
 Json ToJson(const Fact::Value& value) {
   const auto* quantity = std::get_if<Quantity>(&value);
-  if (quantity == nullptr) return Printable(std::get<std::string>(value));
+  if (quantity == nullptr) return std::get<std::string>(value);
   return {{"value", quantity->value}, {"unit", kUnits.Name(quantity->unit)}};
 }
 
@@ -203,10 +198,10 @@ Json ToJson(const Finding& finding) {
   Json json = {{"kind", kind.id},
                {"severity", kSeverities.Name(kind.severity)},
                {"topic", kind.topic},
-               {"text", Printable(Word(finding))},
+               {"text", Word(finding)},
                {"facts", Json::object()}};
   for (const Fact& fact : finding.facts) json["facts"][std::string(fact.name)] = ToJson(fact.value);
-  if (!kind.action.empty()) json["action"] = Printable(WordAction(finding));
+  if (!kind.action.empty()) json["action"] = WordAction(finding);
   if (kind.is_setup) json["setup"] = true;
   if (finding.machine_busy) json["machine_busy"] = true;
   if (!finding.details.empty()) json["details"] = ToJson(finding.details);
@@ -214,19 +209,15 @@ Json ToJson(const Finding& finding) {
 }
 
 Json ToJson(const Findings& findings) {
-  return ArrayOf(findings, [](const Finding& finding) { return ToJson(finding); });
+  return Map(findings, [](const Finding& finding) { return ToJson(finding); });
 }
 
 // Adds the metrics that it uses to `metrics`.
 Json ToJson(const Result& result, Json& metrics) {
-  Json json = {{"name", Printable(result.name.Text())},
-               {"mode", result.name.mode},
-               {"phase", result.name.phase},
-               {"labels", ObjectOf(result.name.labels)},
-               {"operation", result.unit},
-               {"judged_by", result.judged_by->name},
-               {"summarised", result.summarised},
-               {"figures", Json::object()},
+  Json json = {{"name", result.name.Text()},         {"mode", result.name.mode},
+               {"phase", result.name.phase},         {"labels", ObjectOf(result.name.labels)},
+               {"operation", result.unit},           {"judged_by", result.judged_by->name},
+               {"summarised", result.summarised},    {"figures", Json::object()},
                {"findings", ToJson(result.findings)}};
   const Figures figures = result.AllFigures();
   for (const auto& [name, figure] : figures.by_name()) {
@@ -237,10 +228,10 @@ Json ToJson(const Result& result, Json& metrics) {
                      {"better", kBetters.Name(figure.metric->better)}};
   }
   if (!result.doubts.empty()) json["doubts"] = ToJson(result.doubts);
-  if (result.error) json["error"] = Printable(*result.error);
+  if (result.error) json["error"] = *result.error;
   if (!result.name.shortened.empty()) json["short_labels"] = ObjectOf(result.name.shortened);
   for (const fs::path& folder : result.profiles)
-    json["profiles"].push_back(Printable("profiles/" + folder.filename().string()));
+    json["profiles"].push_back("profiles/" + folder.filename().string());
   if (!result.profiles.empty()) json["profile"] = json["profiles"].front();
   return json;
 }
@@ -248,12 +239,12 @@ Json ToJson(const Result& result, Json& metrics) {
 Json RatiosOf(const Rows& rows) {
   Json ratios = Json::array();
   for (const Comparison& comparison : CompareRows(rows)) {
-    const std::string base = Printable(comparison.entries.front().row->name().Text());
+    const std::string base = comparison.entries.front().row->name().Text();
     for (const Comparison::Entry& entry : std::span(comparison.entries).subspan(1)) {
       for (size_t i = 0; i < entry.ratios.size(); ++i) {
         const std::optional<Estimate>& ratio = entry.ratios[i];
         if (!ratio) continue;
-        Json& json = ratios.emplace_back(Json{{"row", Printable(entry.row->name().Text())},
+        Json& json = ratios.emplace_back(Json{{"row", entry.row->name().Text()},
                                               {"base", base},
                                               {"metric", comparison.metrics[i]->name},
                                               {"value", ratio->value}});
@@ -277,46 +268,46 @@ std::string EmptyBenchmarkJson() { return WriteDocument({}, 1); }
 std::string ToRunFile(const RunRecord& record, const Rows& rows, const Conclusions& conclusions,
                       const std::string& machine) {
   Json metrics = Json::object();
-  const Json trials = ArrayOf(record.trials, [&](const TrialReport& trial) {
-    return Json{{"name", Printable(trial.name)},
-                {"repetition", trial.repetition},
-                {"context", ToJson(trial.context)},
-                {"rows", ArrayOf(trial.results,
-                                 [&](const Result& result) { return ToJson(result, metrics); })},
-                {"findings", ToJson(trial.findings)},
-                {"warnings", ArrayOf(trial.warnings,
-                                     [](const Finding& each) { return Printable(Word(each)); })},
-                {"typed_warnings", ToJson(trial.warnings)}};
+  const Json trials = Map(record.trials, [&](const TrialReport& trial) {
+    return Json{
+        {"name", trial.name},
+        {"repetition", trial.repetition},
+        {"context", ObjectOf(trial.context)},
+        {"rows", Map(trial.results, [&](const Result& result) { return ToJson(result, metrics); })},
+        {"findings", ToJson(trial.findings)},
+        {"warnings", Map(trial.warnings, Word)},
+        {"typed_warnings", ToJson(trial.warnings)}};
   });
-  const Json headlines = ArrayOf(conclusions.headlines, [](const Headline& headline) {
+  const Json headlines = Map(conclusions.headlines, [](const Headline& headline) {
     Json json = ToJson(headline.finding);
-    json["row"] = Printable(headline.row);
-    json["case"] = Printable(headline.apart);
+    json["row"] = headline.row;
+    json["case"] = headline.apart;
     if (!headline.spread.empty()) json["spread"] = headline.spread;
     return json;
   });
-  const Json actions = ArrayOf(conclusions.actions, [](const Action& action) {
+  const Json actions = Map(conclusions.actions, [](const Action& action) {
     Json json = ToJson(action.finding);
-    json["case"] = Printable(action.apart);
-    json["settings"] = ArrayOf(action.settings, Printable);
+    json["case"] = action.apart;
+    json["settings"] = action.settings;
     if (action.gain) json["gain"] = *action.gain;
     return json;
   });
-  const Json skipped = ArrayOf(record.skipped, [](const Skip& skip) {
-    return Json{{"name", Printable(skip.name)}, {"reason", Printable(skip.reason)}};
+  const Json skipped = Map(record.skipped, [](const Skip& skip) {
+    return Json{{"name", skip.name}, {"reason", skip.reason}};
   });
-  const Json document = {{"format", "mtbench-run"},
-                         {"format_version", kRunFileFormatVersion},
-                         {"machine", Json::parse(machine).at("context")},
-                         {"context", ToJson(record.context)},
-                         {"metrics", metrics},
-                         {"trials", trials},
-                         {"ratios", RatiosOf(rows)},
-                         {"headlines", headlines},
-                         {"actions", actions},
-                         {"over_all_cases", ToJson(conclusions.over_all_cases)},
-                         {"warnings", ArrayOf(record.warnings, Printable)},
-                         {"skipped", skipped}};
+  Json document = {{"format", "mtbench-run"},
+                   {"format_version", kRunFileFormatVersion},
+                   {"machine", Json::parse(machine).at("context")},
+                   {"context", ObjectOf(record.context)},
+                   {"metrics", metrics},
+                   {"trials", trials},
+                   {"ratios", RatiosOf(rows)},
+                   {"headlines", headlines},
+                   {"actions", actions},
+                   {"over_all_cases", ToJson(conclusions.over_all_cases)},
+                   {"warnings", record.warnings},
+                   {"skipped", skipped}};
+  MakePrintable(document);
   return document.dump(1) + "\n";
 }
 

@@ -1,12 +1,10 @@
-#include "mtbench/report/result_folder.h"
+#include "report/result_folder.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
-
-#include "report/json_files.h"
 
 namespace mtbench {
 namespace {
@@ -92,8 +90,7 @@ void MoveEarlierOptionFiles(const fs::path& folder, const fs::path& aside) {
   }
 }
 
-// Permission bits do not tell: root passes them, and still cannot write to /proc or a read-only
-// disk.
+// Permission bits do not tell: root passes them, yet cannot write to /proc or a read-only disk.
 void TryWritingIn(const fs::path& folder, const fs::path& target) {
   std::string trial = folder / ".mtbench-XXXXXX";
   const FileDescriptor file(mkstemp(trial.data()));

@@ -10,18 +10,15 @@ std::string DescribeLatency(const Histogram& latency) {
 }
 
 std::string DescribeTrend(const std::vector<double>& rates) {
-  std::vector<std::string> parts;
-  parts.reserve(rates.size());
-  for (const double rate : rates) parts.push_back(FormatNumber(rate));
+  Strings parts = Map(rates, FormatNumber);
   return fmt::format("{} a second, fifth by fifth (the last is {} of the first)", Join(parts, ", "),
                      FormatPercent(Ratio(rates.back(), rates.front())));
 }
 
 std::string DescribeErrors(const ErrorTally& errors) {
-  std::vector<std::string> parts;
-  parts.reserve(errors.by_code.size());
-  for (const auto& [code, count] : errors.by_code)
-    parts.push_back(fmt::format("{} of code {}", FormatCount(count), code));
+  const Strings parts = Map(errors.by_code, [](const auto& each) {
+    return fmt::format("{} of code {}", FormatCount(each.second), each.first);
+  });
   return fmt::format("{}; {} retried", Join(parts, ", "), FormatCount(errors.retries));
 }
 
@@ -86,8 +83,6 @@ std::string FormatItem(std::string_view mark, std::string_view text) {
   return fmt::format("  {:<2}  {}\n", mark, Indented(text, 6));
 }
 
-using Cells = std::vector<std::string>;
-
 constexpr const char* kNoFigure = "-";
 
 std::string NameOf(const Comparison::Entry& entry) {
@@ -108,21 +103,21 @@ std::string DescribeSpread(const std::vector<double>& values) {
   return values.size() > 1 ? FormatPercent(CoefficientOfVariation(values)) : kNoFigure;
 }
 
-Cells RateCells(const Comparison::Entry& entry) {
+Strings RateCells(const Comparison::Entry& entry) {
   const std::vector<double> rates = entry.row->Values(metric::kRate);
   return {FormatNumber(Median(rates)), DescribeSpread(rates),
           FormatMicros(entry.row->Typical(metric::kP99).value()),
           DescribeRatio(entry.ratios.at(0))};
 }
 
-Cells LatencyCells(const Comparison::Entry& entry) {
+Strings LatencyCells(const Comparison::Entry& entry) {
   const Row& row = *entry.row;
   return {FormatNumber(row.Typical(metric::kRate).value()),
           FormatMicros(row.Typical(metric::kP50).value()), DescribeRatio(entry.ratios.at(0)),
           FormatMicros(row.Typical(metric::kP99).value()), DescribeRatio(entry.ratios.at(1))};
 }
 
-Cells AnswerCells(const Comparison::Entry& entry) {
+Strings AnswerCells(const Comparison::Entry& entry) {
   const Metric& metric = *entry.row->first().judged_by;
   const std::vector<double> answers = entry.row->Values(metric);
   const char* bound = entry.row->Flags(metric::kLowerBound) ? "at least " : "";
@@ -130,19 +125,19 @@ Cells AnswerCells(const Comparison::Entry& entry) {
           DescribeRatio(entry.ratios.at(0))};
 }
 
-Cells TimeCells(const Comparison::Entry& entry) {
+Strings TimeCells(const Comparison::Entry& entry) {
   const std::vector<double> times = entry.row->Values(metric::kWallTime);
   return {FormatMicros(Median(times)), DescribeSpread(times), DescribeRatio(entry.ratios.at(0))};
 }
 
 // A line for each, the head first. A column without any figure is left out.
-Cells Align(const std::vector<Cells>& table) {
-  Cells lines(table.size());
+Strings Align(const std::vector<Strings>& table) {
+  Strings lines(table.size());
   for (size_t column = 0; column < table.front().size(); ++column) {
-    const auto is_empty = [&](const Cells& cells) { return cells[column] == kNoFigure; };
+    const auto is_empty = [&](const Strings& cells) { return cells[column] == kNoFigure; };
     if (std::all_of(table.begin() + 1, table.end(), is_empty)) continue;
     size_t width = 0;
-    for (const Cells& cells : table) width = std::max(width, cells[column].size());
+    for (const Strings& cells : table) width = std::max(width, cells[column].size());
     const bool is_ratio = table.front()[column].ends_with("ratio");
     for (size_t i = 0; i < table.size(); ++i)
       lines[i] += is_ratio ? fmt::format("  {:<{}}", table[i][column], width)
@@ -152,7 +147,7 @@ Cells Align(const std::vector<Cells>& table) {
 }
 
 // Where the figures leave little room, each name stands above its own.
-std::string WithNames(const Cells& lines, const Cells& names) {
+std::string WithNames(const Strings& lines, const Strings& names) {
   const bool fits = lines.front().size() < kUsualWidth * 3 / 5;
   std::string text = lines.front() + (fits ? "  case\n" : "\n");
   for (size_t i = 0; i < names.size(); ++i)
@@ -218,10 +213,10 @@ std::string Recap(const Conclusions& conclusions) {
 }
 
 std::string SetSideBySide(const std::vector<Comparison>& comparisons) {
-  const auto table = [&](Comparison::Of of, std::string_view title, const Cells& head,
-                         Cells (*cells_of)(const Comparison::Entry&)) -> std::string {
-    std::vector<Cells> cells = {head};
-    Cells names;
+  const auto table = [&](Comparison::Of of, std::string_view title, const Strings& head,
+                         Strings (*cells_of)(const Comparison::Entry&)) -> std::string {
+    std::vector<Strings> cells = {head};
+    Strings names;
     for (const Comparison& comparison : comparisons) {
       if (comparison.of != of) continue;
       for (const Comparison::Entry& entry : comparison.entries) {

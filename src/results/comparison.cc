@@ -1,5 +1,4 @@
-#include "mtbench/results/comparison.h"
-
+#include "mtbench/results/conclusions.h"
 #include "mtbench/stats/pairs.h"
 
 namespace mtbench {
@@ -40,8 +39,7 @@ void AddEarlierRounds(const Result& earlier, Result& result) {
   });
   result.errors += earlier.errors;
   for (const Finding& doubt : earlier.doubts) {
-    if (std::ranges::count(result.doubts, doubt.kind, &Finding::kind) == 0)
-      result.doubts.push_back(doubt);
+    if (!Includes(result.doubts, doubt.kind, &Finding::kind)) result.doubts.push_back(doubt);
   }
   result.profiles.insert(result.profiles.begin(), earlier.profiles.begin(), earlier.profiles.end());
   // A rare transaction need not come up in every round.
@@ -132,13 +130,11 @@ void ConcludePair(const Row& row, Conclusions& conclusions) {
   const std::optional<Estimate> ratio = judged.Of(row);
   if (sides == findings.end() || !ratio) return;
   const Interval& interval = ratio->interval.value();
-  conclusions.AddHeadline(row, {interval.Holds(1) ? kSidesAlike : kSidesDiffer,
-                                {{"side", sides->Text("side")},
-                                 {"base", sides->Text("base")},
-                                 {"figure", std::string(judged.member.title)},
-                                 {"ratio", as::Fine(ratio->value)},
-                                 {"low", as::Fine(interval.low)},
-                                 {"high", as::Fine(interval.high)}}});
+  conclusions.AddHeadline(
+      row, (interval.Holds(1) ? kSidesAlike : kSidesDiffer)(
+               "side"_a = sides->Text("side"), "base"_a = sides->Text("base"),
+               "figure"_a = std::string(judged.member.title), "ratio"_a = as::Fine(ratio->value),
+               "low"_a = as::Fine(interval.low), "high"_a = as::Fine(interval.high)));
 }
 
 std::vector<Comparison> CompareRows(const Rows& rows) {

@@ -1,17 +1,18 @@
 #include "mtbench/results/conclusions.h"
 
-#include <cmath>
 #include <set>
-
-#include "mtbench/results/comparison.h"
 
 namespace mtbench {
 namespace {
 
-constexpr FindingKind kNotCompleted{
-    "not_completed", "", "Not completed, with {operations} done: {reason}.", Severity::kProblem};
-constexpr FindingKind kDidNotKeepUp{
-    "overloaded", "", "The server did not keep up with {rate} a second.", Severity::kProblem};
+constexpr FindingKind kPace{
+    "pace", "",
+    "{operations} {unit}s were {done} at {rate} a second[, which is {tenants} tenants]; 1 [{step} "
+    "]in 100 took over {p99}, against a median of {p50}."};
+constexpr auto kNotCompleted =
+    ProblemKind("not_completed", "", "Not completed, with {operations} done: {reason}.");
+constexpr auto kDidNotKeepUp =
+    ProblemKind("overloaded", "", "The server did not keep up with {rate} a second.");
 
 std::string RangeOf(const std::vector<double>& values, Unit unit) {
   const auto [low, high] = std::ranges::minmax(values);
@@ -32,10 +33,10 @@ std::string SpreadOf(const Row& row, const Metric& metric, std::string_view memb
 constexpr FindingKind kScaling{"scaling", "Scaling", "{variant}\ntables                {sizes}"};
 constexpr FindingKind kGrowthKnown{"growth", "",
                                    "{name:<22}{latencies}  {growth} (exponent {exponent})"};
-constexpr FindingKind kGrowthOverBudget{
-    "growth_unknown", "", "{name:<22}{latencies}  over the budget", Severity::kProblem};
-constexpr FindingKind kSizesTooClose{
-    "growth_unknown", "", "{name:<22}{latencies}  sizes too close to tell", Severity::kCaveat};
+constexpr auto kGrowthOverBudget =
+    ProblemKind("growth_unknown", "", "{name:<22}{latencies}  over the budget");
+constexpr auto kSizesTooClose =
+    CaveatKind("growth_unknown", "", "{name:<22}{latencies}  sizes too close to tell");
 
 using BySize = std::map<uint64_t, Cost>;
 
@@ -68,11 +69,10 @@ std::map<std::string, std::vector<BySize>> Arrange(const std::vector<Cost>& cost
   const std::set<std::string> of_size = LabelsOfSize(costs);
   std::map<std::string, std::vector<BySize>> variants;
   for (const Cost& cost : costs) {
-    std::vector<std::string> others;
-    for (const auto& [key, value] : InShort(cost.row->name().labels, cost.row->name().shortened)) {
-      if (!of_size.contains(key)) others.push_back(fmt::format("{}:{}", key, value));
-    }
-    std::vector<BySize>& named = variants[Join(others, " ")];
+    Labels others = InShort(cost.row->name().labels, cost.row->name().shortened);
+    std::erase_if(others, [&](const Label& label) { return of_size.contains(label.first); });
+    std::vector<BySize>& named = variants[Spell(others)];
+
     auto sizes = std::ranges::find_if(
         named, [&](const BySize& known) { return known.begin()->second.name == cost.name; });
     if (sizes == named.end()) sizes = named.emplace(sizes);
@@ -109,8 +109,7 @@ Finding DescribeGrowth(const BySize& sizes) {
   if (smaller == sizes.rend()) return Finding(kSizesTooClose, facts).MarkedIf(busy);
   const double exponent =
       std::log(largest.micros / smaller->second.micros) / std::log(Ratio(tables, smaller->first));
-  facts.insert(facts.end(),
-               {{"growth", NameOfGrowth(exponent)}, {"exponent", as::Factor(exponent)}});
+  Extend(facts, {{"growth", NameOfGrowth(exponent)}, {"exponent", as::Factor(exponent)}});
   return Finding(kGrowthKnown, facts).MarkedIf(busy);
 }
 
@@ -124,7 +123,7 @@ constexpr FindingKind kBetterChoice{
 bool DiffersOnlyByChoice(const Comparison::Entry& entry) {
   const auto is_choice = [&](const auto& label) {
     return label.first == "layout" || label.first == "engine" ||
-           std::ranges::count(entry.row->name().options, label) > 0;
+           Includes(entry.row->name().options, label);
   };
   return !entry.differences.empty() && std::ranges::all_of(entry.differences, is_choice);
 }
@@ -143,13 +142,11 @@ std::optional<Action> Choose(const std::vector<Comparison::Entry>& entries) {
   const double gain = first_wins ? 1 / ratio->value : ratio->value;
 
   const RowName& best = fastest->row->name();
-  Finding finding(kBetterChoice,
-                  {{"work", best.Kind()},
-                   {"best", fastest->Differences()},
-                   {"other", (first_wins ? *slowest : entries.front()).Differences()},
-                   {"gain", as::Factor(gain)},
-                   {"low", as::Factor(first_wins ? 1 / high : low)},
-                   {"high", as::Factor(first_wins ? 1 / low : high)}});
+  Finding finding =
+      kBetterChoice("work"_a = best.Kind(), "best"_a = fastest->Differences(),
+                    "other"_a = (first_wins ? *slowest : entries.front()).Differences(),
+                    "gain"_a = as::Factor(gain), "low"_a = as::Factor(first_wins ? 1 / high : low),
+                    "high"_a = as::Factor(first_wins ? 1 / low : high));
   Action action{.finding = finding.MarkedIf(fastest->row->Flags(metric::kMachineBusy)),
                 .gain = gain};
   for (const auto& [name, value] : best.options)
@@ -171,27 +168,28 @@ Headline& Conclusions::AddHeadline(const Row& row, Finding finding, const Metric
   return headline;
 }
 
-void Conclusions::AddPace(const Row& row, const FindingKind& kind) {
+void Conclusions::AddPace(const Row& row, std::string_view done) {
+  const std::string& unit = row.first().unit;
+  const bool has_tenants = unit != "tenant" && row.Typical(metric::kTenantRate);
   AddHeadline(row,
-              {kind,
-               {{"operations", as::Count(row.Typical(metric::kOperations).value())},
-                {"rate", as::Rate(row.Typical(metric::kRate).value())},
-                {"p50", as::Micros(row.Typical(metric::kP50).value())},
-                {"p99", as::Micros(row.Typical(metric::kP99).value())}}},
+              kPace("operations"_a = row.Usual(metric::kOperations), "unit"_a = unit,
+                    "done"_a = std::string(done), "rate"_a = row.Usual(metric::kRate),
+                    "tenants"_a = has_tenants ? row.Usual(metric::kTenantRate) : "",
+                    "step"_a = has_tenants && done == "created" ? "sign-up" : "",
+                    "p50"_a = row.Usual(metric::kP50), "p99"_a = row.Usual(metric::kP99)),
               metric::kRate);
 }
 
 void ConcludeProblems(const Row& row, Conclusions& conclusions) {
   for (const Result* result : row.results) {
     if (!result->error || result->figures.Has(metric::kBudget)) continue;
-    conclusions.AddHeadline(row, {kNotCompleted,
-                                  {{"operations", as::Count(result->measurement.operations)},
-                                   {"reason", Split(*result->error, '\n').front()}}});
+    conclusions.AddHeadline(
+        row, kNotCompleted("operations"_a = as::Count(result->measurement.operations),
+                           "reason"_a = Split(*result->error, '\n').front()));
     break;
   }
   if (row.first().summarised && row.Typical(metric::kOverloaded) > 0)
-    conclusions.AddHeadline(
-        row, {kDidNotKeepUp, {{"rate", as::Rate(row.Typical(metric::kTargetRate).value())}}});
+    conclusions.AddHeadline(row, kDidNotKeepUp("rate"_a = row.Usual(metric::kTargetRate)));
 }
 
 void ConcludeScaling(const std::vector<Cost>& costs, Conclusions& conclusions) {
@@ -199,7 +197,7 @@ void ConcludeScaling(const std::vector<Cost>& costs, Conclusions& conclusions) {
     if (named.front().size() < 2) continue;
     std::string heads;
     for (const auto& [tables, cost] : named.front()) heads += InColumn(FormatCount(tables));
-    Finding scaling(kScaling, {{"variant", variant}, {"sizes", heads}});
+    Finding scaling = kScaling("variant"_a = variant, "sizes"_a = heads);
     for (const BySize& sizes : named) scaling.With(DescribeGrowth(sizes));
     conclusions.over_all_cases.push_back(scaling);
   }

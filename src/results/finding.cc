@@ -1,17 +1,14 @@
 #include "mtbench/results/finding.h"
 
 #include <fmt/args.h>
-#include <fmt/format.h>
 
-#include <cmath>
 #include <set>
 
 namespace mtbench {
 namespace {
 
 const Fact& FactNamed(std::string_view name, const std::vector<Fact>& facts) {
-  const auto is_it = [&](const Fact& fact) { return fact.name == name; };
-  return facts.at(std::ranges::find_if(facts, is_it) - facts.begin());
+  return facts.at(std::ranges::find(facts, name, &Fact::name) - facts.begin());
 }
 
 std::string TextOf(const Fact& fact) {
@@ -19,50 +16,36 @@ std::string TextOf(const Fact& fact) {
   return quantity != nullptr ? quantity->Text() : std::get<std::string>(fact.value);
 }
 
-std::string Fill(std::string_view wording, const std::vector<Fact>& facts) {
+// Nothing if it names a fact that is missing or empty, and `is_optional`.
+std::string Fill(std::string_view wording, const std::vector<Fact>& facts,
+                 bool is_optional = false) {
+  if (const size_t open = wording.find('['); open != std::string_view::npos) {
+    const size_t close = wording.find(']', open);
+    return Fill(wording.substr(0, open), facts) +
+           Fill(wording.substr(open + 1, close - open - 1), facts, true) +
+           Fill(wording.substr(close + 1), facts);
+  }
   fmt::dynamic_format_arg_store<fmt::format_context> texts;
-  for (const Fact& fact : facts)
-    texts.push_back(fmt::arg(std::string(fact.name).c_str(), TextOf(fact)));
-  return fmt::vformat(wording, texts);
+  for (const Fact& fact : facts) {
+    if (const std::string text = TextOf(fact); !is_optional || !text.empty())
+      texts.push_back(fmt::arg(std::string(fact.name).c_str(), text));
+  }
+  try {
+    return fmt::vformat(wording, texts);
+  } catch (const fmt::format_error&) {
+    if (is_optional) return "";
+    throw;
+  }
 }
 
 }  // namespace
 
-namespace as {
-
-Quantity Count(double count) {
-  return {count, Unit::kCount, [](double value) { return FormatCount(std::llround(value)); }};
-}
-
-Quantity Number(double number) { return {number, Unit::kNumber, FormatNumber}; }
-
-Quantity Fine(double number) {
-  return {number, Unit::kNumber, [](double value) { return fmt::format("{:.3f}", value); }};
-}
-
-Quantity Factor(double factor) {
-  return {factor, Unit::kNumber, [](double value) { return fmt::format("{:.2f}", value); }};
-}
-
-Quantity Rate(double per_second) { return {per_second, Unit::kPerSecond, FormatNumber}; }
-Quantity Bytes(double bytes) { return {bytes, Unit::kBytes, FormatBytes}; }
-Quantity Share(double share) { return {share, Unit::kShare, FormatPercent}; }
-Quantity Time(Duration time) { return Micros(mtbench::Micros(time)); }
-Quantity Micros(double micros) { return {micros, Unit::kMicros, FormatMicros}; }
-
-Quantity Usual(Unit unit, double value) {
+Quantity as::Usual(Unit unit, double value) {
   if (unit == Unit::kCount) return Count(value);
   if (unit == Unit::kMicros) return Micros(value);
   if (unit == Unit::kBytes) return Bytes(value);
-  if (unit == Unit::kShare) return Share(value);
-  return {value, unit, FormatNumber};
+  return unit == Unit::kShare ? Share(value) : Quantity{value, unit, FormatNumber};
 }
-
-Quantity RoughNumber(double number) { return {number, Unit::kNumber, FormatRoughNumber}; }
-Quantity RoughBytes(double bytes) { return {bytes, Unit::kBytes, FormatRoughBytes}; }
-Quantity RoughSeconds(double seconds) { return {seconds, Unit::kSeconds, FormatRoughSeconds}; }
-
-}  // namespace as
 
 Finding& Finding::With(Finding detail) {
   details.push_back(std::move(detail));

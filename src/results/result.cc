@@ -3,32 +3,41 @@
 #include "mtbench/stats/intervals.h"
 
 namespace mtbench {
-namespace {
 
-bool HasKey(const Labels& labels, std::string_view key) {
-  return std::ranges::any_of(labels, [&](const auto& label) { return label.first == key; });
+void Figures::Set(const Metric& metric, std::optional<double> value, const Member& member) {
+  if (!value || !std::isfinite(*value)) return;
+  by_name_[ReplaceAll(metric.name, "{}", member.key)] = {
+      &metric, ReplaceAll(metric.title, "{}", member.title), *value};
 }
 
-}  // namespace
+void Figures::Merge(const Figures& more,
+                    const std::function<double(const Metric&, double, double)>& blend) {
+  for (const auto& [name, figure] : more.by_name_) {
+    const auto [own, is_new] = by_name_.try_emplace(name, figure);
+    if (!is_new) own->second.value = blend(*figure.metric, own->second.value, figure.value);
+  }
+}
+
+std::optional<double> Figures::Find(const Metric& metric, std::string_view member) const {
+  const auto found = by_name_.find(ReplaceAll(metric.name, "{}", member));
+  if (found == by_name_.end()) return std::nullopt;
+  return found->second.value;
+}
 
 std::string FindLabel(const Labels& labels, std::string_view key) {
-  for (const auto& [name, value] : labels) {
-    if (name == key) return value;
-  }
-  return "";
+  const auto found = std::ranges::find(labels, key, &Label::first);
+  return found == labels.end() ? "" : found->second;
 }
 
 Labels InShort(Labels labels, const Labels& shortened) {
   for (auto& [key, value] : labels) {
-    if (HasKey(shortened, key)) value = FindLabel(shortened, key);
+    if (Includes(shortened, key, &Label::first)) value = FindLabel(shortened, key);
   }
   return labels;
 }
 
 std::string Spell(const Labels& labels) {
-  std::vector<std::string> words;
-  for (const auto& [key, value] : labels) words.push_back(fmt::format("{}:{}", key, value));
-  return Join(words, " ");
+  return Join(Map(labels, [](const Label& each) { return each.first + ":" + each.second; }), " ");
 }
 
 std::string RowName::Text() const {
@@ -37,15 +46,13 @@ std::string RowName::Text() const {
   return text;
 }
 
-std::string RowName::Kind() const { return phase.empty() ? mode : mode + "/" + phase; }
-
 RowName CaseName::Row(const std::string& phase, const Labels& of_phase) const {
   RowName row{mode, phase, own, shortened, options, Apart()};
-  row.labels.insert(row.labels.end(), of_phase.begin(), of_phase.end());
+  Extend(row.labels, of_phase);
   for (const auto& [key, value] : varied) {
-    if (key == "threads" || HasKey(own, key)) continue;
+    if (key == "threads" || Includes(own, key, &Label::first)) continue;
     // A phase can use the key for something of its own, and the cases must still differ.
-    row.labels.emplace_back(HasKey(of_phase, key) ? "for_" + key : key, value);
+    row.labels.emplace_back(Includes(of_phase, key, &Label::first) ? "for_" + key : key, value);
   }
   row.labels.emplace_back("threads", std::to_string(threads));
   return row;
@@ -54,9 +61,9 @@ RowName CaseName::Row(const std::string& phase, const Labels& of_phase) const {
 void Result::InheritDoubts(const Result& basis) {
   static constexpr auto kMoreLikeIt = WarningKind("more_like_it", "(and {count} more like it)");
   for (Finding doubt : basis.doubts) {
-    if (std::ranges::count(doubts, doubt.kind, &Finding::kind) > 0) continue;
+    if (Includes(doubts, doubt.kind, &Finding::kind)) continue;
     if (const auto alike = std::ranges::count(basis.doubts, doubt.kind, &Finding::kind); alike > 1)
-      doubt.With({kMoreLikeIt, {{"count", as::Count(alike - 1)}}});
+      doubt.With(kMoreLikeIt("count"_a = as::Count(alike - 1)));
     doubts.push_back(std::move(doubt));
   }
 }
@@ -101,6 +108,11 @@ std::optional<double> Row::Typical(const Metric& metric, std::string_view member
   const std::vector<double> values = Values(metric, member);
   if (values.empty()) return std::nullopt;
   return Median(values);
+}
+
+Fact::Value Row::Usual(const Metric& metric, std::string_view member) const {
+  const std::optional<double> value = Typical(metric, member);
+  return value ? Fact::Value(as::Usual(metric.unit, *value)) : "";
 }
 
 bool Row::Flags(const Metric& metric) const {

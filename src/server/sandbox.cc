@@ -67,15 +67,14 @@ fs::path FindMariaDbInstaller(const ServerProgram& program) {
       program.path.string());
 }
 
-// The options that shape a new data folder. MariaDB's installer, a shell script, splits any with
-// spaces.
+// The options that shape a new data folder. MariaDB's installer would split any with spaces.
 bool MattersAtInitialisation(const ServerOption& option) {
   return (Contains(option.text(), "innodb_") ||
           option.text().starts_with("lower_case_table_names")) &&
          option.text().find_first_of(" \t\n") == std::string_view::npos;
 }
 
-std::vector<std::string> NetworkOptions(std::optional<unsigned> port) {
+Strings NetworkOptions(std::optional<unsigned> port) {
   if (!port) return {"skip-networking"};
   // Without names or a proxy's word for it, no client of the port passes for one of the socket.
   return {fmt::format("bind-address={}", kLoopback), fmt::format("port={}", *port),
@@ -132,16 +131,16 @@ Sandbox::~Sandbox() {
 
 void Sandbox::Initialise() {
   // Made under another name, so that a run which is killed meanwhile leaves no half-made data.
-  const fs::path draft = folder_.PlainPath() / SandboxFolder::kScratchName / "data";
-  fs::create_directory(draft.parent_path());
+  const fs::path scratch = folder_.PlainPath() / SandboxFolder::kScratchName / "data";
+  fs::create_directory(scratch.parent_path());
   ServerOptions chosen = OptionsOf(settings_, program_.dialect);
   std::erase_if(chosen, std::not_fn(MattersAtInitialisation));
-  std::vector<std::string> fixed = {"datadir=" + draft.string()};
+  Strings fixed = {"datadir=" + scratch.string()};
 
   const bool scripted = program_.dialect.has_install_script();
   if (scripted) {
-    fixed.insert(fixed.end(), {"auth-root-authentication-method=normal", "skip-test-db",
-                               "skip-name-resolve", "force"});
+    Extend(fixed, {"auth-root-authentication-method=normal", "skip-test-db", "skip-name-resolve",
+                   "force"});
   } else {
     fixed.emplace_back("initialize-insecure");
   }
@@ -156,7 +155,7 @@ void Sandbox::Initialise() {
   }
   if (installer.Wait({}) != 0)
     throw Failure("the sandbox's data could not be initialised. {}", ExplainFailedStart());
-  fs::rename(draft, data_folder());
+  fs::rename(scratch, data_folder());
 }
 
 void Sandbox::CopyDataFrom(const Sandbox& original) const {
@@ -196,12 +195,12 @@ void Sandbox::Start() {
 }
 
 pid_t Sandbox::Launch(std::optional<unsigned> port) {
-  std::vector<std::string> fixed = {"datadir=" + data_folder().string(), "socket=../mysql.sock",
-                                    "pid-file=" + (folder() / "server.pid").string(),
-                                    "secure-file-priv=" + (folder() / "tmp").string()};
+  Strings fixed = {"datadir=" + data_folder().string(), "socket=../mysql.sock",
+                   "pid-file=" + (folder() / "server.pid").string(),
+                   "secure-file-priv=" + (folder() / "tmp").string()};
   for (const std::string& option : NetworkOptions(port)) fixed.push_back(option);
   if (program_.dialect.has_data_dictionary())
-    fixed.insert(fixed.end(), {"loose-mysqlx=OFF", "persisted-globals-load=OFF"});
+    Extend(fixed, {"loose-mysqlx=OFF", "persisted-globals-load=OFF"});
   fs::remove(folder() / "mysql.sock");
   fs::remove(folder() / "mysql.sock.lock");
   RaiseDescriptorLimit(kAmpleDescriptors);  // Or a shell's 1,024 would shrink its caches.
@@ -244,11 +243,8 @@ bool Sandbox::Stop() {
   return clean;
 }
 
-void Sandbox::Crash() { server_.reset(); }
-
 std::optional<std::string> Sandbox::ExplainDeath() {
-  const std::optional<int> status =
-      server_ ? server_->Wait(std::chrono::milliseconds(200)) : std::nullopt;
+  const std::optional<int> status = server_ ? server_->Wait(200ms) : std::nullopt;
   if (!status) return std::nullopt;
   const std::string how = *status > kExitSignalBase
                               ? fmt::format("was ended by signal {}", *status - kExitSignalBase)
@@ -256,23 +252,19 @@ std::optional<std::string> Sandbox::ExplainDeath() {
   return fmt::format("The sandbox's server {}. {}", how, ExplainLog());
 }
 
-std::string Sandbox::TemporaryFolderVariable() const {
-  return "TMPDIR=" + (folder_.PlainPath() / "tmp").string();
-}
-
 Command Sandbox::MakeCommand(const fs::path& program, const ServerOptions& chosen,
-                             const std::vector<std::string>& fixed) {
+                             const Strings& fixed) {
   Command command{.arguments = {program, "--no-defaults"},
                   .environment = {TemporaryFolderVariable()},
                   .log = log_file(),
                   .cpus = settings_.cpus};
   // Anybody can read a command line. The other options go along, so that they keep their order.
-  std::vector<std::string> options = chosen.Texts();
+  Strings options = chosen.Texts();
   if (std::ranges::any_of(chosen, &ServerOption::HoldsSecret)) {
     secrets_ = std::make_unique<PrivateOptionFile>("mysqld", std::exchange(options, {}));
     command.arguments.back() = secrets_->Argument();
   }
-  options.insert(options.end(), fixed.begin(), fixed.end());
+  Extend(options, fixed);
   for (const std::string& option : options) command.arguments.push_back("--" + option);
 
   // The server takes this for --user. MariaDB's installer does not, and so runs no chown: it would

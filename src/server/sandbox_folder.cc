@@ -1,5 +1,3 @@
-#include "mtbench/server/sandbox_folder.h"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -63,7 +61,7 @@ void CheckAgainst(const SandboxRecord& record, const SandboxSettings& settings,
         settings.config_options.empty() ? "leave --page-size out" : "give that as --page-size");
 }
 
-void RunCoreUtility(std::vector<std::string> words) {
+void RunCoreUtility(Strings words) {
   words.front() = FindProgram(words.front(), {"/bin"}).value_or(words.front());
   RunPatiently({.arguments = std::move(words)}, "cannot copy the sandbox's data", std::nullopt);
 }
@@ -236,7 +234,7 @@ ColdCopy::ColdCopy(fs::path folder, const fs::path& scratch)
   need.bytes = bytes_ + need.inodes * 4 * kKiB;
   if (!FileSystem(folder_).Usable().Holds(need))
     throw Failure("the disk has no room for a copy of the data ({}); use fewer --tables",
-                  FormatBytes(static_cast<double>(need.bytes)));
+                  FormatBytes(need.bytes));
 }
 
 ColdCopy::~ColdCopy() {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "mtbench/base/process.h"
-#include "mtbench/server/server_options.h"
+#include "mtbench/server/sandbox_settings.h"
 
 namespace mtbench {
 namespace {
@@ -73,7 +73,7 @@ constexpr std::string_view kApplierThreads =
 constexpr std::string_view kNamesOfPaths = "*dir *dirs *director* *path *file *filename *file_priv";
 
 bool IsAmong(const std::string& name, std::string_view patterns) {
-  const std::vector<std::string> each = Split(patterns, ' ');
+  const Strings each = Split(patterns, ' ');
   return std::ranges::any_of(each, [&](const std::string& pattern) {
     return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
   });
@@ -105,8 +105,7 @@ fs::path ResolveServerProgram(const fs::path& name, std::string_view flag) {
 
 ServerProgram ServerProgram::Find(const std::optional<fs::path>& path) {
   const fs::path program = path ? *path : FindInstalled();
-  const Completed version =
-      RunToEnd({.arguments = {program, "--no-defaults", "--version"}}, std::chrono::seconds(20));
+  const Completed version = RunToEnd({.arguments = {program, "--no-defaults", "--version"}}, 20s);
   if (!version.succeeded || !Contains(version.output, " Ver "))
     throw Refusal("{} is not a working MySQL or MariaDB server; asked for its version, it said: {}",
                   program.string(), Trim(version.output));
@@ -114,7 +113,7 @@ ServerProgram ServerProgram::Find(const std::optional<fs::path>& path) {
 }
 
 fs::path ServerProgram::FindTool(Tool tool) const {
-  const std::vector<std::string> names = dialect.NamesOf(tool);
+  const Strings names = dialect.NamesOf(tool);
   for (const std::string& name : names) {
     for (const fs::path& folder :
          {fs::canonical(path).parent_path(), base_folder() / "bin", base_folder() / "client"}) {
@@ -131,7 +130,7 @@ ServerVocabulary ServerVocabulary::Of(const ServerProgram& program) {
   const Completed help =
       RunToEnd({.arguments = {program.path, "--no-defaults", "--datadir=/dev/null/none",
                               "--verbose", "--help"}},
-               std::chrono::seconds(20));
+               20s);
   ServerVocabulary vocabulary(program.dialect, help.output);
   if (vocabulary.groups_.empty() || vocabulary.options_.empty())
     throw Refusal(

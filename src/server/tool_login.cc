@@ -19,8 +19,7 @@ std::string AsLineOfOptionFile(const std::string& option) {
 
 }  // namespace
 
-PrivateOptionFile::PrivateOptionFile(std::string_view group,
-                                     const std::vector<std::string>& options)
+PrivateOptionFile::PrivateOptionFile(std::string_view group, const Strings& options)
     : file_(memfd_create("options.cnf", MFD_CLOEXEC)) {
   std::string text = fmt::format("[{}]\n", group);
   for (const std::string& option : options) text += AsLineOfOptionFile(option);
@@ -29,14 +28,7 @@ PrivateOptionFile::PrivateOptionFile(std::string_view group,
     throw Failure("cannot make an option file in memory: {}", ErrnoText());
 }
 
-std::string PrivateOptionFile::Argument() const {
-  return fmt::format("--defaults-file=/proc/{}/fd/{}", getpid(), file_.get());
-}
-
-ToolLogin::ToolLogin(Endpoint server)
-    : server_(std::move(server)), option_file_("client", {"password=" + server_.password}) {}
-
-Command ToolLogin::For(const fs::path& program, const std::vector<std::string>& options) const {
+Command ToolLogin::For(const fs::path& program, const Strings& options) const {
   // MySQL's tools read ~/.mylogin.cnf even beside --defaults-file, unless they are sent elsewhere.
   Command command{.arguments = {program, option_file_.Argument()},
                   .environment = {"MYSQL_TEST_LOGIN_FILE=/dev/null/none", "MYSQL_PWD="}};
@@ -49,9 +41,8 @@ Command ToolLogin::For(const fs::path& program, const std::vector<std::string>& 
   return command;
 }
 
-Command ToolLogin::For(const fs::path& tool, const Dialect& dialect,
-                       const std::vector<std::string>& options) const {
-  std::vector<std::string> all;
+Command ToolLogin::For(const fs::path& tool, const Dialect& dialect, const Strings& options) const {
+  Strings all;
   const bool verifies = server_.ssl_mode >= SslMode::kVerifyCa;
   for (const auto& [name, file] : {std::pair{"ssl-ca=", verifies ? server_.ssl_ca : ""},
                                    {"ssl-cert=", server_.ssl_cert},
@@ -62,7 +53,7 @@ Command ToolLogin::For(const fs::path& tool, const Dialect& dialect,
     all.push_back(kTlsOptions.Name(option) + "=" + value);
   for (const std::string& option : dialect.ToolTlsOptions(server_)) all.push_back(option);
   all.emplace_back(server_.is_tcp() ? "protocol=TCP" : "protocol=SOCKET");
-  all.insert(all.end(), options.begin(), options.end());
+  Extend(all, options);
   return For(tool, all);
 }
 

@@ -1,8 +1,4 @@
-#include "mtbench/sql/adaptation.h"
-
-#include <algorithm>
-
-#include "mtbench/base/error.h"
+#include "mtbench/sql/script.h"
 #include "mtbench/sql/statement.h"
 
 namespace mtbench {

@@ -1,10 +1,8 @@
 #include "mtbench/sql/script.h"
 
-#include <algorithm>
 #include <span>
 #include <tuple>
 
-#include "mtbench/base/error.h"
 #include "mtbench/sql/statement.h"
 
 namespace mtbench {
@@ -183,10 +181,6 @@ std::string UndoBatchEscapes(std::string_view text) {
 bool AnyServerRuns(int version, bool /*mariadb_only*/) {
   constexpr int kForTheClient = 999999;
   return version != kForTheClient;
-}
-
-std::string ScriptStatement::Place() const {
-  return fmt::format("line {}{}", line, sourced.empty() ? "" : " (" + sourced + ")");
 }
 
 std::string Mistakes::Text() const {

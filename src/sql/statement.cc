@@ -76,8 +76,7 @@ std::optional<ObjectKind> KindNamedBy(const SqlToken& token) {
   return token.Is("TABLES") ? ObjectKind::kTable : kObjectKinds.Find(token.text);
 }
 
-// Calls `visit` with the first token and the end of each item in the parentheses that open at
-// `open`.
+// Calls `visit` with the first token and the end of each item in the parentheses at `open`.
 template <typename Visit>
 void ForEachItem(const Statement& statement, size_t open, const Visit& visit) {
   for (size_t end = open; end < statement.size() && !statement[end].Is(")");) {
@@ -147,8 +146,6 @@ size_t QuotedLength(std::string_view sql) {
   }
   return kOpenEnded;
 }
-
-bool SqlToken::Is(std::string_view word) const { return EqualsIgnoreCase(text, word); }
 
 bool SqlToken::IsAny(std::initializer_list<std::string_view> words) const {
   return std::ranges::any_of(words, [&](std::string_view word) { return Is(word); });
@@ -240,10 +237,6 @@ size_t Statement::Find(size_t at, std::initializer_list<std::string_view> words)
   return size();
 }
 
-size_t Statement::VerbPlace(size_t first) const {
-  return Skip(first, {"SET", "STATEMENT"}) ? Find(first, {"FOR"}) + 1 : first;
-}
-
 std::string_view Statement::Text(size_t first, size_t end) const {
   end = std::min(end, size());
   if (first >= end) return {};
@@ -315,7 +308,7 @@ TableText TableText::Of(std::string_view sql) {
   return TakeApart(statement, Subject::Of(statement).value().name_end);
 }
 
-TableText TableText::ForCopies(std::string_view sql, std::vector<std::string>& lost_parents) {
+TableText TableText::ForCopies(std::string_view sql, Strings& lost_parents) {
   Statement statement(sql);
   const Subject subject = Subject::Of(statement).value();
   TakeOption(statement, "AUTO_INCREMENT");
@@ -332,9 +325,9 @@ TableText TableText::ForCopies(std::string_view sql, std::vector<std::string>& l
   return TakeApart(statement, subject.name_end);
 }
 
-std::vector<std::string> CheckConditionsOf(std::string_view sql) {
+Strings CheckConditionsOf(std::string_view sql) {
   const Statement statement(sql);
-  std::vector<std::string> conditions;
+  Strings conditions;
   for (size_t at = 0; at < statement.size(); ++at) {
     if (statement.IsKeyword(at, {"PERIOD"}) && statement[at + 1].Is("FOR") &&
         !statement[at + 2].Is("SYSTEM_TIME"))

@@ -26,7 +26,7 @@ TableNumbering::TableNumbering(const std::vector<Class>& classes) {
   int64_t schemas = 0;
   for (const Class& each : classes) {
     first_definitions.push_back(names_.size());
-    names_.insert(names_.end(), each.names.begin(), each.names.end());
+    Extend(names_, each.names);
     if (each.names.empty()) names_.emplace_back();
     schemas += static_cast<int64_t>(each.share);
   }

@@ -1,9 +1,4 @@
-#include "mtbench/sql/workload_file.h"
-
-#include <algorithm>
-
-#include "mtbench/base/error.h"
-#include "mtbench/sql/adaptation.h"
+#include "mtbench/sql/script.h"
 #include "mtbench/sql/statement.h"
 
 namespace mtbench {
@@ -316,7 +311,7 @@ WorkloadFile WorkloadFile::Parse(std::string_view text, const CommentTest& runs)
   WorkloadFile& file = marked.file;
   const AdaptedScript script = Adapt(SplitScript(marked.sql, runs), ScriptUse::kTimed, mistakes);
   if (script.statements.empty() && mistakes.empty()) throw UsageError("it holds no statement");
-  file.notes.insert(file.notes.end(), script.notes.begin(), script.notes.end());
+  Extend(file.notes, script.notes);
   auto owner = file.transactions.begin();
   for (const ScriptStatement& statement : script.statements) {
     while (owner + 1 != file.transactions.end() && owner[1].line < statement.line) ++owner;
@@ -339,7 +334,7 @@ WorkloadFile WorkloadFile::Parse(std::string_view text, const CommentTest& runs)
 
 bool WorkloadFile::Has(StatementRole role) const {
   return std::ranges::any_of(transactions, [&](const WorkloadTransaction& transaction) {
-    return std::ranges::count(transaction.statements, role, &WorkloadStatement::role) > 0;
+    return Includes(transaction.statements, role, &WorkloadStatement::role);
   });
 }
 
@@ -352,7 +347,7 @@ bool WorkloadFile::Writes() const {
   return Privileges().size() > 1;
 }
 
-std::vector<std::string> WorkloadFile::Privileges() const {
+Strings WorkloadFile::Privileges() const {
   std::set<std::string> privileges = {"SELECT"};
   for (const WorkloadTransaction& transaction : transactions) {
     for (const WorkloadStatement& each : transaction.statements) {

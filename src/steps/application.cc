@@ -1,8 +1,6 @@
 #include "steps/application.h"
 
-#include "mtbench/catalog/scratch_schema.h"
-#include "mtbench/steps/building.h"
-#include "mtbench/steps/row_loading.h"
+#include "mtbench/steps/lifecycle.h"
 
 namespace mtbench {
 namespace {
@@ -18,12 +16,12 @@ std::string AsWritten(const WorkloadStatement& statement, const std::vector<Draw
 // Has the server look at a workload's statements, in one schema.
 class Rehearsal {
  public:
-  // `spec` is one of CatalogSpec::Samples. Only in a draft are they also run. That shows what a
-  // procedure does, and makes the temporary tables that later statements need.
-  Rehearsal(const WorkloadScript& script, const CatalogSpec& spec, const Workbench& place)
+  // `spec` is one of CatalogSpec::Samples. Only in a scratch schema are they also run. That shows
+  // what a procedure does, and makes the temporary tables that later statements need.
+  Rehearsal(const WorkloadScript& script, const CatalogSpec& spec, const ScratchSchema& place)
       : spec_(spec),
         place_(place),
-        is_draft_(place.schema == spec.DraftName()),
+        is_scratch_(place.schema == spec.ScratchName()),
         session_(place.server) {
     Connection admin(place.admin);
     const TrafficMix mix =
@@ -44,7 +42,7 @@ class Rehearsal {
   void GoThrough(const MixTransaction& transaction) {
     const std::vector<uint64_t> zeros(transaction.bounds.size());
     // Whether the session is as the earlier statements would leave it.
-    bool is_on_track = is_draft_;
+    bool is_on_track = is_scratch_;
     for (const MixStatement& statement : transaction.statements) {
       std::string buffer(statement.max_size(), ' ');
       const std::string sql = ReplaceAll(statement.Write(buffer.data(), 0, zeros),
@@ -82,8 +80,8 @@ class Rehearsal {
   }
 
   const CatalogSpec& spec_;
-  const Workbench& place_;
-  bool is_draft_;
+  const ScratchSchema& place_;
+  bool is_scratch_;
   Connection session_;
   Mistakes mistakes_;
 };
@@ -106,67 +104,61 @@ CatalogSpec PartInUse(const CatalogSpec& sample, const WorkloadFile& file) {
 // So that drop removes the tables that a workload's procedures and DDL make.
 void RecordWhatItMakes(const WorkloadScript& script, const CatalogSpec& sample, Catalog& catalog) {
   Migration made;
-  InScratchTenant(catalog, PartInUse(sample, script.preview()), [&](const Workbench& bench) {
-    Connection session(bench.server);
-    std::vector<SchemaObject> known = ListObjects(session, bench.schema);
-    std::ranges::copy(catalog.OwnObjects(sample.TemplateOf(0)), std::back_inserter(known));
-    const Rehearsal rehearsal(script, sample, bench);
-    std::ranges::copy_if(
-        ListObjects(session, bench.schema), std::back_inserter(made.added),
-        [&](const SchemaObject& object) { return std::ranges::count(known, object) == 0; });
+  InScratchTenant(catalog, PartInUse(sample, script.preview()), [&](const ScratchSchema& scratch) {
+    Connection session(scratch.server);
+    std::vector<SchemaObject> known = ListObjects(session, scratch.schema);
+    Extend(known, catalog.OwnObjects(sample.TemplateOf(0)));
+    const Rehearsal rehearsal(script, sample, scratch);
+    std::ranges::copy_if(ListObjects(session, scratch.schema), std::back_inserter(made.added),
+                         [&](const SchemaObject& object) { return !Includes(known, object); });
   });
   if (!made.added.empty()) catalog.BeginMigration(made);
 }
 
 class Transactions : public Sendable {
  public:
-  Transactions(Application application, const Pacing& pacing)
-      : application_(std::move(application)), script_(application_.script.get()), pacing_(pacing) {}
+  Transactions(Workload workload, const Pacing& pacing)
+      : workload_(std::move(workload)), script_(workload_.script.get()), pacing_(pacing) {}
 
   Needs needs() const override {
     // A server counts a session for a moment after its client has left.
-    const size_t leaving =
-        application_.reach == Reach::kConnect ? pacing_.connections.value_or(0) : 0;
-    return {.effect = application_.writes() ? Effect::kWrites : Effect::kNone,
-            .privileges = script_ != nullptr ? script_->preview().Privileges()
-                                             : std::vector<std::string>{"SELECT"},
+    const size_t leaving = workload_.reach == Reach::kConnect ? pacing_.connections.value_or(0) : 0;
+    return {.effect = workload_.writes() ? Effect::kWrites : Effect::kNone,
+            .privileges = script_ != nullptr ? script_->preview().Privileges() : Strings{"SELECT"},
             .users_sql = script_ != nullptr,
             .trusts_mark = true,
             .spare_connections = leaving,
-            .least_tenants = application_.active.value_or(0),
+            .least_tenants = workload_.active.value_or(0),
             .effort = {.per_table = 0.3}};  // Rows are loaded first.
   }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override {
-    Labels labels = {{"distribution", kDistributions.Name(application_.popularity.distribution)}};
-    if (application_.reach == Reach::kConnect) labels.emplace_back("reach", "connect");
-    if (application_.prepared) labels.emplace_back("prepared", "1");
+    Labels labels = {{"distribution", kDistributions.Name(workload_.popularity.distribution)}};
+    if (workload_.reach == Reach::kConnect) labels.emplace_back("reach", "connect");
+    if (workload_.prepared) labels.emplace_back("prepared", "1");
     return labels;
   }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& /*server*/) const override {
+  Strings SampleSql(const CatalogSpec& spec) const override {
     if (script_ == nullptr) {
-      std::vector<std::string> samples = {"SELECT * FROM {schema}.{table} WHERE <a row's key>"};
+      Strings samples = {"SELECT * FROM {schema}.{table} WHERE <a row's key>"};
       if (!spec.counts_tenants()) return samples;
       samples.emplace_back("SELECT * FROM {schema}.{table} WHERE <a foreign key> LIMIT 20");
       samples.emplace_back("UPDATE {schema}.{table} SET <a column> WHERE <a row's key>");
       return samples;
     }
-    std::vector<std::string> samples;
+    Strings samples;
     for (const WorkloadTransaction& transaction : script_->preview().transactions) {
-      std::vector<std::string> statements;
-      statements.reserve(transaction.statements.size());
-      for (const WorkloadStatement& statement : transaction.statements)
-        statements.push_back(AsWritten(statement, transaction.draws));
+      Strings statements = Map(transaction.statements, [&](const WorkloadStatement& statement) {
+        return AsWritten(statement, transaction.draws);
+      });
       samples.push_back(fmt::format("-- {}\n{}", transaction.name, Join(statements, ";\n")));
     }
     return samples;
   }
 
-  std::vector<std::string> Omissions() const override {
-    return script_ != nullptr ? InFile(script_->origin(), script_->preview().notes)
-                              : std::vector<std::string>();
+  Strings Omissions() const override {
+    return script_ != nullptr ? InFile(script_->origin(), script_->preview().notes) : Strings();
   }
 
   std::string Describe(size_t connections) const override {
@@ -175,13 +167,13 @@ class Transactions : public Sendable {
                                                 fs::path(script_->origin()).filename().string()
                                           : "the built-in mix of transactions",
                        FormatCountOf(connections, "connection"),
-                       kDistributions.Name(application_.popularity.distribution));
+                       kDistributions.Name(workload_.popularity.distribution));
   }
 
-  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
-    if (application_.active <= spec.schemas()) return;
+  void Check(const CatalogSpec& spec, const ServerFacts& /*facts*/) const override {
+    if (workload_.active <= spec.schemas()) return;
     throw Refusal("--active {} is more than the catalog's {} tenants; raise --tenants",
-                  application_.active.value(), spec.schemas());
+                  workload_.active.value(), spec.schemas());
   }
 
   void Rehearse(const CatalogSpec& spec, Catalog& catalog,
@@ -189,7 +181,7 @@ class Transactions : public Sendable {
     if (script_ == nullptr || terms.follows_change) return;
     const std::vector<CatalogSpec> samples = spec.Samples();
     for (size_t i = 0; i < samples.size(); ++i) {
-      const auto try_in = [&](const Workbench& place) {
+      const auto try_in = [&](const ScratchSchema& place) {
         if (const Rehearsal rehearsal(*script_, samples[i], place); !rehearsal.mistakes().empty())
           throw Refusal("{} rejects {}: {}", place.dialect.Name(), script_->origin(),
                         rehearsal.mistakes().Text());
@@ -219,29 +211,29 @@ class Transactions : public Sendable {
       for (const CatalogSpec& sample : trial.spec().Samples())
         RecordWhatItMakes(*script_, sample, trial.catalog());
     }
-    if (MixOf(application_, trial).uses_generated_rows) LoadRows(trial, 1);
+    if (MixOf(workload_, trial).uses_generated_rows) LoadRows(trial, 1);
   }
 
   std::unique_ptr<Sender> Open(Trial& trial) const override {
-    return std::make_unique<Traffic>(trial, application_);
+    return std::make_unique<Traffic>(trial, workload_);
   }
 
  private:
-  Application application_;
+  Workload workload_;
   const WorkloadScript* script_;  // Null for the default mix.
   Pacing pacing_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Sendable> PartFor(const Application& application, const Pacing& pacing) {
-  return std::make_shared<Transactions>(application, pacing);
+std::shared_ptr<const Sendable> PartFor(const Workload& workload, const Pacing& pacing) {
+  return std::make_shared<Transactions>(workload, pacing);
 }
 
-TrafficMix MixOf(const Application& application, Trial& trial) {
-  const auto& script = application.script;
+TrafficMix MixOf(const Workload& workload, Trial& trial) {
+  const auto& script = workload.script;
   if (!script) return TrafficMix::ByDefault(DescribedSpec(trial));
-  return TrafficMix::FromFile(script->For(trial.node().admin(), trial.node().dialect()),
+  return TrafficMix::FromFile(script->For(trial.server().admin(), trial.server().dialect()),
                               script->origin(), DescribedSpec(trial));
 }
 

@@ -1,9 +1,4 @@
-#include "mtbench/steps/building.h"
-
-#include "mtbench/catalog/scratch_schema.h"
-#include "mtbench/observe/resources.h"
-#include "mtbench/steps/removing.h"
-#include "mtbench/steps/row_loading.h"
+#include "mtbench/steps/lifecycle.h"
 
 namespace mtbench {
 namespace {
@@ -11,21 +6,14 @@ namespace {
 constexpr Metric kTablesExisting{"tables_existing", Unit::kCount, Better::kNeither,
                                  "tables that were there"};
 
-constexpr FindingKind kCreationPace{"creation_pace", "",
-                                    "{operations} tables were created at {rate} a second; 1 in 100 "
-                                    "took over {p99}, against a median of {p50}."};
-constexpr FindingKind kSignUpPace{"creation_pace", "",
-                                  "Tenants signed up at {tenants} a second ({operations} tables, "
-                                  "at {rate} a second); 1 sign-up in 100 took over {p99}."};
 constexpr FindingKind kLatencyOfSignUps{"latency_is", "Latency is", "that of a whole sign-up"};
 constexpr FindingKind kAllCreated{
     "all_created", "Checked",
     "the server lists all {tables} tables: {engine}, shape {shape}, layout {layout}"};
-constexpr FindingKind kLayoutUnchecked{
-    "layout_unchecked", "Checked",
-    "the server lists all {tables} tables: {engine}, shape {shape}\n"
-    "not checked: the layout of each, which needs the PROCESS privilege",
-    Severity::kCaveat};
+constexpr auto kLayoutUnchecked =
+    CaveatKind("layout_unchecked", "Checked",
+               "the server lists all {tables} tables: {engine}, shape {shape}\n"
+               "not checked: the layout of each, which needs the PROCESS privilege");
 constexpr FindingKind kSomeExisted{"some_existed", "",
                                    "{tables} were there already, and do not count"};
 constexpr FindingKind kByMark = SetupKind("by_census", "Catalog",
@@ -38,10 +26,10 @@ constexpr auto kInMemory = WarningKind("data_in_memory",
 
 ScriptRunner RunnerOf(Trial& trial, TenantScript BuildScripts::*which,
                       const IndexSet& own_schemas) {
-  std::vector<TenantScript> scripts;
-  for (const CatalogSpec& sample : trial.spec().Samples())
-    scripts.push_back(BuildScripts(sample, trial.node().info()).*which);
-  return {trial.spec(), trial.node(), scripts, own_schemas};
+  std::vector<TenantScript> scripts = Map(trial.spec().Samples(), [&](const CatalogSpec& sample) {
+    return BuildScripts(sample, trial.server().info()).*which;
+  });
+  return {trial.spec(), trial.server(), scripts, own_schemas};
 }
 
 StepResult RunOnce(ScriptRunner& runner, Client& /*client*/, uint64_t table) {
@@ -131,7 +119,7 @@ LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measuremen
         "given their names to views?",
         FormatCount(missing.size()), spec.FullName(*first));
   const LayoutEvidence evidence =
-      CheckPlacementOfAll(trial.node().admin(), trial.node().dialect(), spec);
+      CheckPlacementOfAll(trial.server().admin(), trial.server().dialect(), spec);
   Complete(trial);
   return evidence;
 }
@@ -145,33 +133,26 @@ Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkO
   phase.name = phase_name;
   phase.figures.Set(kTablesExisting, spec.tables - phase.lead.operations.value());
   phase.observers.push_back(ObserveGrowthPerTable(
-      trial.node(),
+      trial.server(),
       spec.counts_tenants() ? std::optional(spec.tables_per_schema()) : std::nullopt));
   ObserveAsUsual(trial, phase, options);
-  phase.observers.insert(phase.observers.end(), observers.begin(), observers.end());
+  Extend(phase.observers, observers);
   Result& result = trial.Measure(phase);
   const LayoutEvidence evidence = FinishCreation(trial, phase, result.measurement);
-  if (const auto& folder = trial.node().local().data_folder;
+  if (const auto& folder = trial.server().local().data_folder;
       folder && FileSystem(*folder).InMemory())
     result.doubts.emplace_back(kInMemory);
 
-  if (spec.counts_tenants() && !result.error)
-    result.findings.insert(result.findings.begin(), kLatencyOfSignUps);
+  if (spec.counts_tenants() && !result.error) result.AddFirst(kLatencyOfSignUps);
   CountInTenants(spec, result);
   const uint64_t existing = spec.tables - result.measurement.operations;
   result.figures.Set(kTablesExisting, existing);
-  Finding checked(evidence == LayoutEvidence::kFromServer ? kAllCreated : kLayoutUnchecked,
-                  {{"tables", as::Count(spec.tables)},
-                   {"engine", spec.engine},
-                   {"shape", spec.shape()},
-                   {"layout", kLayouts.Name(spec.layout)}});
-  if (existing > 0) checked.With({kSomeExisted, {{"tables", as::Count(existing)}}});
-  result.findings.push_back(checked);
+  Finding checked = (evidence == LayoutEvidence::kFromServer ? kAllCreated : kLayoutUnchecked)(
+      "tables"_a = as::Count(spec.tables), "engine"_a = spec.engine, "shape"_a = spec.shape(),
+      "layout"_a = kLayouts.Name(spec.layout));
+  if (existing > 0) checked.With(kSomeExisted("tables"_a = as::Count(existing)));
+  result.Add(checked);
   return result;
-}
-
-void ConcludeCreation(const Row& row, Conclusions& conclusions) {
-  ConcludePace(row, kCreationPace, kSignUpPace, conclusions);
 }
 
 void TradeMarksForRecords(Trial& trial) {
@@ -193,7 +174,7 @@ void BuildCatalog(Trial& trial) {
     Complete(trial);
 
   } else if (catalog.trusts_mark()) {
-    trial.recorder().Conclude({kByMark, {{"schemas", as::Count(trial.spec().schemas())}}});
+    trial.recorder().Conclude(kByMark("schemas"_a = as::Count(trial.spec().schemas())));
   }
   LoadRows(trial);
 }

@@ -1,4 +1,4 @@
-#include "mtbench/steps/impact.h"
+#include "mtbench/steps/load.h"
 
 namespace mtbench {
 namespace {
@@ -27,13 +27,10 @@ Finding ReportLatency(const std::string& whose, const std::string& when, const S
   figures.Set(kP50When, Micros(latency.Percentile(0.5)), {key, title});
   figures.Set(kP99When, Micros(latency.Percentile(0.99)), {key, title});
   figures.Set(kMaxWhen, Micros(latency.max()), {key, title});
-  return {kLatencyWhen,
-          {{"when", when},
-           {"rate", as::Rate(load.PerSecond())},
-           {"p50", as::Time(latency.Percentile(0.5))},
-           {"p99", as::Time(latency.Percentile(0.99))},
-           {"max", as::Time(latency.max())},
-           {"time", as::Time(load.elapsed)}}};
+  return kLatencyWhen("when"_a = when, "rate"_a = as::Rate(load.PerSecond()),
+                      "p50"_a = as::Time(latency.Percentile(0.5)),
+                      "p99"_a = as::Time(latency.Percentile(0.99)),
+                      "max"_a = as::Time(latency.max()), "time"_a = as::Time(load.elapsed));
 }
 
 }  // namespace
@@ -43,22 +40,21 @@ void ReportImpact(const Operations& operations, const Snapshot& alone, Result& r
   if (result.error || alone.operations == 0 || during.operations == 0) return;
   const double factor =
       Ratio(during.latency.Percentile(0.99).count(), alone.latency.Percentile(0.99).count());
-  result.findings.push_back(Finding(kImpact, {{"operations", Join(NamesOf(operations), ", ")},
-                                              {"factor", as::Factor(factor)}})
-                                .With(ReportLatency("", "alone", alone, result.figures))
-                                .With(ReportLatency("", "during", during, result.figures)));
+  result.Add(
+      kImpact("operations"_a = Join(NamesOf(operations), ", "), "factor"_a = as::Factor(factor))
+          .With(ReportLatency("", "alone", alone, result.figures))
+          .With(ReportLatency("", "during", during, result.figures)));
 }
 
 void ConcludeImpact(const Row& row, Conclusions& conclusions) {
   const std::optional<double> during = row.Typical(kP99When, "during");
   if (!during) return;
-  conclusions.AddHeadline(row,
-                          {kImpactHeadline,
-                           {{"operations", ReplaceAll(row.name().Label("meanwhile"), "+", ", ")},
-                            {"unit", row.first().unit},
-                            {"during", as::Micros(*during)},
-                            {"alone", as::Micros(row.Typical(kP99When, "alone").value())}}},
-                          kP99When, "during");
+  conclusions.AddHeadline(
+      row,
+      kImpactHeadline("operations"_a = ReplaceAll(row.name().Label("meanwhile"), "+", ", "),
+                      "unit"_a = row.first().unit, "during"_a = as::Micros(*during),
+                      "alone"_a = row.Usual(kP99When, "alone")),
+      kP99When, "during");
 }
 
 void AddBystander(Trial& trial, Phase& phase, Bystander kind) {
@@ -66,26 +62,19 @@ void AddBystander(Trial& trial, Phase& phase, Bystander kind) {
   const std::string table = ProvideLoneTable(trial.catalog());
   const std::string sql = writes ? fmt::format("UPDATE {} SET id=1 WHERE id=1", table)
                                  : fmt::format("SELECT id FROM {} WHERE id=1", table);
-  const auto make_step = [sql](Client& client, size_t /*worker*/) -> Step {
-    return [&client, sql] {
-      client.Run(sql);
-      return kOneOperation;
-    };
-  };
+  const auto make_step = [sql](Client& client, size_t /*worker*/) { return Sending(client, sql); };
+
   Activity own{.unit = writes ? "update" : "select",
-               .schedule = writes ? Schedule{std::chrono::milliseconds(500), 1000}
-                                  : Schedule{std::chrono::seconds(2), 50},
+               .schedule = writes ? Schedule{500ms, 1000} : Schedule{2s, 50},
                .make_step = make_step,
-               .clients = std::make_shared<Clients>()};
-  own.clients->emplace_back(trial.node().endpoint(), Connection::Batching::kOff);
+               .clients = OneClient(trial.server().endpoint())};
   const Measurement alone = trial.Prepare({.title = "Timing the bystander alone", .lead = own});
 
   own.schedule.duration.reset();
   const auto report = [alone](const Measurement& beside, Result& result) {
-    result.findings.push_back(
-        Finding(kBystander)
-            .With(ReportLatency("bystander", "before", alone, result.figures))
-            .With(ReportLatency("bystander", "during", beside, result.figures)));
+    result.Add(Finding(kBystander)
+                   .With(ReportLatency("bystander", "before", alone, result.figures))
+                   .With(ReportLatency("bystander", "during", beside, result.figures)));
   };
   phase.beside.push_back({own, report});
 }

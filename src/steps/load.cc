@@ -5,43 +5,100 @@
 namespace mtbench {
 namespace {
 
-constexpr std::string_view kPingSql = "DO 1";
+constexpr Metric kUnsent{"unsent", Unit::kCount, Better::kLower, "statements never sent"};
+constexpr Metric kServiceP50{"service_p50_us", Unit::kMicros, Better::kLower, "p50 from sending"};
+constexpr Metric kServiceP99{"service_p99_us", Unit::kMicros, Better::kLower, "p99 from sending"};
+constexpr Metric kPoisson{"poisson_arrivals", Unit::kFlag, Better::kNeither, "Poisson arrivals"};
 
-class PingSender : public Sender {
+constexpr FindingKind kPoissonArrivals{"arrivals", "Arrivals",
+                                       "at random (Poisson), {rate} a second on average"};
+constexpr FindingKind kEvenArrivals{
+    "arrivals", "Arrivals", "evenly spaced, {rate} a second", Severity::kInfo,
+    "--arrivals poisson adds the queue that independent users form"};
+constexpr FindingKind kLatencyOfBatches{"latency_is", "Latency is",
+                                        "that of a whole round trip of {statements} statements"};
+constexpr FindingKind kServiceTime{
+    "service_time", "Service time",
+    "p50 {p50}, p99 {p99}, from sending; the latency above counts from the planned start"};
+
+constexpr auto kFewRoundTrips =
+    WarningKind("few_round_trips",
+                "--time holds so few round trips that the rate was {planned} a second, not {rate}",
+                "make it longer{more}");
+constexpr auto kOverload =
+    WarningKind("overload",
+                "overload: only {done} of the {rate} {unit}s a second were done, and {unsent} were "
+                "never sent, so latency grows with --time",
+                "lower --rate, or add --{more}");
+
+// First uses must be too rare to show in a p99.
+constexpr double kSteadyFill = 0.005;
+constexpr uint64_t kLeastToJudgeFill = 200;
+
+class FillWatch : public Observer {
  public:
-  explicit PingSender(size_t batch) : batch_(batch) {}
+  FillWatch(Server& server, const WarmUpBounds& bounds) : server_(server), bounds_(bounds) {}
 
-  Phase Over(uint64_t /*stream*/) override {
-    const auto make_step = [batch = batch_](Client& client, size_t /*worker*/) -> Step {
-      if (batch == 1) {
-        return [&client] {
-          client.Run(kPingSql);
-          return kOneOperation;
-        };
-      }
-      std::vector<size_t> starts(batch);
-      for (size_t i = 0; i < batch; ++i) starts[i] = i * (kPingSql.size() + 1);
-      const std::string sql = Join(std::vector(batch, std::string(kPingSql)), ";");
-      return [&client, sql, starts] { return SendBatch(client, sql, starts, 0); };
-    };
-    return {.title = "Pinging", .lead = {.unit = "statement", .make_step = make_step}};
+  void Start() override { status_ = ReadGlobalStatus(server_.admin()); }
+
+  void Sample(const Snapshot& so_far, Figures& /*line*/) override {
+    if (is_over_) return;
+    is_over_ = so_far.elapsed >= std::max(bounds_.least, bounds_.most) ||
+               (bounds_.memory && server_.local().ResidentBytes() > bounds_.memory);
+    const uint64_t operations = so_far.operations - operations_;
+    if (operations < kLeastToJudgeFill) return;
+
+    NamedValues status = ReadGlobalStatus(server_.admin());
+    is_steady_ = Ratio(CacheFill(status_, status), operations) < kSteadyFill;
+    per_second_ = Ratio(operations, Seconds(so_far.elapsed - elapsed_));
+    if (is_steady_ && so_far.elapsed >= bounds_.least &&
+        so_far.operations >= bounds_.least_operations)
+      is_over_ = true;
+    status_ = std::move(status);
+    operations_ = so_far.operations;
+    elapsed_ = so_far.elapsed;
+  }
+
+  bool is_over() const { return is_over_.load(std::memory_order_relaxed); }  // From any thread.
+
+  WarmUpResult After(const Measurement& measured) const {
+    return {measured, is_steady_, per_second_.value_or(measured.PerSecond())};
   }
 
  private:
-  size_t batch_;
+  Server& server_;
+  WarmUpBounds bounds_;
+  std::atomic<bool> is_over_{false};
+  bool is_steady_ = false;
+  std::optional<double> per_second_;
+
+  // When the fill was last judged.
+  NamedValues status_;
+  uint64_t operations_ = 0;
+  Duration elapsed_{};
 };
 
-class Pings : public Sendable {
+constexpr std::string_view kPingSql = "DO 1";
+
+class Pings : public Sendable, public Sender {
  public:
   explicit Pings(size_t batch) : batch_(batch) {}
 
   Needs needs() const override { return {.use = CatalogUse::kNone}; }
-  std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
-                                     const ServerInfo& /*server*/) const override {
-    return {std::string(kPingSql)};
-  }
+  Strings SampleSql(const CatalogSpec& /*spec*/) const override { return {std::string(kPingSql)}; }
   std::unique_ptr<Sender> Open(Trial& /*trial*/) const override {
-    return std::make_unique<PingSender>(batch_);
+    return std::make_unique<Pings>(batch_);
+  }
+
+  Phase Over(uint64_t /*stream*/) override {
+    std::vector<size_t> starts(batch_);
+    for (size_t i = 0; i < batch_; ++i) starts[i] = i * (kPingSql.size() + 1);
+    const std::string sql = Join(Strings(batch_, std::string(kPingSql)), ";");
+    const auto make_step = [sql, starts](Client& client, size_t /*worker*/) -> Step {
+      if (starts.size() == 1) return Sending(client, sql);
+      return [&client, sql, starts] { return SendBatch(client, sql, starts, 0); };
+    };
+    return {.title = "Pinging", .lead = {.unit = "statement", .make_step = make_step}};
   }
 
  private:
@@ -53,6 +110,100 @@ std::shared_ptr<const Sendable> PartFor(const Ping& /*ping*/, const Pacing& paci
 }
 
 }  // namespace
+
+Schedule Pacing::For(Duration duration, uint64_t seed) const {
+  return {.duration = duration,
+          .steps_per_second = rate ? std::optional(Ratio(*rate, batch)) : std::nullopt,
+          .arrivals = arrivals,
+          .seed = seed};
+}
+
+Labels Pacing::RowLabels() const {
+  Labels labels;
+  if (rate) labels.emplace_back("rate", fmt::format("{}", *rate));
+  if (batch > 1) labels.emplace_back("batch", std::to_string(batch));
+  if (connections) labels.emplace_back("connections", std::to_string(*connections));
+  return labels;
+}
+
+Connection::Batching Pacing::batching() const {
+  return batch > 1 ? Connection::Batching::kOn : Connection::Batching::kOff;
+}
+
+void Pacing::DescribeOpenLoop(Result& result) const {
+  const Measurement& measured = result.measurement;
+  const Histogram& service = measured.service_time;
+  const bool is_poisson = arrivals == Arrivals::kPoisson;
+  result.judged_by = &metric::kP99;
+  result.figures.Set(metric::kTargetRate, rate);
+  result.figures.Set(kUnsent, measured.steps_unsent * batch);
+  result.figures.Set(metric::kOverloaded, IsOverloaded(measured, arrivals) ? 1 : 0);
+  result.figures.Set(kPoisson, is_poisson ? 1 : 0);
+  result.figures.Set(kServiceP50, Micros(service.Percentile(0.5)));
+  result.figures.Set(kServiceP99, Micros(service.Percentile(0.99)));
+  result.Add((is_poisson ? kPoissonArrivals : kEvenArrivals)("rate"_a = as::Rate(rate.value())));
+  result.Add(kServiceTime("p50"_a = as::Time(service.Percentile(0.5)),
+                          "p99"_a = as::Time(service.Percentile(0.99))));
+}
+
+void Pacing::Explain(Result& result) const {
+  if (batch > 1) result.Add(kLatencyOfBatches("statements"_a = as::Count(batch)));
+  if (!rate) return;
+
+  DescribeOpenLoop(result);
+  const Measurement& measured = result.measurement;
+  const double planned = Ratio(measured.steps_planned * batch, Seconds(measured.scheduled));
+  // A thousand Poisson arrivals are seldom off by a tenth.
+  if (std::abs(planned / *rate - 1) > (arrivals == Arrivals::kPoisson ? 0.1 : 0.05))
+    result.doubts.push_back(kFewRoundTrips("planned"_a = as::Rate(planned),
+                                           "rate"_a = as::Rate(*rate),
+                                           "more"_a = batch > 1 ? ", or --batch smaller" : ""));
+  if (result.figures.Find(metric::kOverloaded) > 0)
+    result.doubts.push_back(
+        kOverload("done"_a = as::Rate(measured.PerSecond()), "rate"_a = as::Rate(*rate),
+                  "unit"_a = result.unit,
+                  "unsent"_a = as::Share(Ratio(measured.steps_unsent, measured.steps_planned)),
+                  "more"_a = connections ? "connections" : "threads"));
+}
+
+double BacklogShare(const Measurement& measured) {
+  // With enough threads all is sent on time, and the queue forms in the server. But every slice
+  // ends with steps in flight.
+  const Histogram& service = measured.service_time;
+  const Duration in_flight =
+      measured.runs > 1 ? measured.runs * service.Percentile(0.5) : service.Percentile(0);
+  const Duration late = measured.elapsed - measured.scheduled - in_flight;
+  return std::max(Ratio(measured.steps_unsent, measured.steps_planned),
+                  Ratio(late.count(), measured.scheduled.count()));
+}
+
+bool IsOverloaded(const Measurement& measured, Arrivals arrivals) {
+  // After n Poisson arrivals, a server that only just keeps up has a queue of about the root of n.
+  const double by_chance =
+      arrivals == Arrivals::kPoisson ? std::sqrt(Ratio(1, measured.steps_planned)) : 0;
+  return BacklogShare(measured) > std::max(kTolerableBacklog, by_chance);
+}
+
+WarmUpResult WarmUp(Trial& trial, Phase phase, const WarmUpBounds& bounds) {
+  const auto watch = std::make_shared<FillWatch>(trial.server(), bounds);
+  phase.title = "Warming up until the caches are steady";
+  phase.observers.push_back(watch);
+  phase.lead.make_step = [&watch, make = phase.lead.make_step](Client& client, size_t worker) {
+    return Step(
+        [&watch, step = make(client, worker)] { return watch->is_over() ? kFinished : step(); });
+  };
+  return watch->After(trial.Prepare(phase));
+}
+
+uint64_t CacheFill(const NamedValues& before, const NamedValues& after) {
+  const auto rise = [&](std::string_view name) {
+    return after.RiseSince(before, name).value_or(0);
+  };
+  // Inserts take free pages too, and a full pool reads without end.
+  const uint64_t pages_taken = before.RiseSince(after, "Innodb_buffer_pool_pages_free").value_or(0);
+  return rise("Open_tables") + rise("Open_table_definitions") +
+         std::min(pages_taken, rise("Innodb_buffer_pool_reads"));
+}
 
 void Fields(Ping& /*ping*/, const Field& /*field*/) {}
 
@@ -78,24 +229,24 @@ void Fields(RowAccess& access, const Field& field) {
   field("popularity", access.popularity);
 }
 
-void Fields(Application& application, const Field& field) {
+void Fields(Workload& workload, const Field& field) {
   // The file travels as its text, and is parsed again.
   std::optional<std::pair<std::string, std::string>> file;
-  if (application.script) file = {application.script->text(), application.script->origin()};
+  if (workload.script) file = {workload.script->text(), workload.script->origin()};
   field("file", file);
-  if (file && !application.script)
-    application.script = std::make_shared<WorkloadScript>(file->first, file->second);
-  field("reach", application.reach);
-  field("prepared", application.prepared);
-  field("popularity", application.popularity);
-  field("active", application.active);
+  if (file && !workload.script)
+    workload.script = std::make_shared<WorkloadScript>(file->first, file->second);
+  field("reach", workload.reach);
+  field("prepared", workload.prepared);
+  field("popularity", workload.popularity);
+  field("active", workload.active);
 }
 
 void Fields(Load& load, const Field& field) {
   size_t kind = load.work.index();
   field("kind", kind);
   if (kind != load.work.index())
-    load.work = std::array<decltype(load.work), 3>{Ping(), RowAccess(), Application()}.at(kind);
+    load.work = std::array<decltype(load.work), 3>{Ping(), RowAccess(), Workload()}.at(kind);
   std::visit([&](auto& work) { field("work", work); }, load.work);
   field("pacing", load.pacing);
 }

@@ -1,6 +1,6 @@
-#include "mtbench/steps/removing.h"
-
 #include <unistd.h>
+
+#include "mtbench/steps/lifecycle.h"
 
 namespace mtbench {
 namespace {
@@ -9,9 +9,9 @@ namespace {
 // the table's trigger file, and later cannot drop the schema. It removes that copy when it next
 // makes one. So this has it make one for each table that the schema had. The schema must be empty.
 void ShedTriggerCopies(Trial& trial, uint64_t schema) {
-  if (trial.node().dialect().has_data_dictionary()) return;
+  if (trial.server().dialect().has_data_dictionary()) return;
   const CatalogSpec& spec = trial.spec();
-  Connection& admin = trial.node().admin();
+  Connection& admin = trial.server().admin();
   const uint64_t end = std::min(spec.tables, spec.FirstTableOf(schema + 1));
   for (uint64_t table = spec.FirstTableOf(schema); table < end; ++table) {
     ThrowIfInterrupted();
@@ -24,18 +24,10 @@ void ShedTriggerCopies(Trial& trial, uint64_t schema) {
   }
 }
 
-constexpr FindingKind kRemovalPace{"removal_pace", "",
-                                   "{operations} tables were dropped at {rate} a second; 1 in 100 "
-                                   "took over {p99}, against a median of {p50}."};
-constexpr FindingKind kTenantRemovalPace{
-    "removal_pace", "",
-    "The tables of {tenants} tenants a second were dropped ({operations} tables, at {rate} a "
-    "second); 1 statement in 100 took over {p99}."};
 constexpr FindingKind kLatencyOfSchemas{"latency_is", "Latency is",
                                         "that of a whole DROP DATABASE"};
-constexpr FindingKind kFewerDropped{
-    "fewer_dropped", "Size", "only {dropped} of the {tables} tables in the row's name existed",
-    Severity::kCaveat};
+constexpr auto kFewerDropped = CaveatKind(
+    "fewer_dropped", "Size", "only {dropped} of the {tables} tables in the row's name existed");
 constexpr FindingKind kAllDropped{"all_dropped", "Checked",
                                   "the server lists none of the catalog's tables any more"};
 
@@ -119,9 +111,7 @@ class SchemaDropper {
     schema_ = *schema;
     SchemaContent content =
         ListSchema(client_.connection(), spec_, schema_, Listing::kNamesAndTypes);
-    const auto is_own = [&](const SchemaObject& object) {
-      return std::ranges::count(own(), object) > 0;
-    };
+    const auto is_own = [&](const SchemaObject& object) { return Includes(own(), object); };
     whole_ = std::ranges::all_of(content.others, is_own) &&
              !MayHoldPrograms(client_.connection(), spec_.SchemaName(schema_), own());
     tables_ = std::move(content.own_tables);
@@ -134,7 +124,7 @@ class SchemaDropper {
     TryToSend(client_, fmt::format("DROP PROCEDURE {}.{}", spec_.SchemaName(schema_), kLastMark));
     for (const SchemaObject& object : own()) {
       // A table, a view and a sequence can have taken each other's name.
-      if (IsProgram(object.kind) || std::ranges::count(listed, object) > 0)
+      if (IsProgram(object.kind) || Includes(listed, object))
         client_.Run(InSchema(DropObjectSql(object), spec_.SchemaName(schema_)));
     }
   }
@@ -154,7 +144,7 @@ class SchemaDropper {
 };
 
 Phase DropSchemas(Trial& trial, bool reconnect) {
-  if (!trial.node().dialect().has_data_dictionary())
+  if (!trial.server().dialect().has_data_dictionary())
     trial.Prepare(AsAdmin(
         EachSchema(trial, "Marking schemas", trial.catalog().inventory().schemas,
                    fmt::format("CREATE PROCEDURE {{schema}}.{}() DO 0", kLastMark), TryToSend)));
@@ -162,7 +152,7 @@ Phase DropSchemas(Trial& trial, bool reconnect) {
   const auto queue = std::make_shared<WorkQueue>(present.schemas);
   const auto make_step = [&trial, queue, reconnect, own = OwnObjects(trial)](
                              Client& client, size_t /*worker*/) -> Step {
-    return SchemaDropper(trial.spec(), trial.node().dialect(), own, client, *queue, reconnect);
+    return SchemaDropper(trial.spec(), trial.server().dialect(), own, client, *queue, reconnect);
   };
   const auto tables = present.tables.empty() ? std::nullopt : std::optional(present.tables.size());
   Phase phase{.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
@@ -189,7 +179,7 @@ void TradeRecordsForMarks(Trial& trial) {
   const IndexSet unmarked = catalog.inventory().schemas.Without(catalog.inventory().marked);
   if (unmarked.empty()) return;
   const Phase phase = EachSchema(trial, "Marking schemas", unmarked,
-                                 MarkSchemaSql(trial.node().dialect()), TryToSend);
+                                 MarkSchemaSql(trial.server().dialect()), TryToSend);
   if (trial.Prepare(AsAdmin(phase)).operations == unmarked.size())
     catalog.manifest().ForgetAllSchemas();
 }
@@ -197,24 +187,22 @@ void TradeRecordsForMarks(Trial& trial) {
 void WarnOfKept(Trial& trial, std::string_view kind, const IndexSet& kept,
                 std::string_view reason) {
   constexpr size_t kMostNamed = 10;
-  std::vector<std::string> names;
+  Strings names;
   kept.ForEach([&](uint64_t schema) {
     if (names.size() < kMostNamed) names.push_back(trial.spec().SchemaName(schema));
   });
   if (names.empty()) return;
   trial.recorder().Warn(
-      {kKept,
-       {{"count", as::Count(kept.size())},
-        {"kind", std::string(kind)},
-        {"names", (kept.size() > kMostNamed ? "such as " : "") + Join(names, ", ")},
-        {"reason", std::string(reason)}}});
+      kKept("count"_a = as::Count(kept.size()), "kind"_a = std::string(kind),
+            "names"_a = (kept.size() > kMostNamed ? "such as " : "") + Join(names, ", "),
+            "reason"_a = std::string(reason)));
 }
 
 void WarnOfOccupied(Trial& trial, const IndexSet& schemas) {
   const std::optional<uint64_t> first = schemas.NextFrom(0);
   if (!first) return;
   const std::string schema = trial.spec().SchemaName(*first);
-  const std::vector<SchemaObject> objects = ListObjects(trial.node().admin(), schema);
+  const std::vector<SchemaObject> objects = ListObjects(trial.server().admin(), schema);
   WarnOfKept(trial, "schema", schemas,
              objects.empty() ? std::string(kWhyKept)
                              : fmt::format("it holds what the manifest does not name, such as "
@@ -225,8 +213,8 @@ void WarnOfOccupied(Trial& trial, const IndexSet& schemas) {
 // Of mtbench's own schemas. Gives those that stay.
 IndexSet DropIfEmpty(Trial& trial, const IndexSet& schemas) {
   if (schemas.empty()) return {};
-  const Dialect& dialect = trial.node().dialect();
-  Client admin(trial.node().endpoint(), Connection::Batching::kOff);
+  const Dialect& dialect = trial.server().dialect();
+  Client admin(trial.server().endpoint());
   IndexSet kept;
   schemas.ForEach([&](uint64_t number) {
     ThrowIfInterrupted();
@@ -246,7 +234,7 @@ IndexSet DropIfEmpty(Trial& trial, const IndexSet& schemas) {
 // Of an earlier catalog, whose manifest has gone. Its marks still say which schemas mtbench made.
 void RemoveEmptiedSchemas(Trial& trial) {
   const CatalogSpec names = CatalogSpec::OfAnySize(trial.spec().prefix);
-  const Inventory listed = ListContainers(trial.node().admin(), trial.node().dialect(), names);
+  const Inventory listed = ListContainers(trial.server().admin(), trial.server().dialect(), names);
   WarnOfOccupied(trial, DropIfEmpty(trial, listed.marked));
 }
 
@@ -257,9 +245,9 @@ void RemoveSchemas(Trial& trial) {
   catalog.BeginChange();
   trial.Prepare(DropSchemas(trial, false));
   if (spec.layout == Layout::kGeneral)
-    catalog.manifest().RemoveDraft();  // It may use a tablespace.
+    catalog.manifest().RemoveScratch();  // It may use a tablespace.
   trial.Prepare(AsAdmin(EachSchema(trial, "Dropping tablespaces", catalog.inventory().tablespaces,
-                                   DropTablespaceSql(trial.node().dialect()), DropTablespace)));
+                                   DropTablespaceSql(trial.server().dialect()), DropTablespace)));
   if (spec.accounts)
     trial.Prepare(AsAdmin(EachSchema(trial, "Dropping accounts",
                                      catalog.inventory().foreign.MissingBelow(spec.schemas()),
@@ -278,20 +266,20 @@ void RemoveSchemas(Trial& trial) {
 }  // namespace
 
 void RemoveOrphanFolders(Trial& trial) {
-  if (!trial.node().dialect().has_data_dictionary() || !trial.node().local().pid) return;
+  if (!trial.server().dialect().has_data_dictionary() || !trial.server().local().pid) return;
   const CatalogSpec& spec = trial.spec();
-  const fs::path& data = trial.node().local().data_folder.value();
+  const fs::path& data = trial.server().local().data_folder.value();
   const auto remove_if_orphan = [&](const std::string& schema) {
     std::error_code ignored;
     if (!fs::is_directory(data / schema, ignored)) return;
     // Only this error proves it; a schema that the account may not see gives another.
     constexpr unsigned kUnknownDatabase = 1049;
-    if (trial.node().admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error ==
+    if (trial.server().admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error ==
         kUnknownDatabase)
       rmdir((data / schema).c_str());
   };
   remove_if_orphan(spec.prefix);
-  remove_if_orphan(spec.DraftName());
+  remove_if_orphan(spec.ScratchName());
   trial.catalog().inventory().schemas.MissingBelow(spec.schemas()).ForEach([&](uint64_t schema) {
     remove_if_orphan(spec.SchemaName(schema));
   });
@@ -316,14 +304,13 @@ Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const Remova
   trial.catalog().BeginChange();
   Result& result = trial.Measure(phase);
   CountInTenants(trial.spec(), result);
-  if (options.by == DropBy::kSchema) result.findings.emplace_back(kLatencyOfSchemas);
+  if (options.by == DropBy::kSchema) result.Add(kLatencyOfSchemas);
   if (const uint64_t dropped = result.measurement.operations; dropped < trial.spec().tables)
-    result.findings.push_back(
-        {kFewerDropped,
-         {{"dropped", as::Count(dropped)}, {"tables", as::Count(trial.spec().tables)}}});
+    result.Add(kFewerDropped("dropped"_a = as::Count(dropped),
+                             "tables"_a = as::Count(trial.spec().tables)));
 
   RemoveCatalog(trial);
-  result.findings.emplace_back(kAllDropped);
+  result.Add(kAllDropped);
   return result;
 }
 
@@ -331,25 +318,21 @@ void RemoveCatalog(Trial& trial) {
   Catalog& catalog = trial.catalog();
   catalog.stored() ? RemoveSchemas(trial) : RemoveEmptiedSchemas(trial);
   RemoveOrphanFolders(trial);
-  catalog.manifest().RemoveDraft();
+  catalog.manifest().RemoveScratch();
   const std::vector<Account> kept = catalog.tenant_login().Remove();
   const Fact schema{"schema", trial.spec().prefix};
   for (const Account& account : kept)
-    trial.recorder().Warn({kKeptAccount, {{"account", account.Sql()}, schema}});
+    trial.recorder().Warn(kKeptAccount("account"_a = account.Sql(), schema));
   if (!catalog.Release() && kept.empty())
-    trial.recorder().Warn({kKeptManifest, {schema, {"reason", std::string(kWhyKept)}}});
-}
-
-void ConcludeRemoval(const Row& row, Conclusions& conclusions) {
-  ConcludePace(row, kRemovalPace, kTenantRemovalPace, conclusions);
+    trial.recorder().Warn(kKeptManifest(schema, "reason"_a = std::string(kWhyKept)));
 }
 
 void AwaitPurge(Trial& trial) {
-  const auto deadline = Clock::now() + std::chrono::seconds(60);
-  while (IsPurging(trial.node().admin(), trial.node().dialect())) {
+  const auto deadline = Clock::now() + 60s;
+  while (IsPurging(trial.server().admin(), trial.server().dialect())) {
     ThrowIfInterrupted();
     if (Clock::now() > deadline) return trial.recorder().Warn(kStillPurging);
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    std::this_thread::sleep_for(100ms);
   }
 }
 

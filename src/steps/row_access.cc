@@ -1,16 +1,15 @@
-#include "mtbench/steps/row_access.h"
-
 #include <random>
 
-#include "mtbench/steps/row_loading.h"
+#include "mtbench/steps/lifecycle.h"
+#include "mtbench/steps/load.h"
 
 namespace mtbench {
 namespace {
 
-constexpr FindingKind kColdTables{
-    "cold_tables", "Cold tables",
-    "only {used} of the {active} active tables were gone through before the warm-up",
-    Severity::kCaveat, "a longer --warmup gives that more time too"};
+constexpr auto kColdTables =
+    CaveatKind("cold_tables", "Cold tables",
+               "only {used} of the {active} active tables were gone through before the warm-up",
+               "a longer --warmup gives that more time too");
 
 constexpr uint64_t kValues = uint64_t{1} << 31U;
 
@@ -78,7 +77,8 @@ class RowSender : public Sender {
   }
 
   std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override {
-    const auto counters = std::make_shared<CacheCounters>(trial_.node().admin(), trial_.clients());
+    const auto counters =
+        std::make_shared<CacheCounters>(trial_.server().admin(), trial_.clients());
     phase.observers.push_back(counters);
     return counters;
   }
@@ -108,17 +108,14 @@ class SingleRows : public Sendable {
     return labels;
   }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& /*server*/) const override {
-    return {access_.SampleSql(spec)};
-  }
+  Strings SampleSql(const CatalogSpec& spec) const override { return {access_.SampleSql(spec)}; }
 
-  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+  void Check(const CatalogSpec& spec, const ServerFacts& /*facts*/) const override {
     access_.ActiveOf(spec);
   }
 
   void Prepare(Trial& trial) const override {
-    access_.Furnish(trial);
+    access_.ProvideRows(trial);
     access_.SeedRows(trial, access_.ActiveOf(trial.spec()), std::max(pacing_.time, pacing_.warmup));
   }
 
@@ -162,7 +159,7 @@ uint64_t RowAccess::ActiveOf(const CatalogSpec& spec) const {
   return active.value_or(usable);
 }
 
-void RowAccess::Furnish(Trial& trial) const {
+void RowAccess::ProvideRows(Trial& trial) const {
   WarnOfUnfitTables(trial, RowsOf(trial), use());
   const auto needs_parents = [&](const TableDefinition& each) {
     return !each.schema.is_series ||
@@ -202,7 +199,7 @@ void RowAccess::SeedRows(Trial& trial, uint64_t count, std::optional<Duration> p
   if (trial.catalog().record().Seeded(placement) >= count) pass.lead.schedule.duration = patience;
   if (const uint64_t used = trial.Prepare(pass).operations; used < count)
     trial.recorder().Conclude(
-        {kColdTables, {{"used", as::Count(used)}, {"active", as::Count(count)}}});
+        kColdTables("used"_a = as::Count(used), "active"_a = as::Count(count)));
   trial.catalog().record().NoteSeeded(placement, count);
 }
 

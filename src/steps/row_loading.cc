@@ -1,6 +1,4 @@
-#include "mtbench/steps/row_loading.h"
-
-#include "mtbench/steps/walk.h"
+#include "mtbench/steps/lifecycle.h"
 
 namespace mtbench {
 namespace {
@@ -141,16 +139,14 @@ void WarnOfShortTables(Trial& trial, const CatalogRows& all, uint64_t wanted) {
     last_tables[spec.numbering().PlaceOf(table).definition] = table;
   for (const auto& [definition, table] : last_tables) {
     const TableRows& rows = all.Of(table);
-    const uint64_t found = CountRows(trial.node().admin(), spec, table, wanted);
+    const uint64_t found = CountRows(trial.server().admin(), spec, table, wanted);
     if (found == wanted) continue;
     std::string reason = "the server rejected the others";
     if (rows.loaded < wanted) reason = "its keys, parents, conditions or triggers allow no more";
     if (!rows.can_be_filled()) reason = rows.obstacle;
-    trial.recorder().Warn({kShortTable,
-                           {{"table", spec.TableName(table)},
-                            {"found", as::Count(found)},
-                            {"wanted", as::Count(wanted)},
-                            {"reason", reason}}});
+    trial.recorder().Warn(kShortTable("table"_a = spec.TableName(table),
+                                      "found"_a = as::Count(found), "wanted"_a = as::Count(wanted),
+                                      "reason"_a = reason));
   }
 }
 
@@ -189,7 +185,7 @@ CatalogRows RowsOf(Trial& trial) {
 
 void WarnOfUnfitTables(Trial& trial, const CatalogRows& rows, RowUse use) {
   for (const std::string& reason : rows.ExplainUnfit(use))
-    trial.recorder().Warn(Because(kUnfitTables, reason));
+    trial.recorder().Warn(kUnfitTables("reason"_a = reason));
 }
 
 void LoadRows(Trial& trial, uint64_t least) {
@@ -204,7 +200,7 @@ void LoadRows(Trial& trial, uint64_t least) {
   trial.catalog().record().NoteRows({spec.rows, there.rows, there.tables, there.next_index});
   const CatalogSpec described = DescribedSpec(trial);
   const RowLoad load{described, CatalogRows(described, trial.setup().seed), wanted > 0};
-  const LocalServer& local = trial.node().local();
+  const LocalServer& local = trial.server().local();
   const uint64_t before = spec.rows > 0 && !refills ? local.DataBytes().value_or(0) : 0;
   const Duration time = RunLoad(trial, load, refills ? 0 : first_table);
   trial.catalog().record().NoteRows(
@@ -212,10 +208,10 @@ void LoadRows(Trial& trial, uint64_t least) {
   if (spec.rows == 0) return;
 
   WarnOfShortTables(trial, load.rows, wanted);
-  Finding loaded(kRowsLoaded, {{"rows", as::Count(wanted)}, {"time", as::Time(time)}});
+  Finding loaded = kRowsLoaded("rows"_a = as::Count(wanted), "time"_a = as::Time(time));
   if (const uint64_t after = local.DataBytes().value_or(0); before > 0 && after > before) {
     const double each = Ratio(after - before, spec.schemas() - spec.SchemaOf(first_table));
-    loaded.With({kDiskOfRows, {{"each", as::Bytes(each)}}});
+    loaded.With(kDiskOfRows("each"_a = as::Bytes(each)));
   }
   trial.recorder().Conclude(loaded);
 }

@@ -1,4 +1,4 @@
-#include "steps/statement_effects.h"
+#include "steps/transaction_runner.h"
 
 namespace mtbench {
 namespace {

@@ -1,10 +1,10 @@
-#include "mtbench/steps/traffic.h"
-
 #include "steps/application.h"
 #include "steps/transaction_runner.h"
 
 namespace mtbench {
 namespace {
+
+constexpr std::string_view kReprepared = "Com_stmt_reprepare";
 
 constexpr Metric kPrepares{"prepares_per_op", Unit::kNumber, Better::kLower, "prepares/op"};
 constexpr Metric kReprepares{"reprepares", Unit::kCount, Better::kLower, "re-prepares"};
@@ -16,47 +16,30 @@ constexpr FindingKind kPrepared{
     "{prepares} statements for each transaction; a connection keeps {capacity}\n"
     "the server prepared {again} again, and gave up {failures} times (error 1615)"};
 
-// Reports how often statements were prepared: by the client, which `prepared` counts, and again by
-// the server.
-class PreparedCounters : public Observer {
- public:
-  PreparedCounters(SessionCounters sessions, std::function<uint64_t()> prepared, size_t capacity)
-      : sessions_(sessions), prepared_(std::move(prepared)), capacity_(capacity) {}
-
-  void Start() override { before_ = Read(); }
-  void Stop() override { after_ = Read(); }
-  void Report(Result& result) override {
-    const double prepares =
-        result.PerOperation(static_cast<double>(after_.prepared - before_.prepared));
-    const std::optional<double> again =
-        after_.status.RiseSince(before_.status, "Com_stmt_reprepare");
+// Reports how often statements were prepared: by the client (`prepared`), and again by the server.
+std::shared_ptr<Observer> ObservePrepares(const SessionCounters& sessions,
+                                          const std::function<uint64_t()>& prepared,
+                                          size_t capacity) {
+  const auto before = std::make_shared<std::pair<uint64_t, NamedValues>>();
+  const auto report = [=](Result& result) {
+    const double prepares = result.PerOperation(static_cast<double>(prepared() - before->first));
+    const auto again = sessions.Read(kReprepared).RiseSince(before->second, kReprepared);
     const std::string code = std::to_string(kNeedsReprepare);
     const double failures = result.AllFigures().Find(metric::kErrorsByCode, code).value_or(0);
     result.figures.Set(kPrepares, prepares);
     result.figures.Set(kReprepares, again);
-    result.figures.Set(kPreparedCache, capacity_);
+    result.figures.Set(kPreparedCache, capacity);
     result.figures.Set(metric::kErrorsByCode, failures, {code});
-    result.findings.push_back({kPrepared,
-                               {{"prepares", as::Number(prepares)},
-                                {"capacity", as::Count(capacity_)},
-                                {"again", IfKnown(again, as::Count)},
-                                {"failures", as::Count(failures)}}});
-  }
-
- private:
-  struct Reading {
-    uint64_t prepared = 0;
-    NamedValues status;
+    result.Add(kPrepared("prepares"_a = as::Number(prepares), "capacity"_a = as::Count(capacity),
+                         "again"_a = IfKnown(again, as::Count),
+                         "failures"_a = as::Count(failures)));
   };
-
-  Reading Read() const { return {prepared_(), sessions_.Read("Com_stmt_reprepare")}; }
-
-  SessionCounters sessions_;
-  std::function<uint64_t()> prepared_;
-  size_t capacity_;
-  Reading before_;
-  Reading after_;
-};
+  return Observe({.start =
+                      [=] {
+                        *before = {prepared(), sessions.Read(kReprepared)};
+                      },
+                  .report = report});
+}
 
 constexpr auto kFewPrepared =
     WarningKind("few_prepared",
@@ -67,9 +50,9 @@ constexpr auto kFewPrepared =
 // server's limit is for all its clients, so the others keep half of what is free. Throws Refusal.
 size_t RoomForPreparedStatements(Trial& trial, size_t wanted) {
   const uint64_t limit =
-      trial.node().info().settings.Number("max_prepared_stmt_count").value_or(UINT32_MAX);
+      trial.server().info().settings.Number("max_prepared_stmt_count").value_or(UINT32_MAX);
   const uint64_t taken =
-      ReadGlobalStatus(trial.node().admin()).Number("Prepared_stmt_count").value_or(0);
+      ReadGlobalStatus(trial.server().admin()).Number("Prepared_stmt_count").value_or(0);
   const size_t connections = trial.clients().size();
   const uint64_t room = (limit - std::min(limit, taken)) / 2 / connections;
   const uint64_t enough = taken + 2 * wanted * connections;
@@ -79,10 +62,9 @@ size_t RoomForPreparedStatements(Trial& trial, size_t wanted) {
         "{}, or leave --prepared out",
         limit, connections, enough);
   if (room < wanted)
-    trial.recorder().Warn({kFewPrepared,
-                           {{"room", std::to_string(room)},
-                            {"wanted", std::to_string(wanted)},
-                            {"enough", std::to_string(enough)}}});
+    trial.recorder().Warn(kFewPrepared("room"_a = std::to_string(room),
+                                       "wanted"_a = std::to_string(wanted),
+                                       "enough"_a = std::to_string(enough)));
   return std::min<uint64_t>(wanted, room);
 }
 
@@ -101,12 +83,11 @@ constexpr FindingKind kTransactions{
     "name            share   per s      p50      p99  rows  changed"};
 constexpr FindingKind kTransaction{
     "transaction", "", "{name:<14} {share:>6} {rate:>7} {p50:>8} {p99:>8} {rows:>5} {changed:>8}"};
-constexpr FindingKind kEmptyLookups{"empty_lookups", "Found nothing",
-                                    "{share} of the statements that look for rows",
-                                    Severity::kCaveat};
-constexpr FindingKind kFailedTransactions{
-    "failed_transactions", "Failed",
-    "{share} of the transactions, which are in no rate and no latency", Severity::kCaveat};
+constexpr auto kEmptyLookups =
+    CaveatKind("empty_lookups", "Found nothing", "{share} of the statements that look for rows");
+constexpr auto kFailedTransactions =
+    CaveatKind("failed_transactions", "Failed",
+               "{share} of the transactions, which are in no rate and no latency");
 constexpr FindingKind kRetried{
     "retried", "Retried",
     "{count} times, after a deadlock, a lock that was not granted, or a schema change"};
@@ -115,13 +96,13 @@ constexpr FindingKind kResets{
     "{count}, after the transactions that may change their session; each kept its connection for "
     "{time}, outside the latency and within the rate\n"
     "a reset clears the session's counters, so the cache counters include other clients"};
-constexpr FindingKind kResetsPrepared{"session_resets_prepared", "",
-                                      "it also ends the connection's prepared statements, which "
-                                      "are prepared again within the latency",
-                                      Severity::kCaveat};
-constexpr FindingKind kLoneKeys{"lone_keys", "One key",
-                                "in each tenant, all transactions meet on one row of {tables}",
-                                Severity::kCaveat, "--tenant-rows gives them more"};
+constexpr auto kResetsPrepared =
+    CaveatKind("session_resets_prepared", "",
+               "it also ends the connection's prepared statements, which "
+               "are prepared again within the latency");
+constexpr auto kLoneKeys = CaveatKind(
+    "lone_keys", "One key", "in each tenant, all transactions meet on one row of {tables}",
+    "--tenant-rows gives them more");
 
 constexpr auto kRejectedRuns =
     WarningKind("rejected_runs",
@@ -163,24 +144,22 @@ Finding LineOf(const Result& row, const Result& whole) {
     if (measured.operations == 0) return "-";
     return as::Time(measured.latency.Percentile(share));
   };
-  return {kTransaction,
-          {{"name", row.name.phase},
-           {"share", as::Share(whole.PerOperation(static_cast<double>(measured.operations)))},
-           {"rate", as::Rate(measured.PerSecond())},
-           {"p50", percentile(0.5)},
-           {"p99", percentile(0.99)},
-           {"rows", IfKnown(row.figures.Find(kRowsReturned), as::Number, "-")},
-           {"changed", IfKnown(row.figures.Find(kRowsChanged), as::Number, "-")}}};
+  return kTransaction(
+      "name"_a = row.name.phase,
+      "share"_a = as::Share(whole.PerOperation(static_cast<double>(measured.operations))),
+      "rate"_a = as::Rate(measured.PerSecond()), "p50"_a = percentile(0.5),
+      "p99"_a = percentile(0.99),
+      "rows"_a = IfKnown(row.figures.Find(kRowsReturned), as::Number, "-"),
+      "changed"_a = IfKnown(row.figures.Find(kRowsChanged), as::Number, "-"));
 }
 
 void DoubtFailedRuns(const std::string& name, const TransactionTally& tally, Findings& doubts) {
-  const auto doubt = [&](const FindingKind& kind, uint64_t runs, std::optional<std::string> fate) {
+  const auto doubt = [&](const FindingKind& kind, uint64_t runs,
+                         std::optional<std::string> action) {
     if (runs == 0) return;
-    doubts.push_back({kind,
-                      {{"runs", as::Count(runs)},
-                       {"all", as::Count(tally.runs + tally.failed())},
-                       {"name", name}}});
-    if (fate) doubts.back().facts.push_back({"fate", std::move(*fate)});
+    doubts.push_back(kind("runs"_a = as::Count(runs),
+                          "all"_a = as::Count(tally.runs + tally.failed()), "name"_a = name));
+    if (action) doubts.back().facts.push_back({"fate", std::move(*action)});
   };
   doubt(kRejectedRuns, tally.rejected, std::nullopt);
   doubt(kAbandonedRuns, tally.abandoned - tally.unrepeatable,
@@ -207,14 +186,13 @@ TrafficOutcome OutcomeOf(const TrafficPlan& plan, const TransactionTally& tally)
 void DescribeTally(const TrafficPlan& plan, const TransactionTally& all, Findings& findings) {
   const TrafficOutcome outcome = OutcomeOf(plan, all);
   if (outcome.empty_share > 0)
-    findings.push_back({kEmptyLookups, {{"share", as::Share(*outcome.empty_share)}}});
+    findings.push_back(kEmptyLookups("share"_a = as::Share(*outcome.empty_share)));
   if (outcome.failed_share > 0)
-    findings.push_back({kFailedTransactions, {{"share", as::Share(*outcome.failed_share)}}});
-  if (all.retries > 0) findings.push_back({kRetried, {{"count", as::Count(all.retries)}}});
+    findings.push_back(kFailedTransactions("share"_a = as::Share(*outcome.failed_share)));
+  if (all.retries > 0) findings.push_back(kRetried("count"_a = as::Count(all.retries)));
   if (all.resets == 0) return;
-  findings.push_back({kResets,
-                      {{"count", as::Count(all.resets)},
-                       {"time", as::Micros(Ratio(Micros(all.reset_time), all.resets))}}});
+  findings.push_back(kResets("count"_a = as::Count(all.resets),
+                             "time"_a = as::Micros(Ratio(Micros(all.reset_time), all.resets))));
   if (plan.prepared > 0) findings.back().With(kResetsPrepared);
 }
 
@@ -226,10 +204,9 @@ void DoubtFruitlessStatements(const TrafficPlan& plan, const std::vector<Transac
     for (const MixStatement& statement : transaction.statements) {
       const bool has_found = plan.has_found_row[number++];
       if (has_found || !statement.is_lookup() || tallies[transaction.kind].runs == 0) continue;
-      doubts.push_back({kFruitless,
-                        {{"name", plan.mix.names[transaction.kind]},
-                         {"line", std::to_string(statement.line())},
-                         {"file", plan.mix.origin}}});
+      doubts.push_back(kFruitless("name"_a = plan.mix.names[transaction.kind],
+                                  "line"_a = std::to_string(statement.line()),
+                                  "file"_a = plan.mix.origin));
     }
   }
 }
@@ -253,14 +230,13 @@ void RecordTransactionRows(Trial& trial, const TrafficPlan& plan,
     table.With(LineOf(row, whole));
   }
   SetTally(Sum(timed), Sum(untimed), whole);
-  whole.findings.insert(whole.findings.begin(), table);
+  whole.AddFirst(table);
   DescribeTally(plan, Sum(timed), whole.findings);
   if (!plan.mix.lone_keys.empty())
-    whole.findings.push_back({kLoneKeys, {{"tables", Join(plan.mix.lone_keys, ", ")}}});
+    whole.Add(kLoneKeys("tables"_a = Join(plan.mix.lone_keys, ", ")));
 }
 
-// Gives `row` a doubt for each transaction that failed or found nothing. Throws Failure if all
-// failed.
+// Gives `row` a doubt for each transaction that failed or found nothing. Throws if all failed.
 void CheckTallies(const TrafficPlan& plan, const std::vector<TransactionTally>& timed,
                   Result& row) {
   for (size_t kind = 0; kind < timed.size(); ++kind)
@@ -287,9 +263,9 @@ void TrafficOutcome::SetIn(Figures& figures) const {
 }
 
 struct Traffic::State {
-  State(Trial& trial, Application its_application)
-      : application(std::move(its_application)),
-        plan(trial, MixOf(application, trial)),
+  State(Trial& trial, Workload its_workload)
+      : workload(std::move(its_workload)),
+        plan(trial, MixOf(workload, trial)),
         earlier(plan.mix.names.size()) {}
 
   // Of the latest phase, by kind.
@@ -309,7 +285,7 @@ struct Traffic::State {
     return sum;
   }
 
-  Application application;
+  Workload workload;
   TrafficPlan plan;
   std::deque<TransactionRunner> runners;
   std::vector<TransactionTally> earlier;  // Of the phases before the latest.
@@ -319,10 +295,7 @@ struct Traffic::State {
 class Traffic::Stage : public Observer {
  public:
   Stage(State& state, uint64_t tenants, uint64_t seed, uint64_t stream)
-      : state_(state),
-        tenants_(tenants),
-        seeds_(seed, stream),
-        writes_(state.application.writes()) {}
+      : state_(state), tenants_(tenants), seeds_(seed, stream), writes_(state.workload.writes()) {}
 
   void Start() override {
     const std::vector<TransactionTally> latest = state_.Tallies();
@@ -335,7 +308,7 @@ class Traffic::Stage : public Observer {
     const uint64_t choices = seeds_.Next();
     const size_t workers = state_.runners.size();
     for (size_t i = 0; i < workers; ++i)
-      state_.runners[i].Begin({state_.application.popularity, tenants_, i, workers, {tenants, i}},
+      state_.runners[i].Begin({state_.workload.popularity, tenants_, i, workers, {tenants, i}},
                               {choices, i}, {values, i});
   }
 
@@ -358,25 +331,25 @@ class Traffic::Stage : public Observer {
   bool writes_;
 };
 
-Traffic::Traffic(Trial& trial, const Application& application)
-    : trial_(trial), state_(std::make_unique<State>(trial, application)) {
-  trial.LogIn(application.login());
+Traffic::Traffic(Trial& trial, const Workload& workload)
+    : trial_(trial), state_(std::make_unique<State>(trial, workload)) {
+  trial.LogIn(workload.login());
   TrafficPlan& plan = state_->plan;
-  const bool is_point_select = !application.script && !trial.spec().counts_tenants();
-  plan.reach = is_point_select ? application.reach : application.reach.value_or(Reach::kUse);
-  if (application.prepared) {
+  const bool is_point_select = !workload.script && !trial.spec().counts_tenants();
+  plan.reach = is_point_select ? workload.reach : workload.reach.value_or(Reach::kUse);
+  if (workload.prepared) {
     const CatalogSpec& spec = trial.spec();
     const uint64_t distinct =
         plan.statements() * (spec.counts_tenants() ? spec.schemas() : spec.tables);
     plan.prepared =
-        RoomForPreparedStatements(trial, std::min<uint64_t>(*application.prepared, distinct));
+        RoomForPreparedStatements(trial, std::min<uint64_t>(*workload.prepared, distinct));
   }
   for (Client& client : trial.clients()) {
     ThrowIfInterrupted();
     state_->runners.emplace_back(client, plan);
   }
   if (!plan.mix.left_out.empty())
-    trial.recorder().Warn(Because(kMixLeavesOut, Join(plan.mix.left_out, "\n  ")));
+    trial.recorder().Warn(kMixLeavesOut("reason"_a = Join(plan.mix.left_out, "\n  ")));
   if (std::ranges::any_of(plan.effects, std::mem_fn(&Effects::deletes))) NoteRowsMayGo(trial);
   TryEach();
 }
@@ -385,7 +358,7 @@ Traffic::~Traffic() = default;
 
 void Traffic::TryEach() {
   TrafficMix& mix = state_->plan.mix;
-  std::vector<std::string> mistakes;
+  Strings mistakes;
   const auto try_next = [&, place = size_t{0}]() mutable {
     TransactionRunner& runner = state_->runners.front();
     auto found = runner.Try(place);
@@ -395,7 +368,7 @@ void Traffic::TryEach() {
     for (const auto& [line, error] : found) {
       if (!mix.origin.empty()) {
         mistakes.push_back(fmt::format("{} rejects line {} of {}: {}",
-                                       trial_.node().info().dialect.Name(), line, mix.origin,
+                                       trial_.server().info().dialect.Name(), line, mix.origin,
                                        error.what()));
         continue;
       }
@@ -412,21 +385,21 @@ void Traffic::TryEach() {
                   .lead = {.unit = "transaction",
                            .operations = mix.transactions.size(),
                            .make_step = make_step,
-                           .login = state_->application.login()},
+                           .login = state_->workload.login()},
                   .observers = {std::make_shared<Stage>(*state_, 1, trial_.setup().seed, 0)}});
   if (mistakes.empty()) return;
   if (!mix.origin.empty()) throw Refusal("{}", Join(mistakes, "\n"));
   if (mistakes.size() == mix.transactions.size())
     throw Refusal("the server rejects the default mix; give a --workload. {}", mistakes.front());
   trial_.recorder().Warn(
-      {kMixRejected, {{"count", as::Count(mistakes.size())}, {"reason", mistakes.front()}}});
+      kMixRejected("count"_a = as::Count(mistakes.size()), "reason"_a = mistakes.front()));
 
   state_->plan.Weigh();
 }
 
 Phase Traffic::Over(uint64_t stream) {
   State& state = *state_;
-  const uint64_t tenants = state.application.active.value_or(trial_.spec().schemas());
+  const uint64_t tenants = state.workload.active.value_or(trial_.spec().schemas());
   const auto make_step = [&state](Client& /*client*/, size_t worker) -> Step {
     return [&runner = state.runners[worker]] { return runner.Step(); };
   };
@@ -434,8 +407,8 @@ Phase Traffic::Over(uint64_t stream) {
           .lead = {.unit = "transaction",
                    .make_step = make_step,
                    .kinds = state.plan.mix.names.size(),
-                   .login = state.application.login()},
-          .fills_disk = state.application.writes(),
+                   .login = state.workload.login()},
+          .fills_disk = state.workload.writes(),
           .observers = {std::make_shared<Stage>(state, tenants, trial_.setup().seed, stream)}};
 }
 
@@ -443,12 +416,12 @@ std::shared_ptr<const CacheCounters> Traffic::ObserveCaches(Phase& phase) {
   using enum SessionCounters::Sessions;
   const bool loses_counters = state_->plan.reach == Reach::kConnect || state_->plan.ResetsAny();
   const auto sessions = loses_counters ? kComeAndGo : kLast;
-  Connection& admin = trial_.node().admin();
+  Connection& admin = trial_.server().admin();
   const auto counters = std::make_shared<CacheCounters>(admin, trial_.clients(), sessions);
   phase.observers.push_back(counters);
 
   if (state_->plan.prepared == 0) return counters;
-  phase.observers.push_back(std::make_shared<PreparedCounters>(
+  phase.observers.push_back(ObservePrepares(
       SessionCounters(admin, trial_.clients(), sessions), [this] { return state_->Prepared(); },
       state_->plan.prepared));
   return counters;

@@ -305,10 +305,6 @@ ServerError TransactionRunner::LastError() const {
                             : client_.connection().LastError(last_sql_);
 }
 
-ErrorKind TransactionRunner::LastErrorKind() const {
-  return last_was_prepared_ ? cache_->LastErrorKind() : client_.connection().LastErrorKind();
-}
-
 Failure TransactionRunner::FailureAt(size_t line, const ServerError& error) const {
   if (line == 0) return Failure("{}", error.what());
   return Failure("line {} of {}: {}", line, plan_.mix.origin, error.what());

@@ -1,6 +1,6 @@
 #include "mtbench/steps/walk.h"
 
-#include "mtbench/steps/impact.h"
+#include "mtbench/steps/load.h"
 
 namespace mtbench {
 namespace {
@@ -26,27 +26,10 @@ Phase Walk(Trial& trial, std::string title, const std::shared_ptr<WorkQueue>& qu
   return {.title = std::move(title), .lead = {.operations = queue->size(), .make_step = make_step}};
 }
 
-class UncheckedForeignKeys : public Observer {
- public:
-  explicit UncheckedForeignKeys(Clients& clients) : clients_(clients) {}
-
-  void Start() override { Check(false); }
-  void Stop() override { Check(true); }
-
- private:
-  void Check(bool on) {
-    for (Client& client : clients_) client.connection().CheckForeignKeys(on);
-  }
-
-  Clients& clients_;
-};
-
 constexpr FindingKind kTenantPace{"tenant_pace", "Tenants",
                                   "{rate} a second, with {tables} tables each"};
 
 }  // namespace
-
-Labels WalkOptions::RowLabels() const { return reconnect ? Labels{{"reconnect", "1"}} : Labels{}; }
 
 bool Send(Client& client, std::string_view sql) {
   client.Run(sql);
@@ -106,22 +89,25 @@ Phase AsAdmin(Phase phase) {
 }
 
 void ChooseLayout(Trial& trial) {
-  ChooseLayout(trial.spec(), trial.node().dialect(), trial.node().globals());
+  ChooseLayout(trial.spec(), trial.server().dialect(), trial.server().globals());
 }
 
 void SuspendForeignKeys(Trial& trial, Phase& phase) {
+  const auto check = [&trial](bool on) {
+    for (Client& client : trial.clients()) client.connection().CheckForeignKeys(on);
+  };
   phase.observers.insert(phase.observers.begin(),
-                         std::make_shared<UncheckedForeignKeys>(trial.clients()));
+                         Observe({std::bind_front(check, false), std::bind_front(check, true)}));
 }
 
 void ObserveAsUsual(Trial& trial, Phase& phase, const WalkOptions& options) {
-  phase.observers.push_back(ObserveSyncCounters(trial.node()));
+  phase.observers.push_back(ObserveSyncCounters(trial.server()));
   if (options.bystander) AddBystander(trial, phase);
 }
 
-ScriptRunner::ScriptRunner(const CatalogSpec& spec, const Node& node,
+ScriptRunner::ScriptRunner(const CatalogSpec& spec, const Server& server,
                            const std::vector<TenantScript>& scripts, IndexSet own) {
-  Shared shared{spec, node, std::move(own)};
+  Shared shared{spec, server, std::move(own)};
   for (const TenantScript& script : scripts) {
     std::vector<Prepared>& prepared = shared.scripts.emplace_back();
     for (const auto& [role, sql, needs_admin] : script) {
@@ -171,9 +157,9 @@ void ScriptRunner::Send(const Prepared& statement, uint64_t table, uint64_t sche
     if (role == kMakesTable) ++progress.tables;
   } else {
     // The last statement of a killed run can have made a schema after the inventory was taken.
-    const auto& [spec, node, own, scripts] = *shared_;
+    const auto& [spec, server, own, scripts] = *shared_;
     if (role == kMakesSchema && !own.Contains(schema) &&
-        !ListContainers(admin().connection(), node.dialect(), spec).marked.Contains(schema))
+        !ListContainers(admin().connection(), server.dialect(), spec).marked.Contains(schema))
       throw NameWasTaken(spec.SchemaName(schema));
     progress.was_begun = true;
   }
@@ -181,8 +167,8 @@ void ScriptRunner::Send(const Prepared& statement, uint64_t table, uint64_t sche
 
 Client& ScriptRunner::admin() {
   Client& own = session_->client();
-  return own.connection().endpoint().user == shared_->node.endpoint().user ? own
-                                                                           : session_->admin();
+  return own.connection().endpoint().user == shared_->server.endpoint().user ? own
+                                                                             : session_->admin();
 }
 
 IndexSet FirstOfTheirSchemas(const CatalogSpec& spec, const IndexSet& tables) {
@@ -196,17 +182,9 @@ IndexSet FirstOfTheirSchemas(const CatalogSpec& spec, const IndexSet& tables) {
 void CountInTenants(const CatalogSpec& spec, Result& result) {
   if (!spec.counts_tenants() || result.error) return;
   const double rate = Ratio(result.measurement.PerSecond(), spec.tables_per_schema());
-  result.figures.Set(kTenantRate, rate);
-  result.findings.insert(
-      result.findings.begin(),
-      {kTenantPace, {{"rate", as::Rate(rate)}, {"tables", as::Count(spec.tables_per_schema())}}});
-}
-
-void ConcludePace(const Row& row, const FindingKind& in_tables, const FindingKind& in_tenants,
-                  Conclusions& conclusions) {
-  const std::optional<double> rate = row.Typical(kTenantRate);
-  conclusions.AddPace(row, rate ? in_tenants : in_tables);
-  if (rate) conclusions.headlines.back().finding.facts.push_back({"tenants", as::Rate(*rate)});
+  result.figures.Set(metric::kTenantRate, rate);
+  result.AddFirst(
+      kTenantPace("rate"_a = as::Rate(rate), "tables"_a = as::Count(spec.tables_per_schema())));
 }
 
 }  // namespace mtbench

@@ -1,10 +1,6 @@
-#include "tenant/conditions.h"
-
-#include <algorithm>
 #include <cmath>
-#include <set>
 
-#include "mtbench/sql/statement.h"
+#include "tenant/introspection.h"
 
 namespace mtbench {
 namespace {
@@ -20,11 +16,10 @@ bool IsLength(double number) {
   return number >= 1 && number <= 255 && number == std::floor(number);
 }
 
-// Values that may satisfy some conditions, guessed from the literals in those. The likeliest are
-// first.
+// Values that may satisfy some conditions, guessed from their literals. The likeliest are first.
 class Candidates {
  public:
-  explicit Candidates(const std::vector<std::string>& conditions) {
+  explicit Candidates(const Strings& conditions) {
     for (const std::string& condition : conditions) {
       const Statement statement(condition);
       for (size_t at = 0; at < statement.size(); ++at) {
@@ -40,7 +35,7 @@ class Candidates {
 
   // One value each.
   std::vector<Values> Constants(const ColumnType& type, const Values& usual) const {
-    std::vector<std::string> literals = usual.choices;
+    Strings literals = usual.choices;
     if (type.family() == Family::kWhole || type.family() == Family::kFraction) {
       literals = NumbersFor(type, usual);
     } else if (type.family() == Family::kText) {
@@ -90,17 +85,16 @@ class Candidates {
   }
 
  private:
-  std::vector<std::string> NumbersFor(const ColumnType& type, const Values& usual) const {
+  Strings NumbersFor(const ColumnType& type, const Values& usual) const {
     std::vector<double> guesses = {1, 2};
-    for (const double number : numbers_)
-      guesses.insert(guesses.end(), {number, number + 1, number - 1});
-    guesses.insert(guesses.end(), {0, 10, 100, 0.5, -1, static_cast<double>(usual.first)});
+    for (const double number : numbers_) Extend(guesses, {number, number + 1, number - 1});
+    Extend(guesses, {0, 10, 100, 0.5, -1, static_cast<double>(usual.first)});
 
     const double end = usual.before.empty() ? static_cast<double>(usual.first + usual.count) : 1;
     const double least = type.name == "year" ? 1901 : 0;
     const bool is_whole =
         type.family() == Family::kWhole || (type.name == "decimal" && type.scale == 0);
-    std::vector<std::string> literals;
+    Strings literals;
     for (const double guess : guesses) {
       if (std::abs(guess) < end && (guess >= least || !type.is_unsigned()) &&
           (!is_whole || guess == std::floor(guess)))
@@ -109,33 +103,32 @@ class Candidates {
     return literals;
   }
 
-  std::vector<std::string> TextsFor(const ColumnType& type, const Values& usual) const {
-    std::vector<std::string> guesses;
-    guesses.reserve(texts_.size());
-    for (const std::string& text : texts_)
-      guesses.push_back(Contains(text, "%") ? Matching(text) : text);
-    guesses.insert(guesses.end(), {"name@example.com", "1234567890", "12345", "ABC", "AB", "1"});
+  Strings TextsFor(const ColumnType& type, const Values& usual) const {
+    Strings guesses = Map(texts_, [&](const std::string& text) {
+      return Contains(text, "%") ? Matching(text) : text;
+    });
+    Extend(guesses, {"name@example.com", "1234567890", "12345", "ABC", "AB", "1"});
     for (const double number : numbers_) {
       if (!IsLength(number)) continue;
       for (const char filler : {'a', '1'})
         guesses.emplace_back(static_cast<size_t>(number), filler);
     }
-    std::vector<std::string> literals = {usual.For(0), usual.For(usual.count - 1)};
+    Strings literals = {usual.For(0), usual.For(usual.count - 1)};
     for (const std::string& guess : guesses) {
       if (guess.size() <= type.length) literals.push_back(QuoteText(guess));
     }
     return literals;
   }
 
-  std::vector<std::string> TimesFor(const ColumnType& type) const {
+  Strings TimesFor(const ColumnType& type) const {
     if (type.family() == Family::kTime)
       return {"TIME'09:00:00'", "TIME'17:00:00'", "TIME'00:30:00'", "TIME'12:00:00'"};
     std::vector<double> years = {2024, 2025};
     for (const std::string& text : texts_)
       years.push_back(ParseNumber<int>(text.substr(0, 4)).value_or(0));
-    years.insert(years.end(), numbers_.begin(), numbers_.end());
-    years.insert(years.end(), {2020, 2010, 2000, 2030, 1980});
-    std::vector<std::string> literals;
+    Extend(years, numbers_);
+    Extend(years, {2020, 2010, 2000, 2030, 1980});
+    Strings literals;
     for (const double year : years) {
       if (year < 1972 || year > 2036 || year != std::floor(year)) continue;
       for (const double near : {year, year - 1, year + 1})
@@ -145,38 +138,36 @@ class Candidates {
   }
 
   std::vector<double> numbers_;
-  std::vector<std::string> texts_;
+  Strings texts_;
 };
 
 constexpr double kMostCombinations = 100'000;
 constexpr size_t kMostSolutions = 16;
 
 // Conditions that share columns, and so must be met together.
-struct Puzzle {
-  std::vector<std::string> conditions;
+struct ConditionGroup {
+  Strings conditions;
   std::set<size_t> columns;
 };
 
-std::vector<Puzzle> FindPuzzles(const std::vector<std::string>& conditions,
-                                const TableModel& table) {
-  std::vector<Puzzle> puzzles;
+std::vector<ConditionGroup> GroupConditions(const Strings& conditions, const TableModel& table) {
+  std::vector<ConditionGroup> groups;
   for (const std::string& condition : conditions) {
     const std::vector<size_t> named = ColumnsNamedIn(condition, table);
-    Puzzle joined{{condition}, {named.begin(), named.end()}};
-    std::erase_if(puzzles, [&](const Puzzle& other) {
+    ConditionGroup joined{{condition}, {named.begin(), named.end()}};
+    std::erase_if(groups, [&](const ConditionGroup& other) {
       const auto is_shared = [&](size_t column) { return other.columns.contains(column); };
       if (std::ranges::none_of(named, is_shared)) return false;
-      joined.conditions.insert(joined.conditions.end(), other.conditions.begin(),
-                               other.conditions.end());
+      Extend(joined.conditions, other.conditions);
       joined.columns.insert(other.columns.begin(), other.columns.end());
       return true;
     });
-    if (!named.empty()) puzzles.push_back(std::move(joined));
+    if (!named.empty()) groups.push_back(std::move(joined));
   }
-  return puzzles;
+  return groups;
 }
 
-// One column of a puzzle.
+// One column of a group.
 struct Unknown {
   size_t column;
   bool is_constant;  // If not, all rows follow one candidate.
@@ -184,9 +175,8 @@ struct Unknown {
 };
 
 bool IsInForeignKey(const TableModel& table, size_t column) {
-  return std::ranges::any_of(table.foreign_keys, [&](const ForeignKey& key) {
-    return std::ranges::count(key.columns, column) > 0;
-  });
+  return std::ranges::any_of(table.foreign_keys,
+                             [&](const ForeignKey& key) { return Includes(key.columns, column); });
 }
 
 // Whether the column has the most values among those of some key.
@@ -203,14 +193,14 @@ bool MustDiffer(const TableModel& table, size_t column) {
          });
 }
 
-std::vector<Unknown> UnknownsOf(const Puzzle& puzzle, const std::vector<ColumnType>& types,
+std::vector<Unknown> UnknownsOf(const ConditionGroup& group, const std::vector<ColumnType>& types,
                                 const TableModel& table) {
-  const Candidates guesses(puzzle.conditions);
+  const Candidates guesses(group.conditions);
   const auto most = static_cast<size_t>(
-      std::pow(kMostCombinations, 1 / static_cast<double>(puzzle.columns.size())));
+      std::pow(kMostCombinations, 1 / static_cast<double>(group.columns.size())));
   std::vector<Unknown> unknowns;
   uint64_t references = 0;
-  for (const size_t place : puzzle.columns) {
+  for (const size_t place : group.columns) {
     const Column& column = table.columns[place];
     Unknown& unknown = unknowns.emplace_back(Unknown{place, false, {}});
     if (IsInForeignKey(table, place)) {
@@ -229,16 +219,16 @@ std::vector<Unknown> UnknownsOf(const Puzzle& puzzle, const std::vector<ColumnTy
 }
 
 // Gives the numbers of each solution's candidates. Those with the fewest NULLs come first.
-std::string SearchSql(const Puzzle& puzzle, const std::vector<Unknown>& unknowns,
+std::string SearchSql(const ConditionGroup& group, const std::vector<Unknown>& unknowns,
                       const TableModel& table) {
-  std::vector<std::string> lists;
-  std::vector<std::string> numbers;
-  std::vector<std::string> nulls;
+  Strings lists;
+  Strings numbers;
+  Strings nulls;
   std::string order;
   for (const auto& [place, is_constant, candidates] : unknowns) {
     const std::string name = QuoteName(table.columns[place].name);
     const std::string number = fmt::format("mtbench_{}", place);
-    std::vector<std::string> rows;
+    Strings rows;
     rows.reserve(candidates.size());
     for (const Values& candidate : candidates)
       rows.push_back(
@@ -252,25 +242,23 @@ std::string SearchSql(const Puzzle& puzzle, const std::vector<Unknown>& unknowns
       "SELECT {0}, {1} FROM {2} WHERE ({3}) IS NOT FALSE ORDER BY {1}, {4}CRC32(CONCAT_WS(',', "
       "{0})) LIMIT {5}",
       Join(numbers, ", "), Join(nulls, "+"), Join(lists, ", "),
-      Join(puzzle.conditions, ") IS NOT FALSE AND ("), order, kMostSolutions);
+      Join(group.conditions, ") IS NOT FALSE AND ("), order, kMostSolutions);
 }
 
-void Adopt(std::vector<std::vector<std::string>> solutions, const std::vector<Unknown>& unknowns,
+void Adopt(std::vector<Strings> solutions, const std::vector<Unknown>& unknowns,
            TableModel& table) {
-  const std::vector<std::string> best = solutions.front();
-  std::erase_if(solutions, [&](const std::vector<std::string>& solution) {
+  const Strings best = solutions.front();
+  std::erase_if(solutions, [&](const Strings& solution) {
     for (size_t i = 0; i < unknowns.size(); ++i) {
       if (!unknowns[i].is_constant && solution[i] != best[i]) return true;
     }
     return solution.back() != best.back();
   });
   for (size_t i = 0; i < unknowns.size(); ++i) {
-    const auto pick = [&](const std::vector<std::string>& solution) -> const Values& {
+    const auto pick = [&](const Strings& solution) -> const Values& {
       return unknowns[i].candidates.at(ParseNumber<size_t>(solution[i]).value());
     };
-    std::vector<std::string> choices;
-    choices.reserve(solutions.size());
-    for (const auto& solution : solutions) choices.push_back(pick(solution).For(0));
+    Strings choices = Map(solutions, [&](const auto& solution) { return pick(solution).For(0); });
     Column& column = table.columns[unknowns[i].column];
     column.values = unknowns[i].is_constant ? Values::OneOf(choices) : pick(best);
     column.is_conditioned = true;
@@ -291,14 +279,14 @@ std::vector<size_t> ColumnsNamedIn(std::string_view expression, const TableModel
   return places;
 }
 
-void MeetConditions(Connection& connection, const std::vector<std::string>& conditions,
+void MeetConditions(Connection& connection, const Strings& conditions,
                     const std::vector<ColumnType>& types, TableModel& table) {
   constexpr size_t kMostUnknowns = 16;
-  for (const Puzzle& puzzle : FindPuzzles(conditions, table)) {
-    if (puzzle.columns.size() > kMostUnknowns) continue;
-    const std::vector<Unknown> unknowns = UnknownsOf(puzzle, types, table);
+  for (const ConditionGroup& group : GroupConditions(conditions, table)) {
+    if (group.columns.size() > kMostUnknowns) continue;
+    const std::vector<Unknown> unknowns = UnknownsOf(group, types, table);
     try {
-      const auto solutions = connection.Rows(SearchSql(puzzle, unknowns, table));
+      const auto solutions = connection.Rows(SearchSql(group, unknowns, table));
       if (!solutions.empty()) Adopt(solutions, unknowns, table);
     } catch (const ServerError& error) {
       // The usual values may do all the same. A trial of the rows has the last word.

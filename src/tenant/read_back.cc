@@ -1,7 +1,6 @@
-#include "tenant/read_back.h"
-
 #include "mtbench/base/units.h"
 #include "mtbench/sql/template.h"
+#include "tenant/introspection.h"
 
 namespace mtbench {
 namespace {
@@ -45,10 +44,9 @@ std::set<std::string> ListDefiners(Connection& connection, const std::string& sc
   return definers;
 }
 
-std::vector<std::string> RemakingSql(Connection& session, const Dialect& dialect,
-                                     const std::string& schema, const SchemaObject& object) {
-  std::vector<std::string> statements =
-      ReadBack(session, dialect, schema).ViewOrProgram(object).sql;
+Strings RemakingSql(Connection& session, const Dialect& dialect, const std::string& schema,
+                    const SchemaObject& object) {
+  Strings statements = ReadBack(session, dialect, schema).ViewOrProgram(object).sql;
   for (std::string& sql : statements) sql = InSchema(sql, schema);
   return statements;
 }
@@ -81,9 +79,9 @@ TemplateTable ReadBack::Table(const TableFacts& facts) {
   return table;
 }
 
-std::vector<std::string> ReadBack::RowsOf(const TableFacts& facts) {
-  std::vector<std::string> names;
-  std::vector<std::string> literals;
+Strings ReadBack::RowsOf(const TableFacts& facts) {
+  Strings names;
+  Strings literals;
   for (size_t place = 0; place < facts.columns.size(); ++place) {
     if (facts.columns[place].is_left_out) continue;
     names.push_back(QuoteName(facts.columns[place].name));
@@ -91,7 +89,7 @@ std::vector<std::string> ReadBack::RowsOf(const TableFacts& facts) {
   }
   const std::string head =
       fmt::format("INSERT INTO {} ({}) VALUES ", QuoteName(facts.name), Join(names, ","));
-  std::vector<std::string> inserts;
+  Strings inserts;
   session_.ForEachRow(fmt::format("SELECT {} FROM {}", Join(literals, ","), QuoteName(facts.name)),
                       [&](Connection::Row row) {
                         const std::string values = fmt::format("({})", fmt::join(row, ","));

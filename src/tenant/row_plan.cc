@@ -1,7 +1,6 @@
-#include "mtbench/tenant/row_plan.h"
-
 #include "mtbench/base/random.h"
 #include "mtbench/sql/template.h"
+#include "mtbench/tenant/schema_template.h"
 
 namespace mtbench {
 namespace {
@@ -61,9 +60,8 @@ class TablePlanner {
 
   // A column that is in several foreign keys follows the widest.
   std::vector<const ForeignKey*> WidestFirst() const {
-    std::vector<const ForeignKey*> keys;
-    keys.reserve(model_.foreign_keys.size());
-    for (const ForeignKey& key : model_.foreign_keys) keys.push_back(&key);
+    std::vector<const ForeignKey*> keys =
+        Map(model_.foreign_keys, [&](const ForeignKey& key) { return &key; });
     std::ranges::stable_sort(
         keys, [](auto* a, auto* b) { return a->columns.size() > b->columns.size(); });
     return keys;
@@ -132,7 +130,7 @@ class TablePlanner {
     for (const size_t place : key) {
       Source* source = slots_[place].source;
       if (source == nullptr) return UINT64_MAX;  // NULLs never collide.
-      if (std::ranges::count(digits, source) == 0) digits.push_back(source);
+      if (!Includes(digits, source)) digits.push_back(source);
     }
     std::ranges::stable_sort(digits,
                              [](auto* a, auto* b) { return a->digit.radix > b->digit.radix; });
@@ -296,7 +294,7 @@ class SchemaPlanner {
   std::vector<std::optional<TableRows>> plans_;
 };
 
-using Tuple = std::vector<std::string>;
+using Tuple = Strings;
 
 // The list of columns of an INSERT, and then its rows.
 std::vector<Tuple> TuplesOf(std::string_view insert) {
@@ -331,9 +329,7 @@ uint64_t TableRows::Cell::NumberFor(uint64_t index) const {
 }
 
 std::string TableRows::ColumnList() const {
-  std::vector<std::string> names;
-  names.reserve(cells.size());
-  for (const Cell& cell : cells) names.push_back(cell.name);
+  Strings names = Map(cells, &Cell::name);
   return "(" + Join(names, ",") + ")";
 }
 
@@ -363,7 +359,7 @@ std::string TableRows::For(uint64_t index, Counter counter) const {
 }
 
 std::string TableRows::FindFirst() const {
-  std::vector<std::string> equalities;
+  Strings equalities;
   for (const Cell& cell : cells) {
     if (cell.is_in_first_key)
       equalities.push_back(cell.name + "=" + cell.values.For(cell.NumberFor(0)));

@@ -1,30 +1,29 @@
 #include "mtbench/tenant/schema_template.h"
 
 #include "mtbench/sql/template.h"
-#include "mtbench/tenant/row_plan.h"
-#include "tenant/read_back.h"
+#include "tenant/introspection.h"
 
 namespace mtbench {
 namespace {
 
-void CheckTables(const SchemaTemplate& sketch, const UserScript& script) {
-  if (!sketch.is_series) {
-    if (!sketch.tables.empty()) return;
+void CheckTables(const SchemaTemplate& guess, const UserScript& script) {
+  if (!guess.is_series) {
+    if (!guess.tables.empty()) return;
     throw UsageError(
         "cannot use {}: it makes no table; `mysqldump --no-data --routines SCHEMA` writes such a "
         "script",
         script.origin());
   }
-  if (sketch.tables.size() > 1)
+  if (guess.tables.size() > 1)
     throw UsageError(
         "cannot use {}: --ddl takes one table, and it holds {}; --tenant takes a whole schema",
-        script.origin(), sketch.tables.size());
+        script.origin(), guess.tables.size());
   const auto is_copy = [](const TableText& text) {
     const Statement options(text.options);
     return text.columns.empty() || Statement(text.columns)[1].IsAny({"LIKE", "SELECT"}) ||
            options.Find(0, {"SELECT", "TABLE"}) < options.size();
   };
-  if (sketch.tables.empty() || is_copy(sketch.tables[0].text))
+  if (guess.tables.empty() || is_copy(guess.tables[0].text))
     throw UsageError(
         "cannot use {}: it must hold one CREATE TABLE with a list of columns; `mysqldump --no-data "
         "SCHEMA TABLE` writes such a file",
@@ -200,7 +199,7 @@ void MakeRoomForOwnRows(Connection& session, const TableFacts& facts, TableModel
 
 // Puts the table in the form that a catalog's copies have, and gives that.
 TableText MakeFitForCopies(Connection& session, const std::string& definition,
-                           const std::string& name, std::vector<std::string>& lost_parents) {
+                           const std::string& name, Strings& lost_parents) {
   TableText text = TableText::ForCopies(definition, lost_parents);
   const std::string sql = fmt::format(
       "CREATE TABLE {{table}} {} ENGINE={} {}",
@@ -227,7 +226,7 @@ void NoteTableSettings(const ScriptStatement& source, Connection& session,
   };
   const auto defaults = read("", "GLOBAL");
   for (const auto& row : read(statement.Text(0, statement.VerbPlace()), "SESSION")) {
-    if (std::ranges::count(defaults, row) == 0) settings[row[0]] = row[1];
+    if (!Includes(defaults, row)) settings[row[0]] = row[1];
   }
 }
 
@@ -270,8 +269,8 @@ SchemaTemplate SchemaTemplate::EmptyFor(const UserScript& script) {
           .digest = script.digest()};
 }
 
-SchemaTemplate SchemaTemplate::Sketch(const UserScript& script) {
-  SchemaTemplate sketch = EmptyFor(script);
+SchemaTemplate SchemaTemplate::Guess(const UserScript& script) {
+  SchemaTemplate guess = EmptyFor(script);
   bool may_hide_tables = false;
   for (const ScriptStatement& source : script.preview().statements) {
     const std::string sql = InSchema(source.sql, "own");
@@ -283,17 +282,17 @@ SchemaTemplate SchemaTemplate::Sketch(const UserScript& script) {
     const auto& [kind, name] = subject->object;
     // Dumps make a table as a stand-in for each view.
     if (kind == ObjectKind::kTable || kind == ObjectKind::kView)
-      std::erase_if(sketch.tables,
+      std::erase_if(guess.tables,
                     [&](const TemplateTable& table) { return table.name == subject->object.name; });
     if (kind == ObjectKind::kTable) {
-      sketch.tables.push_back({name, TableText::Of(sql), GuessTrees(statement)});
+      guess.tables.push_back({name, TableText::Of(sql), GuessTrees(statement)});
     } else if (kind != ObjectKind::kIndex) {
-      sketch.others.push_back({subject->object, {source.sql}});
+      guess.others.push_back({subject->object, {source.sql}});
     }
   }
-  if (sketch.tables.empty() && may_hide_tables) sketch.tables.push_back({"unknown", {"(...)"}});
-  CheckTables(sketch, script);
-  return sketch;
+  if (guess.tables.empty() && may_hide_tables) guess.tables.push_back({"unknown", {"(...)"}});
+  CheckTables(guess, script);
+  return guess;
 }
 
 bool SchemaTemplate::Has(ObjectKind kind) const {
@@ -301,15 +300,15 @@ bool SchemaTemplate::Has(ObjectKind kind) const {
       others, [&](const TemplateObject& other) { return other.object.kind == kind; });
 }
 
-SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& bench,
-                                     const std::optional<std::string>& engine) {
+SchemaTemplate SchemaTemplate::Introspect(const UserScript& script, const ScratchSchema& scratch,
+                                          const std::optional<std::string>& engine) {
   std::map<std::string, std::string> settings;
-  script.Run(bench, engine, [&](const ScriptStatement& statement, Connection& its_session) {
+  script.Run(scratch, engine, [&](const ScriptStatement& statement, Connection& its_session) {
     NoteTableSettings(statement, its_session, settings);
   });
 
-  RefuseLinksToOutside(bench);
-  const auto& [server, admin, dialect, schema, folder] = bench;
+  RefuseLinksToOutside(scratch);
+  const auto& [server, admin, dialect, schema, folder] = scratch;
   Connection session(server);
   session.Execute("USE " + schema);
   ReadBack read(session, dialect, schema);
@@ -339,14 +338,14 @@ SchemaTemplate SchemaTemplate::Study(const UserScript& script, const Workbench& 
   return made;
 }
 
-void RefuseLinksToOutside(const Workbench& bench) {
-  Connection session(bench.server);
-  session.Execute("USE " + bench.schema);
-  for (const auto& [kind, name] : ListObjects(session, bench.schema)) {
+void RefuseLinksToOutside(const ScratchSchema& scratch) {
+  Connection session(scratch.server);
+  session.Execute("USE " + scratch.schema);
+  for (const auto& [kind, name] : ListObjects(session, scratch.schema)) {
     if (kind != ObjectKind::kTable) continue;
     const std::string definition = session.Rows("SHOW CREATE TABLE " + QuoteName(name)).at(0).at(1);
     if (const auto objection =
-            ObjectToTable(SplitScript(definition, AnyServerRuns).at(0).sql, bench.schema))
+            ObjectToTable(SplitScript(definition, AnyServerRuns).at(0).sql, scratch.schema))
       throw Refusal(
           "your SQL leaves table {}, which {}. Nothing may reach outside the catalog; take that "
           "out",
@@ -354,15 +353,15 @@ void RefuseLinksToOutside(const Workbench& bench) {
   }
 }
 
-Migration Migration::Study(const UserScript& script, const Workbench& bench) {
-  Connection connection(bench.server);
-  std::vector<SchemaObject> known = ListObjects(connection, bench.schema);
+Migration Migration::Introspect(const UserScript& script, const ScratchSchema& scratch) {
+  Connection connection(scratch.server);
+  std::vector<SchemaObject> known = ListObjects(connection, scratch.schema);
   Migration made;
-  script.Run(bench, std::nullopt, [&](const ScriptStatement& statement, Connection& /*session*/) {
+  script.Run(scratch, std::nullopt, [&](const ScriptStatement& statement, Connection& /*session*/) {
     made.sql.push_back(statement.sql);
     if (Statement(statement.sql)[0].IsAny({"INSERT", "REPLACE", "UPDATE", "DELETE"})) return;
-    for (const SchemaObject& object : ListObjects(connection, bench.schema)) {
-      if (std::ranges::count(known, object) > 0) continue;
+    for (const SchemaObject& object : ListObjects(connection, scratch.schema)) {
+      if (Includes(known, object)) continue;
       known.push_back(object);
       made.added.push_back(object);
     }

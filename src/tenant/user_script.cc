@@ -98,26 +98,26 @@ AdaptedScript UserScript::Adapted(const CommentTest& runs, const SourceReader& r
   }
 }
 
-void UserScript::Run(const Workbench& bench, const std::optional<std::string>& engine,
+void UserScript::Run(const ScratchSchema& scratch, const std::optional<std::string>& engine,
                      const AfterEach& after_each) const {
   const auto read_source = [&](const std::string& name) -> std::string_view {
     if (!sources_.contains(name)) throw UsageError("move it out of the versioned comment");
     return sources_.at(name);
   };
   const AdaptedScript script =
-      Adapted(std::bind_front(&Dialect::RunsComment, bench.dialect), read_source, engine);
+      Adapted(std::bind_front(&Dialect::RunsComment, scratch.dialect), read_source, engine);
 
-  Client client(bench.server, Connection::Batching::kOff);
-  TenantSession session(client, bench.admin);
+  Client client(scratch.server);
+  TenantSession session(client, scratch.admin);
   RefuseLoadedFunctions(session.admin().connection(), script.statements, origin_);
-  session.Run("USE " + bench.schema);
+  session.Run("USE " + scratch.schema);
   // A lone table comes without its parents, and without the settings around it.
   session.Run(use_ == ScriptUse::kTable ? "SET foreign_key_checks=0" : kEnterClientSession);
   if (engine) session.Run("SET default_storage_engine=" + QuoteText(*engine));
 
   for (const ScriptStatement& statement : script.statements) {
     ThrowIfInterrupted();
-    const std::string sql = InSchema(statement.sql, bench.schema);
+    const std::string sql = InSchema(statement.sql, scratch.schema);
     if (IsMisencoded(sql, client.connection()))
       throw Refusal(
           "cannot use {}: {}: it is not UTF-8 text; save it as that, or start it with SET NAMES "
@@ -127,7 +127,7 @@ void UserScript::Run(const Workbench& bench, const std::optional<std::string>& e
       session.Run(sql);
     } catch (const ServerError& error) {
       if (error.is_fatal()) throw;
-      throw Refusal("{} rejects {} of {}: {}", bench.dialect.Name(), statement.Place(), origin_,
+      throw Refusal("{} rejects {} of {}: {}", scratch.dialect.Name(), statement.Place(), origin_,
                     error.what());
     }
     if (after_each) after_each(statement, client.connection());
@@ -145,7 +145,7 @@ std::string LeaveClientSession() {
       kSqlMode);
 }
 
-std::vector<std::string> InFile(const std::string& origin, std::vector<std::string> notes) {
+Strings InFile(const std::string& origin, Strings notes) {
   for (std::string& note : notes) note.insert(0, origin + ", ");
   return notes;
 }
@@ -190,7 +190,7 @@ bool TenantSession::RunUnless(std::optional<ErrorKind> expected, std::string_vie
 }
 
 Client& TenantSession::admin() {
-  if (!admin_) admin_ = std::make_shared<Client>(admin_login_, Connection::Batching::kOff);
+  if (!admin_) admin_ = std::make_shared<Client>(admin_login_);
   return *admin_;
 }
 
@@ -203,7 +203,7 @@ std::optional<std::string> TenantSession::ReadyAdminFor(std::string_view sql) {
   if (kind != ObjectKind::kTrigger && kind != ObjectKind::kFunction) return std::nullopt;
 
   Connection& session = client_.connection();
-  const std::vector<std::string> state =
+  const Strings state =
       session.Rows("SELECT DATABASE(), @@sql_mode, @@character_set_client, @@collation_connection")
           .at(0);
   const std::string& schema = state[0];

@@ -4,7 +4,7 @@ namespace mtbench {
 
 void Needs::Add(const Needs& more) {
   effect = std::max(effect, more.effect);
-  privileges.insert(privileges.end(), more.privileges.begin(), more.privileges.end());
+  Extend(privileges, more.privileges);
   users_sql = users_sql || more.users_sql;
   trusts_mark = trusts_mark && more.trusts_mark;
   restarts = restarts || more.restarts;
@@ -16,11 +16,8 @@ void Needs::Add(const Needs& more) {
             effort.creates + more.effort.creates, effort.starts + more.effort.starts};
 }
 
-std::vector<std::string> NamesOf(const Operations& operations) {
-  std::vector<std::string> names;
-  names.reserve(operations.size());
-  for (const auto& operation : operations) names.push_back(operation->name());
-  return names;
+Strings NamesOf(const Operations& operations) {
+  return Map(operations, [&](const auto& operation) { return operation->name(); });
 }
 
 bool AnyLastingChange(const Operations& operations) {

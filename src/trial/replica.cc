@@ -1,8 +1,5 @@
 #include "trial/replica.h"
 
-#include "mtbench/observe/resources.h"
-#include "mtbench/trial/verifying.h"
-
 namespace mtbench {
 namespace {
 
@@ -34,30 +31,9 @@ uint64_t AppliersOf(const ServerInfo& server) {
 
 }  // namespace
 
-// Gives a row the figures of the replica itself.
-class Replica::Description : public PeakMemory {
- public:
-  explicit Description(Replica& replica) : PeakMemory(replica.node_->local()), replica_(replica) {}
-
-  void Report(Result& result) override {
-    const uint64_t threads = AppliersOf(replica_.node_->info());
-    result.figures.Set(kProvision, Micros(replica_.provision_));
-    result.figures.Set(kAppliers, threads);
-    result.figures.Set(kReplicaMemory, bytes());
-    result.findings.push_back({kReplica,
-                               {{"time", as::Time(replica_.provision_)},
-                                {"threads", as::Count(threads)},
-                                {"memory", IfKnown(bytes(), as::Bytes)}}});
-    replica_.last_row_ = &result;
-  }
-
- private:
-  Replica& replica_;
-};
-
 Replica::Replica(Topology& topology, const ReplicaRequest& request)
     : topology_(topology), login_(topology.primary()) {
-  Node& primary = topology.primary();
+  Server& primary = topology.primary();
   SandboxSettings settings = topology.SettingsOfSpare();
   settings.options.Add(
       primary.dialect().ApplierOptions(request.threads.value_or(AppliersOf(primary.info()))));
@@ -70,38 +46,42 @@ Replica::Replica(Topology& topology, const ReplicaRequest& request)
   login_.StartSource();
   topology.Reconnect();
   ChooseLayout(topology.setup().spec, primary.dialect(), primary.globals());
-  node_ = std::make_unique<Node>(std::move(copy));
-  login_.Attach(*node_);
+  server_ = std::make_unique<Server>(std::move(copy));
+  login_.Attach(*server_);
   AwaitLevel();
   provision_ = Clock::now() - began;
 }
 
-std::shared_ptr<Heartbeat> Replica::MakeHeartbeat() {
-  return std::make_shared<Heartbeat>(topology_.primary().endpoint(), *node_,
-                                     std::string(kHeartbeatTable));
-}
-
-void Replica::AwaitLevel() {
-  const std::shared_ptr<Heartbeat> heartbeat = MakeHeartbeat();
-  heartbeat->Start();
-  heartbeat->Stop();
-  heartbeat->AwaitLastBeat();
-}
+void Replica::AwaitLevel() { AwaitReplica(topology_.primary().endpoint(), *server_); }
 
 Observers Replica::Watch() {
   AwaitLevel();
+  const auto memory = std::make_shared<PeakMemory>(server_->local());
   return {std::make_shared<PeakMemory>(topology_.primary().local()),
-          std::make_shared<Description>(*this), MakeHeartbeat()};
+          Observe({.start = [memory] { memory->Start(); },
+                   .stop = [memory] { memory->Stop(); },
+                   .report = [this, memory](Result& row) { Describe(memory->bytes(), row); }}),
+          ObserveLag(topology_.primary().endpoint(), *server_)};
+}
+
+void Replica::Describe(std::optional<double> memory, Result& row) {
+  const uint64_t threads = AppliersOf(server_->info());
+  row.figures.Set(kProvision, Micros(provision_));
+  row.figures.Set(kAppliers, threads);
+  row.figures.Set(kReplicaMemory, memory);
+  row.Add(kReplica("time"_a = as::Time(provision_), "threads"_a = as::Count(threads),
+                   "memory"_a = IfKnown(memory, as::Bytes)));
+  last_row_ = &row;
 }
 
 void Replica::VerifyAndDetach() {
   if (last_row_ != nullptr) {
     AwaitLevel();
-    Topology alone(topology_, *node_);
+    Topology alone(topology_, *server_);
     VerifyCopy(alone, ReadContents(topology_, "Reading the source's tables"),
                {"the replica", &kReplicaTables, &kReplicaRows}, *last_row_);
   }
-  login_.Detach(*node_);
+  login_.Detach(*server_);
 }
 
 void ConcludeReplicas(const Rows& rows, Conclusions& conclusions) {
@@ -112,12 +92,12 @@ void ConcludeReplicas(const Rows& rows, Conclusions& conclusions) {
     const double lag = row.Typical(metric::kLongestLag).value();
     const double catch_up = row.Typical(metric::kCatchUp).value();
     conclusions.AddHeadline(
-        row, {kFellBehind, {{"lag", as::Micros(lag)}, {"catch_up", as::Micros(catch_up)}}},
+        row, kFellBehind("lag"_a = as::Micros(lag), "catch_up"_a = as::Micros(catch_up)),
         metric::kLongestLag);
     const std::string mode = row.name().Kind();
-    costs.insert(costs.end(), {{mode + ": provision", &row, *provision},
-                               {mode + ": longest lag", &row, lag},
-                               {mode + ": catch-up", &row, catch_up}});
+    Extend(costs, {{mode + ": provision", &row, *provision},
+                   {mode + ": longest lag", &row, lag},
+                   {mode + ": catch-up", &row, catch_up}});
   }
   ConcludeScaling(costs, conclusions);
 }

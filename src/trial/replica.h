@@ -1,8 +1,6 @@
 #pragma once
 
-#include "mtbench/observe/heartbeat.h"
-#include "mtbench/server/replication.h"
-#include "mtbench/trial/topology.h"
+#include "mtbench/trial/trial.h"
 
 namespace mtbench {
 
@@ -19,13 +17,11 @@ class Replica {
   void VerifyAndDetach();
 
  private:
-  class Description;
-
-  std::shared_ptr<Heartbeat> MakeHeartbeat();
+  void Describe(std::optional<double> memory, Result& row);
 
   Topology& topology_;
   ReplicationLogin login_;
-  std::unique_ptr<Node> node_;
+  std::unique_ptr<Server> server_;
   Duration provision_{};
   Result* last_row_ = nullptr;
 };

@@ -1,7 +1,5 @@
-#include "mtbench/trial/topology.h"
-
-#include "mtbench/catalog/footprint.h"
-#include "mtbench/observe/resources.h"
+#include "mtbench/catalog/preflight.h"
+#include "mtbench/engine/work_queue.h"
 #include "trial/replica.h"
 
 namespace mtbench {
@@ -13,7 +11,7 @@ constexpr auto kBusyMachine = WarningKind("machine_busy",
                                           "run again when it is quiet");
 
 void RequireRoomForSpare(const Topology& topology, const SandboxSettings& settings) {
-  const Node& primary = topology.primary();
+  const Server& primary = topology.primary();
   const CatalogSpec& spec = topology.setup().spec;
   DiskSpace data = EstimateFootprint(spec, spec.tables, Storage::Of(primary.info()));
   data.bytes += EmptyServerBytes(settings, primary.dialect());
@@ -24,19 +22,35 @@ void RequireRoomForSpare(const Topology& topology, const SandboxSettings& settin
   throw Failure(
       "a second server needs about {} and {} inodes in {}, and that disk has {} and {} to spare; "
       "free some, or use fewer tables",
-      FormatBytes(static_cast<double>(data.bytes)), FormatCount(data.inodes), disk.folder.string(),
-      FormatBytes(static_cast<double>(disk.Usable().bytes)), FormatCount(disk.Usable().inodes));
+      FormatBytes(data.bytes), FormatCount(data.inodes), disk.folder.string(),
+      FormatBytes(disk.Usable().bytes), FormatCount(disk.Usable().inodes));
+}
+
+constexpr FindingKind kCopyVerified{
+    "copy_verified", "Checked",
+    "{copy} has the same {tables} tables, {others} other objects and {rows} rows"};
+
+constexpr auto kOtherSchemas = WarningKind("other_schemas",
+                                           "the sandbox holds {schemas} other schema(s), so these "
+                                           "times are not those of {tables} tables alone",
+                                           "use a new --sandbox");
+
+std::string DifferenceOfSchemas(const std::optional<SchemaContents>& original,
+                                const std::optional<SchemaContents>& copy) {
+  if (original && copy) return original->DifferenceOf(*copy);
+  if (original) return "is missing";
+  return copy ? "should not exist" : "";
 }
 
 }  // namespace
 
-Topology::Topology(Node& primary, Catalog* catalog, TrialSetup setup, Recorder recorder)
+Topology::Topology(Server& primary, Catalog* catalog, TrialSetup setup, Recorder recorder)
     : primary_(primary),
       catalog_(catalog),
       setup_(std::move(setup)),
       recorder_(std::move(recorder)) {}
 
-Topology::Topology(const Topology& first, Node& spare)
+Topology::Topology(const Topology& first, Server& spare)
     : Topology(spare, nullptr, first.setup_, first.recorder_) {
   setup_.operations.clear();
   setup_.replica.reset();
@@ -109,9 +123,9 @@ std::unique_ptr<Sandbox> Topology::MakeSpare(SpareData data, SandboxSettings set
 
 void Topology::RunOnCopy(SandboxSettings settings, const Recorder& recorder, Scheduler* scheduler,
                          const std::function<void(Topology&)>& work) {
-  Node node(MakeSpare(SpareData::kCopy, std::move(settings)));
-  Catalog catalog(node.admin(), node.info(), setup_.spec.prefix);
-  Topology copy(node, &catalog, setup_, recorder);
+  Server server(MakeSpare(SpareData::kCopy, std::move(settings)));
+  Catalog catalog(server.admin(), server.info(), setup_.spec.prefix);
+  Topology copy(server, &catalog, setup_, recorder);
   copy.setup_.profiler = {};
   copy.setup_.scheduler = scheduler;
   work(copy);
@@ -127,7 +141,7 @@ Result& Topology::Record(const std::string& phase, std::string unit, Measurement
                                                    .measurement = std::move(measurement)});
   ReportMachineLoad(result, primary_.local());
   if (result.machine_busy())
-    result.doubts.push_back({kBusyMachine, {{"case", recorder_.name.Text()}}});
+    result.doubts.push_back(kBusyMachine("case"_a = recorder_.name.Text()));
   return result;
 }
 
@@ -141,6 +155,77 @@ Result& Topology::RecordAnswer(const Result& basis, const Labels& labels) {
   std::ranges::copy_if(basis.findings, std::back_inserter(answer.findings),
                        [](const Finding& finding) { return finding.kind->is_carried; });
   return answer;
+}
+
+CatalogContents ReadContents(Topology& topology, const std::string& title) {
+  Trial trial(topology);
+  const CatalogSpec& spec = trial.spec();
+  const IndexSet schemas =
+      ListContainers(trial.server().admin(), trial.server().dialect(), spec).schemas;
+  CatalogContents contents(spec.schemas());
+  WorkQueue queue(schemas);
+  const auto make_step = [&](Client& client, size_t /*worker*/) -> Step {
+    client.Run("SET time_zone='+00:00'");
+    return [&, cursor = WorkQueue::Cursor(queue)]() mutable {
+      const std::optional<uint64_t> schema = cursor.Next();
+      if (!schema) return kFinished;
+      contents[*schema] = SchemaContents::Read(client.connection(), spec.SchemaName(*schema));
+      return kOneOperation;
+    };
+  };
+  trial.Prepare({.title = title,
+                 .lead = {.unit = "schema",
+                          .operations = schemas.size(),
+                          .make_step = make_step,
+                          .login = Login::kAdmin}});
+
+  return contents;
+}
+
+void VerifyCopy(Topology& copy, const CatalogContents& original, const CopyNames& names,
+                Result& result) {
+  const CatalogContents copied = ReadContents(copy, "Checking " + names.subject);
+  SchemaContents all;
+  for (uint64_t schema = 0; schema < original.size(); ++schema) {
+    if (const std::string difference = DifferenceOfSchemas(original[schema], copied[schema]);
+        !difference.empty()) {
+      result.error = fmt::format("in {}, schema {} {}", names.subject,
+                                 copy.setup().spec.SchemaName(schema), difference);
+      throw Failure("{}; unless somebody changed the catalog meanwhile, that is a loss",
+                    *result.error);
+    }
+    const SchemaContents found = copied[schema].value_or(SchemaContents());
+    all.tables += found.tables;
+    all.other_objects += found.other_objects;
+    all.rows += found.rows;
+  }
+  result.figures.Set(*names.tables, all.tables);
+  result.figures.Set(*names.rows, all.rows);
+  result.Add(kCopyVerified("copy"_a = names.subject, "tables"_a = as::Count(all.tables),
+                           "others"_a = as::Count(all.other_objects),
+                           "rows"_a = as::Count(all.rows)));
+}
+
+void VerifyTimedCopy(Topology& copy, const CatalogContents& original, const std::string& subject,
+                     Result& result) {
+  try {
+    VerifyCopy(copy, original, {subject}, result);
+  } catch (const Error& error) {
+    result.error = result.error.value_or(error.what());
+    result.measurement = {};
+    result.figures = {};
+    result.findings.clear();
+    throw;
+  }
+}
+
+bool WarnOfOtherSchemas(const Topology& topology) {
+  const CatalogSpec& spec = topology.setup().spec;
+  const uint64_t others = CountOtherSchemas(topology.primary().admin(), spec);
+  if (others > 0)
+    topology.recorder().Warn(
+        kOtherSchemas("schemas"_a = as::Count(others), "tables"_a = as::Count(spec.tables)));
+  return others > 0;
 }
 
 }  // namespace mtbench

@@ -1,6 +1,5 @@
 #include "mtbench/trial/trial.h"
 
-#include "mtbench/catalog/scratch_schema.h"
 #include "trial/supervisor.h"
 
 namespace mtbench {
@@ -15,9 +14,9 @@ constexpr FindingKind kWaitedForClient{
     "client_wait", "Client wait",
     "{time} of the mean latency ({share}), while the thread served other connections"};
 
-constexpr FindingKind kCutShort{"cut_short", "Cut short",
-                                "--time ended it after {done} of {all} {unit}s", Severity::kCaveat,
-                                "without that flag, it runs to the end"};
+constexpr auto kCutShort =
+    CaveatKind("cut_short", "Cut short", "--time ended it after {done} of {all} {unit}s",
+               "without that flag, it runs to the end");
 
 constexpr Metric kGoesOn{"meanwhile_{}", Unit::kFlag, Better::kNeither, "{} goes on"};
 constexpr auto kBusyClient = WarningKind(
@@ -30,7 +29,7 @@ constexpr auto kSlowClient = WarningKind(
 
 // Whether it may be over before a profiler has many samples.
 bool IsBrief(const Activity& lead) {
-  return lead.schedule.duration.value_or(Duration::max()) < std::chrono::seconds(1) ||
+  return lead.schedule.duration.value_or(Duration::max()) < 1s ||
          lead.operations.value_or(UINT64_MAX) < 1000;
 }
 
@@ -52,7 +51,7 @@ void JudgeClient(size_t connections, Result& result) {
   const Fact row{"row", result.name.Text()};
   if (constexpr double kSaturated = 0.85; measured.busiest_cpu > kSaturated) {
     result.figures.Set(metric::kClientLimited, 1);
-    result.doubts.push_back({kBusyClient, {row, {"share", as::Share(measured.busiest_cpu)}}});
+    result.doubts.push_back(kBusyClient(row, "share"_a = as::Share(measured.busiest_cpu)));
   }
   if (connections == result.threads) return;
 
@@ -60,10 +59,9 @@ void JudgeClient(size_t connections, Result& result) {
   const double share = Ratio(measured.client_wait.count(), measured.latency.total().count());
   result.figures.Set(kClientWait, each);
   result.figures.Set(kClientWaitShare, share);
-  result.findings.push_back(
-      {kWaitedForClient, {{"time", as::Micros(each)}, {"share", as::Share(share)}}});
+  result.Add(kWaitedForClient("time"_a = as::Micros(each), "share"_a = as::Share(share)));
   if (constexpr double kTelling = 0.1; share > kTelling)
-    result.doubts.push_back({kSlowClient, {row, {"share", as::Share(share)}}});
+    result.doubts.push_back(kSlowClient(row, "share"_a = as::Share(share)));
 }
 
 // Stops a new process as soon as profilers can see what it runs. Gives how long it ran.
@@ -75,21 +73,17 @@ Duration HoldOnceLoaded(pid_t pid) {
     return !fs::equivalent(process / "exe", "/proc/self/exe", ignored) &&
            Contains(ReadFile(process / "maps", kMiB).value_or(""), "/libc.so");
   };
-  while (!is_loaded() && Clock::now() - start < std::chrono::seconds(1))
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  while (!is_loaded() && Clock::now() - start < 1s) std::this_thread::sleep_for(1ms);
   kill(pid, SIGSTOP);
   return Clock::now() - start;
 }
 
-// One operation beside a phase, on a connection of its own. It marks the lines of the series in
-// which it went on.
+// One operation beside a phase, on its own connection. It marks its lines in the series.
 class OperationAtWork : public Observer {
  public:
   OperationAtWork(const Operation& operation, Trial& trial)
       : name_(operation.name()), own_(operation.Begin(trial)) {
-    own_.lead.clients = std::make_shared<Clients>();
-    own_.lead.clients->emplace_back(trial.topology().EndpointOf(own_.lead.login),
-                                    Connection::Batching::kOff);
+    own_.lead.clients = OneClient(trial.topology().EndpointOf(own_.lead.login));
   }
 
   void GoBeside(Phase& phase) {
@@ -137,9 +131,9 @@ void Trial::OpenClients() {
   clients_.clear();
   while (clients_.size() < recorder().name.threads) {
     ThrowIfInterrupted();
-    clients_.emplace_back(node().endpoint(), setup().batching);
+    clients_.emplace_back(server().endpoint(), setup().batching);
   }
-  user_ = node().endpoint().user;
+  user_ = server().endpoint().user;
 }
 
 void Trial::LogIn(Login login) {
@@ -155,16 +149,12 @@ void Trial::AddClientsUpTo(size_t count) {
   if (count <= clients_.size()) return;
   LogIn(Login::kOfCatalog);
   const Endpoint endpoint = topology_.EndpointOf(Login::kOfCatalog);
-  const uint64_t limit = node().info().settings.Number("max_connections").value_or(0);
-  AwaitFreeConnections(node().admin(), limit, count - clients_.size());
+  const uint64_t limit = server().info().settings.Number("max_connections").value_or(0);
+  AwaitFreeConnections(server().admin(), limit, count - clients_.size());
   while (clients_.size() < count) {
     ThrowIfInterrupted();
     clients_.emplace_back(endpoint, setup().batching);
   }
-}
-
-void Trial::PrepareCatalog() {
-  for (const auto& part : setup().parts) part->Prepare(*this);
 }
 
 void Trial::GetReady() {
@@ -174,7 +164,7 @@ void Trial::GetReady() {
 
 Measurement Trial::Prepare(const Phase& phase) {
   if (phase.lead.operations == 0) return {};
-  Measurement measured = Run(phase, phase.observers, !phase.name.empty(), nullptr).front();
+  Measurement measured = Run(phase, !phase.name.empty(), nullptr).front();
   TakeErrors();
   if (measured.failure) std::rethrow_exception(measured.failure);
   return measured;
@@ -202,7 +192,8 @@ Result& Trial::Measure(Phase phase) {
     }
   };
   if (std::ranges::any_of(operations, &Operation::uses_scratch_schema)) {
-    InScratchSchema(catalog(), Login::kOfCatalog, [&](const Workbench& /*scratch*/) { measure(); });
+    InScratchSchema(catalog(), Login::kOfCatalog,
+                    [&](const ScratchSchema& /*scratch*/) { measure(); });
   } else {
     measure();
   }
@@ -210,15 +201,15 @@ Result& Trial::Measure(Phase phase) {
   return *result;
 }
 
-Result& Trial::MeasureAsItIs(const Phase& phase, bool can_be_sliced) {
+Result& Trial::MeasureAsItIs(Phase phase, bool can_be_sliced) {
   const bool is_idle = phase.lead.operations == 0;
-  Observers observers = phase.observers;
-  std::ranges::copy(topology_.Watch(), std::back_inserter(observers));
+  Observers& observers = phase.observers;
+  Extend(observers, topology_.Watch());
   if (phase.is_profiled && !is_idle)
-    AddProfilers({node().local().pid, &node().admin()},
+    AddProfilers({server().local().pid, &server().admin()},
                  recorder().name.Row(phase.name, phase.labels), IsBrief(phase.lead), observers);
   Scheduler* scheduler = can_be_sliced ? setup().scheduler : nullptr;
-  const std::vector<Measurement> all = Run(phase, observers, /*has_series=*/true, scheduler);
+  const std::vector<Measurement> all = Run(phase, /*has_series=*/true, scheduler);
   const Measurement& measured = all.front();
 
   Result& result = topology_.Record(phase.name, phase.lead.unit, measured, phase.labels);
@@ -238,10 +229,8 @@ Result& Trial::MeasureAsItIs(const Phase& phase, bool can_be_sliced) {
   for (size_t i = 0; i < phase.beside.size(); ++i) phase.beside[i].report(all[i + 1], result);
   JudgeClient(clients_.size(), result);
   if (scheduler != nullptr && measured.operations < phase.lead.operations.value_or(0)) {
-    result.findings.push_back({kCutShort,
-                               {{"done", as::Count(measured.operations)},
-                                {"all", as::Count(*phase.lead.operations)},
-                                {"unit", result.unit}}});
+    result.Add(kCutShort("done"_a = as::Count(measured.operations),
+                         "all"_a = as::Count(*phase.lead.operations), "unit"_a = result.unit));
     throw CutShort();
   }
   return result;
@@ -252,20 +241,21 @@ Result& Trial::Time(const Job& job) {
   AwaitTurn(job.name);
   recorder().Note(job.title);
   const bool is_profiled = job.is_profiled && setup().profiler;
-  LocalServer server = node().local();
+  LocalServer process = server().local();
   Duration head_start{};
-  if (job.launch) head_start = TimeOnce([&] { server.pid = job.launch(); }).elapsed;
+  if (job.launch) head_start = TimeOnce([&] { process.pid = job.launch(); }).elapsed;
   const bool is_held = job.launch && is_profiled;
-  if (is_held) head_start += HoldOnceLoaded(server.pid.value());
+  if (is_held) head_start += HoldOnceLoaded(process.pid.value());
 
   Observers observers = topology_.Watch();
-  observers.push_back(std::make_shared<PeakMemory>(server));
+  observers.push_back(std::make_shared<PeakMemory>(process));
   if (is_profiled)
-    AddProfilers({server.pid, is_held ? nullptr : &node().admin()}, recorder().name.Row(job.name),
+    AddProfilers({process.pid, is_held ? nullptr : &server().admin()},
+                 recorder().name.Row(job.name),
                  /*is_brief=*/false, observers);
   for (const auto& observer : observers) observer->Start();
-  const CpuMeter meter(server, setup().worker_cpus);
-  if (is_held) kill(server.pid.value(), SIGCONT);
+  const CpuMeter meter(process, setup().worker_cpus);
+  if (is_held) kill(process.pid.value(), SIGCONT);
   Measurement measured = TimeOnce(job.work, head_start);
   measured.machine = meter.LoadSoFar();
   std::for_each(observers.rbegin(), observers.rend(), std::mem_fn(&Observer::Stop));
@@ -277,21 +267,18 @@ Result& Trial::Time(const Job& job) {
   return result;
 }
 
-std::vector<Measurement> Trial::Run(const Phase& phase, const Observers& observers, bool has_series,
-                                    Scheduler* scheduler) {
+std::vector<Measurement> Trial::Run(const Phase& phase, bool has_series, Scheduler* scheduler) {
   if (!phase.lead.clients) LogIn(phase.lead.login);
   const Recorder& out = recorder();
   const std::string row = out.name.Row(phase.name, phase.labels).Text();
   const auto on_interval = [&](const Snapshot& from, const Snapshot& to, bool failed) {
     Figures line;
-    for (const auto& observer : failed ? Observers() : observers) observer->Sample(to, line);
+    for (const auto& observer : failed ? Observers() : phase.observers) observer->Sample(to, line);
     if (has_series && out.keeps_series)
       out.listener.AddInterval(row, out.report.repetition, from, to, line);
   };
-  Supervisor supervisor(phase, {clients_, out.name.threads, setup().worker_cpus}, node(),
-                        out.listener, on_interval);
-  ObservedPhase observed(phase.lead, supervisor, observers, node().local(), setup().worker_cpus);
-  return scheduler != nullptr ? observed.RunInTurns(*scheduler, phase.name) : observed.RunWhole();
+  return RunPhase(phase, {clients_, out.name.threads, setup().worker_cpus}, server(), out.listener,
+                  on_interval, scheduler);
 }
 
 void Trial::AddProfilers(const ProfileTarget& target, const RowName& row, bool is_brief,
@@ -299,11 +286,7 @@ void Trial::AddProfilers(const ProfileTarget& target, const RowName& row, bool i
   if (!setup().profiler) return;
   const fs::path folder =
       recorder().listener.MakeProfileFolder(row.Text(), recorder().report.repetition);
-  std::ranges::copy(setup().profiler(target, folder, is_brief), std::back_inserter(observers));
-}
-
-void Trial::AwaitTurn(const std::string& phase) const {
-  if (setup().scheduler != nullptr) setup().scheduler->AwaitTurn(phase);
+  Extend(observers, setup().profiler(target, folder, is_brief));
 }
 
 ErrorTally Trial::TakeErrors() {

@@ -6,7 +6,7 @@
 #include <queue>
 
 #include "engine/worker_thread.h"
-#include "mtbench/steps/sender.h"
+#include "mtbench/steps/load.h"
 
 namespace mtbench {
 namespace {
@@ -109,7 +109,7 @@ TEST(Arrivals, TheEngineChargesTheirQueue) {
   Schedule schedule = PoissonAt(176);
   schedule.duration = milliseconds(600);
   const Measurement measured =
-      RunCrews({{Workers(2, {step, [] {}}), schedule}}, [](const Snapshot&) {}).at(0);
+      RunPools({{Workers(2, {step, [] {}}), schedule}}, [](const Snapshot&) {}).at(0);
   const std::vector<double> waits = WaitsAt(schedule, 2, 0.01, measured.operations);
   const double waited = std::accumulate(waits.begin(), waits.end(), 0.0);
   EXPECT_GT(waited, 0);

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "modes/capacity/answer.h"
+#include "modes/capacity/capacity.h"
 
 namespace mtbench {
 namespace {
@@ -172,8 +172,8 @@ TEST(Answer, HasTheDoubtsOfBothItsSidesWithoutRepeats) {
   static constexpr auto kFailed = WarningKind("failed", "{reason} failed");
   static constexpr auto kBusy = WarningKind("busy", "the client was busy");
   Result answer;
-  answer.InheritDoubts({.doubts = {Because(kFailed, "buy"), Because(kFailed, "sell")}});
-  answer.InheritDoubts({.doubts = {Because(kFailed, "pay"), kBusy}});
+  answer.InheritDoubts({.doubts = {kFailed("reason"_a = "buy"), kFailed("reason"_a = "sell")}});
+  answer.InheritDoubts({.doubts = {kFailed("reason"_a = "pay"), kBusy}});
   ASSERT_EQ(answer.doubts.size(), 2);
   EXPECT_EQ(Word(answer.doubts[0]), "buy failed\n(and 1 more like it)");
   EXPECT_EQ(answer.doubts[1].kind, &kBusy);
@@ -313,8 +313,8 @@ TEST_F(CauseTest, WaitsAreToldApartByWhatTheSessionsDid) {
   EXPECT_FALSE(Find().is_of_measuring);
 }
 
-TEST_F(CauseTest, ChoresAreBlamedOnlyIfTheTrafficPassesWithoutThem) {
-  circumstances_.chores = "migrate";
+TEST_F(CauseTest, OperationsAreBlamedOnlyIfTheTrafficPassesWithoutThem) {
+  circumstances_.operations = "migrate";
   EXPECT_NE(Find().finding.kind->id, "gave_out_chores");
   alone_ = ReadingWith(0, 19ms);
   EXPECT_NE(Find().finding.kind->id, "gave_out_chores");

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "mtbench/base/random.h"
-#include "mtbench/catalog/tenant_login.h"
+#include "mtbench/catalog/manifest.h"
 #include "mtbench/engine/work_queue.h"
 
 namespace mtbench {
@@ -50,7 +50,7 @@ TEST(Names, EveryTableHasOneNameAndIsFoundByIt) {
   for (int i = 0; i < 200; ++i) {
     const CatalogSpec spec = RandomSpec(random);
     const uint64_t table = random.Below(spec.tables);
-    const std::vector<std::string> names = Split(spec.FullName(table), '.');
+    const Strings names = Split(spec.FullName(table), '.');
     const uint64_t schema = spec.SchemaNumber(names[0]).value();
     ASSERT_LT(table - spec.FirstTableOf(schema), spec.TablesIn(schema));
     EXPECT_EQ(spec.TableNumber(schema, ReplaceAll(names[1], "`", "")), table);
@@ -125,7 +125,7 @@ TEST(TenantLogin, IsGrantedJustTheCatalogsSchemasByFewPatterns) {
   Random random(3, 0);
   for (int round = 0; round < 20; ++round) {
     const uint64_t schemas = 1 + random.Below(round < 10 ? 130 : 1300);
-    const std::vector<std::string> strangers = {"a_b_1x", "a_b_10x", "a_b_2024_archive", "axb_1"};
+    const Strings strangers = {"a_b_1x", "a_b_10x", "a_b_2024_archive", "axb_1"};
     const std::set<std::string> patterns = PatternsOfSchemas("a_b", schemas, strangers);
     const auto matches = [&](const std::string& name) {
       return std::ranges::count_if(
@@ -154,7 +154,7 @@ TEST(TenantLogin, CountsEveryGrantThatLeadsOutside) {
         "GRANT SELECT ON `test`.* TO PUBLIC",
         "GRANT SELECT ON `shop_1`.* TO `u`@`%` WITH GRANT OPTION",
         "GRANT `r` TO `u`@`%` WITH ADMIN OPTION"}) {
-    const std::vector<std::string> found = GrantsBeyond({beyond}, "shop");
+    const Strings found = GrantsBeyond({beyond}, "shop");
     ASSERT_EQ(found.size(), 1) << beyond;
     EXPECT_FALSE(Contains(found[0], "HUSH"));
   }

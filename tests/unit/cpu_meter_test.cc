@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "mtbench/observe/resources.h"
+#include "mtbench/observe/observers.h"
 
 namespace mtbench {
 namespace {

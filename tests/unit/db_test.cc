@@ -112,12 +112,11 @@ TEST(Grants, FollowPatternsAndPartialRevokes) {
 }
 
 TEST(Grants, ApplyOnlyTheOneThatTheServerWouldPick) {
-  const std::vector<std::string> lines = {
-      R"(GRANT EVENT ON `mtbench\_%`.* TO `u`@`%`)",
-      "GRANT DROP ON `mtbench_0`.* TO `u`@`%` WITH GRANT OPTION",
-      "GRANT ALL PRIVILEGES ON `mtb%`.* TO `u`@`%`"};
+  const Strings lines = {R"(GRANT EVENT ON `mtbench\_%`.* TO `u`@`%`)",
+                         "GRANT DROP ON `mtbench_0`.* TO `u`@`%` WITH GRANT OPTION",
+                         "GRANT ALL PRIVILEGES ON `mtb%`.* TO `u`@`%`"};
   const auto held = [&](GrantRule rule, std::string_view schema) {
-    std::vector<std::string> names = {"EVENT", "DROP", "ALTER"};
+    Strings names = {"EVENT", "DROP", "ALTER"};
     std::erase_if(names,
                   [&](auto& name) { return !Grants(lines, rule).HasOnSchema(name, schema); });
     return Join(names, " ");

@@ -15,7 +15,7 @@ void NoWatcher(const Snapshot& /*unused*/) {}
 
 Measurement RunWorkers(const Workers& workers, const Schedule& schedule, const CpuList& cpus,
                        const Watcher& watcher) {
-  return RunCrews({{workers, schedule, cpus}}, watcher).at(0);
+  return RunPools({{workers, schedule, cpus}}, watcher).at(0);
 }
 
 Workers Copies(size_t count, const Step& step) {
@@ -116,7 +116,7 @@ TEST(Engine, OpenLoopChargesAStallToTheStepsBehindIt) {
 TEST(Engine, AStepGoesToAnyWorkerThatIsFree) {
   std::atomic<int> done = 0;
   // The first cannot go on before the other has done all the rest, or the time is long over.
-  const Step stuck = [&, deadline = Clock::now() + std::chrono::seconds(3)] {
+  const Step stuck = [&, deadline = Clock::now() + 3s] {
     while (done < 4 && Clock::now() < deadline) std::this_thread::sleep_for(milliseconds(1));
     return kFinished;
   };
@@ -126,7 +126,7 @@ TEST(Engine, AStepGoesToAnyWorkerThatIsFree) {
   EXPECT_EQ(RunWorkers(workers, {milliseconds(1000), 5}, {}, NoWatcher).operations, 4);
 }
 
-TEST(Engine, TheStepsThatAnAwaitedCrewHeldUpToItsEndStillCount) {
+TEST(Engine, TheStepsThatAnAwaitedWorkerPoolHeldUpToItsEndStillCount) {
   std::atomic<bool> is_held = true;
   const Step waits = [&] {
     while (is_held) std::this_thread::sleep_for(milliseconds(1));
@@ -138,7 +138,7 @@ TEST(Engine, TheStepsThatAnAwaitedCrewHeldUpToItsEndStillCount) {
     is_held = false;
     return kFinished;
   };
-  const Measurement lead = RunCrews({{Copies(1, waits), {milliseconds(500), 20}},
+  const Measurement lead = RunPools({{Copies(1, waits), {milliseconds(500), 20}},
                                      {.workers = Copies(1, holds), .is_awaited = true}},
                                     NoWatcher)
                                .at(0);
@@ -162,23 +162,23 @@ TEST(Engine, ARunTakesOverTheBacklogOfTheOneBeforeIt) {
   EXPECT_GE(second.latency.max(), milliseconds(89));
 }
 
-TEST(Engine, ACrewBesideTheLeadHasItsOwnFiguresAndEndsWithIt) {
+TEST(Engine, AWorkerPoolBesideTheLeadHasItsOwnFiguresAndEndsWithIt) {
   const Step three = [] { return StepResult{.succeeded = 3}; };
   const auto measured =
-      RunCrews({{Copies(1, [] { return kOneOperation; }), {milliseconds(50)}}, {Copies(2, three)}},
+      RunPools({{Copies(1, [] { return kOneOperation; }), {milliseconds(50)}}, {Copies(2, three)}},
                NoWatcher);
   EXPECT_EQ(measured.at(0).operations, measured[0].latency.count());
   EXPECT_EQ(measured.at(1).operations, 3 * measured[1].latency.count());
   EXPECT_GE(measured[0].elapsed, milliseconds(50));
 }
 
-TEST(Engine, AStalledCrewBesideTheLeadSendsAllThatWasDue) {
+TEST(Engine, AStalledWorkerPoolBesideTheLeadSendsAllThatWasDue) {
   const Step stalls_once = [i = 0]() mutable {
     if (i++ == 0) std::this_thread::sleep_for(milliseconds(400));
     return kOneOperation;
   };
   Duration last_seen{};
-  const auto measured = RunCrews({{Copies(1, [] { return kOneOperation; }), {milliseconds(100)}},
+  const auto measured = RunPools({{Copies(1, [] { return kOneOperation; }), {milliseconds(100)}},
                                   {Copies(1, stalls_once), {.steps_per_second = 100}}},
                                  [&](const Snapshot& lead) { last_seen = lead.elapsed; });
   EXPECT_EQ(measured.at(1).operations, std::ceil(100 * Seconds(measured[0].elapsed)));
@@ -186,7 +186,7 @@ TEST(Engine, AStalledCrewBesideTheLeadSendsAllThatWasDue) {
   EXPECT_LE(last_seen, measured[0].elapsed);
 }
 
-TEST(Engine, AStepThatWasDueBesideACrewCountsThereHoweverLateItEnds) {
+TEST(Engine, AStepThatWasDueBesideAWorkerPoolCountsThereHoweverLateItEnds) {
   std::atomic<bool> has_begun = false;
   const Step stalls_once = [&] {
     if (!has_begun.exchange(true)) std::this_thread::sleep_for(milliseconds(300));
@@ -194,7 +194,7 @@ TEST(Engine, AStepThatWasDueBesideACrewCountsThereHoweverLateItEnds) {
   };
   const Step leaves_then = [&] { return StepResult{.finished = has_begun}; };
   const Measurement lead =
-      RunCrews({{Copies(1, stalls_once), {milliseconds(500)}}, {Copies(1, leaves_then)}}, NoWatcher)
+      RunPools({{Copies(1, stalls_once), {milliseconds(500)}}, {Copies(1, leaves_then)}}, NoWatcher)
           .at(0);
   EXPECT_EQ(lead.accompanied.operations, 1);
   EXPECT_GE(lead.accompanied.latency.max(), milliseconds(300));
@@ -202,7 +202,7 @@ TEST(Engine, AStepThatWasDueBesideACrewCountsThereHoweverLateItEnds) {
 }
 
 TEST(Engine, AFailureBesideTheLeadEndsTheLeadToo) {
-  const auto measured = RunCrews({{Copies(1, [] { return kNoOperation; })},
+  const auto measured = RunPools({{Copies(1, [] { return kNoOperation; })},
                                   {Copies(1, []() -> StepResult { throw Failure("broken"); })}},
                                  NoWatcher);
   EXPECT_THROW(std::rethrow_exception(measured.at(0).failure), Failure);

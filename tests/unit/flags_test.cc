@@ -1,18 +1,17 @@
 #include <gtest/gtest.h>
 
-#include "cli/command_line.h"
 #include "cli/common_flags.h"
-#include "cli/help.h"
+#include "cli/printouts.h"
 
 namespace mtbench {
 namespace {
 
 TEST(Flags, TakeTheirDefaultAndNameWhatTheyExpect) {
   Arguments arguments;
-  EXPECT_EQ(arguments.Get(flag::kTimeout), std::chrono::minutes(2));
+  EXPECT_EQ(arguments.Get(flag::kTimeout), 2min);
   EXPECT_FALSE(arguments.Find(flag::kTimeout));
   arguments.Set(flag::kTimeout, {"1", "5m"});
-  EXPECT_EQ(arguments.Get(flag::kTimeout), std::chrono::minutes(5));
+  EXPECT_EQ(arguments.Get(flag::kTimeout), 5min);
   arguments.Set(flag::kPageSize, {"5k"});
   EXPECT_THROW(arguments.Get(flag::kPageSize), UsageError);
 }

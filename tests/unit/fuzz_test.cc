@@ -3,11 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "cli/option_file.h"
-#include "mtbench/base/units.h"
-#include "mtbench/engine/chooser.h"
-#include "mtbench/sql/template.h"
-#include "mtbench/tenant/schema_template.h"
+#include "cli/server_config.h"
 
 namespace mtbench {
 namespace {
@@ -50,7 +46,7 @@ TEST(Fuzz, CountsAndDurations) {
 
 TEST(Fuzz, CreateTable) {
   const auto read = [](const std::string& text) {
-    return !SchemaTemplate::Sketch({WithoutClientDecoration(text), "fuzz", ScriptUse::kTable})
+    return !SchemaTemplate::Guess({WithoutClientDecoration(text), "fuzz", ScriptUse::kTable})
                 .tables.empty();
   };
   EXPECT_GT(Fuzz("CREATE TABLE s.`t` (i int COMMENT 'a''b', CONSTRAINT c FOREIGN KEY (i) "
@@ -77,7 +73,7 @@ TEST(Fuzz, Scripts) {
                             ScriptUse::kTenant);
     for (const ScriptStatement& statement : script.preview().statements)
       ExpectRenamed(Statement(InSchema(statement.sql, "s")), text);
-    return !SchemaTemplate::Sketch(script).others.empty();
+    return !SchemaTemplate::Guess(script).others.empty();
   };
   EXPECT_GT(
       Fuzz("/*!40101 SET NAMES utf8 */; CREATE TABLE shop.t (i int COMMENT 'FROM shop.t');\n"

@@ -1,7 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <cmath>
-
 #include "modes/cache/cache.h"
 #include "modes/fsync.h"
 #include "modes/growth.h"
@@ -244,16 +242,6 @@ TEST(CacheTimetable, ToursOnlyTheSmallSets) {
       for (const CacheLoad& load : group) EXPECT_EQ(NeedsTour(load, group), load.active < 2000);
     }
   }
-}
-
-TEST(CacheTimetable, EstimatesFromTheTimeAndTheLatency) {
-  const CacheLimits limits = MySqlLimits();
-  const auto seconds = [&](uint64_t tables, double miss_us) {
-    return Seconds(EstimateSurvey(limits.Points(tables, tables), limits, true,
-                                  Timetable(std::chrono::seconds(2)), {100, miss_us}));
-  };
-  EXPECT_NEAR(seconds(100, 100), 2.45, 0.05);
-  EXPECT_GT(seconds(4000, 2000), seconds(4000, 1000) + 20);
 }
 
 TEST(SyncModel, GivesThePossibleGainAndNoYesOrNo) {

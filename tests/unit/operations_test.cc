@@ -4,9 +4,8 @@
 
 #include <sstream>
 
-#include "modes/goals.h"
 #include "modes/upgrade.h"
-#include "mtbench/observe/heartbeat.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
@@ -38,12 +37,11 @@ TEST(UpgradeStages, FollowTheLogAcrossMidnightAndAddUp) {
       "2026-02-01T00:00:02.000000+01:00 4 [System] [MY-013381] [Server] c\n"
       "2026-02-01T00:01:02.250000+01:00 4 [System] [MY-013381] [Server] d\n");
   std::vector<double> seconds;
-  for (const Stage& stage : StagesOfStart(log, std::chrono::seconds(65)))
-    seconds.push_back(Seconds(stage.time));
+  for (const Stage& stage : StagesOfStart(log, 65s)) seconds.push_back(Seconds(stage.time));
   EXPECT_EQ(seconds, (std::vector{0.5, 3.0, 60.25, 1.25}));
 
   std::istringstream unmarked("2026-01-31 23:59:58 0 [Note] Starting MariaDB\n");
-  EXPECT_TRUE(StagesOfStart(unmarked, std::chrono::seconds(1)).empty());
+  EXPECT_TRUE(StagesOfStart(unmarked, 1s).empty());
 }
 
 std::optional<double> ProjectedDowntime(int empty_seconds, int seconds, uint64_t tables) {
@@ -86,13 +84,13 @@ TEST(UpgradeOptions, AreJudgedAsTheFileHasThem) {
                                             {"mysqld", "left_out"},
                                             {"mysqld", "loose-lax"},
                                             {"mysqld-8.0", "old_group"}}};
-  EXPECT_EQ(RemoveUnknownOptions(newer, settings), (std::vector<std::string>{"left_out", "typed"}));
+  EXPECT_EQ(RemoveUnknownOptions(newer, settings), (Strings{"left_out", "typed"}));
   EXPECT_EQ(settings.config_options, ServerOptions{"kept=1"});
 }
 
 TEST(Watchdog, TakesNoIdleServerForABusyOne) {
   const std::chrono::seconds period(100);
-  const ProcessEffort before{std::chrono::seconds(50), kGiB};
+  const ProcessEffort before{50s, kGiB};
   const auto is_progress = [&](int cpu_seconds, uint64_t bytes) {
     return ProcessEffort{before.cpu + std::chrono::seconds(cpu_seconds), before.bytes + bytes}
         .IsProgressFrom(before, period);
@@ -103,7 +101,7 @@ TEST(Watchdog, TakesNoIdleServerForABusyOne) {
 }
 
 TEST(Watchdog, EndsAToolThatWaitsButNotOneWhoseChildWorks) {
-  const StallLimit limit{std::chrono::milliseconds(400)};
+  const StallLimit limit{400ms};
   EXPECT_THROW(RunPatiently({.arguments = {"/bin/sh", "-c", "sleep 30"}}, "", limit), Failure);
   EXPECT_NO_THROW(RunPatiently(
       {.arguments = {"/bin/sh", "-c", "timeout 1.2 cat /dev/zero >/dev/null; true"}}, "", limit));

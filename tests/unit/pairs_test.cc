@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "experiment/pair_tally.h"
-#include "mtbench/experiment/planner.h"
+#include "mtbench/experiment/experiment.h"
 
 namespace mtbench {
 namespace {
@@ -152,7 +152,7 @@ struct TurnsTest : testing::Test {
 
   std::string log;
   Duration now{};
-  Turns turns{1};
+  PairScheduler turns{1};
 };
 
 TEST_F(TurnsTest, EachPairHasBothSidesInRandomOrder) {
@@ -183,7 +183,7 @@ TEST_F(TurnsTest, BackgroundWorkIsMeasuredAndLengthensTheSlices) {
   SteadyPhase b = Side('b', 1e4, {.schedule = {seconds(10)}});
   b.background = 0.2;
   turns.Take({&a, &b}, std::nullopt);
-  EXPECT_NEAR(turns.spill().share(), 0.1, 0.001);
+  EXPECT_NEAR(turns.background().share(), 0.1, 0.001);
   EXPECT_EQ(turns.slice(), milliseconds(160));
 }
 
@@ -202,7 +202,7 @@ Figures FiguresAtTheEnd(const Pairing& pairing, Duration round_time) {
   PairBlocks blocks;
   blocks.Add({{{round_time, 1'000'000}, {round_time, 900'000}}});
   while (tally.WantsMore()) tally.Add(RoundOf(1'000'000, 900'000, round_time), {{"", blocks}});
-  return std::move(tally).Finish({"a", "b"}, Turns(1))[1].results[0].AllFigures();
+  return std::move(tally).Finish({"a", "b"}, PairScheduler(1))[1].results[0].AllFigures();
 }
 
 TEST(Pairs, EndAtThePrecisionOrTheTimeAndSayWhich) {
@@ -228,16 +228,15 @@ TEST(Pairs, ASideThatIsStillWarmingIsNamed) {
     blocks.Add({{{seconds(1), warming}, {seconds(1), 100}}});
   PairTally tally({0.01, seconds(3)}, {});
   while (tally.WantsMore()) tally.Add(RoundOf(370, 400, seconds(1)), {{"", blocks}});
-  const auto sides = std::move(tally).Finish({"a", "b"}, Turns(1));
+  const auto sides = std::move(tally).Finish({"a", "b"}, PairScheduler(1));
   EXPECT_DOUBLE_EQ(sides[0].results[0].findings.at(0).Number("rise"), 100.0 / 85 - 1);
   EXPECT_EQ(sides[1].results[0].findings.at(0).kind, &kPaired);
 }
 
 TEST(Pairs, PathsAreKnownByWhatSetsThemApart) {
-  using Names = std::vector<std::string>;
   EXPECT_EQ(DistinguishPaths({"/src/old/sql/mysqld", "/src/new/sql/mysqld"}),
-            Names({"old", "new"}));
-  EXPECT_EQ(DistinguishPaths({"/mnt/xfs/", "/mnt/xfs/sub"}), Names({"xfs", "xfs_sub"}));
+            Strings({"old", "new"}));
+  EXPECT_EQ(DistinguishPaths({"/mnt/xfs/", "/mnt/xfs/sub"}), Strings({"xfs", "xfs_sub"}));
 }
 
 }  // namespace

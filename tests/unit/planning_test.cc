@@ -5,7 +5,7 @@
 namespace mtbench {
 namespace {
 
-using Lines = std::vector<std::string>;
+using Lines = Strings;
 
 constexpr const char* kOwnServer = " --socket nowhere";
 constexpr const char* kTwice = " --benchmark_repetitions=2";
@@ -14,14 +14,14 @@ constexpr const char* kTwice = " --benchmark_repetitions=2";
 Lines Brief(const Lines& trials) {
   Lines lines;
   for (const std::string& trial : trials) {
-    const std::vector<std::string> parts = Split(trial, '/');
+    const Strings parts = Split(trial, '/');
     lines.push_back(parts[1].starts_with("tables:") ? parts[0] + " " + parts[1].substr(7)
                                                     : parts[0]);
   }
   return lines;
 }
 
-Lines FatesOf(const std::string& flags) { return Brief(FakeLab().Sweep(flags)); }
+Lines ActionsOf(const std::string& flags) { return Brief(FakeLab().Sweep(flags)); }
 
 // The reason, if the run is refused before any trial.
 std::string RefusalOf(FakeLab& lab, const std::string& flags) {
@@ -34,10 +34,10 @@ std::string RefusalOf(FakeLab& lab, const std::string& flags) {
 }
 
 TEST(Planning, DropTakesWhatTheModeBeforeItLeft) {
-  EXPECT_EQ(FatesOf("--mode growth,drop"), (Lines{"build growth 1", "reuse drop 1"}));
-  EXPECT_EQ(FatesOf("--mode growth,access,drop"),
+  EXPECT_EQ(ActionsOf("--mode growth,drop"), (Lines{"build growth 1", "reuse drop 1"}));
+  EXPECT_EQ(ActionsOf("--mode growth,access,drop"),
             (Lines{"build growth 1", "rebuild access 1000", "reuse drop 1000"}));
-  EXPECT_EQ(FatesOf("--mode lifecycle,drop"), (Lines{"build lifecycle 1000", "build drop 0"}));
+  EXPECT_EQ(ActionsOf("--mode lifecycle,drop"), (Lines{"build lifecycle 1000", "build drop 0"}));
 }
 
 TEST(Planning, ACheckupCanResumeOnlyWhereItWouldAcceptItsOwnCatalog) {
@@ -52,11 +52,11 @@ TEST(Planning, ACheckupCanResumeOnlyWhereItWouldAcceptItsOwnCatalog) {
 }
 
 TEST(Planning, ANewCatalogIsLargeEnoughForEveryCase) {
-  EXPECT_EQ(FatesOf("--mode access --active 100,5000"),
+  EXPECT_EQ(ActionsOf("--mode access --active 100,5000"),
             (Lines{"build access 5000", "reuse access 5000"}));
-  EXPECT_EQ(FatesOf("--mode create,access --active 5000"),
+  EXPECT_EQ(ActionsOf("--mode create,access --active 5000"),
             (Lines{"build create 5000", "reuse access 5000"}));
-  EXPECT_EQ(FatesOf("--mode access --active 100,5000 --tables 1000"), Lines{"build access 1000"});
+  EXPECT_EQ(ActionsOf("--mode access --active 100,5000 --tables 1000"), Lines{"build access 1000"});
 }
 
 TEST(Planning, ASmallDiskMakesEveryCaseDenseWhicheverComesFirst) {
@@ -64,7 +64,7 @@ TEST(Planning, ASmallDiskMakesEveryCaseDenseWhicheverComesFirst) {
   lab.room = {30 * kGiB, UINT64_MAX};
   EXPECT_EQ(lab.Sweep("--mode ping,create --tables 1M").at(1),
             "build create/tables:1000000/layout:system/threads:4");
-  EXPECT_EQ(lab.orders[0].test->prospect.sandbox->page_size, 4096);
+  EXPECT_EQ(lab.orders[0].test->facts.sandbox->page_size, 4096);
   EXPECT_FALSE(lab.orders[1].decision.starts_anew);
   EXPECT_TRUE(Contains(lab.warnings.at(0), "the layout is 'system' with 4 KiB pages"));
 }
@@ -82,9 +82,9 @@ TEST(Planning, AUsersChangeGetsFreshTablesInEachRepetition) {
   const std::string flags = std::string("--mode alter,access --alter-sql FORCE") + kTwice;
   const Lines fresh = {"build alter 1000", "reuse access 1000", "rebuild alter 1000",
                        "reuse access 1000"};
-  EXPECT_EQ(FatesOf(flags), fresh);
-  EXPECT_EQ(FatesOf(flags + kOwnServer), fresh);
-  EXPECT_EQ(FatesOf(std::string("--mode alter") + kTwice),
+  EXPECT_EQ(ActionsOf(flags), fresh);
+  EXPECT_EQ(ActionsOf(flags + kOwnServer), fresh);
+  EXPECT_EQ(ActionsOf(std::string("--mode alter") + kTwice),
             (Lines{"build alter 1000", "reuse alter 1000"}));
 
   FakeLab lab;
@@ -117,13 +117,13 @@ TEST(Planning, TheRightToDropIsCheckedFromTheFirstCaseOn) {
 }
 
 TEST(Planning, CasesThatTurnOutTheSameAreAMistake) {
-  EXPECT_THROW(FatesOf("--mode create --tables 1k,1000"), UsageError);
-  EXPECT_THROW(FatesOf("--mode create --layout auto,file"), UsageError);
+  EXPECT_THROW(ActionsOf("--mode create --tables 1k,1000"), UsageError);
+  EXPECT_THROW(ActionsOf("--mode create --layout auto,file"), UsageError);
 }
 
 TEST(Planning, ACatalogGrowsButNeverShrinks) {
   EXPECT_EQ(
-      FatesOf(std::string("--mode metadata --tables 4,20") + kTwice),
+      ActionsOf(std::string("--mode metadata --tables 4,20") + kTwice),
       (Lines{"build metadata 4", "grow metadata 20", "rebuild metadata 4", "grow metadata 20"}));
   FakeLab lab;
   lab.Holds(20);
@@ -149,11 +149,11 @@ TEST(Planning, ACatalogThatWasFoundIsNotReplacedAndThatIsSaid) {
 TEST(Planning, OtherSettingsShareACatalogOnlyIfTheyWouldBuildTheSame) {
   const Lines shared = {"build access 1000", "reuse access 1000"};
   const Lines apart = {"build access 1000", "rebuild access 1000"};
-  EXPECT_EQ(FatesOf("--mode access --vary-option table_open_cache=1,2"), shared);
-  EXPECT_EQ(FatesOf("--mode access --durability full,relaxed"), shared);
-  EXPECT_EQ(FatesOf("--mode access --vary-option innodb_default_row_format=compact,dynamic"),
+  EXPECT_EQ(ActionsOf("--mode access --vary-option table_open_cache=1,2"), shared);
+  EXPECT_EQ(ActionsOf("--mode access --durability full,relaxed"), shared);
+  EXPECT_EQ(ActionsOf("--mode access --vary-option innodb_default_row_format=compact,dynamic"),
             apart);
-  EXPECT_EQ(FatesOf("--mode access --vary-option unheard_of=1,2 --sandbox box"), apart);
+  EXPECT_EQ(ActionsOf("--mode access --vary-option unheard_of=1,2 --sandbox box"), apart);
 }
 
 TEST(Planning, EachSettingStartsFromTheSameState) {

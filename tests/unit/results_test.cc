@@ -2,16 +2,16 @@
 
 #include <limits>
 
-#include "mtbench/results/comparison.h"
+#include "mtbench/results/conclusions.h"
 
 namespace mtbench {
 namespace {
 
 TEST(Wording, PutsFactsMarkActionAndDetailsInTheirPlaces) {
-  constexpr FindingKind kKind{"id", "Topic", "{n:>6} of {name}", Severity::kCaveat, "drop {n}"};
+  constexpr auto kKind = CaveatKind("id", "Topic", "{n:>6} of {name}", "drop {n}");
   constexpr FindingKind kDetail{"detail", "", "took {time}"};
-  Finding finding(kKind, {{"n", as::Count(1234)}, {"name", "{n} stays text"}});
-  finding.MarkedIf(true).With({kDetail, {{"time", as::Micros(1500)}}});
+  Finding finding = kKind("n"_a = as::Count(1234), "name"_a = "{n} stays text");
+  finding.MarkedIf(true).With(kDetail("time"_a = as::Micros(1500)));
   EXPECT_EQ(Word(finding), " 1,234 of {n} stays text (busy machine); drop 1,234\ntook 1.50 ms");
 }
 
@@ -34,7 +34,7 @@ TEST(RowNames, KeepCasesApartWhenAPhaseTakesTheirKey) {
 TEST(Comparisons, SetRowsOfAKindAgainstTheFirstAndPassOverFailures) {
   const auto result = [](const char* mode, const char* threads, uint64_t operations) {
     Result made{.name = {mode, "", {{"tables", "5"}, {"threads", threads}}}};
-    made.measurement.elapsed = std::chrono::seconds(1);
+    made.measurement.elapsed = 1s;
     made.measurement.operations = operations;
     if (operations == 1) made.error = "cut short";
     return made;
@@ -55,7 +55,7 @@ TEST(Comparisons, GiveNoRatioWithALowerBound) {
     std::deque<TrialReport> trials(1);
     for (const char* settings : {"start", "tuned"}) {
       Result result{.name = {"capacity", "", {{"settings", settings}}}};
-      result.measurement.elapsed = std::chrono::seconds(1);
+      result.measurement.elapsed = 1s;
       result.measurement.operations = 100;
       trials[0].results.push_back(result);
     }
@@ -73,10 +73,10 @@ TEST(Actions, GoByGainAndUntriedSettingsYieldToTriedOnes) {
                                  {kKind, {"large=1"}, 3},
                                  {kKind, {"other=1"}, {}, "another case"}};
   Rank(actions);
-  std::vector<std::string> order;
+  Strings order;
   order.reserve(actions.size());
   for (const Action& action : actions) order.push_back(Join(action.settings, ""));
-  EXPECT_EQ(order, (std::vector<std::string>{"large=1", "small=1", "", "other=1"}));
+  EXPECT_EQ(order, (Strings{"large=1", "small=1", "", "other=1"}));
 }
 
 // Two values of one label, with these rates in each repetition.
@@ -86,7 +86,7 @@ std::vector<Action> ChoicesFrom(const std::string& key, const std::vector<uint64
   for (const auto& [value, rates] : {std::pair("a", first), std::pair("b", second)}) {
     for (const uint64_t rate : rates) {
       Result result{.name = {"create", "", {{key, value}}}};
-      result.measurement.elapsed = std::chrono::seconds(1);
+      result.measurement.elapsed = 1s;
       result.measurement.operations = rate;
       trials.push_back({.results = {result}});
     }

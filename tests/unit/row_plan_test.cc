@@ -1,14 +1,14 @@
 #include <gtest/gtest.h>
 
-#include <algorithm>
+#include <set>
 
 #include "mtbench/base/random.h"
-#include "mtbench/tenant/row_plan.h"
+#include "mtbench/tenant/rows.h"
 
 namespace mtbench {
 namespace {
 
-using Tuples = std::set<std::vector<std::string>>;
+using Tuples = std::set<Strings>;
 
 // Tables with keys of one to three columns, some of which refer to the key of an earlier table.
 std::vector<TableModel> RandomSchema(Random& random) {
@@ -42,8 +42,8 @@ Tuples ValuesAt(const std::vector<size_t>& places, const TableRows& rows, uint64
   Tuples tuples;
   for (uint64_t index = 0; index < count; ++index) {
     const std::string row = rows.For(index);
-    const std::vector<std::string> cells = Split(row.substr(1, row.size() - 2), ',');
-    std::vector<std::string> tuple;
+    const Strings cells = Split(row.substr(1, row.size() - 2), ',');
+    Strings tuple;
     tuple.reserve(places.size());
     for (const size_t place : places) tuple.push_back(cells.at(place));
     tuples.insert(tuple);

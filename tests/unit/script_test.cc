@@ -28,8 +28,8 @@ std::string MistakesOf(const std::string& text, ScriptUse use = ScriptUse::kTena
   return "none";
 }
 
-SchemaTemplate SketchOfTable(const std::string& text) {
-  return SchemaTemplate::Sketch({WithoutClientDecoration(text), "file", ScriptUse::kTable});
+SchemaTemplate GuessOfTable(const std::string& text) {
+  return SchemaTemplate::Guess({WithoutClientDecoration(text), "file", ScriptUse::kTable});
 }
 
 TEST(Script, IsSplitAsTheClientDoes) {
@@ -59,7 +59,7 @@ TEST(Script, HasOnlyTheVersionCommentsThatItsServerRuns) {
 
 TEST(Tokens, EndANumberWhereAServerDoes) {
   const auto split = [](std::string_view sql) {
-    std::vector<std::string> texts;
+    Strings texts;
     for (const SqlToken& token : TokenizeSql(sql)) texts.emplace_back(token.text);
     return Join(texts, " ");
   };
@@ -102,20 +102,19 @@ TEST(Adaptation, KeepsWhatIsTheServersToJudge) {
 }
 
 TEST(Adaptation, NamesAllThatPlainlyCannotWorkInATenant) {
-  const std::vector<std::string> lines = {
-      "USE shop",
-      "CREATE TABLE item (id INT)",
-      "DROP TABLE `other` . `t`",
-      "RENAME TABLE item TO other.item",
-      "CREATE VIEW seen AS SELECT other.f()",
-      "CREATE TRIGGER e AFTER INSERT ON item FOR EACH ROW DELETE FROM other.t",
-      "UPDATE item AS other JOIN other.t SET t.id = 8",
-      "INSERT INTO item VALUES (LOAD_FILE('x'))",
-      "SELECT 1.0INTO OUTFILE 'x'",
-      "CREATE TABLE far (id INT) DATA DIRECTORY='/x'",
-      "CREATE TABLE t (id INT) ENGINE=MERGE",
-      "CRATE TABLE t (id INT)",
-      "USE other; DELETE FROM t"};
+  const Strings lines = {"USE shop",
+                         "CREATE TABLE item (id INT)",
+                         "DROP TABLE `other` . `t`",
+                         "RENAME TABLE item TO other.item",
+                         "CREATE VIEW seen AS SELECT other.f()",
+                         "CREATE TRIGGER e AFTER INSERT ON item FOR EACH ROW DELETE FROM other.t",
+                         "UPDATE item AS other JOIN other.t SET t.id = 8",
+                         "INSERT INTO item VALUES (LOAD_FILE('x'))",
+                         "SELECT 1.0INTO OUTFILE 'x'",
+                         "CREATE TABLE far (id INT) DATA DIRECTORY='/x'",
+                         "CREATE TABLE t (id INT) ENGINE=MERGE",
+                         "CRATE TABLE t (id INT)",
+                         "USE other; DELETE FROM t"};
   const std::string objection = MistakesOf(Join(lines, ";\n"));
   for (size_t line = 1; line <= lines.size(); ++line)
     EXPECT_EQ(Contains(objection, fmt::format("line {}:", line)), line > 2) << line << objection;
@@ -163,14 +162,14 @@ TEST(LoneTable, IsReadInEveryWayThatTheClientPrintsIt) {
         "*** 1. row ***\n Table: t\nCreate Table: CREATE TABLE `t` (\n  `i` int\n) "
         "ENGINE=InnoDB\n1 row in set (0.00 sec)",
         "Table\tCreate Table\nt\tCREATE TABLE `t` (\\n  `i` int\\n) ENGINE=InnoDB\n"}) {
-    const TableText table = SketchOfTable(text).tables.at(0).text;
+    const TableText table = GuessOfTable(text).tables.at(0).text;
     EXPECT_TRUE(HaveSameColumns(table.columns, "(`i` int)")) << text;
     EXPECT_EQ(table.options, "") << text;
   }
 }
 
 TEST(LoneTable, LosesWhatCopiesCannotShare) {
-  std::vector<std::string> lost;
+  Strings lost;
   const TableText text = TableText::ForCopies(
       "CREATE TABLE `t` (`i` int COMMENT '{table}', CONSTRAINT `a` CHECK (`i`), CONSTRAINT `b` "
       "FOREIGN KEY (`i`) "
@@ -181,23 +180,22 @@ TEST(LoneTable, LosesWhatCopiesCannotShare) {
             "(`i` int COMMENT '{{table}', CHECK (`i`), FOREIGN KEY (`i`) REFERENCES "
             "{schema}.{table} (`i`))");
   EXPECT_EQ(text.engine + " " + text.options, "MyISAM DEFAULT CHARSET=latin1");
-  EXPECT_EQ(lost, std::vector<std::string>{"u"});
+  EXPECT_EQ(lost, Strings{"u"});
 }
 
 TEST(LoneTable, IsRefusedIfItCannotBeCopiedSafely) {
-  const std::vector<std::string> texts = {
-      "",
-      "CREATE TABLE a (i int); CREATE TABLE b (i int)",
-      "CREATE TABLE t LIKE u",
-      "CREATE TABLE t (LIKE u)",
-      "CREATE TABLE t (i int) AS SELECT * FROM u",
-      "CREATE TABLE t (i int) ENGINE=MERGE UNION=(u)",
-      "CREATE TABLE t (i int) DATA DIRECTORY='/x'",
-      "CREATE TABLE t (i int) CONNECTION='x'",
-      "CREATE TABLE t (i int",
-      "CREATE TABLE t (i int COMMENT 'x)",
-      "CREATE TABLE t " + std::string(300, '(') + std::string(300, ')')};
-  for (const std::string& text : texts) EXPECT_THROW(SketchOfTable(text), UsageError) << text;
+  const Strings texts = {"",
+                         "CREATE TABLE a (i int); CREATE TABLE b (i int)",
+                         "CREATE TABLE t LIKE u",
+                         "CREATE TABLE t (LIKE u)",
+                         "CREATE TABLE t (i int) AS SELECT * FROM u",
+                         "CREATE TABLE t (i int) ENGINE=MERGE UNION=(u)",
+                         "CREATE TABLE t (i int) DATA DIRECTORY='/x'",
+                         "CREATE TABLE t (i int) CONNECTION='x'",
+                         "CREATE TABLE t (i int",
+                         "CREATE TABLE t (i int COMMENT 'x)",
+                         "CREATE TABLE t " + std::string(300, '(') + std::string(300, ')')};
+  for (const std::string& text : texts) EXPECT_THROW(GuessOfTable(text), UsageError) << text;
 }
 
 }  // namespace

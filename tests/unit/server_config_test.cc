@@ -72,7 +72,7 @@ TEST(ServerConfig, ListsAllThatCouldLeadOutsideAndShowsNoValue) {
         "novel_journal=..", "novel_journal=~dba", "novel_password=hunter2",
         "skip_grant_tables=ON"}) {
     const ServerConfig config = ConfigOf(line);
-    const std::vector<std::string> parts = Split(line, '=');
+    const Strings parts = Split(line, '=');
     EXPECT_EQ(config.options(), ServerOptions()) << line;
     EXPECT_TRUE(config.Describe().ends_with(parts[0])) << line;
     EXPECT_FALSE(Contains(config.Describe(), parts[1])) << line;
@@ -150,7 +150,7 @@ TEST(ServerConfig, SizesForALargerMachineNameTheirOverrides) {
   const Capacity capacity{.memory = 12 * kGiB, .disk = 20 * kGiB};
   SandboxSettings sandbox{
       .config_options = {"innodb_buffer_pool_size=1T", "innodb_redo_log_capacity=32G"}};
-  const std::vector<std::string> texts = ExplainOversize(sandbox, dialect, capacity);
+  const Strings texts = ExplainOversize(sandbox, dialect, capacity);
   ASSERT_EQ(texts.size(), 2);
   EXPECT_TRUE(texts[0].ends_with("--server-option innodb_buffer_pool_size=4G"));
   EXPECT_TRUE(Contains(texts[1], "--server-option innodb_redo_log_capacity="));

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "steps/statement_effects.h"
+#include "steps/transaction_runner.h"
 
 namespace mtbench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "mtbench/experiment/sweep.h"
+#include "mtbench/experiment/experiment.h"
 
 namespace mtbench {
 namespace {
@@ -16,7 +16,7 @@ TEST(Wrapping, HangsUnderTheLastColumnAndBreaksNamesAtSlashes) {
 TEST(Wrapping, KeepsEveryWordWholeAndEveryLineWithinTheWidth) {
   std::mt19937 random(1);
   const auto words_of = [](const std::string& text) {
-    std::vector<std::string> words = Split(ReplaceAll(text, "\n", " "), ' ');
+    Strings words = Split(ReplaceAll(text, "\n", " "), ' ');
     std::erase(words, "");
     return words;
   };

@@ -1,8 +1,6 @@
 #include <gtest/gtest.h>
 
-#include <memory>
-
-#include "mtbench/observe/time_split.h"
+#include "mtbench/observe/profiling.h"
 
 namespace mtbench {
 namespace {
@@ -10,7 +8,7 @@ namespace {
 // Ten statements of a millisecond each.
 Result TenStatements() {
   const auto recorder = std::make_unique<LatencyRecorder>();
-  for (int i = 0; i < 10; ++i) recorder->Record(std::chrono::milliseconds(1));
+  for (int i = 0; i < 10; ++i) recorder->Record(1ms);
   Result result;
   recorder->AddTo(result.measurement.latency);
   return result;

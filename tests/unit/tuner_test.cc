@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "modes/tune/tuning_report.h"
+#include "modes/tune/tune.h"
 
 namespace mtbench {
 namespace {
@@ -12,38 +12,38 @@ using namespace std::chrono_literals;
 constexpr uint64_t kTenantTables = 2500;
 
 // A MySQL 8.4 whose misses cost time, and whose caches cost memory.
-class ModelArena : public Arena {
+class ModelTestbed : public Testbed {
  public:
-  Showing Look() override {
+  Observation Look() override {
     spent_ += 15s;
     return Show({});
   }
 
-  std::optional<Bout> Play(const Settings& base, const Settings& other, size_t /*round*/,
-                           std::optional<uint64_t> memory) override {
+  std::optional<PairedRound> Play(const Settings& base, const Settings& other, size_t /*round*/,
+                                  std::optional<uint64_t> memory) override {
     spent_ += 30s;
-    Bout bout{{Show(base), Show(other)}};
-    if (memory && bout.sides[1].memory > *memory) return std::nullopt;
+    PairedRound played{{Show(base), Show(other)}};
+    if (memory && played.sides[1].memory > *memory) return std::nullopt;
     const double noise = std::lognormal_distribution(0.0, 0.015)(random);
-    bout.ratio = {noise * fluke(other) * bout.sides[1].measured.PerSecond() /
-                      bout.sides[0].measured.PerSecond(),
-                  variance};
-    return bout;
+    played.ratio = {noise * fluke(other) * played.sides[1].measured.PerSecond() /
+                        played.sides[0].measured.PerSecond(),
+                    variance};
+    return played;
   }
 
   Duration Spent() const override { return spent_; }
 
-  Showing Show(Settings settings) const {
+  Observation Show(Settings settings) const {
     settings.merge(Settings(start));
     const auto missing = [](uint64_t room, uint64_t need) {
       return 1 - std::min(1.0, Ratio(room, need));
     };
     const uint64_t open = settings["table_open_cache"] / settings["table_open_cache_instances"];
     const double misses = missing(open, kTenantTables);
-    Showing showing{ServerInfo(Dialect("8.4.2"))};
-    showing.server.settings = NamedValues(settings);
-    showing.outcome = outcome;
-    CacheRates& caches = showing.caches;
+    Observation seen{ServerInfo(Dialect("8.4.2"))};
+    seen.server.settings = NamedValues(settings);
+    seen.outcome = outcome;
+    CacheRates& caches = seen.caches;
     caches.misses = caches.overflows = misses;
     caches.definition_loads = misses * missing(settings["table_definition_cache"], kTenantTables);
     caches.dictionary_reads = misses * missing(settings["max_connections"], kTenantTables);
@@ -51,13 +51,13 @@ class ModelArena : public Arena {
     caches.free_pages = caches.page_reads > 0 ? 0 : 100'000;
     const double micros = 100 + 200 * misses + 500 * caches.dictionary_reads.value() +
                           page_cost * caches.page_reads.value();
-    showing.measured.operations = static_cast<uint64_t>(1e9 / micros);
-    showing.measured.elapsed = 1000s;
-    showing.memory =
+    seen.measured.operations = static_cast<uint64_t>(1e9 / micros);
+    seen.measured.elapsed = 1000s;
+    seen.memory =
         300 * kMiB + settings["innodb_buffer_pool_size"] +
         std::min(open, kTenantTables) * settings["table_open_cache_instances"] * 60 * kKiB +
         std::min(settings["max_connections"], kTenantTables) * 20 * kKiB;
-    return showing;
+    return seen;
   }
 
   Settings start = {{"table_open_cache", 4000},       {"table_open_cache_instances", 16},
@@ -85,13 +85,13 @@ TuningPlan PlanWithin(uint64_t memory = 8 * kGiB, Duration budget = 20min) {
 }
 
 TEST(Tuner, KeepsWhatHelpsAndSaysWhatEachBringsAndCosts) {
-  ModelArena arena;
+  ModelTestbed testbed;
   const TuningPlan plan = PlanWithin();
-  const Tuning tuning = Tune(arena, plan);
+  const Tuning tuning = Tune(testbed, plan);
   EXPECT_EQ(Join(AsOptions(tuning.kept), " "),
             "innodb_buffer_pool_size=384M table_open_cache=5600 table_open_cache_instances=2");
   const double truth =
-      arena.Show(tuning.kept).measured.PerSecond() / arena.Show({}).measured.PerSecond();
+      testbed.Show(tuning.kept).measured.PerSecond() / testbed.Show({}).measured.PerSecond();
   EXPECT_TRUE(tuning.confirmation.value().gain().interval.value().Holds(truth));
 
   const std::string file = WriteOptionFile(tuning, plan.demand);
@@ -101,90 +101,90 @@ TEST(Tuner, KeepsWhatHelpsAndSaysWhatEachBringsAndCosts) {
 
 TEST(Tuner, KeepsNothingThatHasEvidenceButNoEffect) {
   for (int seed = 0; seed < 50; ++seed) {
-    ModelArena arena;
-    arena.random.seed(seed);
-    arena.page_cost = 0;
-    const Tuning tuning = Tune(arena, PlanWithin());
+    ModelTestbed testbed;
+    testbed.random.seed(seed);
+    testbed.page_cost = 0;
+    const Tuning tuning = Tune(testbed, PlanWithin());
     EXPECT_FALSE(tuning.kept.contains("innodb_buffer_pool_size"));
     EXPECT_TRUE(tuning.kept.contains("table_open_cache"));
   }
 }
 
 TEST(Tuner, TakesAwayWhatRodeAlong) {
-  ModelArena arena;
-  arena.start["table_open_cache"] = 2600;  // Enough, once it is not divided.
+  ModelTestbed testbed;
+  testbed.start["table_open_cache"] = 2600;  // Enough, once it is not divided.
   TuningPlan plan = PlanWithin();
   plan.demand.cpus = 1;
-  const Tuning tuning = Tune(arena, plan);
+  const Tuning tuning = Tune(testbed, plan);
   EXPECT_EQ(tuning.attempts.front().change.size(), 2);
   EXPECT_EQ(Join(AsOptions(tuning.kept), " "),
             "innodb_buffer_pool_size=384M table_open_cache_instances=1");
 }
 
 TEST(Tuner, DoesNotBelieveTheMeasurementThatChose) {
-  ModelArena arena;
-  arena.start["table_open_cache"] = 64'000;
-  arena.page_cost = 0;
-  arena.fluke = [is_first = true](const Settings&) mutable {
+  ModelTestbed testbed;
+  testbed.start["table_open_cache"] = 64'000;
+  testbed.page_cost = 0;
+  testbed.fluke = [is_first = true](const Settings&) mutable {
     return std::exchange(is_first, false) ? 1.5 : 1;
   };
-  const Tuning tuning = Tune(arena, PlanWithin());
+  const Tuning tuning = Tune(testbed, PlanWithin());
   EXPECT_EQ(tuning.attempts.front().result, Attempt::Result::kHelps);
   EXPECT_TRUE(tuning.kept.empty());
 }
 
 TEST(Tuner, StaysWithinAnyMemoryLimitAndStillGains) {
-  const uint64_t at_start = ModelArena().Show({}).memory;
+  const uint64_t at_start = ModelTestbed().Show({}).memory;
   for (uint64_t limit = at_start - 10 * kMiB; limit < at_start + 500 * kMiB; limit += 20 * kMiB) {
-    ModelArena arena;
-    const Tuning tuning = Tune(arena, PlanWithin(limit));
-    EXPECT_LE(arena.Show(tuning.kept).memory, std::max(limit, at_start));
+    ModelTestbed testbed;
+    const Tuning tuning = Tune(testbed, PlanWithin(limit));
+    EXPECT_LE(testbed.Show(tuning.kept).memory, std::max(limit, at_start));
     EXPECT_EQ(tuning.kept.empty(), limit < at_start);
   }
 }
 
 TEST(Tuner, StaysWithinItsBudgetAndNamesWhatItLeft) {
   for (const Duration budget : {1min, 3min, 4min, 6min}) {
-    ModelArena arena;
-    const Tuning tuning = Tune(arena, PlanWithin(8 * kGiB, budget));
-    EXPECT_LE(arena.Spent(), budget);
+    ModelTestbed testbed;
+    const Tuning tuning = Tune(testbed, PlanWithin(8 * kGiB, budget));
+    EXPECT_LE(testbed.Spent(), budget);
     EXPECT_EQ(tuning.untried.empty(), tuning.kept.size() == 3);
   }
 }
 
 TEST(Tuner, WithLittleTimeConfirmsOneChangeAsAWhole) {
-  ModelArena arena;
+  ModelTestbed testbed;
   const TuningPlan plan = PlanWithin(8 * kGiB, 110s);
-  const Tuning tuning = Tune(arena, plan);
+  const Tuning tuning = Tune(testbed, plan);
   EXPECT_EQ(tuning.kept.size(), 2);
-  EXPECT_LE(arena.Spent(), plan.budget);
+  EXPECT_LE(testbed.Spent(), plan.budget);
   EXPECT_TRUE(Contains(WriteOptionFile(tuning, plan.demand), "lack of time\ntable_open_cache="));
 }
 
 TEST(Tuner, ItsFileDoesNotPassOffUntriedSettingsAsGood) {
   for (const TuningPlan& plan : {PlanWithin(100 * kMiB), PlanWithin(8 * kGiB, 1s)}) {
-    ModelArena arena;
-    const std::string file = WriteOptionFile(Tune(arena, plan), plan.demand);
+    ModelTestbed testbed;
+    const std::string file = WriteOptionFile(Tune(testbed, plan), plan.demand);
     EXPECT_TRUE(Contains(file, "# The gain is unknown: ")) << file;
     EXPECT_TRUE(file.ends_with(".\n[mysqld]\n")) << file;
   }
 }
 
 TEST(Tuner, TriesNothingOnAServerThatIsWellSet) {
-  ModelArena arena;
-  arena.start["table_open_cache"] = 64'000;
-  arena.start["innodb_buffer_pool_size"] = kGiB;
-  EXPECT_TRUE(Tune(arena, PlanWithin()).attempts.empty());
+  ModelTestbed testbed;
+  testbed.start["table_open_cache"] = 64'000;
+  testbed.start["innodb_buffer_pool_size"] = kGiB;
+  EXPECT_TRUE(Tune(testbed, PlanWithin()).attempts.empty());
 }
 
 TEST(Tuner, AdvisesToKeepTheSettingsOnlyIfItCanRuleAGainOut) {
   for (const bool is_noisy : {false, true}) {
-    ModelArena arena;
-    arena.start["table_open_cache"] = 64'000;
-    arena.page_cost = 0;
-    if (is_noisy) arena.variance = 0.1;
+    ModelTestbed testbed;
+    testbed.start["table_open_cache"] = 64'000;
+    testbed.page_cost = 0;
+    if (is_noisy) testbed.variance = 0.1;
     const TuningPlan plan = PlanWithin();
-    const Tuning tuning = Tune(arena, plan);
+    const Tuning tuning = Tune(testbed, plan);
     EXPECT_TRUE(tuning.kept.empty());
     EXPECT_EQ(AdviseOnTuning(tuning, plan).empty(), is_noisy);
     EXPECT_EQ(Contains(WriteOptionFile(tuning, plan.demand), "could not tell"), is_noisy);
@@ -197,12 +197,12 @@ TEST(Tuner, AdvisesToKeepTheSettingsOnlyIfItCanRuleAGainOut) {
 TEST(Tuner, SaysWhatTheDescriptorLimitKeptItFromTrying) {
   // With the first, nothing at all can be tried.
   for (const uint64_t descriptors : {600, 9000, 20'000}) {
-    ModelArena arena;
-    arena.start["innodb_buffer_pool_size"] = kGiB;
-    arena.start["table_definition_cache"] = 4000;
+    ModelTestbed testbed;
+    testbed.start["innodb_buffer_pool_size"] = kGiB;
+    testbed.start["table_definition_cache"] = 4000;
     TuningPlan plan = PlanWithin();
     plan.demand.descriptors = descriptors;
-    const Tuning tuning = Tune(arena, plan);
+    const Tuning tuning = Tune(testbed, plan);
     const std::string file = WriteOptionFile(tuning, plan.demand);
     EXPECT_EQ(Contains(file, "for lack of file descriptors"), descriptors < 20'000) << file;
     EXPECT_EQ(AdviseOnTuning(tuning, plan).empty(), descriptors == 600) << file;
@@ -210,30 +210,30 @@ TEST(Tuner, SaysWhatTheDescriptorLimitKeptItFromTrying) {
 }
 
 TEST(Tuner, TriesNothingUnderALoadThatDoesNotDoItsWork) {
-  ModelArena arena;
-  arena.outcome.failed_share = 0.73;
-  EXPECT_TRUE(Tune(arena, PlanWithin()).attempts.empty());
+  ModelTestbed testbed;
+  testbed.outcome.failed_share = 0.73;
+  EXPECT_TRUE(Tune(testbed, PlanWithin()).attempts.empty());
 }
 
 TEST(Tuner, MeasuresWeakerDurabilityButNeverKeepsIt) {
-  ModelArena arena;
-  arena.fluke = [](const Settings& other) { return other.contains("sync_binlog") ? 2 : 1; };
+  ModelTestbed testbed;
+  testbed.fluke = [](const Settings& other) { return other.contains("sync_binlog") ? 2 : 1; };
   TuningPlan plan = PlanWithin();
   plan.relaxation = {{"sync_binlog", 0}};
-  const Tuning tuning = Tune(arena, plan);
+  const Tuning tuning = Tune(testbed, plan);
   EXPECT_NEAR(tuning.relaxed.value().gain().value, 2, 0.1);
   EXPECT_FALSE(Contains(WriteOptionFile(tuning, plan.demand), "sync_binlog"));
 }
 
 TEST(Candidates, NeverNeedMoreDescriptorsThanThereAre) {
-  const ModelArena arena;
+  const ModelTestbed testbed;
   Demand demand = PlanWithin().demand;
   demand.descriptors = 9000;
   for (demand.tables = 300; demand.tables < 1'000'000; demand.tables *= 3) {
-    for (const Candidate& candidate : Propose(arena.Show({}), demand)) {
+    for (const Candidate& candidate : Propose(testbed.Show({}), demand)) {
       for (const Settings& size : candidate.sizes) {
         EXPECT_FALSE(size.empty());
-        EXPECT_LE(DescriptorsOf(arena.Show(size).server), demand.descriptors);
+        EXPECT_LE(DescriptorsOf(testbed.Show(size).server), demand.descriptors);
       }
     }
   }
@@ -247,13 +247,13 @@ TEST(PoolRounding, IsThatOfTheServer) {
 }
 
 TEST(Candidates, HaveNoPoolThatTheServerWouldRoundUpBeyondTheMemory) {
-  ModelArena arena;
-  arena.start["innodb_buffer_pool_instances"] = 1;  // As a small pool reports it.
-  const Showing showing = arena.Show({});
-  Demand demand = PlanWithin(showing.memory + 1700 * kMiB).demand;
+  ModelTestbed testbed;
+  testbed.start["innodb_buffer_pool_instances"] = 1;  // As a small pool reports it.
+  const Observation seen = testbed.Show({});
+  Demand demand = PlanWithin(seen.memory + 1700 * kMiB).demand;
   demand.data_bytes = 10 * kGiB;
   std::vector<uint64_t> pools;
-  for (const Candidate& candidate : Propose(showing, demand)) {
+  for (const Candidate& candidate : Propose(seen, demand)) {
     if (candidate.name != "innodb_buffer_pool_size") continue;
     for (const Settings& size : candidate.sizes) pools.push_back(size.at(candidate.name) / kMiB);
   }

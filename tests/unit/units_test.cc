@@ -17,7 +17,7 @@ TEST(Units, ReadsCounts) {
 
 TEST(Units, ReadsDurationsAndSizes) {
   for (const char* text : {"90", "90s", "1.5m", "90000ms", "0.025H"})
-    EXPECT_EQ(ParseDuration(text), std::chrono::seconds(90)) << text;
+    EXPECT_EQ(ParseDuration(text), 90s) << text;
   for (const char* text : {"", "s", "-1s", "5x", "1m30s", "nan", "9999999h"})
     EXPECT_FALSE(ParseDuration(text)) << text;
   for (const char* text : {"4096", "4k", "4KiB"}) EXPECT_EQ(ParseBytes(text), 4096) << text;

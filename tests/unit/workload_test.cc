@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "mtbench/base/random.h"
-#include "mtbench/catalog/mix_statement.h"
+#include "mtbench/catalog/traffic_mix.h"
 
 namespace mtbench {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/core/noncopyable.hpp>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -67,5 +68,8 @@ void InstallSignalHandlers();
 // These two may be called from any thread.
 bool Interrupted();
 void ThrowIfInterrupted();
+
+// The base of what can be neither copied nor moved, since it owns something or is pointed to.
+using Uncopyable = boost::noncopyable;
 
 }  // namespace mtbench

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
+
+#include "mtbench/base/error.h"
 
 namespace mtbench {
 
@@ -44,11 +42,9 @@ void OccupyStandardDescriptors();
 FileDescriptor TryLockFolder(const fs::path& folder);
 
 // Makes a folder and its parents. Those that it made go with it, as far as they are empty then.
-class FolderIfUsed {
+class FolderIfUsed : Uncopyable {
  public:
   explicit FolderIfUsed(const fs::path& folder);
-  FolderIfUsed(const FolderIfUsed&) = delete;
-  FolderIfUsed& operator=(const FolderIfUsed&) = delete;
   ~FolderIfUsed();
 
   // For when it turns out to be another process's too.
@@ -73,8 +69,7 @@ std::string ReadUserText(const fs::path& path, std::string_view what, SizeLimit 
 
 bool IsReadable(const fs::path& path);
 
-// Readers see the old content or the new, never a part. Devices, pipes and links are written in
-// place.
+// Readers see the old content or the new, never a part. A device, pipe or link is written in place.
 void ReplaceFile(const fs::path& path, std::string_view content);
 bool IsWrittenInPlace(const fs::path& path);
 

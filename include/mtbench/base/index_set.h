@@ -12,7 +12,7 @@ namespace mtbench {
 class IndexSet {
  public:
   // 0 to count - 1.
-  static IndexSet FirstOf(uint64_t count);
+  static IndexSet FirstOf(uint64_t count) { return IndexSet().MissingBelow(count); }
 
   // Each must lie above everything added before.
   void Append(uint64_t index) { AppendRun(index, index + 1); }

@@ -28,7 +28,10 @@ bool ConfineTo(const CpuList& cpus);
 // control groups. Any group above its own can set them too.
 class ControlGroup {
  public:
-  static ControlGroup Of(pid_t pid);
+  static ControlGroup Of(pid_t pid) {
+    return {fmt::format("/proc/{}/cgroup", pid), "/sys/fs/cgroup"};
+  }
+
   // `membership` is a process's file "cgroup", and `root` is where the groups are mounted.
   ControlGroup(const fs::path& membership, const fs::path& root);
 
@@ -48,8 +51,7 @@ double UsableCpus();
 // process's control group has left of its limit, if that is less.
 uint64_t AvailableMemoryBytes();
 
-// More than any server's defaults take. A hard limit can be a billion, which some would allocate
-// for.
+// More than any server's defaults take. A hard limit can be a billion, and some allocate for it.
 inline constexpr size_t kAmpleDescriptors = 65'536;
 
 // Raises the limit on open files of this process, and so of those that it starts, as near to

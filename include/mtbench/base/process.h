@@ -3,8 +3,8 @@
 #include <sys/types.h>
 
 #include <csignal>
-#include <functional>
 
+#include "mtbench/base/lists.h"
 #include "mtbench/base/machine.h"
 #include "mtbench/base/units.h"
 
@@ -39,11 +39,11 @@ struct ProcessEffort {
   uint64_t bytes = 0;  // Read and written.
 };
 
-// Tells processes that hang from those whose work takes long, such as a start with a million
-// tables.
+// Tells processes that hang from those whose work takes long, like a start with a million tables.
 class Watchdog {
  public:
-  Watchdog(std::vector<pid_t> pids, Duration patience);
+  Watchdog(std::vector<pid_t> pids, Duration patience)
+      : pids_(std::move(pids)), patience_(patience), at_last_progress_(ProcessEffort::Of(pids_)) {}
 
   // Whether they have made no progress for `patience`. Cheap enough to call in a polling loop.
   bool HasStalled();
@@ -57,30 +57,31 @@ class Watchdog {
 };
 
 struct Command {
-  std::vector<std::string> arguments{};    // The first is the program's path. No shell is involved.
-  std::vector<std::string> environment{};  // NAME=VALUE, on top of this process's own.
-  fs::path log{};                          // Gets both output streams. If empty, a pipe does.
-  fs::path input{};                        // If empty, a pipe.
+  Strings arguments{};    // The first is the program's path. No shell is involved.
+  Strings environment{};  // NAME=VALUE, on top of this process's own.
+  fs::path log{};         // Gets both output streams. If empty, a pipe does.
+  fs::path input{};       // If empty, a pipe.
   CpuList cpus{};
   int end_signal = SIGKILL;  // What the child gets when its Process, or mtbench itself, is gone.
 };
 
 // Owns a child process, in a process group of its own so that Ctrl-C reaches mtbench alone.
 // The kernel ties the child's life to the thread that started it, so that must outlive it.
-class Process {
+class Process : Uncopyable {
  public:
   explicit Process(const Command& command);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
   ~Process();
 
   pid_t pid() const { return pid_; }
-  void Signal(int signal) const;
+  void Signal(int signal) const {
+    if (!exit_status_) kill(-pid_, signal);
+  }
 
   // The exit status (128+N after signal N), or nothing if the child still runs after `timeout`.
   std::optional<int> Wait(Duration timeout);
 
-  bool WriteLine(std::string_view line) const;
+  bool WriteLine(std::string_view line) const { return input_.Write(std::string(line) + "\n"); }
+
   // Nothing at the end of the output, or after `timeout`.
   std::optional<std::string> ReadLine(Duration timeout);
 
@@ -122,13 +123,12 @@ inline constexpr std::chrono::seconds kPatienceForAnswer(60);
 
 // For a script of tools/: beside the program as `mtbench-NAME` once installed, or in the source
 // tree. Throws Refusal if the script is in neither place.
-Command ToolCommand(std::string_view name, const std::vector<std::string>& arguments);
+Command ToolCommand(std::string_view name, const Strings& arguments);
 
 // A file of bench/tenants/, in the installation or in the source tree. Throws Refusal.
 fs::path FindExample(std::string_view name);
 
 // Runs a tool to its end. Gives its complaint if it failed, and nothing if it did not.
-std::optional<std::string> RunHelperTool(std::string_view name,
-                                         const std::vector<std::string>& arguments);
+std::optional<std::string> RunHelperTool(std::string_view name, const Strings& arguments);
 
 }  // namespace mtbench

@@ -3,9 +3,9 @@
 #include <array>
 #include <charconv>
 #include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
+
+#include "mtbench/base/lists.h"
 
 namespace mtbench {
 
@@ -14,8 +14,8 @@ std::string ToLower(std::string_view text);
 bool EqualsIgnoreCase(std::string_view a, std::string_view b);
 bool Contains(std::string_view text, std::string_view part);
 bool IsPlainName(std::string_view name);  // Letters, digits and underscores.
-std::vector<std::string> Split(std::string_view text, char separator);
-std::string Join(const std::vector<std::string>& parts, std::string_view separator);
+Strings Split(std::string_view text, char separator);
+std::string Join(const Strings& parts, std::string_view separator);
 std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
 
 std::string WithUnixLineEnds(std::string_view text);
@@ -54,7 +54,7 @@ struct Choices {
 };
 
 // The name that was most likely meant by a word that is none. Nothing if all are far from it.
-std::optional<std::string> Nearest(std::string_view word, const std::vector<std::string>& names);
+std::optional<std::string> Nearest(std::string_view word, const Strings& names);
 
 inline constexpr size_t kUsualWidth = 80;
 

@@ -9,6 +9,8 @@
 
 namespace mtbench {
 
+using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace): 5s, 20ms
+
 using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::nanoseconds;
 
@@ -47,9 +49,9 @@ std::string FormatRoughSeconds(double seconds);  // 42 min, 1.4 h
 std::string FormatRoughDuration(Duration time);  // For a forecast: 40 s, 3 min, 1.4 h
 
 // Time that runs from now on, and may be unlimited.
-class Allowance {
+class TimeBudget {
  public:
-  explicit Allowance(std::optional<Duration> time) : time_(time) {}
+  explicit TimeBudget(std::optional<Duration> time) : time_(time) {}
 
   std::optional<Duration> left() const {
     if (!time_) return std::nullopt;
@@ -58,9 +60,9 @@ class Allowance {
   bool is_over() const { return left() == Duration(); }
 
   // A share of what is left.
-  Allowance Part(double share) const {
+  TimeBudget Part(double share) const {
     const std::optional<Duration> rest = left();
-    return Allowance(rest ? std::optional(FromSeconds(share * Seconds(*rest))) : std::nullopt);
+    return TimeBudget(rest ? std::optional(FromSeconds(share * Seconds(*rest))) : std::nullopt);
   }
 
  private:

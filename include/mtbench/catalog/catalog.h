@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mtbench/catalog/inventory.h"
-#include "mtbench/catalog/tenant_login.h"
+#include "mtbench/catalog/manifest.h"
 
 namespace mtbench {
 
@@ -54,7 +54,10 @@ class Catalog {
 
  private:
   Inventory ListOwnContainers();
-  void UpgradeManifest();
+  void UpgradeManifest() {
+    if (manifest_.is_outdated()) manifest_.Upgrade(presumed_own_);
+  }
+
   void RemakePrograms(const Endpoint& tenant);
 
   Connection& connection_;
@@ -81,5 +84,22 @@ void RefuseForeignSchemas(Catalog& catalog);
 // Makes a table with one row (id 1) in the manifest's schema, apart from all the others, and
 // returns its full name. The catalog must be claimed.
 std::string ProvideLoneTable(Catalog& catalog);
+
+// Tries tables and users' scripts out in a catalog's scratch schema, and leaves nothing of that.
+
+using ScratchWork = std::function<void(const ScratchSchema&)>;
+
+// Lends `work` the empty schema. `data_folder` is the server's.
+void InScratchSchema(Catalog& catalog, Login login, const ScratchWork& work,
+                     const std::optional<fs::path>& data_folder = {});
+// The same, filled like the first schema of `spec` after the catalog's earlier migrations.
+void InScratchTenant(Catalog& catalog, const CatalogSpec& spec, const ScratchWork& work);
+
+// These throw Refusal. With `times`, a change must work so often in a row.
+void RehearseCreation(Catalog& catalog, const CatalogSpec& spec);
+Migration RehearseMigration(Catalog& catalog, const CatalogSpec& spec, const UserScript& script,
+                            int times = 1);
+// Of `ALTER TABLE ... change`.
+void RehearseAlter(Catalog& catalog, const CatalogSpec& spec, std::string_view change, int times);
 
 }  // namespace mtbench

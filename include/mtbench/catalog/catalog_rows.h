@@ -1,7 +1,6 @@
 #pragma once
 
 #include "mtbench/catalog/spec.h"
-#include "mtbench/tenant/row_plan.h"
 
 namespace mtbench {
 
@@ -9,8 +8,7 @@ enum class Placement { kSpread, kPacked };
 inline constexpr Choices<Placement, 2> kPlacements{{"spread", "packed"}};
 
 // The tables that a load uses, by rank. Packed ones fill schema after schema. Spread ones take the
-// first table of every schema, then the second, and so on. A smaller set is a prefix of a larger
-// one.
+// first table of every schema, then the second, and so on. A smaller set starts a larger one.
 class ActiveSet {
  public:
   // With `offsets`, it has only the tables that are at those in each cycle of the classes.
@@ -108,7 +106,7 @@ class CatalogRows {
   std::vector<uint64_t> OffsetsFor(RowUse use) const;
   IndexSet TablesFor(RowUse use) const;
   // Names those that are not, with the reasons. Throws Refusal if no table is fit.
-  std::vector<std::string> ExplainUnfit(RowUse use) const;
+  Strings ExplainUnfit(RowUse use) const;
 
  private:
   // Null without a model.

@@ -58,10 +58,10 @@ struct BuildScripts {
   TenantScript unit;
 };
 
-// Plain SQL that fills the catalog's draft schema as if it were the first of the catalog's. That
+// Plain SQL that fills the catalog's scratch schema as if it were the first of the catalog's. That
 // has no general tablespace, so another stands in. The system's has the same limits.
-std::vector<std::string> DraftContentsSql(const CatalogSpec& spec, const ServerInfo& server,
-                                          const std::string& tablespace = "innodb_system");
+Strings ScratchContentsSql(const CatalogSpec& spec, const ServerInfo& server,
+                           const std::string& tablespace = "innodb_system");
 
 // Leaves the session as the migration does.
 TenantScript MigrationScript(const Migration& migration);

@@ -74,8 +74,7 @@ LayoutEvidence CheckPlacementOfAll(Connection& connection, const Dialect& dialec
 // What a schema holds, in a form that is the same on all servers and versions.
 struct SchemaContents {
   // Reads every row, with its invisible columns and its history, but without the times at which
-  // the server versioned it. Times are read in the session's zone. Throws if the run is
-  // interrupted.
+  // the server versioned it. Times are read in the session's zone. Throws if interrupted.
   static SchemaContents Read(Connection& connection, const std::string& schema);
 
   // In what way `copy` is unlike this, to follow the copy's name. Empty if it is not.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mtbench/catalog/catalog_rows.h"
+#include "mtbench/db/accounts.h"
 
 namespace mtbench {
 
@@ -19,7 +20,9 @@ class Manifest {
   // Makes the schema, if it is not there yet. Until Write, it claims nothing.
   void CreateSchema();
   void Write(const CatalogSpec& spec);
-  void Resize(uint64_t tables);
+  void Resize(uint64_t tables) {
+    connection_.Execute(fmt::format("UPDATE {} SET table_count={}", Qualified("manifest"), tables));
+  }
 
   // Whether the manifest that was read is from before schemas were marked.
   bool is_outdated() const { return is_outdated_; }
@@ -40,13 +43,11 @@ class Manifest {
   void Add(const Migration& migration);
 
   // Makes an empty schema for trials, with the server's defaults. A table beside the manifest says
-  // that it is mtbench's, so that a later run can clear it away. Throws Refusal if its name is
-  // taken.
-  void OpenDraft();
-  void RemoveDraft();
+  // that it is mtbench's, so a later run can clear it away. Throws Refusal if its name is taken.
+  void OpenScratch();
+  void RemoveScratch();
 
-  // Removes the manifest, and its schema unless that holds anything else. False if the schema
-  // stays.
+  // Removes the manifest, and its schema unless that holds anything else. False if that stays.
   bool Remove();
 
   // More tables may lie beside the manifest, and Remove cleans them up too: a trial of the
@@ -62,7 +63,7 @@ class Manifest {
 
   Schema FindSchema();
   bool HasTable();
-  CatalogSpec Parse(const std::vector<std::string>& row) const;
+  CatalogSpec Parse(const Strings& row) const;
   void ReadDocuments(CatalogSpec& spec);
   void CreateSchemaRecord();
   Refusal Damage() const;
@@ -110,12 +111,18 @@ class CatalogRecord {
   // How many active tables are known to have the row that selects look for.
   uint64_t Seeded(Placement placement) const;
   void NoteSeeded(Placement placement, uint64_t tables);
-  void ForgetSeeds();
+  void ForgetSeeds() {
+    if (mark_) Write(*mark_ = {mark_->tables});
+  }
 
   const RowRecord& rows() const { return rows_; }
   void NoteRows(const RowRecord& rows);
+
   // To be called before this table, or later ones, are made anew.
-  void ForgetRowsFrom(uint64_t table);
+  void ForgetRowsFrom(uint64_t table) {
+    NoteRows({rows_.wanted, rows_.rows, std::min(rows_.tables, table), rows_.next_index});
+  }
+
   bool has_changed_rows() const { return has_changed_rows_; }
 
  private:
@@ -134,5 +141,55 @@ class CatalogRecord {
   RowRecord rows_;
   bool has_changed_rows_ = false;
 };
+
+// Whose SQL a connection is for.
+enum class Login {
+  kAdmin,      // mtbench's own, on the account that it was given.
+  kTenant,     // A user's.
+  kOfCatalog,  // That which makes and fills the catalog's tables, so it depends on the catalog.
+};
+
+// The login for all SQL that a user wrote, which the server lets reach only a catalog's schemas and
+// its scratch schema. That is the given account if it is already so confined. Otherwise it is a
+// temporary one, which is recorded beside the manifest before it is made. Its password is new in
+// each run, and is stored nowhere. Borrows all; not thread-safe.
+class TenantLogin {
+ public:
+  TenantLogin(Connection& admin, const ServerInfo& server, const Manifest& manifest,
+              std::string prefix)
+      : admin_(admin), server_(server), manifest_(manifest), prefix_(std::move(prefix)) {}
+
+  // Why a catalog of so many schemas can have none, and how to mend that. Changes nothing.
+  std::optional<std::string> FindObstacle(uint64_t schemas);
+
+  // For a catalog of so many schemas. The manifest's schema must exist. Throws Refusal.
+  Endpoint Provide(uint64_t schemas);
+
+  // Drops the temporary accounts and their record, which stays if one of them does. Gives those
+  // that the server did not let it drop.
+  std::vector<Account> Remove();
+
+ private:
+  Strings ReachOf(Connection& session, uint64_t schemas, bool with_manifest) const;
+  std::string AdviceOnAccounts() const;
+  std::vector<Account> Recorded();
+  void MakeAccount();
+  void GrantSchemas(uint64_t schemas);
+  Endpoint Temporary() const;
+
+  Connection& admin_;
+  const ServerInfo& server_;
+  const Manifest& manifest_;
+  std::string prefix_;
+  bool admin_is_confined_ = false;  // As far as is known.
+  std::optional<Account> account_;  // The temporary one, once it has `password_`.
+  std::string password_;
+  std::optional<uint64_t> granted_;  // For how many schemas.
+};
+
+// Patterns for GRANT that match the schemas <prefix>_0 up to the one before `schemas`, no higher
+// one, and none of `strangers`. They are few, since a server goes through all grants in turn.
+std::set<std::string> PatternsOfSchemas(const std::string& prefix, uint64_t schemas,
+                                        const Strings& strangers);
 
 }  // namespace mtbench

@@ -5,6 +5,37 @@
 
 namespace mtbench {
 
+// What decides how much disk a table takes, apart from the catalog itself.
+struct Storage {
+  static Storage Of(const ServerInfo& server) {
+    return {server.dialect, server.page_size(), server.settings.IsOn("log_bin")};
+  }
+
+  Dialect dialect;
+  uint64_t page_size = 16384;
+  bool binary_log = false;
+  // If a second server on the same disk gets a copy of the tables: what that takes without them.
+  std::optional<uint64_t> second_server{};
+};
+
+// What `tables` more tables of `spec` would take, with their share of the dictionary, the undo log
+// and the binary log. Errs on the high side.
+DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Storage& storage);
+
+// Says why `tables` more tables do not fit in `usable`, and names the flags with which they would.
+// Nothing if they fit. Only a new catalog can change its layout, only a new sandbox its page size.
+struct Freedom {
+  bool layout = false;
+  bool page_size = false;
+};
+
+std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t tables,
+                                              const Storage& storage, const DiskSpace& usable,
+                                              Freedom freedom);
+
+inline constexpr Layout kDensestLayout = Layout::kSystem;
+inline constexpr uint64_t kDensestPageSize = 4096;
+
 // What a case is about to do.
 struct Intent {
   bool creates() const { return tables_to_create > 0; }
@@ -16,7 +47,7 @@ struct Intent {
   bool drops = false;
   bool changes_tables = false;  // Their rows or their definitions.
   bool unlocked = false;        // The server gives no lock to keep another mtbench off the catalog.
-  std::vector<std::string> privileges;  // On the catalog's schemas, beyond creating and dropping.
+  Strings privileges;           // On the catalog's schemas, beyond creating and dropping.
   std::optional<std::string> obstacle_to_users_sql;  // If it would run any.
   size_t connections = 0;
   bool may_set_globals = false;
@@ -43,6 +74,6 @@ std::vector<Problem> FindProblems(Connection& connection, const ServerInfo& serv
                                   const Intent& intent);
 
 // Throws a Refusal that lists all that is refused. Otherwise gives the texts to warn of.
-std::vector<std::string> Judge(const std::vector<Problem>& problems, bool force);
+Strings Judge(const std::vector<Problem>& problems, bool force);
 
 }  // namespace mtbench

@@ -39,7 +39,9 @@ struct TenantClass {
   static constexpr uint64_t kLargestShare = 100'000;
 
   // A series has `tables` in each schema. Any other template has its own.
-  static TenantClass Of(const SharedTemplate& contents, uint64_t tables = kDefaultTablesPerSchema);
+  static TenantClass Of(const SharedTemplate& contents, uint64_t tables = kDefaultTablesPerSchema) {
+    return {contents->shape, contents, contents->is_series ? tables : contents->tables.size()};
+  }
 
   std::string name;
   SharedTemplate contents;
@@ -73,9 +75,11 @@ struct TenantMix {
 // A catalog, completely described. Tenant n is the schema <prefix>_<n>, and with the general layout
 // its tables lie in the tablespace of the same name. Only a series can end within a schema.
 struct CatalogSpec {
-  // Only the names of its schemas matter. The second is for where no manifest says how many there
-  // are.
-  static CatalogSpec OfSchemas(const std::string& prefix, uint64_t schemas);
+  // Only the names of its schemas matter. The second is for where no manifest gives their number.
+  static CatalogSpec OfSchemas(const std::string& prefix, uint64_t schemas) {
+    return {prefix, schemas, TenantMix::Of({TenantClass::Of(FindShape(kDefaultShape).value(), 1)})};
+  }
+
   static CatalogSpec OfAnySize(const std::string& prefix) { return OfSchemas(prefix, 1'000'000); }
 
   const std::vector<TenantClass>& classes() const { return mix->classes; }
@@ -125,9 +129,10 @@ struct CatalogSpec {
 
   SqlTemplate Template(std::string_view sql) const { return {prefix, mix->numbering, sql}; }
   std::string FullName(uint64_t table) const { return Template("{schema}.{table}").For(table); }
-  std::string SchemaName(uint64_t schema) const;
+  std::string SchemaName(uint64_t schema) const { return fmt::format("{}_{}", prefix, schema); }
+
   std::string TableName(uint64_t table) const;  // Without quotes.
-  std::string DraftName() const { return prefix + "_mtbench_draft"; }
+  std::string ScratchName() const { return prefix + "_mtbench_draft"; }
   // The inverses. Nothing for any name that this catalog would not make, however alike it looks.
   std::optional<uint64_t> SchemaNumber(std::string_view name) const;
   std::optional<uint64_t> TableNumber(uint64_t schema, std::string_view name) const;
@@ -142,8 +147,7 @@ struct CatalogSpec {
   bool accounts = false;        // One for each schema, with the same name.
 };
 
-// What the flags say about the catalog. What they leave open comes from its manifest, if it has
-// one.
+// What the flags say about the catalog. What they leave open comes from its manifest, if any.
 struct CatalogRequest {
   std::string prefix{kDefaultPrefix};
   std::optional<uint64_t> tables;
@@ -152,8 +156,7 @@ struct CatalogRequest {
   std::optional<Layout> layout;
   std::optional<Layout> implied_layout;  // By a server option. Only a new catalog must follow it.
   std::optional<std::string> engine;
-  SharedTemplate
-      contents;  // A shape; or the script's, which is a sketch until a server has run it.
+  SharedTemplate contents;  // A shape; or the script's, which is a guess until a server has run it.
   std::shared_ptr<const UserScript> script;
 
   uint64_t rows = 0;

@@ -1,8 +1,93 @@
 #pragma once
 
-#include "mtbench/catalog/mix_statement.h"
+#include "mtbench/catalog/spec.h"
 
 namespace mtbench {
+
+// Turns a number into a value: as SQL, or as the parameter of a prepared statement. Immutable.
+class Literal {
+ public:
+  static Literal Integer(int64_t least);        // The number is added.
+  static Literal Letters(size_t length);        // The number seeds them.
+  static Literal Column(TableRows::Cell cell);  // The number is the index of a row.
+
+  size_t max_size() const { return max_size_; }
+  // Writes at most max_size() bytes and returns their end. Allocates nothing.
+  char* Write(char* out, uint64_t number) const;
+
+  // What stands for it in a prepared statement, such as ? or FROM_DAYS(?).
+  std::string Marker() const { return before_ + "?" + after_; }
+  // Uses `scratch` as Write does, and moves it on.
+  Parameter Bind(char*& scratch, uint64_t number) const;
+
+ private:
+  enum class Kind { kInteger, kLetters, kColumn };
+  // How the parameter follows from what Write gives, less what is around the marker.
+  enum class Binding { kInteger, kQuoted, kBare, kPlace };
+
+  void BindChoices(const Strings& choices);
+  void BindSeries(const Values& values);
+
+  Kind kind_ = Kind::kInteger;
+  Binding binding_ = Binding::kInteger;
+  int64_t least_ = 0;
+  TableRows::Cell cell_;
+  size_t max_size_ = 0;
+  std::string before_;
+  std::string after_;
+};
+
+// Whether a statement looks for rows, and the server's reply tells if it found any. That is not so
+// for SELECT COUNT(*), which has a row either way, nor for a procedure.
+bool IsLookup(std::string_view sql);
+
+// One statement of a transaction, ready to be written for any tenant without allocating. `table` is
+// any of the tenant's, and `numbers` are those that were drawn for the transaction.
+class MixStatement {
+ public:
+  using Numbers = std::span<const uint64_t>;
+
+  // SQL in the form that SqlTemplate reads, and the value that follows it.
+  struct Part {
+    std::string sql;
+    std::shared_ptr<const Literal> value{};  // Null in the last.
+    size_t draw = 0;
+  };
+
+  MixStatement(const CatalogSpec& spec, const std::vector<Part>& parts, StatementRole role,
+               size_t line);
+
+  StatementRole role() const { return role_; }
+  size_t line() const { return line_; }  // Zero if it is from no file.
+  bool names_table() const { return names_table_; }
+  bool is_lookup() const { return is_lookup_; }
+  bool can_be_prepared() const { return role_ <= StatementRole::kAdds; }
+  std::string WithMarkers() const { return with_markers_.For(0); }  // In the first tenant.
+  size_t values() const { return values_.size(); }
+
+  // Each of these writes at most max_size() bytes to `buffer`.
+  size_t max_size() const { return max_size_; }
+  std::string_view Write(char* buffer, uint64_t table, Numbers numbers) const;
+  // With markers for the values, which go to `parameters`.
+  std::string_view Bind(char* buffer, uint64_t table, Numbers numbers,
+                        std::span<Parameter> parameters) const;
+
+ private:
+  struct Value {
+    SqlTemplate before;
+    std::shared_ptr<const Literal> literal;
+    size_t draw;
+  };
+
+  StatementRole role_;
+  size_t line_;
+  bool names_table_ = false;
+  bool is_lookup_;
+  std::vector<Value> values_;
+  SqlTemplate tail_;
+  SqlTemplate with_markers_;
+  size_t max_size_;
+};
 
 struct MixTransaction {
   // In place of a bound: a number that no run on the catalog has had.
@@ -32,11 +117,11 @@ struct TrafficMix {
   static TrafficMix ByDefault(const CatalogSpec& spec);
 
   std::string origin;  // Empty for the default.
-  std::vector<std::string> names;
+  Strings names;
   std::vector<MixTransaction> transactions;
   bool uses_generated_rows = false;
-  std::vector<std::string> lone_keys;  // The tables whose {key} has only one row to choose from.
-  std::vector<std::string> left_out;   // The tables that the default has to do without, and why.
+  Strings lone_keys;  // The tables whose {key} has only one row to choose from.
+  Strings left_out;   // The tables that the default has to do without, and why.
 };
 
 }  // namespace mtbench

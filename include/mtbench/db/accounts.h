@@ -12,7 +12,7 @@ namespace mtbench {
 // whatever guards data must ask the server.
 class Grants {
  public:
-  Grants(const std::vector<std::string>& lines, GrantRule rule);
+  Grants(const Strings& lines, GrantRule rule);
 
   // Privileges are named as in GRANT. Grants on single tables do not count.
   bool HasGlobal(std::string_view privilege) const;
@@ -34,7 +34,7 @@ class Grants {
     bool Names(std::string_view privilege) const;
 
     bool revokes = false;
-    std::vector<std::string> privileges{};
+    Strings privileges{};
     std::string pattern{};  // Empty for *.*
     std::string grantee{};
   };
@@ -52,8 +52,7 @@ class Grants {
 std::string AsPattern(std::string_view name);
 // Whether a pattern matches the name of a schema.
 bool MatchesPattern(std::string_view pattern, std::string_view schema);
-std::vector<std::string> GrantsBeyond(const std::vector<std::string>& lines,
-                                      const std::string& prefix);
+Strings GrantsBeyond(const Strings& lines, const std::string& prefix);
 std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& server);
 
 struct Account {
@@ -72,7 +71,7 @@ std::string RandomPassword();
 // What the session's account can reach besides the schemas that are `within`, in words: by its own
 // grants, by any role that it could take, and by what the server grants to all. `prefix` starts
 // the name of each of those schemas. Changes nothing.
-std::vector<std::string> FindReachBeyond(Connection& session, const std::string& prefix,
-                                         const std::function<bool(std::string_view)>& within);
+Strings FindReachBeyond(Connection& session, const std::string& prefix,
+                        const std::function<bool(std::string_view)>& within);
 
 }  // namespace mtbench

@@ -14,7 +14,8 @@ namespace mtbench {
 // Thread safety is that of Connection.
 class Client {
  public:
-  Client(const Endpoint& endpoint, Connection::Batching batching);
+  explicit Client(const Endpoint& endpoint,
+                  Connection::Batching batching = Connection::Batching::kOff);
 
   // Returns the number of rows.
   uint32_t Run(std::string_view sql) {

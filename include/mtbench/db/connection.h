@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <functional>
 #include <map>
 #include <span>
 
@@ -67,17 +66,14 @@ struct Reply {
 };
 
 // One session, set up so that the server's defaults do not change what statements mean.
-// One thread at a time may use it, but any thread may call Abort. Open the first on the main
-// thread.
-class Connection {
+// One thread at a time may use it, but any thread may call Abort. Open the first in main().
+class Connection : Uncopyable {
  public:
   // Only a connection that is opened for batches takes several statements in one text.
   enum class Batching { kOff, kOn };
   using Row = std::span<const std::string_view>;  // NULL reads as empty.
 
   explicit Connection(Endpoint endpoint, Batching batching = Batching::kOff);
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
   ~Connection();
 
   // Ends this session and starts another with the same server, which must not have restarted.
@@ -112,7 +108,7 @@ class Connection {
   // These throw ServerError.
   void Execute(std::string_view sql);
   void ForEachRow(std::string_view sql, const std::function<void(Row)>& visit);
-  std::vector<std::vector<std::string>> Rows(std::string_view sql);
+  std::vector<Strings> Rows(std::string_view sql);
   std::optional<std::string> Value(std::string_view sql);  // The first cell, if there is a row.
   // The first row by the names of its columns. Empty if there is none.
   std::map<std::string, std::string> Record(std::string_view sql);

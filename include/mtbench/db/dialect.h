@@ -77,8 +77,7 @@ class Dialect {
   // Whether InnoDB's status calls purge idle only when it is done. MariaDB's also does so in the
   // pauses between its batches.
   bool tells_when_purge_is_done() const { return !is_mariadb(); }
-  // Whether it runs the inside of /*!50100 ... */, or with `mariadb_only` that of /*M!100100 ...
-  // */.
+  // Whether it runs the inside of /*!50100 ... */, or with `mariadb_only` of /*M!100100 ... */.
   bool RunsComment(int version, bool mariadb_only) const;
 
   // What a .frm file takes besides the table's own columns and keys.
@@ -94,10 +93,10 @@ class Dialect {
   // Server options, as NAME=VALUE: for a redo log of this size in all, and for writing it through
   // the page cache with no hand-off to other threads.
   std::string RedoSizeOption(uint64_t bytes) const;
-  std::vector<std::string> CheapRedoOptions() const;
+  Strings CheapRedoOptions() const;
 
   // Status counters whose sum is the server's own count of its sync calls.
-  std::vector<std::string> SyncCounters() const;
+  Strings SyncCounters() const;
 
   // MySQL divides table_open_cache among its instances; MariaDB gives each instance that many.
   bool divides_table_cache() const { return !is_mariadb(); }
@@ -115,10 +114,10 @@ class Dialect {
 
   // The names under which a tool may be installed, and the options with which it meets a demand
   // for TLS, as NAME=VALUE or NAME.
-  std::vector<std::string> NamesOf(Tool tool) const;
-  std::vector<std::string> ToolTlsOptions(const Endpoint& server) const;
+  Strings NamesOf(Tool tool) const;
+  Strings ToolTlsOptions(const Endpoint& server) const;
   // Keeps a dump from the state of replication, which it would read under a global lock.
-  std::vector<std::string> LockFreeDumpOptions() const;
+  Strings LockFreeDumpOptions() const;
 
   // For a replica: a statement that points it at the start of a binary log, and the word for it in
   // START and SHOW.
@@ -127,7 +126,7 @@ class Dialect {
   // The setting for its number of applier threads, and the options for so many that commit in the
   // source's order.
   std::string_view applier_setting() const;
-  std::vector<std::string> ApplierOptions(uint64_t threads) const;
+  Strings ApplierOptions(uint64_t threads) const;
   // Lists the user and host of each account that is not for the socket alone.
   std::string ListNetworkAccountsSql() const;
 

@@ -18,7 +18,7 @@ struct GlobalChange {
   std::string target;  // A variable, or TABLE.COLUMN of performance_schema.
   uint64_t before = 0;
   uint64_t after = 0;
-  std::vector<std::string> rows{};  // Of that table, by name.
+  Strings rows{};  // Of that table, by name.
 };
 
 // The schema in which a run keeps its changes for as long as they are in force.

@@ -29,12 +29,10 @@ class NamedValues {
 NamedValues ReadGlobalStatus(Connection& connection);
 
 // How many more connections the server takes, with `limit` as its max_connections. It can need
-// seconds to let go of thousands that were closed, so this waits for `wanted` while the number
-// rises.
+// seconds to let go of thousands that were closed, so this waits for `wanted` while more come.
 uint64_t AwaitFreeConnections(Connection& connection, uint64_t limit, uint64_t wanted);
 
-// A server as it describes itself. Settings are read back, because servers clamp what they are
-// given.
+// A server as it describes itself. Settings are read back, since servers clamp what they get.
 struct ServerInfo {
   explicit ServerInfo(Connection& connection);
   // Of a server that has not been started, and so shows no settings.
@@ -62,6 +60,6 @@ LockOutcome TakeNamedLock(Connection& connection, std::string_view subject);
 
 // The other servers that repeat this one's changes, kind by kind: "2 Galera peer(s)". A kind that
 // this account can neither see nor rule out is listed too.
-std::vector<std::string> DescribeFollowers(Connection& connection, const ServerInfo& server);
+Strings DescribeFollowers(Connection& connection, const ServerInfo& server);
 
 }  // namespace mtbench

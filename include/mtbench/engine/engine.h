@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-
-#include "mtbench/base/error.h"
 #include "mtbench/base/machine.h"
 #include "mtbench/base/text.h"
 #include "mtbench/stats/measurement.h"
@@ -14,7 +11,7 @@ struct StepResult {
   // Operations that succeeded. The step's duration is one latency sample, unless this is zero.
   uint32_t succeeded = 0;
   bool finished = false;
-  uint8_t kind = 0;    // If its crew tells kinds of step apart.
+  uint8_t kind = 0;    // If its pool tells kinds of step apart.
   Duration untimed{};  // At its end, after its operations: no part of their latency.
 };
 
@@ -45,8 +42,7 @@ struct Worker {
 
 using Workers = std::vector<Worker>;
 
-// How the steps of an open loop are spaced: at random, as those of many independent users are, or
-// all alike.
+// How the steps of an open loop are spaced: at random, as from many independent users, or evenly.
 enum class Arrivals { kPoisson, kEven };
 inline constexpr Choices<Arrivals, 2> kArrivals{{"poisson", "even"}};
 
@@ -65,14 +61,14 @@ struct Schedule {
 };
 
 // The workers of one activity. Their threads are pinned to `cpus` in turn.
-struct Crew {
+struct WorkerPool {
   Workers workers;
   Schedule schedule{};
   CpuList cpus{};
   // With fewer threads than workers, those take turns whenever one waits through its SocketWaiter.
   size_t most_threads = SIZE_MAX;
   size_t kinds = 0;  // Of step, each with a histogram of its own.
-  // If so, the lead's schedule is drawn out until this crew has finished, and then until the lead
+  // If so, the lead's schedule is drawn out until this pool has finished, and then until the lead
   // has worked off its backlog, for as long again at most.
   bool is_awaited = false;
 };
@@ -82,13 +78,13 @@ Measurement TimeOnce(const std::function<void()>& operation, Duration head_start
 
 inline constexpr std::chrono::milliseconds kTick(100);
 
-// Called every kTick on the thread that called RunCrews, with what the first crew has done.
+// Called every kTick on the thread that called RunPools, with what the first pool has done.
 // Throwing ends the run.
 using Watcher = std::function<void(const Snapshot&)>;
 
-// Starts all crews together, waits for them, and gives a measurement for each. The first leads:
+// Starts all pools together, waits for them, and gives a measurement for each. The first leads:
 // once it has ended, the others take only the steps that were due by then. A run that fails ends
 // for all, and still returns what was measured until then.
-std::vector<Measurement> RunCrews(const std::vector<Crew>& crews, const Watcher& watcher);
+std::vector<Measurement> RunPools(const std::vector<WorkerPool>& pools, const Watcher& watcher);
 
 }  // namespace mtbench

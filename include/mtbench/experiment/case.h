@@ -1,11 +1,67 @@
 #pragma once
 
-#include <cmath>
-
-#include "mtbench/catalog/footprint.h"
-#include "mtbench/experiment/strategy.h"
+#include "mtbench/catalog/preflight.h"
+#include "mtbench/steps/lifecycle.h"
+#include "mtbench/steps/load.h"
 
 namespace mtbench {
+
+// What the planner must know of a strategy, besides its needs.
+struct StrategyTraits {
+  SharedTemplate shape{};        // If it works on one shape only.
+  bool sized_by_server = false;  // Whether DefaultTables goes by the server's settings.
+  bool is_search = false;        // Whether it picks each trial from the results of those before.
+  bool finds_size = false;       // Whether it grows the catalog itself, with --tables as its bound.
+  bool works_on_copies = false;  // Whether all that it measures runs on throwaway ones.
+};
+
+// Which trials a case runs, with its mode's flags read and checked. It starts no threads, reads no
+// clocks and prints nothing: it describes phases to each Trial.
+class Strategy : public CasePart {
+ public:
+  virtual StrategyTraits traits() const { return {}; }
+  // The size of a new catalog if the flags give none. `server` is null before there is one.
+  virtual uint64_t DefaultTables(const ServerInfo* /*server*/) const { return kDefaultTables; }
+  // What it looks for, in words, if it is a search.
+  virtual std::string Aim() const { return ""; }
+
+  void Prepare(Trial& trial) const override {
+    if (needs().wants_tables()) BuildCatalog(trial);
+  }
+  virtual void Run(Topology& topology) const = 0;
+
+  const std::optional<Load>& load() const { return load_; }
+  const Sendable& sendable() const { return *sendable_; }  // If it has a load.
+  // Further parts of its case, the load among them.
+  const CaseParts& parts() const { return parts_; }
+
+ protected:
+  Strategy() = default;
+  explicit Strategy(Load load)
+      : load_(std::move(load)), sendable_(load_->AsPart()), parts_{sendable_} {}
+  explicit Strategy(std::shared_ptr<const CasePart> part) : parts_{std::move(part)} {}
+
+ private:
+  std::optional<Load> load_;
+  std::shared_ptr<const Sendable> sendable_;
+  CaseParts parts_;
+};
+
+// The strategy of most modes. The connections that get the catalog ready are those that measure.
+class OneTrial : public Strategy {
+ public:
+  void Run(Topology& topology) const final {
+    Trial trial(topology);
+    trial.PrepareCatalog();
+    trial.GetReady();
+    Measure(trial);
+  }
+
+ protected:
+  using Strategy::Strategy;
+
+  virtual void Measure(Trial& trial) const = 0;
+};
 
 // When a paired comparison ends.
 struct Pairing {
@@ -45,8 +101,9 @@ struct Case {
   CaseName NameFor(const CatalogSpec& spec) const;
   // Before any server has said what its catalog looks like.
   CaseName LikelyName() const;
-  uint64_t LeastTables() const;  // For a new catalog, if --tables is not given.
-  size_t workers() const;        // Each has a connection.
+  uint64_t LeastTables()
+      const;  // For a new catalog, if --tables is not given.// Each has a connection.
+  size_t workers() const { return asked_connections().value_or(threads); }
   size_t connections() const { return workers() + needs.spare_connections; }
   std::optional<size_t> asked_connections() const {
     return strategy->load() ? strategy->load()->pacing.connections : std::nullopt;
@@ -55,9 +112,9 @@ struct Case {
   // The strategy and its parts; and with `operations`, those too.
   CaseParts Parts(bool with_operations = true) const;
   Needs NeedsOfParts() const;
-  std::vector<std::string> SampleSql(const CatalogSpec& spec, const ServerInfo& server) const;
+  Strings SampleSql(const CatalogSpec& spec) const;
   // Throws Refusal if it cannot run there. Asks no server.
-  void Check(const CatalogSpec& spec, const Prospect& prospect) const;
+  void Check(const CatalogSpec& spec, const ServerFacts& facts) const;
 
   std::string mode;
   std::shared_ptr<const Strategy> strategy;
@@ -80,15 +137,15 @@ struct ResolvedCase {
   const Needs& needs() const { return asked->needs; }
   const StrategyTraits& traits() const { return asked->traits; }
   // Whether its data goes away with the run.
-  bool is_temporary() const { return prospect.sandbox && !prospect.sandbox->folder; }
+  bool is_temporary() const { return facts.sandbox && !facts.sandbox->folder; }
   Storage storage() const;
   DiskSpace footprint() const { return EstimateFootprint(spec, spec.tables, storage()); }
   // Why a new catalog would not fit into its sandbox. Nothing if it would, or if there is none.
   std::optional<std::string> ExplainLackOfRoom() const;
 
   const Case* asked = nullptr;
-  Prospect prospect;
-  SharedTemplate studied{};  // What its server made of its script, if it was asked.
+  ServerFacts facts;
+  SharedTemplate introspected{};  // What its server made of its script, if it was asked.
   CatalogSpec spec{};
   CaseName name{};
   std::optional<uint64_t> most_tables{};  // If it finds its size; `spec` is then where it starts.

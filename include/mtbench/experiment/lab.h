@@ -10,13 +10,13 @@ class Lab {
   virtual ~Lab() = default;
 
   // What a lasting server holds under the cases' prefix. It stays so, but for this run.
-  virtual Standing FindCatalog(const std::vector<Case>& cases) = 0;
+  virtual CatalogState FindCatalog(const std::vector<Case>& cases) = 0;
   // Starts nothing. Throws Refusal if the case can have no server.
-  virtual Prospect Foresee(const Case& test) = 0;
+  virtual ServerFacts FactsFor(const Case& test) = 0;
   // Starts the case's server, so that Foresee knows its settings and Check can ask it.
   virtual void Visit(const ResolvedCase& test) = 0;
   // Tries the case's script on its server, and leaves nothing of that. Throws Refusal.
-  virtual SharedTemplate Study(const ResolvedCase& test) = 0;
+  virtual SharedTemplate Introspect(const ResolvedCase& test) = 0;
   // Throws Refusal with what the running server has against a trial. Changes nothing.
   virtual void Check(const TrialOrder& order) = 0;
 
@@ -26,6 +26,20 @@ class Lab {
   virtual void Prepare(const TrialOrder& order) = 0;
   // Fills `report` as it goes, so that it keeps what was measured before a failure.
   virtual void Run(const TrialOrder& order, TrialReport& report) = 0;
+
+  bool has_catalog = false;  // At the last look.
+  bool has_changed =
+      false;  // Whether the run has changed the catalog of a server that outlasts it.
 };
+
+// The lab of real servers: the user's own, or sandboxes that live as long as it does. Borrows both.
+// Throws Refusal if --profile lacks a tool or a permission.
+std::unique_ptr<Lab> MakeServerLab(const RunSettings& settings, Listener& listener);
+
+// Throws Refusal with what is known to stand in a trial's way without asking its server. Pure.
+void CheckFacts(const TrialOrder& order, bool force);
+
+// Asks the server. Throws Refusal, or gives what to warn of. `catalog` may be null.
+Findings CheckOnServer(const TrialOrder& order, Server& server, Catalog* catalog, bool force);
 
 }  // namespace mtbench

@@ -7,9 +7,9 @@
 namespace mtbench {
 
 // The CPU time of servers while it was the other's turn.
-struct Spill {
+struct BackgroundCpu {
   double share() const { return Ratio(cpu.count(), time.count()); }  // Of one CPU.
-  Spill& operator+=(const Spill& other);
+  BackgroundCpu& operator+=(const BackgroundCpu& other);
 
   Duration cpu{};
   Duration time{};
@@ -21,13 +21,13 @@ using RoundOfTurns = std::map<std::string, PairBlocks>;
 
 // Lets two trials take turns, round after round. Slices come in random order within each pair, and
 // grow to suit the operations and the servers' background work.
-class Turns {
+class PairScheduler {
  public:
   using Sides = std::array<SlicedPhase*, 2>;
   // Runs the trial of one side, on a stack of its own.
   using Runner = std::function<void(size_t side, Scheduler&)>;
 
-  explicit Turns(uint64_t seed) : order_(seed, 0) {}
+  explicit PairScheduler(uint64_t seed) : order_(seed, 0) {}
 
   // Runs both sides to their ends. `early` is the first to get to each measured phase, and so has
   // longer to rest: let them change places each round. If one fails, so does the other.
@@ -37,7 +37,7 @@ class Turns {
   PairBlocks Take(const Sides& phases, std::optional<Duration> limit);
 
   Duration slice() const { return slice_; }
-  const Spill& spill() const { return spill_; }  // Of all rounds.
+  const BackgroundCpu& background() const { return background_; }  // Of all rounds.
 
  private:
   struct Side;
@@ -46,9 +46,9 @@ class Turns {
   void Adapt(const std::array<Side, 2>& sides);
 
   Random order_;
-  Duration slice_ = std::chrono::milliseconds(20);
-  Spill spill_;
-  Spill spill_of_late_;
+  Duration slice_ = 20ms;
+  BackgroundCpu background_;
+  BackgroundCpu background_of_late_;
   std::optional<double> agreed_rate_;  // It holds for all rounds.
 };
 

@@ -5,7 +5,7 @@
 namespace mtbench {
 
 // What a server holds between two trials.
-struct Standing {
+struct CatalogState {
   std::optional<CatalogSpec> catalog{};  // As its manifest has it.
   uint64_t tables = 0;                   // How many of its tables exist.
   uint64_t extent = 0;                   // One past the number of the last of those.
@@ -21,7 +21,7 @@ struct Standing {
 };
 
 // What becomes of the catalog that is there, so that a case can start.
-enum class Fate {
+enum class CatalogAction {
   kLeave,  // The case needs none.
   kBuild,  // There is none.
   kReuse,
@@ -32,7 +32,7 @@ enum class Fate {
 };
 
 struct Decision {
-  Fate fate;
+  CatalogAction action;
   std::string reason{};  // For kSkip and kRefuse.
   // Whether the server is to be cleared first: of a catalog, its remains, or another kind of data.
   bool starts_anew = false;
@@ -43,27 +43,31 @@ struct Decision {
 };
 
 // The only place where that is decided. Pure.
-Decision DecideFate(const ResolvedCase& test, const Standing& standing);
+Decision Decide(const ResolvedCase& test, const CatalogState& state);
 
 // What the server holds once `test` has run. Keeps a pointer to it.
-Standing StandingAfter(const ResolvedCase& test, const Decision& decision, Standing standing);
+CatalogState StateAfter(const ResolvedCase& test, const Decision& decision, CatalogState state);
 
 // The same if it was a search, and has grown the catalog to `tables`.
-Standing StandingAfterGrowth(uint64_t tables, Standing standing);
+CatalogState StateAfterGrowth(uint64_t tables, CatalogState state);
 
 // `test` at the size that a search has left, if it is one that takes the catalog as it is.
-std::optional<ResolvedCase> FitToGrowth(const ResolvedCase& test, const Standing& standing);
+std::optional<ResolvedCase> FitToGrowth(const ResolvedCase& test, const CatalogState& state);
 
 // One run of one case, and how to get its server ready.
 struct TrialOrder {
   // Whether tables are made for it before the timing.
-  bool is_furnished_anew() const;
-  // Sandboxes with the same one hold the same once they are furnished.
+  bool is_built_anew() const {
+    return test->needs().wants_tables() && decision.action != CatalogAction::kReuse &&
+           test->spec.tables > 0;
+  }
+
+  // Sandboxes with the same one hold the same once they are built.
   std::string CatalogKey() const;
 
   const ResolvedCase* test = nullptr;
   size_t repetition = 0;
-  Decision decision{Fate::kLeave};
+  Decision decision{CatalogAction::kLeave};
   uint64_t tables_there = 0;  // Those of its tables that need not be made.
   bool run_drops = false;     // Whether some trial of the run clears a lasting server.
 
@@ -93,7 +97,7 @@ using TrialCheck = std::function<void(const TrialOrder&)>;
 // Goes through the whole run in thought. A case that is refused is skipped if `may_skip`;
 // otherwise, and if the run would have to drop a catalog that it found, this throws Refusal. Pure
 // but for `check`.
-Plan MakePlan(const std::vector<ResolvedCase>& cases, size_t repetitions, const Standing& found,
+Plan MakePlan(const std::vector<ResolvedCase>& cases, size_t repetitions, const CatalogState& found,
               bool may_skip, const TrialCheck& check);
 
 }  // namespace mtbench

@@ -4,14 +4,14 @@
 
 namespace mtbench {
 
-// Works out the prospects of cases, without starting or changing anything.
-class ProspectFinder {
+// Works out the server facts of cases, without starting or changing anything.
+class ServerSurvey {
  public:
-  explicit ProspectFinder(const RunSettings& settings) : settings_(settings) {}
+  explicit ServerSurvey(const RunSettings& settings) : settings_(settings) {}
 
   // Throws Refusal if the case can have no sandbox. A user's own server must have been seen.
-  Prospect Foresee(const Case& test);
-  // From now on, prospects have what the server of `test` says of itself.
+  ServerFacts FactsFor(const Case& test);
+  // From now on, server facts have what the server of `test` says of itself.
   void See(const Case& test, const ServerInfo& server);
 
   const SandboxSurvey& SurveyOf(const Case& test);
@@ -25,30 +25,30 @@ class ProspectFinder {
   BySettings<std::shared_ptr<const ServerInfo>> seen_;
 };
 
-// The node that trials run on now, and the stopped ones whose data later trials get a copy of.
-class NodeSupply {
+// The server that trials run on now, and the stopped ones whose data later trials get a copy of.
+class ServerSupply {
  public:
   // `extra_options` go to a profiled case's sandbox, before the user's own.
-  NodeSupply(const RunSettings& settings, ProspectFinder& prospects, ServerOptions extra_options,
-             Listener& listener);
+  ServerSupply(const RunSettings& settings, ServerSurvey& survey, ServerOptions extra_options,
+               Listener& listener);
 
-  Node* current() const { return current_.get(); }
+  Server* current() const { return current_.get(); }
   bool Serves(const ResolvedCase& test) const {
     const bool options_matter = served_ && !extra_options_.empty();
-    return current_ && served_ == test.prospect.sandbox &&
+    return current_ && served_ == test.facts.sandbox &&
            (!options_matter || has_extra_options_ == test.asked->is_profiled);
   }
-  // The current node's, locked for as long as that runs.
+  // The current server's, locked for as long as that runs.
   Catalog& catalog(const std::string& prefix);
   // The same, if it has been asked for.
   const std::optional<Catalog>& open_catalog() const { return catalog_; }
 
-  // Makes a node with the case's settings the current one, whatever catalog it has.
-  Node& Visit(const ResolvedCase& test);
+  // Makes a server with the case's settings the current one, whatever catalog it has.
+  Server& Visit(const ResolvedCase& test);
   // The same, but a temporary sandbox also gets the data that the order asks for. True if that is
   // a copy of a catalog.
   bool Provide(const TrialOrder& order);
-  // Once the catalog is furnished: starts afresh, as the later trials on it will.
+  // Once the catalog is built: starts afresh, as the later trials on it will.
   void StartAfresh(const TrialOrder& order);
 
  private:
@@ -62,12 +62,12 @@ class NodeSupply {
   void Close();
 
   const RunSettings& settings_;
-  ProspectFinder& prospects_;
+  ServerSurvey& survey_;
   ServerOptions extra_options_;
   Listener& listener_;
 
-  std::map<std::string, std::unique_ptr<Node>> originals_;  // By kind of data, or by CatalogKey.
-  std::unique_ptr<Node> current_;
+  std::map<std::string, std::unique_ptr<Server>> originals_;  // By kind of data, or by CatalogKey.
+  std::unique_ptr<Server> current_;
   std::optional<Catalog> catalog_;
   std::optional<SandboxSettings> served_;
   bool has_extra_options_ = false;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <any>
-#include <functional>
 #include <map>
 #include <type_traits>
 
@@ -27,10 +26,10 @@ struct AnyFlag {
   std::string help;
   Arity arity = Arity::kOne;
   char letter = 0;
-  std::string placeholder;             // Stands for the value in --help.
-  std::string default_text;            // Empty if it has no default.
-  bool names_input = false;            // If so, a --config file means the one beside itself.
-  std::vector<std::string> choices{};  // Its values, if they are few.
+  std::string placeholder;   // Stands for the value in --help.
+  std::string default_text;  // Empty if it has no default.
+  bool names_input = false;  // If so, a --config file means the one beside itself.
+  Strings choices{};         // Its values, if they are few.
   // If it has an effect only beside other flags: those in words, and whether they are there.
   std::string companion{};
   std::function<bool(const Arguments&)> has_companion{};
@@ -43,7 +42,7 @@ struct ValueType {
   std::string expected;  // Completes "--flag takes".
   std::function<std::optional<Value>(const std::string&)> parse;
   std::function<std::string(const Value&)> format{};  // For a default.
-  std::vector<std::string> choices{};
+  Strings choices{};
 };
 
 // One flag, with its type and its default. Each of the modifiers gives a changed copy.
@@ -93,9 +92,9 @@ ValueType<uint64_t> Count(uint64_t least, uint64_t most);
 ValueType<uint64_t> Bytes(uint64_t least = 1);
 ValueType<double> Real(std::string placeholder, double least, double most);
 ValueType<double> Percent(double least);  // Up to 100, with or without the sign.
-ValueType<Duration> Time(Duration least = std::chrono::milliseconds(1));
+ValueType<Duration> Time(Duration least = 1ms);
 // For a goal, where nobody would notice that a bare number was taken for seconds.
-ValueType<Duration> TimeWithUnit(Duration least = std::chrono::milliseconds(1));
+ValueType<Duration> TimeWithUnit(Duration least = 1ms);
 ValueType<CpuList> Cpus();  // Of those that this process may use.
 
 // `choices` must outlive the result.
@@ -137,11 +136,13 @@ using Presets = std::vector<Preset>;
 // The flags that were given, as text, and the one place where that becomes a checked value.
 class Arguments {
  public:
-  using Texts = std::vector<std::string>;
+  using Texts = Strings;
 
   void Set(const AnyFlag& flag, Texts texts) { texts_[flag.name] = std::move(texts); }
   void Erase(const AnyFlag& flag) { texts_.erase(flag.name); }
-  void Add(const Presets& presets);
+  void Add(const Presets& presets) {
+    for (const Preset& preset : presets) presets_[preset.name] = preset.value;
+  }
 
   // Whether it was given.
   bool Has(const AnyFlag& flag) const { return texts_.contains(flag.name); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mtbench/experiment/strategy.h"
+#include "mtbench/experiment/case.h"
 #include "mtbench/flags/flags.h"
 
 namespace mtbench {
@@ -44,9 +44,11 @@ struct Mode {
   Presets in_checkup{};
   std::unique_ptr<Strategy> (*make)(const Arguments& arguments);  // Throws UsageError.
 
+  std::string_view paced{};  // If a headline gives its pace: what it does, such as "created".
   // What each of its rows shows, and what they show together.
   void (*conclude_row)(const Row& row, Conclusions& conclusions) = nullptr;
   void (*conclude_all)(const std::vector<const Row*>& rows, Conclusions& conclusions) = nullptr;
+  const Metric* scales = nullptr;  // The time whose growth with the catalog it reports.
 };
 
 // In the order of --help.
@@ -57,7 +59,7 @@ const Mode* FindMode(std::string_view name);
 // For the rows of a whole run, whatever their modes.
 Conclusions Conclude(const Rows& rows);
 
-// Each is defined in the file or the folder of its name, or else in load.cc.
+// Each is defined in the file or the folder of its name, or else in ddl.cc or load.cc.
 Mode CreateMode();
 Mode DropMode();
 Mode LifecycleMode();

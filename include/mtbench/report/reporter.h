@@ -1,17 +1,46 @@
 #pragma once
 
-#include "mtbench/report/console.h"
-#include "mtbench/report/result_folder.h"
-#include "mtbench/report/summary.h"
+#include <memory>
+
+#include "mtbench/results/conclusions.h"
 
 namespace mtbench {
+
+// Standard error: notes, warnings, errors and progress. On a terminal, progress is one line that is
+// redrawn; elsewhere it is a plain line every few seconds. Main thread only.
+class Console {
+ public:
+  explicit Console(bool quiet);
+
+  void Note(std::string_view text);
+  void Warn(const std::string& text);  // Once for each text.
+  void Fail(std::string_view text);
+
+  void Begin(const RunStep& step);
+  void Show(const Progress& progress);
+  void EndProgress();
+
+  const Strings& warnings() const { return warnings_; }
+
+ private:
+  void Print(std::string_view prefix, std::string_view text);
+  std::string DescribePlace(const Progress& progress) const;
+
+  bool quiet_;
+  bool terminal_;
+  bool bar_is_drawn_ = false;
+  std::optional<Duration> last_line_;
+  RunStep step_;
+  Clock::time_point step_began_;
+  Strings warnings_;
+};
 
 // All that a run has produced so far.
 struct RunRecord {
   size_t repetitions = 1;
   Context context;                 // The client's, and that of the first trial with each key.
   std::deque<TrialReport> trials;  // Each with only the context in which it differs.
-  std::vector<std::string> warnings;
+  Strings warnings;
   std::vector<Skip> skipped;
 };
 
@@ -30,45 +59,14 @@ struct OutputRequest {
 // Prints a run as it goes, and saves its results. Main thread only.
 class Reporter : public Listener {
  public:
-  using Concluder = std::function<Conclusions(const Rows&)>;
-
-  // `record` has what is known before the first trial. Throws UsageError if an output could not be
-  // written.
-  Reporter(OutputRequest request, RunRecord record, Concluder conclude, Console& console);
-
-  void Begin(const RunStep& step) override;
-  void Note(std::string_view text) override { console_.Note(text); }
-  void Warn(const Finding& warning) override;
-  void Show(const std::optional<Progress>& progress) override;
-  void AddInterval(const std::string& row, size_t repetition, const Snapshot& from,
-                   const Snapshot& to, const Figures& more) override;
-  fs::path MakeProfileFolder(const std::string& row, size_t repetition) override;
-  void Add(TrialReport report) override;
-  void Add(Skip skip) override;
-
   // Prints what the trials show together, and saves once more. Does nothing if there was none.
-  void Finish();
-
- private:
-  Conclusions Conclude(const Rows& rows) const;
-  void Print(const std::string& text);
-  void PrintAsItIs(const std::string& text);
-  bool IsSaveDue() const;
-  // Gives the Google Benchmark JSON.
-  std::string Save(const Rows& rows, const Conclusions& conclusions, bool last);
-  void WriteHtmlReport() const;
-
-  OutputRequest request_;
-  RunRecord record_;
-  Concluder conclude_;
-  Console& console_;
-  std::optional<ResultFolder> folder_;
-  SetupNotice setup_;
-  std::string printed_;  // Only if a file is to get it.
-  Findings step_warnings_;
-  std::string machine_;
-  size_t saved_trials_ = 0;
-  Clock::time_point saved_at_;
+  virtual void Finish() = 0;
 };
+
+using Concluder = std::function<Conclusions(const Rows&)>;
+
+// `record` has what is known before the first trial. Throws UsageError for an unwritable output.
+std::unique_ptr<Reporter> MakeReporter(OutputRequest request, RunRecord record, Concluder conclude,
+                                       Console& console);
 
 }  // namespace mtbench

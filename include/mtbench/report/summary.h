@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "mtbench/results/comparison.h"
+#include "mtbench/results/conclusions.h"
 
 namespace mtbench {
 
@@ -29,8 +29,7 @@ class SetupNotice {
   std::set<std::string> said_;
 };
 
-// A table of the rates, and one of the latencies at a fixed rate. Empty if there is nothing to
-// compare.
+// A table of the rates, and one of the latencies at a fixed rate. Empty if there is no comparison.
 std::string SetSideBySide(const std::vector<Comparison>& comparisons);
 
 }  // namespace mtbench

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+
+#include <cmath>
 #include <variant>
 
 #include "mtbench/base/units.h"
@@ -18,21 +21,27 @@ struct Quantity {
 
 namespace as {
 
-Quantity Count(double count);    // 1,000,000
-Quantity Number(double number);  // 12.5
-Quantity Fine(double number);    // 0.001
-Quantity Factor(double factor);  // 1.77
-Quantity Rate(double per_second);
-Quantity Bytes(double bytes);
-Quantity Share(double share);
-Quantity Time(Duration time);
-Quantity Micros(double micros);
+inline std::string Whole(double count) { return FormatCount(std::llround(count)); }
+template <int kDigits>
+std::string Fixed(double number) {
+  return fmt::format("{:.{}f}", number, kDigits);
+}
+
+inline Quantity Count(double count) { return {count, Unit::kCount, Whole}; }
+inline Quantity Number(double number) { return {number, Unit::kNumber, FormatNumber}; }
+inline Quantity Fine(double number) { return {number, Unit::kNumber, Fixed<3>}; }
+inline Quantity Factor(double factor) { return {factor, Unit::kNumber, Fixed<2>}; }
+inline Quantity Rate(double per_second) { return {per_second, Unit::kPerSecond, FormatNumber}; }
+inline Quantity Bytes(double bytes) { return {bytes, Unit::kBytes, FormatBytes}; }
+inline Quantity Share(double share) { return {share, Unit::kShare, FormatPercent}; }
+inline Quantity Micros(double micros) { return {micros, Unit::kMicros, FormatMicros}; }
+inline Quantity Time(Duration time) { return Micros(mtbench::Micros(time)); }
 Quantity Usual(Unit unit, double value);  // The one of these that goes with the unit.
 
 // For an extrapolation, which knows no more than two digits.
-Quantity RoughNumber(double number);
-Quantity RoughBytes(double bytes);
-Quantity RoughSeconds(double seconds);
+inline Quantity RoughNumber(double number) { return {number, Unit::kNumber, FormatRoughNumber}; }
+inline Quantity RoughBytes(double bytes) { return {bytes, Unit::kBytes, FormatRoughBytes}; }
+inline Quantity RoughSeconds(double time) { return {time, Unit::kSeconds, FormatRoughSeconds}; }
 
 }  // namespace as
 
@@ -44,9 +53,16 @@ enum class Severity {
 
 inline constexpr Choices<Severity, 3> kSeverities{{"info", "caveat", "problem"}};
 
+struct Finding;
+
 // One kind of thing that a run can find. Each is declared once, beside the code that finds it. The
-// wording and the action name facts in braces, as fmt does: "{tables} tables", "{name:<10}".
+// wording and the action name facts in braces, as fmt does: "{tables} tables", "{name:<10}". A part
+// in square brackets is left out unless all the facts in it are known.
 struct FindingKind {
+  // A finding of this kind: kCopied("tables"_a = as::Count(5), "into"_a = name).
+  template <typename... Facts>
+  Finding operator()(const Facts&... facts) const;
+
   std::string_view id;     // Stays as it is, for programs.
   std::string_view topic;  // Empty for a headline, and for a detail of another finding.
   std::string_view wording;
@@ -61,10 +77,20 @@ constexpr FindingKind SetupKind(std::string_view id, std::string_view topic,
   return {.id = id, .topic = topic, .wording = wording, .is_setup = true};
 }
 
+constexpr FindingKind CaveatKind(std::string_view id, std::string_view topic,
+                                 std::string_view wording, std::string_view action = "") {
+  return {id, topic, wording, Severity::kCaveat, action};
+}
+
+constexpr FindingKind ProblemKind(std::string_view id, std::string_view topic,
+                                  std::string_view wording, std::string_view action = "") {
+  return {id, topic, wording, Severity::kProblem, action};
+}
+
 // For a warning, and for a doubt about a row's figures.
 constexpr FindingKind WarningKind(std::string_view id, std::string_view wording,
                                   std::string_view action = "") {
-  return {.id = id, .wording = wording, .severity = Severity::kCaveat, .action = action};
+  return CaveatKind(id, "", wording, action);
 }
 
 struct Fact {
@@ -74,6 +100,15 @@ struct Fact {
   Value value;
 };
 
+struct FactName {
+  // NOLINTNEXTLINE(*-assign-operator,*-assignment-signature): as with fmt's named arguments.
+  Fact operator=(Fact::Value value) const { return {name, std::move(value)}; }
+
+  std::string_view name;
+};
+constexpr FactName operator""_a(const char* name, size_t size) { return {{name, size}}; }
+
+// An empty text stands for a fact that is not known.
 inline Fact::Value IfKnown(std::optional<double> number, Quantity (*as)(double),
                            std::string otherwise = "unknown") {
   return number ? Fact::Value(as(*number)) : std::move(otherwise);
@@ -100,9 +135,9 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-// For a kind whose one fact is a {reason} that a lower part has worded.
-inline Finding Because(const FindingKind& kind, std::string reason) {
-  return {kind, {{"reason", std::move(reason)}}};
+template <typename... Facts>
+Finding FindingKind::operator()(const Facts&... facts) const {
+  return {*this, {facts...}};
 }
 
 // The one place where a finding becomes words: its sentence and its action, then its details.
@@ -116,10 +151,10 @@ inline std::string_view BusyMark(bool machine_busy) {
 
 // Something for the user to do, with the evidence for it.
 struct Action {
-  Finding finding;                      // Whole sentences.
-  std::vector<std::string> settings{};  // Lines for my.cnf.
-  std::optional<double> gain{};         // The factor by which the whole load was measured to gain.
-  std::string apart{};                  // What tells its case from the others of a sweep.
+  Finding finding;               // Whole sentences.
+  Strings settings{};            // Lines for my.cnf.
+  std::optional<double> gain{};  // The factor by which the whole load was measured to gain.
+  std::string apart{};           // What tells its case from the others of a sweep.
 };
 
 // Puts the largest gain first. Settings that were not tried yield to those that were.

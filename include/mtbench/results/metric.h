@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 
 #include "mtbench/base/text.h"
@@ -41,7 +40,10 @@ class Figures {
 
   // `metric` must outlive this. A value that is not finite counts as one that could not be had.
   void Set(const Metric& metric, std::optional<double> value, const Member& member = {});
-  void SetAll(const Figures& more);
+  void SetAll(const Figures& more) {
+    for (const auto& [name, figure] : more.by_name_) by_name_[name] = figure;
+  }
+
   // The same, but `blend` decides where both have a figure.
   void Merge(const Figures& more,
              const std::function<double(const Metric&, double own, double other)>& blend);
@@ -63,6 +65,8 @@ inline constexpr Metric kWallTime{"real_time", Unit::kMicros, Better::kLower, "t
 inline constexpr Metric kClientTime{"cpu_time", Unit::kMicros, Better::kLower, "client CPU/op"};
 inline constexpr Metric kRate{"items_per_second", Unit::kPerSecond, Better::kHigher, "per second"};
 
+inline constexpr Metric kTenantRate{"tenants_per_second", Unit::kPerSecond, Better::kHigher,
+                                    "tenants a second"};
 inline constexpr Metric kP50{"p50_us", Unit::kMicros, Better::kLower, "p50"};
 inline constexpr Metric kP95{"p95_us", Unit::kMicros, Better::kLower, "p95"};
 inline constexpr Metric kP99{"p99_us", Unit::kMicros, Better::kLower, "p99"};

@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "mtbench/base/error.h"
 #include "mtbench/base/files.h"
 #include "mtbench/results/finding.h"
 #include "mtbench/stats/measurement.h"
@@ -10,7 +9,8 @@
 namespace mtbench {
 
 // In order, as they stand in a row's name: {"tables", "1000"} is "/tables:1000".
-using Labels = std::vector<std::pair<std::string, std::string>>;
+using Label = std::pair<std::string, std::string>;
+using Labels = std::vector<Label>;
 
 std::string FindLabel(const Labels& labels, std::string_view key);  // Empty if there is none.
 // With the values that `shortened` has for some of their keys.
@@ -19,8 +19,9 @@ Labels InShort(Labels labels, const Labels& shortened);
 std::string Spell(const Labels& labels);  // Such as "layout:file threads:4".
 
 struct RowName {
-  std::string Text() const;  // Such as "lifecycle/insert/tables:1000/layout:file/threads:4".
-  std::string Kind() const;  // Such as "lifecycle/insert".
+  std::string Text() const;  // Such as "lifecycle/insert/tables:1000/layout:file/threads:4".// Such
+                             // as "lifecycle/insert".
+  std::string Kind() const { return phase.empty() ? mode : mode + "/" + phase; }
   std::string Label(std::string_view key) const { return FindLabel(labels, key); }
 
   std::string mode;
@@ -48,6 +49,9 @@ struct CaseName {
 
 // One row of output.
 struct Result {
+  void Add(Finding finding) { findings.push_back(std::move(finding)); }
+  void AddFirst(Finding finding) { findings.insert(findings.begin(), std::move(finding)); }
+
   // Those that follow from the measurement, and the row's own.
   Figures AllFigures() const;
   // The operations that `total` is spread over.
@@ -111,6 +115,8 @@ struct Row {
   // From the repetitions that are whole measurements: the figures, and their median.
   std::vector<double> Values(const Metric& metric, std::string_view member = "") const;
   std::optional<double> Typical(const Metric& metric, std::string_view member = "") const;
+  // That median as a fact, which is empty if there is none.
+  Fact::Value Usual(const Metric& metric, std::string_view member = "") const;
   // Whether a flag is set in any repetition.
   bool Flags(const Metric& metric) const;
   bool is_measured() const { return !whole.empty(); }
@@ -144,8 +150,7 @@ struct RunStep {
   Duration later{};  // Of all steps after it.
 };
 
-// Whoever follows a run. All that trials and experiments have to say goes through here, from the
-// main thread.
+// Whoever follows a run. All that trials have to say goes through here, from the main thread.
 class Listener {
  public:
   virtual ~Listener() = default;

@@ -23,13 +23,13 @@ struct LocalServer {
 };
 
 // One running server, with a connection to look after it. It outlives the trials that run on it.
-// A user's own server is a node without a sandbox: it cannot be stopped, restarted or cloned.
-// Main thread only.
-class Node {
+// A user's own server is a server without a sandbox: it cannot be restarted or copied. Main thread
+// only.
+class Server {
  public:
-  Node(const Endpoint& own_server, bool may_set_globals);
+  Server(const Endpoint& own_server, bool may_set_globals);
   // Starts the sandbox.
-  explicit Node(std::unique_ptr<Sandbox> sandbox);
+  explicit Server(std::unique_ptr<Sandbox> sandbox);
 
   Connection& admin() { return admin_; }
   // Leads to this very start of the server, or nowhere.
@@ -47,7 +47,7 @@ class Node {
   bool suppresses_syncs() const { return sandbox_ && sandbox_->suppresses_syncs(); }
 
   // Reads the server's settings anew.
-  void Refresh();
+  void Refresh() { info_ = ServerInfo(admin_); }
   // Connects to a sandbox that was started again.
   void Reconnect();
   // Starts a sandbox again on the same data, with other settings and cold caches.
@@ -62,5 +62,39 @@ class Node {
   LocalServer local_;
   GlobalChanges globals_;
 };
+
+// For the row in which heartbeats are counted. It lies among the server's own tables, where it
+// takes no name that a user could want, and outlives a catalog that is dropped.
+inline constexpr std::string_view kHeartbeatTable = "mysql.mtbench_heartbeat";
+
+// Removes that table and the replica's account from a sandbox, where a killed run leaves them.
+void RemoveReplicationLeftovers(const Endpoint& sandbox);
+
+// The one way into a sandbox over TCP: a free port of the loopback address, and an account with a
+// random password that may only read the binary log. The account and the
+// heartbeats' table come and go with this object.
+class ReplicationLogin : Uncopyable {
+ public:
+  // To be made while the sandbox runs without a port. Throws Refusal if it has another account that
+  // could use one. Borrows `source`.
+  explicit ReplicationLogin(Server& source);
+  ~ReplicationLogin();
+
+  // Starts the stopped sandbox with the port, and makes sure that root is refused there.
+  void StartSource();
+  // Makes a copy of the sandbox apply all that the source has done since that start.
+  void Attach(Server& replica) const;
+  // Returns once the source knows that it has no replica. By itself, it would learn that only when
+  // it next sends something.
+  void Detach(Server& replica) const;
+
+ private:
+  Server& source_;
+  Endpoint login_;
+};
+
+// Throws Failure, with the replica's own words, if its replication has met an error. Otherwise
+// gives how far it has applied the log, as text.
+std::string CheckReplication(Server& replica);
 
 }  // namespace mtbench

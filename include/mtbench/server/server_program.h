@@ -5,8 +5,7 @@
 
 namespace mtbench {
 
-// The absolute path of the program that a user named with `flag`. Throws UsageError if there is
-// none.
+// The absolute path of the program that a user named with `flag`. Throws UsageError.
 fs::path ResolveServerProgram(const fs::path& name, std::string_view flag);
 
 // A mysqld or mariadbd on this machine.
@@ -43,7 +42,7 @@ class ServerVocabulary {
   ServerVocabulary(const Dialect& dialect, std::string_view help);
 
   const Dialect& dialect() const { return dialect_; }
-  const std::vector<std::string>& groups() const { return groups_; }
+  const Strings& groups() const { return groups_; }
   bool Reads(std::string_view group) const;
 
   // What the server would take a name in an option file for.
@@ -54,7 +53,7 @@ class ServerVocabulary {
   std::optional<KnownOption> Complete(const std::string& name) const;
 
   Dialect dialect_;
-  std::vector<std::string> groups_;
+  Strings groups_;
   std::map<std::string, KnownOption> options_;
 };
 

@@ -10,10 +10,12 @@ namespace mtbench {
 class PrivateOptionFile {
  public:
   // `options` are NAME=VALUE or NAME. Throws Failure.
-  PrivateOptionFile(std::string_view group, const std::vector<std::string>& options);
+  PrivateOptionFile(std::string_view group, const Strings& options);
 
   // The first argument of a program that is to read this file, and no other.
-  std::string Argument() const;
+  std::string Argument() const {
+    return fmt::format("--defaults-file=/proc/{}/fd/{}", getpid(), file_.get());
+  }
 
  private:
   FileDescriptor file_;
@@ -23,13 +25,13 @@ class PrivateOptionFile {
 // The password is in an option file that exists only in this process's memory, while this lives.
 class ToolLogin {
  public:
-  explicit ToolLogin(Endpoint server);
+  explicit ToolLogin(Endpoint server)
+      : server_(std::move(server)), option_file_("client", {"password=" + server_.password}) {}
 
   // `options` are NAME=VALUE or NAME. For any program that reads MySQL's option files.
-  Command For(const fs::path& program, const std::vector<std::string>& options) const;
+  Command For(const fs::path& program, const Strings& options) const;
   // The same with the transport and the TLS of the endpoint, for a tool that comes with a server.
-  Command For(const fs::path& tool, const Dialect& dialect,
-              const std::vector<std::string>& options) const;
+  Command For(const fs::path& tool, const Dialect& dialect, const Strings& options) const;
 
  private:
   Endpoint server_;

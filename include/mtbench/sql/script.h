@@ -1,15 +1,17 @@
 #pragma once
 
-#include <functional>
 #include <set>
 
 #include "mtbench/base/files.h"
+#include "mtbench/base/lists.h"
 
 namespace mtbench {
 
 struct ScriptStatement {
   // For messages: "line 7", or "line 2 (more.sql, line 7)".
-  std::string Place() const;
+  std::string Place() const {
+    return fmt::format("line {}{}", line, sourced.empty() ? "" : " (" + sourced + ")");
+  }
 
   bool operator==(const ScriptStatement&) const = default;
 
@@ -50,5 +52,91 @@ std::string WithoutClientDecoration(std::string_view text);
 
 // ReadUserText for SQL. Its lines then end with LF, but within quotes every byte stays.
 std::string ReadSqlFile(const fs::path& path, std::string_view what, SizeLimit limit = {});
+
+// What a user's script is for.
+enum class ScriptUse {
+  kTenant,  // It makes a whole schema. What is about the rest of the server is left out.
+  kTable,   // Only what shapes its one table is taken.
+  kTimed,   // A migration or a workload. It is measured, so nothing of it may be left out.
+};
+
+struct AdaptedScript {
+  std::vector<ScriptStatement> statements;  // Their SQL is in the form that SqlTemplate reads.
+  Strings notes;                            // About what is left out, or changed.
+};
+
+// Fits a script to any tenant: its own schema becomes {schema}, DEFINERs and tablespaces go, events
+// are disabled, and all tables get `engine` if that is given. What plainly cannot work in a tenant
+// goes to `mistakes`. That is a courtesy, and no guard: the login that runs it is the boundary.
+AdaptedScript Adapt(const std::vector<ScriptStatement>& script, ScriptUse use, Mistakes& mistakes,
+                    const std::optional<std::string>& engine = std::nullopt);
+
+// How a CREATE TABLE for this schema leads outside, if it does: "names a.b, in another schema".
+std::optional<std::string> ObjectToTable(std::string_view sql, std::string_view schema);
+
+// Whether it is one of the server's own schemas, in which an account sees only what is its own.
+bool IsOpenToAll(std::string_view schema);
+
+// A value that is drawn anew for each run of a transaction.
+struct Draw {
+  enum class Kind { kKey, kInteger, kText, kUnique };
+
+  Kind kind = Kind::kUnique;
+  size_t line = 0;
+  std::string text{};   // As it was written.
+  std::string table{};  // Of a key.
+  int64_t least = 0;
+  int64_t most = 0;  // Of a text, its length.
+};
+
+// What a statement is to its transaction.
+enum class StatementRole {
+  kReads,
+  kChanges,  // Rows that it looks for.
+  kAdds,     // Or may, as a function does.
+  kCalls,    // A procedure, dynamic SQL or DDL: it may commit, and does not tell what it changed.
+  kSetting,  // Or a savepoint.
+  kPresets,  // The transaction that follows it.
+  kBegins,
+  kEnds,
+};
+
+struct WorkloadStatement {
+  // SQL in the form that SqlTemplate reads, and the draw whose value follows it.
+  struct Part {
+    std::string sql;
+    std::optional<size_t> draw;
+  };
+
+  ScriptStatement source;
+  StatementRole role = StatementRole::kReads;
+  std::vector<Part> parts{};
+  bool names_table = false;  // With {table}.
+};
+
+struct WorkloadTransaction {
+  std::string name;
+  double weight = 1;
+  size_t line = 0;
+  std::vector<Draw> draws{};
+  std::vector<WorkloadStatement> statements{};
+};
+
+// An application's transactions, for any tenant. docs/modes/traffic.md has the format.
+struct WorkloadFile {
+  static constexpr size_t kMostTransactions = 100;
+
+  // Throws UsageError, with all of its mistakes and their lines.
+  static WorkloadFile Parse(std::string_view text, const CommentTest& runs);
+
+  // Those that its statements need on the schema.
+  Strings Privileges() const;
+  bool Has(StatementRole role) const;
+  // Whether a run may leave something behind, that a later one could run into.
+  bool Writes() const;
+
+  std::vector<WorkloadTransaction> transactions;
+  Strings notes;  // About what is left out.
+};
 
 }  // namespace mtbench

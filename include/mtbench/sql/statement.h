@@ -11,7 +11,7 @@ struct SqlToken {
   enum class Kind { kWord, kQuotedName, kString, kReal, kSymbol, kVersionMark };
 
   // Whether this is the given keyword or symbol, in any letter case.
-  bool Is(std::string_view word) const;
+  bool Is(std::string_view word) const { return EqualsIgnoreCase(text, word); }
   bool IsAny(std::initializer_list<std::string_view> words) const;
   bool IsName() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
   bool IsNumber() const;
@@ -84,8 +84,12 @@ class Statement {
   bool Skip(size_t& at, std::initializer_list<std::string_view> words) const;
   // The first of `words` from `at` on that is outside parentheses, or else size().
   size_t Find(size_t at, std::initializer_list<std::string_view> words) const;
+
   // Where the statement that starts at `first` has its verb: past MariaDB's SET STATEMENT ... FOR.
-  size_t VerbPlace(size_t first = 0) const;
+  size_t VerbPlace(size_t first = 0) const {
+    return Skip(first, {"SET", "STATEMENT"}) ? Find(first, {"FOR"}) + 1 : first;
+  }
+
   // As written, from token `first` up to `end`.
   std::string_view Text(size_t first, size_t end) const;
 
@@ -134,7 +138,7 @@ struct TableText {
   // For many copies in one schema, of what SHOW CREATE TABLE gives: also without its counter's
   // start, the names of its constraints, and its foreign keys to other tables. Adds those to
   // `lost_parents`.
-  static TableText ForCopies(std::string_view sql, std::vector<std::string>& lost_parents);
+  static TableText ForCopies(std::string_view sql, Strings& lost_parents);
 
   std::string columns;  // From the opening parenthesis to the closing one.
   std::string engine;
@@ -148,7 +152,7 @@ std::vector<size_t> FindTableOptions(const Statement& statement, std::string_vie
 bool IsSelfContainedEngine(std::string_view engine);
 
 // The conditions of a CREATE TABLE's CHECK constraints and periods.
-std::vector<std::string> CheckConditionsOf(std::string_view sql);
+Strings CheckConditionsOf(std::string_view sql);
 
 // Whether two lists of columns are the same word for word, constraints aside.
 bool HaveSameColumns(std::string_view one, std::string_view other);

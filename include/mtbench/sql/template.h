@@ -1,12 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
+
+#include "mtbench/base/lists.h"
 
 namespace mtbench {
 
@@ -19,7 +18,7 @@ class TableNumbering {
   struct Class {
     uint64_t tables = 1;  // In each of its schemas.
     // None for a series: tables with one definition, of which table i is called mt_<i>.
-    std::vector<std::string> names{};
+    Strings names{};
     uint64_t share = 1;  // Of the schemas.
   };
   struct Place {
@@ -49,7 +48,7 @@ class TableNumbering {
   uint64_t cycle_schemas() const { return cycle_.size(); }
   uint64_t cycle_tables() const { return cycle_tables_; }
   // For each definition. That of a series is empty.
-  const std::vector<std::string>& names() const { return names_; }
+  const Strings& names() const { return names_; }
 
  private:
   struct Slot {
@@ -61,7 +60,7 @@ class TableNumbering {
 
   std::vector<Slot> cycle_;
   uint64_t cycle_tables_ = 0;
-  std::vector<std::string> names_;
+  Strings names_;
 };
 
 // Makes `text` stand for itself in a template.
@@ -91,7 +90,7 @@ class SqlTemplate {
   struct Piece {
     std::string text;
     Number then;
-    std::vector<std::string> names{};  // For a table: by definition, quoted as its place needs.
+    Strings names{};  // For a table: by definition, quoted as its place needs.
   };
 
   void Add(std::string_view stem, Number number);

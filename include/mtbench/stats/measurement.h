@@ -62,7 +62,7 @@ struct Measurement : Snapshot {
   double busiest_cpu = 0;      // The highest share of one CPU that workers took, from 0 to 1.
   MachineLoad machine;
   Timeline timeline;
-  // Of the lead: the steps that were due while another crew was at work, however late they ended.
+  // Of the lead: the steps that were due while another pool was at work, however late they ended.
   Snapshot accompanied;
   std::exception_ptr failure;  // The first thing that ended the run early, if any did.
 

@@ -1,9 +1,189 @@
 #pragma once
 
-#include "mtbench/steps/row_access.h"
-#include "mtbench/steps/traffic.h"
+#include "mtbench/engine/chooser.h"
+#include "mtbench/trial/trial.h"
 
 namespace mtbench {
+
+// For how long, how fast and on how many connections a load is sent.
+struct Pacing {
+  Schedule For(Duration duration, uint64_t seed) const;
+  Duration length() const { return warmup + time; }
+  Labels RowLabels() const;
+  Connection::Batching batching() const;
+
+  // Says what latency means in `result`, and whether the server kept up with the rate.
+  void Explain(Result& result) const;
+  // The same for a load with a rate, in figures, and with no doubt.
+  void DescribeOpenLoop(Result& result) const;
+
+  Duration time{};
+  Duration warmup{};
+  std::optional<double> rate;
+  Arrivals arrivals = Arrivals::kPoisson;
+  size_t batch = 1;
+  std::optional<size_t> connections{};
+};
+
+// How far an open loop was behind at its end, as a share of its schedule: by the steps that were
+// never sent, or by how much longer than the fastest step the last ones took to come back.
+double BacklogShare(const Measurement& measured);
+inline constexpr double kTolerableBacklog = 0.01;
+// Whether that is beyond what is tolerable, and beyond what the bursts of `arrivals` leave on a
+// server that keeps up.
+bool IsOverloaded(const Measurement& measured, Arrivals arrivals);
+
+// A load on all connections of a trial. It borrows the trial, and must outlive its phases.
+class Sender {
+ public:
+  virtual ~Sender() = default;
+
+  // A phase without a schedule. With one seed, phases with the same `stream` make the same choices.
+  virtual Phase Over(uint64_t stream) = 0;
+  // Lets a phase report what the caches did. Null if the load uses no table.
+  virtual std::shared_ptr<const CacheCounters> ObserveCaches(Phase& /*phase*/) { return nullptr; }
+  // Gives the row of the latest phase its doubts about the work. Throws Failure if none was done.
+  virtual void Check(Result& /*row*/) {}
+  // Gives each kind of work in that phase a row of its own.
+  virtual void Itemise(Result& /*whole*/) {}
+};
+
+// One kind of load, as a part of a case.
+class Sendable : public CasePart {
+ public:
+  // The trial must have its connections. Throws Refusal.
+  virtual std::unique_ptr<Sender> Open(Trial& trial) const = 0;
+  // What it sends, in words, if the mode's name does not say.
+  virtual std::string Describe(size_t /*connections*/) const { return ""; }
+};
+
+class MissingRow : public PartialStep {
+ public:
+  using PartialStep::PartialStep;
+};
+
+// One round trip with the statements of `sql`, which begin at the offsets `starts`. Each must give
+// `rows_each` rows, or this throws MissingRow. If one fails, those before it still count. A
+// rejected row does not, and fails nothing.
+StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_t> starts,
+                     uint32_t rows_each);
+
+// When a warm-up ends: once the caches no longer fill, within these bounds.
+struct WarmUpBounds {
+  Duration least;
+  Duration most;                     // Unless `least` is more.
+  std::optional<uint64_t> memory{};  // It ends at once if the server has more.
+  uint64_t least_operations = 0;     // As far as `most` allows.
+};
+
+struct WarmUpResult {
+  Measurement measured;
+  bool is_steady = false;
+  double per_second = 0;  // Towards the end: the most that the connections get done.
+};
+
+// Runs `phase`, which has no schedule, as fast as it goes, since that fills the caches soonest.
+WarmUpResult WarmUp(Trial& trial, Phase phase, const WarmUpBounds& bounds);
+
+// How many tables, definitions and pages a server's caches have gained between two readings of its
+// status. What only replaced something else does not count.
+uint64_t CacheFill(const NamedValues& before, const NamedValues& after);
+
+enum class Op { kSelect, kInsert };
+inline constexpr Choices<Op, 2> kOps{{"select", "insert"}};
+
+// Single-row statements over a set of active tables: what the access and cache modes send.
+struct RowAccess {
+  std::string SampleSql(const CatalogSpec& spec) const;
+  Needs needs() const;
+
+  // How many of the catalog's tables can take the statement.
+  uint64_t UsableOf(const CatalogSpec& spec) const;
+  // Throws Refusal if there is none, or if --active is more.
+  uint64_t ActiveOf(const CatalogSpec& spec) const;
+  // Gives the built catalog the rows that inserted ones refer to, and warns of unusable tables.
+  void ProvideRows(Trial& trial) const;
+
+  // Uses each of `count` active tables once, and gives it the row that selects look for. If all are
+  // known to have that, this only warms the caches, and ends after `patience`.
+  void SeedRows(Trial& trial, uint64_t count, std::optional<Duration> patience) const;
+
+  // A phase without a schedule, over `count` active tables. With one seed, phases with the same
+  // `stream` choose the same tables in the same order.
+  Phase Over(Trial& trial, uint64_t count, uint64_t stream, size_t batch = 1) const;
+
+  // A phase in which the workers together use each table once, from rank `first` up to `end`.
+  // A select that finds no row adds it.
+  Phase Pass(Trial& trial, uint64_t first, uint64_t end) const;
+
+  // A phase in which every worker uses each of `count` active tables once.
+  Phase Tour(Trial& trial, uint64_t count) const;
+
+  RowUse use() const { return op == Op::kSelect ? RowUse::kOne : RowUse::kEndless; }
+
+  Op op = Op::kSelect;
+  Placement placement = Placement::kSpread;
+  std::optional<uint64_t> active;
+  Popularity popularity;
+};
+
+std::shared_ptr<const Sendable> PartFor(const RowAccess& access, const Pacing& pacing);
+
+// How a transaction gets to its tenant: on a pooled connection, or with a login of its own.
+enum class Reach { kUse, kConnect };
+inline constexpr Choices<Reach, 2> kReaches{{"use", "connect"}};
+
+// What an application sends, and how.
+struct Workload {
+  bool writes() const { return script && script->preview().Writes(); }
+  Login login() const { return script ? Login::kTenant : Login::kOfCatalog; }
+  std::shared_ptr<const WorkloadScript> script;  // Null for the default mix.
+  std::optional<Reach> reach;
+  std::optional<size_t> prepared;  // How many server-side statements a connection keeps at most.
+  Popularity popularity;
+  std::optional<uint64_t> active{};  // The first so many tenants. Without it, all.
+};
+
+std::shared_ptr<const Sendable> PartFor(const Workload& workload, const Pacing& pacing);
+
+// How much of a phase's work was not done.
+struct TrafficOutcome {
+  // As `empty_share` and `failed_share`.
+  void SetIn(Figures& figures) const;
+
+  // Of the lookups in transactions that succeeded, those that found no row. Nothing without
+  // lookups.
+  std::optional<double> empty_share;
+  // Of the transactions, those that were rejected or abandoned. Nothing if none ran.
+  std::optional<double> failed_share;
+  // False if the tenants have just the rows of their file, where a lookup may rightly find none.
+  bool has_generated_rows = true;
+};
+
+// An application's transactions. Afterwards the trial's connections are fit for nothing else.
+class Traffic : public Sender {
+ public:
+  // Tries each transaction in one tenant, and rolls it back. Throws Refusal, with the line.
+  Traffic(Trial& trial, const Workload& workload);
+  ~Traffic() override;
+
+  // If the phase is measured, its row has its Outcome.
+  Phase Over(uint64_t stream) override;
+  std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override;
+  void Check(Result& row) override;
+  void Itemise(Result& whole) override;
+  // Of the latest phase.
+  TrafficOutcome Outcome() const;
+
+ private:
+  class Stage;
+  struct State;
+
+  void TryEach();
+
+  Trial& trial_;
+  std::unique_ptr<State> state_;
+};
 
 // Sends DO 1: the floor of client, transport and dispatch.
 struct Ping {};
@@ -17,7 +197,24 @@ struct Load {
   std::shared_ptr<const Sendable> AsPart() const;
 
   Pacing pacing;
-  std::variant<Ping, RowAccess, Application> work;
+  std::variant<Ping, RowAccess, Workload> work;
 };
+
+// What a load feels of other work. It is timed alone first, and then beside that work.
+
+// For a load that leads its phase, with `operations` beside it.
+void ReportImpact(const Operations& operations, const Snapshot& alone, Result& result);
+// The headline of such a row. Any other gets none.
+void ConcludeImpact(const Row& row, Conclusions& conclusions);
+
+enum class Bystander {
+  kReader,  // Selects its row 50 times a second.
+  kWriter,  // Updates it 1,000 times a second, and so meets even a short lock. It changes nothing.
+};
+
+// For other work that leads its phase: adds a light load on a table outside the catalog.
+void AddBystander(Trial& trial, Phase& phase, Bystander kind = Bystander::kReader);
+// The longest that it took, `when` being "before" or "during".
+std::optional<double> LongestOfBystander(const Result& result, std::string_view when);
 
 }  // namespace mtbench

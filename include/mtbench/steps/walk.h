@@ -8,7 +8,7 @@ namespace mtbench {
 
 // How the timed phases of the modes that go through the catalog table by table are run.
 struct WalkOptions {
-  Labels RowLabels() const;
+  Labels RowLabels() const { return reconnect ? Labels{{"reconnect", "1"}} : Labels{}; }
 
   bool reconnect = false;
   bool bystander = false;
@@ -57,11 +57,11 @@ class ScriptRunner {
  public:
   // With a script for each class. `own` are the schemas that mtbench has made already. It writes to
   // no other that it finds there.
-  ScriptRunner(const CatalogSpec& spec, const Node& node, const std::vector<TenantScript>& scripts,
-               IndexSet own = {});
+  ScriptRunner(const CatalogSpec& spec, const Server& server,
+               const std::vector<TenantScript>& scripts, IndexSet own = {});
 
   // To be called once, on a worker's copy. `client` has the login for the catalog.
-  void Use(Client& client) { session_.emplace(client, shared_->node.endpoint()); }
+  void Use(Client& client) { session_.emplace(client, shared_->server.endpoint()); }
   // For this table and its schema. Gives how many tables it made. Allocates nothing, unless a part
   // was there. A transaction of the script that meets a deadlock starts over.
   uint32_t Run(uint64_t table);
@@ -74,7 +74,7 @@ class ScriptRunner {
   };
   struct Shared {
     const CatalogSpec& spec;
-    const Node& node;
+    const Server& server;
     IndexSet own;
     std::vector<std::vector<Prepared>> scripts{};
   };
@@ -114,14 +114,7 @@ Phase RunScripts(Trial& trial, std::string title, const IndexSet& tables,
 // The first table of each schema that has any of `tables`.
 IndexSet FirstOfTheirSchemas(const CatalogSpec& spec, const IndexSet& tables);
 
-inline constexpr Metric kTenantRate{"tenants_per_second", Unit::kPerSecond, Better::kHigher,
-                                    "tenants a second"};
-
 // Says what a row whose operations are tables comes to in tenants, if the catalog has any.
 void CountInTenants(const CatalogSpec& spec, Result& result);
-
-// A row's headline: `in_tenants`, with {tenants} too, if the row has that rate.
-void ConcludePace(const Row& row, const FindingKind& in_tables, const FindingKind& in_tenants,
-                  Conclusions& conclusions);
 
 }  // namespace mtbench

@@ -2,13 +2,12 @@
 
 #include "mtbench/db/client.h"
 #include "mtbench/db/dialect.h"
-#include "mtbench/sql/adaptation.h"
-#include "mtbench/sql/workload_file.h"
+#include "mtbench/sql/script.h"
 
 namespace mtbench {
 
 // A schema that is there only for trying scripts out.
-struct Workbench {
+struct ScratchSchema {
   Endpoint server;  // With the login for whatever runs there.
   Endpoint admin;
   Dialect dialect;
@@ -21,8 +20,7 @@ class UserScript {
  public:
   using AfterEach = std::function<void(const ScriptStatement&, Connection& session)>;
 
-  // `origin` names it in messages. Its `source` commands may read the files below `folder`. Throws
-  // UsageError.
+  // `origin` names it in messages. It may source the files below `folder`. Throws UsageError.
   UserScript(std::string text, std::string origin, ScriptUse use,
              const std::optional<fs::path>& folder = {});
 
@@ -35,7 +33,7 @@ class UserScript {
 
   // Runs it in a session of its own that starts as the mysql client's would. With `engine`, all its
   // tables have that. Throws Refusal, with the line, for a statement that the server rejects.
-  void Run(const Workbench& bench, const std::optional<std::string>& engine = {},
+  void Run(const ScratchSchema& scratch, const std::optional<std::string>& engine = {},
            const AfterEach& after_each = {}) const;
 
  private:
@@ -53,7 +51,7 @@ class UserScript {
 };
 
 // Notes about a file, each with its name in front.
-std::vector<std::string> InFile(const std::string& origin, std::vector<std::string> notes);
+Strings InFile(const std::string& origin, Strings notes);
 
 // Makes a session like the mysql client's; and like mtbench's again, after a user's statements.
 inline constexpr std::string_view kEnterClientSession = "SET sql_mode=@@GLOBAL.sql_mode";

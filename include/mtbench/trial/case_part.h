@@ -6,7 +6,7 @@
 namespace mtbench {
 
 // What is known of a case's server before anything runs on it.
-struct Prospect {
+struct ServerFacts {
   bool can_restart() const { return sandbox.has_value(); }
   std::shared_ptr<const ServerInfo> server;  // Without settings, unless it has been started.
   std::optional<SandboxSettings> sandbox{};  // Absent for a user's own server.
@@ -46,13 +46,13 @@ struct Needs {
 
   CatalogUse use = CatalogUse::kUses;
   Effect effect = Effect::kNone;
-  std::vector<std::string> privileges{};  // On the schemas, beyond making and dropping them.
-  bool users_sql = false;                 // Whether it sends any.
-  bool trusts_mark = false;               // Whether it would notice a missing table that it needs.
-  bool restarts = false;                  // Whether it has to stop or copy the server.
-  bool second_server = false;             // Whether it starts one, which gets all the tables.
-  size_t spare_connections = 0;           // Beyond those of the workers.
-  uint64_t least_tables = 0;              // For a new catalog, if the flags give no size.
+  Strings privileges{};          // On the schemas, beyond making and dropping them.
+  bool users_sql = false;        // Whether it sends any.
+  bool trusts_mark = false;      // Whether it would notice a missing table that it needs.
+  bool restarts = false;         // Whether it has to stop or copy the server.
+  bool second_server = false;    // Whether it starts one, which gets all the tables.
+  size_t spare_connections = 0;  // Beyond those of the workers.
+  uint64_t least_tables = 0;     // For a new catalog, if the flags give no size.
   uint64_t least_tenants = 0;
   Effort effort{};
 };
@@ -71,18 +71,14 @@ class CasePart {
   virtual Needs needs() const = 0;
   // What the names of the case's rows say of it.
   virtual Labels RowLabels(const CatalogSpec& /*spec*/) const { return {}; }
-  // What it sends while it is timed, for --dry-run, in the form that SqlTemplate reads.
-  virtual std::vector<std::string> SampleSql(const CatalogSpec& /*spec*/,
-                                             const ServerInfo& /*server*/) const {
-    return {};
-  }
+  // What it sends besides making the tables, for --dry-run, in the form that SqlTemplate reads.
+  virtual Strings SampleSql(const CatalogSpec& /*spec*/) const { return {}; }
   // What it leaves out of a user's file.
-  virtual std::vector<std::string> Omissions() const { return {}; }
+  virtual Strings Omissions() const { return {}; }
 
   // These throw Refusal if it cannot run, and leave nothing behind. Only the second asks a server.
-  // The third is the part of that which needs none; it comes last, since a server tells more at
-  // once.
-  virtual void Check(const CatalogSpec& /*spec*/, const Prospect& /*prospect*/) const {}
+  // The third is the part of that which needs none; it comes last, since a server tells more.
+  virtual void Check(const CatalogSpec& /*spec*/, const ServerFacts& /*facts*/) const {}
   virtual void Rehearse(const CatalogSpec& /*spec*/, Catalog& /*catalog*/,
                         const RehearsalTerms& /*terms*/) const {}
   virtual void CheckOnPaper(const CatalogSpec& /*spec*/) const {}
@@ -100,13 +96,15 @@ class Operation : public CasePart {
   virtual std::string name() const = 0;
   // Gives the phase that does it, which must then be run.
   virtual Phase Begin(Trial& trial) const = 0;
+  // What it would alter in the first schema, as text. Nothing if it is sure to do work.
+  virtual std::optional<std::string> Fingerprint(Trial& /*trial*/) const { return std::nullopt; }
   // Whether the catalog's scratch schema must be there while it runs.
   virtual bool uses_scratch_schema() const { return false; }
 };
 
 using Operations = std::vector<std::shared_ptr<const Operation>>;
 
-std::vector<std::string> NamesOf(const Operations& operations);
+Strings NamesOf(const Operations& operations);
 bool AnyLastingChange(const Operations& operations);
 
 }  // namespace mtbench

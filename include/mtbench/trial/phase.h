@@ -1,8 +1,8 @@
 #pragma once
 
-#include "mtbench/catalog/tenant_login.h"
+#include "mtbench/catalog/manifest.h"
 #include "mtbench/engine/engine.h"
-#include "mtbench/observe/counters.h"
+#include "mtbench/observe/observers.h"
 
 namespace mtbench {
 
@@ -19,6 +19,20 @@ struct Activity {
   // For the trial's own workers, and for whoever gives it clients.
   Login login = Login::kOfCatalog;
 };
+
+inline Step Sending(Client& client, std::string sql) {
+  return [&client, sql = std::move(sql)] {
+    client.Run(sql);
+    return kOneOperation;
+  };
+}
+
+// For an activity with one connection of its own.
+inline std::shared_ptr<Clients> OneClient(const Endpoint& endpoint) {
+  const auto clients = std::make_shared<Clients>();
+  clients->emplace_back(endpoint);
+  return clients;
+}
 
 // One operation for each worker, on mtbench's own login.
 inline Activity Once(std::string unit, const std::function<void(Client&)>& work) {

@@ -1,30 +1,31 @@
 #include "modes/cache/cache.h"
 
-#include <cmath>
-
-#include "mtbench/modes/mode.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
 
-constexpr Duration kShortestWindow = std::chrono::milliseconds(40);
-constexpr Duration kLongestWindow = std::chrono::milliseconds(200);
+constexpr Duration kShortestWindow = 40ms;
+constexpr Duration kLongestWindow = 200ms;
 // The kernel counts CPU time in ticks. In a shorter turn their rounding looks like a busy machine.
-constexpr Duration kShortestTurn = std::chrono::milliseconds(40);
-// Reading the counters and the CPU times, before and after a phase.
-constexpr Duration kAroundPhase = std::chrono::milliseconds(10);
+constexpr Duration kShortestTurn = 40ms;
 
-CachePoint ExpectedPoint(uint64_t active, const CacheLimits& limits) {
-  constexpr double kRowsPerTable = 10;  // Any number will do that is well above one.
-  const auto beyond = [&](uint64_t capacity) { return std::max(0.0, 1 - Ratio(capacity, active)); };
-  const double missed = beyond(limits.open_tables);
-  const double reread = std::min(missed, beyond(limits.dictionary.value_or(active)));
-  return {.active = active,
-          .rates = {.misses = missed,
-                    .definition_loads = beyond(limits.definitions),
-                    .dictionary_reads = kRowsPerTable * reread}};
-}
+// How long each part of a survey goes on.
+struct Timetable {
+  // Neighbouring turns meet the same noise, so only whole blocks count as independent.
+  static constexpr size_t kBlocks = 8;
+  static constexpr size_t kRoundsPerBlock = 3;
+  static constexpr size_t kMostWindows = 10;
+
+  explicit Timetable(Duration time_per_point)
+      : point(time_per_point),
+        window(std::clamp(point / 10, kShortestWindow, kLongestWindow)),
+        turn(std::max(point / 20, kShortestTurn)) {}
+
+  Duration point;
+  Duration window;  // Of warming.
+  Duration turn;
+};
 
 // How many tables to go through, so that the caches hold none but those of `active`.
 uint64_t TablesToFill(uint64_t active, const CacheLimits& limits) {
@@ -46,15 +47,18 @@ class CacheSurvey {
       : trial_(trial),
         access_(access),
         timetable_(time_per_point),
-        limits_(trial.node().info()),
-        counters_(std::make_shared<CacheCounters>(trial.node().admin(), trial.clients())) {}
+        limits_(trial.server().info()),
+        counters_(std::make_shared<CacheCounters>(trial.server().admin(), trial.clients())) {}
 
   void Run() {
     const uint64_t tables = access_.UsableOf(trial_.spec());
     const uint64_t wanted = access_.active.value_or(tables);
     const std::vector<uint64_t> points = limits_.Points(tables, wanted);
-    AnnounceTime(points);
-    for (const uint64_t active : points) MeasurePoint(active);
+    for (const uint64_t active : points) {
+      trial_.recorder().Note(fmt::format("Point {} of {}: {} active", curve_.size() + 1,
+                                         points.size(), FormatCountOf(active, "table")));
+      MeasurePoint(active);
+    }
 
     trial_.recorder().Conclude(DrawCurve(curve_));
 
@@ -64,7 +68,8 @@ class CacheSurvey {
       for (const Cliff& cliff : cliffs)
         costs->figures.Set(kCliffTables, cliff.capacity.value_or(cliff.first_point), cliff.cache);
     }
-    const CacheDemand demand{wanted, SchemasOf(wanted), trial_.node().local().DescriptorCeiling()};
+    const CacheDemand demand{wanted, SchemasOf(wanted),
+                             trial_.server().local().DescriptorCeiling()};
     const Finding advice = AdviseOnCaches(demand, curve_, limits_);
     trial_.recorder().Conclude(advice);
     if (const std::optional<Action> action = AsAction(advice)) trial_.recorder().Advise(*action);
@@ -97,28 +102,13 @@ class CacheSurvey {
     return PointOf(active, trial_.Prepare(LoadFor(active, timetable_.window)));
   }
 
-  // Of a second window, and no mean: the first operations are far slower than the rest will be.
-  double TypicalLatency(uint64_t active) {
-    RunWindow(active);
-    return Micros(trial_.Prepare(LoadFor(active, timetable_.window)).latency.Percentile(0.5));
-  }
-
-  void AnnounceTime(const std::vector<uint64_t>& points) {
-    const LatencyRange latency{TypicalLatency(1), TypicalLatency(points.back())};
-    const Duration time =
-        EstimateSurvey(points, limits_, trial_.node().globals().allowed(), timetable_, latency);
-    trial_.recorder().Note(
-        fmt::format("Measuring the caches up to {} active tables will take about {}",
-                    FormatCount(points.back()), FormatRoughSeconds(Seconds(time))));
-  }
-
   // Uses each table once, for as long as the buffer pool has room. Random choices would take many
   // times as long to reach them all, and meanwhile the page reads would look steady.
   void FillPool(uint64_t active) {
     constexpr uint64_t kTablesAtOnce = 5000;
     while (in_pool_ < active &&
            !limits_.PoolIsFull(
-               ReadGlobalStatus(trial_.node().admin()).Number("Innodb_buffer_pool_pages_free"))) {
+               ReadGlobalStatus(trial_.server().admin()).Number("Innodb_buffer_pool_pages_free"))) {
       const uint64_t end = std::min(active, in_pool_ + kTablesAtOnce);
       trial_.Prepare(access_.Pass(trial_, std::exchange(in_pool_, end), end));
     }
@@ -133,7 +123,7 @@ class CacheSurvey {
       const CachePoint next = RunWindow(active);
       if (AreSteady(std::exchange(last, next), next)) return;
     }
-    trial_.recorder().Warn({kNeverSettled, {{"active", as::Count(active)}}});
+    trial_.recorder().Warn(kNeverSettled("active"_a = as::Count(active)));
   }
 
   void MeasurePoint(uint64_t active) {
@@ -149,7 +139,7 @@ class CacheSurvey {
   }
 
   CachePoint TakeTurn(const CacheLoad& load, bool needs_tour) {
-    GlobalChanges& globals = trial_.node().globals();
+    GlobalChanges& globals = trial_.server().globals();
     const size_t earlier_changes = globals.count();
     if (load.table_open_cache != 0) globals.Set("table_open_cache", load.table_open_cache);
     if (needs_tour) trial_.Prepare(access_.Tour(trial_, load.active));
@@ -174,7 +164,7 @@ class CacheSurvey {
   // Reserves the setting only if the plan needs it, so as not to keep it from another run.
   std::optional<CostPlan> ChoosePlan() {
     std::optional<CostPlan> plan = PlanCosts(curve_, limits_, true);
-    if (plan && plan->lowers_open_cache() && !trial_.node().globals().Reserve("table_open_cache"))
+    if (plan && plan->lowers_open_cache() && !trial_.server().globals().Reserve("table_open_cache"))
       return PlanCosts(curve_, limits_, false);
     return plan;
   }
@@ -187,9 +177,8 @@ class CacheSurvey {
     }
     std::vector<TurnBlock> blocks(Timetable::kBlocks);
     for (const std::vector<CacheLoad>& group : plan->Groups()) Alternate(group, blocks);
-    std::vector<MissCosts> costs;
-    costs.reserve(blocks.size());
-    for (const TurnBlock& block : blocks) costs.push_back(CostsOf(*plan, block));
+    std::vector<MissCosts> costs =
+        Map(blocks, [&](const TurnBlock& block) { return CostsOf(*plan, block); });
 
     Result& result = trial_.topology().Record("cost", kOps.Name(access_.op), all_turns_);
     result.summarised = false;
@@ -214,7 +203,7 @@ void SurveyCaches(Trial& trial, const RowAccess& access, Duration time_per_point
   CacheSurvey(trial, access, time_per_point).Run();
 }
 
-const auto kTimePerPointFlag = kTimeFlag.WithDefault(std::chrono::seconds(2));
+const auto kTimePerPointFlag = kTimeFlag.WithDefault(2s);
 
 constexpr int kUsualPoints = 25;  // With the turns that give the cost of a miss.
 
@@ -231,22 +220,19 @@ class Cache : public OneTrial {
 
   StrategyTraits traits() const override { return {.sized_by_server = true, .is_search = true}; }
 
-  void Check(const CatalogSpec& spec, const Prospect& /*prospect*/) const override {
+  void Check(const CatalogSpec& spec, const ServerFacts& /*facts*/) const override {
     CatalogRows(spec).ExplainUnfit(access_.use());
   }
 
   void Prepare(Trial& trial) const override {
     BuildCatalog(trial);
-    access_.Furnish(trial);
+    access_.ProvideRows(trial);
     access_.SeedRows(trial, access_.UsableOf(trial.spec()), std::nullopt);
   }
 
   void Measure(Trial& trial) const override { SurveyCaches(trial, access_, time_); }
 
-  std::vector<std::string> SampleSql(const CatalogSpec& spec,
-                                     const ServerInfo& /*server*/) const override {
-    return {access_.SampleSql(spec)};
-  }
+  Strings SampleSql(const CatalogSpec& spec) const override { return {access_.SampleSql(spec)}; }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override {
     return {{"op", kOps.Name(access_.op)}};
@@ -265,11 +251,6 @@ class Cache : public OneTrial {
 
 }  // namespace
 
-Timetable::Timetable(Duration time_per_point)
-    : point(time_per_point),
-      window(std::clamp(point / 10, kShortestWindow, kLongestWindow)),
-      turn(std::max(point / 20, kShortestTurn)) {}
-
 bool AreSteady(const CachePoint& earlier, const CachePoint& later) {
   const auto agree = [&](CacheRates::Rate CacheRates::*rate) {
     const double x = (earlier.rates.*rate).value_or(0);
@@ -285,42 +266,12 @@ bool NeedsTour(const CacheLoad& load, const std::vector<CacheLoad>& group) {
   return load.table_open_cache != 0 || load != group.back();
 }
 
-Duration EstimateSurvey(const std::vector<uint64_t>& points, const CacheLimits& limits,
-                        bool may_set_global, const Timetable& timetable, LatencyRange latency) {
-  // In order, a set that is larger than the cache misses every time.
-  const auto tour = [&](uint64_t tables) {
-    const double each = tables > limits.open_tables ? latency.most_us : latency.least_us;
-    return FromSeconds(static_cast<double>(tables) * each / 1e6) + kAroundPhase;
-  };
-  const auto warming = [&](uint64_t active) {
-    return tour(TablesToFill(active, limits)) + 2 * (timetable.window + kAroundPhase);
-  };
-
-  CacheCurve curve;
-  Duration total = tour(std::min(points.back(), limits.pool_pages));
-  for (const uint64_t active : points) {
-    curve.push_back(ExpectedPoint(active, limits));
-    total += warming(active) + timetable.point;
-  }
-  const std::optional<CostPlan> plan = PlanCosts(curve, limits, may_set_global);
-  if (!plan) return total;
-  constexpr int64_t kRounds = Timetable::kBlocks * Timetable::kRoundsPerBlock;
-  for (const std::vector<CacheLoad>& group : plan->Groups()) {
-    total += warming(group.back().active);
-    for (const CacheLoad& load : group) {
-      total += kRounds * (timetable.turn + kAroundPhase);
-      if (NeedsTour(load, group)) total += kRounds * tour(load.active);
-    }
-  }
-  return total;
-}
-
 Mode CacheMode() {
   return {.name = "cache",
           .summary = "Find where each table cache gives out, and what a miss costs",
           .default_threads = 1,
           .flags = {&kTimePerPointFlag, &kOpFlag, &kActiveFlag, &kPlacementFlag},
-          .in_checkup = {{kTimeFlag, std::chrono::milliseconds(500)}},
+          .in_checkup = {{kTimeFlag, 500ms}},
           .make = Make<Cache>,
           .conclude_row = ConcludeCosts};
 }

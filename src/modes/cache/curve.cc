@@ -1,7 +1,6 @@
-#include "modes/cache/curve.h"
-
-#include <cmath>
 #include <set>
+
+#include "modes/cache/cache.h"
 
 namespace mtbench {
 namespace {
@@ -47,10 +46,8 @@ constexpr FindingKind kFilesReopened{"evidence", "",
 using WhichRate = CacheRates::Rate CacheRates::*;
 
 Finding Evidence(const char* counter, CacheRates::Rate rate, const std::string& limit = "") {
-  return {kCounterRose,
-          {{"counter", counter},
-           {"rate", as::Number(rate.value())},
-           {"limit", limit.empty() ? "" : " (" + limit + ")"}}};
+  return kCounterRose("counter"_a = counter, "rate"_a = as::Number(rate.value()),
+                      "limit"_a = limit.empty() ? "" : " (" + limit + ")");
 }
 
 template <typename Predicate>
@@ -83,10 +80,10 @@ Cliff DictionaryCliff(const CachePoint& at, const std::optional<DictionaryCache>
 
 constexpr FindingKind kSettingsHold{"settings_hold", "Advice",
                                     "the present settings hold {active} active tables"};
-constexpr FindingKind kNoSettingHolds{
-    "no_setting_holds", "Advice",
-    "no setting holds {active} active tables: {server} caches at most {most}", Severity::kProblem,
-    "split them over several servers"};
+constexpr auto kNoSettingHolds =
+    ProblemKind("no_setting_holds", "Advice",
+                "no setting holds {active} active tables: {server} caches at most {most}",
+                "split them over several servers");
 constexpr FindingKind kLargerCaches{
     "larger_caches", "Advice", "", Severity::kInfo,
     "to hold {active} active tables, start the server with\n  {settings}"};
@@ -127,7 +124,7 @@ struct Remedy {
     settings.push_back(fmt::format("{}={}", name, value));
   }
 
-  std::vector<std::string> settings;
+  Strings settings;
   uint64_t descriptors = 0;
   uint64_t bytes = 0;  // Of memory, beyond what the present settings take.
   bool sizes_dictionary = false;
@@ -178,12 +175,12 @@ CacheLimits::CacheLimits(const ServerInfo& server)
 std::vector<uint64_t> CacheLimits::Points(uint64_t tables, uint64_t wanted) const {
   std::vector<uint64_t> candidates = {tables, wanted};
   const auto surround = [&](uint64_t limit) {
-    candidates.insert(candidates.end(), {limit * 4 / 5, limit * 5 / 4, limit * 2});
+    Extend(candidates, {limit * 4 / 5, limit * 5 / 4, limit * 2});
   };
   surround(open_tables);
   surround(definitions);
   if (dictionary > open_tables) surround(*dictionary);
-  candidates.insert(candidates.end(), {innodb_open_files * 5 / 4, pool_pages * 5 / 4});
+  Extend(candidates, {innodb_open_files * 5 / 4, pool_pages * 5 / 4});
   for (uint64_t power = 100; power < tables; power *= 10) candidates.push_back(power);
 
   // Earlier candidates win over later ones that are nearly the same.
@@ -244,14 +241,12 @@ Finding DrawCurve(const CacheCurve& curve) {
   for (const CachePoint& point : curve) {
     const std::string bar(std::lround(std::ceil(kBarWidth * Ratio(point.per_second, fastest))),
                           '#');
-    Finding line(kCurvePoint,
-                 {{"active", as::Count(point.active)},
-                  {"rate", as::Rate(point.per_second)},
-                  {"mean", as::Micros(point.mean_us)},
-                  {"misses", IfKnown(point.rates.misses, as::Number, "-")},
-                  {"definitions", IfKnown(point.rates.definition_loads, as::Number, "-")},
-                  {"pages", IfKnown(point.rates.page_reads, as::Number, "-")},
-                  {"bar", bar}});
+    Finding line =
+        kCurvePoint("active"_a = as::Count(point.active), "rate"_a = as::Rate(point.per_second),
+                    "mean"_a = as::Micros(point.mean_us),
+                    "misses"_a = IfKnown(point.rates.misses, as::Number, "-"),
+                    "definitions"_a = IfKnown(point.rates.definition_loads, as::Number, "-"),
+                    "pages"_a = IfKnown(point.rates.page_reads, as::Number, "-"), "bar"_a = bar);
     table.With(line.MarkedIf(point.machine_busy));
   }
   return table;
@@ -270,9 +265,9 @@ std::optional<DictionaryCache> FitDictionary(const CacheCurve& curve, const Cach
 }
 
 Finding Cliff::Describe() const {
-  return Finding(capacity ? kCliffNear : kCliffBy, {{"cache", std::string(cache.title)},
-                                                    {"capacity", IfKnown(capacity, as::Count)},
-                                                    {"active", as::Count(first_point)}})
+  return (capacity ? kCliffNear : kCliffBy)("cache"_a = std::string(cache.title),
+                                            "capacity"_a = IfKnown(capacity, as::Count),
+                                            "active"_a = as::Count(first_point))
       .With(evidence);
 }
 
@@ -306,9 +301,8 @@ std::vector<Cliff> FindCliffs(const CacheCurve& curve, const CacheLimits& limits
     cliffs.push_back({{"open_files", "InnoDB open files"},
                       at->active,
                       std::nullopt,
-                      {kFilesReopened,
-                       {{"files", as::Count(*at->rates.open_files)},
-                        {"limit", std::to_string(limits.innodb_open_files)}}}});
+                      kFilesReopened("files"_a = as::Count(*at->rates.open_files),
+                                     "limit"_a = std::to_string(limits.innodb_open_files))});
   std::ranges::stable_sort(
       cliffs, [](const Cliff& a, const Cliff& b) { return a.first_point < b.first_point; });
   return cliffs;
@@ -321,7 +315,7 @@ Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
   const uint64_t most =
       std::min(dialect.max_table_open_cache(), dialect.max_table_definition_cache());
   if (demand.tables > most)
-    return {kNoSettingHolds, {tables, {"server", dialect.Series()}, {"most", as::Count(most)}}};
+    return kNoSettingHolds(tables, "server"_a = dialect.Series(), "most"_a = as::Count(most));
 
   Remedy remedy;
   if (demand.tables > limits.open_tables * 9 / 10)
@@ -334,15 +328,14 @@ Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
   }
   // Its files need no descriptors of their own: a server asks for two for each open table.
   if (point.ReopensFiles(limits)) remedy.Add("innodb_open_files", WithHeadroom(demand.tables));
-  if (remedy.settings.empty()) return {kSettingsHold, {tables}};
+  if (remedy.settings.empty()) return kSettingsHold(tables);
 
-  Finding advice(kLargerCaches, {tables, {"settings", Join(remedy.settings, " ")}});
+  Finding advice = kLargerCaches(tables, "settings"_a = Join(remedy.settings, " "));
   if (remedy.descriptors > demand.descriptor_ceiling.value_or(limits.descriptors))
-    advice.With({kMoreDescriptors, {{"descriptors", std::to_string(remedy.descriptors)}}});
+    advice.With(kMoreDescriptors("descriptors"_a = std::to_string(remedy.descriptors)));
   if (remedy.sizes_dictionary) advice.With(kDictionaryByConnections);
-  return advice.With(
-      {kAdviceUntried,
-       {{"memory", as::RoughBytes(remedy.bytes)}, {"each", as::Bytes(kBytesOfOpenTable)}}});
+  return advice.With(kAdviceUntried("memory"_a = as::RoughBytes(remedy.bytes),
+                                    "each"_a = as::Bytes(kBytesOfOpenTable)));
 }
 
 std::optional<Action> AsAction(const Finding& advice) {

@@ -1,8 +1,6 @@
-#include "modes/cache/miss_costs.h"
-
 #include <set>
 
-#include "mtbench/stats/intervals.h"
+#include "modes/cache/cache.h"
 
 namespace mtbench {
 namespace {
@@ -15,7 +13,7 @@ constexpr uint64_t kMostHoldingTables = 2000;
 constexpr double kAmpleShare = 0.4;
 
 bool HasContrast(const CostPlan& plan, Miss miss) {
-  return std::ranges::count(plan.contrasts, miss, &Contrast::miss) > 0;
+  return Includes(plan.contrasts, miss, &Contrast::miss);
 }
 
 // Whether `point` has enough of `miss` to spoil the cost of another kind.
@@ -120,49 +118,40 @@ constexpr Metric kHit{"hit_us", Unit::kMicros, Better::kLower, "time without a m
 constexpr Metric kDictionaryCapacity{"dictionary_cache_tables", Unit::kCount, Better::kHigher,
                                      "tables in the dictionary cache"};
 
-constexpr FindingKind kNeverHeld{"miss_cost_unknown", "Miss cost",
-                                 "none: no point was free of misses, to compare with",
-                                 Severity::kCaveat};
-constexpr FindingKind kNeverMissed{"miss_cost_unknown", "Miss cost",
-                                   "none: the sweep saw no misses", Severity::kCaveat,
-                                   "more --tables would reach the caches' limits"};
-constexpr FindingKind kTooFewMisses{"miss_cost_unknown", "Miss cost",
-                                    "{what} at {active}{how}: too few missed", Severity::kCaveat,
-                                    "raise --time"};
+constexpr auto kNeverHeld = CaveatKind("miss_cost_unknown", "Miss cost",
+                                       "none: no point was free of misses, to compare with");
+constexpr auto kNeverMissed =
+    CaveatKind("miss_cost_unknown", "Miss cost", "none: the sweep saw no misses",
+               "more --tables would reach the caches' limits");
+constexpr auto kTooFewMisses = CaveatKind(
+    "miss_cost_unknown", "Miss cost", "{what} at {active}{how}: too few missed", "raise --time");
 constexpr FindingKind kClearCost{"miss_cost", "Miss cost",
                                  "{what} at {active}{how}: {cost} us ({low} to {high})"};
 constexpr FindingKind kCostInNoise{
     "miss_cost", "Miss cost", "{what} at {active}{how}: within the noise ({low} to {high} us)"};
-constexpr FindingKind kCostsTogether{"costs_together", "", "several caches give out together",
-                                     Severity::kCaveat,
-                                     "--allow-set-global would tell their costs apart"};
-constexpr FindingKind kLimitsTooClose{
+constexpr auto kCostsTogether = CaveatKind("costs_together", "", "several caches give out together",
+                                           "--allow-set-global would tell their costs apart");
+constexpr auto kLimitsTooClose = CaveatKind(
     "costs_together", "", "the other caches give out together, or too near the last point",
-    Severity::kCaveat, "more --tables, or limits further apart, would tell their costs apart"};
-constexpr FindingKind kDictionaryUnknown{
-    "costs_together", "",
-    "the dictionary's reads do not fit max_connections, so its cost is unknown", Severity::kCaveat,
-    "restart the server if that was changed, and keep other clients away"};
-constexpr FindingKind kCostsWithPages{
-    "costs_with_pages", "", "the costs at {active} include reading pages", Severity::kCaveat,
-    "a larger innodb_buffer_pool_size would leave that out"};
+    "more --tables, or limits further apart, would tell their costs apart");
+constexpr auto kDictionaryUnknown =
+    CaveatKind("costs_together", "",
+               "the dictionary's reads do not fit max_connections, so its cost is unknown",
+               "restart the server if that was changed, and keep other clients away");
+constexpr auto kCostsWithPages =
+    CaveatKind("costs_with_pages", "", "the costs at {active} include reading pages",
+               "a larger innodb_buffer_pool_size would leave that out");
 constexpr FindingKind kCostMethod{
     "method", "Method",
     "added mean latency against {active} tables, which never miss, over the share that missed;\n"
     "mean and 95% interval of {rounds} blocks of short turns in random order"};
 
-constexpr FindingKind kCliffWithCost{"table_cache_cliff", "",
-                                     "The table cache gives out near {tables} active tables, and a "
-                                     "miss adds {cost} to {operation} of {hit}."};
-constexpr FindingKind kCliffWithDictionaryCost{
+constexpr FindingKind kCliffWithCost{
     "table_cache_cliff", "",
     "The table cache gives out near {tables} active tables, and a miss adds {cost} to {operation} "
-    "of {hit}. Rereading a table from the dictionary takes {dictionary}: max_connections lets its "
-    "cache hold {capacity}."};
-constexpr FindingKind kCliffWithDictionary{
-    "table_cache_cliff", "",
-    "The table cache gives out near {tables} active tables, and a miss adds {cost} to {operation} "
-    "of {hit}. That includes rereading the dictionary, whose cache max_connections sizes."};
+    "of {hit}.[ Rereading a table from the dictionary takes {dictionary}: max_connections lets its "
+    "cache hold {capacity}.][ That includes rereading the {reread}, whose cache max_connections "
+    "sizes.]"};
 constexpr FindingKind kCliffWithoutCost{"table_cache_cliff", "",
                                         "The table cache gives out near {tables} active tables, "
                                         "and what a miss adds is within the noise."};
@@ -212,9 +201,9 @@ Finding ReportCost(const CostWords& words, const std::vector<double>& costs, con
   result.figures.Set(kCostLow, interval.low, words.member);
   result.figures.Set(kCostHigh, interval.high, words.member);
   const auto micros = [](double value) { return Quantity{value, Unit::kMicros, FormatNumber}; };
-  facts.insert(facts.end(), {{"cost", micros(cost.value)},
-                             {"low", micros(interval.low)},
-                             {"high", micros(interval.high)}});
+  Extend(facts, {{"cost", micros(cost.value)},
+                 {"low", micros(interval.low)},
+                 {"high", micros(interval.high)}});
   return Finding(interval.Holds(0) ? kCostInNoise : kClearCost, facts)
       .MarkedIf(result.machine_busy());
 }
@@ -304,14 +293,13 @@ Findings ReportCosts(const CostPlan& plan, const std::vector<MissCosts>& blocks,
     costs.With(ReportCost(WordsFor(miss), CostsIn(blocks, miss), missing, result));
   }
   if (plan.entanglement != Entanglement::kNone) costs.With(Explain(plan.entanglement));
-  if (plan.reads_pages) costs.With({kCostsWithPages, {{"active", as::Count(plan.deepest.active)}}});
+  if (plan.reads_pages) costs.With(kCostsWithPages("active"_a = as::Count(plan.deepest.active)));
   double hits = 0;
   for (const MissCosts& block : blocks) hits += block.hit;
   result.figures.Set(kHit, Ratio(hits, blocks.size()));
   if (plan.dictionary) result.figures.Set(kDictionaryCapacity, plan.dictionary->capacity);
-  return {costs,
-          {kCostMethod,
-           {{"active", as::Count(plan.holding.active)}, {"rounds", as::Count(blocks.size())}}}};
+  return {costs, kCostMethod("active"_a = as::Count(plan.holding.active),
+                             "rounds"_a = as::Count(blocks.size()))};
 }
 
 void ReportCostAt(const CachePoint& point, const CacheCurve& earlier, Result& result) {
@@ -327,21 +315,18 @@ void ConcludeCosts(const Row& row, Conclusions& conclusions) {
   const auto is_clear = [&](const CostWords& words) {
     return row.Typical(kCostLow, words.member.key) > 0;
   };
-  const auto kind = [&]() -> const FindingKind& {
-    if (!is_clear(kAnyMiss)) return kCliffWithoutCost;
-    if (is_clear(kDictionaryMiss)) return kCliffWithDictionaryCost;
-    // A later dictionary cliff may lie beyond the point that the cost is of.
-    const auto dictionary = row.Typical(kCliffTables, kDictionaryCliff.key);
-    return dictionary && *dictionary < 2 * *tables ? kCliffWithDictionary : kCliffWithCost;
-  };
-  Finding headline(kind(), {{"tables", as::Count(*tables)},
-                            {"cost", as::Micros(*cost)},
-                            {"operation", row.first().unit == "insert" ? "an insert" : "a select"},
-                            {"hit", as::Micros(row.Typical(kHit).value())}});
-  if (const auto dictionary = row.Typical(kCost, kDictionaryMiss.member.key)) {
-    headline.facts.push_back({"dictionary", as::Micros(*dictionary)});
-    headline.facts.push_back({"capacity", as::Count(row.Typical(kDictionaryCapacity).value())});
-  }
+  // A later dictionary cliff may lie beyond the point that the cost is of.
+  const bool is_near =
+      row.Typical(kCliffTables, kDictionaryCliff.key).value_or(HUGE_VAL) < 2 * *tables;
+  const bool is_apart = is_clear(kDictionaryMiss);
+  const Finding headline = (is_clear(kAnyMiss) ? kCliffWithCost : kCliffWithoutCost)(
+      "tables"_a = as::Count(*tables), "cost"_a = as::Micros(*cost),
+      "operation"_a = row.first().unit == "insert" ? "an insert" : "a select",
+      "hit"_a = row.Usual(kHit),
+      "dictionary"_a = is_apart ? row.Usual(kCost, kDictionaryMiss.member.key) : "",
+      "capacity"_a = row.Usual(kDictionaryCapacity),
+      "reread"_a = is_near && !is_apart ? "dictionary" : "");
+
   const auto bound = [&](const Metric& metric) {
     return FormatNumber(row.Typical(metric, kAnyMiss.member.key).value());
   };

@@ -1,8 +1,6 @@
-#include "modes/capacity/answer.h"
-
 #include <cctype>
 
-#include "mtbench/observe/resources.h"
+#include "modes/capacity/capacity.h"
 
 namespace mtbench {
 namespace {
@@ -10,20 +8,19 @@ namespace {
 constexpr std::string_view kGaveOut = "Gave out";
 constexpr FindingKind kOutOfMemory{"gave_out_memory", kGaveOut,
                                    "memory: the server had {memory}, and the limit is {limit}"};
-constexpr FindingKind kMemoryKept{
-    "memory_kept", "",
-    "that includes what it has kept from earlier work; only a sandbox is restarted",
-    Severity::kCaveat};
+constexpr auto kMemoryKept =
+    CaveatKind("memory_kept", "",
+               "that includes what it has kept from earlier work; only a sandbox is restarted");
 constexpr FindingKind kTooManyFailures{
     "gave_out_errors", kGaveOut,
     "the transactions: {share} were rejected or abandoned, and --goal-errors allows {limit}"};
-constexpr FindingKind kNeverSteady{"gave_out_warm_up", kGaveOut,
-                                   "the warm-up: the caches were still filling at its end",
-                                   Severity::kCaveat, "give a longer --warmup"};
-constexpr FindingKind kClientGaveOut{"gave_out_client", kGaveOut,
-                                     "mtbench itself: its workers used up a CPU", Severity::kCaveat,
-                                     "add --threads, or give --pin more CPUs"};
-constexpr FindingKind kChoresGaveOut{
+constexpr auto kNeverSteady =
+    CaveatKind("gave_out_warm_up", kGaveOut,
+               "the warm-up: the caches were still filling at its end", "give a longer --warmup");
+constexpr auto kClientGaveOut =
+    CaveatKind("gave_out_client", kGaveOut, "mtbench itself: its workers used up a CPU",
+               "add --threads, or give --pin more CPUs");
+constexpr FindingKind kOperationsGaveOut{
     "gave_out_chores", kGaveOut,
     "the work beside the traffic ({chores}): without it, p99 was {p99}"};
 constexpr FindingKind kCacheGaveOut{
@@ -39,19 +36,19 @@ constexpr FindingKind kLockGaveOut{"gave_out_lock", kGaveOut,
 constexpr FindingKind kSyncsGaveOut{"gave_out_syncs", kGaveOut,
                                     "syncs: statements were committing for {share} of their time",
                                     Severity::kInfo, "--mode fsync measures the disk"};
-constexpr FindingKind kConnectionsGaveOut{
-    "gave_out_connections", kGaveOut,
-    "the connections: on average {busy} of the {connections} were waiting for an answer",
-    Severity::kCaveat, "give as many --connections as your application has"};
-constexpr FindingKind kUnexplained{
-    "gave_out_unexplained", kGaveOut,
-    "no limit showed: p50 was {p50}, and {busy} of {connections} connections were busy",
-    Severity::kCaveat, "--profile cpu,locks shows where the time goes"};
+constexpr auto kConnectionsGaveOut =
+    CaveatKind("gave_out_connections", kGaveOut,
+               "the connections: on average {busy} of the {connections} were waiting for an answer",
+               "give as many --connections as your application has");
+constexpr auto kUnexplained =
+    CaveatKind("gave_out_unexplained", kGaveOut,
+               "no limit showed: p50 was {p50}, and {busy} of {connections} connections were busy",
+               "--profile cpu,locks shows where the time goes");
 constexpr FindingKind kAlsoMisses{"also_misses", "", "caches missed too: {evidence}"};
-constexpr FindingKind kPassedLater{"passed_later", "",
-                                   "a further run with so many met the goal, with a p99 of {p99}: "
-                                   "this near the limit, chance decides",
-                                   Severity::kCaveat};
+constexpr auto kPassedLater =
+    CaveatKind("passed_later", "",
+               "a further run with so many met the goal, with a p99 of {p99}: "
+               "this near the limit, chance decides");
 
 // For each transaction. Fewer could not move a p99.
 constexpr double kTellingMisses = 0.01;
@@ -69,7 +66,7 @@ double AllMisses(const CacheRates& caches) {
 }
 
 std::string DescribeMisses(const CacheRates& caches) {
-  std::vector<std::string> parts;
+  Strings parts;
   const auto add = [&](CacheRates::Rate rate, std::string_view what) {
     if (rate > kTellingMisses) parts.push_back(fmt::format("{} {}", FormatNumber(*rate), what));
   };
@@ -90,19 +87,16 @@ std::string NameCache(const CacheRates& caches, const StateCounts& states) {
 // Of a load that would fail with warm caches too.
 Cause FindBottleneck(const Reading& seen, const StateCounts& states, size_t connections) {
   if (seen.uses_up_cpus())
-    return {
-        "CPU",
-        {kCpuGaveOut,
-         {{"server", as::Share(seen.server_cpu.value())}, {"client", as::Share(seen.client_cpu)}}}};
+    return {"CPU", kCpuGaveOut("server"_a = as::Share(seen.server_cpu.value()),
+                               "client"_a = as::Share(seen.client_cpu))};
   const double locked = std::max(seen.row_lock_share, states.ShareOf(states.locked));
   const double committing = states.ShareOf(states.committing);
   if (locked >= std::max(kTellingShare, committing)) {
     const char* what = locked == seen.row_lock_share ? "rows" : "tables or metadata";
-    return {"a lock",
-            {kLockGaveOut, {{"what", what}, {"share", as::Share(std::min(locked, 1.0))}}}};
+    return {"a lock", kLockGaveOut("what"_a = what, "share"_a = as::Share(std::min(locked, 1.0)))};
   }
   if (committing >= kTellingShare)
-    return {"syncs", {kSyncsGaveOut, {{"share", as::Share(committing)}}}};
+    return {"syncs", kSyncsGaveOut("share"_a = as::Share(committing))};
 
   const std::vector<Fact> facts = {{"busy", as::Number(seen.busy_connections)},
                                    {"connections", as::Count(connections)},
@@ -118,7 +112,7 @@ bool IsClearlyBetter(const Reading& reading, const Reading& other, const Goal& g
          reading.p99() < other.p99() * kClearShare;
 }
 
-// `alone` is a further run of the load that failed, without any chores.
+// `alone` is a further run of the load that failed, without any operations.
 Cause FindCauseInTraffic(const Reading& failed, const Reading& alone, const StateCounts& states,
                          const Circumstances& circumstances, const Controls& controls) {
   const bool misses = MissesTables(failed.caches) || ReadsPages(failed.caches);
@@ -128,17 +122,13 @@ Cause FindCauseInTraffic(const Reading& failed, const Reading& alone, const Stat
         IsClearlyBetter(control, alone, circumstances.goal) &&
         AllMisses(control.caches) < AllMisses(failed.caches) / 2) {
       const std::string cache = NameCache(failed.caches, states);
-      return {cache,
-              {kCacheGaveOut,
-               {{"cache", cache},
-                evidence,
-                {"few", as::Count(controls.few)},
-                {"p99_of_all", as::Time(alone.p99())},
-                {"p99", as::Time(control.p99())}}}};
+      return {cache, kCacheGaveOut("cache"_a = cache, evidence, "few"_a = as::Count(controls.few),
+                                   "p99_of_all"_a = as::Time(alone.p99()),
+                                   "p99"_a = as::Time(control.p99()))};
     }
   }
   Cause cause = FindBottleneck(failed, states, circumstances.connections);
-  if (misses) cause.finding.With({kAlsoMisses, {evidence}});
+  if (misses) cause.finding.With(kAlsoMisses(evidence));
   return cause;
 }
 
@@ -161,20 +151,19 @@ constexpr FindingKind kInReserve{
 constexpr FindingKind kBracket{"capacity", "Capacity",
                                "{tenants} tenants meet the goal, and {failed} do not"};
 constexpr FindingKind kGoal{"goal", "Goal", "{goal}"};
-constexpr FindingKind kAtLeast{"capacity_at_least", "Capacity",
-                               "at least {tenants} tenants: {reason}", Severity::kCaveat};
-constexpr FindingKind kNoCapacity{"no_capacity", "Capacity", "not even one tenant meets the goal",
-                                  Severity::kProblem};
-constexpr FindingKind kCapacityUnknown{"capacity_unknown", "Capacity", "unknown: {reason}",
-                                       Severity::kCaveat};
+constexpr auto kAtLeast =
+    CaveatKind("capacity_at_least", "Capacity", "at least {tenants} tenants: {reason}");
+constexpr auto kNoCapacity =
+    ProblemKind("no_capacity", "Capacity", "not even one tenant meets the goal");
+constexpr auto kCapacityUnknown = CaveatKind("capacity_unknown", "Capacity", "unknown: {reason}");
 constexpr FindingKind kThere{
     "at_capacity", "There",
     "p99 is {p99}; the server has {memory} of memory, and about {data} of disk"};
-constexpr FindingKind kFewSamples{"few_samples", "", "that p99 is from only {samples} transactions",
-                                  Severity::kCaveat};
-constexpr FindingKind kSearchCutShort{"search_cut_short", "Cut short",
-                                      "the time was over before the answer had been confirmed",
-                                      Severity::kCaveat, "raise --capacity-budget"};
+constexpr auto kFewSamples =
+    CaveatKind("few_samples", "", "that p99 is from only {samples} transactions");
+constexpr auto kSearchCutShort =
+    CaveatKind("search_cut_short", "Cut short",
+               "the time was over before the answer had been confirmed", "raise --capacity-budget");
 constexpr FindingKind kTuned{"capacity_tuned", "Tuning",
                              "{before} with the starting settings, {after} with the tuned"};
 
@@ -208,17 +197,17 @@ Finding ListProbes(const Answer& answer) {
   for (const Reading& probe : answer.probes) {
     const bool ran = probe.rate > 0;
     any_hurried = any_hurried || IsHurried(probe, answer.goal);
-    table.With(Finding(kProbeLine, {{"tenants", as::Count(probe.tenants)},
-                                    {"rate", ran ? Fact::Value(as::Rate(probe.rate)) : "-"},
-                                    {"p99", ran ? Fact::Value(as::Time(probe.p99())) : "-"},
-                                    {"memory", IfKnown(probe.memory, as::Bytes, "-")},
-                                    {"verdict", Verdict(probe, answer.goal) + PurposeOf(probe) +
-                                                    MarksOf(probe, answer.goal)}})
+    table.With(kProbeLine("tenants"_a = as::Count(probe.tenants),
+                          "rate"_a = ran ? Fact::Value(as::Rate(probe.rate)) : "-",
+                          "p99"_a = ran ? Fact::Value(as::Time(probe.p99())) : "-",
+                          "memory"_a = IfKnown(probe.memory, as::Bytes, "-"),
+                          "verdict"_a = Verdict(probe, answer.goal) + PurposeOf(probe) +
+                                        MarksOf(probe, answer.goal))
                    .MarkedIf(probe.machine_busy));
   }
   if (any_hurried) table.With(kHurried);
   if (const double reserve = answer.probes.back().reserve; reserve > 0)
-    table.With({kInReserve, {{"reserve", as::Share(reserve)}}});
+    table.With(kInReserve("reserve"_a = as::Share(reserve)));
   return table;
 }
 
@@ -237,20 +226,20 @@ std::string ExplainLowerBound(const Answer& answer) {
 
 Finding StateCapacity(const Answer& answer) {
   if (!answer.passed && answer.is_lower_bound())
-    return {kCapacityUnknown, {{"reason", ExplainLowerBound(answer)}}};
+    return kCapacityUnknown("reason"_a = ExplainLowerBound(answer));
   if (!answer.passed) return kNoCapacity;
   const Fact tenants{"tenants", as::Count(answer.tenants())};
-  if (answer.is_lower_bound()) return {kAtLeast, {tenants, {"reason", ExplainLowerBound(answer)}}};
-  return {kBracket, {tenants, {"failed", as::Count(answer.failed.value().tenants)}}};
+  if (answer.is_lower_bound()) return kAtLeast(tenants, "reason"_a = ExplainLowerBound(answer));
+  return kBracket(tenants, "failed"_a = as::Count(answer.failed.value().tenants));
 }
 
 Finding DescribeServerAt(const Reading& passed, const Answer& answer) {
-  Finding there(kThere,
-                {{"p99", as::Time(passed.p99())},
-                 {"memory", IfKnown(passed.memory, as::Bytes, "an unknown amount")},
-                 {"data", IfKnown(answer.data_bytes, as::RoughBytes, "an unknown amount")}});
+  Finding there =
+      kThere("p99"_a = as::Time(passed.p99()),
+             "memory"_a = IfKnown(passed.memory, as::Bytes, "an unknown amount"),
+             "data"_a = IfKnown(answer.data_bytes, as::RoughBytes, "an unknown amount"));
   if (passed.latency.count() < kSamplesForP99)
-    there.With({kFewSamples, {{"samples", as::Count(passed.latency.count())}}});
+    there.With(kFewSamples("samples"_a = as::Count(passed.latency.count())));
   return there.MarkedIf(passed.machine_busy);
 }
 
@@ -266,28 +255,27 @@ Cause FindCause(const Reading& failed, const Circumstances& circumstances,
                 const Controls& controls) {
   const Goal& goal = circumstances.goal;
   if (failed.Exceeds(goal.memory)) {
-    Finding finding(kOutOfMemory, {{"memory", as::Bytes(failed.memory.value())},
-                                   {"limit", as::Bytes(goal.memory.value())}});
+    Finding finding = kOutOfMemory("memory"_a = as::Bytes(failed.memory.value()),
+                                   "limit"_a = as::Bytes(goal.memory.value()));
     if (!circumstances.can_restart) finding.With(kMemoryKept);
     return {"memory", finding, !circumstances.can_restart};
   }
   if (goal.work.FailsTooOften(failed.outcome))
     return {"the transactions",
-            {kTooManyFailures,
-             {{"share", as::Share(failed.outcome.failed_share.value())},
-              {"limit", as::Share(goal.work.most_failed)}}}};
+            kTooManyFailures("share"_a = as::Share(failed.outcome.failed_share.value()),
+                             "limit"_a = as::Share(goal.work.most_failed))};
   if (!failed.is_steady) return {"the warm-up", kNeverSteady, true};
   if (failed.is_client_limited) return {"mtbench itself", kClientGaveOut, true};
 
   StateCounts states;
   const Reading alone = controls.watch_alone(states);
   const Fact p99{"p99", as::Time(alone.p99())};
-  if (!circumstances.chores.empty() && IsClearlyBetter(alone, failed, goal))
+  if (!circumstances.operations.empty() && IsClearlyBetter(alone, failed, goal))
     return {"the work beside the traffic",
-            {kChoresGaveOut, {{"chores", circumstances.chores}, p99}}};
+            kOperationsGaveOut("chores"_a = circumstances.operations, p99)};
 
   Cause cause = FindCauseInTraffic(failed, alone, states, circumstances, controls);
-  if (Passes(Judge(alone, goal))) cause.finding.With({kPassedLater, {p99}});
+  if (Passes(Judge(alone, goal))) cause.finding.With(kPassedLater(p99));
   return cause;
 }
 
@@ -314,35 +302,32 @@ void ReportAnswer(const Answer& answer, Result& row) {
   figures.Set(kRateOfTenant, answer.goal.tenant_rate);
   if (answer.failed) figures.Set(kLeastFailed, answer.failed->tenants);
 
-  row.findings.insert(
-      row.findings.begin(),
-      {{kGoal, {{"goal", DescribeGoal(answer.goal)}}}, ListProbes(answer), StateCapacity(answer)});
+  row.findings.insert(row.findings.begin(), {kGoal("goal"_a = DescribeGoal(answer.goal)),
+                                             ListProbes(answer), StateCapacity(answer)});
   if (answer.passed) {
     figures.Set(metric::kServerMemory, answer.passed->memory);
     figures.Set(metric::kDataSize, answer.data_bytes);
-    row.findings.push_back(DescribeServerAt(*answer.passed, answer));
+    row.Add(DescribeServerAt(*answer.passed, answer));
   }
   ReportOutcome(answer.shown().outcome, row);
-  if (answer.is_unconfirmed) row.findings.emplace_back(kSearchCutShort);
+  if (answer.is_unconfirmed) row.Add(kSearchCutShort);
   if (answer.cause)
-    row.findings.push_back(
-        Finding(answer.cause->finding).MarkedIf(answer.failed.value().machine_busy));
+    row.Add(Finding(answer.cause->finding).MarkedIf(answer.failed.value().machine_busy));
 }
 
 std::optional<Action> AdviseOnCapacity(const Answer& answer, bool is_tuned) {
   if (!answer.passed || answer.is_lower_bound()) return std::nullopt;
   const std::string cause(answer.cause.value().name);
-  return Action{{kPlanFor,
-                 {{"settings", is_tuned ? "the tuned settings" : "the present settings"},
-                  {"tenants", FormatCountOf(answer.tenants(), "tenant")},
-                  {"failed", as::Count(answer.failed.value().tenants)},
-                  {"failure", cause.empty() ? "the goal was missed" : cause + " gave out"}}}};
+  return Action{
+      kPlanFor("settings"_a = is_tuned ? "the tuned settings" : "the present settings",
+               "tenants"_a = FormatCountOf(answer.tenants(), "tenant"),
+               "failed"_a = as::Count(answer.failed.value().tenants),
+               "failure"_a = cause.empty() ? "the goal was missed" : cause + " gave out")};
 }
 
 Finding CompareAnswers(const Answer& before, const Answer& after) {
-  return {kTuned,
-          {{"before", InWords(before.tenants(), before.is_lower_bound())},
-           {"after", InWords(after.tenants(), after.is_lower_bound())}}};
+  return kTuned("before"_a = InWords(before.tenants(), before.is_lower_bound()),
+                "after"_a = InWords(after.tenants(), after.is_lower_bound()));
 }
 
 void ConcludeCapacity(const Row& row, Conclusions& conclusions) {
@@ -352,14 +337,12 @@ void ConcludeCapacity(const Row& row, Conclusions& conclusions) {
   // If any search gave only a bound, the median of the true answers may be higher too.
   std::string how_many = InWords(*tenants, row.Flags(metric::kLowerBound));
   how_many.front() = static_cast<char>(std::toupper(how_many.front()));
-  Headline& headline =
-      conclusions.AddHeadline(row,
-                              {kCapacityHeadline,
-                               {{"tenants", how_many},
-                                {"settings", is_tuned ? " with the tuned settings" : ""},
-                                {"rate", as::Rate(row.Typical(kRateOfTenant).value())},
-                                {"goal", as::Micros(row.Typical(kGoalP99).value())}}},
-                              kCapacity);
+  Headline& headline = conclusions.AddHeadline(
+      row,
+      kCapacityHeadline("tenants"_a = how_many,
+                        "settings"_a = is_tuned ? " with the tuned settings" : "",
+                        "rate"_a = row.Usual(kRateOfTenant), "goal"_a = row.Usual(kGoalP99)),
+      kCapacity);
   if (const auto failed = row.Typical(kLeastFailed); failed && row.whole.size() == 1)
     headline.spread =
         fmt::format("In one search, the fewest that failed were {}.", InWords(*failed, false));

@@ -1,19 +1,18 @@
-#include "modes/cache/curve.h"
-#include "modes/capacity/answer.h"
-#include "mtbench/modes/mode.h"
-#include "mtbench/modes/shared_flags.h"
+#include "modes/capacity/capacity.h"
+
+#include "modes/cache/cache.h"
 
 namespace mtbench {
 namespace {
 
 const auto kGoalP99Flag = Flag("goal-p99", takes::TimeWithUnit(std::chrono::microseconds(1)),
                                "What 99 transactions in 100 must not exceed")
-                              .WithDefault(std::chrono::milliseconds(20))
+                              .WithDefault(20ms)
                               .AsList();
 const auto kCapacityBudgetFlag =
     Flag("capacity-budget", takes::Time(),
          "Settle for a rougher answer after about this long; without it, search to the end");
-const auto kProbeTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(5));
+const auto kProbeTimeFlag = kTimeFlag.WithDefault(5s);
 
 constexpr uint64_t kTablesToBeginWith = 1000;
 
@@ -27,7 +26,7 @@ uint64_t TenantsThatStayCached(const Topology& topology) {
 class FindCapacity : public Strategy {
  public:
   explicit FindCapacity(const Arguments& arguments)
-      : Strategy(Load{ReadPacing(arguments, kProbeTimeFlag), ReadApplication(arguments)}),
+      : Strategy(Load{ReadPacing(arguments, kProbeTimeFlag), ReadWorkload(arguments)}),
         goal_{arguments.Get(kGoalP99Flag), arguments.Get(kTenantRateFlag),
               arguments.Find(kMemoryLimitFlag), WorkGoal::Read(arguments)},
         budget_(arguments.Find(kCapacityBudgetFlag)) {}
@@ -53,11 +52,11 @@ class FindCapacity : public Strategy {
     Grower grower(topology);
     const Settings& tuned = topology.setup().tuned_settings;
     if (tuned.empty()) {
-      Search(topology, grower, {}, Allowance(budget_), 1);
+      Search(topology, grower, {}, TimeBudget(budget_), 1);
       return;
     }
 
-    const Allowance in_all(budget_);
+    const TimeBudget in_all(budget_);
     const Answer before =
         Search(topology, grower, {{"settings", "start"}}, in_all.Part(1.0 / 3), 1);
     const SandboxSettings start = topology.primary().sandbox()->settings();
@@ -72,7 +71,7 @@ class FindCapacity : public Strategy {
 
  private:
   void RefuseWhatCannotBeSeen(Trial& trial) const {
-    const LocalServer& local = trial.node().local();
+    const LocalServer& local = trial.server().local();
     if (!local.data_folder && !trial.setup().most_tables)
       throw Refusal(
           "the server's disk cannot be seen from here, so the search could fill it; give the most "
@@ -83,7 +82,7 @@ class FindCapacity : public Strategy {
           "--memory-limit out");
   }
 
-  Answer Search(Topology& topology, Grower& grower, const Labels& labels, const Allowance& time,
+  Answer Search(Topology& topology, Grower& grower, const Labels& labels, const TimeBudget& time,
                 uint64_t least_to_try) const {
     Prober prober(topology, load().value(), goal_, labels);
     LimitSearch search(
@@ -147,7 +146,7 @@ class FindCapacity : public Strategy {
                      {.goal = goal_,
                       .connections = load().value().pacing.connections.value_or(
                           topology.recorder().name.threads),
-                      .chores = Join(NamesOf(topology.setup().operations), ", "),
+                      .operations = Join(NamesOf(topology.setup().operations), ", "),
                       .can_restart = topology.primary().can_restart()},
                      controls);
   }
@@ -159,16 +158,15 @@ class FindCapacity : public Strategy {
 }  // namespace
 
 Mode CapacityMode() {
-  return {.name = "capacity",
-          .summary = "Find the most tenants, up to --tenants, whose traffic meets a goal",
-          .flags = WithApplicationFlags({&kGoalP99Flag, &kGoalErrorsFlag, &kTenantRateFlag,
-                                         &kArrivalsFlag, &kMemoryLimitFlag, &kCapacityBudgetFlag,
-                                         &kProbeTimeFlag}),
-          .company = Company::kReplicaAndOperations,
-          .in_checkup = {{kTimeFlag, std::chrono::seconds(2)},
-                         {kCapacityBudgetFlag, std::chrono::seconds(180)}},
-          .make = Make<FindCapacity>,
-          .conclude_row = ConcludeCapacity};
+  return {
+      .name = "capacity",
+      .summary = "Find the most tenants, up to --tenants, whose traffic meets a goal",
+      .flags = WithWorkloadFlags({&kGoalP99Flag, &kGoalErrorsFlag, &kTenantRateFlag, &kArrivalsFlag,
+                                  &kMemoryLimitFlag, &kCapacityBudgetFlag, &kProbeTimeFlag}),
+      .company = Company::kReplicaAndOperations,
+      .in_checkup = {{kTimeFlag, 2s}, {kCapacityBudgetFlag, 180s}},
+      .make = Make<FindCapacity>,
+      .conclude_row = ConcludeCapacity};
 }
 
 }  // namespace mtbench

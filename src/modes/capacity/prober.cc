@@ -1,8 +1,6 @@
-#include "modes/capacity/prober.h"
-
 #include <unistd.h>
 
-#include "mtbench/catalog/footprint.h"
+#include "modes/capacity/capacity.h"
 
 namespace mtbench {
 namespace {
@@ -200,7 +198,7 @@ void Prober::Restart(const SandboxSettings& settings) {
   warm_tenants_ = 0;
 }
 
-Warmth Prober::Warm(Trial& trial, Traffic& traffic, const Order& order) {
+WarmUpResult Prober::Warm(Trial& trial, Traffic& traffic, const Order& order) {
   WarmUpBounds bounds{load_.pacing.warmup, kLongestWarmUp, goal_.memory};
   if (order.active > warm_tenants_) {
     bounds.least_operations = kTransactionsToWarmTable * trial.spec().FirstTableOf(order.active);
@@ -212,25 +210,24 @@ Warmth Prober::Warm(Trial& trial, Traffic& traffic, const Order& order) {
 Reading Prober::Measure(Topology& topology, const Order& order) {
   ++runs_;
   Labels labels = labels_;
-  labels.insert(labels.end(),
-                {{"step", std::to_string(runs_)}, {"active", std::to_string(order.active)}});
+  Extend(labels, {{"step", std::to_string(runs_)}, {"active", std::to_string(order.active)}});
   Trial trial(topology);
   trial.GetReady();
   Pacing load = load_.pacing;
   trial.AddClientsUpTo(load.connections.value_or(0));
-  Application application = std::get<Application>(load_.work);
-  application.active = order.active;
-  Traffic traffic(trial, application);
+  Workload workload = std::get<Workload>(load_.work);
+  workload.active = order.active;
+  Traffic traffic(trial, workload);
 
-  const Warmth warmth = Warm(trial, traffic, order);
+  const WarmUpResult warm_up = Warm(trial, traffic, order);
   Reading reading{.tenants = order.tenants,
                   .purpose = order.purpose,
                   .reserve = reserve_,
-                  .ceiling = warmth.per_second,
-                  .is_steady = warmth.is_steady,
-                  .memory = trial.node().local().ResidentBytes()};
+                  .ceiling = warm_up.per_second,
+                  .is_steady = warm_up.is_steady,
+                  .memory = trial.server().local().ResidentBytes()};
   if (!reading.is_steady || reading.Exceeds(goal_.memory)) {
-    Result& row = trial.topology().Record("warm-up", "transaction", warmth.measured, labels);
+    Result& row = trial.topology().Record("warm-up", "transaction", warm_up.measured, labels);
     row.summarised = false;
     row.is_probe = true;
     return Finish(reading, goal_, traffic, row);
@@ -247,7 +244,7 @@ Reading Prober::Measure(Topology& topology, const Order& order) {
   const auto counters = traffic.ObserveCaches(phase);
   std::shared_ptr<SessionStates> states;
   if (order.states != nullptr) {
-    states = std::make_shared<SessionStates>(trial.node().endpoint(), trial.spec().prefix);
+    states = std::make_shared<SessionStates>(trial.server().endpoint(), trial.spec().prefix);
     phase.observers.push_back(states);
   }
 
@@ -262,8 +259,8 @@ Reading Prober::Measure(Topology& topology, const Order& order) {
   const Measurement& measured = row.measurement;
   reading.latency = order.has_operations ? measured.accompanied.latency : measured.latency;
   reading.backlog = BacklogShare(measured);
-  reading.memory = trial.node().local().ResidentBytes();
-  ReadEvidence(row, *counters, trial.node().local(), reading);
+  reading.memory = trial.server().local().ResidentBytes();
+  ReadEvidence(row, *counters, trial.server().local(), reading);
   if (states) *order.states = states->counts();
   return Finish(reading, goal_, traffic, row);
 }
@@ -277,7 +274,7 @@ std::optional<uint64_t> Grower::bound() const {
 uint64_t Grower::Most() const { return std::min(bound().value_or(UINT64_MAX), MostOnDisk()); }
 
 // Half of the time is left for the probes. A first, short step shows the pace.
-uint64_t Grower::MostWithin(const Allowance& time) const {
+uint64_t Grower::MostWithin(const TimeBudget& time) const {
   const std::optional<Duration> left = time.left();
   if (!left) return UINT64_MAX;
   constexpr uint64_t kFewestToTime = 4;

@@ -1,6 +1,5 @@
-#include "modes/tune/candidates.h"
-
-#include "modes/cache/curve.h"
+#include "modes/cache/cache.h"
+#include "modes/tune/tune.h"
 
 namespace mtbench {
 namespace {
@@ -23,10 +22,10 @@ std::vector<uint64_t> Halvings(uint64_t most, uint64_t present) {
 
 class Proposer {
  public:
-  Proposer(const Showing& showing, const Demand& demand)
-      : showing_(showing),
-        caches_(showing.caches),
-        limits_(showing.server),
+  Proposer(const Observation& seen, const Demand& demand)
+      : seen_(seen),
+        caches_(seen.caches),
+        limits_(seen.server),
         demand_(demand),
         need_(WithHeadroom(demand.tables)) {}
 
@@ -83,7 +82,7 @@ class Proposer {
     if (caches_.page_reads <= kWorthTrying || !limits_.PoolIsFull(caches_.free_pages)) return {};
     const uint64_t present = limits_.pool_pages * limits_.page_bytes;
     // Each page has a descriptor beside it.
-    const uint64_t affordable = present + Less(demand_.memory, showing_.memory) * 9 / 10;
+    const uint64_t affordable = present + Less(demand_.memory, seen_.memory) * 9 / 10;
     const PoolRounding& rounding = limits_.pool_rounding;
     const uint64_t wanted = rounding.Up(std::max(demand_.data_bytes, rounding.chunk));
     std::vector<uint64_t> sizes;
@@ -107,8 +106,8 @@ class Proposer {
 
   Candidate Redo() const {
     constexpr double kTooSoon = 60;
-    const double seconds = Ratio(demand_.redo_bytes, showing_.redo_bytes_per_second);
-    const auto wanted = static_cast<uint64_t>(5 * kTooSoon * showing_.redo_bytes_per_second);
+    const double seconds = Ratio(demand_.redo_bytes, seen_.redo_bytes_per_second);
+    const auto wanted = static_cast<uint64_t>(5 * kTooSoon * seen_.redo_bytes_per_second);
     const uint64_t bytes = std::clamp(std::bit_ceil(wanted), 128 * kMiB, kGiB);
     const ServerOption option = limits_.dialect.RedoSizeOption(bytes);
     if (seconds == 0 || seconds > kTooSoon || bytes < 2 * demand_.redo_bytes) return {};
@@ -121,7 +120,7 @@ class Proposer {
     constexpr uint64_t kMostPrograms = 524'288;
     Settings settings;
     for (const char* name : {"stored_program_cache", "stored_program_definition_cache"}) {
-      if (const auto size = showing_.server.settings.Number(name); size && *size < demand_.routines)
+      if (const auto size = seen_.server.settings.Number(name); size && *size < demand_.routines)
         settings[name] = std::min(WithHeadroom(demand_.routines), kMostPrograms);
     }
     if (settings.empty()) return {};
@@ -132,10 +131,10 @@ class Proposer {
 
   Candidate Threads() const {
     const uint64_t size = 2 * demand_.connections + 8;
-    if (showing_.new_threads <= kWorthTrying ||
-        showing_.server.settings.Number("thread_cache_size") >= size)
+    if (seen_.new_threads <= kWorthTrying ||
+        seen_.server.settings.Number("thread_cache_size") >= size)
       return {};
-    return Simple("thread_cache_size", Each(showing_.new_threads, "threads started"), {size});
+    return Simple("thread_cache_size", Each(seen_.new_threads, "threads started"), {size});
   }
 
  private:
@@ -153,7 +152,7 @@ class Proposer {
     return {std::move(name), Each(caches_.misses.value_or(0), "table-cache misses")};
   }
 
-  const Showing& showing_;
+  const Observation& seen_;
   const CacheRates& caches_;
   CacheLimits limits_;
   const Demand& demand_;
@@ -162,8 +161,8 @@ class Proposer {
 
 }  // namespace
 
-std::vector<Candidate> Propose(const Showing& showing, const Demand& demand) {
-  const Proposer proposer(showing, demand);
+std::vector<Candidate> Propose(const Observation& seen, const Demand& demand) {
+  const Proposer proposer(seen, demand);
   std::vector<Candidate> candidates = {proposer.WholeTableCache(),
                                        proposer.Dictionary(),
                                        proposer.Definitions(),
@@ -177,14 +176,14 @@ std::vector<Candidate> Propose(const Showing& showing, const Demand& demand) {
   return candidates;
 }
 
-std::vector<Settings> BeyondLimit(const Showing& showing, const Demand& demand,
+std::vector<Settings> BeyondLimit(const Observation& seen, const Demand& demand,
                                   uint64_t Demand::*limit) {
   constexpr uint64_t kPlenty = uint64_t{1} << 50U;
   Demand unlimited = demand;
   unlimited.*limit = kPlenty;
-  const std::vector<Candidate> allowed = Propose(showing, demand);
+  const std::vector<Candidate> allowed = Propose(seen, demand);
   std::vector<Settings> beyond;
-  for (const Candidate& wanted : Propose(showing, unlimited)) {
+  for (const Candidate& wanted : Propose(seen, unlimited)) {
     const auto is_it = [&](const Candidate& each) { return each.sizes[0] == wanted.sizes[0]; };
     if (std::ranges::none_of(allowed, is_it)) beyond.push_back(wanted.sizes[0]);
   }

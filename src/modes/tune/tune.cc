@@ -1,8 +1,7 @@
-#include "modes/cache/curve.h"
-#include "modes/tune/tuning_report.h"
+#include "modes/tune/tune.h"
+
+#include "modes/cache/cache.h"
 #include "mtbench/experiment/pair_scheduler.h"
-#include "mtbench/modes/mode.h"
-#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
@@ -13,30 +12,30 @@ constexpr int kWarmUpsInBudget = 16;
 class OverMemory : public std::exception {};
 
 // A pool takes its memory only as it fills, which on the user's server it will.
-uint64_t MemoryOf(Node& node, uint64_t start_pool_pages) {
-  const CacheLimits limits(node.info());
+uint64_t MemoryOf(Server& server, uint64_t start_pool_pages) {
+  const CacheLimits limits(server.info());
   const uint64_t added = limits.pool_pages - std::min(limits.pool_pages, start_pool_pages);
   const uint64_t free =
-      ReadGlobalStatus(node.admin()).Number("Innodb_buffer_pool_pages_free").value_or(0);
-  return node.local().ResidentBytes().value_or(0) + std::min(added, free) * limits.page_bytes;
+      ReadGlobalStatus(server.admin()).Number("Innodb_buffer_pool_pages_free").value_or(0);
+  return server.local().ResidentBytes().value_or(0) + std::min(added, free) * limits.page_bytes;
 }
 
 // Tries settings on throwaway copies of a topology, whose primary stays stopped until it is
 // restarted. Borrows what it is given.
-class SandboxArena : public Arena {
+class SandboxTestbed : public Testbed {
  public:
-  SandboxArena(Topology& topology, const Load& load, Duration budget)
+  SandboxTestbed(Topology& topology, const Load& load, Duration budget)
       : topology_(topology),
         load_(load),
         longest_warm_up_(budget / kWarmUpsInBudget),
         start_(topology.primary().sandbox()->settings()),
         start_pool_pages_(CacheLimits(topology.primary().info()).pool_pages),
         turns_(topology.setup().seed) {}
-  Showing Look() override { return Run({}, std::nullopt, nullptr); }
-  std::optional<Bout> Play(const Settings& base, const Settings& other, size_t round,
-                           std::optional<uint64_t> memory) override {
+  Observation Look() override { return Run({}, std::nullopt, nullptr); }
+  std::optional<PairedRound> Play(const Settings& base, const Settings& other, size_t round,
+                                  std::optional<uint64_t> memory) override {
     ++rounds_;
-    std::array<std::optional<Showing>, 2> sides;
+    std::array<std::optional<Observation>, 2> sides;
     const auto run = [&](size_t side, Scheduler& scheduler) {
       sides.at(side) =
           side == 0 ? Run(base, std::nullopt, &scheduler) : Run(other, memory, &scheduler);
@@ -47,42 +46,42 @@ class SandboxArena : public Arena {
     } catch (const OverMemory&) {
       return std::nullopt;
     }
-    Bout bout{{sides[0].value(), sides[1].value()}};
-    const Measurement& first = bout.sides[0].measured;
-    const Measurement& second = bout.sides[1].measured;
-    if (memory && bout.sides[1].memory > *memory) return std::nullopt;
+    PairedRound played{{sides[0].value(), sides[1].value()}};
+    const Measurement& first = played.sides[0].measured;
+    const Measurement& second = played.sides[1].measured;
+    if (memory && played.sides[1].memory > *memory) return std::nullopt;
     const double by_counts =
         blocks.pairs() > 0 ? NoiseOfCounts(first, second) : NoiseWithoutSlices(first, second);
-    bout.ratio = {Ratio(second.PerSecond(), first.PerSecond()),
-                  blocks.Noise(&Snapshot::PerSecond).value_or(by_counts)};
-    return bout;
+    played.ratio = {Ratio(second.PerSecond(), first.PerSecond()),
+                    blocks.Noise(&Snapshot::PerSecond).value_or(by_counts)};
+    return played;
   }
 
   Duration Spent() const override { return Clock::now() - began_; }
 
  private:
-  Showing Run(const Settings& changes, std::optional<uint64_t> memory, Scheduler* scheduler) {
+  Observation Run(const Settings& changes, std::optional<uint64_t> memory, Scheduler* scheduler) {
     SandboxSettings settings = start_;
     settings.options.Add(AsOptions(changes));
     TrialReport unused;
     const Recorder recorder{topology_.recorder().name, topology_.recorder().listener, unused,
                             /*keeps_series=*/false};
-    std::optional<Showing> showing;
+    std::optional<Observation> seen;
     topology_.RunOnCopy(settings, recorder, scheduler,
-                        [&](Topology& copy) { showing = Measure(copy, memory); });
-    return showing.value();
+                        [&](Topology& copy) { seen = Measure(copy, memory); });
+    return seen.value();
   }
 
-  Showing Measure(Topology& copy, std::optional<uint64_t> memory) const {
+  Observation Measure(Topology& copy, std::optional<uint64_t> memory) const {
     Trial trial(copy);
     trial.GetReady();
     const Pacing& load = load_.pacing;
     trial.AddClientsUpTo(load.connections.value_or(0));
-    Traffic traffic(trial, std::get<Application>(load_.work));
-    const Warmth warmth =
+    Traffic traffic(trial, std::get<Workload>(load_.work));
+    const WarmUpResult warm_up =
         WarmUp(trial, traffic.Over(2 * rounds_), {load.warmup, longest_warm_up_, memory});
 
-    if (memory && MemoryOf(trial.node(), start_pool_pages_) > *memory) throw OverMemory();
+    if (memory && MemoryOf(trial.server(), start_pool_pages_) > *memory) throw OverMemory();
 
     Phase phase = traffic.Over(2 * rounds_ + 1);
     phase.lead.schedule = load.For(load.time, trial.setup().arrival_seed);
@@ -92,11 +91,11 @@ class SandboxArena : public Arena {
     const Measurement& measured = row.measurement;
     if (measured.operations == 0)
       throw Failure("no transaction ended within --time; make it longer");
-    return {.server = trial.node().info(),
+    return {.server = trial.server().info(),
             .measured = measured,
             .outcome = traffic.Outcome(),
-            .memory = MemoryOf(trial.node(), start_pool_pages_),
-            .is_steady = warmth.is_steady,
+            .memory = MemoryOf(trial.server(), start_pool_pages_),
+            .is_steady = warm_up.is_steady,
             .caches = counters->RatesOver(measured.operations),
             .redo_bytes_per_second =
                 Ratio(counters->RiseOf("Innodb_os_log_written"), Seconds(measured.elapsed)),
@@ -109,15 +108,15 @@ class SandboxArena : public Arena {
   Duration longest_warm_up_;
   SandboxSettings start_;
   uint64_t start_pool_pages_;
-  Turns turns_;
+  PairScheduler turns_;
   uint64_t rounds_ = 0;
   Clock::time_point began_ = Clock::now();
 };
 
 const auto kTuneBudgetFlag =
     Flag("tune-budget", takes::Time(), "How long to try settings, once the catalog is built")
-        .WithDefault(std::chrono::minutes(8));
-const auto kRoundTimeFlag = kTimeFlag.WithDefault(std::chrono::seconds(3));
+        .WithDefault(8min);
+const auto kRoundTimeFlag = kTimeFlag.WithDefault(3s);
 
 const auto kTuneProfileFlag =
     flag::kProfile.OnlyWith("a mode that can be profiled, such as traffic",
@@ -140,10 +139,10 @@ uint64_t RoutinesOf(const CatalogSpec& spec) {
   return routines;
 }
 
-Settings RelaxationOf(const Node& node) {
-  const NamedValues& settings = node.info().settings;
+Settings RelaxationOf(const Server& server) {
+  const NamedValues& settings = server.info().settings;
   Settings relaxation;
-  if (node.suppresses_syncs()) return relaxation;
+  if (server.suppresses_syncs()) return relaxation;
   if (settings.Number("innodb_flush_log_at_trx_commit") == 1)
     relaxation["innodb_flush_log_at_trx_commit"] = 2;
   if (settings.IsOn("log_bin") && settings.Number("sync_binlog") == 1)
@@ -154,7 +153,7 @@ Settings RelaxationOf(const Node& node) {
 class TuneServer : public Strategy {
  public:
   explicit TuneServer(const Arguments& arguments)
-      : Strategy(Load{ReadPacing(arguments, kRoundTimeFlag), ReadApplication(arguments)}),
+      : Strategy(Load{ReadPacing(arguments, kRoundTimeFlag), ReadWorkload(arguments)}),
         budget_(arguments.Get(kTuneBudgetFlag)),
         memory_(arguments.Find(kMemoryLimitFlag)),
         work_(WorkGoal::Read(arguments)) {}
@@ -184,11 +183,11 @@ class TuneServer : public Strategy {
     topology.recorder().Note(
         fmt::format("Trying settings for up to {} (--tune-budget), within {} of memory",
                     FormatDuration(budget_), FormatBytes(plan.demand.memory)));
-    SandboxArena arena(topology, load().value(), budget_);
-    const Tuning tuning = Tune(arena, plan);
+    SandboxTestbed testbed(topology, load().value(), budget_);
+    const Tuning tuning = Tune(testbed, plan);
     topology.Restart(start);
 
-    const Showing& best = BestOf(tuning);
+    const Observation& best = BestOf(tuning);
     if (const auto objection = work_.Objection(best.outcome))
       GiveNoAnswer(topology, best.row, {}, best.outcome, *objection);
     Result basis = best.row;
@@ -202,17 +201,17 @@ class TuneServer : public Strategy {
 
  private:
   Demand DemandOf(const Topology& topology) const {
-    const Node& node = topology.primary();
-    const SandboxSettings& sandbox = node.sandbox()->settings();
+    const Server& server = topology.primary();
+    const SandboxSettings& sandbox = server.sandbox()->settings();
     const CatalogSpec& spec = topology.setup().spec;
-    const uint64_t on_disk = AllocatedBytes(node.sandbox()->data_folder()).value_or(0);
-    const uint64_t usable = FileSystem(node.sandbox()->folder()).Usable().bytes;
+    const uint64_t on_disk = AllocatedBytes(server.sandbox()->data_folder()).value_or(0);
+    const uint64_t usable = FileSystem(server.sandbox()->folder()).Usable().bytes;
     if (2 * on_disk > usable)
       throw Failure(
           "tuning works on two copies of the data, of {} each, and the disk has {} to spare; use "
           "fewer --tenants, or a --sandbox-parent with more room",
           FormatBytes(on_disk), FormatBytes(usable));
-    const uint64_t redo = RedoBytes(sandbox, node.dialect());
+    const uint64_t redo = RedoBytes(sandbox, server.dialect());
     const auto cpus = static_cast<uint64_t>(std::ceil(UsableCpus()));
     return {
         .tables = spec.tables,
@@ -222,7 +221,7 @@ class TuneServer : public Strategy {
         .connections = load().value().pacing.connections.value_or(topology.recorder().name.threads),
         .cpus = sandbox.cpus.empty() ? cpus : std::min<uint64_t>(cpus, sandbox.cpus.size()),
         .descriptors =
-            node.local().DescriptorCeiling().value_or(CacheLimits(node.info()).descriptors),
+            server.local().DescriptorCeiling().value_or(CacheLimits(server.info()).descriptors),
         .memory = MemoryToSpend(topology),
         .redo_bytes = redo};
   }
@@ -232,7 +231,7 @@ class TuneServer : public Strategy {
     const uint64_t available =
         AvailableMemoryBytes() + topology.primary().local().ResidentBytes().value_or(0);
     const uint64_t most = available * 2 / 5 / topology.servers();
-    if (memory_ > most) topology.recorder().Warn({kLessMemory, {{"memory", as::Bytes(most)}}});
+    if (memory_ > most) topology.recorder().Warn(kLessMemory("memory"_a = as::Bytes(most)));
 
     return std::min(most, memory_.value_or(most));
   }
@@ -244,8 +243,8 @@ class TuneServer : public Strategy {
 
 }  // namespace
 
-std::vector<std::string> AsOptions(const Settings& settings) {
-  std::vector<std::string> options;
+Strings AsOptions(const Settings& settings) {
+  Strings options;
   options.reserve(settings.size());
   for (const auto& [name, value] : settings) {
     const bool is_size = value >= kMiB && value % kMiB == 0 && name.starts_with("innodb_");
@@ -258,12 +257,11 @@ std::vector<std::string> AsOptions(const Settings& settings) {
 Mode TuneMode() {
   return {.name = "tune",
           .summary = "Try settings under the tenants' traffic, and write those that help",
-          .flags = WithApplicationFlags(
+          .flags = WithWorkloadFlags(
               {&kGoalErrorsFlag, &kMemoryLimitFlag, &kTuneBudgetFlag, &kRoundTimeFlag}),
           .conditional = {&kTuneProfileFlag},
           .company = Company::kReplicaAndOperations,
-          .in_checkup = {{kTimeFlag, std::chrono::milliseconds(1500)},
-                         {kTuneBudgetFlag, std::chrono::seconds(240)}},
+          .in_checkup = {{kTimeFlag, 1500ms}, {kTuneBudgetFlag, 240s}},
           .make = Make<TuneServer>,
           .conclude_row = ConcludeTuning};
 }

@@ -1,4 +1,4 @@
-#include "modes/tune/tuner.h"
+#include "modes/tune/tune.h"
 
 namespace mtbench {
 namespace {
@@ -22,19 +22,19 @@ void AddNew(const std::vector<Settings>& changes, std::vector<Settings>& list) {
   }
 }
 
-// For a contest that was not won. `clear` is what that means if it rules a gain out.
-Attempt::Result LossOf(const Contest& contest, Attempt::Result clear) {
-  return contest.is_inconclusive() ? Attempt::Result::kInconclusive : clear;
+// For a test that showed no gain. `clear` is what that means if it rules a gain out.
+Attempt::Result LossOf(const PairedTest& test, Attempt::Result clear) {
+  return test.is_inconclusive() ? Attempt::Result::kInconclusive : clear;
 }
 
 class Tuner {
  public:
-  Tuner(Arena& arena, const TuningPlan& plan)
-      : arena_(arena),
+  Tuner(Testbed& testbed, const TuningPlan& plan)
+      : testbed_(testbed),
         plan_(plan),
-        tuning_{arena.Look()},
+        tuning_{testbed.Look()},
         now_(tuning_.start),
-        round_time_(2 * arena.Spent()) {}
+        round_time_(2 * testbed.Spent()) {}
 
   Tuning Run() && {
     if (tuning_.start.memory > plan_.demand.memory || plan_.work.Objection(tuning_.start.outcome))
@@ -69,18 +69,18 @@ class Tuner {
         tuning_.untried.push_back(change);
         break;
       }
-      const std::optional<Contest> contest = Compare(kept_, all);
+      const std::optional<PairedTest> test = Compare(kept_, all);
       using enum Attempt::Result;
-      if (!contest) {
+      if (!test) {
         Log({change, kTooMuchMemory, candidate.evidence});
         continue;
       }
-      Log({change, contest->is_won() ? kHelps : LossOf(*contest, kNoClearGain), candidate.evidence,
-           contest});
-      if (!contest->is_won()) return false;
+      Log({change, test->shows_gain() ? kHelps : LossOf(*test, kNoClearGain), candidate.evidence,
+           test});
+      if (!test->shows_gain()) return false;
 
       kept_ = all;
-      now_ = contest->sides[1];
+      now_ = test->sides[1];
       dismissed_.clear();
       settled_.insert(candidate.name);
       return true;
@@ -94,19 +94,19 @@ class Tuner {
     for (const auto& [name, value] : kept_) {
       Settings others = kept_;
       others.erase(name);
-      const bool is_news = !contests_.contains({others, kept_});
-      const Contest contest = Compare(others, kept_, false).value();
+      const bool is_news = !tests_.contains({others, kept_});
+      const PairedTest test = Compare(others, kept_, false).value();
       // One that saves memory may be what keeps the others within the limit.
-      const bool is_needed = contest.is_won() || contest.sides[0].memory > plan_.demand.memory;
+      const bool is_needed = test.shows_gain() || test.sides[0].memory > plan_.demand.memory;
       using enum Attempt::Result;
       if (is_news || !is_needed)
-        Log({{{name, value}}, is_needed ? kNeeded : LossOf(contest, kRodeAlong), "", contest});
+        Log({{{name, value}}, is_needed ? kNeeded : LossOf(test, kRodeAlong), "", test});
       if (!is_needed) {
         kept_ = others;
         tuning_.merits.clear();
         return true;
       }
-      tuning_.merits.emplace(name, contest);
+      tuning_.merits.emplace(name, test);
     }
     return false;
   }
@@ -114,41 +114,39 @@ class Tuner {
   void Confirm() {
     tuning_.confirmation = Hold({}, kept_, kLeastRoundsToConfirm, kMostRounds, plan_.demand.memory);
     if (!tuning_.confirmation) Log({kept_, Attempt::Result::kTooMuchMemory});
-    if (tuning_.confirmation && tuning_.confirmation->is_won()) tuning_.kept = kept_;
+    if (tuning_.confirmation && tuning_.confirmation->shows_gain()) tuning_.kept = kept_;
   }
 
   // While settings are chosen, a margin is left for the next start to take a little more memory.
-  std::optional<Contest> Compare(const Settings& base, const Settings& other,
-                                 bool is_limited = true) {
-    if (const auto known = contests_.find({base, other}); known != contests_.end())
-      return known->second;
+  std::optional<PairedTest> Compare(const Settings& base, const Settings& other,
+                                    bool is_limited = true) {
+    if (const auto known = tests_.find({base, other}); known != tests_.end()) return known->second;
     const uint64_t memory = plan_.demand.memory / 100 * 97;
-    std::optional<Contest> contest =
+    std::optional<PairedTest> test =
         Hold(base, other, 1, kMostRounds, is_limited ? std::optional(memory) : std::nullopt);
-    if (contest) contests_.emplace(std::pair(base, other), *contest);
-    return contest;
+    if (test) tests_.emplace(std::pair(base, other), *test);
+    return test;
   }
 
-  std::optional<Contest> Hold(const Settings& base, const Settings& other, size_t least,
-                              size_t most, std::optional<uint64_t> memory) {
-    Contest contest;
+  std::optional<PairedTest> Hold(const Settings& base, const Settings& other, size_t least,
+                                 size_t most, std::optional<uint64_t> memory) {
+    PairedTest test;
     for (size_t round = 0; round < most; ++round) {
-      if (round >= least &&
-          !(IsWorthAnotherRound(contest) && HasTimeFor(1 + kLeastRoundsToConfirm)))
+      if (round >= least && !(IsWorthAnotherRound(test) && HasTimeFor(1 + kLeastRoundsToConfirm)))
         break;
-      const Duration before = arena_.Spent();
-      const std::optional<Bout> bout = arena_.Play(base, other, round, memory);
-      if (!bout) return std::nullopt;
-      round_time_ = (round_time_ + arena_.Spent() - before) / 2;
-      contest.Add(*bout);
+      const Duration before = testbed_.Spent();
+      const std::optional<PairedRound> played = testbed_.Play(base, other, round, memory);
+      if (!played) return std::nullopt;
+      round_time_ = (round_time_ + testbed_.Spent() - before) / 2;
+      test.Add(*played);
     }
-    return contest;
+    return test;
   }
 
   // To show a likely gain; or to rule one out, while the answer may yet be that nothing helps.
-  bool IsWorthAnotherRound(const Contest& contest) const {
-    if (contest.is_won()) return false;
-    return contest.gain().value >= kShowableGain || (kept_.empty() && contest.is_inconclusive());
+  bool IsWorthAnotherRound(const PairedTest& test) const {
+    if (test.shows_gain()) return false;
+    return test.gain().value >= kShowableGain || (kept_.empty() && test.is_inconclusive());
   }
 
   static size_t RoundsToFinishWith(const Settings& settings) {
@@ -156,37 +154,38 @@ class Tuner {
   }
 
   bool HasTimeFor(size_t rounds) const {
-    return arena_.Spent() + round_time_ * static_cast<int64_t>(rounds) <= plan_.budget;
+    return testbed_.Spent() + round_time_ * static_cast<int64_t>(rounds) <= plan_.budget;
   }
 
   void Log(Attempt attempt) { plan_.on_attempt(tuning_.attempts.emplace_back(std::move(attempt))); }
 
-  Arena& arena_;
+  Testbed& testbed_;
   const TuningPlan& plan_;
   Tuning tuning_;
   Settings kept_;
-  Showing now_;  // With those.
+  Observation now_;  // With those.
   Duration round_time_;
   std::set<std::string> settled_;    // Candidates that get no further try,
   std::set<std::string> dismissed_;  // and those that get none until another is kept.
-  std::map<std::pair<Settings, Settings>, Contest> contests_;
+  std::map<std::pair<Settings, Settings>, PairedTest> tests_;
 };
 
 }  // namespace
 
-bool Contest::is_won() const { return gain().interval.value().low > kLeastGain; }
+bool PairedTest::shows_gain() const { return gain().interval.value().low > kLeastGain; }
 
-bool Contest::is_inconclusive() const {
-  return !is_won() && gain().interval.value().high > kGainToRuleOut;
+bool PairedTest::is_inconclusive() const {
+  return !shows_gain() && gain().interval.value().high > kGainToRuleOut;
 }
 
-double Contest::AddedMemory() const {
+double PairedTest::AddedMemory() const {
   return static_cast<double>(sides.at(1).memory) - static_cast<double>(sides.at(0).memory);
 }
 
-void Contest::Add(const Bout& bout) {
-  ratios.push_back(bout.ratio);
-  const std::vector<Showing> earlier = std::exchange(sides, {bout.sides.begin(), bout.sides.end()});
+void PairedTest::Add(const PairedRound& played) {
+  ratios.push_back(played.ratio);
+  const std::vector<Observation> earlier =
+      std::exchange(sides, {played.sides.begin(), played.sides.end()});
   for (size_t side = 0; side < earlier.size(); ++side) {
     sides[side].measured.Append(earlier[side].measured);
     sides[side].measured.timeline = {};  // Rounds have no trend.
@@ -194,6 +193,6 @@ void Contest::Add(const Bout& bout) {
   }
 }
 
-Tuning Tune(Arena& arena, const TuningPlan& plan) { return Tuner(arena, plan).Run(); }
+Tuning Tune(Testbed& testbed, const TuningPlan& plan) { return Tuner(testbed, plan).Run(); }
 
 }  // namespace mtbench

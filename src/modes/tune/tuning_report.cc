@@ -1,6 +1,4 @@
-#include "modes/tune/tuning_report.h"
-
-#include "mtbench/observe/resources.h"
+#include "modes/tune/tune.h"
 
 namespace mtbench {
 namespace {
@@ -31,37 +29,36 @@ constexpr FindingKind kTunedGain{
 constexpr FindingKind kNotConfirmed{
     "not_confirmed", "Gain",
     "none: measured afresh, the changes gave {gain} times the rate ({low} to {high})"};
-constexpr FindingKind kCouldNotTell{"could_not_tell", "Gain",
-                                    "unknown: could not tell; {change} gave {gain} times the rate, "
-                                    "but anything from {low} to {high} is possible",
-                                    Severity::kCaveat,
-                                    "give a longer --time and --tune-budget, on a quiet machine"};
-constexpr FindingKind kNoRoomToTry{"nothing_tried", "Gain",
-                                   "unknown: the limits left no room to try anything",
-                                   Severity::kProblem};
+constexpr auto kCouldNotTell =
+    CaveatKind("could_not_tell", "Gain",
+               "unknown: could not tell; {change} gave {gain} times the rate, "
+               "but anything from {low} to {high} is possible",
+               "give a longer --time and --tune-budget, on a quiet machine");
+constexpr auto kNoRoomToTry =
+    ProblemKind("nothing_tried", "Gain", "unknown: the limits left no room to try anything");
 constexpr FindingKind kNothingHelps{"nothing_helps", "Gain", "none: no change was shown to help"};
 constexpr FindingKind kNothingToTry{"nothing_helps", "Gain",
                                     "none: no cache misses, and nothing else speaks for a change"};
-constexpr FindingKind kNothingTried{
-    "nothing_tried", "Gain", "unknown: there was no time to try anything", Severity::kProblem};
-constexpr FindingKind kStartsOverLimit{"over_memory_limit", "Gain",
-                                       "unknown: nothing was tried, since the starting settings "
-                                       "already take {memory}, and the limit is {limit}",
-                                       Severity::kProblem,
-                                       "raise --memory-limit, or start from smaller caches"};
-constexpr FindingKind kOutOfTime{"untried", "Not tried", "for lack of time: {changes}",
-                                 Severity::kCaveat, "raise --tune-budget"};
-constexpr FindingKind kCappedByDescriptors{
-    "capped_by_descriptors", "Not tried",
-    "for lack of file descriptors, of which the server may have {limit}: {changes}",
-    Severity::kCaveat, "raise the hard limit (ulimit -Hn)"};
-constexpr FindingKind kCappedByMemory{
-    "capped_by_memory", "Not tried",
-    "for lack of memory, of which the server may have {limit}: {changes}", Severity::kCaveat};
-constexpr FindingKind kStillFilling{
-    "still_filling", "Not steady",
-    "the caches were still filling after the warm-up, so the memory may yet grow",
-    Severity::kCaveat, "give a longer --warmup"};
+constexpr auto kNothingTried =
+    ProblemKind("nothing_tried", "Gain", "unknown: there was no time to try anything");
+constexpr auto kStartsOverLimit =
+    ProblemKind("over_memory_limit", "Gain",
+                "unknown: nothing was tried, since the starting settings "
+                "already take {memory}, and the limit is {limit}",
+                "raise --memory-limit, or start from smaller caches");
+constexpr auto kOutOfTime =
+    CaveatKind("untried", "Not tried", "for lack of time: {changes}", "raise --tune-budget");
+constexpr auto kCappedByDescriptors =
+    CaveatKind("capped_by_descriptors", "Not tried",
+               "for lack of file descriptors, of which the server may have {limit}: {changes}",
+               "raise the hard limit (ulimit -Hn)");
+constexpr auto kCappedByMemory =
+    CaveatKind("capped_by_memory", "Not tried",
+               "for lack of memory, of which the server may have {limit}: {changes}");
+constexpr auto kStillFilling =
+    CaveatKind("still_filling", "Not steady",
+               "the caches were still filling after the warm-up, so the memory may yet grow",
+               "give a longer --warmup");
 constexpr FindingKind kIfRelaxed{
     "if_relaxed", "Durability",
     "is left as it is. {change} would give {gain} times the rate ({low} to {high}), {memory}, and "
@@ -73,9 +70,8 @@ constexpr FindingKind kGainHeadline{
     "{after} a second in place of {before}."};
 constexpr FindingKind kNoGainHeadline{"nothing_helps", "",
                                       "No change of the settings was shown to help."};
-constexpr FindingKind kInconclusiveHeadline{
-    "could_not_tell", "", "The tuning could not tell whether other settings would help.",
-    Severity::kCaveat};
+constexpr auto kInconclusiveHeadline = CaveatKind(
+    "could_not_tell", "", "The tuning could not tell whether other settings would help.");
 constexpr FindingKind kUntunedHeadline{"nothing_tried", "", "No change of the settings was tried."};
 
 constexpr FindingKind kApplyTuning{
@@ -102,12 +98,12 @@ std::string DescribeMemory(double added) {
   return fmt::format("{} {} memory", FormatBytes(std::abs(added)), added < 0 ? "less" : "more");
 }
 
-std::vector<Fact> FactsOf(const Contest& contest, std::vector<Fact> more = {}) {
-  const Estimate gain = contest.gain();
-  more.insert(more.end(), {{"gain", as::Factor(gain.value)},
-                           {"low", as::Factor(gain.interval.value().low)},
-                           {"high", as::Factor(gain.interval.value().high)},
-                           {"memory", DescribeMemory(contest.AddedMemory())}});
+std::vector<Fact> FactsOf(const PairedTest& test, std::vector<Fact> more = {}) {
+  const Estimate gain = test.gain();
+  Extend(more, {{"gain", as::Factor(gain.value)},
+                {"low", as::Factor(gain.interval.value().low)},
+                {"high", as::Factor(gain.interval.value().high)},
+                {"memory", DescribeMemory(test.AddedMemory())}});
   return more;
 }
 
@@ -119,8 +115,7 @@ std::optional<Finding> FindDoubt(const Tuning& tuning) {
   const auto open =
       std::ranges::find(tuning.attempts, Attempt::Result::kInconclusive, &Attempt::result);
   if (open == tuning.attempts.end()) return std::nullopt;
-  return Finding(kCouldNotTell,
-                 FactsOf(open->contest.value(), {{"change", OnOneLine(open->change)}}));
+  return Finding(kCouldNotTell, FactsOf(open->test.value(), {{"change", OnOneLine(open->change)}}));
 }
 
 Findings ListUntried(const Tuning& tuning, const Demand& demand) {
@@ -128,7 +123,7 @@ Findings ListUntried(const Tuning& tuning, const Demand& demand) {
   const auto add = [&](const FindingKind& kind, const std::vector<Settings>& changes,
                        std::vector<Fact> facts) {
     if (changes.empty()) return;
-    std::vector<std::string> lines(changes.size());
+    Strings lines(changes.size());
     std::ranges::transform(changes, lines.begin(), OnOneLine);
     facts.push_back({"changes", Join(lines, ", ")});
     findings.emplace_back(kind, std::move(facts));
@@ -147,47 +142,47 @@ bool IsGainUnknown(const Tuning& tuning, const Demand& demand) {
 
 Finding StateGain(const Tuning& tuning, const Demand& demand) {
   if (tuning.start.memory > demand.memory)
-    return {kStartsOverLimit,
-            {{"memory", as::Bytes(tuning.start.memory)}, {"limit", as::Bytes(demand.memory)}}};
+    return kStartsOverLimit("memory"_a = as::Bytes(tuning.start.memory),
+                            "limit"_a = as::Bytes(demand.memory));
   if (tuning.attempts.empty()) {
     if (!tuning.untried.empty()) return kNothingTried;
     return IsGainUnknown(tuning, demand) ? kNoRoomToTry : kNothingToTry;
   }
   if (const auto doubt = FindDoubt(tuning); doubt && tuning.kept.empty()) return *doubt;
   if (!tuning.confirmation) return kNothingHelps;
-  const Contest& contest = *tuning.confirmation;
-  if (tuning.kept.empty()) return {kNotConfirmed, FactsOf(contest)};
-  return {kTunedGain, FactsOf(contest, {{"before", as::Rate(contest.sides[0].measured.PerSecond())},
-                                        {"after", as::Rate(contest.sides[1].measured.PerSecond())},
-                                        {"memory_before", as::Bytes(contest.sides[0].memory)},
-                                        {"memory_after", as::Bytes(contest.sides[1].memory)},
-                                        {"settings", OnOneLine(tuning.kept)}})};
+  const PairedTest& test = *tuning.confirmation;
+  if (tuning.kept.empty()) return {kNotConfirmed, FactsOf(test)};
+  return {kTunedGain, FactsOf(test, {{"before", as::Rate(test.sides[0].measured.PerSecond())},
+                                     {"after", as::Rate(test.sides[1].measured.PerSecond())},
+                                     {"memory_before", as::Bytes(test.sides[0].memory)},
+                                     {"memory_after", as::Bytes(test.sides[1].memory)},
+                                     {"settings", OnOneLine(tuning.kept)}})};
 }
 
-std::string DescribeGain(const Contest& contest) {
-  const Estimate gain = contest.gain();
+std::string DescribeGain(const PairedTest& test) {
+  const Estimate gain = test.gain();
   return fmt::format("{:.2f} times the rate ({:.2f} to {:.2f}), for {}", gain.value,
                      gain.interval.value().low, gain.interval.value().high,
-                     DescribeMemory(contest.AddedMemory()));
+                     DescribeMemory(test.AddedMemory()));
 }
 
 }  // namespace
 
-const Showing& BestOf(const Tuning& tuning) {
+const Observation& BestOf(const Tuning& tuning) {
   return tuning.kept.empty() ? tuning.start : tuning.confirmation.value().sides[1];
 }
 
 Finding DescribeAttempt(const Attempt& attempt) {
   const std::vector<Fact> facts = {{"change", OnOneLine(attempt.change)},
                                    {"result", kAttemptResults.Name(attempt.result)}};
-  if (!attempt.contest) return {kAttempt, facts};
-  return {kMeasuredAttempt, FactsOf(*attempt.contest, facts)};
+  if (!attempt.test) return {kAttempt, facts};
+  return {kMeasuredAttempt, FactsOf(*attempt.test, facts)};
 }
 
 void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
   const bool helps = !tuning.kept.empty();
   const Estimate gain = helps ? tuning.confirmation.value().gain() : Estimate{1, Interval{1, 1}};
-  const Showing& start = helps ? tuning.confirmation.value().sides[0] : tuning.start;
+  const Observation& start = helps ? tuning.confirmation.value().sides[0] : tuning.start;
   row.judged_by = &kGain;
   row.figures.Set(kGain, gain.value);
   const bool is_unknown = IsGainUnknown(tuning, plan.demand);
@@ -205,14 +200,14 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
   Finding attempts = kAttempts;
   for (const Attempt& attempt : tuning.attempts) {
     Finding line = DescribeAttempt(attempt);
-    if (!attempt.evidence.empty()) line.With({kBecause, {{"evidence", attempt.evidence}}});
+    if (!attempt.evidence.empty()) line.With(kBecause("evidence"_a = attempt.evidence));
     attempts.With(line);
   }
-  if (!tuning.attempts.empty()) row.findings.push_back(attempts);
-  row.findings.push_back(StateGain(tuning, plan.demand));
-  for (const Finding& untried : ListUntried(tuning, plan.demand)) row.findings.push_back(untried);
+  if (!tuning.attempts.empty()) row.Add(attempts);
+  row.Add(StateGain(tuning, plan.demand));
+  for (const Finding& untried : ListUntried(tuning, plan.demand)) row.Add(untried);
   ReportOutcome(BestOf(tuning).outcome, row);
-  if (!BestOf(tuning).is_steady) row.findings.emplace_back(kStillFilling);
+  if (!BestOf(tuning).is_steady) row.Add(kStillFilling);
   if (tuning.relaxed)
     row.findings.emplace_back(kIfRelaxed,
                               FactsOf(*tuning.relaxed, {{"change", OnOneLine(plan.relaxation)}}));
@@ -221,16 +216,15 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
 std::vector<Action> AdviseOnTuning(const Tuning& tuning, const TuningPlan& plan) {
   std::vector<Action> actions;
   if (!tuning.kept.empty()) {
-    const Contest& contest = tuning.confirmation.value();
+    const PairedTest& test = tuning.confirmation.value();
     const Fact descriptors{"descriptors", as::Count(DescriptorsOf(BestOf(tuning).server))};
-    actions.push_back({{kApplyTuning, FactsOf(contest, {descriptors})},
-                       AsOptions(tuning.kept),
-                       contest.gain().value});
+    actions.push_back(
+        {{kApplyTuning, FactsOf(test, {descriptors})}, AsOptions(tuning.kept), test.gain().value});
   } else if (!IsGainUnknown(tuning, plan.demand)) {
     actions.push_back(
         {.finding = tuning.attempts.empty() ? kKeepCaches : kKeepSettings, .gain = 1});
   }
-  if (const auto& relaxed = tuning.relaxed; relaxed && relaxed->is_won())
+  if (const auto& relaxed = tuning.relaxed; relaxed && relaxed->shows_gain())
     actions.push_back(
         {{kRelaxIfAllowed, FactsOf(*relaxed)}, AsOptions(plan.relaxation), relaxed->gain().value});
   return actions;
@@ -243,13 +237,12 @@ void ConcludeTuning(const Row& row, Conclusions& conclusions) {
     conclusions.AddHeadline(row, row.Typical(kChangesTried) > 0 ? tried : kUntunedHeadline);
     return;
   }
-  conclusions.AddHeadline(row, {kGainHeadline,
-                                {{"settings", Quantity{changed, Unit::kCount, CountSettings}},
-                                 {"before", as::Rate(row.Typical(kStartRate).value())},
-                                 {"after", as::Rate(row.Typical(metric::kRate).value())},
-                                 {"gain", as::Factor(row.Typical(kGain).value())},
-                                 {"low", as::Factor(row.Typical(kGainLow).value())},
-                                 {"high", as::Factor(row.Typical(kGainHigh).value())}}});
+  conclusions.AddHeadline(
+      row, kGainHeadline("settings"_a = Quantity{changed, Unit::kCount, CountSettings},
+                         "before"_a = row.Usual(kStartRate), "after"_a = row.Usual(metric::kRate),
+                         "gain"_a = as::Factor(row.Typical(kGain).value()),
+                         "low"_a = as::Factor(row.Typical(kGainLow).value()),
+                         "high"_a = as::Factor(row.Typical(kGainHigh).value())));
 }
 
 std::string WriteOptionFile(const Tuning& tuning, const Demand& demand) {

@@ -1,0 +1,104 @@
+#pragma once
+
+#include "mtbench/tenant/schema_template.h"
+
+namespace mtbench {
+
+// A column's type, as information_schema has it.
+struct ColumnType {
+  enum class Family { kWhole, kFraction, kText, kDate, kTime, kOther };
+
+  Family family() const;
+  bool is_unsigned() const;
+  // Whether a value survives being read as text and written again only in hexadecimal.
+  bool is_binary() const;
+  // What an index on a column of this type needs after its name. Nothing if it can have none.
+  std::optional<std::string> IndexSuffix() const;
+
+  // An expression that gives a column's value as a literal.
+  std::string LiteralOf(const std::string& column) const;
+
+  // With at most `distinct_length` characters to tell them apart, as in the prefix of a key.
+  Values ValuesOf(uint64_t distinct_length = UINT64_MAX) const;
+
+  std::string name;      // "int"
+  std::string complete;  // "int(10) unsigned"
+  uint64_t length = 0;   // In characters.
+  uint64_t precision = 0;
+  uint64_t scale = 0;
+  uint64_t srid = 0;
+};
+
+// What the server says about one table.
+struct TableFacts {
+  struct Index {
+    std::string name;
+    bool is_unique = false;
+    bool is_full_text = false;
+    // With the length of the prefix, if it has one. An expression has no name.
+    std::vector<std::pair<std::string, uint64_t>> columns{};
+  };
+
+  TableFacts(Connection& connection, const std::string& schema, const std::string& table);
+
+  size_t PlaceOf(std::string_view column) const;  // columns.size() if there is none.
+
+  std::string name;
+  std::string definition;  // From SHOW CREATE TABLE.
+  // One of each for every column. They have no values yet.
+  std::vector<Column> columns;
+  std::vector<ColumnType> types;
+  Strings formulas;            // Of those that are generated.
+  std::vector<Index> indexes;  // The primary key is the first.
+  std::vector<ForeignKey> foreign_keys;
+  uint64_t partitions = 1;
+  std::string partition_condition;  // That a row must meet to have a partition, if any.
+};
+
+// The model that follows from them. Only reads.
+TableModel ModelOf(Connection& connection, const TableFacts& facts);
+
+// A server describes its tables in utf8mb3. So an emoji in an ENUM or a default shows as '?', and a
+// binary default may show as raw bytes. This gets the true ones from rows of a trial table, which
+// it makes in the session's current schema.
+TableFacts WithTrueLiterals(Connection& session, TableFacts facts);
+
+// Gives the columns that `conditions` name values that satisfy them, if it finds any. It proposes,
+// and the server judges, by queries that read no table. `types` are those of the table's columns.
+void MeetConditions(Connection& connection, const Strings& conditions,
+                    const std::vector<ColumnType>& types, TableModel& table);
+
+// The places of the table's columns that an expression names.
+std::vector<size_t> ColumnsNamedIn(std::string_view expression, const TableModel& table);
+
+// Turns what the session's current schema holds into the parts of a template, in which the schema's
+// name is {schema}. Borrows the session.
+class ReadBack {
+ public:
+  ReadBack(Connection& session, const Dialect& dialect, std::string schema)
+      : session_(session), dialect_(dialect), schema_(std::move(schema)) {}
+
+  std::string SchemaOptions();
+  // The table's CREATE TABLE, without comments.
+  std::string Definition(const TableFacts& facts) const;
+  // With its rows. Throws Refusal once those of all tables are too many.
+  TemplateTable Table(const TableFacts& facts);
+  // All but the tables among `objects`. Drops the views and makes them again, to find their order.
+  std::vector<TemplateObject> Others(const std::vector<SchemaObject>& objects);
+
+  TemplateObject ViewOrProgram(const SchemaObject& object);
+
+ private:
+  std::string ForAnyTenant(std::string_view escaped_sql) const;
+  Strings RowsOf(const TableFacts& facts);
+  TemplateObject Sequence(const SchemaObject& object);
+
+  void PutInOrder(std::span<TemplateObject> views);
+
+  Connection& session_;
+  Dialect dialect_;
+  std::string schema_;
+  size_t row_bytes_ = 0;
+};
+
+}  // namespace mtbench
