@@ -70,6 +70,7 @@ def test_a_failure_in_mid_batch_counts_what_came_before_it(server):
 
 
 @pytest.mark.parametrize("threads", [1, 8])
+@pytest.mark.timing
 def test_a_known_delay_gives_the_known_rate(mariadb, threads):
     with Proxy(mariadb, lambda sql: time.sleep(0.01)) as proxy:
         row = on(proxy, f"--mode ping --time 2 --warmup 0 --threads {threads}").row
@@ -79,6 +80,7 @@ def test_a_known_delay_gives_the_known_rate(mariadb, threads):
     assert row["items_per_second"] * row["mean_us"] / 1e6 == pytest.approx(threads, rel=0.05)
 
 
+@pytest.mark.timing
 def test_a_stall_shows_in_the_tail_at_a_fixed_rate(mariadb):
     pings = iter(range(10**6))
     with Proxy(

@@ -17,6 +17,7 @@ def answer_of(run):
     return row
 
 
+@pytest.mark.timing
 def test_behind_a_known_delay_the_capacity_is_that_of_the_arithmetic(mariadb):
     def delay(sql):
         if sql.startswith("SELECT") and ".mt_" in sql.replace("`", ""):

@@ -9,9 +9,11 @@ import subprocess
 import termios
 from contextlib import suppress
 
+import pytest
+
 from binary import CONNECTORS, mtbench, on
 
-QUICK = "--mode checkup --time 50ms --warmup 0 --huge-schema 30 --goal-p99 5s --tenant-rate 1"
+QUICK = "--mode checkup --time 50ms --warmup 0 --huge-schema 30"
 
 
 def in_a_terminal(flags, folder):
@@ -32,31 +34,31 @@ def in_a_terminal(flags, folder):
     return "\n".join(line[-1] for line in lines), [each for line in lines for each in line]
 
 
+@pytest.mark.timing
 def test_a_users_three_files_give_a_capacity_an_option_file_and_a_report(tmp_path):
-    """That a setting is found which helps is for test_tune.py: these turns are too short."""
+    """Four connections, each busy for over 4 ms, serve under 1,000 transactions a second."""
     (tmp_path / "schema.sql").write_text("CREATE TABLE t (id INT PRIMARY KEY, n INT);")
-    (tmp_path / "load.sql").write_text("SELECT n FROM t WHERE id = {key:t};")
+    (tmp_path / "load.sql").write_text("SELECT n, SLEEP(0.004) FROM t WHERE id = {key:t};")
     (tmp_path / "my.cnf").write_text("[mysqld]\ntable_open_cache=77\ninnodb_log_file_size=16M\n")
     files = "--tenant schema.sql --workload load.sql --server-config my.cnf"
-    screen, drawn = in_a_terminal(
-        f"{QUICK} {files} --tenants 20 --durability off --connections 2", tmp_path
-    )
+    load = "--tenants 20 --connections 4 --tenant-rate 400 --goal-p99 300ms"
+    screen, drawn = in_a_terminal(f"{QUICK} {files} {load} --durability off", tmp_path)
 
     assert [line for line in drawn if len(line) > 80] == []
     assert re.findall(r"Step (\d) of 5: (\w+)", screen)[3:] == [("4", "tune"), ("5", "capacity")]
     assert screen.count("(a throwaway") == 1
-    assert "At least 20 tenants" in screen.partition("\nRecap\n")[2]
+    (fit,) = re.findall(r"\b[12] tenants? would fit", screen.partition("\nRecap\n")[2])
 
     folder = tmp_path / "mtbench-checkup"
-    assert "with 20 tenants and 2 connections" in (folder / "tuned.cnf").read_text()
+    assert "with 20 tenants and 4 connections" in (folder / "tuned.cnf").read_text()
     _, tested, answer, _, charts, *_ = (folder / "report.html").read_text().split("<h2>")
     assert all(fact in tested for fact in ("schema.sql", "load.sql", "table_open_cache=77"))
-    assert "At least 20 tenants" in answer.split("<li>")[1]
+    assert fit in answer.split("<li>")[1]
     assert "The search" in charts
 
 
 def test_your_own_server_is_left_as_it_was_and_a_catalog_there_is_kept(mysql, tmp_path):
-    run = on(mysql, QUICK, "--tenants 1 --out", tmp_path)
+    run = on(mysql, QUICK, "--tenants 1 --tenant-rate 1 --out", tmp_path)
     assert {row["name"].split("/")[0] for row in run.rows} == {
         *("create", "cache", "metadata", "capacity", "drop")
     }

@@ -110,7 +110,7 @@ def test_the_file_can_get_what_the_console_shows(mariadb, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_config_file_gives_flags_and_the_command_line_wins(tmp_path, encoding):
-    (tmp_path / "t.sql").write_text("CREATE TABLE t (mine INT)")
+    (tmp_path / "t\u00a0.sql").write_text("CREATE TABLE t (mine INT)")
     text = """# A test
 mode = "create"
  Tables = 1_000  # many
@@ -118,7 +118,7 @@ threads = [
   1,  # "few"
   2,
 ]
-ddl = "t.sql"
+ddl = "t\u00a0.sql"
 layout\u00a0='file'
 reconnect = true
 """
@@ -133,6 +133,15 @@ reconnect = true
 def test_an_unknown_key_is_named(tmp_path, text):
     (tmp_path / "x.toml").write_text(text)
     assert "tabels" in mtbench("--mode create --config", tmp_path / "x.toml", status=2).err
+
+
+@pytest.mark.parametrize("line", ["tables = 10k", "password = hunter2", "layout = [file, system]"])
+def test_a_value_without_quotes_gets_its_line_and_the_fix_and_is_not_shown(tmp_path, line):
+    (tmp_path / "x.toml").write_text(f'mode = "create"\n{line}\n')
+    said = mtbench("--config", tmp_path / "x.toml", status=2).err
+    assert "line 2 of" in said
+    assert "in quotes" in said
+    assert line not in said
 
 
 def test_each_build_has_the_connector_that_it_claims():

@@ -88,7 +88,8 @@ IN_A_SANDBOX = {
 NOT_ALWAYS_THERE = re.compile(
     r"machine_busy|client_limited|server_cpu_us_per_op|\w*bytes_per_table|\w+_syncs_per_op"
     r"|sync_limit_per_second|predicted_per_second|warning N|library_\w+|json_schema_version"
-    r"|innodb_change_buffering|aslr_enabled"
+    r"|innodb_change_buffering|aslr_enabled|gain_(low|high)|\w*bytes_per_tenant|errors_\d+"
+    r"|(server_cpu|syncs)_ratio\w*"
 )
 
 
@@ -98,7 +99,9 @@ def filled(command):
 
 def steady_name(row):
     """Without the server's version, and without the steps that a search happened to take."""
-    return re.sub(r"(upgrade-to:MariaDB).*?/|/(?:probe|confirm)(/.*)step:.*?/", r"\1\2/", row["name"])
+    return re.sub(
+        r"(upgrade-to:MariaDB).*?/|/(?:probe|confirm)/(.*)step:.*?/", r"\1/\2", row["name"]
+    )
 
 
 def steady_keys(mapping):

@@ -13,7 +13,7 @@ from servers import ROOT
     ("file", "header", "complaint"),
     [
         ("src/trial/x.cc", '"mtbench/db/client.h"', None),
-        ("src/modes/cache/x.cc", '"modes/cache/curve.h"', None),
+        ("src/modes/cache/x.cc", '"modes/cache/cache.h"', None),
         ("src/engine/x.cc", '"mtbench/db/client.h"', "engine may not use db"),
         ("include/mtbench/report/x.h", "<mtbench/trial/trial.h>", "report may not use trial"),
         ("src/steps/x.cc", '"trial/supervisor.h"', "private"),

@@ -39,6 +39,7 @@ def test_connections_wait_side_by_side(server):
     assert run.row["client_wait_share"] < 0.1
 
 
+@pytest.mark.timing
 def test_a_stall_shows_in_the_tail_at_a_fixed_rate(mariadb):
     first = []
 

@@ -26,6 +26,7 @@ def slower_server(folder, percent):
     return script
 
 
+@pytest.mark.timing
 def test_a_planted_slowdown_fails_the_gate(tmp_path):
     sides = f"{program('mariadb')},{slower_server(tmp_path, 60)}"
     out = tmp_path / "out"

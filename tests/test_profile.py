@@ -46,6 +46,7 @@ def test_a_thrashed_cache_shows_its_lock_and_its_code(tmp_path):
 
 
 @pytest.mark.usefixtures("ebpf_permitted")
+@pytest.mark.timing
 def test_a_planted_sync_delay_is_the_time_in_syncs(tmp_path):
     """In memory a sync takes just the planted 5 ms, and with these settings an insert needs one."""
     options = ["sync_binlog=1", "log_bin=log", "innodb_flush_log_at_trx_commit=0"]
@@ -95,6 +96,7 @@ def commits_delayed(server, microseconds):
 
 
 @pytest.mark.parametrize("source", ["ebpf", "performance-schema"])
+@pytest.mark.timing
 def test_a_locked_table_shows_as_a_metadata_lock(request, server, source, tmp_path):
     """One insert waits for the lock, and then for its commit; by then the time is up."""
     if source == "ebpf":

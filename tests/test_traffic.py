@@ -260,6 +260,7 @@ def test_dynamic_sql_that_gives_a_result_is_a_lookup(in_store):
     assert "empty_share" not in run.phase("other")
 
 
+@pytest.mark.timing
 def test_a_reset_of_the_session_is_in_no_latency(mariadb, tmp_path):
     def delay(sql):
         if sql.startswith("SET autocommit=1"):

@@ -113,6 +113,7 @@ def test_overload_shows_with_more_threads_than_steps_behind(mariadb, threads):
     assert "overload" in run.err
 
 
+@pytest.mark.timing
 def test_a_busy_machine_is_named_wherever_its_figures_are(mariadb, tmp_path):
     flags = "--mode ping --time 400ms --warmup 0 --rate 50 --threads 1,2 --report --out"
     with busy_cpus():
@@ -125,6 +126,7 @@ def test_a_busy_machine_is_named_wherever_its_figures_are(mariadb, tmp_path):
     assert (tmp_path / "report.html").read_text().count("(busy machine)") >= 4
 
 
+@pytest.mark.timing
 def test_the_servers_own_work_is_not_foreign(mariadb, tmp_path):
     (tmp_path / "q.sql").write_text("SELECT BENCHMARK(3000000, MD5('x'))")
     flags = ["--mode", "metadata", "--tables", "1", "--time", "1ms", "--query", tmp_path / "q.sql"]

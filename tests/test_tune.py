@@ -2,16 +2,19 @@
 
 import re
 
+import pytest
+
 from binary import mtbench, on
 
 QUICK = "--durability off --server-option innodb_log_file_size=16M --warmup 0 --threads 2"
 
 
+@pytest.mark.timing
 def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
     start = tmp_path / "my.cnf"
-    start.write_text("[mysqld]\ntable_open_cache=10\ntable_definition_cache=400\n")
-    load = f"{QUICK} --tables 1200 --shape wide --server-config {start} --time 500ms"
-    goal = "--goal-p99 5s --tenant-rate 1"
+    start.write_text("[mysqld]\ntable_open_cache=10\n")
+    load = f"{QUICK} --tables 300 --shape wide --server-config {start} --time 300ms"
+    goal = "--goal-p99 300ms --tenant-rate 10"
     run = mtbench(load, goal, "--mode tune,capacity --report --out", tmp_path)
     row = run.rows[0]
     assert 1 < row["gain_low"] < row["gain"] < row["gain_high"]
@@ -26,7 +29,7 @@ def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
     assert ["settings:tuned" in row["name"] for row in answers] == [False, True]
     misses = [r["cache_misses_per_op"] for r in run.rows if "capacity/confirm/" in r["name"]]
     assert misses[0] > 0.9 > 0.1 > misses[-1]
-    again = mtbench(load, "--mode traffic --warmup 2 --server-config", tmp_path / "tuned.cnf")
+    again = mtbench(load, "--mode traffic --server-config", tmp_path / "tuned.cnf")
     assert again.context["table_open_cache"] == "1400"
 
 

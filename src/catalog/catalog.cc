@@ -41,7 +41,6 @@ IndexSet PresumeOwn(const IndexSet& existing, bool may_be_unfinished) {
 Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix)
     : connection_(connection),
       server_(server),
-
       prefix_(prefix),
       manifest_(connection, prefix),
       record_(connection, manifest_, server.settings.IsOn("read_only")),

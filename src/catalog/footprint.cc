@@ -44,8 +44,8 @@ DiskSpace EmptyTable(const CatalogSpec& spec, const TableDefinition& definition,
   const uint64_t text = table.text.columns.size() + table.text.options.size();
   DiskSpace each;
   if (storage.dialect.has_data_dictionary()) {
-    each.bytes =
-        8 * kKiB + 24 * text;  // Dictionary rows, their undo, and the copy kept with the table.
+    // Dictionary rows, their undo, and the copy kept with the table.
+    each.bytes = 8 * kKiB + 24 * text;
   } else {
     each.bytes = WholeBlocks(storage.dialect.frm_base_bytes() + 4 * text) + kKiB + 4 * text;
     each.inodes = 1;

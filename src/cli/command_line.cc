@@ -43,6 +43,11 @@ struct ConfigEntry {
   Strings values;
 };
 
+// Text that was copied from a web page has no-break spaces, which TOML allows in strings only. So
+// the library gets these blanks for each, and a string gets its own back.
+constexpr std::string_view kNoBreakSpace = "\u00A0";
+constexpr std::string_view kBlanks = "\t \t\t  \t";
+
 toml::table ParseToml(const fs::path& file) {
   constexpr ptrdiff_t kMostDots = 10'000;  // Each can nest a table in another.
   const std::string text = WithUnixLineEnds(ReadUserText(file, "--config file"));
@@ -50,7 +55,7 @@ toml::table ParseToml(const fs::path& file) {
     throw UsageError("{} has over {} dots; cut it down to what mtbench needs", file.string(),
                      kMostDots);
   try {
-    return toml::parse(text);
+    return toml::parse(ReplaceAll(text, kNoBreakSpace, kBlanks));
   } catch (const toml::parse_error& error) {
     // The library's own words could quote a password.
     throw UsageError(
@@ -66,7 +71,8 @@ std::optional<std::string> TextOfValue(const toml::node& value) {
   if (value.is_integer()) return fmt::to_string(value.ref<int64_t>());
   if (value.is_floating_point()) return fmt::to_string(value.ref<double>());
   if (value.is_boolean()) return fmt::to_string(value.ref<bool>());
-  return value.value_exact<std::string>();
+  if (value.is_string()) return ReplaceAll(value.ref<std::string>(), kBlanks, kNoBreakSpace);
+  return std::nullopt;
 }
 
 // The entries of a TOML file, by their keys. Throws UsageError.

@@ -227,9 +227,9 @@ Options ReadOptions(const CommandLine& line) {
   options.dry_run = arguments.IsOn(flag::kDryRun);
 
   // Last, so that nobody types a password only to learn that a flag is wrong.
-  const auto copies_catalog = [](const Case& test) { return test.needs.second_server; };
+  const auto needs_program = [](const Case& test) { return test.needs.server_tools; };
   settings.own_server =
-      ReadOwnServer(line, std::ranges::any_of(options.cases, copies_catalog), options.warnings);
+      ReadOwnServer(line, std::ranges::any_of(options.cases, needs_program), options.warnings);
   if (pairing) {
     CheckPairs(options);
     KeepWorkersApart(arguments, options);

@@ -116,15 +116,6 @@ class Backup : public OneTrial {
     return {.second_server = true, .effort = {.per_table = 4, .starts = 2}};
   }
 
-  void Check(const CatalogSpec& /*spec*/, const ServerFacts& facts) const override {
-    const ServerProgram program = SandboxSurvey(facts.sandbox.value_or(facts.spare)).program;
-    if (const std::string series = facts.server->dialect.Series();
-        program.dialect.Series() != series)
-      throw Refusal(
-          "a dump of {0} is restored into a sandbox, and {1} is {2}; name a {0} with --mysqld",
-          series, program.path.string(), program.dialect.Name());
-  }
-
   void Measure(Trial& trial) const override {
     SandboxSettings settings = trial.topology().SettingsOfSpare();
     // The first server has taken these routines already.

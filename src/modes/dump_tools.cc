@@ -96,7 +96,12 @@ void RunDumpTool(const Command& command, const Server& server) {
 }
 
 void Dump::Check(const CatalogSpec& spec, const ServerFacts& facts) const {
-  ToolsOfServer(SandboxSurvey(facts.sandbox.value_or(facts.spare)).program, spec);
+  const ServerProgram program = SandboxSurvey(facts.sandbox.value_or(facts.spare)).program;
+  if (const std::string series = facts.server->dialect.Series(); program.dialect.Series() != series)
+    throw Refusal(
+        "a dump of {0} takes the programs of that series, and {1} is {2}; name a {0} with --mysqld",
+        series, program.path.string(), program.dialect.Name());
+  ToolsOfServer(program, spec);
 }
 
 Phase Dump::Begin(Trial& trial) const {

@@ -56,7 +56,9 @@ class Dump : public Operation {
  public:
   std::string name() const override { return "backup"; }
   Needs needs() const override {
-    return {.privileges = {"SELECT", "SHOW VIEW", "TRIGGER", "EVENT"}, .effort = {.per_table = 1}};
+    return {.privileges = {"SELECT", "SHOW VIEW", "TRIGGER", "EVENT"},
+            .server_tools = true,
+            .effort = {.per_table = 1}};
   }
   Strings SampleSql(const CatalogSpec& /*spec*/) const override {
     return {"SHOW CREATE TABLE {schema}.{table}", "SELECT * FROM {schema}.{table}"};

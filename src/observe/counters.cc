@@ -132,7 +132,6 @@ void CacheCounters::Report(Result& result) {
   const Fact::Value share = has_share ? Fact::Value(as::Share(std::min(1.0, *rates.misses))) : "";
 
   result.Add(kTableCache("share"_a = share, "unit"_a = result.unit,
-
                          "hits"_a = IfKnown(rates.hits, as::Number),
                          "misses"_a = IfKnown(rates.misses, as::Number),
                          "overflows"_a = IfKnown(rates.overflows, as::Number),

@@ -156,7 +156,6 @@ class Heartbeat : public Observer, Uncopyable {
 
 Heartbeat::Heartbeat(const Endpoint& source, Server& replica)
     : replica_(replica),
-
       to_source_(source),
       to_replica_(replica.endpoint()),
       first_(ReadBeat(to_source_)) {}

@@ -86,7 +86,6 @@ constexpr std::string_view kNotVisible = "unknown: not visible to this user on t
 constexpr Resource kDisk{
     {"bytes_per_table", Unit::kBytes, Better::kLower, "disk/table"},
     {"bytes_per_tenant", Unit::kBytes, Better::kLower, "disk/tenant"},
-
     {"disk_per_table", "Disk",
      "{precision}[{tenant} per tenant, ]{each} per table (the data folder grew by {total})"},
     {"disk_per_table", "Disk", kNotVisible, Severity::kCaveat}};
@@ -96,7 +95,6 @@ constexpr auto kDiskUnchanged = CaveatKind(
 constexpr Resource kMemory{
     {"memory_bytes_per_table", Unit::kBytes, Better::kLower, "memory/table"},
     {"memory_bytes_per_tenant", Unit::kBytes, Better::kLower, "memory/tenant"},
-
     {"memory_per_table", "Server memory",
      "{precision}[{tenant} per tenant, ]{each} per table (resident memory, caches included, grew "
      "by "

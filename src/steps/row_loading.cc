@@ -32,7 +32,6 @@ class RowLoader {
   RowLoader(Connection& connection, const RowLoad& load, WorkQueue& tables, const RowRecord& there)
       : connection_(connection),
         load_(load),
-
         head_(load.rows.LoadHead()),
         tables_(tables),
         there_(there) {}

@@ -9,6 +9,7 @@ void Needs::Add(const Needs& more) {
   trusts_mark = trusts_mark && more.trusts_mark;
   restarts = restarts || more.restarts;
   second_server = second_server || more.second_server;
+  server_tools = server_tools || more.server_tools;
   spare_connections += more.spare_connections;
   least_tables = std::max(least_tables, more.least_tables);
   least_tenants = std::max(least_tenants, more.least_tenants);

@@ -185,8 +185,8 @@ class Supervisor : private SlicedPhase {
         std::this_thread::sleep_for(20ms);
       }
     } catch (const Error&) {
-      sides_
-          .clear();  // The server is gone, frozen or replaced, and the run's own error will say so.
+      // The server is gone, frozen or replaced, and the run's own error will say so.
+      sides_.clear();
     }
   }
 

@@ -187,6 +187,38 @@ TEST_F(TurnsTest, BackgroundWorkIsMeasuredAndLengthensTheSlices) {
   EXPECT_EQ(turns.slice(), milliseconds(160));
 }
 
+TEST_F(TurnsTest, TrialsMeetAtEachPhaseAndAgreeOnTheLowerRate) {
+  const RoundOfTurns round = turns.Meet(
+      [&](size_t side, Scheduler& scheduler) {
+        const char name = side == 0 ? 'a' : 'b';
+        EXPECT_EQ(scheduler.AgreeOnRate(side == 0 ? 300 : 200), 200);
+        log += '.';
+        scheduler.AwaitTurn("dump");
+        log += name;
+        SteadyPhase load = Side('-', 1e4, {.schedule = {milliseconds(40)}});
+        EXPECT_TRUE(scheduler.TakeTurns("load", load));
+      },
+      /*early=*/1);
+  EXPECT_EQ(log, "..ba((----))");
+  EXPECT_EQ(round.at("dump").pairs(), 0);
+  EXPECT_EQ(round.at("load").pairs(), 2);
+}
+
+TEST_F(TurnsTest, AFailureOfOneTrialEndsTheOtherAndUnwindsIt) {
+  for (const size_t failing : {0, 1}) {
+    const auto held = std::make_shared<int>();
+    const auto run = [&](size_t side, Scheduler& scheduler) {
+      const std::vector copies(2, held);
+      scheduler.AwaitTurn("first");
+      if (side == failing) throw Refusal("no");
+      scheduler.AwaitTurn("second");
+      ADD_FAILURE() << "it went on";
+    };
+    EXPECT_THROW(turns.Meet(run, /*early=*/0), Refusal);
+    EXPECT_EQ(held.use_count(), 1);
+  }
+}
+
 PairTally::Reports RoundOf(uint64_t first, uint64_t second, Duration time) {
   PairTally::Reports round;
   for (const size_t side : {0, 1}) {

@@ -15,6 +15,13 @@ TEST(Wording, PutsFactsMarkActionAndDetailsInTheirPlaces) {
   EXPECT_EQ(Word(finding), " 1,234 of {n} stays text (busy machine); drop 1,234\ntook 1.50 ms");
 }
 
+TEST(Wording, LeavesOutAPartWithAnUnknownFact) {
+  constexpr FindingKind kKind{"id", "", "done[ in {time}][, by {who}]"};
+  EXPECT_EQ(Word(kKind("time"_a = "1 s", "who"_a = "[me]")), "done in 1 s, by [me]");
+  EXPECT_EQ(Word(kKind("time"_a = "", "who"_a = "me")), "done, by me");
+  EXPECT_EQ(Word(kKind()), "done");
+}
+
 TEST(Figures, LeaveOutWhatCouldNotBeHad) {
   Figures figures;
   figures.Set(metric::kRate, std::nullopt);

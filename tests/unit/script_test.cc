@@ -32,6 +32,13 @@ SchemaTemplate GuessOfTable(const std::string& text) {
   return SchemaTemplate::Guess({WithoutClientDecoration(text), "file", ScriptUse::kTable});
 }
 
+TEST(Script, LineEndsInsideALiteralStayAsTheyAre) {
+  const fs::path file = fs::temp_directory_path() / fmt::format("mtbench-ends-{}", getpid());
+  ReplaceFile(file, "-- it's\rDO 'a\r\nb',\r\n`c\rd`;\r");
+  EXPECT_EQ(ReadSqlFile(file, "file"), "-- it's\nDO 'a\r\nb',\n`c\rd`;\n");
+  fs::remove(file);
+}
+
 TEST(Script, IsSplitAsTheClientDoes) {
   EXPECT_EQ(
       SplitScript(

@@ -161,6 +161,7 @@ class ScriptedServer {
       {"SELECT HEX(CONCAT_WS", {"0", "0", "0", "0"}},
       {"SELECT VERSION()", {"10.11.6-MariaDB"}},
       {"SELECT GET_LOCK", {"1"}},
+      {"SELECT @@GLOBAL.innodb_file_per_table", {"1"}},
       {"SELECT CURRENT_USER()", {"root@localhost"}},
       {"SELECT engine FROM", {"InnoDB"}},
       {"SHOW ENGINES", {"InnoDB", "DEFAULT"}},

@@ -57,14 +57,14 @@ class FolderIfUsed : Uncopyable {
 // Up to `limit` bytes of a file, or nothing (with errno set) if it cannot be read.
 std::optional<std::string> ReadFile(const fs::path& path, size_t limit);
 
-// A file that a person saved, as UTF-8 without its BOM, and otherwise unchanged.
-// Throws UsageError if it is unreadable, binary, or too large. `what` names it in that message. A
-// pipe gives the same text each time. Main thread only.
 struct SizeLimit {
   size_t mebibytes = 1;
   std::string_view remedy = "cut it down to what mtbench needs";
 };
 
+// A file that a person saved, as UTF-8 without its BOM, and otherwise unchanged. Throws UsageError
+// if it is unreadable, binary, or too large. `what` names it in that message. A pipe gives the same
+// text each time. Main thread only.
 std::string ReadUserText(const fs::path& path, std::string_view what, SizeLimit limit = {});
 
 bool IsReadable(const fs::path& path);

@@ -58,8 +58,8 @@ inline constexpr size_t kAmpleDescriptors = 65'536;
 // `wanted` as is allowed. Gives the limit then in force.
 size_t RaiseDescriptorLimit(size_t wanted);
 
-// Raises it far enough for so many sockets. Throws Refusal, with
-// the limit that it takes, if that is not allowed.
+// Raises it far enough for so many sockets. Throws Refusal, with the limit that it takes, if that
+// is not allowed.
 void MakeRoomForSockets(size_t sockets);
 
 }  // namespace mtbench

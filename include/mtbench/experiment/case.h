@@ -101,8 +101,7 @@ struct Case {
   CaseName NameFor(const CatalogSpec& spec) const;
   // Before any server has said what its catalog looks like.
   CaseName LikelyName() const;
-  uint64_t LeastTables()
-      const;  // For a new catalog, if --tables is not given.// Each has a connection.
+  uint64_t LeastTables() const;  // For a new catalog, if --tables is not given.
   size_t workers() const { return asked_connections().value_or(threads); }
   size_t connections() const { return workers() + needs.spare_connections; }
   std::optional<size_t> asked_connections() const {

@@ -28,8 +28,7 @@ class Lab {
   virtual void Run(const TrialOrder& order, TrialReport& report) = 0;
 
   bool has_catalog = false;  // At the last look.
-  bool has_changed =
-      false;  // Whether the run has changed the catalog of a server that outlasts it.
+  bool has_changed = false;  // Whether the run has changed a catalog that outlasts it.
 };
 
 // The lab of real servers: the user's own, or sandboxes that live as long as it does. Borrows both.

@@ -36,10 +36,10 @@ struct Mode {
   std::string_view name;
   std::string_view summary;
   size_t default_threads = kDefaultThreads;
-  std::vector<const AnyFlag*>
-      flags{};  // Beyond those that every mode takes, and those of its company.
-  std::vector<const AnyFlag*>
-      conditional{};  // Of every mode's, those that it needs a companion for.
+  // Beyond those that every mode takes, and those of its company.
+  std::vector<const AnyFlag*> flags{};
+  // Those of every mode's flags that have an effect here only together with another.
+  std::vector<const AnyFlag*> conditional{};
   Company company = Company::kReplica;
   Presets in_checkup{};
   std::unique_ptr<Strategy> (*make)(const Arguments& arguments);  // Throws UsageError.

@@ -19,8 +19,8 @@ Labels InShort(Labels labels, const Labels& shortened);
 std::string Spell(const Labels& labels);  // Such as "layout:file threads:4".
 
 struct RowName {
-  std::string Text() const;  // Such as "lifecycle/insert/tables:1000/layout:file/threads:4".// Such
-                             // as "lifecycle/insert".
+  std::string Text() const;  // Such as "lifecycle/insert/tables:1000/layout:file/threads:4".
+  // Such as "lifecycle/insert".
   std::string Kind() const { return phase.empty() ? mode : mode + "/" + phase; }
   std::string Label(std::string_view key) const { return FindLabel(labels, key); }
 

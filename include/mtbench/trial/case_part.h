@@ -51,6 +51,7 @@ struct Needs {
   bool trusts_mark = false;      // Whether it would notice a missing table that it needs.
   bool restarts = false;         // Whether it has to stop or copy the server.
   bool second_server = false;    // Whether it starts one, which gets all the tables.
+  bool server_tools = false;     // Whether it runs programs that come with the server.
   size_t spare_connections = 0;  // Beyond those of the workers.
   uint64_t least_tables = 0;     // For a new catalog, if the flags give no size.
   uint64_t least_tenants = 0;

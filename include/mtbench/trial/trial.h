@@ -136,8 +136,7 @@ class Trial {
     for (const auto& part : setup().parts) part->Prepare(*this);
   }
 
-  // After that, and before any measuring: prepares the operations, and completes the
-  // topology.
+  // After that, and before any measuring: prepares the operations, and starts any replica.
   void GetReady();
 
   // Runs a phase that gets no row. Its observers are started and stopped, and do not report. If it

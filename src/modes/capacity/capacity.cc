@@ -122,9 +122,8 @@ class FindCapacity : public Strategy {
 
   [[noreturn]] void EndWithoutAnswer(Topology& topology, const Labels& labels,
                                      const Reading& reading) const {
-    GiveNoAnswer(topology, *reading.row,
-
-                 labels, reading.outcome, goal_.work.Objection(reading.outcome).value());
+    GiveNoAnswer(topology, *reading.row, labels, reading.outcome,
+                 goal_.work.Objection(reading.outcome).value());
   }
 
   Cause Diagnose(const Topology& topology, Prober& prober, const Reading& failed,
