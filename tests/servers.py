@@ -54,7 +54,7 @@ def program(flavor):
     """The installed server with its tools, but its new data folders are copies of one."""
     real = installed(flavor)
     base = Path(os.environ["MTBENCH_TESTS_FOLDER"], flavor)
-    with open(f"{base}.lock", "w") as lock:
+    with Path(f"{base}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not base.exists():
             for name in ("bin", "real", "data"):

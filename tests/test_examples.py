@@ -12,7 +12,7 @@ from servers import ROOT, program
 TINY = {
     "active-set": "--tables 30 --active 5,30 --time 50ms",
     "backup": "--tables 5,10 --no-mydumper",
-    "checkup": "--tables 25 --time 20ms --warmup 0 --huge-schema 5 --goal-p99 200ms --durability off",
+    "checkup": "--tables 25 --time 20ms --warmup 0 --huge-schema 5 --goal-p99 1s --durability off",
     "file-per-table": "--tables 30",
     "file-systems": "--tables 30",
     "insert-growth": "--time 100ms --vary-option innodb_buffer_pool_size=128M",

@@ -117,3 +117,9 @@ def test_a_kept_catalog_gets_no_word_on_a_layout_that_nobody_chooses(small_disk)
         run = mtbench("--mode access --active 5 --time 5ms", flags, more)
         assert "layout:file" in run.out
         assert "A file per table" not in run.out + run.err
+
+
+def test_a_change_is_tried_on_each_shape_before_any_is_built(mariadb):
+    run = on(mariadb, "--mode alter --tables 2 --shape sbtest,int --alter-sql", ["DROP pad"])
+    assert "shape:int" not in run.row["name"]
+    assert "pad" in run.context["skipped 1"]

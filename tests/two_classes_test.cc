@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "unit/fake_lab.h"
 #include "mtbench/steps/lifecycle.h"
 #include "mtbench/steps/load.h"
+#include "unit/fake_lab.h"
 
 namespace mtbench {
 namespace {

@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -17,16 +18,14 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-Bundle = tuple[str, ...]
-
 ROOT = Path(__file__).resolve().parents[1]
-# Precompiled. A file gets the first of these bundles that it includes whole anyway.
+# Precompiled. A file gets the first of these headers that it includes anyway.
 _BUNDLES = (
-    ("mtbench/trial/trial.h",),
-    ("mtbench/db/connection.h",),
-    ("chrono", "filesystem", "optional", "string", "vector", "fmt/format.h"),
-    ("optional", "string", "vector", "fmt/format.h"),
-    ("optional", "string", "vector"),
+    "mtbench/experiment/case.h",
+    "mtbench/trial/trial.h",
+    "mtbench/catalog/spec.h",
+    "mtbench/db/connection.h",
+    "mtbench/base/text.h",
 )
 
 
@@ -67,11 +66,13 @@ def breaches(file: Path, text: str) -> Iterator[str]:
 
 @cache
 def _compiler_for(part: str) -> list[str]:
-    """The build's own, with the folders and definitions of that part."""
+    """With the folders and definitions of that part. Clang is the quicker at this."""
+    clang = shutil.which("clang++-22")
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         if f"/mtbench_{part}.dir/" in entry["command"]:
             words = shlex.split(entry["command"])
-            return [*words[: words.index("-o")], "-w", "-O0"]
+            program = [clang, "-fpch-instantiate-templates"] if clang else words[:1]
+            return [*program, *words[1 : words.index("-o")], "-w", "-O0"]
     raise LookupError(f"build/ has no part {part}; run tools/setup --tests")
 
 
@@ -82,13 +83,13 @@ def _all_includes(file: Path) -> frozenset[str]:
     return frozenset(direct).union(*(_all_includes(h) for h in ours if (ROOT / h).is_file()))
 
 
-def _bundle_for(file: Path) -> Bundle:
-    return next(filter(_all_includes(file).issuperset, _BUNDLES), ())
+def _bundle_for(file: Path) -> str:
+    return next(filter(_all_includes(file).__contains__, _BUNDLES), "")
 
 
-def _precompile(bundle: Bundle, folder: str) -> Path:
+def _precompile(bundle: str, folder: str) -> Path:
     header = Path(folder, f"bundle{_BUNDLES.index(bundle)}.h")
-    header.write_text("".join(f"#include <{name}>\n" for name in bundle))
+    header.write_text(f"#include <{bundle}>\n")
     subprocess.run([*_compiler_for("sql"), "-x", "c++-header", str(header)], check=True)
     return header
 
@@ -117,7 +118,7 @@ def main(files: list[Path]) -> int:
     parts = {f: part for f in files if (part := _part_of(f)) and not _is_proven_by(f, files)}
     bundles = [_bundle_for(file) for file in parts]
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        jobs = {bundle: pool.submit(_precompile, bundle, folder) for bundle in set(bundles) - {()}}
+        jobs = {bundle: pool.submit(_precompile, bundle, folder) for bundle in set(bundles) - {""}}
         headers = {bundle: job.result() for bundle, job in jobs.items()}
         complaints += pool.map(compile_alone, parts, parts.values(), map(headers.get, bundles))
     for complaint in filter(None, complaints):

@@ -60,6 +60,17 @@ void KeepWorkersApart(const Arguments& arguments, Options& options) {
   }
 }
 
+// The declaration that a case's mode has of one of the flags that all modes take.
+const AnyFlag* AsCommon(const AnyFlag& flag, const Case& test) {
+  const std::vector<const AnyFlag*>& own = FindMode(test.mode)->conditional;
+  const auto found = std::ranges::find(own, flag.name, &AnyFlag::name);
+  return found == own.end() ? &flag : *found;
+}
+
+const AnyFlag* IfHasCatalog(const AnyFlag* flag, const Case& test) {
+  return test.needs.use == CatalogUse::kNone ? nullptr : flag;
+}
+
 // A flag that would have no effect is an error, so that nobody trusts a run that ignored it.
 void RefuseIdleFlags(const Arguments& arguments, const std::vector<Combination>& combinations,
                      const std::vector<Case>& cases) {
@@ -86,27 +97,20 @@ void RefuseIdleFlags(const Arguments& arguments, const std::vector<Combination>&
     if (!has_effect)
       throw UsageError("--{} has no effect without {}; add that, or leave it out", flag.name, lack);
   };
-  const auto as_common = [](const AnyFlag& flag, const Case& test) {
-    const std::vector<const AnyFlag*>& own = FindMode(test.mode)->conditional;
-    const auto found = std::ranges::find(own, flag.name, &AnyFlag::name);
-    return found == own.end() ? &flag : *found;
-  };
 
   const bool is_paired = arguments.IsOn(flag::kPaired);
   for (const AnyFlag* flag : ModeFlags().flags) {
     if (flag->name != kTimeFlag.name || !is_paired)
       refuse_if_idle(*flag, [&](const Case& test) { return FindMode(test.mode)->Takes(*flag); });
   }
-  refuse_if_idle(flag::kProfile, [&](const Case& test) { return as_common(flag::kProfile, test); });
+  refuse_if_idle(flag::kProfile, [&](const Case& test) { return AsCommon(flag::kProfile, test); });
   if (!is_paired) {
     refuse_if_idle(flag::kSeed, [&](const Case& test) {
-      return test.needs.use == CatalogUse::kDrops ? nullptr : as_common(flag::kSeed, test);
+      return test.needs.use == CatalogUse::kDrops ? nullptr : AsCommon(flag::kSeed, test);
     });
   }
   for (const AnyFlag* flag : CatalogFlags().flags)
-    refuse_if_idle(*flag, [&](const Case& test) {
-      return test.needs.use == CatalogUse::kNone ? nullptr : flag;
-    });
+    refuse_if_idle(*flag, std::bind_front(IfHasCatalog, flag));
 }
 
 // The same for all cases, since MySQL sizes a cache by it.

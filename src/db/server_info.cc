@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "mtbench/base/units.h"
 #include "mtbench/db/accounts.h"
 
 namespace mtbench {

@@ -239,13 +239,15 @@ class ServerLab : public Lab {
   void Rehearse(const TrialOrder& order) override {
     const ResolvedCase& test = *order.test;
     if (!servers_.Serves(test) || test.spec.tables == 0) return;
-    const RehearsalTerms terms{order.decision.repeats_change ? 2 : 1, foresees_change_};
-    if (!tried_.contains({test.asked->mode, terms.times})) {
+    const std::string tables =
+        Join({test.spec.shape(), test.spec.engine, kLayouts.Name(test.spec.layout)}, " ");
+    const RehearsalTerms terms{order.decision.repeats_change ? 2 : 1, changed_.contains(tables)};
+    if (!tried_.contains({tables, test.asked->mode, terms.times})) {
       for (const auto& part : test.asked->Parts())
         part->Rehearse(test.spec, *CatalogOf(test), terms);
-      tried_.emplace(test.asked->mode, terms.times);
+      tried_.emplace(tables, test.asked->mode, terms.times);
     }
-    foresees_change_ = foresees_change_ || test.needs().effect == Effect::kLastingChange;
+    if (test.needs().effect == Effect::kLastingChange) changed_.insert(tables);
   }
 
   void Prepare(const TrialOrder& order) override {
@@ -384,8 +386,9 @@ class ServerLab : public Lab {
   ServerSurvey survey_;
   ServerSupply servers_;
   std::map<std::string, SharedTemplate> introspected_;  // By data and engine.
-  std::set<std::pair<std::string, int>> tried_;  // Modes, and how often their SQL ran in a row.
-  bool foresees_change_ = false;  // Whether a trial that was checked changes the tables for good.
+  // Kinds of table, the modes that were rehearsed on them, and how often their SQL ran in a row.
+  std::set<std::tuple<std::string, std::string, int>> tried_;
+  std::set<std::string> changed_;  // The kinds that one of those changes for good.
 
   bool owns_catalog_ = false;  // Whether this run has seen the server without one.
 };

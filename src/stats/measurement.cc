@@ -70,6 +70,7 @@ void Fields(Histogram& histogram, const Field& field) {
 
 void Fields(Timeline& timeline, const Field& field) {
   std::vector<std::array<double, 2>> points;
+  points.reserve(timeline.points_.size());
   for (const auto& [seconds, operations] : timeline.points_)
     points.push_back({seconds, operations});
   field("points", points);

@@ -61,7 +61,7 @@ class Rehearsal {
     return false;
   }
 
-  // The draft has no generated rows, so most errors prove nothing.
+  // The scratch schema has no generated rows, so most errors prove nothing.
   bool Run(const std::string& sql, size_t line) {
     constexpr unsigned kNoSuchRoutine = 1305;
     if (session_.Send(sql).error == 0) return true;

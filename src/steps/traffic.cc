@@ -110,7 +110,7 @@ constexpr auto kRejectedRuns =
                 "trigger; they are in no rate and no latency");
 constexpr auto kAbandonedRuns = WarningKind(
     "abandoned_runs",
-    "{runs} of the {all} runs of {name} were {fate}; they are in no rate and no latency");
+    "{runs} of the {all} runs of {name} were {outcome}; they are in no rate and no latency");
 constexpr auto kFruitless =
     WarningKind("never_found_a_row",
                 "{name} never found a row at line {line} of {file} while it was timed, so it may "
@@ -159,7 +159,7 @@ void DoubtFailedRuns(const std::string& name, const TransactionTally& tally, Fin
     if (runs == 0) return;
     doubts.push_back(kind("runs"_a = as::Count(runs),
                           "all"_a = as::Count(tally.runs + tally.failed()), "name"_a = name));
-    if (action) doubts.back().facts.push_back({"fate", std::move(*action)});
+    if (action) doubts.back().facts.push_back({"outcome", std::move(*action)});
   };
   doubt(kRejectedRuns, tally.rejected, std::nullopt);
   doubt(kAbandonedRuns, tally.abandoned - tally.unrepeatable,

@@ -85,7 +85,7 @@ void RefuseForeignSchemas(Catalog& catalog);
 // returns its full name. The catalog must be claimed.
 std::string ProvideLoneTable(Catalog& catalog);
 
-// Tries tables and users' scripts out in a catalog's scratch schema, and leaves nothing of that.
+// What follows tries tables and users' scripts in the scratch schema, and leaves nothing of that.
 
 using ScratchWork = std::function<void(const ScratchSchema&)>;
 

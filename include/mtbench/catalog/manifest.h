@@ -42,15 +42,16 @@ class Manifest {
   std::vector<Migration> Migrations();
   void Add(const Migration& migration);
 
-  // Makes an empty schema for trials, with the server's defaults. A table beside the manifest says
-  // that it is mtbench's, so a later run can clear it away. Throws Refusal if its name is taken.
+  // Makes an empty schema for rehearsals, with the server's defaults. A table beside the manifest
+  // says that it is mtbench's, so a later run can clear it away. Throws Refusal if its name is
+  // taken.
   void OpenScratch();
   void RemoveScratch();
 
   // Removes the manifest, and its schema unless that holds anything else. False if that stays.
   bool Remove();
 
-  // More tables may lie beside the manifest, and Remove cleans them up too: a trial of the
+  // More tables may lie beside the manifest, and Remove cleans them up too: a probe of the
   // catalog's shape, one that stands for another tenant, and the two of CatalogRecord.
   static constexpr std::string_view kProbeTable = "mtbench_probe";
   static constexpr std::string_view kLoneTable = "mtbench_lone";
@@ -71,7 +72,7 @@ class Manifest {
   Connection& connection_;
   std::string prefix_;
   bool is_outdated_ = false;
-  bool schema_is_new_ = false;  // Made a moment ago, for a trial that may yet fail.
+  bool schema_is_new_ = false;  // Made a moment ago, for a rehearsal that may yet fail.
 };
 
 // Which generated rows a catalog has.

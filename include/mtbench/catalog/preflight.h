@@ -22,13 +22,14 @@ struct Storage {
 // and the binary log. Errs on the high side.
 DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Storage& storage);
 
-// Says why `tables` more tables do not fit in `usable`, and names the flags with which they would.
-// Nothing if they fit. Only a new catalog can change its layout, only a new sandbox its page size.
+// Only a new catalog can change its layout, only a new sandbox its page size.
 struct Freedom {
   bool layout = false;
   bool page_size = false;
 };
 
+// Says why `tables` more tables do not fit in `usable`, and names the flags with which they would.
+// Nothing if they fit.
 std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t tables,
                                               const Storage& storage, const DiskSpace& usable,
                                               Freedom freedom);

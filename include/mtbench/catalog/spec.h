@@ -75,11 +75,11 @@ struct TenantMix {
 // A catalog, completely described. Tenant n is the schema <prefix>_<n>, and with the general layout
 // its tables lie in the tablespace of the same name. Only a series can end within a schema.
 struct CatalogSpec {
-  // Only the names of its schemas matter. The second is for where no manifest gives their number.
+  // Only the names of its schemas matter.
   static CatalogSpec OfSchemas(const std::string& prefix, uint64_t schemas) {
     return {prefix, schemas, TenantMix::Of({TenantClass::Of(FindShape(kDefaultShape).value(), 1)})};
   }
-
+  // For where no manifest gives their number.
   static CatalogSpec OfAnySize(const std::string& prefix) { return OfSchemas(prefix, 1'000'000); }
 
   const std::vector<TenantClass>& classes() const { return mix->classes; }
@@ -133,7 +133,7 @@ struct CatalogSpec {
 
   std::string TableName(uint64_t table) const;  // Without quotes.
   std::string ScratchName() const { return prefix + "_mtbench_draft"; }
-  // The inverses. Nothing for any name that this catalog would not make, however alike it looks.
+  // The numbers in such names. Nothing for one that this catalog would not make, however alike.
   std::optional<uint64_t> SchemaNumber(std::string_view name) const;
   std::optional<uint64_t> TableNumber(uint64_t schema, std::string_view name) const;
 

@@ -25,8 +25,8 @@ struct Version {
   auto operator<=>(const Version&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
-// Sent once on every connection. Each server runs only the commented parts that it knows.
 inline constexpr std::string_view kSqlMode = "NO_ENGINE_SUBSTITUTION";
+// Sent once on every connection. Each server runs only the commented parts that it knows.
 inline constexpr std::string_view kSessionSetup =
     "SET autocommit=1, sql_quote_show_create=1, sql_safe_updates=0, "
     "sql_select_limit=18446744073709551615, sql_big_selects=1, foreign_key_checks=1, "

@@ -9,6 +9,7 @@ namespace mtbench {
 
 // A statement may hold a customer's data or a password, and the server's errors quote it. These
 // keep the names and put ? or ... for the values. They take any text, however broken.
+
 // The start of a statement, on one line. One about the server's settings keeps its values, and a
 // definition its numbers.
 std::string RedactStatement(std::string_view sql);

@@ -32,7 +32,7 @@ class PartialStep : public Error {
 
 using Step = std::function<StepResult()>;
 
-// One connection's share of a workload.
+// One connection's share of a pool's work.
 struct Worker {
   // Called over and over, on one thread. Throwing ends the run for all workers.
   Step step;

@@ -56,11 +56,10 @@ class OneTrial : public Strategy {
     trial.GetReady();
     Measure(trial);
   }
+  virtual void Measure(Trial& trial) const = 0;
 
  protected:
   using Strategy::Strategy;
-
-  virtual void Measure(Trial& trial) const = 0;
 };
 
 // When a paired comparison ends.
@@ -108,7 +107,7 @@ struct Case {
     return strategy->load() ? strategy->load()->pacing.connections : std::nullopt;
   }
 
-  // The strategy and its parts; and with `operations`, those too.
+  // The strategy and its parts; and if `with_operations`, the operations too.
   CaseParts Parts(bool with_operations = true) const;
   Needs NeedsOfParts() const;
   Strings SampleSql(const CatalogSpec& spec) const;

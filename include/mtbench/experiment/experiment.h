@@ -29,7 +29,7 @@ std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
 
 // All cases of a run, resolved and checked before any of them runs.
 struct RunPlan {
-  bool may_skip = false;  // Not the only case, a part of a list of modes, or one of a pair.
+  bool may_skip = false;  // A refused case. Only among several unpaired cases of one mode.
   CatalogState found{};
   std::vector<ResolvedCase> cases{};
   Plan plan{};

@@ -13,7 +13,7 @@ class Lab {
   virtual CatalogState FindCatalog(const std::vector<Case>& cases) = 0;
   // Starts nothing. Throws Refusal if the case can have no server.
   virtual ServerFacts FactsFor(const Case& test) = 0;
-  // Starts the case's server, so that Foresee knows its settings and Check can ask it.
+  // Starts the case's server, so that FactsFor knows its settings and Check can ask it.
   virtual void Visit(const ResolvedCase& test) = 0;
   // Tries the case's script on its server, and leaves nothing of that. Throws Refusal.
   virtual SharedTemplate Introspect(const ResolvedCase& test) = 0;

@@ -28,7 +28,7 @@ enum class Company {
   kReplicaAndOperations,  // It sends a load to its catalog.
 };
 
-// One value of --mode: a preset of a strategy and its load, with their flags.
+// One value of --mode: a strategy, with its flags and its conclusions.
 struct Mode {
   // Its own declaration of a flag, which may have another default. Null if it does not take it.
   const AnyFlag* Takes(const AnyFlag& flag) const;

@@ -77,7 +77,7 @@ inline const auto kTenantRateFlag = Flag("tenant-rate", takes::Real("R", 1e-6, 1
 inline const auto kMemoryLimitFlag =
     Flag("memory-limit", takes::Bytes(kMiB), "The most resident memory that the server may have")
         .AsList();
-// A mode's `own`, and then those of ReadApplication and ReadPacing that have one default.
+// A mode's `own`, and then those of ReadWorkload and ReadPacing that have one default.
 std::vector<const AnyFlag*> WithWorkloadFlags(std::vector<const AnyFlag*> own);
 Workload ReadWorkload(const Arguments& arguments);
 

@@ -108,7 +108,7 @@ struct FactName {
 };
 constexpr FactName operator""_a(const char* name, size_t size) { return {{name, size}}; }
 
-// An empty text stands for a fact that is not known.
+// The number, or else `otherwise`. An empty text makes a part in square brackets drop out.
 inline Fact::Value IfKnown(std::optional<double> number, Quantity (*as)(double),
                            std::string otherwise = "unknown") {
   return number ? Fact::Value(as(*number)) : std::move(otherwise);

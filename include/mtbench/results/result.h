@@ -40,7 +40,7 @@ struct CaseName {
   std::string Short() const { return varied.empty() ? mode : mode + " " + Apart(); }
 
   std::string mode;
-  Labels own;     // Those of its catalog and its workload.
+  Labels own;     // Those of its catalog, its parts and its replica.
   Labels varied;  // What sets it apart from the other cases of a sweep, as that was typed.
   size_t threads = 1;
   Labels shortened{};

@@ -71,8 +71,8 @@ inline constexpr std::string_view kHeartbeatTable = "mysql.mtbench_heartbeat";
 void RemoveReplicationLeftovers(const Endpoint& sandbox);
 
 // The one way into a sandbox over TCP: a free port of the loopback address, and an account with a
-// random password that may only read the binary log. The account and the
-// heartbeats' table come and go with this object.
+// random password that may only read the binary log. The account and the heartbeats' table come
+// and go with this object.
 class ReplicationLogin : Uncopyable {
  public:
   // To be made while the sandbox runs without a port. Throws Refusal if it has another account that

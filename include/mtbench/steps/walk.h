@@ -17,7 +17,7 @@ struct WalkOptions {
 // One statement about one table. True if that counts as an operation.
 using TableAction = std::function<bool(Client& client, std::string_view sql)>;
 
-// An action for statements that must succeed, or must find exactly one row.
+// Actions for statements that must succeed, and for those that must find exactly one row.
 bool Send(Client& client, std::string_view sql);
 bool FindOneRow(Client& client, std::string_view sql);
 // An action for statements whose work may turn out to be done already.
@@ -34,7 +34,7 @@ Phase EachTable(Trial& trial, std::string title, IndexSet tables, const TableSql
 // The queue from which its workers take them.
 std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables);
 
-// The same for the given schemas, with {value} being the schema's number.
+// As EachTable, for the given schemas, with {value} being the schema's number.
 Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::string_view sql,
                  TableAction action);
 Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const TableSql& sql,
@@ -95,7 +95,7 @@ class ScriptRunner {
 
 // A phase that does `serve` once for each of `tables`, which can also stand for their schemas.
 template <typename Serve>
-Phase RunScripts(Trial& trial, std::string title, const IndexSet& tables,
+Phase RunScripts(Trial& trial, const std::string& title, const IndexSet& tables,
                  const ScriptRunner& runner, Serve serve) {
   const auto make_step = [=, queue = QueueOfTables(trial, tables)](Client& client,
                                                                    size_t /*worker*/) -> Step {
@@ -106,7 +106,7 @@ Phase RunScripts(Trial& trial, std::string title, const IndexSet& tables,
       return table ? serve(own, client, *table) : kFinished;
     };
   };
-  return {.title = std::move(title),
+  return {.title = title,
           .lead = {.unit = "schema", .operations = tables.size(), .make_step = make_step},
           .fills_disk = true};
 }

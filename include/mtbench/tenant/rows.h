@@ -50,7 +50,7 @@ struct TableModel {
   Strings fed_by{};         // The tables whose triggers insert into it.
   std::string indexable{};  // What one more index could be on, as SQL. Empty if nothing.
 
-  // What a trial has shown.
+  // What trying its rows has shown.
   std::string obstacle{};           // Why it takes no generated row, if so.
   uint64_t most_rows = UINT64_MAX;  // That its conditions allow.
   bool takes_inserts = true;        // Beyond the rows that are loaded.

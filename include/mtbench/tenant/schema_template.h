@@ -7,6 +7,7 @@
 namespace mtbench {
 
 // All SQL here is in the form that SqlTemplate reads, for a session in the tenant's schema.
+
 inline constexpr std::string_view kCustomShape = "custom";  // Of a --ddl file.
 inline constexpr std::string_view kTenantShape = "tenant";
 

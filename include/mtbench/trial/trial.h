@@ -185,8 +185,8 @@ struct CopyNames {
   const Metric* rows = &metric::kVerifiedRows;
 };
 
-// Gives `result` the counts of tables and rows, if the copy holds just what the original
-// does. If not, `result` gets an error, and this throws Failure.
+// Gives `result` the counts of tables and rows, if the copy holds just what the original does. If
+// not, `result` gets an error, and this throws Failure.
 void VerifyCopy(Topology& copy, const CatalogContents& original, const CopyNames& names,
                 Result& result);
 
