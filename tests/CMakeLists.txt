@@ -9,6 +9,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} un
 list(REMOVE_ITEM unit_sources ${engine_sources})
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE mtbench_cli GTest::gtest_main)
+target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes longer than they run.
 
 # These start sandboxes, and the first replaces operator new.
 add_executable(sandbox_tests allocation_test.cc two_classes_test.cc)

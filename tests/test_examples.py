@@ -56,7 +56,9 @@ def test_the_readmes_commands_run(tmp_path, mariadb):
         words = shlex.split(re.sub(r"--(tables|tenants) \S+", "", command), comments=True)
         if words[0] == "./mtbench":
             small = "--tables 100 --time 20ms" if "traffic" in command else "--tables 100"
-            words += (TINY["checkup"] if "checkup" in command else small).split()
+            words += (
+                "--dry-run" if "checkup" in command else small
+            ).split()  # It has its own test.
         done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, command + done.stderr
 

@@ -95,8 +95,9 @@ def commits_delayed(server, microseconds):
         server.sql("SET GLOBAL binlog_group_commit_sync_delay = DEFAULT")
 
 
-@pytest.mark.parametrize("source", ["ebpf", "performance-schema"])
-@pytest.mark.timing
+@pytest.mark.parametrize(
+    "source", [pytest.param("ebpf", marks=pytest.mark.timing), "performance-schema"]
+)
 def test_a_locked_table_shows_as_a_metadata_lock(request, server, source, tmp_path):
     """One insert waits for the lock, and then for its commit; by then the time is up."""
     if source == "ebpf":

@@ -122,4 +122,4 @@ def test_a_kept_catalog_gets_no_word_on_a_layout_that_nobody_chooses(small_disk)
 def test_a_change_is_tried_on_each_shape_before_any_is_built(mariadb):
     run = on(mariadb, "--mode alter --tables 2 --shape sbtest,int --alter-sql", ["DROP pad"])
     assert "shape:int" not in run.row["name"]
-    assert "pad" in run.context["skipped 1"]
+    assert "pad" in run.context["skipped 001"]

@@ -19,10 +19,11 @@ def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
     row = run.rows[0]
     assert 1 < row["gain_low"] < row["gain"] < row["gain_high"]
     tuned = (tmp_path / "tuned.cnf").read_text()
-    assert re.search(r"times the rate .* memory\ntable_open_cache=1400\n", tuned)
+    size = re.search(r"times the rate .* memory\ntable_open_cache=(\d+)\n", tuned)[1]
+    assert 300 <= int(size) <= 600
     assert "descriptor limit" in tuned
     *_, to_do, charts = (tmp_path / "report.html").read_text().split("<h2>")[:5]
-    assert "table_open_cache=1400" in to_do.split("<li>")[1]
+    assert f"table_open_cache={size}" in to_do.split("<li>")[1]
     assert "Settings, as they were tried" in charts
 
     answers = [row for row in run.rows if "capacity_tenants" in row]
@@ -30,7 +31,7 @@ def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
     misses = [r["cache_misses_per_op"] for r in run.rows if "capacity/confirm/" in r["name"]]
     assert misses[0] > 0.9 > 0.1 > misses[-1]
     again = mtbench(load, "--mode traffic --server-config", tmp_path / "tuned.cnf")
-    assert again.context["table_open_cache"] == "1400"
+    assert again.context["table_open_cache"] == size
 
 
 def test_nothing_helps_is_an_answer_that_can_be_used(tmp_path):

@@ -33,6 +33,7 @@ struct RecordingListener : Listener {
 };
 
 // Runs a command line through the real flags, modes and sweep, against no server at all.
+// NOLINTNEXTLINE(misc-multiple-inheritance): it plays both ends of a sweep.
 class FakeLab : private Lab, public RecordingListener {
  public:
   // Gives a line for each trial: its catalog action and its name.

@@ -10,7 +10,7 @@ using Lines = Strings;
 constexpr const char* kOwnServer = " --socket nowhere";
 constexpr const char* kTwice = " --benchmark_repetitions=2";
 
-// Each trial's fate, mode and size: "build create 1000".
+// Each trial's catalog action, mode and size: "build create 1000".
 Lines Brief(const Lines& trials) {
   Lines lines;
   for (const std::string& trial : trials) {

@@ -88,10 +88,10 @@ def meanwhile(entries: list[Entry]) -> Iterator[Picture]:
             axes.plot(*case.course_of(f"{metric}_us"), marker=".", color=colour, label=metric)
             alone = case.milliseconds(f"alone_{metric}_us")[0]
             axes.axhline(alone, color=colour, linestyle="--", label=f"{metric} without other work")
-        chores = {key for line in case.series for key in line if key.startswith("meanwhile_")}
-        for number, chore in enumerate(sorted(chores), start=2):
-            end = max((line["elapsed_s"] for line in case.series if line.get(chore)), default=0)
-            name = chore.removeprefix("meanwhile_")
+        operations = {key for line in case.series for key in line if key.startswith("meanwhile_")}
+        for number, operation in enumerate(sorted(operations), start=2):
+            end = max((line["elapsed_s"] for line in case.series if line.get(operation)), default=0)
+            name = operation.removeprefix("meanwhile_")
             axes.axvspan(0, end, color=f"C{number}", alpha=0.12, label=f"during {name}")
         label_axes(axes, "seconds", "latency of the traffic (ms)")
         yield finish(figure, f"Traffic during other work: {entry.label(chosen)}")
