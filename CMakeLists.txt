@@ -70,6 +70,11 @@ add_part(modes experiment flags)
 add_part(report results)
 add_part(cli modes report)
 
+# These do no work in a timed loop, and their code is much of the client's resident memory.
+foreach(part results flags observe experiment modes report cli)
+  target_compile_options(mtbench_${part} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
+
 target_include_directories(mtbench_base PUBLIC include src)
 target_link_libraries(mtbench_base PUBLIC
   Boost::headers fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

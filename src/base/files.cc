@@ -197,10 +197,11 @@ std::optional<uint64_t> AllocatedBytes(const fs::path& folder, std::string_view 
   std::error_code error;
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (entry->path().filename() == except) entry.disable_recursion_pending();
     struct stat info = {};
-    if (lstat(entry->path().c_str(), &info) == 0)
-      total += static_cast<uint64_t>(info.st_blocks) * 512;
+    if (lstat(entry->path().c_str(), &info) != 0) continue;
+    total += static_cast<uint64_t>(info.st_blocks) * 512;
+    if (S_ISDIR(info.st_mode) && entry->path().filename() == except)
+      entry.disable_recursion_pending();
   }
   if (error) return std::nullopt;
   return total;

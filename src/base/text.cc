@@ -67,7 +67,9 @@ std::string_view Trim(std::string_view text) {
 }
 
 std::string ToLower(std::string_view text) {
-  return boost::to_lower_copy(std::string(text), std::locale::classic());
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  return lower;
 }
 
 bool EqualsIgnoreCase(std::string_view a, std::string_view b) {

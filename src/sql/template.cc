@@ -39,6 +39,7 @@ TableNumbering::TableNumbering(const std::vector<Class>& classes) {
     cycle_.push_back({cycle_tables_, next, first_definitions[next], classes[next].names.empty()});
     cycle_tables_ += classes[next].tables;
   }
+  is_one_series_ = cycle_.size() == 1 && cycle_[0].is_series;
 }
 
 std::string EscapeTemplate(std::string_view text) { return ReplaceAll(text, "{", "{{"); }
@@ -88,24 +89,24 @@ void SqlTemplate::AddTable(char open_quote) {
   Add("", Number::kTable);
   size_t longest = 0;
   for (const std::string& name : numbering_->names()) {
-    pieces_.back().names.push_back(name.empty() ? std::string(kTablePrefix)
-                                                : NameWithin(open_quote, name));
-    longest = std::max(longest, pieces_.back().names.back().size());
+    const std::string shown =
+        name.empty() ? std::string(kTablePrefix) : NameWithin(open_quote, name);
+    pieces_.back().with_names.push_back(pieces_.back().text + shown);
+    longest = std::max(longest, shown.size());
   }
   max_size_ += longest;
 }
 
 char* SqlTemplate::Write(char* out, uint64_t table, uint64_t value) const {
   if (pieces_.empty()) return std::copy(tail_.begin(), tail_.end(), out);
-  const auto [schema, definition] = numbering_->PlaceOf(table);
+  const TableNumbering::Place place = numbering_->PlaceOf(table);
   for (const Piece& piece : pieces_) {
-    out = std::copy(piece.text.begin(), piece.text.end(), out);
-    uint64_t number = piece.then == Number::kSchema ? schema : value;
-    if (piece.then == Number::kTable) {
-      out = std::copy(piece.names[definition].begin(), piece.names[definition].end(), out);
-      if (!numbering_->names()[definition].empty()) continue;
-      number = table;
-    }
+    const bool is_table = piece.then == Number::kTable;
+    const std::string& text = is_table ? piece.with_names[place.definition] : piece.text;
+    out = std::copy(text.begin(), text.end(), out);
+    if (is_table && !numbering_->names()[place.definition].empty()) continue;
+    uint64_t number = is_table ? table : value;
+    if (piece.then == Number::kSchema) number = place.schema;
     out = std::to_chars(out, out + kMaxDigits, number).ptr;
   }
   return std::copy(tail_.begin(), tail_.end(), out);

@@ -121,8 +121,13 @@ ScriptRunner::ScriptRunner(const CatalogSpec& spec, const Server& server,
 uint32_t ScriptRunner::Run(uint64_t table) {
   constexpr int kMostRestarts = 3;
   Client& client = session_->client();
-  const uint64_t schema = shared_->spec.SchemaOf(table);
-  const std::vector<Prepared>& script = shared_->scripts[shared_->spec.numbering().ClassOf(schema)];
+  const auto [schema, definition, tenant_class] = shared_->spec.numbering().PlaceOf(table);
+  const std::vector<Prepared>& script = shared_->scripts[tenant_class];
+  // A table of a series takes one statement, and a million of them should cost no more than that.
+  if (script.size() == 1 && script[0].role == TenantStatement::Role::kMakesTable) {
+    const std::string_view sql(buffer_.data(), script[0].sql.Write(buffer_.data(), table, schema));
+    return client.RunUnless(ErrorKind::kAlreadyExists, sql) ? 1 : 0;
+  }
   Progress progress;
   Progress committed;
   for (int restarts = 0; progress.statements < script.size();) {

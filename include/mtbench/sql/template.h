@@ -24,6 +24,7 @@ class TableNumbering {
   struct Place {
     uint64_t schema;
     size_t definition;
+    size_t tenant_class;
   };
 
   // The classes repeat in a cycle. Any first part of it keeps their shares as nearly as it can.
@@ -32,13 +33,15 @@ class TableNumbering {
   // Inline, since timed loops call it.
   Place PlaceOf(uint64_t table) const {
     const uint64_t offset = table % cycle_tables_;
+    if (is_one_series_) return {table / cycle_tables_, 0, 0};
     const auto slot = std::upper_bound(cycle_.begin() + 1, cycle_.end(), offset,
                                        [](uint64_t number, const Slot& each) {
                                          return number < each.first_table;
                                        }) -
                       1;
     return {table / cycle_tables_ * cycle_.size() + (slot - cycle_.begin()),
-            slot->first_definition + (slot->is_series ? 0 : offset - slot->first_table)};
+            slot->first_definition + (slot->is_series ? 0 : offset - slot->first_table),
+            slot->tenant_class};
   }
   size_t ClassOf(uint64_t schema) const { return cycle_[schema % cycle_.size()].tenant_class; }
   uint64_t FirstTableOf(uint64_t schema) const {
@@ -60,6 +63,7 @@ class TableNumbering {
 
   std::vector<Slot> cycle_;
   uint64_t cycle_tables_ = 0;
+  bool is_one_series_ = false;
   Strings names_;
 };
 
@@ -90,7 +94,7 @@ class SqlTemplate {
   struct Piece {
     std::string text;
     Number then;
-    Strings names{};  // For a table: by definition, quoted as its place needs.
+    Strings with_names{};  // For a table: the text and its name, by definition.
   };
 
   void Add(std::string_view stem, Number number);
