@@ -71,3 +71,20 @@ def test_a_dump_runs_beside_any_load(server, tmp_path):
     assert server.status("Com_show_create_table") - before >= tables
     lines = map(json.loads, (tmp_path / "series.jsonl").read_text().splitlines())
     assert any(line.get("meanwhile_backup") for line in lines)
+
+
+def test_a_dump_is_not_run_beside_a_migration():
+    assert "apart" in mtbench("--mode traffic --meanwhile migrate,backup", status=2).err
+
+
+def test_a_brief_operation_gives_no_verdict_on_the_tail():
+    run = mtbench(SMALL, BRIEF, "--mode access --rate 50 --meanwhile scrape")
+    assert "too few" in run.out
+    assert "times that of" not in run.out
+
+
+def test_a_pair_leaves_out_no_phase_of_a_mode_that_keeps_its_own_time():
+    run = mtbench(PAIRED, "--mode reset,lifecycle --time 100ms --tables-per-schema 2")
+    for way in ("recreate", "truncate", "delete"):
+        sides(run, f"reset/{way}")
+        assert f"layout:file in {way}" in run.out

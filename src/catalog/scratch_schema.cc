@@ -24,8 +24,10 @@ void FillScratchTenant(Catalog& catalog, const ScratchSchema& scratch, const Cat
 
 Refusal CannotRepeat(const Catalog& catalog, std::string_view subject, const Error& error) {
   return Refusal(
-      "catalog '{}' was there before, so it cannot be rebuilt between cases, and a trial {} does "
-      "not take the change twice. Run one case, or choose another --prefix. {}",
+      "catalog '{}' was there before or serves a list of modes, so it cannot be rebuilt between "
+      "cases, and a trial {} does not take the change twice. Run one case, or one mode with "
+      "another "
+      "--prefix. {}",
       catalog.prefix(), subject, error.what());
 }
 

@@ -275,7 +275,8 @@ Case MakeCase(const Combination& combination, const SchemaFile& file, Strings& w
             .threads = arguments.Find(flag::kThreads).value_or(mode.default_threads),
             .varied = combination.varied,
             .side = combination.side,
-            .is_profiled = arguments.Get(flag::kProfiled) == YesOrNo::kYes};
+            .is_profiled = arguments.Get(flag::kProfiled) == YesOrNo::kYes,
+            .keeps_time = mode.Takes(kTimeFlag) != nullptr};
   if (made.workers() < made.threads) {
     made.threads = made.workers();
     if (arguments.Has(flag::kThreads))

@@ -7,7 +7,6 @@ constexpr Metric kPairs{"pairs", Unit::kCount, Better::kNeither, "pairs of slice
 constexpr Metric kSlice{"slice_us", Unit::kMicros, Better::kNeither, "slice"};
 constexpr Metric kBackground{"background_cpu_share", Unit::kShare, Better::kLower,
                              "CPU of the server at rest"};
-constexpr Metric kPrecise{"precision_reached", Unit::kFlag, Better::kHigher, "precision reached"};
 
 constexpr FindingKind kRatioLine{"ratio", "", "{figure:<14} {ratio} ({low} to {high})"};
 constexpr FindingKind kNoRatio{"no_ratio", "", "{figure:<14} {first} and {second}"};
@@ -80,17 +79,18 @@ void PairTally::Add(Reports round, const RoundOfTurns& turns) {
   const PairBlocks unsliced;
   const PairBlocks* blocks = &unsliced;
   RowPair lead{};
-  Duration longest{-1};
+  std::pair weightiest(false, Duration(-1));  // A row that the summary shows, and the longest.
   for (const Result& first : round[0].results) {
     const std::string& phase = first.name.phase;
     const RowPair rows = {&first, RowOf(round[1], phase)};
     if (rows[1] == nullptr || first.error || rows[1]->error) continue;
-    if (turns.contains(phase)) {
-      blocks = &turns.at(phase);
+    if (turns.contains(phase) || first.judged_by == &metric::kWallTime) {
+      blocks = turns.contains(phase) ? &turns.at(phase) : &unsliced;
       lead = rows;
       phases_.insert(phase);
-      if (rounds_ == 0 && first.measurement.elapsed > longest) judged_ = phase;
-      longest = std::max(longest, first.measurement.elapsed);
+      const std::pair weight(first.summarised, first.measurement.elapsed);
+      if (rounds_ == 0 && weight > weightiest) judged_ = phase;
+      weightiest = std::max(weightiest, weight);
     }
     const std::array figures = {first.AllFigures(), rows[1]->AllFigures()};
     for (const Compared& compared : kCompared) {
@@ -124,9 +124,9 @@ bool PairTally::WantsMore() const {
 std::string PairTally::DescribeProgress() const {
   if (Judged() == nullptr) return "A side did nothing, so there is no ratio";
   const Estimate ratio = EstimateOverRounds(*Judged());
-  return fmt::format("Round {}: the {} ratio was {:.3f}; so far {:.3f} ({:.3f} to {:.3f})", rounds_,
-                     JudgedBy().member.title, Judged()->back().ratio, ratio.value,
-                     ratio.interval.value().low, ratio.interval.value().high);
+  return fmt::format("Round {}: the {} was {:.3f}; so far {:.3f} ({:.3f} to {:.3f})", rounds_,
+                     NameOfRatio(), Judged()->back().ratio, ratio.value, ratio.interval.value().low,
+                     ratio.interval.value().high);
 }
 
 PairTally::Reports PairTally::Finish(const std::array<std::string, 2>& names,
@@ -143,27 +143,27 @@ PairTally::Reports PairTally::Finish(const std::array<std::string, 2>& names,
     which.second->Set(EstimateOverRounds(rounds), RowOf(sides_[1], which.first)->figures);
   for (const std::string& phase : phases_)
     RowOf(sides_[1], phase)->findings.push_back(DescribeRatios(phase, names));
-  DescribeTurns(turns, *RowOf(sides_[1], judged_));
+  Result& judged = *RowOf(sides_[1], judged_);
+  Extend(judged.summarised ? judged.findings : sides_[1].findings, DescribeTurns(turns, judged));
   return std::move(sides_);
 }
 
-void PairTally::DescribeTurns(const PairScheduler& turns, Result& judged) const {
+Findings PairTally::DescribeTurns(const PairScheduler& turns, Result& judged) const {
   judged.figures.Set(kPrecise, IsPrecise(*Judged(), pairing_.precision) ? 1 : 0);
   Finding taken =
       kTurnsTaken("rounds"_a = as::Count(rounds_), "slice"_a = as::Time(turns.slice()),
                   pairs_ > 0 ? Fact{"pairs", as::Count(pairs_)} : Fact{"whole", "one turn"});
 
   if (rounds_ < kLeastRoundsToStop) taken.With(kFewStarts("spread"_a = as::Share(kStartSpread)));
-  Extend(judged.findings, {DescribeEnd(), taken});
-  if (pairs_ == 0) return;
+  if (pairs_ == 0) return {DescribeEnd(), taken};
 
   constexpr double kTellingBackground = 0.1;
   const double background = turns.background().share();
   judged.figures.Set(kPairs, pairs_);
   judged.figures.Set(kSlice, Micros(turns.slice()));
   judged.figures.Set(kBackground, background);
-  judged.Add((background > kTellingBackground ? kMuchBackground : kLittleBackground)(
-      "share"_a = as::Share(background)));
+  const FindingKind& kind = background > kTellingBackground ? kMuchBackground : kLittleBackground;
+  return {DescribeEnd(), taken, kind("share"_a = as::Share(background))};
 }
 
 PairTally::Reports PairTally::Abandon(Reports last_round) && {
@@ -174,6 +174,11 @@ PairTally::Reports PairTally::Abandon(Reports last_round) && {
 const PairedRatio& PairTally::JudgedBy() const {
   const Result* row = RowOf(sides_[1], judged_);
   return row != nullptr && row->judged_by == &metric::kP99 ? kP99Ratio : kRateRatio;
+}
+
+std::string PairTally::NameOfRatio() const {
+  return fmt::format("{} ratio{}{}", JudgedBy().member.title, judged_.empty() ? "" : " of ",
+                     judged_);
 }
 
 const PairTally::Rounds* PairTally::Judged() const {
@@ -212,7 +217,7 @@ void PairTally::NoteWarming(size_t side) {
 Finding PairTally::DescribeEnd() const {
   const Rounds& rounds = *Judged();
   return (IsPrecise(rounds, pairing_.precision) ? kAtPrecision : kAtTime)(
-      "figure"_a = fmt::format("{} ratio", JudgedBy().member.title),
+      "figure"_a = NameOfRatio(),
       "reached"_a = as::Share(PrecisionOf(EstimateOverRounds(rounds).interval.value())),
       "precision"_a = as::Share(pairing_.precision));
 }

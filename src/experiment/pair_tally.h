@@ -27,9 +27,10 @@ class PairTally {
   using Rounds = std::vector<RoundRatio>;
 
   const PairedRatio& JudgedBy() const;
+  std::string NameOfRatio() const;
   const Rounds* Judged() const;
   Finding DescribeRatios(const std::string& phase, const std::array<std::string, 2>& names) const;
-  void DescribeTurns(const PairScheduler& turns, Result& judged) const;
+  Findings DescribeTurns(const PairScheduler& turns, Result& judged) const;
   Finding DescribeEnd() const;
   void NoteWarming(size_t side);
 

@@ -135,7 +135,8 @@ class PairedComparison {
       orders[side].scheduler = &scheduler;
       sides_[side]->lab().Run(orders[side], reports[side]);
     };
-    const bool may_cut = pairing_.cuts_work_short && tally_.rounds() == 0;
+    const bool may_cut =
+        pairing_.cuts_work_short && tally_.rounds() == 0 && !sides_[0]->test().asked->keeps_time;
     return turns_.Meet(run, early, may_cut ? std::optional(pairing_.time) : std::nullopt);
   }
 

@@ -317,6 +317,8 @@ std::vector<const AnyFlag*> OperationFlags() {
 Operations ReadOperations(const Arguments& arguments, const Load& load) {
   using enum OperationName;
   const std::set<OperationName> named = NamedOperations(arguments);
+  if (named.contains(kMigrate) && named.contains(kBackup))
+    throw UsageError("a dump fails if its tables are altered; run migrate and backup apart");
   Operations operations;
   if (named.contains(kSignUp)) operations.push_back(std::make_shared<SignUps>());
   if (named.contains(kMigrate))

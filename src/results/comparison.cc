@@ -10,10 +10,11 @@ constexpr Metric kRatioHigh{"{}ratio_high", Unit::kNumber, Better::kNeither,
                             "ratio of {}, at most"};
 
 constexpr FindingKind kSidesDiffer{
-    "paired", "", "{side} had {ratio} times the {figure} of {base} ({low} to {high})."};
-constexpr FindingKind kSidesAlike{
     "paired", "",
-    "No difference was shown: {side} had {low} to {high} times the {figure} of {base}."};
+    "{side} had {ratio} times the {figure} of {base}[ in {phase}] ({low} to {high})."};
+constexpr FindingKind kSidesAlike{"paired", "",
+                                  "No difference was shown: {side} had {low} to {high} times the "
+                                  "{figure} of {base}[ in {phase}]."};
 
 // `weight` is the later figure's share of all operations.
 double Blend(const Metric& metric, double earlier, double later, double weight) {
@@ -133,8 +134,9 @@ void ConcludePair(const Row& row, Conclusions& conclusions) {
   conclusions.AddHeadline(
       row, (interval.Holds(1) ? kSidesAlike : kSidesDiffer)(
                "side"_a = sides->Text("side"), "base"_a = sides->Text("base"),
-               "figure"_a = std::string(judged.member.title), "ratio"_a = as::Fine(ratio->value),
-               "low"_a = as::Fine(interval.low), "high"_a = as::Fine(interval.high)));
+               "phase"_a = row.name().phase, "figure"_a = std::string(judged.member.title),
+               "ratio"_a = as::Fine(ratio->value), "low"_a = as::Fine(interval.low),
+               "high"_a = as::Fine(interval.high)));
 }
 
 std::vector<Comparison> CompareRows(const Rows& rows) {

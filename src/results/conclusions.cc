@@ -214,6 +214,9 @@ void ConcludeScaling(const std::vector<const Row*>& rows, const Metric& time,
 
 void ConcludeChoices(const Rows& rows, Conclusions& conclusions) {
   for (const Comparison& comparison : CompareRows(rows)) {
+    // Among the many phases of a pair, some would differ by chance.
+    const Row& last = *comparison.entries.back().row;
+    if (last.Flags(kRounds) && !last.Typical(kPrecise)) continue;
     if (comparison.of != Comparison::Of::kRates ||
         !std::ranges::all_of(comparison.entries, DiffersOnlyByChoice))
       continue;

@@ -57,8 +57,11 @@ double PairBlocks::Rise(size_t side) const {
 
 double NoiseWithoutSlices(const Snapshot& first, const Snapshot& second, double share) {
   constexpr double kDrift = 0.05;
-  // One long operation is no count of chance events.
-  return kDrift * kDrift + (first.operations > 1 ? NoiseOfCounts(first, second) / share : 0);
+  if (first.operations > 1) return kDrift * kDrift + NoiseOfCounts(first, second) / share;
+  // One job, such as a start, is no count of chance events. It waits for timers and for the disk.
+  constexpr double kSecondsOfJitter = 0.25;
+  const double jitter = std::min(0.5, Ratio(kSecondsOfJitter, Seconds(first.elapsed)));
+  return kDrift * kDrift + jitter * jitter;
 }
 
 Estimate EstimateOverRounds(const std::vector<RoundRatio>& rounds) {

@@ -10,6 +10,11 @@ constexpr Metric kMaxWhen{"{}_max_us", Unit::kMicros, Better::kLower, "longest l
 
 constexpr FindingKind kImpact{"meanwhile", "Meanwhile",
                               "{operations} made the p99 {factor} times that of the load alone"};
+constexpr uint64_t kLeastForP99 = 100;
+constexpr auto kTooBrief = CaveatKind(
+    "meanwhile", "Meanwhile",
+    "{operations} lasted for too few of the load's operations ({count}) to compare the p99s",
+    "raise --rate, or use a larger catalog");
 constexpr FindingKind kBystander{"bystander", "Bystander", ""};
 constexpr FindingKind kLatencyWhen{
     "latency", "", "{when}: {rate} a second, p50 {p50}, p99 {p99}, max {max} ({time})"};
@@ -40,15 +45,17 @@ void ReportImpact(const Operations& operations, const Snapshot& alone, Result& r
   if (result.error || alone.operations == 0 || during.operations == 0) return;
   const double factor =
       Ratio(during.latency.Percentile(0.99).count(), alone.latency.Percentile(0.99).count());
-  result.Add(
-      kImpact("operations"_a = Join(NamesOf(operations), ", "), "factor"_a = as::Factor(factor))
-          .With(ReportLatency("", "alone", alone, result.figures))
-          .With(ReportLatency("", "during", during, result.figures)));
+  const Fact names{"operations", Join(NamesOf(operations), ", ")};
+  result.Add((during.operations < kLeastForP99
+                  ? kTooBrief("count"_a = as::Count(during.operations), names)
+                  : kImpact(names, "factor"_a = as::Factor(factor)))
+                 .With(ReportLatency("", "alone", alone, result.figures))
+                 .With(ReportLatency("", "during", during, result.figures)));
 }
 
 void ConcludeImpact(const Row& row, Conclusions& conclusions) {
   const std::optional<double> during = row.Typical(kP99When, "during");
-  if (!during) return;
+  if (!during || row.first().measurement.accompanied.operations < kLeastForP99) return;
   conclusions.AddHeadline(
       row,
       kImpactHeadline("operations"_a = ReplaceAll(row.name().Label("meanwhile"), "+", ", "),

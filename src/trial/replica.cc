@@ -20,9 +20,9 @@ constexpr FindingKind kReplica{
     .wording =
         "provisioned in {time} from a cold copy; {threads} applier thread(s); peak memory {memory}",
     .is_carried = true};
-constexpr FindingKind kFellBehind{
-    "replica_lag", "",
-    "The replica was up to {lag} behind, and caught up {catch_up} after the work had ended."};
+constexpr FindingKind kFellBehind{"replica_lag", "",
+                                  "The replica was up to {lag} behind[ in {phase}], and caught up "
+                                  "{catch_up} after the work had ended."};
 
 uint64_t AppliersOf(const ServerInfo& server) {
   return std::max<uint64_t>(1,
@@ -91,9 +91,9 @@ void ConcludeReplicas(const Rows& rows, Conclusions& conclusions) {
     if (!provision || row.first().is_probe) continue;
     const double lag = row.Typical(metric::kLongestLag).value();
     const double catch_up = row.Typical(metric::kCatchUp).value();
-    conclusions.AddHeadline(
-        row, kFellBehind("lag"_a = as::Micros(lag), "catch_up"_a = as::Micros(catch_up)),
-        metric::kLongestLag);
+    const Finding fell = kFellBehind("lag"_a = as::Micros(lag), "catch_up"_a = as::Micros(catch_up),
+                                     "phase"_a = row.name().phase);
+    if (row.first().summarised) conclusions.AddHeadline(row, fell, metric::kLongestLag);
     const std::string mode = row.name().Kind();
     Extend(costs, {{mode + ": provision", &row, *provision},
                    {mode + ": longest lag", &row, lag},

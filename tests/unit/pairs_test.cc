@@ -106,6 +106,15 @@ TEST(Pairs, BlocksShowTheNoiseOfSlicesThatAreNotIndependent) {
   EXPECT_NEAR(noise_with_runs_of(32), 0.01 / 11, 1e-4);
 }
 
+TEST(Noise, OneBriefJobProvesNoFactorOfTwoAndALongOneDoes) {
+  const auto interval_for = [](Duration time) {
+    const double noise = NoiseWithoutSlices({time, 1}, {time / 2, 1});
+    return EstimateOverRounds({{2, noise}}).interval.value();
+  };
+  EXPECT_TRUE(interval_for(milliseconds(500)).Holds(1));
+  EXPECT_GT(interval_for(seconds(60)).low, 1.5);
+}
+
 // A server with a steady rate, in a time of its own.
 class SteadyPhase : public SlicedPhase {
  public:

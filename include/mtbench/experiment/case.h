@@ -127,6 +127,7 @@ struct Case {
   Labels varied;            // The values that set it apart. The modes of one list have the same.
   size_t side = 0;          // Of a pair: 0 or 1.
   bool is_profiled = true;  // If the run is.
+  bool keeps_time = false;  // Whether its mode has a --time of its own.
   bool own_catalog_only = false;  // Whether it must leave alone a catalog that the run finds.
 };
 

@@ -53,6 +53,9 @@ void ConcludeScaling(const std::vector<const Row*>& rows, const Metric& time,
 
 // In the rows of both sides.
 inline constexpr Metric kRounds{"rounds", Unit::kCount, Better::kNeither, "rounds"};
+// In the second side's row of the phase that decides when the comparison ends.
+inline constexpr Metric kPrecise{"precision_reached", Unit::kFlag, Better::kHigher,
+                                 "precision reached"};
 
 // A figure of the second side over that of the first, with its interval.
 struct PairedRatio {
