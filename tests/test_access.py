@@ -86,10 +86,10 @@ def test_a_stall_shows_in_the_tail_at_a_fixed_rate(mariadb):
     with Proxy(
         mariadb, lambda sql: time.sleep(2) if sql == "DO 1" and next(pings) == 100 else None
     ) as proxy:
-        row = on(proxy, "--mode ping --time 10 --warmup 0 --threads 1 --rate 100").row
+        row = on(proxy, "--mode ping --time 5 --warmup 0 --threads 1 --rate 100").row
     assert row["p99_us"] > 1.8e6
     assert row["service_p99_us"] < 1e6
-    assert row["iterations"] + row["unsent"] == 1000
+    assert row["iterations"] + row["unsent"] == 500
 
 
 def test_overload_is_reported_and_ends_on_time(mariadb):

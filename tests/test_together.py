@@ -81,6 +81,8 @@ def test_a_brief_operation_gives_no_verdict_on_the_tail():
     run = mtbench(SMALL, BRIEF, "--mode access --rate 50 --meanwhile scrape")
     assert "too few" in run.out
     assert "times that of" not in run.out
+    longer = mtbench(SMALL, BRIEF, "--mode access --rate 5k --meanwhile signup,scrape")
+    assert "times that of the load alone" in longer.out
 
 
 def test_a_pair_leaves_out_no_phase_of_a_mode_that_keeps_its_own_time():

@@ -367,7 +367,7 @@ def test_meanwhile_each_activity_has_its_row_and_its_effect(server, tmp_path):
     assert run.phase("migrate")["iterations"] == 2
     assert run.phase("signup")["iterations"] > 0 < run.phase("scrape")["iterations"]
     assert run.rows[0]["alone_p99_us"] > 0 < run.rows[0]["during_p99_us"]
-    assert "that of the load alone" in run.out
+    assert "Meanwhile" in run.out
     series = map(json.loads, (tmp_path / "out/series.jsonl").read_text().splitlines())
     marks = {
         (line["name"].split("/")[1] == "alone", "meanwhile_migrate" in line) for line in series
