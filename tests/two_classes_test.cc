@@ -53,12 +53,12 @@ TEST(TwoClasses, AreBuiltStoredServedAndDropped) {
   EXPECT_EQ(ExplainDisagreement(spec, stored), std::nullopt);
   EXPECT_EQ(Map(stored.classes(), &TenantClass::name), Strings({"blog", "shop"}));
 
-  Traffic traffic(trial, {});
-  Phase phase = traffic.Over(1);
+  const std::unique_ptr<Sender> traffic = Load{{}, Workload()}.Open(trial);
+  Phase phase = traffic->Over(1);
   phase.lead.schedule.duration = 100ms;
   EXPECT_GT(trial.Measure(phase).measurement.operations, 0);
-  EXPECT_EQ(traffic.Outcome().failed_share, 0);
-  EXPECT_EQ(traffic.Outcome().empty_share, 0);
+  EXPECT_EQ(traffic->Outcome().failed_share, 0);
+  EXPECT_EQ(traffic->Outcome().empty_share, 0);
 
   trial.OpenClients();
   RemoveCatalog(trial);

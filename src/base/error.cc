@@ -9,6 +9,8 @@
 #include <ctime>
 #include <system_error>
 
+#include "mtbench/base/lists.h"
+
 namespace mtbench {
 namespace {
 
@@ -42,9 +44,7 @@ void ErrorTally::Count(unsigned code, uint64_t times) {
 }
 
 uint64_t ErrorTally::total() const {
-  uint64_t sum = 0;
-  for (const auto& [code, count] : by_code) sum += count;
-  return sum;
+  return SumOf(by_code, &std::pair<unsigned, uint64_t>::second);
 }
 
 ErrorTally& ErrorTally::operator+=(const ErrorTally& other) {

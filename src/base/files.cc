@@ -57,6 +57,13 @@ bool FileDescriptor::Write(std::string_view bytes) const {
   return true;
 }
 
+FileDescriptor OpenFile(const fs::path& path, int flags, mode_t mode) {
+  FileDescriptor file(open(path.c_str(), flags | O_CLOEXEC, mode));
+  if (file) return file;
+  throw Failure("cannot {} {}: {}", flags == O_RDONLY ? "read" : "write", path.string(),
+                ErrnoText());
+}
+
 bool IsOpen(int descriptor) { return fcntl(descriptor, F_GETFD) >= 0; }
 
 void OccupyStandardDescriptors() {
@@ -73,9 +80,9 @@ FileDescriptor TryLockFolder(const fs::path& folder) {
 }
 
 FolderIfUsed::FolderIfUsed(const fs::path& folder) {
-  std::error_code ignored;
-  for (fs::path part = fs::absolute(folder); !fs::exists(part, ignored); part = part.parent_path())
+  for (fs::path part = fs::absolute(folder); !Exists(part); part = part.parent_path())
     made_.push_back(part);
+  std::error_code ignored;
   fs::create_directories(folder, ignored);  // Its first use will say what is wrong.
 }
 
@@ -112,6 +119,16 @@ std::string ReadUserText(const fs::path& path, std::string_view what, SizeLimit 
   return *text;
 }
 
+std::string RestOfLine(const fs::path& file, std::string_view start) {
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(start)) return std::string(Trim(line.substr(start.size())));
+  }
+  return "";
+}
+
+bool Exists(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
+bool IsFolder(const fs::path& path) { return !path.empty() && Exists(path / ""); }
 bool IsReadable(const fs::path& path) { return access(path.c_str(), R_OK) == 0; }
 
 bool IsWrittenInPlace(const fs::path& path) {
@@ -153,8 +170,7 @@ std::optional<std::string> Environment(const char* name) {
 }
 
 FileSystem::FileSystem(const fs::path& path) : folder(fs::absolute(path)) {
-  std::error_code ignored;
-  while (!fs::exists(folder, ignored) && folder.has_relative_path()) folder = folder.parent_path();
+  while (!Exists(folder) && folder.has_relative_path()) folder = folder.parent_path();
   folder = fs::canonical(folder);
 }
 
@@ -162,12 +178,11 @@ DiskSpace FileSystem::Usable() const {
   struct statvfs info = {};
   if (statvfs(folder.c_str(), &info) != 0)
     throw Failure("cannot read the free space of {}: {}", folder.string(), ErrnoText());
-  const auto less = [](uint64_t free, uint64_t reserve) { return free - std::min(free, reserve); };
+
   const uint64_t reserve = std::min<uint64_t>(kGiB, info.f_blocks * info.f_frsize / 10);
   const bool counts_inodes = info.f_files != 0;  // Btrfs makes them as it needs them.
-  return {
-      .bytes = less(info.f_bavail * info.f_frsize, reserve),
-      .inodes = counts_inodes ? less(info.f_favail, 1000) : std::numeric_limits<uint64_t>::max()};
+  return {Less(info.f_bavail * info.f_frsize, reserve),
+          counts_inodes ? Less(info.f_favail, 1000) : UINT64_MAX};
 }
 
 std::string FileSystem::Type() const {

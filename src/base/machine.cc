@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <iterator>
 #include <set>
 
 #include "mtbench/base/text.h"
@@ -15,39 +16,37 @@ namespace {
 
 Strings WordsIn(const fs::path& file) {
   std::ifstream stream(file);
-  Strings words;
-  for (std::string word; stream >> word;) words.push_back(word);
-  return words;
+  return {std::istream_iterator<std::string>(stream), {}};
 }
 
 // Nothing for "max" and "-1", which stand for no limit.
-std::optional<uint64_t> NumberIn(const fs::path& file, size_t place = 0) {
+std::optional<uint64_t> LimitIn(const fs::path& file, size_t place = 0) {
   const Strings words = WordsIn(file);
   return place < words.size() ? ParseNumber<uint64_t>(words[place]) : std::nullopt;
 }
 
 std::optional<double> CpuQuotaIn(const fs::path& folder) {
-  if (const auto quota = NumberIn(folder / "cpu.max"))
-    return Ratio(*quota, NumberIn(folder / "cpu.max", 1).value_or(0));
-  if (const auto quota = NumberIn(folder / "cpu.cfs_quota_us"))
-    return Ratio(*quota, NumberIn(folder / "cpu.cfs_period_us").value_or(0));
+  if (const auto quota = LimitIn(folder / "cpu.max"))
+    return Ratio(*quota, LimitIn(folder / "cpu.max", 1).value_or(0));
+  if (const auto quota = LimitIn(folder / "cpu.cfs_quota_us"))
+    return Ratio(*quota, LimitIn(folder / "cpu.cfs_period_us").value_or(0));
   return std::nullopt;
 }
 
 std::optional<uint64_t> FreeMemoryIn(const fs::path& folder) {
-  const bool is_v2 = NumberIn(folder / "memory.max").has_value();
-  const auto limit = NumberIn(folder / (is_v2 ? "memory.max" : "memory.limit_in_bytes"));
+  const bool is_v2 = LimitIn(folder / "memory.max").has_value();
+  const auto limit = LimitIn(folder / (is_v2 ? "memory.max" : "memory.limit_in_bytes"));
   if (!limit) return std::nullopt;
   uint64_t used =
-      NumberIn(folder / (is_v2 ? "memory.current" : "memory.usage_in_bytes")).value_or(0);
+      LimitIn(folder / (is_v2 ? "memory.current" : "memory.usage_in_bytes")).value_or(0);
   // The kernel gives up cached files before it refuses memory.
   const Strings stat = WordsIn(folder / "memory.stat");
   const std::string prefix = is_v2 ? "" : "total_";
   for (size_t i = 0; i + 1 < stat.size(); i += 2) {
     if (stat[i] == prefix + "active_file" || stat[i] == prefix + "inactive_file")
-      used -= std::min(used, ParseNumber<uint64_t>(stat[i + 1]).value_or(0));
+      used -= std::min(used, NumberIn(stat[i + 1]));
   }
-  return *limit - std::min(*limit, used);
+  return Less(*limit, used);
 }
 
 template <typename Number>
@@ -58,15 +57,6 @@ std::optional<Number> LeastOver(const std::vector<fs::path>& folders,
     if (const auto own = read(folder)) least = std::min(*own, least.value_or(*own));
   }
   return least;
-}
-
-// What follows `start` in the first line of `file` that has it.
-std::optional<std::string> RestOfLine(const fs::path& file, std::string_view start) {
-  std::ifstream lines(file);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with(start)) return std::string(Trim(line.substr(start.size())));
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -107,11 +97,8 @@ CpuList AllowedCpus(pid_t pid) {
 }
 
 std::string CpuModel() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    if (line.starts_with("model name")) return std::string(Trim(line.substr(line.find(':') + 1)));
-  }
-  return "unknown";
+  const std::string rest = RestOfLine("/proc/cpuinfo", "model name");
+  return rest.empty() ? "unknown" : std::string(Trim(rest.substr(1)));
 }
 
 uint64_t PhysicalMemoryBytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
@@ -148,8 +135,7 @@ double UsableCpus() {
 }
 
 uint64_t AvailableMemoryBytes() {
-  const std::string kib = RestOfLine("/proc/meminfo", "MemAvailable:").value_or("");
-  const std::optional<uint64_t> available = ParseBytes(ReplaceAll(kib, " ", ""));
+  const auto available = ParseBytes(RestOfLine("/proc/meminfo", "MemAvailable:"));
   return std::min(available.value_or(PhysicalMemoryBytes()),
                   ControlGroup::Of(getpid()).FreeMemoryBytes().value_or(UINT64_MAX));
 }

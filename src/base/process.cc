@@ -21,16 +21,12 @@ void AddEffortOf(pid_t pid, ProcessEffort& effort) {
   std::ifstream io(fmt::format("/proc/{}/io", pid));
   std::string counter;
   for (uint64_t count = 0; io >> counter >> count;) {
-    if (counter == "rchar:" || counter == "wchar:" || counter == "read_bytes:" ||
-        counter == "write_bytes:")
+    if (IsOneOf(counter, {"rchar:", "wchar:", "read_bytes:", "write_bytes:"}))
       effort.bytes += count;
   }
   std::ifstream children(fmt::format("/proc/{0}/task/{0}/children", pid));
   for (pid_t child = 0; children >> child;) AddEffortOf(child, effort);
 }
-
-using std::chrono_literals::operator""ms;
-using std::chrono_literals::operator""s;
 
 struct Pipe {
   Pipe() {
@@ -45,10 +41,8 @@ struct Pipe {
 };
 
 std::vector<char*> CStrings(Strings& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
+  std::vector<char*> pointers(strings.size() + 1);
+  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
   return pointers;
 }
 
@@ -90,9 +84,7 @@ std::optional<ProcessStat> ProcessStat::Parse(std::string_view line) {
   const Strings rest = Split(line.substr(line.rfind(')') + 1), ' ');
   if (rest.size() < 21) return std::nullopt;
   // By its number in proc(5).
-  const auto field = [&](size_t number) {
-    return ParseNumber<uint64_t>(rest[number - 2]).value_or(0);
-  };
+  const auto field = [&](size_t number) { return NumberIn(rest[number - 2]); };
   constexpr uint64_t kKernelThreadFlag = 0x00200000;
   return ProcessStat{.parent = static_cast<pid_t>(field(4)),
                      .is_kernel_thread = (field(9) & kKernelThreadFlag) != 0,
@@ -135,15 +127,9 @@ Process::Process(const Command& command) : end_signal_(command.end_signal) {
   const std::string exec_failed = fmt::format("cannot run {}\n", arguments.front());
   Pipe input;
   Pipe output;
-  if (!command.log.empty()) {
-    constexpr int kFlags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC;
-    output.write_end = FileDescriptor(open(command.log.c_str(), kFlags, 0600));
-    if (!output.write_end) throw Failure("cannot write {}: {}", command.log.string(), ErrnoText());
-  }
-  if (!command.input.empty()) {
-    input.read_end = FileDescriptor(open(command.input.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!input.read_end) throw Failure("cannot read {}: {}", command.input.string(), ErrnoText());
-  }
+  if (!command.log.empty())
+    output.write_end = OpenFile(command.log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+  if (!command.input.empty()) input.read_end = OpenFile(command.input, O_RDONLY);
 
   const pid_t parent = getpid();
   pid_ = fork();

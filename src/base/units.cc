@@ -22,9 +22,8 @@ std::optional<uint64_t> ParseScaled(std::string_view text, std::initializer_list
   text = Trim(text);
   const std::string_view number = text.substr(0, text.find_first_not_of("0123456789_."));
   const std::string suffix = ToLower(Trim(text.substr(number.size())));
-  const auto* unit =
-      std::ranges::find_if(units, [&](const Unit& known) { return known.suffix == suffix; });
-  if (unit == units.end() || number.starts_with('_') || number.ends_with('_')) return std::nullopt;
+  const Unit* unit = FirstWith(units, &Unit::suffix, suffix);
+  if (unit == nullptr || number.starts_with('_') || number.ends_with('_')) return std::nullopt;
 
   const Strings parts = Split(ReplaceAll(number, "_", ""), '.');
   const std::string fraction = parts.size() == 2 ? parts[1] : "";
@@ -69,9 +68,8 @@ std::optional<uint64_t> ParseBytes(std::string_view text) {
 }
 
 std::optional<bool> ParseSwitch(std::string_view text) {
-  const std::string word = ToLower(Trim(text));
-  if (word == "true" || word == "on" || word == "yes" || word == "1") return true;
-  if (word == "false" || word == "off" || word == "no" || word == "0") return false;
+  if (IsOneOf(Trim(text), {"true", "on", "yes", "1"})) return true;
+  if (IsOneOf(Trim(text), {"false", "off", "no", "0"})) return false;
   return std::nullopt;
 }
 

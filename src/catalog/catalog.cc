@@ -143,9 +143,8 @@ void Catalog::TrustMark() {
 }
 
 std::vector<SchemaObject> Catalog::OwnObjects(const SchemaTemplate& contents) {
-  std::vector<SchemaObject> own;
-  if (!stored_) return own;
-  for (const TemplateObject& other : contents.others) own.push_back(other.object);
+  if (!stored_) return {};
+  std::vector<SchemaObject> own = Map(contents.others, &TemplateObject::object);
   for (const Migration& migration : manifest_.Migrations()) Extend(own, migration.added);
   return own;
 }
@@ -235,8 +234,9 @@ void RefuseTakenNames(Catalog& catalog, const CatalogSpec& spec, bool would_use_
     refuse("tablespace", spec.SchemaName(*taken));
 
   if (spec.accounts) {
-    for (const auto& row : admin.Rows("SELECT user FROM mysql.user WHERE host='localhost'")) {
-      if (spec.SchemaNumber(row[0]) >= own_schemas) refuse("account", row[0]);
+    for (const std::string& user :
+         admin.Column("SELECT user FROM mysql.user WHERE host='localhost'")) {
+      if (spec.SchemaNumber(user) >= own_schemas) refuse("account", user);
     }
   }
 

@@ -7,9 +7,7 @@ namespace {
 
 constexpr uint64_t kRowsOfALongRun = 5'000'000;
 
-std::string BeforeValues(const TableDefinition& /*definition*/, const TableRows& rows) {
-  return rows.ColumnList() + " VALUES ";
-}
+std::string BeforeValues(const TableRows& rows) { return rows.ColumnList() + " VALUES "; }
 
 }  // namespace
 
@@ -85,38 +83,31 @@ bool CatalogRows::HasCircle() const {
   return std::ranges::any_of(rows_, [](const auto& rows) { return rows && rows->precedes_parent; });
 }
 
-TableSql CatalogRows::ForEachTable(
-    std::string RowSql::*own, std::string_view verb,
-    const std::function<std::string(const TableDefinition&, const TableRows&)>& rest) const {
-  return {spec_, [&](const TableDefinition& definition) -> TableSql::Text {
-            if (const auto& sql = definition.table.row_sql; sql && own != nullptr)
-              return {*sql.*own};
-            const std::shared_ptr<const TableRows>& rows = RowsOf(definition);
-            if (!rows) return {};  // The catalog is too small to have this class.
-            return {fmt::format("{} {{schema}}.{} {}", verb, definition.NameInTemplate(),
-                                EscapeTemplate(rest(definition, *rows))),
-                    own == &RowSql::insert ? rows : nullptr};
-          }};
+TableSql CatalogRows::ForEachTable(std::string RowSql::*own, std::string_view verb,
+                                   const Rest& rest) const {
+  const auto text_for = [&](const TableDefinition& definition) -> TableSql::Text {
+    if (const auto& sql = definition.table.row_sql; sql && own != nullptr) return {*sql.*own};
+    const std::shared_ptr<const TableRows>& rows = RowsOf(definition);
+    if (!rows) return {};  // The catalog is too small to have this class.
+    const bool takes_any_row = own == &RowSql::select && definition.schema.is_series;
+    return {fmt::format("{} {{schema}}.{} {}", verb, definition.NameInTemplate(),
+                        takes_any_row ? "LIMIT 1" : EscapeTemplate(rest(*rows))),
+            own == &RowSql::insert ? rows : nullptr};
+  };
+  return {spec_, text_for};
 }
 
 TableSql CatalogRows::Seed() const {
   return ForEachTable(&RowSql::seed, "INSERT INTO",
-                      [](const auto& definition, const TableRows& rows) {
-                        return BeforeValues(definition, rows) + rows.For(0);
-                      });
+                      [](const TableRows& rows) { return BeforeValues(rows) + rows.For(0); });
 }
 
 TableSql CatalogRows::Check() const {
-  return ForEachTable(
-      &RowSql::check, "SELECT * FROM",
-      [](const auto& /*definition*/, const TableRows& rows) { return rows.FindFirst(); });
+  return ForEachTable(&RowSql::check, "SELECT * FROM", &TableRows::FindFirst);
 }
 
 TableSql CatalogRows::Select() const {
-  return ForEachTable(&RowSql::select, "SELECT * FROM",
-                      [](const TableDefinition& definition, const TableRows& rows) {
-                        return definition.schema.is_series ? "LIMIT 1" : rows.FindFirst();
-                      });
+  return ForEachTable(&RowSql::select, "SELECT * FROM", &TableRows::FindFirst);
 }
 
 TableSql CatalogRows::Insert() const {
@@ -169,10 +160,9 @@ Strings CatalogRows::ExplainUnfit(RowUse use) const {
     }
   }
 
-  Strings lines;
-  lines.reserve(by_reason.size());
-  for (const auto& [reason, names] : by_reason)
-    lines.push_back(fmt::format("{}: {}", Join(names, ", "), reason));
+  Strings lines =
+      Map(by_reason, [](const auto& each) { return Join(each.second, ", ") + ": " + each.first; });
+
   if (unfit == rows_.size())
     throw Refusal(
         "no table takes the rows that this mode needs; widen a key or loosen a condition, or use "

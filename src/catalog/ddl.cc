@@ -5,26 +5,12 @@
 namespace mtbench {
 namespace {
 
-std::string_view TablespaceClause(Layout layout) {
-  switch (layout) {
-    case Layout::kFile:
-      return " TABLESPACE=innodb_file_per_table";
-    case Layout::kGeneral:
-      return " TABLESPACE={schema}";
-    case Layout::kSystem:
-      return " TABLESPACE=innodb_system";
-  }
-  return "";
-}
+// By layout.
+constexpr std::array kTablespaces = {"innodb_file_per_table", "{schema}", "innodb_system"};
 
 std::string Mark(const Dialect& dialect) {
   return dialect.has_schema_comments() ? "COMMENT " + QuoteText(kOwnComment)
                                        : fmt::format("COLLATE {}", kOwnCollation);
-}
-
-bool NamesCharacterSet(const TableText& text) {
-  const Statement options(text.options);
-  return options.Find(0, {"CHARSET", "CHARACTER", "COLLATE"}) < options.size();
 }
 
 // None if the catalog has no accounts. {value} is the schema's number.
@@ -134,10 +120,10 @@ std::string CreateTableSql(const CatalogSpec& spec, const ServerInfo& server, si
   const bool goes_without = own.schema.is_from_script() && spec.layout == Layout::kFile &&
                             server.settings.Text("innodb_file_per_table") != "OFF";
   if (spec.IsInnoDb(own) && server.dialect.obeys_tablespace_clause() && !goes_without)
-    sql += TablespaceClause(spec.layout);
+    sql += fmt::format(" TABLESPACE={}", kTablespaces.at(static_cast<size_t>(spec.layout)));
   // Or it would inherit its schema's mark.
   if (!server.dialect.has_schema_comments() && !own.schema.is_from_script() &&
-      !NamesCharacterSet(text))
+      !Statement(text.options).Has({"CHARSET", "CHARACTER", "COLLATE"}))
     sql += " " + own.schema.schema_options;
   return text.options.empty() ? sql : sql + " " + text.options;
 }

@@ -25,33 +25,11 @@ Layout LayoutByDefault(Connection& connection) {
 
 Layout LayoutFromDefinition(Connection& connection, std::string_view schema,
                             std::string_view table) {
-  const std::string sql =
-      fmt::format("SHOW CREATE TABLE {}.{}", QuoteName(schema), QuoteName(table));
-  const std::string definition = connection.Rows(sql).at(0).at(1);
+  const std::string definition = ShowCreateTable(connection, schema, table);
   if (Contains(definition, "TABLESPACE `innodb_system`")) return Layout::kSystem;
   if (Contains(definition, "TABLESPACE " + QuoteName(schema))) return Layout::kGeneral;
   if (Contains(definition, "TABLESPACE `innodb_file_per_table`")) return Layout::kFile;
   return LayoutByDefault(connection);
-}
-
-// Visits the schema and the name of each table that InnoDB has not placed as `layout` says, in the
-// schemas that start with `prefix`. False without the PROCESS privilege.
-bool ForEachMisplaced(Connection& connection, Layout layout, const std::string& prefix,
-                      const std::function<void(const std::string&, const std::string&)>& visit) {
-  const std::string sql = fmt::format(
-      "SELECT SUBSTRING_INDEX(name,'#',1) FROM information_schema.innodb_sys_tables WHERE name "
-      "LIKE {} AND space{}0",
-      QuoteText(prefix + "%"), layout == Layout::kFile ? "=" : "<>");
-  try {
-    connection.ForEachRow(sql, [&](Connection::Row row) {
-      const Strings parts = Split(row[0], '/');
-      visit(parts.front(), parts.back());
-    });
-    return true;
-  } catch (const ServerError& error) {
-    if (error.kind() != ErrorKind::kDenied) throw;
-    return false;
-  }
 }
 
 Failure WrongLayout(std::string_view schema, std::string_view table, Layout wanted) {
@@ -82,11 +60,19 @@ LayoutEvidence Check(Connection& connection, const Dialect& dialect, const Catal
       throw WrongLayout(schema, table, spec.layout);
     return LayoutEvidence::kFromServer;
   }
-  const auto fail_if_ours = [&](const std::string& its_schema, const std::string& name) {
-    if (is_ours(its_schema, name)) throw WrongLayout(its_schema, name, spec.layout);
+  const std::string misplaced = fmt::format(
+      "SELECT SUBSTRING_INDEX(name,'#',1) FROM information_schema.innodb_sys_tables WHERE name "
+      "LIKE {} AND space{}0",
+      QuoteText(spec.prefix + "%"), spec.layout == Layout::kFile ? "=" : "<>");
+  const auto fail_if_ours = [&](Connection::Row row) {
+    const Strings path = Split(row[0], '/');
+    if (is_ours(path.front(), path.back()))
+      throw WrongLayout(path.front(), path.back(), spec.layout);
   };
-  if (ForEachMisplaced(connection, spec.layout, spec.prefix, fail_if_ours))
+  // That needs the PROCESS privilege.
+  if (connection.ForEachRowUnless({ErrorKind::kDenied}, misplaced, fail_if_ours))
     return LayoutEvidence::kFromServer;
+
   if (LayoutByDefault(connection) != spec.layout) throw WrongLayout(schema, table, spec.layout);
   return LayoutEvidence::kSettingOnly;
 }
@@ -114,17 +100,6 @@ ColumnsByTable ListValueColumns(Connection& connection, const std::string& schem
           columns[std::string(row[0])].insert(QuoteName(row[1]));
       });
   return columns;
-}
-
-std::set<std::string> ListVersionedTables(Connection& connection, const std::string& schema) {
-  std::set<std::string> tables;
-  connection.ForEachRow(
-      "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema=" +
-          QuoteText(schema),
-      [&](Connection::Row row) {
-        if (row[1] == "SYSTEM VERSIONED") tables.emplace(row[0]);
-      });
-  return tables;
 }
 
 }  // namespace
@@ -157,12 +132,12 @@ Inventory ListContainers(Connection& connection, const Dialect& dialect, const C
 
 IndexSet ListSchemasWithLastMark(Connection& connection, const CatalogSpec& spec) {
   std::vector<bool> seen(spec.schemas());
-  connection.ForEachRow(
-      "SELECT routine_schema FROM information_schema.routines WHERE routine_name=" +
-          QuoteText(kLastMark),
-      [&](Connection::Row row) {
-        if (const auto schema = spec.SchemaNumber(row[0])) seen[*schema] = true;
-      });
+  for (const std::string& name : connection.Column(
+           "SELECT routine_schema FROM information_schema.routines WHERE routine_name=" +
+           QuoteText(kLastMark))) {
+    if (const auto schema = spec.SchemaNumber(name)) seen[*schema] = true;
+  }
+
   return Sorted(seen, 0);
 }
 
@@ -181,9 +156,8 @@ Failure NameWasTaken(const std::string& schema) {
       schema);
 }
 
-Inventory TakeInventory(Connection& connection, const CatalogSpec& spec, Inventory containers,
+Inventory TakeInventory(Connection& connection, const CatalogSpec& spec, Inventory inventory,
                         Listing listing) {
-  Inventory inventory = std::move(containers);
   inventory.schemas.ForEach([&](uint64_t schema) {
     ThrowIfInterrupted();
     ListSchema(connection, spec, schema, listing).own_tables.ForEach([&](uint64_t table) {
@@ -194,16 +168,10 @@ Inventory TakeInventory(Connection& connection, const CatalogSpec& spec, Invento
 }
 
 uint64_t CountOtherSchemas(Connection& connection, const CatalogSpec& spec) {
-  uint64_t others = 0;
-  connection.ForEachRow(
-      "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN ('mysql', "
-      "'sys', 'information_schema', 'performance_schema')",
-      [&](Connection::Row row) {
-        if (row[0] != spec.prefix && row[0] != UndoSchemaOf(spec.prefix) &&
-            !spec.SchemaNumber(row[0]))
-          ++others;
-      });
-  return others;
+  return std::ranges::count_if(connection.Column("SHOW DATABASES"), [&](const std::string& name) {
+    return name != "mysql" && name != "sys" && !IsOpenToAll(name) && name != spec.prefix &&
+           name != UndoSchemaOf(spec.prefix) && !spec.SchemaNumber(name);
+  });
 }
 
 SchemaContent ListSchema(Connection& connection, const CatalogSpec& spec, uint64_t schema,
@@ -301,7 +269,10 @@ SchemaContents SchemaContents::Read(Connection& connection, const std::string& s
   if (contents.other_objects > 0) contents.definers = ListDefiners(connection, schema);
 
   ColumnsByTable columns = ListValueColumns(connection, schema);
-  const std::set<std::string> versioned = ListVersionedTables(connection, schema);
+  const Strings versioned = connection.Column(
+      "SELECT table_name FROM information_schema.tables WHERE table_type='SYSTEM VERSIONED' AND "
+      "table_schema=" +
+      QuoteText(schema));
   for (const std::string& table : tables) {
     ThrowIfInterrupted();
     const auto read = [&](std::string_view period) {
@@ -316,7 +287,7 @@ SchemaContents SchemaContents::Read(Connection& connection, const std::string& s
     };
     const uint64_t current = read("");
     contents.rows += current;
-    if (versioned.contains(table)) contents.history_rows += read(" FOR SYSTEM_TIME ALL") - current;
+    if (Includes(versioned, table)) contents.history_rows += read(" FOR SYSTEM_TIME ALL") - current;
   }
   return contents;
 }

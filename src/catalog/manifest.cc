@@ -38,10 +38,8 @@ class Documents {
   // Those whose names start so, by name.
   std::map<std::string, std::string> Read(std::string_view stem) {
     std::map<std::string, std::string> texts;
-    if (Classify(connection_.Send("SELECT 1 FROM " + table_ + " LIMIT 0").error, "") ==
-        ErrorKind::kMissing)
-      return texts;
-    connection_.ForEachRow(
+    connection_.ForEachRowUnless(
+        {ErrorKind::kMissing},
         fmt::format("SELECT name, content FROM {} WHERE name LIKE '{}%' ORDER BY name, part",
                     table_, stem),
         [&](Connection::Row row) { texts[std::string(row[0])] += row[1]; });
@@ -52,10 +50,6 @@ class Documents {
   Connection& connection_;
   std::string table_;
 };
-
-// No statement makes a schema and a table at once. So the schema is born with the collation for
-// classical Latin, which tells one that a killed run left empty from somebody's own.
-constexpr std::string_view kMark = "utf8mb4_roman_ci";
 
 constexpr int kFormatVersion = 3;
 constexpr std::string_view kDocumentsTable = "mtbench_documents";
@@ -85,15 +79,10 @@ struct NumberRow {
   // Empty if there is none, or if it cannot be read.
   std::vector<uint64_t> Read() const {
     std::vector<uint64_t> numbers;
-    try {
-      connection.ForEachRow(fmt::format("SELECT {} FROM {}", Join(columns, ", "), table),
-                            [&](Connection::Row row) {
-                              for (const std::string_view cell : row)
-                                numbers.push_back(ParseNumber<uint64_t>(cell).value_or(0));
-                            });
-    } catch (const ServerError& error) {
-      if (error.kind() == ErrorKind::kConnectionLost) throw;
-    }
+    const std::string sql = fmt::format("SELECT {} FROM {}", Join(columns, ", "), table);
+    connection.ForEachRowUnless({}, sql,
+                                [&](Connection::Row row) { numbers = Map(row, NumberIn); });
+
     return numbers;
   }
 
@@ -139,14 +128,14 @@ std::string Manifest::Qualified(std::string_view table) const {
 }
 
 std::optional<CatalogSpec> Manifest::Read() {
-  const Schema schema = FindSchema();
-  if (schema == Schema::kAbsent) return std::nullopt;
+  const SchemaState schema = FindSchema(connection_, prefix_);
+  if (schema == SchemaState::kAbsent) return std::nullopt;
 
   const auto version =
       HasTable() ? connection_.Value("SELECT format_version FROM " + Qualified("manifest"))
                  : std::nullopt;
   if (!version) {
-    if (schema == Schema::kMarked) return std::nullopt;
+    if (schema == SchemaState::kMarked) return std::nullopt;
     throw Refusal(
         "schema '{}' exists but has no mtbench manifest, so it is somebody else's; choose another "
         "--prefix",
@@ -187,9 +176,10 @@ void Manifest::ReadDocuments(CatalogSpec& spec) {
 }
 
 void Manifest::CreateSchema() {
-  schema_is_new_ = FindSchema() == Schema::kAbsent;
+  schema_is_new_ = FindSchema(connection_, prefix_) == SchemaState::kAbsent;
   if (schema_is_new_)
-    connection_.Execute(fmt::format("CREATE DATABASE {} COLLATE {}", QuoteName(prefix_), kMark));
+    connection_.Execute(
+        fmt::format("CREATE DATABASE {} COLLATE {}", QuoteName(prefix_), kOwnSchemaMark));
 }
 
 void Manifest::Write(const CatalogSpec& spec) {
@@ -242,13 +232,11 @@ void Manifest::CreateSchemaRecord() {
 
 IndexSet Manifest::RecordedSchemas() {
   IndexSet schemas;
-  try {
-    connection_.ForEachRow(
-        fmt::format("SELECT number FROM {} WHERE number>=0 ORDER BY 1", Qualified(kSchemasTable)),
-        [&](Connection::Row row) { schemas.Append(ParseNumber<uint64_t>(row[0]).value()); });
-  } catch (const ServerError& error) {
-    if (error.kind() != ErrorKind::kMissing) throw;
-  }
+  connection_.ForEachRowUnless(
+      {ErrorKind::kMissing},
+      fmt::format("SELECT number FROM {} WHERE number>=0 ORDER BY 1", Qualified(kSchemasTable)),
+      [&](Connection::Row row) { schemas.Append(NumberIn(row[0])); });
+
   return schemas;
 }
 
@@ -299,8 +287,7 @@ void Manifest::Add(const Migration& migration) {
 void Manifest::OpenScratch() {
   RemoveScratch();
   const std::string scratch = CatalogSpec{prefix_}.ScratchName();
-  if (connection_.Value("SELECT 1 FROM information_schema.schemata WHERE schema_name=" +
-                        QuoteText(scratch)))
+  if (FindSchema(connection_, scratch) != SchemaState::kAbsent)
     throw Refusal(
         "schema '{}' exists, and no manifest says that it is mtbench's; choose another --prefix",
         scratch);
@@ -317,7 +304,7 @@ void Manifest::RemoveScratch() {
 
 bool Manifest::Remove() {
   is_outdated_ = false;
-  if (FindSchema() == Schema::kAbsent) return true;
+  if (FindSchema(connection_, prefix_) == SchemaState::kAbsent) return true;
   RemoveScratch();
   connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}, {}, {}", Qualified(kProbeTable),
                                   Qualified(kLoneTable), Qualified(kCompletionTable),
@@ -330,15 +317,6 @@ bool Manifest::Remove() {
     return false;
   connection_.Execute("DROP DATABASE " + QuoteName(prefix_));
   return true;
-}
-
-Manifest::Schema Manifest::FindSchema() {
-  for (const auto& row : connection_.Rows("SELECT schema_name, default_collation_name FROM "
-                                          "information_schema.schemata WHERE schema_name=" +
-                                          QuoteText(prefix_))) {
-    if (row[0] == prefix_) return row[1] == kMark ? Schema::kMarked : Schema::kUnmarked;
-  }
-  return Schema::kAbsent;
 }
 
 // "manifest" is a name that anybody might use; these columns are not.
@@ -355,7 +333,7 @@ Refusal Manifest::Damage() const {
 }
 
 CatalogSpec Manifest::Parse(const Strings& row) const {
-  const auto number = [&](size_t column) { return ParseNumber<uint64_t>(row[column]).value_or(0); };
+  const auto number = [&](size_t column) { return NumberIn(row[column]); };
   const std::optional<Layout> layout = kLayouts.Find(row[2]);
   if (number(0) == 0 || number(1) == 0 || !layout || !IsPlainName(row[3])) throw Damage();
   const SharedTemplate shape = ShapeWith(row[4], {.text = {.columns = row[5], .options = row[6]},

@@ -116,7 +116,7 @@ bool IsLookup(std::string_view sql) {
   if (!statement[verb].Is("SELECT")) return false;
   const size_t from = statement.Find(verb, {"FROM"});
   if (from == statement.size() || statement[from + 1].Is("DUAL")) return false;
-  return statement.Find(from, {"GROUP"}) < statement.size() || !Aggregates(statement, verb, from);
+  return statement.Has({"GROUP"}, from) || !Aggregates(statement, verb, from);
 }
 
 MixStatement::MixStatement(const CatalogSpec& spec, const std::vector<Part>& parts,

@@ -8,9 +8,8 @@ namespace {
 Strings NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
   Strings needed = intent.privileges;
   const auto add_if = [&](bool applies, const Strings& privileges) {
-    for (const std::string& privilege : privileges) {
-      if (applies && !Includes(needed, privilege)) needed.push_back(privilege);
-    }
+    for (const std::string& privilege : applies ? privileges : Strings())
+      AddOnce(needed, privilege);
   };
   add_if(intent.creates(), {"SELECT", "INSERT", "UPDATE", "CREATE", "DROP"});
   add_if(intent.adds_triggers, {"TRIGGER"});
@@ -69,62 +68,14 @@ std::string GrantAdvice(const Strings& privileges, const std::set<std::string>& 
 
 using Weight = Problem::Weight;
 
-// What the account lacks for `intent`, each with the statements that would grant it.
-std::vector<Problem> FindMissingPrivileges(const Grants& grants, std::string_view current_user,
-                                           const ServerInfo& server, const Intent& intent) {
-  using enum Problem::Weight;
-  const CatalogSpec& spec = intent.spec;
-  const size_t at = current_user.rfind('@');
-  const std::string account =
-      QuoteText(current_user.substr(0, at)) + "@" + QuoteText(current_user.substr(at + 1));
-  std::vector<Problem> problems;
-
-  // The advice lists all that is needed, since a new grant takes the place of a wider one.
-  const Strings needed = NeededOnSchemas(intent, server.dialect);
-  if (std::set<std::string> scopes = ScopesThatLack(needed, grants, spec); !scopes.empty()) {
-    std::string cause = "the account lacks privileges";
-    if (grants.rule() == GrantRule::kNoWildcardsAtAll) {
-      cause += ", and with partial_revokes=ON a grant has no wildcards";
-      if (constexpr size_t kMostListed = 12; scopes.size() > kMostListed) scopes = {"*.*"};
-    }
-    problems.push_back(
-        {intent.drops ? kObstacle : kRisk, cause + ". " + GrantAdvice(needed, scopes, account)});
-  }
-
-  const bool tablespaces = spec.layout == Layout::kGeneral &&
-                           server.dialect.Supports(spec.layout) &&
-                           (intent.creates() || intent.drops);
-  if (tablespaces && !(grants.HasGlobal("CREATE TABLESPACE") && grants.HasGlobal("PROCESS")))
-    problems.push_back(
-        {kRisk, "the general layout needs global privileges. " +
-                    GrantAdvice({"CREATE TABLESPACE", "PROCESS"}, {"*.*"}, account)});
-
-  if (intent.adds_triggers && server.settings.IsOn("log_bin") &&
-      !server.settings.IsOn("log_bin_trust_function_creators") && !grants.HasGlobal("SUPER")) {
-    // With SUPER it reaches beyond the catalog, and must make another account for a user's SQL.
-    const std::string advice =
-        spec.has_users_sql()
-            ? "Set that, or use an account with SUPER that can also create accounts"
-            : GrantAdvice({"SUPER"}, {"*.*"}, account);
-    problems.push_back({kRisk,
-                        "with a binary log, a trigger needs log_bin_trust_function_creators=ON or "
-                        "SUPER (error 1419). " +
-                            advice});
-  }
-  return problems;
-}
-
 class Inspection {
  public:
   Inspection(Connection& connection, const ServerInfo& server, const Intent& intent)
-      : connection_(connection),
-        server_(server),
-        settings_(server.settings),
-        intent_(intent),
-        spec_(intent.spec) {}
+      : connection_(connection), server_(server), intent_(intent) {}
 
   std::vector<Problem> Run() {
-    if (spec_.tables > 0) CheckPrivileges();
+    if (const auto grants = spec_.tables > 0 ? ReadGrants(connection_, server_) : std::nullopt)
+      CheckPrivileges(*grants);
     if (const auto& obstacle = intent_.obstacle_to_users_sql)
       Add(Weight::kObstacle, "{}", *obstacle);
     CheckLock();
@@ -134,7 +85,7 @@ class Inspection {
     if (writes()) CheckReadOnly();
     if (writes()) CheckReplicas();
     if (creates()) {
-      Take(FindMismatches(server_.dialect, spec_));
+      Extend(problems_, FindMismatches(server_.dialect, spec_));
       CheckEngine();
       CheckLayout();
       CheckPrimaryKey();
@@ -148,8 +99,7 @@ class Inspection {
   bool writes() const {
     const auto beyond_reading = [](const std::string& privilege) {
       // A dump needs the last three to read definitions.
-      return privilege != "SELECT" && privilege != "SHOW VIEW" && privilege != "TRIGGER" &&
-             privilege != "EVENT";
+      return !IsOneOf(privilege, {"SELECT", "SHOW VIEW", "TRIGGER", "EVENT"});
     };
     return creates() || intent_.drops || intent_.changes_tables ||
            std::ranges::any_of(intent_.privileges, beyond_reading);
@@ -160,13 +110,35 @@ class Inspection {
     problems_.push_back({weight, fmt::format(format, std::forward<Args>(args)...)});
   }
 
-  void Take(const std::vector<Problem>& more) { Extend(problems_, more); }
+  // What the account lacks, each with the statements that would grant it.
+  void CheckPrivileges(const Grants& grants) {
+    const auto [user, host] = Account::Of(connection_);
+    const std::string account = QuoteText(user) + "@" + QuoteText(host);
 
-  void CheckPrivileges() {
-    const std::optional<Grants> grants = ReadGrants(connection_, server_);
-    if (!grants) return;
-    const std::string user = connection_.Value("SELECT CURRENT_USER()").value_or("@");
-    Take(FindMissingPrivileges(*grants, user, server_, intent_));
+    // The advice lists all that is needed, since a new grant takes the place of a wider one.
+    const Strings needed = NeededOnSchemas(intent_, server_.dialect);
+    if (std::set<std::string> scopes = ScopesThatLack(needed, grants, spec_); !scopes.empty()) {
+      const bool has_wildcards = grants.rule() != GrantRule::kNoWildcardsAtAll;
+      if (constexpr size_t kMostListed = 12; !has_wildcards && scopes.size() > kMostListed)
+        scopes = {"*.*"};
+      Add(intent_.drops ? Weight::kObstacle : Weight::kRisk, "the account lacks privileges{}. {}",
+          has_wildcards ? "" : ", and with partial_revokes=ON a grant has no wildcards",
+          GrantAdvice(needed, scopes, account));
+    }
+    const bool tablespaces = spec_.layout == Layout::kGeneral &&
+                             server_.dialect.Supports(spec_.layout) && (creates() || intent_.drops);
+    if (tablespaces && !(grants.HasGlobal("CREATE TABLESPACE") && grants.HasGlobal("PROCESS")))
+      Add(Weight::kRisk, "the general layout needs global privileges. {}",
+          GrantAdvice({"CREATE TABLESPACE", "PROCESS"}, {"*.*"}, account));
+    // With SUPER it reaches beyond the catalog, and must make another account for a user's SQL.
+    if (intent_.adds_triggers && settings_.IsOn("log_bin") &&
+        !settings_.IsOn("log_bin_trust_function_creators") && !grants.HasGlobal("SUPER"))
+      Add(Weight::kRisk,
+          "with a binary log, a trigger needs log_bin_trust_function_creators=ON or SUPER (error "
+          "1419). {}",
+          spec_.has_users_sql()
+              ? "Set that, or use an account with SUPER that can also create accounts"
+              : GrantAdvice({"SUPER"}, {"*.*"}, account));
   }
 
   void CheckLock() {
@@ -178,11 +150,9 @@ class Inspection {
   }
 
   void CheckConnections() {
-    const uint64_t limit = settings_.Number("max_connections").value_or(0);
+    const uint64_t limit = settings_["max_connections"];
     uint64_t free = AwaitFreeConnections(connection_, limit, intent_.connections);
-    const uint64_t per_user =
-        ParseNumber<uint64_t>(connection_.Value("SELECT @@max_user_connections").value_or(""))
-            .value_or(0);
+    const uint64_t per_user = connection_.Number("SELECT @@max_user_connections");
     if (per_user != 0) free = std::min(free, per_user - 1);
     if (limit != 0 && intent_.connections > free)
       Add(Weight::kRisk,
@@ -194,9 +164,9 @@ class Inspection {
 
   // A server that lacks descriptors shrinks its table cache to exactly what they allow.
   void CheckDescriptors() {
-    const uint64_t descriptors = settings_.Number("open_files_limit").value_or(0);
-    const uint64_t cache = settings_.Number("table_open_cache").value_or(0);
-    const uint64_t connections = settings_.Number("max_connections").value_or(0);
+    const uint64_t descriptors = settings_["open_files_limit"];
+    const uint64_t cache = settings_["table_open_cache"];
+    const uint64_t connections = settings_["max_connections"];
     if (server_.dialect.LooksShrunk(cache, descriptors, connections))
       Add(Weight::kCaveat,
           "table_open_cache is {}, all that an open_files_limit of {} allows; if you asked for "
@@ -282,9 +252,9 @@ class Inspection {
 
   Connection& connection_;
   const ServerInfo& server_;
-  const NamedValues& settings_;
+  const NamedValues& settings_ = server_.settings;
   const Intent& intent_;
-  const CatalogSpec& spec_;
+  const CatalogSpec& spec_ = intent_.spec;
   std::vector<Problem> problems_;
 };
 

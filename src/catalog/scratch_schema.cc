@@ -26,8 +26,7 @@ Refusal CannotRepeat(const Catalog& catalog, std::string_view subject, const Err
   return Refusal(
       "catalog '{}' was there before or serves a list of modes, so it cannot be rebuilt between "
       "cases, and a trial {} does not take the change twice. Run one case, or one mode with "
-      "another "
-      "--prefix. {}",
+      "another --prefix. {}",
       catalog.prefix(), subject, error.what());
 }
 
@@ -141,9 +140,7 @@ Migration RehearseMigration(Catalog& catalog, const CatalogSpec& spec, const Use
     InScratchTenant(catalog, sample, [&](const ScratchSchema& scratch) {
       const Migration own = Migration::Introspect(script, scratch);
       all.sql = own.sql;
-      for (const SchemaObject& object : own.added) {
-        if (!Includes(all.added, object)) all.added.push_back(object);
-      }
+      for (const SchemaObject& object : own.added) AddOnce(all.added, object);
       try {
         for (int done = 1; done < times; ++done) script.Run(scratch);
       } catch (const Refusal& refusal) {

@@ -116,9 +116,7 @@ std::optional<SharedTemplate> FindShape(std::string_view name) {
   return std::nullopt;
 }
 
-std::string ListShapes() {
-  return Join(Map(BuiltIns(), [&](const SharedTemplate& known) { return known->shape; }), ", ");
-}
+std::string ListShapes() { return Join(Map(BuiltIns(), &SchemaTemplate::shape), ", "); }
 
 SharedTemplate GrowthShape(const std::string& name, bool has_unique_key) {
   const std::string columns = fmt::format(

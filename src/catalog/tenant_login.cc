@@ -129,15 +129,12 @@ std::string TenantLogin::AdviceOnAccounts() const {
 // Whoever may write to the manifest must not get another account dropped, or its password changed.
 std::vector<Account> TenantLogin::Recorded() {
   std::vector<Account> accounts;
-  try {
-    admin_.ForEachRow("SELECT user, host FROM " + manifest_.Qualified(kLoginsTable),
-                      [&](Connection::Row row) {
-                        if (row[0].starts_with(kAccountStem))
-                          accounts.push_back({std::string(row[0]), std::string(row[1])});
-                      });
-  } catch (const ServerError& error) {
-    if (error.kind() != ErrorKind::kMissing) throw;
-  }
+  const std::string sql = "SELECT user, host FROM " + manifest_.Qualified(kLoginsTable);
+  admin_.ForEachRowUnless({ErrorKind::kMissing}, sql, [&](Connection::Row row) {
+    if (row[0].starts_with(kAccountStem))
+      accounts.push_back({std::string(row[0]), std::string(row[1])});
+  });
+
   return accounts;
 }
 
@@ -147,8 +144,7 @@ void TenantLogin::MakeAccount() {
   std::random_device entropy;
   Account account{fmt::format("{}{:08x}", kAccountStem, entropy()), Account::Of(admin_).host};
   const std::vector<Account> recorded = Recorded();
-  if (const auto earlier = std::ranges::find(recorded, account.host, &Account::host);
-      earlier != recorded.end()) {
+  if (const Account* earlier = FirstWith(recorded, &Account::host, account.host)) {
     account = *earlier;
   } else {
     const std::string table = manifest_.Qualified(kLoginsTable);
@@ -159,12 +155,12 @@ void TenantLogin::MakeAccount() {
     admin_.Execute(fmt::format("INSERT INTO {} VALUES ({}, {})", table, QuoteText(account.user),
                                QuoteText(account.host)));
   }
+  const std::string login =
+      fmt::format(" {} IDENTIFIED BY {}", account.Sql(), QuoteText(password_));
   for (const char* verb : {"CREATE USER IF NOT EXISTS", "ALTER USER"}) {
-    if (admin_
-            .Send(fmt::format("{} {} IDENTIFIED BY {}", verb, account.Sql(), QuoteText(password_)))
-            .error != 0)
-      throw admin_.LastError(verb);
+    if (admin_.Send(verb + login).error != 0) throw admin_.LastError(verb);
   }
+
   // MySQL 8 guards even innodb_strict_mode with this. Most SQL does without.
   if (server_.dialect.has_data_dictionary())
     admin_.Send("GRANT SESSION_VARIABLES_ADMIN ON *.* TO " + account.Sql());
@@ -181,11 +177,10 @@ void TenantLogin::GrantSchemas(uint64_t schemas) {
     for (uint64_t schema = 0; schema < schemas; ++schema) wanted.insert(names.SchemaName(schema));
     wanted.insert(names.ScratchName());
   } else {
-    Strings strangers;
-    admin_.ForEachRow("SHOW DATABASES LIKE " + QuoteText(AsPattern(prefix_ + "_") + "%"),
-                      [&](Connection::Row row) {
-                        if (!names.SchemaNumber(row[0])) strangers.emplace_back(row[0]);
-                      });
+    Strings strangers =
+        admin_.Column("SHOW DATABASES LIKE " + QuoteText(AsPattern(prefix_ + "_") + "%"));
+    std::erase_if(strangers, [&](const std::string& name) { return names.SchemaNumber(name); });
+
     wanted = PatternsOfSchemas(prefix_, schemas, strangers);
     wanted.insert(AsPattern(names.ScratchName()));
   }

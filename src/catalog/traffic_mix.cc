@@ -15,12 +15,7 @@ struct DrawnValue {
 class FileFitter {
  public:
   FileFitter(const CatalogSpec& spec, size_t tenant_class, TrafficMix& mix, Mistakes& mistakes)
-      : spec_(spec),
-        tenant_class_(tenant_class),
-        contents_(*spec.classes()[tenant_class].contents),
-        generated_(contents_.models, spec.rows, 0),
-        mix_(mix),
-        mistakes_(mistakes) {}
+      : spec_(spec), tenant_class_(tenant_class), mix_(mix), mistakes_(mistakes) {}
 
   void Add(const WorkloadTransaction& source, size_t kind) {
     MixTransaction transaction{static_cast<uint8_t>(kind), source.weight, tenant_class_};
@@ -35,7 +30,7 @@ class FileFitter {
 
  private:
   std::nullopt_t Unfit(size_t line, std::string_view reason) {
-    mistakes_.Add(line, fmt::format("line {}: {}", line, reason));
+    mistakes_.Add(line, reason);
     return std::nullopt;
   }
 
@@ -135,16 +130,14 @@ class FileFitter {
 
   const CatalogSpec& spec_;
   size_t tenant_class_;
-  const SchemaTemplate& contents_;
-  RowPlan generated_;
+  const SchemaTemplate& contents_ = *spec_.classes()[tenant_class_].contents;
+  RowPlan generated_{contents_.models, spec_.rows, 0};
   TrafficMix& mix_;
   Mistakes& mistakes_;
   std::map<size_t, DrawnValue> keys_;  // By the place of their table.
 };
 
-// The mix of a traffic run that has no workload file.
-
-// Makes the transactions on one table. Each draws a row, and another for a new value.
+// Makes the default transactions on one table. Each draws a row, and another for a new value.
 class TableTraffic {
  public:
   TableTraffic(const CatalogSpec& spec, const TableDefinition& definition, const TableRows& rows)

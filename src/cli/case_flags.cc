@@ -11,7 +11,7 @@ constexpr size_t kMaxCases = 1000;
 struct Axis {
   const AnyFlag* flag;
   std::string key;
-  Arguments::Texts values;
+  Strings values;
   bool is_paired = false;
 };
 
@@ -26,13 +26,13 @@ std::vector<Axis> FindAxes(const Arguments& arguments) {
         {&flag::kServerOption, option.substr(0, equals), Split(option.substr(equals + 1), ',')});
   }
   // From the dearest to change to the cheapest. Modes are last, since they share one catalog.
-  std::vector<const AnyFlag*> flags = {&flag::kProfiled,   &flag::kMysqld, &flag::kSandboxParent,
-                                       &flag::kDurability, &flag::kEngine, &flag::kShape,
-                                       &flag::kLayout,     &flag::kTables, &flag::kTenants};
-  Extend(flags, ModeFlags().flags);
+  FlagList flags = {&flag::kProfiled,   &flag::kMysqld, &flag::kSandboxParent,
+                    &flag::kDurability, &flag::kEngine, &flag::kShape,
+                    &flag::kLayout,     &flag::kTables, &flag::kTenants};
+  Extend(flags, ModeFlags());
   Extend(flags, {&flag::kThreads, &flag::kMode});
   for (const AnyFlag* flag : flags) {
-    if (flag->arity == AnyFlag::Arity::kList && arguments.All(*flag).size() > 1)
+    if (flag->arity == Arity::kList && arguments.All(*flag).size() > 1)
       axes.push_back({flag, std::string(flag->name), arguments.All(*flag)});
   }
   return axes;
@@ -64,7 +64,7 @@ void Check(const Axis& axis) {
 Combination With(Combination combination, const Axis& axis, size_t place) {
   const std::string& value = axis.values[place];
   if (axis.is_paired) combination.side = place;
-  Arguments::Texts values = {value};
+  Strings values = {value};
   if (axis.flag == &flag::kServerOption) {
     values = combination.arguments.All(flag::kServerOption);
     values.push_back(axis.key + "=" + value);
@@ -81,8 +81,8 @@ constexpr SizeLimit kLargestSchema{
     16, "dump the schema with --no-data, and let --tenant-rows fill its tables"};
 
 UserScript ReadTenantFile(const fs::path& file, const Arguments& arguments) {
-  for (const AnyFlag* other : std::initializer_list<const AnyFlag*>{
-           &flag::kDdl, &flag::kShape, &flag::kEngine, &flag::kTablesPerSchema}) {
+  for (const AnyFlag* other :
+       FlagList{&flag::kDdl, &flag::kShape, &flag::kEngine, &flag::kTablesPerSchema}) {
     if (arguments.Has(*other))
       throw UsageError("--tenant says what each schema holds; leave --{} out", other->name);
   }
@@ -139,14 +139,6 @@ std::optional<std::string> Overruler(const Case& test, std::string_view setting)
   return std::nullopt;
 }
 
-// The values of --server-option. Throws UsageError.
-ServerOptions ReadServerOptions(const Arguments& arguments) {
-  ServerOptions options;
-  for (const std::string& option : arguments.All(flag::kServerOption))
-    options.emplace_back(ReadServerOption(option));
-  return options;
-}
-
 // So that no option is overruled in silence by what mtbench sets itself.
 void WarnOfOverruledOptions(Case& test, Strings& warnings) {
   for (const auto& [setting, reason] : ReconcileOptions(test, test.sandbox.options)) {
@@ -167,8 +159,9 @@ SandboxSettings ReadSandbox(const Arguments& arguments) {
                            .program = arguments.Find(flag::kMysqld),
                            .durability = arguments.Get(flag::kDurability),
                            .page_size = arguments.Find(flag::kPageSize),
-                           .options = ReadServerOptions(arguments),
+
                            .cpus = arguments.Find(flag::kServerCpus).value_or(CpuList())};
+  settings.options.Add(Map(arguments.All(flag::kServerOption), ReadServerOption));
   if (settings.program)
     settings.program = ResolveServerProgram(*settings.program, flag::kMysqld.name);
   if (settings.folder && settings.parent)
@@ -275,8 +268,7 @@ Case MakeCase(const Combination& combination, const SchemaFile& file, Strings& w
             .threads = arguments.Find(flag::kThreads).value_or(mode.default_threads),
             .varied = combination.varied,
             .side = combination.side,
-            .is_profiled = arguments.Get(flag::kProfiled) == YesOrNo::kYes,
-            .keeps_time = mode.Takes(kTimeFlag) != nullptr};
+            .is_profiled = arguments.Get(flag::kProfiled) == YesOrNo::kYes};
   if (made.workers() < made.threads) {
     made.threads = made.workers();
     if (arguments.Has(flag::kThreads))

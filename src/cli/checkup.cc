@@ -35,10 +35,7 @@ Presets ForAllSteps() {
 }
 
 std::string AsFlags(const Presets& presets) {
-  return Join(
-      Map(presets,
-          [&](const Preset& preset) { return fmt::format("--{}={}", preset.name, preset.text); }),
-      " ");
+  return Join(Map(presets, [](auto& each) { return "--" + each.name + "=" + each.text; }), " ");
 }
 
 bool IsCheckup(const std::string& mode) { return EqualsIgnoreCase(mode, kCheckup); }
@@ -86,14 +83,11 @@ void Checkup::Fit(Case& test) const {
   test.own_catalog_only = has_own_server_;
 }
 
-std::vector<const AnyFlag*> CheckupFlags() {
-  std::vector<const AnyFlag*> flags = ModeFlags().flags;
-  std::erase_if(flags, [](const AnyFlag* flag) {
-    return std::ranges::none_of(kCheckupSteps, [&](const CheckupStep& step) {
-      return step.mode().Takes(*flag) != nullptr;
-    });
+FlagList CheckupFlags() {
+  return Filter(ModeFlags(), [](const AnyFlag* flag) {
+    return std::ranges::any_of(kCheckupSteps,
+                               [&](auto& step) { return step.mode().Takes(*flag) != nullptr; });
   });
-  return flags;
 }
 
 bool CheckupSets(const AnyFlag& flag) {

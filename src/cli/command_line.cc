@@ -11,25 +11,6 @@ namespace {
 
 std::string PlainName(std::string_view name) { return ReplaceAll(ToLower(name), "_", "-"); }
 
-// What other benchmarks and tools call a flag.
-const std::map<std::string, std::string>& OtherNames() {
-  static const std::map<std::string, std::string> kNames = {{"benchmark-min-time", "time"},
-                                                            {"clients", "connections"},
-                                                            {"concurrency", "threads"},
-                                                            {"customers", "tenants"},
-                                                            {"database", "prefix"},
-                                                            {"duration", "time"},
-                                                            {"json", "benchmark_format"},
-                                                            {"jobs", "threads"},
-                                                            {"my-cnf", "server-config"},
-                                                            {"output", "out"},
-                                                            {"runs", "benchmark_repetitions"},
-                                                            {"schema", "tenant"},
-                                                            {"seconds", "time"},
-                                                            {"workers", "threads"}};
-  return kNames;
-}
-
 // In any letter case, with dashes or underscores. Null if there is none.
 const AnyFlag* FindFlag(std::string_view name) {
   for (const AnyFlag* flag : AllFlags()) {
@@ -102,9 +83,9 @@ std::vector<ConfigEntry> ReadConfigFile(const fs::path& file) {
   return entries;
 }
 
-Arguments::Texts SplitLists(const AnyFlag& flag, const Arguments::Texts& given) {
-  if (flag.arity != AnyFlag::Arity::kList) return given;
-  Arguments::Texts values;
+Strings SplitLists(const AnyFlag& flag, const Strings& given) {
+  if (flag.arity != Arity::kList) return given;
+  Strings values;
   for (const std::string& list : given) {
     for (const std::string& item : Split(list, ',')) values.emplace_back(Trim(item));
   }
@@ -179,7 +160,7 @@ void ReadFlags(const Strings& words, Arguments& arguments) {
     std::string names = fmt::format("--{}", flag->name);
     if (flag->letter != 0) names += fmt::format(",-{}", flag->letter);
     CLI::Option* option =
-        flag->arity == AnyFlag::Arity::kSwitch ? app.add_flag(names) : app.add_option(names);
+        flag->arity == Arity::kSwitch ? app.add_flag(names) : app.add_option(names);
     options.emplace_back(flag, option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
   }
   try {
@@ -191,7 +172,7 @@ void ReadFlags(const Strings& words, Arguments& arguments) {
   }
   if (const Strings extras = app.remaining(); !extras.empty()) throw IsUnknown(extras.front());
   for (const auto& [flag, option] : options) {
-    if (flag->arity == AnyFlag::Arity::kOnce && option->count() > 1)
+    if (flag->arity == Arity::kOnce && option->count() > 1)
       throw UsageError("--{} is given twice, and only one would be used; give it once", flag->name);
     if (option->count() > 0) arguments.Set(*flag, SplitLists(*flag, option->results()));
   }
@@ -212,10 +193,10 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
   for (const ConfigEntry& entry : ReadConfigFile(file)) {
     const AnyFlag& flag = FlagForKey(entry.key, file);
     if (typed.Has(flag)) continue;
-    if (arguments.Has(flag) || (entry.values.size() > 1 && flag.arity != AnyFlag::Arity::kList &&
-                                flag.arity != AnyFlag::Arity::kRepeated))
+    if (arguments.Has(flag) ||
+        (entry.values.size() > 1 && flag.arity != Arity::kList && flag.arity != Arity::kRepeated))
       throw UsageError("key '{}' in {} takes one value, once", entry.key, file.string());
-    Arguments::Texts values = SplitLists(flag, entry.values);
+    Strings values = SplitLists(flag, entry.values);
     // An input file that an experiment names lies beside it.
     for (std::string& value : values) {
       if (flag.names_input && !value.starts_with('~')) value = file.parent_path() / value;
@@ -227,12 +208,25 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
 }  // namespace
 
 std::string SuggestFlag(std::string_view name, std::string_view lead) {
-  std::map<std::string, std::string> meanings = OtherNames();
+  // What other benchmarks and tools call a flag, and then the flags' own names.
+  std::map<std::string, std::string> meanings = {{"benchmark-min-time", "time"},
+                                                 {"clients", "connections"},
+                                                 {"concurrency", "threads"},
+                                                 {"customers", "tenants"},
+                                                 {"database", "prefix"},
+                                                 {"duration", "time"},
+                                                 {"json", "benchmark_format"},
+                                                 {"jobs", "threads"},
+                                                 {"my-cnf", "server-config"},
+                                                 {"output", "out"},
+                                                 {"runs", "benchmark_repetitions"},
+                                                 {"schema", "tenant"},
+                                                 {"seconds", "time"},
+                                                 {"workers", "threads"}};
   for (const AnyFlag* flag : AllFlags()) meanings[PlainName(flag->name)] = flag->name;
-  Strings names;
-  names.reserve(meanings.size());
-  for (const auto& [each, meaning] : meanings) names.push_back(each);
-  const std::optional<std::string> nearest = Nearest(PlainName(name), names);
+  const auto nearest =
+      Nearest(PlainName(name), Map(meanings, [](auto& each) { return each.first; }));
+
   return nearest ? fmt::format("did you mean {}{}?", lead, meanings.at(*nearest)) : "";
 }
 

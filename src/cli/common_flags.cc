@@ -26,56 +26,54 @@ ValueType<std::string> takes::Pattern() {
       fmt::format("a regular expression of up to {} characters", kLongest));
 }
 
-const FlagGroup& ServerFlags() {
-  static const FlagGroup kGroup{
-      "Your own server",
-      {&flag::kHost, &flag::kPort, &flag::kSocket, &flag::kUser, &flag::kPassword,
-       &flag::kDefaultsFile, &flag::kDefaultsExtraFile, &flag::kSslMode, &flag::kSslCa,
-       &flag::kSslCert, &flag::kSslKey, &flag::kGetServerPublicKey, &flag::kNoDefaults,
-       &flag::kAllowSetGlobal}};
-  return kGroup;
+FlagList ServerFlags() {
+  return {&flag::kHost,
+          &flag::kPort,
+          &flag::kSocket,
+          &flag::kUser,
+          &flag::kPassword,
+          &flag::kDefaultsFile,
+          &flag::kDefaultsExtraFile,
+          &flag::kSslMode,
+          &flag::kSslCa,
+          &flag::kSslCert,
+          &flag::kSslKey,
+          &flag::kGetServerPublicKey,
+          &flag::kNoDefaults,
+          &flag::kAllowSetGlobal};
 }
 
-const FlagGroup& SandboxFlags() {
-  static const FlagGroup kGroup{"Sandbox (a private server, started unless you name your own)",
-                                {&flag::kSandbox, &flag::kSandboxParent, &flag::kMysqld,
-                                 &flag::kServerConfig, &flag::kServerOption, &flag::kVaryOption,
-                                 &flag::kDurability, &flag::kPageSize, &flag::kServerCpus}};
-  return kGroup;
+FlagList SandboxFlags() {
+  return {&flag::kSandbox,      &flag::kSandboxParent, &flag::kMysqld,
+          &flag::kServerConfig, &flag::kServerOption,  &flag::kVaryOption,
+          &flag::kDurability,   &flag::kPageSize,      &flag::kServerCpus};
 }
 
-const FlagGroup& CatalogFlags() {
-  static const FlagGroup kGroup{
-      "Catalog",
-      {&flag::kTables, &flag::kTablesPerSchema, &flag::kPrefix, &flag::kLayout, &flag::kEngine,
-       &flag::kShape, &flag::kDdl, &flag::kTenant, &flag::kTenants, &flag::kTenantRows,
-       &flag::kTenantAccounts}};
-  return kGroup;
+FlagList CatalogFlags() {
+  return {&flag::kTables,  &flag::kTablesPerSchema, &flag::kPrefix,        &flag::kLayout,
+          &flag::kEngine,  &flag::kShape,           &flag::kDdl,           &flag::kTenant,
+          &flag::kTenants, &flag::kTenantRows,      &flag::kTenantAccounts};
 }
 
-const FlagGroup& ModeFlags() {
-  static const FlagGroup kGroup = [] {
-    FlagGroup group{"For some modes only", {}};
-    std::set<std::string> names;
-    for (const Mode& mode : Modes()) {
-      for (const AnyFlag* flag : mode.flags) {
-        if (names.insert(flag->name).second) group.flags.push_back(flag);
-      }
+FlagList ModeFlags() {
+  FlagList flags;
+  for (const Mode& mode : Modes()) {
+    for (const AnyFlag* flag : mode.flags) {
+      if (!Includes(flags, flag->name, &AnyFlag::name)) flags.push_back(flag);
     }
-    return group;
-  }();
-  return kGroup;
+  }
+  return flags;
 }
 
 std::vector<FlagGroup> FlagGroups() {
   return {{"What",
            {&flag::kMode, &flag::kConfig, &flag::kFilter, &flag::kListTests, &flag::kHelp,
             &flag::kPrint, &flag::kVersion}},
-          ServerFlags(),
-          SandboxFlags(),
-          CatalogFlags(),
+          {"Your own server", ServerFlags()},
+          {"Sandbox (a private server, started unless you name your own)", SandboxFlags()},
+          {"Catalog", CatalogFlags()},
           {"Load", {&flag::kThreads, &flag::kPin, &flag::kSeed, &flag::kTimeout}},
-          ModeFlags(),
+          {"For some modes only", ModeFlags()},
           {"Comparing", {&flag::kPaired, &flag::kPrecision}},
           {"Output",
            {&flag::kOut, &flag::kReport, &flag::kBenchmarkOut, &flag::kBenchmarkOutFormat,
@@ -83,8 +81,8 @@ std::vector<FlagGroup> FlagGroups() {
             &flag::kLockSource, &flag::kDryRun, &flag::kForce, &flag::kQuiet}}};
 }
 
-std::vector<const AnyFlag*> AllFlags() {
-  std::vector<const AnyFlag*> flags;
+FlagList AllFlags() {
+  FlagList flags;
   for (const FlagGroup& group : FlagGroups()) Extend(flags, group.flags);
   return flags;
 }

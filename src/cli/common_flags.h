@@ -28,185 +28,138 @@ ValueType<std::string> Pattern();
 // The flags that do not belong to particular modes.
 namespace flag {
 
-inline const auto kMode =
-    Flag("mode", takes::Text("MODE"), "What to measure. Several modes run one after the other")
-        .AsList();
-inline const auto kConfig =
-    Flag("config", takes::Path("FILE"), "Take flags from a TOML file; the command line wins")
-        .Once();
-inline const auto kHelp =
-    Flag("help", takes::Nothing(), "Print an overview, or with --mode all flags of that")
-        .WithLetter('?');
-inline const auto kPrint = Flag("print", takes::OneOf("WHAT", kPrintouts),
-                                "man: the manual page; completions: each flag, with its values");
-inline const auto kFilter =
-    Flag("benchmark_filter", takes::Pattern(),
-         "Run only the cases whose names match; after a minus sign, only the others")
-        .Once();
-inline const auto kListTests = Flag("benchmark_list_tests", takes::Nothing(),
-                                    "Print the names of the cases, and change nothing");
-inline const auto kVersion =
-    Flag("version", takes::Nothing(), "Print the version and the connector").WithLetter('V');
+inline const Flag kMode("mode", takes::List(takes::Text("MODE")),
+                        "What to measure. Several modes run one after the other");
+inline const Flag kConfig("config", takes::Once(takes::Path("FILE")),
+                          "Take flags from a TOML file; the command line wins");
+inline const Flag kHelp("help,?", takes::Nothing(),
+                        "Print an overview, or with --mode all flags of that");
+inline const Flag kPrint("print", takes::OneOf("WHAT", kPrintouts),
+                         "man: the manual page; completions: each flag, with its values");
+inline const Flag kFilter(
+    "benchmark_filter", takes::Once(takes::Pattern()),
+    "Run only the cases whose names match; after a minus sign, only the others");
+inline const Flag kListTests("benchmark_list_tests", takes::Nothing(),
+                             "Print the names of the cases, and change nothing");
+inline const Flag kVersion("version,V", takes::Nothing(), "Print the version and the connector");
 
-inline const auto kHost = Flag("host", takes::Text("HOST"), "Name or address").WithLetter('h');
-inline const auto kPort = Flag("port", takes::Count(1, kHighestPort), "TCP port")
-                              .WithDefault(Endpoint().port)
-                              .WithLetter('P');
-inline const auto kSocket = Flag("socket", takes::Path("PATH"), "Unix socket").WithLetter('S');
-inline const auto kUser =
-    Flag("user", takes::Text("NAME"), "Account, if not your login name").WithLetter('u');
-inline const auto kPassword =
-    Flag("password", takes::Text("[TEXT]"), "Password; without a value, ask for it")
-        .WithLetter('p');
-inline const auto kDefaultsFile =
-    Flag("defaults-file", takes::Path("FILE"), "Read this option file only").AsInput().Once();
-inline const auto kDefaultsExtraFile =
-    Flag("defaults-extra-file", takes::Path("FILE"), "Read this option file too").AsInput().Once();
-inline const auto kNoDefaults = Flag("no-defaults", takes::Nothing(), "Read no option file");
-inline const auto kSslMode = Flag("ssl-mode", takes::OneOf("MODE", kSslModes),
-                                  "DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY")
-                                 .WithDefault(Endpoint().ssl_mode);
-inline const auto kSslCa =
-    Flag("ssl-ca", takes::Path("FILE"), "The authority that signed the server's certificate")
-        .AsInput();
-inline const auto kSslCert =
-    Flag("ssl-cert", takes::Path("FILE"), "The client's certificate").AsInput();
-inline const auto kSslKey = Flag("ssl-key", takes::Path("FILE"), "The client's key").AsInput();
-inline const auto kGetServerPublicKey =
-    Flag("get-server-public-key", takes::Nothing(),
-         "Allow a first caching_sha2_password login without TLS");
-inline const auto kAllowSetGlobal =
-    Flag("allow-set-global", takes::Nothing(),
-         "Allow changes to global settings, which are undone afterwards");
+inline const Flag kHost("host,h", takes::Text("HOST"), "Name or address");
+inline const Flag kPort("port,P", takes::Count(1, kHighestPort), Endpoint().port, "TCP port");
+inline const Flag kSocket("socket,S", takes::Path("PATH"), "Unix socket");
+inline const Flag kUser("user,u", takes::Text("NAME"), "Account, if not your login name");
+inline const Flag kPassword("password,p", takes::Text("[TEXT]"),
+                            "Password; without a value, ask for it");
+inline const Flag kDefaultsFile("defaults-file", takes::InputFile(), "Read this option file only");
+inline const Flag kDefaultsExtraFile("defaults-extra-file", takes::InputFile(),
+                                     "Read this option file too");
+inline const Flag kNoDefaults("no-defaults", takes::Nothing(), "Read no option file");
+inline const Flag kSslMode("ssl-mode", takes::OneOf("MODE", kSslModes), Endpoint().ssl_mode,
+                           "DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY");
+inline const Flag kSslCa("ssl-ca", takes::InputFile(Arity::kOne),
+                         "The authority that signed the server's certificate");
+inline const Flag kSslCert("ssl-cert", takes::InputFile(Arity::kOne), "The client's certificate");
+inline const Flag kSslKey("ssl-key", takes::InputFile(Arity::kOne), "The client's key");
+inline const Flag kGetServerPublicKey("get-server-public-key", takes::Nothing(),
+                                      "Allow a first caching_sha2_password login without TLS");
+inline const Flag kAllowSetGlobal("allow-set-global", takes::Nothing(),
+                                  "Allow changes to global settings, which are undone afterwards");
 
-inline const auto kSandbox =
-    Flag("sandbox", takes::Path("DIR"),
-         "Keep the sandbox here for the next run; without it, it is temporary");
-inline const auto kSandboxParent =
-    Flag("sandbox-parent", takes::Path("DIR"),
-         "Where a temporary one goes, if not under $TMPDIR or /var/tmp")
-        .AsList();
-inline const auto kMysqld = Flag("mysqld", takes::Path("PATH"),
-                                 "The server program, if not the installed mariadbd or mysqld")
-                                .AsList();
-inline const auto kServerConfig =
-    Flag("server-config", takes::Path("FILE"),
-         "A production my.cnf; what points outside is moved in or left out; a later one wins")
-        .AsInput()
-        .Repeated();
-inline const auto kServerOption =
-    Flag("server-option", takes::Text("NAME=VALUE"), "A setting for the server; repeat for more")
-        .Repeated();
-inline const auto kVaryOption = Flag("vary-option", takes::Text("NAME=A,B,..."),
-                                     "A setting with a case for each value; repeat for more")
-                                    .Repeated();
-inline const auto kDurability =
-    Flag("durability", takes::OneOf("LEVEL", kDurabilities),
-         "full: the server's defaults; relaxed: as for CI; off: no syncs")
-        .WithDefault(Durability::kFull)
-        .AsList();
-inline const auto kPageSize =
-    Flag("page-size", takes::PageSize(), "InnoDB's page size: 4k, 8k, 16k, 32k or 64k")
-        .WithDefault(kDefaultPageSize);
-inline const auto kServerCpus =
-    Flag("server-cpus", takes::Cpus(), "Keep the server on these CPUs, and --pin auto off them");
+inline const Flag kSandbox("sandbox", takes::Path("DIR"),
+                           "Keep the sandbox here for the next run; without it, it is temporary");
+inline const Flag kSandboxParent("sandbox-parent", takes::List(takes::Path("DIR")),
+                                 "Where a temporary one goes, if not under $TMPDIR or /var/tmp");
+inline const Flag kMysqld("mysqld", takes::List(takes::Path("PATH")),
+                          "The server program, if not the installed mariadbd or mysqld");
+inline const Flag kServerConfig(
+    "server-config", takes::InputFile(Arity::kRepeated),
+    "A production my.cnf; what points outside is moved in or left out; a later one wins");
+inline const Flag kServerOption("server-option", takes::Repeated(takes::Text("NAME=VALUE")),
+                                "A setting for the server; repeat for more");
+inline const Flag kVaryOption("vary-option", takes::Repeated(takes::Text("NAME=A,B,...")),
+                              "A setting with a case for each value; repeat for more");
+inline const Flag kDurability("durability", takes::List(takes::OneOf("LEVEL", kDurabilities)),
+                              Durability::kFull,
+                              "full: the server's defaults; relaxed: as for CI; off: no syncs");
+inline const Flag kPageSize("page-size", takes::PageSize(), kDefaultPageSize,
+                            "InnoDB's page size: 4k, 8k, 16k, 32k or 64k");
+inline const Flag kServerCpus("server-cpus", takes::Cpus(),
+                              "Keep the server on these CPUs, and --pin auto off them");
 
-inline const auto kTables = Flag("tables", takes::Count(1, kMostTables),
-                                 "How many; for a catalog that exists, what its manifest says")
-                                .WithDefault(kDefaultTables)
-                                .AsList();
-inline const auto kTablesPerSchema =
-    Flag("tables-per-schema", takes::Count(1, kMostTables), "How many share a schema")
-        .WithDefault(kDefaultTablesPerSchema);
-inline const auto kPrefix =
-    Flag("prefix", takes::Prefix(), "The schemas are NAME, NAME_0, NAME_1 and so on")
-        .WithDefault(std::string(kDefaultPrefix));
-inline const auto kLayout = Flag("layout", takes::OneOf("LAYOUT", kLayoutChoices),
-                                 "file per table, general tablespace per schema, system, or auto")
-                                .WithDefault(LayoutChoice::kAuto)
-                                .AsList();
-inline const auto kEngine = Flag("engine", takes::Text("NAME"), "Storage engine")
-                                .WithDefault(std::string(kInnoDb))
-                                .AsList();
-inline const auto kShape = Flag("shape", takes::BuiltInShape(), ListShapes())
-                               .WithDefault(FindShape(kDefaultShape).value())
-                               .AsList();
-inline const auto kDdl = Flag("ddl", takes::Path("FILE"),
-                              "Your own CREATE TABLE, as mysqldump or SHOW CREATE TABLE prints it")
-                             .AsInput()
-                             .Once();
+inline const Flag kTables("tables", takes::List(takes::Count(1, kMostTables)), kDefaultTables,
+                          "How many; for a catalog that exists, what its manifest says");
+inline const Flag kTablesPerSchema("tables-per-schema", takes::Count(1, kMostTables),
+                                   kDefaultTablesPerSchema, "How many share a schema");
+inline const Flag kPrefix("prefix", takes::Prefix(), std::string(kDefaultPrefix),
+                          "The schemas are NAME, NAME_0, NAME_1 and so on");
+inline const Flag kLayout("layout", takes::List(takes::OneOf("LAYOUT", kLayoutChoices)),
+                          LayoutChoice::kAuto,
+                          "file per table, general tablespace per schema, system, or auto");
+inline const Flag kEngine("engine", takes::List(takes::Text("NAME")), std::string(kInnoDb),
+                          "Storage engine");
+inline const Flag kShape("shape", takes::List(takes::BuiltInShape()),
+                         FindShape(kDefaultShape).value(), ListShapes());
+inline const Flag kDdl("ddl", takes::InputFile(),
+                       "Your own CREATE TABLE, as mysqldump or SHOW CREATE TABLE prints it");
 
-inline const auto kTenant =
-    Flag("tenant", takes::Path("FILE"), "Your own schema, as a dump or an install script has it")
-        .AsInput()
-        .Once();
-inline const auto kTenants =
-    Flag("tenants", takes::Count(1, kMostTables), "How many schemas, in place of --tables")
-        .AsList();
-inline const auto kTenantRows = Flag("tenant-rows", takes::Count(0, kMostTables),
-                                     "Generate at least so many rows in each table");
-inline const auto kTenantAccounts = Flag("tenant-accounts", takes::Nothing(),
-                                         "An account and a grant for each schema (sandbox only)");
+inline const Flag kTenant("tenant", takes::InputFile(),
+                          "Your own schema, as a dump or an install script has it");
+inline const Flag kTenants("tenants", takes::List(takes::Count(1, kMostTables)),
+                           "How many schemas, in place of --tables");
+inline const Flag kTenantRows("tenant-rows", takes::Count(0, kMostTables),
+                              "Generate at least so many rows in each table");
+inline const Flag kTenantAccounts("tenant-accounts", takes::Nothing(),
+                                  "An account and a grant for each schema (sandbox only)");
 
-inline const auto kThreads =
-    Flag("threads", takes::Count(1, 4096), "Workers, each with a connection")
-        .WithDefault(kDefaultThreads)
-        .AsList();
-inline const auto kPin =
-    Flag("pin", takes::Text("auto|off|CPULIST"), "Pin each worker to one CPU").WithDefault("auto");
-inline const auto kTimeout =
-    Flag("timeout", takes::Time(), "Give up on a server that is silent for this long")
-        .WithDefault(Endpoint().timeout);
+inline const Flag kThreads("threads", takes::List(takes::Count(1, 4096)), kDefaultThreads,
+                           "Workers, each with a connection");
+inline const Flag kPin("pin", takes::Text("auto|off|CPULIST"), "auto",
+                       "Pin each worker to one CPU");
+inline const Flag kTimeout("timeout", takes::Time(), Endpoint().timeout,
+                           "Give up on a server that is silent for this long");
 
-inline const auto kPaired =
-    Flag("paired", takes::Nothing(),
-         "Let the two values of a list take turns on two servers, to tell small differences");
-inline const auto kPrecision = Flag("precision", takes::Percent(0.1),
-                                    "End a paired comparison once its ratio is known this well")
-                                   .WithDefault(1.5);
+inline const Flag kPaired(
+    "paired", takes::Nothing(),
+    "Let the two values of a list take turns on two servers, to tell small differences");
+inline const Flag kPrecision("precision", takes::Percent(0.1), 1.5,
+                             "End a paired comparison once its ratio is known this well");
 
-inline const auto kOut =
-    Flag("out", takes::Path("DIR"), "Keep the whole run: results, their series, and profiles");
-inline const auto kReport =
-    Flag("report", takes::Nothing(), "End with report.html in the folder of --out");
-inline const auto kBenchmarkOut =
-    Flag("benchmark_out", takes::Path("FILE"), "Write Google Benchmark JSON to a file");
-inline const auto kBenchmarkFormat = Flag("benchmark_format", takes::OneOf("FORMAT", kFormats),
-                                          "console or json, on standard output")
-                                         .WithDefault(Format::kConsole);
-inline const auto kBenchmarkOutFormat =
-    Flag("benchmark_out_format", takes::OneOf("FORMAT", kFormats),
-         "json or console, in the file of --benchmark_out")
-        .WithDefault(Format::kJson);
-inline const auto kRepetitions =
-    Flag("benchmark_repetitions", takes::Count(1, 1000), "Go through all cases N times")
-        .WithDefault(1);
-inline const auto kProfiled =
-    Flag("profiled", takes::OneOf("no|yes", kYesOrNo), "no,yes shows what --profile costs")
-        .WithDefault(YesOrNo::kYes)
-        .AsList();
-inline const auto kLockSource = Flag("lock-source", takes::OneOf("SOURCE", kLockSources),
-                                     "ebpf, performance-schema, or auto: eBPF where it is allowed")
-                                    .WithDefault(LockSource::kAuto);
-inline const auto kDryRun =
-    Flag("dry-run", takes::Nothing(), "Print the plan, its time and sample SQL; change nothing");
-inline const auto kQuiet =
-    Flag("quiet", takes::Nothing(), "No progress and no notes; warnings and results stay");
+inline const Flag kOut("out", takes::Path("DIR"),
+                       "Keep the whole run: results, their series, and profiles");
+inline const Flag kReport("report", takes::Nothing(),
+                          "End with report.html in the folder of --out");
+inline const Flag kBenchmarkOut("benchmark_out", takes::Path("FILE"),
+                                "Write Google Benchmark JSON to a file");
+inline const Flag kBenchmarkFormat("benchmark_format", takes::OneOf("FORMAT", kFormats),
+                                   Format::kConsole, "console or json, on standard output");
+inline const Flag kBenchmarkOutFormat("benchmark_out_format", takes::OneOf("FORMAT", kFormats),
+                                      Format::kJson,
+                                      "json or console, in the file of --benchmark_out");
+inline const Flag kRepetitions("benchmark_repetitions", takes::Count(1, 1000), 1,
+                               "Go through all cases N times");
+inline const Flag kProfiled("profiled", takes::List(takes::OneOf("no|yes", kYesOrNo)),
+                            YesOrNo::kYes, "no,yes shows what --profile costs");
+inline const Flag kLockSource("lock-source", takes::OneOf("SOURCE", kLockSources),
+                              LockSource::kAuto,
+                              "ebpf, performance-schema, or auto: eBPF where it is allowed");
+inline const Flag kDryRun("dry-run", takes::Nothing(),
+                          "Print the plan, its time and sample SQL; change nothing");
+inline const Flag kQuiet("quiet", takes::Nothing(),
+                         "No progress and no notes; warnings and results stay");
 
 }  // namespace flag
 
 struct FlagGroup {
   std::string_view title;
-  std::vector<const AnyFlag*> flags;
+  FlagList flags;
 };
 
-const FlagGroup& ServerFlags();
-const FlagGroup& SandboxFlags();
-const FlagGroup& CatalogFlags();
-const FlagGroup& ModeFlags();  // Of all modes together.
+FlagList ServerFlags();
+FlagList SandboxFlags();
+FlagList CatalogFlags();
+FlagList ModeFlags();  // Of all modes together.
 
 // Every flag, once, in the order of --help.
 std::vector<FlagGroup> FlagGroups();
-std::vector<const AnyFlag*> AllFlags();
+FlagList AllFlags();
 
 }  // namespace mtbench

@@ -18,20 +18,15 @@ CatalogState LookAtOwnServer(const Options& options, ServerSurvey& survey) {
   return {.catalog = stored, .tables = stored->tables, .extent = stored->tables, .was_found = true};
 }
 
-// Only its server could read the manifest, but that has a folder of its own.
-bool SeemsToHoldCatalog(const Case& test) {
-  std::error_code ignored;
-  return test.sandbox.folder &&
-         fs::exists(*test.sandbox.folder / "data" / test.catalog.prefix, ignored);
-}
-
 // The cases of a run, as far as they can be told without starting or changing anything.
 struct Preview {
   // Borrows `options`. Throws Refusal.
   explicit Preview(const Options& options) : survey(options.settings) {
     const RunSettings& settings = options.settings;
     if (settings.own_server) found = LookAtOwnServer(options, survey);
-    is_kept = !settings.own_server && SeemsToHoldCatalog(options.cases.front());
+    // Only its server could read the manifest, but that has a folder of its own.
+    const Case& first = options.cases.front();
+    is_kept = first.sandbox.folder && Exists(*first.sandbox.folder / "data" / first.catalog.prefix);
     cases.reserve(options.cases.size());
     for (const Case& test : options.cases) {
       cases.push_back({&test, survey.FactsFor(test)});
@@ -132,7 +127,7 @@ std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& sett
     lines.push_back(
         {"Grows to", bound + ";\na later mode without a size takes the catalog as it is then"});
   }
-  for (const Line& obstacle : DescribeObstacles(test)) lines.push_back(obstacle);
+  Extend(lines, DescribeObstacles(test));
   const CpuList& cpus = settings.worker_cpus;
   lines.push_back({"Workers", fmt::format("{}, {}", test.name.threads,
                                           cpus.empty() ? "not pinned"

@@ -56,8 +56,7 @@ std::string Entry(std::string_view term, std::string_view description, size_t te
   return fmt::format("  {}\n{}", term, Entry("", description, term_width));
 }
 
-std::string FlagSection(std::string_view title, const std::vector<const AnyFlag*>& flags,
-                        const Strings& modes) {
+std::string FlagSection(std::string_view title, const FlagList& flags, const Strings& modes) {
   constexpr size_t kTermWidth = 22;
   std::string text = fmt::format("\n{}:\n", title);
   for (const AnyFlag* flag : flags)
@@ -96,7 +95,7 @@ std::string HelpFor(const Strings& modes) {
       text += FlagSection("Its own flags", topic.flags, {std::string(topic.name)});
   }
   for (const FlagGroup& group : FlagGroups()) {
-    if (group.title != ModeFlags().title) text += FlagSection(group.title, group.flags, names);
+    if (group.flags != ModeFlags()) text += FlagSection(group.title, group.flags, names);
   }
   return fmt::format("{}\n{}\n\nExit status: {}\n", text, kNotation, kExitStatuses);
 }
@@ -131,9 +130,7 @@ std::string FlagItem(const AnyFlag& flag) {
 }  // namespace
 
 Strings TopicNames() {
-  Strings names;
-  for (const Topic& topic : Topics()) names.emplace_back(topic.name);
-  return names;
+  return Map(Topics(), [](const Topic& topic) { return std::string(topic.name); });
 }
 
 Topic FindTopic(const std::string& name) {
@@ -147,7 +144,7 @@ Topic FindTopic(const std::string& name) {
 
 std::string TermOf(const AnyFlag& flag) {
   const std::string letter = flag.letter == 0 ? "" : fmt::format("-{}, ", flag.letter);
-  const char* more = flag.arity == AnyFlag::Arity::kList ? ",..." : "";
+  const char* more = flag.arity == Arity::kList ? ",..." : "";
   return std::string(Trim(fmt::format("{}--{} {}{}", letter, flag.name, flag.placeholder, more)));
 }
 

@@ -8,9 +8,7 @@ constexpr int kMaxFiles = 200;
 
 // Debian's MariaDB names its socket in [client-server].
 bool IsClientGroup(std::string_view name) {
-  const std::string group = ToLower(name);
-  return group == "client" || group == "client-server" || group == "client-mariadb" ||
-         group == "mtbench";
+  return IsOneOf(name, {"client", "client-server", "client-mariadb", "mtbench"});
 }
 
 // A # starts a comment anywhere but between quotes, where a backslash also protects a quote.
@@ -135,8 +133,8 @@ void OptionFiles::Include(std::string_view directive, const std::string& where) 
 }
 
 const FileOption* OptionFiles::Find(std::initializer_list<std::string_view> keys) const {
-  const auto found = std::find_if(options.rbegin(), options.rend(), [&](const FileOption& option) {
-    return std::ranges::find(keys, option.Key()) != keys.end();
+  const auto found = std::find_if(options.rbegin(), options.rend(), [&](const FileOption& each) {
+    return Includes(keys, each.Key());
   });
   return found == options.rend() ? nullptr : &*found;
 }

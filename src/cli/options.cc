@@ -14,9 +14,7 @@ std::optional<Pairing> ReadPairing(const Arguments& arguments) {
       throw UsageError("--precision has no effect without --paired; add that, or leave it out");
     return std::nullopt;
   }
-  return Pairing{.precision = arguments.Get(flag::kPrecision) / 100,
-                 .time = arguments.Get(kTimeFlag),
-                 .cuts_work_short = arguments.Has(kTimeFlag)};
+  return Pairing{arguments.Get(flag::kPrecision) / 100, arguments.Get(kTimeFlag)};
 }
 
 // What the modes get: they know one round only.
@@ -62,9 +60,8 @@ void KeepWorkersApart(const Arguments& arguments, Options& options) {
 
 // The declaration that a case's mode has of one of the flags that all modes take.
 const AnyFlag* AsCommon(const AnyFlag& flag, const Case& test) {
-  const std::vector<const AnyFlag*>& own = FindMode(test.mode)->conditional;
-  const auto found = std::ranges::find(own, flag.name, &AnyFlag::name);
-  return found == own.end() ? &flag : *found;
+  const auto* own = FirstWith(FindMode(test.mode)->conditional, &AnyFlag::name, flag.name);
+  return own == nullptr ? &flag : *own;
 }
 
 const AnyFlag* IfHasCatalog(const AnyFlag* flag, const Case& test) {
@@ -91,15 +88,14 @@ void RefuseIdleFlags(const Arguments& arguments, const std::vector<Combination>&
     if (takers == 0)
       throw UsageError("--{} does not apply to --mode {}; leave it out", flag.name,
                        Join(arguments.All(flag::kMode), ","));
-    if (flag.arity == AnyFlag::Arity::kList && arguments.All(flag).size() > 1 &&
-        takers < cases.size())
+    if (flag.arity == Arity::kList && arguments.All(flag).size() > 1 && takers < cases.size())
       throw UsageError("a list for --{} must apply to every mode; run the modes apart", flag.name);
     if (!has_effect)
       throw UsageError("--{} has no effect without {}; add that, or leave it out", flag.name, lack);
   };
 
   const bool is_paired = arguments.IsOn(flag::kPaired);
-  for (const AnyFlag* flag : ModeFlags().flags) {
+  for (const AnyFlag* flag : ModeFlags()) {
     if (flag->name != kTimeFlag.name || !is_paired)
       refuse_if_idle(*flag, [&](const Case& test) { return FindMode(test.mode)->Takes(*flag); });
   }
@@ -109,7 +105,7 @@ void RefuseIdleFlags(const Arguments& arguments, const std::vector<Combination>&
       return test.needs.use == CatalogUse::kDrops ? nullptr : AsCommon(flag::kSeed, test);
     });
   }
-  for (const AnyFlag* flag : CatalogFlags().flags)
+  for (const AnyFlag* flag : CatalogFlags())
     refuse_if_idle(*flag, std::bind_front(IfHasCatalog, flag));
 }
 
@@ -210,7 +206,10 @@ Options ReadOptions(const CommandLine& line) {
       Combine(pairing ? ForOneRound(arguments, *pairing) : arguments);
   for (Combination& combination : combinations) {
     checkup.AddPresetsOfMode(combination.arguments);
-    checkup.Fit(options.cases.emplace_back(MakeCase(combination, file, options.warnings)));
+    Case& test = options.cases.emplace_back(MakeCase(combination, file, options.warnings));
+    checkup.Fit(test);
+    if (FindMode(test.mode)->Takes(kTimeFlag) == nullptr)
+      test.time_limit = arguments.Find(kTimeFlag);
   }
   RefuseIdleFlags(arguments, combinations, options.cases);
   if (arguments.Has(flag::kSandbox) && arguments.All(flag::kMysqld).size() > 1)

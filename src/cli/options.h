@@ -66,9 +66,9 @@ class Checkup {
   bool has_own_server_ = false;
 };
 
-std::vector<const AnyFlag*> CheckupFlags();  // Those of its modes.
-bool CheckupSets(const AnyFlag& flag);       // With a default of its own.
-std::string DescribeCheckup();               // Its modes and defaults.
+FlagList CheckupFlags();                // Those of its modes.
+bool CheckupSets(const AnyFlag& flag);  // With a default of its own.
+std::string DescribeCheckup();          // Its modes and defaults.
 
 bool NamesServer(const Arguments& typed);
 

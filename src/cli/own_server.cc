@@ -54,9 +54,9 @@ void RefuseOtherTlsKeys(const OptionFiles& files) {
   for (const FileOption& each : files.options) {
     const std::string key = each.Key();
     if (!key.starts_with("ssl-") && !key.starts_with("tls-")) continue;
-    const bool is_applied = kTlsOptions.Find(key) || key == "ssl-mode" || key == "ssl-ca" ||
-                            key == "ssl-cert" || key == "ssl-key" ||
-                            key == "ssl-verify-server-cert";
+    const bool is_applied =
+        kTlsOptions.Find(key) ||
+        IsOneOf(key, {"ssl-mode", "ssl-ca", "ssl-cert", "ssl-key", "ssl-verify-server-cert"});
     const FileOption* option = FindWithValue(files, key);
     if (is_applied || option == nullptr || ParseSwitch(*option->value) == false) continue;
     throw CannotApply(*option,
@@ -147,13 +147,13 @@ OptionFiles ReadOptionFiles(const Arguments& typed) {
 // Option files have many keys for other programs; only those that are flags here count.
 Arguments Merge(const Arguments& typed, const OptionFiles& files) {
   Arguments merged = typed;
-  for (const AnyFlag* flag : std::vector<const AnyFlag*>{
-           &flag::kHost, &flag::kPort, &flag::kSocket, &flag::kUser, &flag::kSslMode, &flag::kSslCa,
-           &flag::kSslCert, &flag::kSslKey, &flag::kGetServerPublicKey}) {
+  for (const AnyFlag* flag :
+       FlagList{&flag::kHost, &flag::kPort, &flag::kSocket, &flag::kUser, &flag::kSslMode,
+                &flag::kSslCa, &flag::kSslCert, &flag::kSslKey, &flag::kGetServerPublicKey}) {
     const FileOption* option = files.Find({flag->name});
     if (option == nullptr || typed.Has(*flag)) continue;
-    merged.Set(*flag, {flag->arity == AnyFlag::Arity::kSwitch ? fmt::format("{}", option->IsOn())
-                                                              : option->value.value_or("")});
+    merged.Set(*flag, {flag->arity == Arity::kSwitch ? fmt::format("{}", option->IsOn())
+                                                     : option->value.value_or("")});
   }
   return merged;
 }
@@ -203,10 +203,10 @@ std::string ChoosePassword(const CommandLine& line, const OptionFiles& files) {
   return answer == nullptr ? "" : answer;
 }
 
-std::vector<const AnyFlag*> FlagsNeedingSandbox(bool has_spare_sandbox) {
+FlagList FlagsNeedingSandbox(bool has_spare_sandbox) {
   if (has_spare_sandbox)
     return {&flag::kSandbox, &flag::kVaryOption, &flag::kPageSize, &kReplicaFlag};
-  std::vector<const AnyFlag*> flags = SandboxFlags().flags;
+  FlagList flags = SandboxFlags();
   flags.push_back(&kReplicaFlag);
   return flags;
 }
@@ -227,7 +227,7 @@ std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sa
                                       Strings& warnings) {
   const Arguments& typed = line.arguments;
   const bool named = NamesServer(typed);
-  for (const AnyFlag* flag : named ? FlagsNeedingSandbox(has_spare_sandbox) : ServerFlags().flags) {
+  for (const AnyFlag* flag : named ? FlagsNeedingSandbox(has_spare_sandbox) : ServerFlags()) {
     if (!typed.Has(*flag) || flag == &flag::kNoDefaults || flag == &flag::kAllowSetGlobal) continue;
     if (named)
       throw UsageError("--{} is for a sandbox, but you named your own server; leave one out",

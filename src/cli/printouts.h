@@ -8,7 +8,7 @@ namespace mtbench {
 struct Topic {
   std::string_view name;
   std::string_view summary;
-  std::vector<const AnyFlag*> flags;  // Beyond those that every mode takes.
+  FlagList flags;  // Beyond those that every mode takes.
 };
 
 Strings TopicNames();

@@ -13,13 +13,13 @@ namespace {
 
 std::string DropCommand(const CommandLine& line) {
   std::string command = ShellQuote(line.program) + " --mode drop";
-  std::vector<const AnyFlag*> flags = ServerFlags().flags;
+  FlagList flags = ServerFlags();
   Extend(flags, {&flag::kSandbox, &flag::kPrefix});
   for (const AnyFlag* flag : flags) {
     if (!line.arguments.Has(*flag) || flag == &flag::kAllowSetGlobal) continue;
     if (flag == &flag::kPassword) {
       command += " -p";
-    } else if (flag->arity != AnyFlag::Arity::kSwitch) {
+    } else if (flag->arity != Arity::kSwitch) {
       command += fmt::format(" --{} {}", flag->name, ShellQuote(line.arguments.All(*flag).back()));
     } else if (ParseSwitch(line.arguments.All(*flag).back()) == true) {
       command += fmt::format(" --{}", flag->name);

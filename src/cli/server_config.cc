@@ -5,10 +5,6 @@
 namespace mtbench {
 namespace {
 
-void AddOnce(Strings& list, const std::string& item) {
-  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
-}
-
 // What is no name at all may be a password that lacks its equals sign.
 std::string DescribeUnknown(const FileOption& line) {
   if (!IsPlainName(ReplaceAll(ReplaceAll(line.name, "-", ""), ".", ""))) return line.Where();
@@ -65,8 +61,7 @@ void RefuseOversize(const SandboxSettings& sandbox, const Dialect& dialect, uint
        ExplainOversize(sandbox, dialect, {memory, disk + KeptRedoBytes(sandbox)}))
     problems.push_back({Problem::Weight::kRisk, text});
   try {
-    for (const std::string& warning : Judge(problems, options.settings.force))
-      options.warnings.push_back(warning);
+    Extend(options.warnings, Judge(problems, options.settings.force));
   } catch (const Refusal& refusal) {
     if (!options.dry_run) throw;
     options.warnings.push_back(fmt::format("the run would be refused: {}", refusal.what()));
@@ -103,8 +98,7 @@ ServerConfig WithPersistedSettings(const OptionFiles& files, const ServerVocabul
     return {files, vocabulary, ParsePersistedSettings(ReadConfigText(file), file)};
 
   ServerConfig config(files, vocabulary);
-  std::error_code ignored;
-  if (!folder.is_absolute() || !IsReadable(folder) || fs::exists(file, ignored))
+  if (!folder.is_absolute() || !IsReadable(folder) || Exists(file))
     config.List("not found or not readable (if you use SET PERSIST, add it with --server-config)",
                 file.string());
   return config;
@@ -179,7 +173,7 @@ std::string ServerConfig::Describe() const {
 void ApplyServerConfig(const Arguments& arguments, Options& options) {
   if (!arguments.Find(flag::kServerConfig)) return;
   OptionFiles files(OptionFiles::Reader::kServer);
-  const Arguments::Texts paths = arguments.All(flag::kServerConfig);
+  const Strings paths = arguments.All(flag::kServerConfig);
   std::optional<std::vector<FileOption>> persisted;
   for (const std::string& path : paths) {
     if (const std::string text = ReadConfigText(path); Trim(text).starts_with('{')) {

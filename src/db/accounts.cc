@@ -37,9 +37,8 @@ struct Wildcards {
 std::string HarmfulOf(std::string_view global_privileges) {
   Strings harmful;
   for (const std::string& privilege : Split(global_privileges, ',')) {
-    if (!SqlToken{SqlToken::Kind::kWord, Trim(privilege), false}.IsAny(
-            {"USAGE", "PROCESS", "REPLICATION CLIENT", "BINLOG MONITOR", "SLAVE MONITOR",
-             "SESSION_VARIABLES_ADMIN"}))
+    if (!IsOneOf(Trim(privilege), {"USAGE", "PROCESS", "REPLICATION CLIENT", "BINLOG MONITOR",
+                                   "SLAVE MONITOR", "SESSION_VARIABLES_ADMIN"}))
       harmful.emplace_back(Trim(privilege));
   }
   return Join(harmful, ", ");
@@ -47,7 +46,7 @@ std::string HarmfulOf(std::string_view global_privileges) {
 
 // `on` and `to` are the places of those words.
 bool StaysWithin(const Statement& grant, size_t on, size_t to, const std::string& prefix) {
-  if (grant.Find(to, {"OPTION"}) < grant.size()) return false;
+  if (grant.Has({"OPTION"}, to)) return false;
   if (on > to) return true;                  // A role, whose privileges have lines of their own.
   if (!grant[to - 2].Is(".")) return false;  // A proxy.
   if (grant[to - 3].Is("*")) return HarmfulOf(grant.Text(1, on)).empty();
@@ -56,9 +55,7 @@ bool StaysWithin(const Statement& grant, size_t on, size_t to, const std::string
   return name == prefix || name.starts_with(prefix + "_") || MatchesPattern(schema, prefix + "_0");
 }
 
-// Of the lines of SHOW GRANTS: the roles that they give, as SET ROLE takes them; and those grants,
-// without passwords, that let an account change or read something outside the catalog with this
-// prefix. A pattern that covers the catalog passes, whatever else it may match.
+// Those that the lines of SHOW GRANTS give, as SET ROLE takes them.
 Strings RolesIn(const Strings& lines) {
   Strings roles;
   for (const std::string& line : lines) {
@@ -69,16 +66,12 @@ Strings RolesIn(const Strings& lines) {
   return roles;
 }
 
-// Both give nothing if the server checks no privileges.
+// Nothing if the server checks no privileges.
 std::optional<Strings> ShowGrants(Connection& connection) {
   Strings lines;
-  try {
-    connection.ForEachRow("SHOW GRANTS", [&](Connection::Row row) { lines.emplace_back(row[0]); });
-  } catch (const ServerError& error) {
-    if (error.kind() != ErrorKind::kNoGrantTables) throw;
-    return std::nullopt;
-  }
-  return lines;
+  const auto add = [&](Connection::Row row) { lines.emplace_back(row[0]); };
+  if (connection.ForEachRowUnless({ErrorKind::kNoGrantTables}, "SHOW GRANTS", add)) return lines;
+  return std::nullopt;
 }
 
 // The server lists every schema in which an account has a privilege, wherever that comes from.
@@ -151,9 +144,7 @@ std::set<std::string> Grants::Patterns() const {
 }
 
 bool Grants::Entry::Names(std::string_view privilege) const {
-  return std::ranges::any_of(privileges, [&](const std::string& named) {
-    return named == privilege || named == "ALL PRIVILEGES";
-  });
+  return Includes(privileges, privilege) || Includes(privileges, "ALL PRIVILEGES");
 }
 
 Grants::Rank Grants::RankOf(std::string_view pattern) const {
@@ -194,10 +185,10 @@ Strings GrantsBeyond(const Strings& lines, const std::string& prefix) {
     if (!grant[0].Is("GRANT") || StaysWithin(grant, on, to, prefix)) continue;
     std::string what = HarmfulOf(grant.Text(1, std::min(on, to)));
     if (what.empty()) what = "USAGE";
-    beyond.push_back(fmt::format(
-        "{}{} {}{}", what.substr(0, kLongestList), what.size() > kLongestList ? "..." : "",
-        grant.Text(std::min(on, to), to + 2),
-        grant.Find(to, {"OPTION"}) < grant.size() ? ", with the right to grant it" : ""));
+    beyond.push_back(fmt::format("{}{} {}{}", what.substr(0, kLongestList),
+                                 what.size() > kLongestList ? "..." : "",
+                                 grant.Text(std::min(on, to), to + 2),
+                                 grant.Has({"OPTION"}, to) ? ", with the right to grant it" : ""));
   }
   return beyond;
 }
@@ -205,8 +196,8 @@ Strings GrantsBeyond(const Strings& lines, const std::string& prefix) {
 std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& server) {
   const auto lines = ShowGrants(connection);
   if (!lines) return std::nullopt;
-  if (server.settings.IsOn("partial_revokes")) return Grants(*lines, GrantRule::kNoWildcardsAtAll);
-  return Grants(*lines, server.dialect.grant_rule());
+  const bool has_wildcards = !server.settings.IsOn("partial_revokes");
+  return Grants(*lines, has_wildcards ? server.dialect.grant_rule() : GrantRule::kNoWildcardsAtAll);
 }
 
 Account Account::Of(Connection& session) {

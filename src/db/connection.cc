@@ -259,17 +259,32 @@ void Connection::ForEachRow(std::string_view sql, const std::function<void(Row)>
   if (mysql_errno(mysql) != 0) throw LastError(sql);
 }
 
+bool Connection::ForEachRowUnless(std::initializer_list<ErrorKind> expected, std::string_view sql,
+                                  const std::function<void(Row)>& visit) {
+  try {
+    ForEachRow(sql, visit);
+    return true;
+  } catch (const ServerError& error) {
+    if (expected.size() == 0 ? error.is_fatal() : !Includes(expected, error.kind())) throw;
+    return false;
+  }
+}
+
 std::vector<Strings> Connection::Rows(std::string_view sql) {
   std::vector<Strings> rows;
   ForEachRow(sql, [&](Row row) { rows.emplace_back(row.begin(), row.end()); });
   return rows;
 }
 
+Strings Connection::Column(std::string_view sql) {
+  Strings cells;
+  ForEachRow(sql, [&](Row row) { cells.emplace_back(row[0]); });
+  return cells;
+}
+
 std::optional<std::string> Connection::Value(std::string_view sql) {
   std::optional<std::string> value;
-  ForEachRow(sql, [&](Row row) {
-    if (!value) value = row[0];
-  });
+  ForEachRow(sql, [&](Row row) { value = value.value_or(std::string(row[0])); });
   return value;
 }
 

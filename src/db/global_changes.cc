@@ -18,8 +18,7 @@ LockOutcome LockSetting(Connection& connection, std::string_view setting) {
 }
 
 uint64_t ReadGlobal(Connection& connection, std::string_view variable) {
-  const std::string value = connection.Value(fmt::format("SELECT @@GLOBAL.{}+0", variable)).value();
-  return ParseNumber<uint64_t>(value).value();
+  return connection.Number(fmt::format("SELECT @@GLOBAL.{}+0", variable));
 }
 
 // An administrator could write past it, but it usually marks a replica.
@@ -34,9 +33,6 @@ std::string ListUndoSql(const std::vector<GlobalChange>& changes) {
   return list;
 }
 
-// The schema is born with the collation for classical Latin, which tells it from somebody's own.
-constexpr std::string_view kUndoSchemaMark = "utf8mb4_roman_ci";
-
 // A record can reach another server by replication, or in a dump.
 std::string PlaceOfServer(Connection& connection) {
   return connection.Value("SELECT HEX(CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id))")
@@ -45,9 +41,8 @@ std::string PlaceOfServer(Connection& connection) {
 
 // In seconds of its own clock. The two readings can be a tick apart.
 int64_t StartOfServer(Connection& connection) {
-  const uint64_t uptime = ReadGlobalStatus(connection).Number("Uptime").value_or(0);
-  const auto now = ParseNumber<int64_t>(connection.Value("SELECT UNIX_TIMESTAMP()").value());
-  return now.value_or(0) - static_cast<int64_t>(uptime);
+  const uint64_t uptime = ReadGlobalStatus(connection)["Uptime"];
+  return static_cast<int64_t>(connection.Number("SELECT UNIX_TIMESTAMP()") - uptime);
 }
 
 // The changes to a server's settings that are in force, kept on that server for the run after a
@@ -61,13 +56,13 @@ class UndoRecord {
 
   // The caller must have reserved the setting. Throws Refusal if the schema is somebody else's.
   void Write(const std::string& setting, const std::vector<GlobalChange>& changes) {
-    const Schema schema = FindSchema();
-    if (schema == Schema::kForeign)
+    const SchemaState schema = FindSchema(connection_, schema_);
+    if (schema == SchemaState::kUnmarked)
       throw Refusal("schema '{}' exists, and mtbench did not make it; choose another --prefix",
                     schema_);
-    if (schema == Schema::kAbsent)
+    if (schema == SchemaState::kAbsent)
       connection_.Execute(
-          fmt::format("CREATE DATABASE {} COLLATE {}", QuoteName(schema_), kUndoSchemaMark));
+          fmt::format("CREATE DATABASE {} COLLATE {}", QuoteName(schema_), kOwnSchemaMark));
     Strings lines = {PlaceOfServer(connection_), std::to_string(StartOfServer(connection_))};
     for (const GlobalChange& change : changes) lines.push_back(change.ToLine());
     connection_.Execute(fmt::format("CREATE OR REPLACE VIEW {} AS SELECT {} AS record",
@@ -75,12 +70,20 @@ class UndoRecord {
   }
 
   void Erase(const std::string& setting) {
-    if (FindSchema() == Schema::kOurs)
-      connection_.Execute("DROP VIEW IF EXISTS " + ViewOf(setting));
+    if (IsOurs()) connection_.Execute("DROP VIEW IF EXISTS " + ViewOf(setting));
     RemoveIfEmpty();
   }
 
-  void RemoveIfEmpty();
+  void RemoveIfEmpty() {
+    if (!IsOurs()) return;
+    for (const char* objects : {"tables WHERE table_schema", "routines WHERE routine_schema",
+                                "events WHERE event_schema"}) {
+      if (connection_.Value(
+              fmt::format("SELECT 1 FROM information_schema.{}={}", objects, QuoteText(schema_))))
+        return;
+    }
+    connection_.Execute("DROP DATABASE IF EXISTS " + QuoteName(schema_));
+  }
 
   struct Entry {
     std::string setting;
@@ -89,7 +92,7 @@ class UndoRecord {
   };
   std::vector<Entry> List() {
     std::vector<Entry> entries;
-    if (FindSchema() != Schema::kOurs) return entries;
+    if (!IsOurs()) return entries;
     for (const auto& row : connection_.Rows("SELECT table_name, definer, CURRENT_USER() FROM "
                                             "information_schema.views WHERE table_schema=" +
                                             QuoteText(schema_))) {
@@ -114,15 +117,7 @@ class UndoRecord {
   }
 
  private:
-  enum class Schema { kAbsent, kOurs, kForeign };
-
-  Schema FindSchema() {
-    const std::optional<std::string> collation = connection_.Value(
-        "SELECT default_collation_name FROM information_schema.schemata WHERE schema_name=" +
-        QuoteText(schema_));
-    if (!collation) return Schema::kAbsent;
-    return collation == kUndoSchemaMark ? Schema::kOurs : Schema::kForeign;
-  }
+  bool IsOurs() { return FindSchema(connection_, schema_) == SchemaState::kMarked; }
 
   std::string ViewOf(const std::string& setting) const {
     return QuoteName(schema_) + "." + QuoteName(setting);
@@ -153,17 +148,6 @@ std::optional<std::string> UndoLeftovers(Connection& session, UndoRecord& record
   return fmt::format("a killed run had left {} changed; it is now as it was before", entry.setting);
 }
 
-void UndoRecord::RemoveIfEmpty() {
-  if (FindSchema() != Schema::kOurs) return;
-  for (const char* objects : {"tables WHERE table_schema", "routines WHERE routine_schema",
-                              "events WHERE event_schema"}) {
-    if (connection_.Value(
-            fmt::format("SELECT 1 FROM information_schema.{}={}", objects, QuoteText(schema_))))
-      return;
-  }
-  connection_.Execute("DROP DATABASE IF EXISTS " + QuoteName(schema_));
-}
-
 }  // namespace
 
 std::string GlobalChange::ToLine() const {
@@ -183,10 +167,10 @@ std::optional<GlobalChange> GlobalChange::FromLine(std::string_view line) {
 
 std::string GlobalChange::SqlFor(uint64_t value) const {
   if (rows.empty()) return fmt::format("SET GLOBAL {}={}", target, value);
-  Strings names(rows.size());
-  std::ranges::transform(rows, names.begin(), QuoteText);
+
   return fmt::format("UPDATE performance_schema.{}='{}' WHERE name IN ({})",
-                     ReplaceAll(target, ".", " SET "), value == 0 ? "NO" : "YES", Join(names, ","));
+                     ReplaceAll(target, ".", " SET "), value == 0 ? "NO" : "YES",
+                     Join(Map(rows, QuoteText), ","));
 }
 
 std::string GlobalChange::setting() const { return rows.empty() ? target : "performance_schema"; }
@@ -278,8 +262,8 @@ void GlobalChanges::Undo(size_t keep) {
 
 void GlobalChanges::Record(Connection& connection, const std::string& setting) {
   if (undo_schema_.empty()) return;
-  std::vector<GlobalChange> in_force = changes_;
-  std::erase_if(in_force, [&](const GlobalChange& change) { return change.setting() != setting; });
+  const auto in_force =
+      Filter(changes_, [&](const auto& each) { return each.setting() == setting; });
   UndoRecord record(connection, undo_schema_);
   std::string obstacle = "the server is read_only";
   try {

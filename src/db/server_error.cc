@@ -9,13 +9,6 @@ namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
-bool IsInWord(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80; }
-
-bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words,
-                             [&](std::string_view each) { return EqualsIgnoreCase(word, each); });
-}
-
 struct Lexeme {
   enum class Kind { kGap, kString, kNumber, kOther };
 
@@ -36,7 +29,7 @@ Lexeme TakeLexeme(std::string_view& sql) {
   if (sql[0] == '`') return take(kOther, QuotedLength(sql));
   if (sql.starts_with("/*"))
     return take(kOther, sql.find_first_not_of("0123456789", sql.find('!') + 1));
-  const size_t word = std::find_if_not(sql.begin(), sql.end(), IsInWord) - sql.begin();
+  const size_t word = std::find_if_not(sql.begin(), sql.end(), IsWordByte) - sql.begin();
   if (std::isdigit(static_cast<unsigned char>(sql[0])) != 0) {
     const size_t number = sql.starts_with("0x") ? word : sql.find_first_not_of("0123456789.beE");
     if (number >= word) return take(kNumber, number);
@@ -47,7 +40,7 @@ Lexeme TakeLexeme(std::string_view& sql) {
 std::string_view FirstWordOf(std::string_view sql) {
   while (!sql.empty()) {
     const Lexeme lexeme = TakeLexeme(sql);
-    if (lexeme.kind == Lexeme::Kind::kOther && IsInWord(lexeme.text[0])) return lexeme.text;
+    if (lexeme.kind == Lexeme::Kind::kOther && IsWordByte(lexeme.text[0])) return lexeme.text;
   }
   return "";
 }
@@ -235,7 +228,7 @@ std::string RedactMessage(std::string_view message, std::string_view sql) {
   for (size_t quote = 0; (quote = message.find('\'')) != kNowhere;) {
     text += message.substr(0, quote);
     message.remove_prefix(quote + 1);
-    const bool is_apostrophe = !text.empty() && IsInWord(text.back());
+    const bool is_apostrophe = !text.empty() && IsWordByte(text.back());
     const std::string word(LastWordOf(text));
     text += '\'';
     if (is_apostrophe) continue;

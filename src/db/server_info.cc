@@ -8,26 +8,6 @@
 namespace mtbench {
 namespace {
 
-bool HasLongHistory(Connection& connection) {
-  constexpr uint64_t kShort = 50;
-  const auto length = connection.Value(
-      "SELECT count FROM information_schema.innodb_metrics WHERE name='trx_rseg_history_len'");
-  return ParseNumber<uint64_t>(length.value_or("")) > kShort;
-}
-
-bool ReportsIdlePurge(Connection& connection) {
-  bool idle = false;
-  connection.ForEachRow("SHOW ENGINE INNODB STATUS", [&](Connection::Row row) {
-    idle = Contains(row.back(), "state: running but idle");
-  });
-  return idle;
-}
-
-uint64_t CountOf(Connection& connection, std::string_view rows) {
-  const auto count = connection.Value(fmt::format("SELECT COUNT(*) FROM {}", rows));
-  return ParseNumber<uint64_t>(count.value_or("")).value_or(0);
-}
-
 // MySQL's counters, which need no privilege, can show that there is no replica: its request for the
 // binary log counts as an administrative command, and then as a running thread for good.
 bool CountersRuleOutReplicas(Connection& connection, const ServerInfo& server) {
@@ -46,7 +26,8 @@ bool CountersRuleOutReplicas(Connection& connection, const ServerInfo& server) {
 std::optional<uint64_t> CountReplicas(Connection& connection, const ServerInfo& server) {
   if (!server.settings.IsOn("log_bin")) return 0;
   if (const auto grants = ReadGrants(connection, server); !grants || grants->HasGlobal("PROCESS"))
-    return CountOf(connection, "information_schema.processlist WHERE command LIKE 'Binlog Dump%'");
+    return connection.Number(
+        "SELECT COUNT(*) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'");
   if (const auto of_mariadb = ReadGlobalStatus(connection).Number("Slaves_connected"))
     return of_mariadb;
   if (CountersRuleOutReplicas(connection, server)) return 0;
@@ -97,10 +78,7 @@ void NamedValues::Add(const NamedValues& other) {
 NamedValues ReadGlobalStatus(Connection& connection) { return {connection, "SHOW GLOBAL STATUS"}; }
 
 uint64_t AwaitFreeConnections(Connection& connection, uint64_t limit, uint64_t wanted) {
-  const auto count = [&] {
-    const uint64_t in_use = ReadGlobalStatus(connection).Number("Threads_connected").value_or(0);
-    return limit - std::min(limit, in_use);
-  };
+  const auto count = [&] { return Less(limit, ReadGlobalStatus(connection)["Threads_connected"]); };
   uint64_t free = count();
   while (free < wanted && wanted < limit) {
     std::this_thread::sleep_for(500ms);
@@ -116,13 +94,29 @@ ServerInfo::ServerInfo(Connection& connection)
       settings(connection, "SHOW GLOBAL VARIABLES") {}
 
 bool IsPurging(Connection& connection, const Dialect& dialect) {
+  constexpr uint64_t kShortHistory = 50;
   try {
+    if (connection.Number("SELECT count FROM information_schema.innodb_metrics WHERE "
+                          "name='trx_rseg_history_len'") <= kShortHistory)
+      return false;
     // MySQL shortens the history only now and then, so it can stay long after the work is done.
-    return HasLongHistory(connection) &&
-           !(dialect.tells_when_purge_is_done() && ReportsIdlePurge(connection));
+    return !dialect.tells_when_purge_is_done() ||
+           !Contains(connection.Rows("SHOW ENGINE INNODB STATUS").at(0).back(),
+                     "state: running but idle");
   } catch (const ServerError&) {
     return false;
   }
+}
+
+SchemaState FindSchema(Connection& connection, const std::string& name) {
+  const std::string sql =
+      "SELECT schema_name, default_collation_name FROM information_schema.schemata WHERE "
+      "schema_name=";
+  for (const Strings& row : connection.Rows(sql + QuoteText(name))) {
+    if (row[0] == name)
+      return row[1] == kOwnSchemaMark ? SchemaState::kMarked : SchemaState::kUnmarked;
+  }
+  return SchemaState::kAbsent;
 }
 
 LockOutcome TakeNamedLock(Connection& connection, std::string_view subject) {
@@ -152,15 +146,16 @@ Strings DescribeFollowers(Connection& connection, const ServerInfo& server) {
   if (const auto nodes = ReadGlobalStatus(connection).Number("wsrep_cluster_size"); nodes > 0)
     add(*nodes - 1, "Galera peer");
   if (server.settings.Text("group_replication_group_name").value_or("").empty()) return followers;
-  try {
-    add(CountOf(connection,
-                "performance_schema.replication_group_members WHERE member_id NOT IN ('', "
-                "@@server_uuid)"),
-        "Group Replication peer");
-  } catch (const ServerError& error) {
-    if (error.kind() != ErrorKind::kDenied) throw;
+  const auto add_peers = [&](Connection::Row row) {
+    add(NumberIn(row[0]), "Group Replication peer");
+  };
+  if (!connection.ForEachRowUnless(
+          {ErrorKind::kDenied},
+          "SELECT COUNT(*) FROM performance_schema.replication_group_members WHERE member_id NOT "
+          "IN ('', @@server_uuid)",
+          add_peers))
     followers.emplace_back("any Group Replication peers, which this account may not list,");
-  }
+
   return followers;
 }
 

@@ -58,7 +58,7 @@ struct PoolRun {
       for (const auto& loop : loops)
         total.next_arrival = std::min(total.next_arrival, loop->arrival);
     }
-    total.busiest_cpu = Ratio(BusiestCpuTime(total.cpu).count(), total.elapsed.count());
+    total.busiest_cpu = Ratio(BusiestCpuTime(total.cpu), total.elapsed);
     total.timeline = timeline;
     total.timeline.Add(total.elapsed, total.operations);
     total.accompanied.operations = total.accompanied.latency.count();

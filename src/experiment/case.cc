@@ -16,11 +16,11 @@ CaseName Case::NameFor(const CatalogSpec& spec) const {
   } else if (spec.counts_tenants() && !own.empty()) {
     own.emplace(own.begin() + 1, "tenants", std::to_string(spec.schemas()));
   }
-  const auto add = [&](const Labels& more) { Extend(own, more); };
-  for (const auto& part : Parts(/*with_operations=*/false)) add(part->RowLabels(spec));
+
+  for (const auto& part : Parts(/*with_operations=*/false)) Extend(own, part->RowLabels(spec));
   if (!operations.empty()) own.emplace_back("meanwhile", Join(NamesOf(operations), "+"));
-  for (const auto& operation : operations) add(operation->RowLabels(spec));
-  if (const std::optional<Load>& load = strategy->load()) add(load->pacing.RowLabels());
+  for (const auto& operation : operations) Extend(own, operation->RowLabels(spec));
+  if (const std::optional<Load>& load = strategy->load()) Extend(own, load->pacing.RowLabels());
   if (replica) own.emplace_back("replica", "1");
   if (replica && replica->threads)
     own.emplace_back("replica-threads", std::to_string(*replica->threads));

@@ -75,12 +75,6 @@ class Coroutine : public Scheduler, Uncopyable {
 
 }  // namespace
 
-BackgroundCpu& BackgroundCpu::operator+=(const BackgroundCpu& other) {
-  cpu += other.cpu;
-  time += other.time;
-  return *this;
-}
-
 struct PairScheduler::Side {
   // For counted work, once it has a rate.
   std::optional<double> SecondsOfWorkLeft() const {
@@ -170,9 +164,9 @@ Snapshot PairScheduler::Play(Side& side, const Side& other, Duration slice) {
   slice = std::min(slice, side.budget - side.done.elapsed);
   const Duration cpu_before = other.phase->ServerCpu();
   Snapshot worked = side.phase->Work(slice);
-  const BackgroundCpu background{other.phase->ServerCpu() - cpu_before, worked.elapsed};
-  background_ += background;
-  background_of_late_ += background;
+  const Duration cpu = other.phase->ServerCpu() - cpu_before;
+  for (BackgroundCpu* sum : {&background_, &background_of_late_})
+    *sum = {sum->cpu + cpu, sum->time + worked.elapsed};
   side.done += worked;
   side.is_over = worked.elapsed < slice;
   return worked;

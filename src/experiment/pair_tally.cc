@@ -3,10 +3,9 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kPairs{"pairs", Unit::kCount, Better::kNeither, "pairs of slices"};
-constexpr Metric kSlice{"slice_us", Unit::kMicros, Better::kNeither, "slice"};
-constexpr Metric kBackground{"background_cpu_share", Unit::kShare, Better::kLower,
-                             "CPU of the server at rest"};
+constexpr Metric kPairs{"pairs", kCount, kNeither, "pairs of slices"};
+constexpr Metric kSlice{"slice_us", kMicros, kNeither, "slice"};
+constexpr Metric kBackground{"background_cpu_share", kShare, kLower, "CPU of the server at rest"};
 
 constexpr FindingKind kRatioLine{"ratio", "", "{figure:<14} {ratio} ({low} to {high})"};
 constexpr FindingKind kNoRatio{"no_ratio", "", "{figure:<14} {first} and {second}"};
@@ -52,11 +51,8 @@ constexpr std::array<Compared, 5> kCompared = {{{&kRateRatio, &metric::kRate, Ra
                                                 {&kServerCpuRatio, &metric::kServerCpu, RateOf},
                                                 {&kSyncsRatio, &metric::kSyncs, RateOf}}};
 
-template <typename Report>
-auto* RowOf(Report& report, const std::string& phase) {
-  const auto found =
-      std::ranges::find(report.results, phase, [](const Result& row) { return row.name.phase; });
-  return found == report.results.end() ? nullptr : &*found;
+auto* RowOf(auto& report, const std::string& phase) {
+  return FirstWith(report.results, &Result::phase, phase);
 }
 
 using RowPair = std::array<const Result*, 2>;
@@ -125,8 +121,7 @@ std::string PairTally::DescribeProgress() const {
   if (Judged() == nullptr) return "A side did nothing, so there is no ratio";
   const Estimate ratio = EstimateOverRounds(*Judged());
   return fmt::format("Round {}: the {} was {:.3f}; so far {:.3f} ({:.3f} to {:.3f})", rounds_,
-                     NameOfRatio(), Judged()->back().ratio, ratio.value, ratio.interval.value().low,
-                     ratio.interval.value().high);
+                     NameOfRatio(), Judged()->back().ratio, ratio.value, ratio.low(), ratio.high());
 }
 
 PairTally::Reports PairTally::Finish(const std::array<std::string, 2>& names,
@@ -136,7 +131,7 @@ PairTally::Reports PairTally::Finish(const std::array<std::string, 2>& names,
     for (Result& result : sides_[side].results) result.figures.Set(kRounds, rounds_);
     if (Findings& findings = RowOf(sides_[side], judged_)->findings;
         rounds_ > 1 && !findings.empty())
-      findings.push_back(kOfLastRound("rounds"_a = as::Count(rounds_)));
+      findings.push_back(kOfLastRound("rounds"_a = rounds_));
     NoteWarming(side);
   }
   for (const auto& [which, rounds] : ratios_)
@@ -149,9 +144,9 @@ PairTally::Reports PairTally::Finish(const std::array<std::string, 2>& names,
 }
 
 Findings PairTally::DescribeTurns(const PairScheduler& turns, Result& judged) const {
-  judged.figures.Set(kPrecise, IsPrecise(*Judged(), pairing_.precision) ? 1 : 0);
+  judged.figures.Set(kPrecise, IsPrecise(*Judged(), pairing_.precision));
   Finding taken =
-      kTurnsTaken("rounds"_a = as::Count(rounds_), "slice"_a = as::Time(turns.slice()),
+      kTurnsTaken("rounds"_a = rounds_, "slice"_a = turns.slice(),
                   pairs_ > 0 ? Fact{"pairs", as::Count(pairs_)} : Fact{"whole", "one turn"});
 
   if (rounds_ < kLeastRoundsToStop) taken.With(kFewStarts("spread"_a = as::Share(kStartSpread)));
@@ -190,14 +185,12 @@ Finding PairTally::DescribeRatios(const std::string& phase,
                                   const std::array<std::string, 2>& names) const {
   Finding all = kPaired("side"_a = names[1], "base"_a = names[0]);
   for (const Compared& compared : kCompared) {
-    const Fact figure{"figure", std::string(compared.ratio->member.title)};
+    const Fact figure = "figure"_a = compared.ratio->member.title;
     const auto first = RowOf(sides_[0], phase)->figures.Find(*compared.metric);
     const auto second = RowOf(sides_[1], phase)->figures.Find(*compared.metric);
     if (const auto rounds = ratios_.find({phase, compared.ratio}); rounds != ratios_.end()) {
-      const Estimate ratio = EstimateOverRounds(rounds->second);
-      all.With(kRatioLine(figure, "ratio"_a = as::Fine(ratio.value),
-                          "low"_a = as::Fine(ratio.interval.value().low),
-                          "high"_a = as::Fine(ratio.interval.value().high)));
+      all.With(kRatioLine(figure).With("ratio", EstimateOverRounds(rounds->second), as::Fine));
+
     } else if (first && second) {
       all.With(kNoRatio(figure, "first"_a = as::Number(*first), "second"_a = as::Number(*second)));
     }
@@ -209,7 +202,7 @@ void PairTally::NoteWarming(size_t side) {
   constexpr double kTellingRise = 1.05;
   if (rises_[side].size() < 2) return;
   const Estimate rise = EstimateMean(rises_[side]);
-  if (rise.value > kTellingRise && rise.interval.value().low > 1)
+  if (rise.value > kTellingRise && rise.low() > 1)
     RowOf(sides_[side], judged_)
         ->findings.push_back(kStillWarming("rise"_a = as::Share(rise.value - 1)));
 }

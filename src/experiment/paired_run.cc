@@ -94,8 +94,7 @@ class PairedComparison {
         listener_(listener),
         blank_{TrialReport{.name = sides[0]->test().name.Text(), .repetition = repetition},
                TrialReport{.name = sides[1]->test().name.Text(), .repetition = repetition}},
-        turns_(settings.seed + repetition),
-        tally_(pairing_, blank_) {}
+        turns_(settings.seed + repetition) {}
 
   void Run() {
     const auto began = Clock::now();
@@ -135,9 +134,8 @@ class PairedComparison {
       orders[side].scheduler = &scheduler;
       sides_[side]->lab().Run(orders[side], reports[side]);
     };
-    const bool may_cut =
-        pairing_.cuts_work_short && tally_.rounds() == 0 && !sides_[0]->test().asked->keeps_time;
-    return turns_.Meet(run, early, may_cut ? std::optional(pairing_.time) : std::nullopt);
+    const bool is_first = tally_.rounds() == 0;
+    return turns_.Meet(run, early, is_first ? sides_[0]->test().asked->time_limit : std::nullopt);
   }
 
   std::string NameOf(size_t side) const {
@@ -157,7 +155,7 @@ class PairedComparison {
   Listener& listener_;
   PairTally::Reports blank_;
   PairScheduler turns_;
-  PairTally tally_;
+  PairTally tally_{pairing_, blank_};
   std::optional<size_t> preparing_;  // The side whose server is being started or filled.
 };
 

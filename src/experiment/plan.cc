@@ -3,16 +3,11 @@
 namespace mtbench {
 namespace {
 
-template <typename... Args>
-Decision Object(CatalogAction action, fmt::format_string<Args...> reason, Args&&... args) {
-  return {action, fmt::format(reason, std::forward<Args>(args)...)};
-}
-
 Decision KeepWhatWasFound(const ResolvedCase& test) {
-  return Object(CatalogAction::kRefuse,
-                "these cases drop their catalog in between, and '{}' was there before; choose "
-                "another --prefix, or remove it with --mode drop",
-                test.spec.prefix);
+  return Decision{CatalogAction::kRefuse,
+                  fmt::format("these cases drop their catalog in between, and '{}' was there "
+                              "before; choose another --prefix, or remove it with --mode drop",
+                              test.spec.prefix)};
 }
 
 // Why the case cannot run on the catalog at all.
@@ -20,31 +15,33 @@ std::optional<Decision> ObjectionTo(const ResolvedCase& test, const CatalogState
   const CatalogSpec& there = state.catalog.value();
   const CatalogUse use = test.needs().use;
   if (use == CatalogUse::kBorrows)
-    return Object(CatalogAction::kRefuse,
-                  "--mode {} makes a catalog and drops it again, and '{}' exists; choose another "
-                  "--prefix, or remove it with --mode drop",
-                  test.asked->mode, there.prefix);
+    return Decision{CatalogAction::kRefuse,
+                    fmt::format("--mode {} makes a catalog and drops it again, and '{}' exists; "
+                                "choose another --prefix, or remove it with --mode drop",
+                                test.asked->mode, there.prefix)};
   if (test.asked->own_catalog_only && state.was_found)
-    return Object(CatalogAction::kRefuse,
-                  "this run ends by dropping its catalog, and '{}' was there before; choose "
-                  "another --prefix, or remove it with --mode drop",
-                  there.prefix);
+    return Decision{CatalogAction::kRefuse,
+                    fmt::format("this run ends by dropping its catalog, and '{}' was there before; "
+                                "choose another --prefix, or remove it with --mode drop",
+                                there.prefix)};
   if (const auto disagreement = ExplainDisagreement(test.spec, there))
     return Decision{CatalogAction::kRefuse, *disagreement};
   if (use == CatalogUse::kCreates && state.last_user != nullptr) return KeepWhatWasFound(test);
   if (use == CatalogUse::kDrops && there.tables != test.spec.tables)
-    return Object(CatalogAction::kRefuse,
-                  "catalog '{}' has {} tables, not {}, and is dropped whole; leave --{} out",
-                  there.prefix, there.tables, test.spec.tables,
-                  test.asked->catalog.tenants ? "tenants" : "tables");
+    return Decision{
+        CatalogAction::kRefuse,
+        fmt::format("catalog '{}' has {} tables, not {}, and is dropped whole; leave --{} out",
+                    there.prefix, there.tables, test.spec.tables,
+                    test.asked->catalog.tenants ? "tenants" : "tables")};
   if (state.extent > test.spec.tables)
-    return Object(CatalogAction::kSkip,
-                  "catalog '{}' has {} tables, so its figures would not be those of {}. Leave that "
-                  "out (where a mode takes --active, that uses a part of a catalog), take another "
-                  "server or --sandbox, or remove the catalog with --mode drop",
-                  there.prefix, FormatCount(state.tables),
-                  test.asked->catalog.tenants ? fmt::format("--tenants {}", test.spec.schemas())
-                                              : fmt::format("--tables {}", test.spec.tables));
+    return Decision{
+        CatalogAction::kSkip,
+        fmt::format("catalog '{}' has {} tables, so its figures would not be those of {}. Leave "
+                    "that out (where a mode takes --active, that uses a part of a catalog), take "
+                    "another server or --sandbox, or remove the catalog with --mode drop",
+                    there.prefix, FormatCount(state.tables),
+                    test.asked->catalog.tenants ? fmt::format("--tenants {}", test.spec.schemas())
+                                                : fmt::format("--tables {}", test.spec.tables))};
   return std::nullopt;
 }
 

@@ -7,7 +7,7 @@ bool AreDistinct(const Strings& names) {
   return std::set(names.begin(), names.end()).size() == names.size();
 }
 
-// `name` gets one case for each value of the label.
+// Gives the cases a short form of a label that is a path. `name` gets one case for each value.
 void Shorten(std::vector<ResolvedCase>& cases, const std::string& key,
              const std::function<Strings(const std::vector<const ResolvedCase*>&)>& name) {
   std::vector<const ResolvedCase*> examples;
@@ -26,6 +26,7 @@ void Shorten(std::vector<ResolvedCase>& cases, const std::string& key,
     test.name.shortened.emplace_back(key, names[places.at(FindLabel(test.name.varied, key))]);
 }
 
+// By their versions, if those tell them apart.
 Strings NamePrograms(const std::vector<const ResolvedCase*>& cases) {
   Strings versions;
   std::vector<fs::path> programs;
@@ -38,16 +39,8 @@ Strings NamePrograms(const std::vector<const ResolvedCase*>& cases) {
 }
 
 Strings NameParents(const std::vector<const ResolvedCase*>& cases) {
-  std::vector<fs::path> parents =
-      Map(cases, [&](const ResolvedCase* test) { return test->asked->sandbox.parent.value(); });
-  return DistinguishPaths(parents);
-}
-
-// Gives the cases short forms of the labels that are paths. A program goes by its version, if that
-// tells it from the others.
-void ShortenLabels(std::vector<ResolvedCase>& cases) {
-  Shorten(cases, "mysqld", NamePrograms);
-  Shorten(cases, "sandbox-parent", NameParents);
+  return DistinguishPaths(
+      Map(cases, [](auto* test) { return test->asked->sandbox.parent.value(); }));
 }
 
 bool HasAutomaticLayout(const ResolvedCase& test) {
@@ -106,10 +99,10 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
 }
 
 std::optional<std::string> MakeDenseIfNeeded(std::vector<ResolvedCase>& cases) {
-  const auto cramped = std::ranges::find_if(cases, [](const ResolvedCase& test) {
+  const ResolvedCase* cramped = FirstWhere(cases, [](const ResolvedCase& test) {
     return test.facts.room && HasAutomaticLayout(test) && !test.facts.room->Holds(test.footprint());
   });
-  if (cramped == cases.end()) return std::nullopt;
+  if (cramped == nullptr) return std::nullopt;
   const DiskSpace need = cramped->footprint();
 
   ChooseCatalogs(cases, std::nullopt, kDensestLayout);
@@ -222,9 +215,7 @@ Strings DistinguishPaths(const std::vector<fs::path>& paths) {
   while (all_share([](const Strings& each) { return each.back(); })) {
     for (Strings& each : parts) each.pop_back();
   }
-  Strings names;
-  for (const Strings& each : parts) names.push_back(Join(each, "_"));
-  return names;
+  return Map(parts, [](const Strings& each) { return Join(each, "_"); });
 }
 
 std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
@@ -234,7 +225,8 @@ std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
   std::optional<std::string> note = found ? std::nullopt : MakeDenseIfNeeded(cases);
 
   for (ResolvedCase& test : cases) test.name = test.asked->NameFor(test.spec);
-  ShortenLabels(cases);
+  Shorten(cases, "mysqld", NamePrograms);
+  Shorten(cases, "sandbox-parent", NameParents);
 
   std::set<std::string> names;
   for (ResolvedCase& test : cases) {

@@ -4,37 +4,17 @@
 namespace mtbench {
 namespace {
 
-constexpr std::array kDurabilitySettings = {"innodb_flush_log_at_trx_commit",
-                                            "innodb_doublewrite",
-                                            "innodb_flush_method",
-                                            "log_bin",
-                                            "sync_binlog",
-                                            "sync_frm"};
-
-constexpr std::array kOtherSettings = {"innodb_buffer_pool_size",
-                                       "innodb_page_size",
-                                       "innodb_file_per_table",
-                                       "innodb_log_file_size",
-                                       "innodb_redo_log_capacity",
-                                       "innodb_stats_persistent",
-                                       "innodb_open_files",
-                                       "innodb_io_capacity",
-                                       "innodb_use_fdatasync",
-                                       "innodb_change_buffering",
-                                       "innodb_adaptive_hash_index",
-                                       "innodb_default_row_format",
-                                       "table_open_cache",
-                                       "table_open_cache_instances",
-                                       "table_definition_cache",
-                                       "tablespace_definition_cache",
-                                       "schema_definition_cache",
-                                       "open_files_limit",
-                                       "max_connections",
-                                       "performance_schema",
-                                       "lower_case_table_names",
-                                       "information_schema_stats_expiry",
-                                       "thread_handling",
-                                       "general_log"};
+constexpr std::string_view kDurabilitySettings =
+    "innodb_flush_log_at_trx_commit innodb_doublewrite innodb_flush_method log_bin sync_binlog "
+    "sync_frm";
+constexpr std::string_view kOtherSettings =
+    "innodb_buffer_pool_size innodb_page_size innodb_file_per_table innodb_log_file_size "
+    "innodb_redo_log_capacity innodb_stats_persistent innodb_open_files innodb_io_capacity "
+    "innodb_use_fdatasync innodb_change_buffering innodb_adaptive_hash_index "
+    "innodb_default_row_format table_open_cache table_open_cache_instances table_definition_cache "
+    "tablespace_definition_cache schema_definition_cache open_files_limit max_connections "
+    "performance_schema lower_case_table_names information_schema_stats_expiry thread_handling "
+    "general_log";
 
 // What bears on a trial's figures besides the names of its rows: server, settings and disk.
 Context DescribeServer(const ResolvedCase& test, Server& server) {
@@ -66,12 +46,9 @@ Context DescribeServer(const ResolvedCase& test, Server& server) {
       context["innodb_file_per_table"] = spec.layout == Layout::kFile ? "ON" : "OFF";
   }
 
-  Strings names(kOtherSettings.begin(), kOtherSettings.end());
-  Extend(names, kDurabilitySettings);
-  for (const ServerOption& option : test.asked->sandbox.options)
-    if (!option.HoldsSecret()) names.push_back(option.name());
-  for (const ServerOption& option : test.asked->sandbox.config_options)
-    names.push_back(option.name());
+  Strings names = Split(fmt::format("{} {}", kOtherSettings, kDurabilitySettings), ' ');
+  Extend(names, Map(test.asked->sandbox.options.Decisive(), &ServerOption::name));
+  Extend(names, Map(test.asked->sandbox.config_options, &ServerOption::name));
   for (const std::string& name : names) {
     if (const auto value = info.settings.Text(name)) context.try_emplace(name, *value);
   }
@@ -101,8 +78,7 @@ Finding DescribeSettings(const std::optional<SandboxSettings>& sandbox, const Se
     if (sandbox->durability == Durability::kOff) origin += ", with the pool of --durability off";
     if (!sandbox->options.empty()) origin += ", and from options";
     for (const ServerOption& option : sandbox->options) {
-      if (!option.HoldsSecret() && !Includes(names, option.setting()))
-        names.push_back(option.setting());
+      if (!option.HoldsSecret()) AddOnce(names, option.setting());
     }
   }
   return kSettingsInForce("origin"_a = origin, "settings"_a = Show(names, server));
@@ -114,10 +90,11 @@ constexpr auto kOfTables =
 
 Finding DescribeSchema(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
-  const Fact tables{"tables", FormatCountOf(spec.classes()[0].tables, "table")};
-  const Fact rows{"rows", spec.rows == 0 ? ""
-                                         : fmt::format(", {} or more in each table",
-                                                       FormatCountOf(spec.rows, "generated row"))};
+  const Fact tables = "tables"_a = FormatCountOf(spec.classes()[0].tables, "table");
+  const Fact rows = "rows"_a =
+      spec.rows == 0
+          ? ""
+          : fmt::format(", {} or more in each table", FormatCountOf(spec.rows, "generated row"));
   if (!spec.counts_tenants())
     return kOfTables("engine"_a = spec.engine, "shape"_a = spec.shape(), tables, rows);
   const auto& script = test.asked->catalog.script;
@@ -139,10 +116,9 @@ Findings ServerFindings(const ResolvedCase& test, Server& server) {
 
   Findings findings = {
       kServer("server"_a = info.dialect.Name(), "place"_a = place,
-              "page_size"_a = as::Count(Ratio(info.page_size(), kKiB))),
-      kDurabilityInForce(
-          "level"_a = sandbox ? DurabilityNameOf(*sandbox) + ": " : "",
-          "settings"_a = Show({kDurabilitySettings.begin(), kDurabilitySettings.end()}, info)),
+              "page_size"_a = info.page_size() / kKiB),
+      kDurabilityInForce("level"_a = sandbox ? DurabilityNameOf(*sandbox) + ": " : "",
+                         "settings"_a = Show(Split(kDurabilitySettings, ' '), info)),
       DescribeSettings(sandbox, info)};
   if (test.needs().use != CatalogUse::kNone) findings.push_back(DescribeSchema(test));
   const Strategy& strategy = *test.asked->strategy;
@@ -156,6 +132,9 @@ Findings ServerFindings(const ResolvedCase& test, Server& server) {
 constexpr auto kLostParent =
     WarningKind("lost_parent",
                 "the foreign key to {table} is left out, because that table is not in the catalog");
+constexpr auto kStartsOver = WarningKind("starts_over",
+                                         "somebody has removed tables or rows of catalog "
+                                         "'{prefix}'; they are made anew, and {case} starts over");
 constexpr auto kServerDied = WarningKind("server_died", "{reason}");
 constexpr auto kNotUndone = WarningKind("settings_not_undone", "{reason}");
 
@@ -176,11 +155,7 @@ const IndexSet& TablesOf(Catalog& catalog, Listener& listener) {
 class ServerLab : public Lab {
  public:
   ServerLab(const RunSettings& settings, Listener& listener)
-      : settings_(settings),
-        listener_(listener),
-        profiling_(settings.profile),
-        survey_(settings),
-        servers_(settings, survey_, profiling_.SandboxOptions(), listener) {
+      : settings_(settings), listener_(listener) {
     if (const auto& complaint = profiling_.ebpf_complaint())
       listener.Note("Lock waits will come from performance_schema, because of this: " + *complaint);
   }
@@ -211,7 +186,10 @@ class ServerLab : public Lab {
             .was_found = true};
   }
   ServerFacts FactsFor(const Case& test) override { return survey_.FactsFor(test); }
-  void Visit(const ResolvedCase& test) override;
+  void Visit(const ResolvedCase& test) override {
+    survey_.See(*test.asked, servers_.Visit(test).info());
+  }
+
   SharedTemplate Introspect(const ResolvedCase& test) override {
     const CatalogSpec& spec = test.spec;
     SharedTemplate& introspected = introspected_[test.data_kind + spec.engine];
@@ -363,7 +341,43 @@ class ServerLab : public Lab {
 
   // Does `work` on the case's servers, and undoes its changes to their settings.
   void Perform(const TrialOrder& order, const TrialSetup& setup, TrialReport& report,
-               const Work& work);
+               const Work& work) {
+    Server& server = *servers_.current();
+    const ResolvedCase& test = *order.test;
+    while (!Attempt(work, {server, CatalogOf(test), setup, {test.name, listener_, report}},
+                    CatalogOf(test))) {
+      listener_.Warn(kStartsOver("prefix"_a = setup.spec.prefix, "case"_a = test.name.Text()));
+      report.results.clear();
+      report.findings.clear();
+      report.actions.clear();
+      CheckAsItIs(order);
+    }
+    server.globals().Undo();
+  }
+
+  // False if the work relied on a completion mark that turned out wrong. The catalog has then been
+  // listed, so that this happens only once. Any other failure is thrown.
+  bool Attempt(const Work& work, Topology topology, Catalog* catalog) {
+    const auto recount = [&] {
+      catalog->Forget();
+      return TablesOf(*catalog, listener_).size();
+    };
+    try {
+      work(topology);
+      topology.Close();
+      return true;
+    } catch (const CutShort&) {
+      return true;
+    } catch (const MissingRow&) {
+      if (!catalog->trusts_mark()) throw;
+      catalog->record().ForgetSeeds();
+      recount();
+    } catch (const Error&) {
+      if (!topology.met_missing_table || catalog == nullptr || !catalog->trusts_mark()) throw;
+      if (recount() == topology.setup().spec.tables) throw;
+    }
+    return false;
+  }
   void CleanUpAfterFailure(const ResolvedCase& test) {
     Server* server = servers_.current();
     if (server == nullptr) return;
@@ -382,9 +396,9 @@ class ServerLab : public Lab {
 
   const RunSettings& settings_;
   Listener& listener_;
-  Profiling profiling_;
-  ServerSurvey survey_;
-  ServerSupply servers_;
+  Profiling profiling_{settings_.profile};
+  ServerSurvey survey_{settings_};
+  ServerSupply servers_{settings_, survey_, profiling_.SandboxOptions(), listener_};
   std::map<std::string, SharedTemplate> introspected_;  // By data and engine.
   // Kinds of table, the modes that were rehearsed on them, and how often their SQL ran in a row.
   std::set<std::tuple<std::string, std::string, int>> tried_;
@@ -392,59 +406,6 @@ class ServerLab : public Lab {
 
   bool owns_catalog_ = false;  // Whether this run has seen the server without one.
 };
-
-constexpr auto kStartsOver = WarningKind("starts_over",
-                                         "somebody has removed tables or rows of catalog "
-                                         "'{prefix}'; they are made anew, and {case} starts over");
-
-uint64_t Recount(Catalog& catalog, Listener& listener) {
-  catalog.Forget();
-  return TablesOf(catalog, listener).size();
-}
-
-// False if the work relied on a completion mark that turned out wrong. The catalog has then been
-// listed, so that this happens only once. Any other failure is thrown.
-bool Attempt(const std::function<void(Topology&)>& work, Topology& topology, Catalog* catalog,
-             Listener& listener) {
-  try {
-    work(topology);
-    topology.Close();
-    return true;
-  } catch (const CutShort&) {
-    return true;
-  } catch (const MissingRow&) {
-    if (!catalog->trusts_mark()) throw;
-    catalog->record().ForgetSeeds();
-    Recount(*catalog, listener);
-  } catch (const Error&) {
-    if (!topology.met_missing_table || catalog == nullptr || !catalog->trusts_mark()) throw;
-    if (Recount(*catalog, listener) == topology.setup().spec.tables) throw;
-  }
-  return false;
-}
-
-void ServerLab::Visit(const ResolvedCase& test) {
-  survey_.See(*test.asked, servers_.Visit(test).info());
-}
-
-void ServerLab::Perform(const TrialOrder& order, const TrialSetup& setup, TrialReport& report,
-                        const Work& work) {
-  Server& server = *servers_.current();
-  Catalog* catalog = CatalogOf(*order.test);
-  const auto succeeds = [&] {
-    Topology topology(server, catalog, setup, {order.test->name, listener_, report});
-    return Attempt(work, topology, catalog, listener_);
-  };
-  while (!succeeds()) {
-    listener_.Warn(kStartsOver("prefix"_a = setup.spec.prefix, "case"_a = order.test->name.Text()));
-
-    report.results.clear();
-    report.findings.clear();
-    report.actions.clear();
-    CheckAsItIs(order);
-  }
-  server.globals().Undo();
-}
 
 }  // namespace
 

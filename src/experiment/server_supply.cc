@@ -3,11 +3,9 @@
 namespace mtbench {
 namespace {
 
-template <typename Entries>
-auto* ValueFor(const SandboxSettings& settings, const Entries& entries) {
-  const auto found =
-      std::ranges::find_if(entries, [&](const auto& entry) { return entry.first == settings; });
-  return found == entries.end() ? nullptr : &found->second;
+auto* ValueFor(const SandboxSettings& settings, const auto& entries) {
+  const auto* found = FirstWhere(entries, [&](const auto& each) { return each.first == settings; });
+  return found == nullptr ? nullptr : &found->second;
 }
 
 constexpr auto kSettingUnknown =
@@ -27,31 +25,22 @@ bool WasChanged(const ServerOption& option, const NamedValues& settings) {
          differ(option.IsOn(), ParseSwitch(settings.Text(setting).value_or("")));
 }
 
-Findings FindUnheededOptions(const Case& test, const NamedValues& settings) {
-  Findings warnings;
+void WarnOfUnheededOptions(const Case& test, const SandboxSettings& sandbox,
+                           const ServerInfo& server, Listener& listener) {
   for (const ServerOption& option : test.sandbox.options.Decisive()) {
-    const std::string& setting = option.setting();
-    const std::optional<std::string> got = settings.Text(setting);
-    if (!got && test.Varies(setting)) {
-      warnings.push_back(kSettingUnknown("setting"_a = setting));
-    } else if (got && WasChanged(option, settings)) {
-      warnings.push_back(kOptionChanged("option"_a = option.text(), "value"_a = *got));
-    }
+    const std::optional<std::string> got = server.settings.Text(option.setting());
+    if (!got && test.Varies(option.setting()))
+      listener.Warn(kSettingUnknown("setting"_a = option.setting()));
+    if (got && WasChanged(option, server.settings))
+      listener.Warn(kOptionChanged("option"_a = option.text(), "value"_a = *got));
   }
-  return warnings;
-}
-
-// One warning for all, since a production file can have many.
-std::optional<Finding> FindUnheededConfig(const SandboxSettings& sandbox,
-                                          const ServerInfo& server) {
+  // One warning for all, since a production file can have many.
   Strings changes;
   for (const ServerOption& option : ConfigOptionsInForce(sandbox, server.dialect).Decisive()) {
     if (WasChanged(option, server.settings))
-      changes.push_back(
-          fmt::format("{} to {}", option.text(), server.settings.Text(option.setting()).value()));
+      changes.push_back(option.text() + " to " + server.settings.Text(option.setting()).value());
   }
-  if (changes.empty()) return std::nullopt;
-  return kConfigChanged("changes"_a = Join(changes, ", "));
+  if (!changes.empty()) listener.Warn(kConfigChanged("changes"_a = Join(changes, ", ")));
 }
 
 }  // namespace
@@ -84,13 +73,6 @@ const SandboxSurvey& ServerSurvey::SurveyOf(const Case& test) {
   if (const SandboxSurvey* known = ValueFor(without_options, surveys_)) return *known;
   return surveys_.emplace_back(without_options, SandboxSurvey(without_options)).second;
 }
-
-ServerSupply::ServerSupply(const RunSettings& settings, ServerSurvey& survey,
-                           ServerOptions extra_options, Listener& listener)
-    : settings_(settings),
-      survey_(survey),
-      extra_options_(std::move(extra_options)),
-      listener_(listener) {}
 
 Catalog& ServerSupply::catalog(const std::string& prefix) {
   if (!catalog_) catalog_.emplace(current_->admin(), current_->info(), prefix);
@@ -192,10 +174,7 @@ void ServerSupply::Adopt(const ResolvedCase& test) {
   served_ = test.facts.sandbox;
   has_extra_options_ = test.asked->is_profiled;
   data_kind_ = test.data_kind;
-  for (const Finding& warning : FindUnheededOptions(*test.asked, current_->info().settings))
-    listener_.Warn(warning);
-  if (const auto warning = FindUnheededConfig(SettingsOf(test), current_->info()))
-    listener_.Warn(*warning);
+  WarnOfUnheededOptions(*test.asked, SettingsOf(test), current_->info(), listener_);
 }
 
 void ServerSupply::Close() {

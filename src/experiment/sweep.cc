@@ -89,7 +89,7 @@ void Forecast::Learn(Duration took) {
 }
 
 Duration Forecast::TimeOf(size_t first, size_t end) const {
-  const double pace = Ratio(seen_.count(), guessed_.count());
+  const double pace = Ratio(seen_, guessed_);
   Duration time{};
   for (size_t i = first; i < end; ++i)
     time += steps_.at(i).timed + FromSeconds(pace * Seconds(steps_.at(i).work));

@@ -29,7 +29,7 @@ uint64_t TablesToCreate(const TrialOrder& order) {
       test.traits().finds_size && test.most_tables.value_or(kMostTables) > test.spec.tables;
   const uint64_t tables =
       may_grow ? test.spec.FirstTableOf(test.spec.schemas() + 1) : test.spec.tables;
-  return CompletesCatalog(order) ? tables - std::min(tables, order.tables_there) : 0;
+  return CompletesCatalog(order) ? Less(tables, order.tables_there) : 0;
 }
 
 // A tenant's built-in mix updates rows, although the tables stay fit for the next case.

@@ -5,7 +5,8 @@ namespace mtbench {
 namespace takes {
 
 ValueType<bool> Nothing() {
-  return {"", "true or false", ParseSwitch, [](bool on) { return fmt::format("{}", on); }};
+  return {"", "true or false", ParseSwitch, [](bool on) { return fmt::format("{}", on); },
+          {}, Arity::kSwitch};
 }
 
 ValueType<std::string> Text(std::string placeholder) {
@@ -21,6 +22,13 @@ ValueType<fs::path> Path(std::string placeholder) {
   };
   return {std::move(placeholder), "a path", parse,
           [](const fs::path& path) { return path.string(); }};
+}
+
+ValueType<fs::path> InputFile(Arity arity) {
+  ValueType<fs::path> type = Path("FILE");
+  type.arity = arity;
+  type.names_input = true;
+  return type;
 }
 
 ValueType<uint64_t> Count(uint64_t least, uint64_t most) {
@@ -95,9 +103,9 @@ ValueType<CpuList> Cpus() {
 
 }  // namespace takes
 
-Arguments::Texts Arguments::All(const AnyFlag& flag) const {
+Strings Arguments::All(const AnyFlag& flag) const {
   const auto found = texts_.find(flag.name);
-  return found == texts_.end() ? Texts{} : found->second;
+  return found == texts_.end() ? Strings{} : found->second;
 }
 
 UsageError Arguments::Wrong(const AnyFlag& flag, std::string_view expected) const {

@@ -48,7 +48,7 @@ void ProvideDefiners(Server& empty, const CatalogContents& contents, const std::
 
 constexpr std::string_view kGlobalLockSql = "FLUSH TABLES WITH READ LOCK";
 
-constexpr Metric kTablesOpen{"open_tables", Unit::kCount, Better::kNeither, "tables open before"};
+constexpr Metric kTablesOpen{"open_tables", kCount, kNeither, "tables open before"};
 
 constexpr FindingKind kLockTaken{
     "global_lock", "Lock",
@@ -70,26 +70,18 @@ void MeasureGlobalLock(Trial& trial) {
               .observers = {std::make_shared<PeakMemory>(trial.server().local())},
               .is_profiled = false};  // It is over too soon.
   AddBystander(trial, phase, Bystander::kWriter);
-  const uint64_t open = ReadGlobalStatus(trial.server().admin()).Number("Open_tables").value_or(0);
+  const uint64_t open = ReadGlobalStatus(trial.server().admin())["Open_tables"];
   phase.figures.Set(kTablesOpen, open);
 
   Result& result = trial.Measure(phase);
   result.judged_by = &metric::kWallTime;
-  result.AddFirst(kLockTaken("tables"_a = as::Count(open)));
+  result.AddFirst(kLockTaken("tables"_a = open));
 }
 
-void ConcludeGlobalLock(const Row& row, Conclusions& conclusions) {
-  if (const std::optional<double> open = row.Typical(kTablesOpen))
-    conclusions.AddHeadline(
-        row, kLockTook("time"_a = row.Usual(metric::kWallTime), "tables"_a = as::Count(*open)),
-        metric::kWallTime);
-}
+const Flag kNoMydumperFlag("no-mydumper", takes::Nothing(),
+                           "Leave mydumper out, although it is installed");
 
-const auto kNoMydumperFlag =
-    Flag("no-mydumper", takes::Nothing(), "Leave mydumper out, although it is installed");
-
-constexpr Metric kTableRate{"tables_per_second", Unit::kPerSecond, Better::kHigher,
-                            "tables a second"};
+constexpr Metric kTableRate{"tables_per_second", kPerSecond, kHigher, "tables a second"};
 
 constexpr FindingKind kToolRun{"tool", "Tool", "{command}\n{rate} tables a second"};
 constexpr FindingKind kDumpSize{"dump_size", "Dump", "{bytes}"};
@@ -196,8 +188,7 @@ class Backup : public OneTrial {
         spec, bytes / goal_.link_bytes_per_second() + Seconds(restored.measurement.elapsed));
     if (const auto objection = ObjectionToProjecting(spec, most)) return restored.Add(*objection);
     restored.figures.Set(kLargestTables, most);
-    Finding largest =
-        kLargestDump("goal"_a = as::Time(goal_.time), "tables"_a = as::RoughNumber(most));
+    Finding largest = kLargestDump("goal"_a = goal_.time, "tables"_a = as::RoughNumber(most));
     AddInTenants(spec, most, largest);
     restored.Add(largest);
   }
@@ -207,7 +198,11 @@ class Backup : public OneTrial {
 };
 
 void ConcludeBackup(const Row& row, Conclusions& conclusions) {
-  ConcludeGlobalLock(row, conclusions);
+  if (row.Typical(kTablesOpen))
+    conclusions.AddHeadline(
+        row,
+        kLockTook("time"_a = row.Usual(metric::kWallTime), "tables"_a = row.Usual(kTablesOpen)),
+        metric::kWallTime);
   if (!row.Typical(metric::kVerifiedTables)) return;
   conclusions.AddHeadline(
       row,

@@ -156,8 +156,7 @@ class Alter : public OneTrial {
     const double seconds = Ratio(project_to_, tables_per_second);
     result.figures.Set(kProjectedTables, project_to_);
     result.figures.Set(kProjectedSeconds, seconds);
-    result.Add(
-        kProjection("time"_a = as::RoughSeconds(seconds), "tables"_a = as::Count(project_to_)));
+    result.Add(kProjection("time"_a = as::RoughSeconds(seconds), "tables"_a = project_to_));
   }
 
   WalkOptions options_;

@@ -5,14 +5,11 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kSyncLatency{"sync_latency_us", Unit::kMicros, Better::kLower, "one sync"};
-constexpr Metric kSyncLimit{"sync_limit_per_second", Unit::kPerSecond, Better::kHigher,
-                            "rate that syncs allow"};
-constexpr Metric kPredictedRate{"predicted_per_second", Unit::kPerSecond, Better::kHigher,
-                                "predicted rate"};
-constexpr Metric kSyncWaitShare{"sync_wait_share", Unit::kShare, Better::kLower,
-                                "time waited for syncs"};
-constexpr Metric kSyncBound{"sync_bound", Unit::kFlag, Better::kLower, "limited by syncs"};
+constexpr Metric kSyncLatency{"sync_latency_us", kMicros, kLower, "one sync"};
+constexpr Metric kSyncLimit{"sync_limit_per_second", kPerSecond, kHigher, "rate that syncs allow"};
+constexpr Metric kPredictedRate{"predicted_per_second", kPerSecond, kHigher, "predicted rate"};
+constexpr Metric kSyncWaitShare{"sync_wait_share", kShare, kLower, "time waited for syncs"};
+constexpr Metric kSyncBound{"sync_bound", kFlag, kLower, "limited by syncs"};
 
 constexpr FindingKind kOneSync{"one_sync", "One sync",
                                "{time} for a 4 KiB append on the data's file system"};
@@ -92,7 +89,7 @@ void AddPrediction(const SyncEvidence& evidence, double sync_us, SyncVerdict& ve
 
 // `share` of a statement's time is waiting for syncs.
 Finding GainAt(double share, const FindingKind& kind) {
-  const Fact waited{"share", as::Share(share)};
+  const Fact waited = "share"_a = as::Share(share);
   if (share < kNegligibleShare)
     return kind(waited, "gain"_a = "could add next to nothing to the rate");
   if (share > 0.99) return kind(waited, "gain"_a = "would raise the rate in proportion");
@@ -184,7 +181,7 @@ class Fsync : public OneTrial {
 
     const SyncVerdict verdict = JudgeSyncs(evidence);
     result.figures.SetAll(verdict.figures);
-    for (const Finding& finding : verdict.findings) trial.recorder().Conclude(finding);
+    Extend(trial.recorder().report.findings, verdict.findings);
     const bool claims_durability =
         !server.suppresses_syncs() &&
         server.info().settings.Number("innodb_flush_log_at_trx_commit") == 1;
@@ -225,7 +222,7 @@ SyncVerdict JudgeSyncs(const SyncEvidence& evidence) {
   }
 
   verdict.figures.Set(kSyncWaitShare, share);
-  verdict.figures.Set(kSyncBound, *share >= 0.5 ? 1 : 0);
+  verdict.figures.Set(kSyncBound, *share >= 0.5);
   verdict.findings.push_back(
       GainAt(*share, kGainVerdict).With(basis.MarkedIf(evidence.machine_busy)));
   verdict.findings.push_back(WhatWouldHelp(*share));

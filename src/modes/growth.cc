@@ -7,8 +7,8 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kRateKept{"rate_kept", Unit::kShare, Better::kHigher, "share of the early rate"};
-constexpr Metric kFellAt{"fell_at_bytes", Unit::kBytes, Better::kHigher, "data when the rate fell"};
+constexpr Metric kRateKept{"rate_kept", kShare, kHigher, "share of the early rate"};
+constexpr Metric kFellAt{"fell_at_bytes", kBytes, kHigher, "data when the rate fell"};
 
 constexpr FindingKind kDecay{"decay", "Decay",
                              "{kept} of the early rate of {early} rows/s remained"};
@@ -31,9 +31,8 @@ void ConcludeDecay(const Row& row, Conclusions& conclusions) {
   }
 }
 
-constexpr Metric kPoolSize{"pool_bytes", Unit::kBytes, Better::kNeither, "buffer pool"};
-constexpr Metric kPageWrites{"page_writes_per_op", Unit::kNumber, Better::kLower,
-                             "pages written/op"};
+constexpr Metric kPoolSize{"pool_bytes", kBytes, kNeither, "buffer pool"};
+constexpr Metric kPageWrites{"page_writes_per_op", kNumber, kLower, "pages written/op"};
 
 constexpr FindingKind kDataAgainstPool{"data", "Data",
                                        "{data}, {factor} times the buffer pool of {pool}"};
@@ -47,8 +46,7 @@ class DataGrowth : public Observer {
   DataGrowth(Connection& admin, const ServerInfo& server)
       : admin_(admin),
         page_size_(server.page_size()),
-        pool_bytes_(
-            static_cast<double>(server.settings.Number("innodb_buffer_pool_size").value_or(0))) {}
+        pool_bytes_(server.settings["innodb_buffer_pool_size"]) {}
 
   void Start() override { first_ = ReadGlobalStatus(admin_); }
   void Sample(const Snapshot& so_far, Figures& line) override {
@@ -104,6 +102,9 @@ constexpr Choices<Pattern, 3> kPatterns{{"append", "random", "prefixed"}};
 
 // What the workers of one run share.
 struct Quota {
+  const CatalogSpec& spec;
+  Pattern pattern;
+  uint64_t rows_each;  // In a statement.
   uint64_t rows;
   uint64_t bytes;
   std::shared_ptr<DataGrowth> growth;
@@ -113,6 +114,7 @@ struct Quota {
 constexpr std::string_view kInsert = "INSERT INTO {schema}.{table} (b,c) VALUES ";
 constexpr std::string_view kRowStart = "(NOW(),'";
 constexpr std::string_view kRowEnd = "'),";
+constexpr size_t kRowBytes = kRowStart.size() + kGrowthKeyBytes + kRowEnd.size();
 constexpr size_t kPrefixBytes = 26;  // As long as a timestamp with microseconds.
 
 // One worker's loop body: an INSERT of several rows into a random table.
@@ -122,20 +124,22 @@ class alignas(64) Inserter {
     return fmt::format("{}{}<{} bytes>{} ...", kInsert, kRowStart, kGrowthKeyBytes, kRowEnd);
   }
 
-  Inserter(Client& client, const CatalogSpec& spec, Pattern pattern, uint64_t rows_each,
-           Quota& quota, Random random)
-      : client_(client),
-        head_(spec.Template(kInsert)),
-        tables_(spec.tables),
-        pattern_(pattern),
-        rows_each_(rows_each),
-        quota_(quota),
-        random_(random),
-        buffer_(
-            head_.max_size() + rows_each * (kRowStart.size() + kGrowthKeyBytes + kRowEnd.size()),
-            ' ') {}
+  Inserter(Client& client, Quota& quota, Random random)
+      : client_(client), quota_(quota), random_(random) {}
 
-  StepResult operator()();
+  StepResult operator()() {
+    const uint64_t first = quota_.rows_taken.fetch_add(quota_.rows_each);
+    if (first >= quota_.rows || quota_.growth->data_bytes() >= quota_.bytes) return kFinished;
+    const uint64_t rows = std::min(quota_.rows_each, quota_.rows - first);
+    char* end = head_.Write(buffer_.data(), random_.Below(quota_.spec.tables), 0);
+    for (uint64_t row = first; row < first + rows; ++row) {
+      end = std::copy(kRowStart.begin(), kRowStart.end(), end);
+      WriteKey(end, row);
+      end = std::copy(kRowEnd.begin(), kRowEnd.end(), end + kGrowthKeyBytes);
+    }
+    client_.Run({buffer_.data(), end - 1});
+    return {.succeeded = static_cast<uint32_t>(rows)};
+  }
 
  private:
   void WriteKey(char* key, uint64_t row) {
@@ -144,49 +148,25 @@ class alignas(64) Inserter {
       const uint64_t characters = (random_.Next() & 0x1F1F1F1F1F1F1F1F) + 0x3030303030303030;
       std::memcpy(key + at, &characters, sizeof characters);
     }
-    if (pattern_ != Pattern::kPrefixed) return;
+    if (quota_.pattern != Pattern::kPrefixed) return;
     for (size_t digit = kPrefixBytes; digit-- > 0; row /= 10)
       key[digit] = static_cast<char>('0' + row % 10);
   }
 
   Client& client_;
-  SqlTemplate head_;
-  uint64_t tables_;
-  Pattern pattern_;
-  uint64_t rows_each_;
   Quota& quota_;
   Random random_;
-  std::string buffer_;
+  SqlTemplate head_ = quota_.spec.Template(kInsert);
+  std::string buffer_ = std::string(head_.max_size() + quota_.rows_each * kRowBytes, ' ');
 };
 
-// The table whose second index gets keys in that pattern.
-SharedTemplate ShapeFor(Pattern pattern) {
-  return GrowthShape(kPatterns.Name(pattern), pattern != Pattern::kAppend);
-}
-
-StepResult Inserter::operator()() {
-  const uint64_t first = quota_.rows_taken.fetch_add(rows_each_);
-  if (first >= quota_.rows || quota_.growth->data_bytes() >= quota_.bytes) return kFinished;
-  const uint64_t rows = std::min(rows_each_, quota_.rows - first);
-  char* end = head_.Write(buffer_.data(), random_.Below(tables_), 0);
-  for (uint64_t row = first; row < first + rows; ++row) {
-    end = std::copy(kRowStart.begin(), kRowStart.end(), end);
-    WriteKey(end, row);
-    end = std::copy(kRowEnd.begin(), kRowEnd.end(), end + kGrowthKeyBytes);
-  }
-  client_.Run({buffer_.data(), end - 1});
-  return {.succeeded = static_cast<uint32_t>(rows)};
-}
-
 const auto kGrowthTimeFlag = kTimeFlag.WithDefault(60s);
-const auto kPatternFlag =
-    Flag("pattern", takes::OneOf("NAME", kPatterns), "The index's keys: append, random or prefixed")
-        .WithDefault(Pattern::kRandom)
-        .AsList();
-const auto kRowsFlag = Flag("rows", takes::Count(1, UINT32_MAX), "Stop after this many rows");
-const auto kSizeFlag = Flag("size", takes::Bytes(), "Stop at this much data, such as 2G");
-const auto kRowsPerInsertFlag =
-    Flag("rows-per-insert", takes::Count(1, 5000), "Rows in each statement").WithDefault(100);
+const Flag kPatternFlag("pattern", takes::List(takes::OneOf("NAME", kPatterns)), Pattern::kRandom,
+                        "The index's keys: append, random or prefixed");
+const Flag kRowsFlag("rows", takes::Count(1, UINT32_MAX), "Stop after this many rows");
+const Flag kSizeFlag("size", takes::Bytes(), "Stop at this much data, such as 2G");
+const Flag kRowsPerInsertFlag("rows-per-insert", takes::Count(1, 5000), 100,
+                              "Rows in each statement");
 
 constexpr FindingKind kLatencyOfInserts{"latency_is", "Latency is",
                                         "that of a statement with {rows} rows"};
@@ -206,7 +186,9 @@ class Growth : public OneTrial {
             .effort = {time_.value_or(kGrowthTimeFlag.default_value.value())}};
   }
 
-  StrategyTraits traits() const override { return {.shape = ShapeFor(pattern_)}; }
+  StrategyTraits traits() const override {
+    return {.shape = GrowthShape(kPatterns.Name(pattern_), pattern_ != Pattern::kAppend)};
+  }
 
   void Check(const CatalogSpec& spec, const ServerFacts& /*facts*/) const override {
     if (!spec.is_innodb())
@@ -224,18 +206,21 @@ class Growth : public OneTrial {
   }
 
   void Measure(Trial& trial) const override {
-    Quota quota{rows_.value_or(UINT64_MAX), bytes_.value_or(UINT64_MAX),
+    Quota quota{trial.spec(),
+                pattern_,
+                rows_each_,
+                rows_.value_or(UINT64_MAX),
+                bytes_.value_or(UINT64_MAX),
                 std::make_shared<DataGrowth>(trial.server().admin(), trial.server().info())};
     const auto make_step = [&](Client& client, size_t worker) -> Step {
-      return Inserter(client, trial.spec(), pattern_, rows_each_, quota,
-                      Random(trial.setup().seed, worker));
+      return Inserter(client, quota, Random(trial.setup().seed, worker));
     };
     Result& result = trial.Measure(
         {.title = "Inserting",
          .lead = {.unit = "row", .operations = rows_, .schedule = {time_}, .make_step = make_step},
          .fills_disk = true,
          .observers = {quota.growth}});
-    result.AddFirst(kLatencyOfInserts("rows"_a = as::Count(rows_each_)));
+    result.AddFirst(kLatencyOfInserts("rows"_a = rows_each_));
   }
 
   Strings SampleSql(const CatalogSpec& /*spec*/) const override { return {Inserter::SampleSql()}; }
@@ -257,10 +242,8 @@ class Growth : public OneTrial {
 
 void ReportDecay(const std::vector<GrowthPoint>& points, double pool_bytes, Result& result) {
   const size_t last = points.size() - 1;
-  if (points[last].bytes <= pool_bytes || last < 4) {
-    result.Add(points[last].bytes <= pool_bytes ? kDataFitted : kOverTooSoon);
-    return;
-  }
+  if (points[last].bytes <= pool_bytes) return result.Add(kDataFitted);
+  if (last < 4) return result.Add(kOverTooSoon);
   const auto rate_between = [&](size_t from, size_t to) {
     return Ratio(points[to].rows - points[from].rows, points[to].seconds - points[from].seconds);
   };

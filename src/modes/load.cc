@@ -92,8 +92,7 @@ class SendLoad : public OneTrial {
   }
 
   void Measure(Trial& trial) const override {
-    trial.AddClientsUpTo(pacing_.connections.value_or(0));
-    const std::unique_ptr<Sender> sender = sendable().Open(trial);
+    const std::unique_ptr<Sender> sender = load().value().Open(trial);
     Stretches stretches(trial, *sender, pacing_);
     stretches.WarmUp();
     const Operations& operations = trial.setup().operations;

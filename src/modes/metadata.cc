@@ -30,21 +30,8 @@ void AddLookups(std::vector<MetadataQuery>& queries, std::string_view size, std:
   add("equal-any-schema", fmt::format("{} table_name={}", from, table), UINT64_MAX);
 }
 
-void CheckReadsOnly(const Statement& statement, const fs::path& file) {
-  const SqlToken& verb = statement[statement.VerbPlace()];
-  if (!verb.IsAny({"SELECT", "SHOW", "WITH", "EXPLAIN", "DESCRIBE", "DESC", "("}) ||
-      statement.Find(0, {"OUTFILE", "DUMPFILE"}) < statement.size())
-    throw UsageError("{} holds a statement that starts with {} and may write; keep only queries",
-                     file.string(), verb.text);
-}
-
 // The table that the queries are about: the last of the first schema, which is the largest.
 uint64_t LookedUpTable(const CatalogSpec& spec) { return spec.TablesIn(0) - 1; }
-
-// Makes one of the tables of --huge-schema, in the form that SqlTemplate reads.
-std::string CreateHugeSchemaTableSql(const CatalogSpec& spec) {
-  return fmt::format("CREATE TABLE {}.filler_{{value}} (id INT PRIMARY KEY)", spec.ScratchName());
-}
 
 // "Huge" lookups are for that table, or for the last of a --huge-schema of so many. "Tiny" ones are
 // for the lone table beside the manifest.
@@ -59,41 +46,38 @@ std::vector<MetadataQuery> BuiltInQueries(const CatalogSpec& spec,
   AddLookups(queries, "tiny", spec.prefix, Manifest::kLoneTable);
 
   const uint64_t in_schema = LookedUpTable(spec) + 1;
-  const auto of_schema = [](std::string_view columns) {
-    return fmt::format("SELECT {} FROM information_schema.tables WHERE table_schema='{{schema}}'",
-                       columns);
+  const auto add = [&](const char* name, const std::string& sql, uint64_t least_rows) {
+    queries.push_back({name, sql, least_rows});
   };
+  const std::string of_schema = " FROM information_schema.tables WHERE table_schema='{schema}'";
+  add("static-columns", "SELECT table_name, table_type, engine" + of_schema, in_schema);
+  add("size-columns", "SELECT table_name, table_rows, data_length, index_length" + of_schema,
+      in_schema);
+  add("scrape",
+      "SELECT table_name, table_type, engine, version, row_format, table_rows, data_length, "
+      "index_length, data_free, auto_increment, create_options" +
+          of_schema,
+      in_schema);
+  queries.push_back({"largest-tables",
+                     "SELECT table_schema, table_name FROM information_schema.tables ORDER BY "
+                     "data_length + index_length DESC LIMIT 10",
+                     10, 10});
+
   const TableDefinition& looked_up = spec.DefinitionOf(LookedUpTable(spec));
   const uint64_t keys = looked_up.schema.is_series && HasForeignKey(looked_up.table) ? 1 : 0;
+  const std::string of_table = "table_schema='{schema}' AND table_name='{table}'";
   const std::string key_columns =
       "SELECT constraint_name, column_name FROM information_schema.key_column_usage WHERE ";
-  Extend(
-      queries,
-      {{"static-columns", of_schema("table_name, table_type, engine"), in_schema},
-       {"size-columns", of_schema("table_name, table_rows, data_length, index_length"), in_schema},
-       {"scrape",
-        of_schema("table_name, table_type, engine, version, row_format, table_rows, data_length, "
-                  "index_length, data_free, auto_increment, create_options"),
-        in_schema},
-       {"largest-tables",
-        "SELECT table_schema, table_name FROM information_schema.tables ORDER BY data_length + "
-        "index_length DESC LIMIT 10",
-        10, 10},
-       {"columns",
-        "SELECT column_name, column_type FROM information_schema.columns WHERE "
-        "table_schema='{schema}' AND table_name='{table}'",
-        1},
-       {"keys-by-owner",
-        key_columns + "table_schema='{schema}' AND table_name='{table}' AND referenced_table_name "
-                      "IS NOT NULL",
-        keys},
-       {"keys-by-referenced",
-        key_columns + "referenced_table_schema='{schema}' AND referenced_table_name='{table}'",
-        keys},
-       {"triggers",
-        "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema='{schema}' "
-        "AND event_object_table='{table}'",
-        looked_up.table.trigger.empty() ? 0U : 1U}});
+  add("columns",
+      "SELECT column_name, column_type FROM information_schema.columns WHERE " + of_table, 1);
+  add("keys-by-owner", key_columns + of_table + " AND referenced_table_name IS NOT NULL", keys);
+  add("keys-by-referenced",
+      key_columns + "referenced_table_schema='{schema}' AND referenced_table_name='{table}'", keys);
+  add("triggers",
+      "SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema='{schema}' "
+      "AND event_object_table='{table}'",
+      looked_up.table.trigger.empty() ? 0 : 1);
+
   return queries;
 }
 
@@ -106,7 +90,11 @@ std::vector<MetadataQuery> ReadUserQueries(const fs::path& file) {
     end = all.Find(first, {";"});
     if (end == first) continue;
     const std::string sql(all.Text(first, end));
-    CheckReadsOnly(Statement(sql), file);
+    const SqlToken& verb = all[all.VerbPlace(first)];
+    if (!verb.IsAny({"SELECT", "SHOW", "WITH", "EXPLAIN", "DESCRIBE", "DESC", "("}) ||
+        Statement(sql).Has({"OUTFILE", "DUMPFILE"}))
+      throw UsageError("{} holds a statement that starts with {} and may write; keep only queries",
+                       file.string(), verb.text);
     queries.push_back(
         {.name = fmt::format("query-{}", queries.size() + 1), .sql = sql, .is_users = true});
   }
@@ -114,7 +102,7 @@ std::vector<MetadataQuery> ReadUserQueries(const fs::path& file) {
   return queries;
 }
 
-constexpr Metric kRowsReturned{"rows_returned", Unit::kCount, Better::kNeither, "rows returned"};
+constexpr Metric kRowsReturned{"rows_returned", kCount, kNeither, "rows returned"};
 
 constexpr FindingKind kSqlOfQuery{"sql", "SQL", "{sql}"};
 constexpr FindingKind kLookups{"lookups", "Latency", ""};
@@ -136,10 +124,9 @@ Finding DescribeLookup(const Result& result) {
     return (result.figures.Has(metric::kBudget) ? kLookupCancelled : kLookupFailed)(
         "name"_a = result.name.phase, "reason"_a = *result.error);
   const Histogram& latency = result.measurement.latency;
-  Finding lookup =
-      kLookup("name"_a = result.name.phase, "p50"_a = as::Time(latency.Percentile(0.5)),
-              "max"_a = as::Time(latency.max()), "runs"_a = as::Count(latency.count()),
-              "rows"_a = as::Count(result.figures.Find(kRowsReturned).value()));
+  Finding lookup = kLookup("name"_a = result.name.phase, "p50"_a = latency.Percentile(0.5),
+                           "max"_a = latency.max(), "runs"_a = latency.count(),
+                           "rows"_a = as::Count(result.figures.Find(kRowsReturned).value()));
   if (const auto during = LongestOfBystander(result, "during"))
     lookup.With(
         kLookupBystander("during"_a = as::Micros(*during),
@@ -170,9 +157,9 @@ class LookupReport {
       trial.recorder().Conclude(kFastestForm("question"_a = question, "name"_a = fast.name));
       if (slow.median < kFactorWorthActing * fast.median || std::exchange(has_advised, true))
         continue;
-      trial.recorder().Advise({kUseFastestForm(
-          "question"_a = question, "fast"_a = as::Time(fast.median),
-          "slow"_a = as::Time(slow.median), "fast_sql"_a = fast.sql, "slow_sql"_a = slow.sql)});
+      trial.recorder().Advise(
+          {kUseFastestForm("question"_a = question, "fast"_a = fast.median, "slow"_a = slow.median,
+                           "fast_sql"_a = fast.sql, "slow_sql"_a = slow.sql)});
     }
   }
 
@@ -196,74 +183,53 @@ constexpr auto kFailedLookups =
     ProblemKind("failed_lookups", "", "These queries failed in some case: {names}.");
 
 // A lookup that overran it in any repetition leaves only a lower bound.
-std::optional<double> OverrunBudget(const Row& row) {
-  for (const Result* result : row.results) {
+std::optional<double> OverrunBudget(const Row* row) {
+  for (const Result* result : row->results) {
     if (const auto budget = result->figures.Find(metric::kBudget)) return budget;
   }
   return std::nullopt;
 }
 
-double MedianOf(const Row& row) { return row.Typical(metric::kP50).value_or(0); }
-
-void ConcludeSlowest(const std::vector<const Row*>& rows, Conclusions& conclusions) {
-  const Row& slowest = **std::ranges::max_element(
-      rows, [](const Row* a, const Row* b) { return MedianOf(*a) < MedianOf(*b); });
-  if (!slowest.is_measured()) return;
-  conclusions.AddHeadline(slowest, kSlowestLookup("name"_a = slowest.name().phase,
-                                                  "p50"_a = as::Micros(MedianOf(slowest))));
-}
+double MedianOf(const Row* row) { return row->Typical(metric::kP50).value_or(0); }
 
 std::string NamesOfLookups(const std::vector<const Row*>& rows) {
   Strings names;
-  for (const Row* row : rows) {
-    if (!Includes(names, row->name().phase)) names.push_back(row->name().phase);
-  }
+  for (const Row* row : rows) AddOnce(names, row->name().phase);
   return Join(names, ", ");
-}
-
-void ConcludeCancelled(std::vector<const Row*> rows, Conclusions& conclusions) {
-  std::erase_if(rows, [](const Row* row) { return !OverrunBudget(*row); });
-  if (rows.empty()) return;
-  conclusions.AddHeadline(
-      *rows.front(),
-      kCancelledLookups("budget"_a = as::Micros(OverrunBudget(*rows.front()).value()),
-                        "names"_a = NamesOfLookups(rows)));
-}
-
-void ConcludeFailed(std::vector<const Row*> rows, Conclusions& conclusions) {
-  std::erase_if(rows, [](const Row* row) {
-    return OverrunBudget(*row) || row->whole.size() == row->results.size();
-  });
-  if (!rows.empty())
-    conclusions.AddHeadline(*rows.front(), kFailedLookups("names"_a = NamesOfLookups(rows)));
 }
 
 // Names the slowest lookup and those that were cancelled, and says how each grows.
 void ConcludeLookups(const std::vector<const Row*>& rows, Conclusions& conclusions) {
-  ConcludeSlowest(rows, conclusions);
-  ConcludeCancelled(rows, conclusions);
-  ConcludeFailed(rows, conclusions);
+  if (const Row* slowest = std::ranges::max(rows, {}, MedianOf); slowest->is_measured())
+    conclusions.AddHeadline(*slowest, kSlowestLookup("name"_a = slowest->name().phase,
+                                                     "p50"_a = as::Micros(MedianOf(slowest))));
+  if (const auto cancelled = Filter(rows, OverrunBudget); !cancelled.empty())
+    conclusions.AddHeadline(
+        *cancelled.front(),
+        kCancelledLookups("budget"_a = as::Micros(OverrunBudget(cancelled.front()).value()),
+                          "names"_a = NamesOfLookups(cancelled)));
+  const auto failed = Filter(rows, [](const Row* row) {
+    return !OverrunBudget(row) && row->whole.size() < row->results.size();
+  });
+  if (!failed.empty())
+    conclusions.AddHeadline(*failed.front(), kFailedLookups("names"_a = NamesOfLookups(failed)));
   std::vector<Cost> costs;
   for (const Row* row : rows) {
-    const std::optional<double> budget = OverrunBudget(*row);
+    const std::optional<double> budget = OverrunBudget(row);
     if (budget || row->is_measured())
-      costs.push_back(
-          {row->name().phase, row, budget.value_or(MedianOf(*row)), budget.has_value()});
+      costs.push_back({row->name().phase, row, budget.value_or(MedianOf(row)), budget.has_value()});
   }
   ConcludeScaling(costs, conclusions);
 }
 
 const auto kTimePerQueryFlag = kTimeFlag.WithDefault(1s);
-const auto kQueryFlag =
-    Flag("query", takes::Path("FILE"),
-         "Your own queries too, in the first schema, with {schema} and {table} for the names")
-        .AsInput()
-        .Once();
-const auto kHugeSchemaFlag =
-    Flag("huge-schema", takes::Count(1, 20'000),
-         "Make a schema of N plain tables for the huge lookups, and drop it afterwards");
-const auto kBudgetFlag =
-    Flag("budget", takes::Time(), "Cancel a query that takes longer").WithDefault(10s);
+const Flag kQueryFlag(
+    "query", takes::InputFile(),
+    "Your own queries too, in the first schema, with {schema} and {table} for the names");
+const Flag kHugeSchemaFlag(
+    "huge-schema", takes::Count(1, 20'000),
+    "Make a schema of N plain tables for the huge lookups, and drop it afterwards");
+const Flag kBudgetFlag("budget", takes::Time(), 10s, "Cancel a query that takes longer");
 
 constexpr FindingKind kSchemaSizes{"schemas", "Schemas",
                                    "the huge one has {tables} tables, the tiny one a few"};
@@ -342,11 +308,12 @@ class Metadata : public OneTrial {
 
   void Measure(Trial& trial) const override {
     if (const uint64_t others = CountOtherSchemas(trial.server().admin(), trial.spec()); others > 0)
-      trial.recorder().Warn(kStrangers("schemas"_a = as::Count(others)));
+      trial.recorder().Warn(kStrangers("schemas"_a = others));
     if (!huge_schema_) return MeasureAll(trial);
-    InScratchSchema(trial.catalog(), Login::kAdmin, [&](const ScratchSchema& /*scratch*/) {
-      Phase filling = EachTable(trial, "Making the huge schema", IndexSet::FirstOf(*huge_schema_),
-                                CreateHugeSchemaTableSql(trial.spec()), Send);
+    InScratchSchema(trial.catalog(), Login::kAdmin, [&](const ScratchSchema& scratch) {
+      Phase filling = EachTable(
+          trial, "Making the huge schema", IndexSet::FirstOf(*huge_schema_),
+          "CREATE TABLE " + scratch.schema + ".filler_{value} (id INT PRIMARY KEY)", Send);
       filling.fills_disk = true;
       trial.Prepare(AsAdmin(filling));
       MeasureAll(trial);
@@ -372,7 +339,7 @@ class Metadata : public OneTrial {
       report.Add(query, sql, MeasureQuery(trial, query, sql));
     }
     const uint64_t huge = huge_schema_.value_or(LookedUpTable(spec) + 1);
-    trial.recorder().Conclude(kSchemaSizes("tables"_a = as::Count(huge)));
+    trial.recorder().Conclude(kSchemaSizes("tables"_a = huge));
     report.Conclude(trial);
   }
 

@@ -17,9 +17,8 @@ std::vector<Mode> WithCompany(std::vector<Mode> modes) {
 }  // namespace
 
 const AnyFlag* Mode::Takes(const AnyFlag& flag) const {
-  const auto own =
-      std::ranges::find_if(flags, [&](const AnyFlag* each) { return each->name == flag.name; });
-  return own == flags.end() ? nullptr : *own;
+  const auto* own = FirstWith(flags, &AnyFlag::name, flag.name);
+  return own == nullptr ? nullptr : *own;
 }
 
 const std::vector<Mode>& Modes() {
@@ -31,10 +30,7 @@ const std::vector<Mode>& Modes() {
 }
 
 const Mode* FindMode(std::string_view name) {
-  for (const Mode& mode : Modes()) {
-    if (EqualsIgnoreCase(mode.name, name)) return &mode;
-  }
-  return nullptr;
+  return FirstWith(Modes(), &Mode::name, ToLower(name));
 }
 
 Conclusions Conclude(const Rows& rows) {

@@ -49,8 +49,7 @@ constexpr std::string_view kAlterTable = "ALTER TABLE {schema}.{table} ";
 bool Rebuilds(std::string_view sql) {
   const Statement statement(sql);
   return statement[0].IsAny({"OPTIMIZE", "ANALYZE"}) ||
-         (statement[0].Is("ALTER") &&
-          statement.Find(0, {"FORCE", "ENGINE", "REBUILD"}) < statement.size());
+         (statement[0].Is("ALTER") && statement.Has({"FORCE", "ENGINE", "REBUILD"}));
 }
 
 constexpr auto kNotIndexed =
@@ -134,11 +133,8 @@ class SchemaChange : public Operation {
   std::optional<std::string> Fingerprint(Trial& trial) const override {
     if (!script_) {
       if (!clause_ || Rebuilds(AlterSql(""))) return std::nullopt;
-      return trial.server()
-          .admin()
-          .Rows("SHOW CREATE TABLE " + trial.spec().FullName(0))
-          .at(0)
-          .at(1);
+      return ShowCreateTable(trial.server().admin(), trial.spec().SchemaName(0),
+                             trial.spec().TableName(0));
     }
     if (std::ranges::any_of(script_->preview().statements, Rebuilds, &ScriptStatement::sql))
       return std::nullopt;
@@ -184,7 +180,23 @@ class SchemaChange : public Operation {
     return phase;
   }
 
-  Phase MigrateTenants(Trial& trial) const;
+  // Each tenant gets a new session.
+  Phase MigrateTenants(Trial& trial) const {
+    const CatalogSpec& spec = trial.spec();
+    const Migration migration = RehearseMigration(trial.catalog(), spec, *script_);
+    trial.catalog().BeginMigration(migration);
+    const auto migrate = [](ScriptRunner& runner, Client& client, uint64_t table) {
+      runner.Run(table);
+      client.connection().Reopen();
+      return kOneOperation;
+    };
+    Phase phase = RunScripts(
+        trial, "Migrating tenants", FirstOfTheirSchemas(spec, IndexSet::FirstOf(spec.tables)),
+        {spec, trial.server(), std::vector(spec.classes().size(), MigrationScript(migration))},
+        migrate);
+    phase.lead.unit = "tenant";
+    return phase;
+  }
 
   Change built_in_;
   // At most one of these takes its place.
@@ -285,24 +297,6 @@ void RefuseTakenRowNames(const Operations& operations, const WorkloadScript& scr
   }
 }
 
-// Each tenant gets a new session.
-Phase SchemaChange::MigrateTenants(Trial& trial) const {
-  const CatalogSpec& spec = trial.spec();
-  const Migration migration = RehearseMigration(trial.catalog(), spec, *script_);
-  trial.catalog().BeginMigration(migration);
-  const auto migrate = [](ScriptRunner& runner, Client& client, uint64_t table) {
-    runner.Run(table);
-    client.connection().Reopen();
-    return kOneOperation;
-  };
-  Phase phase = RunScripts(
-      trial, "Migrating tenants", FirstOfTheirSchemas(spec, IndexSet::FirstOf(spec.tables)),
-      {spec, trial.server(), std::vector(spec.classes().size(), MigrationScript(migration))},
-      migrate);
-  phase.lead.unit = "tenant";
-  return phase;
-}
-
 }  // namespace
 
 std::shared_ptr<const Operation> ReadSchemaChange(const Arguments& arguments,
@@ -310,21 +304,26 @@ std::shared_ptr<const Operation> ReadSchemaChange(const Arguments& arguments,
   return std::make_shared<SchemaChange>(arguments, alter);
 }
 
-std::vector<const AnyFlag*> OperationFlags() {
+FlagList OperationFlags() {
   return {&kMeanwhileFlag, &kMeanwhileAlterFlag, &kMeanwhileAlterSqlFlag, &kMeanwhileMigrationFlag};
 }
 
 Operations ReadOperations(const Arguments& arguments, const Load& load) {
   using enum OperationName;
   const std::set<OperationName> named = NamedOperations(arguments);
-  if (named.contains(kMigrate) && named.contains(kBackup))
-    throw UsageError("a dump fails if its tables are altered; run migrate and backup apart");
+
   Operations operations;
   if (named.contains(kSignUp)) operations.push_back(std::make_shared<SignUps>());
   if (named.contains(kMigrate))
     operations.push_back(ReadSchemaChange(arguments, kMeanwhileAlterFlag));
   if (named.contains(kScrape)) operations.push_back(std::make_shared<Scrapes>());
   if (named.contains(kBackup)) operations.push_back(std::make_shared<Dump>());
+  const auto* reader = FirstWhere(operations, &Operation::needs_stable_tables);
+  const auto* writer =
+      FirstWhere(operations, [](auto& each) { return each->needs().effect != Effect::kNone; });
+  if (reader != nullptr && writer != nullptr)
+    throw UsageError("{0} fails if its tables are altered; run {1} and {0} apart",
+                     (*reader)->name(), (*writer)->name());
   const auto* workload = std::get_if<Workload>(&load.work);
   if (!operations.empty() && workload != nullptr && workload->script)
     RefuseTakenRowNames(operations, *workload->script);

@@ -9,18 +9,13 @@ namespace mtbench {
 enum class Change { kAddColumn, kAddIndex };
 inline constexpr Choices<Change, 2> kChanges{{"add-column", "add-index"}};
 
-inline const auto kAlterFlag =
-    Flag("alter", takes::OneOf("CHANGE", kChanges), "add-column or add-index")
-        .WithDefault(Change::kAddColumn)
-        .AsList();
-inline const auto kAlterSqlFlag =
-    Flag("alter-sql", takes::Text("SQL"),
-         "Your own change: \"ALTER TABLE {schema}.{table} ...\", or just what follows that")
-        .Once();
-inline const auto kMigrationFlag =
-    Flag("migration", takes::Path("FILE"), "A script to run once in each --tenant")
-        .AsInput()
-        .Once();
+inline const Flag kAlterFlag("alter", takes::List(takes::OneOf("CHANGE", kChanges)),
+                             Change::kAddColumn, "add-column or add-index");
+inline const Flag kAlterSqlFlag(
+    "alter-sql", takes::Once(takes::Text("SQL")),
+    "Your own change: \"ALTER TABLE {schema}.{table} ...\", or just what follows that");
+inline const Flag kMigrationFlag("migration", takes::InputFile(),
+                                 "A script to run once in each --tenant");
 
 // From those three flags, of which `alter` has the mode's default. Throws UsageError.
 std::shared_ptr<const Operation> ReadSchemaChange(const Arguments& arguments,
@@ -65,6 +60,7 @@ class Dump : public Operation {
   }
   void Check(const CatalogSpec& spec, const ServerFacts& facts) const override;
   Phase Begin(Trial& trial) const override;
+  bool needs_stable_tables() const override { return true; }
 };
 
 }  // namespace mtbench

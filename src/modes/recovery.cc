@@ -131,8 +131,7 @@ class CrashLoad {
   }
 
   uint64_t CountRows(const std::string& table) {
-    return ParseCount(trial_.server().admin().Value("SELECT COUNT(*) FROM " + table).value())
-        .value();
+    return trial_.server().admin().Number("SELECT COUNT(*) FROM " + table);
   }
 
   Trial& trial_;
@@ -144,10 +143,8 @@ class CrashLoad {
   std::atomic<bool> crashed_{false};
 };
 
-constexpr Metric kCopyRate{"bytes_per_second", Unit::kPerSecond, Better::kHigher,
-                           "bytes copied a second"};
-constexpr Metric kLargestBytes{"largest_bytes", Unit::kBytes, Better::kHigher,
-                               "most data within the goal"};
+constexpr Metric kCopyRate{"bytes_per_second", kPerSecond, kHigher, "bytes copied a second"};
+constexpr Metric kLargestBytes{"largest_bytes", kBytes, kHigher, "most data within the goal"};
 
 constexpr FindingKind kTimes{"times", "Times", ""};
 constexpr FindingKind kOneTime{"time", "", "{name:<10} {time:>9}"};
@@ -197,7 +194,7 @@ class Recovery : public OneTrial {
                           const std::function<void()>& operation) -> Result& {
       Result& result = trial.Time({name, title, operation, {}, /*is_profiled=*/false});
       result.summarised = false;
-      times.With(kOneTime("name"_a = name, "time"_a = as::Time(result.measurement.elapsed))
+      times.With(kOneTime("name"_a = name, "time"_a = result.measurement.elapsed)
                      .MarkedIf(result.machine_busy()));
       return result;
     };
@@ -225,8 +222,7 @@ class Recovery : public OneTrial {
       const auto [tables, rows] = load.Verify();
       recovered.figures.Set(metric::kVerifiedTables, tables);
       recovered.figures.Set(metric::kVerifiedRows, rows);
-      trial.recorder().Conclude(
-          kAllSurvived("tables"_a = as::Count(tables), "rows"_a = as::Count(rows)));
+      trial.recorder().Conclude(kAllSurvived("tables"_a = tables, "rows"_a = rows));
     });
     Extrapolate(trial, bytes, copied, started);
   }
@@ -251,8 +247,7 @@ class Recovery : public OneTrial {
         kCopy("data"_a = as::Bytes(bytes), "copy_rate"_a = as::Bytes(copy_rate),
               "link_rate"_a = as::Bytes(link_rate), "gbit"_a = fmt::format("{}", goal_.link_gbit)));
 
-    Finding largest =
-        kLargest("goal"_a = as::Time(goal_.time), "data"_a = as::RoughBytes(most_bytes));
+    Finding largest = kLargest("goal"_a = goal_.time, "data"_a = as::RoughBytes(most_bytes));
     if (!WarnOfOtherSchemas(trial.topology())) {
       const double most_tables = goal_.MostTables(trial.spec(), bytes / rate + start_seconds);
       copied.figures.Set(kLargestTables, most_tables);

@@ -135,13 +135,13 @@ std::string WayOf(const Row* row, const std::vector<const Row*>& all) {
 void Rank(uint64_t tables, std::vector<const Row*> rows, Conclusions& conclusions) {
   std::ranges::stable_sort(rows, {}, CycleOf);
   const Row* best = rows.front();
-  Finding ranking = kRanking("tables"_a = as::Count(tables));
+  Finding ranking = kRanking("tables"_a = tables);
   Finding winner = kWinner("way"_a = WayOf(best, rows));
   for (const Row* row : rows) {
     const double ratio = CycleOf(row) / CycleOf(best);
     ranking.With(kRank("reset"_a = as::Micros(ResetOf(row)), "cycle"_a = as::Micros(CycleOf(row)),
                        "ratio"_a = as::Factor(ratio), "way"_a = WayOf(row, rows))
-                     .MarkedIf(row->Flags(metric::kMachineBusy)));
+                     .MarkedIf(row->is_busy()));
     // Two runs of one way can differ by this much.
     if (constexpr double kTooClose = 1.15; row != best && ratio < kTooClose)
       winner.With(kCloseSecond("way"_a = WayOf(row, rows)));
@@ -159,14 +159,14 @@ void Rank(uint64_t tables, std::vector<const Row*> rows, Conclusions& conclusion
 void ConcludeResets(const std::vector<const Row*>& rows, Conclusions& conclusions) {
   std::map<uint64_t, std::vector<const Row*>> by_size;
   for (const Row* row : rows) {
-    if (row->is_measured()) by_size[ParseCount(row->name().Label("tables")).value()].push_back(row);
+    if (row->is_measured()) by_size[NumberIn(row->name().Label("tables"))].push_back(row);
   }
   for (const auto& [tables, alike] : by_size) Rank(tables, alike, conclusions);
 }
 
 const auto kResetTimeFlag = kTimeFlag.WithDefault(3s);
 
-constexpr Metric kRowsOfTest{"rows_per_test", Unit::kCount, Better::kNeither, "rows of a test"};
+constexpr Metric kRowsOfTest{"rows_per_test", kCount, kNeither, "rows of a test"};
 
 constexpr FindingKind kLatencyOfResets{
     "latency_is", "Latency is",
@@ -192,8 +192,7 @@ class TestRun {
       : trial_(trial),
         schema_(DescribedSpec(trial), trial.server().info()),
         scratch_(scratch.schema),
-        time_(time),
-        test_(schema_.Test(trial.setup().seed)) {
+        time_(time) {
     session_.emplace(clients_->emplace_back(scratch.server), scratch.admin);
   }
 
@@ -221,8 +220,7 @@ class TestRun {
                         .observers = {std::make_shared<PeakMemory>(trial_.server().local())}});
     result.threads = 1;
     result.figures.Set(kRowsOfTest, rows);
-    result.AddFirst(
-        kLatencyOfResets("rows"_a = as::Count(rows), "tables"_a = as::Count(schema_.tables())));
+    result.AddFirst(kLatencyOfResets("rows"_a = rows, "tables"_a = schema_.tables()));
     Judge(method, clean, result);
   }
 
@@ -255,8 +253,7 @@ class TestRun {
           difference);
       return;
     }
-    Finding checked =
-        kClean("tables"_a = as::Count(clean.tables), "rows"_a = as::Count(clean.rows));
+    Finding checked = kClean("tables"_a = clean.tables, "rows"_a = clean.rows);
     if (method == ResetMethod::kDelete && schema_.has_counters()) checked.With(kCountersStay);
     result.Add(checked);
   }
@@ -265,7 +262,7 @@ class TestRun {
   TestSchema schema_;
   std::string scratch_;
   Duration time_;
-  Strings test_;
+  Strings test_ = schema_.Test(trial_.setup().seed);
   std::shared_ptr<Clients> clients_ = std::make_shared<Clients>();
   std::optional<TenantSession> session_;  // On the one client.
 };

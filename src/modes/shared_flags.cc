@@ -3,17 +3,13 @@
 namespace mtbench {
 namespace {
 
-const auto kReachFlag =
-    Flag("reach", takes::OneOf("HOW", kReaches),
-         "use: change schema on a pooled connection; connect: log in for each transaction")
-        .WithDefault(Reach::kUse)
-        .AsList();
-const auto kPreparedFlag =
-    Flag("prepared", takes::Nothing(), "Use server-side prepared statements");
+const Flag kReachFlag(
+    "reach", takes::List(takes::OneOf("HOW", kReaches)), Reach::kUse,
+    "use: change schema on a pooled connection; connect: log in for each transaction");
+const Flag kPreparedFlag("prepared", takes::Nothing(), "Use server-side prepared statements");
 const auto kPreparedCacheFlag =
-    Flag("prepared-cache", takes::Count(1, 4096), "How many of them a connection keeps")
-        .WithDefault(256)
-        .AsList()
+    Flag("prepared-cache", takes::List(takes::Count(1, 4096)), 256,
+         "How many of them a connection keeps")
         .OnlyWith("--prepared", [](const Arguments& given) { return given.IsOn(kPreparedFlag); });
 
 // A projection multiplies the noise and the fixed costs of a measurement along with the rest.
@@ -55,7 +51,7 @@ Popularity ReadPopularity(const Arguments& arguments) {
           .pareto_share = arguments.Get(kParetoShareFlag) / 100};
 }
 
-std::vector<const AnyFlag*> WithWorkloadFlags(std::vector<const AnyFlag*> own) {
+FlagList WithWorkloadFlags(FlagList own) {
   Extend(own, {&kWorkloadFlag, &kWarmupFlag, &kConnectionsFlag, &kReachFlag, &kPreparedFlag,
                &kPreparedCacheFlag, &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag});
   return own;

@@ -30,7 +30,10 @@ class ToolStages {
   }
 
  private:
-  void EndStage(Clock::time_point now);
+  void EndStage(Clock::time_point now) {
+    if (!stages_.empty()) stages_.back().time = now - last_start_;
+    last_start_ = now;
+  }
 
   std::vector<Stage> stages_;
   Clock::time_point last_start_;
@@ -58,19 +61,11 @@ std::optional<Moment> ReadMoment(const std::string& line) {
                 std::chrono::seconds(timegm(&minute)) + FromSeconds(seconds)};
 }
 
-void ToolStages::EndStage(Clock::time_point now) {
-  if (!stages_.empty()) stages_.back().time = now - last_start_;
-  last_start_ = now;
-}
-
 // The vendor's steps for an upgrade in place, in order. Borrows a server with a temporary sandbox.
 class InPlaceUpgrade {
  public:
   InPlaceUpgrade(Server& server, ServerProgram newer, SandboxSettings settings)
-      : server_(server),
-        older_(server.dialect()),
-        newer_(std::move(newer)),
-        settings_(std::move(settings)) {}
+      : server_(server), newer_(std::move(newer)), settings_(std::move(settings)) {}
 
   void ShutDown() {
     // A slow one leaves nothing in logs and buffers whose format the new program may not read.
@@ -107,7 +102,7 @@ class InPlaceUpgrade {
 
  private:
   Server& server_;
-  Dialect older_;
+  Dialect older_ = server_.dialect();
   ServerProgram newer_;
   SandboxSettings settings_;
 };
@@ -119,7 +114,7 @@ struct DowntimePart {
   std::vector<Stage> stages{};
 };
 
-constexpr Metric kStageTime{"stage_{}_us", Unit::kMicros, Better::kLower, "stage: {}"};
+constexpr Metric kStageTime{"stage_{}_us", kMicros, kLower, "stage: {}"};
 
 constexpr FindingKind kStages{"stages", "Stages", ""};
 constexpr FindingKind kPartOfDowntime{"part", "", "{time:>11}  {title}"};
@@ -130,8 +125,7 @@ constexpr FindingKind kProjectedDowntime{
 constexpr FindingKind kDowntime{"downtime", "",
                                 "The upgrade of {tables} tables took the server down for {time}."};
 
-// As one operation.
-Measurement SumOf(const std::vector<DowntimePart>& parts) {
+Measurement AsOneOperation(const std::vector<DowntimePart>& parts) {
   Measurement all;
   for (const DowntimePart& part : parts) all.Append(part.row->measurement);
   Measurement sum = TimeOnce([] {}, all.elapsed);
@@ -143,10 +137,10 @@ void DescribeParts(const std::vector<DowntimePart>& parts, Result& downtime) {
   Finding stages = kStages;
   std::optional<double> peak;
   for (const auto& [title, row, its_stages] : parts) {
-    stages.With(kPartOfDowntime("time"_a = as::Time(row->measurement.elapsed), "title"_a = title));
+    stages.With(kPartOfDowntime("time"_a = row->measurement.elapsed, "title"_a = title));
     for (const Stage& stage : its_stages) {
       downtime.figures.Set(kStageTime, Micros(stage.time), {stage.key, stage.title});
-      stages.With(kStageOfPart("time"_a = as::Time(stage.time), "title"_a = stage.title));
+      stages.With(kStageOfPart("time"_a = stage.time, "title"_a = stage.title));
     }
     // The first part is the old server's.
     if (row != parts.front().row) peak = std::max(peak, row->figures.Find(metric::kPeakMemory));
@@ -163,8 +157,8 @@ void ConcludeUpgrade(const Row& row, Conclusions& conclusions) {
                           metric::kWallTime);
 }
 
-const auto kUpgradeToFlag =
-    Flag("upgrade-to", takes::Path("MYSQLD"), "The newer server program").AsList();
+const Flag kUpgradeToFlag("upgrade-to", takes::List(takes::Path("MYSQLD")),
+                          "The newer server program");
 
 constexpr FindingKind kUpgraded{"upgraded", "Upgraded", "a copy, from {older} to {newer}"};
 constexpr FindingKind kDowntimeCompared{
@@ -221,8 +215,7 @@ class Upgrade : public OneTrial {
         UpgradeCopy(trial, topology.MakeSpare(Topology::SpareData::kCopy, older), newer);
     const Duration empty =
         UpgradeEmpty(trial, topology.MakeSpare(Topology::SpareData::kEmpty, older), newer);
-    downtime->Add(
-        kDowntimeCompared("start"_a = as::Time(plain_start), "empty"_a = as::Time(empty)));
+    downtime->Add(kDowntimeCompared("start"_a = plain_start, "empty"_a = empty));
     if (is_alone) ProjectDowntime(empty, trial.spec(), project_to_, *downtime);
     if (!gone.empty()) downtime->Add(kOptionsGone("names"_a = Join(gone, ", ")));
     trial.recorder().Note("Starting the original again");
@@ -257,7 +250,7 @@ class Upgrade : public OneTrial {
     AwaitPurge(trial);
 
     const std::vector<DowntimePart> parts = TakeSteps(trial, {*server, newer_, settings});
-    Result& downtime = trial.topology().Record("downtime", "operation", SumOf(parts));
+    Result& downtime = trial.topology().Record("downtime", "operation", AsOneOperation(parts));
     downtime.judged_by = &metric::kWallTime;
     downtime.Add(kUpgraded("older"_a = older, "newer"_a = server->dialect().Name()));
     DescribeParts(parts, downtime);
@@ -301,11 +294,8 @@ class Upgrade : public OneTrial {
       upgrade.AwaitAnswer();
       if (upgrade.needs_tool()) upgrade.RunTool();
     };
-    return TimePart(original, {.name = "empty",
-                               .title = "Upgrading that, for comparison",
-                               .work = take_steps,
-                               .is_profiled = false})
-        .measurement.elapsed;
+    const Job job{"empty", "Upgrading that, for comparison", take_steps, {}, /*is_profiled=*/false};
+    return TimePart(original, job).measurement.elapsed;
   }
 
   ServerProgram newer_;
@@ -331,8 +321,8 @@ std::vector<Stage> StagesOfStart(std::istream& log, Duration whole) {
     stages.push_back({"server", "system tables are upgraded, and others checked",
                       upgrade.back() - upgrade.front()});
   }
-  for (const Stage& stage : stages) whole -= stage.time;
-  stages.push_back({"rest", "all else, from loading to the first answer", whole});
+  stages.push_back(
+      {"rest", "all else, from loading to the first answer", whole - SumOf(stages, &Stage::time)});
   return stages;
 }
 
@@ -340,8 +330,7 @@ Strings RemoveUnknownOptions(const ServerVocabulary& newer, SandboxSettings& set
   Strings names;
   const auto judge = [&](const std::string& written) {
     const std::string name = ReplaceAll(ToLower(written), "-", "_");
-    if (!name.starts_with("loose_") && !newer.Find(name) && !Includes(names, name))
-      names.push_back(name);
+    if (!name.starts_with("loose_") && !newer.Find(name)) AddOnce(names, name);
   };
   for (const auto& [group, name] : settings.config_lines) {
     if (newer.Reads(group)) judge(name);
@@ -367,8 +356,7 @@ void ProjectDowntime(Duration empty, const CatalogSpec& spec, uint64_t wanted, R
   const double seconds = Seconds(empty) + Seconds(of_tables) * Ratio(wanted, spec.tables);
   downtime.figures.Set(kProjectedTables, wanted);
   downtime.figures.Set(kProjectedSeconds, seconds);
-  downtime.Add(
-      kProjectedDowntime("time"_a = as::RoughSeconds(seconds), "tables"_a = as::Count(wanted)));
+  downtime.Add(kProjectedDowntime("time"_a = as::RoughSeconds(seconds), "tables"_a = wanted));
 }
 
 Mode UpgradeMode() {

@@ -14,7 +14,7 @@ Strings CaptureArguments(pid_t pid, const std::optional<fs::path>& folder, Strin
   return more;
 }
 
-constexpr Metric kSyncsByKind{"{}_syncs_per_op", Unit::kNumber, Better::kLower, "{} syncs/op"};
+constexpr Metric kSyncsByKind{"{}_syncs_per_op", kNumber, kLower, "{} syncs/op"};
 constexpr FindingKind kSyncsTraced{"traced_syncs", "Traced syncs", "{syncs} per {unit}{by_kind}"};
 
 }  // namespace
@@ -79,7 +79,7 @@ std::optional<std::string> SyncTrace::Obstacle() {
 }
 
 void SyncTrace::Report(Result& result) {
-  const std::string output = capture_.Finish();
+  const std::string output = Finish();
   const auto json = nlohmann::json::parse(output.substr(output.find('{')));
   syncs_ = {.by_kind = json.at("by_kind"),
             .total = json.at("total"),

@@ -5,12 +5,11 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kCacheHits{"cache_hits_per_op", Unit::kNumber, Better::kNeither, "hits/op"};
-constexpr Metric kCacheOverflows{"cache_overflows_per_op", Unit::kNumber, Better::kLower,
-                                 "overflows/op"};
-constexpr Metric kDefinitionLoads{"definition_loads_per_op", Unit::kNumber, Better::kLower,
+constexpr Metric kCacheHits{"cache_hits_per_op", kNumber, kNeither, "hits/op"};
+constexpr Metric kCacheOverflows{"cache_overflows_per_op", kNumber, kLower, "overflows/op"};
+constexpr Metric kDefinitionLoads{"definition_loads_per_op", kNumber, kLower,
                                   "definition loads/op"};
-constexpr Metric kDictionaryReads{"dictionary_reads_per_op", Unit::kNumber, Better::kLower,
+constexpr Metric kDictionaryReads{"dictionary_reads_per_op", kNumber, kLower,
                                   "dictionary rows read/op"};
 
 // MySQL counts its dictionary's tables too, so hits and misses do not add up to one.
@@ -21,7 +20,7 @@ constexpr FindingKind kTableCache{
 constexpr FindingKind kServerWide{"server_wide", "",
                                   "counted over the whole server, since sessions come and go"};
 
-constexpr Metric kSuppressedSyncs{"suppressed_syncs_per_op", Unit::kNumber, Better::kLower,
+constexpr Metric kSuppressedSyncs{"suppressed_syncs_per_op", kNumber, kLower,
                                   "suppressed syncs/op"};
 
 constexpr FindingKind kSyncsCounted{
@@ -50,15 +49,9 @@ class SyncCounters : public Observer {
         sources.push_back(name);
       }
     }
-    if (sources.empty()) {
-      result.Add(kNoSyncCounter);
-      return;
-    }
+    if (sources.empty()) return result.Add(kNoSyncCounter);
     result.figures.Set(metric::kSyncs, suppressed_ ? 0 : syncs);
-    if (suppressed_ && syncs == 0) {
-      result.Add(kNoSyncCalls);
-      return;
-    }
+    if (suppressed_ && syncs == 0) return result.Add(kNoSyncCalls);
     if (suppressed_) result.figures.Set(kSuppressedSyncs, syncs);
     result.Add((suppressed_ ? kSyncsSuppressed : kSyncsCounted)(
         "syncs"_a = as::Number(syncs), "unit"_a = result.unit, "source"_a = Join(sources, " + ")));

@@ -6,8 +6,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kBeatInterval(100);
 
-constexpr Metric kLagOfInterval{"lag_us", Unit::kMicros, Better::kLower, "replica's lag"};
-constexpr Metric kMedianLag{"lag_p50_us", Unit::kMicros, Better::kLower, "median lag",
+constexpr Metric kLagOfInterval{"lag_us", kMicros, kLower, "replica's lag"};
+constexpr Metric kMedianLag{"lag_p50_us", kMicros, kLower, "median lag",
                             /*is_carried=*/true};
 constexpr FindingKind kReplicaLag{
     .id = "replica_lag",
@@ -16,16 +16,15 @@ constexpr FindingKind kReplicaLag{
     .is_carried = true};
 
 uint64_t ReadBeat(Connection& connection) {
-  return ParseNumber<uint64_t>(
-             connection.Value(fmt::format("SELECT beat FROM {}", kHeartbeatTable)).value())
-      .value();
+  return connection.Number(fmt::format("SELECT beat FROM {}", kHeartbeatTable));
 }
 
 // The lag by this process's clock. One thread counts up in a row on the source ten times a
 // second, and another watches for each number on the replica.
 class Heartbeat : public Observer, Uncopyable {
  public:
-  Heartbeat(const Endpoint& source, Server& replica);
+  Heartbeat(const Endpoint& source, Server& replica)
+      : replica_(replica), to_source_(source), to_replica_(replica.endpoint()) {}
   ~Heartbeat() override {
     const std::scoped_lock lock(mutex_);
     is_over_ = true;
@@ -65,7 +64,7 @@ class Heartbeat : public Observer, Uncopyable {
     result.figures.Set(metric::kLongestLag, longest);
     result.figures.Set(metric::kCatchUp, Micros(catch_up));
     result.Add(kReplicaLag("p50"_a = as::Micros(Median(lags)), "max"_a = as::Micros(longest),
-                           "beats"_a = as::Count(lags.size()), "catch_up"_a = as::Time(catch_up)));
+                           "beats"_a = lags.size(), "catch_up"_a = catch_up));
   }
 
   // Returns once that has arrived. Throws Failure if replication breaks, or if it stands still for
@@ -140,7 +139,7 @@ class Heartbeat : public Observer, Uncopyable {
 
   Connection to_source_;
   Connection to_replica_;
-  uint64_t first_ = 0;  // What the row held before.
+  uint64_t first_ = ReadBeat(to_source_);  // What the row held before.
 
   std::mutex mutex_;  // Guards these, and wakes all who wait for them.
   std::condition_variable changed_;
@@ -153,12 +152,6 @@ class Heartbeat : public Observer, Uncopyable {
   std::jthread beater_;
   std::jthread listener_;
 };
-
-Heartbeat::Heartbeat(const Endpoint& source, Server& replica)
-    : replica_(replica),
-      to_source_(source),
-      to_replica_(replica.endpoint()),
-      first_(ReadBeat(to_source_)) {}
 
 }  // namespace
 

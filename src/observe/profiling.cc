@@ -31,29 +31,25 @@ Finding QualityOf(const Json& capture, const FindingKind& kind) {
 // Once, though both captures know it.
 void NoteIfStripped(const Json& capture, Findings& findings) {
   const Json& symbols = capture.at("symbols");
-  const auto is_noted = [](const Finding& finding) { return finding.kind == &kStripped; };
-  if (!symbols.at("stripped") || std::ranges::any_of(findings, is_noted)) return;
+  if (!symbols.at("stripped") || Includes(findings, &kStripped, &Finding::kind)) return;
   const std::string package = symbols.at("package");
   findings.push_back(kStripped("package"_a = package.empty() ? "its debug symbols" : package));
 }
 
 // Hands a phase to tools/flamegraph. LockCapture splits the latency better, so `splits_time` is
 // for when that does not report first.
-class CpuCapture : public Observer {
+class CpuCapture : public Capture {
  public:
   CpuCapture(pid_t server, const fs::path& folder, int hertz, bool splits_time)
-      : folder_(folder),
-        splits_time_(splits_time),
-        capture_("flamegraph", server, folder, {"--frequency", std::to_string(hertz)}) {}
-
-  void Start() override { capture_.Start(); }
-  void Stop() override { capture_.Stop(); }
+      : Capture("flamegraph", server, folder, {"--frequency", std::to_string(hertz)}),
+        folder_(folder),
+        splits_time_(splits_time) {}
 
   void Report(Result& result) override {
-    capture_.Finish();
+    Finish();
     const Json profile = Load(folder_ / "cpu.json");
     if (splits_time_) SplitTime(profile, result);
-    for (const Finding& stages : CpuByStage(profile, result)) result.Add(stages);
+    Extend(result.findings, CpuByStage(profile, result));
     Finding quality = QualityOf(profile, kCpuQuality);
     quality.facts.push_back({"samples", as::Count(profile.at("samples"))});
     result.Add(HottestCode(profile, result).With(quality));
@@ -62,50 +58,37 @@ class CpuCapture : public Observer {
 
  private:
   static void SplitTime(const Json& profile, Result& result) {
-    if (!profile.at("includes_kernel")) {
-      result.Add(kKernelUnseen);
-      return;
-    }
+    if (!profile.at("includes_kernel")) return result.Add(kKernelUnseen);
     const double kept = 1 - profile.at("lost_event_share").get<double>();
     ReportTimeSplit({.cpu_us = profile.at("statement_us").get<double>() / kept}, result);
   }
 
   fs::path folder_;
   bool splits_time_;
-  Capture capture_;
 };
 
 // Hands it to tools/contention. Borrows `admin`, to get the names of locks from performance_schema.
-class LockCapture : public Observer, Uncopyable {
+class LockCapture : public Capture {
  public:
   LockCapture(pid_t server, const fs::path& folder, Connection* admin)
-      : folder_(folder),
-        serves_clients_(admin != nullptr),
-        names_(fs::absolute(folder / "lock-names.tsv")),
-        capture_("contention", server, folder, {"--names", names_}) {
+      : Capture("contention", server, folder, {"--names", NamesIn(folder)}),
+        folder_(folder),
+        serves_clients_(admin != nullptr) {
     // Now, because once the phase is over the capture must stop at once. Locks that the phase
     // itself creates belong to single tables, and are named by their callers.
-    std::ofstream names(names_);
+    std::ofstream names(NamesIn(folder));
     if (admin == nullptr) return;
-    try {
-      for (const char* table : {"mutex_instances", "rwlock_instances"}) {
-        admin->ForEachRow(fmt::format("SELECT object_instance_begin, SUBSTRING_INDEX(name, '/', "
-                                      "-1) FROM performance_schema.{}",
-                                      table),
-                          [&](Connection::Row row) { names << row[0] << '\t' << row[1] << '\n'; });
-      }
-    } catch (const ServerError& error) {
-      if (error.kind() != ErrorKind::kDenied && error.kind() != ErrorKind::kMissing) throw;
-    }
+    for (const std::string table : {"mutex_instances", "rwlock_instances"})
+      admin->ForEachRowUnless(
+          {ErrorKind::kDenied, ErrorKind::kMissing},
+          "SELECT object_instance_begin, SUBSTRING_INDEX(name, '/', -1) FROM performance_schema." +
+              table,
+          [&](Connection::Row row) { names << row[0] << '\t' << row[1] << '\n'; });
   }
-
-  ~LockCapture() override { std::remove(names_.c_str()); }
-
-  void Start() override { capture_.Start(); }
-  void Stop() override { capture_.Stop(); }
+  ~LockCapture() override { std::remove(NamesIn(folder_).c_str()); }
 
   void Report(Result& result) override {
-    capture_.Finish();
+    Finish();
     const Json profile = Load(folder_ / "locks.json");
     const std::optional<double> latency_us =
         serves_clients_ ? ReportTimeSplit(TimeOf(profile.at("sessions")), result) : std::nullopt;
@@ -116,6 +99,10 @@ class LockCapture : public Observer, Uncopyable {
   }
 
  private:
+  static fs::path NamesIn(const fs::path& folder) {
+    return fs::absolute(folder / "lock-names.tsv");
+  }
+
   static SessionTime TimeOf(const Json& sessions) {
     return {.cpu_us = sessions.at("cpu_us"),
             .cpu_wait_us = sessions.at("cpu_wait_us").get<double>(),
@@ -133,8 +120,6 @@ class LockCapture : public Observer, Uncopyable {
 
   fs::path folder_;
   bool serves_clients_;
-  fs::path names_;
-  Capture capture_;
 };
 
 constexpr FindingKind kByInstruments{
@@ -154,10 +139,9 @@ std::string IsLockInstrument(std::string_view column) {
 
 void SwitchOn(Connection& admin, GlobalChanges& globals, std::string_view table,
               std::string_view column, const std::string& which) {
-  Strings off;
-  admin.ForEachRow(fmt::format("SELECT name FROM performance_schema.{} WHERE {}='NO' AND {}", table,
-                               column, which),
-                   [&](Connection::Row row) { off.emplace_back(row[0]); });
+  const Strings off = admin.Column(fmt::format(
+      "SELECT name FROM performance_schema.{} WHERE {}='NO' AND {}", table, column, which));
+
   if (off.empty()) return;
   if (!globals.allowed())
     throw Refusal(
@@ -189,8 +173,7 @@ class WaitSummaries : public Observer {
       throw Failure(
           "performance_schema recorded no wait at all; start the server with "
           "performance_schema_instrument='wait/synch/%=ON'");
-    std::ranges::sort(waits,
-                      [](const LockWait& a, const LockWait& b) { return a.total_us > b.total_us; });
+    std::ranges::sort(waits, std::greater(), &LockWait::total_us);
     Save(waits, Seconds(result.measurement.elapsed));
     result.Add(
         LongestWaits(kLockWaits, waits, std::nullopt).With(kByInstruments).With(kSplitNeedsEbpf));
@@ -203,15 +186,15 @@ class WaitSummaries : public Observer {
     constexpr double kPicosPerMicro = 1e6;
     Totals totals;
     const std::string sql =
-        "SELECT event_name, count_star, sum_timer_wait FROM performance_schema."
-        "events_waits_summary_global_by_event_name WHERE " +
+        "SELECT event_name, count_star, sum_timer_wait FROM "
+        "performance_schema.events_waits_summary_global_by_event_name WHERE " +
         IsLockInstrument("event_name");
     admin_.ForEachRow(sql, [&](Connection::Row row) {
       const Strings path = Split(row[0], '/');  // wait/synch/KIND/MODULE/NAME
       std::string kind = path.at(2) == "mutex" ? "mutex" : "rwlock";
       if (path.at(3) == "innodb") kind.insert(0, "innodb-");
       totals[std::string(row[0])] = {row[0] == kMetadataWait ? "metadata-lock" : kind, path.back(),
-                                     "", ParseNumber<uint64_t>(row[1]).value_or(0),
+                                     "", NumberIn(row[1]),
                                      ParseNumber<double>(row[2]).value_or(0) / kPicosPerMicro};
     });
     return totals;
@@ -244,9 +227,6 @@ class WaitSummaries : public Observer {
   Totals after_;
 };
 
-// Lock waits from performance_schema, for when eBPF is out of reach. It times every acquisition,
-// contended or not, and knows no callers.
-
 // Switches on the instruments that are off. Throws Refusal, naming the fix, if it cannot.
 void EnableWaitInstruments(Connection& admin, const ServerInfo& server, GlobalChanges& globals) {
   if (!server.settings.IsOn("performance_schema"))
@@ -264,7 +244,7 @@ void EnableWaitInstruments(Connection& admin, const ServerInfo& server, GlobalCh
   }
 }
 
-constexpr Metric kProfiled{"profiled", Unit::kFlag, Better::kNeither, "profiled"};
+constexpr Metric kProfiled{"profiled", kFlag, kNeither, "profiled"};
 constexpr auto kCostOfProfile = CaveatKind(
     "profiled", "Profiled", "which costs some throughput; the pictures are in\n{folder}");
 constexpr auto kStartNeedsEbpf =

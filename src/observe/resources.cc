@@ -27,8 +27,7 @@ CpuReading ReadCpuAccounts(const CpuList& cpus) {
     const auto cpu = ParseNumber<int>(fields[0].substr(3));
     if (!cpu || !Includes(cpus, *cpu)) continue;
     ++reading.cpus;
-    for (size_t i = 4; i <= 7; ++i)
-      reading.not_in_processes += FromTicks(ParseNumber<uint64_t>(fields.at(i)).value_or(0));
+    for (size_t i = 4; i <= 7; ++i) reading.not_in_processes += FromTicks(NumberIn(fields.at(i)));
   }
   return reading;
 }
@@ -84,8 +83,8 @@ struct Resource {
 constexpr std::string_view kNotVisible = "unknown: not visible to this user on this machine";
 
 constexpr Resource kDisk{
-    {"bytes_per_table", Unit::kBytes, Better::kLower, "disk/table"},
-    {"bytes_per_tenant", Unit::kBytes, Better::kLower, "disk/tenant"},
+    {"bytes_per_table", kBytes, kLower, "disk/table"},
+    {"bytes_per_tenant", kBytes, kLower, "disk/tenant"},
     {"disk_per_table", "Disk",
      "{precision}[{tenant} per tenant, ]{each} per table (the data folder grew by {total})"},
     {"disk_per_table", "Disk", kNotVisible, Severity::kCaveat}};
@@ -93,18 +92,16 @@ constexpr auto kDiskUnchanged = CaveatKind(
     "disk_per_table", "Disk", "unknown: the tables fitted into what the server already had");
 
 constexpr Resource kMemory{
-    {"memory_bytes_per_table", Unit::kBytes, Better::kLower, "memory/table"},
-    {"memory_bytes_per_tenant", Unit::kBytes, Better::kLower, "memory/tenant"},
+    {"memory_bytes_per_table", kBytes, kLower, "memory/table"},
+    {"memory_bytes_per_tenant", kBytes, kLower, "memory/tenant"},
     {"memory_per_table", "Server memory",
      "{precision}[{tenant} per tenant, ]{each} per table (resident memory, caches included, grew "
-     "by "
-     "{total})"},
+     "by {total})"},
     {"memory_per_table", "Server memory", kNotVisible, Severity::kCaveat}};
 
 EarlierWork ReadEarlierWork(Connection& connection) {
   const NamedValues status = ReadGlobalStatus(connection);
-  return {.tables_created = status.Number("Com_create_table").value_or(0),
-          .pool_bytes = status.Number("Innodb_buffer_pool_bytes_data").value_or(0)};
+  return {status["Com_create_table"], status["Innodb_buffer_pool_bytes_data"]};
 }
 
 class GrowthPerTable : public Observer {
@@ -112,9 +109,7 @@ class GrowthPerTable : public Observer {
   GrowthPerTable(Server& server, std::optional<double> tables_per_tenant)
       : local_(server.local()),
         tables_per_tenant_(tables_per_tenant),
-        earlier_(local_.pid ? ReadEarlierWork(server.admin()) : EarlierWork()),
-        disk_before_(local_.DataBytes()),
-        memory_before_(local_.ResidentBytes()) {}
+        earlier_(local_.pid ? ReadEarlierWork(server.admin()) : EarlierWork()) {}
 
   void Report(Result& result) override {
     ReportDisk(result);
@@ -159,8 +154,8 @@ class GrowthPerTable : public Observer {
   LocalServer local_;
   std::optional<double> tables_per_tenant_;
   EarlierWork earlier_;
-  Bytes disk_before_;
-  Bytes memory_before_;
+  Bytes disk_before_{local_.DataBytes()};
+  Bytes memory_before_{local_.ResidentBytes()};
 };
 
 }  // namespace
@@ -237,7 +232,7 @@ void PeakMemory::ReportPeak(std::optional<double> bytes, Result& result) {
 std::optional<Finding> DoubtMemoryGrowth(const EarlierWork& earlier, uint64_t tables,
                                          uint64_t growth) {
   if (earlier.tables_created > kWorkOfStart.tables_created + tables / kPhaseOverEarlierWork)
-    return kMadeTablesBefore("tables"_a = as::Count(earlier.tables_created));
+    return kMadeTablesBefore("tables"_a = earlier.tables_created);
   if (earlier.pool_bytes > kWorkOfStart.pool_bytes + growth / kPhaseOverEarlierWork)
     return kPoolWasInUse("pool"_a = as::Bytes(earlier.pool_bytes));
   if (growth < kLeastGrowth) return kGrewTooLittle("least"_a = as::Bytes(kLeastGrowth));

@@ -5,15 +5,12 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kTimeOnCpu{"time_cpu_us", Unit::kMicros, Better::kLower, "on CPU"};
-constexpr Metric kTimeQueued{"time_cpu_wait_us", Unit::kMicros, Better::kLower,
-                             "waiting for a CPU"};
-constexpr Metric kTimeOnLocks{"time_locks_us", Unit::kMicros, Better::kLower, "waiting for locks"};
-constexpr Metric kTimeOnSyncs{"time_syncs_us", Unit::kMicros, Better::kLower,
-                              "waiting for syncs and redo"};
-constexpr Metric kTimeOnReads{"time_page_reads_us", Unit::kMicros, Better::kLower,
-                              "waiting for page reads"};
-constexpr Metric kTimeElsewhere{"time_rest_us", Unit::kMicros, Better::kLower,
+constexpr Metric kTimeOnCpu{"time_cpu_us", kMicros, kLower, "on CPU"};
+constexpr Metric kTimeQueued{"time_cpu_wait_us", kMicros, kLower, "waiting for a CPU"};
+constexpr Metric kTimeOnLocks{"time_locks_us", kMicros, kLower, "waiting for locks"};
+constexpr Metric kTimeOnSyncs{"time_syncs_us", kMicros, kLower, "waiting for syncs and redo"};
+constexpr Metric kTimeOnReads{"time_page_reads_us", kMicros, kLower, "waiting for page reads"};
+constexpr Metric kTimeElsewhere{"time_rest_us", kMicros, kLower,
                                 "in other waits, the client and the transport"};
 constexpr std::array kTimeParts{&kTimeOnCpu,   &kTimeQueued,  &kTimeOnLocks,
                                 &kTimeOnSyncs, &kTimeOnReads, &kTimeElsewhere};
@@ -26,10 +23,10 @@ constexpr FindingKind kWaitsUndivided{
 constexpr auto kSplitAccompanied = CaveatKind(
     "time_not_split", "Time went",
     "not known, because a capture cannot tell these statements from those that ran beside them");
-constexpr auto kSplitExceeded = CaveatKind(
-    "time_not_split", "Time went",
-    "not known: the server's sessions took {sessions} and these statements only {latency}, so it "
-    "had other clients, or worked between statements");
+constexpr auto kSplitExceeded =
+    CaveatKind("time_not_split", "Time went",
+               "not known: the server's sessions took {sessions} and these statements only "
+               "{latency}, so it had other clients, or worked between statements");
 constexpr auto kSplitUnseen = CaveatKind("time_not_split", "Time went",
                                          "not known, because no thread was seen to serve a client");
 constexpr FindingKind kLargestParts{
@@ -52,17 +49,6 @@ TimeParts KnownParts(const SessionTime& time) {
   return parts;
 }
 
-double SumOf(const TimeParts& parts) {
-  double micros = 0;
-  for (const TimePart& part : parts) micros += part.micros;
-  return micros;
-}
-
-void SortLargestFirst(TimeParts& parts) {
-  std::ranges::stable_sort(
-      parts, [](const TimePart& a, const TimePart& b) { return a.micros > b.micros; });
-}
-
 std::optional<Finding> ObjectionToSplit(double sessions_us, const Measurement& measured) {
   // A session tidies up after its reply, and the capture's window is a little wider than the phase.
   constexpr double kMostExcess = 1.1;
@@ -72,14 +58,6 @@ std::optional<Finding> ObjectionToSplit(double sessions_us, const Measurement& m
   if (sessions_us <= kMostExcess * latency_us) return std::nullopt;
   return kSplitExceeded("sessions"_a = as::Micros(sessions_us),
                         "latency"_a = as::Micros(latency_us));
-}
-
-// Empty if the row has no split.
-std::optional<double> ShareOfLatencyOnCpu(const Result& result) {
-  const std::optional<double> on_cpu = result.figures.Find(kTimeOnCpu);
-  if (!on_cpu) return std::nullopt;
-  const Histogram& latency = result.measurement.latency;
-  return Ratio(*on_cpu, Ratio(Micros(latency.total()), latency.count()));
 }
 
 constexpr FindingKind kCpuStages{"cpu_stages", "CPU went", ""};
@@ -106,14 +84,26 @@ std::vector<nlohmann::json> Top(const nlohmann::json& all, const char* key, size
 // The share of the latency that a microsecond of statements' samples stands for. It is taken from
 // the split, so that the stages add up to its time on CPU, whichever capture measured that.
 std::optional<double> LatencyShareOfMicro(const nlohmann::json& profile, const Result& result) {
-  const std::optional<double> on_cpu = ShareOfLatencyOnCpu(result);
+  const std::optional<double> on_cpu = result.figures.Find(kTimeOnCpu);
   const double sampled_us = profile.at("statement_us");
   if (!on_cpu || sampled_us == 0) return std::nullopt;
-  return *on_cpu / sampled_us;
+  return Ratio(*on_cpu, result.AllFigures().Find(metric::kMean).value_or(0)) / sampled_us;
 }
 
-Fact LatencyShareOf(const nlohmann::json& row, double share_of_micro) {
-  return {"latency_share", as::Share(row.at("statement_us").get<double>() * share_of_micro)};
+// Gives `whole` a detail for each of the costliest `rows` of a cpu.json: of the first kind with its
+// share of all samples, or with a `scale` of the second, with its share of the latency too.
+Finding WithCostliest(Finding whole, const nlohmann::json& rows, const char* share,
+                      const std::array<const FindingKind*, 2>& kinds, std::optional<double> scale) {
+  constexpr size_t kShown = 5;
+  for (const nlohmann::json& row : Top(rows, scale ? "statement_us" : share, kShown)) {
+    std::vector<Fact> facts = {"share"_a = as::Share(row.at(share)),
+                               "name"_a = row.at("name").get<std::string>()};
+    if (row.contains("stage")) facts.push_back("stage"_a = row.at("stage").get<std::string>());
+    if (scale)
+      facts.push_back("latency_share"_a = as::Share(*scale * row.at("statement_us").get<double>()));
+    whole.With({*kinds.at(scale ? 1 : 0), facts});
+  }
+  return whole;
 }
 
 Finding BackgroundCpu(nlohmann::json stages) {
@@ -184,7 +174,7 @@ struct WaitsByLock {
 
 std::optional<double> ReportTimeSplit(const SessionTime& time, Result& result) {
   TimeParts parts = KnownParts(time);
-  const double sessions_us = SumOf(parts);
+  const double sessions_us = SumOf(parts, &TimePart::micros);
   if (const auto objection = ObjectionToSplit(sessions_us, result.measurement)) {
     result.Add(*objection);
     return std::nullopt;
@@ -193,14 +183,14 @@ std::optional<double> ReportTimeSplit(const SessionTime& time, Result& result) {
   const double whole_us = std::max(Micros(latency.total()), sessions_us);
   const double mean_us = Ratio(Micros(latency.total()), latency.count());
   parts.push_back({&kTimeElsewhere, whole_us - sessions_us});
-  SortLargestFirst(parts);
+  std::ranges::stable_sort(parts, std::greater(), &TimePart::micros);
 
   Finding split = kTimeSplit("mean"_a = as::Micros(mean_us));
   for (const auto& [metric, micros] : parts) {
     const double share = micros / whole_us;
     result.figures.Set(*metric, share * mean_us);
     split.With(kTimePart("share"_a = as::Share(share), "time"_a = as::Micros(share * mean_us),
-                         "part"_a = std::string(metric->title)));
+                         "part"_a = metric->title));
   }
   if (parts.size() < kTimeParts.size()) split.With(kWaitsUndivided);
   result.Add(split);
@@ -213,62 +203,45 @@ void ConcludeTimeSplit(const Row& row, Conclusions& conclusions) {
     if (const auto micros = row.Typical(*metric)) parts.push_back({metric, *micros});
   }
   if (parts.empty()) return;
-  const auto share_of = [whole = SumOf(parts)](const TimePart& part) {
+  const auto share_of = [whole = SumOf(parts, &TimePart::micros)](const TimePart& part) {
     return as::Share(Ratio(part.micros, whole));
   };
   if (parts.size() < kTimeParts.size()) {
     conclusions.AddHeadline(row, kShareOnCpu("share"_a = share_of(parts.front())));
     return;
   }
-  SortLargestFirst(parts);
-  conclusions.AddHeadline(row, kLargestParts("share"_a = share_of(parts[0]),
-                                             "part"_a = std::string(parts[0].metric->title),
-                                             "next_share"_a = share_of(parts[1]),
-                                             "next_part"_a = std::string(parts[1].metric->title)));
+  std::ranges::stable_sort(parts, std::greater(), &TimePart::micros);
+  conclusions.AddHeadline(
+      row,
+      kLargestParts("share"_a = share_of(parts[0]), "part"_a = parts[0].metric->title,
+                    "next_share"_a = share_of(parts[1]), "next_part"_a = parts[1].metric->title));
 }
 
 Findings CpuByStage(const nlohmann::json& profile, const Result& result) {
-  constexpr size_t kShown = 5;
   constexpr double kWorthObservation = 0.05;
   const std::optional<double> scale = LatencyShareOfMicro(profile, result);
-  Finding stages(kCpuStages);
-  for (const auto& stage : Top(profile.at("stages"), scale ? "statement_us" : "share", kShown)) {
-    Finding detail = (scale ? kStageOfStatements : kStage)(
-        "share"_a = as::Share(stage.at("share")), "name"_a = stage.at("name").get<std::string>());
-    if (scale) detail.facts.push_back(LatencyShareOf(stage, *scale));
-    stages.With(detail);
-  }
+  const Finding stages = WithCostliest(kCpuStages, profile.at("stages"), "share",
+                                       {&kStage, &kStageOfStatements}, scale);
+
   const Finding background = BackgroundCpu(profile.at("stages"));
   if (!scale || background.Number("share") < kWorthObservation) return {stages};
   return {stages, background};
 }
 
 Finding HottestCode(const nlohmann::json& profile, const Result& result) {
-  constexpr size_t kShown = 5;
-  const std::optional<double> scale = LatencyShareOfMicro(profile, result);
-  Finding hottest(kHottestCode);
-  for (const auto& function :
-       Top(profile.at("functions"), scale ? "statement_us" : "self_share", kShown)) {
-    Finding detail = (scale ? kHotFunctionOfStatements : kHotFunction)(
-        "share"_a = as::Share(function.at("self_share")),
-        "name"_a = function.at("name").get<std::string>(),
-        "stage"_a = function.at("stage").get<std::string>());
-    if (scale) detail.facts.push_back(LatencyShareOf(function, *scale));
-    hottest.With(detail);
-  }
-  return hottest;
+  return WithCostliest(kHottestCode, profile.at("functions"), "self_share",
+                       {&kHotFunction, &kHotFunctionOfStatements},
+                       LatencyShareOfMicro(profile, result));
 }
 
 Finding LongestWaits(const FindingKind& kind, std::vector<LockWait> waits,
                      std::optional<double> latency_us) {
   constexpr size_t kShown = 5;
   constexpr double kLeastShare = 0.001;
-  double total_us = 0;
-  for (const LockWait& wait : waits) total_us += wait.total_us;
+  const double total_us = SumOf(waits, &LockWait::total_us);
 
   const auto cost = latency_us ? &LockWait::statement_us : &LockWait::total_us;
-  std::ranges::stable_sort(waits,
-                           [&](const LockWait& a, const LockWait& b) { return a.*cost > b.*cost; });
+  std::ranges::stable_sort(waits, std::greater(), cost);
   Finding finding = kind("total"_a = as::Micros(total_us));
   for (const LockWait& wait : waits) {
     if (finding.details.size() == kShown || wait.*cost < kLeastShare * latency_us.value_or(0))

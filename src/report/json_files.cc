@@ -35,9 +35,7 @@ Run MainRow(const Result& result) {
   const Measurement& measured = result.measurement;
   Run run;
   run.run_name.function_name = Printable(result.name.Text());
-  for (const auto& [key, value] : result.name.shortened)
-    run.report_label +=
-        Printable(fmt::format("{}{}:{}", run.report_label.empty() ? "" : "/", key, value));
+  run.report_label = Printable(Spell(result.name.shortened, "/"));
   run.per_family_instance_index = 0;
   run.threads = static_cast<int64_t>(result.threads);
   run.time_unit = benchmark::kMicrosecond;
@@ -78,10 +76,7 @@ constexpr std::array<Statistic, 4> kStatistics = {
      {"cv", CoefficientOfVariation, benchmark::kPercentage}}};
 
 Run Aggregate(const std::vector<Run>& runs, const Statistic& statistic) {
-  const auto over_runs = [&](const auto& value_of) {
-    std::vector<double> values = Map(runs, value_of);
-    return statistic.of(values);
-  };
+  const auto over_runs = [&](const auto& value_of) { return statistic.of(Map(runs, value_of)); };
   Run row = runs.front();
   row.run_type = Run::RT_Aggregate;
   row.aggregate_name = statistic.name;
@@ -90,16 +85,13 @@ Run Aggregate(const std::vector<Run>& runs, const Statistic& statistic) {
   row.iterations = static_cast<int64_t>(runs.size());
   const double scale =
       statistic.unit == benchmark::kTime ? static_cast<double>(runs.size()) / 1e6 : 1;
-  row.real_accumulated_time =
-      scale * over_runs([](const Run& run) { return run.GetAdjustedRealTime(); });
-  row.cpu_accumulated_time =
-      scale * over_runs([](const Run& run) { return run.GetAdjustedCPUTime(); });
+  row.real_accumulated_time = scale * over_runs(&Run::GetAdjustedRealTime);
+  row.cpu_accumulated_time = scale * over_runs(&Run::GetAdjustedCPUTime);
   row.counters.clear();
   for (const auto& counter : runs.front().counters) {
     const std::string& name = counter.first;
-    if (std::ranges::all_of(runs, [&](const Run& run) { return run.counters.contains(name); })) {
+    if (std::ranges::all_of(runs, [&](const Run& run) { return run.counters.contains(name); }))
       row.counters[name] = over_runs([&](const Run& run) { return run.counters.at(name).value; });
-    }
   }
   return row;
 }

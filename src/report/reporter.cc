@@ -77,8 +77,34 @@ class RunReporter : public Reporter {
     return folder_.value().MakeProfileFolder(row, repetition);
   }
 
-  void Add(TrialReport report) override;
-  void Add(Skip skip) override;
+  void Add(TrialReport report) override {
+    std::erase_if(report.context, [&](const auto& entry) {
+      return record_.context.insert(entry).first->second == entry.second;
+    });
+    for (const Result& result : report.results) {
+      if (result.is_probe && !result.error) continue;
+      for (const Finding& doubt : result.doubts) Warn(doubt);
+    }
+    report.warnings = step_warnings_;
+    Print(setup_.NewsIn(report) + SummariseTrial(report));
+    if (report.option_file && folder_) {
+      console_.Note("The settings are in " + folder_->SaveOptionFile(*report.option_file).string());
+    } else if (report.option_file) {
+      PrintAsItIs("\nWith --out DIR, this would be DIR/tuned.cnf:\n" + *report.option_file);
+    }
+    record_.trials.push_back(std::move(report));
+    if (!IsSaveDue()) return;
+    const Rows rows = GroupRows(record_.trials);
+    // What all cases show is not final yet, and a key of the context could not be changed later.
+    Conclusions so_far = Conclude(rows);
+    so_far.over_all_cases.clear();
+    Save(rows, so_far, false);
+  }
+
+  void Add(Skip skip) override {
+    console_.Fail(fmt::format("skipped {}: {}", skip.name, skip.reason));
+    record_.skipped.push_back(std::move(skip));
+  }
 
   void Finish() override {
     if (record_.trials.empty()) return;
@@ -110,7 +136,10 @@ class RunReporter : public Reporter {
     return conclusions;
   }
 
-  void Print(const std::string& text);
+  void Print(const std::string& text) {
+    PrintAsItIs(WrapFor(request_.json_on_stdout ? STDERR_FILENO : STDOUT_FILENO, text));
+  }
+
   void PrintAsItIs(const std::string& text) {
     if (request_.file_is_text) printed_ += Printable(text);
     if (!request_.json_on_stdout) {
@@ -165,39 +194,6 @@ class RunReporter : public Reporter {
   Clock::time_point saved_at_;
 };
 
-void RunReporter::Add(TrialReport report) {
-  std::erase_if(report.context, [&](const auto& entry) {
-    return record_.context.insert(entry).first->second == entry.second;
-  });
-  for (const Result& result : report.results) {
-    if (result.is_probe && !result.error) continue;
-    for (const Finding& doubt : result.doubts) Warn(doubt);
-  }
-  report.warnings = step_warnings_;
-  Print(setup_.NewsIn(report) + SummariseTrial(report));
-  if (report.option_file && folder_) {
-    console_.Note("The settings are in " + folder_->SaveOptionFile(*report.option_file).string());
-  } else if (report.option_file) {
-    PrintAsItIs("\nWith --out DIR, this would be DIR/tuned.cnf:\n" + *report.option_file);
-  }
-  record_.trials.push_back(std::move(report));
-  if (!IsSaveDue()) return;
-  const Rows rows = GroupRows(record_.trials);
-  // What all cases show is not final yet, and a key of the context could not be changed later.
-  Conclusions so_far = Conclude(rows);
-  so_far.over_all_cases.clear();
-  Save(rows, so_far, false);
-}
-
-void RunReporter::Add(Skip skip) {
-  console_.Fail(fmt::format("skipped {}: {}", skip.name, skip.reason));
-  record_.skipped.push_back(std::move(skip));
-}
-
-void RunReporter::Print(const std::string& text) {
-  PrintAsItIs(WrapFor(request_.json_on_stdout ? STDERR_FILENO : STDOUT_FILENO, text));
-}
-
 }  // namespace
 
 Console::Console(bool quiet)
@@ -208,9 +204,7 @@ void Console::Note(std::string_view text) {
 }
 
 void Console::Warn(const std::string& text) {
-  if (Includes(warnings_, text)) return;
-  warnings_.push_back(text);
-  Print("warning: ", text);
+  if (AddOnce(warnings_, text)) Print("warning: ", text);
 }
 
 void Console::Fail(std::string_view text) { Print("mtbench: ", text); }

@@ -9,6 +9,8 @@
 namespace mtbench {
 namespace {
 
+// A folder of --out can hold an earlier run, and the user's own files under the same names. They
+// are told apart by what is in them.
 struct OwnFile {
   bool IsIn(const fs::path& folder) const {
     std::error_code ignored;
@@ -48,9 +50,6 @@ std::vector<fs::path> FindEarlierRun(const fs::path& folder) {
   }
   return entries;
 }
-
-// A folder of --out can hold an earlier run, and the user's own files under the same names. They
-// are told apart by what is in them.
 
 // Throws Refusal if a file that this run will write exists, and no run of mtbench wrote it.
 void RefuseToOverwriteOthersFiles(const fs::path& folder, bool with_report) {
@@ -131,9 +130,7 @@ void ResultFolder::Open() {
   fs::create_directories(path_);
   if (!lock_) lock_ = TryLockFolder(path_);
   aside_ = MoveEarlierRunAside(path_);
-  const fs::path series = path_ / "series.jsonl";
-  series_ = FileDescriptor(open(series.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  if (!series_) throw Failure("cannot write {}: {}", series.string(), ErrnoText());
+  series_ = OpenFile(path_ / "series.jsonl", O_WRONLY | O_CREAT | O_APPEND, 0666);
 }
 
 void ResultFolder::Save(std::string_view file_name, const std::string& content) {
@@ -186,10 +183,9 @@ fs::path ResultFolder::MakeProfileFolder(const std::string& row, size_t repetiti
 }
 
 void CheckWritableFile(const fs::path& file) {
-  std::error_code ignored;
-  if (fs::is_directory(file, ignored))
+  if (IsFolder(file))
     throw UsageError("cannot write {}: it is a folder; name a file", file.string());
-  if (fs::exists(file, ignored) && access(file.c_str(), W_OK) != 0)
+  if (Exists(file) && access(file.c_str(), W_OK) != 0)
     throw UsageError("cannot write {}: {}; choose another place", file.string(), ErrnoText());
   if (!IsWrittenInPlace(file)) TryWritingIn(fs::absolute(file).parent_path(), file);
 }

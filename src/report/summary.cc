@@ -10,8 +10,8 @@ std::string DescribeLatency(const Histogram& latency) {
 }
 
 std::string DescribeTrend(const std::vector<double>& rates) {
-  Strings parts = Map(rates, FormatNumber);
-  return fmt::format("{} a second, fifth by fifth (the last is {} of the first)", Join(parts, ", "),
+  return fmt::format("{} a second, fifth by fifth (the last is {} of the first)",
+                     Join(Map(rates, FormatNumber), ", "),
                      FormatPercent(Ratio(rates.back(), rates.front())));
 }
 
@@ -57,7 +57,7 @@ std::vector<Line> LinesOf(const Result& result) {
     lines.push_back(
         {"Client CPU",
          fmt::format("{} of one CPU ({} per {})",
-                     FormatPercent(Ratio(measured.cpu.count(), measured.elapsed.count())),
+                     FormatPercent(Ratio(measured.cpu, measured.elapsed)),
                      FormatMicros(result.PerOperation(Micros(measured.cpu))), result.unit)});
   }
   if (result.errors.total() > 0) lines.push_back({"Errors", DescribeErrors(result.errors)});
@@ -89,7 +89,7 @@ std::string NameOf(const Comparison::Entry& entry) {
   std::string name = entry.row->name().Kind();
   if (!entry.differences.empty()) name += " " + entry.Differences();
   if (entry.row->Flags(metric::kOverloaded)) name += " (overloaded)";
-  return name.append(BusyMark(entry.row->Flags(metric::kMachineBusy)));
+  return name.append(BusyMark(entry.row->is_busy()));
 }
 
 std::string DescribeRatio(const std::optional<Estimate>& ratio) {

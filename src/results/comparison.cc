@@ -4,10 +4,9 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kRatio{"{}ratio", Unit::kNumber, Better::kNeither, "ratio of {}"};
-constexpr Metric kRatioLow{"{}ratio_low", Unit::kNumber, Better::kNeither, "ratio of {}, at least"};
-constexpr Metric kRatioHigh{"{}ratio_high", Unit::kNumber, Better::kNeither,
-                            "ratio of {}, at most"};
+constexpr Metric kRatio{"{}ratio", kNumber, kNeither, "ratio of {}"};
+constexpr Metric kRatioLow{"{}ratio_low", kNumber, kNeither, "ratio of {}, at least"};
+constexpr Metric kRatioHigh{"{}ratio_high", kNumber, kNeither, "ratio of {}, at most"};
 
 constexpr FindingKind kSidesDiffer{
     "paired", "",
@@ -63,8 +62,7 @@ std::optional<Estimate> RatioOf(const Metric& metric, const Row& base, const Row
   if (&metric == &metric::kP99) return kP99Ratio.Of(row);
   const std::optional<Estimate> rate = kRateRatio.Of(row);
   if (!rate || &metric == &metric::kRate) return rate;
-  const auto [low, high] = rate->interval.value();
-  return Estimate{1 / rate->value, Interval{1 / high, 1 / low}};  // Of the time.
+  return rate->Inverse();  // Of the time.
 }
 
 Comparison ChooseMetrics(const Row& base) {
@@ -96,8 +94,8 @@ Comparison Compare(const std::vector<const Row*>& alike) {
 
 void PairedRatio::Set(const Estimate& ratio, Figures& figures) const {
   figures.Set(kRatio, ratio.value, member);
-  figures.Set(kRatioLow, ratio.interval.value().low, member);
-  figures.Set(kRatioHigh, ratio.interval.value().high, member);
+  figures.Set(kRatioLow, ratio.low(), member);
+  figures.Set(kRatioHigh, ratio.high(), member);
 }
 
 std::optional<Estimate> PairedRatio::Of(const Row& row) const {
@@ -113,9 +111,8 @@ std::optional<Estimate> PairedRatio::Of(const Row& row) const {
 
 void AddRound(TrialReport round, TrialReport& total) {
   for (Result& result : round.results) {
-    auto earlier = std::ranges::find_if(
-        total.results, [&](const Result& each) { return each.name.phase == result.name.phase; });
-    if (earlier == total.results.end()) earlier = total.results.emplace(earlier);
+    Result* earlier = FirstWith(total.results, &Result::phase, result.phase());
+    if (earlier == nullptr) earlier = &total.results.emplace_back();
     AddEarlierRounds(*earlier, result);
     *earlier = std::move(result);
   }
@@ -124,19 +121,13 @@ void AddRound(TrialReport round, TrialReport& total) {
 }
 
 void ConcludePair(const Row& row, Conclusions& conclusions) {
-  const Findings& findings = row.first().findings;
-  const auto sides =
-      std::ranges::find_if(findings, [](const Finding& each) { return each.kind == &kPaired; });
+  const Finding* sides = FirstWith(row.first().findings, &Finding::kind, &kPaired);
   const PairedRatio& judged = row.Flags(metric::kTargetRate) ? kP99Ratio : kRateRatio;
   const std::optional<Estimate> ratio = judged.Of(row);
-  if (sides == findings.end() || !ratio) return;
-  const Interval& interval = ratio->interval.value();
-  conclusions.AddHeadline(
-      row, (interval.Holds(1) ? kSidesAlike : kSidesDiffer)(
-               "side"_a = sides->Text("side"), "base"_a = sides->Text("base"),
-               "phase"_a = row.name().phase, "figure"_a = std::string(judged.member.title),
-               "ratio"_a = as::Fine(ratio->value), "low"_a = as::Fine(interval.low),
-               "high"_a = as::Fine(interval.high)));
+  if (sides == nullptr || !ratio) return;
+  Finding verdict(ratio->interval.value().Holds(1) ? kSidesAlike : kSidesDiffer, sides->facts);
+  Extend(verdict.facts, {"phase"_a = row.name().phase, "figure"_a = judged.member.title});
+  conclusions.AddHeadline(row, verdict.With("ratio", *ratio, as::Fine));
 }
 
 std::vector<Comparison> CompareRows(const Rows& rows) {

@@ -43,9 +43,7 @@ using BySize = std::map<uint64_t, Cost>;
 // With room for "17 min 13 s".
 std::string InColumn(std::string_view text) { return fmt::format(" {:>11}", text); }
 
-uint64_t SizeOf(const Cost& cost) {
-  return ParseCount(cost.row->name().Label("tables")).value_or(0);
-}
+uint64_t SizeOf(const Cost& cost) { return NumberIn(cost.row->name().Label("tables")); }
 
 // The labels that change with the size, and only with that.
 std::set<std::string> LabelsOfSize(const std::vector<Cost>& costs) {
@@ -73,10 +71,9 @@ std::map<std::string, std::vector<BySize>> Arrange(const std::vector<Cost>& cost
     std::erase_if(others, [&](const Label& label) { return of_size.contains(label.first); });
     std::vector<BySize>& named = variants[Spell(others)];
 
-    auto sizes = std::ranges::find_if(
-        named, [&](const BySize& known) { return known.begin()->second.name == cost.name; });
-    if (sizes == named.end()) sizes = named.emplace(sizes);
-    sizes->insert({SizeOf(cost), cost});
+    const auto name_of = [](const BySize& known) { return known.begin()->second.name; };
+    BySize* sizes = FirstWith(named, name_of, cost.name);
+    (sizes != nullptr ? *sizes : named.emplace_back()).insert({SizeOf(cost), cost});
   }
   return variants;
 }
@@ -96,7 +93,7 @@ Finding DescribeGrowth(const BySize& sizes) {
   for (const auto& [tables, cost] : sizes) {
     latencies += InColumn(cost.is_over_budget ? fmt::format("> {:g} s", cost.micros / 1e6)
                                               : FormatMicros(cost.micros));
-    busy = busy || cost.row->Flags(metric::kMachineBusy);
+    busy = busy || cost.row->is_busy();
   }
   const auto& [tables, largest] = *sizes.rbegin();
   std::vector<Fact> facts = {{"name", largest.name}, {"latencies", latencies}};
@@ -138,17 +135,14 @@ std::optional<Action> Choose(const std::vector<Comparison::Entry>& entries) {
   const bool first_wins = fastest == entries.begin();
   const std::optional<Estimate>& ratio = (first_wins ? slowest : fastest)->ratios.front();
   if (!ratio || !ratio->interval || ratio->interval->Holds(1)) return std::nullopt;
-  const auto [low, high] = *ratio->interval;
-  const double gain = first_wins ? 1 / ratio->value : ratio->value;
-
+  const Estimate gain = first_wins ? ratio->Inverse() : *ratio;
   const RowName& best = fastest->row->name();
   Finding finding =
       kBetterChoice("work"_a = best.Kind(), "best"_a = fastest->Differences(),
-                    "other"_a = (first_wins ? *slowest : entries.front()).Differences(),
-                    "gain"_a = as::Factor(gain), "low"_a = as::Factor(first_wins ? 1 / high : low),
-                    "high"_a = as::Factor(first_wins ? 1 / low : high));
-  Action action{.finding = finding.MarkedIf(fastest->row->Flags(metric::kMachineBusy)),
-                .gain = gain};
+                    "other"_a = (first_wins ? *slowest : entries.front()).Differences());
+  Action action{.finding = finding.With("gain", gain, as::Factor).MarkedIf(fastest->row->is_busy()),
+                .gain = gain.value};
+
   for (const auto& [name, value] : best.options)
     action.settings.push_back(fmt::format("{}={}", name, value));
   return action;
@@ -157,8 +151,8 @@ std::optional<Action> Choose(const std::vector<Comparison::Entry>& entries) {
 }  // namespace
 
 Headline& Conclusions::AddHeadline(const Row& row, Finding finding) {
-  return headlines.emplace_back(Headline{finding.MarkedIf(row.Flags(metric::kMachineBusy)),
-                                         row.name().Text(), row.name().apart});
+  return headlines.emplace_back(
+      Headline{finding.MarkedIf(row.is_busy()), row.name().Text(), row.name().apart});
 }
 
 Headline& Conclusions::AddHeadline(const Row& row, Finding finding, const Metric& metric,
@@ -173,7 +167,7 @@ void Conclusions::AddPace(const Row& row, std::string_view done) {
   const bool has_tenants = unit != "tenant" && row.Typical(metric::kTenantRate);
   AddHeadline(row,
               kPace("operations"_a = row.Usual(metric::kOperations), "unit"_a = unit,
-                    "done"_a = std::string(done), "rate"_a = row.Usual(metric::kRate),
+                    "done"_a = done, "rate"_a = row.Usual(metric::kRate),
                     "tenants"_a = has_tenants ? row.Usual(metric::kTenantRate) : "",
                     "step"_a = has_tenants && done == "created" ? "sign-up" : "",
                     "p50"_a = row.Usual(metric::kP50), "p99"_a = row.Usual(metric::kP99)),
@@ -183,9 +177,8 @@ void Conclusions::AddPace(const Row& row, std::string_view done) {
 void ConcludeProblems(const Row& row, Conclusions& conclusions) {
   for (const Result* result : row.results) {
     if (!result->error || result->figures.Has(metric::kBudget)) continue;
-    conclusions.AddHeadline(
-        row, kNotCompleted("operations"_a = as::Count(result->measurement.operations),
-                           "reason"_a = Split(*result->error, '\n').front()));
+    conclusions.AddHeadline(row, kNotCompleted("operations"_a = result->measurement.operations,
+                                               "reason"_a = Split(*result->error, '\n').front()));
     break;
   }
   if (row.first().summarised && row.Typical(metric::kOverloaded) > 0)

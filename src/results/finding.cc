@@ -52,6 +52,12 @@ Finding& Finding::With(Finding detail) {
   return *this;
 }
 
+Finding& Finding::With(std::string_view name, const Estimate& estimate, Quantity (*as)(double)) {
+  Extend(facts,
+         {{name, as(estimate.value)}, {"low", as(estimate.low())}, {"high", as(estimate.high())}});
+  return *this;
+}
+
 Finding& Finding::MarkedIf(bool busy) {
   machine_busy = busy;
   return *this;

@@ -25,8 +25,8 @@ std::optional<double> Figures::Find(const Metric& metric, std::string_view membe
 }
 
 std::string FindLabel(const Labels& labels, std::string_view key) {
-  const auto found = std::ranges::find(labels, key, &Label::first);
-  return found == labels.end() ? "" : found->second;
+  const Label* found = FirstWith(labels, &Label::first, key);
+  return found == nullptr ? "" : found->second;
 }
 
 Labels InShort(Labels labels, const Labels& shortened) {
@@ -36,14 +36,8 @@ Labels InShort(Labels labels, const Labels& shortened) {
   return labels;
 }
 
-std::string Spell(const Labels& labels) {
-  return Join(Map(labels, [](const Label& each) { return each.first + ":" + each.second; }), " ");
-}
-
-std::string RowName::Text() const {
-  std::string text = Kind();
-  for (const auto& [key, value] : labels) text += fmt::format("/{}:{}", key, value);
-  return text;
+std::string Spell(const Labels& labels, std::string_view separator) {
+  return Join(Map(labels, [](auto& each) { return each.first + ":" + each.second; }), separator);
 }
 
 RowName CaseName::Row(const std::string& phase, const Labels& of_phase) const {
@@ -63,7 +57,7 @@ void Result::InheritDoubts(const Result& basis) {
   for (Finding doubt : basis.doubts) {
     if (Includes(doubts, doubt.kind, &Finding::kind)) continue;
     if (const auto alike = std::ranges::count(basis.doubts, doubt.kind, &Finding::kind); alike > 1)
-      doubt.With(kMoreLikeIt("count"_a = as::Count(alike - 1)));
+      doubt.With(kMoreLikeIt("count"_a = alike - 1));
     doubts.push_back(std::move(doubt));
   }
 }
@@ -92,7 +86,7 @@ Figures Result::AllFigures() const {
   all.Set(metric::kP999, Micros(latency.Percentile(0.999)));
   all.Set(metric::kMax, Micros(latency.max()));
   all.Set(metric::kMean, Ratio(Micros(latency.total()), latency.count()));
-  all.Set(metric::kClientCpu, Ratio(measurement.cpu.count(), measurement.elapsed.count()));
+  all.Set(metric::kClientCpu, Ratio(measurement.cpu, measurement.elapsed));
   return all;
 }
 

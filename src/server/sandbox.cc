@@ -159,9 +159,8 @@ void Sandbox::Initialise() {
 }
 
 void Sandbox::CopyDataFrom(const Sandbox& original) const {
-  CloneFolder(original.data_folder(), data_folder());
   // Otherwise the server's first syncs would have to write the copy out.
-  if (!suppresses_syncs_) WriteOut(data_folder());
+  CloneFolder(original.data_folder(), data_folder(), /*writes_out=*/!suppresses_syncs_);
   fs::remove(data_folder() / kPoolDump);
   fs::remove(data_folder() / "auto.cnf");  // MySQL's identity, which no replica may share.
 }
@@ -198,7 +197,7 @@ pid_t Sandbox::Launch(std::optional<unsigned> port) {
   Strings fixed = {"datadir=" + data_folder().string(), "socket=../mysql.sock",
                    "pid-file=" + (folder() / "server.pid").string(),
                    "secure-file-priv=" + (folder() / "tmp").string()};
-  for (const std::string& option : NetworkOptions(port)) fixed.push_back(option);
+  Extend(fixed, NetworkOptions(port));
   if (program_.dialect.has_data_dictionary())
     Extend(fixed, {"loose-mysqlx=OFF", "persisted-globals-load=OFF"});
   fs::remove(folder() / "mysql.sock");
@@ -279,11 +278,9 @@ std::string Sandbox::ExplainLog() const { return ExplainServerLog(log_file(), se
 
 std::string Sandbox::ExplainFailedStart() const {
   const std::string log = ExplainLog();
-  const std::string_view of_config = settings_.config_options.empty()
-                                         ? ""
-                                         : "\nIf the cause is a setting of --server-config, "
-                                           "--server-option NAME=VALUE replaces it.";
-  return fmt::format("{}{}{}", log, SuggestCauseOfFailedStart(log), of_config);
+  if (settings_.config_options.empty()) return log + SuggestCauseOfFailedStart(log);
+  return log + SuggestCauseOfFailedStart(log) +
+         "\nIf the cause is a setting of --server-config, --server-option NAME=VALUE replaces it.";
 }
 
 }  // namespace mtbench

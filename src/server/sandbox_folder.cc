@@ -66,16 +66,10 @@ void RunCoreUtility(Strings words) {
   RunPatiently({.arguments = std::move(words)}, "cannot copy the sandbox's data", std::nullopt);
 }
 
-FileDescriptor Open(const fs::path& path, int flags) {
-  FileDescriptor file(open(path.c_str(), flags | O_CLOEXEC, 0600));
-  if (!file) throw Failure("cannot open {}: {}", path.string(), ErrnoText());
-  return file;
-}
-
 // Byte by byte, since Btrfs and XFS would turn a library's copy into a link that takes no time.
 void CopyFile(const fs::path& from, const fs::path& to, std::vector<char>& block) {
-  const FileDescriptor source = Open(from, O_RDONLY);
-  const FileDescriptor target = Open(to, O_WRONLY | O_CREAT | O_EXCL);
+  const FileDescriptor source = OpenFile(from, O_RDONLY);
+  const FileDescriptor target = OpenFile(to, O_WRONLY | O_CREAT | O_EXCL);
   while (const ssize_t got = read(source.get(), block.data(), block.size())) {
     ThrowIfInterrupted();
     if (got < 0 || !target.Write({block.data(), static_cast<size_t>(got)}))
@@ -86,14 +80,14 @@ void CopyFile(const fs::path& from, const fs::path& to, std::vector<char>& block
 }  // namespace
 
 std::optional<SandboxRecord> SandboxRecord::Read(const fs::path& folder) {
-  std::error_code error;
-  if (!fs::exists(folder, error)) return std::nullopt;
+  if (!Exists(folder)) return std::nullopt;
   const std::optional<std::string> text = ReadFile(folder / kRecordName, kMiB);
   if (!text) {
     // The root of a fresh file system is as good as empty.
     const auto is_content = [](const fs::directory_entry& entry) {
       return entry.path().filename() != "lost+found";
     };
+    std::error_code error;
     const fs::directory_iterator entries(folder, error);
     if (!error && std::none_of(begin(entries), end(entries), is_content)) return std::nullopt;
     throw Refusal(
@@ -213,11 +207,10 @@ uint64_t KeptRedoBytes(const SandboxSettings& settings) {
   return bytes;
 }
 
-void CloneFolder(const fs::path& from, const fs::path& to) {
+void CloneFolder(const fs::path& from, const fs::path& to, bool writes_out) {
   RunCoreUtility({"cp", "--archive", "--reflink=auto", "--no-target-directory", from, to});
+  if (writes_out) RunCoreUtility({"sync", "--file-system", to});
 }
-
-void WriteOut(const fs::path& folder) { RunCoreUtility({"sync", "--file-system", folder}); }
 
 ColdCopy::ColdCopy(fs::path folder, const fs::path& scratch)
     : folder_(std::move(folder)), copy_(scratch / "copy") {
@@ -227,7 +220,7 @@ ColdCopy::ColdCopy(fs::path folder, const fs::path& scratch)
     ++need.inodes;
     if (!entry.is_regular_file()) continue;
     bytes_ += entry.file_size();
-    const FileDescriptor file = Open(entry.path(), O_RDONLY);
+    const FileDescriptor file = OpenFile(entry.path(), O_RDONLY);
     sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
     posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
   }
@@ -250,7 +243,7 @@ void ColdCopy::Make() const {
     if (entry.is_directory()) fs::create_directory(target);
     if (entry.is_regular_file()) CopyFile(entry.path(), target, block);
   }
-  if (syncfs(Open(copy_, O_RDONLY).get()) != 0)
+  if (syncfs(OpenFile(copy_, O_RDONLY).get()) != 0)
     throw Failure("cannot write the copy out: {}", ErrnoText());
 }
 

@@ -55,8 +55,8 @@ bool WeakensDurability(const ServerOption& option) {
   const std::string& setting = option.setting();
   if (setting == "innodb_flush_method") return EqualsIgnoreCase(option.value(), "nosync");
   return option.IsOn() != true &&
-         (setting == "innodb_flush_log_at_trx_commit" || setting == "innodb_doublewrite" ||
-          setting == "sync_binlog" || setting == "sync_frm");
+         IsOneOf(setting, {"innodb_flush_log_at_trx_commit", "innodb_doublewrite", "sync_binlog",
+                           "sync_frm"});
 }
 
 // InnoDB takes about a tenth more than its pool, to manage it.
@@ -91,25 +91,11 @@ std::optional<bool> ServerOption::IsOn() const {
 }
 
 bool ServerOption::IsReserved() const {
-  constexpr std::array<std::string_view, 18> kReserved = {"datadir",
-                                                          "secure_file_priv",
-                                                          "socket",
-                                                          "pid_file",
-                                                          "log_error",
-                                                          "user",
-                                                          "port",
-                                                          "bind_address",
-                                                          "networking",
-                                                          "mysqlx",
-                                                          "admin_address",
-                                                          "defaults_file",
-                                                          "defaults_extra_file",
-                                                          "daemonize",
-                                                          "innodb_page_size",
-                                                          "innodb_data_home_dir",
-                                                          "innodb_log_group_home_dir",
-                                                          "innodb_undo_directory"};
-  return std::ranges::find(kReserved, setting_) != kReserved.end();
+  return IsOneOf(setting_,
+                 {"datadir", "secure_file_priv", "socket", "pid_file", "log_error", "user", "port",
+                  "bind_address", "networking", "mysqlx", "admin_address", "defaults_file",
+                  "defaults_extra_file", "daemonize", "innodb_page_size", "innodb_data_home_dir",
+                  "innodb_log_group_home_dir", "innodb_undo_directory"});
 }
 
 bool ServerOption::LeavesDataAlone() const {
@@ -216,7 +202,7 @@ uint64_t EmptyServerBytes(const SandboxSettings& settings, const Dialect& dialec
 Strings ExplainOversize(const SandboxSettings& settings, const Dialect& dialect,
                         const Capacity& capacity) {
   const ServerOptions options = ConfigOptionsInForce(settings, dialect);
-  const auto size = [](uint64_t bytes) { return FormatBytes(bytes); };
+
   Strings texts;
 
   PoolRounding rounding{.instances =
@@ -231,16 +217,16 @@ Strings ExplainOversize(const SandboxSettings& settings, const Dialect& dialect,
     texts.push_back(
         fmt::format("--server-config asks for a buffer pool of {}, and this machine has {} of "
                     "memory to spare; add --server-option innodb_buffer_pool_size={}",
-                    size(pool), size(capacity.memory), SuggestPool(capacity.memory)));
+                    FormatBytes(pool), FormatBytes(capacity.memory), SuggestPool(capacity.memory)));
 
   SandboxSettings without_config = settings;
   without_config.config_options.clear();
   const uint64_t redo = RedoBytes(settings, dialect);
   if (redo > capacity.disk && redo > RedoBytes(without_config, dialect))
-    texts.push_back(
-        fmt::format("--server-config asks for a redo log of {}, and the disk has {} to spare; add "
-                    "--server-option {}",
-                    size(redo), size(capacity.disk), dialect.RedoSizeOption(128 * kMiB)));
+    texts.push_back(fmt::format(
+        "--server-config asks for a redo log of {}, and the disk has {} to spare; add "
+        "--server-option {}",
+        FormatBytes(redo), FormatBytes(capacity.disk), dialect.RedoSizeOption(128 * kMiB)));
   return texts;
 }
 

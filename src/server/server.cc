@@ -15,24 +15,8 @@
 namespace mtbench {
 namespace {
 
-std::string ReadProc(pid_t pid, std::string_view name) {
-  return ReadFile(fmt::format("/proc/{}/{}", pid, name), 64 * kKiB).value_or("");
-}
-
-// The `index`th word after `marker`.
-std::optional<uint64_t> NumberAfter(const std::string& text, std::string_view marker, int index) {
-  const size_t at = text.rfind(marker);
-  if (at == std::string::npos) return std::nullopt;
-  std::istringstream words(text.substr(at + marker.size()));
-  std::string word;
-  for (int i = 0; i <= index; ++i) words >> word;
-  return ParseNumber<uint64_t>(word);
-}
-
-std::optional<uint64_t> BytesOf(std::optional<pid_t> pid, std::string_view field) {
-  const auto kib = pid ? NumberAfter(ReadProc(*pid, "status"), field, 0) : std::nullopt;
-  if (!kib) return std::nullopt;
-  return *kib * kKiB;
+std::string FromProc(std::optional<pid_t> pid, std::string_view file, std::string_view start) {
+  return pid ? RestOfLine(fmt::format("/proc/{}/{}", *pid, file), start) : "";
 }
 
 std::string HostName() {
@@ -54,9 +38,8 @@ bool HasRunFor(pid_t pid, uint64_t seconds) {
 // working folder and the start time all agree with what the connection says.
 LocalServer FindLocalServer(Connection& connection, const ServerInfo& server) {
   const fs::path folder = server.settings.Text("datadir").value_or("");
+  if (server.settings.Text("hostname") != HostName() || !IsFolder(folder)) return {};
   std::error_code ignored;
-  if (server.settings.Text("hostname") != HostName() || !fs::is_directory(folder, ignored))
-    return {};
 
   LocalServer local{.data_folder = folder, .pid = std::nullopt};
   const fs::path pid_file = folder / server.settings.Text("pid_file").value_or("");
@@ -138,9 +121,13 @@ std::optional<uint64_t> LocalServer::DataBytes() const {
   return data_folder ? AllocatedBytes(*data_folder, "#innodb_redo") : std::nullopt;
 }
 
-std::optional<uint64_t> LocalServer::ResidentBytes() const { return BytesOf(pid, "VmRSS:"); }
+std::optional<uint64_t> LocalServer::ResidentBytes() const {
+  return ParseBytes(FromProc(pid, "status", "VmRSS:"));
+}
 
-std::optional<uint64_t> LocalServer::PeakResidentBytes() const { return BytesOf(pid, "VmHWM:"); }
+std::optional<uint64_t> LocalServer::PeakResidentBytes() const {
+  return ParseBytes(FromProc(pid, "status", "VmHWM:"));
+}
 
 std::optional<Duration> LocalServer::CpuTime() const {
   clockid_t clock{};
@@ -151,7 +138,10 @@ std::optional<Duration> LocalServer::CpuTime() const {
 }
 
 std::optional<uint64_t> LocalServer::DescriptorCeiling() const {
-  return pid ? NumberAfter(ReadProc(*pid, "limits"), "Max open files", 1) : std::nullopt;
+  std::istringstream limits(FromProc(pid, "limits", "Max open files"));
+  uint64_t soft = 0;
+  uint64_t hard = 0;
+  return limits >> soft >> hard ? std::optional(hard) : std::nullopt;
 }
 
 Server::Server(const Endpoint& own_server, bool may_set_globals)

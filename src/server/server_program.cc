@@ -157,8 +157,7 @@ void ServerVocabulary::Learn(std::string_view synopsis) {
 }
 
 bool ServerVocabulary::Reads(std::string_view group) const {
-  return std::ranges::any_of(
-      groups_, [&](const std::string& ours) { return EqualsIgnoreCase(ours, group); });
+  return std::ranges::any_of(groups_, std::bind_front(EqualsIgnoreCase, group));
 }
 
 std::optional<KnownOption> ServerVocabulary::Find(std::string_view written) const {

@@ -51,7 +51,7 @@ Command ToolLogin::For(const fs::path& tool, const Dialect& dialect, const Strin
   }
   for (const auto& [option, value] : server_.tls_options)
     all.push_back(kTlsOptions.Name(option) + "=" + value);
-  for (const std::string& option : dialect.ToolTlsOptions(server_)) all.push_back(option);
+  Extend(all, dialect.ToolTlsOptions(server_));
   all.emplace_back(server_.is_tcp() ? "protocol=TCP" : "protocol=SOCKET");
   Extend(all, options);
   return For(tool, all);

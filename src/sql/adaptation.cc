@@ -158,11 +158,6 @@ OwnSchema DeclaredSchema(const std::vector<ScriptStatement>& script) {
   return {used};
 }
 
-bool IsServersOwn(std::string_view schema) {
-  return SqlToken{SqlToken::Kind::kWord, schema, false}.IsAny(
-      {"mysql", "sys", "information_schema", "performance_schema"});
-}
-
 std::string GuessedSchema(const std::vector<ScriptStatement>& script) {
   std::set<std::string> objects;
   for (const ScriptStatement& each : script) {
@@ -176,7 +171,8 @@ std::string GuessedSchema(const std::vector<ScriptStatement>& script) {
     try {
       for (const size_t at : FindSchemaNames(statement)) {
         std::string schema = statement[at].Unquoted();
-        if (objects.contains(statement[at + 2].Unquoted()) && !IsServersOwn(schema)) return schema;
+        const bool is_servers_own = IsOpenToAll(schema) || IsOneOf(schema, {"mysql", "sys"});
+        if (objects.contains(statement[at + 2].Unquoted()) && !is_servers_own) return schema;
       }
     } catch (const UsageError&) {
       break;  // It is reported with its line when its turn comes.
@@ -362,13 +358,12 @@ class Adapter {
     if (is_unnamed ? is_elsewhere_ : !own_.Is(subject.object.name))
       return LeaveOut(statement, "is about another schema");
     const size_t options = is_unnamed ? subject.name : subject.name_end;
-    const auto has = [&](auto... words) {
-      return statement.Find(options, {words...}) < statement.size();
-    };
+
     if (use_ == ScriptUse::kTimed && !statement[0].Is("ALTER")) {
       if (statement[0].Is("DROP") || statement[1].Is("OR"))
         LeaveOut(statement, "removes the tenant");
-    } else if (has("READ", "UPGRADE") || (use_ == ScriptUse::kTimed && has("COMMENT"))) {
+    } else if (statement.Has({"READ", "UPGRADE"}, options) ||
+               (use_ == ScriptUse::kTimed && statement.Has({"COMMENT"}, options))) {
       LeaveOut(statement, "sets more than the schema's defaults");
     } else if (!statement[0].Is("DROP") && options < statement.size()) {
       Keep("ALTER DATABASE {schema} " + statement.AsTemplate(options));
@@ -443,8 +438,7 @@ std::optional<std::string> ObjectToTable(std::string_view sql, std::string_view 
 }
 
 bool IsOpenToAll(std::string_view schema) {
-  return EqualsIgnoreCase(schema, "information_schema") ||
-         EqualsIgnoreCase(schema, "performance_schema");
+  return IsOneOf(schema, {"information_schema", "performance_schema"});
 }
 
 AdaptedScript Adapt(const std::vector<ScriptStatement>& script, ScriptUse use, Mistakes& mistakes,
@@ -455,7 +449,7 @@ AdaptedScript Adapt(const std::vector<ScriptStatement>& script, ScriptUse use, M
     try {
       adapter.Add(statement);
     } catch (const UsageError& error) {
-      mistakes.Add(statement.line, fmt::format("{}: {}", statement.Place(), error.what()));
+      mistakes.AddAsItIs(statement.line, fmt::format("{}: {}", statement.Place(), error.what()));
     }
   }
   return std::move(adapter).Finish();

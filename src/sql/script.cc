@@ -91,7 +91,7 @@ class ScriptSplitter {
     if (const auto argument = ArgumentOf("delimiter")) {
       delimiter_ = argument->substr(0, argument->find_first_of(" \t"));
       if (delimiter_.size() > 2 && QuotedLength(delimiter_) == delimiter_.size() &&
-          Contains("'\"`", delimiter_.substr(0, 1)))
+          StartsWithQuote(delimiter_))
         delimiter_ = delimiter_.substr(1, delimiter_.size() - 2);
       if (delimiter_.empty()) throw UsageError("line {}: DELIMITER lacks its value", line_);
     } else if (ArgumentOf("use") && !Contains(RestOfLine(), delimiter_)) {
@@ -149,7 +149,7 @@ class ScriptSplitter {
     if (!is_muted() && rest_.starts_with('\\') && !rest_.starts_with("\\N"))
       throw UsageError("line {}: {} is a command of the mysql client, and no SQL; take it out",
                        line_, rest_.substr(0, 2));
-    const bool is_quoted = Contains("'\"`", rest_.substr(0, 1));
+    const bool is_quoted = StartsWithQuote(rest_);
     const std::string_view code = Take(is_quoted ? QuotedLength(rest_) : 1);
     if (!is_muted()) current_.sql += code;
   }
@@ -221,7 +221,7 @@ std::string ReadSqlFile(const fs::path& path, std::string_view what, SizeLimit l
   size_t copied = 0;
   for (size_t at = 0, length = 0; at < text.size(); at += length) {
     const std::string_view rest = std::string_view(lines).substr(at);
-    const bool is_quoted = Contains("'\"`", rest.substr(0, 1));
+    const bool is_quoted = StartsWithQuote(rest);
     length = std::max<size_t>(1, is_quoted ? QuotedLength(rest) : GapLength(rest));
     if (length == kOpenEnded) break;
     if (!is_quoted) continue;

@@ -12,10 +12,6 @@ namespace {
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr std::string_view kDigits = "0123456789";
 
-bool IsWordByte(unsigned char c) {
-  return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
-}
-
 // A number with a point or an exponent ends at its last digit, even if a word clings to it. So
 // 1.0INTO holds a keyword, while 1INTO is a name.
 size_t RealNumberLength(std::string_view sql) {
@@ -124,6 +120,10 @@ TableText TakeApart(Statement& statement, size_t open) {
 
 }  // namespace
 
+bool IsWordByte(unsigned char c) {
+  return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
+}
+
 size_t GapLength(std::string_view sql) {
   if (std::isspace(static_cast<unsigned char>(sql[0])) != 0) return 1;
   if (sql.starts_with(kNoBreakSpace)) return kNoBreakSpace.size();
@@ -145,10 +145,6 @@ size_t QuotedLength(std::string_view sql) {
     }
   }
   return kOpenEnded;
-}
-
-bool SqlToken::IsAny(std::initializer_list<std::string_view> words) const {
-  return std::ranges::any_of(words, [&](std::string_view word) { return Is(word); });
 }
 
 bool SqlToken::IsNumber() const {
@@ -298,9 +294,8 @@ std::vector<size_t> FindTableOptions(const Statement& statement, std::string_vie
 }
 
 bool IsSelfContainedEngine(std::string_view engine) {
-  return SqlToken{SqlToken::Kind::kWord, engine, false}.IsAny(
-      {"InnoDB", "MyISAM", "Aria", "MEMORY", "HEAP", "CSV", "ARCHIVE", "BLACKHOLE", "RocksDB",
-       "TokuDB", "Mroonga"});
+  return IsOneOf(engine, {"InnoDB", "MyISAM", "Aria", "MEMORY", "HEAP", "CSV", "ARCHIVE",
+                          "BLACKHOLE", "RocksDB", "TokuDB", "Mroonga"});
 }
 
 TableText TableText::Of(std::string_view sql) {

@@ -69,12 +69,13 @@ class WorkloadMarker {
     marked_.file.transactions.push_back({"main"});
   }
 
+  // Goes on after a mistake, as if it were not there.
   MarkedWorkload Mark(Mistakes& mistakes) && {
     while (!rest_.empty()) {
       try {
         TakeNext();
       } catch (const UsageError& error) {
-        mistakes.Add(line_, fmt::format("line {}: {}", line_, error.what()));
+        mistakes.Add(line_, error.what());
         PassOverMistake();
       }
     }
@@ -120,7 +121,7 @@ class WorkloadMarker {
       if (rest_.starts_with("/*")) NoteNearMiss(rest_.substr(0, gap));
       return Copy(gap);
     }
-    if (Contains("'\"`", rest_.substr(0, 1))) return TakeQuoted();
+    if (StartsWithQuote(rest_)) return TakeQuoted();
     if (rest_.starts_with('{')) return TakePlaceholder();
     if (rest_.starts_with('?') || rest_.starts_with('}'))
       throw UsageError("{} stands for nothing; write one of {}", rest_[0], kPlaceholders);
@@ -233,11 +234,6 @@ class WorkloadMarker {
   std::map<std::string, size_t> variables_;  // With their draws.
 };
 
-// Goes on after a mistake, as if it were not there.
-MarkedWorkload MarkWorkload(std::string_view text, Mistakes& mistakes) {
-  return WorkloadMarker(text).Mark(mistakes);
-}
-
 // Past SET STATEMENT and WITH.
 const SqlToken& VerbOf(const Statement& statement) {
   const size_t at = statement.VerbPlace();
@@ -253,8 +249,7 @@ StatementRole RoleInTransaction(const Statement& statement) {
   if (verb.IsAny({"UPDATE", "DELETE"})) return kChanges;
   if (verb.IsAny({"INSERT", "REPLACE", "DO"})) return kAdds;
   if (verb.IsAny({"BEGIN", "START"}) && !statement[1].Is("NOT")) return kBegins;
-  if (verb.IsAny({"COMMIT", "ROLLBACK"}))
-    return statement.Find(0, {"TO"}) < statement.size() ? kSetting : kEnds;
+  if (verb.IsAny({"COMMIT", "ROLLBACK"})) return statement.Has({"TO"}) ? kSetting : kEnds;
   if (verb.Is("SET")) return statement[1].Is("TRANSACTION") ? kPresets : kSetting;
   return verb.IsAny({"SAVEPOINT", "RELEASE"}) ? kSetting : kCalls;
 }
@@ -282,9 +277,7 @@ void CheckEnded(const WorkloadTransaction& transaction, Mistakes& mistakes) {
     if (statement.role == StatementRole::kBegins) open_since = statement.source.line;
     if (statement.role == StatementRole::kEnds) open_since = 0;
   }
-  if (open_since == 0) return;
-  mistakes.Add(open_since,
-               fmt::format("line {}: this transaction never ends; add its COMMIT", open_since));
+  if (open_since > 0) mistakes.Add(open_since, "this transaction never ends; add its COMMIT");
 }
 
 // A line that could not be read may have been the missing name, or the missing statement.
@@ -293,13 +286,12 @@ void CheckNameLines(std::vector<WorkloadTransaction>& transactions, Mistakes& mi
   if (const WorkloadTransaction& head = transactions.front();
       !head.statements.empty() || !head.draws.empty()) {
     const size_t line = head.draws.empty() ? head.statements[0].source.line : head.draws[0].line;
-    mistakes.Add(line,
-                 fmt::format("line {} belongs to no transaction; move it below a name line", line));
+    mistakes.AddAsItIs(
+        line, fmt::format("line {} belongs to no transaction; move it below a name line", line));
   }
   transactions.erase(transactions.begin());
   for (const WorkloadTransaction& each : transactions) {
-    if (each.statements.empty())
-      mistakes.Add(each.line, fmt::format("line {}: {} has no statement", each.line, each.name));
+    if (each.statements.empty()) mistakes.Add(each.line, each.name + " has no statement");
   }
 }
 
@@ -307,7 +299,7 @@ void CheckNameLines(std::vector<WorkloadTransaction>& transactions, Mistakes& mi
 
 WorkloadFile WorkloadFile::Parse(std::string_view text, const CommentTest& runs) {
   Mistakes mistakes;
-  MarkedWorkload marked = MarkWorkload(text, mistakes);
+  MarkedWorkload marked = WorkloadMarker(text).Mark(mistakes);
   WorkloadFile& file = marked.file;
   const AdaptedScript script = Adapt(SplitScript(marked.sql, runs), ScriptUse::kTimed, mistakes);
   if (script.statements.empty() && mistakes.empty()) throw UsageError("it holds no statement");
@@ -322,14 +314,22 @@ WorkloadFile WorkloadFile::Parse(std::string_view text, const CommentTest& runs)
     CheckEnded(transaction, mistakes);
   if (!mistakes.empty()) throw UsageError("{}", mistakes.Text());
 
-  for (const WorkloadTransaction& transaction : file.transactions) {
-    if (transaction.weight > 0) continue;
-    file.notes.push_back(fmt::format("line {}: {} is left out: its weight is 0", transaction.line,
-                                     transaction.name));
-  }
-  std::erase_if(file.transactions, [](const auto& each) { return each.weight == 0; });
+  std::erase_if(file.transactions, [&](const WorkloadTransaction& each) {
+    if (each.weight > 0) return false;
+    file.notes.push_back(
+        fmt::format("line {}: {} is left out: its weight is 0", each.line, each.name));
+    return true;
+  });
+
   if (file.transactions.empty()) throw UsageError("every weight is 0; raise one");
   return std::move(file);
+}
+
+std::vector<ScriptStatement> WorkloadFile::Sources() const {
+  std::vector<ScriptStatement> sources;
+  for (const WorkloadTransaction& each : transactions)
+    Extend(sources, Map(each.statements, &WorkloadStatement::source));
+  return sources;
 }
 
 bool WorkloadFile::Has(StatementRole role) const {
@@ -339,25 +339,20 @@ bool WorkloadFile::Has(StatementRole role) const {
 }
 
 bool WorkloadFile::Writes() const {
-  for (const WorkloadTransaction& transaction : transactions) {
-    for (const Draw& draw : transaction.draws) {
-      if (draw.kind == Draw::Kind::kUnique) return true;
-    }
-  }
-  return Privileges().size() > 1;
+  return Privileges().size() > 1 || std::ranges::any_of(transactions, [](const auto& each) {
+           return Includes(each.draws, Draw::Kind::kUnique, &Draw::kind);
+         });
 }
 
 Strings WorkloadFile::Privileges() const {
   std::set<std::string> privileges = {"SELECT"};
-  for (const WorkloadTransaction& transaction : transactions) {
-    for (const WorkloadStatement& each : transaction.statements) {
-      const Statement statement(each.source.sql);
-      const SqlToken& verb = VerbOf(statement);
-      if (verb.IsAny({"INSERT", "REPLACE"})) privileges.insert("INSERT");
-      if (verb.IsAny({"DELETE", "REPLACE"})) privileges.insert("DELETE");
-      if (verb.Is("UPDATE")) privileges.insert("UPDATE");
-      if (each.role == StatementRole::kCalls) privileges.insert("EXECUTE");
-    }
+  if (Has(StatementRole::kCalls)) privileges.insert("EXECUTE");
+  for (const ScriptStatement& source : Sources()) {
+    const Statement statement(source.sql);
+    const SqlToken& verb = VerbOf(statement);
+    if (verb.IsAny({"INSERT", "REPLACE"})) privileges.insert("INSERT");
+    if (verb.IsAny({"DELETE", "REPLACE"})) privileges.insert("DELETE");
+    if (verb.Is("UPDATE")) privileges.insert("UPDATE");
   }
   return {privileges.begin(), privileges.end()};
 }

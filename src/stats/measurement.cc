@@ -58,7 +58,7 @@ void Measurement::Append(const Measurement& other) {
   machine.capacity += other.machine.capacity;
   machine.foreign += other.machine.foreign;
   machine.server += other.machine.server;
-  busiest_cpu += (other.busiest_cpu - busiest_cpu) * Ratio(other.elapsed.count(), elapsed.count());
+  busiest_cpu += (other.busiest_cpu - busiest_cpu) * Ratio(other.elapsed, elapsed);
 }
 
 void Fields(Histogram& histogram, const Field& field) {
@@ -68,15 +68,14 @@ void Fields(Histogram& histogram, const Field& field) {
   field("max", histogram.max_);
 }
 
+void Fields(Timeline::Point& point, const Field& field) {
+  field("seconds", point.seconds);
+  field("operations", point.operations);
+}
+
 void Fields(Timeline& timeline, const Field& field) {
-  std::vector<std::array<double, 2>> points;
-  points.reserve(timeline.points_.size());
-  for (const auto& [seconds, operations] : timeline.points_)
-    points.push_back({seconds, operations});
-  field("points", points);
-  timeline.points_.clear();
-  for (const auto& [seconds, operations] : points)
-    timeline.points_.push_back({seconds, operations});
+  field("points", timeline.points_);
+
   field("stride", timeline.stride_);
   field("added", timeline.added_);
 }

@@ -1,6 +1,6 @@
-#include "steps/application.h"
 
 #include "mtbench/steps/lifecycle.h"
+#include "steps/transaction_runner.h"
 
 namespace mtbench {
 namespace {
@@ -74,9 +74,9 @@ class Rehearsal {
   void Note(const ServerError& error, size_t line) {
     if (error.is_fatal()) throw ServerError(error);
     const bool lacks_tenant = error.kind() == ErrorKind::kMissing && !spec_.counts_tenants();
-    mistakes_.Add(line,
-                  fmt::format("line {}: {}{}", line, error.what(),
-                              lacks_tenant ? "\n  Give the --tenant that has this table." : ""));
+    mistakes_.Add(
+        line, error.what() +
+                  std::string(lacks_tenant ? "\n  Give the --tenant that has this table." : ""));
   }
 
   const CatalogSpec& spec_;
@@ -91,13 +91,11 @@ CatalogSpec PartInUse(const CatalogSpec& sample, const WorkloadFile& file) {
   if (!sample.TemplateOf(0).is_series) return sample;
   CatalogSpec part = sample;
   part.tables = 1;
-  for (const WorkloadTransaction& transaction : file.transactions) {
-    for (const WorkloadStatement& statement : transaction.statements) {
-      for (const SqlToken& token : TokenizeSql(statement.source.sql))
-        part.tables =
-            std::max(part.tables, sample.TableNumber(0, token.Unquoted()).value_or(0) + 1);
-    }
+  for (const ScriptStatement& source : file.Sources()) {
+    for (const SqlToken& token : TokenizeSql(source.sql))
+      part.tables = std::max(part.tables, sample.TableNumber(0, token.Unquoted()).value_or(0) + 1);
   }
+
   return part;
 }
 
@@ -109,8 +107,8 @@ void RecordWhatItMakes(const WorkloadScript& script, const CatalogSpec& sample, 
     std::vector<SchemaObject> known = ListObjects(session, scratch.schema);
     Extend(known, catalog.OwnObjects(sample.TemplateOf(0)));
     const Rehearsal rehearsal(script, sample, scratch);
-    std::ranges::copy_if(ListObjects(session, scratch.schema), std::back_inserter(made.added),
-                         [&](const SchemaObject& object) { return !Includes(known, object); });
+    made.added = ListObjects(session, scratch.schema);
+    std::erase_if(made.added, [&](const SchemaObject& object) { return Includes(known, object); });
   });
   if (!made.added.empty()) catalog.BeginMigration(made);
 }
@@ -215,7 +213,7 @@ class Transactions : public Sendable {
   }
 
   std::unique_ptr<Sender> Open(Trial& trial) const override {
-    return std::make_unique<Traffic>(trial, workload_);
+    return OpenTraffic(trial, workload_);
   }
 
  private:

@@ -3,8 +3,7 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kTablesExisting{"tables_existing", Unit::kCount, Better::kNeither,
-                                 "tables that were there"};
+constexpr Metric kTablesExisting{"tables_existing", kCount, kNeither, "tables that were there"};
 
 constexpr FindingKind kLatencyOfSignUps{"latency_is", "Latency is", "that of a whole sign-up"};
 constexpr FindingKind kAllCreated{
@@ -26,10 +25,10 @@ constexpr auto kInMemory = WarningKind("data_in_memory",
 
 ScriptRunner RunnerOf(Trial& trial, TenantScript BuildScripts::*which,
                       const IndexSet& own_schemas) {
-  std::vector<TenantScript> scripts = Map(trial.spec().Samples(), [&](const CatalogSpec& sample) {
+  const auto script_for = [&](const CatalogSpec& sample) {
     return BuildScripts(sample, trial.server().info()).*which;
-  });
-  return {trial.spec(), trial.server(), scripts, own_schemas};
+  };
+  return {trial.spec(), trial.server(), Map(trial.spec().Samples(), script_for), own_schemas};
 }
 
 StepResult RunOnce(ScriptRunner& runner, Client& /*client*/, uint64_t table) {
@@ -148,9 +147,9 @@ Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkO
   const uint64_t existing = spec.tables - result.measurement.operations;
   result.figures.Set(kTablesExisting, existing);
   Finding checked = (evidence == LayoutEvidence::kFromServer ? kAllCreated : kLayoutUnchecked)(
-      "tables"_a = as::Count(spec.tables), "engine"_a = spec.engine, "shape"_a = spec.shape(),
+      "tables"_a = spec.tables, "engine"_a = spec.engine, "shape"_a = spec.shape(),
       "layout"_a = kLayouts.Name(spec.layout));
-  if (existing > 0) checked.With(kSomeExisted("tables"_a = as::Count(existing)));
+  if (existing > 0) checked.With(kSomeExisted("tables"_a = existing));
   result.Add(checked);
   return result;
 }
@@ -174,7 +173,7 @@ void BuildCatalog(Trial& trial) {
     Complete(trial);
 
   } else if (catalog.trusts_mark()) {
-    trial.recorder().Conclude(kByMark("schemas"_a = as::Count(trial.spec().schemas())));
+    trial.recorder().Conclude(kByMark("schemas"_a = trial.spec().schemas()));
   }
   LoadRows(trial);
 }

@@ -3,10 +3,10 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kRateWhen{"{}_per_second", Unit::kPerSecond, Better::kHigher, "per second {}"};
-constexpr Metric kP50When{"{}_p50_us", Unit::kMicros, Better::kLower, "p50 {}"};
-constexpr Metric kP99When{"{}_p99_us", Unit::kMicros, Better::kLower, "p99 {}"};
-constexpr Metric kMaxWhen{"{}_max_us", Unit::kMicros, Better::kLower, "longest latency {}"};
+constexpr Metric kRateWhen{"{}_per_second", kPerSecond, kHigher, "per second {}"};
+constexpr Metric kP50When{"{}_p50_us", kMicros, kLower, "p50 {}"};
+constexpr Metric kP99When{"{}_p99_us", kMicros, kLower, "p99 {}"};
+constexpr Metric kMaxWhen{"{}_max_us", kMicros, kLower, "longest latency {}"};
 
 constexpr FindingKind kImpact{"meanwhile", "Meanwhile",
                               "{operations} made the p99 {factor} times that of the load alone"};
@@ -33,9 +33,8 @@ Finding ReportLatency(const std::string& whose, const std::string& when, const S
   figures.Set(kP99When, Micros(latency.Percentile(0.99)), {key, title});
   figures.Set(kMaxWhen, Micros(latency.max()), {key, title});
   return kLatencyWhen("when"_a = when, "rate"_a = as::Rate(load.PerSecond()),
-                      "p50"_a = as::Time(latency.Percentile(0.5)),
-                      "p99"_a = as::Time(latency.Percentile(0.99)),
-                      "max"_a = as::Time(latency.max()), "time"_a = as::Time(load.elapsed));
+                      "p50"_a = latency.Percentile(0.5), "p99"_a = latency.Percentile(0.99),
+                      "max"_a = latency.max(), "time"_a = load.elapsed);
 }
 
 }  // namespace
@@ -43,12 +42,10 @@ Finding ReportLatency(const std::string& whose, const std::string& when, const S
 void ReportImpact(const Operations& operations, const Snapshot& alone, Result& result) {
   const Snapshot& during = result.measurement.accompanied;
   if (result.error || alone.operations == 0 || during.operations == 0) return;
-  const double factor =
-      Ratio(during.latency.Percentile(0.99).count(), alone.latency.Percentile(0.99).count());
-  const Fact names{"operations", Join(NamesOf(operations), ", ")};
-  result.Add((during.operations < kLeastForP99
-                  ? kTooBrief("count"_a = as::Count(during.operations), names)
-                  : kImpact(names, "factor"_a = as::Factor(factor)))
+  const double factor = Ratio(during.latency.Percentile(0.99), alone.latency.Percentile(0.99));
+  const Fact names = "operations"_a = Join(NamesOf(operations), ", ");
+  result.Add((during.operations < kLeastForP99 ? kTooBrief("count"_a = during.operations, names)
+                                               : kImpact(names, "factor"_a = as::Factor(factor)))
                  .With(ReportLatency("", "alone", alone, result.figures))
                  .With(ReportLatency("", "during", during, result.figures)));
 }

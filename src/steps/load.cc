@@ -5,10 +5,10 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kUnsent{"unsent", Unit::kCount, Better::kLower, "statements never sent"};
-constexpr Metric kServiceP50{"service_p50_us", Unit::kMicros, Better::kLower, "p50 from sending"};
-constexpr Metric kServiceP99{"service_p99_us", Unit::kMicros, Better::kLower, "p99 from sending"};
-constexpr Metric kPoisson{"poisson_arrivals", Unit::kFlag, Better::kNeither, "Poisson arrivals"};
+constexpr Metric kUnsent{"unsent", kCount, kLower, "statements never sent"};
+constexpr Metric kServiceP50{"service_p50_us", kMicros, kLower, "p50 from sending"};
+constexpr Metric kServiceP99{"service_p99_us", kMicros, kLower, "p99 from sending"};
+constexpr Metric kPoisson{"poisson_arrivals", kFlag, kNeither, "Poisson arrivals"};
 
 constexpr FindingKind kPoissonArrivals{"arrivals", "Arrivals",
                                        "at random (Poisson), {rate} a second on average"};
@@ -80,9 +80,16 @@ class FillWatch : public Observer {
 
 constexpr std::string_view kPingSql = "DO 1";
 
-class PingSender : public Sender {
+// They use no table, so they are their own sender.
+class Pings : public Sendable, public Sender {
  public:
-  explicit PingSender(size_t batch) : batch_(batch) {}
+  explicit Pings(size_t batch) : batch_(batch) {}
+
+  Needs needs() const override { return {.use = CatalogUse::kNone}; }
+  Strings SampleSql(const CatalogSpec& /*spec*/) const override { return {std::string(kPingSql)}; }
+  std::unique_ptr<Sender> Open(Trial& /*trial*/) const override {
+    return std::make_unique<Pings>(batch_);
+  }
 
   Phase Over(uint64_t /*stream*/) override {
     std::vector<size_t> starts(batch_);
@@ -93,20 +100,6 @@ class PingSender : public Sender {
       return [&client, sql, starts] { return SendBatch(client, sql, starts, 0); };
     };
     return {.title = "Pinging", .lead = {.unit = "statement", .make_step = make_step}};
-  }
-
- private:
-  size_t batch_;
-};
-
-class Pings : public Sendable {
- public:
-  explicit Pings(size_t batch) : batch_(batch) {}
-
-  Needs needs() const override { return {.use = CatalogUse::kNone}; }
-  Strings SampleSql(const CatalogSpec& /*spec*/) const override { return {std::string(kPingSql)}; }
-  std::unique_ptr<Sender> Open(Trial& /*trial*/) const override {
-    return std::make_unique<PingSender>(batch_);
   }
 
  private:
@@ -145,17 +138,16 @@ void Pacing::DescribeOpenLoop(Result& result) const {
   result.judged_by = &metric::kP99;
   result.figures.Set(metric::kTargetRate, rate);
   result.figures.Set(kUnsent, measured.steps_unsent * batch);
-  result.figures.Set(metric::kOverloaded, IsOverloaded(measured, arrivals) ? 1 : 0);
-  result.figures.Set(kPoisson, is_poisson ? 1 : 0);
+  result.figures.Set(metric::kOverloaded, IsOverloaded(measured, arrivals));
+  result.figures.Set(kPoisson, is_poisson);
   result.figures.Set(kServiceP50, Micros(service.Percentile(0.5)));
   result.figures.Set(kServiceP99, Micros(service.Percentile(0.99)));
   result.Add((is_poisson ? kPoissonArrivals : kEvenArrivals)("rate"_a = as::Rate(rate.value())));
-  result.Add(kServiceTime("p50"_a = as::Time(service.Percentile(0.5)),
-                          "p99"_a = as::Time(service.Percentile(0.99))));
+  result.Add(kServiceTime("p50"_a = service.Percentile(0.5), "p99"_a = service.Percentile(0.99)));
 }
 
 void Pacing::Explain(Result& result) const {
-  if (batch > 1) result.Add(kLatencyOfBatches("statements"_a = as::Count(batch)));
+  if (batch > 1) result.Add(kLatencyOfBatches("statements"_a = batch));
   if (!rate) return;
 
   DescribeOpenLoop(result);
@@ -182,7 +174,7 @@ double BacklogShare(const Measurement& measured) {
       measured.runs > 1 ? measured.runs * service.Percentile(0.5) : service.Percentile(0);
   const Duration late = measured.elapsed - measured.scheduled - in_flight;
   return std::max(Ratio(measured.steps_unsent, measured.steps_planned),
-                  Ratio(late.count(), measured.scheduled.count()));
+                  Ratio(late, measured.scheduled));
 }
 
 bool IsOverloaded(const Measurement& measured, Arrivals arrivals) {
@@ -265,6 +257,11 @@ Load Load::Decode(std::string_view bytes) { return DecodeRecord<Load>(bytes); }
 
 std::shared_ptr<const Sendable> Load::AsPart() const {
   return std::visit([&](const auto& kind) { return PartFor(kind, pacing); }, work);
+}
+
+std::unique_ptr<Sender> Load::Open(Trial& trial) const {
+  trial.AddClientsUpTo(pacing.connections.value_or(0));
+  return AsPart()->Open(trial);
 }
 
 StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_t> starts,

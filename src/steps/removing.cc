@@ -83,9 +83,7 @@ class SchemaDropper {
         client_(client),
         schemas_(schemas),
         reconnect_(reconnect),
-        drop_schema_(spec.Template(kDropSchemaSql)),
-        mark_schema_(spec.Template(MarkSchemaSql(dialect))),
-        drop_table_(spec.Template(kDropTableSql)) {}
+        mark_schema_(spec.Template(MarkSchemaSql(dialect))) {}
 
   StepResult operator()() {
     const std::optional<uint64_t> table = tables_.NextFrom(next_table_);
@@ -134,9 +132,9 @@ class SchemaDropper {
   Client& client_;
   WorkQueue::Cursor schemas_;
   bool reconnect_;
-  StatementWriter<> drop_schema_;
+  StatementWriter<> drop_schema_{spec_.Template(kDropSchemaSql)};
   StatementWriter<> mark_schema_;
-  StatementWriter<> drop_table_;
+  StatementWriter<> drop_table_{spec_.Template(kDropTableSql)};
   uint64_t schema_ = 0;
   bool whole_ = false;
   IndexSet tables_;
@@ -155,21 +153,16 @@ Phase DropSchemas(Trial& trial, bool reconnect) {
     return SchemaDropper(trial.spec(), trial.server().dialect(), own, client, *queue, reconnect);
   };
   const auto tables = present.tables.empty() ? std::nullopt : std::optional(present.tables.size());
-  Phase phase{.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
-  if (trial.spec().counts_tenants()) SuspendForeignKeys(trial, phase);
-  return AsAdmin(phase);
+  return {.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
 }
 
-Phase DropTables(Trial& trial, const WalkOptions& options) {
-  Phase phase = EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
-                          kDropTableSql, SendUnless(ErrorKind::kMissing), options);
+Phase Dropping(Trial& trial, const RemovalOptions& options) {
+  Phase phase = options.by == DropBy::kSchema
+                    ? DropSchemas(trial, options.reconnect)
+                    : EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
+                                kDropTableSql, SendUnless(ErrorKind::kMissing), options);
   if (trial.spec().counts_tenants()) SuspendForeignKeys(trial, phase);
   return AsAdmin(phase);
-}
-
-// A tablespace refuses to go while it holds a table, which can only be somebody else's by now.
-bool DropTablespace(Client& client, std::string_view sql) {
-  return client.RunUnless(ErrorKind::kNotEmpty, sql);
 }
 
 // A record would outlast its schema if the run were killed, and so pass for proof of whichever
@@ -193,9 +186,9 @@ void WarnOfKept(Trial& trial, std::string_view kind, const IndexSet& kept,
   });
   if (names.empty()) return;
   trial.recorder().Warn(
-      kKept("count"_a = as::Count(kept.size()), "kind"_a = std::string(kind),
+      kKept("count"_a = kept.size(), "kind"_a = kind,
             "names"_a = (kept.size() > kMostNamed ? "such as " : "") + Join(names, ", "),
-            "reason"_a = std::string(reason)));
+            "reason"_a = reason));
 }
 
 void WarnOfOccupied(Trial& trial, const IndexSet& schemas) {
@@ -243,11 +236,13 @@ void RemoveSchemas(Trial& trial) {
   const CatalogSpec& spec = trial.spec();
   TradeRecordsForMarks(trial);
   catalog.BeginChange();
-  trial.Prepare(DropSchemas(trial, false));
+  trial.Prepare(Dropping(trial, {{}, DropBy::kSchema}));
   if (spec.layout == Layout::kGeneral)
     catalog.manifest().RemoveScratch();  // It may use a tablespace.
+  // A tablespace refuses to go while it holds a table, which can only be somebody else's by now.
   trial.Prepare(AsAdmin(EachSchema(trial, "Dropping tablespaces", catalog.inventory().tablespaces,
-                                   DropTablespaceSql(trial.server().dialect()), DropTablespace)));
+                                   DropTablespaceSql(trial.server().dialect()),
+                                   SendUnless(ErrorKind::kNotEmpty))));
   if (spec.accounts)
     trial.Prepare(AsAdmin(EachSchema(trial, "Dropping accounts",
                                      catalog.inventory().foreign.MissingBelow(spec.schemas()),
@@ -270,8 +265,7 @@ void RemoveOrphanFolders(Trial& trial) {
   const CatalogSpec& spec = trial.spec();
   const fs::path& data = trial.server().local().data_folder.value();
   const auto remove_if_orphan = [&](const std::string& schema) {
-    std::error_code ignored;
-    if (!fs::is_directory(data / schema, ignored)) return;
+    if (!IsFolder(data / schema)) return;
     // Only this error proves it; a schema that the account may not see gives another.
     constexpr unsigned kUnknownDatabase = 1049;
     if (trial.server().admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error ==
@@ -297,8 +291,7 @@ std::string RemovalOptions::SampleSql() const {
 
 Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const RemovalOptions& options) {
   TradeRecordsForMarks(trial);
-  Phase phase = options.by == DropBy::kSchema ? DropSchemas(trial, options.reconnect)
-                                              : DropTables(trial, options);
+  Phase phase = Dropping(trial, options);
   phase.name = phase_name;
   if (trial.catalog().stored()) ObserveAsUsual(trial, phase, options);
   trial.catalog().BeginChange();
@@ -306,8 +299,7 @@ Result& MeasureRemoval(Trial& trial, const std::string& phase_name, const Remova
   CountInTenants(trial.spec(), result);
   if (options.by == DropBy::kSchema) result.Add(kLatencyOfSchemas);
   if (const uint64_t dropped = result.measurement.operations; dropped < trial.spec().tables)
-    result.Add(kFewerDropped("dropped"_a = as::Count(dropped),
-                             "tables"_a = as::Count(trial.spec().tables)));
+    result.Add(kFewerDropped("dropped"_a = dropped, "tables"_a = trial.spec().tables));
 
   RemoveCatalog(trial);
   result.Add(kAllDropped);
@@ -320,11 +312,11 @@ void RemoveCatalog(Trial& trial) {
   RemoveOrphanFolders(trial);
   catalog.manifest().RemoveScratch();
   const std::vector<Account> kept = catalog.tenant_login().Remove();
-  const Fact schema{"schema", trial.spec().prefix};
+  const Fact schema = "schema"_a = trial.spec().prefix;
   for (const Account& account : kept)
     trial.recorder().Warn(kKeptAccount("account"_a = account.Sql(), schema));
   if (!catalog.Release() && kept.empty())
-    trial.recorder().Warn(kKeptManifest(schema, "reason"_a = std::string(kWhyKept)));
+    trial.recorder().Warn(kKeptManifest(schema, "reason"_a = kWhyKept));
 }
 
 void AwaitPurge(Trial& trial) {

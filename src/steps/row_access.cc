@@ -198,8 +198,7 @@ void RowAccess::SeedRows(Trial& trial, uint64_t count, std::optional<Duration> p
   Phase pass = Pass(trial, 0, count);
   if (trial.catalog().record().Seeded(placement) >= count) pass.lead.schedule.duration = patience;
   if (const uint64_t used = trial.Prepare(pass).operations; used < count)
-    trial.recorder().Conclude(
-        kColdTables("used"_a = as::Count(used), "active"_a = as::Count(count)));
+    trial.recorder().Conclude(kColdTables("used"_a = used, "active"_a = count));
   trial.catalog().record().NoteSeeded(placement, count);
 }
 

@@ -15,9 +15,8 @@ constexpr auto kUnfitTables = WarningKind("unfit_tables", "going on without {rea
 constexpr uint64_t kReservedIndexes = 1'000'000;  // In case a run is killed.
 
 uint64_t CountRows(Connection& connection, const CatalogSpec& spec, uint64_t table, uint64_t most) {
-  const std::string sql = fmt::format("SELECT COUNT(*) FROM (SELECT 1 FROM {} LIMIT {}) counted",
-                                      spec.FullName(table), most);
-  return ParseCount(connection.Value(sql).value()).value();
+  return connection.Number(fmt::format("SELECT COUNT(*) FROM (SELECT 1 FROM {} LIMIT {}) counted",
+                                       spec.FullName(table), most));
 }
 
 struct RowLoad {
@@ -30,11 +29,7 @@ struct RowLoad {
 class RowLoader {
  public:
   RowLoader(Connection& connection, const RowLoad& load, WorkQueue& tables, const RowRecord& there)
-      : connection_(connection),
-        load_(load),
-        head_(load.rows.LoadHead()),
-        tables_(tables),
-        there_(there) {}
+      : connection_(connection), load_(load), tables_(tables), there_(there) {}
 
   StepResult operator()() {
     if (next_row_ >= end_row_) return TakeNextTable();
@@ -118,7 +113,7 @@ class RowLoader {
   Connection& connection_;
   const RowLoad& load_;
 
-  StatementWriter<TableSql> head_;
+  StatementWriter<TableSql> head_{load_.rows.LoadHead()};
   WorkQueue::Cursor tables_;
   RowRecord there_;
   uint64_t table_ = 0;
@@ -133,8 +128,8 @@ class RowLoader {
 void WarnOfShortTables(Trial& trial, const CatalogRows& all, uint64_t wanted) {
   const CatalogSpec& spec = trial.spec();
   std::map<size_t, uint64_t> last_tables;
-  for (uint64_t table = spec.tables - std::min(spec.tables, spec.numbering().cycle_tables());
-       table < spec.tables; ++table)
+  for (uint64_t table = Less(spec.tables, spec.numbering().cycle_tables()); table < spec.tables;
+       ++table)
     last_tables[spec.numbering().PlaceOf(table).definition] = table;
   for (const auto& [definition, table] : last_tables) {
     const TableRows& rows = all.Of(table);
@@ -143,9 +138,8 @@ void WarnOfShortTables(Trial& trial, const CatalogRows& all, uint64_t wanted) {
     std::string reason = "the server rejected the others";
     if (rows.loaded < wanted) reason = "its keys, parents, conditions or triggers allow no more";
     if (!rows.can_be_filled()) reason = rows.obstacle;
-    trial.recorder().Warn(kShortTable("table"_a = spec.TableName(table),
-                                      "found"_a = as::Count(found), "wanted"_a = as::Count(wanted),
-                                      "reason"_a = reason));
+    trial.recorder().Warn(kShortTable("table"_a = spec.TableName(table), "found"_a = found,
+                                      "wanted"_a = wanted, "reason"_a = reason));
   }
 }
 
@@ -160,11 +154,8 @@ Duration RunLoad(Trial& trial, const RowLoad& load, uint64_t first_table) {
     return RowLoader(client.connection(), load, *queue, trial.catalog().record().rows());
   };
 
-  return trial
-      .Prepare({.title = "Loading rows",
-                .lead = {.unit = "row", .operations = total, .make_step = make_step},
-                .fills_disk = true})
-      .elapsed;
+  const Activity rows{.unit = "row", .operations = total, .make_step = make_step};
+  return trial.Prepare({.title = "Loading rows", .lead = rows, .fills_disk = true}).elapsed;
 }
 
 }  // namespace
@@ -207,7 +198,7 @@ void LoadRows(Trial& trial, uint64_t least) {
   if (spec.rows == 0) return;
 
   WarnOfShortTables(trial, load.rows, wanted);
-  Finding loaded = kRowsLoaded("rows"_a = as::Count(wanted), "time"_a = as::Time(time));
+  Finding loaded = kRowsLoaded("rows"_a = wanted, "time"_a = time);
   if (const uint64_t after = local.DataBytes().value_or(0); before > 0 && after > before) {
     const double each = Ratio(after - before, spec.schemas() - spec.SchemaOf(first_table));
     loaded.With(kDiskOfRows("each"_a = as::Bytes(each)));

@@ -44,14 +44,10 @@ TransactionTally& TransactionTally::operator+=(const TransactionTally& other) {
   return *this;
 }
 
-TransactionTally Sum(const std::vector<TransactionTally>& tallies) {
-  TransactionTally sum;
-  for (const TransactionTally& tally : tallies) sum += tally;
-  return sum;
-}
-
 TrafficPlan::TrafficPlan(Trial& trial, TrafficMix its_mix)
-    : spec(trial.spec()), mix(std::move(its_mix)), indexes(trial.catalog()) {
+    : spec(trial.spec()),
+      mix(std::move(its_mix)),
+      indexes(std::make_shared<FreshIndexes>(trial.catalog())) {
   // A series has no programs, and may have too many tables to look through.
   std::vector<EffectFinder> finders(spec.classes().size());
   for (size_t i = 0; i < finders.size(); ++i) {
@@ -202,7 +198,7 @@ void TransactionRunner::DrawFor(const MixTransaction& transaction, uint64_t tena
   table_ = first_table_ + values_.Below(spec.TablesIn(tenant));
   for (size_t i = 0; i < transaction.bounds.size(); ++i) {
     const uint64_t bound = transaction.bounds[i];
-    numbers_[i] = bound == MixTransaction::kUnique ? plan_.indexes.Next() : values_.Below(bound);
+    numbers_[i] = bound == MixTransaction::kUnique ? plan_.indexes->Next() : values_.Below(bound);
   }
 }
 

@@ -70,7 +70,11 @@ struct TransactionTally {
   Duration reset_time{};
 };
 
-TransactionTally Sum(const std::vector<TransactionTally>& tallies);
+using Tallies = std::vector<TransactionTally>;  // By kind of transaction.
+inline TransactionTally Sum(const Tallies& tallies) { return SumOf(tallies, std::identity()); }
+
+// For the trial's catalog, which must be built, and for its server. Throws Refusal.
+TrafficMix MixOf(const Workload& workload, Trial& trial);
 
 // What all connections of an application share. While they work, only the atomics change.
 struct TrafficPlan {
@@ -89,7 +93,7 @@ struct TrafficPlan {
   TrafficMix mix;
   std::optional<Reach> reach;  // Without it, the statements name their schema.
   size_t prepared = 0;         // The capacity of each connection's cache; zero for none.
-  FreshIndexes indexes;
+  std::shared_ptr<FreshIndexes> indexes;
 
   // Statements are numbered through all transactions.
   std::vector<size_t> first_statement;
@@ -125,7 +129,7 @@ class alignas(64) TransactionRunner {
   // Runs the transaction at this place in the first tenant of its class, and rolls it back.
   std::vector<Mistake> Try(size_t place);
 
-  const std::vector<TransactionTally>& tallies() const { return tallies_; }  // By kind.
+  const Tallies& tallies() const { return tallies_; }
   uint64_t prepared() const { return cache_ ? cache_->prepared() : 0; }
 
  private:
@@ -152,7 +156,7 @@ class alignas(64) TransactionRunner {
   std::optional<Chooser> tenants_;
   Random choices_{0, 0};
   Random values_{0, 0};
-  std::vector<TransactionTally> tallies_;
+  Tallies tallies_;
 
   std::optional<uint64_t> tenant_;  // Whose schema is the session's.
   std::string use_;                 // "USE " and that schema.
@@ -164,5 +168,8 @@ class alignas(64) TransactionRunner {
   std::string_view last_sql_;
   bool last_was_prepared_ = false;
 };
+
+// Tries each transaction in one tenant, and rolls it back. Throws Refusal, with the line.
+std::unique_ptr<Sender> OpenTraffic(Trial& trial, const Workload& workload);
 
 }  // namespace mtbench

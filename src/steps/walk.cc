@@ -8,8 +8,11 @@ namespace {
 enum class Items { kTables, kSchemas };
 
 Phase Walk(Trial& trial, std::string title, const std::shared_ptr<WorkQueue>& queue, Items items,
-           const TableSql& sql, TableAction action, bool reconnect) {
+           const AnySql& any_sql, TableAction action, bool reconnect) {
   const TableNumbering* numbering = &trial.spec().numbering();
+  const auto* text = std::get_if<std::string_view>(&any_sql);
+  const TableSql sql =
+      text != nullptr ? TableSql(trial.spec(), *text) : std::get<TableSql>(any_sql);
   const auto make_step = [=, action = std::move(action)](Client& client,
                                                          size_t /*worker*/) -> Step {
     return
@@ -17,10 +20,10 @@ Phase Walk(Trial& trial, std::string title, const std::shared_ptr<WorkQueue>& qu
           const std::optional<uint64_t> item = cursor.Next();
           if (!item) return kFinished;
           if (reconnect) client.connection().Reopen();
-          const std::string_view text = items == Items::kSchemas
-                                            ? writer.For(numbering->FirstTableOf(*item), *item)
-                                            : writer.For(*item, *item + 1);
-          return action(client, text) ? kOneOperation : kNoOperation;
+          const std::string_view statement = items == Items::kSchemas
+                                                 ? writer.For(numbering->FirstTableOf(*item), *item)
+                                                 : writer.For(*item, *item + 1);
+          return action(client, statement) ? kOneOperation : kNoOperation;
         };
   };
   return {.title = std::move(title), .lead = {.operations = queue->size(), .make_step = make_step}};
@@ -48,13 +51,7 @@ TableAction SendUnless(ErrorKind expected) {
       [expected](Client& client, std::string_view sql) { return client.RunUnless(expected, sql); };
 }
 
-Phase EachTable(Trial& trial, std::string title, IndexSet tables, std::string_view sql,
-                TableAction action, const WalkOptions& options) {
-  return EachTable(trial, std::move(title), std::move(tables), TableSql(trial.spec(), sql),
-                   std::move(action), options);
-}
-
-Phase EachTable(Trial& trial, std::string title, IndexSet tables, const TableSql& sql,
+Phase EachTable(Trial& trial, std::string title, IndexSet tables, const AnySql& sql,
                 TableAction action, const WalkOptions& options) {
   return Walk(trial, std::move(title), QueueOfTables(trial, std::move(tables)), Items::kTables, sql,
               std::move(action), options.reconnect);
@@ -69,13 +66,7 @@ std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables) {
                                      spec.counts_tenants() ? 1 : trial.clients().size());
 }
 
-Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::string_view sql,
-                 TableAction action) {
-  return EachSchema(trial, std::move(title), schemas, TableSql(trial.spec(), sql),
-                    std::move(action));
-}
-
-Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const TableSql& sql,
+Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const AnySql& sql,
                  TableAction action) {
   Phase phase = Walk(trial, std::move(title), std::make_shared<WorkQueue>(schemas), Items::kSchemas,
                      sql, std::move(action), false);

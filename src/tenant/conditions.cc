@@ -46,12 +46,9 @@ class Candidates {
       literals = {usual.For(0), usual.For(1), "'[]'", "'{}'"};
       if (type.name != "json") literals.resize(2);
     }
-    std::vector<Values> constants;
-    std::set<std::string> seen;
-    for (const std::string& literal : literals) {
-      if (seen.insert(literal).second) constants.push_back(Values::OneOf({literal}));
-    }
-    return constants;
+    Strings distinct;
+    for (const std::string& literal : literals) AddOnce(distinct, literal);
+    return Map(distinct, [](const std::string& literal) { return Values::OneOf({literal}); });
   }
 
   // For a column that must differ from row to row.
@@ -181,15 +178,12 @@ bool IsInForeignKey(const TableModel& table, size_t column) {
 
 // Whether the column has the most values among those of some key.
 bool MustDiffer(const TableModel& table, size_t column) {
-  const auto has_fewer = [&](size_t a, size_t b) {
-    const auto rank = [&](size_t each) {
-      return std::pair(!IsInForeignKey(table, each), table.columns[each].values.count);
-    };
-    return rank(a) < rank(b);
+  const auto rank = [&](size_t each) {
+    return std::pair(!IsInForeignKey(table, each), table.columns[each].values.count);
   };
   return table.columns[column].is_counter ||
          std::ranges::any_of(table.keys, [&](const std::vector<size_t>& key) {
-           return *std::ranges::max_element(key, has_fewer) == column;
+           return *std::ranges::max_element(key, {}, rank) == column;
          });
 }
 
@@ -285,13 +279,12 @@ void MeetConditions(Connection& connection, const Strings& conditions,
   for (const ConditionGroup& group : GroupConditions(conditions, table)) {
     if (group.columns.size() > kMostUnknowns) continue;
     const std::vector<Unknown> unknowns = UnknownsOf(group, types, table);
-    try {
-      const auto solutions = connection.Rows(SearchSql(group, unknowns, table));
-      if (!solutions.empty()) Adopt(solutions, unknowns, table);
-    } catch (const ServerError& error) {
-      // The usual values may do all the same. A trial of the rows has the last word.
-      if (error.is_fatal()) throw;
-    }
+    std::vector<Strings> solutions;
+    // If the server rejects it, the usual values may do. A trial of the rows has the last word.
+    connection.ForEachRowUnless({}, SearchSql(group, unknowns, table), [&](Connection::Row row) {
+      solutions.emplace_back(row.begin(), row.end());
+    });
+    if (!solutions.empty()) Adopt(solutions, unknowns, table);
   }
 }
 

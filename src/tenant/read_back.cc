@@ -14,6 +14,12 @@ bool IsAscii(std::string_view text) {
 
 }  // namespace
 
+std::string ShowCreateTable(Connection& connection, std::string_view schema,
+                            std::string_view table) {
+  const std::string name = QuoteName(schema) + "." + QuoteName(table);
+  return connection.Rows("SHOW CREATE TABLE " + name).at(0).at(1);
+}
+
 std::vector<SchemaObject> ListObjects(Connection& connection, const std::string& schema) {
   std::vector<SchemaObject> objects;
   const auto add = [&](Connection::Row row) {
@@ -28,8 +34,7 @@ std::vector<SchemaObject> ListObjects(Connection& connection, const std::string&
         "ORDER BY action_order, 1",
         "event_name, 'EVENT' FROM information_schema.events WHERE event_schema={} ORDER BY 1"})
     connection.ForEachRow("SELECT " + fmt::format(fmt::runtime(sql), QuoteText(schema)), add);
-  std::ranges::stable_sort(
-      objects, [](const SchemaObject& a, const SchemaObject& b) { return a.kind < b.kind; });
+  std::ranges::stable_sort(objects, {}, &SchemaObject::kind);
   return objects;
 }
 
@@ -90,21 +95,23 @@ Strings ReadBack::RowsOf(const TableFacts& facts) {
   const std::string head =
       fmt::format("INSERT INTO {} ({}) VALUES ", QuoteName(facts.name), Join(names, ","));
   Strings inserts;
-  session_.ForEachRow(fmt::format("SELECT {} FROM {}", Join(literals, ","), QuoteName(facts.name)),
-                      [&](Connection::Row row) {
-                        const std::string values = fmt::format("({})", fmt::join(row, ","));
-                        row_bytes_ += values.size();
-                        if (row_bytes_ > kMostRowBytes)
-                          throw Refusal(
-                              "the script's rows take over {} for each tenant; dump the schema "
-                              "with --no-data, and use --tenant-rows",
-                              FormatBytes(kMostRowBytes));
-                        if (inserts.empty() || inserts.back().size() > kRowBytesAtOnce) {
-                          inserts.push_back(head + values);
-                        } else {
-                          inserts.back() += "," + values;
-                        }
-                      });
+  const std::string select =
+      fmt::format("SELECT {} FROM {}", Join(literals, ","), QuoteName(facts.name));
+  session_.ForEachRow(select, [&](Connection::Row row) {
+    const std::string values = fmt::format("({})", fmt::join(row, ","));
+    row_bytes_ += values.size();
+    if (row_bytes_ > kMostRowBytes)
+      throw Refusal(
+          "the script's rows take over {} for each tenant; dump the schema with --no-data, and use "
+          "--tenant-rows",
+          FormatBytes(kMostRowBytes));
+    if (inserts.empty() || inserts.back().size() > kRowBytesAtOnce) {
+      inserts.push_back(head + values);
+    } else {
+      inserts.back() += "," + values;
+    }
+  });
+
   for (std::string& insert : inserts) insert = ForAnyTenant(EscapeTemplate(insert));
   return inserts;
 }
@@ -133,10 +140,9 @@ TemplateObject ReadBack::Sequence(const SchemaObject& object) {
 }
 
 TemplateObject ReadBack::ViewOrProgram(const SchemaObject& object) {
-  const auto row = session_
-                       .Rows(fmt::format("SHOW CREATE {} {}", kObjectKinds.Name(object.kind),
-                                         QuoteName(object.name)))
-                       .at(0);
+  const std::string what = kObjectKinds.Name(object.kind) + " " + QuoteName(object.name);
+  const Strings row = session_.Rows("SHOW CREATE " + what).at(0);
+
   // A program has its sql_mode before the text, and an event its time zone too.
   const size_t text = 1 + static_cast<size_t>(IsProgram(object.kind)) +
                       static_cast<size_t>(object.kind == ObjectKind::kEvent);

@@ -73,10 +73,9 @@ class TablePlanner {
 
   static const Cell* CellNamed(const TableRows* parent, const std::string& column) {
     if (parent == nullptr) return nullptr;
-    const auto found = std::ranges::find_if(parent->cells, [&](const Cell& cell) {
+    return FirstWhere(parent->cells, [&](const Cell& cell) {
       return EqualsIgnoreCase(cell.name, QuoteName(column));
     });
-    return found == parent->cells.end() ? nullptr : &*found;
   }
 
   bool WantsNull(size_t place) const {
@@ -130,7 +129,7 @@ class TablePlanner {
     for (const size_t place : key) {
       Source* source = slots_[place].source;
       if (source == nullptr) return UINT64_MAX;  // NULLs never collide.
-      if (!Includes(digits, source)) digits.push_back(source);
+      AddOnce(digits, source);
     }
     std::ranges::stable_sort(digits,
                              [](auto* a, auto* b) { return a->digit.radix > b->digit.radix; });
@@ -197,8 +196,7 @@ class TablePlanner {
       if (!slots_[place].cell) continue;
       plan.cells.push_back(*slots_[place].cell);
       plan.cells.back().is_in_first_key =
-          model_.is_found_by_key && !model_.keys.empty() &&
-          std::count(model_.keys[0].begin(), model_.keys[0].end(), place) > 0;
+          model_.is_found_by_key && !model_.keys.empty() && Includes(model_.keys[0], place);
     }
     return plan;
   }
@@ -328,15 +326,10 @@ uint64_t TableRows::Cell::NumberFor(uint64_t index) const {
   return path.empty() ? 0 : index;
 }
 
-std::string TableRows::ColumnList() const {
-  Strings names = Map(cells, &Cell::name);
-  return "(" + Join(names, ",") + ")";
-}
+std::string TableRows::ColumnList() const { return "(" + Join(Map(cells, &Cell::name), ",") + ")"; }
 
 size_t TableRows::max_size() const {
-  size_t size = 2;
-  for (const Cell& cell : cells) size += cell.values.max_size() + 1;
-  return size;
+  return 2 + SumOf(cells, [](const Cell& cell) { return cell.values.max_size() + 1; });
 }
 
 char* TableRows::Write(char* out, uint64_t index, Counter counter) const {
@@ -383,9 +376,8 @@ std::optional<KeySet> KeySet::OfGenerated(const TableModel& model, const TableRo
   KeySet keys{.rows = generated.loaded};
   for (const size_t place : places) {
     const std::string name = QuoteName(model.columns[place].name);
-    const auto cell = std::ranges::find_if(
-        generated.cells, [&](const TableRows::Cell& each) { return each.name == name; });
-    if (cell == generated.cells.end() || cell->values.For(0) == "NULL") return std::nullopt;
+    const Cell* cell = FirstWith(generated.cells, &Cell::name, name);
+    if (cell == nullptr || cell->values.For(0) == "NULL") return std::nullopt;
     keys.columns.push_back(*cell);
   }
   return keys;

@@ -21,7 +21,7 @@ void CheckTables(const SchemaTemplate& guess, const UserScript& script) {
   const auto is_copy = [](const TableText& text) {
     const Statement options(text.options);
     return text.columns.empty() || Statement(text.columns)[1].IsAny({"LIKE", "SELECT"}) ||
-           options.Find(0, {"SELECT", "TABLE"}) < options.size();
+           options.Has({"SELECT", "TABLE"});
   };
   if (guess.tables.empty() || is_copy(guess.tables[0].text))
     throw UsageError(
@@ -57,6 +57,8 @@ bool LeaveOutOptionalColumns(TableModel& model) {
   return any;
 }
 
+// Inserts generated rows into the tables of the session's current schema, and notes in the models
+// what each takes. Leaves the tables and the session fit for nothing else.
 class RowTrial {
  public:
   RowTrial(Connection& connection, std::vector<TableModel>& models)
@@ -64,13 +66,18 @@ class RowTrial {
 
   void Run() {
     connection_.Execute("SET sql_mode='STRICT_ALL_TABLES', autocommit=0");
-    for (std::set<size_t> done; const auto next = FirstBeyond(done);) {
+    std::set<size_t> done;
+    const auto is_open = [&](size_t table) {
+      return !done.contains(table) && plan_.tables[table].can_be_filled();
+    };
+    while (const size_t* next = FirstWhere(plan_.order, is_open)) {
       if (Fill(*next)) {
         done.insert(*next);
       } else {
         plan_ = RowPlan(models_, kTrialRows, 0);
       }
     }
+
     connection_.Execute("SET foreign_key_checks=1");
     std::erase_if(plan_.order, [&](size_t table) { return !plan_.tables[table].can_be_filled(); });
     for (const size_t table : plan_.order) TryUse(table);
@@ -80,13 +87,6 @@ class RowTrial {
   }
 
  private:
-  std::optional<size_t> FirstBeyond(const std::set<size_t>& done) const {
-    const auto next = std::ranges::find_if(plan_.order, [&](size_t table) {
-      return !done.contains(table) && plan_.tables[table].can_be_filled();
-    });
-    return next == plan_.order.end() ? std::nullopt : std::optional(*next);
-  }
-
   // The server's objection, if it has one.
   std::optional<ServerError> Insert(size_t table, uint64_t index, TableRows::Counter counter) {
     ThrowIfInterrupted();
@@ -173,12 +173,6 @@ class RowTrial {
   RowPlan plan_;
 };
 
-// Inserts generated rows into the tables of the session's current schema, and notes in the models
-// what each takes. Leaves the tables and the session fit for nothing else.
-void TryRows(Connection& connection, std::vector<TableModel>& models) {
-  RowTrial(connection, models).Run();
-}
-
 // Generated keys begin after the script's own.
 void MakeRoomForOwnRows(Connection& session, const TableFacts& facts, TableModel& model) {
   for (const std::vector<size_t>& key : model.keys) {
@@ -186,11 +180,10 @@ void MakeRoomForOwnRows(Connection& session, const TableFacts& facts, TableModel
       Values& values = model.columns[place].values;
       if (facts.types[place].family() != ColumnType::Family::kWhole || !values.choices.empty())
         continue;
-      const auto highest = ParseNumber<uint64_t>(
-          session
-              .Value(fmt::format("SELECT MAX({})+0 FROM {}", QuoteName(model.columns[place].name),
-                                 QuoteName(model.name)))
-              .value_or(""));
+      const std::string sql = fmt::format(
+          "SELECT MAX({})+0 FROM {}", QuoteName(model.columns[place].name), QuoteName(model.name));
+      const auto highest = ParseNumber<uint64_t>(session.Value(sql).value_or(""));
+
       if (highest >= values.first && *highest - values.first < values.count - 1)
         values.count -= *highest + 1 - std::exchange(values.first, *highest + 1);
     }
@@ -333,7 +326,7 @@ SchemaTemplate SchemaTemplate::Introspect(const UserScript& script, const Scratc
   made.others = read.Others(objects);
   NoteTriggersThatInsert(made);
   if (folder) made.disk_bytes = AllocatedBytes(*folder).value_or(0);
-  TryRows(session, made.models);
+  RowTrial(session, made.models).Run();
   PutParentsFirst(made);
   return made;
 }
@@ -343,7 +336,7 @@ void RefuseLinksToOutside(const ScratchSchema& scratch) {
   session.Execute("USE " + scratch.schema);
   for (const auto& [kind, name] : ListObjects(session, scratch.schema)) {
     if (kind != ObjectKind::kTable) continue;
-    const std::string definition = session.Rows("SHOW CREATE TABLE " + QuoteName(name)).at(0).at(1);
+    const std::string definition = ShowCreateTable(session, scratch.schema, name);
     if (const auto objection =
             ObjectToTable(SplitScript(definition, AnyServerRuns).at(0).sql, scratch.schema))
       throw Refusal(
@@ -361,9 +354,7 @@ Migration Migration::Introspect(const UserScript& script, const ScratchSchema& s
     made.sql.push_back(statement.sql);
     if (Statement(statement.sql)[0].IsAny({"INSERT", "REPLACE", "UPDATE", "DELETE"})) return;
     for (const SchemaObject& object : ListObjects(connection, scratch.schema)) {
-      if (Includes(known, object)) continue;
-      known.push_back(object);
-      made.added.push_back(object);
+      if (AddOnce(known, object)) made.added.push_back(object);
     }
   });
   return made;

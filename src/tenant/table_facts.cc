@@ -77,8 +77,6 @@ Values MembersOf(std::string_view enum_or_set) {
 
 using Cells = Connection::Row;
 
-uint64_t NumberIn(std::string_view cell) { return ParseNumber<uint64_t>(cell).value_or(0); }
-
 void ReadColumns(Connection& connection, const std::string& where, TableFacts& facts) {
   const std::string sql =
       "SELECT column_name, data_type, column_type, character_maximum_length, numeric_precision, "
@@ -120,8 +118,7 @@ void ReadForeignKeys(Connection& connection, const std::string& where, TableFact
     facts.foreign_keys.back().columns.push_back(facts.PlaceOf(row[1]));
     facts.foreign_keys.back().parent_columns.emplace_back(row[3]);
   });
-  std::ranges::sort(facts.foreign_keys,
-                    [](const ForeignKey& a, const ForeignKey& b) { return a.columns < b.columns; });
+  std::ranges::sort(facts.foreign_keys, {}, &ForeignKey::columns);
 }
 
 void ReadPartitions(Connection& connection, const std::string& where, TableFacts& facts) {
@@ -233,9 +230,9 @@ std::string ChooseIndexable(const TableFacts& facts) {
 }  // namespace
 
 ColumnType::Family ColumnType::family() const {
-  if (IntegerBits().contains(name) || name == "year" || name == "bit") return Family::kWhole;
-  if (name == "decimal" || name == "float" || name == "double") return Family::kFraction;
-  if (name == "date" || name == "datetime" || name == "timestamp") return Family::kDate;
+  if (IntegerBits().contains(name) || IsOneOf(name, {"year", "bit"})) return Family::kWhole;
+  if (IsOneOf(name, {"decimal", "float", "double"})) return Family::kFraction;
+  if (IsOneOf(name, {"date", "datetime", "timestamp"})) return Family::kDate;
   if (name == "time") return Family::kTime;
   const bool is_text = name.ends_with("char") || name.ends_with("text") ||
                        name.ends_with("binary") || name.ends_with("blob");
@@ -292,9 +289,7 @@ Values ColumnType::ValuesOf(uint64_t distinct_length) const {
 
 TableFacts::TableFacts(Connection& connection, const std::string& schema, const std::string& table)
     : name(table) {
-  definition = connection.Rows("SHOW CREATE TABLE " + QuoteName(schema) + "." + QuoteName(table))
-                   .at(0)
-                   .at(1);
+  definition = ShowCreateTable(connection, schema, table);
   const std::string where =
       fmt::format("table_schema={} AND table_name={}", QuoteText(schema), QuoteText(table));
   ReadColumns(connection, where, *this);

@@ -26,24 +26,15 @@ bool IsMisencoded(const std::string& sql, Connection& session) {
          session.Value("SELECT @@character_set_client").value().starts_with("utf8");
 }
 
-std::set<std::string> ListLoadedFunctions(Connection& admin) {
-  std::set<std::string> names;
-  for (const char* sql : {"SELECT name FROM mysql.func",
-                          "SELECT udf_name FROM performance_schema.user_defined_functions"}) {
-    try {
-      admin.ForEachRow(sql, [&](Connection::Row row) { names.insert(ToLower(row[0])); });
-    } catch (const ServerError& error) {
-      if (error.is_fatal()) throw;  // Not every server has both, and not every account may look.
-    }
-  }
-  return names;
-}
-
 // Any account may call a function that somebody has loaded into the server, and it can do anything.
 // Throws Refusal, with the line, if one of the statements names one that `admin` can see.
 void RefuseLoadedFunctions(Connection& admin, const std::vector<ScriptStatement>& statements,
                            const std::string& origin) {
-  const std::set<std::string> loaded = ListLoadedFunctions(admin);
+  std::set<std::string> loaded;
+  // Not every server has both, and not every account may look.
+  for (const char* sql : {"SELECT name FROM mysql.func",
+                          "SELECT udf_name FROM performance_schema.user_defined_functions"})
+    admin.ForEachRowUnless({}, sql, [&](Connection::Row row) { loaded.insert(ToLower(row[0])); });
   if (loaded.empty()) return;
   for (const ScriptStatement& source : statements) {
     const Statement statement(source.sql);
@@ -163,12 +154,8 @@ WorkloadFile WorkloadScript::Parsed(const CommentTest& runs) const {
 
 WorkloadFile WorkloadScript::For(Connection& admin, const Dialect& dialect) const {
   WorkloadFile file = Parsed(std::bind_front(&Dialect::RunsComment, dialect));
-  std::vector<ScriptStatement> statements;
-  for (const WorkloadTransaction& transaction : file.transactions) {
-    for (const WorkloadStatement& statement : transaction.statements)
-      statements.push_back(statement.source);
-  }
-  RefuseLoadedFunctions(admin, statements, origin_);
+  RefuseLoadedFunctions(admin, file.Sources(), origin_);
+
   return file;
 }
 

@@ -3,15 +3,15 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kProvision{"provision_us", Unit::kMicros, Better::kLower, "time to provision",
+constexpr Metric kProvision{"provision_us", kMicros, kLower, "time to provision",
                             /*is_carried=*/true};
-constexpr Metric kAppliers{"replica_threads", Unit::kCount, Better::kNeither, "applier threads",
+constexpr Metric kAppliers{"replica_threads", kCount, kNeither, "applier threads",
                            /*is_carried=*/true};
-constexpr Metric kReplicaMemory{"replica_peak_rss_bytes", Unit::kBytes, Better::kLower,
-                                "replica's peak memory", /*is_carried=*/true};
-constexpr Metric kReplicaTables{"replica_verified_tables", Unit::kCount, Better::kNeither,
+constexpr Metric kReplicaMemory{"replica_peak_rss_bytes", kBytes, kLower, "replica's peak memory",
+                                /*is_carried=*/true};
+constexpr Metric kReplicaTables{"replica_verified_tables", kCount, kNeither,
                                 "tables verified on the replica"};
-constexpr Metric kReplicaRows{"replica_verified_rows", Unit::kCount, Better::kNeither,
+constexpr Metric kReplicaRows{"replica_verified_rows", kCount, kNeither,
                               "rows verified on the replica"};
 
 constexpr FindingKind kReplica{
@@ -69,7 +69,7 @@ void Replica::Describe(std::optional<double> memory, Result& row) {
   row.figures.Set(kProvision, Micros(provision_));
   row.figures.Set(kAppliers, threads);
   row.figures.Set(kReplicaMemory, memory);
-  row.Add(kReplica("time"_a = as::Time(provision_), "threads"_a = as::Count(threads),
+  row.Add(kReplica("time"_a = provision_, "threads"_a = threads,
                    "memory"_a = IfKnown(memory, as::Bytes)));
   last_row_ = &row;
 }

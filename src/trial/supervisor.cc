@@ -60,8 +60,22 @@ class Supervisor : private SlicedPhase {
   Duration ServerCpu() const override { return server_.local().CpuTime().value_or(Duration()); }
   void SeedArrivals(uint64_t seed) override { pools_.front().schedule.seed = seed; }
   bool has_failed() const override { return done_.front().failure != nullptr; }
-  void Begin() override;
-  void End() override;
+  void Begin() override {
+    for (const auto& observer : phase_.observers) observer->Start();
+    meter_.emplace(server_.local(), worker_cpus_);
+    server_cpu_before_ = ServerCpu();
+  }
+
+  void End() override {
+    const Duration server_cpu = ServerCpu() - server_cpu_before_;
+    Finish();
+    if (has_failed()) return;
+    MachineLoad& load = done_.front().machine;
+    load = meter_.value().LoadSoFar();
+    if (server_cpu > Duration()) load.server = server_cpu;
+    std::for_each(phase_.observers.rbegin(), phase_.observers.rend(), std::mem_fn(&Observer::Stop));
+  }
+
   Snapshot Work(Duration slice) override {
     WorkerPool& lead = pools_.front();
     lead.schedule.duration = slice;
@@ -146,7 +160,16 @@ class Supervisor : private SlicedPhase {
                  .server_state = server_state_});
   }
 
-  void GuardDisk() const;
+  void GuardDisk() const {
+    if (!disk_) return;
+    const DiskSpace usable = disk_->Usable();
+    if (usable.bytes == 0 || usable.inodes == 0)
+      throw Failure(
+          "stopped before the disk of {} runs out of {}. Free some and run the same command again, "
+          "or clean up with --mode drop",
+          disk_->folder.string(), usable.bytes == 0 ? "space" : "inodes");
+  }
+
   std::string AskServerState() {
     try {
       for (const Endpoint& login : logins_) {
@@ -164,10 +187,8 @@ class Supervisor : private SlicedPhase {
   }
 
   std::string OurBusySessions() const {
-    Strings ids = Map(
-        at_work_, [&](const Connection* connection) { return std::to_string(connection->id()); });
     return fmt::format("FROM information_schema.processlist WHERE command<>'Sleep' AND id IN ({})",
-                       Join(ids, ","));
+                       fmt::join(Map(at_work_, &Connection::id), ","));
   }
 
   // A server goes on with a statement whose client has hung up. The ids are safe to use, because
@@ -175,15 +196,14 @@ class Supervisor : private SlicedPhase {
   void CancelStatementsAs(const Endpoint& login) {
     try {
       const auto deadline = Clock::now() + kCancelPatience;
-      for (auto busy = SideConnection(login).Rows("SELECT id " + OurBusySessions()); !busy.empty();
-           busy = SideConnection(login).Rows("SELECT id " + OurBusySessions())) {
-        if (Clock::now() > deadline) {
-          listener_.Warn(kStillCancelling("session"_a = busy[0][0]));
-          return;
-        }
-        for (const auto& row : busy) SideConnection(login).Send("KILL QUERY " + row[0]);
+      while (true) {
+        const Strings busy = SideConnection(login).Column("SELECT id " + OurBusySessions());
+        if (busy.empty()) return;
+        if (Clock::now() > deadline) return listener_.Warn(kStillCancelling("session"_a = busy[0]));
+        for (const std::string& id : busy) SideConnection(login).Send("KILL QUERY " + id);
         std::this_thread::sleep_for(20ms);
       }
+
     } catch (const Error&) {
       // The server is gone, frozen or replaced, and the run's own error will say so.
       sides_.clear();
@@ -218,32 +238,6 @@ class Supervisor : private SlicedPhase {
   Duration last_tick_{};
   std::string server_state_;
 };
-
-void Supervisor::Begin() {
-  for (const auto& observer : phase_.observers) observer->Start();
-  meter_.emplace(server_.local(), worker_cpus_);
-  server_cpu_before_ = ServerCpu();
-}
-
-void Supervisor::End() {
-  const Duration server_cpu = ServerCpu() - server_cpu_before_;
-  Finish();
-  if (has_failed()) return;
-  MachineLoad& load = done_.front().machine;
-  load = meter_.value().LoadSoFar();
-  if (server_cpu > Duration()) load.server = server_cpu;
-  std::for_each(phase_.observers.rbegin(), phase_.observers.rend(), std::mem_fn(&Observer::Stop));
-}
-
-void Supervisor::GuardDisk() const {
-  if (!disk_) return;
-  const DiskSpace usable = disk_->Usable();
-  if (usable.bytes == 0 || usable.inodes == 0)
-    throw Failure(
-        "stopped before the disk of {} runs out of {}. Free some and run the same command again, "
-        "or clean up with --mode drop",
-        disk_->folder.string(), usable.bytes == 0 ? "space" : "inodes");
-}
 
 }  // namespace
 

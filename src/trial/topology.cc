@@ -152,8 +152,8 @@ Result& Topology::RecordAnswer(const Result& basis, const Labels& labels) {
   for (const auto& [name, figure] : basis.figures.by_name()) {
     if (figure.metric->is_carried) answer.figures.Set(*figure.metric, figure.value);
   }
-  std::ranges::copy_if(basis.findings, std::back_inserter(answer.findings),
-                       [](const Finding& finding) { return finding.kind->is_carried; });
+  answer.findings =
+      Filter(basis.findings, [](const Finding& each) { return each.kind->is_carried; });
   return answer;
 }
 
@@ -201,9 +201,8 @@ void VerifyCopy(Topology& copy, const CatalogContents& original, const CopyNames
   }
   result.figures.Set(*names.tables, all.tables);
   result.figures.Set(*names.rows, all.rows);
-  result.Add(kCopyVerified("copy"_a = names.subject, "tables"_a = as::Count(all.tables),
-                           "others"_a = as::Count(all.other_objects),
-                           "rows"_a = as::Count(all.rows)));
+  result.Add(kCopyVerified("copy"_a = names.subject, "tables"_a = all.tables,
+                           "others"_a = all.other_objects, "rows"_a = all.rows));
 }
 
 void VerifyTimedCopy(Topology& copy, const CatalogContents& original, const std::string& subject,
@@ -223,8 +222,7 @@ bool WarnOfOtherSchemas(const Topology& topology) {
   const CatalogSpec& spec = topology.setup().spec;
   const uint64_t others = CountOtherSchemas(topology.primary().admin(), spec);
   if (others > 0)
-    topology.recorder().Warn(
-        kOtherSchemas("schemas"_a = as::Count(others), "tables"_a = as::Count(spec.tables)));
+    topology.recorder().Warn(kOtherSchemas("schemas"_a = others, "tables"_a = spec.tables));
   return others > 0;
 }
 

@@ -5,9 +5,8 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kClientWait{"client_wait_us", Unit::kMicros, Better::kLower,
-                             "mean wait for the client"};
-constexpr Metric kClientWaitShare{"client_wait_share", Unit::kShare, Better::kLower,
+constexpr Metric kClientWait{"client_wait_us", kMicros, kLower, "mean wait for the client"};
+constexpr Metric kClientWaitShare{"client_wait_share", kShare, kLower,
                                   "client's share of the latency"};
 
 constexpr FindingKind kWaitedForClient{
@@ -18,7 +17,7 @@ constexpr auto kCutShort =
     CaveatKind("cut_short", "Cut short", "--time ended it after {done} of {all} {unit}s",
                "without that flag, it runs to the end");
 
-constexpr Metric kGoesOn{"meanwhile_{}", Unit::kFlag, Better::kNeither, "{} goes on"};
+constexpr Metric kGoesOn{"meanwhile_{}", kFlag, kNeither, "{} goes on"};
 constexpr auto kBusyClient = WarningKind(
     "client_limited", "the client may have limited {row}: its workers took {share} of a CPU",
     "add --threads, or give --pin more CPUs");
@@ -48,7 +47,7 @@ void NoteFailure(const Phase& phase, Result& result) {
 
 void JudgeClient(size_t connections, Result& result) {
   const Measurement& measured = result.measurement;
-  const Fact row{"row", result.name.Text()};
+  const Fact row = "row"_a = result.name.Text();
   if (constexpr double kSaturated = 0.85; measured.busiest_cpu > kSaturated) {
     result.figures.Set(metric::kClientLimited, 1);
     result.doubts.push_back(kBusyClient(row, "share"_a = as::Share(measured.busiest_cpu)));
@@ -56,7 +55,7 @@ void JudgeClient(size_t connections, Result& result) {
   if (connections == result.threads) return;
 
   const double each = Ratio(Micros(measured.client_wait), measured.latency.count());
-  const double share = Ratio(measured.client_wait.count(), measured.latency.total().count());
+  const double share = Ratio(measured.client_wait, measured.latency.total());
   result.figures.Set(kClientWait, each);
   result.figures.Set(kClientWaitShare, share);
   result.Add(kWaitedForClient("time"_a = as::Micros(each), "share"_a = as::Share(share)));
@@ -149,7 +148,7 @@ void Trial::AddClientsUpTo(size_t count) {
   if (count <= clients_.size()) return;
   LogIn(Login::kOfCatalog);
   const Endpoint endpoint = topology_.EndpointOf(Login::kOfCatalog);
-  const uint64_t limit = server().info().settings.Number("max_connections").value_or(0);
+  const uint64_t limit = server().info().settings["max_connections"];
   AwaitFreeConnections(server().admin(), limit, count - clients_.size());
   while (clients_.size() < count) {
     ThrowIfInterrupted();
@@ -229,8 +228,8 @@ Result& Trial::MeasureAsItIs(Phase phase, bool can_be_sliced) {
   for (size_t i = 0; i < phase.beside.size(); ++i) phase.beside[i].report(all[i + 1], result);
   JudgeClient(clients_.size(), result);
   if (scheduler != nullptr && measured.operations < phase.lead.operations.value_or(0)) {
-    result.Add(kCutShort("done"_a = as::Count(measured.operations),
-                         "all"_a = as::Count(*phase.lead.operations), "unit"_a = result.unit));
+    result.Add(kCutShort("done"_a = measured.operations, "all"_a = *phase.lead.operations,
+                         "unit"_a = result.unit));
     throw CutShort();
   }
   return result;
@@ -296,6 +295,26 @@ ErrorTally Trial::TakeErrors() {
     if (Classify(code, "") == ErrorKind::kMissing) topology_.met_missing_table = true;
   }
   return errors;
+}
+
+void Needs::Add(const Needs& more) {
+  effect = std::max(effect, more.effect);
+  Extend(privileges, more.privileges);
+  users_sql = users_sql || more.users_sql;
+  trusts_mark = trusts_mark && more.trusts_mark;
+  restarts = restarts || more.restarts;
+  second_server = second_server || more.second_server;
+  server_tools = server_tools || more.server_tools;
+  spare_connections += more.spare_connections;
+  least_tables = std::max(least_tables, more.least_tables);
+  least_tenants = std::max(least_tenants, more.least_tenants);
+  effort = {effort.time + more.effort.time, effort.per_table + more.effort.per_table,
+            effort.creates + more.effort.creates, effort.starts + more.effort.starts};
+}
+
+bool AnyLastingChange(const Operations& operations) {
+  return std::ranges::any_of(
+      operations, [](const auto& each) { return each->needs().effect == Effect::kLastingChange; });
 }
 
 }  // namespace mtbench

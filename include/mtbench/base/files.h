@@ -31,6 +31,9 @@ class FileDescriptor {
   int fd_;
 };
 
+// Throws Failure.
+FileDescriptor OpenFile(const fs::path& path, int flags, mode_t mode = 0600);
+
 bool IsOpen(int descriptor);
 
 // Puts /dev/null on any of the three standard descriptors that is closed. Otherwise the next file
@@ -67,6 +70,12 @@ struct SizeLimit {
 // text each time. Main thread only.
 std::string ReadUserText(const fs::path& path, std::string_view what, SizeLimit limit = {});
 
+// What follows `start` in the first line that begins so, such as "VmRSS:" of a file in /proc.
+std::string RestOfLine(const fs::path& file, std::string_view start);
+
+// These are false also where the answer is hidden from this user.
+bool Exists(const fs::path& path);
+bool IsFolder(const fs::path& path);
 bool IsReadable(const fs::path& path);
 
 // Readers see the old content or the new, never a part. A device, pipe or link is written in place.

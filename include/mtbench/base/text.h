@@ -12,6 +12,7 @@ namespace mtbench {
 std::string_view Trim(std::string_view text);
 std::string ToLower(std::string_view text);
 bool EqualsIgnoreCase(std::string_view a, std::string_view b);
+bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words);  // In any case.
 bool Contains(std::string_view text, std::string_view part);
 bool IsPlainName(std::string_view name);  // Letters, digits and underscores.
 Strings Split(std::string_view text, char separator);
@@ -35,6 +36,9 @@ std::optional<Number> ParseNumber(std::string_view text) {
   if (error != std::errc() || stop != end) return std::nullopt;
   return value;
 }
+
+// For text that a server or the kernel wrote. Zero if it is no whole number.
+inline uint64_t NumberIn(std::string_view text) { return ParseNumber<uint64_t>(text).value_or(0); }
 
 // The names that users type for an enum, listed in the order of its values.
 template <typename Enum, size_t kCount>

@@ -28,6 +28,11 @@ double Ratio(Part part, Whole whole) {
   return whole == 0 ? 0.0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
+inline double Ratio(Duration part, Duration whole) { return Ratio(part.count(), whole.count()); }
+
+// `whole - part`, and 0 where that would be negative.
+inline uint64_t Less(uint64_t whole, uint64_t part) { return whole - std::min(whole, part); }
+
 // Each parser gives nothing for text that is malformed, not whole in the base unit, or too large.
 std::optional<uint64_t> ParseCount(std::string_view text);  // 1000000, 1M, 2.5k, 1_000_000
 std::optional<uint64_t> ParseBytes(std::string_view text);  // 4096, 4k, 16KiB, 2G

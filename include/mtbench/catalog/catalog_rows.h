@@ -115,9 +115,8 @@ class CatalogRows {
   }
   std::optional<std::string> ObstacleTo(RowUse use, const TableDefinition& definition) const;
   // A table's `own` statement if it has such; or else `verb`, its name, and what `rest` gives.
-  TableSql ForEachTable(
-      std::string RowSql::*own, std::string_view verb,
-      const std::function<std::string(const TableDefinition&, const TableRows&)>& rest) const;
+  using Rest = std::function<std::string(const TableRows&)>;
+  TableSql ForEachTable(std::string RowSql::*own, std::string_view verb, const Rest& rest) const;
 
   CatalogSpec spec_;
   std::vector<std::shared_ptr<const TableRows>> rows_;  // By definition.

@@ -35,7 +35,7 @@ Inventory SetForeignApart(const Inventory& containers, const IndexSet& recorded)
 Failure NameWasTaken(const std::string& schema);
 
 // Adds their tables, schema by schema. Throws if the run is interrupted meanwhile.
-Inventory TakeInventory(Connection& connection, const CatalogSpec& spec, Inventory containers,
+Inventory TakeInventory(Connection& connection, const CatalogSpec& spec, Inventory inventory,
                         Listing listing);
 
 // The schemas that are neither the catalog's nor the server's own.

@@ -60,9 +60,6 @@ class Manifest {
   std::string Qualified(std::string_view table) const;
 
  private:
-  enum class Schema { kAbsent, kMarked, kUnmarked };
-
-  Schema FindSchema();
   bool HasTable();
   CatalogSpec Parse(const Strings& row) const;
   void ReadDocuments(CatalogSpec& spec);

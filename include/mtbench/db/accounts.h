@@ -52,7 +52,8 @@ class Grants {
 std::string AsPattern(std::string_view name);
 // Whether a pattern matches the name of a schema.
 bool MatchesPattern(std::string_view pattern, std::string_view schema);
-// Those of the `lines` of SHOW GRANTS that reach beyond the schemas of `prefix`, in words.
+// Those of the `lines` of SHOW GRANTS that reach beyond the schemas of `prefix`, in words and
+// without passwords. A pattern that covers the catalog passes, whatever else it may match.
 Strings GrantsBeyond(const Strings& lines, const std::string& prefix);
 // Nothing if the server checks no privileges.
 std::optional<Grants> ReadGrants(Connection& connection, const ServerInfo& server);

@@ -108,8 +108,14 @@ class Connection : Uncopyable {
   // These throw ServerError.
   void Execute(std::string_view sql);
   void ForEachRow(std::string_view sql, const std::function<void(Row)>& visit);
+  // False, and no error, if the server rejects it in an `expected` way; without any, in one that is
+  // not fatal.
+  bool ForEachRowUnless(std::initializer_list<ErrorKind> expected, std::string_view sql,
+                        const std::function<void(Row)>& visit);
   std::vector<Strings> Rows(std::string_view sql);
+  Strings Column(std::string_view sql);                    // The first of each row's cells.
   std::optional<std::string> Value(std::string_view sql);  // The first cell, if there is a row.
+  uint64_t Number(std::string_view sql) { return NumberIn(Value(sql).value_or("")); }
   // The first row by the names of its columns. Empty if there is none.
   std::map<std::string, std::string> Record(std::string_view sql);
 

@@ -11,9 +11,10 @@ class NamedValues {
   NamedValues(Connection& connection, std::string_view show_statement);
   explicit NamedValues(const std::map<std::string, uint64_t>& numbers);
 
-  // Nothing if this server has no such name.
+  // Nothing, or zero, if this server has no such name.
   std::optional<std::string> Text(std::string_view name) const;
   std::optional<uint64_t> Number(std::string_view name) const;
+  uint64_t operator[](std::string_view name) const { return Number(name).value_or(0); }
   bool IsOn(std::string_view name) const;
 
   // Counter by counter. What is no number is left out.
@@ -48,6 +49,12 @@ struct ServerInfo {
 // Whether InnoDB is still clearing away what earlier transactions left. False if the server will
 // not say, as for an account without the PROCESS privilege.
 bool IsPurging(Connection& connection, const Dialect& dialect);
+
+// No statement makes a schema and a table at once. So mtbench's own are born with the collation for
+// classical Latin, which tells one that a killed run left empty from somebody else's.
+inline constexpr std::string_view kOwnSchemaMark = "utf8mb4_roman_ci";
+enum class SchemaState { kAbsent, kMarked, kUnmarked };
+SchemaState FindSchema(Connection& connection, const std::string& name);
 
 enum class LockOutcome {
   kTaken,

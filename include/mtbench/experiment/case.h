@@ -70,9 +70,8 @@ struct Pairing {
     return time / std::max<int64_t>(1, std::llround(Seconds(time) / wanted));
   }
 
-  double precision = 0;          // A share of the ratio.
-  Duration time{};               // Of each side.
-  bool cuts_work_short = false;  // Whether `time` ends even a first round of creates or the like.
+  double precision = 0;  // A share of the ratio.
+  Duration time{};       // Of each side.
 };
 
 // What holds for all cases of a run.
@@ -127,7 +126,8 @@ struct Case {
   Labels varied;            // The values that set it apart. The modes of one list have the same.
   size_t side = 0;          // Of a pair: 0 or 1.
   bool is_profiled = true;  // If the run is.
-  bool keeps_time = false;  // Whether its mode has a --time of its own.
+
+  std::optional<Duration> time_limit{};  // That ends even a first round of creates or the like.
   bool own_catalog_only = false;  // Whether it must leave alone a catalog that the run finds.
 };
 

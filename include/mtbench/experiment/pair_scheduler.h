@@ -8,8 +8,7 @@ namespace mtbench {
 
 // The CPU time of servers while it was the other's turn.
 struct BackgroundCpu {
-  double share() const { return Ratio(cpu.count(), time.count()); }  // Of one CPU.
-  BackgroundCpu& operator+=(const BackgroundCpu& other);
+  double share() const { return Ratio(cpu, time); }  // Of one CPU.
 
   Duration cpu{};
   Duration time{};

@@ -30,7 +30,11 @@ class ServerSupply {
  public:
   // `extra_options` go to a profiled case's sandbox, before the user's own.
   ServerSupply(const RunSettings& settings, ServerSurvey& survey, ServerOptions extra_options,
-               Listener& listener);
+               Listener& listener)
+      : settings_(settings),
+        survey_(survey),
+        extra_options_(std::move(extra_options)),
+        listener_(listener) {}
 
   Server* current() const { return current_.get(); }
   bool Serves(const ResolvedCase& test) const {

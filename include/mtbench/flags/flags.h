@@ -12,16 +12,16 @@ namespace mtbench {
 
 class Arguments;
 
+enum class Arity {
+  kSwitch,    // Takes no value.
+  kOne,       // If it is given again, the last wins.
+  kOnce,      // A file or a statement, which must not be passed over.
+  kList,      // Takes several, with commas. The run has a case for each.
+  kRepeated,  // May be given many times, and all of them count.
+};
+
 // What the parser and --help know of a flag, whatever its type. It is also a key of --config files.
 struct AnyFlag {
-  enum class Arity {
-    kSwitch,    // Takes no value.
-    kOne,       // If it is given again, the last wins.
-    kOnce,      // A file or a statement, which must not be passed over.
-    kList,      // Takes several, with commas. The run has a case for each.
-    kRepeated,  // May be given many times, and all of them count.
-  };
-
   std::string name;  // Without dashes.
   std::string help;
   Arity arity = Arity::kOne;
@@ -35,6 +35,8 @@ struct AnyFlag {
   std::function<bool(const Arguments&)> has_companion{};
 };
 
+using FlagList = std::vector<const AnyFlag*>;
+
 // How a flag's text becomes a value.
 template <typename Value>
 struct ValueType {
@@ -43,43 +45,43 @@ struct ValueType {
   std::function<std::optional<Value>(const std::string&)> parse;
   std::function<std::string(const Value&)> format{};  // For a default.
   Strings choices{};
+  Arity arity = Arity::kOne;
+  bool names_input = false;
 };
 
-// One flag, with its type and its default. Each of the modifiers gives a changed copy.
+// One flag, with its type and any default. `names` is such as "tables", or "host,h" with a letter.
 template <typename Value>
 struct Flag : AnyFlag {
-  Flag(const std::string& its_name, ValueType<Value> its_type, const std::string& its_help)
-      : AnyFlag{.name = its_name,
+  Flag(const std::string& names, ValueType<Value> its_type, const std::string& its_help)
+      : AnyFlag{.name = Split(names, ',').front(),
                 .help = its_help,
-                .arity = std::is_same_v<Value, bool> ? Arity::kSwitch : Arity::kOne,
+                .arity = its_type.arity,
+                .letter = Contains(names, ",") ? names.back() : '\0',
                 .placeholder = its_type.placeholder,
+                .names_input = its_type.names_input,
                 .choices = its_type.choices},
         type(std::move(its_type)) {}
+  Flag(const std::string& names, ValueType<Value> its_type,
+       const std::type_identity_t<Value>& usual, const std::string& its_help)
+      : Flag(Flag(names, std::move(its_type), its_help).WithDefault(usual)) {}
 
+  // These two give a changed copy, for a mode that takes the flag in a way of its own.
   Flag WithDefault(const Value& value) const {
-    Flag flag = With(&Flag::default_text, type.format(value));
+    Flag flag = *this;
     flag.default_value = value;
+    flag.default_text = type.format(value);
     return flag;
   }
-  Flag WithLetter(char its_letter) const { return With(&Flag::letter, its_letter); }
-  Flag AsList() const { return With(&Flag::arity, Arity::kList); }
-  Flag Once() const { return With(&Flag::arity, Arity::kOnce); }
-  Flag Repeated() const { return With(&Flag::arity, Arity::kRepeated); }
-  Flag AsInput() const { return With(&Flag::names_input, true); }
-  Flag OnlyWith(std::string words, std::function<bool(const Arguments&)> is_there) const {
-    return With(&Flag::companion, std::move(words)).With(&Flag::has_companion, std::move(is_there));
+  Flag OnlyWith(const std::string& words,
+                const std::function<bool(const Arguments&)>& is_there) const {
+    Flag flag = *this;
+    flag.companion = words;
+    flag.has_companion = is_there;
+    return flag;
   }
 
   ValueType<Value> type;
   std::optional<Value> default_value;
-
- private:
-  template <typename Member, typename Field>
-  Flag With(Member member, Field field) const {
-    Flag flag = *this;
-    flag.*member = std::move(field);
-    return flag;
-  }
 };
 
 // The types that flags can have.
@@ -88,6 +90,7 @@ namespace takes {
 ValueType<bool> Nothing();  // A switch. In a file, it is true or false.
 ValueType<std::string> Text(std::string placeholder);
 ValueType<fs::path> Path(std::string placeholder);
+ValueType<fs::path> InputFile(Arity arity = Arity::kOnce);
 ValueType<uint64_t> Count(uint64_t least, uint64_t most);
 ValueType<uint64_t> Bytes(uint64_t least = 1);
 ValueType<double> Real(std::string placeholder, double least, double most);
@@ -118,6 +121,15 @@ ValueType<Value> Only(ValueType<Value> type, const Test& passes, const std::stri
   return type;
 }
 
+// The same with another arity than kOne.
+template <typename Value>
+ValueType<Value> List(ValueType<Value> type, Arity arity = Arity::kList) {
+  type.arity = arity;
+  return type;
+}
+inline auto Once(const auto& type) { return List(type, Arity::kOnce); }
+inline auto Repeated(const auto& type) { return List(type, Arity::kRepeated); }
+
 }  // namespace takes
 
 // A value that stands for a flag unless the user gives that.
@@ -136,9 +148,7 @@ using Presets = std::vector<Preset>;
 // The flags that were given, as text, and the one place where that becomes a checked value.
 class Arguments {
  public:
-  using Texts = Strings;
-
-  void Set(const AnyFlag& flag, Texts texts) { texts_[flag.name] = std::move(texts); }
+  void Set(const AnyFlag& flag, Strings texts) { texts_[flag.name] = std::move(texts); }
   void Erase(const AnyFlag& flag) { texts_.erase(flag.name); }
   void Add(const Presets& presets) {
     for (const Preset& preset : presets) presets_[preset.name] = preset.value;
@@ -146,7 +156,7 @@ class Arguments {
 
   // Whether it was given.
   bool Has(const AnyFlag& flag) const { return texts_.contains(flag.name); }
-  Texts All(const AnyFlag& flag) const;
+  Strings All(const AnyFlag& flag) const;
 
   // What was given, or else preset. Throws UsageError if that is not of the flag's type.
   template <typename Value>
@@ -171,7 +181,7 @@ class Arguments {
   UsageError Wrong(const AnyFlag& flag, std::string_view expected) const;
 
  private:
-  std::map<std::string, Texts> texts_;
+  std::map<std::string, Strings> texts_;
   std::map<std::string, std::any> presets_;
 };
 

@@ -10,14 +10,12 @@ inline constexpr size_t kDefaultThreads = 4;
 // Of the flags that every mode takes, those that some modes look at themselves.
 namespace flag {
 
-inline const auto kSeed = Flag("seed", takes::Count(0, INT64_MAX),
-                               "Repeats the random choices: tables, values and arrivals")
-                              .WithDefault(1);
-inline const auto kProfile = Flag("profile", takes::Text("cpu,locks"),
-                                  "Profile the server during each timed phase; needs --out")
-                                 .Repeated();
-inline const auto kForce =
-    Flag("force", takes::Nothing(), "Go ahead in spite of risks; never past a name that is taken");
+inline const Flag kSeed("seed", takes::Count(0, INT64_MAX), 1,
+                        "Repeats the random choices: tables, values and arrivals");
+inline const Flag kProfile("profile", takes::Repeated(takes::Text("cpu,locks")),
+                           "Profile the server during each timed phase; needs --out");
+inline const Flag kForce("force", takes::Nothing(),
+                         "Go ahead in spite of risks; never past a name that is taken");
 
 }  // namespace flag
 
@@ -37,9 +35,9 @@ struct Mode {
   std::string_view summary;
   size_t default_threads = kDefaultThreads;
   // Beyond those that every mode takes, and those of its company.
-  std::vector<const AnyFlag*> flags{};
+  FlagList flags{};
   // Those of every mode's flags that have an effect here only together with another.
-  std::vector<const AnyFlag*> conditional{};
+  FlagList conditional{};
   Company company = Company::kReplica;
   Presets in_checkup{};
   std::unique_ptr<Strategy> (*make)(const Arguments& arguments);  // Throws UsageError.

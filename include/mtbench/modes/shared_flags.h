@@ -6,119 +6,95 @@ namespace mtbench {
 
 // The flags that several modes take, but not all, and the options that they make.
 
-inline const auto kTimeFlag = Flag("time", takes::Time(),
-                                   "How long to measure; for cache each point, for metadata each "
-                                   "query, with --paired each side")
-                                  .WithDefault(10s);
-inline const auto kWarmupFlag =
-    Flag("warmup", takes::Time({}),
-         "Unmeasured load before that; no longer than --time, unless given")
-        .WithDefault(2s);
-inline const auto kRateFlag =
-    Flag("rate", takes::Real("N", 0.001, 1e9),
-         "Operations a second in all, in an open loop; without it, as fast as possible")
-        .AsList();
-inline const auto kArrivalsFlag =
-    Flag("arrivals", takes::OneOf("HOW", kArrivals),
-         "At a rate: poisson, at random as from independent users; or even, with equal gaps")
-        .WithDefault(Arrivals::kPoisson)
-        .AsList();
+inline const Flag kTimeFlag(
+    "time", takes::Time(), 10s,
+    "How long to measure; for cache each point, for metadata each query, with --paired each side");
+inline const Flag kWarmupFlag("warmup", takes::Time({}), 2s,
+                              "Unmeasured load before that; no longer than --time, unless given");
+inline const Flag kRateFlag(
+    "rate", takes::List(takes::Real("N", 0.001, 1e9)),
+    "Operations a second in all, in an open loop; without it, as fast as possible");
+inline const Flag kArrivalsFlag(
+    "arrivals", takes::List(takes::OneOf("HOW", kArrivals)), Arrivals::kPoisson,
+    "At a rate: poisson, at random as from independent users; or even, with equal gaps");
 
-inline const auto kConnectionsFlag =
-    Flag("connections", takes::Count(1, 20'000),
-         "Connections in all, shared out among the threads; without it, one each")
-        .AsList();
-inline const auto kBatchFlag =
-    Flag("batch", takes::Count(1, 4096), "Statements per round trip").WithDefault(1);
+inline const Flag kConnectionsFlag(
+    "connections", takes::List(takes::Count(1, 20'000)),
+    "Connections in all, shared out among the threads; without it, one each");
+inline const Flag kBatchFlag("batch", takes::Count(1, 4096), 1, "Statements per round trip");
 // From all those but --rate and --batch, with a mode's own defaults.
 Pacing ReadPacing(const Arguments& arguments, const Flag<Duration>& time = kTimeFlag,
                   const Flag<Arrivals>& arrivals = kArrivalsFlag);
 
-inline const auto kOpFlag =
-    Flag("op", takes::OneOf("OP", kOps), "select or insert, of one row").WithDefault(Op::kSelect);
-inline const auto kActiveFlag =
-    Flag(
-        "active", takes::Count(1, kMostTables),
-        "How many tables to use (for traffic, tenants), or for cache to advise on; without it, all")
-        .AsList();
-inline const auto kPlacementFlag = Flag("placement", takes::OneOf("HOW", kPlacements),
-                                        "Active tables spread over the schemas, or packed into few")
-                                       .WithDefault(Placement::kSpread);
+inline const Flag kOpFlag("op", takes::OneOf("OP", kOps), Op::kSelect,
+                          "select or insert, of one row");
+inline const Flag kActiveFlag(
+    "active", takes::List(takes::Count(1, kMostTables)),
+    "How many tables to use (for traffic, tenants), or for cache to advise on; without it, all");
+inline const Flag kPlacementFlag("placement", takes::OneOf("HOW", kPlacements), Placement::kSpread,
+                                 "Active tables spread over the schemas, or packed into few");
 RowAccess ReadRowAccess(const Arguments& arguments);
 
-inline const auto kDistributionFlag =
-    Flag("distribution", takes::OneOf("NAME", kDistributions),
-         "uniform, zipf, pareto, sequential, or local: each connection keeps to its own part")
-        .WithDefault(Popularity().distribution)
-        .AsList();
+inline const Flag kDistributionFlag(
+    "distribution", takes::List(takes::OneOf("NAME", kDistributions)), Popularity().distribution,
+    "uniform, zipf, pareto, sequential, or local: each connection keeps to its own part");
 inline const auto kZipfExponentFlag =
-    Flag("zipf-exponent", takes::Real("S", 0.01, 5),
+    Flag("zipf-exponent", takes::Real("S", 0.01, 5), Popularity().zipf_exponent,
          "The table or tenant of rank k is used in proportion to 1/k^S")
-        .WithDefault(Popularity().zipf_exponent)
         .OnlyWith("--distribution zipf", [](const Arguments& given) {
           return given.Get(kDistributionFlag) == Distribution::kZipf;
         });
 inline const auto kParetoShareFlag =
-    Flag("pareto-share", takes::Real("PERCENT", 50, 99.9),
+    Flag("pareto-share", takes::Real("PERCENT", 50, 99.9), Popularity().pareto_share * 100,
          "This share of the load goes to the other share of the tables or tenants")
-        .WithDefault(Popularity().pareto_share * 100)
         .OnlyWith("--distribution pareto", [](const Arguments& given) {
           return given.Get(kDistributionFlag) == Distribution::kPareto;
         });
 Popularity ReadPopularity(const Arguments& arguments);
-inline const auto kWorkloadFlag = Flag("workload", takes::Path("FILE"),
-                                       "Your transactions; without it, a mix on the tables' keys")
-                                      .AsInput()
-                                      .Once();
-inline const auto kTenantRateFlag = Flag("tenant-rate", takes::Real("R", 1e-6, 1e6),
-                                         "Transactions a second that a tenant brings, on average")
-                                        .WithDefault(0.5)
-                                        .AsList();
-inline const auto kMemoryLimitFlag =
-    Flag("memory-limit", takes::Bytes(kMiB), "The most resident memory that the server may have")
-        .AsList();
+inline const Flag kWorkloadFlag("workload", takes::InputFile(),
+                                "Your transactions; without it, a mix on the tables' keys");
+inline const Flag kTenantRateFlag("tenant-rate", takes::List(takes::Real("R", 1e-6, 1e6)), 0.5,
+                                  "Transactions a second that a tenant brings, on average");
+inline const Flag kMemoryLimitFlag("memory-limit", takes::List(takes::Bytes(kMiB)),
+                                   "The most resident memory that the server may have");
 // A mode's `own`, and then those of ReadWorkload and ReadPacing that have one default.
-std::vector<const AnyFlag*> WithWorkloadFlags(std::vector<const AnyFlag*> own);
+FlagList WithWorkloadFlags(FlagList own);
 Workload ReadWorkload(const Arguments& arguments);
 
-inline const auto kReplicaFlag =
-    Flag("replica", takes::Nothing(), "Give the sandbox a replica, and measure its lag");
+inline const Flag kReplicaFlag("replica", takes::Nothing(),
+                               "Give the sandbox a replica, and measure its lag");
 inline const auto kReplicaThreadsFlag =
-    Flag("replica-threads", takes::Count(1, 1024),
+    Flag("replica-threads", takes::List(takes::Count(1, 1024)),
          "The replica's applier threads; without it, the server's setting")
-        .AsList()
         .OnlyWith("--replica", [](const Arguments& given) { return given.IsOn(kReplicaFlag); });
-inline const auto kMeanwhileFlag =
-    Flag("meanwhile", takes::Text("signup,migrate,scrape,backup"), "What goes on beside the load")
-        .Repeated();
+inline const Flag kMeanwhileFlag("meanwhile",
+                                 takes::Repeated(takes::Text("signup,migrate,scrape,backup")),
+                                 "What goes on beside the load");
 // That flag, and those of its migration.
-std::vector<const AnyFlag*> OperationFlags();
+FlagList OperationFlags();
 // Throws UsageError, also if a transaction of `load` has the name of an operation's row.
 Operations ReadOperations(const Arguments& arguments, const Load& load);
 inline constexpr std::string_view kAlone = "alone";  // In the series, the load without operations.
 
-inline const auto kReconnectFlag =
-    Flag("reconnect", takes::Nothing(), "Open a new connection for every statement");
-inline const auto kBystanderFlag =
-    Flag("bystander", takes::Nothing(),
-         "Report what a light select on an unrelated table suffers meanwhile");
+inline const Flag kReconnectFlag("reconnect", takes::Nothing(),
+                                 "Open a new connection for every statement");
+inline const Flag kBystanderFlag(
+    "bystander", takes::Nothing(),
+    "Report what a light select on an unrelated table suffers meanwhile");
 WalkOptions ReadWalkOptions(const Arguments& arguments);
 
-inline const auto kDropByFlag = Flag("drop-by", takes::OneOf("UNIT", kDropUnits),
-                                     "Drop table by table or schema by schema: table or schema")
-                                    .WithDefault(DropBy::kTable);
+inline const Flag kDropByFlag("drop-by", takes::OneOf("UNIT", kDropUnits), DropBy::kTable,
+                              "Drop table by table or schema by schema: table or schema");
 RemovalOptions ReadRemovalOptions(const Arguments& arguments);
 
 // For the modes that say what their work would take on a larger catalog.
 
-inline const auto kProjectToFlag =
-    Flag("project-to", takes::Count(1, kMostTables), "Project the time for a catalog of this size")
-        .WithDefault(1'000'000);
+inline const Flag kProjectToFlag("project-to", takes::Count(1, kMostTables), 1'000'000,
+                                 "Project the time for a catalog of this size");
 
-inline constexpr Metric kProjectedTables{"projected_tables", Unit::kCount, Better::kNeither,
+inline constexpr Metric kProjectedTables{"projected_tables", kCount, kNeither,
                                          "tables of the projection"};
-inline constexpr Metric kProjectedSeconds{"projected_seconds", Unit::kSeconds, Better::kLower,
-                                          "projected time"};
+inline constexpr Metric kProjectedSeconds{"projected_seconds", kSeconds, kLower, "projected time"};
 
 // Stands in a projection's place.
 Finding NoProjection(std::string reason, std::string remedy);
@@ -126,13 +102,12 @@ Finding NoProjection(std::string reason, std::string remedy);
 // That finding, unless a measurement on `spec` supports a projection for so many `tables`.
 std::optional<Finding> ObjectionToProjecting(const CatalogSpec& spec, double tables);
 
-inline const auto kLinkSpeedFlag = Flag("link-speed", takes::Real("GBIT", 0.001, 10'000),
-                                        "The link that a restore comes over, in Gbit/s")
-                                       .WithDefault(2.5);
-inline const auto kGoalFlag =
-    Flag("recovery-goal", takes::TimeWithUnit(), "How long a restore may take").WithDefault(15min);
+inline const Flag kLinkSpeedFlag("link-speed", takes::Real("GBIT", 0.001, 10'000), 2.5,
+                                 "The link that a restore comes over, in Gbit/s");
+inline const Flag kGoalFlag("recovery-goal", takes::TimeWithUnit(), 15min,
+                            "How long a restore may take");
 
-inline constexpr Metric kLargestTables{"largest_tables", Unit::kCount, Better::kHigher,
+inline constexpr Metric kLargestTables{"largest_tables", kCount, kHigher,
                                        "most tables within the goal"};
 inline constexpr FindingKind kLargestInTenants{"largest_tenants", "",
                                                "which are {tenants} tenants"};
@@ -158,10 +133,8 @@ inline void AddInTenants(const CatalogSpec& spec, double tables, Finding& larges
       kLargestInTenants("tenants"_a = as::RoughNumber(Ratio(tables, spec.tables_per_schema()))));
 }
 
-inline const auto kGoalErrorsFlag =
-    Flag("goal-errors", takes::Percent(0),
-         "How many transactions in 100 may be rejected or abandoned")
-        .WithDefault(1);
+inline const Flag kGoalErrorsFlag("goal-errors", takes::Percent(0), 1,
+                                  "How many transactions in 100 may be rejected or abandoned");
 
 // How much of its work a load must do, for an answer to rest on it. A transaction that is rejected
 // and a lookup that finds nothing are both cheaper than the real thing.

@@ -79,10 +79,8 @@ struct CacheRates {
 };
 
 namespace metric {
-inline constexpr Metric kCacheMisses{"cache_misses_per_op", Unit::kNumber, Better::kLower,
-                                     "misses/op"};
-inline constexpr Metric kPageReads{"page_reads_per_op", Unit::kNumber, Better::kLower,
-                                   "pages read/op"};
+inline constexpr Metric kCacheMisses{"cache_misses_per_op", kNumber, kLower, "misses/op"};
+inline constexpr Metric kPageReads{"page_reads_per_op", kNumber, kLower, "pages read/op"};
 }  // namespace metric
 
 // Reports CacheRates. Borrows the connections, and uses the workers' only while those rest.
@@ -117,7 +115,7 @@ class CacheCounters : public Observer {
 };
 
 namespace metric {
-inline constexpr Metric kSyncs{"syncs_per_op", Unit::kNumber, Better::kLower, "syncs/op"};
+inline constexpr Metric kSyncs{"syncs_per_op", kNumber, kLower, "syncs/op"};
 }  // namespace metric
 
 // Reports the syncs by the server's status counters. That is a lower bound, because they miss some
@@ -159,10 +157,8 @@ class SessionStates : public Observer {
 };
 
 namespace metric {
-inline constexpr Metric kServerCpu{"server_cpu_us_per_op", Unit::kMicros, Better::kLower,
-                                   "server CPU/op"};
-inline constexpr Metric kServerMemory{"server_rss_bytes", Unit::kBytes, Better::kLower,
-                                      "server memory"};
+inline constexpr Metric kServerCpu{"server_cpu_us_per_op", kMicros, kLower, "server CPU/op"};
+inline constexpr Metric kServerMemory{"server_rss_bytes", kBytes, kLower, "server memory"};
 }  // namespace metric
 
 // The kernel's accounts at one moment.
@@ -197,7 +193,7 @@ class CpuMeter {
 void ReportMachineLoad(Result& result, const LocalServer& local);
 
 namespace metric {
-inline constexpr Metric kPeakMemory{"server_peak_rss_bytes", Unit::kBytes, Better::kLower,
+inline constexpr Metric kPeakMemory{"server_peak_rss_bytes", kBytes, kLower,
                                     "server's peak memory"};
 }  // namespace metric
 
@@ -264,9 +260,9 @@ class LagLedger {
 };
 
 namespace metric {
-inline constexpr Metric kLongestLag{"lag_max_us", Unit::kMicros, Better::kLower, "longest lag",
+inline constexpr Metric kLongestLag{"lag_max_us", kMicros, kLower, "longest lag",
                                     /*is_carried=*/true};
-inline constexpr Metric kCatchUp{"catch_up_us", Unit::kMicros, Better::kLower, "time to catch up",
+inline constexpr Metric kCatchUp{"catch_up_us", kMicros, kLower, "time to catch up",
                                  /*is_carried=*/true};
 }  // namespace metric
 

@@ -11,14 +11,14 @@ namespace mtbench {
 
 // A capture tool that is attached to a process, and records between Start and Stop. If it is
 // destroyed early it detaches and writes nothing. Each call throws Failure with what the tool said.
-class Capture {
+class Capture : public Observer {
  public:
   // Returns once the probes are attached.
   Capture(std::string_view tool, pid_t pid, const std::optional<fs::path>& folder,
           const Strings& more_arguments = {});
 
-  void Start() { Ask("start", "started"); }
-  void Stop() { Ask("stop", "stopped"); }
+  void Start() override { Ask("start", "started"); }
+  void Stop() override { Ask("stop", "stopped"); }
   // Waits until the files are written, and gives what else the tool printed.
   std::string Finish();
 
@@ -49,21 +49,17 @@ struct TracedSyncs {
 };
 
 // Reports `syncs_per_op` by tracing, in place of the status counters' lower bound.
-class SyncTrace : public Observer {
+class SyncTrace : public Capture {
  public:
   // Why tracing is not possible here, or nothing if it is.
   static std::optional<std::string> Obstacle();
 
-  explicit SyncTrace(pid_t server) : capture_("syncs", server, std::nullopt) {}
-
-  void Start() override { capture_.Start(); }
-  void Stop() override { capture_.Stop(); }
+  explicit SyncTrace(pid_t server) : Capture("syncs", server, std::nullopt) {}
   void Report(Result& result) override;
 
   const TracedSyncs& syncs() const { return syncs_; }
 
  private:
-  Capture capture_;
   TracedSyncs syncs_;
 };
 

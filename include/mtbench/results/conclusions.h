@@ -52,10 +52,9 @@ void ConcludeScaling(const std::vector<const Row*>& rows, const Metric& time,
 // What the rows of a paired comparison have in addition.
 
 // In the rows of both sides.
-inline constexpr Metric kRounds{"rounds", Unit::kCount, Better::kNeither, "rounds"};
+inline constexpr Metric kRounds{"rounds", kCount, kNeither, "rounds"};
 // In the second side's row of the phase that decides when the comparison ends.
-inline constexpr Metric kPrecise{"precision_reached", Unit::kFlag, Better::kHigher,
-                                 "precision reached"};
+inline constexpr Metric kPrecise{"precision_reached", kFlag, kHigher, "precision reached"};
 
 // A figure of the second side over that of the first, with its interval.
 struct PairedRatio {

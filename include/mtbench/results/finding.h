@@ -7,6 +7,7 @@
 
 #include "mtbench/base/units.h"
 #include "mtbench/results/metric.h"
+#include "mtbench/stats/intervals.h"
 
 namespace mtbench {
 
@@ -59,7 +60,7 @@ struct Finding;
 // wording and the action name facts in braces, as fmt does: "{tables} tables", "{name:<10}". A part
 // in square brackets is left out unless all the facts in it are known.
 struct FindingKind {
-  // A finding of this kind: kCopied("tables"_a = as::Count(5), "into"_a = name).
+  // A finding of this kind: kCopied("tables"_a = 5, "into"_a = name).
   template <typename... Facts>
   Finding operator()(const Facts&... facts) const;
 
@@ -72,8 +73,7 @@ struct FindingKind {
   bool is_carried = false;    // Whether an answer that rests on its row gets it too.
 };
 
-constexpr FindingKind SetupKind(std::string_view id, std::string_view topic,
-                                std::string_view wording) {
+constexpr FindingKind SetupKind(const char* id, const char* topic, const char* wording) {
   return {.id = id, .topic = topic, .wording = wording, .is_setup = true};
 }
 
@@ -100,12 +100,18 @@ struct Fact {
   Value value;
 };
 
+// Makes a fact, as with fmt's named arguments. A whole number is a count.
+// NOLINTBEGIN(*-assign-operator,*-assignment-signature)
 struct FactName {
-  // NOLINTNEXTLINE(*-assign-operator,*-assignment-signature): as with fmt's named arguments.
-  Fact operator=(Fact::Value value) const { return {name, std::move(value)}; }
+  Fact operator=(const Quantity& quantity) const { return {name, quantity}; }
+  Fact operator=(std::integral auto count) const { return {name, as::Count(count)}; }
+  Fact operator=(Duration time) const { return {name, as::Micros(Micros(time))}; }
+  Fact operator=(std::string_view text) const { return {name, std::string(text)}; }
+  Fact operator=(std::same_as<Fact::Value> auto value) const { return {name, std::move(value)}; }
 
   std::string_view name;
 };
+// NOLINTEND(*-assign-operator,*-assignment-signature)
 constexpr FactName operator""_a(const char* name, size_t size) { return {{name, size}}; }
 
 // The number, or else `otherwise`. An empty text makes a part in square brackets drop out.
@@ -121,6 +127,8 @@ struct Finding {
       : kind(&its_kind), facts(std::move(its_facts)) {}
 
   Finding& With(Finding detail);
+  // Adds an estimate with an interval, as the facts `name`, "low" and "high".
+  Finding& With(std::string_view name, const Estimate& estimate, Quantity (*as)(double));
   Finding& MarkedIf(bool busy);
 
   // Of a fact that it has.

@@ -13,6 +13,9 @@ inline constexpr Choices<Unit, 8> kUnits{
 enum class Better { kNeither, kHigher, kLower };
 inline constexpr Choices<Better, 3> kBetters{{"neither", "higher", "lower"}};
 
+using enum Unit;
+using enum Better;
+
 // Something that a row can have a figure for. Each is declared once, beside the code that measures
 // it. A "{}" in the name and the title makes it a family, such as "errors_{}".
 struct Metric {
@@ -60,42 +63,36 @@ class Figures {
 // The metrics that rows of several modes have.
 namespace metric {
 
-inline constexpr Metric kOperations{"iterations", Unit::kCount, Better::kNeither, "operations"};
-inline constexpr Metric kWallTime{"real_time", Unit::kMicros, Better::kLower, "time/op"};
-inline constexpr Metric kClientTime{"cpu_time", Unit::kMicros, Better::kLower, "client CPU/op"};
-inline constexpr Metric kRate{"items_per_second", Unit::kPerSecond, Better::kHigher, "per second"};
+inline constexpr Metric kOperations{"iterations", kCount, kNeither, "operations"};
+inline constexpr Metric kWallTime{"real_time", kMicros, kLower, "time/op"};
+inline constexpr Metric kClientTime{"cpu_time", kMicros, kLower, "client CPU/op"};
+inline constexpr Metric kRate{"items_per_second", kPerSecond, kHigher, "per second"};
 
-inline constexpr Metric kTenantRate{"tenants_per_second", Unit::kPerSecond, Better::kHigher,
-                                    "tenants a second"};
-inline constexpr Metric kP50{"p50_us", Unit::kMicros, Better::kLower, "p50"};
-inline constexpr Metric kP95{"p95_us", Unit::kMicros, Better::kLower, "p95"};
-inline constexpr Metric kP99{"p99_us", Unit::kMicros, Better::kLower, "p99"};
-inline constexpr Metric kP999{"p999_us", Unit::kMicros, Better::kLower, "p99.9"};
-inline constexpr Metric kMax{"max_us", Unit::kMicros, Better::kLower, "longest latency"};
-inline constexpr Metric kMean{"mean_us", Unit::kMicros, Better::kLower, "mean latency"};
+inline constexpr Metric kTenantRate{"tenants_per_second", kPerSecond, kHigher, "tenants a second"};
+inline constexpr Metric kP50{"p50_us", kMicros, kLower, "p50"};
+inline constexpr Metric kP95{"p95_us", kMicros, kLower, "p95"};
+inline constexpr Metric kP99{"p99_us", kMicros, kLower, "p99"};
+inline constexpr Metric kP999{"p999_us", kMicros, kLower, "p99.9"};
+inline constexpr Metric kMax{"max_us", kMicros, kLower, "longest latency"};
+inline constexpr Metric kMean{"mean_us", kMicros, kLower, "mean latency"};
 
-inline constexpr Metric kErrors{"errors", Unit::kCount, Better::kLower, "errors"};
-inline constexpr Metric kErrorsByCode{"errors_{}", Unit::kCount, Better::kLower, "errors {}"};
-inline constexpr Metric kRetries{"retries", Unit::kCount, Better::kLower, "retries"};
-inline constexpr Metric kEmptyShare{"empty_share", Unit::kShare, Better::kLower,
-                                    "lookups that found no row"};
-inline constexpr Metric kFailedShare{"failed_share", Unit::kShare, Better::kLower,
-                                     "transactions that failed"};
+inline constexpr Metric kErrors{"errors", kCount, kLower, "errors"};
+inline constexpr Metric kErrorsByCode{"errors_{}", kCount, kLower, "errors {}"};
+inline constexpr Metric kRetries{"retries", kCount, kLower, "retries"};
+inline constexpr Metric kEmptyShare{"empty_share", kShare, kLower, "lookups that found no row"};
+inline constexpr Metric kFailedShare{"failed_share", kShare, kLower, "transactions that failed"};
 
-inline constexpr Metric kClientCpu{"client_cpu_share", Unit::kShare, Better::kLower, "client CPU"};
-inline constexpr Metric kClientLimited{"client_limited", Unit::kFlag, Better::kLower,
-                                       "limited by the client"};
-inline constexpr Metric kForeignCpu{"foreign_cpu_share", Unit::kShare, Better::kLower,
+inline constexpr Metric kClientCpu{"client_cpu_share", kShare, kLower, "client CPU"};
+inline constexpr Metric kClientLimited{"client_limited", kFlag, kLower, "limited by the client"};
+inline constexpr Metric kForeignCpu{"foreign_cpu_share", kShare, kLower,
                                     "other work's share of CPU"};
-inline constexpr Metric kMachineBusy{"machine_busy", Unit::kFlag, Better::kLower, "busy machine"};
+inline constexpr Metric kMachineBusy{"machine_busy", kFlag, kLower, "busy machine"};
 
-inline constexpr Metric kDataSize{"data_bytes", Unit::kBytes, Better::kNeither, "data"};
-inline constexpr Metric kTargetRate{"target_per_second", Unit::kPerSecond, Better::kNeither,
-                                    "fixed rate"};
-inline constexpr Metric kOverloaded{"overloaded", Unit::kFlag, Better::kLower, "overloaded"};
-inline constexpr Metric kLowerBound{"capacity_is_lower_bound", Unit::kFlag, Better::kNeither,
-                                    "a lower bound"};
-inline constexpr Metric kBudget{"budget_us", Unit::kMicros, Better::kNeither, "cancelled after"};
+inline constexpr Metric kDataSize{"data_bytes", kBytes, kNeither, "data"};
+inline constexpr Metric kTargetRate{"target_per_second", kPerSecond, kNeither, "fixed rate"};
+inline constexpr Metric kOverloaded{"overloaded", kFlag, kLower, "overloaded"};
+inline constexpr Metric kLowerBound{"capacity_is_lower_bound", kFlag, kNeither, "a lower bound"};
+inline constexpr Metric kBudget{"budget_us", kMicros, kNeither, "cancelled after"};
 
 }  // namespace metric
 

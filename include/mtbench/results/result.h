@@ -16,10 +16,12 @@ std::string FindLabel(const Labels& labels, std::string_view key);  // Empty if 
 // With the values that `shortened` has for some of their keys.
 Labels InShort(Labels labels, const Labels& shortened);
 
-std::string Spell(const Labels& labels);  // Such as "layout:file threads:4".
+// Such as "layout:file threads:4".
+std::string Spell(const Labels& labels, std::string_view separator = " ");
 
 struct RowName {
-  std::string Text() const;  // Such as "lifecycle/insert/tables:1000/layout:file/threads:4".
+  // Such as "lifecycle/insert/tables:1000/layout:file/threads:4".
+  std::string Text() const { return Kind() + "/" + Spell(labels, "/"); }
   // Such as "lifecycle/insert".
   std::string Kind() const { return phase.empty() ? mode : mode + "/" + phase; }
   std::string Label(std::string_view key) const { return FindLabel(labels, key); }
@@ -49,6 +51,7 @@ struct CaseName {
 
 // One row of output.
 struct Result {
+  const std::string& phase() const { return name.phase; }
   void Add(Finding finding) { findings.push_back(std::move(finding)); }
   void AddFirst(Finding finding) { findings.insert(findings.begin(), std::move(finding)); }
 
@@ -120,6 +123,7 @@ struct Row {
   // Whether a flag is set in any repetition.
   bool Flags(const Metric& metric) const;
   bool is_measured() const { return !whole.empty(); }
+  bool is_busy() const { return Flags(metric::kMachineBusy); }
 
   std::vector<const Result*> results;  // Borrowed from the reports.
   std::vector<Figures> whole;

@@ -66,11 +66,9 @@ struct SandboxSurvey {
 // What the redo log of a kept sandbox takes now. A new log of any size replaces it.
 uint64_t KeptRedoBytes(const SandboxSettings& settings);
 
-// Copies a folder, with reflinks where the file system has them. Throws Failure.
-void CloneFolder(const fs::path& from, const fs::path& to);
-
-// Returns once all of a folder is on disk.
-void WriteOut(const fs::path& folder);
+// Copies a folder, with reflinks where the file system has them. If it `writes_out`, it returns
+// once all is on disk. Throws Failure.
+void CloneFolder(const fs::path& from, const fs::path& to, bool writes_out);
 
 // A copy of a stopped server's data folder, in `scratch`. The copy goes when this object does.
 class ColdCopy : Uncopyable {

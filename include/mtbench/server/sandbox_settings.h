@@ -76,7 +76,7 @@ struct SandboxSettings {
   std::optional<fs::path> program;
   Durability durability = Durability::kFull;
   std::optional<uint64_t> page_size;
-  ServerOptions options;  // The user's own, and then what a mode adds.
+  ServerOptions options{};  // The user's own, and then what a mode adds.
   CpuList cpus;
   ServerOptions config_options{};          // From --server-config.
   bool config_decides_durability = false;  // Whether it was given, and no level was.

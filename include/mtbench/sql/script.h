@@ -23,7 +23,10 @@ struct ScriptStatement {
 // All that is wrong with a user's file, so that one run can name it all.
 class Mistakes {
  public:
-  void Add(size_t line, std::string text) { by_line_.emplace(line, std::move(text)); }
+  void Add(size_t line, std::string_view text) {
+    AddAsItIs(line, fmt::format("line {}: {}", line, text));
+  }
+  void AddAsItIs(size_t line, std::string text) { by_line_.emplace(line, std::move(text)); }
   bool empty() const { return by_line_.empty(); }
   std::string Text() const;  // In the order of their lines.
 
@@ -128,6 +131,8 @@ struct WorkloadFile {
 
   // Throws UsageError, with all of its mistakes and their lines.
   static WorkloadFile Parse(std::string_view text, const CommentTest& runs);
+
+  std::vector<ScriptStatement> Sources() const;  // Of all its statements.
 
   // Those that its statements need on the schema.
   Strings Privileges() const;

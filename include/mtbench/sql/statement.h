@@ -12,7 +12,7 @@ struct SqlToken {
 
   // Whether this is the given keyword or symbol, in any letter case.
   bool Is(std::string_view word) const { return EqualsIgnoreCase(text, word); }
-  bool IsAny(std::initializer_list<std::string_view> words) const;
+  bool IsAny(std::initializer_list<std::string_view> words) const { return IsOneOf(text, words); }
   bool IsName() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
   bool IsNumber() const;
   // Without its quotes. A backslash in a string stays as it is.
@@ -29,6 +29,11 @@ inline constexpr size_t kOpenEnded = std::string_view::npos;
 // with. Either may be kOpenEnded.
 size_t GapLength(std::string_view sql);
 size_t QuotedLength(std::string_view sql);
+
+inline bool StartsWithQuote(std::string_view sql) {
+  return sql.substr(0, 1).find_first_of("'\"`") == 0;
+}
+bool IsWordByte(unsigned char c);
 
 // Splits SQL as a server would. Comments are dropped, but the inside of a versioned comment such as
 // /*!50100 ... */ is code, between two version marks. Throws UsageError for what is left open.
@@ -52,7 +57,7 @@ enum class ObjectKind {
   kProcedure,
   kView,
   kTrigger,
-  kEvent,
+  kEvent
 };
 
 inline constexpr Choices<ObjectKind, 9> kObjectKinds{{"DATABASE", "SEQUENCE", "TABLE", "INDEX",
@@ -84,6 +89,9 @@ class Statement {
   bool Skip(size_t& at, std::initializer_list<std::string_view> words) const;
   // The first of `words` from `at` on that is outside parentheses, or else size().
   size_t Find(size_t at, std::initializer_list<std::string_view> words) const;
+  bool Has(std::initializer_list<std::string_view> words, size_t from = 0) const {
+    return Find(from, words) < size();
+  }
 
   // Where the statement that starts at `first` has its verb: past MariaDB's SET STATEMENT ... FOR.
   size_t VerbPlace(size_t first = 0) const {

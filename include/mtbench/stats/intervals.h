@@ -21,6 +21,11 @@ struct Interval {
 };
 
 struct Estimate {
+  // These three need the interval.
+  double low() const { return interval.value().low; }
+  double high() const { return interval.value().high; }
+  Estimate Inverse() const { return {1 / value, Interval{1 / high(), 1 / low()}}; }
+
   double value = 0;
   std::optional<Interval> interval;  // Absent if there are too few values to know their spread.
 };

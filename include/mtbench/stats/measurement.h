@@ -9,6 +9,11 @@ namespace mtbench {
 // How many operations were done by when, in bounded memory: a long run thins its points out.
 class Timeline {
  public:
+  struct Point {
+    double seconds = 0;
+    double operations = 0;
+  };
+
   // Both must not decrease from call to call.
   void Add(Duration elapsed, uint64_t operations);
 
@@ -18,10 +23,6 @@ class Timeline {
 
  private:
   friend void Fields(Timeline& timeline, const class Field& field);
-  struct Point {
-    double seconds = 0;
-    double operations = 0;
-  };
 
   double SecondsUntil(double operations) const;
 
@@ -42,7 +43,7 @@ struct Snapshot {
 
 // What the CPUs of client and server did during a run. The engine leaves it to its caller.
 struct MachineLoad {
-  double ShareOf(Duration time) const { return Ratio(time.count(), capacity.count()); }
+  double ShareOf(Duration time) const { return Ratio(time, capacity); }
 
   Duration capacity{};  // The time, once for each of those CPUs. Zero if nothing is known.
   Duration foreign{};   // Taken by other processes and by the hypervisor.

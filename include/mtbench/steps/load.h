@@ -33,6 +33,20 @@ inline constexpr double kTolerableBacklog = 0.01;
 // server that keeps up.
 bool IsOverloaded(const Measurement& measured, Arrivals arrivals);
 
+// How much of a phase's work was not done.
+struct TrafficOutcome {
+  // As `empty_share` and `failed_share`.
+  void SetIn(Figures& figures) const;
+
+  // Of the lookups in transactions that succeeded, those that found no row. Nothing without
+  // lookups.
+  std::optional<double> empty_share;
+  // Of the transactions, those that were rejected or abandoned. Nothing if none ran.
+  std::optional<double> failed_share;
+  // False if the tenants have just the rows of their file, where a lookup may rightly find none.
+  bool has_generated_rows = true;
+};
+
 // A load on all connections of a trial. It borrows the trial, and must outlive its phases.
 class Sender {
  public:
@@ -40,12 +54,15 @@ class Sender {
 
   // A phase without a schedule. With one seed, phases with the same `stream` make the same choices.
   virtual Phase Over(uint64_t stream) = 0;
+
   // Lets a phase report what the caches did. Null if the load uses no table.
   virtual std::shared_ptr<const CacheCounters> ObserveCaches(Phase& /*phase*/) { return nullptr; }
   // Gives the row of the latest phase its doubts about the work. Throws Failure if none was done.
   virtual void Check(Result& /*row*/) {}
   // Gives each kind of work in that phase a row of its own.
   virtual void Itemise(Result& /*whole*/) {}
+  // Of that phase. If it is measured, its row has this too.
+  virtual TrafficOutcome Outcome() const { return {}; }
 };
 
 // One kind of load, as a part of a case.
@@ -146,45 +163,6 @@ struct Workload {
 
 std::shared_ptr<const Sendable> PartFor(const Workload& workload, const Pacing& pacing);
 
-// How much of a phase's work was not done.
-struct TrafficOutcome {
-  // As `empty_share` and `failed_share`.
-  void SetIn(Figures& figures) const;
-
-  // Of the lookups in transactions that succeeded, those that found no row. Nothing without
-  // lookups.
-  std::optional<double> empty_share;
-  // Of the transactions, those that were rejected or abandoned. Nothing if none ran.
-  std::optional<double> failed_share;
-  // False if the tenants have just the rows of their file, where a lookup may rightly find none.
-  bool has_generated_rows = true;
-};
-
-// An application's transactions. Afterwards the trial's connections are fit for nothing else.
-class Traffic : public Sender {
- public:
-  // Tries each transaction in one tenant, and rolls it back. Throws Refusal, with the line.
-  Traffic(Trial& trial, const Workload& workload);
-  ~Traffic() override;
-
-  // If the phase is measured, its row has its Outcome.
-  Phase Over(uint64_t stream) override;
-  std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override;
-  void Check(Result& row) override;
-  void Itemise(Result& whole) override;
-  // Of the latest phase.
-  TrafficOutcome Outcome() const;
-
- private:
-  class Stage;
-  struct State;
-
-  void TryEach();
-
-  Trial& trial_;
-  std::unique_ptr<State> state_;
-};
-
 // Sends DO 1: the floor of client, transport and dispatch.
 struct Ping {};
 
@@ -193,8 +171,10 @@ struct Load {
   std::string Encode() const;
   static Load Decode(std::string_view bytes);  // Throws Failure.
 
-  // What the planner asks, and what opens it.
+  // What the planner asks.
   std::shared_ptr<const Sendable> AsPart() const;
+  // Gives the trial its connections, which are then fit for nothing else. Throws Refusal.
+  std::unique_ptr<Sender> Open(Trial& trial) const;
 
   Pacing pacing;
   std::variant<Ping, RowAccess, Workload> work;

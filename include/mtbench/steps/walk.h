@@ -23,21 +23,19 @@ bool FindOneRow(Client& client, std::string_view sql);
 // An action for statements whose work may turn out to be done already.
 TableAction SendUnless(ErrorKind expected);
 
+using AnySql = std::variant<std::string_view, TableSql>;  // A text is for all tables alike.
+
 // A phase that sends the statement `sql` once for each of `tables`, with {value} being the table's
 // number plus one. Workers take whole schemas if there are enough, and share them if not. A
 // tenant's tables depend on each other, so one worker takes them all, in order.
-Phase EachTable(Trial& trial, std::string title, IndexSet tables, std::string_view sql,
-                TableAction action, const WalkOptions& options = {});
-Phase EachTable(Trial& trial, std::string title, IndexSet tables, const TableSql& sql,
+Phase EachTable(Trial& trial, std::string title, IndexSet tables, const AnySql& sql,
                 TableAction action, const WalkOptions& options = {});
 
 // The queue from which its workers take them.
 std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables);
 
 // As EachTable, for the given schemas, with {value} being the schema's number.
-Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, std::string_view sql,
-                 TableAction action);
-Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const TableSql& sql,
+Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const AnySql& sql,
                  TableAction action);
 
 // The phase, on mtbench's own login whatever the catalog. It must send nothing that a user wrote.

@@ -95,6 +95,9 @@ std::set<std::string> ListDefiners(Connection& connection, const std::string& sc
 Strings RemakingSql(Connection& session, const Dialect& dialect, const std::string& schema,
                     const SchemaObject& object);
 
+std::string ShowCreateTable(Connection& connection, std::string_view schema,
+                            std::string_view table);
+
 // All that a schema holds, but for its indexes. It needs the privileges to see them.
 std::vector<SchemaObject> ListObjects(Connection& connection, const std::string& schema);
 

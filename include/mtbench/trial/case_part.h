@@ -101,11 +101,13 @@ class Operation : public CasePart {
   virtual std::optional<std::string> Fingerprint(Trial& /*trial*/) const { return std::nullopt; }
   // Whether the catalog's scratch schema must be there while it runs.
   virtual bool uses_scratch_schema() const { return false; }
+  // Whether it fails if another operation alters the tables meanwhile.
+  virtual bool needs_stable_tables() const { return false; }
 };
 
 using Operations = std::vector<std::shared_ptr<const Operation>>;
 
-Strings NamesOf(const Operations& operations);
+inline Strings NamesOf(const Operations& operations) { return Map(operations, &Operation::name); }
 bool AnyLastingChange(const Operations& operations);
 
 }  // namespace mtbench

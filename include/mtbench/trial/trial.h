@@ -166,10 +166,8 @@ class Trial {
 };
 
 namespace metric {
-inline constexpr Metric kVerifiedTables{"verified_tables", Unit::kCount, Better::kNeither,
-                                        "tables verified"};
-inline constexpr Metric kVerifiedRows{"verified_rows", Unit::kCount, Better::kNeither,
-                                      "rows verified"};
+inline constexpr Metric kVerifiedTables{"verified_tables", kCount, kNeither, "tables verified"};
+inline constexpr Metric kVerifiedRows{"verified_rows", kCount, kNeither, "rows verified"};
 }  // namespace metric
 
 // For each of a catalog's schemas. Nothing for one that does not exist.

@@ -41,13 +41,13 @@ std::vector<CacheLoad> InRandomOrder(std::vector<CacheLoad> loads, Random& rando
 constexpr auto kNeverSettled =
     WarningKind("never_steady", "the counters at {active} active tables never became steady");
 
+// One run of the mode: first the curve, then the costs from a few loads that take turns.
 class CacheSurvey {
  public:
   CacheSurvey(Trial& trial, const RowAccess& access, Duration time_per_point)
       : trial_(trial),
         access_(access),
         timetable_(time_per_point),
-        limits_(trial.server().info()),
         counters_(std::make_shared<CacheCounters>(trial.server().admin(), trial.clients())) {}
 
   void Run() {
@@ -123,7 +123,7 @@ class CacheSurvey {
       const CachePoint next = RunWindow(active);
       if (AreSteady(std::exchange(last, next), next)) return;
     }
-    trial_.recorder().Warn(kNeverSettled("active"_a = as::Count(active)));
+    trial_.recorder().Warn(kNeverSettled("active"_a = active));
   }
 
   void MeasurePoint(uint64_t active) {
@@ -182,26 +182,20 @@ class CacheSurvey {
 
     Result& result = trial_.topology().Record("cost", kOps.Name(access_.op), all_turns_);
     result.summarised = false;
-    for (const Finding& finding : ReportCosts(*plan, costs, result))
-      trial_.recorder().Conclude(finding);
+    Extend(trial_.recorder().report.findings, ReportCosts(*plan, costs, result));
     return &result;
   }
 
   Trial& trial_;
   const RowAccess& access_;
   Timetable timetable_;
-  CacheLimits limits_;
+  CacheLimits limits_{trial_.server().info()};
   std::shared_ptr<CacheCounters> counters_;
   CacheCurve curve_;
   Measurement all_turns_;
   uint64_t stream_ = 0;
   uint64_t in_pool_ = 0;  // The ranks below this have been through the pool.
 };
-
-// One run of the mode: first the curve, then the costs from a few loads that take turns.
-void SurveyCaches(Trial& trial, const RowAccess& access, Duration time_per_point) {
-  CacheSurvey(trial, access, time_per_point).Run();
-}
 
 const auto kTimePerPointFlag = kTimeFlag.WithDefault(2s);
 
@@ -230,7 +224,7 @@ class Cache : public OneTrial {
     access_.SeedRows(trial, access_.UsableOf(trial.spec()), std::nullopt);
   }
 
-  void Measure(Trial& trial) const override { SurveyCaches(trial, access_, time_); }
+  void Measure(Trial& trial) const override { CacheSurvey(trial, access_, time_).Run(); }
 
   Strings SampleSql(const CatalogSpec& spec) const override { return {access_.SampleSql(spec)}; }
 

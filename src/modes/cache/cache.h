@@ -109,7 +109,7 @@ struct DictionaryCache {
 // when that was changed after start-up.
 std::optional<DictionaryCache> FitDictionary(const CacheCurve& curve, const CacheLimits& limits);
 
-inline constexpr Metric kCliffTables{"{}_cliff_tables", Unit::kCount, Better::kHigher, "{}"};
+inline constexpr Metric kCliffTables{"{}_cliff_tables", kCount, kHigher, "{}"};
 
 inline constexpr Member kOpenTableCliff{"open_table", "open-table cache"};
 inline constexpr Member kDictionaryCliff{"dictionary", "dictionary cache"};

@@ -9,8 +9,7 @@ namespace {
 PoolRounding PoolRoundingOf(const NamedValues& settings) {
   const std::optional<uint64_t> instances = settings.Number("innodb_buffer_pool_instances");
   if (!instances) return {};  // MariaDB has none, and fits its chunks to the pool.
-  return {std::max(PoolRounding::kUsualChunk,
-                   settings.Number("innodb_buffer_pool_chunk_size").value_or(0)),
+  return {std::max(PoolRounding::kUsualChunk, settings["innodb_buffer_pool_chunk_size"]),
           std::max(PoolRounding::kUsualInstances, *instances)};
 }
 
@@ -48,12 +47,6 @@ using WhichRate = CacheRates::Rate CacheRates::*;
 Finding Evidence(const char* counter, CacheRates::Rate rate, const std::string& limit = "") {
   return kCounterRose("counter"_a = counter, "rate"_a = as::Number(rate.value()),
                       "limit"_a = limit.empty() ? "" : " (" + limit + ")");
-}
-
-template <typename Predicate>
-const CachePoint* FirstWhere(const CacheCurve& curve, Predicate predicate) {
-  const auto found = std::ranges::find_if(curve, predicate);
-  return found == curve.end() ? nullptr : &*found;
 }
 
 // The first point at which `rate` passes kCliff.
@@ -157,20 +150,20 @@ Remedy EnlargeTableCaches(const CacheDemand& demand, uint64_t most, const CacheL
 
 CacheLimits::CacheLimits(const ServerInfo& server)
     : dialect(server.dialect),
-      table_open_cache(server.settings.Number("table_open_cache").value_or(0)),
+      table_open_cache(server.settings["table_open_cache"]),
       instances(
           std::max<uint64_t>(1, server.settings.Number("table_open_cache_instances").value_or(1))),
       open_tables(table_open_cache / (dialect.divides_table_cache() ? instances : 1)),
-      table_definition_cache(server.settings.Number("table_definition_cache").value_or(0)),
+      table_definition_cache(server.settings["table_definition_cache"]),
       definitions(std::max(table_definition_cache, open_tables)),
-      innodb_open_files(server.settings.Number("innodb_open_files").value_or(0)),
+      innodb_open_files(server.settings["innodb_open_files"]),
       page_bytes(server.page_size()),
-      pool_pages(server.settings.Number("innodb_buffer_pool_size").value_or(0) / page_bytes),
+      pool_pages(server.settings["innodb_buffer_pool_size"] / page_bytes),
       pool_rounding(PoolRoundingOf(server.settings)),
-      connections(server.settings.Number("max_connections").value_or(0)),
+      connections(server.settings["max_connections"]),
       dictionary(dialect.has_data_dictionary() ? std::optional(connections) : std::nullopt),
       schemas(server.settings.Number("schema_definition_cache")),
-      descriptors(server.settings.Number("open_files_limit").value_or(0)) {}
+      descriptors(server.settings["open_files_limit"]) {}
 
 std::vector<uint64_t> CacheLimits::Points(uint64_t tables, uint64_t wanted) const {
   std::vector<uint64_t> candidates = {tables, wanted};
@@ -195,8 +188,7 @@ std::vector<uint64_t> CacheLimits::Points(uint64_t tables, uint64_t wanted) cons
 }
 
 uint64_t CacheLimits::MostOpenTables(uint64_t parts, uint64_t most_descriptors) const {
-  const uint64_t spare =
-      most_descriptors - std::min(most_descriptors, dialect.DescriptorsFor(0, connections));
+  const uint64_t spare = Less(most_descriptors, dialect.DescriptorsFor(0, connections));
   return std::min(spare / 2 / parts, dialect.max_table_open_cache() / OpenCacheFor(1, parts));
 }
 
@@ -242,7 +234,7 @@ Finding DrawCurve(const CacheCurve& curve) {
     const std::string bar(std::lround(std::ceil(kBarWidth * Ratio(point.per_second, fastest))),
                           '#');
     Finding line =
-        kCurvePoint("active"_a = as::Count(point.active), "rate"_a = as::Rate(point.per_second),
+        kCurvePoint("active"_a = point.active, "rate"_a = as::Rate(point.per_second),
                     "mean"_a = as::Micros(point.mean_us),
                     "misses"_a = IfKnown(point.rates.misses, as::Number, "-"),
                     "definitions"_a = IfKnown(point.rates.definition_loads, as::Number, "-"),
@@ -265,9 +257,9 @@ std::optional<DictionaryCache> FitDictionary(const CacheCurve& curve, const Cach
 }
 
 Finding Cliff::Describe() const {
-  return (capacity ? kCliffNear : kCliffBy)("cache"_a = std::string(cache.title),
+  return (capacity ? kCliffNear : kCliffBy)("cache"_a = cache.title,
                                             "capacity"_a = IfKnown(capacity, as::Count),
-                                            "active"_a = as::Count(first_point))
+                                            "active"_a = first_point)
       .With(evidence);
 }
 
@@ -301,21 +293,20 @@ std::vector<Cliff> FindCliffs(const CacheCurve& curve, const CacheLimits& limits
     cliffs.push_back({{"open_files", "InnoDB open files"},
                       at->active,
                       std::nullopt,
-                      kFilesReopened("files"_a = as::Count(*at->rates.open_files),
+                      kFilesReopened("files"_a = *at->rates.open_files,
                                      "limit"_a = std::to_string(limits.innodb_open_files))});
-  std::ranges::stable_sort(
-      cliffs, [](const Cliff& a, const Cliff& b) { return a.first_point < b.first_point; });
+  std::ranges::stable_sort(cliffs, {}, &Cliff::first_point);
   return cliffs;
 }
 
 Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
                        const CacheLimits& limits) {
-  const Fact tables{"active", as::Count(demand.tables)};
+  const Fact tables = "active"_a = demand.tables;
   const Dialect& dialect = limits.dialect;
   const uint64_t most =
       std::min(dialect.max_table_open_cache(), dialect.max_table_definition_cache());
   if (demand.tables > most)
-    return kNoSettingHolds(tables, "server"_a = dialect.Series(), "most"_a = as::Count(most));
+    return kNoSettingHolds(tables, "server"_a = dialect.Series(), "most"_a = most);
 
   Remedy remedy;
   if (demand.tables > limits.open_tables * 9 / 10)
@@ -324,7 +315,7 @@ Finding AdviseOnCaches(const CacheDemand& demand, const CacheCurve& curve,
   if (point.EvictsPages(limits)) {
     const uint64_t pool = PoolBytesFor(demand.tables, point, limits);
     remedy.Add("innodb_buffer_pool_size", pool);
-    remedy.bytes += pool - std::min(pool, limits.pool_pages * limits.page_bytes);
+    remedy.bytes += Less(pool, limits.pool_pages * limits.page_bytes);
   }
   // Its files need no descriptors of their own: a server asks for two for each open table.
   if (point.ReopensFiles(limits)) remedy.Add("innodb_open_files", WithHeadroom(demand.tables));

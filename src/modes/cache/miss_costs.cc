@@ -92,8 +92,7 @@ const CachePoint* LastHolding(const CacheCurve& curve, uint64_t most = UINT64_MA
 
 // The turns of one load as one point, with what the costs need.
 CachePoint Pooled(const std::vector<CachePoint>& turns) {
-  CachePoint all;
-  for (const CachePoint& turn : turns) all.operations += turn.operations;
+  CachePoint all{.operations = SumOf(turns, &CachePoint::operations)};
   for (const CachePoint& turn : turns) {
     const double weight = Ratio(turn.operations, all.operations);
     all.mean_us += weight * turn.mean_us;
@@ -111,11 +110,11 @@ std::optional<double> CostPerMiss(const CachePoint& holding, const CachePoint& m
   return (missing.mean_us - holding.mean_us) / share;
 }
 
-constexpr Metric kCost{"{}_cost_us", Unit::kMicros, Better::kLower, "cost of {}"};
-constexpr Metric kCostLow{"{}_cost_low_us", Unit::kMicros, Better::kLower, "cost of {}, at least"};
-constexpr Metric kCostHigh{"{}_cost_high_us", Unit::kMicros, Better::kLower, "cost of {}, at most"};
-constexpr Metric kHit{"hit_us", Unit::kMicros, Better::kLower, "time without a miss"};
-constexpr Metric kDictionaryCapacity{"dictionary_cache_tables", Unit::kCount, Better::kHigher,
+constexpr Metric kCost{"{}_cost_us", kMicros, kLower, "cost of {}"};
+constexpr Metric kCostLow{"{}_cost_low_us", kMicros, kLower, "cost of {}, at least"};
+constexpr Metric kCostHigh{"{}_cost_high_us", kMicros, kLower, "cost of {}, at most"};
+constexpr Metric kHit{"hit_us", kMicros, kLower, "time without a miss"};
+constexpr Metric kDictionaryCapacity{"dictionary_cache_tables", kCount, kHigher,
                                      "tables in the dictionary cache"};
 
 constexpr auto kNeverHeld = CaveatKind("miss_cost_unknown", "Miss cost",
@@ -201,10 +200,8 @@ Finding ReportCost(const CostWords& words, const std::vector<double>& costs, con
   result.figures.Set(kCostLow, interval.low, words.member);
   result.figures.Set(kCostHigh, interval.high, words.member);
   const auto micros = [](double value) { return Quantity{value, Unit::kMicros, FormatNumber}; };
-  Extend(facts, {{"cost", micros(cost.value)},
-                 {"low", micros(interval.low)},
-                 {"high", micros(interval.high)}});
   return Finding(interval.Holds(0) ? kCostInNoise : kClearCost, facts)
+      .With("cost", cost, micros)
       .MarkedIf(result.machine_busy());
 }
 
@@ -293,13 +290,10 @@ Findings ReportCosts(const CostPlan& plan, const std::vector<MissCosts>& blocks,
     costs.With(ReportCost(WordsFor(miss), CostsIn(blocks, miss), missing, result));
   }
   if (plan.entanglement != Entanglement::kNone) costs.With(Explain(plan.entanglement));
-  if (plan.reads_pages) costs.With(kCostsWithPages("active"_a = as::Count(plan.deepest.active)));
-  double hits = 0;
-  for (const MissCosts& block : blocks) hits += block.hit;
-  result.figures.Set(kHit, Ratio(hits, blocks.size()));
+  if (plan.reads_pages) costs.With(kCostsWithPages("active"_a = plan.deepest.active));
+  result.figures.Set(kHit, Mean(Map(blocks, &MissCosts::hit)));
   if (plan.dictionary) result.figures.Set(kDictionaryCapacity, plan.dictionary->capacity);
-  return {costs, kCostMethod("active"_a = as::Count(plan.holding.active),
-                             "rounds"_a = as::Count(blocks.size()))};
+  return {costs, kCostMethod("active"_a = plan.holding.active, "rounds"_a = blocks.size())};
 }
 
 void ReportCostAt(const CachePoint& point, const CacheCurve& earlier, Result& result) {

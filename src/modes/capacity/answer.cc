@@ -45,10 +45,9 @@ constexpr auto kUnexplained =
                "no limit showed: p50 was {p50}, and {busy} of {connections} connections were busy",
                "--profile cpu,locks shows where the time goes");
 constexpr FindingKind kAlsoMisses{"also_misses", "", "caches missed too: {evidence}"};
-constexpr auto kPassedLater =
-    CaveatKind("passed_later", "",
-               "a further run with so many met the goal, with a p99 of {p99}: "
-               "this near the limit, chance decides");
+constexpr auto kPassedLater = CaveatKind("passed_later", "",
+                                         "a further run with so many met the goal, with a p99 of "
+                                         "{p99}: this near the limit, chance decides");
 
 // For each transaction. Fewer could not move a p99.
 constexpr double kTellingMisses = 0.01;
@@ -116,15 +115,14 @@ bool IsClearlyBetter(const Reading& reading, const Reading& other, const Goal& g
 Cause FindCauseInTraffic(const Reading& failed, const Reading& alone, const StateCounts& states,
                          const Circumstances& circumstances, const Controls& controls) {
   const bool misses = MissesTables(failed.caches) || ReadsPages(failed.caches);
-  const Fact evidence{"evidence", DescribeMisses(failed.caches)};
+  const Fact evidence = "evidence"_a = DescribeMisses(failed.caches);
   if (misses && controls.concentrate) {
     if (const Reading control = controls.concentrate();
         IsClearlyBetter(control, alone, circumstances.goal) &&
         AllMisses(control.caches) < AllMisses(failed.caches) / 2) {
       const std::string cache = NameCache(failed.caches, states);
-      return {cache, kCacheGaveOut("cache"_a = cache, evidence, "few"_a = as::Count(controls.few),
-                                   "p99_of_all"_a = as::Time(alone.p99()),
-                                   "p99"_a = as::Time(control.p99()))};
+      return {cache, kCacheGaveOut("cache"_a = cache, evidence, "few"_a = controls.few,
+                                   "p99_of_all"_a = alone.p99(), "p99"_a = control.p99())};
     }
   }
   Cause cause = FindBottleneck(failed, states, circumstances.connections);
@@ -132,12 +130,11 @@ Cause FindCauseInTraffic(const Reading& failed, const Reading& alone, const Stat
   return cause;
 }
 
-constexpr Metric kCapacity{"capacity_tenants", Unit::kCount, Better::kHigher, "tenants"};
-constexpr Metric kLeastFailed{"least_failed_tenants", Unit::kCount, Better::kNeither,
+constexpr Metric kCapacity{"capacity_tenants", kCount, kHigher, "tenants"};
+constexpr Metric kLeastFailed{"least_failed_tenants", kCount, kNeither,
                               "fewest tenants that failed"};
-constexpr Metric kGoalP99{"goal_p99_us", Unit::kMicros, Better::kNeither, "goal for p99"};
-constexpr Metric kRateOfTenant{"tenant_per_second", Unit::kPerSecond, Better::kNeither,
-                               "rate of a tenant"};
+constexpr Metric kGoalP99{"goal_p99_us", kMicros, kNeither, "goal for p99"};
+constexpr Metric kRateOfTenant{"tenant_per_second", kPerSecond, kNeither, "rate of a tenant"};
 
 constexpr FindingKind kProbes{"probes", "Probes", " tenants     per s       p99     memory"};
 constexpr FindingKind kProbeLine{"probe", "",
@@ -197,7 +194,7 @@ Finding ListProbes(const Answer& answer) {
   for (const Reading& probe : answer.probes) {
     const bool ran = probe.rate > 0;
     any_hurried = any_hurried || IsHurried(probe, answer.goal);
-    table.With(kProbeLine("tenants"_a = as::Count(probe.tenants),
+    table.With(kProbeLine("tenants"_a = probe.tenants,
                           "rate"_a = ran ? Fact::Value(as::Rate(probe.rate)) : "-",
                           "p99"_a = ran ? Fact::Value(as::Time(probe.p99())) : "-",
                           "memory"_a = IfKnown(probe.memory, as::Bytes, "-"),
@@ -228,18 +225,17 @@ Finding StateCapacity(const Answer& answer) {
   if (!answer.passed && answer.is_lower_bound())
     return kCapacityUnknown("reason"_a = ExplainLowerBound(answer));
   if (!answer.passed) return kNoCapacity;
-  const Fact tenants{"tenants", as::Count(answer.tenants())};
+  const Fact tenants = "tenants"_a = answer.tenants();
   if (answer.is_lower_bound()) return kAtLeast(tenants, "reason"_a = ExplainLowerBound(answer));
-  return kBracket(tenants, "failed"_a = as::Count(answer.failed.value().tenants));
+  return kBracket(tenants, "failed"_a = answer.failed.value().tenants);
 }
 
 Finding DescribeServerAt(const Reading& passed, const Answer& answer) {
-  Finding there =
-      kThere("p99"_a = as::Time(passed.p99()),
-             "memory"_a = IfKnown(passed.memory, as::Bytes, "an unknown amount"),
-             "data"_a = IfKnown(answer.data_bytes, as::RoughBytes, "an unknown amount"));
+  Finding there = kThere(
+      "p99"_a = passed.p99(), "memory"_a = IfKnown(passed.memory, as::Bytes, "an unknown amount"),
+      "data"_a = IfKnown(answer.data_bytes, as::RoughBytes, "an unknown amount"));
   if (passed.latency.count() < kSamplesForP99)
-    there.With(kFewSamples("samples"_a = as::Count(passed.latency.count())));
+    there.With(kFewSamples("samples"_a = passed.latency.count()));
   return there.MarkedIf(passed.machine_busy);
 }
 
@@ -269,7 +265,7 @@ Cause FindCause(const Reading& failed, const Circumstances& circumstances,
 
   StateCounts states;
   const Reading alone = controls.watch_alone(states);
-  const Fact p99{"p99", as::Time(alone.p99())};
+  const Fact p99 = "p99"_a = alone.p99();
   if (!circumstances.operations.empty() && IsClearlyBetter(alone, failed, goal))
     return {"the work beside the traffic",
             kOperationsGaveOut("chores"_a = circumstances.operations, p99)};
@@ -297,7 +293,7 @@ void ReportAnswer(const Answer& answer, Result& row) {
   row.judged_by = &kCapacity;
 
   figures.Set(kCapacity, answer.tenants());
-  figures.Set(metric::kLowerBound, answer.is_lower_bound() ? 1 : 0);
+  figures.Set(metric::kLowerBound, answer.is_lower_bound());
   figures.Set(kGoalP99, Micros(answer.goal.p99));
   figures.Set(kRateOfTenant, answer.goal.tenant_rate);
   if (answer.failed) figures.Set(kLeastFailed, answer.failed->tenants);
@@ -321,7 +317,7 @@ std::optional<Action> AdviseOnCapacity(const Answer& answer, bool is_tuned) {
   return Action{
       kPlanFor("settings"_a = is_tuned ? "the tuned settings" : "the present settings",
                "tenants"_a = FormatCountOf(answer.tenants(), "tenant"),
-               "failed"_a = as::Count(answer.failed.value().tenants),
+               "failed"_a = answer.failed.value().tenants,
                "failure"_a = cause.empty() ? "the goal was missed" : cause + " gave out")};
 }
 

@@ -5,13 +5,11 @@
 namespace mtbench {
 namespace {
 
-const auto kGoalP99Flag = Flag("goal-p99", takes::TimeWithUnit(std::chrono::microseconds(1)),
-                               "What 99 transactions in 100 must not exceed")
-                              .WithDefault(20ms)
-                              .AsList();
-const auto kCapacityBudgetFlag =
-    Flag("capacity-budget", takes::Time(),
-         "Settle for a rougher answer after about this long; without it, search to the end");
+const Flag kGoalP99Flag("goal-p99", takes::List(takes::TimeWithUnit(std::chrono::microseconds(1))),
+                        20ms, "What 99 transactions in 100 must not exceed");
+const Flag kCapacityBudgetFlag(
+    "capacity-budget", takes::Time(),
+    "Settle for a rougher answer after about this long; without it, search to the end");
 const auto kProbeTimeFlag = kTimeFlag.WithDefault(5s);
 
 constexpr uint64_t kTablesToBeginWith = 1000;

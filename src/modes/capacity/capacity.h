@@ -118,7 +118,7 @@ class Prober {
   Reading RunUndisturbed(const Order& order);
   Reading Run(const Order& order);
   void Restart(const SandboxSettings& settings);
-  WarmUpResult Warm(Trial& trial, Traffic& traffic, const Order& order);
+  WarmUpResult Warm(Trial& trial, Sender& traffic, const Order& order);
   Reading Measure(Topology& topology, const Order& order);
 
   Topology& topology_;

@@ -5,10 +5,10 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kProbedTenants{"probed_tenants", Unit::kCount, Better::kNeither, "tenants"};
-constexpr Metric kMetGoal{"met_goal", Unit::kFlag, Better::kHigher, "met the goal"};
-constexpr Metric kSteady{"steady", Unit::kFlag, Better::kHigher, "steady caches"};
-constexpr Metric kJudgedP99{"judged_p99_us", Unit::kMicros, Better::kLower, "p99 that counts"};
+constexpr Metric kProbedTenants{"probed_tenants", kCount, kNeither, "tenants"};
+constexpr Metric kMetGoal{"met_goal", kFlag, kHigher, "met the goal"};
+constexpr Metric kSteady{"steady", kFlag, kHigher, "steady caches"};
+constexpr Metric kJudgedP99{"judged_p99_us", kMicros, kLower, "p99 that counts"};
 
 constexpr std::chrono::minutes kLongestWarmUp(2);
 // A migration of a small catalog is over before there are enough samples.
@@ -34,13 +34,13 @@ void ReadEvidence(const Result& row, const CacheCounters& counters, const LocalS
     reading.server_cpu = ShareOfCpus(machine.server, measured, *server.pid);
   reading.client_cpu = ShareOfCpus(measured.cpu, measured, getpid());
   const Duration in_service = measured.service_time.total();
-  reading.busy_connections = Ratio(in_service.count(), measured.elapsed.count());
+  reading.busy_connections = Ratio(in_service, measured.elapsed);
   const Duration row_locks = std::chrono::milliseconds(counters.RiseOf("Innodb_row_lock_time"));
-  reading.row_lock_share = Ratio(row_locks.count(), in_service.count());
+  reading.row_lock_share = Ratio(row_locks, in_service);
   reading.caches = counters.RatesOver(measured.operations);
 }
 
-Reading Finish(Reading reading, const Goal& goal, Traffic& traffic, Result& row) {
+Reading Finish(Reading reading, const Goal& goal, Sender& traffic, Result& row) {
   traffic.Check(row);
   reading.outcome = traffic.Outcome();
   reading.outcome.SetIn(row.figures);
@@ -48,8 +48,8 @@ Reading Finish(Reading reading, const Goal& goal, Traffic& traffic, Result& row)
   reading.measured = row.measurement;
   reading.machine_busy = row.machine_busy();
   row.figures.Set(kProbedTenants, reading.tenants);
-  row.figures.Set(kSteady, reading.is_steady ? 1 : 0);
-  row.figures.Set(kMetGoal, Passes(Judge(reading, goal)) ? 1 : 0);
+  row.figures.Set(kSteady, reading.is_steady);
+  row.figures.Set(kMetGoal, Passes(Judge(reading, goal)));
   if (reading.latency.count() > 0) row.figures.Set(kJudgedP99, Micros(reading.p99()));
   return reading;
 }
@@ -198,7 +198,7 @@ void Prober::Restart(const SandboxSettings& settings) {
   warm_tenants_ = 0;
 }
 
-WarmUpResult Prober::Warm(Trial& trial, Traffic& traffic, const Order& order) {
+WarmUpResult Prober::Warm(Trial& trial, Sender& traffic, const Order& order) {
   WarmUpBounds bounds{load_.pacing.warmup, kLongestWarmUp, goal_.memory};
   if (order.active > warm_tenants_) {
     bounds.least_operations = kTransactionsToWarmTable * trial.spec().FirstTableOf(order.active);
@@ -213,11 +213,11 @@ Reading Prober::Measure(Topology& topology, const Order& order) {
   Extend(labels, {{"step", std::to_string(runs_)}, {"active", std::to_string(order.active)}});
   Trial trial(topology);
   trial.GetReady();
-  Pacing load = load_.pacing;
-  trial.AddClientsUpTo(load.connections.value_or(0));
-  Workload workload = std::get<Workload>(load_.work);
-  workload.active = order.active;
-  Traffic traffic(trial, workload);
+  Load own = load_;
+  std::get<Workload>(own.work).active = order.active;
+  Pacing& load = own.pacing;
+  const std::unique_ptr<Sender> sender = own.Open(trial);
+  Sender& traffic = *sender;
 
   const WarmUpResult warm_up = Warm(trial, traffic, order);
   Reading reading{.tenants = order.tenants,

@@ -22,12 +22,7 @@ std::vector<uint64_t> Halvings(uint64_t most, uint64_t present) {
 
 class Proposer {
  public:
-  Proposer(const Observation& seen, const Demand& demand)
-      : seen_(seen),
-        caches_(seen.caches),
-        limits_(seen.server),
-        demand_(demand),
-        need_(WithHeadroom(demand.tables)) {}
+  Proposer(const Observation& seen, const Demand& demand) : seen_(seen), demand_(demand) {}
 
   Candidate WholeTableCache() const {
     Candidate candidate = ForTableCache("open tables");
@@ -138,8 +133,6 @@ class Proposer {
   }
 
  private:
-  static uint64_t Less(uint64_t whole, uint64_t part) { return whole - std::min(whole, part); }
-
   static Candidate Simple(const std::string& setting, std::string evidence,
                           const std::vector<uint64_t>& sizes) {
     Candidate candidate{setting, std::move(evidence)};
@@ -153,10 +146,10 @@ class Proposer {
   }
 
   const Observation& seen_;
-  const CacheRates& caches_;
-  CacheLimits limits_;
+  const CacheRates& caches_ = seen_.caches;
+  CacheLimits limits_{seen_.server};
   const Demand& demand_;
-  uint64_t need_;
+  uint64_t need_ = WithHeadroom(demand_.tables);
 };
 
 }  // namespace

@@ -14,9 +14,8 @@ class OverMemory : public std::exception {};
 // A pool takes its memory only as it fills, which on the user's server it will.
 uint64_t MemoryOf(Server& server, uint64_t start_pool_pages) {
   const CacheLimits limits(server.info());
-  const uint64_t added = limits.pool_pages - std::min(limits.pool_pages, start_pool_pages);
-  const uint64_t free =
-      ReadGlobalStatus(server.admin()).Number("Innodb_buffer_pool_pages_free").value_or(0);
+  const uint64_t added = Less(limits.pool_pages, start_pool_pages);
+  const uint64_t free = ReadGlobalStatus(server.admin())["Innodb_buffer_pool_pages_free"];
   return server.local().ResidentBytes().value_or(0) + std::min(added, free) * limits.page_bytes;
 }
 
@@ -28,9 +27,7 @@ class SandboxTestbed : public Testbed {
       : topology_(topology),
         load_(load),
         longest_warm_up_(budget / kWarmUpsInBudget),
-        start_(topology.primary().sandbox()->settings()),
-        start_pool_pages_(CacheLimits(topology.primary().info()).pool_pages),
-        turns_(topology.setup().seed) {}
+        start_(topology.primary().sandbox()->settings()) {}
   Observation Look() override { return Run({}, std::nullopt, nullptr); }
   std::optional<PairedRound> Play(const Settings& base, const Settings& other, size_t round,
                                   std::optional<uint64_t> memory) override {
@@ -76,24 +73,23 @@ class SandboxTestbed : public Testbed {
     Trial trial(copy);
     trial.GetReady();
     const Pacing& load = load_.pacing;
-    trial.AddClientsUpTo(load.connections.value_or(0));
-    Traffic traffic(trial, std::get<Workload>(load_.work));
+    const std::unique_ptr<Sender> traffic = load_.Open(trial);
     const WarmUpResult warm_up =
-        WarmUp(trial, traffic.Over(2 * rounds_), {load.warmup, longest_warm_up_, memory});
+        WarmUp(trial, traffic->Over(2 * rounds_), {load.warmup, longest_warm_up_, memory});
 
     if (memory && MemoryOf(trial.server(), start_pool_pages_) > *memory) throw OverMemory();
 
-    Phase phase = traffic.Over(2 * rounds_ + 1);
+    Phase phase = traffic->Over(2 * rounds_ + 1);
     phase.lead.schedule = load.For(load.time, trial.setup().arrival_seed);
-    const auto counters = traffic.ObserveCaches(phase);
+    const auto counters = traffic->ObserveCaches(phase);
     Result& row = trial.Measure(phase);
-    traffic.Check(row);
+    traffic->Check(row);
     const Measurement& measured = row.measurement;
     if (measured.operations == 0)
       throw Failure("no transaction ended within --time; make it longer");
     return {.server = trial.server().info(),
             .measured = measured,
-            .outcome = traffic.Outcome(),
+            .outcome = traffic->Outcome(),
             .memory = MemoryOf(trial.server(), start_pool_pages_),
             .is_steady = warm_up.is_steady,
             .caches = counters->RatesOver(measured.operations),
@@ -107,15 +103,14 @@ class SandboxTestbed : public Testbed {
   const Load& load_;
   Duration longest_warm_up_;
   SandboxSettings start_;
-  uint64_t start_pool_pages_;
-  PairScheduler turns_;
+  uint64_t start_pool_pages_ = CacheLimits(topology_.primary().info()).pool_pages;
+  PairScheduler turns_{topology_.setup().seed};
   uint64_t rounds_ = 0;
   Clock::time_point began_ = Clock::now();
 };
 
-const auto kTuneBudgetFlag =
-    Flag("tune-budget", takes::Time(), "How long to try settings, once the catalog is built")
-        .WithDefault(8min);
+const Flag kTuneBudgetFlag("tune-budget", takes::Time(), 8min,
+                           "How long to try settings, once the catalog is built");
 const auto kRoundTimeFlag = kTimeFlag.WithDefault(3s);
 
 const auto kTuneProfileFlag =
@@ -217,7 +212,7 @@ class TuneServer : public Strategy {
         .tables = spec.tables,
         .schemas = spec.schemas(),
         .routines = sendable().needs().users_sql ? RoutinesOf(spec) : 0,
-        .data_bytes = on_disk - std::min(on_disk, redo),
+        .data_bytes = Less(on_disk, redo),
         .connections = load().value().pacing.connections.value_or(topology.recorder().name.threads),
         .cpus = sandbox.cpus.empty() ? cpus : std::min<uint64_t>(cpus, sandbox.cpus.size()),
         .descriptors =
@@ -244,14 +239,11 @@ class TuneServer : public Strategy {
 }  // namespace
 
 Strings AsOptions(const Settings& settings) {
-  Strings options;
-  options.reserve(settings.size());
-  for (const auto& [name, value] : settings) {
+  return Map(settings, [](const auto& setting) {
+    const auto& [name, value] = setting;
     const bool is_size = value >= kMiB && value % kMiB == 0 && name.starts_with("innodb_");
-    options.push_back(is_size ? fmt::format("{}={}M", name, value / kMiB)
-                              : fmt::format("{}={}", name, value));
-  }
-  return options;
+    return fmt::format("{}={}{}", name, is_size ? value / kMiB : value, is_size ? "M" : "");
+  });
 }
 
 Mode TuneMode() {

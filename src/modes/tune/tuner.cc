@@ -29,12 +29,7 @@ Attempt::Result LossOf(const PairedTest& test, Attempt::Result clear) {
 
 class Tuner {
  public:
-  Tuner(Testbed& testbed, const TuningPlan& plan)
-      : testbed_(testbed),
-        plan_(plan),
-        tuning_{testbed.Look()},
-        now_(tuning_.start),
-        round_time_(2 * testbed.Spent()) {}
+  Tuner(Testbed& testbed, const TuningPlan& plan) : testbed_(testbed), plan_(plan) {}
 
   Tuning Run() && {
     if (tuning_.start.memory > plan_.demand.memory || plan_.work.Objection(tuning_.start.outcome))
@@ -161,10 +156,10 @@ class Tuner {
 
   Testbed& testbed_;
   const TuningPlan& plan_;
-  Tuning tuning_;
+  Tuning tuning_{testbed_.Look()};
   Settings kept_;
-  Observation now_;  // With those.
-  Duration round_time_;
+  Observation now_ = tuning_.start;  // With those.
+  Duration round_time_ = 2 * testbed_.Spent();
   std::set<std::string> settled_;    // Candidates that get no further try,
   std::set<std::string> dismissed_;  // and those that get none until another is kept.
   std::map<std::pair<Settings, Settings>, PairedTest> tests_;
@@ -172,11 +167,9 @@ class Tuner {
 
 }  // namespace
 
-bool PairedTest::shows_gain() const { return gain().interval.value().low > kLeastGain; }
+bool PairedTest::shows_gain() const { return gain().low() > kLeastGain; }
 
-bool PairedTest::is_inconclusive() const {
-  return !shows_gain() && gain().interval.value().high > kGainToRuleOut;
-}
+bool PairedTest::is_inconclusive() const { return !shows_gain() && gain().high() > kGainToRuleOut; }
 
 double PairedTest::AddedMemory() const {
   return static_cast<double>(sides.at(1).memory) - static_cast<double>(sides.at(0).memory);

@@ -3,17 +3,14 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kGain{"gain", Unit::kNumber, Better::kHigher, "gain"};
-constexpr Metric kGainLow{"gain_low", Unit::kNumber, Better::kHigher, "gain, at least"};
-constexpr Metric kGainHigh{"gain_high", Unit::kNumber, Better::kHigher, "gain, at most"};
-constexpr Metric kSettingsChanged{"settings_changed", Unit::kCount, Better::kNeither,
-                                  "settings changed"};
-constexpr Metric kChangesTried{"changes_tried", Unit::kCount, Better::kNeither, "changes tried"};
-constexpr Metric kGainUnknown{"gain_is_unknown", Unit::kFlag, Better::kLower, "could not tell"};
-constexpr Metric kStartRate{"start_per_second", Unit::kPerSecond, Better::kHigher,
-                            "per second at the start"};
-constexpr Metric kStartMemory{"start_rss_bytes", Unit::kBytes, Better::kLower,
-                              "server memory at the start"};
+constexpr Metric kGain{"gain", kNumber, kHigher, "gain"};
+constexpr Metric kGainLow{"gain_low", kNumber, kHigher, "gain, at least"};
+constexpr Metric kGainHigh{"gain_high", kNumber, kHigher, "gain, at most"};
+constexpr Metric kSettingsChanged{"settings_changed", kCount, kNeither, "settings changed"};
+constexpr Metric kChangesTried{"changes_tried", kCount, kNeither, "changes tried"};
+constexpr Metric kGainUnknown{"gain_is_unknown", kFlag, kLower, "could not tell"};
+constexpr Metric kStartRate{"start_per_second", kPerSecond, kHigher, "per second at the start"};
+constexpr Metric kStartMemory{"start_rss_bytes", kBytes, kLower, "server memory at the start"};
 
 constexpr FindingKind kAttempts{"attempts", "Tried", "each against the best settings until then"};
 constexpr FindingKind kAttempt{"attempt", "", "{change}: {result}"};
@@ -31,8 +28,8 @@ constexpr FindingKind kNotConfirmed{
     "none: measured afresh, the changes gave {gain} times the rate ({low} to {high})"};
 constexpr auto kCouldNotTell =
     CaveatKind("could_not_tell", "Gain",
-               "unknown: could not tell; {change} gave {gain} times the rate, "
-               "but anything from {low} to {high} is possible",
+               "unknown: could not tell; {change} gave {gain} times the rate, but anything from "
+               "{low} to {high} is possible",
                "give a longer --time and --tune-budget, on a quiet machine");
 constexpr auto kNoRoomToTry =
     ProblemKind("nothing_tried", "Gain", "unknown: the limits left no room to try anything");
@@ -43,8 +40,8 @@ constexpr auto kNothingTried =
     ProblemKind("nothing_tried", "Gain", "unknown: there was no time to try anything");
 constexpr auto kStartsOverLimit =
     ProblemKind("over_memory_limit", "Gain",
-                "unknown: nothing was tried, since the starting settings "
-                "already take {memory}, and the limit is {limit}",
+                "unknown: nothing was tried, since the starting settings already take {memory}, "
+                "and the limit is {limit}",
                 "raise --memory-limit, or start from smaller caches");
 constexpr auto kOutOfTime =
     CaveatKind("untried", "Not tried", "for lack of time: {changes}", "raise --tune-budget");
@@ -64,6 +61,7 @@ constexpr FindingKind kIfRelaxed{
     "is left as it is. {change} would give {gain} times the rate ({low} to {high}), {memory}, and "
     "a power cut could then lose the last commits"};
 
+constexpr FindingKind kMerit{"merit", "", "{gain} times the rate ({low} to {high}), for {memory}"};
 constexpr FindingKind kGainHeadline{
     "tuned", "",
     "With {settings} changed, the server did {gain} times as many transactions ({low} to {high}): "
@@ -98,39 +96,33 @@ std::string DescribeMemory(double added) {
   return fmt::format("{} {} memory", FormatBytes(std::abs(added)), added < 0 ? "less" : "more");
 }
 
-std::vector<Fact> FactsOf(const PairedTest& test, std::vector<Fact> more = {}) {
-  const Estimate gain = test.gain();
-  Extend(more, {{"gain", as::Factor(gain.value)},
-                {"low", as::Factor(gain.interval.value().low)},
-                {"high", as::Factor(gain.interval.value().high)},
-                {"memory", DescribeMemory(test.AddedMemory())}});
-  return more;
+Finding Describe(const FindingKind& kind, const PairedTest& test, const auto&... more) {
+  return kind(more..., "memory"_a = DescribeMemory(test.AddedMemory()))
+      .With("gain", test.gain(), as::Factor);
 }
 
 // What could have been a gain, for all that the measurements show.
 std::optional<Finding> FindDoubt(const Tuning& tuning) {
   if (tuning.confirmation && tuning.confirmation->is_inconclusive())
-    return Finding(kCouldNotTell,
-                   FactsOf(*tuning.confirmation, {{"change", "measured afresh, the changes"}}));
-  const auto open =
-      std::ranges::find(tuning.attempts, Attempt::Result::kInconclusive, &Attempt::result);
-  if (open == tuning.attempts.end()) return std::nullopt;
-  return Finding(kCouldNotTell, FactsOf(open->test.value(), {{"change", OnOneLine(open->change)}}));
+    return Describe(kCouldNotTell, *tuning.confirmation,
+                    "change"_a = "measured afresh, the changes");
+  const Attempt* open =
+      FirstWith(tuning.attempts, &Attempt::result, Attempt::Result::kInconclusive);
+  if (open == nullptr) return std::nullopt;
+  return Describe(kCouldNotTell, open->test.value(), "change"_a = OnOneLine(open->change));
 }
 
 Findings ListUntried(const Tuning& tuning, const Demand& demand) {
   Findings findings;
   const auto add = [&](const FindingKind& kind, const std::vector<Settings>& changes,
-                       std::vector<Fact> facts) {
-    if (changes.empty()) return;
-    Strings lines(changes.size());
-    std::ranges::transform(changes, lines.begin(), OnOneLine);
-    facts.push_back({"changes", Join(lines, ", ")});
-    findings.emplace_back(kind, std::move(facts));
+                       auto... more) {
+    if (!changes.empty())
+      findings.push_back(kind(more..., "changes"_a = Join(Map(changes, OnOneLine), ", ")));
   };
-  add(kOutOfTime, tuning.untried, {});
-  add(kCappedByDescriptors, tuning.beyond_descriptors, {{"limit", as::Count(demand.descriptors)}});
-  add(kCappedByMemory, tuning.beyond_memory, {{"limit", as::Bytes(demand.memory)}});
+  add(kOutOfTime, tuning.untried);
+  add(kCappedByDescriptors, tuning.beyond_descriptors, "limit"_a = demand.descriptors);
+  add(kCappedByMemory, tuning.beyond_memory, "limit"_a = as::Bytes(demand.memory));
+
   return findings;
 }
 
@@ -151,20 +143,15 @@ Finding StateGain(const Tuning& tuning, const Demand& demand) {
   if (const auto doubt = FindDoubt(tuning); doubt && tuning.kept.empty()) return *doubt;
   if (!tuning.confirmation) return kNothingHelps;
   const PairedTest& test = *tuning.confirmation;
-  if (tuning.kept.empty()) return {kNotConfirmed, FactsOf(test)};
-  return {kTunedGain, FactsOf(test, {{"before", as::Rate(test.sides[0].measured.PerSecond())},
-                                     {"after", as::Rate(test.sides[1].measured.PerSecond())},
-                                     {"memory_before", as::Bytes(test.sides[0].memory)},
-                                     {"memory_after", as::Bytes(test.sides[1].memory)},
-                                     {"settings", OnOneLine(tuning.kept)}})};
+  if (tuning.kept.empty()) return Describe(kNotConfirmed, test);
+  return Describe(kTunedGain, test, "before"_a = as::Rate(test.sides[0].measured.PerSecond()),
+                  "after"_a = as::Rate(test.sides[1].measured.PerSecond()),
+                  "memory_before"_a = as::Bytes(test.sides[0].memory),
+                  "memory_after"_a = as::Bytes(test.sides[1].memory),
+                  "settings"_a = OnOneLine(tuning.kept));
 }
 
-std::string DescribeGain(const PairedTest& test) {
-  const Estimate gain = test.gain();
-  return fmt::format("{:.2f} times the rate ({:.2f} to {:.2f}), for {}", gain.value,
-                     gain.interval.value().low, gain.interval.value().high,
-                     DescribeMemory(test.AddedMemory()));
-}
+std::string DescribeGain(const PairedTest& test) { return Word(Describe(kMerit, test)); }
 
 }  // namespace
 
@@ -173,10 +160,10 @@ const Observation& BestOf(const Tuning& tuning) {
 }
 
 Finding DescribeAttempt(const Attempt& attempt) {
-  const std::vector<Fact> facts = {{"change", OnOneLine(attempt.change)},
-                                   {"result", kAttemptResults.Name(attempt.result)}};
-  if (!attempt.test) return {kAttempt, facts};
-  return {kMeasuredAttempt, FactsOf(*attempt.test, facts)};
+  const Fact change = "change"_a = OnOneLine(attempt.change);
+  const Fact result = "result"_a = kAttemptResults.Name(attempt.result);
+  return attempt.test ? Describe(kMeasuredAttempt, *attempt.test, change, result)
+                      : kAttempt(change, result);
 }
 
 void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
@@ -186,10 +173,10 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
   row.judged_by = &kGain;
   row.figures.Set(kGain, gain.value);
   const bool is_unknown = IsGainUnknown(tuning, plan.demand);
-  row.figures.Set(kGainUnknown, is_unknown ? 1 : 0);
+  row.figures.Set(kGainUnknown, is_unknown);
   if (!is_unknown) {
-    row.figures.Set(kGainLow, gain.interval.value().low);
-    row.figures.Set(kGainHigh, gain.interval.value().high);
+    row.figures.Set(kGainLow, gain.low());
+    row.figures.Set(kGainHigh, gain.high());
   }
   row.figures.Set(kSettingsChanged, tuning.kept.size());
   row.figures.Set(kChangesTried, tuning.attempts.size());
@@ -205,28 +192,27 @@ void ReportTuning(const Tuning& tuning, const TuningPlan& plan, Result& row) {
   }
   if (!tuning.attempts.empty()) row.Add(attempts);
   row.Add(StateGain(tuning, plan.demand));
-  for (const Finding& untried : ListUntried(tuning, plan.demand)) row.Add(untried);
+  Extend(row.findings, ListUntried(tuning, plan.demand));
   ReportOutcome(BestOf(tuning).outcome, row);
   if (!BestOf(tuning).is_steady) row.Add(kStillFilling);
   if (tuning.relaxed)
-    row.findings.emplace_back(kIfRelaxed,
-                              FactsOf(*tuning.relaxed, {{"change", OnOneLine(plan.relaxation)}}));
+    row.Add(Describe(kIfRelaxed, *tuning.relaxed, "change"_a = OnOneLine(plan.relaxation)));
 }
 
 std::vector<Action> AdviseOnTuning(const Tuning& tuning, const TuningPlan& plan) {
   std::vector<Action> actions;
   if (!tuning.kept.empty()) {
     const PairedTest& test = tuning.confirmation.value();
-    const Fact descriptors{"descriptors", as::Count(DescriptorsOf(BestOf(tuning).server))};
+    const Fact descriptors = "descriptors"_a = DescriptorsOf(BestOf(tuning).server);
     actions.push_back(
-        {{kApplyTuning, FactsOf(test, {descriptors})}, AsOptions(tuning.kept), test.gain().value});
+        {Describe(kApplyTuning, test, descriptors), AsOptions(tuning.kept), test.gain().value});
   } else if (!IsGainUnknown(tuning, plan.demand)) {
     actions.push_back(
         {.finding = tuning.attempts.empty() ? kKeepCaches : kKeepSettings, .gain = 1});
   }
   if (const auto& relaxed = tuning.relaxed; relaxed && relaxed->shows_gain())
     actions.push_back(
-        {{kRelaxIfAllowed, FactsOf(*relaxed)}, AsOptions(plan.relaxation), relaxed->gain().value});
+        {Describe(kRelaxIfAllowed, *relaxed), AsOptions(plan.relaxation), relaxed->gain().value});
   return actions;
 }
 
