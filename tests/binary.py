@@ -9,10 +9,7 @@ from pathlib import Path
 
 from servers import ROOT, program
 
-CONNECTORS = {
-    "mariadb": ROOT / os.environ.get("MTBENCH_BUILD", "build") / "mtbench",
-    "mysql": ROOT / os.environ.get("MTBENCH_BUILD", "build-oracle") / "mtbench",
-}
+CONNECTORS = {"mariadb": ROOT / "build/mtbench", "mysql": ROOT / "build-oracle/mtbench"}
 
 
 def _path():

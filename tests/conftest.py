@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from binary import CONNECTORS
 from servers import FLAVORS, ROOT, Server, skip_loudly
 
 
@@ -23,6 +24,17 @@ def pytest_collection_modifyitems(items):
         parameters = item.callspec.params.values() if hasattr(item, "callspec") else []
         if "mysql" in [*item.fixturenames, *parameters]:
             item.add_marker("mysql")
+
+
+@pytest.fixture(autouse=True)
+def _sanitized_binary(request, monkeypatch):
+    """tools/test names the build with sanitizers."""
+    build, marks = (
+        os.environ.get("MTBENCH_SANITIZED"),
+        {m.name for m in request.node.iter_markers()},
+    )
+    if build and "sanitized" in marks and not marks & {"mysql", "timing"}:
+        monkeypatch.setitem(CONNECTORS, "mariadb", ROOT / build / "mtbench")
 
 
 @pytest.fixture(scope="session")

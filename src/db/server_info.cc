@@ -4,6 +4,7 @@
 
 #include "mtbench/base/units.h"
 #include "mtbench/db/accounts.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 namespace {

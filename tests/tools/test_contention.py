@@ -112,7 +112,7 @@ def test_a_busy_process_with_no_contention_is_a_result(planted: Planted, tmp_pat
     missing = tmp_path / "missing"
     with controlled("contention", planted, tmp_path, "--names", missing) as capture:
         with capture.window():
-            planted.run("burn", 0.3)
+            planted.run("burn", 2)  # Long enough to be sampled while other tests take the CPUs.
         assert capture.finish() == (0, "")
     assert read_json(tmp_path / "locks.json")["locks"] == []
     assert "none in" in svg_texts((tmp_path / "locks.svg").read_text())[0]
