@@ -243,6 +243,14 @@ def test_charts_leave_out_the_sliver_that_ends_a_series(base, seconds):
     assert loading.load(base).cases["ping/threads:1"].series == lines[:-1]
 
 
+def test_a_series_with_nothing_to_plot_still_gives_a_report(tmp_path):
+    name = "create/tables:25"
+    run = saved_run(tmp_path / "run", [24], name, tables_existing=0)
+    stall = {"name": name, "repetition": 0, "elapsed_s": 1, "interval_s": 1, "operations": 0}
+    (run / "series.jsonl").write_text(json.dumps(stall))
+    assert name in report_of(run)
+
+
 def test_a_report_keeps_text_as_text_and_loads_nothing(base, tmp_path):
     attack = "<script>$x^$</script>"
     other = saved_run(

@@ -73,7 +73,8 @@ def label_axes(axes: Axes, x: str, y: str | None, logarithmic: str = "") -> None
                 axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axis.set_minor_formatter(_plain_numbers() if high <= 5 * low else NullFormatter())
         else:
-            axes.set(**{f"{name}lim": (0, 1.05 * axis.get_data_interval()[1] or 1)})
+            highest = axis.get_data_interval()[1]  # Minus infinity if nothing was plotted.
+            axes.set(**{f"{name}lim": (0, 1.05 * highest if highest > 0 else 1)})
         axis.set_major_formatter(_plain_numbers())
 
 
