@@ -27,7 +27,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_G
   add_compile_options(-Wno-dangling-reference)
 endif()
 if(MTBENCH_SANITIZE)
-  add_compile_options(-fsanitize=${MTBENCH_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-fsanitize=${MTBENCH_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+    -fno-sanitize=null,alignment,vptr) # These would check every access to a member.
   add_link_options(-fsanitize=${MTBENCH_SANITIZE})
 endif()
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -113,6 +114,7 @@ def on(server, *flags, run=mtbench, **options):
 
 
 def tool(name, *arguments, status=0):
-    done = subprocess.run([ROOT / "tools" / name, *arguments], capture_output=True, text=True)
+    command = [sys.executable, ROOT / "tools" / name, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr

@@ -6,10 +6,10 @@ import pytest
 
 from binary import mtbench, on, tool
 from proxy import Proxy
-from servers import ROOT
+from tenants import example
 
 QUICK = "--mode capacity --time 200ms --warmup 0"
-SHOP = ["--tenant", ROOT / "bench/tenants/shop.sql", "--tenant-rows", "3"]
+BANK = ["--tenant", example("bank"), "--tenant-rows", "3"]
 
 
 def answer_of(run):
@@ -24,27 +24,27 @@ def test_behind_a_known_delay_the_capacity_is_that_of_the_arithmetic(mariadb):
             time.sleep(0.01)
 
     with Proxy(mariadb, delay) as slow:
-        flags = "--tenants 200 --tables-per-schema 100 --shape int --threads 1 --connections 8"
-        run = on(slow, QUICK, flags, "--goal-p99 300ms --tenant-rate 100")
+        flags = "--tenants 200 --tables-per-schema 100 --shape int --threads 1 --connections 16"
+        run = on(slow, QUICK, flags, "--goal-p99 300ms --tenant-rate 200")
     answer = answer_of(run)
-    # 8 connections, each busy for a good 10 ms, serve under 800 transactions a second.
+    # 16 connections, each busy for a good 10 ms, serve under 1,600 transactions a second.
     assert 5 <= answer["capacity_tenants"] <= 7
     assert answer["least_failed_tenants"] == answer["capacity_tenants"] + 1
     assert "the connections gave out" in run.out
     confirmed = [row for row in run.rows if row["name"].startswith("capacity/confirm/")][-1]
-    assert confirmed["target_per_second"] == 100 * answer["capacity_tenants"]
+    assert confirmed["target_per_second"] == 200 * answer["capacity_tenants"]
     assert confirmed["iterations"] >= 2000
     assert len(mariadb.schemas()) - 1 == max(row.get("probed_tenants", 0) for row in run.rows)
 
 
 def test_it_ends_at_the_bound_during_chores_and_drop_takes_what_it_grew(mysql, tmp_path):
     flags = "--tenants 2 --goal-p99 5s --tenant-rate 1 --meanwhile migrate,scrape --mode"
-    run = on(mysql, SHOP, "--time 200ms --warmup 0", flags, "capacity,drop --out", tmp_path)
+    run = on(mysql, BANK, "--time 200ms --warmup 0", flags, "capacity,drop --out", tmp_path)
     answer = answer_of(run)
     assert (answer["capacity_tenants"], answer["capacity_is_lower_bound"]) == (2, 1)
     assert "that is the bound" in run.out
     assert any(row["name"].startswith("capacity/migrate/") for row in run.rows)
-    assert run.rows[-1]["iterations"] == 50
+    assert run.rows[-1]["iterations"] == 6
     assert mysql.schemas() == set()
     compared = tool("compare", tmp_path, tmp_path)
     assert "capacity/layout" in compared

@@ -12,6 +12,7 @@ from contextlib import suppress
 import pytest
 
 from binary import CONNECTORS, mtbench, on
+from tenants import example
 
 QUICK = "--mode checkup --time 50ms --warmup 0 --huge-schema 30"
 
@@ -36,12 +37,12 @@ def in_a_terminal(flags, folder):
 
 @pytest.mark.timing
 def test_a_users_three_files_give_a_capacity_an_option_file_and_a_report(tmp_path):
-    """Four connections, each busy for over 4 ms, serve under 1,000 transactions a second."""
+    """Eight connections, each busy for over 4 ms, serve under 2,000 transactions a second."""
     (tmp_path / "schema.sql").write_text("CREATE TABLE t (id INT PRIMARY KEY, n INT);")
     (tmp_path / "load.sql").write_text("SELECT n, SLEEP(0.004) FROM t WHERE id = {key:t};")
     (tmp_path / "my.cnf").write_text("[mysqld]\ntable_open_cache=77\ninnodb_log_file_size=16M\n")
     files = "--tenant schema.sql --workload load.sql --server-config my.cnf"
-    load = "--tenants 20 --connections 4 --tenant-rate 400 --goal-p99 300ms"
+    load = "--tenants 20 --connections 8 --tenant-rate 800 --goal-p99 300ms"
     screen, drawn = in_a_terminal(f"{QUICK} {files} {load} --durability off", tmp_path)
 
     assert [line for line in drawn if len(line) > 80] == []
@@ -50,7 +51,7 @@ def test_a_users_three_files_give_a_capacity_an_option_file_and_a_report(tmp_pat
     (fit,) = re.findall(r"\b[12] tenants? would fit", screen.partition("\nRecap\n")[2])
 
     folder = tmp_path / "mtbench-checkup"
-    assert "with 20 tenants and 4 connections" in (folder / "tuned.cnf").read_text()
+    assert "with 20 tenants and 8 connections" in (folder / "tuned.cnf").read_text()
     _, tested, answer, _, charts, *_ = (folder / "report.html").read_text().split("<h2>")
     assert all(fact in tested for fact in ("schema.sql", "load.sql", "table_open_cache=77"))
     assert fit in answer.split("<li>")[1]
@@ -58,7 +59,8 @@ def test_a_users_three_files_give_a_capacity_an_option_file_and_a_report(tmp_pat
 
 
 def test_your_own_server_is_left_as_it_was_and_a_catalog_there_is_kept(mysql, tmp_path):
-    run = on(mysql, QUICK, "--tenants 1 --tenant-rate 1 --out", tmp_path)
+    flags = ["--tenant", example("bank"), "--out", tmp_path]
+    run = on(mysql, QUICK, "--tenants 1 --tenant-rate 1", flags)
     assert {row["name"].split("/")[0] for row in run.rows} == {
         *("create", "cache", "metadata", "capacity", "drop")
     }

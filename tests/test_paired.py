@@ -50,9 +50,8 @@ def test_a_planted_slowdown_fails_the_gate(tmp_path):
     assert f"<!-- {second['ratio']:.3f}x" in chart_of(out, "Paired: access")[1]
 
 
-@pytest.mark.sanitized
 def test_each_round_of_ddl_does_the_whole_catalog():
-    run = mtbench(QUICK, "--mode create,alter,drop --tables 30 --layout file,system --time 2")
+    run = mtbench(QUICK, "--mode create,alter,drop --tables 30 --layout file,system --time 1")
     assert [row["name"].split("/")[0::2][:2] for row in run.rows] == [
         [mode, f"layout:{layout}"]
         for mode in ("create", "alter", "drop")

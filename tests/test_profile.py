@@ -10,7 +10,7 @@ from reports import chart_of
 from servers import ROOT, program, wait_until
 
 THRASHING = (
-    "--mode access --tables 600 --threads 8 --time 3 --durability off "
+    "--mode access --tables 600 --threads 8 --time 2 --warmup 0 --durability off "
     "--server-option table_open_cache=64"
 )
 

@@ -35,8 +35,9 @@ def test_settings_are_tried_beside_the_operations(disk):
     assert "/meanwhile:signup+scrape/" in run.row["name"]
     assert run.row["gain"] >= 1
     heard = (disk / "log").read_text()
-    assert heard.count("DROP DATABASE mtbench_mtbench_draft") > 1
-    assert heard.count("table_rows, data_length") > 1
+    copies = heard.count("started with") - 2  # The original starts first, and again at the end.
+    assert heard.count("DROP DATABASE mtbench_mtbench_draft") >= copies >= 1
+    assert heard.count("table_rows, data_length") >= copies
 
 
 @pytest.mark.sanitized

@@ -13,7 +13,8 @@ QUICK = "--durability off --server-option innodb_log_file_size=16M --warmup 0 --
 def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
     start = tmp_path / "my.cnf"
     start.write_text("[mysqld]\ntable_open_cache=10\n")
-    load = f"{QUICK} --tables 300 --shape wide --server-config {start} --time 300ms"
+    tenant = "--tables 300 --tables-per-schema 300 --shape wide"
+    load = f"{QUICK} {tenant} --server-config {start} --time 300ms"
     goal = "--goal-p99 300ms --tenant-rate 10"
     run = mtbench(load, goal, "--mode tune,capacity --report --out", tmp_path)
     row = run.rows[0]

@@ -1,6 +1,6 @@
-"""Holds C++ files to the layers of CMakeLists.txt, and sees that each compiles by itself.
+"""Holds all C++ files to the layers of CMakeLists.txt, and sees that the given ones compile alone.
 
-python3 tools/check_includes.py FILE...
+python3 tools/check_includes.py [FILE...]
 """
 
 from __future__ import annotations
@@ -114,7 +114,8 @@ def compile_alone(file: Path, part: str, precompiled: Path | None = None) -> str
 
 
 def main(files: list[Path]) -> int:
-    complaints = [line for file in files for line in breaches(file, (ROOT / file).read_text())]
+    ours = [file for top in ("src", "include") for file in (ROOT / top).rglob("*.*")]
+    complaints = [line for f in ours for line in breaches(f.relative_to(ROOT), f.read_text())]
     parts = {f: part for f in files if (part := _part_of(f)) and not _is_proven_by(f, files)}
     bundles = [_bundle_for(file) for file in parts]
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -74,8 +74,8 @@ RemovalOptions ReadRemovalOptions(const Arguments& arguments) {
   return {ReadWalkOptions(arguments), arguments.Get(kDropByFlag)};
 }
 
-Finding NoProjection(std::string reason, std::string remedy) {
-  return kNoProjection("reason"_a = std::move(reason), "remedy"_a = std::move(remedy));
+Finding NoProjection(std::string_view reason, std::string_view remedy) {
+  return kNoProjection("reason"_a = reason, "remedy"_a = remedy);
 }
 
 std::optional<Finding> ObjectionToProjecting(const CatalogSpec& spec, double tables) {

@@ -80,16 +80,9 @@ class FillWatch : public Observer {
 
 constexpr std::string_view kPingSql = "DO 1";
 
-// They use no table, so they are their own sender.
-class Pings : public Sendable, public Sender {
+class PingSender : public Sender {
  public:
-  explicit Pings(size_t batch) : batch_(batch) {}
-
-  Needs needs() const override { return {.use = CatalogUse::kNone}; }
-  Strings SampleSql(const CatalogSpec& /*spec*/) const override { return {std::string(kPingSql)}; }
-  std::unique_ptr<Sender> Open(Trial& /*trial*/) const override {
-    return std::make_unique<Pings>(batch_);
-  }
+  explicit PingSender(size_t batch) : batch_(batch) {}
 
   Phase Over(uint64_t /*stream*/) override {
     std::vector<size_t> starts(batch_);
@@ -100,6 +93,20 @@ class Pings : public Sendable, public Sender {
       return [&client, sql, starts] { return SendBatch(client, sql, starts, 0); };
     };
     return {.title = "Pinging", .lead = {.unit = "statement", .make_step = make_step}};
+  }
+
+ private:
+  size_t batch_;
+};
+
+class Pings : public Sendable {
+ public:
+  explicit Pings(size_t batch) : batch_(batch) {}
+
+  Needs needs() const override { return {.use = CatalogUse::kNone}; }
+  Strings SampleSql(const CatalogSpec& /*spec*/) const override { return {std::string(kPingSql)}; }
+  std::unique_ptr<Sender> Open(Trial& /*trial*/) const override {
+    return std::make_unique<PingSender>(batch_);
   }
 
  private:

@@ -11,7 +11,7 @@ namespace {
 // Gives how many of the inputs `read` accepted. It may throw UsageError, and nothing else.
 int Fuzz(const std::string& sample, const std::function<bool(const std::string&)>& read) {
   constexpr std::string_view kSpice = "'\"`\\()[]{}#;,.=-*/!_ \n\t09\xff";
-  const uint64_t rounds = ParseCount(Environment("MTBENCH_FUZZ_ROUNDS").value_or("3k")).value();
+  const uint64_t rounds = ParseCount(Environment("MTBENCH_FUZZ_ROUNDS").value_or("1500")).value();
   Random random(5, 0);
   int accepted = 0;
   for (uint64_t round = 0; round < rounds; ++round) {

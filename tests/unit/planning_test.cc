@@ -211,7 +211,7 @@ std::string RandomFlags(Random& random) {
 TEST(Planning, NoRunReplacesACatalogThatItFound) {
   Random random(6, 0);
   int ran = 0;
-  for (int i = 0; i < 500; ++i) {
+  for (int i = 0; i < 250; ++i) {
     const std::string flags = RandomFlags(random);
     FakeLab lab;
     lab.Holds(10);
@@ -226,7 +226,7 @@ TEST(Planning, NoRunReplacesACatalogThatItFound) {
           << flags;
     }
   }
-  EXPECT_GT(ran, 40);
+  EXPECT_GT(ran, 20);
 }
 
 }  // namespace

@@ -97,7 +97,7 @@ inline constexpr Metric kProjectedTables{"projected_tables", kCount, kNeither,
 inline constexpr Metric kProjectedSeconds{"projected_seconds", kSeconds, kLower, "projected time"};
 
 // Stands in a projection's place.
-Finding NoProjection(std::string reason, std::string remedy);
+Finding NoProjection(std::string_view reason, std::string_view remedy);
 
 // That finding, unless a measurement on `spec` supports a projection for so many `tables`.
 std::optional<Finding> ObjectionToProjecting(const CatalogSpec& spec, double tables);

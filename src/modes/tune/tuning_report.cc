@@ -115,7 +115,7 @@ std::optional<Finding> FindDoubt(const Tuning& tuning) {
 Findings ListUntried(const Tuning& tuning, const Demand& demand) {
   Findings findings;
   const auto add = [&](const FindingKind& kind, const std::vector<Settings>& changes,
-                       auto... more) {
+                       const auto&... more) {
     if (!changes.empty())
       findings.push_back(kind(more..., "changes"_a = Join(Map(changes, OnOneLine), ", ")));
   };

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist, fmean, variance
 
-from scipy.stats import t as student_t
+from scipy.special import stdtrit  # The quantile of Student's t, without the slow scipy.stats.
 
 LEAST_REPETITIONS = 3
 
@@ -41,7 +41,7 @@ def ratio(base: list[float], new: list[float], confidence: float) -> Ratio | Non
     margin = 0.0
     if sum(errors) > 0:
         freedom = sum(errors) ** 2 / sum(e**2 / (len(side) - 1) for e, side in zip(errors, logs))
-        margin = float(student_t.ppf((1 + confidence) / 2, freedom)) * math.sqrt(sum(errors))
+        margin = float(stdtrit(freedom, (1 + confidence) / 2)) * math.sqrt(sum(errors))
     return Ratio(
         math.exp(difference), (math.exp(difference - margin), math.exp(difference + margin))
     )
