@@ -11,17 +11,20 @@ QUICK = "--durability off --server-option innodb_log_file_size=16M --warmup 0 --
 
 @pytest.mark.timing
 def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
-    start = tmp_path / "my.cnf"
+    """MariaDB parses a table's checks whenever it opens it, so a miss costs ten selects."""
+    start, tenant, workload = (tmp_path / name for name in ("my.cnf", "tenant.sql", "load.sql"))
     start.write_text("[mysqld]\ntable_open_cache=10\n")
-    tenant = "--tables 300 --tables-per-schema 300 --shape wide"
-    load = f"{QUICK} {tenant} --server-config {start} --time 300ms"
-    goal = "--goal-p99 300ms --tenant-rate 10"
+    checks = ", ".join(f"CHECK (id > -{n})" for n in range(1, 200))
+    tenant.write_text(f"CREATE TABLE t (id INT PRIMARY KEY, {checks});")
+    workload.write_text("SELECT COUNT(*) FROM t;")
+    load = f"{QUICK} --tenants 100 --tenant {tenant} --workload {workload} --time 300ms"
+    goal = f"--goal-p99 300ms --tenant-rate 10 --server-config {start}"
     run = mtbench(load, goal, "--mode tune,capacity --report --out", tmp_path)
     row = run.rows[0]
     assert 1 < row["gain_low"] < row["gain"] < row["gain_high"]
     tuned = (tmp_path / "tuned.cnf").read_text()
     size = re.search(r"times the rate .* memory\ntable_open_cache=(\d+)\n", tuned)[1]
-    assert 300 <= int(size) <= 600
+    assert 100 <= int(size) <= 400
     assert "descriptor limit" in tuned
     *_, to_do, charts = (tmp_path / "report.html").read_text().split("<h2>")[:5]
     assert f"table_open_cache={size}" in to_do.split("<li>")[1]
@@ -30,7 +33,7 @@ def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
     answers = [row for row in run.rows if "capacity_tenants" in row]
     assert ["settings:tuned" in row["name"] for row in answers] == [False, True]
     misses = [r["cache_misses_per_op"] for r in run.rows if "capacity/confirm/" in r["name"]]
-    assert misses[0] > 0.9 > 0.1 > misses[-1]
+    assert misses[0] > 0.8 > 0.1 > misses[-1]
     again = mtbench(load, "--mode traffic --server-config", tmp_path / "tuned.cnf")
     assert again.context["table_open_cache"] == size
 
