@@ -29,10 +29,8 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def _sanitized_binary(request, monkeypatch):
     """tools/test names the build with sanitizers."""
-    build, marks = (
-        os.environ.get("MTBENCH_SANITIZED"),
-        {m.name for m in request.node.iter_markers()},
-    )
+    build = os.environ.get("MTBENCH_SANITIZED")
+    marks = {mark.name for mark in request.node.iter_markers()}
     if build and "sanitized" in marks and not marks & {"mysql", "timing"}:
         monkeypatch.setitem(CONNECTORS, "mariadb", ROOT / build / "mtbench")
 

@@ -18,13 +18,15 @@ def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
     tenant.write_text(f"CREATE TABLE t (id INT PRIMARY KEY, {checks});")
     workload.write_text("SELECT COUNT(*) FROM t;")
     load = f"{QUICK} --tenants 100 --tenant {tenant} --workload {workload} --time 300ms"
-    goal = f"--goal-p99 300ms --tenant-rate 10 --server-config {start}"
-    run = mtbench(load, goal, "--mode tune,capacity --report --out", tmp_path)
+    goal = "--goal-p99 300ms --tenant-rate 10"
+    run = mtbench(
+        load, goal, "--mode tune,capacity --server-config", start, "--report --out", tmp_path
+    )
     row = run.rows[0]
     assert 1 < row["gain_low"] < row["gain"] < row["gain_high"]
     tuned = (tmp_path / "tuned.cnf").read_text()
     size = re.search(r"times the rate .* memory\ntable_open_cache=(\d+)\n", tuned)[1]
-    assert 100 <= int(size) <= 400
+    assert 100 <= int(size) <= 200
     assert "descriptor limit" in tuned
     *_, to_do, charts = (tmp_path / "report.html").read_text().split("<h2>")[:5]
     assert f"table_open_cache={size}" in to_do.split("<li>")[1]

@@ -114,7 +114,7 @@ def compile_alone(file: Path, part: str, precompiled: Path | None = None) -> str
 
 
 def main(files: list[Path]) -> int:
-    ours = [file for top in ("src", "include") for file in (ROOT / top).rglob("*.*")]
+    ours = [*ROOT.glob("src/**/*.cc"), *ROOT.glob("src/**/*.h"), *ROOT.glob("include/**/*.h")]
     complaints = [line for f in ours for line in breaches(f.relative_to(ROOT), f.read_text())]
     parts = {f: part for f in files if (part := _part_of(f)) and not _is_proven_by(f, files)}
     bundles = [_bundle_for(file) for file in parts]
