@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
@@ -26,6 +27,24 @@ def output_of(*command: str | Path) -> str:
 
 def login(socket: Path) -> list[str]:
     return ["--no-defaults", "-S", str(socket), "-uroot"]
+
+
+@dataclass
+class Tools:
+    """The client programs of a running server."""
+
+    socket: Path
+    mysqld: Path | None = None  # If it is not the installed one.
+
+    def command(self, name: str, *arguments: str) -> list[str]:
+        program = self.mysqld.with_name(name) if self.mysqld else name
+        return [str(program), *login(self.socket), "--default-character-set=utf8mb4", *arguments]
+
+    def sql(self, statements: str) -> str:
+        return output_of(*self.command("mysql", "--skip-column-names", "--execute", statements))
+
+    def dump(self, file: Path, *arguments: str) -> None:
+        output_of(*self.command("mysqldump", f"--result-file={file}", *arguments))
 
 
 @contextmanager
