@@ -11,8 +11,8 @@ add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE mtbench_cli GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes longer than they run.
 
-# These start sandboxes, and the first replaces operator new.
-add_executable(sandbox_tests allocation_test.cc two_classes_test.cc)
+# This starts sandboxes, and replaces operator new.
+add_executable(sandbox_tests allocation_test.cc)
 target_link_libraries(sandbox_tests PRIVATE mtbench_cli GTest::gtest_main)
 
 foreach(test engine_tests unit_tests sandbox_tests)

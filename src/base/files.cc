@@ -1,7 +1,6 @@
 #include "mtbench/base/files.h"
 
 #include <fcntl.h>
-#include <iconv.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -14,6 +13,7 @@
 #include <map>
 
 #include "mtbench/base/text.h"
+#include "mtbench/base/text_file.h"
 #include "mtbench/base/units.h"
 
 namespace mtbench {
@@ -24,20 +24,6 @@ std::optional<std::string> ReadEvenAgain(const fs::path& path, size_t limit) {
   if (pipes.contains(path)) return pipes[path];
   std::error_code ignored;
   return fs::is_fifo(path, ignored) ? pipes[path] = ReadFile(path, limit) : ReadFile(path, limit);
-}
-
-// Windows PowerShell saves redirected output this way.
-std::optional<std::string> FromUtf16(std::string bytes) {
-  std::string utf8(bytes.size() * 2, '\0');
-  char* in = bytes.data();
-  char* out = utf8.data();
-  size_t in_left = bytes.size();
-  size_t out_left = utf8.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) return std::nullopt;
-  return utf8.substr(0, utf8.size() - out_left);
 }
 
 }  // namespace
@@ -111,12 +97,10 @@ std::string ReadUserText(const fs::path& path, std::string_view what, SizeLimit 
   if (text->size() > limit.mebibytes * kMiB)
     throw UsageError("the {} {} is over the limit of {} MiB; {}", what, path.string(),
                      limit.mebibytes, limit.remedy);
-  if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF")) text = FromUtf16(*text);
-  if (!text || text->find('\0') != std::string::npos)
-    throw UsageError("the {} {} is not text; save it as UTF-8", what, path.string());
-  constexpr std::string_view kBom = "\xEF\xBB\xBF";
-  if (text->starts_with(kBom)) text->erase(0, kBom.size());
-  return *text;
+  const Blocks blocks = AsText(BlocksOf(*text), fmt::format("the {} {}", what, path.string()));
+  std::string whole;
+  for (std::string_view block; !(block = blocks()).empty();) whole += block;
+  return whole;
 }
 
 std::string RestOfLine(const fs::path& file, std::string_view start) {
@@ -183,6 +167,15 @@ DiskSpace FileSystem::Usable() const {
   const bool counts_inodes = info.f_files != 0;  // Btrfs makes them as it needs them.
   return {Less(info.f_bavail * info.f_frsize, reserve),
           counts_inodes ? Less(info.f_favail, 1000) : UINT64_MAX};
+}
+
+void FileSystem::StopBeforeFull() const {
+  const DiskSpace usable = Usable();
+  if (usable.bytes == 0 || usable.inodes == 0)
+    throw Failure(
+        "stopped before the disk of {} runs out of {}. Free some and run the same command again, "
+        "or clean up with --mode drop",
+        folder.string(), usable.bytes == 0 ? "space" : "inodes");
 }
 
 std::string FileSystem::Type() const {

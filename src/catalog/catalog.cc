@@ -44,17 +44,25 @@ Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::st
       prefix_(prefix),
       manifest_(connection, prefix),
       record_(connection, manifest_, server.settings.IsOn("read_only")),
-      login_(connection, server, manifest_, prefix) {
+      login_(connection, server, manifest_, prefix),
+      originals_(connection, server.dialect, manifest_, prefix) {
   Lock();
   AwaitStrayDdl(connection, prefix);
   stored_ = manifest_.Read();
   record_.Read(stored_);
-  if (stored_) stored_->rows = record_.rows().wanted;
+  if (stored_) stored_->rows.each = record_.rows().wanted;
 
   if (!manifest_.is_outdated()) return;
   presumed_own_ = PresumeOwn(ListContainers(connection_, server_.dialect, stored_.value()).schemas,
                              stored_->counts_tenants() && !record_.is_complete());
   has_outdated_programs_ = stored_->counts_tenants();
+}
+
+Catalog::~Catalog() {
+  try {
+    if (!stored_ && originals_.has_kept()) Release();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without a server, the next run does it
+  }
 }
 
 void Catalog::Lock() {
@@ -165,6 +173,12 @@ void Catalog::Claim(const CatalogSpec& spec) {
   stored_ = spec;
 }
 
+void Catalog::NoteRowsByTable(const RowCounts& rows) {
+  if (manifest_.Read().value().rows.by_table == rows.by_table) return;
+  record_.NoteCounts(0);
+  manifest_.WriteRowsByTable(rows);
+}
+
 void Catalog::RecordSchemas(const IndexSet& schemas) {
   if (schemas.empty()) return;
   manifest_.RecordSchemas(schemas);
@@ -198,6 +212,7 @@ bool Catalog::Release() {
   record_.Read(stored_);
   has_outdated_programs_ = false;
   Forget();
+  originals_.Forget();
   login_.Remove();
   return manifest_.Remove();
 }

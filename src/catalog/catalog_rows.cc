@@ -107,6 +107,15 @@ TableSql CatalogRows::Check() const {
 }
 
 TableSql CatalogRows::Select() const {
+  if (spec_.has_real_rows()) {
+    // Either gives one row, and neither needs a customer's key.
+    return {spec_, [](const TableDefinition& each) {
+              const char* sql = each.table.has_own_rows()
+                                    ? "SELECT * FROM {{schema}}.{} LIMIT 1"
+                                    : "SELECT EXISTS(SELECT 1 FROM {{schema}}.{})";
+              return TableSql::Text{fmt::format(fmt::runtime(sql), each.NameInTemplate())};
+            }};
+  }
   return ForEachTable(&RowSql::select, "SELECT * FROM", &TableRows::FindFirst);
 }
 
@@ -120,10 +129,11 @@ TableSql CatalogRows::LoadHead() const {
 
 std::optional<std::string> CatalogRows::ObstacleTo(RowUse use,
                                                    const TableDefinition& definition) const {
+  if (use == RowUse::kAny && spec_.has_real_rows()) return std::nullopt;
   if (definition.table.row_sql || !RowsOf(definition)) return std::nullopt;
   const TableRows& rows = *RowsOf(definition);
   if (!rows.can_be_filled()) return "no generated row fits: " + rows.obstacle;
-  if (use == RowUse::kOne) return std::nullopt;
+  if (use != RowUse::kEndless) return std::nullopt;
   // All tables draw their indexes from one sequence, but each has a counter of its own. A tenant's
   // tables are judged alone, so that catalogs of all sizes use the same ones.
   const uint64_t copies =

@@ -75,20 +75,14 @@ TenantScript SchemaScript(const CatalogSpec& sample, const ServerInfo& server) {
 // All that a tenant holds.
 TenantScript ContentsScript(const CatalogSpec& sample, const ServerInfo& server) {
   const SchemaTemplate& contents = sample.TemplateOf(0);
-  std::string enter =
-      fmt::format("SET foreign_key_checks=0, sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode);
-  std::string leave = LeaveClientSession();
-  for (const auto& [name, value] : contents.settings) {
-    enter += fmt::format(", {}={}", name, value);
-    leave += fmt::format(", {}=DEFAULT", name);
-  }
-  TenantScript script = {{Role::kPlain, "USE {schema}"}, {Role::kPlain, enter}};
+  TenantScript script = {{Role::kPlain, "USE {schema}"},
+                         {Role::kPlain, EnterTemplateSql(contents)}};
   AddObjects(contents, /*sequences=*/true, script);
   for (size_t place = 0; place < contents.tables.size(); ++place)
     script.push_back({Role::kMakesTable, CreateTableSql(sample, server, place)});
   AddOwnRows(contents, script);
   AddObjects(contents, /*sequences=*/false, script);
-  script.push_back({Role::kPlain, leave});
+  script.push_back({Role::kPlain, LeaveTemplateSql(contents)});
   return script;
 }
 
@@ -135,6 +129,19 @@ std::string DropObjectSql(const SchemaObject& object) {
 
 std::string DropTablespaceSql(const Dialect& dialect) {
   return "DROP TABLESPACE {schema}" + std::string(dialect.DropTablespaceSuffix());
+}
+
+std::string EnterTemplateSql(const SchemaTemplate& contents) {
+  std::string sql =
+      fmt::format("SET foreign_key_checks=0, sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode);
+  for (const auto& [name, value] : contents.settings) sql += fmt::format(", {}={}", name, value);
+  return sql;
+}
+
+std::string LeaveTemplateSql(const SchemaTemplate& contents) {
+  std::string sql = LeaveClientSession();
+  for (const auto& [name, value] : contents.settings) sql += fmt::format(", {}=DEFAULT", name);
+  return sql;
 }
 
 BuildScripts::BuildScripts(const CatalogSpec& sample, const ServerInfo& server) {

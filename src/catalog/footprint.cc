@@ -29,14 +29,25 @@ uint64_t InnoDbBytes(const CatalogSpec& spec, const TemplateTable& table, const 
   return 0;
 }
 
-// Generated rows are short. Pages are half empty at worst, and a file that holds more than a few
-// grows by 4 MiB at a time.
-uint64_t RowBytes(const CatalogSpec& spec, const TemplateTable& table, const Storage& storage) {
-  const auto columns = static_cast<uint64_t>(std::ranges::count(table.text.columns, ',') + 1);
-  const uint64_t bytes = spec.rows * (48 * columns + 64 * table.trees / table.partitions);
+// Pages are half empty at worst, and a file that holds more than a few grows by 4 MiB at a time.
+uint64_t WithGrowth(uint64_t bytes, const CatalogSpec& spec, const Storage& storage) {
   const bool takes_steps = spec.layout == Layout::kFile && bytes > 512 * kKiB;
   return bytes * (storage.binary_log ? 3 : 2) / 2 + (takes_steps ? 8 * kMiB : 0);
 }
+
+uint64_t GeneratedBytes(const CatalogSpec& spec, const TableDefinition& definition) {
+  const TemplateTable& table = definition.table;
+  uint64_t row = 48 * (std::ranges::count(table.text.columns, ',') + 1);
+  if (const TableModel* model = definition.model()) {
+    row += 2 * SumOf(model->columns, [](const Column& column) { return column.values.longest; });
+  } else {
+    row *= 3;
+  }
+  return spec.rows.For(table.name) * (row + 64 * table.trees / table.partitions);
+}
+
+// An estimate of statistics can be a quarter too low.
+uint64_t CopiedBytes(const TemplateTable& table) { return table.original_bytes * 5 / 4; }
 
 DiskSpace EmptyTable(const CatalogSpec& spec, const TableDefinition& definition,
                      const Storage& storage) {
@@ -82,7 +93,8 @@ std::pair<double, double> BytesAndInodesOfTable(const CatalogSpec& sample, const
   for (const TableDefinition& definition : sample.definitions()) {
     const DiskSpace table = EmptyTable(sample, definition, storage);
     all = {all.bytes + table.bytes, all.inodes + table.inodes};
-    row_bytes += RowBytes(sample, definition.table, storage);
+    all.bytes += WithGrowth(CopiedBytes(definition.table), sample, storage);
+    row_bytes += WithGrowth(GeneratedBytes(sample, definition), sample, storage);
   }
   // The trial copy had a file for each table.
   if (sample.layout == Layout::kFile) all.bytes = std::max(all.bytes, contents.disk_bytes);
@@ -101,8 +113,13 @@ DiskSpace EstimateFootprint(const CatalogSpec& spec, uint64_t tables, const Stor
   const std::vector<CatalogSpec> samples = spec.Samples();
   for (size_t i = 0; i < samples.size(); ++i) {
     const TenantClass& each = spec.classes()[i];
-    const double its_tables = static_cast<double>(tables) *
-                              Ratio(each.share * each.tables, spec.numbering().cycle_tables());
+    double its_tables = Ratio(each.share * each.tables, spec.numbering().cycle_tables()) *
+                        static_cast<double>(tables);
+    // Tenants come whole, and a new catalog has its originals besides.
+    if (const auto in_one = static_cast<double>(each.tables); !each.contents->is_series) {
+      const bool adds_originals = tables >= spec.tables && each.contents->has_originals();
+      its_tables = (std::ceil(its_tables / in_one - 1e-6) + (adds_originals ? 1 : 0)) * in_one;
+    }
     const auto [its_bytes, its_inodes] = BytesAndInodesOfTable(samples[i], storage);
     bytes += its_tables * its_bytes;
     inodes += its_tables * its_inodes;
@@ -136,7 +153,7 @@ std::optional<std::string> ExplainLackOfSpace(const CatalogSpec& spec, uint64_t 
   if (fitting > 0)
     options.push_back(spec.counts_tenants() ? fmt::format("--tenants {}", spec.SchemasFor(total))
                                             : fmt::format("--tables {}", total));
-  if (spec.rows > 0) options.emplace_back("fewer --tenant-rows");
+  if (spec.rows.any()) options.emplace_back("fewer --tenant-rows");
   options.emplace_back("a larger disk");
 
   const bool bytes = need.bytes > usable.bytes;

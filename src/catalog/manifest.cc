@@ -20,10 +20,12 @@ class Documents {
                     table_));
   }
 
+  // In place of any with that name.
   void Add(std::string_view name, std::string_view text) {
     constexpr size_t kPartBytes = 256 * kKiB;  // Well within any max_allowed_packet.
     connection_.Execute("BEGIN");
     try {
+      connection_.Execute(fmt::format("DELETE FROM {} WHERE name={}", table_, QuoteText(name)));
       for (size_t at = 0; at < text.size(); at += kPartBytes)
         connection_.Execute(fmt::format("INSERT INTO {} VALUES ({}, {}, {})", table_,
                                         QuoteText(name), at / kPartBytes,
@@ -117,6 +119,12 @@ NumberRow RowsRow(Connection& connection, const Manifest& manifest) {
           {"wanted_rows", "loaded_rows", "loaded_tables", "next_index"}};
 }
 
+NumberRow CopiesRow(Connection& connection, const Manifest& manifest) {
+  return {connection,
+          manifest.Qualified(Manifest::kCopiesTable),
+          {"copied_tables", "counted_tables", "is_written", "is_altered"}};
+}
+
 bool GetsMark(const CatalogSpec& spec) {
   return CatalogRecord::IsSlowToList(spec) || spec.counts_tenants();
 }
@@ -159,6 +167,11 @@ std::optional<CatalogSpec> Manifest::Read() {
 void Manifest::ReadDocuments(CatalogSpec& spec) {
   Documents documents(connection_, Qualified(kDocumentsTable));
   spec.accounts = !documents.Read("accounts").empty();
+  for (const auto& [name, json] : documents.Read("rows")) {
+    const auto counts = ReadStoredCounts(json);
+    if (!counts) throw Damage();
+    spec.rows.by_table = *counts;
+  }
   const TenantClass of_row = spec.classes()[0];
   std::vector<TenantClass> classes;
   for (const auto& [name, json] : documents.Read("template")) {
@@ -284,6 +297,17 @@ void Manifest::Add(const Migration& migration) {
   documents.Add(fmt::format("migration {:06}", Migrations().size()), ToStored(migration));
 }
 
+void Manifest::WriteRowsByTable(const RowCounts& rows) {
+  Documents(connection_, Qualified(kDocumentsTable)).Add("rows", ToStored(rows.by_table));
+}
+
+Strings Manifest::ListOriginals() const {
+  return Filter(connection_.Column("SELECT table_name FROM information_schema.tables WHERE "
+                                   "table_schema=" +
+                                   QuoteText(prefix_)),
+                IsOriginal);
+}
+
 void Manifest::OpenScratch() {
   RemoveScratch();
   const std::string scratch = CatalogSpec{prefix_}.ScratchName();
@@ -306,9 +330,12 @@ bool Manifest::Remove() {
   is_outdated_ = false;
   if (FindSchema(connection_, prefix_) == SchemaState::kAbsent) return true;
   RemoveScratch();
-  connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}, {}, {}", Qualified(kProbeTable),
-                                  Qualified(kLoneTable), Qualified(kCompletionTable),
-                                  Qualified(kRowsTable)));
+  Strings tables = ListOriginals();
+  for (const std::string_view table :
+       {kProbeTable, kLoneTable, kCompletionTable, kRowsTable, kCopiesTable})
+    tables.emplace_back(table);
+  for (std::string& table : tables) table = Qualified(table);
+  connection_.Execute("DROP TABLE IF EXISTS " + Join(tables, ", "));
   if (HasTable()) connection_.Execute("DROP TABLE " + Qualified("manifest"));
   connection_.Execute(fmt::format("DROP TABLE IF EXISTS {}, {}", Qualified(kSchemasTable),
                                   Qualified(kDocumentsTable)));
@@ -346,9 +373,12 @@ CatalogSpec Manifest::Parse(const Strings& row) const {
 void CatalogRecord::Read(const std::optional<CatalogSpec>& stored) {
   mark_.reset();
   rows_ = {};
+  copies_ = {};
   if (!stored) return;
   if (const auto rows = RowsRow(connection_, manifest_).Read(); !rows.empty())
     rows_ = {rows[0], rows[1], rows[2], rows[3]};
+  if (const auto copies = CopiesRow(connection_, manifest_).Read(); !copies.empty())
+    copies_ = {copies[0], copies[1], copies[2] != 0, copies[3] != 0};
   if (!GetsMark(*stored)) return;
   if (const auto mark = MarkRow(connection_, manifest_).Read();
       !mark.empty() && mark[0] == stored->tables)
@@ -386,6 +416,32 @@ void CatalogRecord::NoteRows(const RowRecord& rows) {
   has_changed_rows_ = has_changed_rows_ || rows.rows != rows_.rows || rows.tables != rows_.tables;
   if (std::exchange(rows_, rows) != rows)
     RowsRow(connection_, manifest_).Write({rows.wanted, rows.rows, rows.tables, rows.next_index});
+}
+
+void CatalogRecord::NoteCopies(const CopyRecord& copies) {
+  has_changed_rows_ = has_changed_rows_ || copies.copied_tables != copies_.copied_tables;
+  if (std::exchange(copies_, copies) != copies)
+    CopiesRow(connection_, manifest_)
+        .Write({copies.copied_tables, copies.counted_tables, copies.is_written ? 1U : 0U,
+                copies.is_altered ? 1U : 0U});
+}
+
+void CatalogRecord::NoteCounts(uint64_t tables) {
+  NoteCopies({copies_.copied_tables, tables, copies_.is_written, copies_.is_altered});
+}
+
+void CatalogRecord::NoteWrites() {
+  NoteCopies({copies_.copied_tables, copies_.counted_tables, true, copies_.is_altered});
+}
+
+void CatalogRecord::NoteAlteration() {
+  NoteCopies({copies_.copied_tables, copies_.counted_tables, copies_.is_written, true});
+}
+
+void CatalogRecord::ForgetRowsFrom(uint64_t table) {
+  NoteRows({rows_.wanted, rows_.rows, std::min(rows_.tables, table), rows_.next_index});
+  NoteCopies({copies_.copied_tables, std::min(copies_.counted_tables, table),
+              copies_.is_written || table < copies_.copied_tables, copies_.is_altered});
 }
 
 }  // namespace mtbench

@@ -51,7 +51,8 @@ Literal Literal::Column(TableRows::Cell cell) {
   literal.kind_ = Kind::kColumn;
   literal.max_size_ = cell.values.max_size();
   const Values& values = cell.values;
-  values.choices.empty() ? literal.BindSeries(values) : literal.BindChoices(values.choices);
+  values.choices.empty() || !values.before.empty() ? literal.BindSeries(values)
+                                                   : literal.BindChoices(values.choices);
   literal.cell_ = std::move(cell);
   return literal;
 }
@@ -82,6 +83,8 @@ void Literal::BindChoices(const Strings& choices) {
 }
 
 char* Literal::Write(char* out, uint64_t number) const {
+  if (kind_ == Kind::kColumn && number >= kNewKey) [[unlikely]]
+    return fmt::format_to(out, "{}{}{}", cell_.values.before, number - kNewKey, cell_.values.after);
   if (kind_ == Kind::kColumn) return cell_.values.Write(out, cell_.NumberFor(number));
   if (kind_ == Kind::kInteger)
     return std::to_chars(out, out + max_size_, least_ + static_cast<int64_t>(number)).ptr;
@@ -120,13 +123,15 @@ bool IsLookup(std::string_view sql) {
 }
 
 MixStatement::MixStatement(const CatalogSpec& spec, const std::vector<Part>& parts,
-                           StatementRole role, size_t line)
+                           StatementRole role, size_t line, std::vector<KeyChange> key_changes)
     : role_(role),
       line_(line),
       is_lookup_(IsLookup(MarkValues(parts))),
+      rolls_back_(Statement(MarkValues(parts))[0].Is("ROLLBACK")),
       tail_(spec.Template(parts.back().sql)),
       with_markers_(spec.Template(MarkValues(parts))),
-      max_size_(with_markers_.max_size()) {
+      max_size_(with_markers_.max_size()),
+      key_changes_(std::move(key_changes)) {
   for (const auto& [sql, value, draw] : parts) {
     names_table_ = names_table_ || Contains(sql, "{table}");
     if (!value) continue;

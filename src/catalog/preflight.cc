@@ -18,6 +18,8 @@ Strings NeededOnSchemas(const Intent& intent, const Dialect& dialect) {
     const bool has_routines =
         contents.Has(ObjectKind::kFunction) || contents.Has(ObjectKind::kProcedure);
     add_if(intent.drops && has_routines, {"ALTER ROUTINE"});
+    add_if(contents.has_real_rows() && (intent.creates() || intent.changes_tables),
+           {"ALTER", "DROP"});
     if (!intent.creates()) continue;
     add_if(contents.is_from_script() && !dialect.has_schema_comments(), {"ALTER"});
     // Only a new catalog's script runs as it was written.

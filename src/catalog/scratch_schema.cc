@@ -5,7 +5,7 @@ namespace mtbench {
 namespace {
 
 void RemoveUnlessStored(Catalog& catalog) {
-  if (!catalog.stored()) catalog.Release();
+  if (!catalog.stored() && !catalog.originals().has_kept()) catalog.Release();
 }
 
 void FillScratchTenant(Catalog& catalog, const ScratchSchema& scratch, const CatalogSpec& spec) {
@@ -94,10 +94,17 @@ void AlterSample(Catalog& catalog, CatalogSpec sample, const std::optional<std::
   });
 }
 
+void OnTerms(Catalog& catalog, const ScriptTerms& terms, const ScratchWork& work) {
+  InScratchSchema(catalog, Login::kTenant, [&](ScratchSchema scratch) {
+    if (terms.data_folder) scratch.folder = *terms.data_folder / scratch.schema;
+    scratch.watch = terms.watch;
+    work(scratch);
+  });
+}
+
 }  // namespace
 
-void InScratchSchema(Catalog& catalog, Login login, const ScratchWork& work,
-                     const std::optional<fs::path>& data_folder) {
+void InScratchSchema(Catalog& catalog, Login login, const ScratchWork& work) {
   const std::string scratch = CatalogSpec{catalog.prefix()}.ScratchName();
   const auto clear_away = [&] {
     catalog.manifest().RemoveScratch();
@@ -106,8 +113,8 @@ void InScratchSchema(Catalog& catalog, Login login, const ScratchWork& work,
   catalog.manifest().CreateSchema();
   try {
     catalog.manifest().OpenScratch();
-    work({catalog.EndpointOf(login), catalog.admin().endpoint(), catalog.server().dialect, scratch,
-          data_folder ? std::optional(*data_folder / scratch) : std::nullopt});
+    work(
+        {catalog.EndpointOf(login), catalog.admin().endpoint(), catalog.server().dialect, scratch});
   } catch (const Error&) {
     // Without a server this must wait for the next run.
     if (catalog.admin().Send("DO 1").error == 0) clear_away();
@@ -121,6 +128,35 @@ void InScratchTenant(Catalog& catalog, const CatalogSpec& spec, const ScratchWor
     FillScratchTenant(catalog, scratch, spec);
     work(scratch);
     RefuseLinksToOutside(scratch);
+  });
+}
+
+SharedTemplate IntrospectScript(Catalog& catalog, const SharedScript& script,
+                                const ScriptTerms& terms) {
+  const auto made = std::make_shared<SchemaTemplate>();
+  OnTerms(catalog, terms, [&](const ScratchSchema& scratch) {
+    *made = SchemaTemplate::Introspect(script, scratch, terms.engine, terms.workload);
+    made->has_originals() ? catalog.originals().Keep(*made, scratch.schema)
+                          : made->TryRows(scratch);
+  });
+  if (!made->has_originals()) return made;
+  const TenantClass tenant = TenantClass::Of(std::make_shared<SchemaTemplate>(*made));
+  InScratchTenant(catalog, {catalog.prefix(), tenant.tables, TenantMix::Of({tenant})},
+                  [&](const ScratchSchema& scratch) { made->TryRows(scratch); });
+  return made;
+}
+
+void ProvideOriginals(Catalog& catalog, const SchemaTemplate& contents, const ScriptTerms& terms) {
+  if (catalog.originals().Has(contents)) return;
+  if (!contents.script)
+    throw Failure(
+        "the tables that hold the rows of catalog '{0}' are missing from schema {0}; remove it "
+        "with "
+        "--mode drop, and build it again",
+        catalog.prefix());
+  OnTerms(catalog, terms, [&](const ScratchSchema& scratch) {
+    contents.script->Run(scratch);
+    catalog.originals().Keep(contents, scratch.schema);
   });
 }
 

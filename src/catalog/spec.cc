@@ -80,6 +80,7 @@ bool HaveSameTables(const SchemaTemplate& a, const SchemaTemplate& b) {
 }
 
 std::string DescribeOrigin(const CatalogSpec& stored) {
+  if (stored.classes().size() > 1) return "the --tenant files of the mix " + stored.mix->Text();
   if (stored.shape() == kTenantShape) return "another --tenant file";
   return stored.shape() == kCustomShape ? "another --ddl file" : "--shape " + stored.shape();
 }
@@ -94,9 +95,16 @@ std::string DescribeDisagreement(const CatalogSpec& stored, const std::string& f
 // The classes of `other`, but for what the request says.
 std::vector<TenantClass> ClassesFor(const CatalogRequest& request, const CatalogSpec& other) {
   std::vector<TenantClass> classes = other.classes();
-  if (request.contents &&
-      (classes.size() > 1 || !HaveSameTables(*request.contents, *classes[0].contents)))
-    classes = {TenantClass::Of(request.contents, classes[0].tables)};
+  const auto is_as_asked = [&](const TenantClass& a, const TenantClass& b) {
+    return HaveSameTables(*a.contents, *b.contents) &&
+           (!request.mix || classes.size() == 1 || a.share == b.share);
+  };
+  if (request.classes.empty()) {
+    if (request.mix && other.counts_tenants()) classes = WithShares(classes, *request.mix);
+  } else if (!std::ranges::is_permutation(request.classes, classes, is_as_asked)) {
+    classes = request.classes;
+    if (classes[0].contents->is_series) classes[0].tables = other.classes()[0].tables;
+  }
   for (TenantClass& each : classes) {
     const uint64_t tables = request.tables_per_schema.value_or(each.tables);
     if (!each.contents->is_series && tables != each.tables)
@@ -149,6 +157,22 @@ bool HasForeignKey(const TemplateTable& table) {
   return Contains(table.text.columns, "REFERENCES {schema}");
 }
 
+std::vector<TenantClass> WithShares(const std::vector<TenantClass>& classes, const Shares& shares) {
+  std::vector<TenantClass> chosen = classes;
+  for (TenantClass& each : chosen) each.share = 0;
+  for (const auto& [name, share] : shares) {
+    TenantClass* named = FirstWith(chosen, &TenantClass::name, name);
+    const auto is_alike = [&name = name](auto& each) { return EqualsIgnoreCase(each.name, name); };
+    if (named == nullptr) named = FirstWhere(chosen, is_alike);
+    if (named == nullptr)
+      throw UsageError("--tenant-mix names {}, and the classes are {}", name,
+                       Join(Map(classes, &TenantClass::name), ", "));
+    if (std::exchange(named->share, share) > 0)
+      throw UsageError("--tenant-mix names {} twice; give it one share", named->name);
+  }
+  return Filter(chosen, &TenantClass::share);
+}
+
 std::string TableDefinition::NameInTemplate() const {
   return schema.is_series ? "{table}" : EscapeTemplate(QuoteName(table.name));
 }
@@ -168,6 +192,11 @@ std::shared_ptr<const TenantMix> TenantMix::Of(std::vector<TenantClass> classes)
   return mix;
 }
 
+std::string TenantMix::Text() const {
+  return Join(Map(classes, [](auto& each) { return fmt::format("{}={}", each.name, each.share); }),
+              ",");
+}
+
 std::vector<CatalogSpec> CatalogSpec::Samples() const {
   std::vector<CatalogSpec> samples;
   for (const TenantClass& each : classes()) {
@@ -183,6 +212,15 @@ std::optional<uint64_t> CatalogSpec::FirstSchemaOf(size_t tenant_class) const {
     if (numbering().ClassOf(schema) == tenant_class) return schema;
   }
   return std::nullopt;
+}
+
+std::vector<uint64_t> CatalogSpec::CountClasses(uint64_t schemas) const {
+  const uint64_t cycle = numbering().cycle_schemas();
+  std::vector<uint64_t> counts =
+      Map(classes(), [&](const TenantClass& each) { return schemas / cycle * each.share; });
+  for (uint64_t schema = 0; schema < schemas % cycle; ++schema)
+    ++counts[numbering().ClassOf(schema)];
+  return counts;
 }
 
 std::string CatalogSpec::EngineOf(const TableDefinition& definition) const {
@@ -223,6 +261,13 @@ std::optional<uint64_t> CatalogSpec::TableNumber(uint64_t schema, std::string_vi
   return table && *table < tables && SchemaOf(*table) == schema ? table : std::nullopt;
 }
 
+uint64_t CatalogRequest::DefaultTables(uint64_t usual) const {
+  const bool is_mix =
+      classes.size() > 1 || (classes.size() == 1 && (mix || classes[0].contents->has_originals()));
+  if (usual == 0 || !is_mix) return usual;
+  return SumOf(classes, [](const TenantClass& each) { return each.share * each.tables; });
+}
+
 CatalogSpec CatalogRequest::ForNewCatalog(uint64_t default_tables, Layout default_layout) const {
   return Within({.prefix = prefix,
                  .tables = default_tables,
@@ -234,7 +279,8 @@ CatalogSpec CatalogRequest::Within(const CatalogSpec& other) const {
   spec.prefix = prefix;
   spec.mix = TenantMix::Of(ClassesFor(*this, other));
   spec.layout = layout.value_or(other.layout);
-  spec.rows = std::max(rows, other.rows);
+  spec.rows = rows.AtLeast(other.rows);
+  if (!spec.has_real_rows()) spec.rows = spec.rows.AtLeast(rows_unless_real);
   spec.accounts = accounts || other.accounts;
   // The layout bears on a catalog if any of its tables is InnoDB's.
   for (const TableDefinition& definition : spec.definitions()) {
@@ -251,6 +297,19 @@ CatalogSpec CatalogRequest::Within(const CatalogSpec& other) const {
   return spec;
 }
 
+void CheckRowCounts(const CatalogSpec& spec) {
+  if (spec.rows.by_table.empty() || spec.AnyTemplate(&SchemaTemplate::is_guessed)) return;
+  if (!spec.counts_tenants())
+    throw Refusal("only a --tenant's tables have names for --tenant-rows; give one number");
+  std::set<std::string> tables;
+  for (const TableDefinition& each : spec.definitions()) tables.insert(ToLower(each.table.name));
+  for (const auto& [table, count] : spec.rows.by_table) {
+    if (!tables.contains(table))
+      throw Refusal("--tenant-rows names {}, and the tenants' tables are {:.300}", table,
+                    Join({tables.begin(), tables.end()}, ", "));
+  }
+}
+
 std::optional<std::string> ExplainDisagreement(const CatalogSpec& wanted,
                                                const CatalogSpec& stored) {
   Strings flags;
@@ -259,8 +318,9 @@ std::optional<std::string> ExplainDisagreement(const CatalogSpec& wanted,
     flags.push_back(fmt::format("--tables-per-schema {}", first.tables));
   if (wanted.layout != stored.layout) flags.push_back("--layout " + kLayouts.Name(stored.layout));
   if (!EqualsIgnoreCase(wanted.engine, stored.engine)) flags.push_back("--engine " + stored.engine);
-  const auto are_alike = [](const TenantClass& a, const TenantClass& b) {
-    return a.share == b.share && HaveSameTables(*a.contents, *b.contents);
+  const auto are_alike = [&](const TenantClass& a, const TenantClass& b) {
+    return (a.share == b.share || stored.classes().size() == 1) &&
+           HaveSameTables(*a.contents, *b.contents);
   };
   if (!std::ranges::equal(wanted.classes(), stored.classes(), are_alike))
     flags.push_back(DescribeOrigin(stored));

@@ -7,7 +7,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kTemplateVersion = 2;
+constexpr int kTemplateVersion = 3;
 
 std::string Dump(const Json& json) {
   try {
@@ -26,16 +26,29 @@ Json Upgrade(Json stored, uint64_t tables_per_schema) {
   stored["shape"] = is_tenant ? kTenantShape : kCustomShape;
   stored["is_series"] = !is_tenant;
   stored.emplace("settings", Json::object());
-  return {{"format_version", kTemplateVersion},
+  return {{"format_version", 2},
           {"name", stored["shape"]},
           {"share", 1},
           {"tables", tables_per_schema},
           {"template", stored}};
 }
 
+template <typename Value>
+std::optional<Value> ParseWhole(std::string_view text) {
+  try {
+    return Json::parse(text).get<Value>();
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
 bool IsWhole(const TenantClass& tenants) {
   const SchemaTemplate& schema = *tenants.contents;
-  return tenants.tables > 0 && tenants.tables <= kMostTables && tenants.share > 0 &&
+  const auto is_elsewhere = [](const TemplateTable& table) {
+    return !table.original.empty() && !IsOriginal(table.original);
+  };
+  return std::ranges::none_of(schema.tables, is_elsewhere) && tenants.tables > 0 &&
+         tenants.tables <= kMostTables && tenants.share > 0 &&
          tenants.share <= TenantClass::kLargestShare &&
          schema.tables.size() == (schema.is_series ? 1 : tenants.tables) &&
          schema.models.size() == (schema.is_from_script() ? schema.tables.size() : 0);
@@ -43,7 +56,8 @@ bool IsWhole(const TenantClass& tenants) {
 
 }  // namespace
 
-// The keys below are the format. To change one, raise kTemplateVersion and extend Upgrade.
+// The keys below are the format. To change one, or the generator's version, raise kTemplateVersion
+// and extend Upgrade. Those that may be missing came with version 3.
 
 NLOHMANN_JSON_SERIALIZE_ENUM(ObjectKind, {{ObjectKind::kTable, "table"},
                                           {ObjectKind::kSequence, "sequence"},
@@ -66,6 +80,8 @@ void Fields(Values& values, const Field& field) {
   field("letters", values.letters);
   field("choices", values.choices);
   field("spread", values.spread);
+  field.IfThere("longest", values.longest);
+  field.IfThere("named", values.named);
 }
 
 void Fields(Column& column, const Field& field) {
@@ -91,6 +107,8 @@ void Fields(TableModel& model, const Field& field) {
   field("foreign_keys", model.foreign_keys);
   field("fed_by", model.fed_by);
   field("indexable", model.indexable);
+  field.IfThere("reversible", model.reversible);
+  field.IfThere("generator_version", model.generator_version);
   field("obstacle", model.obstacle);
   field("most_rows", model.most_rows);
   field("takes_inserts", model.takes_inserts);
@@ -110,6 +128,10 @@ void Fields(TemplateTable& table, const Field& field) {
   field("partitions", table.partitions);
   field("has_primary_key", table.has_primary_key);
   field("rows", table.rows);
+  field.IfThere("original", table.original);
+  field.IfThere("row_count", table.row_count);
+  field.IfThere("original_bytes", table.original_bytes);
+  field.IfThere("checksum", table.checksum);
 }
 
 void Fields(TemplateObject& other, const Field& field) {
@@ -143,16 +165,21 @@ std::string ToStored(const TenantClass& tenants) {
 }
 
 std::string ToStored(const Migration& migration) { return Dump(migration); }
+std::string ToStored(const CountsByTable& counts) { return Dump(counts); }
 
 std::optional<TenantClass> ReadStoredClass(std::string_view text, uint64_t tables_per_schema) {
   try {
     const Json stored = Upgrade(Json::parse(text), tables_per_schema);
-    if (const int version = stored.at("format_version"); version > kTemplateVersion)
+    const int version = stored.at("format_version");
+    if (version > kTemplateVersion)
       throw Refusal(
           "the catalog's template has format version {}, and this mtbench reads versions 1 to {}; "
           "use the release that made it",
           version, kTemplateVersion);
     SchemaTemplate schema = stored.at("template");
+    for (TableModel& model : schema.models) {
+      if (version < 3) model.generator_version = 1;
+    }
     if (!schema.is_from_script()) schema = *ShapeWith(schema.shape, schema.tables.at(0));
     const TenantClass tenants{stored.at("name"),
                               std::make_shared<SchemaTemplate>(std::move(schema)),
@@ -166,11 +193,11 @@ std::optional<TenantClass> ReadStoredClass(std::string_view text, uint64_t table
 }
 
 std::optional<Migration> ReadStoredMigration(std::string_view text) {
-  try {
-    return Json::parse(text).get<Migration>();
-  } catch (const Json::exception&) {
-    return std::nullopt;
-  }
+  return ParseWhole<Migration>(text);
+}
+
+std::optional<CountsByTable> ReadStoredCounts(std::string_view text) {
+  return ParseWhole<CountsByTable>(text);
 }
 
 }  // namespace mtbench

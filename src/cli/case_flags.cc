@@ -77,31 +77,6 @@ Combination With(Combination combination, const Axis& axis, size_t place) {
   return combination;
 }
 
-constexpr SizeLimit kLargestSchema{
-    16, "dump the schema with --no-data, and let --tenant-rows fill its tables"};
-
-UserScript ReadTenantFile(const fs::path& file, const Arguments& arguments) {
-  for (const AnyFlag* other :
-       FlagList{&flag::kDdl, &flag::kShape, &flag::kEngine, &flag::kTablesPerSchema}) {
-    if (arguments.Has(*other))
-      throw UsageError("--tenant says what each schema holds; leave --{} out", other->name);
-  }
-  return {ReadSqlFile(file, "--tenant file", kLargestSchema), file.string(), ScriptUse::kTenant,
-          file.parent_path()};
-}
-
-UserScript ReadDdlFile(const fs::path& file, const Arguments& arguments) {
-  if (arguments.Has(flag::kShape))
-    throw UsageError("--ddl and --shape both say what a table looks like; give one of them");
-  const std::string text = ReadSqlFile(file, "--ddl file");
-  if (Printable(text) != text)
-    throw UsageError(
-        "cannot use {}: it is not UTF-8 text; dump it with --default-character-set=utf8mb4 "
-        "--no-data",
-        file.string());
-  return {WithoutClientDecoration(text), file.string(), ScriptUse::kTable};
-}
-
 constexpr std::string_view kFilePerTable = "innodb_file_per_table";
 
 std::string ReadServerOption(std::string_view option) {
@@ -127,7 +102,7 @@ std::string ReadServerOption(std::string_view option) {
 // What takes the place of `setting` in this case, if anything does.
 std::optional<std::string> Overruler(const Case& test, std::string_view setting) {
   // A tenant's script starts with the server's defaults, as it would in the mysql client.
-  const auto& script = test.catalog.script;
+  const SharedScript script = test.catalog.script();
   if (script && script->use() == ScriptUse::kTenant &&
       (setting == "sql_mode" || setting == "default_storage_engine"))
     return std::nullopt;
@@ -169,7 +144,7 @@ SandboxSettings ReadSandbox(const Arguments& arguments) {
   return settings;
 }
 
-CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFile& file) {
+CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFiles& files) {
   // No default is filled in: a manifest comes first.
   CatalogRequest request{.prefix = arguments.Get(flag::kPrefix),
                          .tables = arguments.Find(flag::kTables),
@@ -177,14 +152,16 @@ CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFile& file) {
                          .tables_per_schema = arguments.Find(flag::kTablesPerSchema),
                          .layout = kLayouts.Find(kLayoutChoices.Name(arguments.Get(flag::kLayout))),
                          .engine = arguments.Find(flag::kEngine),
-                         .contents = arguments.Find(flag::kShape).value_or(file.guess),
-                         .script = file.script,
-                         .rows = arguments.Find(flag::kTenantRows).value_or(0),
+                         .classes = files.classes,
+                         .mix = arguments.Find(flag::kTenantMix),
+                         .workload = files.workload,
+                         .rows = arguments.Find(flag::kTenantRows).value_or(RowCounts()),
                          .accounts = arguments.IsOn(flag::kTenantAccounts)};
   if (request.tables && request.tenants)
     throw UsageError("--tables and --tenants both give the size; give one of them");
-  if (file.guess && file.guess->is_series && !request.engine) {
-    if (const std::string& named = file.guess->tables[0].text.engine; !named.empty())
+  if (const auto shape = arguments.Find(flag::kShape)) request.classes = {TenantClass::Of(*shape)};
+  if (!files.classes.empty() && files.classes[0].contents->is_series && !request.engine) {
+    if (const std::string& named = files.classes[0].contents->tables[0].text.engine; !named.empty())
       request.engine = named;
   }
   if (request.engine && !IsPlainName(*request.engine))
@@ -224,15 +201,6 @@ std::vector<Combination> Combine(const Arguments& arguments) {
   return combinations;
 }
 
-SchemaFile::SchemaFile(const Arguments& arguments) {
-  if (const auto tenant = arguments.Find(flag::kTenant)) {
-    script = std::make_shared<UserScript>(ReadTenantFile(*tenant, arguments));
-  } else if (const auto table = arguments.Find(flag::kDdl)) {
-    script = std::make_shared<UserScript>(ReadDdlFile(*table, arguments));
-  }
-  if (script) guess = std::make_shared<SchemaTemplate>(SchemaTemplate::Guess(*script));
-}
-
 Labels ReconcileOptions(Case& test, const ServerOptions& options) {
   Labels overruled;
   for (const ServerOption& option : options) {
@@ -254,7 +222,7 @@ Labels ReconcileOptions(Case& test, const ServerOptions& options) {
   return overruled;
 }
 
-Case MakeCase(const Combination& combination, const SchemaFile& file, Strings& warnings) {
+Case MakeCase(const Combination& combination, const SchemaFiles& files, Strings& warnings) {
   const Arguments& arguments = combination.arguments;
   const Mode& mode = ReadMode(arguments);
   const std::shared_ptr<const Strategy> strategy = mode.make(arguments);
@@ -264,7 +232,7 @@ Case MakeCase(const Combination& combination, const SchemaFile& file, Strings& w
             .operations = takes_operations ? ReadOperations(arguments, strategy->load().value())
                                            : Operations(),
             .sandbox = ReadSandbox(arguments),
-            .catalog = ReadCatalog(arguments, file),
+            .catalog = ReadCatalog(arguments, files),
             .threads = arguments.Find(flag::kThreads).value_or(mode.default_threads),
             .varied = combination.varied,
             .side = combination.side,
@@ -276,13 +244,13 @@ Case MakeCase(const Combination& combination, const SchemaFile& file, Strings& w
           fmt::format("--connections {0} has work for only {0} of the --threads", made.threads));
   }
   if (const SharedTemplate& shape = made.traits.shape) {
-    if (made.catalog.contents || made.catalog.rows > 0)
+    if (!made.catalog.classes.empty() || made.catalog.rows.any())
       throw UsageError(
           "--mode {} has tables of its own; leave --shape, --ddl, --tenant and --tenant-rows out",
           mode.name);
-    made.catalog.contents = shape;
+    made.catalog.classes = {TenantClass::Of(shape)};
   }
-  if (file.script) Extend(warnings, InFile(file.script->origin(), file.script->preview().notes));
+  Extend(warnings, files.notes);
   for (const auto& part : made.Parts()) Extend(warnings, part->Omissions());
 
   ReadReplica(arguments, mode, made);

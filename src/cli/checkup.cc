@@ -27,7 +27,7 @@ constexpr std::array<CheckupStep, 6> kCheckupSteps = {{{"create"},
                                                        {"drop", Where::kOwnServer}}};
 
 Presets ForAllSteps() {
-  return {{flag::kTenantRows, 20},
+  return {{flag::kTenantRows, {20}},
           {kTenantRateFlag, 10},
           {kConnectionsFlag, 16},
           {flag::kOut, "mtbench-checkup"},
@@ -80,6 +80,8 @@ void Checkup::AddPresetsOfMode(Arguments& arguments) const {
 void Checkup::Fit(Case& test) const {
   if (!is_asked_) return;
   test.needs.least_tables = std::max(test.needs.least_tables, kCheckupTables);
+  if (!arguments_.Has(flag::kTenantRows))
+    test.catalog.rows_unless_real = std::exchange(test.catalog.rows, {});
   test.own_catalog_only = has_own_server_;
 }
 

@@ -1,6 +1,53 @@
 #include "cli/common_flags.h"
 
 namespace mtbench {
+namespace {
+
+// Of NAME=N,NAME=N. An item without a name has an empty one.
+std::optional<Shares> ParseNamedCounts(const std::string& text) {
+  Shares counts;
+  for (const std::string_view item : Split(text, ',')) {
+    const size_t equals = item.rfind('=');
+    const bool has_name = equals != std::string_view::npos;
+    const std::string name(has_name ? Trim(item.substr(0, equals)) : "");
+    const auto count = ParseCount(Trim(item.substr(has_name ? equals + 1 : 0)));
+    if (!count || *count > kMostTables || has_name == name.empty() ||
+        Includes(counts, name, &Shares::value_type::first))
+      return std::nullopt;
+    counts.emplace_back(name, *count);
+  }
+  return counts;
+}
+
+}  // namespace
+
+ValueType<Shares> takes::Mix() {
+  const auto is_mix = [](const Shares& shares) {
+    const uint64_t all = SumOf(shares, &Shares::value_type::second);
+    return all > 0 && all <= TenantClass::kLargestShare &&
+           !Includes(shares, "", &Shares::value_type::first);
+  };
+  return Only<Shares>(
+      {"CLASS=N,...", "", ParseNamedCounts}, is_mix,
+      fmt::format("each class once, such as large=1,small=100, with 1 to {} tenants in all",
+                  TenantClass::kLargestShare));
+}
+
+ValueType<RowCounts> takes::Rows() {
+  const auto parse = [](const std::string& text) -> std::optional<RowCounts> {
+    const std::optional<Shares> counts = ParseNamedCounts(ToLower(text));
+    if (!counts || counts->empty()) return std::nullopt;
+    RowCounts rows;
+    for (const auto& [table, count] : *counts)
+      (table.empty() ? rows.each : rows.by_table[table]) = count;
+    return rows;
+  };
+  return {"[TABLE=]N,...",
+          fmt::format("one number for all tables, one for each that is named, or both, such as "
+                      "100,orders=5k; at most {}",
+                      kMostTables),
+          parse, &RowCounts::Text};
+}
 
 ValueType<uint64_t> takes::PageSize() {
   const auto is_page_size = [](uint64_t size) {
@@ -50,9 +97,9 @@ FlagList SandboxFlags() {
 }
 
 FlagList CatalogFlags() {
-  return {&flag::kTables,  &flag::kTablesPerSchema, &flag::kPrefix,        &flag::kLayout,
-          &flag::kEngine,  &flag::kShape,           &flag::kDdl,           &flag::kTenant,
-          &flag::kTenants, &flag::kTenantRows,      &flag::kTenantAccounts};
+  return {&flag::kTables,    &flag::kTablesPerSchema, &flag::kPrefix,     &flag::kLayout,
+          &flag::kEngine,    &flag::kShape,           &flag::kDdl,        &flag::kTenant,
+          &flag::kTenantMix, &flag::kTenants,         &flag::kTenantRows, &flag::kTenantAccounts};
 }
 
 FlagList ModeFlags() {

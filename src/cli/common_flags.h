@@ -23,6 +23,8 @@ ValueType<uint64_t> PageSize();
 ValueType<std::string> Prefix();
 ValueType<SharedTemplate> BuiltInShape();
 ValueType<std::string> Pattern();
+ValueType<Shares> Mix();
+ValueType<RowCounts> Rows();
 }  // namespace takes
 
 // The flags that do not belong to particular modes.
@@ -101,12 +103,16 @@ inline const Flag kShape("shape", takes::List(takes::BuiltInShape()),
 inline const Flag kDdl("ddl", takes::InputFile(),
                        "Your own CREATE TABLE, as mysqldump or SHOW CREATE TABLE prints it");
 
-inline const Flag kTenant("tenant", takes::InputFile(),
-                          "Your own schema, as a dump or an install script has it");
+inline const Flag kTenant("tenant", takes::InputFile(Arity::kRepeated),
+                          "A dump, a mydumper folder or an install script; each schema is a class");
+inline const Flag kTenantMix(
+    "tenant-mix", takes::Mix(),
+    "How many tenants of each class, such as large=1,small=100; else 1 of each");
 inline const Flag kTenants("tenants", takes::List(takes::Count(1, kMostTables)),
                            "How many schemas, in place of --tables");
-inline const Flag kTenantRows("tenant-rows", takes::Count(0, kMostTables),
-                              "Generate at least so many rows in each table");
+inline const Flag kTenantRows(
+    "tenant-rows", takes::Rows(),
+    "Generate at least so many rows in each table, or in the one that is named");
 inline const Flag kTenantAccounts("tenant-accounts", takes::Nothing(),
                                   "An account and a grant for each schema (sandbox only)");
 

@@ -68,14 +68,24 @@ std::string DescribeServer(const ResolvedCase& test, const RunSettings& settings
                      test.storage().page_size / kKiB);
 }
 
+std::string DescribeTenants(const CatalogSpec& spec) {
+  const std::vector<uint64_t> counts = spec.CountClasses(spec.schemas());
+  Strings lines;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const TenantClass& each = spec.classes()[i];
+    lines.push_back(fmt::format("{}{} of {}", FormatCountOf(counts[i], "tenant"),
+                                counts.size() > 1 ? " (" + each.name + ")" : "",
+                                each.contents->InWords()));
+  }
+  return Join(lines, ";\n");
+}
+
 std::string DescribeCatalog(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
   const DiskSpace need = test.footprint();
   const std::string tables =
       spec.counts_tenants()
-          ? fmt::format("{} of {} and {}", FormatCountOf(spec.schemas(), "tenant"),
-                        FormatCountOf(spec.classes()[0].tables, "table"),
-                        FormatCountOf(spec.TemplateOf(0).others.size(), "other object"))
+          ? DescribeTenants(spec)
           : fmt::format("{} of shape {} in {}", FormatCountOf(spec.tables, spec.engine + " table"),
                         spec.shape(), FormatCountOf(spec.schemas(), "schema"));
   const bool is_guess = spec.AnyTemplate(&SchemaTemplate::is_guessed);

@@ -200,13 +200,13 @@ Options ReadOptions(const CommandLine& line) {
   const Checkup checkup(line.arguments);
   const Arguments& arguments = checkup.arguments();
   Options options;
-  const SchemaFile file(arguments);
+  const SchemaFiles files(arguments);
   const std::optional<Pairing> pairing = ReadPairing(arguments);
   std::vector<Combination> combinations =
       Combine(pairing ? ForOneRound(arguments, *pairing) : arguments);
   for (Combination& combination : combinations) {
     checkup.AddPresetsOfMode(combination.arguments);
-    Case& test = options.cases.emplace_back(MakeCase(combination, file, options.warnings));
+    Case& test = options.cases.emplace_back(MakeCase(combination, files, options.warnings));
     checkup.Fit(test);
     if (FindMode(test.mode)->Takes(kTimeFlag) == nullptr)
       test.time_limit = arguments.Find(kTimeFlag);

@@ -30,13 +30,14 @@ struct Combination {
 // that can share a server and a catalog come next to each other. Throws UsageError above 1,000.
 std::vector<Combination> Combine(const Arguments& arguments);
 
-// The file of --tenant or --ddl. All cases share it. Empty if there is none.
-struct SchemaFile {
-  // Throws UsageError, also for flags that the file leaves no room for.
-  explicit SchemaFile(const Arguments& arguments);
+// The files of --tenant or --ddl, read once for all cases.
+struct SchemaFiles {
+  // Throws UsageError, also for flags that the files leave no room for.
+  explicit SchemaFiles(const Arguments& arguments);
 
-  std::shared_ptr<const UserScript> script;
-  SharedTemplate guess;
+  std::vector<TenantClass> classes;  // Guesses, with their shares. Empty without a file.
+  std::shared_ptr<const WorkloadScript> workload;
+  Strings notes;  // About what is left out.
 };
 
 // Lets an automatic layout follow innodb_file_per_table. Gives the settings among `options` that
@@ -44,7 +45,7 @@ struct SchemaFile {
 Labels ReconcileOptions(Case& test, const ServerOptions& options);
 
 // Reads the flags that can differ from case to case. Adds to `warnings`. Throws UsageError.
-Case MakeCase(const Combination& combination, const SchemaFile& file, Strings& warnings);
+Case MakeCase(const Combination& combination, const SchemaFiles& files, Strings& warnings);
 
 // A value of --mode that stands for a list of modes, with other defaults. What the user gives wins.
 inline constexpr std::string_view kCheckup = "checkup";

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "db/connector.h"
+#include "mtbench/base/units.h"
 #include "mtbench/db/dialect.h"
 #include "mtbench/sql/statement.h"
 
@@ -95,6 +96,12 @@ std::string Endpoint::Describe() const {
   if (!is_tcp()) return socket.empty() ? "the default socket" : socket;
   return Contains(host, ":") ? fmt::format("[{}]:{}", host, port)
                              : fmt::format("{}:{}", host, port);
+}
+
+Endpoint Endpoint::WithTimeFor(uint64_t bytes) const {
+  Endpoint patient = *this;
+  patient.timeout += std::chrono::seconds(bytes / (2 * kMiB));
+  return patient;
 }
 
 void NativeHandle::Begin() {
@@ -227,6 +234,8 @@ uint64_t Connection::rows_matched() const {
   const char* digits = info == nullptr ? nullptr : std::strpbrk(info, "0123456789");
   return digits == nullptr ? rows_changed() : std::strtoull(digits, nullptr, 10);
 }
+
+uint64_t Connection::inserted_key() const { return handle_->mysql.insert_id; }
 
 bool Connection::is_in_transaction() const {
   return (handle_->mysql.server_status & SERVER_STATUS_IN_TRANS) != 0;

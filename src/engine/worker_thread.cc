@@ -33,7 +33,10 @@ inline void WorkerThread::Record(StepResult step, Clock::time_point due, Clock::
   const Duration time = ended - step.untimed - due;
   operations.Add(step.succeeded);
   latency.Record(time);
-  if (!latency_by_kind.empty()) latency_by_kind[step.kind].Record(time);
+  if (!latency_by_kind.empty()) {
+    latency_by_kind[step.kind].Record(time);
+    if (step.second_kind != 0) latency_by_kind[step.second_kind].Record(time);
+  }
   if (accompanied && due < limits.alone_since.load()) accompanied->Record(time);
 }
 

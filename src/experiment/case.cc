@@ -34,7 +34,8 @@ CaseName Case::NameFor(const CatalogSpec& spec) const {
 }
 
 CaseName Case::LikelyName() const {
-  const uint64_t tables = std::max(strategy->DefaultTables(nullptr), LeastTables());
+  const uint64_t tables =
+      std::max(catalog.DefaultTables(strategy->DefaultTables(nullptr)), LeastTables());
   return NameFor(catalog.ForNewCatalog(tables, Layout::kFile));
 }
 
@@ -76,6 +77,7 @@ void Case::Check(const CatalogSpec& spec, const ServerFacts& facts) const {
     throw Refusal(
         "each probe needs tenants that have not had your change yet, so it runs on a copy of a "
         "sandbox; on your own server, use --alter add-index or add-column");
+  CheckRowCounts(spec);
   for (const auto& part : Parts()) part->Check(spec, facts);
 }
 

@@ -83,12 +83,13 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
     if (test.needs().use == CatalogUse::kNone) continue;
     if (before != nullptr && before->asked->varied != test.asked->varied) before = nullptr;
     CatalogRequest request = test.asked->catalog;
-    if (test.introspected) request.contents = test.introspected;
+    if (!test.introspected.empty()) request.classes = test.introspected;
     const CatalogSpec* inherited = InheritedBy(test, before, found);
     if (inherited != nullptr) {
       test.spec = request.Within(*inherited);
     } else {
-      const uint64_t tables = test.asked->strategy->DefaultTables(test.facts.server.get());
+      const uint64_t tables =
+          request.DefaultTables(test.asked->strategy->DefaultTables(test.facts.server.get()));
       const bool stands_apart = test.traits().shape || test.needs().use == CatalogUse::kDrops;
       test.spec = request.ForNewCatalog(stands_apart ? tables : std::max(tables, least_tables),
                                         HasAutomaticLayout(test) ? automatic : Layout::kFile);
@@ -194,7 +195,7 @@ class Planner {
   const RunSettings& settings_;
   Lab& lab_;
   RunPlan run_;
-  std::map<const Case*, SharedTemplate> introspected_;
+  std::map<const Case*, std::vector<TenantClass>> introspected_;
   std::map<const Case*, std::string> rejections_;  // Of their scripts.
 };
 

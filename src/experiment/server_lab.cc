@@ -37,9 +37,11 @@ Context DescribeServer(const ResolvedCase& test, Server& server) {
                     {"shape", spec.shape()},
                     {"layout", kLayouts.Name(spec.layout)},
                     {"tables_per_schema", fmt::format("{}", spec.tables_per_schema())}});
-    if (const SchemaTemplate& first = spec.TemplateOf(0); first.is_from_script())
-      context["schema_digest"] = first.digest;
-    if (spec.rows > 0) context["tenant_rows"] = std::to_string(spec.rows);
+    if (spec.AnyTemplate(&SchemaTemplate::is_from_script))
+      context["schema_digest"] =
+          Join(Map(spec.classes(), [](auto& each) { return each.contents->digest; }), ",");
+    if (spec.classes().size() > 1) context["tenant_mix"] = spec.mix->Text();
+    if (spec.rows.any()) context["tenant_rows"] = spec.rows.Text();
     if (spec.accounts) context["tenant_accounts"] = "yes";
     // The layout decides this one for the length of the case.
     if (!info.dialect.obeys_tablespace_clause() && spec.is_innodb())
@@ -84,23 +86,29 @@ Finding DescribeSettings(const std::optional<SandboxSettings>& sandbox, const Se
   return kSettingsInForce("origin"_a = origin, "settings"_a = Show(names, server));
 }
 
-constexpr auto kOfTenants = SetupKind("schema", "Tenant", "{file}: {tables} and {others}{rows}");
+constexpr auto kOfTenants = SetupKind("schema", "Tenant", "{file}: {contents}{rows}");
 constexpr auto kOfTables =
     SetupKind("schema", "Tables", "{engine}, of shape {shape}, {tables} to a schema{rows}");
 
+constexpr auto kOfClasses = SetupKind("schema", "Tenants", "a mix of {mix}{rows}");
+constexpr auto kOfClass = SetupKind("class", "", "{name}: {contents}");
+
 Finding DescribeSchema(const ResolvedCase& test) {
   const CatalogSpec& spec = test.spec;
-  const Fact tables = "tables"_a = FormatCountOf(spec.classes()[0].tables, "table");
   const Fact rows = "rows"_a =
-      spec.rows == 0
-          ? ""
-          : fmt::format(", {} or more in each table", FormatCountOf(spec.rows, "generated row"));
+      spec.rows.any() ? ", with generated rows: " + spec.rows.InWords() : "";
+  const TenantClass& first = spec.classes()[0];
   if (!spec.counts_tenants())
-    return kOfTables("engine"_a = spec.engine, "shape"_a = spec.shape(), tables, rows);
-  const auto& script = test.asked->catalog.script;
-  return kOfTenants(
-      "file"_a = script ? fs::path(script->origin()).filename().string() : "the catalog's", tables,
-      "others"_a = FormatCountOf(spec.TemplateOf(0).others.size(), "other object"), rows);
+    return kOfTables("engine"_a = spec.engine, "shape"_a = spec.shape(),
+                     "tables"_a = FormatCountOf(first.tables, "table"), rows);
+  if (const SharedScript script = test.asked->catalog.script(); spec.classes().size() == 1)
+    return kOfTenants(
+        "file"_a = script ? fs::path(script->origin()).filename().string() : "the catalog's",
+        "contents"_a = first.contents->InWords(), rows);
+  Finding mix = kOfClasses("mix"_a = spec.mix->Text(), rows);
+  for (const TenantClass& each : spec.classes())
+    mix.With(kOfClass("name"_a = each.name, "contents"_a = each.contents->InWords()));
+  return mix;
 }
 
 // The server and the durability settings in force, for the summary.
@@ -190,23 +198,28 @@ class ServerLab : public Lab {
     survey_.See(*test.asked, servers_.Visit(test).info());
   }
 
-  SharedTemplate Introspect(const ResolvedCase& test) override {
-    const CatalogSpec& spec = test.spec;
-    SharedTemplate& introspected = introspected_[test.data_kind + spec.engine];
-    if (introspected) return introspected;
+  std::vector<TenantClass> Introspect(const ResolvedCase& test) override {
+    const CatalogRequest& request = test.asked->catalog;
+    const std::string key = test.data_kind + test.spec.engine;
+    if (introspected_.contains(key)) return introspected_[key];
 
-    const UserScript& script = *test.asked->catalog.script;
     const Server& server = servers_.Visit(test);
-    listener_.Note("Trying " + script.origin() + " in a schema of its own");
-    const auto introspect = [&](const ScratchSchema& scratch) {
-      const auto engine = spec.TemplateOf(0).is_series ? std::optional(spec.engine) : std::nullopt;
-      introspected =
-          std::make_shared<SchemaTemplate>(SchemaTemplate::Introspect(script, scratch, engine));
-    };
-    InScratchSchema(*CatalogOf(test), Login::kTenant, introspect, server.local().data_folder);
-    for (const std::string& parent : introspected->lost_parents)
-      listener_.Warn(kLostParent("table"_a = parent));
-    return introspected;
+    std::vector<TenantClass> classes = request.classes;
+    for (TenantClass& each : classes) {
+      const SharedScript script = each.contents->script;
+      listener_.Note(fmt::format("Trying {}{} in a schema of its own",
+                                 script->schema().is_one_of_many ? each.name + " of " : "",
+                                 script->origin()));
+      const LoadingProgress progress(listener_, server, each.name);
+      ScriptTerms terms = progress.Terms();
+      if (each.contents->is_series) terms.engine = test.spec.engine;
+      if (request.workload) terms.workload = &request.workload->preview();
+      each.contents = IntrospectScript(*CatalogOf(test), script, terms);
+      if (!each.contents->is_series) each.tables = each.contents->tables.size();
+      for (const std::string& parent : each.contents->lost_parents)
+        listener_.Warn(kLostParent("table"_a = parent));
+    }
+    return introspected_[key] = classes;
   }
 
   void Check(const TrialOrder& order) override {
@@ -399,7 +412,7 @@ class ServerLab : public Lab {
   Profiling profiling_{settings_.profile};
   ServerSurvey survey_{settings_};
   ServerSupply servers_{settings_, survey_, profiling_.SandboxOptions(), listener_};
-  std::map<std::string, SharedTemplate> introspected_;  // By data and engine.
+  std::map<std::string, std::vector<TenantClass>> introspected_;  // By data and engine.
   // Kinds of table, the modes that were rehearsed on them, and how often their SQL ran in a row.
   std::set<std::tuple<std::string, std::string, int>> tried_;
   std::set<std::string> changed_;  // The kinds that one of those changes for good.

@@ -14,6 +14,23 @@ double SecondsPerCreate(const ResolvedCase& test) {
   return (test.facts.server->dialect.has_data_dictionary() ? kWithDictionary : kWithout).at(level);
 }
 
+// A dump is loaded once, and its tables are then copied.
+double SecondsOfCopying(const TrialOrder& order) {
+  constexpr double kLoadedEachSecond = 20 * kMiB;
+  constexpr double kCopiedEachSecond = 80 * kMiB;
+  const CatalogSpec& spec = order.test->spec;
+  if (order.test->needs().use == CatalogUse::kNone || order.tables_there >= spec.tables) return 0;
+  const std::vector<uint64_t> all = spec.CountClasses(spec.schemas());
+  const std::vector<uint64_t> there = spec.CountClasses(spec.SchemasFor(order.tables_there));
+  double seconds = 0;
+  for (size_t i = 0; i < all.size(); ++i) {
+    const auto bytes = static_cast<double>(spec.classes()[i].contents->original_bytes());
+    seconds += static_cast<double>(all[i] - there[i]) * bytes / kCopiedEachSecond;
+    if (order.tables_there == 0) seconds += bytes / kLoadedEachSecond;
+  }
+  return seconds;
+}
+
 Guess GuessTrial(const TrialOrder& order, bool has_new_server) {
   constexpr double kSecondsPerStart = 3;
   constexpr double kCreatesPerDrop = 0.7;
@@ -24,8 +41,8 @@ Guess GuessTrial(const TrialOrder& order, bool has_new_server) {
   if (needs.use != CatalogUse::kNone) creates += tables - static_cast<double>(order.tables_there);
   if (needs.drops_tables()) creates += tables * kCreatesPerDrop;
   const int starts = needs.effort.starts + (has_new_server && test.facts.sandbox ? 1 : 0);
-  return {needs.effort.time,
-          FromSeconds(creates * SecondsPerCreate(test) + starts * kSecondsPerStart)};
+  return {needs.effort.time, FromSeconds(creates * SecondsPerCreate(test) +
+                                         SecondsOfCopying(order) + starts * kSecondsPerStart)};
 }
 
 // It ends sooner if the ratio is known by then.

@@ -51,7 +51,10 @@ void AddWorkOnCatalog(const TrialOrder& order, const Server& server, Catalog& ca
 
   intent.drops = needs.drops_tables() || order.run_drops;
   const bool loads_rows =
-      CompletesCatalog(order) && intent.spec.rows > catalog.record().rows().rows;
+      CompletesCatalog(order) &&
+      (intent.spec.rows.each > catalog.record().rows().rows ||
+       (intent.spec.has_real_rows() && catalog.record().copies().is_written) ||
+       (catalog.stored() && intent.spec.rows.by_table != catalog.stored()->rows.by_table));
   intent.changes_tables = needs.effect != Effect::kNone || loads_rows || UpdatesRows(*order.test);
   intent.unlocked = !catalog.is_locked();
   intent.privileges = needs.privileges;
@@ -64,6 +67,11 @@ void AddWorkOnCatalog(const TrialOrder& order, const Server& server, Catalog& ca
       (server.info().settings.IsOn("log_bin") && intent.spec.counts_tenants());
   if (intent.creates() && intent.spec.has_users_sql() && may_need_admin)
     intent.connections = std::max(intent.connections, 2 * order.test->name.threads);
+  if (intent.spec.has_real_rows() && (intent.creates() || intent.changes_tables)) {
+    const uint64_t threads = order.test->name.threads;
+    intent.connections =
+        std::max(intent.connections, threads + 1 + 3 * std::min(threads, kMostCopiers));
+  }
   intent.second_server = order.test->storage().second_server;
   if (const auto& folder = server.local().data_folder)
     intent.usable_disk = FileSystem(*folder).Usable();
@@ -75,6 +83,11 @@ void CheckFacts(const TrialOrder& order, bool force) {
   const ResolvedCase& test = *order.test;
   const ServerFacts& facts = test.facts;
   test.asked->Check(test.spec, facts);
+  if (test.asked->catalog.mix && test.needs().use != CatalogUse::kNone &&
+      !test.spec.counts_tenants())
+    throw Refusal(
+        "--tenant-mix names the classes of --tenant files, or of a catalog made from some; give "
+        "those");
   // A thread that serves several connections has two descriptors of its own.
   MakeRoomForSockets(test.asked->connections() +
                      (test.asked->asked_connections() ? 2 * test.name.threads : 0));

@@ -12,6 +12,7 @@ class Create : public OneTrial {
 
   void Measure(Trial& trial) const override {
     MeasureCreation(trial, "", options_);
+    CopyRealRows(trial);
     LoadRows(trial);
   }
 
@@ -80,6 +81,7 @@ class Lifecycle : public OneTrial {
 
  private:
   Result& MeasureInserts(Trial& trial, const CatalogRows& rows) const {
+    CopyRealRows(trial);
     // A trigger may have made a table's first row, or that may need its parent's second.
     const TableAction insert =
         trial.spec().counts_tenants() ? SendUnless(ErrorKind::kRowRejected) : Send;

@@ -155,7 +155,7 @@ class Fsync : public OneTrial {
   }
 
   void Measure(Trial& trial) const override {
-    if (trial.spec().rows > 0) trial.recorder().Warn(kLoadsNoRows);
+    if (trial.spec().rows.any()) trial.recorder().Warn(kLoadsNoRows);
     const Server& server = trial.server();
     SyncEvidence evidence{.probe_us = ProbeIn(server.local().data_folder)};
     const auto obstacle = server.local().pid ? SyncTrace::Obstacle()

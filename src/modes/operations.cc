@@ -127,6 +127,8 @@ class SchemaChange : public Operation {
   }
 
   Phase Begin(Trial& trial) const override {
+    if ((script_ || clause_) && trial.spec().has_real_rows())
+      trial.catalog().record().NoteAlteration();
     return script_ ? MigrateTenants(trial) : AlterTables(trial);
   }
 

@@ -36,7 +36,7 @@ class TestSchema {
   // That a test writes into each table, as far as its keys allow.
   uint64_t rows() const {
     constexpr uint64_t kMostRows = 100;
-    return std::clamp<uint64_t>(spec_.rows, 1, kMostRows);
+    return std::clamp<uint64_t>(spec_.rows.each, 1, kMostRows);
   }
 
   // AUTO_INCREMENT
@@ -47,7 +47,7 @@ class TestSchema {
   }
 
   Strings Test(uint64_t seed) const {
-    const RowPlan plan(models_, rows(), seed);
+    const RowPlan plan(models_, {rows()}, seed);
     Strings inserts;
     for (uint64_t place = 0; place < tables(); ++place) {
       const TableRows& table = plan.tables[place % plan.tables.size()];
@@ -88,16 +88,14 @@ class TestSchema {
 
   // Those of the tenant's script, which belong to a clean schema.
   Strings OwnRows() const {
+    const SchemaTemplate& contents = spec_.TemplateOf(0);
     Strings inserts;
-
-    for (const TemplateTable& table : spec_.TemplateOf(0).tables) {
+    for (const TemplateTable& table : contents.tables) {
       for (const std::string& sql : table.rows)
         inserts.push_back(InSchema(sql, spec_.ScratchName()));
     }
     if (inserts.empty()) return inserts;
-    return InOrder({{fmt::format("SET sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode)},
-                    inserts,
-                    {fmt::format("SET sql_mode='{}'", kSqlMode)}});
+    return InOrder({{EnterTemplateSql(contents)}, inserts, {LeaveTemplateSql(contents)}});
   }
 
   CatalogSpec spec_;  // Of that one schema.

@@ -19,11 +19,16 @@ constexpr auto kNoProjection =
     CaveatKind("no_projection", "Projected", "nothing, because {reason}", "{remedy}");
 
 bool MostTablesAreEmpty(const CatalogSpec& spec) {
-  if (spec.rows > 0) return false;
-  const auto is_empty = [](const TableDefinition& each) { return each.table.rows.empty(); };
-  return 2 * spec.TablesWhere(is_empty).size() > spec.tables;
+  if (spec.rows.any()) return false;
+  const auto is_empty = [](const TableDefinition& each) { return !each.table.has_own_rows(); };
+  return !spec.AnyTemplate(&SchemaTemplate::has_originals) &&
+         2 * spec.TablesWhere(is_empty).size() > spec.tables;
 }
 
+constexpr auto kOnGeneratedRows =
+    CaveatKind("generated_rows", "Rests on",
+               "generated rows, on which your queries may get other plans and do other work",
+               "give --tenant a dump with a customer's rows");
 constexpr auto kWorkNotDone =
     CaveatKind("work_not_done", "Not done",
                "{failed} of the transactions failed, and {empty} of the lookups found no row");
@@ -57,11 +62,15 @@ FlagList WithWorkloadFlags(FlagList own) {
   return own;
 }
 
+std::shared_ptr<const WorkloadScript> ReadWorkloadScript(const Arguments& arguments) {
+  const std::optional<fs::path> file = arguments.Find(kWorkloadFlag);
+  if (!file) return nullptr;
+  return std::make_shared<WorkloadScript>(ReadSqlFile(*file, "--workload file"), file->string());
+}
+
 Workload ReadWorkload(const Arguments& arguments) {
   Workload workload{.reach = arguments.Find(kReachFlag), .popularity = ReadPopularity(arguments)};
-  if (const auto file = arguments.Find(kWorkloadFlag))
-    workload.script =
-        std::make_shared<WorkloadScript>(ReadSqlFile(*file, "--workload file"), file->string());
+  workload.script = ReadWorkloadScript(arguments);
   if (arguments.IsOn(kPreparedFlag)) workload.prepared = arguments.Get(kPreparedCacheFlag);
   return workload;
 }
@@ -106,6 +115,10 @@ std::optional<std::string> WorkGoal::Objection(const TrafficOutcome& outcome) co
 
 void ReportOutcome(const TrafficOutcome& outcome, Result& row) {
   outcome.SetIn(row.figures);
+  if (outcome.has_generated_rows) {
+    row.figures.Set(kHasGeneratedRows, 1);
+    row.Add(kOnGeneratedRows);
+  }
   if (outcome.failed_share > 0 || outcome.empty_share > 0)
     row.Add(kWorkNotDone("failed"_a = as::Share(outcome.failed_share.value_or(0)),
                          "empty"_a = as::Share(outcome.empty_share.value_or(0))));

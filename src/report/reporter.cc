@@ -21,6 +21,9 @@ Duration TimeLeft(const Progress& progress) {
 std::string DescribeProgress(const Progress& progress) {
   std::string text = fmt::format("{} {}s, {}/s", FormatCount(progress.operations), progress.unit,
                                  FormatNumber(progress.per_second));
+  if (progress.unit == Progress::kByte)
+    text =
+        fmt::format("{}, {}/s", FormatBytes(progress.operations), FormatBytes(progress.per_second));
   if (!progress.server_state.empty())
     return fmt::format("{}; after {} the server is: {}", text, FormatDuration(progress.elapsed),
                        progress.server_state);

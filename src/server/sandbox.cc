@@ -1,5 +1,7 @@
 #include "mtbench/server/sandbox.h"
 
+#include "mtbench/server/tablespace_files.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
@@ -119,6 +121,7 @@ Sandbox::Sandbox(SandboxSettings settings, ServerProgram program, std::chrono::s
       endpoint_{.socket = folder_.PlainPath() / "mysql.sock", .user = "root", .timeout = patience} {
   fs::create_directories(folder() / "tmp");
   if (fs::exists(data_folder())) {
+    if (program_.dialect.has_data_dictionary()) RemoveUnimportedCopies(data_folder());
     RecoverFromBinaryLog();
   } else {
     original != nullptr ? CopyDataFrom(*original) : Initialise();

@@ -1,5 +1,4 @@
-#include "mtbench/sql/script.h"
-#include "mtbench/sql/statement.h"
+#include "mtbench/sql/script_source.h"
 
 namespace mtbench {
 namespace {
@@ -133,13 +132,9 @@ std::vector<size_t> FindSchemaNames(const Statement& statement) {
   return names;
 }
 
-// The name that a script has for its own schema.
-struct OwnSchema {
-  bool Is(std::string_view other) const { return EqualsIgnoreCase(name, other); }
-
-  std::string name;
-  bool is_guessed = false;  // No USE or CREATE DATABASE names it.
-};
+bool IsServersOwn(std::string_view schema) {
+  return IsOpenToAll(schema) || IsOneOf(schema, {"mysql", "sys"});
+}
 
 OwnSchema DeclaredSchema(const std::vector<ScriptStatement>& script) {
   std::string created;
@@ -171,8 +166,7 @@ std::string GuessedSchema(const std::vector<ScriptStatement>& script) {
     try {
       for (const size_t at : FindSchemaNames(statement)) {
         std::string schema = statement[at].Unquoted();
-        const bool is_servers_own = IsOpenToAll(schema) || IsOneOf(schema, {"mysql", "sys"});
-        if (objects.contains(statement[at + 2].Unquoted()) && !is_servers_own) return schema;
+        if (objects.contains(statement[at + 2].Unquoted()) && !IsServersOwn(schema)) return schema;
       }
     } catch (const UsageError&) {
       break;  // It is reported with its line when its turn comes.
@@ -198,24 +192,6 @@ bool HasBody(const Statement& statement, size_t first = 0) {
     return IsProgram(subject->object.kind) && !statement[first].Is("DROP");
   return statement[first].IsAny({"IF", "CASE", "LOOP", "WHILE", "REPEAT", "FOR", "DECLARE"}) ||
          statement.Skip(first, {"BEGIN", "NOT", "ATOMIC"});
-}
-
-// Under another DELIMITER, the client sends several statements as one. A body takes the rest.
-std::vector<ScriptStatement> OneByOne(const std::vector<ScriptStatement>& script) {
-  std::vector<ScriptStatement> singles;
-  for (ScriptStatement single : script) {
-    const std::string sql = std::move(single.sql);
-    const Statement whole(sql);
-    for (size_t first = 0; first < whole.size();) {
-      const size_t end = HasBody(whole, first) ? whole.size() : whole.Find(first, {";"});
-      single.sql = whole.Text(first, end);
-      if (end > first) singles.push_back(single);
-      if (single.sourced.empty())
-        single.line += std::ranges::count(whole.Text(first, end + 2), '\n');
-      first = end + 1;
-    }
-  }
-  return singles;
 }
 
 // Without its binary log, a session would leave the replicas of a server behind.
@@ -294,139 +270,189 @@ std::string OpeningOf(const Statement& statement) {
   return fmt::format("{} {}", words, statement[1].text.substr(0, kLongestWord));
 }
 
-class Adapter {
- public:
-  Adapter(OwnSchema own, ScriptUse use, std::optional<std::string> engine)
-      : own_(std::move(own)), use_(use), engine_(std::move(engine)) {
-    if (own_.is_guessed)
-      script_.notes.push_back(fmt::format("{} is taken for the script's own schema", own_.name));
-  }
-
-  AdaptedScript Finish() && { return std::move(script_); }
-
-  // Throws UsageError.
-  void Add(const ScriptStatement& source) {
-    source_ = &source;
-    Statement statement(source.sql);
-    const std::optional<Subject> subject = Subject::Of(statement);
-    const bool is_of_schema = subject && subject->object.kind == ObjectKind::kSchema;
-    if (statement[0].Is("USE")) {
-      is_elsewhere_ = !own_.Is(statement[1].Unquoted());
-    } else if (use_ != ScriptUse::kTimed &&
-               statement[0].IsAny({"LOCK", "UNLOCK", "SHOW", "DESCRIBE", "DESC", "EXPLAIN"})) {
-      return;  // It makes no part of a schema.
-    } else if (use_ == ScriptUse::kTable && !ShapesTable(statement, subject)) {
-      if (!is_of_schema && !statement[0].IsAny({"SET", "DROP", "COMMIT"}))
-        LeaveOut(statement, "is not about the table's definition; --tenant takes a whole script");
-    } else if (IsAboutServer(statement)) {
-      LeaveOut(statement, "is about more than the schema");
-    } else if (is_of_schema) {
-      AddForSchema(statement, *subject);
-    } else if (HasVerb(statement)) {
-      AddWithin(statement, subject);
-    } else {
-      throw UsageError("no statement starts with '{:.30}'; mend it, or take it out",
-                       statement[0].text);
-    }
-  }
-
- private:
-  static bool ShapesTable(const Statement& statement, const std::optional<Subject>& subject) {
-    if (!subject) return false;
-    return subject->object.kind == ObjectKind::kIndex ||
-           (subject->object.kind == ObjectKind::kTable && !statement[0].Is("DROP"));
-  }
-
-  void Keep(std::string sql) { script_.statements.emplace_back(*source_).sql = std::move(sql); }
-
-  void Note(const Statement& statement, std::string_view remark) {
-    script_.notes.push_back(
-        fmt::format("{}: {} {}", source_->Place(), OpeningOf(statement), remark));
-  }
-
-  void LeaveOut(const Statement& statement, std::string_view reason) {
-    if (use_ != ScriptUse::kTimed)
-      return Note(statement, fmt::format("is left out: it {}", reason));
-    throw UsageError("{} cannot run in a tenant: it {}. Take it out, if the rest is worth timing",
-                     OpeningOf(statement), reason);
-  }
-
-  // mtbench makes and drops the schema, so only its defaults are the script's to set.
-  void AddForSchema(const Statement& statement, const Subject& subject) {
-    const bool is_unnamed =
-        statement[subject.name].IsAny({"DEFAULT", "CHARACTER", "CHARSET", "COLLATE"});
-    if (is_unnamed ? is_elsewhere_ : !own_.Is(subject.object.name))
-      return LeaveOut(statement, "is about another schema");
-    const size_t options = is_unnamed ? subject.name : subject.name_end;
-
-    if (use_ == ScriptUse::kTimed && !statement[0].Is("ALTER")) {
-      if (statement[0].Is("DROP") || statement[1].Is("OR"))
-        LeaveOut(statement, "removes the tenant");
-    } else if (statement.Has({"READ", "UPGRADE"}, options) ||
-               (use_ == ScriptUse::kTimed && statement.Has({"COMMENT"}, options))) {
-      LeaveOut(statement, "sets more than the schema's defaults");
-    } else if (!statement[0].Is("DROP") && options < statement.size()) {
-      Keep("ALTER DATABASE {schema} " + statement.AsTemplate(options));
-    }
-  }
-
-  void AddWithin(Statement& statement, const std::optional<Subject>& subject) {
-    Objection objection = RenameOwnSchema(statement, subject);
-    if (!objection) objection = ObjectToFiles(statement);
-    // A trigger fires unasked, but the schema works without calling its other programs.
-    if (objection && HasBody(statement) &&
-        (!subject || subject->object.kind != ObjectKind::kTrigger))
-      Note(statement,
-           *std::exchange(objection, std::nullopt) + ", which the server will not allow");
-    if (!objection) objection = ObjectToEngines(statement);
-    if (is_elsewhere_ && !statement[0].Is("SET"))
-      objection = "comes after a USE of another schema, and a tenant has only one";
-    if (objection)
-      throw UsageError("the statement {}. Nothing may reach outside the catalog; take that out",
-                       *objection);
-
-    if (subject) {
-      subject->RemoveDefiner(statement);
-      if (statement[0].Is("CREATE")) subject->DisableEvent(statement);
-      PlaceTables(statement);
-    }
-    Keep(statement.AsTemplate());
-  }
-
-  // Objects to the first name of another schema, but for those that every account may read.
-  Objection RenameOwnSchema(Statement& statement, const std::optional<Subject>& subject) const {
-    Objection objection;
-    for (const size_t at : FindSchemaNames(statement)) {
-      if (subject && at >= subject->definer && at < subject->definer_end) continue;
-      const std::string schema = statement[at].Unquoted();
-      // A lone table's parents are missing in any case.
-      if (own_.Is(schema) || (use_ == ScriptUse::kTable && statement[at - 1].Is("REFERENCES"))) {
-        statement.Replace(at, at + 1, "`{schema}`");
-      } else if (!objection && !IsOpenToAll(schema)) {
-        objection = ObjectToSchema(statement, at) +
-                    (own_.name.empty() ? " (if that is the tenant's, begin with its USE)" : "");
-      }
-    }
-    return objection;
-  }
-
-  void PlaceTables(Statement& statement) const {
-    for (const size_t name : FindTableOptions(statement, "TABLESPACE"))
-      statement.Replace(name - (statement[name - 1].Is("=") ? 2 : 1), name + 1, " ");
-    if (!engine_) return;
-    for (const size_t name : FindTableOptions(statement, "ENGINE"))
-      statement.Replace(name, name + 1, *engine_);
-  }
-
-  OwnSchema own_;
-  ScriptUse use_;
-  std::optional<std::string> engine_;
-  const ScriptStatement* source_ = nullptr;
-  bool is_elsewhere_ = false;  // Whether the last USE was of another schema.
-  AdaptedScript script_;
-};
+bool ShapesTable(const Statement& statement, const std::optional<Subject>& subject) {
+  if (!subject) return false;
+  return subject->object.kind == ObjectKind::kIndex ||
+         (subject->object.kind == ObjectKind::kTable && !statement[0].Is("DROP"));
+}
 
 }  // namespace
+
+void OneByOne(ScriptStatement statement, const StatementSink& take) {
+  if (!Contains(statement.sql, ";")) return take(std::move(statement));
+  const std::string sql = std::move(statement.sql);
+  const Statement whole(sql);
+  for (size_t first = 0; first < whole.size();) {
+    const size_t end = HasBody(whole, first) ? whole.size() : whole.Find(first, {";"});
+    statement.sql = whole.Text(first, end);
+    if (end > first) take(statement);
+    if (statement.sourced.empty())
+      statement.line += std::ranges::count(whole.Text(first, end + 2), '\n');
+    first = end + 1;
+  }
+}
+
+std::vector<OwnSchema> FindOwnSchemas(const std::vector<ScriptStatement>& script, ScriptUse use,
+                                      Strings& notes) {
+  Strings used;
+  std::set<std::string> with_tables;
+  std::string current;
+  for (const ScriptStatement& each : script) {
+    const Statement statement(each.sql);
+    if (statement[0].Is("USE")) AddOnce(used, current = statement[1].Unquoted());
+    const auto subject = Subject::Of(statement);
+    if (subject && subject->object.kind == ObjectKind::kTable && statement[0].Is("CREATE") &&
+        !current.empty() && subject->schema.value_or(current) == current)
+      with_tables.insert(current);
+  }
+  const auto is_tenant = [&](const std::string& name) {
+    return with_tables.contains(name) && !IsServersOwn(name);
+  };
+  if (use != ScriptUse::kTenant || with_tables.size() < 2 || std::ranges::none_of(used, is_tenant))
+    return {FindOwnSchema(script)};
+
+  std::vector<OwnSchema> schemas;
+  for (const std::string& name : used) {
+    if (is_tenant(name)) {
+      schemas.push_back({.name = name, .is_one_of_many = true});
+    } else {
+      notes.push_back(fmt::format("schema {} is left out: it {}", name,
+                                  IsServersOwn(name) ? "is the server's own" : "has no table"));
+    }
+  }
+  return schemas;
+}
+
+Adapter::Adapter(OwnSchema own, ScriptUse use, std::optional<std::string> engine)
+    : own_(std::move(own)), use_(use), engine_(std::move(engine)) {
+  if (own_.is_guessed)
+    notes_.push_back(fmt::format("{} is taken for the script's own schema", own_.name));
+}
+
+Adapter::Sql Adapter::Fit(const ScriptStatement& source, Mistakes& mistakes) {
+  try {
+    return FitOrThrow(source);
+  } catch (const UsageError& error) {
+    mistakes.AddAsItIs(source.line, fmt::format("{}: {}", source.Place(), error.what()));
+    return std::nullopt;
+  }
+}
+
+Adapter::Sql Adapter::FitOrThrow(const ScriptStatement& source) {
+  const bool is_anothers = own_.is_one_of_many && is_elsewhere_;
+  if (is_anothers && AddsRows(source.sql)) return std::nullopt;
+  source_ = &source;
+  Statement statement(source.sql);
+  if (statement[0].Is("USE")) {
+    const std::string name = statement[1].Unquoted();
+    is_elsewhere_ = own_.is_one_of_many ? name != own_.name : !own_.Is(name);
+    return std::nullopt;
+  }
+  const std::optional<Subject> subject = Subject::Of(statement);
+  if (subject && subject->object.kind == ObjectKind::kSchema)
+    return use_ == ScriptUse::kTable ? std::nullopt : ForSchema(statement, *subject);
+  // The session's settings hold for all schemas, wherever they stand.
+  if (is_anothers && (!statement[0].Is("SET") || Contains(ToLower(source.sql), "select")))
+    return std::nullopt;
+  if (use_ != ScriptUse::kTimed &&
+      statement[0].IsAny({"LOCK", "UNLOCK", "SHOW", "DESCRIBE", "DESC", "EXPLAIN"}))
+    return std::nullopt;  // It makes no part of a schema.
+  if (use_ == ScriptUse::kTable && !ShapesTable(statement, subject)) {
+    if (statement[0].IsAny({"SET", "DROP", "COMMIT"})) return std::nullopt;
+    return LeaveOut(statement,
+                    "is not about the table's definition; --tenant takes a whole script");
+  }
+  if (IsAboutServer(statement)) return LeaveOut(statement, "is about more than the schema");
+  if (HasVerb(statement)) return Within(statement, subject);
+  // What is no SQL may be a customer's row.
+  const std::string_view word = statement[0].text;
+  if (!std::ranges::all_of(word, [](unsigned char c) { return std::isupper(c) != 0; }))
+    throw UsageError("no statement starts in that way; mend it, or take it out");
+  throw UsageError("no statement starts with '{:.30}'; mend it, or take it out", word);
+}
+
+void Adapter::Note(const Statement& statement, std::string_view remark) {
+  notes_.push_back(fmt::format("{}: {} {}", source_->Place(), OpeningOf(statement), remark));
+}
+
+Adapter::Sql Adapter::LeaveOut(const Statement& statement, std::string_view reason) {
+  if (use_ == ScriptUse::kTimed)
+    throw UsageError("{} cannot run in a tenant: it {}. Take it out, if the rest is worth timing",
+                     OpeningOf(statement), reason);
+  Note(statement, fmt::format("is left out: it {}", reason));
+  return std::nullopt;
+}
+
+// mtbench makes and drops the schema, so only its defaults are the script's to set.
+Adapter::Sql Adapter::ForSchema(const Statement& statement, const Subject& subject) {
+  const bool is_unnamed =
+      statement[subject.name].IsAny({"DEFAULT", "CHARACTER", "CHARSET", "COLLATE"});
+  if (own_.is_one_of_many && (is_unnamed ? is_elsewhere_ : subject.object.name != own_.name))
+    return std::nullopt;
+  if (is_unnamed ? is_elsewhere_ : !own_.Is(subject.object.name))
+    return LeaveOut(statement, "is about another schema");
+  const size_t options = is_unnamed ? subject.name : subject.name_end;
+
+  if (use_ == ScriptUse::kTimed && !statement[0].Is("ALTER")) {
+    const bool removes = statement[0].Is("DROP") || statement[1].Is("OR");
+    return removes ? LeaveOut(statement, "removes the tenant") : std::nullopt;
+  }
+  if (statement.Has({"READ", "UPGRADE"}, options) ||
+      (use_ == ScriptUse::kTimed && statement.Has({"COMMENT"}, options)))
+    return LeaveOut(statement, "sets more than the schema's defaults");
+  if (statement[0].Is("DROP") || options >= statement.size()) return std::nullopt;
+  return "ALTER DATABASE {schema} " + statement.AsTemplate(options);
+}
+
+Adapter::Sql Adapter::Within(Statement& statement, const std::optional<Subject>& subject) {
+  Objection objection = RenameOwnSchema(statement, subject);
+  if (!objection) objection = ObjectToFiles(statement);
+  // A trigger fires unasked, but the schema works without calling its other programs.
+  if (objection && HasBody(statement) && (!subject || subject->object.kind != ObjectKind::kTrigger))
+    Note(statement, *std::exchange(objection, std::nullopt) + ", which the server will not allow");
+  if (!objection) objection = ObjectToEngines(statement);
+  if (is_elsewhere_ && !statement[0].Is("SET"))
+    objection = "comes after a USE of another schema, and a tenant has only one";
+  if (objection)
+    throw UsageError("the statement {}. Nothing may reach outside the catalog; take that out",
+                     *objection);
+
+  if (subject) {
+    subject->RemoveDefiner(statement);
+    if (statement[0].Is("CREATE")) subject->DisableEvent(statement);
+    PlaceTables(statement);
+  }
+  return statement.AsTemplate();
+}
+
+// Objects to the first name of another schema, but for those that every account may read.
+Objection Adapter::RenameOwnSchema(Statement& statement,
+                                   const std::optional<Subject>& subject) const {
+  Objection objection;
+  for (const size_t at : FindSchemaNames(statement)) {
+    if (subject && at >= subject->definer && at < subject->definer_end) continue;
+    const std::string schema = statement[at].Unquoted();
+    // A lone table's parents are missing in any case.
+    if (own_.Is(schema) || (use_ == ScriptUse::kTable && statement[at - 1].Is("REFERENCES"))) {
+      statement.Replace(at, at + 1, "`{schema}`");
+    } else if (!objection && !IsOpenToAll(schema)) {
+      // After a stray quote, that would be a customer's text.
+      const bool is_among_values =
+          statement.Find(0, {"VALUES"}) < at && !statement[at - 1].Is("FROM");
+      objection = (is_among_values ? "names another schema" : ObjectToSchema(statement, at)) +
+                  (own_.name.empty() ? " (if that is the tenant's, begin with its USE)" : "");
+    }
+  }
+  return objection;
+}
+
+void Adapter::PlaceTables(Statement& statement) const {
+  for (const size_t name : FindTableOptions(statement, "TABLESPACE"))
+    statement.Replace(name - (statement[name - 1].Is("=") ? 2 : 1), name + 1, " ");
+  if (!engine_) return;
+  for (const size_t name : FindTableOptions(statement, "ENGINE"))
+    statement.Replace(name, name + 1, *engine_);
+}
 
 std::optional<std::string> ObjectToTable(std::string_view sql, std::string_view schema) {
   const Statement statement(sql);
@@ -441,18 +467,18 @@ bool IsOpenToAll(std::string_view schema) {
   return IsOneOf(schema, {"information_schema", "performance_schema"});
 }
 
-AdaptedScript Adapt(const std::vector<ScriptStatement>& script, ScriptUse use, Mistakes& mistakes,
-                    const std::optional<std::string>& engine) {
-  const std::vector<ScriptStatement> singles = OneByOne(script);
-  Adapter adapter(FindOwnSchema(singles), use, engine);
+AdaptedScript Adapt(const std::vector<ScriptStatement>& script, ScriptUse use, Mistakes& mistakes) {
+  std::vector<ScriptStatement> singles;
+  for (const ScriptStatement& statement : script)
+    OneByOne(statement, [&](ScriptStatement single) { singles.push_back(std::move(single)); });
+  Adapter adapter(FindOwnSchema(singles), use);
+  AdaptedScript adapted;
   for (const ScriptStatement& statement : singles) {
-    try {
-      adapter.Add(statement);
-    } catch (const UsageError& error) {
-      mistakes.AddAsItIs(statement.line, fmt::format("{}: {}", statement.Place(), error.what()));
-    }
+    if (auto sql = adapter.Fit(statement, mistakes))
+      adapted.statements.emplace_back(statement).sql = std::move(*sql);
   }
-  return std::move(adapter).Finish();
+  adapted.notes = adapter.notes();
+  return adapted;
 }
 
 }  // namespace mtbench

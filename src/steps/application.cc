@@ -209,7 +209,8 @@ class Transactions : public Sendable {
       for (const CatalogSpec& sample : trial.spec().Samples())
         RecordWhatItMakes(*script_, sample, trial.catalog());
     }
-    if (MixOf(workload_, trial).uses_generated_rows) LoadRows(trial, 1);
+    if (!trial.spec().has_real_rows() && MixOf(workload_, trial).uses_generated_rows)
+      LoadRows(trial, 1);
   }
 
   std::unique_ptr<Sender> Open(Trial& trial) const override {
@@ -230,9 +231,10 @@ std::shared_ptr<const Sendable> PartFor(const Workload& workload, const Pacing& 
 
 TrafficMix MixOf(const Workload& workload, Trial& trial) {
   const auto& script = workload.script;
-  if (!script) return TrafficMix::ByDefault(DescribedSpec(trial));
+  Originals* originals = &trial.catalog().originals();
+  if (!script) return TrafficMix::ByDefault(DescribedSpec(trial), originals);
   return TrafficMix::FromFile(script->For(trial.server().admin(), trial.server().dialect()),
-                              script->origin(), DescribedSpec(trial));
+                              script->origin(), DescribedSpec(trial), originals);
 }
 
 }  // namespace mtbench

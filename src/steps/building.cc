@@ -5,7 +5,9 @@ namespace {
 
 constexpr Metric kTablesExisting{"tables_existing", kCount, kNeither, "tables that were there"};
 
-constexpr FindingKind kLatencyOfSignUps{"latency_is", "Latency is", "that of a whole sign-up"};
+constexpr FindingKind kLatencyOfSignUps{
+    "latency_is", "Latency is",
+    "that of a whole sign-up[, without the rows of a class that has over {without}]"};
 constexpr FindingKind kAllCreated{
     "all_created", "Checked",
     "the server lists all {tables} tables: {engine}, shape {shape}, layout {layout}"};
@@ -70,6 +72,7 @@ Phase BeginCreation(Trial& trial, bool reconnect = false) {
     RemoveOrphanFolders(trial);
     ChooseLayout(trial);
     RehearseCreation(catalog, spec);
+    ProvideOriginals(trial);
     catalog.Claim(spec);
     catalog.record().ForgetRowsFrom(spec.FirstTableOf(spec.SchemaOf(*first)));
     catalog.BeginChange();
@@ -142,7 +145,11 @@ Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkO
       folder && FileSystem(*folder).InMemory())
     result.doubts.emplace_back(kInMemory);
 
-  if (spec.counts_tenants() && !result.error) result.AddFirst(kLatencyOfSignUps);
+  if (spec.counts_tenants() && !result.error)
+    result.AddFirst(
+        kLatencyOfSignUps("without"_a = spec.AnyTemplate(&SchemaTemplate::has_originals)
+                                            ? FormatBytes(SchemaTemplate::kMostSignUpBytes)
+                                            : ""));
   CountInTenants(spec, result);
   const uint64_t existing = spec.tables - result.measurement.operations;
   result.figures.Set(kTablesExisting, existing);
@@ -171,10 +178,10 @@ void BuildCatalog(Trial& trial) {
   } else if (!catalog.record().is_complete()) {
     FinishTenants(trial, catalog.inventory(), {});
     Complete(trial);
-
   } else if (catalog.trusts_mark()) {
     trial.recorder().Conclude(kByMark("schemas"_a = trial.spec().schemas()));
   }
+  CopyRealRows(trial);
   LoadRows(trial);
 }
 

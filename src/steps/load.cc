@@ -267,6 +267,12 @@ std::shared_ptr<const Sendable> Load::AsPart() const {
 }
 
 std::unique_ptr<Sender> Load::Open(Trial& trial) const {
+  // An earlier trial of a search has deleted rows, whose keys this one would draw.
+  if (std::holds_alternative<Workload>(work) && trial.catalog().record().rows().needs_refill()) {
+    const Findings so_far = trial.recorder().report.findings;
+    trial.PrepareCatalog();
+    trial.recorder().report.findings = so_far;
+  }
   trial.AddClientsUpTo(pacing.connections.value_or(0));
   return AsPart()->Open(trial);
 }
@@ -283,7 +289,7 @@ StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_
     throw MissingRow(
         std::min(done.rows, done.statements),
         Failure("a select found no row; is somebody else changing the tables?\n  in: {}",
-                sql.substr(0, 200)));
+                RedactStatement(sql)));
   return {.succeeded = done.statements - done.rejected};
 }
 

@@ -213,7 +213,10 @@ IndexSet DropIfEmpty(Trial& trial, const IndexSet& schemas) {
     ThrowIfInterrupted();
     const std::string schema = trial.spec().SchemaName(number);
     if (!IsEmpty(admin.connection(), schema)) return kept.Append(number);
-    if (trial.catalog().stored()) ShedTriggerCopies(trial, number);
+    if (trial.catalog().stored()) {
+      ShedTriggerCopies(trial, number);
+      RemoveUnimportedFiles(trial, number);
+    }
     if (!DropSchema(admin, InSchema(kDropSchemaSql, schema),
                     InSchema(MarkSchemaSql(dialect), schema)))
       return kept.Append(number);

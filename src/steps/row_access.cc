@@ -135,6 +135,7 @@ std::shared_ptr<const Sendable> PartFor(const RowAccess& access, const Pacing& p
 }
 
 std::string RowAccess::SampleSql(const CatalogSpec& spec) const {
+  if (op == Op::kSelect && spec.has_real_rows()) return "SELECT * FROM {schema}.{table} LIMIT 1";
   const RowSql rows = SampleRowSql(spec.TemplateOf(0));
   return op == Op::kSelect ? rows.select : rows.insert;
 }
@@ -161,6 +162,7 @@ uint64_t RowAccess::ActiveOf(const CatalogSpec& spec) const {
 
 void RowAccess::ProvideRows(Trial& trial) const {
   WarnOfUnfitTables(trial, RowsOf(trial), use());
+  if (op == Op::kSelect && trial.spec().has_real_rows()) return;
   const auto needs_parents = [&](const TableDefinition& each) {
     return !each.schema.is_series ||
            (op == Op::kInsert && !each.table.row_sql && HasForeignKey(each.table));

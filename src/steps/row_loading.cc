@@ -4,7 +4,7 @@ namespace mtbench {
 namespace {
 
 constexpr FindingKind kRowsLoaded{"rows_loaded", "Rows",
-                                  "{rows} for each table, loaded in {time} outside the timing"};
+                                  "{rows}, loaded in {time} outside the timing"};
 constexpr FindingKind kDiskOfRows{"disk_of_rows", "",
                                   "they took roughly {each} of disk for each tenant"};
 
@@ -22,7 +22,14 @@ uint64_t CountRows(Connection& connection, const CatalogSpec& spec, uint64_t tab
 struct RowLoad {
   CatalogSpec spec;  // With its models.
   CatalogRows rows;
-  bool generates;  // If not, only the rows of the tenant's file are put back.
+  bool is_for_all;   // If not, only the tables for which rows were asked get generated ones.
+  bool starts_over;  // If so, it is not known which of their rows the tables have.
+
+  uint64_t CountFor(uint64_t table) const {
+    const TableRows& own = rows.Of(table);
+    const bool is_wanted = own.is_wanted || is_for_all;
+    return is_wanted ? own.loaded : 0;
+  }
 };
 
 // One worker's loop body: one INSERT of many rows. Several share a transaction, to spare syncs.
@@ -74,8 +81,8 @@ class RowLoader {
     }
     table_ = *table;
     next_row_ = table_ < there_.tables ? there_.rows : 0;
-    end_row_ = load_.generates ? RowsOfTable().loaded : 0;
-    if (there_.needs_refill() && table_ < there_.tables) BeginRefill();
+    end_row_ = load_.CountFor(table_);
+    if (load_.starts_over) BeginRefill();
     CheckParents(!RowsOfTable().precedes_parent);
     return kNoOperation;
   }
@@ -84,22 +91,24 @@ class RowLoader {
   void BeginRefill() {
     const TableDefinition& definition = load_.spec.DefinitionOf(table_);
     const TableModel& model = *definition.model();
+    next_row_ = 0;
     if (model.keys.empty() || !model.is_found_by_key) {
       next_row_ = CountRows(connection_, load_.spec, table_, end_row_);
-    } else {
-      PutBackOwnRows(definition.table);
+    } else if (!load_.spec.has_real_rows()) {
+      PutBackOwnRows(definition);
     }
   }
 
-  void PutBackOwnRows(const TemplateTable& table) {
+  void PutBackOwnRows(const TableDefinition& definition) {
+    const TemplateTable& table = definition.table;
     if (table.rows.empty() || !table.has_primary_key) return;
     const std::string schema = load_.spec.SchemaName(load_.spec.SchemaOf(table_));
-    CheckParents(false);
-    connection_.Execute(fmt::format("SET sql_mode='{},NO_AUTO_VALUE_ON_ZERO'", kSqlMode));
+    CheckParents(true);
+    connection_.Execute(EnterTemplateSql(definition.schema));
     for (const std::string_view insert : table.rows)
       Insert(fmt::format("INSERT IGNORE INTO {}.{}", QuoteName(schema),
                          InSchema(insert.substr(insert.find('`')), schema)));
-    connection_.Execute(fmt::format("SET sql_mode='{}'", kSqlMode));
+    connection_.Execute(LeaveTemplateSql(definition.schema));
   }
 
   void CheckParents(bool on) {
@@ -125,7 +134,7 @@ class RowLoader {
 };
 
 // All schemas of a class get the same rows, so its last table of each definition stands for them.
-void WarnOfShortTables(Trial& trial, const CatalogRows& all, uint64_t wanted) {
+void WarnOfShortTables(Trial& trial, const CatalogRows& all, const RowCounts& counts) {
   const CatalogSpec& spec = trial.spec();
   std::map<size_t, uint64_t> last_tables;
   for (uint64_t table = Less(spec.tables, spec.numbering().cycle_tables()); table < spec.tables;
@@ -133,6 +142,7 @@ void WarnOfShortTables(Trial& trial, const CatalogRows& all, uint64_t wanted) {
     last_tables[spec.numbering().PlaceOf(table).definition] = table;
   for (const auto& [definition, table] : last_tables) {
     const TableRows& rows = all.Of(table);
+    const uint64_t wanted = counts.For(spec.TableName(table));
     const uint64_t found = CountRows(trial.server().admin(), spec, table, wanted);
     if (found == wanted) continue;
     std::string reason = "the server rejected the others";
@@ -148,13 +158,14 @@ Duration RunLoad(Trial& trial, const RowLoad& load, uint64_t first_table) {
   const IndexSet tables = IndexSet::FirstOf(first_table).MissingBelow(trial.spec().tables);
   const auto queue = QueueOfTables(trial, tables);
   uint64_t total = 0;
-  tables.ForEach([&](uint64_t table) { total += load.rows.Of(table).loaded; });
+  tables.ForEach([&](uint64_t table) { total += load.CountFor(table); });
 
   const auto make_step = [&](Client& client, size_t /*worker*/) -> Step {
     return RowLoader(client.connection(), load, *queue, trial.catalog().record().rows());
   };
 
-  const Activity rows{.unit = "row", .operations = total, .make_step = make_step};
+  const Activity rows{
+      .unit = "row", .operations = std::max<uint64_t>(total, 1), .make_step = make_step};
   return trial.Prepare({.title = "Loading rows", .lead = rows, .fills_disk = true}).elapsed;
 }
 
@@ -180,28 +191,36 @@ void WarnOfUnfitTables(Trial& trial, const CatalogRows& rows, RowUse use) {
 
 void LoadRows(Trial& trial, uint64_t least) {
   const CatalogSpec& spec = trial.spec();
-  const RowRecord there = trial.catalog().record().rows();
-  const uint64_t wanted = std::max(spec.rows, least);
-  const uint64_t first_table = there.rows >= wanted ? there.tables : 0;
-  const bool refills = there.needs_refill();
-  if (!refills && (wanted == 0 || first_table >= spec.tables)) return;
+  CatalogRecord& record = trial.catalog().record();
+  const RowRecord there = record.rows();
+  const uint64_t each = std::max(spec.rows.each, least);
+  const bool has_names = !spec.rows.by_table.empty();
+  if (has_names) trial.catalog().NoteRowsByTable(spec.rows);
+  uint64_t first_table = spec.tables;
+  if (each > 0) first_table = there.rows >= each ? there.tables : 0;
+  if (has_names) first_table = std::min(first_table, record.copies().counted_tables);
+  if (there.needs_refill()) first_table = 0;
+  if (first_table >= spec.tables) return;
 
   // A later run finishes the load, if this one is killed.
-  trial.catalog().record().NoteRows({spec.rows, there.rows, there.tables, there.next_index});
+  record.NoteRows({spec.rows.each, there.rows, there.tables, there.next_index});
+  if (spec.has_real_rows() && each > spec.rows.each) record.NoteWrites();
   const CatalogSpec described = DescribedSpec(trial);
-  const RowLoad load{described, CatalogRows(described, trial.setup().seed), wanted > 0};
+  const RowLoad load{described, CatalogRows(described, trial.setup().seed), least > 0,
+                     there.needs_refill() || has_names};
   const LocalServer& local = trial.server().local();
-  const uint64_t before = spec.rows > 0 && !refills ? local.DataBytes().value_or(0) : 0;
-  const Duration time = RunLoad(trial, load, refills ? 0 : first_table);
-  trial.catalog().record().NoteRows(
-      {spec.rows, wanted, wanted > 0 ? spec.tables : 0, there.next_index});
-  if (spec.rows == 0) return;
+  const uint64_t before =
+      spec.rows.any() && !there.needs_refill() ? local.DataBytes().value_or(0) : 0;
+  const Duration time = RunLoad(trial, load, first_table);
+  record.NoteRows({spec.rows.each, each, each > 0 ? spec.tables : 0, there.next_index});
+  if (has_names) record.NoteCounts(spec.tables);
+  if (!spec.rows.any()) return;
 
-  WarnOfShortTables(trial, load.rows, wanted);
-  Finding loaded = kRowsLoaded("rows"_a = wanted, "time"_a = time);
+  WarnOfShortTables(trial, load.rows, spec.rows);
+  Finding loaded = kRowsLoaded("rows"_a = spec.rows.InWords(), "time"_a = time);
   if (const uint64_t after = local.DataBytes().value_or(0); before > 0 && after > before) {
-    const double each = Ratio(after - before, spec.schemas() - spec.SchemaOf(first_table));
-    loaded.With(kDiskOfRows("each"_a = as::Bytes(each)));
+    const double bytes = Ratio(after - before, spec.schemas() - spec.SchemaOf(first_table));
+    loaded.With(kDiskOfRows("each"_a = as::Bytes(bytes)));
   }
   trial.recorder().Conclude(loaded);
 }
@@ -214,6 +233,7 @@ void NoteRowsMayGo(Trial& trial) {
 }
 
 void FreshIndexes::Start() {
+  catalog_.record().NoteWrites();
   next_ = catalog_.record().rows().next_index;
   Record(next_ + kReservedIndexes);
 }

@@ -71,11 +71,14 @@ constexpr Metric kRowsChanged{"rows_changed_per_op", kNumber, kNeither, "rows ch
 constexpr Metric kRejected{"rejected", kCount, kLower, "rejected runs"};
 constexpr Metric kAbandoned{"abandoned", kCount, kLower, "runs given up"};
 constexpr Metric kSessionResets{"session_resets", kCount, kNeither, "session resets"};
+constexpr Metric kTenantsOfClass{"tenants", kCount, kNeither, "active tenants"};
 constexpr Metric kUntimedRuns{"untimed_iterations", kCount, kNeither, "runs before the timing"};
 
 constexpr FindingKind kTransactions{
     "transactions", "Transactions",
     "name            share   per s      p50      p99  rows  changed"};
+constexpr FindingKind kClasses{"classes", "Classes",
+                               "name            share   per s      p50      p99  rows  changed"};
 constexpr FindingKind kTransaction{
     "transaction", "", "{name:<14} {share:>6} {rate:>7} {p50:>8} {p99:>8} {rows:>5} {changed:>8}"};
 constexpr auto kEmptyLookups =
@@ -132,13 +135,13 @@ Measurement PartOf(const Measurement& whole, size_t kind) {
   return part;
 }
 
-Finding LineOf(const Result& row, const Result& whole) {
+Finding LineOf(const std::string& name, const Result& row, const Result& whole) {
   const Measurement& measured = row.measurement;
   const auto percentile = [&](double share) -> Fact::Value {
     if (measured.operations == 0) return "-";
     return as::Time(measured.latency.Percentile(share));
   };
-  return kTransaction("name"_a = row.name.phase,
+  return kTransaction("name"_a = name,
                       "share"_a = as::Share(whole.PerOperation(measured.operations)),
                       "rate"_a = as::Rate(measured.PerSecond()), "p50"_a = percentile(0.5),
                       "p99"_a = percentile(0.99),
@@ -162,9 +165,10 @@ void DoubtFailedRuns(const std::string& name, const TransactionTally& tally, Fin
 
 bool HasGeneratedRows(const TrafficPlan& plan) {
   const CatalogSpec& spec = plan.spec;
-  return spec.rows > 0 || plan.mix.uses_generated_rows ||
-         std::ranges::all_of(spec.definitions(),
-                             [](const TableDefinition& each) { return each.table.rows.empty(); });
+  return spec.rows.any() || plan.mix.uses_generated_rows ||
+         std::ranges::all_of(spec.definitions(), [](const TableDefinition& each) {
+           return !each.table.has_own_rows();
+         });
 }
 
 TrafficOutcome OutcomeOf(const TrafficPlan& plan, const TransactionTally& tally) {
@@ -188,17 +192,23 @@ void DescribeTally(const TrafficPlan& plan, const TransactionTally& all, Finding
   if (plan.prepared > 0) findings.back().With(kResetsPrepared);
 }
 
+// In a mix, a statement need find rows in only one of the classes.
 void DoubtFruitlessStatements(const TrafficPlan& plan, const Tallies& tallies, Findings& doubts) {
+  std::map<std::pair<size_t, size_t>, bool> has_found;  // By line and kind.
   for (size_t place = 0; place < plan.mix.transactions.size(); ++place) {
     const MixTransaction& transaction = plan.mix.transactions[place];
     size_t number = plan.first_statement[place];
     for (const MixStatement& statement : transaction.statements) {
-      const bool has_found = plan.has_found_row[number++];
-      if (has_found || !statement.is_lookup() || tallies[transaction.kind].runs == 0) continue;
-      doubts.push_back(kFruitless("name"_a = plan.mix.names[transaction.kind],
-                                  "line"_a = std::to_string(statement.line()),
-                                  "file"_a = plan.mix.origin));
+      if (statement.is_lookup() && tallies[plan.TallyOf(transaction)].runs > 0)
+        has_found[{statement.line(), transaction.kind}] |= plan.has_found_row[number];
+      ++number;
     }
+  }
+  for (const auto& [statement, found] : has_found) {
+    if (!found)
+      doubts.push_back(kFruitless("name"_a = plan.mix.names[statement.second],
+                                  "line"_a = std::to_string(statement.first),
+                                  "file"_a = plan.mix.origin));
   }
 }
 
@@ -242,7 +252,7 @@ class Traffic : public Sender {
     return {.title = "Serving " + FormatCountOf(tenants, "tenant"),
             .lead = {.unit = "transaction",
                      .make_step = make_step,
-                     .kinds = plan_.mix.names.size(),
+                     .kinds = plan_.kinds(),
                      .login = workload_.login()},
             .fills_disk = workload_.writes(),
             .observers = Staging(tenants, stream)};
@@ -265,8 +275,8 @@ class Traffic : public Sender {
 
   void Check(Result& row) override {
     const Tallies timed = Latest();
-    for (size_t kind = 0; kind < timed.size(); ++kind)
-      DoubtFailedRuns(plan_.mix.names[kind], timed[kind], row.doubts);
+    for (size_t kind = 0; kind < plan_.mix.names.size(); ++kind)
+      DoubtFailedRuns(plan_.mix.names[kind], OfKind(timed, kind), row.doubts);
     if (!plan_.mix.origin.empty()) DoubtFruitlessStatements(plan_, timed, row.doubts);
     if (const TransactionTally all = Sum(timed); all.runs == 0 && all.failed() > 0)
       throw Failure("no transaction succeeded; {}",
@@ -277,18 +287,12 @@ class Traffic : public Sender {
   void Itemise(Result& whole) override {
     const Tallies timed = Latest();
     Finding table(kTransactions);
-    for (size_t kind = 0; kind < timed.size(); ++kind) {
+    for (size_t kind = 0; kind < plan_.mix.names.size(); ++kind) {
       const std::string& name = plan_.mix.names[kind];
-      Result& row = trial_.topology().Record(name, whole.unit, PartOf(whole.measurement, kind));
-      row.summarised = false;
-      row.judged_by = whole.judged_by;
-      row.errors.retries = timed[kind].retries;
-      if (timed[kind].runs == 0 && timed[kind].failed() > 0)
-        row.error = fmt::format("no run of {} succeeded within --time", name);
-      OutcomeOf(plan_, timed[kind]).SetIn(row.figures);
-      SetTally(timed[kind], earlier_[kind], row);
-      table.With(LineOf(row, whole));
+      table.With(LineOf(
+          name, RecordPart(name, whole, kind, OfKind(timed, kind), OfKind(earlier_, kind)), whole));
     }
+    if (trial_.spec().classes().size() > 1) whole.AddFirst(RecordClasses(whole, timed));
     SetTally(Sum(timed), Sum(earlier_), whole);
     whole.AddFirst(table);
     DescribeTally(plan_, Sum(timed), whole.findings);
@@ -299,6 +303,47 @@ class Traffic : public Sender {
   TrafficOutcome Outcome() const override { return OutcomeOf(plan_, Sum(Latest())); }
 
  private:
+  TransactionTally OfKind(const Tallies& tallies, size_t kind) const {
+    TransactionTally sum;
+    for (size_t at = kind; at < tallies.size(); at += plan_.mix.names.size()) sum += tallies[at];
+    return sum;
+  }
+
+  TransactionTally OfClass(const Tallies& tallies, size_t tenant_class) const {
+    const size_t names = plan_.mix.names.size();
+    return SumOf(std::span(tallies).subspan(tenant_class * names, names), std::identity());
+  }
+
+  // The row of one kind of step.
+  Result& RecordPart(const std::string& name, const Result& whole, size_t kind,
+                     const TransactionTally& timed, const TransactionTally& untimed) {
+    Result& row = trial_.topology().Record(name, whole.unit, PartOf(whole.measurement, kind));
+    row.summarised = false;
+    row.judged_by = whole.judged_by;
+    row.errors.retries = timed.retries;
+    if (timed.runs == 0 && timed.failed() > 0)
+      row.error = fmt::format("no run of {} succeeded within --time", name);
+    OutcomeOf(plan_, timed).SetIn(row.figures);
+    SetTally(timed, untimed, row);
+    return row;
+  }
+
+  Finding RecordClasses(const Result& whole, const Tallies& timed) {
+    const CatalogSpec& spec = trial_.spec();
+    const std::vector<uint64_t> tenants =
+        spec.CountClasses(workload_.active.value_or(spec.schemas()));
+    Finding table(kClasses);
+    for (size_t i = 0; i < tenants.size(); ++i) {
+      if (tenants[i] == 0) continue;
+      const std::string& name = spec.classes()[i].name;
+      Result& row = RecordPart("class:" + ReplaceAll(name, "/", "_"), whole,
+                               plan_.mix.names.size() + i, OfClass(timed, i), OfClass(earlier_, i));
+      row.figures.Set(kTenantsOfClass, tenants[i]);
+      table.With(LineOf(name, row, whole));
+    }
+    return table;
+  }
+
   // Of the latest phase.
   Tallies Latest() const {
     Tallies sums(earlier_.size());
@@ -374,7 +419,8 @@ class Traffic : public Sender {
   Workload workload_;
   TrafficPlan plan_;
   std::deque<TransactionRunner> runners_;
-  Tallies earlier_ = Tallies(plan_.mix.names.size());  // Of the phases before the latest.
+  Tallies earlier_ = Tallies(plan_.spec.classes().size() *
+                             plan_.mix.names.size());  // Of the phases before the latest.
 };
 
 }  // namespace

@@ -95,14 +95,17 @@ size_t TrafficPlan::Choose(uint64_t tenant, double fraction) const {
 }
 
 TransactionRunner::TransactionRunner(Client& client, TrafficPlan& plan)
-    : client_(client), plan_(plan), tallies_(plan.mix.names.size()) {
+    : client_(client), plan_(plan), tallies_(plan.spec.classes().size() * plan.mix.names.size()) {
   for (const MixTransaction& transaction : plan.mix.transactions) {
+    pending_.reserve(
+        SumOf(transaction.statements, [](auto& each) { return each.key_changes().size(); }));
     numbers_.resize(std::max(numbers_.size(), transaction.bounds.size()));
     for (const MixStatement& statement : transaction.statements) {
       parameters_.resize(std::max(parameters_.size(), statement.values()));
       buffer_.resize(std::max(buffer_.size(), statement.max_size()));
     }
   }
+  places_.resize(numbers_.size());
   use_.reserve(kUse.size() + plan.spec.SchemaName(UINT64_MAX).size());
   if (plan.prepared > 0) cache_.emplace(client.connection(), plan.prepared, parameters_.size());
   client.connection().ActAsApplication();
@@ -126,10 +129,13 @@ StepResult TransactionRunner::Step() {
   const bool succeeded = Perform(place);
   Leave();
   StepResult result{.succeeded = succeeded ? 1U : 0U, .kind = transaction.kind};
+  if (plan_.kinds() > plan_.mix.names.size())
+    result.second_kind = static_cast<uint8_t>(plan_.mix.names.size() + transaction.tenant_class);
   if (plan_.Resets(place)) [[unlikely]] {
     result.untimed = ResetSession();
-    ++tallies_[transaction.kind].resets;
-    tallies_[transaction.kind].reset_time += result.untimed;
+    TransactionTally& tally = tallies_[plan_.TallyOf(transaction)];
+    ++tally.resets;
+    tally.reset_time += result.untimed;
   }
   return result;
 }
@@ -194,9 +200,17 @@ Duration TransactionRunner::ResetSession() {
 
 void TransactionRunner::DrawFor(const MixTransaction& transaction, uint64_t tenant) {
   const CatalogSpec& spec = plan_.spec;
+  pending_.clear();
+  drawn_tenant_ = tenant;
   first_table_ = spec.FirstTableOf(tenant);
   table_ = first_table_ + values_.Below(spec.TablesIn(tenant));
   for (size_t i = 0; i < transaction.bounds.size(); ++i) {
+    if (i < transaction.followed.size() && transaction.followed[i]) {
+      const LiveKeys::Key key = plan_.keys.Draw(tenant, *transaction.followed[i], values_);
+      numbers_[i] = key.number;
+      places_[i] = key.place;
+      continue;
+    }
     const uint64_t bound = transaction.bounds[i];
     numbers_[i] = bound == MixTransaction::kUnique ? plan_.indexes->Next() : values_.Below(bound);
   }
@@ -207,7 +221,7 @@ void TransactionRunner::DrawFor(const MixTransaction& transaction, uint64_t tena
 bool TransactionRunner::Perform(size_t place) {
   const MixTransaction& transaction = plan_.mix.transactions[place];
   const std::vector<MixStatement>& statements = transaction.statements;
-  TransactionTally& tally = tallies_[transaction.kind];
+  TransactionTally& tally = tallies_[plan_.TallyOf(transaction)];
   TransactionTally run{.runs = 1};
   std::pair<size_t, TransactionTally> committed(0, run);
   bool is_repeatable = true;
@@ -219,6 +233,8 @@ bool TransactionRunner::Perform(size_t place) {
       ++at;
       if (!client_.connection().is_in_transaction()) {
         if (role != StatementRole::kPresets) committed = {at, run};
+        if (!pending_.empty())
+          statements[at - 1].rolls_back() ? pending_.clear() : ApplyKeyChanges();
         is_repeatable = true;
       } else if (role == StatementRole::kEnds) {  // AND CHAIN
         is_repeatable = false;
@@ -228,6 +244,7 @@ bool TransactionRunner::Perform(size_t place) {
     const ErrorKind kind = LastErrorKind();
     if (!MayPassNextTime(kind)) throw FailureAt(statements[at].line(), LastError());
     client_.Run("ROLLBACK");
+    pending_.clear();
     if (kind == ErrorKind::kRowRejected) {
       ++tally.rejected;
       return false;
@@ -276,6 +293,8 @@ unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tall
     client_.errors().Count(reply.error);
     return reply.error;
   }
+  if (!statement.key_changes().empty())
+    NoteKeyChanges(statement, reply.rows > 0 || connection.rows_matched() > 0);
   // A SELECT INTO reports its row as changed.
   tally.rows_returned += reply.rows;
   (statement.role() == StatementRole::kReads ? tally.rows_returned : tally.rows_changed) +=
@@ -294,6 +313,28 @@ unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tall
     plan_.has_found_row[number] = true;
   }
   return 0;
+}
+
+void TransactionRunner::NoteKeyChanges(const MixStatement& statement, bool found_row) {
+  using enum KeyChange::Kind;
+  const uint64_t rows = client_.connection().rows_changed();
+  for (const auto& [kind, table, draw, offset] : statement.key_changes()) {
+    if (kind == kCountsAll || kind == kCountsOne) {
+      if (rows == 1 || (rows > 1 && kind == kCountsAll))
+        pending_.push_back({table, {Literal::kNewKey + client_.connection().inserted_key()}, rows});
+    } else if (kind == kMisses ? !found_row : rows > 0) {
+      pending_.push_back(
+          {table, {numbers_[draw] + offset, places_[draw]}, kind == kAdds ? 1U : 0U});
+    }
+  }
+}
+
+void TransactionRunner::ApplyKeyChanges() {
+  for (const auto& [table, key, added] : pending_) {
+    if (added == 0) plan_.keys.Remove(drawn_tenant_, table, key);
+    for (uint64_t i = 0; i < added; ++i) plan_.keys.Add(drawn_tenant_, table, key.number + i);
+  }
+  pending_.clear();
 }
 
 ServerError TransactionRunner::LastError() const {

@@ -3,6 +3,7 @@
 #include "mtbench/catalog/traffic_mix.h"
 #include "mtbench/steps/lifecycle.h"
 #include "mtbench/steps/load.h"
+#include "steps/live_keys.h"
 
 namespace mtbench {
 
@@ -70,13 +71,14 @@ struct TransactionTally {
   Duration reset_time{};
 };
 
-using Tallies = std::vector<TransactionTally>;  // By kind of transaction.
+using Tallies = std::vector<TransactionTally>;
 inline TransactionTally Sum(const Tallies& tallies) { return SumOf(tallies, std::identity()); }
 
 // For the trial's catalog, which must be built, and for its server. Throws Refusal.
 TrafficMix MixOf(const Workload& workload, Trial& trial);
 
-// What all connections of an application share. While they work, only the atomics change.
+// What all connections of an application share. While they work, only the atomics and the keys
+// change.
 struct TrafficPlan {
   TrafficPlan(Trial& trial, TrafficMix its_mix);
 
@@ -84,6 +86,14 @@ struct TrafficPlan {
   void Weigh();
   // The place in the mix of a transaction for this tenant, for a fraction below 1.
   size_t Choose(uint64_t tenant, double fraction) const;
+  // Where a runner tallies it: by its class, and within that by its kind.
+  size_t TallyOf(const MixTransaction& transaction) const {
+    return transaction.tenant_class * mix.names.size() + transaction.kind;
+  }
+  // Steps have a kind for each name of the mix, and then one for each class if there are several.
+  size_t kinds() const {
+    return mix.names.size() + (spec.classes().size() > 1 ? spec.classes().size() : 0);
+  }
   size_t statements() const { return has_found_row.size(); }
   // Whether the session is reset after the transaction at this place, and after any.
   bool Resets(size_t place) const { return changes_session_[place] && reach != Reach::kConnect; }
@@ -94,6 +104,7 @@ struct TrafficPlan {
   std::optional<Reach> reach;  // Without it, the statements name their schema.
   size_t prepared = 0;         // The capacity of each connection's cache; zero for none.
   std::shared_ptr<FreshIndexes> indexes;
+  LiveKeys keys{spec, mix.followed};
 
   // Statements are numbered through all transactions.
   std::vector<size_t> first_statement;
@@ -129,7 +140,7 @@ class alignas(64) TransactionRunner {
   // Runs the transaction at this place in the first tenant of its class, and rolls it back.
   std::vector<Mistake> Try(size_t place);
 
-  const Tallies& tallies() const { return tallies_; }
+  const Tallies& tallies() const { return tallies_; }  // See TrafficPlan::TallyOf.
   uint64_t prepared() const { return cache_ ? cache_->prepared() : 0; }
 
  private:
@@ -143,6 +154,8 @@ class alignas(64) TransactionRunner {
   bool MayCommitMidway(size_t place, size_t at) const;
   // Gives the error, if there is one.
   unsigned Send(size_t place, size_t at, TransactionTally& tally);
+  void NoteKeyChanges(const MixStatement& statement, bool found_row);
+  void ApplyKeyChanges();
   ServerError LastError() const;
   ErrorKind LastErrorKind() const {
     return last_was_prepared_ ? cache_->LastErrorKind() : client_.connection().LastErrorKind();
@@ -160,9 +173,18 @@ class alignas(64) TransactionRunner {
 
   std::optional<uint64_t> tenant_;  // Whose schema is the session's.
   std::string use_;                 // "USE " and that schema.
-  uint64_t first_table_ = 0;        // Of the transaction's tenant.
+  uint64_t drawn_tenant_ = 0;       // The transaction's.
+  uint64_t first_table_ = 0;        // Of that tenant.
   uint64_t table_ = 0;
   std::vector<uint64_t> numbers_;
+  std::vector<uint64_t> places_;  // Of those that are keys of followed tables.
+  // What the transaction has done to those, if it commits.
+  struct Pending {
+    size_t table;
+    LiveKeys::Key key;
+    uint64_t added;  // So many, from that key on. None if it has gone.
+  };
+  std::vector<Pending> pending_;
   std::vector<Parameter> parameters_;
   std::string buffer_;
   std::string_view last_sql_;

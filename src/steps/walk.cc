@@ -42,7 +42,7 @@ bool Send(Client& client, std::string_view sql) {
 bool FindOneRow(Client& client, std::string_view sql) {
   if (const uint32_t rows = client.Run(sql); rows != 1)
     throw Failure("expected one row and got {}; is somebody else changing the tables?\n  in: {}",
-                  rows, sql);
+                  rows, RedactStatement(sql));
   return true;
 }
 

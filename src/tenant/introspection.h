@@ -58,6 +58,16 @@ struct TableFacts {
 // The model that follows from them. Only reads.
 TableModel ModelOf(Connection& connection, const TableFacts& facts);
 
+// Gives the columns that a model's keys and conditions leave free their defaults as values, and
+// texts of a length that fits their type.
+void MakeValuesLifelike(const TableFacts& facts, TableModel& model);
+
+// Adds the literals that a workload compares the table's columns with, so that it finds rows.
+void AddLiterals(const WorkloadFile& workload, const TableFacts& facts, TableModel& model);
+
+// For TableModel::reversible.
+std::string ChooseReversible(const TableFacts& facts, const TableModel& model);
+
 // A server describes its tables in utf8mb3. So an emoji in an ENUM or a default shows as '?', and a
 // binary default may show as raw bytes. This gets the true ones from rows of a trial table, which
 // it makes in the session's current schema.
@@ -81,8 +91,11 @@ class ReadBack {
   std::string SchemaOptions();
   // The table's CREATE TABLE, without comments.
   std::string Definition(const TableFacts& facts) const;
-  // With its rows. Throws Refusal once those of all tables are too many.
+  // With the count and the checksum of its rows.
   TemplateTable Table(const TableFacts& facts);
+  // As INSERTs, whose size it takes from `room`. They are not all there if none is left.
+  Strings RowsOf(const TableFacts& facts, uint64_t& room);
+  uint64_t BytesOf(const std::string& table);  // With its indexes. Never zero.
   // All but the tables among `objects`. Drops the views and makes them again, to find their order.
   std::vector<TemplateObject> Others(const std::vector<SchemaObject>& objects);
 
@@ -90,7 +103,6 @@ class ReadBack {
 
  private:
   std::string ForAnyTenant(std::string_view escaped_sql) const;
-  Strings RowsOf(const TableFacts& facts);
   TemplateObject Sequence(const SchemaObject& object);
 
   void PutInOrder(std::span<TemplateObject> views);
@@ -98,7 +110,6 @@ class ReadBack {
   Connection& session_;
   Dialect dialect_;
   std::string schema_;
-  size_t row_bytes_ = 0;
 };
 
 }  // namespace mtbench

@@ -6,7 +6,6 @@ namespace mtbench {
 namespace {
 
 constexpr size_t kRowBytesAtOnce = 256 * kKiB;
-constexpr size_t kMostRowBytes = 40 * kMiB;
 
 bool IsAscii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
@@ -18,6 +17,13 @@ std::string ShowCreateTable(Connection& connection, std::string_view schema,
                             std::string_view table) {
   const std::string name = QuoteName(schema) + "." + QuoteName(table);
   return connection.Rows("SHOW CREATE TABLE " + name).at(0).at(1);
+}
+
+std::optional<uint64_t> ChecksumOf(Connection& session, std::string_view table) {
+  std::optional<uint64_t> checksum;
+  session.ForEachRowUnless({}, fmt::format("CHECKSUM TABLE {} EXTENDED", QuoteName(table)),
+                           [&](Connection::Row row) { checksum = ParseNumber<uint64_t>(row[1]); });
+  return checksum;
 }
 
 std::vector<SchemaObject> ListObjects(Connection& connection, const std::string& schema) {
@@ -76,7 +82,8 @@ TemplateTable ReadBack::Table(const TableFacts& facts) {
       .text = {ForAnyTenant(text.columns), text.engine, text.options},
       .partitions = facts.partitions,
       .has_primary_key = !facts.indexes.empty() && facts.indexes[0].name == "PRIMARY",
-      .rows = RowsOf(facts)};
+      .row_count = session_.Number("SELECT COUNT(*) FROM " + QuoteName(facts.name))};
+  if (table.row_count > 0) table.checksum = ChecksumOf(session_, facts.name).value_or(0);
   table.trees = table.has_primary_key ? 0 : 1;
   // InnoDB keeps a full-text index in eleven tables of its own.
   for (const TableFacts::Index& index : facts.indexes) table.trees += index.is_full_text ? 12 : 1;
@@ -84,7 +91,15 @@ TemplateTable ReadBack::Table(const TableFacts& facts) {
   return table;
 }
 
-Strings ReadBack::RowsOf(const TableFacts& facts) {
+uint64_t ReadBack::BytesOf(const std::string& table) {
+  session_.Execute("ANALYZE LOCAL TABLE " + QuoteName(table));
+  return 1 + session_.Number(
+                 "SELECT data_length + index_length FROM information_schema.tables WHERE "
+                 "table_schema=DATABASE() AND table_name=" +
+                 QuoteText(table));
+}
+
+Strings ReadBack::RowsOf(const TableFacts& facts, uint64_t& room) {
   Strings names;
   Strings literals;
   for (size_t place = 0; place < facts.columns.size(); ++place) {
@@ -99,12 +114,8 @@ Strings ReadBack::RowsOf(const TableFacts& facts) {
       fmt::format("SELECT {} FROM {}", Join(literals, ","), QuoteName(facts.name));
   session_.ForEachRow(select, [&](Connection::Row row) {
     const std::string values = fmt::format("({})", fmt::join(row, ","));
-    row_bytes_ += values.size();
-    if (row_bytes_ > kMostRowBytes)
-      throw Refusal(
-          "the script's rows take over {} for each tenant; dump the schema with --no-data, and use "
-          "--tenant-rows",
-          FormatBytes(kMostRowBytes));
+    room = Less(room, values.size());
+    if (room == 0) return;
     if (inserts.empty() || inserts.back().size() > kRowBytesAtOnce) {
       inserts.push_back(head + values);
     } else {

@@ -1,6 +1,9 @@
+#include <deque>
+
 #include "mtbench/base/random.h"
-#include "mtbench/sql/template.h"
-#include "mtbench/tenant/schema_template.h"
+#include "mtbench/base/units.h"
+#include "mtbench/sql/statement.h"
+#include "mtbench/tenant/rows.h"
 
 namespace mtbench {
 namespace {
@@ -13,7 +16,8 @@ constexpr uint64_t kEndless = uint64_t{1} << 30U;  // More rows than any run ins
 struct Source {
   Digit digit;
   bool is_in_key = false;
-  bool is_fixed = false;  // If so, it can only be a key's first digit.
+  bool is_fixed = false;                // If so, it can only be a key's first digit.
+  std::optional<uint64_t> skew_salt{};  // For a reference that may favour some parents.
 };
 
 bool IsOptional(const TableModel& table, const ForeignKey& key) {
@@ -99,6 +103,9 @@ class TablePlanner {
         return LeaveEmpty(key);
     }
     Source& source = sources_.emplace_back(Source{{.radix = parent->loaded}});
+    const auto is_conditioned = [&](size_t place) { return model_.columns[place].is_conditioned; };
+    if (model_.generator_version >= 2 && std::ranges::none_of(key.columns, is_conditioned))
+      source.skew_salt = key.columns.front();
     // A condition on two references to one table mostly wants them to differ.
     if (model_.columns[key.columns.back()].is_conditioned)
       source.digit.shift = shifts_[key.parent]++;
@@ -154,9 +161,15 @@ class TablePlanner {
     auto& [cell, source, is_reference] = slots_[place];
     if (source == nullptr) return;
     Digit digit = source->digit;
-    if (!is_reference && !source->is_in_key && !source->is_fixed)
-      digit = {.radix = std::min(cell->values.spread, digit.radix),
-               .salt = Random(salt_, place).Next()};
+    const bool is_free = !source->is_in_key && !source->is_fixed;
+    if (is_free && !is_reference) {
+      const uint64_t named = cell->values.named.size();
+      digit = {.radix = std::min(std::max(cell->values.spread, named), digit.radix),
+               .salt = Random(salt_, place).Next(),
+               .favourites = named};
+    } else if (is_free && source->skew_salt) {
+      digit = {.radix = digit.radix, .salt = source->skew_salt, .is_skewed = true};
+    }
     cell->path.insert(cell->path.begin(), digit);
   }
 
@@ -213,11 +226,11 @@ class TablePlanner {
 // Plans the tables of a schema, parents first.
 class SchemaPlanner {
  public:
-  SchemaPlanner(const std::vector<TableModel>& models, uint64_t rows, uint64_t seed)
+  SchemaPlanner(const std::vector<TableModel>& models, const RowCounts& rows, uint64_t seed)
       : models_(models), rows_(rows), seed_(seed), plans_(models.size()) {
     for (size_t place = 0; place < models.size(); ++place) {
       places_[models[place].name] = place;
-      if (NeedsTwoParents(models[place])) rows_ = std::max<uint64_t>(rows_, 2);
+      if (NeedsTwoParents(models[place])) least_ = 2;
     }
   }
 
@@ -251,7 +264,8 @@ class SchemaPlanner {
 
   TableRows PlanOne(const TableModel& model, size_t place,
                     const TablePlanner::FindParent& find) const {
-    return TablePlanner(model, rows_, Random(seed_, place).Next()).Plan(find);
+    return TablePlanner(model, std::max(rows_.For(model.name), least_), Random(seed_, place).Next())
+        .Plan(find);
   }
 
   bool IsWaiting(const std::string& name) const {
@@ -286,39 +300,32 @@ class SchemaPlanner {
   }
 
   const std::vector<TableModel>& models_;
-  uint64_t rows_;
+  const RowCounts& rows_;
+  uint64_t least_ = 1;
   uint64_t seed_;
   std::map<std::string, size_t> places_;
   std::vector<std::optional<TableRows>> plans_;
 };
 
-using Tuple = Strings;
-
-// The list of columns of an INSERT, and then its rows.
-std::vector<Tuple> TuplesOf(std::string_view insert) {
-  const Statement statement(insert);
-  std::vector<Tuple> tuples;
-  for (size_t at = 0; (at = statement.Find(at, {"("})) < statement.size(); ++at) {
-    Tuple& tuple = tuples.emplace_back();
-    while (at < statement.size() && !statement[at].Is(")")) {
-      const size_t first = at + 1;
-      at = statement.Find(first, {",", ")"});
-      tuple.emplace_back(statement.Text(first, at));
-    }
+void WantWithAncestors(const std::vector<TableModel>& models, size_t place,
+                       std::vector<TableRows>& tables) {
+  if (std::exchange(tables[place].is_wanted, true)) return;
+  for (const ForeignKey& key : models[place].foreign_keys) {
+    if (const TableModel* parent = FirstWith(models, &TableModel::name, key.parent))
+      WantWithAncestors(models, parent - models.data(), tables);
   }
-  return tuples;
-}
-
-// What a backslash means depends on the application's sql_mode.
-bool IsFindable(const std::string& literal) {
-  return literal != "NULL" && !Contains(literal, "\\");
 }
 
 }  // namespace
 
 uint64_t Digit::Of(uint64_t index) const {
-  if (salt) return Random(*salt, index).Below(radix);
-  return (index / divisor + index % first_radix + shift) % radix;
+  if (!salt) return (index / divisor + index % first_radix + shift) % radix;
+  Random random(*salt, index);
+  if (is_skewed) {
+    const double place = random.Fraction();
+    return static_cast<uint64_t>(place * place * place * static_cast<double>(radix));
+  }
+  return random.Below(favourites > 0 && index % 2 == 0 ? std::min(favourites, radix) : radix);
 }
 
 uint64_t TableRows::Cell::NumberFor(uint64_t index) const {
@@ -360,50 +367,45 @@ std::string TableRows::FindFirst() const {
   return equalities.empty() ? "LIMIT 1" : "WHERE " + Join(equalities, " AND ");
 }
 
-RowPlan::RowPlan(const std::vector<TableModel>& models, uint64_t rows, uint64_t seed)
+uint64_t RowCounts::For(std::string_view table) const {
+  const auto named = by_table.find(ToLower(table));
+  return named == by_table.end() ? each : named->second;
+}
+
+RowCounts RowCounts::AtLeast(const RowCounts& other) const {
+  RowCounts higher{std::max(each, other.each), by_table};
+  higher.by_table.insert(other.by_table.begin(), other.by_table.end());
+  for (auto& [table, count] : higher.by_table) count = std::max(For(table), other.For(table));
+  return higher;
+}
+
+std::string RowCounts::Text() const {
+  Strings parts =
+      Map(by_table, [](auto& one) { return fmt::format("{}={}", one.first, one.second); });
+  if (each > 0 || parts.empty()) parts.insert(parts.begin(), std::to_string(each));
+  return Join(parts, ",");
+}
+
+std::string RowCounts::InWords() const {
+  Strings parts =
+      Map(by_table, [](auto& one) { return FormatCount(one.second) + " for " + one.first; });
+  if (each > 0)
+    parts.push_back(FormatCount(each) +
+                    (parts.empty() ? " for each table" : " for each other table"));
+  return Join(parts, ", ");
+}
+
+RowPlan::RowPlan(const std::vector<TableModel>& models, const RowCounts& rows, uint64_t seed)
     : tables(models.size()) {
-  SchemaPlanner planner(models, std::max<uint64_t>(rows, 1), seed);
+  SchemaPlanner planner(models, rows, seed);
   for (size_t left = models.size(); left > 0; --left) {
     const size_t place = planner.PlanNext();
     tables[place] = planner[place];
     order.push_back(place);
   }
-}
-
-std::optional<KeySet> KeySet::OfGenerated(const TableModel& model, const TableRows& generated,
-                                          const std::vector<size_t>& places) {
-  if (!generated.can_be_filled() || generated.loaded == 0) return std::nullopt;
-  KeySet keys{.rows = generated.loaded};
-  for (const size_t place : places) {
-    const std::string name = QuoteName(model.columns[place].name);
-    const Cell* cell = FirstWith(generated.cells, &Cell::name, name);
-    if (cell == nullptr || cell->values.For(0) == "NULL") return std::nullopt;
-    keys.columns.push_back(*cell);
+  for (size_t place = 0; place < models.size(); ++place) {
+    if (rows.For(models[place].name) > 0) WantWithAncestors(models, place, tables);
   }
-  return keys;
-}
-
-std::optional<KeySet> KeySet::OfOwn(const TableModel& model, const TemplateTable& table,
-                                    const std::vector<size_t>& places) {
-  KeySet keys;
-  for (const size_t place : places) keys.columns.push_back({QuoteName(model.columns[place].name)});
-  for (const std::string& insert : table.rows) {
-    const std::vector<Tuple> tuples = TuplesOf(InSchema(insert, ""));
-    const Tuple& names = tuples.at(0);
-    for (auto row = tuples.begin() + 1; row != tuples.end(); ++row) {
-      Tuple key;
-      for (const TableRows::Cell& column : keys.columns) {
-        const size_t at = std::ranges::find(names, column.name) - names.begin();
-        key.push_back(at < row->size() ? (*row)[at] : "NULL");
-      }
-      if (!std::ranges::all_of(key, IsFindable)) continue;
-      for (size_t i = 0; i < key.size(); ++i) keys.columns[i].values.choices.push_back(key[i]);
-      ++keys.rows;
-    }
-  }
-  if (keys.rows == 0) return std::nullopt;
-  for (TableRows::Cell& column : keys.columns) column.path = {{.radix = keys.rows}};
-  return keys;
 }
 
 }  // namespace mtbench

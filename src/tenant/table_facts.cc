@@ -1,3 +1,4 @@
+#include "mtbench/base/random.h"
 #include "mtbench/sql/template.h"
 #include "tenant/introspection.h"
 
@@ -185,6 +186,19 @@ void Restore(Connection& session, const std::vector<Literal>& literals, size_t p
 
 constexpr size_t kLongestNumber = 20;
 
+// Fills between a quarter of `room` and all of it. The last character is no space.
+char* WriteWords(char* out, uint64_t room, uint64_t seed) {
+  Random random(seed, 0);
+  char* const end = out + room - random.Below(room * 3 / 4 + 1);
+  while (out < end) {
+    uint64_t bits = random.Next();
+    if (end - out > 1) *out++ = ' ';
+    for (uint64_t left = 2 + random.Below(8); left > 0 && out < end; --left, bits /= 26)
+      *out++ = static_cast<char>('a' + bits % 26);
+  }
+  return out;
+}
+
 // A generated column is kept distinct through those that it is made of.
 void AddKey(const TableFacts& facts, const TableFacts::Index& index, TableModel& table) {
   std::vector<size_t> key;
@@ -331,20 +345,23 @@ Values Values::OneOf(Strings choices) {
 }
 
 size_t Values::max_size() const {
-  size_t middle = std::max(letters, kLongestNumber);
+  size_t middle = std::max({letters, longest, kLongestNumber});
+  for (const std::string& literal : named) middle = std::max(middle, literal.size());
   for (const std::string& choice : choices) middle = std::max(middle, choice.size());
   return before.size() + middle + after.size();
 }
 
 char* Values::Write(char* out, uint64_t number) const {
+  if (number < named.size()) return std::copy(named[number].begin(), named[number].end(), out);
   out = std::copy(before.begin(), before.end(), out);
   if (!choices.empty()) {
     out = std::copy(choices[number].begin(), choices[number].end(), out);
   } else if (letters > 0) {
     // In one case only, so that they differ under every collation.
-    for (size_t place = letters; place-- > 0; number /= 26)
-      out[place] = static_cast<char>('a' + number % 26);
+    for (uint64_t place = letters, left = number; place-- > 0; left /= 26)
+      out[place] = static_cast<char>('a' + left % 26);
     out += letters;
+    if (longest > letters) out = WriteWords(out, longest - letters, number);
   } else {
     out = std::to_chars(out, out + kLongestNumber, first + number).ptr;
   }
@@ -379,6 +396,8 @@ TableModel ModelOf(Connection& connection, const TableFacts& facts) {
   }
   if (!facts.partition_condition.empty()) conditions.push_back(facts.partition_condition);
   MeetConditions(connection, conditions, facts.types, table);
+  MakeValuesLifelike(facts, table);
+  table.reversible = ChooseReversible(facts, table);
   return table;
 }
 

@@ -10,13 +10,58 @@
 namespace mtbench {
 namespace {
 
-std::string DigestOf(const AdaptedScript& script) {
-  boost::crc_optimal<64, 0x42F0E1EBA9EA3693> crc;
-  for (const ScriptStatement& statement : script.statements) {
-    const std::string words = JoinTokens(TokenizeSql(statement.sql)) + ";";
-    crc.process_bytes(words.data(), words.size());
+constexpr size_t kMostSchemas = 100;
+constexpr size_t kMostMistakes = 1000;
+constexpr uint64_t kMostBesidesRows = 64 * kMiB;
+
+// Of statements' words, with one space for any gap between them.
+class Digest {
+ public:
+  void Add(std::string_view sql, std::string_view rows) {
+    Add(JoinTokens(TokenizeSql(sql)));
+    for (size_t length = 0; !rows.empty(); rows.remove_prefix(length)) {
+      if (StartsWithQuote(rows)) {
+        const std::string_view text = rows.substr(0, length = QuotedLength(rows));
+        Contains(text, "{") ? Add(EscapeTemplate(text)) : Add(text);
+      } else if ((length = std::ranges::find_if_not(rows, isspace) - rows.begin()) > 0) {
+        Add(" ");
+      } else {
+        crc_.process_byte(rows[length++]);
+      }
+    }
+    Add(";");
   }
-  return fmt::format("{:016x}", crc.checksum());
+
+  std::string Text() const { return fmt::format("{:016x}", crc_.checksum()); }
+
+ private:
+  void Add(std::string_view text) { crc_.process_bytes(text.data(), text.size()); }
+
+  boost::crc_optimal<64, 0x42F0E1EBA9EA3693> crc_;
+};
+
+// Only a tenant's rows stay apart from their statement.
+void ForEachStatement(const ScriptSource& source, ScriptUse use, const CommentTest& runs,
+                      const StatementSink& take) {
+  source.ForEachStatement(runs, [&](ScriptStatement statement) {
+    if (use != ScriptUse::kTenant) statement.sql += std::exchange(statement.rows, {});
+    take(std::move(statement));
+  });
+}
+
+// All but the statements that add rows.
+std::vector<ScriptStatement> OutlineOf(const ScriptSource& source) {
+  std::vector<ScriptStatement> outline;
+  uint64_t bytes = 0;
+  source.ForEachStatement(AnyServerRuns, [&](ScriptStatement statement) {
+    if (AddsRows(statement.sql)) return;
+    bytes += sizeof statement + statement.sql.size();
+    if (bytes > kMostBesidesRows)
+      throw UsageError("it has over {} of statements besides its INSERTs; load it, and dump that",
+                       FormatBytes(kMostBesidesRows));
+    outline.push_back(std::move(statement));
+  });
+  return outline;
 }
 
 // Rows may hold any bytes, but the server would garble a definition.
@@ -27,105 +72,191 @@ bool IsMisencoded(const std::string& sql, Connection& session) {
 }
 
 // Any account may call a function that somebody has loaded into the server, and it can do anything.
-// Throws Refusal, with the line, if one of the statements names one that `admin` can see.
-void RefuseLoadedFunctions(Connection& admin, const std::vector<ScriptStatement>& statements,
-                           const std::string& origin) {
-  std::set<std::string> loaded;
-  // Not every server has both, and not every account may look.
-  for (const char* sql : {"SELECT name FROM mysql.func",
-                          "SELECT udf_name FROM performance_schema.user_defined_functions"})
-    admin.ForEachRowUnless({}, sql, [&](Connection::Row row) { loaded.insert(ToLower(row[0])); });
-  if (loaded.empty()) return;
-  for (const ScriptStatement& source : statements) {
+class LoadedFunctions {
+ public:
+  // Not every server has both lists, and not every account may look.
+  explicit LoadedFunctions(Connection& admin) {
+    for (const char* sql : {"SELECT name FROM mysql.func",
+                            "SELECT udf_name FROM performance_schema.user_defined_functions"})
+      admin.ForEachRowUnless({}, sql, [&](Connection::Row row) { names_.insert(ToLower(row[0])); });
+  }
+
+  // Throws Refusal, with the line, if it calls one.
+  void RefuseIn(const ScriptStatement& source, const std::string& origin) const {
+    if (names_.empty()) return;
     const Statement statement(source.sql);
     for (size_t at = 0; at < statement.size(); ++at) {
-      if (!statement[at + 1].Is("(") || !loaded.contains(ToLower(statement[at].Unquoted())))
+      if (!statement[at + 1].Is("(") || !names_.contains(ToLower(statement[at].Unquoted())))
         continue;
       throw Refusal(
           "cannot use {}: {}: {} was loaded into the server, and could do anything; take it out",
           origin, source.Place(), statement[at].text);
     }
   }
-}
+
+ private:
+  std::set<std::string> names_;
+};
+
+// The session in which a user's script runs.
+class ScriptSession {
+ public:
+  ScriptSession(const UserScript& script, const ScratchSchema& scratch)
+      : origin_(script.origin()),
+        scratch_(scratch),
+        client_(scratch.server.WithTimeFor(script.bytes())),
+        session_(client_, scratch.admin),
+        loaded_(session_.admin().connection()),
+        longest_(connection().Number("SELECT @@max_allowed_packet")) {
+    session_.Run("USE " + scratch.schema);
+  }
+
+  Connection& connection() { return client_.connection(); }
+
+  // Throws Refusal.
+  void Send(const ScriptStatement& statement) {
+    loaded_.RefuseIn(statement, origin_);
+    const std::string head = InSchema(statement.sql, scratch_.schema);
+    const auto refusal = [&](const std::string& reason) {
+      return Refusal("cannot use {}: {}: {}", origin_, statement.Place(), reason);
+    };
+    if (!AddsRows(head) && IsMisencoded(head, connection()))
+      throw refusal(
+          "it is not UTF-8 text; save it as that, or start it with SET NAMES and its character "
+          "set");
+    if (const uint64_t bytes = head.size() + statement.rows.size(); bytes >= longest_)
+      throw refusal(fmt::format(
+          "it has {}, and the server's max_allowed_packet is {}. Raise that, in a sandbox with "
+          "--server-option max_allowed_packet=1G",
+          FormatBytes(bytes), FormatBytes(longest_)));
+    try {
+      ShareTransaction(statement);
+      session_.Run(head + statement.rows);
+    } catch (const ServerError& error) {
+      constexpr unsigned kUnknownColumn = 1054;
+      if (error.is_fatal()) throw;
+      if (error.code() == kUnknownColumn && !statement.rows.empty())
+        throw refusal("it names a column that the table lacks, or has a text without its quotes");
+      throw Refusal("{} rejects {} of {}: {}", scratch_.dialect.Name(), statement.Place(), origin_,
+                    error.what());
+    }
+  }
+
+  void EndSharedTransaction() {
+    if (std::exchange(shared_bytes_, 0) > 0) session_.Run("COMMIT");
+  }
+
+ private:
+  // A dump with an INSERT for each row would otherwise wait for as many syncs.
+  void ShareTransaction(const ScriptStatement& statement) {
+    const bool continues = std::exchange(last_sql_, statement.sql) == statement.sql;
+    if (!continues || shared_bytes_ > 4 * kMiB) EndSharedTransaction();
+    if (!continues || statement.rows.empty()) return;
+    if (shared_bytes_ == 0) {
+      if (connection().is_in_transaction()) return;
+      session_.Run("BEGIN");
+    }
+    shared_bytes_ += statement.rows.size();
+  }
+
+  const std::string& origin_;
+  const ScratchSchema& scratch_;
+  Client client_;
+  TenantSession session_;
+  LoadedFunctions loaded_;
+  uint64_t longest_;
+  std::string last_sql_;
+  uint64_t shared_bytes_ = 0;
+};
 
 }  // namespace
 
-UserScript::UserScript(std::string text, std::string origin, ScriptUse use,
+UserScript::UserScript(std::string text, const std::string& origin, ScriptUse use,
                        const std::optional<fs::path>& folder)
-    : text_(std::move(text)), origin_(std::move(origin)), use_(use) {
-  SourceReader read_source;
-  if (folder) read_source = [&](const std::string& name) { return ReadSource(name, *folder); };
-  preview_ = Adapted(AnyServerRuns, read_source, std::nullopt);
-  digest_ = DigestOf(preview_);
+    : UserScript(
+          Scan([&] { return ScriptSource::OfText(std::move(text), folder); }, origin, use).at(0)) {}
+
+std::vector<UserScript> UserScript::OfTenants(const fs::path& path) {
+  return Scan([&] { return ScriptSource::At(path); }, path.string(), ScriptUse::kTenant);
 }
 
-std::string_view UserScript::ReadSource(const std::string& name, const fs::path& folder) {
-  std::error_code missing;
-  const fs::path base = fs::canonical("." / folder, missing);
-  const fs::path file = fs::canonical(base / name, missing);
-  if (missing || *file.lexically_relative(base).begin() == "..")
-    throw UsageError("there is no such file below the script's own folder, {}; put it there",
-                     base.string());
-
-  constexpr SizeLimit kAllSources{16, "source fewer or smaller files"};
-  const std::string& text =
-      sources_.emplace(name, ReadSqlFile(file, "file", kAllSources)).first->second;
-  sourced_bytes_ += text.size() + kKiB;
-  if (sourced_bytes_ > kAllSources.mebibytes * kMiB)
-    throw UsageError("all that is sourced is over the limit of {} MiB; {}", kAllSources.mebibytes,
-                     kAllSources.remedy);
-  return text;
-}
-
-AdaptedScript UserScript::Adapted(const CommentTest& runs, const SourceReader& read_source,
-                                  const std::optional<std::string>& engine) const {
-  try {
-    Mistakes mistakes;
-    AdaptedScript script = Adapt(SplitScript(text_, runs, read_source), use_, mistakes, engine);
-    if (!mistakes.empty()) throw UsageError("{}", mistakes.Text());
-    return script;
-  } catch (const UsageError& error) {
-    throw UsageError("cannot use {}: {}", origin_, error.what());
+// A first pass finds the schemas, and a second fits each statement to them.
+std::vector<UserScript> UserScript::Scan(const std::function<ScriptSource()>& open,
+                                         const std::string& origin, ScriptUse use) try {
+  const ScriptSource source = open();
+  Strings left_out;
+  std::vector<UserScript> scripts;
+  std::vector<Adapter> adapters;
+  for (const OwnSchema& schema : FindOwnSchemas(OutlineOf(source), use, left_out)) {
+    scripts.push_back({source, origin, use, schema});
+    adapters.emplace_back(schema, use);
   }
+  if (scripts.size() > kMostSchemas)
+    throw UsageError("it has {} schemas, and the limit is {}; dump one of each size",
+                     scripts.size(), kMostSchemas);
+
+  std::vector<Digest> digests(scripts.size());
+  Mistakes mistakes;
+  ForEachStatement(source, use, AnyServerRuns, [&](const ScriptStatement& statement) {
+    for (size_t i = 0; i < scripts.size(); ++i) {
+      if (std::optional<std::string> sql = adapters[i].Fit(statement, mistakes)) {
+        digests[i].Add(*sql, statement.rows);
+        scripts[i].Note(statement, std::move(*sql));
+      }
+    }
+    if (mistakes.size() >= kMostMistakes) throw UsageError("{}", mistakes.Text());
+  });
+  if (!mistakes.empty()) throw UsageError("{}", mistakes.Text());
+  for (size_t i = 0; i < scripts.size(); ++i) {
+    scripts[i].digest_ = digests[i].Text();
+    scripts[i].preview_.notes = adapters[i].notes();
+    Extend(scripts[i].preview_.notes, left_out);
+  }
+  return scripts;
+} catch (const UsageError& error) {
+  throw UsageError("cannot use {}: {}", origin, error.what());
+}
+
+void UserScript::Note(const ScriptStatement& source, std::string sql) {
+  const uint64_t bytes = sql.size() + source.rows.size();
+  bytes_ += bytes;
+  if (use_ != ScriptUse::kTenant || !AddsRows(sql)) {
+    preview_.statements.emplace_back(source).sql = std::move(sql);
+    return;
+  }
+  AddedRows& added = added_rows_[Insertion::Of(Statement(source.sql)).value().table];
+  added.count += std::max<uint64_t>(source.row_count, 1);
+  added.bytes += bytes;
 }
 
 void UserScript::Run(const ScratchSchema& scratch, const std::optional<std::string>& engine,
-                     const AfterEach& after_each) const {
-  const auto read_source = [&](const std::string& name) -> std::string_view {
-    if (!sources_.contains(name)) throw UsageError("move it out of the versioned comment");
-    return sources_.at(name);
-  };
-  const AdaptedScript script =
-      Adapted(std::bind_front(&Dialect::RunsComment, scratch.dialect), read_source, engine);
-
-  Client client(scratch.server);
-  TenantSession session(client, scratch.admin);
-  RefuseLoadedFunctions(session.admin().connection(), script.statements, origin_);
-  session.Run("USE " + scratch.schema);
+                     const AfterEach& after_each) const try {
+  ScriptSession session(*this, scratch);
+  Connection& connection = session.connection();
   // A lone table comes without its parents, and without the settings around it.
-  session.Run(use_ == ScriptUse::kTable ? "SET foreign_key_checks=0" : kEnterClientSession);
-  if (engine) session.Run("SET default_storage_engine=" + QuoteText(*engine));
+  connection.Execute(use_ == ScriptUse::kTable ? "SET foreign_key_checks=0" : kEnterClientSession);
+  if (engine) connection.Execute("SET default_storage_engine=" + QuoteText(*engine));
 
-  for (const ScriptStatement& statement : script.statements) {
-    ThrowIfInterrupted();
-    const std::string sql = InSchema(statement.sql, scratch.schema);
-    if (IsMisencoded(sql, client.connection()))
-      throw Refusal(
-          "cannot use {}: {}: it is not UTF-8 text; save it as that, or start it with SET NAMES "
-          "and its character set",
-          origin_, statement.Place());
-    try {
-      session.Run(sql);
-    } catch (const ServerError& error) {
-      if (error.is_fatal()) throw;
-      throw Refusal("{} rejects {} of {}: {}", scratch.dialect.Name(), statement.Place(), origin_,
-                    error.what());
-    }
-    if (after_each) after_each(statement, client.connection());
-  }
-  if (use_ == ScriptUse::kTimed && client.connection().is_in_transaction())
+  Adapter adapter(schema_, use_, engine);
+  uint64_t done = 0;
+  const auto run = [&](ScriptStatement statement) {
+    Mistakes mistakes;
+    std::optional<std::string> sql = adapter.Fit(statement, mistakes);
+    if (!mistakes.empty()) throw UsageError("{}", mistakes.Text());
+    if (!sql) return;
+    statement.sql = std::move(*sql);
+    session.Send(statement);
+    if (after_each) after_each(statement, connection);
+    done += statement.sql.size() + statement.rows.size();
+    if (scratch.watch) scratch.watch(done, bytes_);
+  };
+  ForEachStatement(source_, use_, std::bind_front(&Dialect::RunsComment, scratch.dialect), run);
+  session.EndSharedTransaction();
+  if (use_ == ScriptUse::kTimed && connection.is_in_transaction())
     throw Refusal("{} leaves a transaction open, whose changes would be lost; end it with COMMIT",
                   origin_);
+} catch (const UsageError& error) {
+  throw UsageError("cannot use {}: {}", origin_, error.what());
 }
 
 std::string LeaveClientSession() {
@@ -154,8 +285,8 @@ WorkloadFile WorkloadScript::Parsed(const CommentTest& runs) const {
 
 WorkloadFile WorkloadScript::For(Connection& admin, const Dialect& dialect) const {
   WorkloadFile file = Parsed(std::bind_front(&Dialect::RunsComment, dialect));
-  RefuseLoadedFunctions(admin, file.Sources(), origin_);
-
+  const LoadedFunctions loaded(admin);
+  for (const ScriptStatement& statement : file.Sources()) loaded.RefuseIn(statement, origin_);
   return file;
 }
 

@@ -128,7 +128,7 @@ class Supervisor : private SlicedPhase {
   void Tick(const Snapshot& now) {
     last_tick_ = now.elapsed;
     ThrowIfInterrupted();
-    GuardDisk();
+    if (disk_) disk_->StopBeforeFull();
     if (std::exchange(operations_, now.operations) != now.operations) {
       last_advance_ = now.elapsed;
       server_state_.clear();
@@ -158,16 +158,6 @@ class Supervisor : private SlicedPhase {
                  .share = share > 1 ? 1 : share,
                  .per_second = recent_rate_.value_or(Ratio(now.operations, Seconds(now.elapsed))),
                  .server_state = server_state_});
-  }
-
-  void GuardDisk() const {
-    if (!disk_) return;
-    const DiskSpace usable = disk_->Usable();
-    if (usable.bytes == 0 || usable.inodes == 0)
-      throw Failure(
-          "stopped before the disk of {} runs out of {}. Free some and run the same command again, "
-          "or clean up with --mode drop",
-          disk_->folder.string(), usable.bytes == 0 ? "space" : "inodes");
   }
 
   std::string AskServerState() {

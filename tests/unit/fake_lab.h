@@ -68,8 +68,8 @@ class FakeLab : private Lab, public RecordingListener {
     return facts;
   }
   void Visit(const ResolvedCase& /*test*/) override {}
-  std::shared_ptr<const SchemaTemplate> Introspect(const ResolvedCase& test) override {
-    return test.spec.classes()[0].contents;
+  std::vector<TenantClass> Introspect(const ResolvedCase& test) override {
+    return test.spec.classes();
   }
   void Check(const TrialOrder& order) override { when_checked(order); }
   void Rehearse(const TrialOrder& /*order*/) override {}

@@ -46,7 +46,8 @@ TEST(Fuzz, CountsAndDurations) {
 
 TEST(Fuzz, CreateTable) {
   const auto read = [](const std::string& text) {
-    return !SchemaTemplate::Guess({WithoutClientDecoration(text), "fuzz", ScriptUse::kTable})
+    return !SchemaTemplate::Guess(std::make_shared<UserScript>(WithoutClientDecoration(text),
+                                                               "fuzz", ScriptUse::kTable))
                 .tables.empty();
   };
   EXPECT_GT(Fuzz("CREATE TABLE s.`t` (i int COMMENT 'a''b', CONSTRAINT c FOREIGN KEY (i) "
@@ -73,7 +74,7 @@ TEST(Fuzz, Scripts) {
                             ScriptUse::kTenant);
     for (const ScriptStatement& statement : script.preview().statements)
       ExpectRenamed(Statement(InSchema(statement.sql, "s")), text);
-    return !SchemaTemplate::Guess(script).others.empty();
+    return !SchemaTemplate::Guess(std::make_shared<UserScript>(script)).others.empty();
   };
   EXPECT_GT(
       Fuzz("/*!40101 SET NAMES utf8 */; CREATE TABLE shop.t (i int COMMENT 'FROM shop.t');\n"

@@ -47,7 +47,7 @@ TEST(UpgradeStages, FollowTheLogAcrossMidnightAndAddUp) {
 std::optional<double> ProjectedDowntime(int empty_seconds, int seconds, uint64_t tables) {
   Result row;
   row.measurement.elapsed = std::chrono::seconds(seconds);
-  ProjectDowntime(std::chrono::seconds(empty_seconds), {.tables = tables, .rows = 1}, 1'000'000,
+  ProjectDowntime(std::chrono::seconds(empty_seconds), {.tables = tables, .rows = {1}}, 1'000'000,
                   row);
   EXPECT_EQ(row.findings.at(0).kind->id == "projection", row.figures.Has(kProjectedSeconds));
   return row.figures.Find(kProjectedSeconds);
@@ -61,8 +61,8 @@ TEST(UpgradeProjection, ScalesOnlyTheTablesPartAndNeverNoise) {
 }
 
 TEST(Projection, NeedsRowsAndStaysNearTheMeasurement) {
-  EXPECT_FALSE(ObjectionToProjecting({.tables = 1000, .rows = 1}, 1'000'000));
-  EXPECT_TRUE(ObjectionToProjecting({.tables = 999, .rows = 1}, 1'000'000));
+  EXPECT_FALSE(ObjectionToProjecting({.tables = 1000, .rows = {1}}, 1'000'000));
+  EXPECT_TRUE(ObjectionToProjecting({.tables = 999, .rows = {1}}, 1'000'000));
   EXPECT_TRUE(ObjectionToProjecting({.tables = 1000}, 2000));
 
   const auto contents = std::make_shared<SchemaTemplate>(SchemaTemplate{.is_series = false});

@@ -56,7 +56,7 @@ TEST(RowPlan, GivesDistinctKeysAndParentsThatAreLoadedFirst) {
   for (int round = 0; round < 200; ++round) {
     const std::vector<TableModel> models = RandomSchema(random);
     const uint64_t wanted = 1 + random.Below(40);
-    const RowPlan plan(models, wanted, round);
+    const RowPlan plan(models, {wanted}, round);
     std::map<std::string, Tuples> loaded_keys;
     for (const size_t place : plan.order) {
       const TableModel& model = models[place];
@@ -76,14 +76,14 @@ TEST(RowPlan, GivesDistinctKeysAndParentsThatAreLoadedFirst) {
 
 TEST(RowPlan, FillsAKeyOfSmallColumnsToTheBrim) {
   const TableModel model{.columns = {{"a", {.count = 3}}, {"b", {.count = 4}}}, .keys = {{0, 1}}};
-  EXPECT_EQ(RowPlan({model}, 100, 0).tables[0].loaded, 12);
+  EXPECT_EQ(RowPlan({model}, {100}, 0).tables[0].loaded, 12);
 }
 
 TEST(RowPlan, HasASeedThatChangesAllButTheKeys) {
   const Values many{.count = 1000, .spread = 1000};
   const TableModel model{.columns = {{"key", many}, {"other", many}}, .keys = {{0}}};
   const auto values = [&](size_t place, uint64_t seed) {
-    return ValuesAt({place}, RowPlan({model}, 9, seed).tables[0], 9);
+    return ValuesAt({place}, RowPlan({model}, {9}, seed).tables[0], 9);
   };
   EXPECT_EQ(values(0, 1), values(0, 2));
   EXPECT_EQ(values(1, 1), values(1, 1));

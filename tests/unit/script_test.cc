@@ -29,7 +29,8 @@ std::string MistakesOf(const std::string& text, ScriptUse use = ScriptUse::kTena
 }
 
 SchemaTemplate GuessOfTable(const std::string& text) {
-  return SchemaTemplate::Guess({WithoutClientDecoration(text), "file", ScriptUse::kTable});
+  return SchemaTemplate::Guess(
+      std::make_shared<UserScript>(WithoutClientDecoration(text), "file", ScriptUse::kTable));
 }
 
 TEST(Script, LineEndsInsideALiteralStayAsTheyAre) {

@@ -104,6 +104,8 @@ struct FileSystem {
   // What mtbench may still fill. A reserve stays for the server and for everybody else: 10% of the
   // file system, at most 1 GiB, and 1,000 inodes.
   DiskSpace Usable() const;
+  // Throws Failure once nothing of that is left.
+  void StopBeforeFull() const;
 
   // Such as "ext4" or "tmpfs".
   std::string Type() const;

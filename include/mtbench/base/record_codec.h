@@ -31,6 +31,12 @@ class Field {
     if (value) (*this)(key, *value);
   }
 
+  // For a key that earlier versions of a stored record lack. The value then stays as it is.
+  template <typename Value>
+  void IfThere(const char* key, Value& value) const {
+    if (read_ == nullptr || read_->contains(key)) (*this)(key, value);
+  }
+
   void operator()(const char* key, Duration& time) const {
     int64_t nanos = time.count();
     (*this)(key, nanos);

@@ -1,16 +1,18 @@
 #pragma once
 
 #include "mtbench/catalog/inventory.h"
-#include "mtbench/catalog/manifest.h"
+#include "mtbench/catalog/originals.h"
 
 namespace mtbench {
 
 // Exclusive use of the catalog with one prefix, for as long as the connection lives.
 // Borrows the connection and `server`; not thread-safe.
-class Catalog {
+class Catalog : Uncopyable {
  public:
   // Throws Refusal if another mtbench has it, or if its name is taken by somebody else's schema.
   Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix);
+  // Removes originals that no catalog came of.
+  ~Catalog();
 
   // Takes the lock again, after the connection was reopened.
   void Lock();
@@ -20,6 +22,7 @@ class Catalog {
   const std::optional<CatalogSpec>& stored() const { return stored_; }
   Manifest& manifest() { return manifest_; }
   CatalogRecord& record() { return record_; }
+  Originals& originals() { return originals_; }
   TenantLogin& tenant_login() { return login_; }
   // Where and as whom a connection logs in for such SQL. Throws Refusal if it cannot.
   Endpoint EndpointOf(Login login);
@@ -37,6 +40,8 @@ class Catalog {
 
   // Records the tables of `spec` as mtbench's own, before they are made.
   void Claim(const CatalogSpec& spec);
+  // Stores the counts that `rows` has for single tables, also for tenants that come later.
+  void NoteRowsByTable(const RowCounts& rows);
   // To be called before these schemas give up their marks.
   void RecordSchemas(const IndexSet& schemas);
   // To be called before any of its tables is made or dropped.
@@ -66,6 +71,7 @@ class Catalog {
   Manifest manifest_;
   CatalogRecord record_;
   TenantLogin login_;
+  Originals originals_;
   LockOutcome lock_ = LockOutcome::kNotOffered;
   std::optional<CatalogSpec> stored_;
   std::optional<Inventory> inventory_;
@@ -89,11 +95,25 @@ std::string ProvideLoneTable(Catalog& catalog);
 
 using ScratchWork = std::function<void(const ScratchSchema&)>;
 
-// Lends `work` the empty schema. `data_folder` is the server's.
-void InScratchSchema(Catalog& catalog, Login login, const ScratchWork& work,
-                     const std::optional<fs::path>& data_folder = {});
+// Lends `work` the empty schema.
+void InScratchSchema(Catalog& catalog, Login login, const ScratchWork& work);
 // The same, filled like the first schema of `spec` after the catalog's earlier migrations.
 void InScratchTenant(Catalog& catalog, const CatalogSpec& spec, const ScratchWork& work);
+
+// What is needed to run a tenant's script, besides that.
+struct ScriptTerms {
+  std::optional<fs::path> data_folder{};
+  decltype(ScratchSchema::watch) watch{};
+  std::optional<std::string> engine{};  // These two as for SchemaTemplate::Introspect.
+  const WorkloadFile* workload = nullptr;
+};
+
+// Gives the script's template, with its rows tried. Only its originals are left, until the catalog
+// is claimed or closed. Throws Refusal.
+SharedTemplate IntrospectScript(Catalog& catalog, const SharedScript& script,
+                                const ScriptTerms& terms);
+// Runs the template's script again, if its originals are missing.
+void ProvideOriginals(Catalog& catalog, const SchemaTemplate& contents, const ScriptTerms& terms);
 
 // These throw Refusal. With `times`, a change must work so often in a row.
 void RehearseCreation(Catalog& catalog, const CatalogSpec& spec);

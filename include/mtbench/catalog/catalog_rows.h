@@ -72,7 +72,8 @@ class TableSql {
 };
 
 enum class RowUse {
-  kOne,      // A table must take one row.
+  kAny,      // A table must take one row, unless the catalog has real ones.
+  kOne,      // It must take one row.
   kEndless,  // It must take as many as a run inserts.
 };
 

@@ -58,6 +58,10 @@ struct BuildScripts {
   TenantScript unit;
 };
 
+// What comes before and after a template's tables and rows, in a session.
+std::string EnterTemplateSql(const SchemaTemplate& contents);
+std::string LeaveTemplateSql(const SchemaTemplate& contents);
+
 // Plain SQL that fills the catalog's scratch schema as if it were the first of the catalog's. That
 // has no general tablespace, so another stands in. The system's has the same limits.
 Strings ScratchContentsSql(const CatalogSpec& spec, const ServerInfo& server,

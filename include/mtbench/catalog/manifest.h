@@ -38,6 +38,9 @@ class Manifest {
   // privileges, so this gives up in silence there.
   void ForgetAllSchemas();
 
+  // What --tenant-rows has asked for single tables.
+  void WriteRowsByTable(const RowCounts& rows);
+
   // Those that have been begun on the catalog's tenants, in order.
   std::vector<Migration> Migrations();
   void Add(const Migration& migration);
@@ -52,12 +55,14 @@ class Manifest {
   bool Remove();
 
   // More tables may lie beside the manifest, and Remove cleans them up too: a probe of the
-  // catalog's shape, one that stands for another tenant, and the two of CatalogRecord.
+  // catalog's shape, one that stands for another tenant, those of CatalogRecord, and Originals.
   static constexpr std::string_view kProbeTable = "mtbench_probe";
   static constexpr std::string_view kLoneTable = "mtbench_lone";
   static constexpr std::string_view kCompletionTable = "mtbench_census";
   static constexpr std::string_view kRowsTable = "mtbench_rows";
+  static constexpr std::string_view kCopiesTable = "mtbench_copies";
   std::string Qualified(std::string_view table) const;
+  Strings ListOriginals() const;
 
  private:
   bool HasTable();
@@ -83,6 +88,17 @@ struct RowRecord {
   uint64_t rows = 0;
   uint64_t tables = 0;
   uint64_t next_index = 0;  // No inserted row has had this one, or a higher.
+};
+
+// How far the tenants have the rows that they should.
+struct CopyRecord {
+  bool operator==(const CopyRecord&) const = default;
+
+  // From the first on, so many tables have had their real rows, and their counts by name.
+  uint64_t copied_tables = 0;
+  uint64_t counted_tables = 0;
+  bool is_written = false;  // Whether rows may have changed since.
+  bool is_altered = false;  // By a user's migration, which putting the rows back could undo.
 };
 
 // What earlier runs have finished in a catalog, so that later ones need not look or do it again. It
@@ -116,10 +132,15 @@ class CatalogRecord {
   const RowRecord& rows() const { return rows_; }
   void NoteRows(const RowRecord& rows);
 
+  const CopyRecord& copies() const { return copies_; }
+  void NoteCopies(const CopyRecord& copies);
+  void NoteCounts(uint64_t tables);  // For CopyRecord::counted_tables.
+  // To be called before rows are added, changed or deleted, and before a user's migration.
+  void NoteWrites();
+  void NoteAlteration();
+
   // To be called before this table, or later ones, are made anew.
-  void ForgetRowsFrom(uint64_t table) {
-    NoteRows({rows_.wanted, rows_.rows, std::min(rows_.tables, table), rows_.next_index});
-  }
+  void ForgetRowsFrom(uint64_t table);
 
   bool has_changed_rows() const { return has_changed_rows_; }
 
@@ -137,6 +158,7 @@ class CatalogRecord {
   bool is_read_only_;
   std::optional<Mark> mark_;
   RowRecord rows_;
+  CopyRecord copies_;
   bool has_changed_rows_ = false;
 };
 

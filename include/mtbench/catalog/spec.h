@@ -49,6 +49,12 @@ struct TenantClass {
   uint64_t share = 1;  // Of the schemas, against the other classes' shares.
 };
 
+// What --tenant-mix says: names of classes, with their shares.
+using Shares = std::vector<std::pair<std::string, uint64_t>>;
+
+// The classes that get a share, with that. Throws UsageError for a name that is none of theirs.
+std::vector<TenantClass> WithShares(const std::vector<TenantClass>& classes, const Shares& shares);
+
 // One table of one class's template. It lives as long as its mix.
 struct TableDefinition {
   // What stands for the table in a statement that is only for this definition.
@@ -66,6 +72,8 @@ struct TableDefinition {
 // The classes of a catalog, and what follows from them. Immutable.
 struct TenantMix {
   static std::shared_ptr<const TenantMix> Of(std::vector<TenantClass> classes);
+
+  std::string Text() const;  // As --tenant-mix takes it.
 
   std::vector<TenantClass> classes;
   std::shared_ptr<const TableNumbering> numbering;
@@ -101,9 +109,13 @@ struct CatalogSpec {
   std::vector<CatalogSpec> Samples() const;
   // Nothing if the catalog is too small to have one.
   std::optional<uint64_t> FirstSchemaOf(size_t tenant_class) const;
+  // For each class, how many of the first `schemas` are of it.
+  std::vector<uint64_t> CountClasses(uint64_t schemas) const;
 
   // Whether its size and its rates are given in tenants as well as in tables.
   bool counts_tenants() const { return AnyTemplate(std::not_fn(&SchemaTemplate::is_series)); }
+  // If so, its tenants get generated rows only on request, and are put back after writes.
+  bool has_real_rows() const { return AnyTemplate(&SchemaTemplate::has_real_rows); }
   // Whether its tables and their rows are made by SQL that a user wrote, or could have.
   bool has_users_sql() const { return AnyTemplate(std::not_fn(&SchemaTemplate::is_own_sql)); }
   std::string EngineOf(const TableDefinition& definition) const;
@@ -143,7 +155,7 @@ struct CatalogSpec {
       TenantMix::Of({TenantClass::Of(FindShape(kDefaultShape).value())});
   Layout layout = Layout::kFile;
   std::string engine{kInnoDb};  // Of a series. Other tables name their own; InnoDB wins here.
-  uint64_t rows = 0;            // Generated ones in each table, at the least.
+  RowCounts rows{};             // Generated ones, at the least.
   bool accounts = false;        // One for each schema, with the same name.
 };
 
@@ -156,19 +168,28 @@ struct CatalogRequest {
   std::optional<Layout> layout;
   std::optional<Layout> implied_layout;  // By a server option. Only a new catalog must follow it.
   std::optional<std::string> engine;
-  SharedTemplate contents;  // A shape; or the script's, which is a guess until a server has run it.
-  std::shared_ptr<const UserScript> script;
+  // A shape; or scripts' classes, with their shares, which are guesses until a server has run them.
+  std::vector<TenantClass> classes;
+  std::optional<Shares> mix;
+  std::shared_ptr<const WorkloadScript> workload;  // Whose literals generated rows are to have.
 
-  uint64_t rows = 0;
+  RowCounts rows;
+  RowCounts rows_unless_real;
   bool accounts = false;
 
   bool has_size() const { return tables || tenants; }
+  SharedScript script() const { return classes.empty() ? nullptr : classes[0].contents->script; }
+  // For a new catalog without a size: what a mix adds up to, or else `usual`.
+  uint64_t DefaultTables(uint64_t usual) const;
 
   // The request, with defaults for what it leaves open.
   CatalogSpec ForNewCatalog(uint64_t default_tables, Layout default_layout) const;
   // The request, with what it leaves open taken from `other`. Throws Refusal or UsageError.
   CatalogSpec Within(const CatalogSpec& other) const;
 };
+
+// Throws Refusal if rows are asked for a table that no class has.
+void CheckRowCounts(const CatalogSpec& spec);
 
 // Why `stored` cannot become `wanted`, whatever its size. Nothing if it can.
 std::optional<std::string> ExplainDisagreement(const CatalogSpec& wanted,

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "mtbench/catalog/spec.h"
+#include "mtbench/catalog/originals.h"
 
 namespace mtbench {
 
 // Turns a number into a value: as SQL, or as the parameter of a prepared statement. Immutable.
 class Literal {
  public:
+  // Added to a column's number, it makes that the value itself: a key that a workload has made.
+  static constexpr uint64_t kNewKey = uint64_t{1} << 63U;
+
   static Literal Integer(int64_t least);        // The number is added.
   static Literal Letters(size_t length);        // The number seeds them.
   static Literal Column(TableRows::Cell cell);  // The number is the index of a row.
@@ -41,6 +44,22 @@ class Literal {
 // for SELECT COUNT(*), which has a row either way, nor for a procedure.
 bool IsLookup(std::string_view sql);
 
+// What a statement that succeeds tells of the keys of a followed table.
+struct KeyChange {
+  enum class Kind {
+    kAdds,       // The draw plus `offset`, if it added a row.
+    kCountsAll,  // An AUTO_INCREMENT key for each row that it added.
+    kCountsOne,  // The same, if it added just one.
+    kDeletes,    // The draw, if it deleted a row.
+    kMisses,     // The draw has gone in another way, if it found no row.
+  };
+
+  Kind kind;
+  size_t table;
+  size_t draw;
+  uint64_t offset = 0;
+};
+
 // One statement of a transaction, ready to be written for any tenant without allocating. `table` is
 // any of the tenant's, and `numbers` are those that were drawn for the transaction.
 class MixStatement {
@@ -55,12 +74,14 @@ class MixStatement {
   };
 
   MixStatement(const CatalogSpec& spec, const std::vector<Part>& parts, StatementRole role,
-               size_t line);
+               size_t line, std::vector<KeyChange> key_changes = {});
 
+  const std::vector<KeyChange>& key_changes() const { return key_changes_; }
   StatementRole role() const { return role_; }
   size_t line() const { return line_; }  // Zero if it is from no file.
   bool names_table() const { return names_table_; }
   bool is_lookup() const { return is_lookup_; }
+  bool rolls_back() const { return rolls_back_; }
   bool can_be_prepared() const { return role_ <= StatementRole::kAdds; }
   std::string WithMarkers() const { return with_markers_.For(0); }  // In the first tenant.
   size_t values() const { return values_.size(); }
@@ -83,10 +104,12 @@ class MixStatement {
   size_t line_;
   bool names_table_ = false;
   bool is_lookup_;
+  bool rolls_back_;
   std::vector<Value> values_;
   SqlTemplate tail_;
   SqlTemplate with_markers_;
   size_t max_size_;
+  std::vector<KeyChange> key_changes_;
 };
 
 struct MixTransaction {
@@ -98,10 +121,12 @@ struct MixTransaction {
   size_t tenant_class = 0;         // In whose schemas it runs.
   std::vector<uint64_t> bounds{};  // For each run, a number below each of these is drawn.
   std::vector<MixStatement> statements{};
+  // For a draw that is a key of a followed table, which one. It has no bound then.
+  std::vector<std::optional<size_t>> followed{};
 };
 
-// The transactions of a traffic run, fitted to a catalog and its rows. Pure. The catalog's tables
-// must have their models.
+// The transactions of a traffic run, fitted to a catalog and its rows. The catalog's tables
+// must have their models. Without `originals`, a stand-in takes the place of the keys in those.
 struct TrafficMix {
   // Each connection keeps room for the longest statement.
   static constexpr size_t kMostValueBytes = 4 * kMiB;
@@ -109,17 +134,21 @@ struct TrafficMix {
   // Throws Refusal, with every line that asks for a key that the catalog lacks, or for more than
   // kMostValueBytes of values.
   static TrafficMix FromFile(const WorkloadFile& file, const std::string& origin,
-                             const CatalogSpec& spec);
+                             const CatalogSpec& spec, Originals* originals = nullptr);
   // Notes those lines instead, and puts stand-ins there, so that the rest can be tried.
   static TrafficMix AsFarAsItFits(const WorkloadFile& file, const std::string& origin,
-                                  const CatalogSpec& spec, Mistakes& mistakes);
+                                  const CatalogSpec& spec, Mistakes& mistakes,
+                                  Originals* originals = nullptr);
   // Reads and updates by the tables' own keys; for a series, one point select.
-  static TrafficMix ByDefault(const CatalogSpec& spec);
+  static TrafficMix ByDefault(const CatalogSpec& spec, Originals* originals = nullptr);
 
   std::string origin;  // Empty for the default.
   Strings names;
   std::vector<MixTransaction> transactions;
   bool uses_generated_rows = false;
+  // For each class, the numbers of keys in its followed tables: those whose keys are drawn by a
+  // workload that writes.
+  std::vector<std::vector<uint64_t>> followed;
   Strings lone_keys;  // The tables whose {key} has only one row to choose from.
   Strings left_out;   // The tables that the default has to do without, and why.
 };

@@ -45,6 +45,8 @@ struct Endpoint {
   SslMode ssl_mode_in_force() const {
     return !is_tcp() && ssl_mode == SslMode::kPreferred ? SslMode::kDisabled : ssl_mode;
   }
+  // The same, for statements that go through so much data before they answer.
+  Endpoint WithTimeFor(uint64_t bytes) const;
   // For messages: never holds the password.
   std::string Describe() const;
 };
@@ -103,6 +105,7 @@ class Connection : Uncopyable {
   bool had_result() const;  // Also one without rows.
   uint64_t rows_changed() const;
   uint64_t rows_matched() const;  // Also those that an UPDATE left as they were.
+  uint64_t inserted_key() const;  // From an AUTO_INCREMENT column: of several rows, the first.
   bool is_in_transaction() const;
 
   // These throw ServerError.

@@ -144,7 +144,7 @@ struct ResolvedCase {
 
   const Case* asked = nullptr;
   ServerFacts facts;
-  SharedTemplate introspected{};  // What its server made of its script, if it was asked.
+  std::vector<TenantClass> introspected{};  // What its server made of its scripts, if it was asked.
   CatalogSpec spec{};
   CaseName name{};
   std::optional<uint64_t> most_tables{};  // If it finds its size; `spec` is then where it starts.

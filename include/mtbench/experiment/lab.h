@@ -15,8 +15,8 @@ class Lab {
   virtual ServerFacts FactsFor(const Case& test) = 0;
   // Starts the case's server, so that FactsFor knows its settings and Check can ask it.
   virtual void Visit(const ResolvedCase& test) = 0;
-  // Tries the case's script on its server, and leaves nothing of that. Throws Refusal.
-  virtual SharedTemplate Introspect(const ResolvedCase& test) = 0;
+  // Tries the case's scripts on its server, and keeps only their originals. Throws Refusal.
+  virtual std::vector<TenantClass> Introspect(const ResolvedCase& test) = 0;
   // Throws Refusal with what the running server has against a trial. Changes nothing.
   virtual void Check(const TrialOrder& order) = 0;
 

@@ -170,7 +170,17 @@ class Arguments {
     throw Wrong(flag, flag.type.expected);
   }
 
-  // The same, or else the default, which the flag must have.
+  // The same for each time that it was given.
+  template <typename Value>
+  std::vector<Value> FindEach(const Flag<Value>& flag) const {
+    if (!Has(flag)) return Find(flag) ? std::vector{*Find(flag)} : std::vector<Value>();
+    return Map(All(flag), [&](const std::string& text) {
+      if (auto value = flag.type.parse(text)) return *value;
+      throw UsageError("--{} takes {}, not '{}'", flag.name, flag.type.expected, text);
+    });
+  }
+
+  // What Find gives, or else the default, which the flag must have.
   template <typename Value>
   Value Get(const Flag<Value>& flag) const {
     return Find(flag).value_or(flag.default_value.value());

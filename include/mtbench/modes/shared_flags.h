@@ -59,6 +59,7 @@ inline const Flag kMemoryLimitFlag("memory-limit", takes::List(takes::Bytes(kMiB
                                    "The most resident memory that the server may have");
 // A mode's `own`, and then those of ReadWorkload and ReadPacing that have one default.
 FlagList WithWorkloadFlags(FlagList own);
+std::shared_ptr<const WorkloadScript> ReadWorkloadScript(const Arguments& arguments);  // Or null.
 Workload ReadWorkload(const Arguments& arguments);
 
 inline const Flag kReplicaFlag("replica", takes::Nothing(),
@@ -158,7 +159,10 @@ struct WorkGoal {
   bool allows_empty_lookups = false;
 };
 
-// Gives an answer's row the two shares, and says so if either is above zero.
+inline constexpr Metric kHasGeneratedRows{"generated_rows", kFlag, kNeither, "on generated rows"};
+
+// Gives an answer's row the two shares, and says so if either is above zero, or if the rows were
+// generated.
 void ReportOutcome(const TrafficOutcome& outcome, Result& row);
 
 // Records a failed row with the two shares and the doubts of `basis`, and throws Failure.

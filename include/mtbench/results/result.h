@@ -136,6 +136,8 @@ Rows GroupRows(const std::deque<TrialReport>& reports);
 
 // How far a phase has come.
 struct Progress {
+  static constexpr std::string_view kByte = "byte";  // A unit that is shown as a size.
+
   std::string_view activity;
   std::string_view unit;
   Duration elapsed{};

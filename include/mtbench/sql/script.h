@@ -2,14 +2,16 @@
 
 #include <set>
 
-#include "mtbench/base/files.h"
-#include "mtbench/base/lists.h"
+#include "mtbench/base/text_file.h"
+#include "mtbench/base/units.h"
+#include "mtbench/sql/statement.h"
 
 namespace mtbench {
 
 struct ScriptStatement {
   // For messages: "line 7", or "line 2 (more.sql, line 7)".
   std::string Place() const {
+    if (!file.empty()) return fmt::format("{}, line {}", file, line);
     return fmt::format("line {}{}", line, sourced.empty() ? "" : " (" + sourced + ")");
   }
 
@@ -18,7 +20,14 @@ struct ScriptStatement {
   size_t line = 0;  // Of its first word, or of the `source` command that leads to it.
   std::string sql;
   std::string sourced{};  // The other file and the line there, if it is from one.
+  std::string file{};     // If the script is a folder of them.
+  // A ScriptSource sets apart what follows VALUES, if that is only literals. No template reads
+  // this.
+  std::string rows{};
+  uint64_t row_count = 0;
 };
+
+using StatementSink = std::function<void(ScriptStatement)>;
 
 // All that is wrong with a user's file, so that one run can name it all.
 class Mistakes {
@@ -28,6 +37,7 @@ class Mistakes {
   }
   void AddAsItIs(size_t line, std::string text) { by_line_.emplace(line, std::move(text)); }
   bool empty() const { return by_line_.empty(); }
+  size_t size() const { return by_line_.size(); }
   std::string Text() const;  // In the order of their lines.
 
  private:
@@ -40,15 +50,25 @@ using CommentTest = std::function<bool(int version, bool mariadb_only)>;
 // For a look at a script before its server is known: what any server might run.
 bool AnyServerRuns(int version, bool mariadb_only);
 
-// Gives the text of the file that a `source` command names, which must outlive the splitting.
-// Throws UsageError.
-using SourceReader = std::function<std::string_view(const std::string& name)>;
+inline constexpr uint64_t kLongestStatement = 256 * kMiB;
+
+struct SplitOptions {
+  // Gives the file that a `source` command names. Throws UsageError.
+  std::function<Blocks(const std::string& name)> read_source{};
+  std::string delimiter = ";";
+  bool is_dump = false;  // If so, it is an error if a tool has begun it and not ended it.
+};
 
 // Splits a script as the mysql client does, with DELIMITER and `source`. Comments go, optimizer
-// hints stay, and versioned comments are opened or dropped. Throws UsageError for what is left
-// open, and for the client's other commands.
-std::vector<ScriptStatement> SplitScript(std::string_view text, const CommentTest& runs,
-                                         const SourceReader& read_source = {});
+// hints stay, and versioned comments are opened or dropped. Lines then end with LF, but within
+// quotes every byte stays. Throws UsageError for what is left open or too long, and for the
+// client's other commands.
+void SplitScript(Blocks text, const CommentTest& runs, const StatementSink& take,
+                 const SplitOptions& options = {});
+std::vector<ScriptStatement> SplitScript(std::string_view text, const CommentTest& runs);
+
+// Under another DELIMITER, the client sends several statements as one. A body takes the rest.
+void OneByOne(ScriptStatement statement, const StatementSink& take);
 
 // If `text` is what the mysql client prints for SHOW CREATE TABLE, the statement in it.
 std::string WithoutClientDecoration(std::string_view text);
@@ -68,11 +88,55 @@ struct AdaptedScript {
   Strings notes;                            // About what is left out, or changed.
 };
 
+// The name that a script has for a schema that it makes.
+struct OwnSchema {
+  bool Is(std::string_view other) const { return EqualsIgnoreCase(name, other); }
+
+  std::string name;             // Empty if it has none.
+  bool is_guessed = false;      // No USE or CREATE DATABASE names it.
+  bool is_one_of_many = false;  // What follows a USE of another is then no part of it.
+};
+
+// At least one. A tenant's script has several if it makes tables after a USE of each; `notes` then
+// get those that are left out. It needs only the statements that add no rows.
+std::vector<OwnSchema> FindOwnSchemas(const std::vector<ScriptStatement>& script, ScriptUse use,
+                                      Strings& notes);
+
 // Fits a script to any tenant: its own schema becomes {schema}, DEFINERs and tablespaces go, events
-// are disabled, and all tables get `engine` if that is given. What plainly cannot work in a tenant
-// goes to `mistakes`. That is a courtesy, and no guard: the login that runs it is the boundary.
-AdaptedScript Adapt(const std::vector<ScriptStatement>& script, ScriptUse use, Mistakes& mistakes,
-                    const std::optional<std::string>& engine = std::nullopt);
+// are disabled, and all tables get `engine` if that is given.
+class Adapter {
+ public:
+  Adapter(OwnSchema own, ScriptUse use, std::optional<std::string> engine = {});
+
+  // Of the script's next statement, without its `rows`. Nothing if it is left out. What plainly
+  // cannot work in a tenant goes to `mistakes`. That is a courtesy, and no guard: the login that
+  // runs it is the boundary.
+  std::optional<std::string> Fit(const ScriptStatement& source, Mistakes& mistakes);
+
+  const Strings& notes() const { return notes_; }
+
+ private:
+  using Sql = std::optional<std::string>;
+
+  Sql FitOrThrow(const ScriptStatement& source);
+  Sql ForSchema(const Statement& statement, const Subject& subject);
+  Sql Within(Statement& statement, const std::optional<Subject>& subject);
+  std::optional<std::string> RenameOwnSchema(Statement& statement,
+                                             const std::optional<Subject>& subject) const;
+  void PlaceTables(Statement& statement) const;
+  void Note(const Statement& statement, std::string_view remark);
+  Sql LeaveOut(const Statement& statement, std::string_view reason);
+
+  OwnSchema own_;
+  ScriptUse use_;
+  std::optional<std::string> engine_;
+  const ScriptStatement* source_ = nullptr;
+  bool is_elsewhere_ = false;  // Whether the last USE was of another schema.
+  Strings notes_;
+};
+
+// The same for a whole script, of one schema.
+AdaptedScript Adapt(const std::vector<ScriptStatement>& script, ScriptUse use, Mistakes& mistakes);
 
 // How a CREATE TABLE for this schema leads outside, if it does: "names a.b, in another schema".
 std::optional<std::string> ObjectToTable(std::string_view sql, std::string_view schema);

@@ -17,6 +17,33 @@ void TradeMarksForRecords(Trial& trial);
 // Makes whatever is missing of the catalog and its rows, outside the timing.
 void BuildCatalog(Trial& trial);
 
+// Shows how far a tenant's script has come, and stops it before the disk is full. Borrows the
+// listener.
+class LoadingProgress : Uncopyable {
+ public:
+  LoadingProgress(Listener& listener, const Server& server, const std::string& name)
+      : listener_(listener), folder_(server.local().data_folder), title_("Loading " + name) {}
+  ~LoadingProgress();
+
+  ScriptTerms Terms() const;  // They borrow this.
+
+ private:
+  Listener& listener_;
+  std::optional<fs::path> folder_;
+  std::string title_;
+};
+
+// Loads those of its classes that the server lacks.
+void ProvideOriginals(Trial& trial);
+
+// Gives tenants that exist their class's real rows and fresh statistics, outside the timing, and
+// puts those back that a run has changed. Says so if rows have changed that cannot be put back.
+void CopyRealRows(Trial& trial);
+inline constexpr uint64_t kMostCopiers = 8;  // Each has up to three connections of its own.
+
+// What a killed copy may have left in the folder of a schema that no longer has any table.
+void RemoveUnimportedFiles(Trial& trial, uint64_t schema);
+
 // The trial's catalog, which must be built, with a model for each table.
 CatalogSpec DescribedSpec(Trial& trial);
 // Its rows. The server is asked only if they need that.

@@ -43,7 +43,7 @@ struct TrafficOutcome {
   std::optional<double> empty_share;
   // Of the transactions, those that were rejected or abandoned. Nothing if none ran.
   std::optional<double> failed_share;
-  // False if the tenants have just the rows of their file, where a lookup may rightly find none.
+  // False if the tenants have just real rows, where a lookup may rightly find none.
   bool has_generated_rows = true;
 };
 
@@ -136,7 +136,7 @@ struct RowAccess {
   // A phase in which every worker uses each of `count` active tables once.
   Phase Tour(Trial& trial, uint64_t count) const;
 
-  RowUse use() const { return op == Op::kSelect ? RowUse::kOne : RowUse::kEndless; }
+  RowUse use() const { return op == Op::kSelect ? RowUse::kAny : RowUse::kEndless; }
 
   Op op = Op::kSelect;
   Placement placement = Placement::kSpread;

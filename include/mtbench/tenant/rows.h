@@ -21,7 +21,9 @@ struct Values {
   uint64_t first = 0;
   uint64_t letters = 0;
   Strings choices{};
-  uint64_t spread = 1;  // How many of them a column uses that is in no key.
+  uint64_t spread = 1;   // How many of them a column uses that is in no key.
+  uint64_t longest = 0;  // If so many characters are more than the letters, words follow those.
+  Strings named{};       // Whole literals, which take the place of the first values.
 };
 
 struct Column {
@@ -43,12 +45,18 @@ struct ForeignKey {
 
 // What must be known of a table to make rows for it.
 struct TableModel {
+  // A kept catalog must go on getting the rows that it has. Version 1 spreads children evenly.
+  static constexpr int kGeneratorVersion = 2;
+
   std::string name;
   std::vector<Column> columns{};
   std::vector<std::vector<size_t>> keys{};  // The unique ones; the primary key is the first.
   std::vector<ForeignKey> foreign_keys{};
   Strings fed_by{};         // The tables whose triggers insert into it.
   std::string indexable{};  // What one more index could be on, as SQL. Empty if nothing.
+  // What follows SET in an UPDATE that changes a row, and changes it back if it is run again.
+  std::string reversible{};
+  int generator_version = kGeneratorVersion;
 
   // What trying its rows has shown.
   std::string obstacle{};           // Why it takes no generated row, if so.
@@ -71,6 +79,8 @@ struct Digit {
   uint64_t first_radix = 1;  // Each later digit runs along with the first, so that all vary early.
   uint64_t shift = 0;
   std::optional<uint64_t> salt{};  // Scatters the values of a column that is in no key.
+  uint64_t favourites = 0;         // Half of the scattered rows get one of the first so many.
+  bool is_skewed = false;          // If so, an eighth of the values get half of the rows.
 };
 
 // The rows of one table. Each follows from its index.
@@ -105,12 +115,29 @@ struct TableRows {
   bool takes_inserts = false;
   bool is_keyed_by_counter = false;  // If so, the server keeps inserted rows distinct.
   bool precedes_parent = false;      // In a circle of foreign keys.
+  bool is_wanted = false;            // Whether rows were asked for it, or for a descendant.
+};
+
+// How many rows to generate for the tables of a schema.
+struct RowCounts {
+  bool operator==(const RowCounts&) const = default;
+
+  bool any() const { return each > 0 || !by_table.empty(); }
+  uint64_t For(std::string_view table) const;
+  // For every table, the higher of the two.
+  RowCounts AtLeast(const RowCounts& other) const;
+  std::string Text() const;  // As --tenant-rows takes it.
+  std::string InWords() const;
+
+  uint64_t each = 0;                           // For those that are not named.
+  std::map<std::string, uint64_t> by_table{};  // Names are in lower case.
 };
 
 // Rows for all tables of a schema, with parents that exist. Pure.
 struct RowPlan {
-  // Each table gets at least `rows` rows, if its keys allow that. Keys do not depend on the seed.
-  RowPlan(const std::vector<TableModel>& models, uint64_t rows, uint64_t seed);
+  // Each table gets its count, and at least one, if its keys allow that. Keys do not depend on the
+  // seed.
+  RowPlan(const std::vector<TableModel>& models, const RowCounts& rows, uint64_t seed);
 
   std::vector<TableRows> tables;  // As the models.
   std::vector<size_t> order;      // Parents come first.
@@ -123,9 +150,15 @@ struct KeySet {
   // In the generated rows. Nothing if these leave one of the columns out, or NULL.
   static std::optional<KeySet> OfGenerated(const TableModel& model, const TableRows& generated,
                                            const std::vector<size_t>& places);
-  // In the rows that the tenant's script brings. Nothing if there are none.
+  // In the INSERTs of the tenant's script. Nothing if there are none.
   static std::optional<KeySet> OfOwn(const TableModel& model, const TemplateTable& table,
                                      const std::vector<size_t>& places);
+  // In the table's original, which lies in `schema`: a random sample, if they are very many.
+  static std::optional<KeySet> OfOriginal(Connection& connection, const std::string& schema,
+                                          const TableModel& model, const TemplateTable& table,
+                                          const std::vector<size_t>& places);
+  // One row of zeros.
+  static KeySet StandIn(const TableModel& model, const std::vector<size_t>& places);
 
   std::vector<TableRows::Cell> columns;
   uint64_t rows = 0;

@@ -11,6 +11,11 @@ namespace mtbench {
 inline constexpr std::string_view kCustomShape = "custom";  // Of a --ddl file.
 inline constexpr std::string_view kTenantShape = "tenant";
 
+inline constexpr std::string_view kOriginalStem = "mtbench_original_";
+inline bool IsOriginal(std::string_view table) {
+  return table.starts_with(kOriginalStem) && IsPlainName(table);
+}
+
 // Statements that work on single rows of a table.
 struct RowSql {
   std::string seed;    // Stores the first row, holding {value} if the table has room for it.
@@ -21,12 +26,20 @@ struct RowSql {
 };
 
 struct TemplateTable {
+  bool has_own_rows() const { return !rows.empty() || !original.empty(); }
+
   std::string name;
   TableText text;
   uint64_t trees = 1;  // Over all its partitions.
   uint64_t partitions = 1;
   bool has_primary_key = true;
-  Strings rows{};  // INSERTs of the script's own.
+
+  // The script's own rows are INSERTs, or else lie in an original: a table beside the manifest.
+  Strings rows{};
+  std::string original{};
+  uint64_t row_count = 0;
+  uint64_t original_bytes = 0;  // With its indexes.
+  uint64_t checksum = 0;        // By CHECKSUM TABLE.
 
   // These two come with a built-in shape, and are not stored.
   std::optional<RowSql> row_sql{};  // Without it, such statements follow from the table's model.
@@ -41,16 +54,31 @@ struct TemplateObject {
 
 // What each schema of a class holds: a built-in shape, or what a server made of a user's script.
 struct SchemaTemplate {
+  // Up to so much, as SQL, a script's rows are part of a sign-up. More go into originals.
+  static constexpr uint64_t kMostSignUpBytes = kMiB;
+
   // A guess from the script's words alone, for as long as no server has been asked. It has no
   // models. Throws UsageError if the script makes no table, or more than its use allows.
-  static SchemaTemplate Guess(const UserScript& script);
+  static SchemaTemplate Guess(const SharedScript& script);
 
   // Runs the script in an empty schema, and reads the result back. Whatever happens, that schema is
-  // only fit to be dropped afterwards. With `engine`, all tables have that. Throws Refusal.
-  static SchemaTemplate Introspect(const UserScript& script, const ScratchSchema& scratch,
-                                   const std::optional<std::string>& engine);
+  // only fit to give up its originals and be dropped. With `engine`, all tables have that. The
+  // models take values from `workload`, if there is one. Throws Refusal.
+  static SchemaTemplate Introspect(const SharedScript& script, const ScratchSchema& scratch,
+                                   const std::optional<std::string>& engine,
+                                   const WorkloadFile* workload = nullptr);
+  // Notes in the models which generated rows the tables take, and puts parents first. The schema
+  // must hold this template, and is spoilt.
+  void TryRows(const ScratchSchema& scratch);
 
+  std::string InWords() const;  // "12 tables, 3 other objects and 900 rows"
   bool Has(ObjectKind kind) const;
+  uint64_t original_bytes() const { return SumOf(tables, &TemplateTable::original_bytes); }
+  bool has_originals() const { return original_bytes() > 0; }
+  // Whether the script brings a customer's rows, and not just a few that a schema needs.
+  bool has_real_rows() const {
+    return has_originals() || SumOf(tables, &TemplateTable::row_count) > tables.size();
+  }
   bool is_from_script() const { return !digest.empty(); }
   bool is_guessed() const { return is_from_script() && models.empty(); }
 
@@ -60,6 +88,7 @@ struct SchemaTemplate {
   bool is_series = true;
   bool is_own_sql = false;  // Whether it is word for word mtbench's, and so needs no tenant login.
   std::string digest{};     // Of the script.
+  SharedScript script{};    // Not stored.
 
   std::string schema_options{};
   std::vector<TemplateTable> tables{};   // Parents come first.
@@ -70,7 +99,7 @@ struct SchemaTemplate {
   // Settings of the session that the script changed, and without which its tables may be refused.
   std::map<std::string, std::string> settings{};
 
-  static SchemaTemplate EmptyFor(const UserScript& script);
+  static SchemaTemplate EmptyFor(const SharedScript& script);
 };
 
 using SharedTemplate = std::shared_ptr<const SchemaTemplate>;
@@ -94,6 +123,9 @@ std::set<std::string> ListDefiners(Connection& connection, const std::string& sc
 // The statements that make a view or a program of the session's schema anew, for its account.
 Strings RemakingSql(Connection& session, const Dialect& dialect, const std::string& schema,
                     const SchemaObject& object);
+
+// Nothing if the table cannot be read.
+std::optional<uint64_t> ChecksumOf(Connection& session, std::string_view table);
 
 std::string ShowCreateTable(Connection& connection, std::string_view schema,
                             std::string_view table);

@@ -2,7 +2,7 @@
 
 #include "mtbench/db/client.h"
 #include "mtbench/db/dialect.h"
-#include "mtbench/sql/script.h"
+#include "mtbench/sql/script_source.h"
 
 namespace mtbench {
 
@@ -12,22 +12,35 @@ struct ScratchSchema {
   Endpoint admin;
   Dialect dialect;
   std::string schema;
-  std::optional<fs::path> folder;  // The schema's, if this machine shows it.
+  std::optional<fs::path> folder{};  // The schema's, if this machine shows it.
+  // Called while a script runs, with how many of its bytes are done. It may throw.
+  std::function<void(uint64_t done, uint64_t all)> watch{};
 };
 
-// A user's SQL, checked as far as it can be without a server. Immutable.
+// A user's SQL for one schema, checked as far as it can be without a server. Immutable.
 class UserScript {
  public:
   using AfterEach = std::function<void(const ScriptStatement&, Connection& session)>;
 
+  // What its INSERTs seem to add to one table.
+  struct AddedRows {
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+  };
+
   // `origin` names it in messages. It may source the files below `folder`. Throws UsageError.
-  UserScript(std::string text, std::string origin, ScriptUse use,
+  UserScript(std::string text, const std::string& origin, ScriptUse use,
              const std::optional<fs::path>& folder = {});
+  // One for each schema of a tenant's file or folder. Throws UsageError.
+  static std::vector<UserScript> OfTenants(const fs::path& path);
 
   const std::string& origin() const { return origin_; }
   ScriptUse use() const { return use_; }
-  // What any server might get of it, and what was left out.
+  const OwnSchema& schema() const { return schema_; }
+  // What any server might get of it, and what was left out. A tenant's INSERTs are not in it.
   const AdaptedScript& preview() const { return preview_; }
+  const std::map<std::string, AddedRows>& added_rows() const { return added_rows_; }
+  uint64_t bytes() const { return bytes_; }
   // The same for scripts that differ only in comments and white space.
   const std::string& digest() const { return digest_; }
 
@@ -37,18 +50,27 @@ class UserScript {
            const AfterEach& after_each = {}) const;
 
  private:
-  std::string_view ReadSource(const std::string& name, const fs::path& folder);
-  AdaptedScript Adapted(const CommentTest& runs, const SourceReader& read_source,
-                        const std::optional<std::string>& engine) const;
+  UserScript(ScriptSource source, std::string origin, ScriptUse use, OwnSchema schema)
+      : source_(std::move(source)),
+        origin_(std::move(origin)),
+        use_(use),
+        schema_(std::move(schema)) {}
 
-  std::string text_;
-  std::map<std::string, std::string> sources_;  // By the names that the script gives them.
-  size_t sourced_bytes_ = 0;                    // A file counts each time that it is sourced.
+  static std::vector<UserScript> Scan(const std::function<ScriptSource()>& open,
+                                      const std::string& origin, ScriptUse use);
+  void Note(const ScriptStatement& source, std::string sql);
+
+  ScriptSource source_;
   std::string origin_;
   ScriptUse use_;
+  OwnSchema schema_;
   AdaptedScript preview_;
+  std::map<std::string, AddedRows> added_rows_;
+  uint64_t bytes_ = 0;
   std::string digest_;
 };
+
+using SharedScript = std::shared_ptr<const UserScript>;
 
 // Notes about a file, each with its name in front.
 Strings InFile(const std::string& origin, Strings notes);

@@ -166,7 +166,8 @@ constexpr FindingKind kTuned{"capacity_tuned", "Tuning",
 
 constexpr FindingKind kCapacityHeadline{
     "capacity", "",
-    "{tenants} would fit{settings}, at {rate} transactions a second each and a p99 within {goal}."};
+    "{tenants} would fit{settings}, at {rate} transactions a second each and a p99 within {goal}[, "
+    "judging by {rows}]."};
 
 constexpr FindingKind kPlanFor{
     "plan_for", "",
@@ -337,7 +338,8 @@ void ConcludeCapacity(const Row& row, Conclusions& conclusions) {
       row,
       kCapacityHeadline("tenants"_a = how_many,
                         "settings"_a = is_tuned ? " with the tuned settings" : "",
-                        "rate"_a = row.Usual(kRateOfTenant), "goal"_a = row.Usual(kGoalP99)),
+                        "rate"_a = row.Usual(kRateOfTenant), "goal"_a = row.Usual(kGoalP99),
+                        "rows"_a = row.Flags(kHasGeneratedRows) ? "generated rows" : ""),
       kCapacity);
   if (const auto failed = row.Typical(kLeastFailed); failed && row.whole.size() == 1)
     headline.spread =

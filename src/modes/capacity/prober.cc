@@ -288,8 +288,10 @@ DiskSpace Grower::FootprintOfTenant() const {
   const Storage storage = Storage::Of(topology_.primary().info());
   // The estimate has a part that does not grow with the tenants.
   const uint64_t tenants = spec_.numbering().cycle_schemas();
-  const DiskSpace one = EstimateFootprint(spec_, spec_.FirstTableOf(tenants), storage);
-  const DiskSpace two = EstimateFootprint(spec_, spec_.FirstTableOf(2 * tenants), storage);
+  CatalogSpec grown = spec_;
+  grown.tables = kMostTables;
+  const DiskSpace one = EstimateFootprint(grown, spec_.FirstTableOf(tenants), storage);
+  const DiskSpace two = EstimateFootprint(grown, spec_.FirstTableOf(2 * tenants), storage);
   return {(two.bytes - one.bytes) / tenants, (two.inodes - one.inodes) / tenants};
 }
 

@@ -65,7 +65,7 @@ constexpr FindingKind kMerit{"merit", "", "{gain} times the rate ({low} to {high
 constexpr FindingKind kGainHeadline{
     "tuned", "",
     "With {settings} changed, the server did {gain} times as many transactions ({low} to {high}): "
-    "{after} a second in place of {before}."};
+    "{after} a second in place of {before}[, on {rows}]."};
 constexpr FindingKind kNoGainHeadline{"nothing_helps", "",
                                       "No change of the settings was shown to help."};
 constexpr auto kInconclusiveHeadline = CaveatKind(
@@ -225,6 +225,7 @@ void ConcludeTuning(const Row& row, Conclusions& conclusions) {
   }
   conclusions.AddHeadline(
       row, kGainHeadline("settings"_a = Quantity{changed, Unit::kCount, CountSettings},
+                         "rows"_a = row.Flags(kHasGeneratedRows) ? "generated rows" : "",
                          "before"_a = row.Usual(kStartRate), "after"_a = row.Usual(metric::kRate),
                          "gain"_a = as::Factor(row.Typical(kGain).value()),
                          "low"_a = as::Factor(row.Typical(kGainLow).value()),

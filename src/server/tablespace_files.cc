@@ -1,0 +1,67 @@
+#include "mtbench/server/tablespace_files.h"
+
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "mtbench/base/units.h"
+
+namespace mtbench {
+namespace {
+
+constexpr const char* kData = ".ibd";
+constexpr const char* kConfig = ".cfg";
+constexpr const char* kPartial = ".part";
+
+fs::path With(fs::path table, const char* ending) { return table += ending; }
+
+// It appears whole, and bears the time 0 until the server first writes to it.
+void CopyFile(const fs::path& from, const fs::path& to, const char* ending) {
+  const fs::path partial = With(to, kPartial);
+  const FileDescriptor in = OpenFile(With(from, ending), O_RDONLY);
+  const FileDescriptor out = OpenFile(partial, O_WRONLY | O_CREAT | O_EXCL, 0660);
+  ssize_t sent = 0;
+  while ((sent = sendfile(out.get(), in.get(), nullptr, 64 * kMiB)) > 0) ThrowIfInterrupted();
+  struct stat folder = {};
+  constexpr std::array<timespec, 2> kEpoch{};
+  if (sent < 0 || stat(to.parent_path().c_str(), &folder) != 0 ||
+      (folder.st_uid != geteuid() && fchown(out.get(), folder.st_uid, folder.st_gid) != 0) ||
+      futimens(out.get(), kEpoch.data()) != 0 ||
+      rename(partial.c_str(), With(to, ending).c_str()) != 0)
+    throw Failure(
+        "cannot write {}: {}. If the disk is full, free some space and run the same "
+        "command again, or clean up with --mode drop",
+        partial.string(), ErrnoText());
+}
+
+}  // namespace
+
+bool IsExported(const fs::path& table) {
+  return IsReadable(With(table, kData)) && IsReadable(With(table, kConfig));
+}
+
+void CopyExport(const fs::path& from, const fs::path& to) {
+  RemoveTablespaceFiles(to);
+  CopyFile(from, to, kConfig);
+  CopyFile(from, to, kData);
+}
+
+void RemoveExportConfig(const fs::path& table) { unlink(With(table, kConfig).c_str()); }
+
+void RemoveTablespaceFiles(const fs::path& table) {
+  for (const char* ending : {kData, kPartial, kConfig}) unlink(With(table, ending).c_str());
+}
+
+void RemoveUnimportedCopies(const fs::path& data_folder) {
+  std::error_code ignored;
+  for (const auto& entry : fs::recursive_directory_iterator(data_folder, ignored)) {
+    const fs::path& file = entry.path();
+    if (file.extension() != kConfig) continue;
+    const fs::path table = file.parent_path() / file.stem();
+    if (struct stat data = {}; stat(With(table, kData).c_str(), &data) == 0 && data.st_mtime == 0)
+      unlink(With(table, kData).c_str());
+  }
+}
+
+}  // namespace mtbench
