@@ -83,6 +83,7 @@ def speed(bench: Bench, rounds: int) -> None:
         return time_by_hand(server, load)
 
     def with_myloader(server: Tools) -> float:
+        server.sql("SET GLOBAL sql_mode=''")  # It does not set that, and WordPress has zero dates.
         load = ["myloader", "-S", str(server.socket), "-u", "root", "-t", "1", "-d", str(folder)]
         return time_by_hand(server, lambda schema: output_of(*load, "-B", schema))
 

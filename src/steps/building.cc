@@ -128,6 +128,32 @@ LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measuremen
 
 }  // namespace
 
+void ProvideOriginals(Trial& trial) {
+  for (const TenantClass& each : trial.spec().classes()) {
+    const LoadingProgress progress(trial.recorder().listener, trial.server(), each.name);
+    ProvideOriginals(trial.catalog(), *each.contents, progress.Terms());
+  }
+}
+
+LoadingProgress::~LoadingProgress() { listener_.Show(std::nullopt); }
+
+ScriptTerms LoadingProgress::Terms() const {
+  const auto watch = [this, began = Clock::now(), shown = Duration()](uint64_t done,
+                                                                      uint64_t all) mutable {
+    const Duration elapsed = Clock::now() - began;
+    if (elapsed - shown < kTick) return;
+    shown = elapsed;
+    if (folder_) FileSystem(*folder_).StopBeforeFull();
+    listener_.Show(Progress{.activity = title_,
+                            .unit = Progress::kByte,
+                            .elapsed = elapsed,
+                            .operations = done,
+                            .share = std::min(1.0, Ratio(done, all)),
+                            .per_second = Ratio(done, Seconds(elapsed))});
+  };
+  return {.data_folder = folder_, .watch = watch};
+}
+
 Result& MeasureCreation(Trial& trial, const std::string& phase_name, const WalkOptions& options,
                         const Observers& observers) {
   const CatalogSpec& spec = trial.spec();

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "mtbench/server/tablespace_files.h"
 #include "mtbench/steps/lifecycle.h"
 
 namespace mtbench {
@@ -201,6 +202,16 @@ void WarnOfOccupied(Trial& trial, const IndexSet& schemas) {
                              : fmt::format("it holds what the manifest does not name, such as "
                                            "{}.{}. Once that is gone, --mode drop removes it",
                                            schema, objects.front().name));
+}
+
+// A copy that was killed may have left some. The server must list no table there.
+void RemoveUnimportedFiles(Trial& trial, uint64_t schema) {
+  const LocalServer& local = trial.server().local();
+  for (const TemplateTable& table : trial.spec().TemplateOf(schema).tables) {
+    if (local.pid && !table.original.empty() && IsPlainName(table.name))
+      RemoveTablespaceFiles(local.data_folder.value() / trial.spec().SchemaName(schema) /
+                            table.name);
+  }
 }
 
 // Of mtbench's own schemas. Gives those that stay.

@@ -41,9 +41,6 @@ void ProvideOriginals(Trial& trial);
 void CopyRealRows(Trial& trial);
 inline constexpr uint64_t kMostCopiers = 8;  // Each has up to three connections of its own.
 
-// What a killed copy may have left in the folder of a schema that no longer has any table.
-void RemoveUnimportedFiles(Trial& trial, uint64_t schema);
-
 // The trial's catalog, which must be built, with a model for each table.
 CatalogSpec DescribedSpec(Trial& trial);
 // Its rows. The server is asked only if they need that.
