@@ -8,7 +8,7 @@ target_link_libraries(engine_tests PRIVATE mtbench_engine GTest::gtest_main)
 file(GLOB unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/*.cc)
 list(REMOVE_ITEM unit_sources ${engine_sources})
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE mtbench_cli GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE mtbench_cli z zstd GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)  # Optimising them takes longer than they run.
 
 # This starts sandboxes, and replaces operator new.

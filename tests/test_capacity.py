@@ -83,7 +83,7 @@ def store(folder, workload):
 
 
 def test_lookups_that_find_nothing_give_no_answer_unless_it_is_forced(server, tmp_path):
-    load = store(tmp_path, "SELECT id FROM item WHERE state = 'shipped' LIMIT 10;")
+    load = store(tmp_path, "SELECT id FROM item WHERE state LIKE 'shipped%' LIMIT 10;")
     run = on(server, QUICK, load, status=1)
     assert "100% of the lookups found no row" in run.err
     assert not any("capacity_tenants" in row for row in run.rows)

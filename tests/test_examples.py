@@ -1,5 +1,6 @@
 """The experiments, the README's commands and the package, each at a tiny size."""
 
+import gzip
 import re
 import shlex
 import subprocess
@@ -41,13 +42,14 @@ def test_an_experiment_runs(file, tmp_path):
 
 @pytest.mark.usefixtures("perf_permitted")
 def test_the_readmes_commands_run(tmp_path, mariadb):
-    commands = re.findall(
-        r"(?m)^(\./mtbench .*|tools/(?:report|compare) .*)$", (ROOT / "README.md").read_text()
-    )
+    readme = (ROOT / "README.md").read_text().replace("\\\n", "")
+    commands = re.findall(r"(?m)^(\./mtbench .*|tools/(?:report|compare) .*)$", readme)
     assert len(commands) >= 4
     for name in ("mtbench", "bench", "tools"):
         (tmp_path / name).symlink_to(ROOT / name)
-    (tmp_path / "schema.sql").symlink_to(ROOT / "bench/tenants/shop.sql")
+    shop = (ROOT / "bench/tenants/shop.sql").read_text()
+    sites = "".join(shop.replace(" shop", f" {name}") for name in ("small", "medium", "large"))
+    (tmp_path / "sites.sql.gz").write_bytes(gzip.compress(sites.encode()))
     (tmp_path / "load.sql").symlink_to(ROOT / "bench/tenants/shop-workload.sql")
     (tmp_path / "my.cnf").write_text("[mysqld]\nmax_connections=200\n")
     for command in commands:

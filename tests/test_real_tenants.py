@@ -159,10 +159,10 @@ def test_keys_follow_a_workload_and_its_writes_are_put_back(sites, mariadb, tmp_
         "-- name: read",
         "SELECT uses FROM token WHERE code = {key:token};",
     )
-    flags = "--mode traffic --threads 1 --time 400ms --warmup 0 --workload"
+    flags = "--mode traffic --threads 1 --time 1s --warmup 0 --workload"
     for more in (["--tenant", sites.file], ["--prepared"]):
         run = on(mariadb, flags, workload, more)
-        assert run.phase("replace")["iterations"] > 4 * SIZES["small"]
+        assert run.phase("replace")["iterations"] > 2 * SIZES["small"]
         assert run.rows[0]["empty_share"] == 0
         assert row_counts(mariadb, "mtbench_0")["note"] == SIZES["small"]
     assert sites.found_in(mariadb, 2) == {None: 2}

@@ -138,14 +138,13 @@ def test_a_script_that_cannot_be_read_is_named_by_its_line(mariadb, tmp_path, mi
     assert mariadb.schemas() == set()
 
 
-def test_a_full_data_dump_is_too_large_but_a_long_script_is_not(mariadb, tmp_path):
-    table, mebibyte = "CREATE TABLE t (note LONGTEXT);", "x" * (1 << 20)
-    create = "--mode create --tenants 1 --tenant"
-    dump = script(tmp_path, table, *[f"INSERT INTO t VALUES ('{mebibyte}');"] * 16)
-    assert "--no-data" in on(mariadb, create, dump, status=2).err
+def test_a_statement_that_the_server_would_not_take_is_named_with_the_setting(mariadb, tmp_path):
+    row = f"INSERT INTO t VALUES ('{'x' * (17 << 20)}');"
+    dump = script(tmp_path, "CREATE TABLE t (note LONGTEXT);", row)
+    message = on(mariadb, "--mode create --tenant", dump, status=3).err
+    assert names_line(message, 2)
+    assert "max_allowed_packet" in message
     assert mariadb.schemas() == set()
-    on(mariadb, create, script(tmp_path, *[f"-- {mebibyte}"] * 15, table))
-    assert objects(mariadb, "mtbench_0") == {"t"}
 
 
 def test_resuming_extending_and_dropping_need_no_file(server):

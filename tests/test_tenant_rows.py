@@ -113,3 +113,28 @@ def test_each_insert_that_counts_adds_a_row(server):
         assert too_small.isdisjoint(added)
         assert [table for table in too_small if table not in run.err] == []
     assert [orphans(server, tenant) for tenant in tenants(2)] == [{}, {}]
+
+
+def test_values_follow_the_types_the_defaults_and_the_workload(server, tmp_path):
+    tenant = script(
+        tmp_path,
+        "CREATE TABLE shelf (id INT PRIMARY KEY, code VARCHAR(20) NOT NULL UNIQUE);",
+        "CREATE TABLE book (id INT PRIMARY KEY, shelf INT NOT NULL, isbn CHAR(13), blurb TEXT,",
+        "  state VARCHAR(9) DEFAULT 'new', copies INT DEFAULT 7000,",
+        "  FOREIGN KEY (shelf) REFERENCES shelf (id));",
+    )
+    workload = tmp_path / "load.sql"
+    workload.write_text(
+        "SELECT id FROM book WHERE state IN ('lent', 'lost'); SELECT id FROM shelf WHERE code='top';"
+    )
+    flags = "--mode traffic --time 50ms --warmup 0 --tenants 1 --tenant-rows 40,book=800"
+    run = on(server, flags, "--tenant", tenant, "--workload", workload)
+    assert run.rows[0]["empty_share"] == 0
+    assert row_counts(server, "mtbench_0") == {"shelf": 40, "book": 800}
+    ((isbn, blurb, new, lent, copies, popular),) = server.sql(
+        """SELECT MAX(LENGTH(isbn)), AVG(LENGTH(blurb)), SUM(state = 'new'), SUM(state = 'lent'),
+             SUM(copies = 7000), SUM(shelf <= 5) FROM mtbench_0.book"""
+    )
+    assert (isbn, round(blurb, -2), copies) == (13, 400, 400)
+    assert min(new, lent) > 100
+    assert 350 < popular < 450

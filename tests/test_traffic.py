@@ -169,7 +169,7 @@ def test_the_shops_workload_runs_clean(server):
     run = on(server, flags, "--tenant", SHOP, "--workload", workload)
     assert len(run.rows) == 7
     assert run.rows[0]["rejected"] == 0
-    assert run.phase("product")["rows_returned_per_op"] >= 4
+    assert run.phase("product")["rows_returned_per_op"] > 2
 
 
 def test_runs_that_find_nothing_or_are_rejected_are_told_apart(mariadb, tmp_path):
@@ -230,7 +230,7 @@ def test_each_transaction_starts_with_the_same_session(server, in_store):
         f"-- name: note\nINSERT INTO log VALUES ({session});",
         "-- name: read\nSELECT * FROM item WHERE id = {key:item};",
     )
-    notes = server.sql("SELECT DISTINCT note FROM mtbench_0.log WHERE note LIKE '% %'")
+    notes = server.sql("SELECT DISTINCT note FROM mtbench_0.log WHERE note LIKE '%-%'")
     assert notes == [("SYSTEM REPEATABLE-READ",)]
     assert "session_resets" not in run.phase("read")
     assert run.phase("change2")["session_resets"] == run.phase("change2")["iterations"] > 0

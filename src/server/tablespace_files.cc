@@ -47,10 +47,13 @@ void CopyExport(const fs::path& from, const fs::path& to) {
   CopyFile(from, to, kData);
 }
 
-void RemoveExportConfig(const fs::path& table) { unlink(With(table, kConfig).c_str()); }
+void RemoveImportFiles(const fs::path& table) {
+  for (const char* ending : {kPartial, kConfig}) unlink(With(table, ending).c_str());
+}
 
 void RemoveTablespaceFiles(const fs::path& table) {
-  for (const char* ending : {kData, kPartial, kConfig}) unlink(With(table, ending).c_str());
+  unlink(With(table, kData).c_str());
+  RemoveImportFiles(table);
 }
 
 void RemoveUnimportedCopies(const fs::path& data_folder) {

@@ -157,7 +157,21 @@ Phase DropSchemas(Trial& trial, bool reconnect) {
   return {.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
 }
 
+// The tables of a schema whose files a copy that was killed may have left, for tablespace_files.h.
+std::vector<fs::path> ImportsInto(Trial& trial, uint64_t schema) {
+  const LocalServer& local = trial.server().local();
+  std::vector<fs::path> tables;
+  for (const TemplateTable& table : trial.spec().TemplateOf(schema).tables) {
+    if (local.pid && !table.original.empty() && IsPlainName(table.name))
+      tables.push_back(local.data_folder.value() / trial.spec().SchemaName(schema) / table.name);
+  }
+  return tables;
+}
+
 Phase Dropping(Trial& trial, const RemovalOptions& options) {
+  trial.catalog().inventory().schemas.ForEach([&](uint64_t schema) {
+    std::ranges::for_each(ImportsInto(trial, schema), RemoveImportFiles);
+  });
   Phase phase = options.by == DropBy::kSchema
                     ? DropSchemas(trial, options.reconnect)
                     : EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
@@ -204,16 +218,6 @@ void WarnOfOccupied(Trial& trial, const IndexSet& schemas) {
                                            schema, objects.front().name));
 }
 
-// A copy that was killed may have left some. The server must list no table there.
-void RemoveUnimportedFiles(Trial& trial, uint64_t schema) {
-  const LocalServer& local = trial.server().local();
-  for (const TemplateTable& table : trial.spec().TemplateOf(schema).tables) {
-    if (local.pid && !table.original.empty() && IsPlainName(table.name))
-      RemoveTablespaceFiles(local.data_folder.value() / trial.spec().SchemaName(schema) /
-                            table.name);
-  }
-}
-
 // Of mtbench's own schemas. Gives those that stay.
 IndexSet DropIfEmpty(Trial& trial, const IndexSet& schemas) {
   if (schemas.empty()) return {};
@@ -226,7 +230,7 @@ IndexSet DropIfEmpty(Trial& trial, const IndexSet& schemas) {
     if (!IsEmpty(admin.connection(), schema)) return kept.Append(number);
     if (trial.catalog().stored()) {
       ShedTriggerCopies(trial, number);
-      RemoveUnimportedFiles(trial, number);
+      std::ranges::for_each(ImportsInto(trial, number), RemoveTablespaceFiles);
     }
     if (!DropSchema(admin, InSchema(kDropSchemaSql, schema),
                     InSchema(MarkSchemaSql(dialect), schema)))
@@ -278,18 +282,21 @@ void RemoveOrphanFolders(Trial& trial) {
   if (!trial.server().dialect().has_data_dictionary() || !trial.server().local().pid) return;
   const CatalogSpec& spec = trial.spec();
   const fs::path& data = trial.server().local().data_folder.value();
-  const auto remove_if_orphan = [&](const std::string& schema) {
-    if (!IsFolder(data / schema)) return;
+  const auto is_orphan = [&](const std::string& schema) {
     // Only this error proves it; a schema that the account may not see gives another.
     constexpr unsigned kUnknownDatabase = 1049;
-    if (trial.server().admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error ==
-        kUnknownDatabase)
-      rmdir((data / schema).c_str());
+    return IsFolder(data / schema) &&
+           trial.server().admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error ==
+               kUnknownDatabase;
   };
-  remove_if_orphan(spec.prefix);
-  remove_if_orphan(spec.ScratchName());
+  for (const std::string& schema : {spec.prefix, spec.ScratchName()}) {
+    if (is_orphan(schema)) rmdir((data / schema).c_str());
+  }
   trial.catalog().inventory().schemas.MissingBelow(spec.schemas()).ForEach([&](uint64_t schema) {
-    remove_if_orphan(spec.SchemaName(schema));
+    if (!is_orphan(spec.SchemaName(schema))) return;
+    if (trial.catalog().stored())
+      std::ranges::for_each(ImportsInto(trial, schema), RemoveTablespaceFiles);
+    rmdir((data / spec.SchemaName(schema)).c_str());
   });
 }
 

@@ -151,7 +151,7 @@ class TenantCopier {
       Remake(table, definition);
       return false;
     }
-    RemoveExportConfig(FilesOf(table));
+    RemoveImportFiles(FilesOf(table));
     done_bytes_ += table.original_bytes;
     return true;
   }

@@ -90,5 +90,23 @@ TEST(RowPlan, HasASeedThatChangesAllButTheKeys) {
   EXPECT_NE(values(1, 1), values(1, 2));
 }
 
+TEST(RowPlan, SpreadsChildrenEvenlyForTheFirstVersion) {
+  const Values many{.count = 1000, .spread = 1000};
+  const TableModel parent{.name = "p", .columns = {{"id", many}}, .keys = {{0}}};
+  TableModel child{.name = "c", .columns = {{"p", many}}, .foreign_keys = {{{0}, "p", {"id"}}}};
+  const auto parents = [&] {
+    return ValuesAt({0}, RowPlan({parent, child}, {50}, 0).tables[1], 50).size();
+  };
+  EXPECT_LT(parents(), 35);
+  child.generator_version = 1;
+  EXPECT_EQ(parents(), 50);
+}
+
+TEST(RowCounts, RiseTableByTable) {
+  const RowCounts higher = RowCounts{10, {{"a", 2}, {"b", 50}}}.AtLeast({5, {{"c", 7}}});
+  EXPECT_EQ(higher.Text(), "10,a=5,b=50,c=10");
+  EXPECT_EQ(higher.For("B"), 50);
+}
+
 }  // namespace
 }  // namespace mtbench

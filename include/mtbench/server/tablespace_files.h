@@ -13,8 +13,8 @@ bool IsExported(const fs::path& table);
 // belong to the owner of that folder. Throws Failure.
 void CopyExport(const fs::path& from, const fs::path& to);
 
-// After an import, for the file that only it needed.
-void RemoveExportConfig(const fs::path& table);
+// Those that only an import needs, and that would keep their schema from being dropped.
+void RemoveImportFiles(const fs::path& table);
 // For a table that the server does not have, or whose tablespace it has discarded.
 void RemoveTablespaceFiles(const fs::path& table);
 
