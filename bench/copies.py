@@ -22,6 +22,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 
 from harness import MTBENCH, Tools, held_server, login, output_of, spread
@@ -30,6 +31,8 @@ from wordpress import SITES
 COPIES = 24
 AT_ONCE = 4
 MIX = {"large": 1, "medium": 10, "small": 100}
+
+SAMPLES = 20
 
 
 @dataclass
@@ -87,7 +90,7 @@ def speed(bench: Bench, rounds: int) -> None:
         load = ["myloader", "-S", str(server.socket), "-u", "root", "-t", "1", "-d", str(folder)]
         return time_by_hand(server, lambda schema: output_of(*load, "-B", schema))
 
-    on_new_server = {
+    on_new_server: dict[str, Callable[[Tools], float]] = {
         "mysql < dump": with_client,
         "myloader": with_myloader,
         "mtbench, on an own server": lambda server: time_to_build(*login(server.socket), *tenants),
@@ -119,26 +122,63 @@ def main_queries(log: Path) -> dict[str, list[str]]:
     return {site: list(forms.values()) for site, forms in examples.items()}
 
 
-def describe(server: Tools, schema: str, queries: list[str]) -> tuple[str, list[list[list[str]]]]:
-    """The checksums of its tables, and each query's tables, access types and indexes."""
-    tables = server.sql(f"SHOW TABLES FROM {schema}").split()
-    checksums = server.sql(f"USE {schema}; CHECKSUM TABLE {','.join(tables)}")
+def on_all_tables(server: Tools, schema: str, verb: str) -> str:
+    tables = ",".join(server.sql(f"SHOW TABLES FROM {schema}").split())
+    return server.sql(f"USE {schema}; {verb} TABLE {tables}").replace(f"{schema}.", "")
+
+
+def plans_in(server: Tools, schema: str, queries: list[str]) -> list[str]:
+    """For each query, its tables with their types of access and their indexes."""
     explain = "; SELECT 'next';".join(f"EXPLAIN {query}" for query in queries)
-    shown = server.sql(f"USE {schema}; SET sql_mode=''; {explain}").split("next\n")
-    columns = (2, 3, 5) if "MariaDB" in server.sql("SELECT VERSION()") else (2, 4, 6)
-    plans = [
-        [[line.split("\t")[column] for column in columns] for line in plan.splitlines()]
-        for plan in shown
-    ]
-    return checksums.replace(f"{schema}.", ""), plans
+    version, *shown = server.sql(
+        f"USE {schema}; SET sql_mode=''; SELECT VERSION(); SELECT 'next'; {explain}"
+    ).split("next\n")
+    pick = itemgetter(2, 3, 5) if "MariaDB" in version else itemgetter(2, 4, 6)
+    return [str([pick(line.split("\t")) for line in plan.splitlines()]) for plan in shown]
+
+
+class Site:
+    """Statistics are samples, so a query near a tie has more than one plan in production too."""
+
+    def __init__(self, server: Tools, name: str, queries: list[str]) -> None:
+        self.name = name
+        self.queries = queries
+        self.checksums = on_all_tables(server, name, "CHECKSUM")
+        self.plans = [{plan} for plan in plans_in(server, name, queries)]
+        for _ in range(SAMPLES):
+            on_all_tables(server, name, "ANALYZE")
+            for seen, plan in zip(self.plans, plans_in(server, name, queries)):
+                seen.add(plan)
+
+
+def compare(server: Tools, sites: list[Site]) -> None:
+    site_of = {site.checksums: site for site in sites}
+    copies: Counter[str] = Counter()
+    others: Counter[str] = Counter()
+    plans = 0
+    for tenant in (f"mtbench_{number}" for number in range(sum(MIX.values()))):
+        site = site_of.get(on_all_tables(server, tenant, "CHECKSUM"))
+        copies[site.name if site else "inexact"] += 1
+        if not site:
+            continue
+        for own, theirs in zip(plans_in(server, tenant, site.queries), site.plans):
+            plans += 1
+            if own not in theirs:
+                others[f"{site.name} has {theirs}, and a copy {own}"] += 1
+    print(f"  copies by their checksums: {dict(copies)}")
+    print(f"  {plans - sum(others.values())} of {plans} plans are the site's")
+    for difference, count in others.items():
+        print(f"  {count} times: {difference}")
 
 
 def exact(bench: Bench) -> None:
     queries = main_queries(bench.folder / "slow.log")
     with held_server(bench.folder / "production") as socket:
         server = Tools(socket, bench.mysqld)
-        originals = {site: describe(server, site, queries[site]) for site in SITES}
-    site_of = {checksums: site for site, (checksums, _) in originals.items()}
+        sites = [Site(server, name, queries[name]) for name in SITES]
+    for site in sites:
+        tied = sum(len(plans) > 1 for plans in site.plans)
+        print(f"{site.name}: {len(site.queries)} queries, {tied} of them with several plans")
     mix = ",".join(f"{site}={count}" for site, count in MIX.items())
     build = [MTBENCH, "--mode", "create", "--tenant", str(bench.folder / "sites.sql.gz")]
     build += ["--tenant-mix", mix]
@@ -150,18 +190,9 @@ def exact(bench: Bench) -> None:
         with held_server(target, *bench.flags) as socket:
             if place != "in a sandbox":
                 output_of(*build, *login(socket))
-            server = Tools(socket, bench.mysqld)
-            found: Counter[str] = Counter()
-            same = total = 0
-            for number in range(sum(MIX.values())):
-                site = site_of.get(describe(server, f"mtbench_{number}", [])[0], "inexact")
-                found[site] += 1
-                if site in originals:
-                    plans = describe(server, f"mtbench_{number}", queries[site])[1]
-                    same += sum(own == theirs for own, theirs in zip(plans, originals[site][1]))
-                    total += len(plans)
+            print(f"{place}:")
+            compare(Tools(socket, bench.mysqld), sites)
         shutil.rmtree(target)
-        print(f"{place}: copies by checksum {dict(found)}; {same} of {total} plans as the site's")
 
 
 def write_dump(file: Path, megabytes: int) -> None:

@@ -216,3 +216,39 @@ def test_a_full_disk_leaves_a_catalog_that_drops(sites, small_disk):
         assert "--mode drop" in on(server, flags, sites.file, status=1).err
         on(server, "--mode drop")
         assert query(server.socket, "SHOW DATABASES LIKE 'mtbench%'") == []
+
+
+def test_odd_keys_are_drawn_and_odd_tables_put_back(mariadb, tmp_path):
+    tenant = script(
+        tmp_path,
+        "CREATE TABLE path (name VARCHAR(20) PRIMARY KEY, note TEXT, at POINT, size INT);",
+        r"INSERT INTO path (name, size) VALUES ('O''Neil', 1), ('C:\\0\\', 2), ('a\\''b', 3);",
+        "CREATE TABLE fleeting (id INT PRIMARY KEY) ENGINE=MEMORY SELECT 1 AS id;",
+        "CREATE SEQUENCE ticket START WITH 5;",
+        "CREATE TABLE story (id INT PRIMARY KEY) WITH SYSTEM VERSIONING SELECT 1 AS id;",
+    )
+    traffic = "--mode traffic --threads 1 --time 200ms --warmup 0"
+    for more in (["--tenants", "1", "--tenant", tenant], ["--prepared"]):
+        run = on(mariadb, traffic, more)
+        assert (run.rows[0]["empty_share"], run.phase("update")["rows_changed_per_op"]) == (0, 2)
+        mariadb.sql("DELETE FROM mtbench_0.fleeting")  # As a restart does.
+
+    on(mariadb, traffic, "--workload", script(tmp_path, "UPDATE story SET id = NEXTVAL(ticket);"))
+    on(mariadb, "--mode access --time 10ms")
+    assert mariadb.sql("SELECT id FROM mtbench_0.story FOR SYSTEM_TIME ALL") == [(1,)]
+    assert mariadb.value("SELECT NEXTVAL(mtbench_0.ticket)") == 5
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SET @s = (SELECT CONCAT('DO ', MAX(name)) FROM author); EXECUTE IMMEDIATE @s;",
+        "SET @s = (SELECT CONCAT('DO ', LEFT(MAX(name), 6)) FROM author); EXECUTE IMMEDIATE @s;",
+        "SET sql_mode = (SELECT MAX(name) FROM author);",
+    ],
+)
+def test_a_value_that_sql_reads_from_a_row_is_in_no_error(sites, mariadb, tmp_path, sql):
+    flags = ["--tenant", sites.file, "--tenant-mix", "small=1", "--workload", script(tmp_path, sql)]
+    message = on(mariadb, "--mode traffic", flags, status=None).err
+    assert "rejects line 1" in message
+    assert SECRET not in message

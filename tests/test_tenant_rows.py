@@ -125,7 +125,7 @@ def test_values_follow_the_types_the_defaults_and_the_workload(server, tmp_path)
     )
     workload = tmp_path / "load.sql"
     workload.write_text(
-        "SELECT id FROM book WHERE state IN ('lent', 'lost'); SELECT id FROM shelf WHERE code='top';"
+        "SELECT id FROM book WHERE state IN ('lent', 'lost'); SELECT 1 FROM shelf WHERE code='top';"
     )
     flags = "--mode traffic --time 50ms --warmup 0 --tenants 1 --tenant-rows 40,book=800"
     run = on(server, flags, "--tenant", tenant, "--workload", workload)

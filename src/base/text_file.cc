@@ -22,9 +22,9 @@ struct Converted {
 using Converter = std::function<Converted(std::string_view& in, std::string& out)>;
 
 // Throws `cut_short` if the input ends where it cannot.
-Blocks Convert(Blocks input, Converter convert, std::string cut_short) {
-  return [=, held = std::string(), in = std::string_view(), out = std::string(kBlockBytes, ' '),
-          is_whole = true]() mutable {
+Blocks Convert(Blocks input, Converter convert, const std::string& cut_short) {
+  return [input = std::move(input), convert = std::move(convert), cut_short, held = std::string(),
+          in = std::string_view(), out = std::string(kBlockBytes, ' '), is_whole = true]() mutable {
     while (true) {
       const size_t before = in.size();
       const Converted done = convert(in, out);

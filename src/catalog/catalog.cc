@@ -61,7 +61,8 @@ Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::st
 Catalog::~Catalog() {
   try {
     if (!stored_ && originals_.has_kept()) Release();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without a server, the next run does it
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): without a server, the next run
+                                     // does it
   }
 }
 

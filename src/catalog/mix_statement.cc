@@ -29,6 +29,16 @@ bool Aggregates(const Statement& statement, size_t first, size_t end) {
   return false;
 }
 
+// Turns the inside of a literal, in place, into the text that it stands for.
+std::string_view WithoutDoubling(char* text, size_t size) {
+  char* out = text;
+  for (size_t at = 0; at < size; ++at) {
+    *out++ = text[at];
+    if (text[at] == '\'' || text[at] == '\\') ++at;
+  }
+  return {text, out};
+}
+
 }  // namespace
 
 Literal Literal::Integer(int64_t least) {
@@ -98,10 +108,10 @@ char* Literal::Write(char* out, uint64_t number) const {
 
 Parameter Literal::Bind(char*& scratch, uint64_t number) const {
   if (binding_ == Binding::kPlace) return static_cast<int64_t>(cell_.NumberFor(number) + 1);
-  const char* start = scratch + before_.size();
+  char* start = scratch + before_.size();
   scratch = Write(scratch, number);
   const std::string_view text(start, scratch - after_.size());
-  if (binding_ == Binding::kQuoted) return text.substr(1, text.size() - 2);
+  if (binding_ == Binding::kQuoted) return WithoutDoubling(start + 1, text.size() - 2);
   const auto integer = binding_ == Binding::kInteger ? ParseNumber<int64_t>(text) : std::nullopt;
   return integer ? Parameter(*integer) : text;
 }

@@ -31,6 +31,8 @@ void Originals::Keep(const SchemaTemplate& contents, const std::string& scratch)
   Strings moves;
   for (const TemplateTable& table : contents.tables) {
     if (table.original.empty()) continue;
+    if (table.is_in_memory())
+      session.Execute(fmt::format("ALTER TABLE {} ENGINE=InnoDB", QuoteName(table.name)));
     originals.push_back(manifest_.Qualified(QuoteName(table.original)));
     moves.push_back(fmt::format("{} TO {}", QuoteName(table.name), originals.back()));
   }

@@ -45,6 +45,11 @@ std::string_view FirstWordOf(std::string_view sql) {
   return "";
 }
 
+// Whether it runs SQL that it may have put together from rows.
+bool RunsText(std::string_view sql) {
+  return IsOneOf(FirstWordOf(sql), {"EXECUTE", "PREPARE", "CALL"});
+}
+
 // Which literals of a statement are no data.
 struct Shown {
   static Shown In(std::string_view sql) {
@@ -131,7 +136,9 @@ std::string RedactSignal(std::string_view message, std::string_view sql) {
 
 constexpr unsigned kAccessDenied = 1045;  // Of a login, and of a statement about accounts or files.
 constexpr unsigned kAmbiguousColumn = 1052;
+constexpr unsigned kUnknownColumn = 1054;
 constexpr unsigned kSyntaxError = 1064;
+constexpr unsigned kWrongValueForSetting = 1231;
 constexpr unsigned kSignalled = 1644;
 constexpr unsigned kTlsError = 2026;
 constexpr unsigned kPreventedByOption = 1290;
@@ -160,6 +167,11 @@ bool IsAboutRow(unsigned code, std::string_view sqlstate) {
 std::string WithoutValues(unsigned code, std::string_view message, std::string_view sql,
                           std::string_view sqlstate) {
   if (IsSignal(code, sqlstate)) return RedactSignal(message, sql);
+  if (code == kUnknownColumn && RunsText(sql) && !IsOneOf(FirstWordOf(sql), {"CALL"}))
+    return "Unknown column '...'";
+  if (code == kWrongValueForSetting &&
+      (!Shown::In(sql).strings || Contains(ToLower(sql), "select")))
+    return RedactMessage(message, sql);
   const ErrorKind kind = Classify(code, message, sqlstate);
   const bool is_about_names = sqlstate.starts_with("42") || code == kAmbiguousColumn;
   const bool is_about_server = kind != ErrorKind::kRowRejected && kind != ErrorKind::kOther;
@@ -236,7 +248,7 @@ std::string RedactMessage(std::string_view message, std::string_view sql) {
     const size_t end = is_name ? message.find('\'') : EndOfValue(message);
     if (is_name) {
       text += message.substr(0, end);
-    } else if (word == "near" && !sql.empty() && StartOfData(sql) == kNowhere) {
+    } else if (word == "near" && !sql.empty() && StartOfData(sql) == kNowhere && !RunsText(sql)) {
       text += WithoutLiterals(message.substr(0, end), Shown::In(sql));
     } else {
       text += "...";

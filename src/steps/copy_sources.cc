@@ -39,7 +39,8 @@ Strings SliceUp(Connection& session, const std::string& name, const std::string&
   std::string rest = "TRUE";
   if (table.original_bytes <= kLargestSlice) return {rest};
   const auto key = session.Value(fmt::format(
-      "SELECT column_name FROM information_schema.columns WHERE {0} AND data_type LIKE '%int' AND "
+      "SELECT column_name FROM information_schema.columns WHERE {0} AND data_type RLIKE "
+      "'^(tiny|small|medium|big)?int$' AND "
       "column_name=(SELECT column_name FROM information_schema.statistics WHERE {0} AND "
       "index_name='PRIMARY' AND seq_in_index=1)",
       where));

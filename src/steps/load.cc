@@ -1,5 +1,7 @@
 #include "mtbench/steps/load.h"
 
+#include "mtbench/steps/lifecycle.h"
+
 #include "mtbench/base/record_codec.h"
 
 namespace mtbench {
@@ -267,8 +269,9 @@ std::shared_ptr<const Sendable> Load::AsPart() const {
 }
 
 std::unique_ptr<Sender> Load::Open(Trial& trial) const {
-  // An earlier trial of a search has deleted rows, whose keys this one would draw.
-  if (std::holds_alternative<Workload>(work) && trial.catalog().record().rows().needs_refill()) {
+  // Since the catalog was prepared, an earlier trial or a restart may have taken rows.
+  if (std::holds_alternative<Workload>(work) &&
+      (trial.catalog().record().rows().needs_refill() || HasLostRowsInMemory(trial))) {
     const Findings so_far = trial.recorder().report.findings;
     trial.PrepareCatalog();
     trial.recorder().report.findings = so_far;

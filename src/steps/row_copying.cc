@@ -10,7 +10,7 @@ constexpr FindingKind kRowsCopied{
     "{bytes} of real rows, copied into {tenants} in {time} outside the timing"};
 constexpr FindingKind kRowsRestored{
     "rows_restored", "Rows",
-    "put back as they were in {tables} that had changed, in {time} outside the timing"};
+    "put back as they were in {tables} that {change}, in {time} outside the timing"};
 constexpr auto kRowsDiffer =
     CaveatKind("rows_differ", "Rows", "an earlier run has written to the tenants, and {remains}",
                "for a clean start, drop the catalog");
@@ -94,9 +94,11 @@ class TenantCopier {
   }
 
   void Mend(const TemplateTable& table) {
-    if (IsAsItShouldBe(table)) {
+    const bool is_right = IsAsItShouldBe(table);
+    if (!is_right || (is_new() && table.has_own_rows()))
+      unanalysed_.push_back(QuoteName(table.name));
+    if (is_right) {
       done_bytes_ += BytesOf(table);
-      if (is_new() && table.has_own_rows()) unanalysed_.push_back(QuoteName(table.name));
       return;
     }
     if (!std::exchange(is_open_, true)) OpenTenant();
@@ -104,11 +106,9 @@ class TenantCopier {
 
     const std::optional<bool> has_rows = HasRows(table);
     if (!has_rows) Remake(table, DefinitionInTemplate(table));
-    // An import works out the statistics by itself.
     if (!table.original.empty() && Import(table, work_.sources.Of(table))) return;
     if (has_rows == true || !is_new()) Empty(table);
     table.original.empty() ? InsertOwnRows(table) : InsertSlices(table, work_.sources.Of(table));
-    unanalysed_.push_back(QuoteName(table.name));
   }
 
   // Before any of its tables is filled.
@@ -119,8 +119,11 @@ class TenantCopier {
         throw Failure("{}.{} is no longer a table, and no row may go through it; remove it",
                       schema(), other.name);
     }
-    // The rows already show what the triggers did.
     for (const auto& [object, sql] : contents().others) {
+      if (object.kind == ObjectKind::kSequence && !is_new() && !is_altered())
+        AsTenant({fmt::format("ALTER SEQUENCE {} RESTART", QuoteName(object.name)),
+                  InSchema(sql.back(), schema())});
+      // The rows already show what the triggers did.
       if (object.kind == ObjectKind::kTrigger)
         admin_.Run(InSchema(DropObjectSql(object), schema()));
     }
@@ -177,7 +180,10 @@ class TenantCopier {
   // It keeps its definition, with any index that somebody has added.
   void Empty(const TemplateTable& table) {
     const std::string name = QuoteName(table.name);
-    if (!Try("TRUNCATE TABLE " + name)) admin_.Run("DELETE FROM " + name);
+    if (!Try("TRUNCATE TABLE " + name)) {  // It is system-versioned.
+      admin_.Run("DELETE FROM " + name);
+      admin_.Run("DELETE HISTORY FROM " + name);
+    }
     const Statement options(table.text.options);
     if (const SqlToken& first = options[options.Find(0, {"AUTO_INCREMENT"}) + 2]; first.IsNumber())
       admin_.Run(fmt::format("ALTER TABLE {} AUTO_INCREMENT={}", name, first.text));
@@ -253,35 +259,57 @@ void Copy(Trial& trial, const IndexSet& tenants) {
                 WorkQueue(tenants),
                 CopySources(trial)};
   uint64_t bytes = 0;
-  uint64_t new_bytes = 0;
+  uint64_t new_bytes = 0;  // From originals.
+  uint64_t new_tenants = 0;
   const uint64_t first_new = spec.SchemasFor(work.record.copied_tables);
   tenants.ForEach([&](uint64_t tenant) {
-    (tenant < first_new ? bytes : new_bytes) += BytesOf(spec.TemplateOf(tenant));
+    const SchemaTemplate& contents = spec.TemplateOf(tenant);
+    bytes += BytesOf(contents);
+    if (tenant < first_new || !contents.has_originals()) return;
+    new_bytes += contents.original_bytes();
+    ++new_tenants;
   });
   const auto make_step = [&](Client& client, size_t /*worker*/) -> Step {
     return TenantCopier(client, work);
   };
   const Activity copying{.unit = std::string(Progress::kByte),
-                         .operations = std::max<uint64_t>(bytes + new_bytes, 1),
+                         .operations = std::max<uint64_t>(bytes, 1),
                          .make_step = make_step,
                          .clients = OpenCopiers(trial, work.sources.login(), tenants.size())};
-  const char* title = new_bytes > 0 ? "Copying rows" : "Putting rows back";
+  const char* title = work.record.is_written ? "Putting rows back" : "Copying rows";
   const Duration time =
       trial.Prepare({.title = title, .lead = copying, .fills_disk = true}).elapsed;
   if (new_bytes > 0)
-    trial.recorder().Conclude(kRowsCopied(
-        "bytes"_a = as::RoughBytes(static_cast<double>(new_bytes)),
-        "tenants"_a = FormatCountOf(spec.schemas() - first_new, "tenant"), "time"_a = time));
-  if (work.restored_tables > 0)
     trial.recorder().Conclude(
-        kRowsRestored("tables"_a = FormatCountOf(work.restored_tables, "table"), "time"_a = time));
+        kRowsCopied("bytes"_a = as::RoughBytes(static_cast<double>(new_bytes)),
+                    "tenants"_a = FormatCountOf(new_tenants, "tenant"), "time"_a = time));
+  if (work.restored_tables > 0)
+    trial.recorder().Conclude(kRowsRestored(
+        "tables"_a = FormatCountOf(work.restored_tables, "table"),
+        "change"_a = work.record.is_altered ? "had none left" : "had changed", "time"_a = time));
 }
 
 }  // namespace
 
+bool HasLostRowsInMemory(Trial& trial) {
+  const CatalogSpec& spec = trial.spec();
+  const uint64_t copied =
+      std::min(trial.catalog().record().copies().copied_tables, spec.numbering().cycle_tables());
+  for (uint64_t table = 0; table < copied; ++table) {
+    if (const TemplateTable& own = spec.DefinitionOf(table).table;
+        own.is_in_memory() && own.has_own_rows())
+      return trial.server()
+                 .admin()
+                 .Send(fmt::format("SELECT 1 FROM {} LIMIT 1", spec.FullName(table)))
+                 .rows == 0;
+  }
+  return false;
+}
+
 void CopyRealRows(Trial& trial) {
   const CatalogSpec& spec = trial.spec();
   CatalogRecord& record = trial.catalog().record();
+  if (HasLostRowsInMemory(trial)) record.NoteWrites();
   CopyRecord copies = record.copies();
   if (copies.is_written && (!spec.has_real_rows() || copies.is_altered))
     trial.recorder().Conclude(kRowsDiffer(

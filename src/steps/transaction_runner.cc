@@ -233,8 +233,7 @@ bool TransactionRunner::Perform(size_t place) {
       ++at;
       if (!client_.connection().is_in_transaction()) {
         if (role != StatementRole::kPresets) committed = {at, run};
-        if (!pending_.empty())
-          statements[at - 1].rolls_back() ? pending_.clear() : ApplyKeyChanges();
+        SettleKeyChanges(statements[at - 1]);
         is_repeatable = true;
       } else if (role == StatementRole::kEnds) {  // AND CHAIN
         is_repeatable = false;
@@ -329,7 +328,9 @@ void TransactionRunner::NoteKeyChanges(const MixStatement& statement, bool found
   }
 }
 
-void TransactionRunner::ApplyKeyChanges() {
+// `last` has ended a transaction.
+void TransactionRunner::SettleKeyChanges(const MixStatement& last) {
+  if (last.rolls_back()) pending_.clear();
   for (const auto& [table, key, added] : pending_) {
     if (added == 0) plan_.keys.Remove(drawn_tenant_, table, key);
     for (uint64_t i = 0; i < added; ++i) plan_.keys.Add(drawn_tenant_, table, key.number + i);

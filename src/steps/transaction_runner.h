@@ -155,7 +155,7 @@ class alignas(64) TransactionRunner {
   // Gives the error, if there is one.
   unsigned Send(size_t place, size_t at, TransactionTally& tally);
   void NoteKeyChanges(const MixStatement& statement, bool found_row);
-  void ApplyKeyChanges();
+  void SettleKeyChanges(const MixStatement& last);
   ServerError LastError() const;
   ErrorKind LastErrorKind() const {
     return last_was_prepared_ ? cache_->LastErrorKind() : client_.connection().LastErrorKind();

@@ -6,6 +6,10 @@
 namespace mtbench {
 namespace {
 
+bool IsInteger(const ColumnType& type) {
+  return type.family() == ColumnType::Family::kWhole && type.name.ends_with("int");
+}
+
 bool IsInKey(const TableModel& model, size_t place) {
   return std::ranges::any_of(model.keys, [&](const auto& key) { return Includes(key, place); });
 }
@@ -40,7 +44,7 @@ std::optional<std::string> AsValue(const SqlToken& token, const ColumnType& type
   const bool is_string = token.kind == SqlToken::Kind::kString;
   if (text.empty() || text.find_first_of("'\\") != std::string::npos || Printable(text) != text)
     return std::nullopt;
-  if (type.name.ends_with("int")) {
+  if (IsInteger(type)) {
     const std::optional<uint64_t> number = ParseNumber<uint64_t>(text);
     return number && *number <= values.count ? std::optional(text) : std::nullopt;
   }
@@ -110,23 +114,37 @@ void AddLiterals(const WorkloadFile& workload, const TableFacts& facts, TableMod
   }
 }
 
-std::string ChooseReversible(const TableFacts& facts, const TableModel& model) {
+std::string ChooseReversible(Connection& session, const TableFacts& facts,
+                             const TableModel& model) {
   if (!Contains(facts.definition, "ENGINE=InnoDB") || Contains(facts.definition, " VERSIONING"))
     return "";
-  std::string change;
+  Strings changes;
+  Strings shares;     // Of rows that each would change. It leaves NULL and 'a' as they are.
   std::string times;  // Those that are not set would follow the clock.
   for (size_t place = 0; place < model.columns.size(); ++place) {
     const ColumnType& type = facts.types[place];
     const std::string name = QuoteName(model.columns[place].name);
     if (IsOneOf(type.name, {"timestamp", "datetime"}) && !model.columns[place].is_left_out)
       times += fmt::format(", {0}={0}", name);
-    if (!change.empty() || !IsFree(facts, model, place)) continue;
-    if (type.name.ends_with("int"))
-      change = fmt::format(fmt::runtime(type.is_unsigned() ? "{0}={0}^1" : "{0}=-1-{0}"), name);
-    if (type.name == "varchar" || type.name.ends_with("text"))
-      change = fmt::format("{0}=REVERSE({0})", name);
+    const bool is_text = type.name == "varchar" || type.name.ends_with("text");
+    if (!IsFree(facts, model, place) || !(is_text || IsInteger(type))) continue;
+    const std::string other = is_text              ? "REVERSE(" + name + ")"
+                              : type.is_unsigned() ? name + "^1"
+                                                   : "-1-" + name;
+    changes.push_back(fmt::format("{}={}", name, other));
+    shares.push_back(fmt::format("ROUND(100 * AVG(NOT ({} <=> {})))", name, other));
   }
-  return change.empty() ? "" : change + times;
+  if (changes.empty()) return "";
+  const Strings columns =
+      Map(model.columns, [](const Column& each) { return QuoteName(each.name); });
+  const std::vector<uint64_t> percents =
+      Map(session
+              .Rows(fmt::format("SELECT {} FROM (SELECT {} FROM {} LIMIT 100) sample",
+                                Join(shares, ","), Join(columns, ","), QuoteName(facts.name)))
+              .at(0),
+          NumberIn);
+  const auto best = std::ranges::max_element(percents);
+  return *best >= 90 ? changes[best - percents.begin()] + times : "";
 }
 
 }  // namespace mtbench

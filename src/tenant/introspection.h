@@ -65,8 +65,8 @@ void MakeValuesLifelike(const TableFacts& facts, TableModel& model);
 // Adds the literals that a workload compares the table's columns with, so that it finds rows.
 void AddLiterals(const WorkloadFile& workload, const TableFacts& facts, TableModel& model);
 
-// For TableModel::reversible.
-std::string ChooseReversible(const TableFacts& facts, const TableModel& model);
+// For TableModel::reversible: one that changes nearly all of the rows that the table has.
+std::string ChooseReversible(Connection& session, const TableFacts& facts, const TableModel& model);
 
 // A server describes its tables in utf8mb3. So an emoji in an ENUM or a default shows as '?', and a
 // binary default may show as raw bytes. This gets the true ones from rows of a trial table, which

@@ -24,9 +24,9 @@ std::vector<Tuple> TuplesOf(std::string_view insert) {
 // Adds a row of literals, as ColumnType::LiteralOf gives them. Their quotes are kept apart, so that
 // a value can also be a prepared statement's parameter.
 void AddRow(Connection::Row literals, KeySet& keys) {
-  // What a backslash means depends on the application's sql_mode.
   const auto is_findable = [](std::string_view sql) {
-    return sql != "NULL" && !Contains(sql, "\\");
+    const std::string escapes = ReplaceAll(sql, R"(\\)", "");
+    return sql != "NULL" && !Contains(escapes, "\\0") && !Contains(escapes, "\\Z");
   };
   if (!std::ranges::all_of(literals, is_findable)) return;
   for (size_t i = 0; i < literals.size(); ++i) {
@@ -37,7 +37,10 @@ void AddRow(Connection::Row literals, KeySet& keys) {
       values.after = quote == 0 ? "'" : "')";
       text = text.substr(quote + 1, text.size() - quote - 2);
     }
-    values.choices.emplace_back(text);
+    // Whatever the application's sql_mode, a doubled quote does not end the text.
+    std::string& choice = values.choices.emplace_back(text);
+    for (size_t at = 0; (at = choice.find('\\', at)) != std::string::npos; at += 2)
+      choice[at] = choice[at + 1];
   }
   ++keys.rows;
 }

@@ -230,7 +230,9 @@ SchemaTemplate SchemaTemplate::Introspect(const SharedScript& script, const Scra
     }
     TableModel& model = made.models.emplace_back(ModelOf(session, facts));
     if (workload != nullptr) AddLiterals(*workload, facts, model);
-    if (table.row_count > 0) MakeRoomForOwnRows(session, facts, model);
+    if (table.row_count == 0) continue;
+    MakeRoomForOwnRows(session, facts, model);
+    model.reversible = ChooseReversible(session, facts, model);
   }
   if (made.tables.empty())
     throw Refusal("{} makes no table on {}", script->origin(), scratch.dialect.Name());

@@ -397,7 +397,6 @@ TableModel ModelOf(Connection& connection, const TableFacts& facts) {
   if (!facts.partition_condition.empty()) conditions.push_back(facts.partition_condition);
   MeetConditions(connection, conditions, facts.types, table);
   MakeValuesLifelike(facts, table);
-  table.reversible = ChooseReversible(facts, table);
   return table;
 }
 

@@ -23,10 +23,10 @@ class Digest {
       if (StartsWithQuote(rows)) {
         const std::string_view text = rows.substr(0, length = QuotedLength(rows));
         Contains(text, "{") ? Add(EscapeTemplate(text)) : Add(text);
-      } else if ((length = std::ranges::find_if_not(rows, isspace) - rows.begin()) > 0) {
-        Add(" ");
       } else {
-        crc_.process_byte(rows[length++]);
+        const size_t gap = std::ranges::find_if_not(rows, isspace) - rows.begin();
+        crc_.process_byte(gap > 0 ? ' ' : rows[0]);
+        length = std::max<size_t>(gap, 1);
       }
     }
     Add(";");

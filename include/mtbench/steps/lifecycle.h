@@ -39,6 +39,8 @@ void ProvideOriginals(Trial& trial);
 // Gives tenants that exist their class's real rows and fresh statistics, outside the timing, and
 // puts those back that a run has changed. Says so if rows have changed that cannot be put back.
 void CopyRealRows(Trial& trial);
+// Whether a restart has emptied MEMORY tables that had real rows.
+bool HasLostRowsInMemory(Trial& trial);
 inline constexpr uint64_t kMostCopiers = 8;  // Each has up to three connections of its own.
 
 // The trial's catalog, which must be built, with a model for each table.

@@ -27,6 +27,7 @@ struct RowSql {
 
 struct TemplateTable {
   bool has_own_rows() const { return !rows.empty() || !original.empty(); }
+  bool is_in_memory() const { return text.engine == "MEMORY"; }  // A restart empties it.
 
   std::string name;
   TableText text;
