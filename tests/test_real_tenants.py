@@ -200,11 +200,12 @@ def test_a_killed_build_resumes_without_the_file(sites, mariadb):
     assert all("noted" in objects(mariadb, tenant) for tenant in tenants(8))
 
 
+@pytest.mark.mysql
 def test_a_mysql_sandbox_starts_and_drops_after_a_kill_within_an_import(mysql_sites, disk):
     sandbox = ["--sandbox", disk, "--mysqld", program("mysql"), "--durability", "relaxed"]
     flags = "--mode create --tenant-mix large=12 --tenant"
     running = start(sandbox, flags, mysql_sites.file)
-    kill_while_copying(running, lambda: any(disk.glob("data/mtbench_*/note.cfg")))
+    kill_while_copying(running, lambda: any(disk.glob("data/mtbench_*/note.import")))
     mtbench(sandbox, "--mode drop")
     assert list(disk.glob("data/mtbench*")) == []
 

@@ -186,9 +186,14 @@ class Transactions : public Sendable {
       };
       // Tables that are there may have had changes that their template lacks.
       const std::optional<uint64_t> schema = spec.FirstSchemaOf(i);
-      if (schema && catalog.inventory()
-                        .tables.MissingBelow(spec.FirstTableOf(*schema) + spec.TablesIn(*schema))
-                        .empty()) {
+      // But a copy that was killed may have left one that cannot be opened.
+      const CopyRecord& copies = catalog.record().copies();
+      const bool is_whole =
+          !spec.has_real_rows() || (copies.copied_tables >= spec.tables && !copies.is_written);
+      if (schema && is_whole &&
+          catalog.inventory()
+              .tables.MissingBelow(spec.FirstTableOf(*schema) + spec.TablesIn(*schema))
+              .empty()) {
         try_in({catalog.EndpointOf(Login::kTenant), catalog.EndpointOf(Login::kAdmin),
                 catalog.server().dialect, spec.SchemaName(*schema)});
       } else {

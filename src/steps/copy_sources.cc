@@ -90,6 +90,12 @@ CopySources::CopySources(Trial& trial)
     source.is_importable = !source.files.empty() && IsExported(source.files);
 }
 
+std::optional<fs::path> ImportPath(const Server& server, const std::string& schema,
+                                   const TemplateTable& table) {
+  if (!server.local().pid || table.original.empty() || !IsOnePlainFile(table)) return std::nullopt;
+  return server.local().data_folder.value() / schema / table.name;
+}
+
 bool MaySkipBinaryLog(const Trial& trial) {
   return trial.server().is_private() && trial.topology().servers() == 1;
 }

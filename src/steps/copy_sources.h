@@ -31,6 +31,10 @@ class CopySources : Uncopyable {
   std::map<std::string, CopySource> by_original_;
 };
 
+// Where the files of a tenant's table lie, for tablespace_files.h. Nothing if it is never imported.
+std::optional<fs::path> ImportPath(const Server& server, const std::string& schema,
+                                   const TemplateTable& table);
+
 // Whether copies may stay out of a binary log, since nobody will ever read that.
 bool MaySkipBinaryLog(const Trial& trial);
 

@@ -2,6 +2,7 @@
 
 #include "mtbench/server/tablespace_files.h"
 #include "mtbench/steps/lifecycle.h"
+#include "steps/copy_sources.h"
 
 namespace mtbench {
 namespace {
@@ -157,21 +158,24 @@ Phase DropSchemas(Trial& trial, bool reconnect) {
   return {.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
 }
 
-// The tables of a schema whose files a copy that was killed may have left, for tablespace_files.h.
-std::vector<fs::path> ImportsInto(Trial& trial, uint64_t schema) {
-  const LocalServer& local = trial.server().local();
-  std::vector<fs::path> tables;
-  for (const TemplateTable& table : trial.spec().TemplateOf(schema).tables) {
-    if (local.pid && !table.original.empty() && IsPlainName(table.name))
-      tables.push_back(local.data_folder.value() / trial.spec().SchemaName(schema) / table.name);
-  }
-  return tables;
+void DropUnfinishedImports(Trial& trial) {
+  const CatalogSpec& spec = trial.spec();
+  if (!spec.AnyTemplate(&SchemaTemplate::has_originals)) return;
+  Connection session(trial.server().endpoint());
+  session.CheckForeignKeys(false);
+  trial.catalog().inventory().schemas.ForEach([&](uint64_t schema) {
+    for (const TemplateTable& table : spec.TemplateOf(schema).tables) {
+      const auto files = ImportPath(trial.server(), spec.SchemaName(schema), table);
+      if (!files || !IsImportUnfinished(*files)) continue;
+      session.Execute(fmt::format("DROP TABLE IF EXISTS {}.{}", spec.SchemaName(schema),
+                                  QuoteName(table.name)));
+      RemoveTablespaceFiles(*files);
+    }
+  });
 }
 
 Phase Dropping(Trial& trial, const RemovalOptions& options) {
-  trial.catalog().inventory().schemas.ForEach([&](uint64_t schema) {
-    std::ranges::for_each(ImportsInto(trial, schema), RemoveImportFiles);
-  });
+  DropUnfinishedImports(trial);
   Phase phase = options.by == DropBy::kSchema
                     ? DropSchemas(trial, options.reconnect)
                     : EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
@@ -228,10 +232,7 @@ IndexSet DropIfEmpty(Trial& trial, const IndexSet& schemas) {
     ThrowIfInterrupted();
     const std::string schema = trial.spec().SchemaName(number);
     if (!IsEmpty(admin.connection(), schema)) return kept.Append(number);
-    if (trial.catalog().stored()) {
-      ShedTriggerCopies(trial, number);
-      std::ranges::for_each(ImportsInto(trial, number), RemoveTablespaceFiles);
-    }
+    if (trial.catalog().stored()) ShedTriggerCopies(trial, number);
     if (!DropSchema(admin, InSchema(kDropSchemaSql, schema),
                     InSchema(MarkSchemaSql(dialect), schema)))
       return kept.Append(number);
@@ -282,21 +283,18 @@ void RemoveOrphanFolders(Trial& trial) {
   if (!trial.server().dialect().has_data_dictionary() || !trial.server().local().pid) return;
   const CatalogSpec& spec = trial.spec();
   const fs::path& data = trial.server().local().data_folder.value();
-  const auto is_orphan = [&](const std::string& schema) {
+  const auto remove_if_orphan = [&](const std::string& schema) {
+    if (!IsFolder(data / schema)) return;
     // Only this error proves it; a schema that the account may not see gives another.
     constexpr unsigned kUnknownDatabase = 1049;
-    return IsFolder(data / schema) &&
-           trial.server().admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error ==
-               kUnknownDatabase;
+    if (trial.server().admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error ==
+        kUnknownDatabase)
+      rmdir((data / schema).c_str());
   };
-  for (const std::string& schema : {spec.prefix, spec.ScratchName()}) {
-    if (is_orphan(schema)) rmdir((data / schema).c_str());
-  }
+  remove_if_orphan(spec.prefix);
+  remove_if_orphan(spec.ScratchName());
   trial.catalog().inventory().schemas.MissingBelow(spec.schemas()).ForEach([&](uint64_t schema) {
-    if (!is_orphan(spec.SchemaName(schema))) return;
-    if (trial.catalog().stored())
-      std::ranges::for_each(ImportsInto(trial, schema), RemoveTablespaceFiles);
-    rmdir((data / spec.SchemaName(schema)).c_str());
+    remove_if_orphan(spec.SchemaName(schema));
   });
 }
 

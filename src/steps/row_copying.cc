@@ -70,13 +70,17 @@ class TenantCopier {
     tenant_ = *tenant;
     is_open_ = false;
     admin_.Run("USE " + schema());
+    for (const TemplateTable& table : contents().tables) {
+      if (const auto files = FilesOf(table); files && IsImportUnfinished(*files))
+        Remake(table, DefinitionInTemplate(table));
+    }
     for (const TemplateTable& table : contents().tables)
       tasks_.emplace_back([&table](TenantCopier& self) { self.Mend(table); });
     tasks_.emplace_back(&TenantCopier::FinishTenant);
     return true;
   }
 
-  // Nothing if it cannot be read, as after an import that was killed.
+  // Nothing if it cannot be read.
   std::optional<bool> HasRows(const TemplateTable& table) {
     const std::string sql = fmt::format("SELECT 1 FROM {} LIMIT 1", QuoteName(table.name));
     bool has_rows = false;
@@ -147,20 +151,25 @@ class TenantCopier {
     if (!source.is_importable) return false;
     const std::string definition = ShowCreateTable(admin_.connection(), schema(), table.name);
     const std::string alter = "ALTER TABLE " + QuoteName(table.name);
-    if (!Try(alter + " DISCARD TABLESPACE")) return false;
-    CopyExport(source.files, FilesOf(table));
+    const fs::path files = FilesOf(table).value();
+    BeginImport(source.files, files);
+    if (!Try(alter + " DISCARD TABLESPACE")) {
+      EndImport(files);
+      return false;
+    }
+    PlaceImport(source.files, files);
     if (!Try(alter + " IMPORT TABLESPACE")) {
       source.is_importable = false;
       Remake(table, definition);
       return false;
     }
-    RemoveImportFiles(FilesOf(table));
+    EndImport(files);
     done_bytes_ += table.original_bytes;
     return true;
   }
 
-  fs::path FilesOf(const TemplateTable& table) const {
-    return work_.server.local().data_folder.value() / schema() / table.name;
+  std::optional<fs::path> FilesOf(const TemplateTable& table) const {
+    return ImportPath(work_.server, schema(), table);
   }
 
   bool Try(const std::string& sql) { return admin_.connection().ForEachRowUnless({}, sql, {}); }
@@ -173,7 +182,7 @@ class TenantCopier {
 
   void Remake(const TemplateTable& table, const std::string& definition) {
     admin_.Run("DROP TABLE IF EXISTS " + QuoteName(table.name));
-    if (work_.server.local().pid && IsPlainName(table.name)) RemoveTablespaceFiles(FilesOf(table));
+    if (const auto files = FilesOf(table)) RemoveTablespaceFiles(*files);
     AsTenant({definition});
   }
 

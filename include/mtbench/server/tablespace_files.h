@@ -9,13 +9,16 @@ namespace mtbench {
 
 bool IsExported(const fs::path& table);
 
-// Puts copies of an exported table's files where IMPORT TABLESPACE looks for those of `to`. They
-// belong to the owner of that folder. Throws Failure.
-void CopyExport(const fs::path& from, const fs::path& to);
+// An import takes these three steps, with DISCARD TABLESPACE after the first and IMPORT TABLESPACE
+// after the second. The copies belong to the owner of their folder. The first two throw Failure.
+void BeginImport(const fs::path& from, const fs::path& to);
+void PlaceImport(const fs::path& from, const fs::path& to);
+void EndImport(const fs::path& table);
 
-// Those that only an import needs, and that would keep their schema from being dropped.
-void RemoveImportFiles(const fs::path& table);
-// For a table that the server does not have, or whose tablespace it has discarded.
+// Neither statement is safe against a crash. Such a table is only fit to be dropped, and MySQL 8
+// can crash if another that it refers to is dropped before it.
+bool IsImportUnfinished(const fs::path& table);
+// For a table that has been dropped.
 void RemoveTablespaceFiles(const fs::path& table);
 
 // Until the server imports a copy, that has the id of the tablespace that it came from, and MySQL 8

@@ -79,8 +79,7 @@ class FreshIndexes : public Observer {
 
 // MySQL 8, if it crashes within CREATE or DROP DATABASE, can keep a schema's empty folder without
 // the schema. It then refuses that name, and no statement mends it. This removes such folders of
-// the catalog's, if the server is a process on this machine. A folder stays if it holds anything
-// but what a killed import has left.
+// the catalog's, if the server is a process on this machine. A folder that holds anything stays.
 void RemoveOrphanFolders(Trial& trial);
 
 enum class DropBy { kTable, kSchema };
