@@ -20,8 +20,9 @@ class Window {
       const std::string_view block = blocks_();
       has_ended_ = block.empty();
       // A CR at the end of a block may be half of a CRLF.
-      const size_t last =
-          block.ends_with('\n') ? block.size() - 1 : block.find_last_of("\r\n", block.size() - 2);
+      size_t last = std::string_view::npos;
+      if (Contains(block, "\r")) last = block.rfind('\r', block.size() - 2);
+      if (Contains(block, "\n")) last = block.rfind('\n');
       if (last != std::string_view::npos) end_ = text_.size() + last + 1;
       text_ += block;
     }
@@ -141,7 +142,9 @@ class ScriptSplitter {
 
   std::string_view Take(size_t length) {
     const std::string_view taken = rest().substr(0, length);
-    window_->line += std::ranges::count(taken, '\n');
+    // Few pieces have one, and this finds that out sooner.
+    if (taken.find('\n') != std::string_view::npos)
+      window_->line += std::ranges::count(taken, '\n');
     window_->rest.remove_prefix(taken.size());
     return taken;
   }

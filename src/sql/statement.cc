@@ -136,13 +136,12 @@ size_t GapLength(std::string_view sql) {
 
 size_t QuotedLength(std::string_view sql) {
   const char quote = sql[0];
+  const char escape = quote == '`' ? quote : '\\';
   for (size_t i = 1; i < sql.size(); ++i) {
-    const bool doubled = sql[i] == quote && i + 1 < sql.size() && sql[i + 1] == quote;
-    if (doubled || (sql[i] == '\\' && quote != '`')) {
-      ++i;
-    } else if (sql[i] == quote) {
-      return i + 1;
-    }
+    if (sql[i] != quote && sql[i] != escape) [[likely]]
+      continue;
+    if (sql[i] == quote && (i + 1 == sql.size() || sql[i + 1] != quote)) return i + 1;
+    ++i;
   }
   return kOpenEnded;
 }

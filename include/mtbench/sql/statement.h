@@ -31,7 +31,7 @@ size_t GapLength(std::string_view sql);
 size_t QuotedLength(std::string_view sql);
 
 inline bool StartsWithQuote(std::string_view sql) {
-  return sql.substr(0, 1).find_first_of("'\"`") == 0;
+  return sql.starts_with('\'') || sql.starts_with('"') || sql.starts_with('`');
 }
 bool IsWordByte(unsigned char c);
 
