@@ -78,7 +78,7 @@ def store(folder, workload):
         " FOREIGN KEY (item_id) REFERENCES item (id));"
     )
     (folder / "load.sql").write_text(workload)
-    flags = "--tenants 1 --tenant-rows 10 --goal-p99 5s --tenant-rate 2000 --capacity-budget 1ms"
+    flags = "--tenants 1 --tenant-rows 10 --goal-p99 5s --tenant-rate 600 --capacity-budget 1ms"
     return [*flags.split(), "--tenant", folder / "store.sql", "--workload", folder / "load.sql"]
 
 

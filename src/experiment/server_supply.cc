@@ -75,7 +75,10 @@ const SandboxSurvey& ServerSurvey::SurveyOf(const Case& test) {
 }
 
 Catalog& ServerSupply::catalog(const std::string& prefix) {
-  if (!catalog_) catalog_.emplace(current_->admin(), current_->info(), prefix);
+  if (catalog_) return *catalog_;
+  catalog_.emplace(current_->admin(), current_->info(), prefix);
+  for (const std::string& schema : {prefix, CatalogSpec{prefix}.ScratchName()})
+    RemoveOrphanFolder(*current_, schema);
   return *catalog_;
 }
 

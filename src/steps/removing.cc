@@ -279,23 +279,23 @@ void RemoveSchemas(Trial& trial) {
 
 }  // namespace
 
+void RemoveOrphanFolder(Server& server, const std::string& schema) {
+  if (!server.dialect().has_data_dictionary() || !server.local().pid) return;
+  const fs::path folder = server.local().data_folder.value() / schema;
+  // Only this error proves it; a schema that the account may not see gives another.
+  constexpr unsigned kUnknownDatabase = 1049;
+  if (IsFolder(folder) &&
+      server.admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error == kUnknownDatabase)
+    rmdir(folder.c_str());
+}
+
 void RemoveOrphanFolders(Trial& trial) {
-  if (!trial.server().dialect().has_data_dictionary() || !trial.server().local().pid) return;
-  const CatalogSpec& spec = trial.spec();
-  const fs::path& data = trial.server().local().data_folder.value();
-  const auto remove_if_orphan = [&](const std::string& schema) {
-    if (!IsFolder(data / schema)) return;
-    // Only this error proves it; a schema that the account may not see gives another.
-    constexpr unsigned kUnknownDatabase = 1049;
-    if (trial.server().admin().Send("SHOW CREATE DATABASE " + QuoteName(schema)).error ==
-        kUnknownDatabase)
-      rmdir((data / schema).c_str());
-  };
-  remove_if_orphan(spec.prefix);
-  remove_if_orphan(spec.ScratchName());
-  trial.catalog().inventory().schemas.MissingBelow(spec.schemas()).ForEach([&](uint64_t schema) {
-    remove_if_orphan(spec.SchemaName(schema));
-  });
+  trial.catalog()
+      .inventory()
+      .schemas.MissingBelow(trial.spec().schemas())
+      .ForEach([&](uint64_t schema) {
+        RemoveOrphanFolder(trial.server(), trial.spec().SchemaName(schema));
+      });
 }
 
 Labels RemovalOptions::RowLabels() const {

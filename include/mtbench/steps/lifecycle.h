@@ -78,9 +78,10 @@ class FreshIndexes : public Observer {
 };
 
 // MySQL 8, if it crashes within CREATE or DROP DATABASE, can keep a schema's empty folder without
-// the schema. It then refuses that name, and no statement mends it. This removes such folders of
-// the catalog's, if the server is a process on this machine. A folder that holds anything stays.
-void RemoveOrphanFolders(Trial& trial);
+// the schema. It then refuses that name, and no statement mends it. This removes such a folder, if
+// the server is a process on this machine. A folder that holds anything stays.
+void RemoveOrphanFolder(Server& server, const std::string& schema);
+void RemoveOrphanFolders(Trial& trial);  // Of the catalog's tenants.
 
 enum class DropBy { kTable, kSchema };
 inline constexpr Choices<DropBy, 2> kDropUnits{{"table", "schema"}};
