@@ -128,9 +128,8 @@ std::string ChooseReversible(Connection& session, const TableFacts& facts,
       times += fmt::format(", {0}={0}", name);
     const bool is_text = type.name == "varchar" || type.name.ends_with("text");
     if (!IsFree(facts, model, place) || !(is_text || IsInteger(type))) continue;
-    const std::string other = is_text              ? "REVERSE(" + name + ")"
-                              : type.is_unsigned() ? name + "^1"
-                                                   : "-1-" + name;
+    const std::string other_number = type.is_unsigned() ? name + "^1" : "-1-" + name;
+    const std::string other = is_text ? "REVERSE(" + name + ")" : other_number;
     changes.push_back(fmt::format("{}={}", name, other));
     shares.push_back(fmt::format("ROUND(100 * AVG(NOT ({} <=> {})))", name, other));
   }
