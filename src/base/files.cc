@@ -169,8 +169,9 @@ DiskSpace FileSystem::Usable() const {
           counts_inodes ? Less(info.f_favail, 1000) : UINT64_MAX};
 }
 
-void FileSystem::StopBeforeFull() const {
-  const DiskSpace usable = Usable();
+void FileSystem::StopBeforeFull(uint64_t more) const {
+  DiskSpace usable = Usable();
+  usable.bytes = Less(usable.bytes, more);
   if (usable.bytes == 0 || usable.inodes == 0)
     throw Failure(
         "stopped before the disk of {} runs out of {}. Free some and run the same command again, "

@@ -44,7 +44,14 @@ bool IsExported(const fs::path& table) {
 }
 
 void BeginImport(const fs::path& from, const fs::path& to) {
-  CopyFile(With(from, kData), With(to, kUnfinished));
+  // Files are copied too fast for the guard of a phase, and a server cannot drop on a full disk.
+  FileSystem(to).StopBeforeFull(fs::file_size(With(from, kData)));
+  try {
+    CopyFile(With(from, kData), With(to, kUnfinished));
+  } catch (const Error&) {
+    EndImport(to);
+    throw;
+  }
 }
 
 void PlaceImport(const fs::path& from, const fs::path& to) {

@@ -104,8 +104,8 @@ struct FileSystem {
   // What mtbench may still fill. A reserve stays for the server and for everybody else: 10% of the
   // file system, at most 1 GiB, and 1,000 inodes.
   DiskSpace Usable() const;
-  // Throws Failure once nothing of that is left.
-  void StopBeforeFull() const;
+  // Throws Failure if nothing of that would be left after so many more bytes.
+  void StopBeforeFull(uint64_t more = 0) const;
 
   // Such as "ext4" or "tmpfs".
   std::string Type() const;
