@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+
 #include "mtbench/base/units.h"
 
 namespace mtbench {
