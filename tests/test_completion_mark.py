@@ -8,6 +8,9 @@ from servers import catalog_of
 
 ALL = catalog_of(25, 1)
 ACCESS = "--mode access --time 50ms --threads 1"
+INSERTS = (
+    "--mode access --op insert --time 2s --threads 1"  # One commit can wait long for the disk.
+)
 
 pytestmark = pytest.mark.sanitized
 
@@ -39,7 +42,7 @@ def test_a_complete_catalog_is_listed_only_by_modes_that_need_every_table(kept):
 def test_what_somebody_has_removed_is_made_anew(kept):
     for removal, flags in (
         ("DROP TABLE mtbench_7.mt_7", ACCESS),
-        ("DROP TABLE mtbench_1.mt_1", ACCESS + " --op insert --warmup 0 --active 2"),
+        ("DROP TABLE mtbench_1.mt_1", INSERTS + " --warmup 0 --active 2"),
         ("DROP DATABASE mtbench_20", ACCESS + " --active 1"),
         ("DROP TABLE mtbench_0.mt_0", "--mode metadata --time 1ms"),
         ("DROP TABLE mtbench_9.mt_9", "--mode create"),

@@ -1,9 +1,11 @@
 """Copies of a customer's dump are exact, whatever its form and size, and stay so."""
 
+import contextlib
 import gzip
 import subprocess
 from collections import Counter
 
+import pymysql
 import pytest
 
 from binary import mtbench, on, start
@@ -189,7 +191,9 @@ def kill_while_copying(running, has_begun):
 
 def test_a_killed_build_resumes_without_the_file(sites, mariadb):
     def has_begun():
-        return "mtbench_7" in mariadb.schemas() and row_counts(mariadb, "mtbench_0")["author"]
+        # A table has no tablespace for a moment, while it is imported.
+        with contextlib.suppress(pymysql.OperationalError):
+            return "mtbench_7" in mariadb.schemas() and row_counts(mariadb, "mtbench_0")["author"]
 
     flags = "--mode create --threads 2 --tenant-mix large=8 --tenant"
     kill_while_copying(on(mariadb, flags, sites.file, run=start), has_begun)

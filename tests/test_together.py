@@ -82,7 +82,9 @@ def test_a_brief_operation_gives_no_verdict_on_the_tail():
     run = mtbench(SMALL, BRIEF, "--mode access --rate 50 --meanwhile scrape")
     assert "too few" in run.out
     assert "times that of" not in run.out
-    longer = mtbench(SMALL, BRIEF, "--mode access --rate 5k --meanwhile signup,scrape")
+    longer = mtbench(
+        SMALL, "--mode access --time 2s --warmup 0 --rate 1k --meanwhile signup,scrape"
+    )
     assert "times that of the load alone" in longer.out
 
 
