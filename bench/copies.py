@@ -26,7 +26,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from harness import MTBENCH, Tools, held_server, login, output_of, spread
-from wordpress import SITES
+from wordpress import WordPress
 
 COPIES = 24
 AT_ONCE = 4
@@ -110,7 +110,7 @@ def speed(bench: Bench, rounds: int) -> None:
 
 def main_queries(log: Path) -> dict[str, list[str]]:
     """For each site, one example of each form of SELECT that WordPress sent."""
-    examples: dict[str, dict[str, str]] = {site: {} for site in SITES}
+    examples: dict[str, dict[str, str]] = {site: {} for site in WordPress.sites}
     site = ""
     for entry in log.read_text().split("# User@Host")[1:]:
         if named := re.search(r"^use `?(\w+)`?;", entry, re.M):
@@ -175,7 +175,7 @@ def exact(bench: Bench) -> None:
     queries = main_queries(bench.folder / "slow.log")
     with held_server(bench.folder / "production") as socket:
         server = Tools(socket, bench.mysqld)
-        sites = [Site(server, name, queries[name]) for name in SITES]
+        sites = [Site(server, name, queries[name]) for name in WordPress.sites]
     for site in sites:
         tied = sum(len(plans) > 1 for plans in site.plans)
         print(f"{site.name}: {len(site.queries)} queries, {tied} of them with several plans")

@@ -33,7 +33,7 @@ Blocks Convert(Blocks input, Converter convert, const std::string& cut_short) {
       if (done.written > 0) return std::string_view(out.data(), done.written);
       if (has_moved) continue;
       const std::string_view next = input();
-      if (next.empty() && (!is_whole || !in.empty())) throw UsageError("{}", cut_short);
+      if (next.empty() && (!is_whole || !in.empty())) throw TruncatedFile("{}", cut_short);
       if (next.empty()) return next;
       in = held = std::string(in).append(next);
     }
@@ -104,6 +104,29 @@ std::string_view Peek(Blocks& blocks) {
   return first;
 }
 
+Blocks AsUtf8(Blocks bytes, const std::string& no_text) {
+  constexpr std::string_view kBom = "\xEF\xBB\xBF";
+  if (const std::string_view start = Peek(bytes);
+      start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
+    bytes = Convert(std::move(bytes), FromUtf16(), no_text);
+  return [=, is_first = true]() mutable {
+    std::string_view block = bytes();
+    if (std::exchange(is_first, false) && block.starts_with(kBom)) block.remove_prefix(kBom.size());
+    return block;
+  };
+}
+
+Blocks WithoutNul(const Blocks& text, const std::string& no_text) {
+  return [=] {
+    const std::string_view block = text();
+    if (block.find('\0') != std::string_view::npos) throw UsageError("{}", no_text);
+    return block;
+  };
+}
+
+constexpr const char* kFileIsNoText =
+    "it is neither gzip nor zstd, and what it holds is not text; save it as UTF-8";
+
 }  // namespace
 
 class TextFile::Bytes {
@@ -156,22 +179,15 @@ Blocks BlocksOf(std::string_view text) {
 }
 
 Blocks AsText(Blocks bytes, const std::string& subject) {
-  constexpr std::string_view kBom = "\xEF\xBB\xBF";
   const std::string no_text = subject + " is not text; save it as UTF-8";
-  if (const std::string_view start = Peek(bytes);
-      start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
-    bytes = Convert(std::move(bytes), FromUtf16(), no_text);
-  return [=, is_first = true]() mutable {
-    std::string_view block = bytes();
-    if (block.find('\0') != std::string_view::npos) throw UsageError("{}", no_text);
-    if (std::exchange(is_first, false) && block.starts_with(kBom)) block.remove_prefix(kBom.size());
-    return block;
-  };
+  return WithoutNul(AsUtf8(std::move(bytes), no_text), no_text);
 }
 
 TextFile::TextFile(const fs::path& path) : bytes_(std::make_shared<Bytes>(path)) {}
 
-Blocks TextFile::Read() const {
+Blocks TextFile::Read() const { return WithoutNul(ReadWithBinary(), kFileIsNoText); }
+
+Blocks TextFile::ReadWithBinary() const {
   const auto offset = std::make_shared<uint64_t>();
   Blocks blocks = [bytes = bytes_, offset, block = std::string(kBlockBytes, ' ')]() mutable {
     const std::string_view got = bytes->ReadAt(*offset, block);
@@ -192,7 +208,7 @@ Blocks TextFile::Read() const {
                        FormatCount(kMostExpansion));
     return block;
   };
-  return AsText(bounded, "it is neither gzip nor zstd, and what it holds");
+  return AsUtf8(bounded, kFileIsNoText);
 }
 
 }  // namespace mtbench

@@ -48,6 +48,13 @@ Literal Literal::Integer(int64_t least) {
   return literal;
 }
 
+Literal Literal::Hex() {
+  Literal literal;
+  literal.kind_ = Kind::kHex;
+  literal.max_size_ = kHexDigits;
+  return literal;
+}
+
 Literal Literal::Letters(size_t length) {
   Literal literal;
   literal.kind_ = Kind::kLetters;
@@ -98,6 +105,9 @@ char* Literal::Write(char* out, uint64_t number) const {
   if (kind_ == Kind::kColumn) return cell_.values.Write(out, cell_.NumberFor(number));
   if (kind_ == Kind::kInteger)
     return std::to_chars(out, out + max_size_, least_ + static_cast<int64_t>(number)).ptr;
+  // The odd factor keeps them distinct, and scatters them.
+  if (kind_ == Kind::kHex)
+    return fmt::format_to(out, "{:08x}", static_cast<uint32_t>((number + 1) * 0x9E3779B1));
   Random random(number, 0);
   *out = '\'';
   out = std::generate_n(out + 1, max_size_ - 2,

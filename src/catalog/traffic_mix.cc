@@ -1,6 +1,7 @@
 #include "mtbench/catalog/traffic_mix.h"
 
 #include "catalog/key_changes.h"
+#include "mtbench/sql/fingerprint.h"
 #include "mtbench/sql/script_source.h"
 
 namespace mtbench {
@@ -81,7 +82,7 @@ class FileFitter {
       const auto fit = [&](const WorkloadStatement& each) {
         return Fit(each, source.draws, values[kind]);
       };
-      mix_.transactions.push_back({static_cast<uint8_t>(kind), source.weight, tenant_class_,
+      mix_.transactions.push_back({static_cast<uint16_t>(kind), source.weight, tenant_class_,
                                    Map(values[kind], &DrawnValue::bound),
                                    Map(source.statements, fit),
                                    Map(values[kind], &DrawnValue::followed)});
@@ -337,7 +338,7 @@ void AddClass(const RowFinder& rows, TrafficMix& mix) {
     const size_t kind = std::ranges::find(mix.names, name) - mix.names.begin();
     if (!all.empty() && kind == mix.names.size()) mix.names.emplace_back(name);
     for (MixTransaction& transaction : all) {
-      transaction.kind = static_cast<uint8_t>(kind);
+      transaction.kind = static_cast<uint16_t>(kind);
       transaction.weight = weight / static_cast<double>(all.size());
       transaction.tenant_class = rows.TableAt(0).tenant_class;
       mix.transactions.push_back(std::move(transaction));
@@ -361,6 +362,18 @@ void AddClass(const RowFinder& rows, TrafficMix& mix) {
   add("update", 10, &TableTraffic::Updates);
 }
 
+void AddFingerprints(TrafficMix& mix) {
+  std::map<std::string, uint32_t> places;
+  for (MixTransaction& transaction : mix.transactions) {
+    for (MixStatement& statement : transaction.statements) {
+      const auto [known, is_new] =
+          places.emplace(Fingerprint(statement.WithMarkers()).text, places.size());
+      if (is_new) mix.fingerprints.push_back(known->first);
+      statement.fingerprint = known->second;
+    }
+  }
+}
+
 }  // namespace
 
 TrafficMix TrafficMix::FromFile(const WorkloadFile& file, const std::string& origin,
@@ -369,6 +382,7 @@ TrafficMix TrafficMix::FromFile(const WorkloadFile& file, const std::string& ori
   TrafficMix mix = AsFarAsItFits(file, origin, spec, mistakes, originals);
   if (spec.has_real_rows() && mistakes.empty()) NoteKeysWithoutRows(file, spec, mistakes);
   if (!mistakes.empty()) throw Refusal("cannot use {}: {}", origin, mistakes.Text());
+  AddFingerprints(mix);
   return mix;
 }
 

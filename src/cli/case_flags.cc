@@ -146,17 +146,18 @@ SandboxSettings ReadSandbox(const Arguments& arguments) {
 
 CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFiles& files) {
   // No default is filled in: a manifest comes first.
-  CatalogRequest request{.prefix = arguments.Get(flag::kPrefix),
-                         .tables = arguments.Find(flag::kTables),
-                         .tenants = arguments.Find(flag::kTenants),
-                         .tables_per_schema = arguments.Find(flag::kTablesPerSchema),
-                         .layout = kLayouts.Find(kLayoutChoices.Name(arguments.Get(flag::kLayout))),
-                         .engine = arguments.Find(flag::kEngine),
-                         .classes = files.classes,
-                         .mix = arguments.Find(flag::kTenantMix),
-                         .workload = files.workload,
-                         .rows = arguments.Find(flag::kTenantRows).value_or(RowCounts()),
-                         .accounts = arguments.IsOn(flag::kTenantAccounts)};
+  CatalogRequest request{
+      .prefix = arguments.Get(flag::kPrefix),
+      .tables = arguments.Find(flag::kTables),
+      .tenants = arguments.Find(flag::kTenants),
+      .tables_per_schema = arguments.Find(flag::kTablesPerSchema),
+      .layout = kLayouts.Find(kLayoutChoices.Name(arguments.Get(flag::kLayout))),
+      .engine = arguments.Find(flag::kEngine),
+      .classes = files.classes,
+      .mix = arguments.Find(flag::kTenantMix),
+      .workload = arguments.Find(flag::kTenant) ? files.workload.script : nullptr,
+      .rows = arguments.Find(flag::kTenantRows).value_or(RowCounts()),
+      .accounts = arguments.IsOn(flag::kTenantAccounts)};
   if (request.tables && request.tenants)
     throw UsageError("--tables and --tenants both give the size; give one of them");
   if (const auto shape = arguments.Find(flag::kShape)) request.classes = {TenantClass::Of(*shape)};

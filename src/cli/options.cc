@@ -198,9 +198,10 @@ std::string Options::DescribeSize() const {
 
 Options ReadOptions(const CommandLine& line) {
   const Checkup checkup(line.arguments);
-  const Arguments& arguments = checkup.arguments();
+  Arguments arguments = checkup.arguments();
   Options options;
   const SchemaFiles files(arguments);
+  arguments.Attach(kWorkloadFlag, files.workload);
   const std::optional<Pairing> pairing = ReadPairing(arguments);
   std::vector<Combination> combinations =
       Combine(pairing ? ForOneRound(arguments, *pairing) : arguments);

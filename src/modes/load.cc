@@ -5,9 +5,10 @@ namespace {
 
 // The modes that send one load for a time: ping, access and traffic.
 
-// Beside operations there is always a rate.
+// Beside operations there is always a rate, and a log has one.
 const auto kLoadArrivalsFlag = kArrivalsFlag.OnlyWith("--rate", [](const Arguments& given) {
-  return given.Has(kRateFlag) || given.Has(kMeanwhileFlag);
+  return given.Has(kRateFlag) || given.Has(kMeanwhileFlag) ||
+         given.AttachedTo<Workload>(kWorkloadFlag).log;
 });
 // For the modes that ask what one statement costs, and not how a queue forms.
 const auto kStatementArrivalsFlag = kLoadArrivalsFlag.WithDefault(Arrivals::kEven);
@@ -93,7 +94,9 @@ class SendLoad : public OneTrial {
 
   void Measure(Trial& trial) const override {
     const std::unique_ptr<Sender> sender = load().value().Open(trial);
-    Stretches stretches(trial, *sender, pacing_);
+    Pacing pacing = pacing_;
+    if (!pacing.rate) pacing.rate = sender->OwnRate();
+    Stretches stretches(trial, *sender, pacing);
     stretches.WarmUp();
     const Operations& operations = trial.setup().operations;
     if (operations.empty()) {
@@ -140,11 +143,10 @@ std::unique_ptr<Strategy> MakeAccess(const Arguments& arguments) {
 }
 
 std::unique_ptr<Strategy> MakeTraffic(const Arguments& arguments) {
-  Pacing pacing = ReadPacing(arguments);
-  pacing.rate = arguments.Find(kRateFlag);
-  Workload workload = ReadWorkload(arguments);
-  workload.active = arguments.Find(kActiveFlag);
-  return std::make_unique<SendTraffic>(Load{pacing, workload});
+  Load load = ReadApplication(arguments);
+  load.pacing.rate = arguments.Find(kRateFlag);
+  std::get<Workload>(load.work).active = arguments.Find(kActiveFlag);
+  return std::make_unique<SendTraffic>(load);
 }
 
 }  // namespace

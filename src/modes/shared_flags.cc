@@ -62,17 +62,23 @@ FlagList WithWorkloadFlags(FlagList own) {
   return own;
 }
 
-std::shared_ptr<const WorkloadScript> ReadWorkloadScript(const Arguments& arguments) {
-  const std::optional<fs::path> file = arguments.Find(kWorkloadFlag);
-  if (!file) return nullptr;
-  return std::make_shared<WorkloadScript>(ReadSqlFile(*file, "--workload file"), file->string());
-}
-
-Workload ReadWorkload(const Arguments& arguments) {
-  Workload workload{.reach = arguments.Find(kReachFlag), .popularity = ReadPopularity(arguments)};
-  workload.script = ReadWorkloadScript(arguments);
+Load ReadApplication(const Arguments& arguments, const Flag<Duration>& time) {
+  // A short connection is open only during its unit, so an application has as many as it needs.
+  constexpr size_t kLeastShortConnections = 16;
+  Pacing pacing = ReadPacing(arguments, time);
+  auto workload = arguments.AttachedTo<Workload>(kWorkloadFlag);
+  workload.reach = arguments.Find(kReachFlag);
+  workload.popularity = ReadPopularity(arguments);
   if (arguments.IsOn(kPreparedFlag)) workload.prepared = arguments.Get(kPreparedCacheFlag);
-  return workload;
+  if (const QueryLog* log = workload.log.get()) {
+    if (workload.prepared)
+      throw UsageError("the statements of a log have their values in them; leave --prepared out");
+    if (!workload.reach) workload.reach = log->is_pooled ? Reach::kUse : Reach::kConnect;
+    if (!arguments.Has(kConnectionsFlag) && log->connections > 0)
+      pacing.connections = std::clamp<size_t>(
+          log->connections, log->is_pooled ? 1 : kLeastShortConnections, kMostWorkers);
+  }
+  return {pacing, workload};
 }
 
 WalkOptions ReadWalkOptions(const Arguments& arguments) {
@@ -99,7 +105,9 @@ std::optional<Finding> ObjectionToProjecting(const CatalogSpec& spec, double tab
 }
 
 std::optional<std::string> WorkGoal::Objection(const TrafficOutcome& outcome) const {
-  if (FindsTooLittle(outcome))
+  if (IsUnlikeLife(outcome) && !FindsTooLittle(outcome))
+    return outcome.fidelity.value().objection.value() + "; or add --force";
+  if (IsUnlikeLife(outcome))
     return fmt::format(
         "{} of the lookups found no row among the generated ones, which is less work than in life. "
         "Choose rows with {{key:TABLE}}, raise --tenant-rows, or give a dump with real rows; if "
@@ -119,7 +127,8 @@ void ReportOutcome(const TrafficOutcome& outcome, Result& row) {
     row.figures.Set(kHasGeneratedRows, 1);
     row.Add(kOnGeneratedRows);
   }
-  if (outcome.failed_share > 0 || outcome.empty_share > 0)
+  if (outcome.fidelity) Extend(row.findings, outcome.fidelity->findings);
+  if (outcome.failed_share > 0 || (outcome.empty_share > 0 && !outcome.fidelity))
     row.Add(kWorkNotDone("failed"_a = as::Share(outcome.failed_share.value_or(0)),
                          "empty"_a = as::Share(outcome.empty_share.value_or(0))));
 }
@@ -129,6 +138,7 @@ void GiveNoAnswer(Topology& topology, const Result& basis, const Labels& labels,
   Result& row = topology.Record("", basis.unit, {}, labels);
   row.InheritDoubts(basis);
   outcome.SetIn(row.figures);
+  if (outcome.fidelity) row.findings = outcome.fidelity->findings;
   row.error = objection;
   row.measurement.failure = std::make_exception_ptr(Failure("no answer: {}", objection));
   std::rethrow_exception(row.measurement.failure);

@@ -204,6 +204,20 @@ Json ToJson(const Findings& findings) {
   return Map(findings, [](const Finding& finding) { return ToJson(finding); });
 }
 
+// The names of its facts tell their units.
+Json WithoutUnits(const std::vector<Fact>& facts) {
+  Json json = Json::object();
+  for (const auto& [name, value] : facts) {
+    Json& cell = json[std::string(name)];
+    if (const auto* quantity = std::get_if<Quantity>(&value)) {
+      cell = quantity->unit == kCount ? Json(std::llround(quantity->value)) : Json(quantity->value);
+    } else {
+      cell = std::get<std::string>(value);
+    }
+  }
+  return json;
+}
+
 // Adds the metrics that it uses to `metrics`.
 Json ToJson(const Result& result, Json& metrics) {
   Json json = {{"name", result.name.Text()},         {"mode", result.name.mode},
@@ -219,6 +233,8 @@ Json ToJson(const Result& result, Json& metrics) {
                      {"unit", kUnits.Name(figure.metric->unit)},
                      {"better", kBetters.Name(figure.metric->better)}};
   }
+  for (const auto& [facts, classes] : result.statements)
+    json["statements"].emplace_back(WithoutUnits(facts))["classes"] = Map(classes, WithoutUnits);
   if (!result.doubts.empty()) json["doubts"] = ToJson(result.doubts);
   if (result.error) json["error"] = *result.error;
   if (!result.name.shortened.empty()) json["short_labels"] = ObjectOf(result.name.shortened);

@@ -1,3 +1,4 @@
+#include "mtbench/sql/fingerprint.h"
 #include "mtbench/sql/script_source.h"
 
 namespace mtbench {
@@ -132,10 +133,6 @@ std::vector<size_t> FindSchemaNames(const Statement& statement) {
   return names;
 }
 
-bool IsServersOwn(std::string_view schema) {
-  return IsOpenToAll(schema) || IsOneOf(schema, {"mysql", "sys"});
-}
-
 OwnSchema DeclaredSchema(const std::vector<ScriptStatement>& script) {
   std::string created;
   std::string used;
@@ -166,7 +163,8 @@ std::string GuessedSchema(const std::vector<ScriptStatement>& script) {
     try {
       for (const size_t at : FindSchemaNames(statement)) {
         std::string schema = statement[at].Unquoted();
-        if (objects.contains(statement[at + 2].Unquoted()) && !IsServersOwn(schema)) return schema;
+        if (objects.contains(statement[at + 2].Unquoted()) && !IsSystemSchema(schema))
+          return schema;
       }
     } catch (const UsageError&) {
       break;  // It is reported with its line when its turn comes.
@@ -192,18 +190,6 @@ bool HasBody(const Statement& statement, size_t first = 0) {
     return IsProgram(subject->object.kind) && !statement[first].Is("DROP");
   return statement[first].IsAny({"IF", "CASE", "LOOP", "WHILE", "REPEAT", "FOR", "DECLARE"}) ||
          statement.Skip(first, {"BEGIN", "NOT", "ATOMIC"});
-}
-
-// Without its binary log, a session would leave the replicas of a server behind.
-bool SetsMoreThanItsSession(const Statement& statement) {
-  if (statement[1].IsAny({"PASSWORD", "DEFAULT"})) return true;
-  for (size_t comma = 0; comma < statement.size(); comma = statement.Find(comma + 1, {","})) {
-    size_t at = comma + 1;
-    statement.Skip(at, {"@", "@"});
-    if (statement[at].IsAny({"SESSION", "LOCAL"})) at += statement[at + 1].Is(".") ? 2 : 1;
-    if (statement[at].IsAny({"GLOBAL", "PERSIST", "PERSIST_ONLY", "sql_log_bin"})) return true;
-  }
-  return false;
 }
 
 // Dumps and installers hold such statements, about accounts, files, logs and global settings.
@@ -306,7 +292,7 @@ std::vector<OwnSchema> FindOwnSchemas(const std::vector<ScriptStatement>& script
       with_tables.insert(current);
   }
   const auto is_tenant = [&](const std::string& name) {
-    return with_tables.contains(name) && !IsServersOwn(name);
+    return with_tables.contains(name) && !IsSystemSchema(name);
   };
   if (use != ScriptUse::kTenant || with_tables.size() < 2 || std::ranges::none_of(used, is_tenant))
     return {FindOwnSchema(script)};
@@ -317,7 +303,7 @@ std::vector<OwnSchema> FindOwnSchemas(const std::vector<ScriptStatement>& script
       schemas.push_back({.name = name, .is_one_of_many = true});
     } else {
       notes.push_back(fmt::format("schema {} is left out: it {}", name,
-                                  IsServersOwn(name) ? "is the server's own" : "has no table"));
+                                  IsSystemSchema(name) ? "is the server's own" : "has no table"));
     }
   }
   return schemas;

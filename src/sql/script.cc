@@ -328,7 +328,10 @@ std::string WithoutClientDecoration(std::string_view text) {
 }
 
 std::string ReadSqlFile(const fs::path& path, std::string_view what, SizeLimit limit) {
-  const std::string text = ReadUserText(path, what, limit);
+  return WithSqlLineEnds(ReadUserText(path, what, limit));
+}
+
+std::string WithSqlLineEnds(const std::string& text) {
   // There a lone CR ends a comment too, and the places are the same.
   const std::string lines = ReplaceAll(text, "\r", "\n");
   std::string sql;

@@ -120,10 +120,6 @@ TableText TakeApart(Statement& statement, size_t open) {
 
 }  // namespace
 
-bool IsWordByte(unsigned char c) {
-  return std::isalnum(c) != 0 || c == '_' || c == '$' || c >= 0x80;
-}
-
 size_t GapLength(std::string_view sql) {
   if (std::isspace(static_cast<unsigned char>(sql[0])) != 0) return 1;
   if (sql.starts_with(kNoBreakSpace)) return kNoBreakSpace.size();
@@ -249,6 +245,17 @@ std::string Statement::AsTemplate(size_t first, size_t end) const {
     done = replaced.data() + replaced.size();
   }
   return text + EscapeTemplate({done, whole.data() + whole.size()});
+}
+
+bool SetsMoreThanItsSession(const Statement& statement) {
+  if (statement[1].IsAny({"PASSWORD", "DEFAULT"})) return true;
+  for (size_t comma = 0; comma < statement.size(); comma = statement.Find(comma + 1, {","})) {
+    size_t at = comma + 1;
+    statement.Skip(at, {"@", "@"});
+    if (statement[at].IsAny({"SESSION", "LOCAL"})) at += statement[at + 1].Is(".") ? 2 : 1;
+    if (statement[at].IsAny({"GLOBAL", "PERSIST", "PERSIST_ONLY", "sql_log_bin"})) return true;
+  }
+  return false;
 }
 
 std::optional<Subject> Subject::Of(const Statement& statement, size_t first) {

@@ -166,7 +166,8 @@ class WorkloadMarker {
     if (!EqualsIgnoreCase(key, "weight") || std::clamp(weight, 0.0, kMostWeight) != weight)
       throw UsageError("only a weight can follow the name, from 0 to a billion: ', weight: 80'");
     if (marked_.file.transactions.size() > WorkloadFile::kMostTransactions)
-      throw UsageError("a workload has at most {} transactions", WorkloadFile::kMostTransactions);
+      throw UsageError("a workload has at most {} transactions; for more, replay a query log",
+                       FormatCount(WorkloadFile::kMostTransactions));
     if (const auto [earlier, is_new] = names_.emplace(ToLower(name), line_); !is_new)
       throw UsageError("line {} has the name {} already; choose another", earlier->second, name);
     marked_.file.transactions.push_back({std::string(name), weight, line_});
@@ -241,19 +242,6 @@ const SqlToken& VerbOf(const Statement& statement) {
                                             : at];
 }
 
-StatementRole RoleInTransaction(const Statement& statement) {
-  using enum StatementRole;
-  const SqlToken& verb = VerbOf(statement);
-  if (verb.IsAny({"SELECT", "(", "TABLE", "VALUES", "SHOW", "EXPLAIN", "DESCRIBE", "DESC", ""}))
-    return kReads;
-  if (verb.IsAny({"UPDATE", "DELETE"})) return kChanges;
-  if (verb.IsAny({"INSERT", "REPLACE", "DO"})) return kAdds;
-  if (verb.IsAny({"BEGIN", "START"}) && !statement[1].Is("NOT")) return kBegins;
-  if (verb.IsAny({"COMMIT", "ROLLBACK"})) return statement.Has({"TO"}) ? kSetting : kEnds;
-  if (verb.Is("SET")) return statement[1].Is("TRANSACTION") ? kPresets : kSetting;
-  return verb.IsAny({"SAVEPOINT", "RELEASE"}) ? kSetting : kCalls;
-}
-
 WorkloadStatement CutAtMarks(const ScriptStatement& source, size_t draws) {
   const std::string sql = ReplaceAll(source.sql, kTableMark, "{table}");
   const Statement statement(sql);
@@ -296,6 +284,19 @@ void CheckNameLines(std::vector<WorkloadTransaction>& transactions, Mistakes& mi
 }
 
 }  // namespace
+
+StatementRole RoleInTransaction(const Statement& statement) {
+  using enum StatementRole;
+  const SqlToken& verb = VerbOf(statement);
+  if (verb.IsAny({"SELECT", "(", "TABLE", "VALUES", "SHOW", "EXPLAIN", "DESCRIBE", "DESC", ""}))
+    return kReads;
+  if (verb.IsAny({"UPDATE", "DELETE"})) return kChanges;
+  if (verb.IsAny({"INSERT", "REPLACE", "DO"})) return kAdds;
+  if (verb.IsAny({"BEGIN", "START"}) && !statement[1].Is("NOT")) return kBegins;
+  if (verb.IsAny({"COMMIT", "ROLLBACK"})) return statement.Has({"TO"}) ? kSetting : kEnds;
+  if (verb.Is("SET")) return statement[1].Is("TRANSACTION") ? kPresets : kSetting;
+  return verb.IsAny({"SAVEPOINT", "RELEASE", "USE"}) ? kSetting : kCalls;
+}
 
 WorkloadFile WorkloadFile::Parse(std::string_view text, const CommentTest& runs) {
   Mistakes mistakes;

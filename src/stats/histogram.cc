@@ -50,4 +50,15 @@ void LatencyRecorder::AddTo(Histogram& histogram) const {
   histogram.max_ = std::max(histogram.max_, Duration(max_.get()));
 }
 
+void SharedLatencyRecorder::AddTo(Histogram& histogram) const {
+  const size_t last = Buckets::IndexOf(max_);
+  histogram.buckets_.resize(std::max(histogram.buckets_.size(), last + 1));
+  for (size_t i = 0; i <= last / kMerged; ++i) {
+    histogram.buckets_[std::min(i * kMerged + kMerged / 2, last)] += buckets_[i];
+    histogram.count_ += buckets_[i];
+  }
+  histogram.total_ += Duration(total_);
+  histogram.max_ = std::max(histogram.max_, Duration(max_));
+}
+
 }  // namespace mtbench

@@ -125,7 +125,7 @@ class Transactions : public Sendable {
             .privileges = script_ != nullptr ? script_->preview().Privileges() : Strings{"SELECT"},
             .users_sql = script_ != nullptr,
             .trusts_mark = true,
-            .spare_connections = leaving,
+            .spare_connections = leaving + (workload_.is_users() ? 1 : 0),  // An inspector has one.
             .least_tenants = workload_.active.value_or(0),
             .effort = {.per_table = 0.3}};  // Rows are loaded first.
   }
@@ -222,19 +222,83 @@ class Transactions : public Sendable {
     return OpenTraffic(trial, workload_);
   }
 
+ protected:
+  const Workload& workload() const { return workload_; }
+
  private:
   Workload workload_;
-  const WorkloadScript* script_;  // Null for the default mix.
+  const WorkloadScript* script_;  // Null for the default mix, and for a log.
   Pacing pacing_;
+};
+
+// Whatever a log's statements cannot do shows in its fidelity, so nothing is rehearsed.
+class LoggedUnits : public Transactions {
+ public:
+  using Transactions::Transactions;
+
+  Needs needs() const override {
+    Needs needs = Transactions::needs();
+    needs.users_sql = true;
+    if (workload().writes()) Extend(needs.privileges, {"INSERT", "UPDATE", "DELETE"});
+    return needs;
+  }
+
+  Strings SampleSql(const CatalogSpec& /*spec*/) const override {
+    return {EscapeTemplate(fmt::format("-- the statements of {}, {}", FileName(), log_.InWords()))};
+  }
+
+  Strings Omissions() const override { return log_.notes; }
+
+  std::string Describe(size_t connections) const override {
+    return fmt::format("{}, {}; {} on {}", FileName(), log_.InWords(),
+                       workload().reach == Reach::kConnect ? "a login for each unit," : "pooled,",
+                       FormatCountOf(connections, "connection"));
+  }
+
+  void Rehearse(const CatalogSpec& spec, Catalog& /*catalog*/,
+                const RehearsalTerms& /*terms*/) const override {
+    CheckOnPaper(spec);
+  }
+
+  void CheckOnPaper(const CatalogSpec& spec) const override {
+    if (Includes(TrafficOf(log_, spec).schemas, nullptr) &&
+        workload().popularity.distribution == Distribution::kLocal)
+      throw Refusal(
+          "{} has nothing on some of the classes, so with --distribution local a connection could "
+          "have only "
+          "idle tenants; leave those out with --tenant-mix",
+          log_.origin);
+  }
+
+  void Prepare(Trial& /*trial*/) const override {}
+
+ private:
+  std::string FileName() const { return fs::path(log_.origin).filename(); }
+
+  const QueryLog& log_ = *workload().log;
 };
 
 }  // namespace
 
 std::shared_ptr<const Sendable> PartFor(const Workload& workload, const Pacing& pacing) {
+  if (workload.log) return std::make_shared<LoggedUnits>(workload, pacing);
   return std::make_shared<Transactions>(workload, pacing);
 }
 
+std::optional<double> Workload::RateOf(const CatalogSpec& spec, uint64_t tenants) const {
+  return log ? LoggedRate(*log, spec, tenants) : std::nullopt;
+}
+
+Load Load::ForSearch() const {
+  Load load = *this;
+  std::get<Workload>(load.work).checks = std::make_shared<StatementChecks>();
+  return load;
+}
+
 TrafficMix MixOf(const Workload& workload, Trial& trial) {
+  if (workload.log)
+    return TrafficMix::FromLog(*workload.log, DescribedSpec(trial),
+                               LoadedFunctions(trial.server().admin()));
   const auto& script = workload.script;
   Originals* originals = &trial.catalog().originals();
   if (!script) return TrafficMix::ByDefault(DescribedSpec(trial), originals);

@@ -245,6 +245,10 @@ void Fields(Workload& workload, const Field& field) {
   field("file", file);
   if (file && !workload.script)
     workload.script = std::make_shared<WorkloadScript>(file->first, file->second);
+  std::optional<std::string> log;
+  if (workload.log) log = workload.log->Encode();
+  field("log", log);
+  if (log && !workload.log) workload.log = std::make_shared<QueryLog>(QueryLog::Decode(*log));
   field("reach", workload.reach);
   field("prepared", workload.prepared);
   field("popularity", workload.popularity);

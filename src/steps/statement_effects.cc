@@ -1,4 +1,4 @@
-#include "steps/transaction_runner.h"
+#include "steps/traffic_plan.h"
 
 namespace mtbench {
 namespace {
@@ -45,7 +45,8 @@ Effects EffectFinder::Of(std::string_view sql) const {
   const Statement statement(sql);
   const size_t at = statement.VerbPlace();
   const SqlToken& verb = statement[at];
-  if (verb.IsAny({"SET", "START"}) && statement[at + 1].Is("TRANSACTION")) return {};
+  if (verb.Is("USE") || (verb.IsAny({"SET", "START"}) && statement[at + 1].Is("TRANSACTION")))
+    return {};
   if (!verb.IsAny({"SELECT",   "WITH",   "(",     "TABLE",  "VALUES",   "INSERT",    "REPLACE",
                    "UPDATE",   "DELETE", "DO",    "CALL",   "SET",      "SHOW",      "EXPLAIN",
                    "DESCRIBE", "DESC",   "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE"}))

@@ -163,25 +163,17 @@ void DoubtFailedRuns(const std::string& name, const TransactionTally& tally, Fin
             "not retried after a conflict over a lock, since a part may have been committed");
 }
 
-bool HasGeneratedRows(const TrafficPlan& plan) {
-  const CatalogSpec& spec = plan.spec;
-  return spec.rows.any() || plan.mix.uses_generated_rows ||
-         std::ranges::all_of(spec.definitions(), [](const TableDefinition& each) {
-           return !each.table.has_own_rows();
-         });
-}
-
 TrafficOutcome OutcomeOf(const TrafficPlan& plan, const TransactionTally& tally) {
   const auto share = [](uint64_t part, uint64_t whole) {
     return whole == 0 ? std::nullopt : std::optional(Ratio(part, whole));
   };
   return {share(tally.empty_lookups, tally.lookups),
-          share(tally.failed(), tally.runs + tally.failed()), HasGeneratedRows(plan)};
+          share(tally.failed(), tally.runs + tally.failed()), plan.has_generated_rows()};
 }
 
 void DescribeTally(const TrafficPlan& plan, const TransactionTally& all, Findings& findings) {
   const TrafficOutcome outcome = OutcomeOf(plan, all);
-  if (outcome.empty_share > 0)
+  if (outcome.empty_share > 0 && plan.log == nullptr)
     findings.push_back(kEmptyLookups("share"_a = as::Share(*outcome.empty_share)));
   if (outcome.failed_share > 0)
     findings.push_back(kFailedTransactions("share"_a = as::Share(*outcome.failed_share)));
@@ -222,10 +214,10 @@ constexpr auto kMixRejected = WarningKind(
 class Traffic : public Sender {
  public:
   Traffic(Trial& trial, const Workload& workload)
-      : trial_(trial), workload_(workload), plan_(trial, MixOf(workload, trial)) {
+      : trial_(trial), workload_(workload), plan_(trial, workload) {
     trial.LogIn(workload.login());
 
-    const bool is_point_select = !workload.script && !trial.spec().counts_tenants();
+    const bool is_point_select = !workload.is_users() && !trial.spec().counts_tenants();
     plan_.reach = is_point_select ? workload.reach : workload.reach.value_or(Reach::kUse);
     if (workload.prepared) {
       const CatalogSpec& spec = trial.spec();
@@ -241,11 +233,11 @@ class Traffic : public Sender {
     if (!plan_.mix.left_out.empty())
       trial.recorder().Warn(kMixLeavesOut("reason"_a = Join(plan_.mix.left_out, "\n  ")));
     if (std::ranges::any_of(plan_.effects, std::mem_fn(&Effects::deletes))) NoteRowsMayGo(trial);
-    TryEach();
+    plan_.log != nullptr ? CheckAgainstLog() : TryEach();
   }
 
   Phase Over(uint64_t stream) override {
-    const uint64_t tenants = workload_.active.value_or(trial_.spec().schemas());
+    const uint64_t tenants = active();
     const auto make_step = [this](Client& /*client*/, size_t worker) -> Step {
       return [&runner = runners_[worker]] { return runner.Step(); };
     };
@@ -258,6 +250,8 @@ class Traffic : public Sender {
             .observers = Staging(tenants, stream)};
   }
 
+  std::optional<double> OwnRate() const override { return workload_.RateOf(plan_.spec, active()); }
+
   std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override {
     using enum SessionCounters::Sessions;
     const bool loses_counters = plan_.reach == Reach::kConnect || plan_.ResetsAny();
@@ -265,6 +259,8 @@ class Traffic : public Sender {
     Connection& admin = trial_.server().admin();
     const auto counters = std::make_shared<CacheCounters>(admin, trial_.clients(), sessions);
     phase.observers.push_back(counters);
+    if (workload_.is_users())
+      phase.observers.push_back(ObserveExaminedRows(trial_.server(), trial_.clients(), sessions));
 
     if (plan_.prepared == 0) return counters;
     phase.observers.push_back(ObservePrepares(
@@ -277,11 +273,13 @@ class Traffic : public Sender {
     const Tallies timed = Latest();
     for (size_t kind = 0; kind < plan_.mix.names.size(); ++kind)
       DoubtFailedRuns(plan_.mix.names[kind], OfKind(timed, kind), row.doubts);
-    if (!plan_.mix.origin.empty()) DoubtFruitlessStatements(plan_, timed, row.doubts);
+    if (workload_.script) DoubtFruitlessStatements(plan_, timed, row.doubts);
+    if (fidelity_) Extend(row.doubts, fidelity_->doubts);
     if (const TransactionTally all = Sum(timed); all.runs == 0 && all.failed() > 0)
       throw Failure("no transaction succeeded; {}",
-                    all.rejected > 0 ? "give what must be unique the value {unique}"
-                                     : "look for other sessions that hold locks");
+                    all.rejected > 0 && workload_.script
+                        ? "give what must be unique the value {unique}"
+                        : "look for other sessions that hold locks");
   }
 
   void Itemise(Result& whole) override {
@@ -295,14 +293,22 @@ class Traffic : public Sender {
     if (trial_.spec().classes().size() > 1) whole.AddFirst(RecordClasses(whole, timed));
     SetTally(Sum(timed), Sum(earlier_), whole);
     whole.AddFirst(table);
+    ReportStatements(plan_, whole);
+    if (fidelity_) Extend(whole.findings, fidelity_->findings);
     DescribeTally(plan_, Sum(timed), whole.findings);
     if (!plan_.mix.lone_keys.empty())
       whole.Add(kLoneKeys("tables"_a = Join(plan_.mix.lone_keys, ", ")));
   }
 
-  TrafficOutcome Outcome() const override { return OutcomeOf(plan_, Sum(Latest())); }
+  TrafficOutcome Outcome() const override {
+    TrafficOutcome outcome = OutcomeOf(plan_, Sum(Latest()));
+    outcome.fidelity = fidelity_;
+    return outcome;
+  }
 
  private:
+  uint64_t active() const { return workload_.active.value_or(trial_.spec().schemas()); }
+
   TransactionTally OfKind(const Tallies& tallies, size_t kind) const {
     TransactionTally sum;
     for (size_t at = kind; at < tallies.size(); at += plan_.mix.names.size()) sum += tallies[at];
@@ -330,8 +336,7 @@ class Traffic : public Sender {
 
   Finding RecordClasses(const Result& whole, const Tallies& timed) {
     const CatalogSpec& spec = trial_.spec();
-    const std::vector<uint64_t> tenants =
-        spec.CountClasses(workload_.active.value_or(spec.schemas()));
+    const std::vector<uint64_t> tenants = spec.CountClasses(active());
     Finding table(kClasses);
     for (size_t i = 0; i < tenants.size(); ++i) {
       if (tenants[i] == 0) continue;
@@ -358,7 +363,7 @@ class Traffic : public Sender {
     const auto begin = [this, tenants, seeds = Random(trial_.setup().seed, stream)]() mutable {
       const Tallies latest = Latest();
       for (size_t kind = 0; kind < latest.size(); ++kind) earlier_[kind] += latest[kind];
-      for (std::atomic<bool>& has_found : plan_.has_found_row) has_found = false;
+      plan_.ClearTallies();
 
       // With the values of an earlier run, it would insert the same rows again.
       const uint64_t values = seeds.Next() + (workload_.writes() ? plan_.indexes->Next() : 0);
@@ -374,15 +379,52 @@ class Traffic : public Sender {
     return workload_.writes() ? Observers{plan_.indexes, stage} : Observers{stage};
   }
 
+  // Outside the timing, on the first worker.
+  void GoThrough(const std::string& title, const Step& step) {
+    const auto make_step = [&](Client& /*client*/, size_t worker) {
+      return worker == 0 ? step : [] { return kFinished; };
+    };
+    trial_.Prepare({.title = title,
+                    .lead = {.unit = "transaction",
+                             .operations = plan_.mix.transactions.size(),
+                             .make_step = make_step,
+                             .login = workload_.login()},
+                    .observers = Staging(1, 0)});
+  }
+
+  std::unique_ptr<Inspector> MakeInspector() {
+    return std::make_unique<Inspector>(trial_.server(), trial_.clients().front().connection(),
+                                       plan_.mix, *plan_.checks);
+  }
+
+  void CheckAgainstLog() {
+    const std::vector<uint64_t> tenants = plan_.spec.CountClasses(active());
+    if (std::ranges::none_of(plan_.mix.transactions,
+                             [&](auto& each) { return tenants[each.tenant_class] > 0; }))
+      throw Refusal(
+          "{} has nothing that can run in the first {}; use more, or another --tenant-mix",
+          plan_.mix.origin, FormatCountOf(active(), "tenant"));
+    const std::unique_ptr<Inspector> inspector = MakeInspector();
+    GoThrough("Checking the twin against the log", [&, place = size_t{0}]() mutable {
+      const size_t first = std::exchange(place, runners_.front().Show(place, *inspector));
+      return StepResult{.succeeded = static_cast<uint32_t>(place - first),
+                        .finished = place == plan_.mix.transactions.size()};
+    });
+    plan_.LeaveOutHopeless();
+    fidelity_ = MeasureFidelity(plan_, active());
+  }
+
   void TryEach() {
     TrafficMix& mix = plan_.mix;
     Strings mistakes;
+    // A search shows no statements.
+    const auto inspector = workload_.script && !workload_.checks ? MakeInspector() : nullptr;
     const auto try_next = [&, place = size_t{0}]() mutable {
       TransactionRunner& runner = runners_.front();
-      auto found = runner.Try(place);
+      auto found = runner.Try(place, inspector.get());
       // Some triggers fail only once the server has them in its cache.
       if (found.empty() && mix.origin.empty() && trial_.spec().counts_tenants())
-        found = runner.Try(place);
+        found = runner.Try(place, nullptr);
       for (const auto& [line, error] : found) {
         if (!mix.origin.empty()) {
           mistakes.push_back(fmt::format("{} rejects line {} of {}: {}",
@@ -396,15 +438,7 @@ class Traffic : public Sender {
       }
       return StepResult{.succeeded = 1, .finished = ++place == mix.transactions.size()};
     };
-    const auto make_step = [&](Client& /*client*/, size_t worker) {
-      return worker == 0 ? Step(try_next) : [] { return kFinished; };
-    };
-    trial_.Prepare({.title = "Trying the transactions",
-                    .lead = {.unit = "transaction",
-                             .operations = mix.transactions.size(),
-                             .make_step = make_step,
-                             .login = workload_.login()},
-                    .observers = Staging(1, 0)});
+    GoThrough("Trying the transactions", try_next);
     if (mistakes.empty()) return;
     if (!mix.origin.empty()) throw Refusal("{}", Join(mistakes, "\n"));
     if (mistakes.size() == mix.transactions.size())
@@ -419,6 +453,7 @@ class Traffic : public Sender {
   Workload workload_;
   TrafficPlan plan_;
   std::deque<TransactionRunner> runners_;
+  std::optional<Fidelity> fidelity_;
   Tallies earlier_ = Tallies(plan_.spec.classes().size() *
                              plan_.mix.names.size());  // Of the phases before the latest.
 };
@@ -428,6 +463,7 @@ class Traffic : public Sender {
 void TrafficOutcome::SetIn(Figures& figures) const {
   figures.Set(metric::kEmptyShare, empty_share);
   figures.Set(metric::kFailedShare, failed_share);
+  if (fidelity) fidelity->SetIn(figures);
 }
 
 std::unique_ptr<Sender> OpenTraffic(Trial& trial, const Workload& workload) {

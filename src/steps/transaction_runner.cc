@@ -5,25 +5,10 @@ namespace {
 
 constexpr std::string_view kUse = "USE ";
 constexpr int kMostAttempts = 100;
+constexpr size_t kUnknownSettings = SIZE_MAX;
 
 bool MayPassNextTime(ErrorKind kind) {
   return kind == ErrorKind::kTransient || kind == ErrorKind::kRowRejected;
-}
-
-// How many statements all transactions begin with that set the session to the same constants.
-// Those leave nothing that the next transaction would not set itself.
-size_t CountCommonSettings(const std::vector<MixTransaction>& transactions) {
-  const std::vector<MixStatement>& first = transactions.front().statements;
-  for (size_t at = 0; at < first.size(); ++at) {
-    const std::string sql = first[at].WithMarkers();
-    const auto has_it = [&](const MixTransaction& other) {
-      return at < other.statements.size() && other.statements[at].WithMarkers() == sql;
-    };
-    if (first[at].role() != StatementRole::kSetting ||
-        sql.find_first_of("@?(") != std::string::npos || !std::ranges::all_of(transactions, has_it))
-      return at;
-  }
-  return first.size();
 }
 
 }  // namespace
@@ -42,56 +27,6 @@ TransactionTally& TransactionTally::operator+=(const TransactionTally& other) {
   resets += other.resets;
   reset_time += other.reset_time;
   return *this;
-}
-
-TrafficPlan::TrafficPlan(Trial& trial, TrafficMix its_mix)
-    : spec(trial.spec()),
-      mix(std::move(its_mix)),
-      indexes(std::make_shared<FreshIndexes>(trial.catalog())) {
-  // A series has no programs, and may have too many tables to look through.
-  std::vector<EffectFinder> finders(spec.classes().size());
-  for (size_t i = 0; i < finders.size(); ++i) {
-    if (const auto schema = spec.FirstSchemaOf(i); schema && !spec.TemplateOf(*schema).is_series)
-      finders[i] =
-          EffectFinder::Read(trial.clients().front().connection(), spec.SchemaName(*schema));
-  }
-
-  const size_t common = CountCommonSettings(mix.transactions);
-  for (const MixTransaction& transaction : mix.transactions) {
-    first_statement.push_back(effects.size());
-    // A last SET TRANSACTION would be left for the next one.
-    bool changes_session = transaction.statements.back().role() == StatementRole::kPresets;
-    for (size_t at = 0; at < transaction.statements.size(); ++at) {
-      effects.push_back(
-          finders[transaction.tenant_class].Of(transaction.statements[at].WithMarkers()));
-      changes_session |= at >= common && effects.back().changes_session;
-    }
-    changes_session_.push_back(changes_session);
-  }
-  has_found_row = std::vector<std::atomic<bool>>(effects.size());
-  Weigh();
-}
-
-bool TrafficPlan::ResetsAny() const {
-  for (size_t place = 0; place < mix.transactions.size(); ++place) {
-    if (Resets(place)) return true;
-  }
-  return false;
-}
-
-void TrafficPlan::Weigh() {
-  weights_.assign(spec.classes().size(), {});
-  for (size_t place = 0; place < mix.transactions.size(); ++place) {
-    auto& [first, up_to] = weights_[mix.transactions[place].tenant_class];
-    if (up_to.empty()) first = place;
-    up_to.push_back((up_to.empty() ? 0 : up_to.back()) + mix.transactions[place].weight);
-  }
-}
-
-size_t TrafficPlan::Choose(uint64_t tenant, double fraction) const {
-  const auto& [first, up_to] = weights_[spec.numbering().ClassOf(tenant)];
-  return first + (std::upper_bound(up_to.begin(), up_to.end() - 1, fraction * up_to.back()) -
-                  up_to.begin());
 }
 
 TransactionRunner::TransactionRunner(Client& client, TrafficPlan& plan)
@@ -117,40 +52,87 @@ void TransactionRunner::Begin(Chooser tenants, Random choices, Random values) {
   tenants_ = tenants;
   choices_ = choices;
   values_ = values;
+  next_place_.reset();
   std::ranges::fill(tallies_, TransactionTally());
 }
 
 StepResult TransactionRunner::Step() {
-  const uint64_t tenant = tenants_->Next();
-  const size_t place = plan_.Choose(tenant, choices_.Fraction());
+  const uint64_t tenant = next_place_ ? drawn_tenant_ : DrawTenant();
+  const size_t place = next_place_ ? *next_place_ : plan_.Choose(tenant, choices_.Fraction());
   const MixTransaction& transaction = plan_.mix.transactions[place];
   Enter(tenant);
-  DrawFor(transaction, tenant);
+  if (!next_place_) DrawFor(transaction, tenant);
+  StepResult result{.kind = transaction.kind};
+  if (settings_ != transaction.settings_before) [[unlikely]]
+    result.untimed = TakeOnSettings(transaction.settings_before);
   const bool succeeded = Perform(place);
+  result.succeeded = succeeded ? 1U : 0U;
+  settings_ = succeeded || settings_ == transaction.settings_after ? transaction.settings_after
+                                                                   : kUnknownSettings;
+  next_place_ = succeeded && transaction.goes_on ? std::optional(place + 1) : std::nullopt;
   Leave();
-  StepResult result{.succeeded = succeeded ? 1U : 0U, .kind = transaction.kind};
   if (plan_.kinds() > plan_.mix.names.size())
-    result.second_kind = static_cast<uint8_t>(plan_.mix.names.size() + transaction.tenant_class);
+    result.second_kind = static_cast<uint16_t>(plan_.mix.names.size() + transaction.tenant_class);
   if (plan_.Resets(place)) [[unlikely]] {
-    result.untimed = ResetSession();
+    const Duration time = ResetSession();
+    result.untimed += time;
     TransactionTally& tally = tallies_[plan_.TallyOf(transaction)];
     ++tally.resets;
-    tally.reset_time += result.untimed;
+    tally.reset_time += time;
   }
   return result;
 }
 
-std::vector<TransactionRunner::Mistake> TransactionRunner::Try(size_t place) {
+// A tenant of a quieter class is passed over that much more often.
+uint64_t TransactionRunner::DrawTenant() {
+  const std::vector<double>& activity = plan_.mix.activity;
+  uint64_t tenant = tenants_->Next();
+  while (!activity.empty() &&
+         choices_.Fraction() >= activity[plan_.spec.numbering().ClassOf(tenant)])
+    tenant = tenants_->Next();
+  return tenant;
+}
+
+std::vector<TransactionRunner::Mistake> TransactionRunner::Try(size_t place, Inspector* inspector) {
   const auto may_pass = [](const Mistake& each) { return MayPassNextTime(each.error.kind()); };
   const uint64_t tenant =
       plan_.spec.FirstSchemaOf(plan_.mix.transactions[place].tenant_class).value();
   for (int attempts = 1;; ++attempts) {
     Enter(tenant);
+    inspector_ = inspector;
     std::vector<Mistake> mistakes = TryOnce(place, tenant);
+    inspector_ = nullptr;
     Leave();
     if (plan_.Resets(place)) ResetSession();
     if (attempts == kMostAttempts || std::ranges::none_of(mistakes, may_pass)) return mistakes;
   }
+}
+
+size_t TransactionRunner::Show(size_t place, Inspector& inspector) {
+  const std::vector<MixTransaction>& all = plan_.mix.transactions;
+  size_t end = place;
+  bool is_wanted = false;
+  do {
+    is_wanted = is_wanted || inspector.Wants(all[end]);
+  } while (all[end++].goes_on);
+  if (!is_wanted) return end;
+
+  const uint64_t tenant = plan_.spec.FirstSchemaOf(all[place].tenant_class).value();
+  DrawFor(all[place], tenant);
+  inspector_ = &inspector;
+  for (TransactionTally unused; place < end; ++place) {
+    Enter(tenant);
+    if (settings_ != all[place].settings_before) TakeOnSettings(all[place].settings_before);
+    for (size_t at = 0; at < all[place].statements.size(); ++at) {
+      if (Replay(place, at, unused) != 0 && LastError().is_fatal()) throw FailureAt(0, LastError());
+    }
+    client_.Run("ROLLBACK");
+    settings_ = all[place].settings_after;
+    Leave();
+    if (plan_.Resets(place)) ResetSession();
+  }
+  inspector_ = nullptr;
+  return end;
 }
 
 std::vector<TransactionRunner::Mistake> TransactionRunner::TryOnce(size_t place, uint64_t tenant) {
@@ -188,6 +170,7 @@ void TransactionRunner::Leave() {
   if (cache_) cache_->Clear();
   client_.connection().Close();
   tenant_.reset();
+  settings_ = 0;
 }
 
 Duration TransactionRunner::ResetSession() {
@@ -195,7 +178,19 @@ Duration TransactionRunner::ResetSession() {
   if (cache_) cache_->Clear();
   client_.connection().ResetSession();
   if (tenant_) client_.Run(use_);
+  settings_ = 0;
   return Clock::now() - start;
+}
+
+// One that the server rejects has shown that in the checks, or cannot be helped.
+Duration TransactionRunner::TakeOnSettings(size_t wanted) {
+  const Clock::time_point start = Clock::now();
+  const std::vector<SessionSettings>& all = plan_.mix.settings;
+  if (settings_ == kUnknownSettings || !all[wanted].Cover(all[settings_])) ResetSession();
+  for (const SessionSettings::Setting& setting : all[wanted].all)
+    client_.connection().Send(setting.sql);
+  settings_ = wanted;
+  return plan_.reach == Reach::kConnect ? Duration() : Clock::now() - start;
 }
 
 void TransactionRunner::DrawFor(const MixTransaction& transaction, uint64_t tenant) {
@@ -229,7 +224,7 @@ bool TransactionRunner::Perform(size_t place) {
   for (size_t at = 0; at < statements.size();) {
     const StatementRole role = statements[at].role();
     is_repeatable = is_repeatable && (role < StatementRole::kCalls || !MayCommitMidway(place, at));
-    if (Send(place, at, run) == 0) [[likely]] {
+    if ((plan_.log == nullptr ? Send(place, at, run) : Replay(place, at, run)) == 0) [[likely]] {
       ++at;
       if (!client_.connection().is_in_transaction()) {
         if (role != StatementRole::kPresets) committed = {at, run};
@@ -241,10 +236,12 @@ bool TransactionRunner::Perform(size_t place) {
       continue;
     }
     const ErrorKind kind = LastErrorKind();
-    if (!MayPassNextTime(kind)) throw FailureAt(statements[at].line(), LastError());
+    // In a log, what failed in production fails again.
+    if (!MayPassNextTime(kind) && (plan_.log == nullptr || LastError().is_fatal()))
+      throw FailureAt(statements[at].line(), LastError());
     client_.Run("ROLLBACK");
     pending_.clear();
-    if (kind == ErrorKind::kRowRejected) {
+    if (kind != ErrorKind::kTransient) {
       ++tally.rejected;
       return false;
     }
@@ -257,11 +254,18 @@ bool TransactionRunner::Perform(size_t place) {
     ++client_.errors().retries;
     std::tie(at, run) = committed;
   }
-  if (committed.first < statements.size() && client_.connection().is_in_transaction())
-    throw Failure("line {} of {} leaves a transaction open; end it with a plain COMMIT",
-                  statements.back().line(), plan_.mix.origin);
+  if (committed.first < statements.size()) EndOpenTransaction(statements.back());
   tally += run;
   return true;
+}
+
+// In a log the client went away, or the log ended.
+void TransactionRunner::EndOpenTransaction(const MixStatement& last) {
+  if (!client_.connection().is_in_transaction()) return;
+  if (plan_.log == nullptr)
+    throw Failure("line {} of {} leaves a transaction open; end it with a plain COMMIT",
+                  last.line(), plan_.mix.origin);
+  client_.Run("ROLLBACK");
 }
 
 // Whether the statement that is about to be sent can commit something and leave more to be done.
@@ -273,11 +277,45 @@ bool TransactionRunner::MayCommitMidway(size_t place, size_t at) const {
   return is_in_transaction ? effects.commits : effects.writes && !effects.is_one_transaction;
 }
 
+unsigned TransactionRunner::Replay(size_t place, size_t at, TransactionTally& tally) {
+  const MixStatement::Replay& replay = plan_.mix.transactions[place].statements[at].replay;
+  unsigned error = 0;
+  new_id_ = 0;
+  if (!plan_.is_left_out[plan_.first_statement[place] + at]) {
+    const bool is_within = client_.connection().is_in_transaction();
+    if (replay.is_undone) client_.Run(is_within ? "SAVEPOINT mtbench" : "BEGIN");
+    error = Send(place, at, tally);
+    if (replay.is_undone && error == 0) client_.Run(is_within ? "ROLLBACK TO mtbench" : "ROLLBACK");
+  }
+  for (const auto& [draw, row, logged] : replay.new_ids)
+    numbers_[draw] = new_id_ == 0 ? logged : new_id_ + row;
+  return error;
+}
+
 unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tally) {
-  const MixStatement& statement = plan_.mix.transactions[place].statements[at];
+  const MixTransaction& transaction = plan_.mix.transactions[place];
+  const MixStatement& statement = transaction.statements[at];
   const size_t number = plan_.first_statement[place] + at;
+  Reply reply = Exchange(transaction.tenant_class, statement, number);
+  if (reply.error == 0) {
+    Tally(statement, number, reply, tally);
+  } else if (statement.replay.is_undone && LastErrorKind() == ErrorKind::kRowRejected) {
+    reply.error = 0;  // The row still has its children, whose deletion was undone as well.
+  } else {
+    client_.errors().Count(reply.error);
+  }
+  if (inspector_ != nullptr) [[unlikely]]
+    inspector_->After(reply);
+  return reply.error;
+}
+
+Reply TransactionRunner::Exchange(size_t tenant_class, const MixStatement& statement,
+                                  size_t number) {
   const uint64_t table = statement.names_table() ? table_ : first_table_;
-  Connection& connection = client_.connection();
+  if (inspector_ != nullptr) [[unlikely]]
+    inspector_->Before(tenant_class, statement, statement.Write(buffer_.data(), table, numbers_));
+  const bool is_tallied = !plan_.statement_tallies.empty();
+  const Clock::time_point start = is_tallied ? Clock::now() : Clock::time_point();
   Reply reply;
   last_was_prepared_ = cache_ && statement.can_be_prepared();
   if (last_was_prepared_) {
@@ -286,14 +324,25 @@ unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tall
     reply = cache_->Send(table * plan_.statements() + number, last_sql_, parameters);
   } else {
     last_sql_ = statement.Write(buffer_.data(), table, numbers_);
-    reply = connection.Send(last_sql_);
+    reply = client_.connection().Send(last_sql_);
   }
-  if (reply.error != 0) {
-    client_.errors().Count(reply.error);
-    return reply.error;
+  if (is_tallied && reply.error == 0) {
+    StatementTally& tally = *plan_.statement_tallies[statement.fingerprint];
+    tally.latency.Record(Clock::now() - start);
+    ++tally.by_class[tenant_class];
+    tally.rows_returned += reply.rows;
+    if (statement.role() != StatementRole::kReads)
+      tally.rows_changed += client_.connection().rows_changed();
   }
+  return reply;
+}
+
+void TransactionRunner::Tally(const MixStatement& statement, size_t number, const Reply& reply,
+                              TransactionTally& tally) {
+  const Connection& connection = client_.connection();
   if (!statement.key_changes().empty())
     NoteKeyChanges(statement, reply.rows > 0 || connection.rows_matched() > 0);
+  if (!statement.replay.new_ids.empty()) new_id_ = connection.inserted_key();
   // A SELECT INTO reports its row as changed.
   tally.rows_returned += reply.rows;
   (statement.role() == StatementRole::kReads ? tally.rows_returned : tally.rows_changed) +=
@@ -301,9 +350,9 @@ unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tall
   if (statement.role() == StatementRole::kCalls) {
     ++tally.calls;
     // A procedure's results come before a last reply that has none.
-    if (reply.statements == 1 && !connection.had_result()) return 0;
+    if (reply.statements == 1 && !connection.had_result()) return;
   } else if (!statement.is_lookup()) {
-    return 0;
+    return;
   }
   ++tally.lookups;
   if (reply.rows == 0 && (!statement.is_lookup() || connection.rows_matched() == 0)) {
@@ -311,7 +360,6 @@ unsigned TransactionRunner::Send(size_t place, size_t at, TransactionTally& tall
   } else if (!plan_.has_found_row[number]) {
     plan_.has_found_row[number] = true;
   }
-  return 0;
 }
 
 void TransactionRunner::NoteKeyChanges(const MixStatement& statement, bool found_row) {
@@ -340,7 +388,8 @@ void TransactionRunner::SettleKeyChanges(const MixStatement& last) {
 
 ServerError TransactionRunner::LastError() const {
   return last_was_prepared_ ? cache_->LastError(last_sql_)
-                            : client_.connection().LastError(last_sql_);
+                            : client_.connection().LastError(
+                                  plan_.log == nullptr ? last_sql_ : "a statement of the log");
 }
 
 Failure TransactionRunner::FailureAt(size_t line, const ServerError& error) const {

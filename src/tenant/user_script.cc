@@ -71,33 +71,6 @@ bool IsMisencoded(const std::string& sql, Connection& session) {
          session.Value("SELECT @@character_set_client").value().starts_with("utf8");
 }
 
-// Any account may call a function that somebody has loaded into the server, and it can do anything.
-class LoadedFunctions {
- public:
-  // Not every server has both lists, and not every account may look.
-  explicit LoadedFunctions(Connection& admin) {
-    for (const char* sql : {"SELECT name FROM mysql.func",
-                            "SELECT udf_name FROM performance_schema.user_defined_functions"})
-      admin.ForEachRowUnless({}, sql, [&](Connection::Row row) { names_.insert(ToLower(row[0])); });
-  }
-
-  // Throws Refusal, with the line, if it calls one.
-  void RefuseIn(const ScriptStatement& source, const std::string& origin) const {
-    if (names_.empty()) return;
-    const Statement statement(source.sql);
-    for (size_t at = 0; at < statement.size(); ++at) {
-      if (!statement[at + 1].Is("(") || !names_.contains(ToLower(statement[at].Unquoted())))
-        continue;
-      throw Refusal(
-          "cannot use {}: {}: {} was loaded into the server, and could do anything; take it out",
-          origin, source.Place(), statement[at].text);
-    }
-  }
-
- private:
-  std::set<std::string> names_;
-};
-
 // The session in which a user's script runs.
 class ScriptSession {
  public:
@@ -270,6 +243,30 @@ std::string LeaveClientSession() {
 Strings InFile(const std::string& origin, Strings notes) {
   for (std::string& note : notes) note.insert(0, origin + ", ");
   return notes;
+}
+
+// Not every server has both lists, and not every account may look.
+LoadedFunctions::LoadedFunctions(Connection& admin) {
+  for (const char* sql : {"SELECT name FROM mysql.func",
+                          "SELECT udf_name FROM performance_schema.user_defined_functions"})
+    admin.ForEachRowUnless({}, sql, [&](Connection::Row row) { names_.insert(ToLower(row[0])); });
+}
+
+std::optional<std::string> LoadedFunctions::CalledIn(std::string_view sql) const {
+  if (names_.empty()) return std::nullopt;
+  const Statement statement(sql);
+  for (size_t at = 0; at < statement.size(); ++at) {
+    if (statement[at + 1].Is("(") && names_.contains(ToLower(statement[at].Unquoted())))
+      return std::string(statement[at].text);
+  }
+  return std::nullopt;
+}
+
+void LoadedFunctions::RefuseIn(const ScriptStatement& source, const std::string& origin) const {
+  if (const auto name = CalledIn(source.sql))
+    throw Refusal(
+        "cannot use {}: {}: {} was loaded into the server, and could do anything; take it out",
+        origin, source.Place(), *name);
 }
 
 WorkloadScript::WorkloadScript(std::string text, std::string origin)

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "mtbench/base/error.h"
 #include "mtbench/base/files.h"
 
 namespace mtbench {
@@ -11,6 +12,12 @@ namespace mtbench {
 using Blocks = std::function<std::string_view()>;
 
 Blocks BlocksOf(std::string_view text);  // Borrows it.
+
+// A file ends within its compressed data, or within a character.
+class TruncatedFile : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
 
 // The bytes of a file that a person saved, as UTF-8 without a BOM, and otherwise unchanged. Throws
 // UsageError, with `subject` in front, if they are no text.
@@ -27,6 +34,8 @@ class TextFile {
   explicit TextFile(const fs::path& path);
 
   Blocks Read() const;
+  // For a file that may have any bytes among its text.
+  Blocks ReadWithBinary() const;
 
  private:
   class Bytes;

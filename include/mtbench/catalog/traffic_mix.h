@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mtbench/catalog/originals.h"
+#include "mtbench/log/query_log.h"
 
 namespace mtbench {
 
@@ -10,7 +11,10 @@ class Literal {
   // Added to a column's number, it makes that the value itself: a key that a workload has made.
   static constexpr uint64_t kNewKey = uint64_t{1} << 63U;
 
-  static Literal Integer(int64_t least);        // The number is added.
+  static constexpr size_t kHexDigits = 8;
+
+  static Literal Integer(int64_t least);  // The number is added.
+  static Literal Hex();  // Those digits alone, to stand in a text. They repeat after 2^32 numbers.
   static Literal Letters(size_t length);        // The number seeds them.
   static Literal Column(TableRows::Cell cell);  // The number is the index of a row.
 
@@ -24,7 +28,7 @@ class Literal {
   Parameter Bind(char*& scratch, uint64_t number) const;
 
  private:
-  enum class Kind { kInteger, kLetters, kColumn };
+  enum class Kind { kInteger, kHex, kLetters, kColumn };
   // How the parameter follows from what Write gives, less what is around the marker.
   enum class Binding { kInteger, kQuoted, kBare, kPlace };
 
@@ -60,6 +64,13 @@ struct KeyChange {
   uint64_t offset = 0;
 };
 
+// An AUTO_INCREMENT id that an INSERT of a log gets, and that later statements use as a draw.
+struct NewId {
+  size_t draw;
+  uint64_t row;     // Of those that it inserts.
+  uint64_t logged;  // Stands in if no row was inserted.
+};
+
 // One statement of a transaction, ready to be written for any tenant without allocating. `table` is
 // any of the tenant's, and `numbers` are those that were drawn for the transaction.
 class MixStatement {
@@ -93,6 +104,16 @@ class MixStatement {
   std::string_view Bind(char* buffer, uint64_t table, Numbers numbers,
                         std::span<Parameter> parameters) const;
 
+  // What only a statement of a log has. It borrows the log.
+  struct Replay {
+    const LoggedStatement* logged = nullptr;
+    std::vector<NewId> new_ids{};
+    bool is_undone = false;  // It deletes rows that nothing would bring back, and is rolled back.
+  };
+
+  uint32_t fingerprint = 0;  // Its place in the mix's list.
+  Replay replay;
+
  private:
   struct Value {
     SqlTemplate before;
@@ -116,13 +137,19 @@ struct MixTransaction {
   // In place of a bound: a number that no run on the catalog has had.
   static constexpr uint64_t kUnique = 0;
 
-  uint8_t kind = 0;  // The place of its name. Several transactions can share one.
+  uint16_t kind = 0;  // The place of its name. Several transactions can share one.
   double weight = 1;
   size_t tenant_class = 0;         // In whose schemas it runs.
   std::vector<uint64_t> bounds{};  // For each run, a number below each of these is drawn.
   std::vector<MixStatement> statements{};
   // For a draw that is a key of a followed table, which one. It has no bound then.
   std::vector<std::optional<size_t>> followed{};
+
+  // A story is a run of transactions, in one tenant and with the draws and the weight of the first.
+  bool goes_on = false;  // With the next in the mix.
+  // What the session must have at its start, and has at its end: places in the mix's list.
+  size_t settings_before = 0;
+  size_t settings_after = 0;
 };
 
 // The transactions of a traffic run, fitted to a catalog and its rows. The catalog's tables
@@ -141,16 +168,30 @@ struct TrafficMix {
                                   Originals* originals = nullptr);
   // Reads and updates by the tables' own keys; for a series, one point select.
   static TrafficMix ByDefault(const CatalogSpec& spec, Originals* originals = nullptr);
+  // With a transaction for each unit of the log's sample. Borrows the log. Throws Refusal.
+  static TrafficMix FromLog(const QueryLog& log, const CatalogSpec& spec,
+                            const LoadedFunctions& loaded);
 
-  std::string origin;  // Empty for the default.
-  Strings names;
-  std::vector<MixTransaction> transactions;
+  std::string origin{};  // Empty for the default.
+  Strings names{};
+  std::vector<MixTransaction> transactions{};
+  Strings fingerprints{};  // None for the default.
+  // By class, how often a tenant begins a story, with 1 for the busiest. Empty if all are alike.
+  std::vector<double> activity{};
+  std::vector<SessionSettings> settings = std::vector<SessionSettings>(1);  // The first is none.
+  // Of a log: the classes and fingerprints that are left out, since they lead outside the tenant.
+  std::set<std::pair<size_t, uint32_t>> unfit{};
   bool uses_generated_rows = false;
   // For each class, the numbers of keys in its followed tables: those whose keys are drawn by a
   // workload that writes.
-  std::vector<std::vector<uint64_t>> followed;
-  Strings lone_keys;  // The tables whose {key} has only one row to choose from.
-  Strings left_out;   // The tables that the default has to do without, and why.
+  std::vector<std::vector<uint64_t>> followed{};
+  Strings lone_keys{};  // The tables whose {key} has only one row to choose from.
+  Strings left_out{};   // The tables that the default has to do without, and why.
 };
+
+// These two throw Refusal if the log has nothing for the catalog's classes.
+ClassTraffic TrafficOf(const QueryLog& log, const CatalogSpec& spec);
+// The units a second that the first so many tenants bring. Nothing if the log does not tell.
+std::optional<double> LoggedRate(const QueryLog& log, const CatalogSpec& spec, uint64_t tenants);
 
 }  // namespace mtbench

@@ -95,6 +95,12 @@ class Dialect {
   std::string RedoSizeOption(uint64_t bytes) const;
   Strings CheapRedoOptions() const;
 
+  // Whether it has the status counter Rows_read. If not, performance_schema tells the rows
+  // examined.
+  bool counts_rows_read() const { return is_mariadb(); }
+  // Whether a plain EXPLAIN has a column for them.
+  bool explains_partitions() const { return !is_mariadb(); }
+
   // Status counters whose sum is the server's own count of its sync calls.
   Strings SyncCounters() const;
 

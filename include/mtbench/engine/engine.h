@@ -11,9 +11,9 @@ struct StepResult {
   // Operations that succeeded. The step's duration is one latency sample, unless this is zero.
   uint32_t succeeded = 0;
   bool finished = false;
-  uint8_t kind = 0;         // If its pool tells kinds of step apart.
-  uint8_t second_kind = 0;  // Unless it is zero, the step is of that kind too.
-  Duration untimed{};       // At its end, after its operations: no part of their latency.
+  uint16_t kind = 0;         // If its pool tells kinds of step apart.
+  uint16_t second_kind = 0;  // Unless it is zero, the step is of that kind too.
+  Duration untimed{};        // At its end, after its operations: no part of their latency.
 };
 
 inline constexpr StepResult kOneOperation{.succeeded = 1};

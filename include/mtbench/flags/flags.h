@@ -188,11 +188,22 @@ class Arguments {
 
   bool IsOn(const Flag<bool>& flag) const { return Find(flag).value_or(false); }
 
+  // What was read from the files that a flag names, so that all cases share one reading.
+  void Attach(const AnyFlag& flag, std::any contents) {
+    contents_[flag.name] = std::move(contents);
+  }
+  template <typename Contents>
+  Contents AttachedTo(const AnyFlag& flag) const {
+    const auto found = contents_.find(flag.name);
+    return found == contents_.end() ? Contents() : std::any_cast<Contents>(found->second);
+  }
+
   UsageError Wrong(const AnyFlag& flag, std::string_view expected) const;
 
  private:
   std::map<std::string, Strings> texts_;
   std::map<std::string, std::any> presets_;
+  std::map<std::string, std::any> contents_;
 };
 
 }  // namespace mtbench

@@ -11,16 +11,17 @@ inline const Flag kTimeFlag(
     "How long to measure; for cache each point, for metadata each query, with --paired each side");
 inline const Flag kWarmupFlag("warmup", takes::Time({}), 2s,
                               "Unmeasured load before that; no longer than --time, unless given");
-inline const Flag kRateFlag(
-    "rate", takes::List(takes::Real("N", 0.001, 1e9)),
-    "Operations a second in all, in an open loop; without it, as fast as possible");
+inline const Flag kRateFlag("rate", takes::List(takes::Real("N", 0.001, 1e9)),
+                            "Operations a second in all, in an open loop; without it, those of a "
+                            "log, or else as fast as possible");
 inline const Flag kArrivalsFlag(
     "arrivals", takes::List(takes::OneOf("HOW", kArrivals)), Arrivals::kPoisson,
     "At a rate: poisson, at random as from independent users; or even, with equal gaps");
 
-inline const Flag kConnectionsFlag(
-    "connections", takes::List(takes::Count(1, 20'000)),
-    "Connections in all, shared out among the threads; without it, one each");
+inline constexpr size_t kMostWorkers = 20'000;
+inline const Flag kConnectionsFlag("connections", takes::List(takes::Count(1, kMostWorkers)),
+                                   "Connections in all, shared out among the threads; without it, "
+                                   "those of a log, or else one each");
 inline const Flag kBatchFlag("batch", takes::Count(1, 4096), 1, "Statements per round trip");
 // From all those but --rate and --batch, with a mode's own defaults.
 Pacing ReadPacing(const Arguments& arguments, const Flag<Duration>& time = kTimeFlag,
@@ -51,16 +52,18 @@ inline const auto kParetoShareFlag =
           return given.Get(kDistributionFlag) == Distribution::kPareto;
         });
 Popularity ReadPopularity(const Arguments& arguments);
-inline const Flag kWorkloadFlag("workload", takes::InputFile(),
-                                "Your transactions; without it, a mix on the tables' keys");
-inline const Flag kTenantRateFlag("tenant-rate", takes::List(takes::Real("R", 1e-6, 1e6)), 0.5,
-                                  "Transactions a second that a tenant brings, on average");
+inline const Flag kWorkloadFlag("workload", takes::InputFile(Arity::kRepeated),
+                                "Your transactions, or a slow or general log (repeat it for "
+                                "rotated files); without it, a mix on the tables' keys");
+inline const Flag kTenantRateFlag(
+    "tenant-rate", takes::List(takes::Real("R", 1e-6, 1e6)), 0.5,
+    "Transactions a second that a tenant brings, on average; a log has its own");
 inline const Flag kMemoryLimitFlag("memory-limit", takes::List(takes::Bytes(kMiB)),
                                    "The most resident memory that the server may have");
-// A mode's `own`, and then those of ReadWorkload and ReadPacing that have one default.
+// A mode's `own`, and then those of ReadApplication that have one default.
 FlagList WithWorkloadFlags(FlagList own);
-std::shared_ptr<const WorkloadScript> ReadWorkloadScript(const Arguments& arguments);  // Or null.
-Workload ReadWorkload(const Arguments& arguments);
+// The files of --workload must be attached to it, as a Workload with just its script or its log.
+Load ReadApplication(const Arguments& arguments, const Flag<Duration>& time = kTimeFlag);
 
 inline const Flag kReplicaFlag("replica", takes::Nothing(),
                                "Give the sandbox a replica, and measure its lag");
@@ -147,16 +150,22 @@ struct WorkGoal {
   bool FailsTooOften(const TrafficOutcome& outcome) const {
     return outcome.failed_share > most_failed;
   }
-  // In a customer's own rows, many lookups rightly find nothing.
-  bool FindsTooLittle(const TrafficOutcome& outcome) const {
-    return !allows_empty_lookups && outcome.has_generated_rows && outcome.empty_share > 0.5;
+  // At any size and pace.
+  bool IsUnlikeLife(const TrafficOutcome& outcome) const {
+    return !is_forced &&
+           (FindsTooLittle(outcome) || (outcome.fidelity && outcome.fidelity->objection));
+  }
+  // In a customer's own rows, many lookups rightly find nothing. A slow log tells which did.
+  static bool FindsTooLittle(const TrafficOutcome& outcome) {
+    return outcome.has_generated_rows && outcome.empty_share > 0.5 &&
+           !(outcome.fidelity && outcome.fidelity->rows_returned_per_unit);
   }
 
   // Why there can be no answer, and what to do. Nothing if there can.
   std::optional<std::string> Objection(const TrafficOutcome& outcome) const;
 
   double most_failed = 0.01;
-  bool allows_empty_lookups = false;
+  bool is_forced = false;
 };
 
 inline constexpr Metric kHasGeneratedRows{"generated_rows", kFlag, kNeither, "on generated rows"};

@@ -114,6 +114,29 @@ class CacheCounters : public Observer {
   Reading after_;
 };
 
+// Counts the rows that statements examine, as nearly as possible as a slow log does. Each sum is
+// since some earlier moment, and is missing if the server cannot tell.
+// Borrows `admin`.
+class ExaminedRows {
+ public:
+  ExaminedRows(Connection& admin, const Dialect& dialect)
+      : admin_(admin), has_counters_(dialect.counts_rows_read()) {}
+
+  std::optional<uint64_t> OfServer();
+  // It sends a statement on each.
+  std::optional<uint64_t> OfSessions(const std::vector<Connection*>& sessions);
+
+ private:
+  Connection& admin_;
+  bool has_counters_;
+  std::string session_ids_;  // Of the last call,
+  std::string threads_;      // and what performance_schema calls those.
+};
+
+// Reports them for each operation. Borrows as CacheCounters does.
+std::shared_ptr<Observer> ObserveExaminedRows(Server& server, Clients& clients,
+                                              SessionCounters::Sessions sessions);
+
 namespace metric {
 inline constexpr Metric kSyncs{"syncs_per_op", kNumber, kLower, "syncs/op"};
 }  // namespace metric

@@ -49,6 +49,12 @@ struct CaseName {
   Labels options{};  // Those of `varied` that are settings of the server.
 };
 
+// What is known of the statements that have one fingerprint: in all, and for each class.
+struct StatementFacts {
+  std::vector<Fact> facts;
+  std::vector<std::vector<Fact>> classes;
+};
+
 // One row of output.
 struct Result {
   const std::string& phase() const { return name.phase; }
@@ -71,6 +77,7 @@ struct Result {
   ErrorTally errors;
   Figures figures;
   Findings findings;
+  std::vector<StatementFacts> statements;  // The costliest first.
   Findings doubts;  // Reasons not to trust its figures. Each is given as a warning.
   std::optional<std::string> error;  // Why the figures are partial, or no measurement at all.
   std::vector<fs::path> profiles;    // The folders with its captures, one for each round.

@@ -73,7 +73,9 @@ void OneByOne(ScriptStatement statement, const StatementSink& take);
 // If `text` is what the mysql client prints for SHOW CREATE TABLE, the statement in it.
 std::string WithoutClientDecoration(std::string_view text);
 
-// ReadUserText for SQL. Its lines then end with LF, but within quotes every byte stays.
+// Its lines then end with LF, but within quotes every byte stays.
+std::string WithSqlLineEnds(const std::string& text);
+// ReadUserText, and then that.
 std::string ReadSqlFile(const fs::path& path, std::string_view what, SizeLimit limit = {});
 
 // What a user's script is for.
@@ -168,6 +170,8 @@ enum class StatementRole {
   kEnds,
 };
 
+StatementRole RoleInTransaction(const Statement& statement);
+
 struct WorkloadStatement {
   // SQL in the form that SqlTemplate reads, and the draw whose value follows it.
   struct Part {
@@ -191,7 +195,8 @@ struct WorkloadTransaction {
 
 // An application's transactions, for any tenant. docs/modes/traffic.md has the format.
 struct WorkloadFile {
-  static constexpr size_t kMostTransactions = 100;
+  static constexpr size_t kMostTransactions = 10'000;
+  static constexpr size_t kMostBytes = 64 * kMiB;
 
   // Throws UsageError, with all of its mistakes and their lines.
   static WorkloadFile Parse(std::string_view text, const CommentTest& runs);

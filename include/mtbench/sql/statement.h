@@ -33,7 +33,10 @@ size_t QuotedLength(std::string_view sql);
 inline bool StartsWithQuote(std::string_view sql) {
   return sql.starts_with('\'') || sql.starts_with('"') || sql.starts_with('`');
 }
-bool IsWordByte(unsigned char c);
+inline bool IsWordByte(unsigned char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+         c == '$' || c >= 0x80;
+}
 
 // Splits SQL as a server would. Comments are dropped, but the inside of a versioned comment such as
 // /*!50100 ... */ is code, between two version marks. Throws UsageError for what is left open.
@@ -118,6 +121,10 @@ class Statement {
   std::vector<SqlToken> tokens_;
   std::map<size_t, Edit> edits_;
 };
+
+// Whether a SET is about the server or an account. Turning the binary log off counts too, since
+// that would leave the server's replicas behind.
+bool SetsMoreThanItsSession(const Statement& statement);
 
 // What a CREATE, ALTER or DROP is about. Places are those of tokens.
 struct Subject {

@@ -39,6 +39,7 @@ class Histogram {
 
  private:
   friend class LatencyRecorder;
+  friend class SharedLatencyRecorder;
   friend void Fields(Histogram& histogram, const class Field& field);
 
   std::vector<uint64_t> buckets_;  // Up to that of the maximum.
@@ -74,6 +75,27 @@ class LatencyRecorder {
   std::array<SingleWriterCounter, Buckets::kCount> buckets_;
   SingleWriterCounter total_;
   SingleWriterCounter max_;
+};
+
+// The same for any number of threads, in an eighth of the memory. A percentile is off by up to 4%.
+class SharedLatencyRecorder {
+ public:
+  void Record(Duration latency) {
+    const auto nanos = static_cast<uint64_t>(latency.count());
+    ++buckets_[Buckets::IndexOf(nanos) / kMerged];
+    total_ += nanos;
+    for (uint64_t max = max_; nanos > max && !max_.compare_exchange_weak(max, nanos);) {
+    }
+  }
+
+  void AddTo(Histogram& histogram) const;
+
+ private:
+  static constexpr size_t kMerged = 4;
+
+  std::array<std::atomic<uint32_t>, Buckets::kCount / kMerged> buckets_{};
+  std::atomic<uint64_t> total_{0};
+  std::atomic<uint64_t> max_{0};
 };
 
 }  // namespace mtbench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mtbench/engine/chooser.h"
+#include "mtbench/log/query_log.h"
 #include "mtbench/trial/trial.h"
 
 namespace mtbench {
@@ -33,9 +34,26 @@ inline constexpr double kTolerableBacklog = 0.01;
 // server that keeps up.
 bool IsOverloaded(const Measurement& measured, Arrivals arrivals);
 
+// How a twin compares with the query log that it replays.
+struct Fidelity {
+  void SetIn(Figures& figures) const;
+
+  uint64_t logged_entries = 0;
+  double logged_statements = 0;
+  double replayed_share = 0;
+  // These need a slow log.
+  std::optional<double> share{};  // Of its statement time, what the twin reproduces.
+  std::optional<double> rows_returned_per_unit{};
+  std::optional<double> rows_examined_per_unit{};
+
+  std::optional<std::string> objection{};  // Why no answer should rest on it.
+  Findings findings{};
+  Findings doubts{};
+};
+
 // How much of a phase's work was not done.
 struct TrafficOutcome {
-  // As `empty_share` and `failed_share`.
+  // As `empty_share` and `failed_share`, and the figures of the fidelity.
   void SetIn(Figures& figures) const;
 
   // Of the lookups in transactions that succeeded, those that found no row. Nothing without
@@ -45,6 +63,7 @@ struct TrafficOutcome {
   std::optional<double> failed_share;
   // False if the tenants have just real rows, where a lookup may rightly find none.
   bool has_generated_rows = true;
+  std::optional<Fidelity> fidelity{};  // If the work is a log's.
 };
 
 // A load on all connections of a trial. It borrows the trial, and must outlive its phases.
@@ -54,6 +73,9 @@ class Sender {
 
   // A phase without a schedule. With one seed, phases with the same `stream` make the same choices.
   virtual Phase Over(uint64_t stream) = 0;
+
+  // Operations a second, if the load has a rate by itself, as a log does.
+  virtual std::optional<double> OwnRate() const { return std::nullopt; }
 
   // Lets a phase report what the caches did. Null if the load uses no table.
   virtual std::shared_ptr<const CacheCounters> ObserveCaches(Phase& /*phase*/) { return nullptr; }
@@ -150,15 +172,24 @@ std::shared_ptr<const Sendable> PartFor(const RowAccess& access, const Pacing& p
 enum class Reach { kUse, kConnect };
 inline constexpr Choices<Reach, 2> kReaches{{"use", "connect"}};
 
+struct StatementChecks;
+
 // What an application sends, and how.
 struct Workload {
-  bool writes() const { return script && script->preview().Writes(); }
-  Login login() const { return script ? Login::kTenant : Login::kOfCatalog; }
-  std::shared_ptr<const WorkloadScript> script;  // Null for the default mix.
-  std::optional<Reach> reach;
-  std::optional<size_t> prepared;  // How many server-side statements a connection keeps at most.
-  Popularity popularity;
-  std::optional<uint64_t> active{};  // The first so many tenants. Without it, all.
+  bool is_users() const { return script || log; }
+  bool writes() const { return script ? script->preview().Writes() : log && log->writes(); }
+  Login login() const { return is_users() ? Login::kTenant : Login::kOfCatalog; }
+  // What the first so many tenants bring in a second, if a log tells that. Throws Refusal.
+  std::optional<double> RateOf(const CatalogSpec& spec, uint64_t tenants) const;
+
+  // At most one of these. Without either, it is the default mix.
+  std::shared_ptr<const WorkloadScript> script{};
+  std::shared_ptr<const QueryLog> log{};
+  std::optional<Reach> reach{};
+  std::optional<size_t> prepared{};  // How many server-side statements a connection keeps at most.
+  Popularity popularity{};
+  std::optional<uint64_t> active{};           // The first so many tenants. Without it, all.
+  std::shared_ptr<StatementChecks> checks{};  // See Load::ForSearch. They stay on this machine.
 };
 
 std::shared_ptr<const Sendable> PartFor(const Workload& workload, const Pacing& pacing);
@@ -170,6 +201,9 @@ struct Ping {};
 struct Load {
   std::string Encode() const;
   static Load Decode(std::string_view bytes);  // Throws Failure.
+
+  // The same workload, whose trials check its statements only once among them.
+  Load ForSearch() const;
 
   // What the planner asks.
   std::shared_ptr<const Sendable> AsPart() const;

@@ -79,6 +79,20 @@ Strings InFile(const std::string& origin, Strings notes);
 inline constexpr std::string_view kEnterClientSession = "SET sql_mode=@@GLOBAL.sql_mode";
 std::string LeaveClientSession();
 
+// Any account may call a function that somebody has loaded into the server, and it can do anything.
+class LoadedFunctions {
+ public:
+  LoadedFunctions() = default;  // None.
+  explicit LoadedFunctions(Connection& admin);
+
+  std::optional<std::string> CalledIn(std::string_view sql) const;
+  // Throws Refusal, with the line, if it calls one.
+  void RefuseIn(const ScriptStatement& source, const std::string& origin) const;
+
+ private:
+  std::set<std::string> names_;
+};
+
 // A user's workload file, checked as far as it can be without a server. Immutable.
 class WorkloadScript {
  public:

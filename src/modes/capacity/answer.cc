@@ -279,7 +279,8 @@ Cause FindCause(const Reading& failed, const Circumstances& circumstances,
 std::string DescribeGoal(const Goal& goal) {
   return fmt::format(
       "a p99 within {} and up to {:g}% of errors, at {} transactions a second for each tenant{}",
-      FormatDuration(goal.p99), 100 * goal.work.most_failed, FormatNumber(goal.tenant_rate),
+      FormatDuration(goal.p99), 100 * goal.work.most_failed,
+      goal.tenant_rate > 0 ? FormatNumber(goal.tenant_rate) : "the log's",
       goal.memory ? fmt::format(", in {} of memory", FormatBytes(*goal.memory)) : "");
 }
 

@@ -24,9 +24,11 @@ uint64_t TenantsThatStayCached(const Topology& topology) {
 class FindCapacity : public Strategy {
  public:
   explicit FindCapacity(const Arguments& arguments)
-      : Strategy(Load{ReadPacing(arguments, kProbeTimeFlag), ReadWorkload(arguments)}),
+      : Strategy(ReadApplication(arguments, kProbeTimeFlag)),
         goal_{arguments.Get(kGoalP99Flag), arguments.Get(kTenantRateFlag),
               arguments.Find(kMemoryLimitFlag), WorkGoal::Read(arguments)},
+        takes_logged_rate_(!arguments.Has(kTenantRateFlag) && workload().log &&
+                           workload().log->seconds > 0),
         budget_(arguments.Find(kCapacityBudgetFlag)) {}
 
   Needs needs() const override {
@@ -36,7 +38,11 @@ class FindCapacity : public Strategy {
   }
 
   StrategyTraits traits() const override { return {.is_search = true, .finds_size = true}; }
-  std::string Aim() const override { return "the most tenants with " + DescribeGoal(goal_); }
+  std::string Aim() const override {
+    Goal goal = goal_;
+    if (takes_logged_rate_) goal.tenant_rate = 0;
+    return "the most tenants with " + DescribeGoal(goal);
+  }
 
   void Prepare(Trial& trial) const override {
     RefuseWhatCannotBeSeen(trial);
@@ -46,7 +52,8 @@ class FindCapacity : public Strategy {
   void Run(Topology& topology) const override {
     Trial(topology).PrepareCatalog();
     const Recorder& recorder = topology.recorder();
-    recorder.Note("Searching for " + Aim());
+    recorder.Note("Searching for the most tenants with " +
+                  DescribeGoal(GoalFor(topology.setup().spec)));
     Grower grower(topology);
     const Settings& tuned = topology.setup().tuned_settings;
     if (tuned.empty()) {
@@ -68,6 +75,17 @@ class FindCapacity : public Strategy {
   }
 
  private:
+  const Workload& workload() const { return std::get<Workload>(load().value().work); }
+
+  // A log's rate is the mean over one round of the mix.
+  Goal GoalFor(const CatalogSpec& spec) const {
+    Goal goal = goal_;
+    const uint64_t tenants = spec.numbering().cycle_schemas();
+    if (takes_logged_rate_)
+      goal.tenant_rate = Ratio(workload().RateOf(spec, tenants).value(), tenants);
+    return goal;
+  }
+
   void RefuseWhatCannotBeSeen(Trial& trial) const {
     const LocalServer& local = trial.server().local();
     if (!local.data_folder && !trial.setup().most_tables)
@@ -82,22 +100,23 @@ class FindCapacity : public Strategy {
 
   Answer Search(Topology& topology, Grower& grower, const Labels& labels, const TimeBudget& time,
                 uint64_t least_to_try) const {
-    Prober prober(topology, load().value(), goal_, labels);
+    const Goal goal = GoalFor(topology.setup().spec);
+    Prober prober(topology, load().value(), goal, labels);
     LimitSearch search(
         std::max<uint64_t>({1, least_to_try, topology.setup().spec.SchemaOf(kTablesToBeginWith)}));
-    Answer answer{goal_};
+    Answer answer{goal};
     while (const auto probe = search.Next(std::min(grower.Most(), grower.MostWithin(time)))) {
       answer.is_unconfirmed = time.is_over() && search.most_passed() > 0;
       if (answer.is_unconfirmed) break;
       grower.GrowTo(probe->size);
       const Reading& reading = answer.probes.emplace_back(prober.Take(*probe));
-      if (goal_.work.FindsTooLittle(reading.outcome)) EndWithoutAnswer(topology, labels, reading);
-      topology.recorder().Note(DescribeProbe(reading, goal_));
-      search.Add(*probe, Judge(reading, goal_), GuessLimit(reading, goal_));
+      if (goal_.work.IsUnlikeLife(reading.outcome)) EndWithoutAnswer(topology, labels, reading);
+      topology.recorder().Note(DescribeProbe(reading, goal));
+      search.Add(*probe, Judge(reading, goal), GuessLimit(reading, goal));
     }
 
     for (const Reading& reading : answer.probes) {
-      const bool passes = Passes(Judge(reading, goal_));
+      const bool passes = Passes(Judge(reading, goal));
       if (passes && reading.tenants == search.most_passed()) answer.passed = reading;
       if (!passes && reading.tenants == search.least_failed()) answer.failed = reading;
     }
@@ -140,7 +159,7 @@ class FindCapacity : public Strategy {
       };
     }
     return FindCause(failed,
-                     {.goal = goal_,
+                     {.goal = GoalFor(topology.setup().spec),
                       .connections = load().value().pacing.connections.value_or(
                           topology.recorder().name.threads),
                       .operations = Join(NamesOf(topology.setup().operations), ", "),
@@ -148,7 +167,8 @@ class FindCapacity : public Strategy {
                      controls);
   }
 
-  Goal goal_;
+  Goal goal_;  // As the flags have it.
+  bool takes_logged_rate_;
   std::optional<Duration> budget_;
 };
 

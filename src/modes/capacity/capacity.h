@@ -8,7 +8,7 @@ namespace mtbench {
 // What the tenants bring, and what they must get.
 struct Goal {
   Duration p99{};
-  double tenant_rate = 0;  // Transactions a second, on average.
+  double tenant_rate = 0;  // Transactions a second, on average. Zero while it is not known.
   std::optional<uint64_t> memory{};
   WorkGoal work{};
 };
@@ -92,7 +92,7 @@ class Prober {
  public:
   // `labels` set its rows apart from those of another search in the same case.
   Prober(Topology& topology, const Load& load, const Goal& goal, Labels labels)
-      : topology_(topology), load_(load), goal_(goal), labels_(std::move(labels)) {}
+      : topology_(topology), load_(load.ForSearch()), goal_(goal), labels_(std::move(labels)) {}
 
   Reading Take(const LimitSearch::Probe& probe);
 
@@ -122,7 +122,7 @@ class Prober {
   Reading Measure(Topology& topology, const Order& order);
 
   Topology& topology_;
-  const Load& load_;
+  Load load_;
   const Goal& goal_;
   Labels labels_;
   uint64_t runs_ = 0;

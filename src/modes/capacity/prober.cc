@@ -137,7 +137,7 @@ Reading Prober::Take(const LimitSearch::Probe& probe) {
   for (int runs = 1; runs < kMostRunsForSamples; ++runs) {
     if (reading.latency.count() >= SamplesFor(probe.confirms) ||
         Judge(reading, goal_) == LimitSearch::Outcome::kClearFail ||
-        goal_.work.FindsTooLittle(reading.outcome))
+        goal_.work.IsUnlikeLife(reading.outcome))
       break;
     topology_.recorder().Note(
         fmt::format("Only {} of the {} transactions for a p99 so far; run {} of at most {}",

@@ -25,7 +25,7 @@ class SandboxTestbed : public Testbed {
  public:
   SandboxTestbed(Topology& topology, const Load& load, Duration budget)
       : topology_(topology),
-        load_(load),
+        load_(load.ForSearch()),
         longest_warm_up_(budget / kWarmUpsInBudget),
         start_(topology.primary().sandbox()->settings()) {}
   Observation Look() override { return Run({}, std::nullopt, nullptr); }
@@ -100,7 +100,7 @@ class SandboxTestbed : public Testbed {
   }
 
   Topology& topology_;
-  const Load& load_;
+  Load load_;
   Duration longest_warm_up_;
   SandboxSettings start_;
   uint64_t start_pool_pages_ = CacheLimits(topology_.primary().info()).pool_pages;
@@ -148,7 +148,7 @@ Settings RelaxationOf(const Server& server) {
 class TuneServer : public Strategy {
  public:
   explicit TuneServer(const Arguments& arguments)
-      : Strategy(Load{ReadPacing(arguments, kRoundTimeFlag), ReadWorkload(arguments)}),
+      : Strategy(ReadApplication(arguments, kRoundTimeFlag)),
         budget_(arguments.Get(kTuneBudgetFlag)),
         memory_(arguments.Find(kMemoryLimitFlag)),
         work_(WorkGoal::Read(arguments)) {}

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <map>
+
+#include "mtbench/log/entries.h"
+#include "mtbench/sql/statement.h"
+
+namespace mtbench {
+
+// Sums over statements of a log. One of a rate-limited log counts for all that it stands for.
+struct LogTotals {
+  LogTotals& operator+=(const LogTotals& other);
+  LogTotals Times(double factor) const;
+
+  double statements = 0;
+  double seconds = 0;
+  double rows_returned = 0;
+  double rows_examined = 0;
+};
+
+// Why a statement of a log is not replayed.
+enum class Omission { kReplication, kDefinition, kAdministration, kFailed, kBroken, kNoSchema };
+inline constexpr Choices<Omission, 6> kOmissions{{"replication", "DDL", "administration",
+                                                  "failed in production", "cut off or too long",
+                                                  "without a schema"}};
+
+// The SET statements whose effect a session has: the latest of each fingerprint, in their order.
+struct SessionSettings {
+  static constexpr size_t kMost = 64;
+
+  struct Setting {
+    auto operator<=>(const Setting&) const =
+        default;  // NOLINT(modernize-use-nullptr): a false alarm
+
+    uint32_t fingerprint = 0;
+    std::string sql;
+  };
+
+  void Apply(Setting setting);
+  // Whether these replace all of the others, so that a session needs no reset in between.
+  bool Cover(const SessionSettings& others) const;
+
+  std::vector<Setting> all;
+};
+
+struct LoggedStatement {
+  std::string sql;
+  uint32_t fingerprint = 0;  // Its place in the log's list.
+  bool is_setting = false;
+  uint64_t rows_returned = 0;
+  uint64_t rows_examined = 0;
+};
+
+// What is replayed as one operation: all that a short connection sent to one schema, or one
+// transaction of a pooled connection.
+struct LoggedUnit {
+  std::vector<LoggedStatement> statements;
+  SessionSettings settings;  // At its start.
+  uint64_t connection = 0;
+  uint64_t place = 0;  // Of its first entry in the log.
+  bool writes = false;
+  double weight = 1;  // So many of the log's units it stands for.
+};
+
+// What a log has on one schema.
+struct LoggedSchema {
+  struct OfFingerprint {
+    LogTotals totals;
+    std::string plan;  // As in LogEntry.
+  };
+
+  LogTotals all() const;
+
+  std::string name;  // Empty for what had no schema, or one of the server's own.
+  double units = 0;
+  LogTotals in_units;
+  std::map<Omission, LogTotals> omitted;
+  std::vector<uint32_t> first_fingerprints;  // A few, of statements that name a table.
+
+  // Only if it was sampled.
+  std::map<uint32_t, OfFingerprint> by_fingerprint;
+  std::vector<LoggedUnit> sample;  // In the log's order.
+};
+
+struct LogFile {
+  // Nothing if it holds no log. Throws UsageError.
+  static std::optional<LogFile> Of(const TextFile& file, std::string name);
+
+  TextFile file;
+  std::string name;
+  LogFormat format;
+};
+
+// A query log of any size, boiled down to totals and a sample of its units. Plain data.
+struct QueryLog {
+  static constexpr size_t kMostFingerprints = 20'000;  // The rest share one.
+  static constexpr size_t kMostSchemas = 300'000;
+  static constexpr uint64_t kSampleBytes = 24 * kMiB;
+
+  // The files may come in any order. The schemas that can belong to one of the `classes` are
+  // sampled; without any, the first hundred. Throws UsageError.
+  static QueryLog Read(std::vector<LogFile> files, const Strings& classes,
+                       uint64_t sample_bytes = kSampleBytes);
+
+  std::string Encode() const;
+  static QueryLog Decode(std::string_view bytes);
+
+  LogTotals all() const { return SumOf(schemas, &LoggedSchema::all); }
+  bool writes() const;
+  bool has_rows() const { return format == LogFormat::kSlow; }
+  // With long_query_time=0 there is always something faster than a millisecond.
+  bool has_only_slow_statements() const { return has_rows() && least_seconds > 0.001; }
+  std::string InWords() const;  // "a slow log of 1,200 entries over 5 min"
+
+  std::string origin;  // Names it in messages.
+  LogFormat format = LogFormat::kSlow;
+  uint64_t entries = 0;
+  double seconds = 0;        // That it covers, without its long pauses. Zero if that is unknown.
+  double least_seconds = 0;  // Of any statement.
+  bool is_sampled_alone = false;  // As in LogEntry.
+  bool is_pooled = false;         // Whether most statements came on pooled connections.
+  size_t connections = 0;         // The most of that kind that were in use at once.
+  Strings fingerprints;
+  std::vector<LoggedSchema> schemas;
+  Strings notes;  // About parts of the files that could not be read.
+};
+
+// What a log says of the classes of a catalog. Borrows the log.
+struct ClassTraffic {
+  // Throws Refusal if it says nothing of any.
+  ClassTraffic(const QueryLog& log, const Strings& classes);
+
+  // These two are by class. One that the log does not have is idle.
+  std::vector<const LoggedSchema*> schemas;
+  std::vector<double> units;  // That one of its tenants brings in the time of the log.
+
+  // The schemas of no class: those that run the same application, and those that do not.
+  size_t other_tenants = 0;
+  std::vector<const LoggedSchema*> strangers;
+  // What is left out of the classes' schemas, and their part of what belongs to no schema.
+  std::map<Omission, LogTotals> omitted;
+};
+
+}  // namespace mtbench

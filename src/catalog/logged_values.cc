@@ -1,0 +1,133 @@
+#include "catalog/logged_values.h"
+
+namespace mtbench {
+namespace {
+
+// The literal at `at`, which then moves past it. It may stand in a function such as UNHEX.
+std::optional<LoggedValue> TakeLiteral(const Statement& statement, size_t& at, ColumnId column) {
+  const bool is_argument = statement[at].IsName() && statement[at + 1].Is("(");
+  size_t own = is_argument ? at + 2 : at;
+  const bool is_introduced = statement[own].kind == SqlToken::Kind::kWord &&
+                             statement[own + 1].kind == SqlToken::Kind::kString;
+  if (is_introduced) ++own;
+  const SqlToken& token = statement[own];
+  std::string_view text = token.text;
+  if (token.kind == SqlToken::Kind::kString) {
+    text = text.substr(1, text.size() - 2);
+  } else if (text.starts_with("0x")) {
+    text.remove_prefix(2);
+  } else if (!token.IsNumber()) {
+    return std::nullopt;
+  }
+  if (is_argument && !statement[++own].Is(")")) return std::nullopt;
+  const LoggedValue value{statement.Text(at, own + 1), text, column};
+  at = own + 1;
+  return value;
+}
+
+}  // namespace
+
+ValueFinder::ValueFinder(const std::vector<TableModel>& models) : models_(models) {
+  for (size_t i = 0; i < models.size(); ++i) tables_.emplace(ToLower(models[i].name), i);
+}
+
+std::optional<size_t> ValueFinder::TableNamed(std::string_view name) const {
+  const auto found = tables_.find(ToLower(name));
+  return found == tables_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<size_t> ValueFinder::ColumnNamed(size_t table, std::string_view name) const {
+  const std::vector<Column>& columns = models_[table].columns;
+  const Column* found =
+      FirstWhere(columns, [&](const Column& each) { return EqualsIgnoreCase(each.name, name); });
+  return found == nullptr ? std::nullopt : std::optional(found - columns.data());
+}
+
+StatementValues ValueFinder::In(std::string_view sql) const {
+  const Statement statement(sql);
+  const size_t verb = statement.VerbPlace();
+  StatementValues found{.verb = statement[verb].text};
+  if (statement[verb].Is("DELETE")) {
+    size_t name = statement.Find(verb, {"FROM"}) + 1;
+    if (statement[name + 1].Is(".")) name += 2;
+    found.kind = StatementValues::Kind::kDelete;
+    found.table = TableNamed(statement[name].Unquoted()).value_or(models_.size());
+  }
+  FindInserted(statement, found);
+  FindCompared(statement, found);
+  std::ranges::sort(found.values, {}, [](const LoggedValue& each) { return each.whole.data(); });
+  return found;
+}
+
+void ValueFinder::FindInserted(const Statement& statement, StatementValues& found) const {
+  const std::optional<Insertion> insertion = Insertion::Of(statement);
+  const std::optional<size_t> table = insertion ? TableNamed(insertion->table) : std::nullopt;
+  if (!insertion || !table) return;
+  const bool bears_duplicates =
+      EqualsIgnoreCase(found.verb, "REPLACE") || statement.Has({"IGNORE", "DUPLICATE"});
+  found.kind = bears_duplicates ? StatementValues::Kind::kUpsert : StatementValues::Kind::kInsert;
+  found.table = *table;
+
+  const size_t end = statement.Find(insertion->rest, {"ON", "AS", "RETURNING"});
+  const auto see = [&](std::string_view name, size_t at) {
+    const std::optional<size_t> column = ColumnNamed(*table, name);
+    if (!column) return;
+    std::optional<LoggedValue> value = TakeLiteral(statement, at, {*table, *column});
+    if (value && (at == end || statement[at].IsAny({",", ")"}))) {
+      found.values.emplace_back(*value).row = found.rows;
+    } else {
+      AddOnce(found.computed, *column);
+    }
+  };
+  if (statement[insertion->rest].Is("SET")) {
+    for (size_t at = insertion->rest; at < end; at = statement.Find(at + 1, {","}))
+      see(statement[at + 1].Unquoted(), at + 3);
+    found.rows = 1;
+  } else if (statement[insertion->rest].IsAny({"VALUES", "VALUE"})) {
+    const Strings columns = insertion->columns.empty() ? Map(models_[*table].columns, &Column::name)
+                                                       : insertion->columns;
+    for (size_t at = insertion->rest; (at = statement.Find(at + 1, {"("})) < end; ++found.rows) {
+      for (size_t i = 0; at < end && !statement[at].Is(")");
+           at = statement.Find(at + 1, {",", ")"})) {
+        if (i < columns.size()) see(columns[i++], at + 1);
+      }
+    }
+  }
+}
+
+// What follows `column =` or `column IN`.
+void ValueFinder::FindCompared(const Statement& statement, StatementValues& found) const {
+  if (found.rows > 0) return;
+  std::vector<size_t> tables;
+  std::map<std::string, size_t> qualifiers;
+  for (size_t at = 0; at < statement.size(); ++at) {
+    const bool may_be_table = statement[at].IsName() && !statement[at + 1].Is(".");
+    const auto table = may_be_table ? TableNamed(statement[at].Unquoted()) : std::nullopt;
+    if (!table) continue;
+    AddOnce(tables, *table);
+    qualifiers.emplace(statement[at].Unquoted(), *table);
+    qualifiers.emplace(statement[at + (statement[at + 1].Is("AS") ? 2 : 1)].Unquoted(), *table);
+  }
+  const auto column_at = [&](size_t at) -> std::optional<ColumnId> {
+    const auto qualifier = statement[at - 1].Is(".") ? qualifiers.find(statement[at - 2].Unquoted())
+                                                     : qualifiers.end();
+    for (const size_t table :
+         qualifier == qualifiers.end() ? tables : std::vector{qualifier->second}) {
+      if (const auto column = ColumnNamed(table, statement[at].Unquoted()))
+        return ColumnId{table, *column};
+    }
+    return std::nullopt;
+  };
+  for (size_t at = 0; at < statement.size(); ++at) {
+    size_t next = at + 1;
+    const bool is_list = statement.Skip(next, {"IN", "("});
+    if (!statement[at].IsName() || !(is_list || statement.Skip(next, {"="}))) continue;
+    const std::optional<ColumnId> column = column_at(at);
+    for (bool has_more = true; column && has_more;
+         has_more = is_list && statement.Skip(next, {","})) {
+      if (const auto value = TakeLiteral(statement, next, *column)) found.values.push_back(*value);
+    }
+  }
+}
+
+}  // namespace mtbench
