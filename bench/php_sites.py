@@ -98,7 +98,9 @@ def production(folder: Path, mysqld: Path | None) -> Iterator[Tools]:
 def record(kind: type[Application], description: str | None) -> None:
     """The main function of an application's script."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("folder", type=Path, help="for the application, its sandbox and the results")
+    parser.add_argument(
+        "folder", type=Path, help="for the application, its sandbox and the results"
+    )
     parser.add_argument("--mysqld", type=Path, help="the server, if not the installed one")
     parser.add_argument("--requests", type=int, default=1000)
     options = parser.parse_args()
@@ -113,6 +115,9 @@ def record(kind: type[Application], description: str | None) -> None:
         application = kind(folder, server)
         for site, pages in kind.sites.items():
             application.add_site(site, pages)
+            # The statistics of a table that has just been filled lag far behind, and so do its plans.
+            tables = server.sql(f"SHOW TABLES FROM {site}").split()
+            server.sql(f"USE {site}; ANALYZE TABLE `{'`, `'.join(tables)}`")
         server.dump(folder / "sites-before.sql", "--routines", "--databases", *kind.sites)
         with logging_to(server, folder / "slow.log"):
             application.visit(list(kind.sites), options.requests)

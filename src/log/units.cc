@@ -21,11 +21,9 @@ uint64_t WaitingBytes(const SentStatement& statement) {
 }
 
 bool ShowsServer(const Statement& show) {
-  return show[1].IsAny({"GLOBAL", "STATUS", "SESSION", "SLAVE", "REPLICA", "REPLICAS", "ALL",
-                        "MASTER", "BINARY", "BINLOG", "RELAYLOG", "ENGINE", "GRANTS", "DATABASES",
-                        "SCHEMAS", "PLUGINS"})
-             ? !show[1].Is("SESSION") || show[2].Is("STATUS")
-             : show.Has({"PROCESSLIST"});
+  return show[show[1].IsAny({"GLOBAL", "SESSION", "FULL"}) ? 2 : 1].IsAny(
+      {"STATUS", "PROCESSLIST", "SLAVE", "REPLICA", "REPLICAS", "ALL", "MASTER", "BINARY", "BINLOG",
+       "RELAYLOG", "ENGINE", "GRANTS", "DATABASES", "SCHEMAS", "PLUGINS"});
 }
 
 // Nothing if it is not the work of an application in its schema.

@@ -138,7 +138,7 @@ void GiveNoAnswer(Topology& topology, const Result& basis, const Labels& labels,
   Result& row = topology.Record("", basis.unit, {}, labels);
   row.InheritDoubts(basis);
   outcome.SetIn(row.figures);
-  if (outcome.fidelity) row.findings = outcome.fidelity->findings;
+  if (outcome.fidelity) Extend(topology.recorder().report.findings, outcome.fidelity->findings);
   row.error = objection;
   row.measurement.failure = std::make_exception_ptr(Failure("no answer: {}", objection));
   std::rethrow_exception(row.measurement.failure);

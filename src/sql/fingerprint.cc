@@ -97,6 +97,11 @@ class FingerprintWriter {
       Take(length);
       return;
     }
+    if (expects_table_ &&
+        IsOneOf(rest_.substr(0, length), {"INTO", "IGNORE", "LOW_PRIORITY", "DELAYED"})) {
+      text_ += ToLower(Take(length));
+      return;
+    }
     const size_t start = text_.size();
     const size_t list = list_;
     TakeName(length);
@@ -115,10 +120,11 @@ class FingerprintWriter {
   void TakeName(size_t length) {
     const std::string_view name = Take(length);
     const bool is_quoted = name[0] == '`';
-    if (At(0) == '.' && !text_.ends_with('.') && (expects_table_ || !hidden_.empty())) {
+    const bool is_first_table = expects_table_ && !std::exchange(has_seen_table_, true);
+    if (At(0) == '.' && !text_.ends_with('.')) {
       const std::string_view bare = is_quoted ? name.substr(1, name.size() - 2) : name;
-      if (expects_table_ && made_.schema.empty()) made_.schema = bare;
-      if (bare == hidden_) {
+      if (is_first_table) made_.schema = bare;
+      if (!hidden_.empty() && bare == hidden_) {
         Take(1);
         return;
       }
@@ -180,6 +186,7 @@ class FingerprintWriter {
   size_t depth_ = 0;
   std::bitset<64> has_select_;  // By the depth of parentheses.
   bool expects_table_ = false;
+  bool has_seen_table_ = false;
 };
 
 }  // namespace

@@ -213,9 +213,10 @@ std::optional<std::string> ExplainDifference(const TrafficPlan& plan, size_t ten
                            "the dump is of another time or of another customer"))
     return cause;
   if (!check->rows_examined) return std::nullopt;
-  return compare("examines", *check->rows_examined, check->logged_rows_examined,
-                 fmt::format("an index, the server's version or the size of a table differs{}",
-                             check->plan.empty() ? "" : " (its plan here is " + check->plan + ")"));
+  return compare(
+      "examines", *check->rows_examined, check->logged_rows_examined,
+      fmt::format("production has other statistics, indexes or sizes, or another version{}",
+                  check->plan.empty() ? "" : "\n  its plan here is " + check->plan));
 }
 
 Fidelity MeasureFidelity(const TrafficPlan& plan, uint64_t tenants) {

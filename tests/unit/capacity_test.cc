@@ -163,7 +163,7 @@ TEST(WorkGoal, ObjectsToEmptyLookupsOnlyInGeneratedRows) {
   EXPECT_FALSE(WorkGoal().Objection({.empty_share = 0.5}));
   EXPECT_TRUE(WorkGoal().Objection({.empty_share = 0.51}));
   EXPECT_FALSE(WorkGoal().Objection({.empty_share = 1, .has_generated_rows = false}));
-  const WorkGoal forced{.allows_empty_lookups = true};
+  const WorkGoal forced{.is_forced = true};
   EXPECT_FALSE(forced.Objection({.empty_share = 1}));
   EXPECT_TRUE(forced.Objection({.empty_share = 1, .failed_share = 0.5}));
 }

@@ -30,8 +30,8 @@ TEST(Encoding, ALoadOfEachKindComesBackWhole) {
             std::tuple(Op::kInsert, Placement::kPacked, 70U));
   EXPECT_EQ(rows.popularity.zipf_exponent, 1.25);
 
-  const Load sent =
-      Load::Decode(Load{{}, Workload{script, Reach::kConnect, 16, popularity, 5}}.Encode());
+  const Load sent = Load::Decode(
+      Load{{}, Workload{script, nullptr, Reach::kConnect, 16, popularity, 5}}.Encode());
   const auto& workload = std::get<Workload>(sent.work);
   EXPECT_EQ(sent.pacing.rate, std::nullopt);
   EXPECT_EQ(std::tuple(workload.reach, workload.prepared, workload.active),

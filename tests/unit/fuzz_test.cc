@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 
 #include "cli/server_config.h"
+#include "mtbench/log/entries.h"
+#include "mtbench/sql/fingerprint.h"
 
 namespace mtbench {
 namespace {
@@ -104,6 +106,32 @@ TEST(Fuzz, Workloads) {
   EXPECT_GT(Fuzz("-- name: a, weight: 8\n-- set: x = {key:t}\nBEGIN;\nUPDATE t SET s = {text:3} "
                  "WHERE i = {x}; # FROM shop.t x\nCOMMIT;\n-- name: b\n"
                  "SELECT {int:1:9}, {unique} /* FROM shop.t x */ FROM t shop;\n",
+                 read),
+            50);
+}
+
+TEST(Fuzz, QueryLogs) {
+  const auto read = [](const std::string& text) {
+    const std::optional<LogFormat> format = RecogniseLog(text);
+    size_t bytes = 0;
+    ReadLogEntries(BlocksOf(text), format.value_or(LogFormat::kSlow), [&](const LogEntry& entry) {
+      bytes += entry.sql.size();
+      EXPECT_LE(Fingerprint(entry.sql).text.size(), 2 * entry.sql.size() + 4) << text;
+    });
+    EXPECT_LE(bytes, text.size());
+    return format.has_value();
+  };
+  EXPECT_GT(Fuzz("d, Version: 8 started with:\nTcp port: 0\nTime\n# Time: "
+                 "2024-01-01T10:00:00.000001+08:00\n"
+                 "# User@Host: a[a] @ h []  Id: 3\n# Query_time: 0.1  Schema: s  Rows_sent: 1\n# "
+                 "explain: 1\n"
+                 "use `s`;\nSET timestamp=1;\nSELECT 'a\n# Time: 1' FROM `s`.t WHERE i IN "
+                 "(-1.5e+3, x'0A') /* c */;\n"
+                 "# Time: 240101  1:00:00\n# User@Host: b\n# administrator command: Quit;\n",
+                 read),
+            50);
+  EXPECT_GT(Fuzz("240101 10:00:00\t   3 Connect\ta@h on s using TCP/IP\n\t\t   3 Query\tUSE `s`\n"
+                 "2024-01-01T10:00:00.000001Z\t   3 Execute\tSELECT \"a\" -- b\n\t\t   3 Quit\t\n",
                  read),
             50);
 }

@@ -16,7 +16,7 @@ struct Fingerprint {
   void Assign(std::string_view sql);
 
   std::string text;
-  std::string schema;  // The first that qualifies a table, if any does.
+  std::string schema;  // That of its first table, if it names that.
   bool names_table = false;
   bool is_well_quoted = true;
 };
