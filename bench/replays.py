@@ -73,7 +73,7 @@ def fidelity(recording: Recording) -> None:
     bare = recording.scratch / "bare.sql"
     dumped = gzip.decompress(recording.dump.read_bytes())
     bare.write_bytes(re.sub(rb"(?ms)^INSERT INTO .*?;$", b"", dumped))
-    search = ["--mode", "capacity", "--tenant-rows", "100", "--tenants", "6"]
+    search = ["--mode", "capacity", "--tenant-rows", "100", "--tenants", "3", "--tenant-rate", "50"]
     show("generated rows", recording.replay(bare, *search, *recording.sandbox)[-1], *names)
 
 

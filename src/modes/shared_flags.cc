@@ -105,14 +105,14 @@ std::optional<Finding> ObjectionToProjecting(const CatalogSpec& spec, double tab
 }
 
 std::optional<std::string> WorkGoal::Objection(const TrafficOutcome& outcome) const {
-  if (IsUnlikeLife(outcome) && !FindsTooLittle(outcome))
-    return outcome.fidelity.value().objection.value() + "; or add --force";
+  if (!is_forced && outcome.fidelity && outcome.fidelity->objection)
+    return *outcome.fidelity->objection + "; or add --force";
   if (IsUnlikeLife(outcome))
     return fmt::format(
         "{} of the lookups found no row among the generated ones, which is less work than in life. "
         "Choose rows with {{key:TABLE}}, raise --tenant-rows, or give a dump with real rows; if "
         "your lookups do find so little, add --force",
-        FormatPercent(outcome.empty_share.value()));
+        FormatPercent(outcome.missed_share.value()));
   if (FailsTooOften(outcome))
     return fmt::format(
         "{} of the transactions were rejected or abandoned, and --goal-errors allows {:g}%. Mend "

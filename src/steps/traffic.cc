@@ -83,6 +83,9 @@ constexpr FindingKind kTransaction{
     "transaction", "", "{name:<14} {share:>6} {rate:>7} {p50:>8} {p99:>8} {rows:>5} {changed:>8}"};
 constexpr auto kEmptyLookups =
     CaveatKind("empty_lookups", "Found nothing", "{share} of the statements that look for rows");
+constexpr auto kMissedLookups = CaveatKind("empty_lookups", "Found nothing",
+                                           "{share} of the lookups that found rows in production",
+                                           "take the dump right after the log");
 constexpr auto kFailedTransactions =
     CaveatKind("failed_transactions", "Failed",
                "{share} of the transactions, which are in no rate and no latency");
@@ -167,14 +170,21 @@ TrafficOutcome OutcomeOf(const TrafficPlan& plan, const TransactionTally& tally)
   const auto share = [](uint64_t part, uint64_t whole) {
     return whole == 0 ? std::nullopt : std::optional(Ratio(part, whole));
   };
-  return {share(tally.empty_lookups, tally.lookups),
-          share(tally.failed(), tally.runs + tally.failed()), plan.has_generated_rows()};
+  TrafficOutcome outcome{share(tally.empty_lookups, tally.lookups),
+                         share(tally.failed(), tally.runs + tally.failed()),
+                         plan.has_generated_rows()};
+  if (plan.log != nullptr && plan.log->has_rows())
+    outcome.missed_share = share(tally.fruitless_here, tally.fruitful_in_log);
+  return outcome;
 }
 
 void DescribeTally(const TrafficPlan& plan, const TransactionTally& all, Findings& findings) {
   const TrafficOutcome outcome = OutcomeOf(plan, all);
   if (outcome.empty_share > 0 && plan.log == nullptr)
     findings.push_back(kEmptyLookups("share"_a = as::Share(*outcome.empty_share)));
+  // Some rows come and go between a log and its dump.
+  if (outcome.missed_share > 0.05 && plan.log != nullptr && plan.log->has_rows())
+    findings.push_back(kMissedLookups("share"_a = as::Share(*outcome.missed_share)));
   if (outcome.failed_share > 0)
     findings.push_back(kFailedTransactions("share"_a = as::Share(*outcome.failed_share)));
   if (all.retries > 0) findings.push_back(kRetried("count"_a = all.retries));

@@ -19,6 +19,8 @@ TransactionTally& TransactionTally::operator+=(const TransactionTally& other) {
   rows_changed += other.rows_changed;
   lookups += other.lookups;
   empty_lookups += other.empty_lookups;
+  fruitful_in_log += other.fruitful_in_log;
+  fruitless_here += other.fruitless_here;
   calls += other.calls;
   retries += other.retries;
   rejected += other.rejected;
@@ -355,6 +357,10 @@ void TransactionRunner::Tally(const MixStatement& statement, size_t number, cons
     return;
   }
   ++tally.lookups;
+  if (statement.replay.logged != nullptr && statement.replay.logged->rows_returned > 0) {
+    ++tally.fruitful_in_log;
+    if (reply.rows == 0) ++tally.fruitless_here;
+  }
   if (reply.rows == 0 && (!statement.is_lookup() || connection.rows_matched() == 0)) {
     ++tally.empty_lookups;
   } else if (!plan_.has_found_row[number]) {

@@ -155,10 +155,9 @@ struct WorkGoal {
     return !is_forced &&
            (FindsTooLittle(outcome) || (outcome.fidelity && outcome.fidelity->objection));
   }
-  // In a customer's own rows, many lookups rightly find nothing. A slow log tells which did.
+  // In a customer's own rows, many lookups rightly find nothing.
   static bool FindsTooLittle(const TrafficOutcome& outcome) {
-    return outcome.has_generated_rows && outcome.empty_share > 0.5 &&
-           !(outcome.fidelity && outcome.fidelity->rows_returned_per_unit);
+    return outcome.has_generated_rows && outcome.missed_share > 0.5;
   }
 
   // Why there can be no answer, and what to do. Nothing if there can.

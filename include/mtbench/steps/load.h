@@ -63,6 +63,8 @@ struct TrafficOutcome {
   std::optional<double> failed_share;
   // False if the tenants have just real rows, where a lookup may rightly find none.
   bool has_generated_rows = true;
+  // As `empty_share`, but without the lookups that a slow log shows to have found nothing either.
+  std::optional<double> missed_share = empty_share;
   std::optional<Fidelity> fidelity{};  // If the work is a log's.
 };
 

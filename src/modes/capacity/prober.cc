@@ -63,7 +63,8 @@ double Reading::DemandOf(const Goal& goal) const {
 void Reading::Add(const Reading& later) {
   Reading earlier = std::exchange(*this, later);
   const double weight = Ratio(earlier.latency.count(), earlier.latency.count() + latency.count());
-  for (const auto share : {&TrafficOutcome::empty_share, &TrafficOutcome::failed_share}) {
+  for (const auto share : {&TrafficOutcome::empty_share, &TrafficOutcome::missed_share,
+                           &TrafficOutcome::failed_share}) {
     if (outcome.*share && earlier.outcome.*share)
       outcome.*share = std::lerp(*(outcome.*share), *(earlier.outcome.*share), weight);
   }
