@@ -4,6 +4,7 @@
 fidelity  replays the log on the dump from after it, from before it, and on generated rows
 soak      replays it for ten minutes, as fast as it goes
 cpu       sets the server's CPU time for a request beside that under the application itself
+shared    does the same with the server and its client on the same CPUs, which may idle
 digest    compares the counts and the speed of reading with pt-query-digest (percona-toolkit)
 """
 
@@ -17,6 +18,8 @@ import re
 import subprocess
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,6 +51,12 @@ class Recording:
     def sandbox(self) -> list[str]:
         return ["--durability", "relaxed", *(["--mysqld", str(self.mysqld)] if self.mysqld else [])]
 
+    def dump_without_rows(self) -> Path:
+        bare = self.scratch / "bare.sql"
+        dumped = gzip.decompress(self.dump.read_bytes())
+        bare.write_bytes(re.sub(rb"(?ms)^INSERT INTO .*?;$", b"", dumped))
+        return bare
+
     def replay(self, dump: Path, *flags: str) -> list[dict[str, Any]]:
         """Gives the rows of mtbench-run.json, also those of a run that gave no answer."""
         with TemporaryDirectory(dir=self.scratch) as out:
@@ -70,9 +79,7 @@ def fidelity(recording: Recording) -> None:
     for dump in (recording.dump, recording.folder / "sites-before.sql.gz"):
         row = recording.replay(dump, *TRAFFIC, "--rate", "100", *recording.sandbox)[0]
         show(dump.name, row, *names, *examined)
-    bare = recording.scratch / "bare.sql"
-    dumped = gzip.decompress(recording.dump.read_bytes())
-    bare.write_bytes(re.sub(rb"(?ms)^INSERT INTO .*?;$", b"", dumped))
+    bare = recording.dump_without_rows()
     search = ["--mode", "capacity", "--tenant-rows", "100", "--tenants", "3", "--tenant-rate", "50"]
     show("generated rows", recording.replay(bare, *search, *recording.sandbox)[-1], *names)
 
@@ -83,31 +90,55 @@ def soak(recording: Recording) -> None:
     show("ten minutes", row, "iterations", "fidelity", "failed_share", "retries")
 
 
-def cpu_seconds(server: Tools) -> float:
-    pid = Path(server.sql("SELECT @@pid_file").strip())
-    stat = Path(f"/proc/{int((server.socket.parent / 'data' / pid).read_text())}/stat").read_text()
-    return sum(map(int, stat.rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK")
+def pid_of(server: Tools) -> int:
+    return int((server.socket.parent / "data" / server.sql("SELECT @@pid_file").strip()).read_text())
 
 
-def cpu(recording: Recording, rounds: int = 5, requests: int = 500) -> None:
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@contextmanager
+def on_a_cpu_of_its_own(pid: int) -> Iterator[None]:
+    """As on a database host under load: no client shares the server's CPU, and that never sleeps."""
+    *others, last = sorted(os.sched_getaffinity(0))
+    output_of("taskset", "--all-tasks", "--cpu-list", "--pid", str(last), str(pid))
+    spin = ["taskset", "--cpu-list", str(last), "chrt", "--idle", "0", "sh", "-c"]
+    with subprocess.Popen([*spin, "while :; do :; done"]) as spinner:
+        os.sched_setaffinity(0, others)
+        try:
+            yield
+        finally:
+            spinner.terminate()
+
+
+def cpu(recording: Recording, is_apart: bool = True, rounds: int = 7, requests: int = 300) -> None:
     kind = WordPress if (recording.folder / WordPress.name).exists() else MediaWiki
     ratios = []
     with production(recording.folder, recording.mysqld) as server:
         application = kind(recording.folder, server)
         own = login(server.socket)
-        application.visit(list(kind.sites), 50, seed=int(time.time()))
-        for _ in range(rounds):
-            before, began = cpu_seconds(server), time.monotonic()
-            application.visit(list(kind.sites), requests, seed=int(time.time()))
-            real = (cpu_seconds(server) - before) / requests * 1e6
-            seconds = time.monotonic() - began
-            pace = ["--rate", f"{requests / seconds:.2f}", "--time", f"{seconds:.0f}s"]
-            row = recording.replay(recording.dump, *TRAFFIC, *pace, *own)[0]
-            replayed = row["figures"]["server_cpu_us_per_op"]
-            print(f"{requests / seconds:.1f} a second: {real:.0f} us real, {replayed:.0f} replayed")
-            ratios.append(replayed / real)
+        pid = pid_of(server)
+        with on_a_cpu_of_its_own(pid) if is_apart else nullcontext():
+            application.visit(list(kind.sites), 50, seed=int(time.time()))
+            for _ in range(rounds):
+                before, began = cpu_seconds(pid), time.monotonic()
+                application.visit(list(kind.sites), requests, seed=int(time.time()))
+                real = (cpu_seconds(pid) - before) / requests * 1e6
+                seconds = time.monotonic() - began
+                rate = f"{requests / seconds:.1f}"
+                pace = ["--rate", rate, "--time", f"{seconds:.0f}s", "--seed", str(len(ratios))]
+                row = recording.replay(recording.dump, *TRAFFIC, *pace, *own)[0]
+                replayed = row["figures"]["server_cpu_us_per_op"]
+                print(f"{rate} a second: {real:.0f} us real, {replayed:.0f} us replayed")
+                ratios.append(replayed / real)
         output_of(MTBENCH, *own, "--mode", "drop")
     print(f"replayed to real: {spread(ratios, 2)}")
+
+
+def shared(recording: Recording) -> None:
+    cpu(recording, is_apart=False)
 
 
 def timed(*command: str | Path) -> tuple[float, float]:
@@ -144,7 +175,8 @@ def digest(recording: Recording) -> None:
     for text in differing:
         print(f"  {ours[text]} against {theirs[text]}: {text[:100]}")
 
-    read = [MTBENCH, *TRAFFIC, "--dry-run", "--tenant", str(recording.dump), "--workload"]
+    bare = recording.dump_without_rows()
+    read = [MTBENCH, *TRAFFIC, "--dry-run", "--tenant", str(bare), "--workload"]
     large = recording.scratch / "large.log"
     text = recording.log.read_bytes()
 
@@ -162,7 +194,8 @@ def digest(recording: Recording) -> None:
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (fidelity, soak, cpu, digest)}
+    known: list[Callable[[Recording], None]] = [fidelity, soak, cpu, shared, digest]
+    checks = {check.__name__: check for check in known}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

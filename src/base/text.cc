@@ -61,9 +61,10 @@ std::string WrapLine(std::string line, size_t width) {
 }  // namespace
 
 std::string_view Trim(std::string_view text) {
-  const auto trimmed =
-      boost::trim_copy_if(boost::make_iterator_range(text), boost::is_any_of(" \t\r\n\f\v"));
-  return {trimmed.begin(), trimmed.end()};
+  const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string ToLower(std::string_view text) {

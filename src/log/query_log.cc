@@ -288,6 +288,7 @@ QueryLog QueryLog::Read(std::vector<LogFile> files, const Strings& classes, uint
     }
   }
   digest.Finish();
+  if (log.has_only_slow_statements()) log.notes.push_back(log.ExplainOnlySlow());
   return log;
 }
 
@@ -297,10 +298,22 @@ bool QueryLog::writes() const {
   });
 }
 
+std::string QueryLog::ExplainOnlySlow() const {
+  return fmt::format(
+      "{} has no statement under {}, so it is a log of slow statements and no sample of the "
+      "traffic. "
+      "Record one for a few minutes with SET GLOBAL slow_query_log=1, long_query_time=0; "
+      "docs/query-logs.md has the steps",
+      origin, FormatDuration(FromSeconds(least_seconds)));
+}
+
 std::string QueryLog::InWords() const {
-  return fmt::format("a {} log of {} {}{}", has_rows() ? "slow" : "general", FormatCount(entries),
-                     entries == 1 ? "entry" : "entries",
-                     seconds > 0 ? " over " + FormatDuration(FromSeconds(seconds)) : "");
+  const auto statements = static_cast<uint64_t>(std::min(all().statements, 1e18));
+  return fmt::format(
+      "a {} log of {} {}{}{}", has_rows() ? "slow" : "general", FormatCount(entries),
+      entries == 1 ? "entry" : "entries",
+      statements == entries ? "" : " (" + FormatCountOf(statements, "statement") + ")",
+      seconds > 0 ? " over " + FormatDuration(FromSeconds(seconds)) : "");
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LogTotals, statements, seconds, rows_returned, rows_examined)

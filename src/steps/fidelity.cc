@@ -158,13 +158,7 @@ Finding DescribeFidelity(const Fidelity& fidelity, const TrafficPlan& plan, Ledg
 // `likeness` is the fidelity, or what is known of it.
 std::optional<std::string> ObjectionTo(const QueryLog& log, const Fidelity& fidelity,
                                        double likeness) {
-  if (log.has_only_slow_statements())
-    return fmt::format(
-        "{} has no statement under {}, so it is a log of slow statements and no sample of the "
-        "traffic. "
-        "Record one for a few minutes with SET GLOBAL slow_query_log=1, long_query_time=0; "
-        "docs/query-logs.md has the steps",
-        log.origin, FormatDuration(FromSeconds(log.least_seconds)));
+  if (log.has_only_slow_statements()) return log.ExplainOnlySlow();
   if (likeness >= kLeastFidelity) return std::nullopt;
   return fmt::format(
       "the twin is unlike production: {}, and it takes {}. Mend what is listed under Log and "

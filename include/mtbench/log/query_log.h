@@ -110,7 +110,9 @@ struct QueryLog {
   bool has_rows() const { return format == LogFormat::kSlow; }
   // With long_query_time=0 there is always something faster than a millisecond.
   bool has_only_slow_statements() const { return has_rows() && least_seconds > 0.001; }
-  std::string InWords() const;  // "a slow log of 1,200 entries over 5 min"
+  // If so, what to do about it.
+  std::string ExplainOnlySlow() const;
+  std::string InWords() const;  // "a slow log of 1,200 entries (1,100 statements) over 5 min"
 
   std::string origin;  // Names it in messages.
   LogFormat format = LogFormat::kSlow;
@@ -122,7 +124,7 @@ struct QueryLog {
   size_t connections = 0;         // The most of that kind that were in use at once.
   Strings fingerprints;
   std::vector<LoggedSchema> schemas;
-  Strings notes;  // About parts of the files that could not be read.
+  Strings notes;  // What a user should know before anything is built.
 };
 
 // What a log says of the classes of a catalog. Borrows the log.
