@@ -91,7 +91,9 @@ def soak(recording: Recording) -> None:
 
 
 def pid_of(server: Tools) -> int:
-    return int((server.socket.parent / "data" / server.sql("SELECT @@pid_file").strip()).read_text())
+    return int(
+        (server.socket.parent / "data" / server.sql("SELECT @@pid_file").strip()).read_text()
+    )
 
 
 def cpu_seconds(pid: int) -> float:
@@ -171,7 +173,9 @@ def digest(recording: Recording) -> None:
         if not each["fingerprint"].startswith("administrator command"):
             theirs[plain(each["fingerprint"])] += each["query_count"]
     differing = [text for text in ours | theirs if ours[text] != theirs[text]]
-    print(f"{len(spelled)} fingerprints here and {len(theirs)} there; {len(differing)} counts differ")
+    print(
+        f"{len(spelled)} fingerprints here and {len(theirs)} there; {len(differing)} counts differ"
+    )
     for text in differing:
         print(f"  {ours[text]} against {theirs[text]}: {text[:100]}")
 

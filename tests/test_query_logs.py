@@ -182,6 +182,44 @@ def test_pooled_connections_keep_their_settings_and_their_ids_on_an_older_dump(s
     assert_writes_kept_working(server, 20)
 
 
+def test_keys_of_other_kinds_are_fresh_and_a_queue_is_worked_off(mariadb, tmp_path):
+    tables = {
+        "task": "id INT AUTO_INCREMENT PRIMARY KEY, n INT",
+        "invoice": "id INT AUTO_INCREMENT PRIMARY KEY, number INT UNIQUE",
+        "raw": "id BINARY(16) PRIMARY KEY, n INT",
+        "unhexed": "id BINARY(16) PRIMARY KEY",
+        "summed": "id INT PRIMARY KEY",
+    }
+    (tmp_path / "app.sql").write_text(
+        "".join(f"CREATE TABLE {t} ({c});" for t, c in tables.items())
+    )
+    log = b""
+    for n in range(1, 21):
+        key = b"_binary'" + bytes([0x80 + n] * 16) + b"'"
+        producer = [
+            b"INSERT INTO task (n) VALUES (0)",
+            b"INSERT INTO invoice (number) VALUES (%d)" % n,
+            b"INSERT INTO raw VALUES (%s, 0)" % key,
+            b"UPDATE raw SET n = 1 WHERE id = %s" % key,
+            b"INSERT INTO unhexed VALUES (UNHEX(REPLACE('0000-%028d', '-', '')))" % n,
+            b"INSERT INTO summed VALUES (%d + 1)" % n,
+        ]
+        for connection, statements in enumerate(
+            [producer, [b"DELETE FROM task WHERE id = %d" % n]]
+        ):
+            head = b"# User@Host: a[a] @ h []  Id: %d\n# Query_time: 0.0001\n" % (
+                2 * n + connection
+            )
+            log += b"".join(head + sql + b";\n" for sql in statements)
+    (tmp_path / "log").write_bytes(log)
+    files = ["--tenant", tmp_path / "app.sql", "--workload", tmp_path / "log"]
+    row = on(mariadb, TRAFFIC, "--tenants 1 --connections 1", files).rows[0]
+    assert (row["failed_share"], row["empty_share"]) == (0, 0)
+    rows = {table: mariadb.value(f"SELECT COUNT(*) FROM mtbench_0.{table}") for table in tables}
+    assert rows["invoice"] == rows["raw"] == rows["unhexed"] > 20
+    assert rows["task"] <= 1
+
+
 def test_a_general_log_in_cut_and_compressed_parts_gives_its_rate(mariadb, shops, tmp_path):
     text = (shops.folder / "general.log").read_bytes()
     seconds = iter(range(1000))
@@ -252,12 +290,14 @@ def test_nothing_of_a_log_leaves_its_tenant(mariadb, shops, tmp_path):
 def test_what_cannot_be_replayed_is_refused_before_any_change(mariadb, shops, tmp_path):
     (tmp_path / "other.sql").write_text("CREATE TABLE t (id INT PRIMARY KEY);")
     short, general = shops.folder / "short.log", shops.folder / "general.log"
+    (tmp_path / "copy.gz").write_bytes(gzip.compress(short.read_bytes()))
     for flags, status, words in (
         (["--tenant", tmp_path / "other.sql", "--workload", short], 3, "busiest are busy, quiet"),
         (["--workload", short], 3, "give --tenant"),
         ([*shops.flags(), "--prepared"], 2, "leave --prepared out"),
         ([*shops.flags(), "--workload", general], 2, "only the slow one"),
         ([*shops.flags(), "--workload", short], 2, "twice"),
+        ([*shops.flags(), "--workload", tmp_path / "copy.gz"], 2, "the same entries"),
         ([*shops.flags(), "--workload", tmp_path / "other.sql"], 2, "no query log"),
     ):
         assert words in on(mariadb, TRAFFIC, flags, status=status).err

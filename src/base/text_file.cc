@@ -125,7 +125,7 @@ Blocks WithoutNul(const Blocks& text, const std::string& no_text) {
 }
 
 constexpr const char* kFileIsNoText =
-    "it is neither gzip nor zstd, and what it holds is not text; save it as UTF-8";
+    "it is neither gzip nor zstd, and what it holds is not text; unpack it, or save it as UTF-8";
 
 }  // namespace
 

@@ -14,12 +14,13 @@ constexpr size_t kLongestStory = 32;
 // a long text it lies early enough for an index on a prefix.
 std::string_view EndToReplace(std::string_view text) {
   constexpr size_t kLatest = 64;
+  const bool is_binary = Printable(text) != text;
   std::vector<size_t> starts = {0};
   for (size_t at = 0; at < text.size() && starts.size() <= kLatest; starts.push_back(at)) {
     const bool is_doubled =
         Contains("'\"{", text.substr(at, 1)) && text.substr(at + 1).starts_with(text[at]);
     at = std::min(at + (is_doubled || text[at] == '\\' ? 2 : 1), text.size());
-    while (at < text.size() && (text[at] & 0xC0) == 0x80) ++at;
+    while (!is_binary && at < text.size() && (text[at] & 0xC0) == 0x80) ++at;
   }
   const size_t first = starts[Less(starts.size() - 1, Literal::kHexDigits)];
   return text.substr(first, starts.back() - first);
@@ -151,9 +152,10 @@ class WritePlanner {
   bool Freshen(ReplayedStatement& insert) {
     const std::vector<LoggedValue>& values = insert.values.values;
     bool is_fresh = true;
-    for (auto first = values.begin(); first != values.end();) {
+    auto first = values.begin();
+    for (size_t row = 0; row < insert.values.rows; ++row) {
       const auto end =
-          std::find_if(first, values.end(), [&](auto& each) { return each.row != first->row; });
+          std::find_if(first, values.end(), [&](auto& each) { return each.row != row; });
       for (const std::vector<size_t>& key : models_[insert.values.table].keys)
         is_fresh = FreshenKey(insert, {first, end}, key) && is_fresh;
       first = end;
@@ -167,7 +169,7 @@ class WritePlanner {
     for (const size_t column : key) {
       const LoggedValue* value =
           FirstWith(row, &LoggedValue::column, ColumnId{insert.values.table, column});
-      if (Includes(insert.values.computed, column) ||
+      if (Includes(insert.values.always_new, column) ||
           (value != nullptr && IsEdited(insert, *value)))
         return true;
       if (ColumnAt({insert.values.table, column}).is_counter) {

@@ -30,7 +30,8 @@ struct ReplayedUnit {
 };
 
 // The ids that AUTO_INCREMENT gave out in production, which no log records.
-struct LoggedIds {
+class LoggedIds {
+ public:
   // Works them out from the statements that follow each INSERT. Their values must have been found.
   LoggedIds(const std::vector<ReplayedUnit>& units, const SchemaTemplate& contents);
 
@@ -40,6 +41,9 @@ struct LoggedIds {
 
   std::map<const ReplayedStatement*, uint64_t> of_insert;
   std::map<ColumnId, ColumnId> parents;
+
+ private:
+  void PairInOrder(const std::vector<ReplayedUnit>& units, ColumnId counter, double least);
 };
 
 std::optional<ColumnId> CounterOf(const std::vector<TableModel>& models, size_t table);

@@ -85,6 +85,9 @@ double NextIdOf(const TemplateTable& table) {
   return ParseNumber<double>(options[options.Find(0, {"AUTO_INCREMENT"}) + 2].text).value_or(1);
 }
 
+// The dump may be a good deal newer than the log.
+double LeastNewId(double next_id, double inserted_rows) { return next_id / 2 - inserted_rows; }
+
 // How well a suspect's numbers pass for a table's ids. The least is the best.
 struct Fit {
   auto operator<=>(const Fit&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
@@ -109,7 +112,7 @@ std::optional<Fit> FitOf(const std::vector<Sighting>& seen, bool is_declared, bo
   }
   const auto last = static_cast<double>(seen.back().number);
   const bool is_proven = is_declared || (seen.size() >= 3 && last <= 2 * (next_id + inserted_rows));
-  if (!is_proven || 4 * falls > seen.size() || last < next_id / 2 - inserted_rows)
+  if (!is_proven || 4 * falls > seen.size() || last < LeastNewId(next_id, inserted_rows))
     return std::nullopt;
   return Fit{!is_declared, Ratio(out_of_step, seen.size() - 1), !is_named, std::abs(last - next_id),
              seen.back().distance};
@@ -150,9 +153,15 @@ LoggedIds::LoggedIds(const std::vector<ReplayedUnit>& units, const SchemaTemplat
     const auto& [table, fingerprint, column] = each.first;
     const Column& named = models[column.table].columns[column.column];
     const bool is_declared = OriginOf(column) == CounterOf(models, table);
-    if (!is_declared && (named.is_counter || parents.contains(column))) continue;
+    const double next_id = NextIdOf(contents.tables[table]);
+    // A running number of the application's own, such as that of an invoice, rises with the ids.
+    const bool is_own_number = column.table == table ||
+                               (Includes(models[column.table].keys, std::vector{column.column}) &&
+                                std::abs(static_cast<double>(each.second.back().number) - next_id) >
+                                    finder.all_rows[table] + 1);
+    if (!is_declared && (named.is_counter || parents.contains(column) || is_own_number)) continue;
     if (const auto fit = FitOf(each.second, is_declared, Contains(named.name, models[table].name),
-                               NextIdOf(contents.tables[table]), finder.all_rows[table]))
+                               next_id, finder.all_rows[table]))
       best_first.emplace(*fit, &each);
   }
   for (const auto& [fit, each] : best_first) {
@@ -166,6 +175,40 @@ LoggedIds::LoggedIds(const std::vector<ReplayedUnit>& units, const SchemaTemplat
     if (2 * conflicts >= seen.size() || (origin != counter && origin != suspect.column)) continue;
     if (origin != counter) parents[suspect.column] = counter;
     for (const Sighting& one : seen) of_insert.emplace(one.insert, one.number);
+  }
+  for (const auto& [table, rows] : finder.all_rows)
+    PairInOrder(units, CounterOf(models, table).value(),
+                LeastNewId(NextIdOf(contents.tables[table]), rows));
+}
+
+// As in a queue, whose rows one connection inserts and another one changes or deletes: each id that
+// is among the highest so far goes to the oldest INSERT that has none.
+void LoggedIds::PairInOrder(const std::vector<ReplayedUnit>& units, ColumnId counter,
+                            double least) {
+  constexpr uint64_t kOutOfOrder = 16;
+  std::deque<const ReplayedStatement*> waiting;
+  std::set<uint64_t> seen = {0};
+  for (const ReplayedUnit& unit : units) {
+    for (const ReplayedStatement& statement : unit.statements) {
+      const StatementValues& values = statement.values;
+      if (values.rows > 0 && values.table == counter.table) {
+        if (const auto known = of_insert.find(&statement); known != of_insert.end()) {
+          seen.insert(known->second);
+        } else if (values.rows == 1 && values.kind == StatementValues::Kind::kInsert) {
+          waiting.push_back(&statement);
+        }
+      } else if (IsOneOf(values.verb, {"UPDATE", "DELETE"})) {
+        for (const LoggedValue& value :
+             Filter(values.values, [&](auto& each) { return each.column == counter; })) {
+          const uint64_t id = NumberIn(value.text);
+          if (!seen.insert(id).second || waiting.empty() || id + kOutOfOrder < *seen.rbegin() ||
+              static_cast<double>(id) < least)
+            continue;
+          of_insert.emplace(waiting.front(), id);
+          waiting.pop_front();
+        }
+      }
+    }
   }
 }
 

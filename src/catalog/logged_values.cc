@@ -3,10 +3,13 @@
 namespace mtbench {
 namespace {
 
-// The literal at `at`, which then moves past it. It may stand in a function such as UNHEX.
+// The literal at `at`, which then moves past it. It may come first in functions, as in UNHEX('0A').
+// Beside other arguments, a short one is seldom the value itself.
 std::optional<LoggedValue> TakeLiteral(const Statement& statement, size_t& at, ColumnId column) {
-  const bool is_argument = statement[at].IsName() && statement[at + 1].Is("(");
-  size_t own = is_argument ? at + 2 : at;
+  constexpr size_t kShortest = 8;
+  size_t own = at;
+  while (statement[own].IsName() && statement[own + 1].Is("(")) own += 2;
+  const bool is_argument = own > at;
   const bool is_introduced = statement[own].kind == SqlToken::Kind::kWord &&
                              statement[own + 1].kind == SqlToken::Kind::kString;
   if (is_introduced) ++own;
@@ -19,10 +22,16 @@ std::optional<LoggedValue> TakeLiteral(const Statement& statement, size_t& at, C
   } else if (!token.IsNumber()) {
     return std::nullopt;
   }
-  if (is_argument && !statement[++own].Is(")")) return std::nullopt;
-  const LoggedValue value{statement.Text(at, own + 1), text, column};
-  at = own + 1;
-  return value;
+  if (is_argument && !statement[own + 1].Is(")") && text.size() < kShortest) return std::nullopt;
+  const size_t end = 1 + (is_argument ? statement.Find(at + 2, {")"}) : own);
+  return LoggedValue{statement.Text(std::exchange(at, end), end), text, column};
+}
+
+bool NeverRepeats(std::string_view expression) {
+  const std::string text = ToLower(expression);
+  return text == "null" || std::ranges::any_of(std::array{"uuid(", "uuid_short(", "rand(",
+                                                          "nextval(", "last_insert_id("},
+                                               std::bind_front(Contains, text));
 }
 
 }  // namespace
@@ -72,11 +81,12 @@ void ValueFinder::FindInserted(const Statement& statement, StatementValues& foun
   const auto see = [&](std::string_view name, size_t at) {
     const std::optional<size_t> column = ColumnNamed(*table, name);
     if (!column) return;
+    const size_t first = at;
     std::optional<LoggedValue> value = TakeLiteral(statement, at, {*table, *column});
     if (value && (at == end || statement[at].IsAny({",", ")"}))) {
       found.values.emplace_back(*value).row = found.rows;
-    } else {
-      AddOnce(found.computed, *column);
+    } else if (NeverRepeats(statement.Text(first, statement.Find(first, {",", ")"})))) {
+      AddOnce(found.always_new, *column);
     }
   };
   if (statement[insertion->rest].Is("SET")) {

@@ -28,8 +28,8 @@ struct StatementValues {
   Kind kind = Kind::kOther;
   size_t table = 0;  // Unless the kind is kOther.
   std::vector<LoggedValue> values{};
-  size_t rows = 0;                 // That it inserts. Zero if they come from a SELECT.
-  std::vector<size_t> computed{};  // The columns into which it inserts NULL or an expression.
+  size_t rows = 0;                   // That it inserts. Zero if they come from a SELECT.
+  std::vector<size_t> always_new{};  // The columns that get NULL, UUID() or the like.
   std::string_view verb{};
 };
 

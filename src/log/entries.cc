@@ -240,6 +240,7 @@ class SlowLog {
     if (key == "Query_time") entry.seconds = std::clamp(LeadingNumber<double>(value), 0.0, 1e9);
     if (key == "Rows_sent") entry.rows_returned = count();
     if (key == "Rows_examined") entry.rows_examined = count();
+    if (key == "Rows_affected") entry.rows_changed = count();
     if (key == "Last_errno" || key == "Errno") entry.has_failed = count() != 0;
     if (key == "Log_slow_rate_limit") entry.stands_for = std::max<uint64_t>(1, count());
     if (key == "Log_slow_rate_type") entry.is_sampled_alone = value.starts_with("query");

@@ -28,13 +28,21 @@ std::string StartOf(const TextFile& file) {
   return start;
 }
 
-double FirstTimeIn(const LogFile& log) {
+// Its first time, and then what else tells the start of a log from that of any other.
+using Opening = std::pair<double, std::string>;
+
+Opening OpeningOf(const LogFile& log) {
+  constexpr int kEntries = 20;
   std::optional<double> time;
+  std::string marks;
+  int entries = 0;
   const std::string start = StartOf(log.file);
   ReadLogEntries(BlocksOf(start), log.format, [&](const LogEntry& entry) {
     if (!time) time = entry.time;
+    if (++entries <= kEntries)
+      marks += fmt::format("{} {} {:.100}", entry.connection, entry.seconds, entry.sql);
   });
-  return time.value_or(0);
+  return {time.value_or(0), entries > 0 ? marks : log.name};
 }
 
 // Gives each text a number. It can be asked without a copy of the text.
@@ -81,7 +89,8 @@ class LogDigest {
                         fingerprint,
                         purpose.role == StatementPurpose::Role::kSetting,
                         entry.rows_returned,
-                        entry.rows_examined},
+                        entry.rows_examined,
+                        entry.rows_changed > 0},
                        purpose,
                        PlaceOfSchema(names_schema ? fingerprint_.schema : entry.schema),
                        log_.entries,
@@ -264,13 +273,19 @@ std::optional<LogFile> LogFile::Of(const TextFile& file, std::string name) {
 }
 
 QueryLog QueryLog::Read(std::vector<LogFile> files, const Strings& classes, uint64_t sample_bytes) {
-  std::multimap<double, const LogFile*> in_order;
-  for (const LogFile& each : files)
-    in_order.emplace(files.size() > 1 ? FirstTimeIn(each) : 0, &each);
+  std::map<Opening, const LogFile*> in_order;
+  for (const LogFile& each : files) {
+    const auto [other, is_new] =
+        in_order.emplace(files.size() > 1 ? OpeningOf(each) : Opening(), &each);
+    if (!is_new)
+      throw UsageError(
+          "{} and {} begin with the same entries, which would count twice; leave one out",
+          other->second->name, each.name);
+  }
   QueryLog log{.origin = in_order.rbegin()->second->name,
                .format = in_order.begin()->second->format};
   LogDigest digest(log, classes, sample_bytes);
-  for (const auto& [time, file] : in_order) {
+  for (const auto& [opening, file] : in_order) {
     const std::string& name = file->name;
     const auto note = [&](std::string_view text) {
       log.notes.push_back(fmt::format("{}: {}", name, text));
@@ -320,7 +335,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LogTotals, statements, seconds, rows_returned
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SessionSettings::Setting, fingerprint, sql)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SessionSettings, all)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedStatement, sql, fingerprint, is_setting, rows_returned,
-                                   rows_examined)
+                                   rows_examined, changed_rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedUnit, statements, settings, connection, place, writes,
                                    weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedSchema::OfFingerprint, totals, plan)

@@ -87,7 +87,7 @@ size_t LengthOfTransaction(std::span<const SentStatement> statements, bool commi
     has_worked = true;
     held += static_cast<int>(purpose.role == Role::kHolds) -
             static_cast<int>(purpose.role == Role::kReleases);
-    if (purpose.role == Role::kBegins || (!commits_each && purpose.names_table)) is_open = true;
+    if (purpose.role == Role::kBegins || !commits_each) is_open = true;
     if (purpose.role == Role::kEnds) is_open = false;
   }
   return most;
@@ -105,7 +105,9 @@ StatementPurpose StatementPurpose::Of(const Fingerprint& fingerprint) try {
   const bool reads_server = IsSystemSchema(fingerprint.schema) &&
                             !EqualsIgnoreCase(fingerprint.schema, "information_schema");
   const bool is_of_dump = text.starts_with("select /*!? sql_no_cache */ ");
-  if (!role || reads_server || is_of_dump || statement.Has({"OUTFILE", "DUMPFILE"}))
+  // MySQL hides what was prepared, and logs each EXECUTE as the statement itself.
+  const bool is_hidden = role && statement[0].Is("PREPARE") && text.ends_with("...");
+  if (!role || reads_server || is_hidden || is_of_dump || statement.Has({"OUTFILE", "DUMPFILE"}))
     return {.omission = Omission::kAdministration};
 
   const size_t verb = statement.VerbPlace();

@@ -50,6 +50,7 @@ bool AreAlike(double twin, double logged) {
 
 std::string ExplainError(const StatementCheck& check) {
   constexpr unsigned kUnknownColumn = 1054;
+  constexpr unsigned kDuplicateKey = 1062;
   constexpr unsigned kSyntaxError = 1064;
   constexpr unsigned kNoSuchRoutine = 1305;
   std::string_view cause =
@@ -57,8 +58,10 @@ std::string ExplainError(const StatementCheck& check) {
   if (check.error_kind == ErrorKind::kMissing || check.error == kUnknownColumn ||
       check.error == kNoSuchRoutine) {
     cause = "the dump lacks a table, a column or a routine that it names";
+  } else if (check.error == kDuplicateKey) {
+    cause = "a unique value repeats that cannot be made fresh, such as the argument of a procedure";
   } else if (check.error_kind == ErrorKind::kRowRejected) {
-    cause = "a key or a constraint rejects its values; take the dump after the log";
+    cause = "a constraint rejects its values; if the dump is older than the log, take a new one";
   } else if (check.error_kind == ErrorKind::kDenied) {
     cause = "it needs more than the privileges on its own schema";
   } else if (check.error == kSyntaxError) {

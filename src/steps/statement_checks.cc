@@ -102,10 +102,9 @@ std::string ShownFingerprint(const TrafficMix& mix, const StatementChecks& check
   }
   if (mix.activity.empty()) return text;  // It is from no log.
   size_t end = text.find_first_of("=<>?");
-  for (const char* word : {" values", " like ", " in ", " in(", " between ", "call "})
-    end = std::min(end, text.find(word) == std::string::npos
-                            ? end
-                            : text.find_first_of(" (", text.find(word) + 3));
+  for (const char* word : {" values", " like ", " in ", " in(", " between "})
+    end = std::min(end, text.find(word));
+  if (text.starts_with("call ")) end = text.find('(');
   return end == std::string::npos ? text : std::string(Trim(text.substr(0, end))) + " ...";
 }
 

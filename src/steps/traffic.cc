@@ -85,7 +85,7 @@ constexpr auto kEmptyLookups =
     CaveatKind("empty_lookups", "Found nothing", "{share} of the statements that look for rows");
 constexpr auto kMissedLookups = CaveatKind("empty_lookups", "Found nothing",
                                            "{share} of the lookups that found rows in production",
-                                           "take the dump right after the log");
+                                           "the dump lacks rows that were there during the log");
 constexpr auto kFailedTransactions =
     CaveatKind("failed_transactions", "Failed",
                "{share} of the transactions, which are in no rate and no latency");
@@ -285,11 +285,14 @@ class Traffic : public Sender {
       DoubtFailedRuns(plan_.mix.names[kind], OfKind(timed, kind), row.doubts);
     if (workload_.script) DoubtFruitlessStatements(plan_, timed, row.doubts);
     if (fidelity_) Extend(row.doubts, fidelity_->doubts);
-    if (const TransactionTally all = Sum(timed); all.runs == 0 && all.failed() > 0)
-      throw Failure("no transaction succeeded; {}",
-                    all.rejected > 0 && workload_.script
-                        ? "give what must be unique the value {unique}"
-                        : "look for other sessions that hold locks");
+    const TransactionTally all = Sum(timed);
+    if (all.runs > 0 || all.failed() == 0) return;
+    std::string_view remedy = "look for other sessions that hold locks";
+    if (all.rejected > 0)
+      remedy = fidelity_ ? "see what is listed under Fidelity"
+                         : "give what must be unique the value {unique}";
+    if (fidelity_) Extend(trial_.recorder().report.findings, fidelity_->findings);
+    throw Failure("no transaction succeeded; {}", remedy);
   }
 
   void Itemise(Result& whole) override {

@@ -357,11 +357,14 @@ void TransactionRunner::Tally(const MixStatement& statement, size_t number, cons
     return;
   }
   ++tally.lookups;
-  if (statement.replay.logged != nullptr && statement.replay.logged->rows_returned > 0) {
+  const bool is_empty =
+      reply.rows == 0 && (!statement.is_lookup() || connection.rows_matched() == 0);
+  if (const LoggedStatement* logged = statement.replay.logged;
+      logged != nullptr && (logged->rows_returned > 0 || logged->changed_rows)) {
     ++tally.fruitful_in_log;
-    if (reply.rows == 0) ++tally.fruitless_here;
+    tally.fruitless_here += static_cast<uint64_t>(is_empty);
   }
-  if (reply.rows == 0 && (!statement.is_lookup() || connection.rows_matched() == 0)) {
+  if (is_empty) {
     ++tally.empty_lookups;
   } else if (!plan_.has_found_row[number]) {
     plan_.has_found_row[number] = true;

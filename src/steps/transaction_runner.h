@@ -14,7 +14,7 @@ struct TransactionTally {
   uint64_t rows_changed = 0;
   uint64_t lookups = 0;
   uint64_t empty_lookups = 0;
-  uint64_t fruitful_in_log = 0;  // Of the lookups, those that returned rows in production,
+  uint64_t fruitful_in_log = 0;  // Of the lookups, those that found rows in production,
   uint64_t fruitless_here = 0;   // and those of them that were empty.
   uint64_t calls = 0;            // Of procedures. With any, rows_changed means nothing.
   uint64_t retries = 0;

@@ -259,6 +259,13 @@ TEST(LogUnits, CommitsShowThatAutocommitWasTurnedOffBeforeTheLog) {
             Strings(2, "SET autocommit=0|DELETE FROM t;DELETE FROM u;COMMIT"));
 }
 
+TEST(LogUnits, WithoutAutocommitASavepointBeginsATransaction) {
+  EXPECT_EQ(
+      UnitsOf(Digested(LogOfConnection(
+          {"SET autocommit=0", "SAVEPOINT a", "ROLLBACK TO a", "COMMIT", "DO 1"}, 9))),
+      Strings({"|SET autocommit=0;SAVEPOINT a;ROLLBACK TO a;COMMIT", "SET autocommit=0|DO 1"}));
+}
+
 TEST(LogUnits, WhatAProcedureRanIsNotReplayedBesideItsCall) {
   const QueryLog log = Digested(AsMySqlLog({{1, "shop", "SELECT * FROM t", 1},
                                             {1, "shop", "DELETE FROM t", 1.99995},

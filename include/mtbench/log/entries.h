@@ -32,7 +32,8 @@ struct LogEntry {
   double seconds = 0;
   uint64_t rows_returned = 0;
   uint64_t rows_examined = 0;
-  std::string_view plan{};  // MariaDB's lines "# explain:", if it wrote any.
+  uint64_t rows_changed = 0;  // MySQL does not tell.
+  std::string_view plan{};    // MariaDB's lines "# explain:", if it wrote any.
   bool has_failed = false;
   bool is_replicated = false;
   uint64_t stands_for = 1;        // So many like it ran, if the log has only a sample.

@@ -20,9 +20,9 @@ struct LogTotals {
 
 // Why a statement of a log is not replayed.
 enum class Omission { kReplication, kDefinition, kAdministration, kFailed, kBroken, kNoSchema };
-inline constexpr Choices<Omission, 6> kOmissions{{"replication", "DDL", "administration",
-                                                  "failed in production", "cut off or too long",
-                                                  "without a schema"}};
+inline constexpr Choices<Omission, 6> kOmissions{
+    {"replication", "DDL", "administration", "failed in production",
+     "cut off, too long or with a stray quote", "without a schema"}};
 
 // The SET statements whose effect a session has: the latest of each fingerprint, in their order.
 struct SessionSettings {
@@ -49,6 +49,7 @@ struct LoggedStatement {
   bool is_setting = false;
   uint64_t rows_returned = 0;
   uint64_t rows_examined = 0;
+  bool changed_rows = false;  // As far as the log tells.
 };
 
 // What is replayed as one operation: all that a short connection sent to one schema, or one
