@@ -72,7 +72,8 @@ def is_listening(port: int) -> bool:
 def request(port: int, site: str, path: str, form: dict[str, str] | None = None) -> str:
     headers = {"Host": site, "Content-Type": "application/x-www-form-urlencoded"}
     with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request("POST" if form else "GET", path, form and urlencode(form), headers)
+        body = urlencode(form) if form else None
+        connection.request("POST" if form else "GET", path, body, headers)
         reply = connection.getresponse()
         page = reply.read().decode()
     if reply.status not in (200, 302):
@@ -115,7 +116,7 @@ def record(kind: type[Application], description: str | None) -> None:
         application = kind(folder, server)
         for site, pages in kind.sites.items():
             application.add_site(site, pages)
-            # The statistics of a table that has just been filled lag far behind, and so do its plans.
+            # The statistics of a table that has just been filled lag behind, as do its plans.
             tables = server.sql(f"SHOW TABLES FROM {site}").split()
             server.sql(f"USE {site}; ANALYZE TABLE `{'`, `'.join(tables)}`")
         server.dump(folder / "sites-before.sql", "--routines", "--databases", *kind.sites)

@@ -103,7 +103,7 @@ def cpu_seconds(pid: int) -> float:
 
 @contextmanager
 def on_a_cpu_of_its_own(pid: int) -> Iterator[None]:
-    """As on a database host under load: no client shares the server's CPU, and that never sleeps."""
+    """As on a busy database host: no client shares the server's CPU, and that never sleeps."""
     *others, last = sorted(os.sched_getaffinity(0))
     output_of("taskset", "--all-tasks", "--cpu-list", "--pid", str(last), str(pid))
     spin = ["taskset", "--cpu-list", str(last), "chrt", "--idle", "0", "sh", "-c"]
@@ -117,7 +117,7 @@ def on_a_cpu_of_its_own(pid: int) -> Iterator[None]:
 
 def cpu(recording: Recording, is_apart: bool = True, rounds: int = 7, requests: int = 300) -> None:
     kind = WordPress if (recording.folder / WordPress.name).exists() else MediaWiki
-    ratios = []
+    ratios: list[float] = []
     with production(recording.folder, recording.mysqld) as server:
         application = kind(recording.folder, server)
         own = login(server.socket)
@@ -182,13 +182,13 @@ def digest(recording: Recording) -> None:
     bare = recording.dump_without_rows()
     read = [MTBENCH, *TRAFFIC, "--dry-run", "--tenant", str(bare), "--workload"]
     large = recording.scratch / "large.log"
-    text = recording.log.read_bytes()
+    original = recording.log.read_bytes()
 
     def grow_to(size: int) -> None:
         """Each copy has connections of its own."""
         with large.open("wb") as file:
-            for copy in range(1, size // len(text) + 2):
-                file.write(re.sub(rb"((?:Thread_id:|  Id:) +)", rb"\g<1>%d0000" % copy, text))
+            for copy in range(1, size // len(original) + 2):
+                file.write(re.sub(rb"((?:Thread_id:|  Id:) +)", rb"\g<1>%d0000" % copy, original))
 
     grow_to(50 << 20)
     ratios = [timed(*tool, large)[0] / timed(*read, large)[0] for _ in range(3)]

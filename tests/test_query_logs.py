@@ -104,6 +104,9 @@ class Shops:
             for number in range(100, 200):
                 (browse if number % 5 else buy)(first if number % 2 else second, number)
         dump("after.sql")
+        # So that a stall of this machine gives no statement a share of its own.
+        for log in (self.folder / "short.log", self.folder / "pooled.log"):
+            log.write_text(re.sub(r"Query_time: \S+", "Query_time: 0.000100", log.read_text()))
         server.sql("DROP DATABASE busy", "DROP DATABASE quiet")
         return self
 
@@ -150,7 +153,7 @@ def test_short_connections_are_replayed_as_the_servers_own_log_confirms(server, 
     run = on(server, TRAFFIC, "--rate 600", shops.flags(), "--out", out)
     row = run.rows[0]
     assert "/reach:connect/" in row["name"]
-    assert row["fidelity"] > 0.5  # The rest is the time that turning the log on and off took.
+    assert row["fidelity"] > 0.99
     assert row["replayed_share"] > 0.99
     assert not any("differs" in own for each in statements_in(out) for own in each["classes"])
     assert row["failed_share"] == 0

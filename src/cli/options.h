@@ -30,14 +30,18 @@ struct Combination {
 // that can share a server and a catalog come next to each other. Throws UsageError above 1,000.
 std::vector<Combination> Combine(const Arguments& arguments);
 
+// What --workload names, as a Workload with just its script or its log. A log's sample is for the
+// `classes`. Throws UsageError.
+Workload ReadWorkloadFiles(const std::vector<fs::path>& paths, const Strings& classes);
+
 // The files of --tenant or --ddl, and of --workload, read once for all cases.
 struct SchemaFiles {
   // Throws UsageError, also for flags that the files leave no room for.
   explicit SchemaFiles(const Arguments& arguments);
 
   std::vector<TenantClass> classes;  // Guesses, with their shares. Empty without a file.
-  Workload workload;                 // With just its script or its log.
-  Strings notes;                     // About what is left out.
+  Workload workload;
+  Strings notes;  // About what is left out.
 };
 
 // Lets an automatic layout follow innodb_file_per_table. Gives the settings among `options` that
