@@ -3,8 +3,15 @@
 namespace mtbench {
 namespace {
 
-// A named lock holds for the whole server, so each tenant needs names of its own. And a statement
-// can name its schema in other ways than before a dot.
+// As in `table_schema = 'shop'` and in SHOW TABLES FROM shop.
+bool StandsForSchema(const Statement& statement, size_t at) {
+  if (statement[at].kind == SqlToken::Kind::kString)
+    return statement[at - 1].Is("=") && ToLower(statement[at - 2].Unquoted()).ends_with("_schema");
+  return statement[0].Is("SHOW") && statement[at - 1].IsAny({"FROM", "IN"}) &&
+         (statement.Has({"TABLES", "STATUS"}) || statement[at - 3].IsAny({"FROM", "IN"}));
+}
+
+// A named lock holds for the whole server, so each tenant needs names of its own.
 std::string ForAnyTenant(const std::string& sql, std::string_view schema) {
   const Statement statement(sql);
   std::string changed;
@@ -16,12 +23,8 @@ std::string ForAnyTenant(const std::string& sql, std::string_view schema) {
     if (is_text && statement[at - 1].Is("(") &&
         statement[at - 2].IsAny({"GET_LOCK", "RELEASE_LOCK", "IS_FREE_LOCK", "IS_USED_LOCK"})) {
       instead = fmt::format("SHA2(CONCAT('{{schema}}',{}),224)", token.text);
-    } else if (is_text ? statement[at - 1].Is("=") &&
-                             ToLower(statement[at - 2].Unquoted()).ends_with("_schema")
-                       : statement[0].Is("SHOW") && statement[at - 1].IsAny({"FROM", "IN"}) &&
-                             (statement.Has({"TABLES", "STATUS"}) ||
-                              statement[at - 3].IsAny({"FROM", "IN"}))) {
-      if (token.Unquoted() == schema) instead = is_text ? "'{schema}'" : "`{schema}`";
+    } else if (StandsForSchema(statement, at) && token.Unquoted() == schema) {
+      instead = is_text ? "'{schema}'" : "`{schema}`";
     }
     if (instead.empty()) continue;
     changed.append(done, token.text.data()).append(instead);

@@ -76,8 +76,8 @@ class WritePlanner {
       const bool writes = IsOneOf(statement.values.verb, {"INSERT", "REPLACE", "UPDATE", "DELETE"});
       for (const LoggedValue& value : statement.values.values) {
         const Birth* birth = BirthOf(value);
-        if (birth == nullptr ||
-            !(writes || units_[birth->unit].logged->connection == unit().logged->connection))
+        if (birth == nullptr) continue;
+        if (!writes && units_[birth->unit].logged->connection != unit().logged->connection)
           continue;
         const auto [first, second] = std::minmax({StoryOf(birth->unit), StoryOf(place_)});
         if (first == second || lengths_[first] + lengths_[second] > kLongestStory) continue;

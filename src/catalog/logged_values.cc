@@ -27,11 +27,12 @@ std::optional<LoggedValue> TakeLiteral(const Statement& statement, size_t& at, C
   return LoggedValue{statement.Text(std::exchange(at, end), end), text, column};
 }
 
-bool NeverRepeats(std::string_view expression) {
-  const std::string text = ToLower(expression);
-  return text == "null" || std::ranges::any_of(std::array{"uuid(", "uuid_short(", "rand(",
-                                                          "nextval(", "last_insert_id("},
-                                               std::bind_front(Contains, text));
+bool NeverRepeats(const Statement& statement, size_t first, size_t end) {
+  for (size_t at = first; at < end; ++at) {
+    if (statement[at].IsAny({"UUID", "UUID_SHORT", "RAND", "NEXTVAL", "LAST_INSERT_ID"}))
+      return true;
+  }
+  return statement[first].Is("NULL");
 }
 
 }  // namespace
@@ -78,20 +79,9 @@ void ValueFinder::FindInserted(const Statement& statement, StatementValues& foun
   found.table = *table;
 
   const size_t end = statement.Find(insertion->rest, {"ON", "AS", "RETURNING"});
-  const auto see = [&](std::string_view name, size_t at) {
-    const std::optional<size_t> column = ColumnNamed(*table, name);
-    if (!column) return;
-    const size_t first = at;
-    std::optional<LoggedValue> value = TakeLiteral(statement, at, {*table, *column});
-    if (value && (at == end || statement[at].IsAny({",", ")"}))) {
-      found.values.emplace_back(*value).row = found.rows;
-    } else if (NeverRepeats(statement.Text(first, statement.Find(first, {",", ")"})))) {
-      AddOnce(found.always_new, *column);
-    }
-  };
   if (statement[insertion->rest].Is("SET")) {
     for (size_t at = insertion->rest; at < end; at = statement.Find(at + 1, {","}))
-      see(statement[at + 1].Unquoted(), at + 3);
+      AddInserted(statement, at + 3, statement[at + 1].Unquoted(), found);
     found.rows = 1;
   } else if (statement[insertion->rest].IsAny({"VALUES", "VALUE"})) {
     const Strings columns = insertion->columns.empty() ? Map(models_[*table].columns, &Column::name)
@@ -99,44 +89,62 @@ void ValueFinder::FindInserted(const Statement& statement, StatementValues& foun
     for (size_t at = insertion->rest; (at = statement.Find(at + 1, {"("})) < end; ++found.rows) {
       for (size_t i = 0; at < end && !statement[at].Is(")");
            at = statement.Find(at + 1, {",", ")"})) {
-        if (i < columns.size()) see(columns[i++], at + 1);
+        if (i < columns.size()) AddInserted(statement, at + 1, columns[i++], found);
       }
     }
   }
 }
 
+// For the expression at `at`.
+void ValueFinder::AddInserted(const Statement& statement, size_t at, std::string_view name,
+                              StatementValues& found) const {
+  const std::optional<size_t> column = ColumnNamed(found.table, name);
+  if (!column) return;
+  const size_t end = statement.Find(at, {",", ")", "ON", "AS", "RETURNING"});
+  if (NeverRepeats(statement, at, end)) {
+    AddOnce(found.always_new, *column);
+  } else if (const auto value = TakeLiteral(statement, at, {found.table, *column});
+             value && at == end) {
+    found.values.emplace_back(*value).row = found.rows;
+  }
+}
+
+ValueFinder::Scope ValueFinder::ScopeOf(const Statement& statement) const {
+  Scope scope;
+  for (size_t at = 0; at < statement.size(); ++at) {
+    if (!statement[at].IsName() || statement[at + 1].Is(".")) continue;
+    if (const auto table = TableNamed(statement[at].Unquoted())) {
+      const size_t alias = at + (statement[at + 1].Is("AS") ? 2 : 1);
+      Extend(scope, {{statement[at].Unquoted(), *table}, {statement[alias].Unquoted(), *table}});
+    }
+  }
+  return scope;
+}
+
+std::optional<ColumnId> ValueFinder::ColumnAt(const Statement& statement, size_t at,
+                                              const Scope& scope) const {
+  const bool is_qualified = statement[at - 1].Is(".");
+  for (const auto& [name, table] : scope) {
+    if (is_qualified && name != statement[at - 2].Unquoted()) continue;
+    if (const auto column = ColumnNamed(table, statement[at].Unquoted()))
+      return ColumnId{table, *column};
+  }
+  return std::nullopt;
+}
+
 // What follows `column =` or `column IN`.
 void ValueFinder::FindCompared(const Statement& statement, StatementValues& found) const {
   if (found.rows > 0) return;
-  std::vector<size_t> tables;
-  std::map<std::string, size_t> qualifiers;
-  for (size_t at = 0; at < statement.size(); ++at) {
-    const bool may_be_table = statement[at].IsName() && !statement[at + 1].Is(".");
-    const auto table = may_be_table ? TableNamed(statement[at].Unquoted()) : std::nullopt;
-    if (!table) continue;
-    AddOnce(tables, *table);
-    qualifiers.emplace(statement[at].Unquoted(), *table);
-    qualifiers.emplace(statement[at + (statement[at + 1].Is("AS") ? 2 : 1)].Unquoted(), *table);
-  }
-  const auto column_at = [&](size_t at) -> std::optional<ColumnId> {
-    const auto qualifier = statement[at - 1].Is(".") ? qualifiers.find(statement[at - 2].Unquoted())
-                                                     : qualifiers.end();
-    for (const size_t table :
-         qualifier == qualifiers.end() ? tables : std::vector{qualifier->second}) {
-      if (const auto column = ColumnNamed(table, statement[at].Unquoted()))
-        return ColumnId{table, *column};
-    }
-    return std::nullopt;
-  };
+  const Scope scope = ScopeOf(statement);
   for (size_t at = 0; at < statement.size(); ++at) {
     size_t next = at + 1;
     const bool is_list = statement.Skip(next, {"IN", "("});
-    if (!statement[at].IsName() || !(is_list || statement.Skip(next, {"="}))) continue;
-    const std::optional<ColumnId> column = column_at(at);
-    for (bool has_more = true; column && has_more;
-         has_more = is_list && statement.Skip(next, {","})) {
+    if (!is_list && !statement.Skip(next, {"="})) continue;
+    const std::optional<ColumnId> column = ColumnAt(statement, at, scope);
+    if (!column) continue;
+    do {
       if (const auto value = TakeLiteral(statement, next, *column)) found.values.push_back(*value);
-    }
+    } while (is_list && statement.Skip(next, {","}));
   }
 }
 

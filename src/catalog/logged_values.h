@@ -41,9 +41,16 @@ class ValueFinder {
   StatementValues In(std::string_view sql) const;
 
  private:
+  // The tables of a statement, by their names and by what may be their aliases.
+  using Scope = std::vector<std::pair<std::string, size_t>>;
+
   std::optional<size_t> TableNamed(std::string_view name) const;
   std::optional<size_t> ColumnNamed(size_t table, std::string_view name) const;
   void FindInserted(const Statement& statement, StatementValues& found) const;
+  void AddInserted(const Statement& statement, size_t at, std::string_view name,
+                   StatementValues& found) const;
+  Scope ScopeOf(const Statement& statement) const;
+  std::optional<ColumnId> ColumnAt(const Statement& statement, size_t at, const Scope& scope) const;
   void FindCompared(const Statement& statement, StatementValues& found) const;
 
   const std::vector<TableModel>& models_;

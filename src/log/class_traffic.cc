@@ -9,14 +9,24 @@ namespace {
 
 using LoggedSchemas = std::vector<const LoggedSchema*>;
 
-// A schema that was only connected to, as by a monitor, is no tenant.
 bool UsesTables(const LoggedSchema& schema) { return !schema.first_fingerprints.empty(); }
+
+// A schema that was only connected to, as by a monitor, is none.
+bool MayBeTenant(const LoggedSchema& schema) { return !schema.name.empty() && UsesTables(schema); }
 
 const LoggedSchema* FindNamed(const QueryLog& log, const std::string& name) {
   const LoggedSchema* found = FirstWith(log.schemas, &LoggedSchema::name, name);
   if (found == nullptr)
     found = FirstWhere(log.schemas, [&](auto& each) { return EqualsIgnoreCase(each.name, name); });
   return found != nullptr && found->units > 0 ? found : nullptr;
+}
+
+LoggedSchemas MatchClasses(const QueryLog& log, const LoggedSchemas& tenants,
+                           const Strings& classes) {
+  const LoggedSchema& nameless = log.schemas.front();
+  if (classes.size() == 1 && tenants.size() == 1) return tenants;
+  if (classes.size() == 1 && tenants.empty() && UsesTables(nameless)) return {&nameless};
+  return Map(classes, [&](const std::string& name) { return FindNamed(log, name); });
 }
 
 Refusal NothingToReplay(const QueryLog& log, LoggedSchemas schemas, const Strings& classes) {
@@ -54,14 +64,11 @@ size_t NearestClass(const LoggedSchemas& of_classes, double units) {
 }  // namespace
 
 ClassTraffic::ClassTraffic(const QueryLog& log, const Strings& classes) {
-  const LoggedSchema& nameless = log.schemas.front();
   LoggedSchemas others;
   for (const LoggedSchema& each : log.schemas) {
-    if (&each != &nameless && UsesTables(each)) others.push_back(&each);
+    if (MayBeTenant(each)) others.push_back(&each);
   }
-  schemas = Map(classes, [&](const std::string& name) { return FindNamed(log, name); });
-  if (classes.size() == 1 && others.size() == 1) schemas = others;
-  if (classes.size() == 1 && others.empty() && UsesTables(nameless)) schemas = {&nameless};
+  schemas = MatchClasses(log, others, classes);
   const LoggedSchemas matched = Filter(schemas, [](auto* each) { return each != nullptr; });
   if (matched.empty()) throw NothingToReplay(log, others, classes);
 
@@ -92,7 +99,7 @@ ClassTraffic::ClassTraffic(const QueryLog& log, const Strings& classes) {
   for (size_t i = 0; i < units.size(); ++i) units[i] /= members[i];
 
   for (const LoggedSchema& each : log.schemas) {
-    if (Includes(matched, &each) || (&each != &nameless && UsesTables(each))) continue;
+    if (Includes(matched, &each) || MayBeTenant(each)) continue;
     for (const auto& [reason, totals] : each.omitted) omitted[reason] += totals.Times(own_part);
     if (each.units > 0) omitted[Omission::kNoSchema] += each.in_units.Times(own_part);
   }

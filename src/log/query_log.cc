@@ -8,7 +8,7 @@ namespace mtbench {
 namespace {
 
 // A log is a live file, so its last compressed block may be missing.
-Blocks AsFarAsItGoes(Blocks blocks, const std::function<void()>& on_cut) {
+Blocks AsFarAsItGoes(const Blocks& blocks, const std::function<void()>& on_cut) {
   return [=]() -> std::string_view {
     ThrowIfInterrupted();
     try {
@@ -272,7 +272,8 @@ std::optional<LogFile> LogFile::Of(const TextFile& file, std::string name) {
   return LogFile{file, std::move(name), *format};
 }
 
-QueryLog QueryLog::Read(std::vector<LogFile> files, const Strings& classes, uint64_t sample_bytes) {
+QueryLog QueryLog::Read(const std::vector<LogFile>& files, const Strings& classes,
+                        uint64_t sample_bytes) {
   std::map<Opening, const LogFile*> in_order;
   for (const LogFile& each : files) {
     const auto [other, is_new] =

@@ -100,7 +100,7 @@ struct QueryLog {
 
   // The files may come in any order. The schemas that can belong to one of the `classes` are
   // sampled; without any, the first hundred. Throws UsageError.
-  static QueryLog Read(std::vector<LogFile> files, const Strings& classes,
+  static QueryLog Read(const std::vector<LogFile>& files, const Strings& classes,
                        uint64_t sample_bytes = kSampleBytes);
 
   std::string Encode() const;
