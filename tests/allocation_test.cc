@@ -64,8 +64,11 @@ TEST(TimedLoop, AllocatesNothingForTransactions) {
   for (const std::string& flags :
        {std::string("--prepared --prepared-cache 8"),
         "--connections 6 --rate 1k,1M --reach use,connect" + workload, "--prepared" + workload}) {
-    EXPECT_EQ(AllocationsOf(fmt::format("{}--mode traffic --time 100ms {}", shop, flags)), 0)
-        << flags;
+    const auto within = [&](const char* time) {
+      return AllocationsOf(fmt::format("{}--mode traffic --time {} {}", shop, time, flags));
+    };
+    // A file's statements are explained before the timing, which takes the same in any run.
+    EXPECT_EQ(within("100ms"), Contains(flags, workload) ? within("1ms --warmup 0") : 0) << flags;
   }
   std::filesystem::remove_all(folder);
   std::filesystem::remove(file);

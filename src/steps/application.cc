@@ -260,15 +260,7 @@ class LoggedUnits : public Transactions {
     CheckOnPaper(spec);
   }
 
-  void CheckOnPaper(const CatalogSpec& spec) const override {
-    if (Includes(TrafficOf(log_, spec).schemas, nullptr) &&
-        workload().popularity.distribution == Distribution::kLocal)
-      throw Refusal(
-          "{} has nothing on some of the classes, so with --distribution local a connection could "
-          "have only "
-          "idle tenants; leave those out with --tenant-mix",
-          log_.origin);
-  }
+  void CheckOnPaper(const CatalogSpec& spec) const override { TrafficOf(log_, spec); }
 
   void Prepare(Trial& /*trial*/) const override {}
 

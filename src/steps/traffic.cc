@@ -417,6 +417,14 @@ class Traffic : public Sender {
       throw Refusal(
           "{} has nothing that can run in the first {}; use more, or another --tenant-mix",
           plan_.mix.origin, FormatCountOf(active(), "tenant"));
+    for (size_t i = 0; i < tenants.size(); ++i) {
+      if (tenants[i] > 0 && plan_.mix.activity[i] == 0 &&
+          workload_.popularity.distribution == Distribution::kLocal)
+        throw Refusal(
+            "class {} is idle, and with --distribution local a connection could have no other; "
+            "leave it out with --tenant-mix",
+            plan_.spec.classes()[i].name);
+    }
     const std::unique_ptr<Inspector> inspector = MakeInspector();
     GoThrough("Checking the twin against the log", [&, place = size_t{0}]() mutable {
       const size_t first = std::exchange(place, runners_.front().Show(place, *inspector));
