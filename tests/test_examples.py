@@ -50,7 +50,7 @@ def test_the_readmes_commands_run(tmp_path, mariadb):
     shop = (ROOT / "bench/tenants/shop.sql").read_text()
     sites = "".join(shop.replace(" shop", f" {name}") for name in ("small", "medium", "large"))
     (tmp_path / "sites.sql.gz").write_bytes(gzip.compress(sites.encode()))
-    (tmp_path / "load.sql").symlink_to(ROOT / "bench/tenants/shop-workload.sql")
+    (tmp_path / "slow.log").symlink_to(ROOT / "bench/tenants/shop-workload.sql")
     (tmp_path / "my.cnf").write_text("[mysqld]\nmax_connections=200\n")
     for command in commands:
         # The README's server is an example; the test's own takes its place.

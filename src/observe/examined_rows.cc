@@ -6,7 +6,7 @@ namespace {
 constexpr Metric kRowsExamined{"rows_examined_per_op", kNumber, kLower, "rows examined/op"};
 
 // Of the clients' own statements: those within a program are in its CALL, and a look at the status
-// is mtbench's.
+// or a DO is mtbench's.
 std::optional<uint64_t> SumOfStatements(Connection& admin, std::string_view summary,
                                         std::string_view condition) {
   std::optional<uint64_t> sum;
@@ -15,27 +15,28 @@ std::optional<uint64_t> SumOfStatements(Connection& admin, std::string_view summ
       fmt::format("SELECT SUM(sum_rows_examined) FROM "
                   "performance_schema.events_statements_summary_{}_by_event_name "
                   "WHERE {} AND count_star>0 AND event_name NOT LIKE 'statement/sp/%' AND "
-                  "event_name<>'statement/sql/show_status'",
+                  "event_name NOT IN ('statement/sql/show_status', 'statement/sql/do')",
                   summary, condition),
       [&](Connection::Row row) { sum = ParseNumber<uint64_t>(row[0]); });
   return sum;
+}
+
+uint64_t RowsRead(Connection& session, std::string_view scope) {
+  const NamedValues status(session, fmt::format("SHOW {} STATUS LIKE 'Rows%read'", scope));
+  return status["Rows_read"] + status["Rows_tmp_read"];
 }
 
 }  // namespace
 
 std::optional<uint64_t> ExaminedRows::OfServer() {
   if (!has_counters_) return SumOfStatements(admin_, "global", "TRUE");
-  const NamedValues status(admin_, "SHOW GLOBAL STATUS LIKE 'Rows%read'");
-  return status["Rows_read"] + status["Rows_tmp_read"];
+  const uint64_t own = RowsRead(admin_, "SESSION");  // Each look at the status reads hundreds.
+  return Less(RowsRead(admin_, "GLOBAL"), own);
 }
 
 std::optional<uint64_t> ExaminedRows::OfSessions(const std::vector<Connection*>& sessions) {
-  if (has_counters_) {
-    return SumOf(sessions, [](Connection* session) {
-      const NamedValues status(*session, "SHOW SESSION STATUS LIKE 'Rows%read'");
-      return status["Rows_read"] + status["Rows_tmp_read"];
-    });
-  }
+  if (has_counters_)
+    return SumOf(sessions, [](Connection* each) { return RowsRead(*each, "SESSION"); });
   const std::string ids = Join(
       Map(sessions,
           [](Connection* session) {
