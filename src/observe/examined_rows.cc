@@ -29,9 +29,11 @@ uint64_t RowsRead(Connection& session, std::string_view scope) {
 }  // namespace
 
 std::optional<uint64_t> ExaminedRows::OfServer() {
-  if (!has_counters_) return SumOfStatements(admin_, "global", "TRUE");
-  const uint64_t own = RowsRead(admin_, "SESSION");  // Each look at the status reads hundreds.
-  return Less(RowsRead(admin_, "GLOBAL"), own);
+  // Each of mtbench's own looks examines hundreds.
+  const std::optional<uint64_t> own = OfSessions({&admin_});
+  const std::optional<uint64_t> all =
+      has_counters_ ? RowsRead(admin_, "GLOBAL") : SumOfStatements(admin_, "global", "TRUE");
+  return all ? std::optional(Less(*all, own.value_or(0))) : std::nullopt;
 }
 
 std::optional<uint64_t> ExaminedRows::OfSessions(const std::vector<Connection*>& sessions) {
