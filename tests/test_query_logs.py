@@ -260,6 +260,12 @@ def test_a_twin_that_is_unlike_production_gives_no_capacity(mariadb, shops, tmp_
     assert_no_secret(run, out)
 
 
+def test_tenants_that_are_all_idle_are_refused(mariadb, shops, tmp_path):
+    (tmp_path / "idle.sql").write_text("CREATE TABLE t (id INT PRIMARY KEY);")
+    flags = ["--tenant", tmp_path / "idle.sql", *shops.flags(), "--tenant-mix", "idle=9,busy=1"]
+    assert "nothing that can run" in on(mariadb, TRAFFIC, "--tenants 1", flags, status=1).err
+
+
 def test_a_log_of_slow_statements_is_no_sample(mariadb, shops, tmp_path):
     slow = re.sub(r"Query_time: \S+", "Query_time: 2.5", (shops.folder / "short.log").read_text())
     (tmp_path / "slow.log").write_text(slow)

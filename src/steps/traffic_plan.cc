@@ -42,7 +42,7 @@ TrafficPlan::TrafficPlan(Trial& trial, const Workload& workload)
     return found->second;
   };
 
-  const size_t common = CountCommonSettings(mix.transactions);
+  const size_t common = log == nullptr ? CountCommonSettings(mix.transactions) : 0;
   for (const MixTransaction& transaction : mix.transactions) {
     first_statement.push_back(effects.size());
     // A last SET TRANSACTION would be left for the next one.
