@@ -79,10 +79,8 @@ class SightingFinder {
   std::map<std::pair<ColumnId, int64_t>, size_t> first_uses_;
 };
 
-// Of a table's AUTO_INCREMENT, as the dump has it.
 double NextIdOf(const TemplateTable& table) {
-  const Statement options(table.text.options);
-  return ParseNumber<double>(options[options.Find(0, {"AUTO_INCREMENT"}) + 2].text).value_or(1);
+  return static_cast<double>(table.NextId().value_or(1));
 }
 
 // The dump may be a good deal newer than the log.

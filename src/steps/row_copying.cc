@@ -193,9 +193,8 @@ class TenantCopier {
       admin_.Run("DELETE FROM " + name);
       admin_.Run("DELETE HISTORY FROM " + name);
     }
-    const Statement options(table.text.options);
-    if (const SqlToken& first = options[options.Find(0, {"AUTO_INCREMENT"}) + 2]; first.IsNumber())
-      admin_.Run(fmt::format("ALTER TABLE {} AUTO_INCREMENT={}", name, first.text));
+    if (const std::optional<uint64_t> next = table.NextId())
+      admin_.Run(fmt::format("ALTER TABLE {} AUTO_INCREMENT={}", name, *next));
   }
 
   void InsertOwnRows(const TemplateTable& table) {

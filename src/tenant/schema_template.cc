@@ -184,6 +184,11 @@ SchemaTemplate SchemaTemplate::Guess(const SharedScript& script) {
   return guess;
 }
 
+std::optional<uint64_t> TemplateTable::NextId() const {
+  const Statement options(text.options);
+  return ParseNumber<uint64_t>(options[options.Find(0, {"AUTO_INCREMENT"}) + 2].text);
+}
+
 std::string SchemaTemplate::InWords() const {
   const std::string objects = FormatCountOf(others.size(), "other object");
   const std::string start = FormatCountOf(tables.size(), "table");

@@ -28,6 +28,7 @@ struct RowSql {
 struct TemplateTable {
   bool has_own_rows() const { return !rows.empty() || !original.empty(); }
   bool is_in_memory() const { return text.engine == "MEMORY"; }  // A restart empties it.
+  std::optional<uint64_t> NextId() const;  // Where its AUTO_INCREMENT starts, if it says.
 
   std::string name;
   TableText text;
