@@ -167,6 +167,7 @@ void SessionStates::Start() {
 
 void SessionStates::Look() {
   enum Column { kSchema = 3, kCommand = 4, kState = 6, kStatement = 7 };
+  ++counts_.looks;
   for (const auto& row : connection_.Rows("SHOW PROCESSLIST")) {
     const bool is_at_work = row.at(kCommand) == "Query" || row.at(kCommand) == "Execute";
     if (is_at_work &&

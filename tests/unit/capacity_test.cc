@@ -313,6 +313,16 @@ TEST_F(CauseTest, WaitsAreToldApartByWhatTheSessionsDid) {
   EXPECT_FALSE(Find().is_of_measuring);
 }
 
+TEST_F(CauseTest, AFewCommitsAreNotBlamedForTimeOutsideTheServer) {
+  failed_.busy_connections = alone_.busy_connections = 3.9;
+  See(4, "Sending data");
+  See(2, "starting", "COMMIT");
+  states_.looks = 1;
+  EXPECT_EQ(Find().name, "syncs");
+  states_.looks = 50;
+  EXPECT_EQ(Find().name, "the connections");
+}
+
 TEST_F(CauseTest, OperationsAreBlamedOnlyIfTheTrafficPassesWithoutThem) {
   circumstances_.operations = "migrate";
   EXPECT_NE(Find().finding.kind->id, "gave_out_chores");

@@ -150,8 +150,14 @@ std::shared_ptr<Observer> ObserveSyncCounters(Server& server);
 struct StateCounts {
   // From a line of the process list.
   void Add(std::string_view state, std::string_view statement);
+  // So many connections were waiting for an answer, on average. Those that the server did not show
+  // were on their way, as in a network or a proxy.
+  void AddUnseen(double busy_connections) {
+    all = std::max(all, static_cast<uint64_t>(busy_connections * static_cast<double>(looks)));
+  }
   double ShareOf(uint64_t seen) const { return Ratio(seen, all); }
 
+  uint64_t looks = 0;
   uint64_t all = 0;
   uint64_t opening = 0;  // Or closing tables.
   uint64_t locked = 0;   // A wait for a row has no state of its own.

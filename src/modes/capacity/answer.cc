@@ -266,6 +266,7 @@ Cause FindCause(const Reading& failed, const Circumstances& circumstances,
 
   StateCounts states;
   const Reading alone = controls.watch_alone(states);
+  states.AddUnseen(alone.busy_connections);
   const Fact p99 = "p99"_a = alone.p99();
   if (!circumstances.operations.empty() && IsClearlyBetter(alone, failed, goal))
     return {"the work beside the traffic",
