@@ -30,7 +30,7 @@ class WordPress(Application):
         """Mostly page views, with some searches and comments."""
         choose = random.Random(seed)
         published = "SELECT ID FROM {}.wp_posts WHERE post_status='publish' AND post_type='post'"
-        posts = {site: self.server.sql(published.format(site)).split() for site in sites}
+        posts = {site: self.server.sql(published.format(site)).split() for site in set(sites)}
         with self.serving() as port:
             for number in range(requests):
                 site = choose.choice(sites)

@@ -55,7 +55,9 @@ class Outcome:
 
 
 class Running:
-    def __init__(self, *flags, connector="mariadb", env=None, wrapper=(), **options):
+    def __init__(
+        self, *flags, connector="mariadb", env=None, wrapper=(), with_results=True, **options
+    ):
         if connector == "mysql":
             program("mysql")  # Its library comes with the server.
         self._folder = tempfile.TemporaryDirectory()
@@ -64,7 +66,7 @@ class Running:
         command = [
             *wrapper,
             CONNECTORS.get(connector, connector),
-            f"--benchmark_out={self._json}",
+            *[f"--benchmark_out={self._json}"] * with_results,
             *flags,
         ]
         self.process = subprocess.Popen(

@@ -108,6 +108,8 @@ std::string WithUnixLineEnds(std::string_view text) {
   return ReplaceAll(ReplaceAll(text, "\r\n", "\n"), "\r", "\n");
 }
 
+bool IsUtf8(std::string_view bytes) { return utf8::is_valid(bytes.begin(), bytes.end()); }
+
 std::string Printable(std::string_view text) {
   std::string valid;
   utf8::replace_invalid(text.begin(), text.end(), std::back_inserter(valid));

@@ -3,14 +3,6 @@
 namespace mtbench {
 namespace {
 
-// As in `table_schema = 'shop'` and in SHOW TABLES FROM shop.
-bool StandsForSchema(const Statement& statement, size_t at) {
-  if (statement[at].kind == SqlToken::Kind::kString)
-    return statement[at - 1].Is("=") && ToLower(statement[at - 2].Unquoted()).ends_with("_schema");
-  return statement[0].Is("SHOW") && statement[at - 1].IsAny({"FROM", "IN"}) &&
-         (statement.Has({"TABLES", "STATUS"}) || statement[at - 3].IsAny({"FROM", "IN"}));
-}
-
 // A named lock holds for the whole server, so each tenant needs names of its own.
 std::string ForAnyTenant(const std::string& sql, std::string_view schema) {
   const Statement statement(sql);

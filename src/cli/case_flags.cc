@@ -245,10 +245,15 @@ Case MakeCase(const Combination& combination, const SchemaFiles& files, Strings&
           fmt::format("--connections {0} has work for only {0} of the --threads", made.threads));
   }
   if (const SharedTemplate& shape = made.traits.shape) {
-    if (!made.catalog.classes.empty() || made.catalog.rows.any())
+    if (arguments.IsOptional(flag::kTenant)) {
+      warnings.push_back(
+          fmt::format("--mode {} has tables of its own, and not the twin's", mode.name));
+      made.catalog.mix.reset();
+    } else if (!made.catalog.classes.empty() || made.catalog.rows.any()) {
       throw UsageError(
           "--mode {} has tables of its own; leave --shape, --ddl, --tenant and --tenant-rows out",
           mode.name);
+    }
     made.catalog.classes = {TenantClass::Of(shape)};
   }
   Extend(warnings, files.notes);

@@ -5,6 +5,7 @@
 
 #include "cli/common_flags.h"
 #include "cli/printouts.h"
+#include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
@@ -202,6 +203,11 @@ void ReadConfig(const fs::path& file, Arguments& arguments) {
       if (flag.names_input && !value.starts_with('~')) value = file.parent_path() / value;
     }
     arguments.Set(flag, std::move(values));
+  }
+  if (typed.Has(flag::kTwin) || !arguments.Has(flag::kTwin)) return;
+  for (const AnyFlag* flag :
+       FlagList{&flag::kTenant, &flag::kTenantMix, &kWorkloadFlag, &flag::kServerConfig}) {
+    if (!typed.Has(*flag)) arguments.MarkOptional(*flag);
   }
 }
 

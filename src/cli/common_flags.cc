@@ -1,5 +1,7 @@
 #include "cli/common_flags.h"
 
+#include "mtbench/modes/shared_flags.h"
+
 namespace mtbench {
 namespace {
 
@@ -81,6 +83,7 @@ FlagList ServerFlags() {
           &flag::kPassword,
           &flag::kDefaultsFile,
           &flag::kDefaultsExtraFile,
+          &flag::kLoginPath,
           &flag::kSslMode,
           &flag::kSslCa,
           &flag::kSslCert,
@@ -102,6 +105,22 @@ FlagList CatalogFlags() {
           &flag::kTenantMix, &flag::kTenants,         &flag::kTenantRows, &flag::kTenantAccounts};
 }
 
+FlagList CaptureFlags() {
+  return {&flag::kSchemas, &flag::kClasses, &flag::kMask, &flag::kMaskColumns, &flag::kBusyThreads};
+}
+
+FlagList FlagsBesideCapture() {
+  static const Flag kLog(kWorkloadFlag.name, kWorkloadFlag.type,
+                         "A slow or general log (repeat it for rotated files), or mysql.slow_log");
+  static const Flag kFolder(flag::kOut.name, flag::kOut.type, "A new folder for the twin");
+  static const Flag kPlan(flag::kDryRun.name, flag::kDryRun.type,
+                          "Say what would be read, and write nothing");
+  FlagList flags = {&kLog, &kFolder, &kPlan, &flag::kQuiet, &flag::kTimeout};
+  Extend(flags, ServerFlags());
+  std::erase(flags, &flag::kAllowSetGlobal);
+  return flags;
+}
+
 FlagList ModeFlags() {
   FlagList flags;
   for (const Mode& mode : Modes()) {
@@ -114,13 +133,14 @@ FlagList ModeFlags() {
 
 std::vector<FlagGroup> FlagGroups() {
   return {{"What",
-           {&flag::kMode, &flag::kConfig, &flag::kFilter, &flag::kListTests, &flag::kHelp,
-            &flag::kPrint, &flag::kVersion}},
+           {&flag::kMode, &flag::kConfig, &flag::kTwin, &flag::kFilter, &flag::kListTests,
+            &flag::kHelp, &flag::kPrint, &flag::kVersion}},
           {"Your own server", ServerFlags()},
           {"Sandbox (a private server, started unless you name your own)", SandboxFlags()},
           {"Catalog", CatalogFlags()},
           {"Load", {&flag::kThreads, &flag::kPin, &flag::kSeed, &flag::kTimeout}},
           {"For some modes only", ModeFlags()},
+          {"For capture only", CaptureFlags()},
           {"Comparing", {&flag::kPaired, &flag::kPrecision}},
           {"Output",
            {&flag::kOut, &flag::kReport, &flag::kBenchmarkOut, &flag::kBenchmarkOutFormat,

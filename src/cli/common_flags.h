@@ -34,6 +34,8 @@ inline const Flag kMode("mode", takes::List(takes::Text("MODE")),
                         "What to measure. Several modes run one after the other");
 inline const Flag kConfig("config", takes::Once(takes::Path("FILE")),
                           "Take flags from a TOML file; the command line wins");
+inline const Flag kTwin("twin", takes::InputFile(),
+                        "The twin.json of a capture, with production's version and rates");
 inline const Flag kHelp("help,?", takes::Nothing(),
                         "Print an overview, or with --mode all flags of that");
 inline const Flag kPrint("print", takes::OneOf("WHAT", kPrintouts),
@@ -54,6 +56,8 @@ inline const Flag kPassword("password,p", takes::Text("[TEXT]"),
 inline const Flag kDefaultsFile("defaults-file", takes::InputFile(), "Read this option file only");
 inline const Flag kDefaultsExtraFile("defaults-extra-file", takes::InputFile(),
                                      "Read this option file too");
+inline const Flag kLoginPath("login-path", takes::Text("NAME"),
+                             "Read this login from the file of mysql_config_editor");
 inline const Flag kNoDefaults("no-defaults", takes::Nothing(), "Read no option file");
 inline const Flag kSslMode("ssl-mode", takes::OneOf("MODE", kSslModes), Endpoint().ssl_mode,
                            "DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY");
@@ -116,6 +120,16 @@ inline const Flag kTenantRows(
 inline const Flag kTenantAccounts("tenant-accounts", takes::Nothing(),
                                   "An account and a grant for each schema (sandbox only)");
 
+inline const Flag kSchemas("schemas", takes::Once(takes::Text("PATTERN")), "%",
+                           "The schemas that are tenants, as for LIKE");
+inline const Flag kClasses("classes", takes::Count(1, kMostClasses), 8,
+                           "The most classes of tenants; one sample of each is dumped");
+inline const Flag kMask("mask", takes::Nothing(), "Write none of the customers' text");
+inline const Flag kMaskColumns("mask-columns", takes::Repeated(takes::Text("[TABLE.]COLUMN,...")),
+                               "Numeric columns to mask too");
+inline const Flag kBusyThreads("busy-threads", takes::Count(1, 100'000), 25,
+                               "Pause while the server's Threads_running is above this");
+
 inline const Flag kThreads("threads", takes::List(takes::Count(1, 4096)), kDefaultThreads,
                            "Workers, each with a connection");
 inline const Flag kPin("pin", takes::Text("auto|off|CPULIST"), "auto",
@@ -162,7 +176,9 @@ struct FlagGroup {
 FlagList ServerFlags();
 FlagList SandboxFlags();
 FlagList CatalogFlags();
-FlagList ModeFlags();  // Of all modes together.
+FlagList CaptureFlags();
+FlagList FlagsBesideCapture();  // Those that it shares with other modes.
+FlagList ModeFlags();           // Of all modes together.
 
 // Every flag, once, in the order of --help.
 std::vector<FlagGroup> FlagGroups();

@@ -30,9 +30,10 @@ std::string DefaultIn(const Mode& mode, const AnyFlag& flag) {
 }
 
 std::vector<Topic> Topics() {
-  std::vector<Topic> topics = {{kCheckup,
-                                "A first look, within 10 minutes: capacity, settings and a report",
-                                CheckupFlags()}};
+  std::vector<Topic> topics = {
+      {kCheckup, "A first look, within 10 minutes: capacity, settings and a report",
+       CheckupFlags()},
+      {kCapture, "Make a twin of a live server, which it only reads", CaptureFlags()}};
   for (const Mode& mode : Modes()) topics.push_back({mode.name, mode.summary, mode.flags});
   return topics;
 }
@@ -94,8 +95,10 @@ std::string HelpFor(const Strings& modes) {
     if (!topic.flags.empty())
       text += FlagSection("Its own flags", topic.flags, {std::string(topic.name)});
   }
-  for (const FlagGroup& group : FlagGroups()) {
-    if (group.flags != ModeFlags()) text += FlagSection(group.title, group.flags, names);
+  const std::vector<FlagGroup> of_capture = {{"Its other flags", FlagsBesideCapture()}};
+  for (const FlagGroup& group : Includes(names, kCapture) ? of_capture : FlagGroups()) {
+    if (group.flags != ModeFlags() && group.flags != CaptureFlags())
+      text += FlagSection(group.title, group.flags, names);
   }
   return fmt::format("{}\n{}\n\nExit status: {}\n", text, kNotation, kExitStatuses);
 }
@@ -180,6 +183,8 @@ std::string ManPage() {
                "A server's CPU time, lock waits and sync calls");
   page += ".SH ENVIRONMENT\n" + Item("TMPDIR", "Where a temporary sandbox goes");
   page += Item("MYSQL_PWD", "The password, if no flag and no option file gives one");
+  page += Item("MYSQL_HOST, MYSQL_TCP_PORT, MYSQL_UNIX_PORT",
+               "For capture only: the server, if no flag and no option file names one");
   page += Item("COLUMNS", "Where lines wrap, if not at the terminal's edge");
   page +=
       ".SH FILES\n" + Roff(

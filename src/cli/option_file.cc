@@ -1,3 +1,7 @@
+#include <openssl/evp.h>
+
+#include <boost/endian/conversion.hpp>
+
 #include "cli/server_config.h"
 
 namespace mtbench {
@@ -54,6 +58,40 @@ FileOption DecodeOption(std::string_view line) {
   return option;
 }
 
+// Four unused bytes and a key come first. Each line then has its length, and is in AES-128-ECB.
+std::optional<std::string> Unscramble(std::string_view bytes) {
+  constexpr size_t kUnused = 4;
+  constexpr size_t kStoredKey = 20;
+  constexpr size_t kLength = 4;
+  const auto raw = [](std::string_view text) {
+    return reinterpret_cast<const unsigned char*>(text.data());
+  };
+  if (bytes.size() < kUnused + kStoredKey) return std::nullopt;
+  std::array<unsigned char, 16> key{};
+  for (size_t at = 0; at < kStoredKey; ++at) key.at(at % key.size()) ^= raw(bytes)[kUnused + at];
+  bytes.remove_prefix(kUnused + kStoredKey);
+
+  const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> aes(EVP_CIPHER_CTX_new(),
+                                                                            EVP_CIPHER_CTX_free);
+  std::string text;
+  while (bytes.size() >= kLength) {
+    const size_t length = boost::endian::load_little_u32(raw(bytes));
+    const std::string_view line = bytes.substr(kLength, length);
+    std::vector<unsigned char> plain(line.size() + key.size());
+    int most = 0;
+    int rest = 0;
+    if (line.size() < length ||
+        EVP_DecryptInit(aes.get(), EVP_aes_128_ecb(), key.data(), nullptr) != 1 ||
+        EVP_DecryptUpdate(aes.get(), plain.data(), &most, raw(line), static_cast<int>(length)) !=
+            1 ||
+        EVP_DecryptFinal(aes.get(), plain.data() + most, &rest) != 1)
+      return std::nullopt;
+    text.append(plain.begin(), plain.begin() + most + rest);
+    bytes.remove_prefix(kLength + length);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string FileOption::Key() const { return ReplaceAll(ServerOption(name).setting(), "_", "-"); }
@@ -81,6 +119,18 @@ void OptionFiles::Read(const fs::path& path) {
   Parse(ReadUserText(path, "option file"), path);
 }
 
+void OptionFiles::ReadLogins(const fs::path& path) {
+  const std::optional<std::string> text = Unscramble(ReadFile(path, kMiB).value_or(""));
+  if (!text)
+    throw UsageError("cannot read the logins in {}; set them again with mysql_config_editor",
+                     path.string());
+  const auto first = static_cast<ptrdiff_t>(options.size());
+  Parse(*text, path);
+  // The one that is asked for wins over [client], wherever it stands.
+  std::stable_partition(options.begin() + first, options.end(),
+                        [&](const FileOption& each) { return each.group != login_path; });
+}
+
 void OptionFiles::Parse(std::string_view text, const fs::path& origin) {
   std::optional<std::string> group;
   int number = 0;
@@ -97,7 +147,7 @@ void OptionFiles::Parse(std::string_view text, const fs::path& origin) {
     } else if (!group) {
       throw UsageError("{} stands before any group; put [{}] above it", where,
                        is_for_server() ? "mysqld" : "client");
-    } else if (is_for_server() || IsClientGroup(*group)) {
+    } else if (is_for_server() || IsClientGroup(*group) || group == login_path) {
       const FileOption option = DecodeOption(line);
       options.push_back({option.name, option.value, *group, origin, number});
     }

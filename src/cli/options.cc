@@ -74,7 +74,7 @@ void RefuseIdleFlags(const Arguments& arguments, const std::vector<Combination>&
   // `taken_as` gives a case's own declaration of the flag, or null.
   const auto refuse_if_idle = [&](const AnyFlag& flag,
                                   const std::function<const AnyFlag*(const Case&)>& taken_as) {
-    if (!arguments.Has(flag)) return;
+    if (!arguments.Has(flag) || arguments.IsOptional(flag)) return;
     size_t takers = 0;
     std::string lack;
     bool has_effect = false;
@@ -107,6 +107,8 @@ void RefuseIdleFlags(const Arguments& arguments, const std::vector<Combination>&
   }
   for (const AnyFlag* flag : CatalogFlags())
     refuse_if_idle(*flag, std::bind_front(IfHasCatalog, flag));
+  for (const AnyFlag* flag : CaptureFlags())
+    refuse_if_idle(*flag, [](const Case&) { return nullptr; });
 }
 
 // The same for all cases, since MySQL sizes a cache by it.
@@ -201,6 +203,7 @@ Options ReadOptions(const CommandLine& line) {
   Arguments arguments = checkup.arguments();
   Options options;
   const SchemaFiles files(arguments);
+  if (files.twin) options.production = files.twin->server;
   arguments.Attach(kWorkloadFlag, files.workload);
   const std::optional<Pairing> pairing = ReadPairing(arguments);
   std::vector<Combination> combinations =
@@ -240,7 +243,13 @@ Options ReadOptions(const CommandLine& line) {
   }
   if (settings.own_server) settings.own_server->timeout = settings.timeout;
   // Only now is it certain that the run has a sandbox.
-  ApplyServerConfig(arguments, options);
+  if (!settings.own_server || !arguments.IsOptional(flag::kServerConfig)) {
+    ApplyServerConfig(arguments, options);
+  } else if (arguments.Has(flag::kServerConfig)) {
+    options.warnings.push_back(
+        fmt::format("your own server keeps its settings; production's are in {}",
+                    arguments.All(flag::kServerConfig).front()));
+  }
   if (!settings.own_server) AllowForConnections(options);
   return options;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mtbench/capture/capture.h"
 #include "mtbench/experiment/case.h"
 #include "mtbench/flags/flags.h"
 #include "mtbench/report/reporter.h"
@@ -31,14 +32,18 @@ struct Combination {
 std::vector<Combination> Combine(const Arguments& arguments);
 
 // What --workload names, as a Workload with just its script or its log. A log's sample is for the
-// `classes`. Throws UsageError.
-Workload ReadWorkloadFiles(const std::vector<fs::path>& paths, const Strings& classes);
+// `classes`, and a twin's log gets the rates of its `fleet`. Throws UsageError.
+Workload ReadWorkloadFiles(const std::vector<fs::path>& paths, const Strings& classes,
+                           const std::optional<FleetTraffic>& fleet = {});
+// The same for what must be a log, which is not read yet.
+std::vector<LogFile> ReadLogFiles(const std::vector<fs::path>& paths);
 
 // The files of --tenant or --ddl, and of --workload, read once for all cases.
 struct SchemaFiles {
   // Throws UsageError, also for flags that the files leave no room for.
   explicit SchemaFiles(const Arguments& arguments);
 
+  std::optional<Twin> twin;
   std::vector<TenantClass> classes;  // Guesses, with their shares. Empty without a file.
   Workload workload;
   Strings notes;  // About what is left out.
@@ -83,6 +88,16 @@ bool NamesServer(const Arguments& typed);
 std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sandbox,
                                       Strings& warnings);
 
+// The same for a capture. As for the mysql client, the environment and the defaults name one too.
+Endpoint ReadServerAsClientsDo(const CommandLine& line, Strings& warnings);
+
+// A value of --mode that runs no case.
+inline constexpr std::string_view kCapture = "capture";
+
+bool AsksForCapture(const Arguments& arguments);
+// Adds to `warnings`. Throws UsageError.
+CaptureRequest ReadCaptureRequest(const CommandLine& line, Strings& warnings);
+
 // Everything that the user asked for, checked as far as it can be without a server.
 struct Options {
   size_t trials() const { return cases.size() * settings.repetitions; }
@@ -92,6 +107,7 @@ struct Options {
   RunSettings settings;
   OutputRequest output;
   bool dry_run = false;
+  std::optional<std::string> production;  // The server that a twin was taken from.
   Strings warnings;
 };
 

@@ -123,13 +123,14 @@ void ChooseTls(const Arguments& typed, const Arguments& merged, const OptionFile
 }
 
 // In the order of the mysql client.
-OptionFiles ReadOptionFiles(const Arguments& typed) {
+OptionFiles ReadPlainOptionFiles(const Arguments& typed) {
   const auto only = typed.Find(flag::kDefaultsFile);
   const auto extra = typed.Find(flag::kDefaultsExtraFile);
   const bool none = typed.IsOn(flag::kNoDefaults);
   if ((only && extra) || (none && (only || extra)))
     throw UsageError("give only one of --defaults-file, --defaults-extra-file and --no-defaults");
   OptionFiles files;
+  files.login_path = typed.Find(flag::kLoginPath).value_or("");
   if (only) files.Read(*only);
   if (only || none) return files;
 
@@ -141,6 +142,19 @@ OptionFiles ReadOptionFiles(const Arguments& typed) {
   read_if_there(Environment("MYSQL_HOME"), "my.cnf");
   if (extra) files.Read(*extra);
   read_if_there(Environment("HOME"), ".my.cnf");
+  return files;
+}
+
+OptionFiles ReadOptionFiles(const Arguments& typed, bool with_default_login) {
+  OptionFiles files = ReadPlainOptionFiles(typed);
+  const fs::path logins = Environment("MYSQL_TEST_LOGIN_FILE")
+                              .value_or(Environment("HOME").value_or("") + "/.mylogin.cnf");
+  if ((with_default_login || typed.Has(flag::kLoginPath)) && Exists(logins))
+    files.ReadLogins(logins);
+  if (typed.Has(flag::kLoginPath) && !Includes(files.options, files.login_path, &FileOption::group))
+    throw UsageError(
+        "{} has no login '{}'; `mysql_config_editor print --all` lists those that it has",
+        logins.string(), files.login_path);
   return files;
 }
 
@@ -216,31 +230,11 @@ std::string LoginName() {
   return account == nullptr ? "" : account->pw_name;
 }
 
-}  // namespace
-
-bool NamesServer(const Arguments& typed) {
-  return typed.Has(flag::kHost) || typed.Has(flag::kPort) || typed.Has(flag::kSocket) ||
-         typed.Has(flag::kDefaultsFile) || typed.Has(flag::kDefaultsExtraFile);
-}
-
-std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sandbox,
-                                      Strings& warnings) {
+Endpoint EndpointFrom(const CommandLine& line, const OptionFiles& files, Strings& warnings) {
   const Arguments& typed = line.arguments;
-  const bool named = NamesServer(typed);
-  for (const AnyFlag* flag : named ? FlagsNeedingSandbox(has_spare_sandbox) : ServerFlags()) {
-    if (!typed.Has(*flag) || flag == &flag::kNoDefaults || flag == &flag::kAllowSetGlobal) continue;
-    if (named)
-      throw UsageError("--{} is for a sandbox, but you named your own server; leave one out",
-                       flag->name);
-    throw UsageError("--{} is for your own server; name that with --host, --port or --socket",
-                     flag->name);
-  }
-  if (!named) return std::nullopt;
-
   CheckPorts(typed);
   if (typed.Has(flag::kPort) && typed.Has(flag::kSocket))
     warnings.emplace_back("--port has no effect beside --socket");
-  const OptionFiles files = ReadOptionFiles(typed);
   const Arguments merged = Merge(typed, files);
   Endpoint endpoint{.user = merged.Find(flag::kUser).value_or(LoginName())};
   ChooseTransport(typed, merged, files, endpoint);
@@ -248,6 +242,43 @@ std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sa
   endpoint.get_server_public_key = merged.IsOn(flag::kGetServerPublicKey);
   endpoint.password = ChoosePassword(line, files);
   return endpoint;
+}
+
+}  // namespace
+
+bool NamesServer(const Arguments& typed) {
+  return typed.Has(flag::kHost) || typed.Has(flag::kPort) || typed.Has(flag::kSocket) ||
+         typed.Has(flag::kDefaultsFile) || typed.Has(flag::kDefaultsExtraFile) ||
+         typed.Has(flag::kLoginPath);
+}
+
+std::optional<Endpoint> ReadOwnServer(const CommandLine& line, bool has_spare_sandbox,
+                                      Strings& warnings) {
+  const Arguments& typed = line.arguments;
+  const bool named = NamesServer(typed);
+  for (const AnyFlag* flag : named ? FlagsNeedingSandbox(has_spare_sandbox) : ServerFlags()) {
+    if (!typed.Has(*flag) || typed.IsOptional(*flag) || flag == &flag::kNoDefaults ||
+        flag == &flag::kAllowSetGlobal)
+      continue;
+    if (named)
+      throw UsageError("--{} is for a sandbox, but you named your own server; leave one out",
+                       flag->name);
+    throw UsageError("--{} is for your own server; name that with --host, --port or --socket",
+                     flag->name);
+  }
+  if (!named) return std::nullopt;
+  return EndpointFrom(line, ReadOptionFiles(typed, /*with_default_login=*/false), warnings);
+}
+
+Endpoint ReadServerAsClientsDo(const CommandLine& line, Strings& warnings) {
+  OptionFiles files = ReadOptionFiles(line.arguments, /*with_default_login=*/true);
+  for (const auto& [key, variable] : {std::pair("host", "MYSQL_HOST"),
+                                      {"port", "MYSQL_TCP_PORT"},
+                                      {"socket", "MYSQL_UNIX_PORT"}}) {
+    if (const auto value = Environment(variable))
+      files.options.insert(files.options.begin(), {key, value});
+  }
+  return EndpointFrom(line, files, warnings);
 }
 
 }  // namespace mtbench

@@ -7,6 +7,7 @@
 #include "cli/common_flags.h"
 #include "cli/printouts.h"
 #include "mtbench/experiment/experiment.h"
+#include "mtbench/experiment/server_supply.h"
 
 namespace mtbench {
 namespace {
@@ -106,6 +107,34 @@ void RunExperiment(const CommandLine& line, const Options& options, Console& con
   reporter->Finish();
 }
 
+void RunCapture(const CommandLine& line) {
+  Console console(line.arguments.IsOn(flag::kQuiet));
+  Strings warnings;
+  const CaptureRequest request = ReadCaptureRequest(line, warnings);
+  for (const std::string& warning : warnings) console.Warn(warning);
+  CheckTlsDemand(request.server);
+  InstallSignalHandlers();
+  const std::string summary = Capture(request, std::bind_front(&Console::Note, &console));
+  std::cout << WrapFor(STDOUT_FILENO, Printable(summary));
+}
+
+// Before its dumps are tried, since another server may reject those.
+void CompareWithProduction(const Options& options, Console& console) {
+  ServerSurvey survey(options.settings);
+  for (const Case& test : options.cases) {
+    if (options.settings.own_server && &test == &options.cases.front()) {
+      Connection connection(*options.settings.own_server);
+      survey.See(test, ServerInfo(connection));
+    }
+    if (const std::string here = survey.FactsFor(test).server->dialect.Name();
+        here != options.production)
+      console.Warn(fmt::format(
+          "this twin was taken from {}, and runs on {}, whose plans and costs may differ; --mysqld "
+          "names another server program",
+          options.production.value(), here));
+  }
+}
+
 // What mtbench says of itself, if that is all that was asked for.
 std::optional<std::string> DescribeItself(const Arguments& arguments) {
   if (arguments.IsOn(flag::kHelp))
@@ -126,10 +155,12 @@ void RunCommandLine(std::span<char*> argv) {
     std::cout << *text;
     return;
   }
+  if (AsksForCapture(line.arguments)) return RunCapture(line);
   Options options = ReadOptions(line);
   Console console(options.output.quiet);
   for (const std::string& warning : options.warnings) console.Warn(warning);
   if (options.settings.own_server) CheckTlsDemand(*options.settings.own_server);
+  if (options.production) CompareWithProduction(options, console);
   if (const auto pattern = line.arguments.Find(flag::kFilter)) FilterCases(*pattern, options);
   if (line.arguments.IsOn(flag::kListTests)) {
     std::cout << ListCases(options);

@@ -5,8 +5,6 @@
 namespace mtbench {
 namespace {
 
-constexpr size_t kMostClasses = 100;
-
 // Without the endings that a dump has.
 std::string NameOfFile(fs::path file) {
   if (!file.has_filename()) file = file.parent_path();
@@ -70,6 +68,7 @@ TenantClass ReadDdlFile(const fs::path& file, const Arguments& arguments) {
 }  // namespace
 
 SchemaFiles::SchemaFiles(const Arguments& arguments) {
+  if (const auto file = arguments.Find(flag::kTwin)) twin = Twin::Read(*file);
   const std::optional<Shares> mix = arguments.Find(flag::kTenantMix);
   if (arguments.Find(flag::kTenant)) {
     const std::vector<TenantClass> all = ReadTenantFiles(arguments);
@@ -85,7 +84,11 @@ SchemaFiles::SchemaFiles(const Arguments& arguments) {
   } else if (const auto table = arguments.Find(flag::kDdl)) {
     classes = {ReadDdlFile(*table, arguments)};
   }
-  workload = ReadWorkloadFiles(arguments.FindEach(kWorkloadFlag), Map(classes, &TenantClass::name));
+  // Another log than the twin's has rates of its own.
+  const bool has_other_log =
+      arguments.IsOptional(flag::kTenant) && !arguments.IsOptional(kWorkloadFlag);
+  workload = ReadWorkloadFiles(arguments.FindEach(kWorkloadFlag), Map(classes, &TenantClass::name),
+                               twin && !has_other_log ? twin->traffic : std::nullopt);
   for (const TenantClass& each : classes) {
     const UserScript& script = *each.contents->script;
     for (const std::string& note : InFile(script.origin(), script.preview().notes))

@@ -31,9 +31,13 @@ struct OptionFiles {
   // The same for text that is already in memory. `origin` is for messages.
   void Parse(std::string_view text, const fs::path& origin);
 
+  // The same for the scrambled file of mysql_config_editor.
+  void ReadLogins(const fs::path& path);
+
   // The last mention of any of `keys`.
   const FileOption* Find(std::initializer_list<std::string_view> keys) const;
 
+  std::string login_path;  // A further group that a client reads.
   std::vector<FileOption> options;
 
  private:

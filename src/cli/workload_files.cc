@@ -31,12 +31,10 @@ std::vector<fs::path> FilesAmong(const std::vector<fs::path>& paths) {
   return files;
 }
 
-}  // namespace
-
-Workload ReadWorkloadFiles(const std::vector<fs::path>& paths, const Strings& classes) {
-  const std::vector<fs::path> files = FilesAmong(paths);
+// Gives the files of a log, or else a workload file's `text`.
+std::vector<LogFile> OpenFiles(const std::vector<fs::path>& files,
+                               std::optional<std::string>& text) {
   std::vector<LogFile> logs;
-  std::optional<std::string> text;
   for (const fs::path& path : files) {
     try {
       const TextFile file(path);
@@ -55,10 +53,31 @@ Workload ReadWorkloadFiles(const std::vector<fs::path>& paths, const Strings& cl
       throw UsageError("cannot use {}: {}", path.string(), error.what());
     }
   }
+  if (logs.empty() && !text && !files.empty())
+    throw UsageError("all files of --workload are empty");
+  return logs;
+}
+
+}  // namespace
+
+Workload ReadWorkloadFiles(const std::vector<fs::path>& paths, const Strings& classes,
+                           const std::optional<FleetTraffic>& fleet) {
+  const std::vector<fs::path> files = FilesAmong(paths);
+  std::optional<std::string> text;
+  const std::vector<LogFile> logs = OpenFiles(files, text);
   if (text) return {.script = std::make_shared<WorkloadScript>(*text, files.front())};
-  if (logs.empty() && !files.empty()) throw UsageError("all files of --workload are empty");
   if (logs.empty()) return {};
-  return {.log = std::make_shared<QueryLog>(QueryLog::Read(logs, classes))};
+  return {.log = std::make_shared<QueryLog>(fleet ? QueryLog::OfTwin(logs, classes, *fleet)
+                                                  : QueryLog::Read(logs, classes))};
+}
+
+std::vector<LogFile> ReadLogFiles(const std::vector<fs::path>& paths) {
+  std::optional<std::string> text;
+  std::vector<LogFile> logs = OpenFiles(FilesAmong(paths), text);
+  if (text)
+    throw UsageError("{} is no query log; give a slow or a general log, or leave --workload out",
+                     paths.front().string());
+  return logs;
 }
 
 }  // namespace mtbench

@@ -56,6 +56,13 @@ std::string_view Dialect::DropTablespaceSuffix() const {
   return has_data_dictionary() ? "" : " ENGINE=InnoDB";
 }
 
+std::string_view Dialect::ListChangedSettingsSql() const {
+  return is_mariadb() ? "SELECT variable_name FROM information_schema.system_variables WHERE "
+                        "global_value_origin NOT IN ('COMPILE-TIME', 'AUTO')"
+                      : "SELECT variable_name FROM performance_schema.variables_info WHERE "
+                        "variable_source <> 'COMPILED'";
+}
+
 std::string Dialect::ListTablespacesSql() const {
   return fmt::format("SELECT name FROM information_schema.{} WHERE space_type='General'",
                      has_data_dictionary() ? "innodb_tablespaces" : "innodb_sys_tablespaces");

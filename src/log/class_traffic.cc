@@ -9,10 +9,9 @@ namespace {
 
 using LoggedSchemas = std::vector<const LoggedSchema*>;
 
-bool UsesTables(const LoggedSchema& schema) { return !schema.first_fingerprints.empty(); }
-
-// A schema that was only connected to, as by a monitor, is none.
-bool MayBeTenant(const LoggedSchema& schema) { return !schema.name.empty() && UsesTables(schema); }
+bool MayBeTenant(const LoggedSchema& schema) {
+  return !schema.name.empty() && schema.uses_tables();
+}
 
 const LoggedSchema* FindNamed(const QueryLog& log, const std::string& name) {
   const LoggedSchema* found = FirstWith(log.schemas, &LoggedSchema::name, name);
@@ -25,7 +24,7 @@ LoggedSchemas MatchClasses(const QueryLog& log, const LoggedSchemas& tenants,
                            const Strings& classes) {
   const LoggedSchema& nameless = log.schemas.front();
   if (classes.size() == 1 && tenants.size() == 1) return tenants;
-  if (classes.size() == 1 && tenants.empty() && UsesTables(nameless)) return {&nameless};
+  if (classes.size() == 1 && tenants.empty() && nameless.uses_tables()) return {&nameless};
   return Map(classes, [&](const std::string& name) { return FindNamed(log, name); });
 }
 
@@ -96,7 +95,13 @@ ClassTraffic::ClassTraffic(const QueryLog& log, const Strings& classes) {
     ++other_tenants;
   }
   const double own_part = SumOf(matched, &LoggedSchema::units) / SumOf(units, std::identity());
-  for (size_t i = 0; i < units.size(); ++i) units[i] /= members[i];
+  for (size_t i = 0; i < units.size(); ++i) {
+    units[i] /= members[i];
+    const auto of_fleet = log.statements_per_second.find(classes[i]);
+    if (of_fleet != log.statements_per_second.end() && schemas[i] != nullptr)
+      units[i] =
+          of_fleet->second * log.seconds * schemas[i]->units / schemas[i]->in_units.statements;
+  }
 
   for (const LoggedSchema& each : log.schemas) {
     if (Includes(matched, &each) || MayBeTenant(each)) continue;

@@ -1,5 +1,6 @@
 #include "mtbench/log/query_log.h"
 
+#include "log/digest.h"
 #include "log/sample.h"
 #include "log/units.h"
 #include "mtbench/base/record_codec.h"
@@ -64,11 +65,26 @@ class Numbering {
   std::unordered_map<std::string, size_t, Hash, std::equal_to<>> numbers_;
 };
 
+constexpr std::string_view kStandIn = "/* left out: ";
+
+std::optional<Omission> OmissionBehind(std::string_view sql) {
+  constexpr std::string_view kEnd = " */";
+  if (!sql.starts_with(kStandIn) || !sql.ends_with(kEnd)) return std::nullopt;
+  return kOmissions.Find(sql.substr(kStandIn.size(), sql.size() - kStandIn.size() - kEnd.size()));
+}
+
+std::optional<Omission> OmissionOf(const LogEntry& entry) {
+  if (entry.is_replicated) return Omission::kReplication;
+  if (entry.kind == LogEntry::Kind::kBroken) return Omission::kBroken;
+  if (entry.has_failed) return Omission::kFailed;
+  return OmissionBehind(entry.sql);
+}
+
 // Takes a log's entries, and keeps what is needed of them.
 class LogDigest {
  public:
-  LogDigest(QueryLog& log, const Strings& classes, uint64_t sample_bytes)
-      : log_(log), classes_(classes), sample_(sample_bytes) {
+  LogDigest(QueryLog& log, const DigestTerms& terms)
+      : log_(log), terms_(terms), sample_(terms.sample_bytes) {
     PlaceOfSchema("");
   }
 
@@ -81,9 +97,7 @@ class LogDigest {
     const bool is_broken = entry.kind == LogEntry::Kind::kBroken;
     fingerprint_.Assign(is_broken ? "" : entry.sql);
     auto [fingerprint, purpose] = KnownFingerprint();
-    if (entry.has_failed) purpose.omission = Omission::kFailed;
-    if (is_broken) purpose.omission = Omission::kBroken;
-    if (entry.is_replicated) purpose.omission = Omission::kReplication;
+    if (const auto omission = OmissionOf(entry)) purpose.omission = omission;
     const bool names_schema = !fingerprint_.schema.empty() && !IsSystemSchema(fingerprint_.schema);
     SentStatement sent{{{},
                         fingerprint,
@@ -102,6 +116,7 @@ class LogDigest {
     LoggedSchema& schema = log_.schemas[sent.schema];
     if (purpose.omission) {
       schema.omitted[*purpose.omission] += TotalsOf(sent);
+      if (terms_.on_placed) terms_.on_placed(sent);
       return;
     }
     if (purpose.names_table) ConsiderSampling(sent.schema);
@@ -168,19 +183,14 @@ class LogDigest {
       throw UsageError("it has over {} schemas; record a shorter one",
                        FormatCount(QueryLog::kMostSchemas));
     log_.schemas.emplace_back().name = name;
-    is_sampled_.push_back(IsClass(name));
+    is_class_.push_back(terms_.is_class(name));
+    is_sampled_.push_back(is_class_.back() && terms_.sample_bytes > 0);
     return schemas_.Add(name);
   }
 
-  bool IsClass(std::string_view schema) const {
-    return std::ranges::any_of(classes_, std::bind_front(EqualsIgnoreCase, schema));
-  }
-
-  // A lone class takes a lone schema, whatever its name, or even without one.
   void ConsiderSampling(size_t schema) {
-    constexpr size_t kMostClasses = 100;
-    if (is_sampled_[schema] || classes_.size() > 1) return;
-    is_sampled_[schema] = schema == 0 || guesses_ < (classes_.empty() ? kMostClasses : 1);
+    if (is_sampled_[schema] || terms_.guesses == 0) return;
+    is_sampled_[schema] = schema == 0 || guesses_ < terms_.guesses;
     if (schema != 0) ++guesses_;
   }
 
@@ -193,8 +203,7 @@ class LogDigest {
         schemas.push_back(each.schema);
     }
     if (schemas.empty()) schemas.push_back(unit.statements.back().schema);
-    const size_t* of_class =
-        FirstWhere(schemas, [&](size_t place) { return IsClass(log_.schemas[place].name); });
+    const size_t* of_class = FirstWhere(schemas, [&](size_t place) { return is_class_[place]; });
     const size_t main = of_class == nullptr ? schemas.back() : *of_class;
     for (SentStatement& each : unit.statements) {
       if (!each.purpose.names_table) each.schema = main;
@@ -217,6 +226,7 @@ class LogDigest {
     double longest = 0;
     for (SentStatement& each : unit.statements) {
       schema.in_units += TotalsOf(each);
+      if (terms_.on_placed) terms_.on_placed(each);
       if (each.purpose.names_table && schema.first_fingerprints.size() < kFirstFingerprints)
         AddOnce(schema.first_fingerprints, each.logged.fingerprint);
       kept.weight = std::max(kept.weight, each.stands_for);
@@ -233,20 +243,36 @@ class LogDigest {
   }
 
   QueryLog& log_;
-  const Strings& classes_;
+  const DigestTerms& terms_;
   UnitSample sample_;
-  UnitCutter cutter_{std::bind_front(&LogDigest::AddUnit, this)};
+  UnitCutter cutter_{std::bind_front(&LogDigest::AddUnit, this), terms_.all_pooled};
   Fingerprint fingerprint_;  // Of the latest statement.
   Numbering fingerprints_;
   std::vector<StatementPurpose> purposes_;
   Numbering schemas_;
+  std::vector<bool> is_class_;
   std::vector<bool> is_sampled_;
   size_t guesses_ = 0;  // Named schemas that are sampled although no class has their name.
   std::optional<double> latest_;
   double least_seconds_ = INFINITY;
 };
 
+// A lone class takes a lone schema, whatever its name, or even without one.
+DigestTerms TermsFor(const Strings& classes, uint64_t sample_bytes) {
+  const auto is_class = [&classes](std::string_view schema) {
+    return std::ranges::any_of(classes, std::bind_front(EqualsIgnoreCase, schema));
+  };
+  const size_t for_classes = classes.size() == 1 ? 1 : 0;
+  return {is_class, sample_bytes, classes.empty() ? kMostClasses : for_classes};
+}
+
 }  // namespace
+
+std::string StandInFor(Omission reason) {
+  return fmt::format("{}{} */", kStandIn, kOmissions.Name(reason));
+}
+
+bool IsStandIn(std::string_view sql) { return OmissionBehind(sql).has_value(); }
 
 LogTotals& LogTotals::operator+=(const LogTotals& other) {
   statements += other.statements;
@@ -272,8 +298,7 @@ std::optional<LogFile> LogFile::Of(const TextFile& file, std::string name) {
   return LogFile{file, std::move(name), *format};
 }
 
-QueryLog QueryLog::Read(const std::vector<LogFile>& files, const Strings& classes,
-                        uint64_t sample_bytes) {
+std::vector<LogFile> InOrder(const std::vector<LogFile>& files) {
   std::map<Opening, const LogFile*> in_order;
   for (const LogFile& each : files) {
     const auto [other, is_new] =
@@ -283,28 +308,49 @@ QueryLog QueryLog::Read(const std::vector<LogFile>& files, const Strings& classe
           "{} and {} begin with the same entries, which would count twice; leave one out",
           other->second->name, each.name);
   }
-  QueryLog log{.origin = in_order.rbegin()->second->name,
-               .format = in_order.begin()->second->format};
-  LogDigest digest(log, classes, sample_bytes);
-  for (const auto& [opening, file] : in_order) {
-    const std::string& name = file->name;
-    const auto note = [&](std::string_view text) {
-      log.notes.push_back(fmt::format("{}: {}", name, text));
-    };
-    const auto on_cut = [&] { note("its compressed data was cut short, and is read that far"); };
-    try {
-      const uint64_t stray =
-          ReadLogEntries(AsFarAsItGoes(file->file.ReadWithBinary(), on_cut), file->format,
-                         std::bind_front(&LogDigest::Add, &digest));
-      if (stray > 0)
-        note(fmt::format("left out {} outside its entries, as where a log is cut",
-                         FormatBytes(static_cast<double>(stray))));
-    } catch (const UsageError& error) {
-      throw UsageError("cannot use {}: {}", name, error.what());
-    }
-  }
+  return Map(in_order, [](const auto& each) { return *each.second; });
+}
+
+Strings ReadEntriesOf(const LogFile& file, const std::function<void(const LogEntry&)>& take) try {
+  Strings notes;
+  const auto note = [&](std::string_view text) {
+    notes.push_back(fmt::format("{}: {}", file.name, text));
+  };
+  const auto on_cut = [&] { note("its compressed data was cut short, and is read that far"); };
+  const uint64_t stray =
+      ReadLogEntries(AsFarAsItGoes(file.file.ReadWithBinary(), on_cut), file.format, take);
+  if (stray > 0)
+    note(fmt::format("left out {} outside its entries, as where a log is cut",
+                     FormatBytes(static_cast<double>(stray))));
+  return notes;
+} catch (const UsageError& error) {
+  throw UsageError("cannot use {}: {}", file.name, error.what());
+}
+
+QueryLog DigestLog(const std::vector<LogFile>& in_order, const DigestTerms& terms) {
+  QueryLog log{.origin = in_order.back().name, .format = in_order.front().format};
+  LogDigest digest(log, terms);
+  for (const LogFile& file : in_order)
+    Extend(log.notes, ReadEntriesOf(file, std::bind_front(&LogDigest::Add, &digest)));
   digest.Finish();
   if (log.has_only_slow_statements()) log.notes.push_back(log.ExplainOnlySlow());
+  return log;
+}
+
+QueryLog QueryLog::Read(const std::vector<LogFile>& files, const Strings& classes,
+                        uint64_t sample_bytes) {
+  return DigestLog(InOrder(files), TermsFor(classes, sample_bytes));
+}
+
+QueryLog QueryLog::OfTwin(const std::vector<LogFile>& files, const Strings& classes,
+                          const FleetTraffic& fleet) {
+  DigestTerms terms = TermsFor(classes, kSampleBytes);
+  terms.all_pooled = fleet.is_pooled;
+  QueryLog log = DigestLog(InOrder(files), terms);
+  log.seconds = fleet.seconds;
+  log.is_pooled = fleet.is_pooled;
+  log.connections = fleet.connections;
+  log.statements_per_second = fleet.statements_per_second;
   return log;
 }
 
@@ -355,6 +401,7 @@ void Fields(QueryLog& log, const Field& field) {
   field("fingerprints", log.fingerprints);
   field("schemas", log.schemas);
   field("notes", log.notes);
+  field("statements_per_second", log.statements_per_second);
 }
 
 std::string QueryLog::Encode() const { return EncodeRecord(*this); }

@@ -104,8 +104,10 @@ void UnitCutter::Add(const LogEntry& entry, SentStatement statement) {
 UnitCutter::Session& UnitCutter::Resume(uint64_t connection, const SentStatement& next) {
   const auto [known, is_new] = by_id_.try_emplace(connection);
   if (is_new) {
-    known->second = busy_.insert(
-        busy_.end(), {.id = connection, .first_place = next.place, .first_time = next.time});
+    known->second = busy_.insert(busy_.end(), {.id = connection,
+                                               .is_pooled = all_pooled_,
+                                               .first_place = next.place,
+                                               .first_time = next.time});
   }
   Session& session = *known->second;
   busy_.splice(busy_.end(), std::exchange(session.is_idle, false) ? idle_ : busy_, known->second);

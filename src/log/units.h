@@ -52,7 +52,9 @@ class UnitCutter {
     uint64_t connection;
   };
 
-  explicit UnitCutter(std::function<void(const Unit&)> take) : take_(std::move(take)) {}
+  // A part of a log may not show that its connections are `all_pooled`.
+  UnitCutter(std::function<void(const Unit&)> take, bool all_pooled)
+      : take_(std::move(take)), all_pooled_(all_pooled) {}
 
   void Add(const LogEntry& entry, SentStatement statement);
   // Its number now belongs to another.
@@ -93,6 +95,7 @@ class UnitCutter {
   void Retire(Sessions::iterator session);
 
   std::function<void(const Unit&)> take_;
+  bool all_pooled_;
   Sessions busy_;
   Sessions idle_;
   std::unordered_map<uint64_t, Sessions::iterator> by_id_;

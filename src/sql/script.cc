@@ -52,7 +52,8 @@ class Window {
 class DumpEnds {
  public:
   void SeeComment(std::string_view text) {
-    if (text.starts_with("-- MySQL dump ") || text.starts_with("-- MariaDB dump ")) {
+    if (text.starts_with("-- MySQL dump ") || text.starts_with("-- MariaDB dump ") ||
+        text.starts_with("-- mtbench dump ")) {
       Check();
       is_awaited_ = true;
     }

@@ -11,6 +11,8 @@ namespace {
 // Text that was copied from a web page has these.
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kEscapeLetters = "0bnrtZ";
+constexpr std::string_view kEscapedBytes("\0\b\n\r\t\x1A", kEscapeLetters.size());
 
 // A number with a point or an exponent ends at its last digit, even if a word clings to it. So
 // 1.0INTO holds a keyword, while 1INTO is a name.
@@ -152,6 +154,18 @@ std::string SqlToken::Unquoted() const {
   return ReplaceAll(text.substr(1, text.size() - 2), std::string(2, text[0]), text.substr(0, 1));
 }
 
+std::string SqlToken::Unescaped() const {
+  std::string value;
+  for (size_t at = 1; at + 1 < text.size(); ++at) {
+    const bool is_escaped = text[at] == '\\';
+    if (is_escaped || text[at] == text[0]) ++at;
+    if (is_escaped && (text[at] == '%' || text[at] == '_')) value += '\\';
+    const size_t letter = is_escaped ? kEscapeLetters.find(text[at]) : kOpenEnded;
+    value += letter == kOpenEnded ? text[at] : kEscapedBytes[letter];
+  }
+  return value;
+}
+
 std::string QuoteName(std::string_view name) { return "`" + ReplaceAll(name, "`", "``") + "`"; }
 
 std::string QuoteText(std::string_view text) {
@@ -163,6 +177,25 @@ std::string QuoteBytes(std::string_view bytes) {
   for (const unsigned char byte : bytes)
     fmt::format_to(std::back_inserter(literal), "{:02x}", byte);
   return literal + "'";
+}
+
+std::string QuoteValue(std::string_view bytes) {
+  if (!IsUtf8(bytes)) return QuoteBytes(bytes);
+  std::string literal = "'";
+  literal.reserve(bytes.size() + 2);
+  for (const char byte : bytes) {
+    const size_t letter = byte >= ' ' ? kOpenEnded : kEscapedBytes.find(byte);
+    if (letter != kOpenEnded || byte == '\\' || byte == '\'') literal += '\\';
+    literal += letter == kOpenEnded ? byte : kEscapeLetters[letter];
+  }
+  return literal += '\'';
+}
+
+bool StandsForSchema(const Statement& statement, size_t at) {
+  if (statement[at].kind == SqlToken::Kind::kString)
+    return statement[at - 1].Is("=") && ToLower(statement[at - 2].Unquoted()).ends_with("_schema");
+  return statement[0].Is("SHOW") && statement[at - 1].IsAny({"FROM", "IN"}) &&
+         (statement.Has({"TABLES", "STATUS"}) || statement[at - 3].IsAny({"FROM", "IN"}));
 }
 
 std::vector<SqlToken> TokenizeSql(std::string_view sql) {

@@ -97,7 +97,7 @@ void Book(const TrafficPlan& plan, const LoggedSchema& schema, size_t tenant_cla
     ledger.all += totals;
     if (is_unfit || check == nullptr || check->is_hopeless()) {
       const char* reason = check == nullptr ? "too rare for the sample" : "fail in the twin";
-      ledger.left_out[is_unfit ? "reach outside their schema" : reason] += totals.statements;
+      ledger.left_out[is_unfit ? kOmissions.Name(Omission::kOutside) : reason] += totals.statements;
     } else {
       ledger.replayed += totals.statements;
     }
@@ -182,8 +182,9 @@ void AddDoubts(const QueryLog& log, const CatalogSpec& spec, const ClassTraffic&
                               fidelity.logged_statements),
         "schema"_a = std::ranges::max(traffic.strangers, {}, &LoggedSchema::units)->name));
   for (size_t i = 0; i < traffic.schemas.size(); ++i) {
-    if (traffic.schemas[i] == nullptr)
-      fidelity.doubts.push_back(kIdleClass("class"_a = spec.classes()[i].name));
+    const std::string& name = spec.classes()[i].name;
+    if (traffic.schemas[i] == nullptr && !log.statements_per_second.contains(name))
+      fidelity.doubts.push_back(kIdleClass("class"_a = name));
   }
 }
 

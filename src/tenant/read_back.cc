@@ -57,7 +57,7 @@ std::set<std::string> ListDefiners(Connection& connection, const std::string& sc
 
 Strings RemakingSql(Connection& session, const Dialect& dialect, const std::string& schema,
                     const SchemaObject& object) {
-  Strings statements = ReadBack(session, dialect, schema).ViewOrProgram(object).sql;
+  Strings statements = ReadBack(session, dialect, schema).Other(object).sql;
   for (std::string& sql : statements) sql = InSchema(sql, schema);
   return statements;
 }
@@ -130,9 +130,7 @@ Strings ReadBack::RowsOf(const TableFacts& facts, uint64_t& room) {
 std::vector<TemplateObject> ReadBack::Others(const std::vector<SchemaObject>& objects) {
   std::vector<TemplateObject> others;
   for (const SchemaObject& object : objects) {
-    if (object.kind == ObjectKind::kTable) continue;
-    others.push_back(object.kind == ObjectKind::kSequence ? Sequence(object)
-                                                          : ViewOrProgram(object));
+    if (object.kind != ObjectKind::kTable) others.push_back(Other(object));
   }
   const auto is_view = [](const TemplateObject& other) {
     return other.object.kind == ObjectKind::kView;
@@ -140,6 +138,10 @@ std::vector<TemplateObject> ReadBack::Others(const std::vector<SchemaObject>& ob
   const auto views = std::ranges::find_if(others, is_view);
   PutInOrder({views, std::find_if_not(views, others.end(), is_view)});
   return others;
+}
+
+TemplateObject ReadBack::Other(const SchemaObject& object) {
+  return object.kind == ObjectKind::kSequence ? Sequence(object) : ViewOrProgram(object);
 }
 
 TemplateObject ReadBack::Sequence(const SchemaObject& object) {
@@ -157,7 +159,10 @@ TemplateObject ReadBack::ViewOrProgram(const SchemaObject& object) {
   // A program has its sql_mode before the text, and an event its time zone too.
   const size_t text = 1 + static_cast<size_t>(IsProgram(object.kind)) +
                       static_cast<size_t>(object.kind == ObjectKind::kEvent);
-  Statement statement(row.at(text));
+  if (row.at(text).empty())
+    throw Refusal("this account may not see the text of {} in {}; grant it SELECT ON *.*", what,
+                  schema_);
+  Statement statement(row[text]);
   const Subject subject = Subject::Of(statement).value();
   subject.RemoveDefiner(statement);
   subject.DisableEvent(statement);

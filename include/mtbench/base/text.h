@@ -21,6 +21,8 @@ std::string ReplaceAll(std::string_view text, std::string_view from, std::string
 
 std::string WithUnixLineEnds(std::string_view text);
 
+bool IsUtf8(std::string_view bytes);
+
 // Valid UTF-8 with no control characters but newline and tab: safe for JSON and for a terminal.
 std::string Printable(std::string_view text);
 

@@ -73,7 +73,7 @@ class Connection : Uncopyable {
  public:
   // Only a connection that is opened for batches takes several statements in one text.
   enum class Batching { kOff, kOn };
-  using Row = std::span<const std::string_view>;  // NULL reads as empty.
+  using Row = std::span<const std::string_view>;  // NULL reads as empty, with null as its data().
 
   explicit Connection(Endpoint endpoint, Batching batching = Batching::kOff);
   ~Connection();

@@ -150,6 +150,9 @@ class Arguments {
  public:
   void Set(const AnyFlag& flag, Strings texts) { texts_[flag.name] = std::move(texts); }
   void Erase(const AnyFlag& flag) { texts_.erase(flag.name); }
+  // One that a twin brings along. A run uses it only where it applies.
+  void MarkOptional(const AnyFlag& flag) { optional_.push_back(flag.name); }
+  bool IsOptional(const AnyFlag& flag) const { return Includes(optional_, flag.name); }
   void Add(const Presets& presets) {
     for (const Preset& preset : presets) presets_[preset.name] = preset.value;
   }
@@ -202,6 +205,7 @@ class Arguments {
 
  private:
   std::map<std::string, Strings> texts_;
+  Strings optional_;
   std::map<std::string, std::any> presets_;
   std::map<std::string, std::any> contents_;
 };

@@ -7,6 +7,8 @@
 
 namespace mtbench {
 
+inline constexpr size_t kMostClasses = 100;  // Of tenants.
+
 // Sums over statements of a log. One of a rate-limited log counts for all that it stands for.
 struct LogTotals {
   LogTotals& operator+=(const LogTotals& other);
@@ -19,10 +21,23 @@ struct LogTotals {
 };
 
 // Why a statement of a log is not replayed.
-enum class Omission { kReplication, kDefinition, kAdministration, kFailed, kBroken, kNoSchema };
-inline constexpr Choices<Omission, 6> kOmissions{
+enum class Omission {
+  kReplication,
+  kDefinition,
+  kAdministration,
+  kFailed,
+  kBroken,
+  kNoSchema,
+  kOutside
+};
+inline constexpr Choices<Omission, 7> kOmissions{
     {"replication", "DDL", "administration", "failed in production",
-     "cut off, too long or with a stray quote", "without a schema"}};
+     "cut off, too long or with a stray quote", "without a schema", "reach outside their schema"}};
+
+// What stands for such a statement in a twin's log, where it still counts against the fidelity.
+// The names of the reasons are thus stored, and must stay.
+std::string StandInFor(Omission reason);
+bool IsStandIn(std::string_view sql);
 
 // The SET statements whose effect a session has: the latest of each fingerprint, in their order.
 struct SessionSettings {
@@ -71,6 +86,8 @@ struct LoggedSchema {
   };
 
   LogTotals all() const;
+  // A schema that was only connected to, as by a monitor, does not.
+  bool uses_tables() const { return !first_fingerprints.empty(); }
 
   std::string name;  // Empty for what had no schema, or one of the server's own.
   double units = 0;
@@ -92,6 +109,15 @@ struct LogFile {
   LogFormat format;
 };
 
+// What a fleet's whole log said. A twin has only its samples' part of that.
+struct FleetTraffic {
+  // These three are as in QueryLog.
+  double seconds = 0;
+  bool is_pooled = false;
+  size_t connections = 0;
+  std::map<std::string, double> statements_per_second{};  // Of a tenant, by its class.
+};
+
 // A query log of any size, boiled down to totals and a sample of its units. Plain data.
 struct QueryLog {
   static constexpr size_t kMostFingerprints = 20'000;  // The rest share one.
@@ -102,6 +128,8 @@ struct QueryLog {
   // sampled; without any, the first hundred. Throws UsageError.
   static QueryLog Read(const std::vector<LogFile>& files, const Strings& classes,
                        uint64_t sample_bytes = kSampleBytes);
+  static QueryLog OfTwin(const std::vector<LogFile>& files, const Strings& classes,
+                         const FleetTraffic& fleet);
 
   std::string Encode() const;
   static QueryLog Decode(std::string_view bytes);
@@ -126,6 +154,7 @@ struct QueryLog {
   Strings fingerprints;
   std::vector<LoggedSchema> schemas;
   Strings notes;  // What a user should know before anything is built.
+  std::map<std::string, double> statements_per_second;  // As in FleetTraffic, for a twin's log.
 };
 
 // What a log says of the classes of a catalog. Borrows the log.

@@ -17,6 +17,8 @@ struct SqlToken {
   bool IsNumber() const;
   // Without its quotes. A backslash in a string stays as it is.
   std::string Unquoted() const;
+  // What a string means to a server. For LIKE's sake, \% and \_ keep their backslash.
+  std::string Unescaped() const;
 
   Kind kind;
   std::string_view text;  // As written, with its quotes. Points into the source.
@@ -46,6 +48,8 @@ std::string QuoteName(std::string_view name);
 // A string literal, for any session without NO_BACKSLASH_ESCAPES.
 std::string QuoteText(std::string_view text);
 std::string QuoteBytes(std::string_view bytes);  // For any session.
+// For a file: one line of UTF-8, whatever the bytes are.
+std::string QuoteValue(std::string_view bytes);
 
 // The tokens as one line of SQL.
 std::string JoinTokens(const std::vector<SqlToken>& tokens);
@@ -125,6 +129,9 @@ class Statement {
 // Whether a SET is about the server or an account. Turning the binary log off counts too, since
 // that would leave the server's replicas behind.
 bool SetsMoreThanItsSession(const Statement& statement);
+
+// Whether a token is in a schema's place, as in `table_schema = 'shop'` and SHOW TABLES FROM shop.
+bool StandsForSchema(const Statement& statement, size_t at);
 
 // What a CREATE, ALTER or DROP is about. Places are those of tokens.
 struct Subject {

@@ -122,7 +122,7 @@ void RefuseLinksToOutside(const ScratchSchema& scratch);
 // The accounts, as USER@HOST, with whose privileges the schema's views and programs run.
 std::set<std::string> ListDefiners(Connection& connection, const std::string& schema);
 
-// The statements that make a view or a program of the session's schema anew, for its account.
+// The statements that make anything but a table of the session's schema anew, for its account.
 Strings RemakingSql(Connection& session, const Dialect& dialect, const std::string& schema,
                     const SchemaObject& object);
 

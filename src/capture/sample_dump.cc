@@ -1,0 +1,224 @@
+#include "capture/sample_dump.h"
+
+namespace mtbench {
+namespace {
+
+constexpr std::string_view kDumpSession =
+    "SET NAMES utf8mb4;\n"
+    "SET sql_mode='NO_AUTO_VALUE_ON_ZERO', time_zone='+00:00', foreign_key_checks=0;\n";
+
+// Turns the rows of one table into INSERTs.
+class TableDump {
+ public:
+  TableDump(const TableFacts& table, TenantMask* mask, TwinFolder::File& file)
+      : table_(table), mask_(mask), file_(file) {
+    Strings names;
+    Strings expressions;
+    for (size_t place = 0; place < table.columns.size(); ++place) {
+      if (table.columns[place].is_left_out) continue;
+      places_.push_back(place);
+      names.push_back(QuoteName(table.columns[place].name));
+      // A FLOAT shows only six digits, and a BIT its bytes.
+      const std::string& type = table.types[place].name;
+      expressions.push_back(names.back() + (type == "float" ? "+0E0" : "") +
+                            (type == "bit" ? "+0" : ""));
+    }
+    into_ = fmt::format("INTO {} ({}) VALUES\n", QuoteName(table.name), Join(names, ","));
+    select_ = fmt::format("SELECT /*!40001 SQL_NO_CACHE */ {} FROM {}", Join(expressions, ","),
+                          QuoteName(table.name));
+  }
+
+  void Run(Production& production) {
+    if (places_.empty()) return;
+    if (const std::vector<size_t> key = PagingKey(); !key.empty()) {
+      ReadInPages(production, key);
+    } else {
+      production.Stream(select_, std::bind_front(&TableDump::Add, this));
+    }
+    EndStatement();
+  }
+
+ private:
+  static constexpr size_t kBytesAtOnce = 64 * kKiB;
+
+  // The cells of the primary key. None if it compares in another order than it is kept in.
+  std::vector<size_t> PagingKey() const {
+    if (table_.indexes.empty() || table_.indexes[0].name != "PRIMARY" ||
+        Contains(table_.definition, "` DESC"))
+      return {};
+    std::vector<size_t> cells;
+    for (const auto& [name, prefix] : table_.indexes[0].columns) {
+      const auto place = std::ranges::find(places_, table_.PlaceOf(name));
+      if (place == places_.end() || prefix > 0) return {};
+      const ColumnType& type = table_.types[*place];
+      if (IsOneOf(type.name, {"enum", "set", "bit", "float", "double", "year"})) return {};
+      cells.push_back(place - places_.begin());
+    }
+    return cells;
+  }
+
+  void ReadInPages(Production& production, const std::vector<size_t>& key) {
+    constexpr uint64_t kMostRows = 1000;
+    const Strings names =
+        Map(key, [&](size_t cell) { return QuoteName(table_.columns[places_[cell]].name); });
+    std::string after;
+    for (uint64_t limit = 8, rows = limit; rows == limit;) {
+      if (rows_ > 0)
+        limit =
+            std::clamp<uint64_t>(kBytesAtOnce * rows_ / bytes_, 1, std::min(2 * limit, kMostRows));
+      const std::string sql = fmt::format("{} FORCE INDEX (PRIMARY){} ORDER BY {} LIMIT {}",
+                                          select_, after, Join(names, ","), limit);
+      rows = rows_ = bytes_ = 0;
+      production.Read([&](Connection& connection) {
+        connection.ForEachRow(sql, [&](Connection::Row row) {
+          Add(row);
+          if (++rows == limit)
+            after = " WHERE " +
+                    After(names, Map(key, [&](size_t cell) { return Literal(cell, row[cell]); }));
+        });
+      });
+    }
+  }
+
+  // Not every server can use an index for (a, b) > (1, 2).
+  static std::string After(std::span<const std::string> names,
+                           std::span<const std::string> values) {
+    const std::string greater = fmt::format("{} > {}", names[0], values[0]);
+    if (names.size() == 1) return greater;
+    return fmt::format("{} OR {} = {} AND ({})", greater, names[0], values[0],
+                       After(names.subspan(1), values.subspan(1)));
+  }
+
+  std::string Literal(size_t cell, std::string_view value) const {
+    const ColumnRule::Kind kind = ColumnRule::KindOf(table_.types[places_[cell]]);
+    if (kind == ColumnRule::Kind::kNumber) return std::string(value);
+    const bool is_packed = kind == ColumnRule::Kind::kGeometry || kind == ColumnRule::Kind::kVector;
+    return is_packed ? QuoteBytes(value) : QuoteValue(value);
+  }
+
+  void Add(Connection::Row row) {
+    values_ += values_.empty() ? "(" : ",\n(";
+    for (size_t cell = 0; cell < row.size(); ++cell) {
+      const std::string_view value = row[cell];
+      if (cell > 0) values_ += ',';
+      if (value.data() == nullptr) {
+        values_ += "NULL";
+      } else if (mask_ == nullptr) {
+        values_ += Literal(cell, value);
+      } else {
+        values_ +=
+            Literal(cell, mask_->MaskCell(mask_->rules().Of(table_.name)[places_[cell]], value));
+        may_collide_ = may_collide_ || MayCollide(places_[cell], value);
+      }
+      bytes_ += value.size() + 1;
+    }
+    values_ += ')';
+    ++rows_;
+    if (values_.size() > 8 * kBytesAtOnce) EndStatement();
+  }
+
+  // Masked words differ letter for letter, but a collation may ignore an accent.
+  bool MayCollide(size_t place, std::string_view value) const {
+    const auto has_it = [&](const TableFacts::Index& index) {
+      return index.is_unique && Includes(index.columns, table_.columns[place].name,
+                                         [](auto& each) { return each.first; });
+    };
+    return !table_.types[place].is_binary() && std::ranges::any_of(table_.indexes, has_it) &&
+           std::ranges::any_of(value, [](char byte) { return byte < 0; });
+  }
+
+  void EndStatement() {
+    if (values_.empty()) return;
+    file_.Write(fmt::format("INSERT {}{}{};\n", may_collide_ ? "IGNORE " : "", into_, values_));
+    values_.clear();
+  }
+
+  const TableFacts& table_;
+  TenantMask* mask_;
+  TwinFolder::File& file_;
+  std::vector<size_t> places_;  // Of the columns that are read.
+  std::string select_;
+  std::string into_;
+  std::string values_;
+  bool may_collide_ = false;
+  uint64_t rows_ = 0;  // These two are of the latest page.
+  uint64_t bytes_ = 0;
+};
+
+// Whether `word` stands in `text` between what is no letter or digit.
+bool HasWord(const std::string& text, const std::string& word) {
+  const auto is_border = [&](size_t at) {
+    return at >= text.size() || text[at] == '_' || !IsWordByte(text[at]);
+  };
+  size_t at = text.find(word);
+  while (at != std::string::npos && !(is_border(at - 1) && is_border(at + word.size())))
+    at = text.find(word, at + 1);
+  return at != std::string::npos;
+}
+
+// Their words stay. Gives the objects in which one of those is the schema's name.
+Strings MaskDefinitions(Definitions& definitions, const std::string& schema, TenantMask& mask) {
+  Strings all;
+  Strings telling;
+  const auto add = [&](const std::string& name, std::string& sql) {
+    all.push_back(sql = mask.MaskDefinition(sql));
+    if (HasWord(ToLower(sql), ToLower(schema))) telling.push_back(name);
+  };
+  for (TableFacts& table : definitions.tables) add(table.name, table.definition);
+  for (auto& [object, statements] : definitions.others) add(object.name, statements.back());
+  mask.StudySchema(definitions.tables, all);
+  return telling;
+}
+
+void WriteObjects(const Definitions& definitions, bool sequences, TwinFolder::File& file) {
+  for (const auto& [object, statements] : definitions.others) {
+    if ((object.kind == ObjectKind::kSequence) != sequences) continue;
+    file.Write(fmt::format("\nDELIMITER ;;\n{}\n;;\nDELIMITER ;\n", Join(statements, ";;\n")));
+  }
+}
+
+Failure HasChanged(const std::string& schema, std::string_view sign) {
+  return Failure(
+      "schema {} was dropped or altered during the capture ({}). Nothing is kept; run again",
+      schema, sign);
+}
+
+}  // namespace
+
+DumpedSample DumpSample(Production& production, const std::string& schema,
+                        const std::string& new_name, TenantMask* mask, TwinFolder::File& file) try {
+  production.BeginSnapshot(schema);
+  Definitions definitions(production, schema, new_name);
+  if (definitions.tables.empty()) throw HasChanged(schema, "it has no table that can be copied");
+  DumpedSample dumped{definitions.tables.size()};
+  if (mask != nullptr) dumped.with_real_name = MaskDefinitions(definitions, schema, *mask);
+
+  file.Write(fmt::format("-- mtbench dump of {}\n\n{}CREATE DATABASE {} {};\nUSE {};\n",
+                         production.server().dialect.Name(), kDumpSession, QuoteName(new_name),
+                         definitions.schema_options, QuoteName(new_name)));
+  WriteObjects(definitions, /*sequences=*/true, file);
+  for (const TableFacts& table : definitions.tables) {
+    file.Write(fmt::format("\n{};\n", table.definition));
+    TableDump(table, mask, file).Run(production);
+  }
+  production.EndSnapshot();
+  // Of a schema that was being dropped, only some tables may have been listed.
+  production.Read([&](Connection& connection) { connection.Execute("USE " + QuoteName(schema)); });
+  WriteObjects(definitions, /*sequences=*/false, file);
+  file.Write("\n-- Dump completed\n");
+  file.Flush();
+
+  for (const auto& [lack, names] : definitions.lacks)
+    dumped.lacks.push_back(fmt::format("in {}, {}: {}", new_name, lack, Join(names, ", ")));
+  return dumped;
+} catch (const ServerError& error) {
+  constexpr std::array<unsigned, 5> kSignsOfChange = {1054, 1176, 1305, 1360, 1412};
+  if (error.kind() == ErrorKind::kMissing || Includes(kSignsOfChange, error.code()))
+    throw HasChanged(schema, error.message());
+  if (error.kind() != ErrorKind::kDenied) throw;
+  throw Refusal(
+      "this account lacks a privilege on {}: {}. It needs SELECT, SHOW VIEW, TRIGGER and EVENT",
+      schema, error.message());
+}
+
+}  // namespace mtbench

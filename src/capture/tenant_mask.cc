@@ -1,0 +1,444 @@
+#include "capture/tenant_mask.h"
+
+#include <regex>
+
+#include "mtbench/log/query_log.h"
+#include "mtbench/sql/script.h"
+#include "mtbench/sql/template.h"
+
+namespace mtbench {
+namespace {
+
+using TokenKind = SqlToken::Kind;
+
+// For each token, the place of the word before the parentheses that it stands in, or else size().
+std::vector<size_t> EnclosingCalls(const Statement& statement) {
+  std::vector<size_t> calls;
+  std::vector<size_t> open = {statement.size()};
+  for (size_t at = 0; at < statement.size(); ++at) {
+    if (statement[at].Is(")") && open.size() > 1) open.pop_back();
+    calls.push_back(open.back());
+    if (statement[at].Is("(")) open.push_back(at - 1);
+  }
+  return calls;
+}
+
+// The token that leads to a string, past what says how that is encoded.
+const SqlToken& LeadOf(const Statement& statement, size_t at) {
+  const SqlToken& before = statement[at - 1];
+  return before.text.starts_with('_') || before.IsAny({"BINARY", "N"}) ? statement[at - 2] : before;
+}
+
+// Whether the string is looked for within longer values.
+bool IsSoughtPart(const Statement& statement, size_t at, size_t call) {
+  return statement[call].IsAny({"LOCATE", "INSTR", "POSITION"}) ||
+         (statement[call].Is("CONCAT") && statement[call - 1].Is("LIKE")) ||
+         LeadOf(statement, at).IsAny({"REGEXP", "RLIKE"});
+}
+
+bool IsJsonPath(std::string_view text) { return text.starts_with("$.") || text.starts_with("$["); }
+
+// Changes each run of characters that are none of the `separators`.
+template <typename Change>
+std::string ChangeRuns(std::string_view text, std::string_view separators, const Change& change) {
+  std::string changed;
+  for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
+    length = std::min(text.find_first_of(separators), text.size());
+    changed +=
+        length > 0 ? change(text.substr(0, length)) : std::string(text.substr(0, length = 1));
+  }
+  return changed;
+}
+
+constexpr std::string_view kPathSigns = "$.[]\"*";
+constexpr std::string_view kNumberSigns = "0123456789+-., ";
+
+bool HasOnly(std::string_view text, std::string_view characters) {
+  return text.find_first_not_of(characters) == std::string_view::npos;
+}
+
+// Such as POINT(1 2).
+bool IsWellKnownText(std::string_view text) {
+  bool has_only_shapes =
+      Contains(text, "(") && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
+  ChangeRuns(text, "0123456789+-.,() ", [&](std::string_view word) {
+    has_only_shapes &=
+        IsOneOf(word, {"POINT", "LINESTRING", "POLYGON", "MULTIPOINT", "MULTILINESTRING",
+                       "MULTIPOLYGON", "GEOMETRYCOLLECTION", "e"});
+    return std::string();
+  });
+  return has_only_shapes;
+}
+
+// Such as %Y-%m-%dT%H.
+bool IsDateFormat(std::string_view text) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '%') {
+      ++at;
+    } else if (IsWordByte(text[at]) && !Contains("0TZ", text.substr(at, 1))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Whether the string is the value of a setting such as sql_mode, which the server must recognise.
+bool IsSessionSetting(const Statement& statement, size_t at) {
+  if (statement[at - 1].IsAny({"NAMES", "CHARSET", "COLLATE"}) || statement[at - 2].Is("CHARACTER"))
+    return true;
+  if (!statement[0].Is("SET") || (statement.VerbPlace() > 0 && at > statement.VerbPlace()))
+    return false;
+  size_t item = 0;
+  while (statement.Find(item + 1, {","}) < at) item = statement.Find(item + 1, {","});
+  const size_t name = statement.Find(item, {"="}) - 1;
+  const bool is_users = statement[name - 1].Is("@") && !statement[name - 2].Is("@");
+  const std::string setting = ToLower(statement[name].Unquoted());
+  constexpr std::array kParts = {"sql_mode",  "character_set_", "collation_", "time_zone",
+                                 "isolation", "optimizer_",     "_engine",    "lc_time_names"};
+  return !is_users && name < at &&
+         std::ranges::any_of(kParts, [&](const char* part) { return Contains(setting, part); });
+}
+
+// Whether it is a word of an optimizer hint's name, such as NO_INDEX.
+bool IsHintWord(std::string_view word) {
+  return std::ranges::all_of(Split(word, '_'), [](const std::string& part) {
+    return IsOneOf(part, {"BKA",
+                          "BNL",
+                          "CONDITION",
+                          "DERIVED",
+                          "EXECUTION",
+                          "FIXED",
+                          "GROUP",
+                          "HASH",
+                          "ICP",
+                          "INDEX",
+                          "JOIN",
+                          "MAX",
+                          "MERGE",
+                          "MRR",
+                          "NAME",
+                          "NO",
+                          "OPTIMIZATION",
+                          "ORDER",
+                          "PREFIX",
+                          "PUSHDOWN",
+                          "QB",
+                          "RANGE",
+                          "SCAN",
+                          "SEMIJOIN",
+                          "SKIP",
+                          "SUBQUERY",
+                          "SUFFIX",
+                          "TIME",
+                          "MATERIALIZATION",
+                          "FIRSTMATCH",
+                          "LOOSESCAN",
+                          "DUPSWEEDOUT",
+                          "INTOEXISTS"});
+  });
+}
+
+}  // namespace
+
+// Writes one statement anew, token by token, so that nothing stays that was not looked at.
+class TenantMask::Rewriter {
+ public:
+  Rewriter(TenantMask& mask, std::string_view sql)
+      : mask_(mask), values_(mask.values_), statement_(sql) {
+    FindAliases();
+  }
+
+  std::string Write() {
+    std::string sql;
+    for (size_t at = 0; at < statement_.size(); ++at) {
+      if (IsIdleComment(at)) {
+        while (at < statement_.size() && !statement_[at].Is("*/")) ++at;
+        sql += ' ';
+        continue;
+      }
+      if (statement_[at].after_space && at > 0) sql += " " + HintBefore(at);
+      sql += Masked(at);
+    }
+    return sql;
+  }
+
+ private:
+  // A name in quotes that the schema does not have may be made from a customer's value.
+  void FindAliases() {
+    for (size_t at = 0; at < statement_.size(); ++at) {
+      const SqlToken& token = statement_[at];
+      const std::string name = ToLower(token.Unquoted());
+      if (token.kind == TokenKind::kWord) words_.insert(name);
+      const bool is_quoted = token.kind == TokenKind::kQuotedName ||
+                             (token.kind == TokenKind::kString && statement_[at - 1].Is("AS"));
+      if (is_quoted && !mask_.names_.contains(name) && name != mask_.new_name_)
+        aliases_.insert(name);
+    }
+    const auto is_of_server = [](const std::string& name) { return IsOpenToAll(name); };
+    if (statement_[0].Is("SET") || std::ranges::any_of(aliases_, is_of_server) ||
+        std::ranges::any_of(words_, is_of_server))
+      std::erase_if(aliases_, IsPlainName);
+  }
+
+  // A versioned comment that production passed over.
+  bool IsIdleComment(size_t at) const {
+    const std::string_view mark = statement_[at].text;
+    if (statement_[at].kind != TokenKind::kVersionMark || mark == "*/") return false;
+    const int version = ParseNumber<int>(mark.substr(mark.find('!') + 1)).value_or(0);
+    return !mask_.dialect_.RunsComment(version, Contains(mark, "M"));
+  }
+
+  // An optimizer hint stays if it has no words but its own and the statement's.
+  std::string HintBefore(size_t at) const {
+    const std::string_view gap(statement_[at - 1].text.end(), statement_[at].text.begin());
+    const size_t start = gap.find("/*+");
+    if (start == std::string_view::npos || !Trim(gap.substr(0, start)).empty()) return "";
+    const std::string_view hint = gap.substr(start, gap.find("*/", start) + 2 - start);
+    bool is_plain = true;
+    ChangeRuns(hint, "/*+(),@` \t\r\n", [&](std::string_view word) {
+      const std::string lower = ToLower(word);
+      is_plain &= IsHintWord(word) || words_.contains(lower) || mask_.names_.contains(lower) ||
+                  (word.size() < 8 && ParseNumber<int>(word));
+      return std::string();
+    });
+    return is_plain ? std::string(hint) + " " : "";
+  }
+
+  std::string Masked(size_t at) {
+    const SqlToken& token = statement_[at];
+    const std::string name = token.Unquoted();
+    const bool is_text = token.kind == TokenKind::kString;
+    if (StandsForSchema(statement_, at) && (is_text || token.IsName())) {
+      const std::string other = IsOpenToAll(name) ? name : values_.Words(name, Matching::kAllWords);
+      const std::string& schema = name == mask_.schema_ ? mask_.new_name_ : other;
+      return is_text ? QuoteValue(schema) : QuoteName(schema);
+    }
+    if ((token.IsName() || (is_text && statement_[at - 1].Is("AS"))) && !token.IsNumber() &&
+        !statement_[at + 1].Is("(") && aliases_.contains(ToLower(name)))
+      return QuoteName(values_.Words(name, Matching::kAllWords));
+    if (token.IsAny({"LIMIT", "OFFSET", "INTERVAL"})) counts_until_ = at + 3;
+    if (is_text) return MaskedString(at);
+    if (token.kind == TokenKind::kWord && (name.starts_with("0x") || name.starts_with("0b")))
+      return name.substr(0, 2) + MaskedDigits(name.substr(2), name[1] == 'x', at);
+    return token.IsNumber() && at > counts_until_ ? MaskedNumber(at) : std::string(token.text);
+  }
+
+  std::string MaskedNumber(size_t at) {
+    const std::string_view number = statement_[at].text;
+    const auto [column, is_direct] = targets_[at];
+    if (column != nullptr && column->kind == ColumnRule::Kind::kText && is_direct &&
+        statement_[at].kind == TokenKind::kWord)
+      return values_.Value(number, column->MatchingFor(number));
+    // One digit is a column's place or a switch, as in ORDER BY 2.
+    const bool is_masked = column != nullptr && is_direct
+                               ? column->kind == ColumnRule::Kind::kMaskedNumber
+                               : may_hold_masked_ && number.size() > 1;
+    return is_masked ? values_.Number(number) : std::string(number);
+  }
+
+  // Of a hexadecimal literal, or of one in bits.
+  std::string MaskedDigits(const std::string& digits, bool is_hex, size_t at) {
+    constexpr size_t kMostBits = 64;
+    const auto [column, is_direct] = targets_[at];
+    if (!is_hex) return digits.size() <= kMostBits ? digits : std::string(digits.size(), '0');
+    const std::optional<std::string> bytes = FromHex(digits);
+    if (!bytes) return values_.Words(digits, Matching::kAllWords);
+    const bool is_number = column != nullptr && column->kind == ColumnRule::Kind::kNumber &&
+                           8 * bytes->size() <= kMostBits;
+    const bool is_shape =
+        column != nullptr && is_direct && column->kind == ColumnRule::Kind::kGeometry;
+    return is_number || is_shape ? digits : ToHex(values_.Value(*bytes, MatchingAt(at, *bytes)));
+  }
+
+  std::string MaskedString(size_t at) {
+    const SqlToken& token = statement_[at];
+    const std::string value = token.Unescaped();
+    const bool is_prefixed = !token.after_space && statement_[at - 1].IsAny({"X", "B"});
+    if (is_prefixed || (statement_[calls_[at]].Is("UNHEX") && FromHex(value)))
+      return "'" + MaskedDigits(value, !statement_[at - 1].Is("B"), at) + "'";
+    if (IsSyntax(at, value)) return std::string(token.text);
+    const std::string literal = QuoteValue(MaskedText(at, value));
+    return literal.starts_with('X') ? " " + literal : literal;
+  }
+
+  // Whether the server reads more into it than a customer's text.
+  bool IsSyntax(size_t at, const std::string& value) const {
+    const SqlToken& call = statement_[calls_[at]];
+    if (call.IsAny({"DATE_FORMAT", "TIME_FORMAT", "STR_TO_DATE", "FROM_UNIXTIME"}) &&
+        IsDateFormat(value))
+      return true;
+    if (call.Is("CONVERT_TZ") || IsSessionSetting(statement_, at) || IsWellKnownText(value))
+      return true;
+    const ColumnRule* column = targets_[at].column;
+    if (column == nullptr) return false;
+    if (column->kind == ColumnRule::Kind::kDate) return HasOnly(value, "0123456789-+:./ TZ%");
+    if (column->kind == ColumnRule::Kind::kMember) return values_.Keeps(ReplaceAll(value, "%", ""));
+    return column->kind == ColumnRule::Kind::kNumber && HasOnly(value, kNumberSigns);
+  }
+
+  std::string MaskedText(size_t at, const std::string& value) {
+    constexpr Matching kAll = Matching::kAllWords;
+    const ColumnRule* column = targets_[at].column;
+    const SqlToken& lead = LeadOf(statement_, at);
+    if (column != nullptr && column->kind == ColumnRule::Kind::kMaskedNumber &&
+        HasOnly(value, kNumberSigns))
+      return values_.Number(value);
+    if (lead.Is("IMMEDIATE") || (statement_[0].Is("PREPARE") && lead.Is("FROM")))
+      return mask_.MaskStatement(value);
+    if (lead.IsAny({"REGEXP", "RLIKE"}) ||
+        ToLower(statement_[calls_[at]].text).starts_with("regexp_"))
+      return MaskedExpression(value);
+    if (lead.Is("LIKE") && values_.Keeps(ReplaceAll(value, "\\_", "_"))) return value;
+    if ((lead.Is("LIKE") && Contains(value, "%")) || statement_[calls_[at]].Is("AGAINST") ||
+        IsSoughtPart(statement_, at, calls_[at]))
+      return values_.Words(value, kAll);
+    if (IsJsonPath(value) &&
+        (lead.Is(">") || Contains(ToLower(statement_[calls_[at]].text), "json")))
+      return ChangeRuns(value, kPathSigns,
+                        [&](std::string_view key) { return values_.Value(key, kAll); });
+    return values_.Value(value, MatchingAt(at, value));
+  }
+
+  // A regular expression keeps its escapes, counts and ranges.
+  std::string MaskedExpression(const std::string& pattern) {
+    static const std::regex kOperator(
+        R"(\\.|\{[0-9,]{1,7}\}|\[:[a-z]{4,6}:\]|a-[fz]|A-[FZ]|[01]-9)");
+    std::string masked;
+    const char* done = pattern.data();
+    for (std::cregex_iterator next(done, done + pattern.size(), kOperator), end; next != end;
+         ++next) {
+      masked += values_.Words({done, (*next)[0].first}, Matching::kAllWords) + next->str();
+      done = (*next)[0].second;
+    }
+    return masked + values_.Words({done, pattern.data() + pattern.size()}, Matching::kAllWords);
+  }
+
+  Matching MatchingAt(size_t at, std::string_view value) const {
+    const ColumnRule* column = targets_[at].column;
+    return (column != nullptr ? *column : ColumnRule{.holds_names = true}).MatchingFor(value);
+  }
+
+  TenantMask& mask_;
+  ValueMask& values_;
+  Statement statement_;
+  std::vector<size_t> calls_ = EnclosingCalls(statement_);
+  std::vector<ColumnRules::Target> targets_ = mask_.rules_.TargetsIn(statement_);
+  bool may_hold_masked_ = mask_.rules_.MayHoldMaskedNumbers(statement_);
+  std::set<std::string> words_;
+  std::set<std::string> aliases_;
+  size_t counts_until_ = 0;  // The numbers up to there belong to a LIMIT or the like.
+};
+
+void TenantMask::StudyStatement(std::string_view sql) try {
+  constexpr size_t kLongestSought = 1000;
+  const Statement statement(sql);
+  NoteJoins(statement);
+  const std::vector<size_t> calls = EnclosingCalls(statement);
+  // What a statement writes is not looked for.
+  const bool writes = statement[statement.VerbPlace()].IsAny({"INSERT", "REPLACE", "UPDATE"});
+  for (size_t at = writes ? statement.Find(0, {"WHERE"}) : 0; at < statement.size(); ++at) {
+    const SqlToken& token = statement[at];
+    if (token.IsNumber()) values_.Seek(token.text);
+    if (token.kind != TokenKind::kString || token.text.size() > kLongestSought) continue;
+    if (IsSoughtPart(statement, at, calls[at])) {
+      values_.SeekPattern("%" + token.Unescaped() + "%");
+    } else if (LeadOf(statement, at).Is("LIKE") || statement[calls[at]].Is("AGAINST")) {
+      values_.SeekPattern(token.Unescaped());
+    } else {
+      values_.Seek(token.Unescaped());
+    }
+  }
+} catch (const UsageError&) {
+  return;  // It gets a stand-in.
+}
+
+// The columns whose values are compared with each other, and not with a literal.
+void TenantMask::NoteJoins(const Statement& statement) {
+  const auto column_from = [&](size_t at) {
+    while (statement[at + 1].Is(".")) at += 2;
+    const bool is_column =
+        statement[at].IsName() && !statement[at].IsNumber() && !statement[at].Is("NULL") &&
+        statement[at + 1].kind != TokenKind::kString && !statement[at + 1].Is("(");
+    return is_column ? ToLower(statement[at].Unquoted()) : "";
+  };
+  for (size_t at = 0; at < statement.size(); ++at) {
+    size_t next = at;
+    const bool is_pair = statement.Skip(next, {"="}) || statement.Skip(next, {"IN", "(", "SELECT"});
+    if (!is_pair && !statement.Skip(next, {"GROUP", "BY"}) && !statement.Skip(next, {"DISTINCT"}) &&
+        !statement.Skip(next, {"USING", "("}))
+      continue;
+    if (const std::string column = column_from(next); !column.empty()) {
+      joined_.insert(column);
+      if (is_pair) joined_.insert(column_from(at - 1));
+    }
+  }
+}
+
+void TenantMask::StudySchema(const std::vector<TableFacts>& tables, const Strings& definitions) {
+  for (const std::string& sql : definitions) {
+    const Statement statement(sql);
+    NoteJoins(statement);
+    for (size_t at = 0; at < statement.size(); ++at) {
+      const SqlToken& token = statement[at];
+      if (token.IsName()) names_.insert(ToLower(token.Unquoted()));
+      if (token.kind == TokenKind::kQuotedName) values_.Keep(token.Unquoted());
+      if (token.kind != TokenKind::kString) continue;
+      const std::string value = token.Unescaped();
+      values_.Keep(value);
+      ChangeRuns(IsJsonPath(value) ? value : "", kPathSigns, [&](std::string_view key) {
+        values_.Keep(key);
+        return std::string();
+      });
+    }
+  }
+  for (const TableFacts& table : tables) {
+    for (const TableFacts::Index& index : table.indexes) {
+      for (const auto& [column, prefix] : index.columns) {
+        if (index.is_unique && prefix > 0) values_.KeepApartWithin(prefix);
+      }
+    }
+  }
+  rules_ = ColumnRules(tables, joined_, named_);
+}
+
+std::string TenantMask::MaskCell(const ColumnRule& column, std::string_view value) {
+  if (column.kind == ColumnRule::Kind::kText)
+    return values_.Value(value, column.MatchingFor(value));
+  if (column.kind == ColumnRule::Kind::kMaskedNumber) return values_.Number(value);
+  return column.kind == ColumnRule::Kind::kVector ? values_.Vector(value.size())
+                                                  : std::string(value);
+}
+
+std::string TenantMask::MaskStatement(std::string_view sql) try {
+  if (IsStandIn(sql)) return std::string(sql);
+  const Statement statement(sql);
+  if (statement.size() == 0) return StandInFor(Omission::kBroken);
+  if (statement[0].Is("USE")) return "USE " + new_name_;
+  Mistakes unused;
+  const auto fitted = Adapter({schema_}, ScriptUse::kTimed).Fit({.sql = std::string(sql)}, unused);
+  if (!fitted) return StandInFor(Omission::kOutside);
+  const std::string renamed = InSchema(*fitted, new_name_);
+  return Rewriter(*this, renamed).Write();
+} catch (const UsageError&) {
+  return StandInFor(Omission::kBroken);
+}
+
+std::string TenantMask::MaskDefinition(std::string_view sql) {
+  const std::string bare = JoinTokens(TokenizeSql(sql));
+  Statement statement(bare);
+  for (size_t at = 0; at < statement.size(); ++at) {
+    const size_t text = at + (statement[at + 1].Is("=") ? 2 : 1);
+    const bool is_of_table = statement[1].Is("TABLE");
+    if (statement.IsKeyword(at, {"COMMENT"}) && statement[text].kind == TokenKind::kString &&
+        (is_of_table || text == at + 1))
+      statement.Replace(text, text + 1, "''");
+    if (is_of_table && statement[at].Is("CHECK") && !statement[at + 2].Is("json_valid")) {
+      const size_t end = statement.Find(at + 2, {")"});
+      statement.Replace(at + 1, at + 2, "((");
+      statement.Replace(end, end + 1, ") OR 1=1)");
+    }
+  }
+  return InSchema(statement.AsTemplate(), "");
+}
+
+}  // namespace mtbench
