@@ -39,10 +39,11 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
-find_package(OpenSSL 1.1.1 REQUIRED COMPONENTS Crypto)
 find_package(tomlplusplus 3 REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 include(cmake/Connector.cmake)
+# A connector that brings its own OpenSSL works only with that.
+find_library(CRYPTO_LIBRARY crypto HINTS ${MTBENCH_CONNECTOR_ROOT}/lib REQUIRED)
 include(GNUInstallDirs)
 
 # A library for each folder of src/, with the parts that it may use besides those that they use.
@@ -88,7 +89,7 @@ target_include_directories(mtbench_base SYSTEM PUBLIC ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(mtbench_db PRIVATE connector ${CMAKE_DL_LIBS})
 target_link_libraries(mtbench_engine PUBLIC Boost::context)
 target_link_libraries(mtbench_server PRIVATE ${CMAKE_DL_LIBS})
-target_link_libraries(mtbench_capture PUBLIC crypto) # By name, too.
+target_link_libraries(mtbench_capture PUBLIC ${CRYPTO_LIBRARY})
 target_link_libraries(mtbench_report PRIVATE benchmark::benchmark)
 target_link_libraries(mtbench_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 target_compile_definitions(mtbench_cli PRIVATE MTBENCH_VERSION="${PROJECT_VERSION}")

@@ -14,7 +14,8 @@ import pytest
 from binary import mtbench, on, start
 from proxy import Proxy
 from servers import program, wait_until
-from test_query_logs import recording, session
+from test_query_logs import recording
+from test_query_logs import session as unconfirmed_session
 
 pytestmark = pytest.mark.sanitized
 
@@ -26,6 +27,14 @@ FLEET |= {f"shop_{number}": (50, 1 + number % 3) for number in range(8)}
 
 def capture(server, *flags, **options):
     return on(server, "--mode capture", *flags, with_results=False, **options)
+
+
+@contextmanager
+def session(server, schema):
+    """A server logs a statement after it has answered. After this, the log has them all."""
+    with unconfirmed_session(server, schema) as cursor:
+        yield cursor
+        cursor.connection.ping()
 
 
 def load(server, dump):
@@ -149,7 +158,7 @@ def test_a_twin_runs_in_a_sandbox_with_its_settings_and_names_another_version(se
     flags = ["--config", twin / "twin.toml", "--mysqld", program(server.flavor)]
     run = mtbench(flags, "--mode ping,create,traffic --time 200ms --warmup 0")
     assert "taken from MySQL 5.7.20" in run.err
-    assert "unknown to it" not in run.err
+    assert f"has the settings of {twin}/my.cnf" in run.err
     assert next(row for row in run.rows if "fidelity" in row)["fidelity"] == 1
     for mode in ("ping", "create", "growth", "checkup"):
         assert "would take" in mtbench(flags, "--dry-run --mode", mode).out

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from binary import on
-from test_capture import capture, load, spread_over_ten_seconds, twin_of
-from test_query_logs import recording, session
+from test_capture import capture, load, session, spread_over_ten_seconds, twin_of
+from test_query_logs import recording
 
 pytestmark = pytest.mark.sanitized
 

@@ -171,6 +171,7 @@ std::string ReadSettings(Production& production, Strings& lacks) {
   if (names.empty())
     lacks.emplace_back(
         "all but the main settings, since the server does not tell which were changed");
+  std::erase_if(names, IsSetInEverySession);  // MySQL lists this session's changes too.
   names.insert(kCoreSettings.begin(), kCoreSettings.end());
   if (!server.dialect.has_data_dictionary()) names.insert("innodb_log_file_size");
 

@@ -82,21 +82,37 @@ bool IsDateFormat(std::string_view text) {
   return true;
 }
 
-// Whether the string is the value of a setting such as sql_mode, which the server must recognise.
-bool IsSessionSetting(const Statement& statement, size_t at) {
-  if (statement[at - 1].IsAny({"NAMES", "CHARSET", "COLLATE"}) || statement[at - 2].Is("CHARACTER"))
-    return true;
+// Or a collation.
+bool IsCharacterSet(std::string_view text) {
+  static const std::regex kName(
+      "(armscii8|ascii|big5|binary|cp\\d+|dec8|euc(jpms|kr)|gb(k|\\d+)|geostd8|greek|hebrew|hp8|"
+      "keybcs2|"
+      "koi8[ru]|latin\\d|mac(ce|roman)|[su]jis|swe7|tis620|ucs2|utf\\d+(mb\\d|le)?)(_\\w{2,30})?",
+      std::regex::icase);
+  return text.size() <= ValueMask::kLongestName &&
+         std::regex_match(text.begin(), text.end(), kName);
+}
+
+bool IsTimeZone(std::string_view text) {
+  static const std::regex kZone(
+      R"([+-]\d\d?:\d\d|UTC|GMT|SYSTEM|(Africa|America|Asia|Atlantic|Australia|Etc|Europe|Pacific|US)/[\w/+-]+)",
+      std::regex::icase);
+  return text.size() <= ValueMask::kLongestName &&
+         std::regex_match(text.begin(), text.end(), kZone);
+}
+
+// Whether the string goes into a setting that takes only the server's own words, such as sql_mode.
+bool IsChoiceOfSetting(const Statement& statement, size_t at) {
   if (!statement[0].Is("SET") || (statement.VerbPlace() > 0 && at > statement.VerbPlace()))
     return false;
   size_t item = 0;
   while (statement.Find(item + 1, {","}) < at) item = statement.Find(item + 1, {","});
   const size_t name = statement.Find(item, {"="}) - 1;
   const bool is_users = statement[name - 1].Is("@") && !statement[name - 2].Is("@");
-  const std::string setting = ToLower(statement[name].Unquoted());
-  constexpr std::array kParts = {"sql_mode",  "character_set_", "collation_", "time_zone",
-                                 "isolation", "optimizer_",     "_engine",    "lc_time_names"};
   return !is_users && name < at &&
-         std::ranges::any_of(kParts, [&](const char* part) { return Contains(setting, part); });
+         IsOneOf(statement[name].Unquoted(),
+                 {"sql_mode", "transaction_isolation", "tx_isolation", "optimizer_switch",
+                  "default_storage_engine", "lc_time_names", "lc_messages"});
 }
 
 // Whether it is a word of an optimizer hint's name, such as NO_INDEX.
@@ -138,6 +154,20 @@ bool IsHintWord(std::string_view word) {
   });
 }
 
+// Without the versioned comments that such a server passes over.
+std::string WithoutIdleComments(Statement statement, const Dialect& dialect) {
+  for (size_t at = 0; at < statement.size(); ++at) {
+    const std::string_view mark = statement[at].text;
+    if (statement[at].kind != TokenKind::kVersionMark || mark == "*/") continue;
+    const int version = ParseNumber<int>(mark.substr(mark.find('!') + 1)).value_or(0);
+    if (dialect.RunsComment(version, Contains(mark, "M"))) continue;
+    const size_t first = at;
+    while (at + 1 < statement.size() && !statement[at].Is("*/")) ++at;
+    statement.Replace(first, at + 1, " ");
+  }
+  return InSchema(statement.AsTemplate(), "");
+}
+
 }  // namespace
 
 // Writes one statement anew, token by token, so that nothing stays that was not looked at.
@@ -151,11 +181,6 @@ class TenantMask::Rewriter {
   std::string Write() {
     std::string sql;
     for (size_t at = 0; at < statement_.size(); ++at) {
-      if (IsIdleComment(at)) {
-        while (at < statement_.size() && !statement_[at].Is("*/")) ++at;
-        sql += ' ';
-        continue;
-      }
       if (statement_[at].after_space && at > 0) sql += " " + HintBefore(at);
       sql += Masked(at);
     }
@@ -178,14 +203,6 @@ class TenantMask::Rewriter {
     if (statement_[0].Is("SET") || std::ranges::any_of(aliases_, is_of_server) ||
         std::ranges::any_of(words_, is_of_server))
       std::erase_if(aliases_, IsPlainName);
-  }
-
-  // A versioned comment that production passed over.
-  bool IsIdleComment(size_t at) const {
-    const std::string_view mark = statement_[at].text;
-    if (statement_[at].kind != TokenKind::kVersionMark || mark == "*/") return false;
-    const int version = ParseNumber<int>(mark.substr(mark.find('!') + 1)).value_or(0);
-    return !mask_.dialect_.RunsComment(version, Contains(mark, "M"));
   }
 
   // An optimizer hint stays if it has no words but its own and the statement's.
@@ -267,7 +284,10 @@ class TenantMask::Rewriter {
     if (call.IsAny({"DATE_FORMAT", "TIME_FORMAT", "STR_TO_DATE", "FROM_UNIXTIME"}) &&
         IsDateFormat(value))
       return true;
-    if (call.Is("CONVERT_TZ") || IsSessionSetting(statement_, at) || IsWellKnownText(value))
+    const bool is_setting = statement_[0].Is("SET");
+    if (((is_setting || call.Is("CONVERT_TZ")) && IsTimeZone(value)) ||
+        ((is_setting || statement_[at - 1].Is("COLLATE")) && IsCharacterSet(value)) ||
+        IsChoiceOfSetting(statement_, at) || IsWellKnownText(value))
       return true;
     const ColumnRule* column = targets_[at].column;
     if (column == nullptr) return false;
@@ -411,11 +431,12 @@ std::string TenantMask::MaskCell(const ColumnRule& column, std::string_view valu
 
 std::string TenantMask::MaskStatement(std::string_view sql) try {
   if (IsStandIn(sql)) return std::string(sql);
-  const Statement statement(sql);
+  const std::string code = WithoutIdleComments(Statement(sql), dialect_);
+  const Statement statement(code);
   if (statement.size() == 0) return StandInFor(Omission::kBroken);
   if (statement[0].Is("USE")) return "USE " + new_name_;
   Mistakes unused;
-  const auto fitted = Adapter({schema_}, ScriptUse::kTimed).Fit({.sql = std::string(sql)}, unused);
+  const auto fitted = Adapter({schema_}, ScriptUse::kTimed).Fit({.sql = code}, unused);
   if (!fitted) return StandInFor(Omission::kOutside);
   const std::string renamed = InSchema(*fitted, new_name_);
   return Rewriter(*this, renamed).Write();

@@ -13,6 +13,13 @@ bool MayBeTenant(const LoggedSchema& schema) {
   return !schema.name.empty() && schema.uses_tables();
 }
 
+// Of a tenant, if this is a twin's log that covers some time.
+std::optional<double> StatementsInFleet(const QueryLog& log, const std::string& tenant_class) {
+  const auto rate = log.statements_per_second.find(tenant_class);
+  if (rate == log.statements_per_second.end() || log.seconds <= 0) return std::nullopt;
+  return rate->second * log.seconds;
+}
+
 const LoggedSchema* FindNamed(const QueryLog& log, const std::string& name) {
   const LoggedSchema* found = FirstWith(log.schemas, &LoggedSchema::name, name);
   if (found == nullptr)
@@ -68,6 +75,9 @@ ClassTraffic::ClassTraffic(const QueryLog& log, const Strings& classes) {
     if (MayBeTenant(each)) others.push_back(&each);
   }
   schemas = MatchClasses(log, others, classes);
+  for (size_t i = 0; i < classes.size(); ++i) {
+    if (StatementsInFleet(log, classes[i]) == 0) schemas[i] = nullptr;
+  }
   const LoggedSchemas matched = Filter(schemas, [](auto* each) { return each != nullptr; });
   if (matched.empty()) throw NothingToReplay(log, others, classes);
 
@@ -97,10 +107,9 @@ ClassTraffic::ClassTraffic(const QueryLog& log, const Strings& classes) {
   const double own_part = SumOf(matched, &LoggedSchema::units) / SumOf(units, std::identity());
   for (size_t i = 0; i < units.size(); ++i) {
     units[i] /= members[i];
-    const auto of_fleet = log.statements_per_second.find(classes[i]);
-    if (of_fleet != log.statements_per_second.end() && schemas[i] != nullptr)
-      units[i] =
-          of_fleet->second * log.seconds * schemas[i]->units / schemas[i]->in_units.statements;
+    if (const auto statements = StatementsInFleet(log, classes[i]);
+        statements && schemas[i] != nullptr)
+      units[i] = *statements * schemas[i]->units / schemas[i]->in_units.statements;
   }
 
   for (const LoggedSchema& each : log.schemas) {
