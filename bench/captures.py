@@ -28,12 +28,14 @@ from wordpress import WordPress
 
 SITES = [f"site_{number}" for number in range(300)]
 MOST_POSTS = 2500
-# What belongs to the posts up to a given one.
+# A site with n posts has the rows in which this is at most n.
 PARTS = {
     "wp_posts": "ID",
     "wp_postmeta": "post_id",
     "wp_comments": "comment_post_ID",
     "wp_term_relationships": "object_id",
+    "wp_terms": "term_id - 30",
+    "wp_term_taxonomy": "term_id - 30",
 }
 
 

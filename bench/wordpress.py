@@ -10,6 +10,7 @@ from __future__ import annotations
 import random
 import shutil
 import subprocess
+from functools import cache
 from typing import ClassVar
 
 from php_sites import Application, record, request
@@ -30,11 +31,11 @@ class WordPress(Application):
         """Mostly page views, with some searches and comments."""
         choose = random.Random(seed)
         published = "SELECT ID FROM {}.wp_posts WHERE post_status='publish' AND post_type='post'"
-        posts = {site: self.server.sql(published.format(site)).split() for site in set(sites)}
+        posts_of = cache(lambda site: self.server.sql(published.format(site)).split())
         with self.serving() as port:
             for number in range(requests):
                 site = choose.choice(sites)
-                post = choose.choice(posts[site])
+                post = choose.choice(posts_of(site))
                 paths = ["/", f"/?p={post}", "/?cat=2", "/?s=goba", "/wp-comments-post.php"]
                 (path,) = choose.choices(paths, [25, 50, 10, 10, 5])
                 comment = {

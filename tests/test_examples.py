@@ -1,6 +1,5 @@
 """The experiments, the README's commands and the package, each at a tiny size."""
 
-import gzip
 import re
 import shlex
 import subprocess
@@ -9,6 +8,7 @@ import pytest
 
 from binary import mtbench
 from servers import ROOT, program
+from test_capture import make_shop, recording, session
 
 TINY = {
     "active-set": "--tables 30 --active 5,30 --time 50ms",
@@ -41,22 +41,21 @@ def test_an_experiment_runs(file, tmp_path):
 
 
 @pytest.mark.usefixtures("perf_permitted")
-def test_the_readmes_commands_run(tmp_path, mariadb):
+def test_the_readmes_commands_run(tmp_path, disk, mariadb):
     readme = (ROOT / "README.md").read_text().replace("\\\n", "")
     commands = re.findall(r"(?m)^(\./mtbench .*|tools/(?:report|compare) .*)$", readme)
     assert len(commands) >= 4
     for name in ("mtbench", "bench", "tools"):
         (tmp_path / name).symlink_to(ROOT / name)
-    shop = (ROOT / "bench/tenants/shop.sql").read_text()
-    sites = "".join(shop.replace(" shop", f" {name}") for name in ("small", "medium", "large"))
-    (tmp_path / "sites.sql.gz").write_bytes(gzip.compress(sites.encode()))
-    (tmp_path / "slow.log").symlink_to(ROOT / "bench/tenants/shop-workload.sql")
-    (tmp_path / "my.cnf").write_text("[mysqld]\nmax_connections=200\n")
+    make_shop(mariadb, "shop", 5)
+    with recording(mariadb, disk / "slow.log"), session(mariadb, "shop") as cursor:
+        cursor.execute("SELECT * FROM item")
+    (tmp_path / "slow.log").symlink_to(disk / "slow.log")
     for command in commands:
         # The README's server is an example; the test's own takes its place.
         command = re.sub(r"--host \S+ --user \S+ -p", shlex.join(map(str, mariadb.flags)), command)
         words = shlex.split(re.sub(r"--(tables|tenants) \S+", "", command), comments=True)
-        if words[0] == "./mtbench":
+        if words[0] == "./mtbench" and "capture" not in words:
             small = "--tables 100 --time 20ms" if "traffic" in command else "--tables 100"
             words += (
                 "--dry-run" if "checkup" in command else small

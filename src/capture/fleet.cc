@@ -86,13 +86,13 @@ class Classifier {
     const auto is_idle = [](const FleetTenant& each) { return each.statements == 0; };
     if (std::ranges::any_of(tenants, is_idle) && !std::ranges::all_of(tenants, is_idle))
       return {HUGE_VAL, is_idle};
-    // By the roots of the shares, so that giants stand apart and the many small ones still count.
-    return std::ranges::max(
-        {ByStructure(tenants),
-         Along(tenants, [this](auto& each) { return std::sqrt(Ratio(each.bytes, bytes_)); }),
-         Along(tenants,
-               [this](auto& each) { return std::sqrt(Ratio(each.statements, statements_)); })},
-        {}, &Split::gain);
+    const auto bytes = [this](const FleetTenant& each) { return Ratio(each.bytes, bytes_); };
+    const auto load = [this](const FleetTenant& each) {
+      return Ratio(each.statements, statements_);
+    };
+    return std::ranges::max({ByStructure(tenants), OfGiant(tenants, bytes), OfGiant(tenants, load),
+                             Along(tenants, bytes), Along(tenants, load)},
+                            {}, &Split::gain);
   }
 
   // The structures among them, the weightiest first.
@@ -107,6 +107,8 @@ class Classifier {
   }
 
  private:
+  using Share = std::function<double(const FleetTenant&)>;
+
   Split ByStructure(const Tenants& tenants) const {
     const auto structures = StructuresOf(tenants);
     if (structures.size() < 2) return {};
@@ -115,9 +117,17 @@ class Classifier {
             }};
   }
 
-  // The gain is how much the squared distances from the means fall.
-  static Split Along(const Tenants& tenants,
-                     const std::function<double(const FleetTenant&)>& measure) {
+  // One that has over twice the mean. The gain is the excess, which no sample would show.
+  static Split OfGiant(const Tenants& tenants, const Share& share) {
+    const FleetTenant& giant = *std::ranges::max_element(tenants, {}, share);
+    return {share(giant) - 2 * Ratio(SumOf(tenants, share), tenants.size()),
+            [name = giant.schema](const FleetTenant& each) { return each.schema == name; }};
+  }
+
+  // The gain is how much the squared distances from the means fall. They are between the roots of
+  // the shares, so that the many small tenants count too.
+  static Split Along(const Tenants& tenants, const Share& share) {
+    const auto measure = [share](const FleetTenant& each) { return std::sqrt(share(each)); };
     std::vector<double> values = Map(tenants, measure);
     std::ranges::sort(values);
     const double sum = SumOf(values, std::identity());
@@ -144,13 +154,31 @@ class Classifier {
 };
 
 // The busiest of those that are about the wanted size, since the log tells most about that one.
-FleetTenant ChooseSample(Tenants tenants, uint64_t structure, double wanted_bytes) {
-  constexpr double kNearEnough = 0.05;
+FleetTenant ChooseSample(const Classifier& classifier, Tenants tenants, double wanted_bytes) {
+  constexpr double kNearEnough = 0.03;
+  if (SumOf(tenants, &FleetTenant::statements) > 0)
+    std::erase_if(tenants, [](const FleetTenant& each) { return each.statements == 0; });
+  const uint64_t structure = classifier.StructuresOf(tenants)[0].second;
   std::erase_if(tenants, [&](const FleetTenant& each) { return each.structure != structure; });
   return std::ranges::min(tenants, {}, [&](const FleetTenant& each) {
     const double distance = std::abs(static_cast<double>(each.bytes) - wanted_bytes);
     return std::tuple(std::max(distance, kNearEnough * wanted_bytes), -each.statements, distance);
   });
+}
+
+// A class with more to choose from makes up for the bytes that those before it are off by.
+void ChooseSamples(const Classifier& classifier, std::vector<FleetClass>& classes) {
+  constexpr double kFarthestFromMean = 1.5;
+  std::ranges::stable_sort(classes, {}, [](const FleetClass& each) { return each.tenants.size(); });
+  double missing = 0;
+  for (FleetClass& each : classes) {
+    const auto count = static_cast<double>(each.tenants.size());
+    const double mean = each.Mean(&FleetTenant::bytes);
+    each.sample = ChooseSample(
+        classifier, each.tenants,
+        std::clamp(mean + missing / count, mean / kFarthestFromMean, mean * kFarthestFromMean));
+    missing += count * (mean - static_cast<double>(each.sample.bytes));
+  }
 }
 
 }  // namespace
@@ -213,18 +241,7 @@ std::vector<FleetClass> Classify(const std::vector<FleetTenant>& fleet, size_t m
     classes.push_back({std::move(leaving)});
   }
 
-  // A class with more to choose from makes up for the bytes that those before it are off by.
-  std::ranges::stable_sort(classes, {}, [](const FleetClass& each) { return each.tenants.size(); });
-  double missing = 0;
-  for (FleetClass& each : classes) {
-    const auto count = static_cast<double>(each.tenants.size());
-    const double mean = each.Mean(&FleetTenant::bytes);
-    const double wanted = std::clamp(mean + missing / count, mean / 1.25, mean * 1.25);
-    const Tenants active = Filter(each.tenants, [](auto& tenant) { return tenant.statements > 0; });
-    const Tenants& candidates = active.empty() ? each.tenants : active;
-    each.sample = ChooseSample(candidates, classifier.StructuresOf(candidates)[0].second, wanted);
-    missing += count * (mean - static_cast<double>(each.sample.bytes));
-  }
+  ChooseSamples(classifier, classes);
   std::ranges::stable_sort(classes, std::greater(), [](const FleetClass& each) {
     return std::pair(each.sample.bytes, each.sample.statements);
   });

@@ -96,7 +96,8 @@ std::string HelpFor(const Strings& modes) {
       text += FlagSection("Its own flags", topic.flags, {std::string(topic.name)});
   }
   const std::vector<FlagGroup> of_capture = {{"Its other flags", FlagsBesideCapture()}};
-  for (const FlagGroup& group : Includes(names, kCapture) ? of_capture : FlagGroups()) {
+  for (const FlagGroup& group :
+       names == Strings{std::string(kCapture)} ? of_capture : FlagGroups()) {
     if (group.flags != ModeFlags() && group.flags != CaptureFlags())
       text += FlagSection(group.title, group.flags, names);
   }
