@@ -125,7 +125,8 @@ def read_for(server: Tools, seconds: float) -> float:
     command = server.command("mysql", "--unbuffered", "--skip-column-names")
     latencies = []
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
-        assert client.stdin and client.stdout
+        assert client.stdin
+        assert client.stdout
         due = time.monotonic() + 0.1
         for _ in range(int(200 * seconds)):
             time.sleep(max(0, due - time.monotonic()))

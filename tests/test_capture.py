@@ -49,8 +49,10 @@ def twin_of(folder):
 
 def numbers(count):
     digit = "(" + " UNION SELECT ".join(["SELECT 0 d", *"123456789"]) + ")"
-    sums = "SELECT a.d + 10*b.d + 100*c.d + 1000*e.d + 10000*f.d n FROM {0} a, {0} b, {0} c, {0} e, {0} f"
-    return f"({sums.format(digit)}) numbers WHERE n < {count}"
+    places = range(len(str(count)))
+    number = " + ".join(f"{10**place} * t{place}.d" for place in places)
+    tables = ", ".join(f"{digit} t{place}" for place in places)
+    return f"(SELECT {number} n FROM {tables}) numbers WHERE n < {count}"
 
 
 def make_shop(server, schema, rows):
@@ -168,7 +170,8 @@ def test_a_twin_runs_in_a_sandbox_with_its_settings_and_names_another_version(se
 
 
 ODD_KEYS = [
-    "CREATE TABLE pair (a VARCHAR(9) CHARSET latin1, b VARBINARY(16), c DATETIME(6), PRIMARY KEY (a, b, c))",
+    """CREATE TABLE pair (a VARCHAR(9) CHARSET latin1, b VARBINARY(16), c DATETIME(6),
+         PRIMARY KEY (a, b, c))""",
     f"""INSERT INTO pair SELECT CONCAT('é''', n % 7), UNHEX(MD5(n % 11)), FROM_UNIXTIME(n / 3 + 1e9)
         FROM {numbers(500)}""",
     "CREATE TABLE chosen (a ENUM('z', 'a'), b INT, PRIMARY KEY (a, b))",
@@ -183,7 +186,8 @@ ODD_KEYS = [
     "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO', time_zone = '+05:00'",
     r"""INSERT INTO kind (id, f, d, m, b, y, t, s, x, l, j, g) VALUES
          (0, 1.2345678, 1e-300, -0.0000000001, b'101010101', 0, '2020-01-01 00:00:00.123', 'a,b',
-          'a\0\r\n\Z\\''";😀{schema}', REPEAT(X'00FF27', 400000), '{"a": [1, "\\n"]}', POINT(1.5, 2)),
+          'a\0\r\n\Z\\''";😀{schema}', REPEAT(X'00FF27', 400000), '{"a": [1, "\\n"]}',
+          POINT(1.5, 2)),
          (1, NULL, NULL, NULL, NULL, NULL, NULL, '', '', '', NULL, NULL)""",
     "CREATE TABLE old (id INT PRIMARY KEY) ENGINE=MyISAM",
     "INSERT INTO old VALUES (1)",
@@ -407,7 +411,7 @@ def test_it_logs_in_as_the_mysql_client_does(mariadb, disk):
         ("--mode capture --out x --tables 5", "--tables does not apply to --mode capture"),
         ("--mode capture --out x --mask-columns a", "no effect without --mask"),
         ("--mode capture --out x --workload bench/tenants/shop.sql", "is no query log"),
-        ("--mode create --mask", "--mask does not apply to --mode create"),
+        ("--mode create --mask", "--mask is for --mode capture only"),
     ],
 )
 def test_flags_that_would_be_ignored_are_refused(flags, message, disk):

@@ -1,4 +1,4 @@
-"""A masked twin has none of the markers that were planted in production, and still behaves like it."""
+"""A masked twin has none of the markers that production has, and still behaves like that."""
 
 import json
 import re
@@ -35,13 +35,16 @@ SCHEMA = [
          KEY (name), FULLTEXT (story)) COMMENT 'zebra' CHARSET utf8mb4""",
     "CREATE TABLE sale (buyer TEXT, payer INT, FOREIGN KEY (payer) REFERENCES person (ssn))",
     "CREATE VIEW everybody AS SELECT id FROM acme.person",
-    "CREATE PROCEDURE find(x INT) COMMENT 'zebra' SELECT /* zebra */ id FROM acme.person WHERE ssn = x",
+    """CREATE PROCEDURE find(x INT) COMMENT 'zebra'
+       SELECT /* zebra */ id FROM acme.person WHERE ssn = x""",
 ]
 # Each finds the same rows in the twin.
 LOOKUPS = [
     "SELECT * FROM person WHERE email = 'ZEBRA7@example.com' -- zebra\n",
-    "SELECT /*+ MAX_EXECUTION_TIME(9000) */ id FROM acme.person /* zebra */ WHERE card = 4111111111111111",
-    "SELECT /*+ zebra */ id /*!999999 zebra */ AS `of zebra` FROM person WHERE name LIKE 'Zeb%' # zebra\n",
+    "SELECT /*+ MAX_EXECUTION_TIME(9000) */ id FROM acme.person /* zebra */ "
+    "WHERE card = 4111111111111111",
+    "SELECT /*+ zebra */ id /*!999999 zebra */ AS `of zebra` FROM person "
+    "WHERE name LIKE 'Zeb%' # zebra\n",
     "SELECT id FROM person WHERE story LIKE '%needle%' AND id > '100'",
     "SELECT id FROM person WHERE MATCH (story) AGAINST ('+жираф' IN BOOLEAN MODE)",
     "SELECT id FROM person WHERE story REGEXP 'needle[a-z]{5}'",
@@ -55,7 +58,8 @@ LOOKUPS = [
     "SELECT id FROM person WHERE ssn IN (987654321, '987654322') LIMIT 100",
     "SELECT id FROM person WHERE ST_X(home) = ST_X(ST_GeomFromText('POINT(1 2)'))",
     "SELECT id FROM person JOIN sale ON email = sale.buyer AND ssn = payer",
-    "SELECT table_name FROM information_schema.tables WHERE table_schema = 'acme' AND table_name = 'sale'",
+    "SELECT table_name FROM information_schema.tables "
+    "WHERE table_schema = 'acme' AND table_name = 'sale'",
     "CALL find(987654321)",
 ]
 OTHERS = [

@@ -20,7 +20,8 @@ void RequirePrivileges(const Production& production, const std::string& schema,
       Filter(needed, [&](auto& each) { return grants && !grants->HasOnSchema(each, schema); });
   if (!missing.empty())
     throw Refusal(
-        "this account lacks {} on {}, and its dump would not be whole; GRANT {} ON {}.* TO {}",
+        "this account lacks {} on {}, and its dump would not be whole; GRANT {} ON {}.* TO {}, or "
+        "narrow --schemas",
         Join(missing, ", "), schema, Join(needed, ", "), pattern == "%" ? "*" : QuoteName(pattern),
         production.account().Sql());
 }

@@ -10,11 +10,16 @@
 namespace mtbench {
 namespace {
 
-// It works for a tenth of the time.
-constexpr int kRestForWork = 9;
 // A snapshot keeps InnoDB from purging, so it cannot wait for ever.
 constexpr auto kLongestPause = 10min;
 constexpr unsigned kLockWaitTimeout = 1205;
+
+// One slow statement does not earn a long rest, in which the server would end the session.
+void RestAfter(Duration work) {
+  constexpr int kRestForWork = 9;
+  std::this_thread::sleep_for(std::min<Duration>(kRestForWork * work, 1s));
+  ThrowIfInterrupted();
+}
 
 // Those that a server can change by itself without saying so, or that older ones do not list.
 constexpr std::array kCoreSettings = {"binlog_format",
@@ -91,32 +96,31 @@ void Production::Read(const std::function<void(Connection&)>& read) {
     }
     // That lets go of the tables. A waiting ALTER would otherwise block the application.
     if (has_snapshot_) connection_.Execute("ROLLBACK TO SAVEPOINT mtbench");
-    Rest(is_done ? Clock::now() - began : Duration());
+    RestAfter(is_done ? Clock::now() - began : Duration());
   }
 }
 
 void Production::Stream(const std::string& sql, const std::function<void(Connection::Row)>& take) {
-  WaitWhileBusy();
-  Clock::time_point began;
+  std::optional<Clock::time_point> began;
   const auto take_gently = [&](Connection::Row row) {
     try {
-      if (began == Clock::time_point()) began = Clock::now();
+      began = began.value_or(Clock::now());
       take(row);
-      if (Clock::now() - began < 2ms) return;
-      Rest(Clock::now() - began);
+      if (Clock::now() - *began < 2ms) return;
+      RestAfter(Clock::now() - *began);
       began = Clock::now();
     } catch (const std::exception&) {
       connection_.Abort();  // The connector would read all the rest.
       throw;
     }
   };
-  const TimeBudget patience(connection_.endpoint().timeout);
-  while (!connection_.ForEachRowUnless({ErrorKind::kTransient}, sql, take_gently)) {
-    const ServerError error = connection_.LastError(sql);
-    if (error.code() != kLockWaitTimeout || patience.is_over()) throw ServerError(error);
-    ThrowIfInterrupted();
-  }
-  Read([](Connection& /*connection*/) {});
+  Read([&](Connection& connection) { connection.ForEachRow(sql, take_gently); });
+}
+
+void Production::ShowProgress(std::string_view text) {
+  if (Clock::now() - last_shown_ < 30s) return;
+  last_shown_ = Clock::now();
+  notify_(text);
 }
 
 // A client that hangs or is cut off must not keep its snapshot.
@@ -153,12 +157,6 @@ void Production::WaitWhileBusy() {
     ThrowIfInterrupted();
   }
   next_look_ = Clock::now() + 500ms;
-}
-
-// One slow statement does not earn a long rest, in which the server would end the session.
-void Production::Rest(Duration worked) {
-  std::this_thread::sleep_for(std::min<Duration>(kRestForWork * worked, 1s));
-  ThrowIfInterrupted();
 }
 
 std::string ReadSettings(Production& production, Strings& lacks) {
@@ -224,7 +222,8 @@ LogFile ReadSlowLogTable(Production& production) try {
                            .seconds = real(row[4]),
                            .rows_returned = NumberIn(row[5]),
                            .rows_examined = NumberIn(row[6])});
-        if ((bytes += text.size()) > kMostBytes || !memory.Write(text))
+        bytes += text.size();
+        if (bytes > kMostBytes || !memory.Write(text))
           throw Refusal("{} is read into memory, and has over {}; record the log to a file",
                         kSlowLogTable, FormatBytes(std::min(bytes, kMostBytes)));
       });

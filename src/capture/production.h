@@ -22,13 +22,15 @@ class Production : Uncopyable {
   // The same for a statement that cannot be cut into short ones. It rests between its rows.
   void Stream(const std::string& sql, const std::function<void(Connection::Row)>& take);
 
+  // Passes it on if the user has heard nothing for a while.
+  void ShowProgress(std::string_view text);
+
   // What is read in between is of one moment, as far as its engine has transactions.
   void BeginSnapshot(const std::string& schema);
   void EndSnapshot();
 
  private:
   void WaitWhileBusy();
-  void Rest(Duration worked);
 
   Connection connection_;
   ServerInfo server_{connection_};
@@ -38,6 +40,7 @@ class Production : Uncopyable {
   Notify notify_;
   bool has_snapshot_ = false;
   Clock::time_point next_look_;
+  Clock::time_point last_shown_ = Clock::now();
 };
 
 // The settings that shape the server's performance, as an option file. It has no secret, path,

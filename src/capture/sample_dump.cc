@@ -10,8 +10,9 @@ constexpr std::string_view kDumpSession =
 // Turns the rows of one table into INSERTs.
 class TableDump {
  public:
-  TableDump(const TableFacts& table, TenantMask* mask, TwinFolder::File& file)
-      : table_(table), mask_(mask), file_(file) {
+  TableDump(Production& production, const TableFacts& table, TenantMask* mask,
+            TwinFolder::File& file)
+      : production_(production), table_(table), mask_(mask), file_(file) {
     Strings names;
     Strings expressions;
     for (size_t place = 0; place < table.columns.size(); ++place) {
@@ -28,12 +29,12 @@ class TableDump {
                           QuoteName(table.name));
   }
 
-  void Run(Production& production) {
+  void Run() {
     if (places_.empty()) return;
     if (const std::vector<size_t> key = PagingKey(); !key.empty()) {
-      ReadInPages(production, key);
+      ReadInPages(key);
     } else {
-      production.Stream(select_, std::bind_front(&TableDump::Add, this));
+      production_.Stream(select_, std::bind_front(&TableDump::Add, this));
     }
     EndStatement();
   }
@@ -57,7 +58,7 @@ class TableDump {
     return cells;
   }
 
-  void ReadInPages(Production& production, const std::vector<size_t>& key) {
+  void ReadInPages(const std::vector<size_t>& key) {
     constexpr uint64_t kMostRows = 1000;
     const Strings names =
         Map(key, [&](size_t cell) { return QuoteName(table_.columns[places_[cell]].name); });
@@ -69,7 +70,7 @@ class TableDump {
       const std::string sql = fmt::format("{} FORCE INDEX (PRIMARY){} ORDER BY {} LIMIT {}",
                                           select_, after, Join(names, ","), limit);
       rows = rows_ = bytes_ = 0;
-      production.Read([&](Connection& connection) {
+      production_.Read([&](Connection& connection) {
         connection.ForEachRow(sql, [&](Connection::Row row) {
           Add(row);
           if (++rows == limit)
@@ -83,7 +84,7 @@ class TableDump {
   // Not every server can use an index for (a, b) > (1, 2).
   static std::string After(std::span<const std::string> names,
                            std::span<const std::string> values) {
-    const std::string greater = fmt::format("{} > {}", names[0], values[0]);
+    std::string greater = fmt::format("{} > {}", names[0], values[0]);
     if (names.size() == 1) return greater;
     return fmt::format("{} OR {} = {} AND ({})", greater, names[0], values[0],
                        After(names.subspan(1), values.subspan(1)));
@@ -124,15 +125,18 @@ class TableDump {
                                          [](auto& each) { return each.first; });
     };
     return !table_.types[place].is_binary() && std::ranges::any_of(table_.indexes, has_it) &&
-           std::ranges::any_of(value, [](char byte) { return byte < 0; });
+           std::ranges::any_of(value, [](unsigned char byte) { return byte >= 0x80; });
   }
 
   void EndStatement() {
     if (values_.empty()) return;
     file_.Write(fmt::format("INSERT {}{}{};\n", may_collide_ ? "IGNORE " : "", into_, values_));
+    written_ += values_.size();
     values_.clear();
+    production_.ShowProgress(fmt::format("  {} of {} so far", FormatBytes(written_), table_.name));
   }
 
+  Production& production_;
   const TableFacts& table_;
   TenantMask* mask_;
   TwinFolder::File& file_;
@@ -141,6 +145,7 @@ class TableDump {
   std::string into_;
   std::string values_;
   bool may_collide_ = false;
+  uint64_t written_ = 0;
   uint64_t rows_ = 0;  // These two are of the latest page.
   uint64_t bytes_ = 0;
 };
@@ -161,7 +166,7 @@ Strings MaskDefinitions(Definitions& definitions, const std::string& schema, Ten
   Strings all;
   Strings telling;
   const auto add = [&](const std::string& name, std::string& sql) {
-    all.push_back(sql = mask.MaskDefinition(sql));
+    all.push_back(sql = MaskDefinition(sql));
     if (HasWord(ToLower(sql), ToLower(schema))) telling.push_back(name);
   };
   for (TableFacts& table : definitions.tables) add(table.name, table.definition);
@@ -199,7 +204,7 @@ DumpedSample DumpSample(Production& production, const std::string& schema,
   WriteObjects(definitions, /*sequences=*/true, file);
   for (const TableFacts& table : definitions.tables) {
     file.Write(fmt::format("\n{};\n", table.definition));
-    TableDump(table, mask, file).Run(production);
+    TableDump(production, table, mask, file).Run();
   }
   production.EndSnapshot();
   // Of a schema that was being dropped, only some tables may have been listed.

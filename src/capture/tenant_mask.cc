@@ -50,6 +50,12 @@ std::string ChangeRuns(std::string_view text, std::string_view separators, const
   return changed;
 }
 
+Strings RunsOf(std::string_view text, std::string_view separators) {
+  Strings runs;
+  ChangeRuns(text, separators, [&](std::string_view run) { return runs.emplace_back(run); });
+  return runs;
+}
+
 constexpr std::string_view kPathSigns = "$.[]\"*";
 constexpr std::string_view kNumberSigns = "0123456789+-., ";
 
@@ -59,15 +65,12 @@ bool HasOnly(std::string_view text, std::string_view characters) {
 
 // Such as POINT(1 2).
 bool IsWellKnownText(std::string_view text) {
-  bool has_only_shapes =
-      Contains(text, "(") && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
-  ChangeRuns(text, "0123456789+-.,() ", [&](std::string_view word) {
-    has_only_shapes &=
-        IsOneOf(word, {"POINT", "LINESTRING", "POLYGON", "MULTIPOINT", "MULTILINESTRING",
-                       "MULTIPOLYGON", "GEOMETRYCOLLECTION", "e"});
-    return std::string();
-  });
-  return has_only_shapes;
+  const auto is_shape = [](const std::string& word) {
+    return IsOneOf(word, {"POINT", "LINESTRING", "POLYGON", "MULTIPOINT", "MULTILINESTRING",
+                          "MULTIPOLYGON", "GEOMETRYCOLLECTION"});
+  };
+  return is_shape(std::string(Trim(text.substr(0, text.find('('))))) &&
+         std::ranges::all_of(RunsOf(text, "0123456789+-.,() "), is_shape);
 }
 
 // Such as %Y-%m-%dT%H.
@@ -211,13 +214,12 @@ class TenantMask::Rewriter {
     const size_t start = gap.find("/*+");
     if (start == std::string_view::npos || !Trim(gap.substr(0, start)).empty()) return "";
     const std::string_view hint = gap.substr(start, gap.find("*/", start) + 2 - start);
-    bool is_plain = true;
-    ChangeRuns(hint, "/*+(),@` \t\r\n", [&](std::string_view word) {
-      const std::string lower = ToLower(word);
-      is_plain &= IsHintWord(word) || words_.contains(lower) || mask_.names_.contains(lower) ||
-                  (word.size() < 8 && ParseNumber<int>(word));
-      return std::string();
-    });
+    const bool is_plain =
+        std::ranges::all_of(RunsOf(hint, "/*+(),@` \t\r\n"), [&](const std::string& word) {
+          return IsHintWord(word) || words_.contains(ToLower(word)) ||
+                 mask_.names_.contains(ToLower(word)) ||
+                 (word.size() < 8 && ParseNumber<int>(word));
+        });
     return is_plain ? std::string(hint) + " " : "";
   }
 
@@ -394,23 +396,22 @@ void TenantMask::NoteJoins(const Statement& statement) {
   }
 }
 
-void TenantMask::StudySchema(const std::vector<TableFacts>& tables, const Strings& definitions) {
-  for (const std::string& sql : definitions) {
-    const Statement statement(sql);
-    NoteJoins(statement);
-    for (size_t at = 0; at < statement.size(); ++at) {
-      const SqlToken& token = statement[at];
-      if (token.IsName()) names_.insert(ToLower(token.Unquoted()));
-      if (token.kind == TokenKind::kQuotedName) values_.Keep(token.Unquoted());
-      if (token.kind != TokenKind::kString) continue;
-      const std::string value = token.Unescaped();
-      values_.Keep(value);
-      ChangeRuns(IsJsonPath(value) ? value : "", kPathSigns, [&](std::string_view key) {
-        values_.Keep(key);
-        return std::string();
-      });
-    }
+void TenantMask::StudyDefinition(const Statement& statement) {
+  NoteJoins(statement);
+  for (size_t at = 0; at < statement.size(); ++at) {
+    const SqlToken& token = statement[at];
+    if (token.IsName()) names_.insert(ToLower(token.Unquoted()));
+    if (token.kind == TokenKind::kQuotedName) values_.Keep(token.Unquoted());
+    if (token.kind != TokenKind::kString) continue;
+    const std::string value = token.Unescaped();
+    values_.Keep(value);
+    if (!IsJsonPath(value)) continue;
+    for (const std::string& key : RunsOf(value, kPathSigns)) values_.Keep(key);
   }
+}
+
+void TenantMask::StudySchema(const std::vector<TableFacts>& tables, const Strings& definitions) {
+  for (const std::string& sql : definitions) StudyDefinition(Statement(sql));
   for (const TableFacts& table : tables) {
     for (const TableFacts::Index& index : table.indexes) {
       for (const auto& [column, prefix] : index.columns) {
@@ -444,7 +445,7 @@ std::string TenantMask::MaskStatement(std::string_view sql) try {
   return StandInFor(Omission::kBroken);
 }
 
-std::string TenantMask::MaskDefinition(std::string_view sql) {
+std::string MaskDefinition(std::string_view sql) {
   const std::string bare = JoinTokens(TokenizeSql(sql));
   Statement statement(bare);
   for (size_t at = 0; at < statement.size(); ++at) {

@@ -5,8 +5,8 @@
 
 namespace mtbench {
 
-// Masks one sample: its rows, its logged statements, and the comments in its definitions. Each has
-// a key of its own. It is first shown all statements, then the schema, and only then masks.
+// Masks one sample's rows and logged statements. Each has a key of its own. It is first shown all
+// statements, then the schema, and only then masks.
 class TenantMask {
  public:
   // `named` are the numeric columns to mask, as COLUMN or TABLE.COLUMN.
@@ -26,12 +26,11 @@ class TenantMask {
   std::string MaskCell(const ColumnRule& column, std::string_view value);
   // Gives a stand-in for one that cannot be masked, or that a twin would not replay.
   std::string MaskStatement(std::string_view sql);
-  // Without its comments. A CHECK keeps its words, but lets masked values pass.
-  std::string MaskDefinition(std::string_view sql);
 
  private:
   class Rewriter;
 
+  void StudyDefinition(const Statement& statement);
   void NoteJoins(const Statement& statement);
 
   std::string schema_;
@@ -43,5 +42,8 @@ class TenantMask {
   std::set<std::string> joined_;
   std::set<std::string> names_;  // All that the definitions have, in lower case.
 };
+
+// Without its comments. A CHECK keeps its words, but lets masked values pass.
+std::string MaskDefinition(std::string_view sql);
 
 }  // namespace mtbench

@@ -107,8 +107,13 @@ void RefuseIdleFlags(const Arguments& arguments, const std::vector<Combination>&
   }
   for (const AnyFlag* flag : CatalogFlags())
     refuse_if_idle(*flag, std::bind_front(IfHasCatalog, flag));
-  for (const AnyFlag* flag : CaptureFlags())
-    refuse_if_idle(*flag, [](const Case&) { return nullptr; });
+}
+
+void RefuseCaptureFlags(const Arguments& arguments) {
+  for (const AnyFlag* flag : CaptureFlags()) {
+    if (arguments.Has(*flag))
+      throw UsageError("--{} is for --mode capture only; leave it out", flag->name);
+  }
 }
 
 // The same for all cases, since MySQL sizes a cache by it.
@@ -199,6 +204,7 @@ std::string Options::DescribeSize() const {
 }
 
 Options ReadOptions(const CommandLine& line) {
+  RefuseCaptureFlags(line.arguments);
   const Checkup checkup(line.arguments);
   Arguments arguments = checkup.arguments();
   Options options;

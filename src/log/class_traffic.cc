@@ -14,10 +14,12 @@ bool MayBeTenant(const LoggedSchema& schema) {
 }
 
 // Of a tenant, if this is a twin's log that covers some time.
-std::optional<double> StatementsInFleet(const QueryLog& log, const std::string& tenant_class) {
+std::optional<double> UnitsInFleet(const QueryLog& log, const std::string& tenant_class,
+                                   const LoggedSchema* sample) {
   const auto rate = log.statements_per_second.find(tenant_class);
-  if (rate == log.statements_per_second.end() || log.seconds <= 0) return std::nullopt;
-  return rate->second * log.seconds;
+  if (sample == nullptr || rate == log.statements_per_second.end() || log.seconds <= 0)
+    return std::nullopt;
+  return rate->second * log.seconds * sample->units / sample->in_units.statements;
 }
 
 const LoggedSchema* FindNamed(const QueryLog& log, const std::string& name) {
@@ -30,9 +32,14 @@ const LoggedSchema* FindNamed(const QueryLog& log, const std::string& name) {
 LoggedSchemas MatchClasses(const QueryLog& log, const LoggedSchemas& tenants,
                            const Strings& classes) {
   const LoggedSchema& nameless = log.schemas.front();
-  if (classes.size() == 1 && tenants.size() == 1) return tenants;
-  if (classes.size() == 1 && tenants.empty() && nameless.uses_tables()) return {&nameless};
-  return Map(classes, [&](const std::string& name) { return FindNamed(log, name); });
+  // A twin's log has the names of its classes.
+  const bool is_lone = classes.size() == 1 && !log.statements_per_second.contains(classes[0]);
+  if (is_lone && tenants.size() == 1) return tenants;
+  if (is_lone && tenants.empty() && nameless.uses_tables()) return {&nameless};
+  return Map(classes, [&](const std::string& name) {
+    const LoggedSchema* schema = FindNamed(log, name);
+    return UnitsInFleet(log, name, schema) == 0 ? nullptr : schema;
+  });
 }
 
 Refusal NothingToReplay(const QueryLog& log, LoggedSchemas schemas, const Strings& classes) {
@@ -75,9 +82,6 @@ ClassTraffic::ClassTraffic(const QueryLog& log, const Strings& classes) {
     if (MayBeTenant(each)) others.push_back(&each);
   }
   schemas = MatchClasses(log, others, classes);
-  for (size_t i = 0; i < classes.size(); ++i) {
-    if (StatementsInFleet(log, classes[i]) == 0) schemas[i] = nullptr;
-  }
   const LoggedSchemas matched = Filter(schemas, [](auto* each) { return each != nullptr; });
   if (matched.empty()) throw NothingToReplay(log, others, classes);
 
@@ -105,12 +109,8 @@ ClassTraffic::ClassTraffic(const QueryLog& log, const Strings& classes) {
     ++other_tenants;
   }
   const double own_part = SumOf(matched, &LoggedSchema::units) / SumOf(units, std::identity());
-  for (size_t i = 0; i < units.size(); ++i) {
-    units[i] /= members[i];
-    if (const auto statements = StatementsInFleet(log, classes[i]);
-        statements && schemas[i] != nullptr)
-      units[i] = *statements * schemas[i]->units / schemas[i]->in_units.statements;
-  }
+  for (size_t i = 0; i < units.size(); ++i)
+    units[i] = UnitsInFleet(log, classes[i], schemas[i]).value_or(units[i] / members[i]);
 
   for (const LoggedSchema& each : log.schemas) {
     if (Includes(matched, &each) || MayBeTenant(each)) continue;
