@@ -20,6 +20,8 @@ MARKERS = [
     "4111111111111111",
     "203.0.113.77",
     "decafbad",
+    "122, 101",
+    r"\t\b",
     "987654321",
     "acme",
 ]
@@ -34,7 +36,15 @@ SCHEMA = [
          plan VARCHAR(20) AS (JSON_UNQUOTE(JSON_EXTRACT(profile, '$.tariff'))),
          KEY (name), FULLTEXT (story)) COMMENT 'zebra' CHARSET utf8mb4""",
     "CREATE TABLE sale (buyer TEXT, payer INT, FOREIGN KEY (payer) REFERENCES person (ssn))",
-    "CREATE VIEW everybody AS SELECT id FROM acme.person",
+    "CREATE VIEW person_view AS SELECT id, ssn AS tax FROM acme.person",
+    """CREATE TABLE person_word (id INT, word VARCHAR(9) PRIMARY KEY, ip VARBINARY(16), j JSON,
+         small TINYINT AS (JSON_EXTRACT(j, '$.n')) STORED) CHARSET utf8mb4
+       PARTITION BY RANGE COLUMNS (word) (PARTITION a VALUES LESS THAN ('v'))""",
+    "INSERT INTO person_word (id, word, ip, j) VALUES "
+    + ",".join(
+        f"({n}, '{word}', INET6_ATON('10.9.8.{n}'), JSON_OBJECT('n', {n}, 'tax', {987654321 + n}))"
+        for n, word in enumerate(a + b for a in "éöñçb" for b in "abcdefghijklmnopqrstuvwxy")
+    ),
     """CREATE PROCEDURE find(x INT) COMMENT 'zebra'
        SELECT /* zebra */ id FROM acme.person WHERE ssn = x""",
 ]
@@ -60,11 +70,21 @@ LOOKUPS = [
     "SELECT id FROM person JOIN sale ON email = sale.buyer AND ssn = payer",
     "SELECT table_name FROM information_schema.tables "
     "WHERE table_schema = 'acme' AND table_name = 'sale'",
+    "SELECT id FROM person_view WHERE tax = 987654321",
+    "SELECT id AS of_acme FROM person_word WHERE ip = INET6_ATON('10.9.8.7')",
+    "SELECT id FROM person_word WHERE JSON_EXTRACT(j, '$.tax') = 987654321 OR small = 120",
+    "SELECT id FROM person_word WHERE word <> 'öz'",
+    "SELECT id FROM person WHERE HEX(token) = 'DECAFBAD000000000000000000000007'",
+    "SELECT id FROM person WHERE site LIKE CONCAT('%', 'ttp', '%')",
     "CALL find(987654321)",
 ]
 OTHERS = [
     "SET NAMES 'utf8mb4', sql_mode = 'NO_ENGINE_SUBSTITUTION', @who = 'zebra', @ssn = 987654321",
     "USE acme",
+    "SET @`zebra` = CHAR(122, 101, 98, 114, 97)",
+    "SET sql_mode = 'ANSI_QUOTES'",
+    'DO (SELECT "zebra"."id" FROM "person" AS "zebra" LIMIT 1)',
+    "SET sql_mode = ''",
     "SHOW TABLES FROM acme",
     "INSERT INTO sale VALUES ('zebra', 987654321), (CONCAT('zebra', \"麒麟麒麟\"), NULL)",
     "UPDATE person SET photo = _binary'zebra', card = '4111111111111111' WHERE id = 1000",
@@ -138,7 +158,7 @@ def masked(server, disk):
     capture(server, flags, disk / "plain")
     run = capture(server, "--mask --mask-columns Person.SSN", flags, disk / "twin")
     typo = capture(server, "--mask --mask-columns person.snn", flags, disk / "none", status=2)
-    assert "no sample has such a numeric column" in typo.err
+    assert "has such a numeric column" in typo.err
     shapes = server.sql(SHAPES.format("acme"))
     server.reset()
     return Masked(disk / "twin", disk / "plain", run.out + run.err, found, shapes)

@@ -83,12 +83,11 @@ class Capturer {
     std::string privacy(request_.masks ? kWhatRemains : kHoldsData);
     for (size_t i = 0; i < classes_.size(); ++i) {
       const FleetTenant& sample = classes_[i].sample;
-      Twin::Class& made = twin_.classes[i];
+      const Twin::Class& made = twin_.classes[i];
       notify_(fmt::format("Dumping {} ({} of {}, about {})", made.name, i + 1, classes_.size(),
                           FormatBytes(sample.row_bytes)));
       const DumpedSample dumped = DumpSample(production_, sample.schema, made.name,
                                              MaskOf(sample.schema), folder.Add(DumpFile(i)));
-      made.tables = dumped.tables;
       Extend(twin_.lacks, dumped.lacks);
       if (!dumped.with_real_name.empty())
         privacy += fmt::format("\n{} has its schema's real name within the definitions of: {}",
@@ -180,16 +179,19 @@ class Capturer {
       if (unmatched.empty()) return;
       production_.Read([&](Connection& connection) {
         connection.ForEachRow(
-            "SELECT table_name, column_name FROM information_schema.columns WHERE "
-            "numeric_precision IS NOT "
-            "NULL AND data_type <> 'bit' AND table_schema = " +
-                QuoteText(each.sample.schema),
+            fmt::format("SELECT table_name, column_name FROM information_schema.columns WHERE "
+                        "table_schema = {0} AND "
+                        "numeric_precision IS NOT NULL AND data_type <> 'bit' AND table_name NOT "
+                        "IN (SELECT "
+                        "table_name FROM information_schema.views WHERE table_schema = {0})",
+                        QuoteText(each.sample.schema)),
             match);
       });
     }
     if (!unmatched.empty())
       throw UsageError(
-          "--mask-columns names {}, and no sample has such a numeric column; text is masked in any "
+          "--mask-columns names {}, and no table of a sample has such a numeric column; text is "
+          "masked in any "
           "case",
           Join(unmatched, ", "));
   }

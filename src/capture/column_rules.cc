@@ -93,7 +93,7 @@ bool NamesColumn(std::string_view given, std::string_view table, std::string_vie
          EqualsIgnoreCase(given, fmt::format("{}.{}", table, column));
 }
 
-ColumnRules::ColumnRules(const std::vector<TableFacts>& tables, const std::set<std::string>& joined,
+ColumnRules::ColumnRules(const std::vector<TableFacts>& tables, const ColumnUses& uses,
                          const Strings& named) {
   for (const TableFacts& table : tables) {
     Table& rules = tables_[table.name];
@@ -102,8 +102,10 @@ ColumnRules::ColumnRules(const std::vector<TableFacts>& tables, const std::set<s
       const ColumnType& type = table.types[place];
       ColumnRule& rule = rules.emplace_back(
           ColumnRule{ToLower(name), ColumnRule::KindOf(type),
-                     joined.contains(ToLower(name)) || IsInKey(table, name),
-                     type.name.ends_with("char") || type.name.ends_with("binary")});
+                     uses.joined.contains(ToLower(name)) || IsInKey(table, name),
+                     (type.name.ends_with("char") || type.name.ends_with("binary")) &&
+                         !uses.searched.contains(ToLower(name)),
+                     type.is_binary()});
       const auto names_it = [&](auto& given) { return NamesColumn(given, table.name, name); };
       if (rule.kind == RuleKind::kNumber && std::ranges::any_of(named, names_it))
         rule.kind = RuleKind::kMaskedNumber;
@@ -116,6 +118,35 @@ ColumnRules::ColumnRules(const std::vector<TableFacts>& tables, const std::set<s
       if (rule.kind == RuleKind::kMaskedNumber) masked_numbers_.insert(rule.name);
     }
   }
+  for (const TableFacts& table : tables) MaskDerivedNumbers(table);
+}
+
+// A generated column that takes a number out of JSON, or out of a masked one.
+void ColumnRules::MaskDerivedNumbers(const TableFacts& table) {
+  for (size_t place = 0; place < table.columns.size(); ++place) {
+    const std::string formula = ToLower(table.formulas[place]);
+    const auto is_in_formula = [&](const std::string& name) {
+      return Contains(formula, QuoteName(name));
+    };
+    ColumnRule& rule = tables_.at(table.name)[place];
+    if (rule.kind == RuleKind::kNumber &&
+        (Contains(formula, "json_extract") || Contains(formula, "json_value") ||
+         std::ranges::any_of(masked_numbers_, is_in_formula)))
+      rule.kind = RuleKind::kMaskedNumber;
+  }
+}
+
+bool ColumnRules::NamesMaskedNumber(const Statement& statement) const {
+  for (size_t at = 0; at < statement.size(); ++at) {
+    if (masked_numbers_.contains(ToLower(statement[at].Unquoted()))) return true;
+  }
+  return false;
+}
+
+bool ColumnRules::NoteIfItPassesOn(const Statement& definition) {
+  const std::optional<Subject> subject = Subject::Of(definition);
+  return subject && subject->object.kind != ObjectKind::kTable && NamesMaskedNumber(definition) &&
+         masked_numbers_.insert(ToLower(subject->object.name)).second;
 }
 
 // Whether one of the table's foreign keys had a masked number at one end only.
@@ -212,11 +243,10 @@ bool ColumnRules::MayHoldMaskedNumbers(const Statement& statement) const {
       return true;
   }
   for (size_t at = 0; at < statement.size(); ++at) {
-    const bool is_variable =
-        statement[at].Is("@") && !statement[at - 1].Is("@") && !statement[at + 1].Is("@");
-    if (is_variable || masked_numbers_.contains(ToLower(statement[at].Unquoted()))) return true;
+    if (statement[at].Is("@") && !statement[at - 1].Is("@") && !statement[at + 1].Is("@"))
+      return true;
   }
-  return false;
+  return NamesMaskedNumber(statement);
 }
 
 }  // namespace mtbench

@@ -29,11 +29,18 @@ struct ColumnRule {
   std::string name;  // In lower case.
   Kind kind = Kind::kText;
   bool is_key = false;       // An index, a join or another column goes by it.
-  bool holds_names = false;  // It is no TEXT or BLOB.
+  bool holds_names = false;  // It is no TEXT or BLOB, and is not searched as those are.
+  bool is_binary = false;
 };
 
 // Whether COLUMN or TABLE.COLUMN, as a user gives it, means this column.
 bool NamesColumn(std::string_view given, std::string_view table, std::string_view column);
+
+// What statements do with columns, by their names in lower case.
+struct ColumnUses {
+  std::set<std::string> joined;    // Or grouped by.
+  std::set<std::string> searched;  // With LIKE '%...'.
+};
 
 // The rules for all columns of one schema.
 class ColumnRules {
@@ -45,10 +52,11 @@ class ColumnRules {
   };
 
   ColumnRules() = default;
-  // `joined` has names in lower case. A number that is `named` takes those along that a foreign
-  // key ties to it.
-  ColumnRules(const std::vector<TableFacts>& tables, const std::set<std::string>& joined,
-              const Strings& named);
+  // A number that is `named` takes those along that a foreign key ties to it.
+  ColumnRules(const std::vector<TableFacts>& tables, const ColumnUses& uses, const Strings& named);
+
+  // A view or a routine can pass a masked number on under any name. True if that is news.
+  bool NoteIfItPassesOn(const Statement& definition);
 
   const std::vector<ColumnRule>& Of(std::string_view table) const {
     return tables_.at(std::string(table));
@@ -64,6 +72,8 @@ class ColumnRules {
   // The tables of a statement, by their names and by what may be their aliases.
   using Scope = std::vector<std::pair<std::string, const Table*>>;
 
+  void MaskDerivedNumbers(const TableFacts& table);
+  bool NamesMaskedNumber(const Statement& statement) const;
   bool SpreadAlong(const TableFacts& table);
   const Table* Find(std::string_view name) const;
   Scope ScopeOf(const Statement& statement) const;
@@ -71,7 +81,7 @@ class ColumnRules {
   void FindInserted(const Statement& statement, std::vector<Target>& targets) const;
 
   std::map<std::string, Table> tables_;
-  std::set<std::string> masked_numbers_;  // Their names.
+  std::set<std::string> masked_numbers_;  // Their names, and those of what passes them on.
 };
 
 }  // namespace mtbench

@@ -59,11 +59,11 @@ bool IsOfOneServer(std::string_view name) {
 bool IsNumberOrChoice(std::string_view name, std::string_view value) {
   return value.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_-+.,:") ==
              std::string_view::npos ||
-         IsOneOf(name,
-                 {"character_set_server", "collation_server", "optimizer_switch",
-                  "innodb_flush_method", "default_storage_engine", "default_tmp_storage_engine",
-                  "innodb_default_row_format", "innodb_change_buffering",
-                  "innodb_checksum_algorithm", "innodb_stats_method", "thread_handling"});
+         IsOneOf(name, {"character_set_server", "collation_server", "optimizer_switch",
+                        "innodb_flush_method", "default_storage_engine",
+                        "default_tmp_storage_engine", "innodb_default_row_format",
+                        "innodb_change_buffering", "innodb_checksum_algorithm",
+                        "innodb_stats_method", "thread_handling", "lc_time_names", "lc_messages"});
 }
 
 std::string OptionNameOf(const std::string& setting) {

@@ -1,5 +1,7 @@
 #include "capture/sample_dump.h"
 
+#include <regex>
+
 namespace mtbench {
 namespace {
 
@@ -118,7 +120,7 @@ class TableDump {
     if (values_.size() > 8 * kBytesAtOnce) EndStatement();
   }
 
-  // Masked words differ letter for letter, but a collation may ignore an accent.
+  // There are fewer masked letters than real ones, and a character set may lack some.
   bool MayCollide(size_t place, std::string_view value) const {
     const auto has_it = [&](const TableFacts::Index& index) {
       return index.is_unique && Includes(index.columns, table_.columns[place].name,
@@ -150,15 +152,15 @@ class TableDump {
   uint64_t bytes_ = 0;
 };
 
-// Whether `word` stands in `text` between what is no letter or digit.
-bool HasWord(const std::string& text, const std::string& word) {
-  const auto is_border = [&](size_t at) {
-    return at >= text.size() || text[at] == '_' || !IsWordByte(text[at]);
-  };
-  size_t at = text.find(word);
-  while (at != std::string::npos && !(is_border(at - 1) && is_border(at + word.size())))
-    at = text.find(word, at + 1);
-  return at != std::string::npos;
+// Its rows would have no partition.
+void RefuseListsOfMaskedNumbers(const TableFacts& table, const TenantMask& mask) {
+  const std::string& condition = table.partition_condition;
+  for (const ColumnRule& column : mask.rules().Of(table.name)) {
+    if (column.kind == ColumnRule::Kind::kMaskedNumber && Contains(condition, " IN (") &&
+        Contains(ToLower(condition), QuoteName(column.name)))
+      throw Refusal("the partitions of {} list the values of {}; leave that out of --mask-columns",
+                    table.name, column.name);
+  }
 }
 
 // Their words stay. Gives the objects in which one of those is the schema's name.
@@ -167,11 +169,19 @@ Strings MaskDefinitions(Definitions& definitions, const std::string& schema, Ten
   Strings telling;
   const auto add = [&](const std::string& name, std::string& sql) {
     all.push_back(sql = MaskDefinition(sql));
-    if (HasWord(ToLower(sql), ToLower(schema))) telling.push_back(name);
+    if (HasWord(sql, schema)) telling.push_back(name);
   };
   for (TableFacts& table : definitions.tables) add(table.name, table.definition);
   for (auto& [object, statements] : definitions.others) add(object.name, statements.back());
   mask.StudySchema(definitions.tables, all);
+  for (const TableFacts& table : definitions.tables) {
+    RefuseListsOfMaskedNumbers(table, mask);
+    static const std::regex kOlderSet(
+        "(CHARSET=|CHARACTER SET )(?!utf|ucs2|latin1|ascii|binary|cp1251|greek|gb)");
+    if (std::regex_search(table.definition, kOlderSet))
+      definitions.lacks["masked letters that an older character set lacks, which become ?"]
+          .push_back(table.name);
+  }
   return telling;
 }
 
@@ -195,7 +205,7 @@ DumpedSample DumpSample(Production& production, const std::string& schema,
   production.BeginSnapshot(schema);
   Definitions definitions(production, schema, new_name);
   if (definitions.tables.empty()) throw HasChanged(schema, "it has no table that can be copied");
-  DumpedSample dumped{definitions.tables.size()};
+  DumpedSample dumped;
   if (mask != nullptr) dumped.with_real_name = MaskDefinitions(definitions, schema, *mask);
 
   file.Write(fmt::format("-- mtbench dump of {}\n\n{}CREATE DATABASE {} {};\nUSE {};\n",

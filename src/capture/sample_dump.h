@@ -24,7 +24,6 @@ struct Definitions {
 };
 
 struct DumpedSample {
-  uint64_t tables = 0;
   Strings lacks{};
   Strings with_real_name{};  // The objects whose masked definitions still name the schema.
 };

@@ -1,5 +1,8 @@
 #include "capture/tenant_mask.h"
 
+#include <arpa/inet.h>
+#include <utf8.h>
+
 #include <regex>
 
 #include "mtbench/log/query_log.h"
@@ -61,6 +64,12 @@ constexpr std::string_view kNumberSigns = "0123456789+-., ";
 
 bool HasOnly(std::string_view text, std::string_view characters) {
   return text.find_first_not_of(characters) == std::string_view::npos;
+}
+
+std::string FromLatin1(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) utf8::unchecked::append(byte, std::back_inserter(text));
+  return text;
 }
 
 // Such as POINT(1 2).
@@ -191,21 +200,32 @@ class TenantMask::Rewriter {
   }
 
  private:
-  // A name in quotes that the schema does not have may be made from a customer's value.
+  // A name in quotes that the schema does not have may be made from a customer's value, and any
+  // other from the schema's name. The server's own tables and settings have further names.
   void FindAliases() {
+    bool is_about_server = statement_[0].Is("SET");
     for (size_t at = 0; at < statement_.size(); ++at) {
-      const SqlToken& token = statement_[at];
-      const std::string name = ToLower(token.Unquoted());
-      if (token.kind == TokenKind::kWord) words_.insert(name);
-      const bool is_quoted = token.kind == TokenKind::kQuotedName ||
-                             (token.kind == TokenKind::kString && statement_[at - 1].Is("AS"));
-      if (is_quoted && !mask_.names_.contains(name) && name != mask_.new_name_)
+      const std::string name = ToLower(statement_[at].Unquoted());
+      if (statement_[at].kind == TokenKind::kWord) words_.insert(name);
+      is_about_server = is_about_server || IsOpenToAll(name);
+      names_json_ = names_json_ || name.starts_with("json_") || IsJsonPath(name);
+    }
+    for (size_t at = 0; at < statement_.size(); ++at) {
+      const std::string name = ToLower(statement_[at].Unquoted());
+      if (!IsName(at) || mask_.names_.contains(name) || name == mask_.new_name_) continue;
+      const bool is_variable = statement_[at - 1].Is("@") && !statement_[at - 2].Is("@");
+      const bool may_be_servers = is_about_server && IsPlainName(name) && !is_variable;
+      const bool is_quoted = statement_[at].kind != TokenKind::kWord;
+      if (!may_be_servers && (is_quoted || (Contains(name, "_") && HasWord(name, mask_.schema_))))
         aliases_.insert(name);
     }
-    const auto is_of_server = [](const std::string& name) { return IsOpenToAll(name); };
-    if (statement_[0].Is("SET") || std::ranges::any_of(aliases_, is_of_server) ||
-        std::ranges::any_of(words_, is_of_server))
-      std::erase_if(aliases_, IsPlainName);
+  }
+
+  // With ANSI_QUOTES, or after AS, a string is one too.
+  bool IsName(size_t at) const {
+    const SqlToken& token = statement_[at];
+    if (token.kind != TokenKind::kString) return token.IsName() && !token.IsNumber();
+    return statement_[at - 1].IsAny({"AS", ".", "@"}) || statement_[at + 1].Is(".");
   }
 
   // An optimizer hint stays if it has no words but its own and the statement's.
@@ -232,8 +252,7 @@ class TenantMask::Rewriter {
       const std::string& schema = name == mask_.schema_ ? mask_.new_name_ : other;
       return is_text ? QuoteValue(schema) : QuoteName(schema);
     }
-    if ((token.IsName() || (is_text && statement_[at - 1].Is("AS"))) && !token.IsNumber() &&
-        !statement_[at + 1].Is("(") && aliases_.contains(ToLower(name)))
+    if (IsName(at) && !statement_[at + 1].Is("(") && aliases_.contains(ToLower(name)))
       return QuoteName(values_.Words(name, Matching::kAllWords));
     if (token.IsAny({"LIMIT", "OFFSET", "INTERVAL"})) counts_until_ = at + 3;
     if (is_text) return MaskedString(at);
@@ -245,9 +264,12 @@ class TenantMask::Rewriter {
   std::string MaskedNumber(size_t at) {
     const std::string_view number = statement_[at].text;
     const auto [column, is_direct] = targets_[at];
-    if (column != nullptr && column->kind == ColumnRule::Kind::kText && is_direct &&
-        statement_[at].kind == TokenKind::kWord)
+    const bool is_of_text = column != nullptr && column->kind == ColumnRule::Kind::kText;
+    if (is_of_text && names_json_) return values_.Number(number);
+    if (is_of_text && is_direct && statement_[at].kind == TokenKind::kWord)
       return values_.Value(number, column->MatchingFor(number));
+    if (statement_[calls_[at]].Is("CHAR") && statement_[calls_[at] + 3].Is(","))
+      return "120";  // An x.
     // One digit is a column's place or a switch, as in ORDER BY 2.
     const bool is_masked = column != nullptr && is_direct
                                ? column->kind == ColumnRule::Kind::kMaskedNumber
@@ -259,7 +281,9 @@ class TenantMask::Rewriter {
   std::string MaskedDigits(const std::string& digits, bool is_hex, size_t at) {
     constexpr size_t kMostBits = 64;
     const auto [column, is_direct] = targets_[at];
-    if (!is_hex) return digits.size() <= kMostBits ? digits : std::string(digits.size(), '0');
+    const bool is_of_text = column != nullptr && column->kind == ColumnRule::Kind::kText;
+    if (!is_hex)
+      return digits.size() <= kMostBits && !is_of_text ? digits : std::string(digits.size(), '0');
     const std::optional<std::string> bytes = FromHex(digits);
     if (!bytes) return values_.Words(digits, Matching::kAllWords);
     const bool is_number = column != nullptr && column->kind == ColumnRule::Kind::kNumber &&
@@ -276,8 +300,26 @@ class TenantMask::Rewriter {
     if (is_prefixed || (statement_[calls_[at]].Is("UNHEX") && FromHex(value)))
       return "'" + MaskedDigits(value, !statement_[at - 1].Is("B"), at) + "'";
     if (IsSyntax(at, value)) return std::string(token.text);
-    const std::string literal = QuoteValue(MaskedText(at, value));
-    return literal.starts_with('X') ? " " + literal : literal;
+    // A column of text takes such bytes only from a connection in an older character set.
+    const ColumnRule* column = targets_[at].column;
+    if (!IsUtf8(value) && column != nullptr && !column->is_binary &&
+        !statement_[at - 1].text.starts_with('_'))
+      return " _utf8mb4" + QuoteValue(MaskedText(at, FromLatin1(value)));
+    const std::string masked = MaskedText(at, value);
+    // With ANSI_QUOTES it would be a name.
+    if (token.text[0] == '"' && QuoteValue(masked) == "'" + masked + "'" && !Contains(masked, "\""))
+      return '"' + masked + '"';
+    return (IsUtf8(masked) ? "" : " ") + QuoteValue(masked);
+  }
+
+  // So that it still equals the packed address in a row.
+  std::optional<std::string> MaskedAddress(const std::string& address) {
+    const int family = Contains(address, ":") ? AF_INET6 : AF_INET;
+    std::string packed(family == AF_INET6 ? sizeof(in6_addr) : sizeof(in_addr), '\0');
+    if (inet_pton(family, address.c_str(), packed.data()) != 1) return std::nullopt;
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    return inet_ntop(family, values_.Value(packed, Matching::kAllWords).data(), text.data(),
+                     text.size());
   }
 
   // Whether the server reads more into it than a customer's text.
@@ -286,6 +328,7 @@ class TenantMask::Rewriter {
     if (call.IsAny({"DATE_FORMAT", "TIME_FORMAT", "STR_TO_DATE", "FROM_UNIXTIME"}) &&
         IsDateFormat(value))
       return true;
+    if (statement_[at - 1].Is("INTERVAL") && HasOnly(value, "0123456789-:. ")) return true;
     const bool is_setting = statement_[0].Is("SET");
     if (((is_setting || call.Is("CONVERT_TZ")) && IsTimeZone(value)) ||
         ((is_setting || statement_[at - 1].Is("COLLATE")) && IsCharacterSet(value)) ||
@@ -305,6 +348,8 @@ class TenantMask::Rewriter {
     if (column != nullptr && column->kind == ColumnRule::Kind::kMaskedNumber &&
         HasOnly(value, kNumberSigns))
       return values_.Number(value);
+    if (statement_[calls_[at]].Is("INET6_ATON"))
+      return MaskedAddress(value).value_or(values_.Value(value, kAll));
     if (lead.Is("IMMEDIATE") || (statement_[0].Is("PREPARE") && lead.Is("FROM")))
       return mask_.MaskStatement(value);
     if (lead.IsAny({"REGEXP", "RLIKE"}) ||
@@ -348,6 +393,7 @@ class TenantMask::Rewriter {
   bool may_hold_masked_ = mask_.rules_.MayHoldMaskedNumbers(statement_);
   std::set<std::string> words_;
   std::set<std::string> aliases_;
+  bool names_json_ = false;
   size_t counts_until_ = 0;  // The numbers up to there belong to a LIMIT or the like.
 };
 
@@ -361,6 +407,9 @@ void TenantMask::StudyStatement(std::string_view sql) try {
   for (size_t at = writes ? statement.Find(0, {"WHERE"}) : 0; at < statement.size(); ++at) {
     const SqlToken& token = statement[at];
     if (token.IsNumber()) values_.Seek(token.text);
+    if (token.Is("LIKE") &&
+        (statement[at + 1].text.starts_with("'%") || statement[at + 1].Is("CONCAT")))
+      uses_.searched.insert(ToLower(statement[at - 1].Unquoted()));
     if (token.kind != TokenKind::kString || token.text.size() > kLongestSought) continue;
     if (IsSoughtPart(statement, at, calls[at])) {
       values_.SeekPattern("%" + token.Unescaped() + "%");
@@ -390,8 +439,8 @@ void TenantMask::NoteJoins(const Statement& statement) {
         !statement.Skip(next, {"USING", "("}))
       continue;
     if (const std::string column = column_from(next); !column.empty()) {
-      joined_.insert(column);
-      if (is_pair) joined_.insert(column_from(at - 1));
+      uses_.joined.insert(column);
+      if (is_pair) uses_.joined.insert(column_from(at - 1));
     }
   }
 }
@@ -419,7 +468,12 @@ void TenantMask::StudySchema(const std::vector<TableFacts>& tables, const String
       }
     }
   }
-  rules_ = ColumnRules(tables, joined_, named_);
+  rules_ = ColumnRules(tables, uses_, named_);
+  const auto passes_on = [&](const std::string& sql) {
+    return rules_.NoteIfItPassesOn(Statement(sql));
+  };
+  while (std::ranges::any_of(definitions, passes_on)) {
+  }
 }
 
 std::string TenantMask::MaskCell(const ColumnRule& column, std::string_view value) {
@@ -445,9 +499,22 @@ std::string TenantMask::MaskStatement(std::string_view sql) try {
   return StandInFor(Omission::kBroken);
 }
 
+bool HasWord(std::string_view text, std::string_view word) {
+  const auto is_border = [&](size_t at) {
+    return at >= text.size() || text[at] == '_' || !IsWordByte(text[at]);
+  };
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (is_border(at - 1) && is_border(at + word.size()) &&
+        EqualsIgnoreCase(text.substr(at, word.size()), word))
+      return true;
+  }
+  return false;
+}
+
 std::string MaskDefinition(std::string_view sql) {
   const std::string bare = JoinTokens(TokenizeSql(sql));
   Statement statement(bare);
+  size_t last_bound = 0;
   for (size_t at = 0; at < statement.size(); ++at) {
     const size_t text = at + (statement[at + 1].Is("=") ? 2 : 1);
     const bool is_of_table = statement[1].Is("TABLE");
@@ -459,6 +526,13 @@ std::string MaskDefinition(std::string_view sql) {
       statement.Replace(at + 1, at + 2, "((");
       statement.Replace(end, end + 1, ") OR 1=1)");
     }
+    if (is_of_table && statement[at].Is("LESS")) last_bound = at + 2;
+  }
+  for (size_t at = last_bound;
+       last_bound > 0 && statement[at].IsAny({"(", ","}) && statement[last_bound].Is("(");) {
+    const size_t first = at + 1;
+    at = statement.Find(first, {",", ")"});
+    statement.Replace(first, at, "MAXVALUE");
   }
   return InSchema(statement.AsTemplate(), "");
 }

@@ -39,11 +39,14 @@ class TenantMask {
   Strings named_;
   ValueMask values_;
   ColumnRules rules_;
-  std::set<std::string> joined_;
+  ColumnUses uses_;
   std::set<std::string> names_;  // All that the definitions have, in lower case.
 };
 
-// Without its comments. A CHECK keeps its words, but lets masked values pass.
+// Whether `word` stands in `text` between what is no letter or digit, in any letter case.
+bool HasWord(std::string_view text, std::string_view word);
+
+// Without its comments. A CHECK and the last of some ranges let masked values pass.
 std::string MaskDefinition(std::string_view sql);
 
 }  // namespace mtbench

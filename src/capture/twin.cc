@@ -19,7 +19,7 @@ void Fields(Twin::Class& each, const Field& field) {
   field("statements_per_second", each.statements_per_second);
 }
 
-// Its rates are stored with the classes.
+// The rest is stored with the twin and its classes.
 void Fields(FleetTraffic& traffic, const Field& field) {
   field("seconds", traffic.seconds);
   field("is_pooled", traffic.is_pooled);
@@ -43,6 +43,7 @@ Twin Twin::Read(const fs::path& file) try {
         "the twin of {} has format {}, and this mtbench knows only {}; use a later release",
         file.string(), version, kFormatVersion);
   auto twin = json.get<Twin>();
+  if (twin.traffic) twin.traffic->is_masked = twin.is_masked;
   for (const Class& each : twin.classes) {
     if (each.statements_per_second < 0)
       throw UsageError("{} gives {} a negative rate; mend that", file.string(), each.name);
@@ -73,10 +74,10 @@ std::string Twin::Describe() const {
   size_t width = 5;
   for (const Class& each : classes) width = std::max(width, each.name.size());
   const auto line = [&](std::string_view name, const auto& figures) {
-    return fmt::format("  {:<{}}  {:>8}  {:>9}  {:>10}  {:>12}\n", name, width,
-                       FormatCount(figures.tenants), FormatCount(figures.tables),
-                       FormatBytes(figures.bytes),
-                       traffic ? FormatNumber(figures.statements_per_second) : "-");
+    return fmt::format(
+        "  {:<{}}  {:>8}  {:>9}  {:>10}  {:>12}\n", name, width, FormatCount(figures.tenants),
+        FormatCount(figures.tables), FormatBytes(figures.bytes),
+        traffic && traffic->seconds > 0 ? FormatNumber(figures.statements_per_second) : "-");
   };
   const auto head = [&](std::string_view title) {
     return fmt::format("\n{:<{}}   Tenants     Tables       Bytes  Statements/s\n", title,

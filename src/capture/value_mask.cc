@@ -13,42 +13,36 @@ namespace {
 
 constexpr std::string_view kDecimal = "0123456789";
 constexpr std::string_view kHexadecimal = "0123456789abcdefABCDEF";
-constexpr char32_t kToCapital = 32;  // In all alphabets below that have capitals.
 
 bool IsMadeOf(std::string_view text, std::string_view characters) {
   return text.find_first_not_of(characters) == std::string_view::npos;
 }
 
-// A character becomes another of its own alphabet, so it keeps its length and its character sets.
+// What a character of a word can become: so many from `first` on, or else one of the `letters`.
 struct Alphabet {
-  bool Has(char32_t c) const { return c >= first && c < first + size; }
+  char32_t At(uint32_t place) const { return letters.empty() ? first + place : letters[place]; }
+  uint32_t radix() const { return letters.empty() ? size : letters.size(); }
 
-  char32_t first;
-  uint32_t size;
-  bool has_capitals = false;
+  char32_t first = 0;
+  uint32_t size = 0;
+  std::u32string_view letters{};
 };
 
-constexpr std::array<Alphabet, 12> kAlphabets = {{{U'a', 26, true},
-                                                  {U'0', 10},
-                                                  {0xE0, 31, true},    // Latin with accents
-                                                  {0x3B1, 25, true},   // Greek
-                                                  {0x430, 32, true},   // Cyrillic
-                                                  {0x450, 16},         // ... and its rarer letters
-                                                  {0x400, 16},         // ... and their capitals
-                                                  {0x5D0, 27},         // Hebrew
-                                                  {0x621, 42},         // Arabic
-                                                  {0x3040, 192},       // Kana
-                                                  {0x4E00, 0x5200},    // Chinese
-                                                  {0xAC00, 0x2C00}}};  // Korean
-
-// Nothing for spaces and punctuation.
+// Nothing for spaces and punctuation. An ASCII character stays among its like. Any other becomes
+// one that is as long in UTF-8, and that no collation takes for another: an accent could be
+// ignored, so accented letters become signs.
 std::optional<Alphabet> AlphabetOf(char32_t c) {
-  constexpr uint32_t kBlock = 128;
-  for (const Alphabet& each : kAlphabets) {
-    if (each.Has(c) || (each.has_capitals && each.Has(c + kToCapital))) return each;
-  }
-  if (c < 0x100 || (c >= 0x2000 && c < 0x2100) || (c >= 0x3000 && c < 0x3040)) return std::nullopt;
-  return Alphabet{c / kBlock * kBlock, kBlock};
+  const auto is_in = [c](char32_t first, char32_t last) { return c >= first && c <= last; };
+  if (is_in(U'a', U'z') || is_in(U'A', U'Z')) return Alphabet{U'a', 26};
+  if (is_in(U'0', U'9')) return Alphabet{U'0', 10};
+  if (is_in(1, 8)) return Alphabet{1, 8};
+  if (is_in(14, 31)) return Alphabet{14, 18};
+  if (c < U'À' || c == U'×' || c == U'÷' || is_in(0x2000, 0x20FF) || is_in(0x3000, 0x303F))
+    return std::nullopt;
+  if (c < 0x370) return Alphabet{.letters = U"¢£¤¥¦§©¬®°±¶×÷þ"};
+  if (c < 0x400) return Alphabet{.letters = U"αβγδεζηθικλμνξοπρστυφχψω"};
+  if (c < 0x800) return Alphabet{.letters = U"абвгдежзиклмнопрстуфхцчшщъыьэюя"};
+  return c < 0x10000 ? Alphabet{U'一', 20'000} : Alphabet{0x20000, 40'000};
 }
 
 // A number gets no leading zero, and loses none.
@@ -59,18 +53,29 @@ Alphabet AlphabetAt(std::u32string_view word, size_t at) {
 }
 
 std::u32string InLowerCase(std::u32string_view word) {
+  constexpr char32_t kFromCapital = 32;
   std::u32string lower(word);
-  for (char32_t& c : lower) c += AlphabetOf(c).value().Has(c) ? 0 : kToCapital;
+  for (char32_t& c : lower) {
+    if ((c >= U'A' && c <= U'Z') || (c >= U'Α' && c <= U'Ω') || (c >= U'А' && c <= U'Я'))
+      c += kFromCapital;
+  }
   return lower;
 }
 
+bool IsAscii(char32_t c) { return c < 0x80; }
+
+// Only those of ASCII characters have a value.
 std::vector<Numeral> NumeralsOf(std::u32string_view lower) {
   std::vector<Numeral> numerals(lower.size());
   for (size_t at = 0; at < lower.size(); ++at) {
     const Alphabet alphabet = AlphabetAt(lower, at);
-    numerals[at] = {lower[at] - alphabet.first, alphabet.size};
+    numerals[at] = {IsAscii(lower[at]) ? lower[at] - alphabet.first : 0, alphabet.radix()};
   }
   return numerals;
+}
+
+std::string_view BytesOf(std::u32string_view text) {
+  return {reinterpret_cast<const char*>(text.data()), text.size() * sizeof(char32_t)};
 }
 
 size_t HashOf(std::u32string_view word) { return std::hash<std::u32string_view>()(word); }
@@ -110,11 +115,20 @@ bool IsDate(std::string_view value) {
 
 constexpr size_t kUuidBytes = 16;
 
+// Or a digest of as many bytes.
 bool IsUuid(std::string_view value) {
   constexpr std::string_view kForm = "........-....-....-....-............";
+  if (value.size() == 2 * kUuidBytes) return IsMadeOf(value, kHexadecimal);
   return std::ranges::equal(value, kForm, [](char c, char form) {
     return form == '-' ? c == '-' : Contains(kHexadecimal, {&c, 1});
   });
+}
+
+// The bytes of an address or a UUID can happen to be ASCII, and would then pass for punctuation.
+bool IsPackedAscii(std::string_view value) {
+  return (value.size() == sizeof(in_addr) || value.size() == kUuidBytes) &&
+         std::ranges::all_of(value, [](unsigned char c) { return IsAscii(c); }) &&
+         std::ranges::any_of(value, [](char c) { return c < ' '; });
 }
 
 bool IsAddress(int family, std::string_view value) {
@@ -206,6 +220,7 @@ bool ValueMask::Keeps(std::string_view value) const {
 ValueMask::Shape ValueMask::ShapeOf(std::string_view value) const {
   if (Keeps(value)) return Shape::kKept;
   if (!IsUtf8(value)) return Shape::kBinary;
+  if (IsPackedAscii(value)) return Shape::kPackedAscii;
   if (IsUuid(value)) return Shape::kUuid;
   if (IsAddress(AF_INET, value)) return Shape::kIpv4;
   if (IsAddress(AF_INET6, value)) return Shape::kIpv6;
@@ -216,7 +231,9 @@ ValueMask::Shape ValueMask::ShapeOf(std::string_view value) const {
 std::string ValueMask::Value(std::string_view value, Matching matching) {
   const Shape shape = ShapeOf(value);
   std::string masked = InShape(shape, value, matching);
-  while (ShapeOf(masked) != shape) masked = InShape(shape, masked, matching);
+  const bool is_drawn = shape == Shape::kWords &&
+                        std::ranges::any_of(value, [](unsigned char c) { return !IsAscii(c); });
+  while (!is_drawn && ShapeOf(masked) != shape) masked = InShape(shape, masked, matching);
   return masked;
 }
 
@@ -226,6 +243,8 @@ std::string ValueMask::InShape(Shape shape, std::string_view value, Matching mat
       return std::string(value);
     case Shape::kBinary:
       return Bytes(value, matching);
+    case Shape::kPackedAscii:
+      return PackedAscii(value);
     case Shape::kUuid:
       return Uuid(value);
     case Shape::kIpv4:
@@ -260,10 +279,20 @@ std::string ValueMask::Bytes(std::string_view bytes, Matching matching) {
   return masked;
 }
 
+std::string ValueMask::PackedAscii(std::string_view bytes) {
+  std::vector<Numeral> numerals = Map(bytes, [](unsigned char byte) { return Numeral{byte, 128}; });
+  cipher_.Encrypt(numerals, "");
+  const std::vector<char> masked =
+      Map(numerals, [](auto& each) { return static_cast<char>(each.value); });
+  return {masked.begin(), masked.end()};
+}
+
 std::string ValueMask::Uuid(std::string_view uuid) {
   std::string masked =
       ToHex(Bytes(FromHex(ReplaceAll(uuid, "-", "")).value(), Matching::kAllWords));
-  for (const size_t dash : {8, 13, 18, 23}) masked.insert(dash, "-");
+  for (size_t at = 0; at < uuid.size(); ++at) {
+    if (uuid[at] == '-') masked.insert(at, "-");
+  }
   return InCaseOf(uuid, masked);
 }
 
@@ -306,8 +335,7 @@ std::string ValueMask::Json(std::string_view json, Matching matching) {
       masked += JsonString(json.substr(0, length), is_key ? Matching::kAllWords : matching);
     } else if (Contains(kDecimal, json.substr(0, 1))) {
       length = std::min(json.find_first_not_of("0123456789.eE+-"), json.size());
-      const size_t exponent = std::min(json.find_first_not_of("0123456789."), length);
-      masked += Value(json.substr(0, exponent), matching).append(json, exponent, length - exponent);
+      masked += Number(json.substr(0, length));
     } else {
       masked += json.substr(0, length = 1);
     }
@@ -344,7 +372,7 @@ void ValueMask::AppendWord(std::u32string_view word, Matching matching, std::str
     PlantParts(lower, numerals);
   }
   for (size_t at = 0; at < word.size(); ++at) {
-    const char32_t c = AlphabetAt(lower, at).first + numerals[at].value - (lower[at] - word[at]);
+    const char32_t c = AlphabetAt(lower, at).At(numerals[at].value) - (lower[at] - word[at]);
     utf8::unchecked::append(c, std::back_inserter(out));
   }
 }
@@ -357,9 +385,35 @@ void ValueMask::EncryptWord(std::u32string_view word, std::span<Numeral> numeral
     if (const auto cut = cuts_.upper_bound(at); cut != cuts_.end()) end = std::min(end, *cut);
     if (const auto cut = next_cuts_.find(before); cut != next_cuts_.end())
       end = std::min(end, cut->second);
-    cipher_.Encrypt(numerals.subspan(at, end - at),
-                    {reinterpret_cast<const char*>(before.data()), at * sizeof(char32_t)});
+    const std::span<Numeral> piece = numerals.subspan(at, end - at);
+    if (std::ranges::all_of(word.substr(at, end - at), IsAscii)) {
+      cipher_.Encrypt(piece, BytesOf(before));
+    } else {
+      DrawPiece(word.substr(0, end), piece);
+    }
   }
+}
+
+// Other alphabets shrink, so their mapping is not one to one by itself. A piece that is short
+// enough for two to meet is remembered, and drawn again if they do.
+void ValueMask::DrawPiece(std::u32string_view up_to_end, std::span<Numeral> piece) {
+  constexpr double kFewOutcomes = 1e15;
+  constexpr uint8_t kMostDraws = 200;
+  const auto draw = [&](uint8_t number) {
+    for (Numeral& each : piece) each.value = 0;
+    cipher_.Encrypt(piece, fmt::format("{}{:03}", BytesOf(up_to_end), number));
+    const size_t start = up_to_end.size() - piece.size();
+    std::u32string outcome(up_to_end);
+    for (size_t at = start; at < outcome.size(); ++at)
+      outcome[at] = AlphabetAt(up_to_end, at).At(piece[at - start].value);
+    return HashOf(outcome);
+  };
+  double outcomes = 1;
+  for (const Numeral& each : piece) outcomes *= each.radix;
+  if (outcomes > kFewOutcomes) return void(draw(0));
+  const auto [known, is_new] = draws_.try_emplace(HashOf(up_to_end), 0);
+  if (!is_new) return void(draw(known->second));
+  while (!drawn_.insert(draw(known->second)).second && known->second < kMostDraws) ++known->second;
 }
 
 // So that LIKE '%part%' finds the same rows.

@@ -40,11 +40,12 @@ class ValueMask {
   std::string Vector(size_t bytes);  // A random one.
 
  private:
-  enum class Shape { kKept, kBinary, kUuid, kIpv4, kIpv6, kJson, kWords };
+  enum class Shape { kKept, kBinary, kPackedAscii, kUuid, kIpv4, kIpv6, kJson, kWords };
 
   Shape ShapeOf(std::string_view value) const;
   std::string InShape(Shape shape, std::string_view value, Matching matching);
   std::string Bytes(std::string_view bytes, Matching matching);
+  std::string PackedAscii(std::string_view bytes);
   std::string Uuid(std::string_view uuid);
   std::string Ipv4(std::string_view address);
   std::string Ipv6(std::string_view address);
@@ -52,6 +53,7 @@ class ValueMask {
   std::string JsonString(std::string_view quoted, Matching matching);
   void AppendWord(std::u32string_view word, Matching matching, std::string& out);
   void EncryptWord(std::u32string_view word, std::span<Numeral> numerals);
+  void DrawPiece(std::u32string_view up_to_end, std::span<Numeral> piece);
   void PlantParts(std::u32string_view word, std::span<Numeral> numerals);
   std::string Digits(std::string_view digits, std::string_view tweak);
 
@@ -65,6 +67,8 @@ class ValueMask {
   // where a piece ends: in any word, and in one that begins so.
   std::set<size_t> cuts_;
   std::unordered_map<std::u32string, size_t> next_cuts_;
+  std::unordered_map<size_t, uint8_t> draws_;  // Which draw a piece got, by its hash.
+  std::unordered_set<size_t> drawn_;
 };
 
 std::optional<std::string> FromHex(std::string_view digits);

@@ -350,6 +350,7 @@ QueryLog QueryLog::OfTwin(const std::vector<LogFile>& files, const Strings& clas
   log.seconds = fleet.seconds;
   log.is_pooled = fleet.is_pooled;
   log.connections = fleet.connections;
+  log.is_masked = fleet.is_masked;
   log.statements_per_second = fleet.statements_per_second;
   return log;
 }
@@ -398,6 +399,7 @@ void Fields(QueryLog& log, const Field& field) {
   field("is_sampled_alone", log.is_sampled_alone);
   field("is_pooled", log.is_pooled);
   field("connections", log.connections);
+  field("is_masked", log.is_masked);
   field("fingerprints", log.fingerprints);
   field("schemas", log.schemas);
   field("notes", log.notes);

@@ -207,8 +207,10 @@ std::optional<std::string> ExplainDifference(const TrafficPlan& plan, size_t ten
         plan.has_generated_rows() ? "the rows are generated; give --tenant a dump with real ones"
                                   : cause);
   };
-  if (auto cause = compare("returns", check->rows_returned, check->logged_rows_returned,
-                           "the dump is of another time or of another customer"))
+  if (auto cause = compare(
+          "returns", check->rows_returned, check->logged_rows_returned,
+          plan.log->is_masked ? "the mask has changed what it finds, or the dump is of another time"
+                              : "the dump is of another time or of another customer"))
     return cause;
   if (!check->rows_examined) return std::nullopt;
   return compare(

@@ -83,9 +83,9 @@ constexpr FindingKind kTransaction{
     "transaction", "", "{name:<14} {share:>6} {rate:>7} {p50:>8} {p99:>8} {rows:>5} {changed:>8}"};
 constexpr auto kEmptyLookups =
     CaveatKind("empty_lookups", "Found nothing", "{share} of the statements that look for rows");
-constexpr auto kMissedLookups = CaveatKind("empty_lookups", "Found nothing",
-                                           "{share} of the lookups that found rows in production",
-                                           "the dump lacks rows that were there during the log");
+constexpr auto kMissedLookups = CaveatKind(
+    "empty_lookups", "Found nothing", "{share} of the lookups that found rows in production",
+    "the dump lacks rows that were there during the log, or a mask hides them");
 constexpr auto kFailedTransactions =
     CaveatKind("failed_transactions", "Failed",
                "{share} of the transactions, which are in no rate and no latency");

@@ -75,6 +75,7 @@ TEST(ValueMask, KeepsLengthsAndDifferences) {
     ASSERT_EQ(masked.size(), value.size()) << value;
     ASSERT_EQ(IsUtf8(masked), IsUtf8(value)) << value;
     ASSERT_EQ(origins.emplace(masked, value).first->second, value);
+    ASSERT_EQ(mask.Value(value, kKeyed), masked);
     ASSERT_EQ(mask.Value(value, Matching::kSoughtWords).size(), value.size());
   }
 }

@@ -111,10 +111,11 @@ struct LogFile {
 
 // What a fleet's whole log said. A twin has only its samples' part of that.
 struct FleetTraffic {
-  // These three are as in QueryLog.
+  // These four are as in QueryLog.
   double seconds = 0;
   bool is_pooled = false;
   size_t connections = 0;
+  bool is_masked = false;
   std::map<std::string, double> statements_per_second{};  // Of a tenant, by its class.
 };
 
@@ -151,6 +152,7 @@ struct QueryLog {
   bool is_sampled_alone = false;  // As in LogEntry.
   bool is_pooled = false;         // Whether most statements came on pooled connections.
   size_t connections = 0;         // The most of that kind that were in use at once.
+  bool is_masked = false;
   Strings fingerprints;
   std::vector<LoggedSchema> schemas;
   Strings notes;  // What a user should know before anything is built.
