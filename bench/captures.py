@@ -34,8 +34,8 @@ PARTS = {
     "wp_postmeta": "post_id",
     "wp_comments": "comment_post_ID",
     "wp_term_relationships": "object_id",
-    "wp_terms": "term_id - 30",
-    "wp_term_taxonomy": "term_id - 30",
+    "wp_terms": "term_id",
+    "wp_term_taxonomy": "term_id",
 }
 
 

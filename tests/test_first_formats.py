@@ -1,7 +1,7 @@
 """What users stored in the first release of each format opens in this one.
 
 cde0e76 made catalog.sql, results/, and ddl-catalog.sql from ddl.sql. 28e261b made tenants.sql,
-and club-catalog.sql and typed-results/ from club.sql.
+and club-catalog.sql and typed-results/ from club.sql. twin/ is a masked twin in format 1.
 """
 
 import html
@@ -115,6 +115,18 @@ def test_a_sandbox_starts_with_its_catalog(disk):
 )
 def test_a_result_folder_gives_its_whole_report(first_report, shown):
     assert shown in first_report
+
+
+def test_a_twin_gives_its_tenants_and_its_rates(mariadb):
+    run = on(mariadb, "--config", STORED / "twin/twin.toml", "--mode traffic --time 1s --rate 50")
+    assert "left out: 1 (administration)" in run.out
+    rows = [mariadb.value(f"SELECT COUNT(*) FROM mtbench_{tenant}.item") for tenant in range(3)]
+    assert sorted(rows) == [2, 6, 6]
+    # Its three requests took ten seconds.
+    run = on(
+        mariadb, "--config", STORED / "twin/twin.toml", "--mode traffic --time 1ms", status=None
+    )
+    assert run.rows[0]["target_per_second"] == pytest.approx(0.3)
 
 
 @pytest.fixture(scope="module")

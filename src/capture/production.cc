@@ -57,8 +57,7 @@ bool IsOfOneServer(std::string_view name) {
 
 // Any other text could be a name.
 bool IsNumberOrChoice(std::string_view name, std::string_view value) {
-  return value.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_-+.,:") ==
-             std::string_view::npos ||
+  return IsMadeOf(value, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_-+.,:") ||
          IsOneOf(name, {"character_set_server", "collation_server", "optimizer_switch",
                         "innodb_flush_method", "default_storage_engine",
                         "default_tmp_storage_engine", "innodb_default_row_format",

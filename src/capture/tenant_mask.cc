@@ -5,6 +5,7 @@
 
 #include <regex>
 
+#include "capture/literals.h"
 #include "mtbench/log/query_log.h"
 #include "mtbench/sql/script.h"
 #include "mtbench/sql/template.h"
@@ -14,170 +15,12 @@ namespace {
 
 using TokenKind = SqlToken::Kind;
 
-// For each token, the place of the word before the parentheses that it stands in, or else size().
-std::vector<size_t> EnclosingCalls(const Statement& statement) {
-  std::vector<size_t> calls;
-  std::vector<size_t> open = {statement.size()};
-  for (size_t at = 0; at < statement.size(); ++at) {
-    if (statement[at].Is(")") && open.size() > 1) open.pop_back();
-    calls.push_back(open.back());
-    if (statement[at].Is("(")) open.push_back(at - 1);
-  }
-  return calls;
-}
-
-// The token that leads to a string, past what says how that is encoded.
-const SqlToken& LeadOf(const Statement& statement, size_t at) {
-  const SqlToken& before = statement[at - 1];
-  return before.text.starts_with('_') || before.IsAny({"BINARY", "N"}) ? statement[at - 2] : before;
-}
-
-// Whether the string is looked for within longer values.
-bool IsSoughtPart(const Statement& statement, size_t at, size_t call) {
-  return statement[call].IsAny({"LOCATE", "INSTR", "POSITION"}) ||
-         (statement[call].Is("CONCAT") && statement[call - 1].Is("LIKE")) ||
-         LeadOf(statement, at).IsAny({"REGEXP", "RLIKE"});
-}
-
-bool IsJsonPath(std::string_view text) { return text.starts_with("$.") || text.starts_with("$["); }
-
-// Changes each run of characters that are none of the `separators`.
-template <typename Change>
-std::string ChangeRuns(std::string_view text, std::string_view separators, const Change& change) {
-  std::string changed;
-  for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
-    length = std::min(text.find_first_of(separators), text.size());
-    changed +=
-        length > 0 ? change(text.substr(0, length)) : std::string(text.substr(0, length = 1));
-  }
-  return changed;
-}
-
-Strings RunsOf(std::string_view text, std::string_view separators) {
-  Strings runs;
-  ChangeRuns(text, separators, [&](std::string_view run) { return runs.emplace_back(run); });
-  return runs;
-}
-
-constexpr std::string_view kPathSigns = "$.[]\"*";
 constexpr std::string_view kNumberSigns = "0123456789+-., ";
-
-bool HasOnly(std::string_view text, std::string_view characters) {
-  return text.find_first_not_of(characters) == std::string_view::npos;
-}
 
 std::string FromLatin1(std::string_view bytes) {
   std::string text;
   for (const unsigned char byte : bytes) utf8::unchecked::append(byte, std::back_inserter(text));
   return text;
-}
-
-// Such as POINT(1 2).
-bool IsWellKnownText(std::string_view text) {
-  const auto is_shape = [](const std::string& word) {
-    return IsOneOf(word, {"POINT", "LINESTRING", "POLYGON", "MULTIPOINT", "MULTILINESTRING",
-                          "MULTIPOLYGON", "GEOMETRYCOLLECTION"});
-  };
-  return is_shape(std::string(Trim(text.substr(0, text.find('('))))) &&
-         std::ranges::all_of(RunsOf(text, "0123456789+-.,() "), is_shape);
-}
-
-// Such as %Y-%m-%dT%H.
-bool IsDateFormat(std::string_view text) {
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '%') {
-      ++at;
-    } else if (IsWordByte(text[at]) && !Contains("0TZ", text.substr(at, 1))) {
-      return false;
-    }
-  }
-  return true;
-}
-
-// Or a collation.
-bool IsCharacterSet(std::string_view text) {
-  static const std::regex kName(
-      "(armscii8|ascii|big5|binary|cp\\d+|dec8|euc(jpms|kr)|gb(k|\\d+)|geostd8|greek|hebrew|hp8|"
-      "keybcs2|"
-      "koi8[ru]|latin\\d|mac(ce|roman)|[su]jis|swe7|tis620|ucs2|utf\\d+(mb\\d|le)?)(_\\w{2,30})?",
-      std::regex::icase);
-  return text.size() <= ValueMask::kLongestName &&
-         std::regex_match(text.begin(), text.end(), kName);
-}
-
-bool IsTimeZone(std::string_view text) {
-  static const std::regex kZone(
-      R"([+-]\d\d?:\d\d|UTC|GMT|SYSTEM|(Africa|America|Asia|Atlantic|Australia|Etc|Europe|Pacific|US)/[\w/+-]+)",
-      std::regex::icase);
-  return text.size() <= ValueMask::kLongestName &&
-         std::regex_match(text.begin(), text.end(), kZone);
-}
-
-// Whether the string goes into a setting that takes only the server's own words, such as sql_mode.
-bool IsChoiceOfSetting(const Statement& statement, size_t at) {
-  if (!statement[0].Is("SET") || (statement.VerbPlace() > 0 && at > statement.VerbPlace()))
-    return false;
-  size_t item = 0;
-  while (statement.Find(item + 1, {","}) < at) item = statement.Find(item + 1, {","});
-  const size_t name = statement.Find(item, {"="}) - 1;
-  const bool is_users = statement[name - 1].Is("@") && !statement[name - 2].Is("@");
-  return !is_users && name < at &&
-         IsOneOf(statement[name].Unquoted(),
-                 {"sql_mode", "transaction_isolation", "tx_isolation", "optimizer_switch",
-                  "default_storage_engine", "lc_time_names", "lc_messages"});
-}
-
-// Whether it is a word of an optimizer hint's name, such as NO_INDEX.
-bool IsHintWord(std::string_view word) {
-  return std::ranges::all_of(Split(word, '_'), [](const std::string& part) {
-    return IsOneOf(part, {"BKA",
-                          "BNL",
-                          "CONDITION",
-                          "DERIVED",
-                          "EXECUTION",
-                          "FIXED",
-                          "GROUP",
-                          "HASH",
-                          "ICP",
-                          "INDEX",
-                          "JOIN",
-                          "MAX",
-                          "MERGE",
-                          "MRR",
-                          "NAME",
-                          "NO",
-                          "OPTIMIZATION",
-                          "ORDER",
-                          "PREFIX",
-                          "PUSHDOWN",
-                          "QB",
-                          "RANGE",
-                          "SCAN",
-                          "SEMIJOIN",
-                          "SKIP",
-                          "SUBQUERY",
-                          "SUFFIX",
-                          "TIME",
-                          "MATERIALIZATION",
-                          "FIRSTMATCH",
-                          "LOOSESCAN",
-                          "DUPSWEEDOUT",
-                          "INTOEXISTS"});
-  });
-}
-
-// Without the versioned comments that such a server passes over.
-std::string WithoutIdleComments(Statement statement, const Dialect& dialect) {
-  for (size_t at = 0; at < statement.size(); ++at) {
-    const std::string_view mark = statement[at].text;
-    if (statement[at].kind != TokenKind::kVersionMark || mark == "*/") continue;
-    const int version = ParseNumber<int>(mark.substr(mark.find('!') + 1)).value_or(0);
-    if (dialect.RunsComment(version, Contains(mark, "M"))) continue;
-    const size_t first = at;
-    while (at + 1 < statement.size() && !statement[at].Is("*/")) ++at;
-    statement.Replace(first, at + 1, " ");
-  }
-  return InSchema(statement.AsTemplate(), "");
 }
 
 }  // namespace
@@ -299,7 +142,7 @@ class TenantMask::Rewriter {
     const bool is_prefixed = !token.after_space && statement_[at - 1].IsAny({"X", "B"});
     if (is_prefixed || (statement_[calls_[at]].Is("UNHEX") && FromHex(value)))
       return "'" + MaskedDigits(value, !statement_[at - 1].Is("B"), at) + "'";
-    if (IsSyntax(at, value)) return std::string(token.text);
+    if (Stays(at, value)) return std::string(token.text);
     // A column of text takes such bytes only from a connection in an older character set.
     const ColumnRule* column = targets_[at].column;
     if (!IsUtf8(value) && column != nullptr && !column->is_binary &&
@@ -322,23 +165,14 @@ class TenantMask::Rewriter {
                      text.size());
   }
 
-  // Whether the server reads more into it than a customer's text.
-  bool IsSyntax(size_t at, const std::string& value) const {
-    const SqlToken& call = statement_[calls_[at]];
-    if (call.IsAny({"DATE_FORMAT", "TIME_FORMAT", "STR_TO_DATE", "FROM_UNIXTIME"}) &&
-        IsDateFormat(value))
-      return true;
-    if (statement_[at - 1].Is("INTERVAL") && HasOnly(value, "0123456789-:. ")) return true;
-    const bool is_setting = statement_[0].Is("SET");
-    if (((is_setting || call.Is("CONVERT_TZ")) && IsTimeZone(value)) ||
-        ((is_setting || statement_[at - 1].Is("COLLATE")) && IsCharacterSet(value)) ||
-        IsChoiceOfSetting(statement_, at) || IsWellKnownText(value))
-      return true;
+  // Whether it is no customer's text.
+  bool Stays(size_t at, const std::string& value) const {
+    if (IsSyntax(statement_, at, calls_[at])) return true;
     const ColumnRule* column = targets_[at].column;
     if (column == nullptr) return false;
-    if (column->kind == ColumnRule::Kind::kDate) return HasOnly(value, "0123456789-+:./ TZ%");
+    if (column->kind == ColumnRule::Kind::kDate) return IsMadeOf(value, "0123456789-+:./ TZ%");
     if (column->kind == ColumnRule::Kind::kMember) return values_.Keeps(ReplaceAll(value, "%", ""));
-    return column->kind == ColumnRule::Kind::kNumber && HasOnly(value, kNumberSigns);
+    return column->kind == ColumnRule::Kind::kNumber && IsMadeOf(value, kNumberSigns);
   }
 
   std::string MaskedText(size_t at, const std::string& value) {
@@ -346,7 +180,7 @@ class TenantMask::Rewriter {
     const ColumnRule* column = targets_[at].column;
     const SqlToken& lead = LeadOf(statement_, at);
     if (column != nullptr && column->kind == ColumnRule::Kind::kMaskedNumber &&
-        HasOnly(value, kNumberSigns))
+        IsMadeOf(value, kNumberSigns))
       return values_.Number(value);
     if (statement_[calls_[at]].Is("INET6_ATON"))
       return MaskedAddress(value).value_or(values_.Value(value, kAll));

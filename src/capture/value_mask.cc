@@ -14,10 +14,6 @@ namespace {
 constexpr std::string_view kDecimal = "0123456789";
 constexpr std::string_view kHexadecimal = "0123456789abcdefABCDEF";
 
-bool IsMadeOf(std::string_view text, std::string_view characters) {
-  return text.find_first_not_of(characters) == std::string_view::npos;
-}
-
 // What a character of a word can become: so many from `first` on, or else one of the `letters`.
 struct Alphabet {
   char32_t At(uint32_t place) const { return letters.empty() ? first + place : letters[place]; }

@@ -14,6 +14,7 @@ std::string ToLower(std::string_view text);
 bool EqualsIgnoreCase(std::string_view a, std::string_view b);
 bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words);  // In any case.
 bool Contains(std::string_view text, std::string_view part);
+bool IsMadeOf(std::string_view text, std::string_view characters);
 bool IsPlainName(std::string_view name);  // Letters, digits and underscores.
 Strings Split(std::string_view text, char separator);
 std::string Join(const Strings& parts, std::string_view separator);
