@@ -76,7 +76,7 @@ add_part(report results)
 add_part(cli modes report capture)
 
 # These do no work in a timed loop, and their code is much of the client's resident memory.
-foreach(part results flags capture observe experiment modes report cli)
+foreach(part results flags observe experiment modes report cli)
   target_compile_options(mtbench_${part} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
 

@@ -144,12 +144,12 @@ def compare_manners(folder: Path, mysqld: Path | None) -> None:
     with production(folder, mysqld) as server:
         read_for(server, 5)
         ratios = []
-        for _ in range(15):
-            alone = read_for(server, 4)
+        for _ in range(20):
+            alone = read_for(server, 3)
             shutil.rmtree(folder / "beside", ignore_errors=True)
             command = capture_command(server, "--quiet", "--out", folder / "beside")
-            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as running:
-                ratios.append(read_for(server, 4) / alone)
+            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
+                ratios.append(read_for(server, 3) / alone)
                 assert running.poll() is None, "the capture ended before the reads"
                 running.terminate()
     print(f"p99 beside a capture, to p99 alone: {spread(ratios, 2)}")

@@ -28,7 +28,9 @@ void RequirePrivileges(const Production& production, const std::string& schema,
 
 void AddTable(std::string_view name, FleetTenant& tenant) {
   ++tenant.tables;
-  tenant.structure += std::hash<std::string_view>()(name);
+  // Names may have the tenant's number in them.
+  const auto is_no_digit = [](char c) { return c < '0' || c > '9'; };
+  tenant.structure += std::hash<std::string>()(Filter(std::string(name), is_no_digit));
 }
 
 // In pieces, by its primary key, so that the server can be left alone in between.

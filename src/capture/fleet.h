@@ -8,7 +8,7 @@ namespace mtbench {
 struct FleetTenant {
   std::string schema;
   uint64_t tables = 0;
-  uint64_t structure = 0;  // The same for the same names of tables.
+  uint64_t structure = 0;  // The same for the same names of tables, digits aside.
   uint64_t bytes = 0;      // By InnoDB's statistics.
   uint64_t row_bytes = 0;  // Without the secondary indexes.
   double statements = 0;   // In the log.

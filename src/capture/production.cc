@@ -14,13 +14,6 @@ namespace {
 constexpr auto kLongestPause = 10min;
 constexpr unsigned kLockWaitTimeout = 1205;
 
-// One slow statement does not earn a long rest, in which the server would end the session.
-void RestAfter(Duration work) {
-  constexpr int kRestForWork = 9;
-  std::this_thread::sleep_for(std::min<Duration>(kRestForWork * work, 1s));
-  ThrowIfInterrupted();
-}
-
 // Those that a server can change by itself without saying so, or that older ones do not list.
 constexpr std::array kCoreSettings = {"binlog_format",
                                       "character_set_server",
@@ -73,7 +66,10 @@ std::string OptionNameOf(const std::string& setting) {
 }  // namespace
 
 Production::Production(const CaptureRequest& request, Notify notify)
-    : connection_(request.server), busy_threads_(request.busy_threads), notify_(std::move(notify)) {
+    : connection_(request.server),
+      duty_(request.duty),
+      busy_threads_(request.busy_threads),
+      notify_(std::move(notify)) {
   connection_.Execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
   // A slow log that is still on would get these statements as a tenant's traffic.
   connection_.Execute("SET SESSION lock_wait_timeout=1, long_query_time=86400, time_zone='+00:00'");
@@ -82,6 +78,7 @@ Production::Production(const CaptureRequest& request, Notify notify)
 void Production::Read(const std::function<void(Connection&)>& read) {
   const TimeBudget patience(connection_.endpoint().timeout);
   for (bool is_done = false; !is_done;) {
+    Rest();
     WaitWhileBusy();
     const Clock::time_point began = Clock::now();
     try {
@@ -95,7 +92,7 @@ void Production::Read(const std::function<void(Connection&)>& read) {
     }
     // That lets go of the tables. A waiting ALTER would otherwise block the application.
     if (has_snapshot_) connection_.Execute("ROLLBACK TO SAVEPOINT mtbench");
-    RestAfter(is_done ? Clock::now() - began : Duration());
+    if (is_done) EarnRest(Clock::now() - began);
   }
 }
 
@@ -106,7 +103,8 @@ void Production::Stream(const std::string& sql, const std::function<void(Connect
       began = began.value_or(Clock::now());
       take(row);
       if (Clock::now() - *began < 2ms) return;
-      RestAfter(Clock::now() - *began);
+      EarnRest(Clock::now() - *began);
+      Rest();
       began = Clock::now();
     } catch (const std::exception&) {
       connection_.Abort();  // The connector would read all the rest.
@@ -136,8 +134,17 @@ void Production::EndSnapshot() {
   connection_.Execute("ROLLBACK");
 }
 
-void Production::WaitWhileBusy() {
+// One slow statement does not earn a long rest, in which the server would end the session.
+void Production::EarnRest(Duration work) {
+  rested_ = Clock::now() + std::min<Duration>(FromSeconds(Seconds(work) * (1 / duty_ - 1)), 1s);
+}
+
+void Production::Rest() const {
+  std::this_thread::sleep_until(rested_);
   ThrowIfInterrupted();
+}
+
+void Production::WaitWhileBusy() {
   if (Clock::now() < next_look_) return;
   const TimeBudget patience(kLongestPause);
   for (bool has_said = false;; has_said = true) {

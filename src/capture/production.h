@@ -6,7 +6,7 @@
 namespace mtbench {
 
 // The one session on a live server. The server itself keeps it from writing. Between its short
-// reads it rests, and holds no lock.
+// reads it rests, and holds no lock. The caller's work in between counts as rest.
 class Production : Uncopyable {
  public:
   Production(const CaptureRequest& request, Notify notify);
@@ -30,15 +30,19 @@ class Production : Uncopyable {
   void EndSnapshot();
 
  private:
+  void EarnRest(Duration work);
+  void Rest() const;
   void WaitWhileBusy();
 
   Connection connection_;
   ServerInfo server_{connection_};
   std::optional<Grants> grants_ = ReadGrants(connection_, server_);
   Account account_ = Account::Of(connection_);
+  double duty_;
   uint64_t busy_threads_;
   Notify notify_;
   bool has_snapshot_ = false;
+  Clock::time_point rested_;
   Clock::time_point next_look_;
   Clock::time_point last_shown_ = Clock::now();
 };

@@ -42,6 +42,8 @@ class TableDump {
   }
 
  private:
+  using KeptRow = std::vector<std::optional<std::string>>;
+
   static constexpr size_t kBytesAtOnce = 64 * kKiB;
 
   // The cells of the primary key. None if it compares in another order than it is kept in.
@@ -65,22 +67,35 @@ class TableDump {
     const Strings names =
         Map(key, [&](size_t cell) { return QuoteName(table_.columns[places_[cell]].name); });
     std::string after;
-    for (uint64_t limit = 8, rows = limit; rows == limit;) {
-      if (rows_ > 0)
-        limit =
-            std::clamp<uint64_t>(kBytesAtOnce * rows_ / bytes_, 1, std::min(2 * limit, kMostRows));
-      const std::string sql = fmt::format("{} FORCE INDEX (PRIMARY){} ORDER BY {} LIMIT {}",
-                                          select_, after, Join(names, ","), limit);
-      rows = rows_ = bytes_ = 0;
-      production_.Read([&](Connection& connection) {
-        connection.ForEachRow(sql, [&](Connection::Row row) {
-          Add(row);
-          if (++rows == limit)
-            after = " WHERE " +
-                    After(names, Map(key, [&](size_t cell) { return Literal(cell, row[cell]); }));
-        });
-      });
+    for (uint64_t limit = 8;;) {
+      const std::vector<KeptRow> page =
+          ReadPage(fmt::format("{} FORCE INDEX (PRIMARY){} ORDER BY {} LIMIT {}", select_, after,
+                               Join(names, ","), limit));
+      uint64_t bytes = 1;
+      for (const KeptRow& row : page) {
+        const auto cells = Map(
+            row, [](auto& cell) { return cell ? std::string_view(*cell) : std::string_view(); });
+        Add(cells);
+        bytes += SumOf(cells, &std::string_view::size);
+      }
+      if (page.size() < limit) return;
+      after = " WHERE " + After(names, Map(key, [&](size_t cell) {
+                                  return Literal(cell, page.back()[cell].value());
+                                }));
+      limit = std::clamp<uint64_t>(kBytesAtOnce * limit / bytes, 1, std::min(2 * limit, kMostRows));
     }
+  }
+
+  // The server need not wait while they are masked and written.
+  std::vector<KeptRow> ReadPage(const std::string& sql) {
+    std::vector<KeptRow> page;
+    const auto keep = [](std::string_view cell) {
+      return cell.data() == nullptr ? std::nullopt : std::optional<std::string>(cell);
+    };
+    production_.Read([&](Connection& connection) {
+      connection.ForEachRow(sql, [&](Connection::Row row) { page.push_back(Map(row, keep)); });
+    });
+    return page;
   }
 
   // Not every server can use an index for (a, b) > (1, 2).
@@ -113,10 +128,8 @@ class TableDump {
             Literal(cell, mask_->MaskCell(mask_->rules().Of(table_.name)[places_[cell]], value));
         may_collide_ = may_collide_ || MayCollide(places_[cell], value);
       }
-      bytes_ += value.size() + 1;
     }
     values_ += ')';
-    ++rows_;
     if (values_.size() > 8 * kBytesAtOnce) EndStatement();
   }
 
@@ -148,8 +161,6 @@ class TableDump {
   std::string values_;
   bool may_collide_ = false;
   uint64_t written_ = 0;
-  uint64_t rows_ = 0;  // These two are of the latest page.
-  uint64_t bytes_ = 0;
 };
 
 // Its rows would have no partition.

@@ -362,7 +362,12 @@ void ValueMask::AppendWord(std::u32string_view word, Matching matching, std::str
   const std::u32string lower = InLowerCase(word);
   std::vector<Numeral> numerals = NumeralsOf(lower);
   if (matching == Matching::kAllWords || sought_.contains(HashOf(lower))) {
-    EncryptWord(lower, numerals);
+    constexpr size_t kMostRecent = 50'000;
+    if (recent_.size() > kMostRecent) recent_.clear();
+    const auto [known, is_new] = recent_.try_emplace(lower, numerals);
+    if (is_new) EncryptWord(lower, known->second);
+    numerals = known->second;
+    if (word.size() > kLongestName) recent_.erase(known);
   } else {
     cipher_.Randomise(numerals);
     PlantParts(lower, numerals);

@@ -69,6 +69,7 @@ class ValueMask {
   std::unordered_map<std::u32string, size_t> next_cuts_;
   std::unordered_map<size_t, uint8_t> draws_;  // Which draw a piece got, by its hash.
   std::unordered_set<size_t> drawn_;
+  std::unordered_map<std::u32string, std::vector<Numeral>> recent_;  // Encrypted words.
 };
 
 std::optional<std::string> FromHex(std::string_view digits);

@@ -45,6 +45,7 @@ CaptureRequest ReadCaptureRequest(const CommandLine& line, Strings& warnings) {
   RefuseOtherFlags(arguments);
   CaptureRequest request{.schemas = arguments.Get(flag::kSchemas),
                          .classes = arguments.Get(flag::kClasses),
+                         .duty = arguments.Get(flag::kDuty) / 100,
                          .busy_threads = arguments.Get(flag::kBusyThreads),
                          .masks = arguments.IsOn(flag::kMask)};
   for (const std::string& list : arguments.All(flag::kMaskColumns)) {

@@ -106,7 +106,8 @@ FlagList CatalogFlags() {
 }
 
 FlagList CaptureFlags() {
-  return {&flag::kSchemas, &flag::kClasses, &flag::kMask, &flag::kMaskColumns, &flag::kBusyThreads};
+  return {&flag::kSchemas,     &flag::kClasses, &flag::kMask,
+          &flag::kMaskColumns, &flag::kDuty,    &flag::kBusyThreads};
 }
 
 FlagList FlagsBesideCapture() {

@@ -11,6 +11,7 @@ struct CaptureRequest {
   Endpoint server;
   std::string schemas;  // A pattern for LIKE.
   size_t classes = 1;
+  double duty = 1;            // The share of the time in which it reads.
   uint64_t busy_threads = 0;  // It pauses while the server runs more.
   std::vector<LogFile> log_files{};
   bool reads_log_table = false;
