@@ -18,6 +18,9 @@ import re
 import shutil
 import subprocess
 import time
+from collections.abc import Callable
+from functools import partial
+from operator import gt
 from pathlib import Path
 from statistics import quantiles
 from typing import Any
@@ -119,16 +122,16 @@ def compare_twin(folder: Path, mysqld: Path | None) -> None:
     shutil.rmtree(sandbox)
 
 
-def read_for(server: Tools, seconds: float) -> float:
-    """The p99 of a site's front page query, at 200 a second and from the time that it was due."""
+def read_while(server: Tools, goes_on: Callable[[int], bool]) -> list[float]:
+    """The latencies of sites' newest posts, at 200 a second and from the time that each was due."""
     choose = random.Random(0)
     command = server.command("mysql", "--unbuffered", "--skip-column-names")
-    latencies = []
+    latencies: list[float] = []
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
         assert client.stdin
         assert client.stdout
         due = time.monotonic() + 0.1
-        for _ in range(int(200 * seconds)):
+        while goes_on(len(latencies)):
             time.sleep(max(0, due - time.monotonic()))
             posts = f"{choose.choice(SITES[:100])}.wp_posts"
             newest = f"SELECT post_content FROM {posts} ORDER BY ID DESC LIMIT 10"
@@ -137,22 +140,32 @@ def read_for(server: Tools, seconds: float) -> float:
             client.stdout.readline()
             latencies.append(time.monotonic() - due)
             due += choose.expovariate(200)
+    return latencies
+
+
+def read_beside_capture(server: Tools, twin: Path) -> list[float]:
+    shutil.rmtree(twin, ignore_errors=True)
+    command = capture_command(server, "--quiet", "--out", twin)
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as running:
+        latencies = read_while(server, lambda _: running.poll() is None)
+    assert running.returncode == 0
+    return latencies
+
+
+def p99(latencies: list[float]) -> float:
     return quantiles(latencies, n=100)[-1]
 
 
 def compare_manners(folder: Path, mysqld: Path | None) -> None:
+    """Each round has a whole capture, and then the same reads without one."""
     with production(folder, mysqld) as server:
-        read_for(server, 5)
+        read_while(server, partial(gt, 1000))
         ratios = []
-        for _ in range(20):
-            alone = read_for(server, 3)
-            shutil.rmtree(folder / "beside", ignore_errors=True)
-            command = capture_command(server, "--quiet", "--out", folder / "beside")
-            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
-                ratios.append(read_for(server, 3) / alone)
-                assert running.poll() is None, "the capture ended before the reads"
-                running.terminate()
-    print(f"p99 beside a capture, to p99 alone: {spread(ratios, 2)}")
+        end = time.monotonic() + 270
+        while time.monotonic() < end:
+            beside = read_beside_capture(server, folder / "beside")
+            ratios.append(p99(beside) / p99(read_while(server, partial(gt, len(beside)))))
+    print(f"p99 beside a capture, to p99 alone: {spread(ratios, 2)} in {len(ratios)} rounds")
 
 
 def judge_masked(folder: Path, mysqld: Path | None) -> None:

@@ -44,7 +44,7 @@ class TableDump {
  private:
   using KeptRow = std::vector<std::optional<std::string>>;
 
-  static constexpr size_t kBytesAtOnce = 64 * kKiB;
+  static constexpr size_t kBytesAtOnce = 32 * kKiB;
 
   // The cells of the primary key. None if it compares in another order than it is kept in.
   std::vector<size_t> PagingKey() const {
@@ -63,7 +63,7 @@ class TableDump {
   }
 
   void ReadInPages(const std::vector<size_t>& key) {
-    constexpr uint64_t kMostRows = 1000;
+    constexpr uint64_t kMostRows = 500;
     const Strings names =
         Map(key, [&](size_t cell) { return QuoteName(table_.columns[places_[cell]].name); });
     std::string after;
@@ -130,7 +130,7 @@ class TableDump {
       }
     }
     values_ += ')';
-    if (values_.size() > 8 * kBytesAtOnce) EndStatement();
+    if (values_.size() > 16 * kBytesAtOnce) EndStatement();
   }
 
   // There are fewer masked letters than real ones, and a character set may lack some.

@@ -127,7 +127,7 @@ inline const Flag kClasses("classes", takes::Count(1, kMostClasses), 8,
 inline const Flag kMask("mask", takes::Nothing(), "Write none of the customers' text");
 inline const Flag kMaskColumns("mask-columns", takes::Repeated(takes::Text("[TABLE.]COLUMN,...")),
                                "Numeric columns to mask too");
-inline const Flag kDuty("duty", takes::Percent(1), 10,
+inline const Flag kDuty("duty", takes::Percent(1), 5,
                         "Read for this share of the time, and rest for the remainder");
 inline const Flag kBusyThreads("busy-threads", takes::Count(1, 100'000), 25,
                                "Pause while the server's Threads_running is above this");
