@@ -42,8 +42,6 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(tomlplusplus 3 REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 include(cmake/Connector.cmake)
-# A connector that brings its own OpenSSL works only with that.
-find_library(CRYPTO_LIBRARY crypto HINTS ${MTBENCH_CONNECTOR_ROOT}/lib REQUIRED)
 include(GNUInstallDirs)
 
 # A library for each folder of src/, with the parts that it may use besides those that they use.
@@ -89,7 +87,7 @@ target_include_directories(mtbench_base SYSTEM PUBLIC ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(mtbench_db PRIVATE connector ${CMAKE_DL_LIBS})
 target_link_libraries(mtbench_engine PUBLIC Boost::context)
 target_link_libraries(mtbench_server PRIVATE ${CMAKE_DL_LIBS})
-target_link_libraries(mtbench_capture PUBLIC ${CRYPTO_LIBRARY})
+target_link_libraries(mtbench_capture PUBLIC nettle) # A connector may bring its own OpenSSL.
 target_link_libraries(mtbench_report PRIVATE benchmark::benchmark)
 target_link_libraries(mtbench_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 target_compile_definitions(mtbench_cli PRIVATE MTBENCH_VERSION="${PROJECT_VERSION}")

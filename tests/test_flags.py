@@ -13,7 +13,7 @@ pytestmark = pytest.mark.sanitized
     [
         ("", "say what to measure"),
         ("--mode crate", "did you mean create?"),
-        ("--mode crate --help", "one of checkup, create"),
+        ("--mode crate --help", "one of checkup, capture, create"),
         ("--mode create --tabels 5", "unknown flag --tabels; did you mean --tables?"),
         ("--mode ping --duration=5", "did you mean --time?"),
         ("-h", "-h is --host, and needs a value"),
@@ -163,7 +163,7 @@ def test_completion_offers_the_flags_and_modes_of_help():
             ["bash", "-c", script, "-", CONNECTORS["mariadb"], *words], cwd=ROOT, text=True
         ).split()
 
-    assert complete("--mode", "c") == ["checkup", "create", "capacity", "cache"]
+    assert complete("--mode", "c") == ["checkup", "capture", "create", "capacity", "cache"]
     assert complete("--mode", "=", "che") == ["checkup"]
     assert complete("--layout", "file,s") == ["file,system"]
     assert complete("--tab") == ["--tables", "--tables-per-schema"]

@@ -37,7 +37,7 @@ lacks_mariadb_dump() { ! has_program mariadb-dump && { has_program mariadbd || !
 # other_packages ON|OFF, for whether the tests are wanted
 other_packages() {
   echo g++ make cmake libbenchmark-dev libboost-context-dev libboost-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-  echo libssl-dev libtomlplusplus-dev libutfcpp-dev libzstd-dev zlib1g-dev
+  echo libtomlplusplus-dev libutfcpp-dev libzstd-dev nettle-dev zlib1g-dev
   echo libeatmydata1 python3-venv binutils bpftrace libdevel-nytprof-perl
   has_package libmysqlclient-dev || echo libmariadb-dev # It would displace that.
   if ! has_program perf; then

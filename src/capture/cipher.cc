@@ -1,14 +1,20 @@
 #include "capture/cipher.h"
 
-#include <openssl/rand.h>
+#include <sys/random.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 namespace mtbench {
 namespace {
 
-void Require(int status) {
-  if (status != 1) throw Failure("cannot mask: OpenSSL gives no random numbers, or no SHAKE128");
+void FillAtRandom(std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t got = getrandom(bytes.data(), bytes.size(), 0);
+    if (got < 0) throw Failure("cannot mask, for lack of random numbers: {}", ErrnoText());
+    bytes = bytes.subspan(got);
+  }
 }
 
 void AppendNumber(uint32_t number, std::string& bytes) {
@@ -18,19 +24,20 @@ void AppendNumber(uint32_t number, std::string& bytes) {
 }  // namespace
 
 Cipher::Cipher() {
-  Require(RAND_priv_bytes(key_.data(), static_cast<int>(key_.size())));
-  Require(EVP_DigestInit_ex(keyed_.get(), EVP_shake128(), nullptr));
-  Require(EVP_DigestUpdate(keyed_.get(), key_.data(), key_.size()));
+  std::array<uint8_t, 32> key{};
+  FillAtRandom(std::as_writable_bytes(std::span(key)));
+  sha3_256_init(&keyed_);
+  sha3_256_update(&keyed_, key.size(), key.data());
+  explicit_bzero(key.data(), key.size());
 }
 
-Cipher::~Cipher() { OPENSSL_cleanse(key_.data(), key_.size()); }
+Cipher::~Cipher() { explicit_bzero(&keyed_, sizeof keyed_); }
 
 std::span<const uint32_t> Cipher::Draw(std::string_view input, size_t count) {
   drawn_.resize(count);
-  Require(EVP_MD_CTX_copy_ex(work_.get(), keyed_.get()));
-  Require(EVP_DigestUpdate(work_.get(), input.data(), input.size()));
-  Require(EVP_DigestFinalXOF(work_.get(), reinterpret_cast<unsigned char*>(drawn_.data()),
-                             count * sizeof(uint32_t)));
+  sha3_256_ctx shake = keyed_;
+  sha3_256_update(&shake, input.size(), reinterpret_cast<const uint8_t*>(input.data()));
+  sha3_256_shake(&shake, count * sizeof(uint32_t), reinterpret_cast<uint8_t*>(drawn_.data()));
   return drawn_;
 }
 
@@ -68,8 +75,7 @@ void Cipher::Randomise(std::span<Numeral> text) {
   for (Numeral& each : text) {
     if (random_.empty()) {
       random_.resize(kAtOnce);
-      Require(
-          RAND_bytes(reinterpret_cast<unsigned char*>(random_.data()), kAtOnce * sizeof(uint32_t)));
+      FillAtRandom(std::as_writable_bytes(std::span(random_)));
     }
     each.value = random_.back() % each.radix;
     random_.pop_back();

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <openssl/evp.h>
+#include <nettle/sha3.h>
 
-#include <array>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,7 +17,7 @@ struct Numeral {
 };
 
 // Format-preserving encryption, with a random key that exists only in this object. It is a Feistel
-// network as in NIST's FF1, on OpenSSL's SHAKE128. For one thread.
+// network as in NIST's FF1, on Nettle's SHAKE256. For one thread.
 class Cipher : Uncopyable {
  public:
   Cipher();
@@ -34,9 +32,7 @@ class Cipher : Uncopyable {
   // Valid until the next call.
   std::span<const uint32_t> Draw(std::string_view input, size_t count);
 
-  std::array<unsigned char, 32> key_{};
-  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> keyed_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> work_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+  sha3_256_ctx keyed_{};  // It has taken in the key.
   std::vector<uint32_t> drawn_;
   std::vector<uint32_t> random_;
 };

@@ -1,4 +1,4 @@
-#include <openssl/evp.h>
+#include <nettle/aes.h>
 
 #include <boost/endian/conversion.hpp>
 
@@ -67,26 +67,22 @@ std::optional<std::string> Unscramble(std::string_view bytes) {
     return reinterpret_cast<const unsigned char*>(text.data());
   };
   if (bytes.size() < kUnused + kStoredKey) return std::nullopt;
-  std::array<unsigned char, 16> key{};
+  std::array<unsigned char, AES128_KEY_SIZE> key{};
   for (size_t at = 0; at < kStoredKey; ++at) key.at(at % key.size()) ^= raw(bytes)[kUnused + at];
   bytes.remove_prefix(kUnused + kStoredKey);
 
-  const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> aes(EVP_CIPHER_CTX_new(),
-                                                                            EVP_CIPHER_CTX_free);
+  aes128_ctx aes{};
+  aes128_set_decrypt_key(&aes, key.data());
   std::string text;
   while (bytes.size() >= kLength) {
     const size_t length = boost::endian::load_little_u32(raw(bytes));
-    const std::string_view line = bytes.substr(kLength, length);
-    std::vector<unsigned char> plain(line.size() + key.size());
-    int most = 0;
-    int rest = 0;
-    if (line.size() < length ||
-        EVP_DecryptInit(aes.get(), EVP_aes_128_ecb(), key.data(), nullptr) != 1 ||
-        EVP_DecryptUpdate(aes.get(), plain.data(), &most, raw(line), static_cast<int>(length)) !=
-            1 ||
-        EVP_DecryptFinal(aes.get(), plain.data() + most, &rest) != 1)
+    if (length == 0 || length % AES_BLOCK_SIZE != 0 || length > bytes.size() - kLength)
       return std::nullopt;
-    text.append(plain.begin(), plain.begin() + most + rest);
+    std::vector<unsigned char> line(length);
+    aes128_decrypt(&aes, length, line.data(), raw(bytes) + kLength);
+    const unsigned char padding = line.back();
+    if (padding > AES_BLOCK_SIZE) return std::nullopt;
+    text.append(line.begin(), line.end() - padding);
     bytes.remove_prefix(kLength + length);
   }
   return text;
