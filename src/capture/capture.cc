@@ -16,8 +16,8 @@ constexpr std::string_view kHoldsData =
     "their text.";
 constexpr std::string_view kWhatRemains =
     "The folder is masked, but not anonymous. It still has the definitions of the schemas, "
-    "numbers, "
-    "dates, punctuation, the sizes of values, and how often they repeat. Only you can read it.";
+    "numbers, dates, punctuation, the sizes of values, and how often they repeat. Only you can "
+    "read it.";
 
 std::string DumpFile(size_t tenant_class) { return fmt::format("class-{}.sql", tenant_class + 1); }
 
@@ -25,8 +25,8 @@ std::string HowToRecord(const ServerInfo& server) {
   const auto now = [&](const char* name) { return server.settings.Text(name).value_or(""); };
   return fmt::format(
       "\nWithout a log, the twin has no traffic. Record a few busy minutes on the server that has "
-      "the "
-      "traffic:\n  SET GLOBAL log_output = 'FILE', long_query_time = 0, slow_query_log = ON;\n"
+      "the traffic:\n"
+      "  SET GLOBAL log_output = 'FILE', long_query_time = 0, slow_query_log = ON;\n"
       "Turn that off again, with the values that this server has now:\n"
       "  SET GLOBAL slow_query_log = {}, long_query_time = {}, log_output = {};\n"
       "Then capture again with --workload and the file of slow_query_log_file. If you cannot reach "
@@ -180,10 +180,9 @@ class Capturer {
       production_.Read([&](Connection& connection) {
         connection.ForEachRow(
             fmt::format("SELECT table_name, column_name FROM information_schema.columns WHERE "
-                        "table_schema = {0} AND "
-                        "numeric_precision IS NOT NULL AND data_type <> 'bit' AND table_name NOT "
-                        "IN (SELECT "
-                        "table_name FROM information_schema.views WHERE table_schema = {0})",
+                        "table_schema = {0} AND numeric_precision IS NOT NULL AND "
+                        "data_type <> 'bit' AND table_name NOT IN (SELECT table_name FROM "
+                        "information_schema.views WHERE table_schema = {0})",
                         QuoteText(each.sample.schema)),
             match);
       });
@@ -191,8 +190,7 @@ class Capturer {
     if (!unmatched.empty())
       throw UsageError(
           "--mask-columns names {}, and no table of a sample has such a numeric column; text is "
-          "masked in any "
-          "case",
+          "masked in any case",
           Join(unmatched, ", "));
   }
 

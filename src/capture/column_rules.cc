@@ -9,15 +9,14 @@ using RuleKind = ColumnRule::Kind;
 
 bool IsInKey(const TableFacts& table, const std::string& column) {
   const auto has_it = [&](const TableFacts::Index& index) {
-    return !index.is_full_text &&
-           Includes(index.columns, column, [](auto& each) { return each.first; });
+    return !index.is_full_text && index.Has(column);
   };
   const auto uses_it = [&](const std::string& formula) {
     return Contains(formula, QuoteName(column));
   };
   // An index on an expression does not tell its columns.
   const auto is_on_expression = [](const TableFacts::Index& index) {
-    return index.is_unique && Includes(index.columns, "", [](auto& each) { return each.first; });
+    return index.is_unique && index.Has("");
   };
   return std::ranges::any_of(table.indexes, has_it) ||
          std::ranges::any_of(table.formulas, uses_it) ||

@@ -86,9 +86,7 @@ Definitions::Definitions(Production& production, const std::string& schema,
                          const std::string& new_name) {
   std::vector<SchemaObject> objects;
   production.Read([&](Connection& connection) {
-    const Strings row =
-        connection.Rows("SELECT @@character_set_database, @@collation_database").at(0);
-    schema_options = fmt::format("CHARACTER SET {} COLLATE {}", row[0], row[1]);
+    schema_options = SchemaOptionsOf(connection);
     objects = ListObjects(connection, schema);
   });
   Strings outside;

@@ -20,6 +20,7 @@ class TableDump {
     for (size_t place = 0; place < table.columns.size(); ++place) {
       if (table.columns[place].is_left_out) continue;
       places_.push_back(place);
+      kinds_.push_back(ColumnRule::KindOf(table.types[place]));
       names.push_back(QuoteName(table.columns[place].name));
       // A FLOAT shows only six digits, and a BIT its bytes.
       const std::string& type = table.types[place].name;
@@ -108,7 +109,7 @@ class TableDump {
   }
 
   std::string Literal(size_t cell, std::string_view value) const {
-    const ColumnRule::Kind kind = ColumnRule::KindOf(table_.types[places_[cell]]);
+    const ColumnRule::Kind kind = kinds_[cell];
     if (kind == ColumnRule::Kind::kNumber) return std::string(value);
     const bool is_packed = kind == ColumnRule::Kind::kGeometry || kind == ColumnRule::Kind::kVector;
     return is_packed ? QuoteBytes(value) : QuoteValue(value);
@@ -136,8 +137,7 @@ class TableDump {
   // There are fewer masked letters than real ones, and a character set may lack some.
   bool MayCollide(size_t place, std::string_view value) const {
     const auto has_it = [&](const TableFacts::Index& index) {
-      return index.is_unique && Includes(index.columns, table_.columns[place].name,
-                                         [](auto& each) { return each.first; });
+      return index.is_unique && index.Has(table_.columns[place].name);
     };
     return !table_.types[place].is_binary() && std::ranges::any_of(table_.indexes, has_it) &&
            std::ranges::any_of(value, [](unsigned char byte) { return byte >= 0x80; });
@@ -155,7 +155,8 @@ class TableDump {
   const TableFacts& table_;
   TenantMask* mask_;
   TwinFolder::File& file_;
-  std::vector<size_t> places_;  // Of the columns that are read.
+  std::vector<size_t> places_;           // Of the columns that are read.
+  std::vector<ColumnRule::Kind> kinds_;  // Of the same.
   std::string select_;
   std::string into_;
   std::string values_;

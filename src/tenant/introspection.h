@@ -38,7 +38,6 @@ class ReadBack {
   ReadBack(Connection& session, const Dialect& dialect, std::string schema)
       : session_(session), dialect_(dialect), schema_(std::move(schema)) {}
 
-  std::string SchemaOptions();
   // The table's CREATE TABLE, without comments.
   std::string Definition(const TableFacts& facts) const;
   // With the count and the checksum of its rows.

@@ -19,6 +19,11 @@ std::string ShowCreateTable(Connection& connection, std::string_view schema,
   return connection.Rows("SHOW CREATE TABLE " + name).at(0).at(1);
 }
 
+std::string SchemaOptionsOf(Connection& session) {
+  const auto row = session.Rows("SELECT @@character_set_database, @@collation_database").at(0);
+  return fmt::format("CHARACTER SET {} COLLATE {}", row[0], row[1]);
+}
+
 std::optional<uint64_t> ChecksumOf(Connection& session, std::string_view table) {
   std::optional<uint64_t> checksum;
   session.ForEachRowUnless({}, fmt::format("CHECKSUM TABLE {} EXTENDED", QuoteName(table)),
@@ -64,11 +69,6 @@ Strings RemakingSql(Connection& session, const Dialect& dialect, const std::stri
 
 std::string ReadBack::ForAnyTenant(std::string_view escaped_sql) const {
   return ReplaceAll(escaped_sql, schema_, "{schema}");
-}
-
-std::string ReadBack::SchemaOptions() {
-  const auto row = session_.Rows("SELECT @@character_set_database, @@collation_database").at(0);
-  return fmt::format("CHARACTER SET {} COLLATE {}", row[0], row[1]);
 }
 
 std::string ReadBack::Definition(const TableFacts& facts) const {

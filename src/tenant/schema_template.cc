@@ -221,7 +221,7 @@ SchemaTemplate SchemaTemplate::Introspect(const SharedScript& script, const Scra
   if (!made.is_series)
     session.Execute("SET time_zone=" + (made.settings["time_zone"] = "'+00:00'"));
   ReadBack read(session, scratch.dialect, schema);
-  made.schema_options = read.SchemaOptions();
+  made.schema_options = SchemaOptionsOf(session);
   const std::vector<SchemaObject> objects = ListObjects(session, schema);
   std::vector<TableFacts> all;
   for (const auto& [kind, name] : objects) {

@@ -126,6 +126,9 @@ std::set<std::string> ListDefiners(Connection& connection, const std::string& sc
 Strings RemakingSql(Connection& session, const Dialect& dialect, const std::string& schema,
                     const SchemaObject& object);
 
+// Of the session's schema, as CREATE DATABASE takes them.
+std::string SchemaOptionsOf(Connection& session);
+
 // Nothing if the table cannot be read.
 std::optional<uint64_t> ChecksumOf(Connection& session, std::string_view table);
 

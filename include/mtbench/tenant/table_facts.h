@@ -32,6 +32,10 @@ struct ColumnType {
 // What the server says about one table.
 struct TableFacts {
   struct Index {
+    bool Has(std::string_view column) const {
+      return Includes(columns, column, [](auto& each) { return each.first; });
+    }
+
     std::string name;
     bool is_unique = false;
     bool is_full_text = false;
