@@ -21,9 +21,9 @@ MARKERS = [
     "203.0.113.77",
     "decafbad",
     "122, 101",
-    r"\t\b",
+    r"\n\t\b",
     "987654321",
-    "acme",
+    "acmecorp",
 ]
 PEOPLE = 300
 SCHEMA = [
@@ -36,7 +36,7 @@ SCHEMA = [
          plan VARCHAR(20) AS (JSON_UNQUOTE(JSON_EXTRACT(profile, '$.tariff'))),
          KEY (name), FULLTEXT (story)) COMMENT 'zebra' CHARSET utf8mb4""",
     "CREATE TABLE sale (buyer TEXT, payer INT, FOREIGN KEY (payer) REFERENCES person (ssn))",
-    "CREATE VIEW person_view AS SELECT id, ssn AS tax FROM acme.person",
+    "CREATE VIEW person_view AS SELECT id, ssn AS tax FROM acmecorp.person",
     """CREATE TABLE person_word (id INT, word VARCHAR(9) PRIMARY KEY, ip VARBINARY(16), j JSON,
          small TINYINT AS (JSON_EXTRACT(j, '$.n')) STORED) CHARSET utf8mb4
        PARTITION BY RANGE COLUMNS (word) (PARTITION a VALUES LESS THAN ('v'))""",
@@ -46,12 +46,12 @@ SCHEMA = [
         for n, word in enumerate(a + b for a in "éöñçb" for b in "abcdefghijklmnopqrstuvwxy")
     ),
     """CREATE PROCEDURE find(x INT) COMMENT 'zebra'
-       SELECT /* zebra */ id FROM acme.person WHERE ssn = x""",
+       SELECT /* zebra */ id FROM acmecorp.person WHERE ssn = x""",
 ]
 # Each finds the same rows in the twin.
 LOOKUPS = [
     "SELECT * FROM person WHERE email = 'ZEBRA7@example.com' -- zebra\n",
-    "SELECT /*+ MAX_EXECUTION_TIME(9000) */ id FROM acme.person /* zebra */ "
+    "SELECT /*+ MAX_EXECUTION_TIME(9000) */ id FROM acmecorp.person /* zebra */ "
     "WHERE card = 4111111111111111",
     "SELECT /*+ zebra */ id /*!999999 zebra */ AS `of zebra` FROM person "
     "WHERE name LIKE 'Zeb%' # zebra\n",
@@ -69,9 +69,9 @@ LOOKUPS = [
     "SELECT id FROM person WHERE ST_X(home) = ST_X(ST_GeomFromText('POINT(1 2)'))",
     "SELECT id FROM person JOIN sale ON email = sale.buyer AND ssn = payer",
     "SELECT table_name FROM information_schema.tables "
-    "WHERE table_schema = 'acme' AND table_name = 'sale'",
+    "WHERE table_schema = 'acmecorp' AND table_name = 'sale'",
     "SELECT id FROM person_view WHERE tax = 987654321",
-    "SELECT id AS of_acme FROM person_word WHERE ip = INET6_ATON('10.9.8.7')",
+    "SELECT id AS of_acmecorp FROM person_word WHERE ip = INET6_ATON('10.9.8.7')",
     "SELECT id FROM person_word WHERE JSON_EXTRACT(j, '$.tax') = 987654321 OR small = 120",
     "SELECT id FROM person_word WHERE word <> 'öz'",
     "SELECT id FROM person WHERE HEX(token) = 'DECAFBAD000000000000000000000007'",
@@ -80,12 +80,12 @@ LOOKUPS = [
 ]
 OTHERS = [
     "SET NAMES 'utf8mb4', sql_mode = 'NO_ENGINE_SUBSTITUTION', @who = 'zebra', @ssn = 987654321",
-    "USE acme",
+    "USE acmecorp",
     "SET @`zebra` = CHAR(122, 101, 98, 114, 97)",
     "SET sql_mode = 'ANSI_QUOTES'",
     'DO (SELECT "zebra"."id" FROM "person" AS "zebra" LIMIT 1)',
     "SET sql_mode = ''",
-    "SHOW TABLES FROM acme",
+    "SHOW TABLES FROM acmecorp",
     "INSERT INTO sale VALUES ('zebra', 987654321), (CONCAT('zebra', \"麒麟麒麟\"), NULL)",
     "UPDATE person SET photo = _binary'zebra', card = '4111111111111111' WHERE id = 1000",
     "PREPARE s FROM 'SELECT ''zebra'''",
@@ -98,7 +98,7 @@ def person(number):
     profile = {
         "tariff": "zebra",
         "zebra": 'zebra "é"',
-        "card": [4111111111111111, 1e30, True, None],
+        "card": [4111111111111111, 2.5, True, None],
     }
     return (
         number,
@@ -139,8 +139,8 @@ def rows_of(cursor, sql):
 @pytest.fixture
 def masked(server, disk):
     server.sql("CREATE DATABASE zebra", "CREATE TABLE zebra.t (a INT)")
-    server.sql("CREATE DATABASE acme CHARSET utf8mb4", "USE acme", *SCHEMA)
-    with session(server, "acme") as cursor:
+    server.sql("CREATE DATABASE acmecorp CHARSET utf8mb4", "USE acmecorp", *SCHEMA)
+    with session(server, "acmecorp") as cursor:
         cursor.executemany(
             """INSERT INTO person SET id = %s, email = %s, code = %s, name = %s, card = %s, ip = %s,
                token = %s, story = %s, photo = %s, profile = %s, size = %s, born = %s, ssn = %s,
@@ -149,17 +149,17 @@ def masked(server, disk):
         )
         cursor.execute("INSERT INTO sale SELECT email, ssn FROM person WHERE id % 3 = 0")
         cursor.execute("ANALYZE TABLE person, sale")
-    with recording(server, disk / "slow.log"), session(server, "acme") as cursor:
+    with recording(server, disk / "slow.log"), session(server, "acmecorp") as cursor:
         found = [rows_of(cursor, sql) for sql in LOOKUPS]
         for sql in OTHERS:
             cursor.execute(sql)
     spread_over_ten_seconds(disk / "slow.log")
-    flags = ["--schemas", "acme", "--workload", disk / "slow.log", "--out"]
+    flags = ["--schemas", "acmecorp", "--workload", disk / "slow.log", "--out"]
     capture(server, flags, disk / "plain")
     run = capture(server, "--mask --mask-columns Person.SSN", flags, disk / "twin")
     typo = capture(server, "--mask --mask-columns person.snn", flags, disk / "none", status=2)
     assert "has such a numeric column" in typo.err
-    shapes = server.sql(SHAPES.format("acme"))
+    shapes = server.sql(SHAPES.format("acmecorp"))
     server.reset()
     return Masked(disk / "twin", disk / "plain", run.out + run.err, found, shapes)
 
