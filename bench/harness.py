@@ -15,6 +15,7 @@ from statistics import median
 ROOT = Path(__file__).resolve().parents[1]
 MTBENCH = str(ROOT / "build/mtbench")
 SHOP = ROOT / "bench/tenants/shop.sql"
+SHOP_WORKLOAD = ROOT / "bench/tenants/shop-workload.sql"
 PING = ["--mode", "ping", "--threads", "1", "--quiet"]
 
 

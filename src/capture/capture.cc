@@ -62,6 +62,9 @@ class Capturer {
     for (const FleetClass& each : classes_) AddClass(each);
     CheckMaskedNumbers();
     settings_ = ReadSettings(production_, twin_.lacks);
+    production_.Read([&](Connection& connection) {
+      twin_.machine = ServerMachine::Measure(connection, production_.server().dialect);
+    });
     NoteWhatClassesLack();
   }
 

@@ -26,9 +26,15 @@ void Fields(FleetTraffic& traffic, const Field& field) {
   field("connections", traffic.connections);
 }
 
+void Fields(ServerMachine& machine, const Field& field) {
+  field("cpus", machine.cpus);
+  field("loops_per_second", machine.loops_per_second);
+}
+
 void Fields(Twin& twin, const Field& field) {
   field("format_version", twin.format_version);
   field("server", twin.server);
+  field("machine", twin.machine);
   field("is_masked", twin.is_masked);
   field("fleet", twin.fleet);
   field("classes", twin.classes);

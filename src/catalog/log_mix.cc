@@ -170,6 +170,26 @@ std::optional<double> LoggedRate(const QueryLog& log, const CatalogSpec& spec, u
   return log.seconds > 0 && units > 0 ? std::optional(units / log.seconds) : std::nullopt;
 }
 
+std::optional<Duration> LoggedP99(const QueryLog& log, const CatalogSpec& spec) {
+  if (!log.has_rows()) return std::nullopt;
+  const ClassTraffic traffic = TrafficOf(log, spec);
+  std::multimap<double, double, std::greater<>> weights;  // By seconds.
+  for (size_t i = 0; i < traffic.schemas.size(); ++i) {
+    const LoggedSchema* schema = traffic.schemas[i];
+    if (schema == nullptr) continue;
+    const double scale =
+        static_cast<double>(spec.classes()[i].share) * traffic.units[i] / schema->units;
+    for (const LoggedUnit& unit : schema->sample)
+      weights.emplace(unit.seconds, scale * unit.weight);
+  }
+  double beyond = 0.01 * SumOf(weights, [](const auto& each) { return each.second; });
+  for (const auto& [seconds, weight] : weights) {
+    beyond -= weight;
+    if (beyond < 0) return FromSeconds(seconds);
+  }
+  return std::nullopt;
+}
+
 TrafficMix TrafficMix::FromLog(const QueryLog& log, const CatalogSpec& spec,
                                const LoadedFunctions& loaded) {
   const ClassTraffic traffic = TrafficOf(log, spec);

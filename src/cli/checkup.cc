@@ -5,26 +5,25 @@
 namespace mtbench {
 namespace {
 
-enum class Where { kAnywhere, kSandbox, kOwnServer };
+enum class When { kAlways, kOnEvidence, kOnOwnServer };
 
 struct CheckupStep {
   const Mode& mode() const { return *FindMode(name); }
 
   std::string_view name;
-  Where where = Where::kAnywhere;
+  When when = When::kAlways;
 };
 
-// More than the table caches of any server hold by default.
-constexpr uint64_t kCheckupTables = 3000;
+// The most that a user's own server gets, unless the user says otherwise.
+constexpr uint64_t kTablesOnOwnServer = 3000;
 
-// Together they take under 10 minutes for MySQL 8 on two cores. Each works on the catalog that the
-// one before has left, and capacity also searches with the settings that tune has found.
-constexpr std::array<CheckupStep, 6> kCheckupSteps = {{{"create"},
-                                                       {"cache"},
-                                                       {"metadata"},
-                                                       {"tune", Where::kSandbox},
+// Each works on the catalog that the one before has left. The budget of capacity leaves the others
+// two of the ten minutes.
+constexpr std::array<CheckupStep, 5> kCheckupSteps = {{{"create"},
                                                        {"capacity"},
-                                                       {"drop", Where::kOwnServer}}};
+                                                       {"cache", When::kOnEvidence},
+                                                       {"metadata", When::kOnEvidence},
+                                                       {"drop", When::kOnOwnServer}}};
 
 Presets ForAllSteps() {
   return {{flag::kTenantRows, {20}},
@@ -40,16 +39,26 @@ std::string AsFlags(const Presets& presets) {
 
 bool IsCheckup(const std::string& mode) { return EqualsIgnoreCase(mode, kCheckup); }
 
-Strings SpellOut(const Strings& modes, Where here) {
+Strings SpellOut(const Strings& modes, bool has_own_server) {
   Strings all;
   for (const std::string& mode : modes) {
     if (!IsCheckup(mode)) all.push_back(mode);
     for (const CheckupStep& step : kCheckupSteps) {
-      if (IsCheckup(mode) && (step.where == Where::kAnywhere || step.where == here))
+      if (IsCheckup(mode) && (has_own_server || step.when != When::kOnOwnServer))
         all.emplace_back(step.name);
     }
   }
   return all;
+}
+
+// A flag that only this step takes asks for it.
+bool HasFlagOf(const CheckupStep& step, const Arguments& given) {
+  return std::ranges::any_of(step.mode().flags, [&](const AnyFlag* flag) {
+    const auto takes_it = [&](const CheckupStep& any) {
+      return any.mode().Takes(*flag) != nullptr;
+    };
+    return given.Has(*flag) && std::ranges::count_if(kCheckupSteps, takes_it) == 1;
+  });
 }
 
 }  // namespace
@@ -59,16 +68,15 @@ Checkup::Checkup(const Arguments& given)
       is_asked_(std::ranges::any_of(given.All(flag::kMode), IsCheckup)),
       has_own_server_(NamesServer(given)) {
   if (!is_asked_) return;
-  arguments_.Set(flag::kMode, SpellOut(given.All(flag::kMode),
-                                       has_own_server_ ? Where::kOwnServer : Where::kSandbox));
+  arguments_.Set(flag::kMode, SpellOut(given.All(flag::kMode), has_own_server_));
   arguments_.Add(ForAllSteps());
   if (!given.Has(flag::kTenant) && !given.Has(flag::kDdl) && !given.Has(flag::kShape) &&
       !given.Has(flag::kTablesPerSchema))
     arguments_.Add({{flag::kTenant, FindExample("shop.sql")},
                     {kWorkloadFlag, FindExample("shop-workload.sql")}});
-  // A user's own server gets no more tables than were announced.
+  if (!has_own_server_) arguments_.Add({{kClimbFlag, true}});
   if (has_own_server_ && !given.Has(flag::kTenants))
-    arguments_.Add({{flag::kTables, kCheckupTables}});
+    arguments_.Add({{flag::kTables, kTablesOnOwnServer}});
 }
 
 void Checkup::AddPresetsOfMode(Arguments& arguments) const {
@@ -79,10 +87,16 @@ void Checkup::AddPresetsOfMode(Arguments& arguments) const {
 
 void Checkup::Fit(Case& test) const {
   if (!is_asked_) return;
-  test.needs.least_tables = std::max(test.needs.least_tables, kCheckupTables);
   if (!arguments_.Has(flag::kTenantRows))
     test.catalog.rows_unless_real = std::exchange(test.catalog.rows, {});
   test.own_catalog_only = has_own_server_;
+  // A mode that the user has listed too is no step of the checkup.
+  const CheckupStep* step = FirstWith(kCheckupSteps, &CheckupStep::name, test.mode);
+  if (step == nullptr || std::ranges::count(arguments_.All(flag::kMode), test.mode) > 1) return;
+  test.builds_few = test.needs.use == CatalogUse::kCreates;
+  test.is_follow_up = step->when == When::kOnEvidence && !HasFlagOf(*step, arguments_);
+  // The size bounds the search, and the later steps take what that has built.
+  if (step->when != When::kAlways) test.catalog.tables = test.catalog.tenants = std::nullopt;
 }
 
 FlagList CheckupFlags() {
@@ -102,16 +116,15 @@ bool CheckupSets(const AnyFlag& flag) {
 }
 
 std::string DescribeCheckup() {
-  constexpr std::array kWhere = {"", "in a sandbox only; ", "on your own server only"};
-  std::string text = fmt::format(
-      "It takes your --tenant, --workload and --server-config, or else the example shop, and runs "
-      "these modes on {} tables. Their defaults are:\n",
-      FormatCount(kCheckupTables));
-  const auto add = [&](std::string_view name, std::string_view where, const Presets& presets) {
-    text += fmt::format("  {}\n", Trim(fmt::format("{:<9}  {}{}", name, where, AsFlags(presets))));
+  constexpr std::array kWhen = {"", "if the evidence points there; ", "on your own server only"};
+  std::string text =
+      "It takes a twin's --config; or your --tenant, --workload and --server-config; or else the "
+      "example shop. In a sandbox it adds --climb. Its steps and their defaults are:\n";
+  const auto add = [&](std::string_view name, std::string_view when, const Presets& presets) {
+    text += fmt::format("  {}\n", Trim(fmt::format("{:<9}  {}{}", name, when, AsFlags(presets))));
   };
   for (const CheckupStep& step : kCheckupSteps)
-    add(step.name, kWhere.at(static_cast<size_t>(step.where)), step.mode().in_checkup);
+    add(step.name, kWhen.at(static_cast<size_t>(step.when)), step.mode().in_checkup);
   add("for all", "", ForAllSteps());
   return text;
 }

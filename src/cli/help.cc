@@ -31,8 +31,7 @@ std::string DefaultIn(const Mode& mode, const AnyFlag& flag) {
 
 std::vector<Topic> Topics() {
   std::vector<Topic> topics = {
-      {kCheckup, "A first look, within 10 minutes: capacity, settings and a report",
-       CheckupFlags()},
+      {kCheckup, "Find the limit, lift it, and write a report, within 10 minutes", CheckupFlags()},
       {kCapture, "Make a twin of a live server, which it only reads", CaptureFlags()}};
   for (const Mode& mode : Modes()) topics.push_back({mode.name, mode.summary, mode.flags});
   return topics;

@@ -209,7 +209,10 @@ Options ReadOptions(const CommandLine& line) {
   Arguments arguments = checkup.arguments();
   Options options;
   const SchemaFiles files(arguments);
-  if (files.twin) options.production = files.twin->server;
+  if (const std::optional<Twin>& twin = files.twin) {
+    options.production = twin->server;
+    arguments.Attach(kTenantsTodayFlag, TodaysFleet{twin->fleet.tenants, twin->machine});
+  }
   arguments.Attach(kWorkloadFlag, files.workload);
   const std::optional<Pairing> pairing = ReadPairing(arguments);
   std::vector<Combination> combinations =

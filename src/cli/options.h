@@ -56,7 +56,8 @@ Labels ReconcileOptions(Case& test, const ServerOptions& options);
 // Reads the flags that can differ from case to case. Adds to `warnings`. Throws UsageError.
 Case MakeCase(const Combination& combination, const SchemaFiles& files, Strings& warnings);
 
-// A value of --mode that stands for a list of modes, with other defaults. What the user gives wins.
+// A value of --mode that stands for a climb to the limit, with other defaults, and for the modes
+// around that. What the user gives wins.
 inline constexpr std::string_view kCheckup = "checkup";
 
 class Checkup {

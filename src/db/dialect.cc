@@ -56,6 +56,14 @@ std::string_view Dialect::DropTablespaceSuffix() const {
   return has_data_dictionary() ? "" : " ENGINE=InnoDB";
 }
 
+std::string_view Dialect::CountCpusSql() const {
+  if (is_mariadb())
+    return "SELECT global_value FROM information_schema.system_variables WHERE "
+           "variable_name='THREAD_POOL_SIZE' AND global_value_origin='AUTO'";
+  return "SELECT SUBSTRING_INDEX(vcpu_ids, '-', -1) + 1 FROM information_schema.resource_groups "
+         "WHERE resource_group_name='USR_default'";
+}
+
 std::string_view Dialect::ListChangedSettingsSql() const {
   return is_mariadb() ? "SELECT variable_name FROM information_schema.system_variables WHERE "
                         "global_value_origin NOT IN ('COMPILE-TIME', 'AUTO')"

@@ -94,6 +94,41 @@ ServerInfo::ServerInfo(Connection& connection)
       dialect(version_text),
       settings(connection, "SHOW GLOBAL VARIABLES") {}
 
+ServerMachine ServerMachine::Measure(Connection& connection, const Dialect& dialect) {
+  constexpr int kTries = 5;
+  constexpr uint64_t kLoops = 200'000;
+  ServerMachine machine;
+  connection.ForEachRowUnless({}, dialect.CountCpusSql(), [&](Connection::Row row) {
+    machine.cpus = ParseNumber<uint64_t>(row[0]);
+  });
+  // The server times itself, so the network has no part in it. The best try was the least
+  // disturbed.
+  const std::string loop = fmt::format(
+      "SELECT BENCHMARK({}, SQRT(RAND(1)) + RAND(2)), TIMESTAMPDIFF(MICROSECOND, NOW(6), "
+      "SYSDATE(6))",
+      kLoops);
+  for (int i = 0; i < kTries; ++i) {
+    connection.ForEachRowUnless({}, loop, [&](Connection::Row row) {
+      if (const auto micros = ParseNumber<uint64_t>(row[1]); micros > 0U)
+        machine.loops_per_second =
+            std::max(machine.loops_per_second.value_or(0), 1e6 * Ratio(kLoops, *micros));
+    });
+  }
+  return machine;
+}
+
+DeferredWork DeferredWork::Read(Connection& connection) {
+  const NamedValues status = ReadGlobalStatus(connection);
+  // A server has only one of these two names.
+  DeferredWork work{status["Innodb_buffer_pool_pages_dirty"],
+                    status["Innodb_checkpoint_age"] + status["Innodb_redo_log_logical_size"]};
+  connection.ForEachRowUnless(
+      {}, "SELECT `count` FROM information_schema.innodb_metrics WHERE name='trx_rseg_history_len'",
+      [&](Connection::Row row) { work.unpurged = NumberIn(row[0]); });
+  work.unpurged = status.Number("Innodb_history_list_length").value_or(work.unpurged);
+  return work;
+}
+
 bool IsPurging(Connection& connection, const Dialect& dialect) {
   constexpr uint64_t kShortHistory = 50;
   try {

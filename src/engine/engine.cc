@@ -233,6 +233,8 @@ class Run {
       lead.timeline.Add(snapshot.elapsed, snapshot.operations);
       try {
         watcher(snapshot);
+        if (lead.pool.is_over && lead.pool.is_over(snapshot))
+          lead.limits.end = std::min(lead.limits.end.load(), Clock::now());
       } catch (...) {
         Fail(std::current_exception());
       }

@@ -117,12 +117,20 @@ void RunSweep(const RunPlan& run, const RunSettings& settings, Lab& lab, Listene
   CatalogState state = run.found;
   std::deque<ResolvedCase> fitted;  // To the size that a search has left.
   Settings tuned;                   // By the present list of modes.
+  Strings follow_ups;               // The same.
   std::set<const ResolvedCase*> refused;
   bool any_ran = false;
   Forecast forecast(run.plan, settings);
   for (const TrialOrder& planned : run.plan.trials) {
     const RunStep step = forecast.Next(planned.test->name.Short());
     if (refused.contains(planned.test)) continue;
+    if (!planned.test->continues) follow_ups.clear();
+    if (const Case& asked = *planned.test->asked;
+        asked.is_follow_up && !Includes(follow_ups, asked.mode)) {
+      listener.Note(
+          fmt::format("Step {} is left out, since nothing points to {}", step.number, asked.mode));
+      continue;
+    }
 
     // A server can still refuse a case when it gets to it, and a search leaves a catalog of any
     // size. So each action is decided again, from what has really run.
@@ -146,6 +154,7 @@ void RunSweep(const RunPlan& run, const RunSettings& settings, Lab& lab, Listene
     state = StateAfter(*order.test, order.decision, state);
     if (report->grown_to) state = StateAfterGrowth(*report->grown_to, state);
     if (report->option_file) tuned = report->tuned_settings;
+    Extend(follow_ups, report->follow_ups);
     listener.Add(std::move(*report));
   }
   if (!any_ran) throw Refusal("none of the cases could run");

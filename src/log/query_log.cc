@@ -233,6 +233,7 @@ class LogDigest {
       if (!is_sampled) continue;
       schema.by_fingerprint[each.logged.fingerprint].totals += TotalsOf(each);
       longest = std::max(longest, each.seconds);
+      kept.seconds += each.seconds;
       kept.writes |= each.purpose.writes;
       kept.statements.push_back(std::move(each.logged));
     }
@@ -385,7 +386,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SessionSettings, all)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedStatement, sql, fingerprint, is_setting, rows_returned,
                                    rows_examined, changed_rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedUnit, statements, settings, connection, place, writes,
-                                   weight)
+                                   weight, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedSchema::OfFingerprint, totals, plan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedSchema, name, units, in_units, omitted, first_fingerprints,
                                    by_fingerprint, sample)

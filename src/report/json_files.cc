@@ -286,13 +286,14 @@ std::string ToRunFile(const RunRecord& record, const Rows& rows, const Conclusio
         {"warnings", Map(trial.warnings, Word)},
         {"typed_warnings", ToJson(trial.warnings)}};
   });
-  const Json headlines = Map(conclusions.headlines, [](const Headline& headline) {
+  const auto of_headline = [](const Headline& headline) {
     Json json = ToJson(headline.finding);
     json["row"] = headline.row;
     json["case"] = headline.apart;
     if (!headline.spread.empty()) json["spread"] = headline.spread;
+    if (headline.is_answer) json["is_answer"] = true;
     return json;
-  });
+  };
   const Json actions = Map(conclusions.actions, [](const Action& action) {
     Json json = ToJson(action.finding);
     json["case"] = action.apart;
@@ -310,7 +311,8 @@ std::string ToRunFile(const RunRecord& record, const Rows& rows, const Conclusio
                    {"metrics", metrics},
                    {"trials", trials},
                    {"ratios", RatiosOf(rows)},
-                   {"headlines", headlines},
+                   {"headlines", Map(conclusions.headlines, of_headline)},
+                   {"trust", Map(conclusions.trust, of_headline)},
                    {"actions", actions},
                    {"over_all_cases", ToJson(conclusions.over_all_cases)},
                    {"warnings", record.warnings},

@@ -119,7 +119,8 @@ class RunReporter : public Reporter {
     const auto has_other_mode = [&](const Row& row) {
       return row.name().mode != rows[0].name().mode;
     };
-    if (std::ranges::any_of(rows, has_other_mode)) Print(Recap(conclusions));
+    if (std::ranges::any_of(rows, has_other_mode) || !conclusions.trust.empty())
+      Print(Recap(conclusions));
     const std::string json = Save(rows, conclusions, true);
     if (request_.json_on_stdout) std::cout << json << std::flush;
     if (!std::cout) throw Failure("cannot write to standard output");
@@ -222,8 +223,11 @@ void Console::Begin(const RunStep& step) {
 
 std::string Console::DescribePlace(const Progress& progress) const {
   if (step_.count == 1) return "";
-  const Duration of_step =
-      std::max<Duration>(step_.own - (Clock::now() - step_began_), TimeLeft(progress));
+  const Duration expected = step_.own - (Clock::now() - step_began_);
+  // Nobody knows how many more phases such a step has.
+  if (expected < Duration())
+    return fmt::format("[{}/{}, slower than expected] ", step_.number, step_.count);
+  const Duration of_step = std::max(expected, TimeLeft(progress));
   return fmt::format("[{}/{}, {} in all] ", step_.number, step_.count,
                      FormatRoughDuration(of_step + step_.later));
 }

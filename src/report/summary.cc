@@ -199,9 +199,14 @@ std::string SetupNotice::NewsIn(const TrialReport& report) {
 }
 
 std::string Recap(const Conclusions& conclusions) {
-  std::string text = conclusions.headlines.empty() ? "" : "\nRecap\n";
-  for (const Headline& headline : conclusions.headlines)
-    text += FormatItem("-", Within(headline.apart, headline.finding));
+  std::string text;
+  const auto list = [&](std::string_view title, const std::vector<Headline>& lines) {
+    if (!lines.empty()) text += fmt::format("\n{}\n", title);
+    for (const Headline& line : lines) text += FormatItem("-", Within(line.apart, line.finding));
+  };
+  list("Recap", Filter(conclusions.headlines, std::not_fn(&Headline::is_answer)));
+  list("The answer", Filter(conclusions.headlines, std::mem_fn(&Headline::is_answer)));
+  list("How far to trust it", conclusions.trust);
   if (!conclusions.actions.empty()) text += "\nWhat to do\n";
   size_t number = 0;
   for (const Action& action : conclusions.actions) {

@@ -26,34 +26,48 @@ bool LimitSearch::Tally::is_open() const {
 }
 
 std::optional<LimitSearch::Probe> LimitSearch::Next(uint64_t most) const {
+  if (is_confirmed_) return std::nullopt;
+  const uint64_t passed = most_passed();
+  if (refutations_ == 0 && !(winds_up_ && passed > 0)) {
+    if (const auto probe = NextShortProbe(most)) return probe;
+  }
+  return passed == 0 ? std::nullopt : std::optional(Probe{passed, true});
+}
+
+std::optional<LimitSearch::Probe> LimitSearch::NextShortProbe(uint64_t most) const {
   if (tallies_.empty()) return Probe{std::clamp<uint64_t>(start_, 1, most)};
   for (const auto& [size, tally] : tallies_) {
     if (tally.is_open()) return Probe{size};
   }
   if (const auto size = NextNewSize(most)) return Probe{*size};
-
-  if (const auto failed = least_failed()) {
-    const Tally& tally = tallies_.at(*failed);
-    if (tally.probes == 1 && !tally.is_refuted()) return Probe{*failed};
+  const auto failed = least_failed();
+  if (!failed) return std::nullopt;
+  for (const uint64_t size : {*failed, most_passed()}) {
+    if (size > 0 && tallies_.at(size).probes == 1) return Probe{size};
   }
-  const uint64_t passed = most_passed();
-  if (passed == 0 || tallies_.at(passed).is_confirmed) return std::nullopt;
-  return Probe{passed, true};
+  return std::nullopt;
 }
 
 void LimitSearch::Add(const Probe& probe, Outcome outcome, double guess) {
   Tally& tally = tallies_[probe.size];
   tally.guess = guess;
-  if (probe.confirms) {
-    ++tally.confirmations;
-    tally.is_confirmed =
-        outcome == Outcome::kClearPass || (Passes(outcome) && tally.passed_confirmation);
-    tally.passed_confirmation = Passes(outcome);
+  if (!probe.confirms) {
+    ++tally.probes;
+    tally.votes += (Passes(outcome) ? 1 : -1) * (IsClear(outcome) ? kDecidingVotes : 1);
     return;
   }
-  const bool is_clear = outcome == Outcome::kClearPass || outcome == Outcome::kClearFail;
-  ++tally.probes;
-  tally.votes += (Passes(outcome) ? 1 : -1) * (is_clear ? kDecidingVotes : 1);
+  is_confirmed_ = Passes(outcome);
+  if (!is_confirmed_) Refute(probe.size);
+}
+
+// From the third on, the steps down double, or a blurred limit would take for ever.
+void LimitSearch::Refute(uint64_t size) {
+  const double step = std::pow(1 + kBracketWidth, std::pow(2, std::max(0, ++refutations_ - 2)));
+  const auto lower = static_cast<uint64_t>(static_cast<double>(size) / step);
+  const uint64_t next = size > 1 ? std::max<uint64_t>(lower, 1) : 0;
+  tallies_.erase(tallies_.lower_bound(next), tallies_.find(size));
+  tallies_[size].votes = -kDecidingVotes;
+  if (next > 0) tallies_[next].votes = kDecidingVotes;
 }
 
 uint64_t LimitSearch::most_passed() const {
@@ -86,15 +100,8 @@ std::optional<uint64_t> LimitSearch::NextNewSize(uint64_t most) const {
   }
   const auto low = static_cast<double>(passed);
   const auto high = static_cast<double>(*failed);
-  if (high <= low * (1 + Tolerance())) return std::nullopt;
+  if (high <= low * (1 + kBracketWidth)) return std::nullopt;
   return std::clamp<uint64_t>(std::llround(std::sqrt(low * high)), passed + 1, *failed - 1);
-}
-
-// Where confirmations keep failing, the limit is blurred, and small steps would take for ever.
-double LimitSearch::Tolerance() const {
-  const auto refuted =
-      std::ranges::count_if(tallies_, [](const auto& each) { return each.second.is_refuted(); });
-  return kBracketWidth * std::pow(2, std::max<double>(0, static_cast<double>(refuted) - 1));
 }
 
 }  // namespace mtbench

@@ -281,6 +281,10 @@ std::optional<double> Workload::RateOf(const CatalogSpec& spec, uint64_t tenants
   return log ? LoggedRate(*log, spec, tenants) : std::nullopt;
 }
 
+std::optional<Duration> Workload::LoggedP99(const CatalogSpec& spec) const {
+  return log ? mtbench::LoggedP99(*log, spec) : std::nullopt;
+}
+
 Load Load::ForSearch() const {
   Load load = *this;
   std::get<Workload>(load.work).checks = std::make_shared<StatementChecks>();

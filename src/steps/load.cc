@@ -48,7 +48,8 @@ class FillWatch : public Observer {
     is_over_ = so_far.elapsed >= std::max(bounds_.least, bounds_.most) ||
                (bounds_.memory && server_.local().ResidentBytes() > bounds_.memory);
     const uint64_t operations = so_far.operations - operations_;
-    if (operations < kLeastToJudgeFill) return;
+    const bool is_only_chance = is_over_ && !per_second_;
+    if (operations < kLeastToJudgeFill && !is_only_chance) return;
 
     NamedValues status = ReadGlobalStatus(server_.admin());
     is_steady_ = Ratio(CacheFill(status_, status), operations) < kSteadyFill;
@@ -61,7 +62,7 @@ class FillWatch : public Observer {
     elapsed_ = so_far.elapsed;
   }
 
-  bool is_over() const { return is_over_.load(std::memory_order_relaxed); }  // From any thread.
+  bool is_over() const { return is_over_; }
 
   WarmUpResult After(const Measurement& measured) const {
     return {measured, is_steady_, per_second_.value_or(measured.PerSecond())};
@@ -70,7 +71,7 @@ class FillWatch : public Observer {
  private:
   Server& server_;
   WarmUpBounds bounds_;
-  std::atomic<bool> is_over_{false};
+  bool is_over_ = false;
   bool is_steady_ = false;
   std::optional<double> per_second_;
 
@@ -197,10 +198,7 @@ WarmUpResult WarmUp(Trial& trial, Phase phase, const WarmUpBounds& bounds) {
   const auto watch = std::make_shared<FillWatch>(trial.server(), bounds);
   phase.title = "Warming up until the caches are steady";
   phase.observers.push_back(watch);
-  phase.lead.make_step = [&watch, make = phase.lead.make_step](Client& client, size_t worker) {
-    return Step(
-        [&watch, step = make(client, worker)] { return watch->is_over() ? kFinished : step(); });
-  };
+  phase.lead.is_over = [&watch](const Snapshot& /*so_far*/) { return watch->is_over(); };
   return watch->After(trial.Prepare(phase));
 }
 

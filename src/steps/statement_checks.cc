@@ -22,6 +22,7 @@ bool Inspector::Wants(size_t tenant_class, const MixStatement& statement) const 
 }
 
 bool Inspector::Wants(const MixTransaction& transaction) const {
+  if (checks_.shown_classes.contains(transaction.tenant_class)) return false;
   return std::ranges::any_of(transaction.statements, [&](const MixStatement& statement) {
     return Wants(transaction.tenant_class, statement);
   });

@@ -34,6 +34,7 @@ struct StatementChecks {
   }
 
   std::map<std::pair<size_t, uint32_t>, StatementCheck> all;  // By class and fingerprint.
+  std::set<size_t> shown_classes;  // Whose part of a log has been gone through.
 };
 
 // Looks at single statements as a session runs them. Borrows all.

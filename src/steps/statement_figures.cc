@@ -54,6 +54,18 @@ class StatementReport {
     return {facts, classes_};
   }
 
+  Breakdown::Statements Cost(Duration of_all) const {
+    const std::string text = Shown();
+    return {.fingerprint = Abridged(text),
+            .time_share = Ratio(latency_.total(), of_all),
+            .alone = alone_,
+            .rows_returned = MeanOf(tally_->rows_returned).value,
+            .rows_examined = examined(),
+            .plan = plan_text_,
+            .tenant_class = plan_.spec.classes().size() > 1 ? costliest_class_ : "",
+            .reads_metadata = text.starts_with("show ") || Contains(text, "information_schema")};
+  }
+
   Finding Line(Duration of_all) const {
     return kStatement("share"_a = as::Share(Ratio(latency_.total(), of_all)),
                       "count"_a = latency_.count(), "p50"_a = latency_.Percentile(0.5),
@@ -91,7 +103,11 @@ class StatementReport {
       AddKnown(facts, "rows_examined"_a, examined);
       facts.push_back("plan"_a = check->plan);
       // The plan that is shown is that of the class in which it does the most.
-      if (plan_text_.empty() || examined > most_examined_) plan_text_ = check->plan;
+      if (plan_text_.empty() || examined > most_examined_) {
+        plan_text_ = check->plan;
+        costliest_class_ = plan_.spec.classes()[tenant_class].name;
+        alone_ = check->time / (check->runs + check->failures);
+      }
       most_examined_ = std::max(most_examined_, examined);
     }
     examined_ += examined.value_or(0) * static_cast<double>(count);
@@ -115,11 +131,13 @@ class StatementReport {
   double examined_runs_ = 0;
   std::optional<double> most_examined_;
   std::string plan_text_;
+  std::string costliest_class_;
+  Duration alone_{};
 };
 
 }  // namespace
 
-void ReportStatements(const TrafficPlan& plan, Result& row) {
+void AddStatements(const TrafficPlan& plan, Breakdown& breakdown) {
   constexpr size_t kMostShown = 5;
   std::vector<const LoggedSchema*> schemas;
   if (plan.log != nullptr) schemas = TrafficOf(*plan.log, plan.spec).schemas;
@@ -132,11 +150,12 @@ void ReportStatements(const TrafficPlan& plan, Result& row) {
   }
   Finding table(kStatements);
   for (const auto& [cost, report] : costliest_first) {
-    row.statements.push_back(report.Facts(of_all));
-    if (table.details.size() < kMostShown && report.latency().count() > 0)
-      table.With(report.Line(of_all));
+    breakdown.facts.push_back(report.Facts(of_all));
+    if (report.latency().count() == 0) continue;
+    breakdown.statements.push_back(report.Cost(of_all));
+    if (table.details.size() < kMostShown) table.With(report.Line(of_all));
   }
-  if (!table.details.empty()) row.Add(table);
+  if (!table.details.empty()) breakdown.tables.push_back(table);
 }
 
 }  // namespace mtbench

@@ -138,18 +138,21 @@ Measurement PartOf(const Measurement& whole, size_t kind) {
   return part;
 }
 
-Finding LineOf(const std::string& name, const Result& row, const Result& whole) {
-  const Measurement& measured = row.measurement;
+Finding LineOf(const std::string& name, const Measurement& whole, size_t kind,
+               const TransactionTally& tally) {
+  const Histogram& latency = whole.latency_by_kind[kind];
   const auto percentile = [&](double share) -> Fact::Value {
-    if (measured.operations == 0) return "-";
-    return as::Time(measured.latency.Percentile(share));
+    if (latency.count() == 0) return "-";
+    return as::Time(latency.Percentile(share));
   };
+  Result rows;
+  SetTally(tally, {}, rows);
   return kTransaction("name"_a = name,
-                      "share"_a = as::Share(whole.PerOperation(measured.operations)),
-                      "rate"_a = as::Rate(measured.PerSecond()), "p50"_a = percentile(0.5),
-                      "p99"_a = percentile(0.99),
-                      "rows"_a = IfKnown(row.figures.Find(kRowsReturned), as::Number, "-"),
-                      "changed"_a = IfKnown(row.figures.Find(kRowsChanged), as::Number, "-"));
+                      "share"_a = as::Share(Ratio(latency.count(), whole.operations)),
+                      "rate"_a = as::Rate(Ratio(latency.count(), Seconds(whole.elapsed))),
+                      "p50"_a = percentile(0.5), "p99"_a = percentile(0.99),
+                      "rows"_a = IfKnown(rows.figures.Find(kRowsReturned), as::Number, "-"),
+                      "changed"_a = IfKnown(rows.figures.Find(kRowsChanged), as::Number, "-"));
 }
 
 void DoubtFailedRuns(const std::string& name, const TransactionTally& tally, Findings& doubts) {
@@ -297,20 +300,36 @@ class Traffic : public Sender {
 
   void Itemise(Result& whole) override {
     const Tallies timed = Latest();
-    Finding table(kTransactions);
-    for (size_t kind = 0; kind < plan_.mix.names.size(); ++kind) {
-      const std::string& name = plan_.mix.names[kind];
-      table.With(LineOf(
-          name, RecordPart(name, whole, kind, OfKind(timed, kind), OfKind(earlier_, kind)), whole));
+    for (size_t kind = 0; kind < plan_.mix.names.size(); ++kind)
+      RecordPart(plan_.mix.names[kind], whole, kind, OfKind(timed, kind), OfKind(earlier_, kind));
+    for (const auto& [number, tenants] : ActiveClasses()) {
+      const std::string& name = plan_.spec.classes()[number].name;
+      RecordPart("class:" + ReplaceAll(name, "/", "_"), whole, KindOfClass(number),
+                 OfClass(timed, number), OfClass(earlier_, number))
+          .figures.Set(kTenantsOfClass, tenants);
     }
-    if (trial_.spec().classes().size() > 1) whole.AddFirst(RecordClasses(whole, timed));
     SetTally(Sum(timed), Sum(earlier_), whole);
-    whole.AddFirst(table);
-    ReportStatements(plan_, whole);
+    BreakDown(whole.measurement).ShowIn(whole);
     if (fidelity_) Extend(whole.findings, fidelity_->findings);
     DescribeTally(plan_, Sum(timed), whole.findings);
     if (!plan_.mix.lone_keys.empty())
       whole.Add(kLoneKeys("tables"_a = Join(plan_.mix.lone_keys, ", ")));
+  }
+
+  Breakdown BreakDown(const Measurement& whole) const override {
+    const Tallies timed = Latest();
+    Breakdown breakdown{.tables = {kTransactions}};
+    for (size_t kind = 0; kind < plan_.mix.names.size(); ++kind)
+      breakdown.tables.back().With(LineOf(plan_.mix.names[kind], whole, kind, OfKind(timed, kind)));
+    for (const auto& [number, tenants] : ActiveClasses()) {
+      if (breakdown.classes.empty()) breakdown.tables.emplace_back(kClasses);
+      const std::string& name = plan_.spec.classes()[number].name;
+      breakdown.classes.push_back({name, tenants, whole.latency_by_kind[KindOfClass(number)]});
+      breakdown.tables.back().With(
+          LineOf(name, whole, KindOfClass(number), OfClass(timed, number)));
+    }
+    AddStatements(plan_, breakdown);
+    return breakdown;
   }
 
   TrafficOutcome Outcome() const override {
@@ -347,20 +366,17 @@ class Traffic : public Sender {
     return row;
   }
 
-  Finding RecordClasses(const Result& whole, const Tallies& timed) {
-    const CatalogSpec& spec = trial_.spec();
-    const std::vector<uint64_t> tenants = spec.CountClasses(active());
-    Finding table(kClasses);
+  // The tenants of each class that has any, by its number. Nothing unless the mix has several.
+  std::map<size_t, uint64_t> ActiveClasses() const {
+    const std::vector<uint64_t> tenants = plan_.spec.CountClasses(active());
+    std::map<size_t, uint64_t> classes;
     for (size_t i = 0; i < tenants.size(); ++i) {
-      if (tenants[i] == 0) continue;
-      const std::string& name = spec.classes()[i].name;
-      Result& row = RecordPart("class:" + ReplaceAll(name, "/", "_"), whole,
-                               plan_.mix.names.size() + i, OfClass(timed, i), OfClass(earlier_, i));
-      row.figures.Set(kTenantsOfClass, tenants[i]);
-      table.With(LineOf(name, row, whole));
+      if (tenants[i] > 0 && tenants.size() > 1) classes[i] = tenants[i];
     }
-    return table;
+    return classes;
   }
+
+  size_t KindOfClass(size_t tenant_class) const { return plan_.mix.names.size() + tenant_class; }
 
   // Of the latest phase.
   Tallies Latest() const {
@@ -431,6 +447,8 @@ class Traffic : public Sender {
       return StepResult{.succeeded = static_cast<uint32_t>(place - first),
                         .finished = place == plan_.mix.transactions.size()};
     });
+    for (const MixTransaction& each : plan_.mix.transactions)
+      plan_.checks->shown_classes.insert(each.tenant_class);
     plan_.LeaveOutHopeless();
     fidelity_ = MeasureFidelity(plan_, active());
   }
@@ -438,8 +456,7 @@ class Traffic : public Sender {
   void TryEach() {
     TrafficMix& mix = plan_.mix;
     Strings mistakes;
-    // A search shows no statements.
-    const auto inspector = workload_.script && !workload_.checks ? MakeInspector() : nullptr;
+    const auto inspector = workload_.script ? MakeInspector() : nullptr;
     const auto try_next = [&, place = size_t{0}]() mutable {
       TransactionRunner& runner = runners_.front();
       auto found = runner.Try(place, inspector.get());

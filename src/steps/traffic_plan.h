@@ -125,7 +125,7 @@ std::optional<std::string> ExplainDifference(const TrafficPlan& plan, size_t ten
 // By the plan's checks, of the classes among the first so many tenants.
 Fidelity MeasureFidelity(const TrafficPlan& plan, uint64_t tenants);
 
-// Gives a row the figures of each fingerprint in the latest phase.
-void ReportStatements(const TrafficPlan& plan, Result& row);
+// Adds the figures of each fingerprint in the latest phase.
+void AddStatements(const TrafficPlan& plan, Breakdown& breakdown);
 
 }  // namespace mtbench

@@ -110,7 +110,8 @@ class Supervisor : private SlicedPhase {
   }
 
   WorkerPool MakePool(const Activity& activity, const TrialWorkers& workers) {
-    WorkerPool pool{.schedule = activity.schedule, .kinds = activity.kinds};
+    WorkerPool pool{
+        .schedule = activity.schedule, .kinds = activity.kinds, .is_over = activity.is_over};
     if (!activity.clients) {
       pool.cpus = workers.cpus;
       pool.most_threads = workers.threads;

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "modes/capacity/capacity.h"
+#include "modes/capacity/answer.h"
 
 namespace mtbench {
 namespace {
@@ -120,6 +120,42 @@ TEST(LimitSearch, GoesByTheLongerProbe) {
   EXPECT_TRUE(answer <= 300 && answer >= 150) << answer;
 }
 
+TEST(LimitSearch, GoesDownWithLongProbesAloneOnceOneHasFailed) {
+  const auto model = [](const LimitSearch::Probe& probe) {
+    return SharpAt(probe.confirms ? 700 : 900)(probe);
+  };
+  const auto [search, probes] = SearchThrough(model);
+  const auto first_long = std::ranges::find_if(probes, &LimitSearch::Probe::confirms);
+  EXPECT_TRUE(std::all_of(first_long, probes.end(), std::mem_fn(&LimitSearch::Probe::confirms)));
+  EXPECT_LE(probes.end() - first_long, 4);
+  EXPECT_TRUE(search.is_confirmed());
+}
+
+TEST(LimitSearch, WhenWoundUpOnlyConfirmsWhatHasPassed) {
+  LimitSearch search(40);
+  search.WindUp();
+  search.Add(search.Next(1000).value(), Outcome::kClearFail, 20);
+  const LimitSearch::Probe lower = search.Next(1000).value();
+  EXPECT_FALSE(lower.confirms);
+  search.Add(lower, Outcome::kClearPass, 1000);
+  EXPECT_TRUE(search.Next(1000).value().confirms);
+  EXPECT_EQ(search.Next(1000).value().size, lower.size);
+}
+
+TEST(SteadyState, IsReachedOnceNoDeferredWorkStillGrows) {
+  std::vector<DeferredWork> seconds;
+  for (uint64_t second = 1; second <= 200; ++second) {
+    // The redo log fills in 60 s, and is then cut back to half again and again.
+    const uint64_t megabytes = second <= 60 ? second : 30 + second % 30;
+    seconds.push_back({.dirty_pages = second, .redo_bytes = megabytes * kMiB});
+    if (second >= 10 && second <= 100) {
+      EXPECT_EQ(FindGrowth(seconds), Strings{"the redo log"});
+    } else if (second >= 120) {
+      EXPECT_EQ(FindGrowth(seconds), Strings());
+    }
+  }
+}
+
 const Goal kGoalOf20Ms{.p99 = 20ms, .tenant_rate = 1, .memory = kGiB};
 
 // Of 2,000 transactions, so many take 50 ms.
@@ -139,12 +175,13 @@ TEST(Probe, IsClearOnlyBeyondWhatOneStallDoes) {
   EXPECT_EQ(Judge(ReadingWith(300), kGoalOf20Ms), Outcome::kClearFail);
 }
 
-TEST(Probe, FailsHoweverFastIfOverloadedUnsteadyOrTooLarge) {
+TEST(Probe, FailsHoweverFastIfOverloadedOrOfTooMuchOrUnknownMemory) {
   std::vector<Reading> readings(3, ReadingWith(0));
   readings[0].backlog = 0.02;
-  readings[1].is_steady = false;
+  readings[1].is_warm = false;
   readings[2].memory = 2 * kGiB;
   for (const Reading& reading : readings) EXPECT_FALSE(Passes(Judge(reading, kGoalOf20Ms)));
+  EXPECT_TRUE(Passes(Judge(readings[1], {20ms, 1})));
 }
 
 TEST(Probe, FailsBeyondTheGoalForErrorsAndIsNotExcused) {
@@ -180,29 +217,30 @@ TEST(Answer, HasTheDoubtsOfBothItsSidesWithoutRepeats) {
 }
 
 TEST(Answer, IsALowerBoundInTheHeadlineIfAnyRepetitionWasOne) {
-  static constexpr FindingKind kAnyCause{"any", "", ""};
+  static constexpr FindingKind kAnyCause{"any", kGaveOut, ""};
   std::deque<TrialReport> reports(3);
   for (size_t i = 0; i < reports.size(); ++i) {
     Answer answer{.goal = kGoalOf20Ms, .probes = {ReadingWith(0)}, .passed = ReadingWith(0)};
     answer.passed.value().tenants = 100 * (i + 1);
     if (i != 1) {
       answer.failed = ReadingWith(500);
-      answer.cause = Cause{"CPU", kAnyCause};
+      answer.diagnosis = {{"the CPU", kAnyCause}};
     }
-    ReportAnswer(answer, reports[i].results.emplace_back());
+    ReportAnswer(answer, {.today = {400}}, reports[i].results.emplace_back());
   }
   Conclusions conclusions;
   ConcludeCapacity(GroupRows(reports).at(0), conclusions);
-  EXPECT_TRUE(Word(conclusions.headlines.at(0).finding).starts_with("At least 200 tenants"));
+  EXPECT_EQ(Word(conclusions.headlines.at(0).finding),
+            "At least 200 tenants would fit, which is 0.5 times the 400 of today.");
 }
 
 TEST(Probe, GetsItsSamplesAndIsHurriedOnlyWhileThatIsALightLoad) {
   for (const double rate : {0.5, 20.0, 5000.0}) {
     for (const double ceiling : {50.0, 10'000.0}) {
-      for (const bool confirms : {false, true}) {
-        const Pace pace = PaceFor(rate, ceiling, 5s, confirms);
-        EXPECT_GE(pace.rate * Seconds(pace.time), SamplesFor(confirms));
-        EXPECT_GE(pace.time, confirms ? 15s : 5s);
+      for (const uint64_t samples : {1000, 2000}) {
+        const Pace pace = PaceFor(rate, ceiling, 5s, samples);
+        EXPECT_GE(pace.rate * Seconds(pace.time), samples);
+        EXPECT_GE(pace.time, 5s);
         EXPECT_TRUE(pace.rate == rate || (pace.rate > rate && pace.rate <= ceiling / 5));
       }
     }
@@ -239,12 +277,13 @@ TEST(Probe, ThatFailedWhileOtherWorkFlaredUpIsRunAgain) {
 
 class CauseTest : public testing::Test {
  protected:
-  Cause Find() {
+  Cause Find() { return Examine().cause; }
+  Diagnosis Examine() {
     const auto watch = [&](StateCounts& seen) {
       seen = states_;
       return alone_;
     };
-    return FindCause(failed_, circumstances_, {watch, [&] { return control_; }, 4});
+    return Diagnose(failed_, circumstances_, {watch, [&] { return control_; }, 4});
   }
 
   void See(int times, std::string_view state, std::string_view statement = "SELECT 1") {
@@ -261,12 +300,62 @@ class CauseTest : public testing::Test {
 TEST_F(CauseTest, ACacheIsBlamedOnlyIfFewTenantsBearTheSameLoad) {
   failed_.caches = {.misses = 2, .page_reads = 1};
   failed_.server_cpu = 0.9;
-  EXPECT_EQ(Find().name, "CPU");
+  EXPECT_EQ(Find().name, "the CPU");
   control_ = ReadingWith(0);
   EXPECT_EQ(Find().name, "the buffer pool");
+  EXPECT_EQ(Examine().besides_caches.value().name, "the CPU");
   See(5, "Opening tables");
-  EXPECT_EQ(Find().name, "table_open_cache");
+  EXPECT_EQ(Find().name, "the table cache");
   EXPECT_TRUE(Contains(Word(Find().finding), "table-cache misses, "));
+}
+
+TEST_F(CauseTest, ACacheIsNotBlamedForTheLastFewPercentOfTheCpus) {
+  failed_.caches = {.page_reads = 0.2};
+  failed_.server_cpu = 0.9;
+  failed_.ceiling = 3000;
+  control_ = ReadingWith(0);
+  control_.ceiling = 3300;
+  EXPECT_EQ(Find().name, "the CPU");
+  control_.ceiling = 4500;
+  EXPECT_EQ(Find().name, "the buffer pool");
+  failed_.has_full_pool = false;
+  EXPECT_EQ(Find().name, "the CPU");
+}
+
+TEST_F(CauseTest, AStatementIsBlamedIfItIsCostlyAndScansOrIsSlowByItself) {
+  failed_.server_cpu = 0.9;
+  Breakdown::Statements& search = failed_.breakdown.statements.emplace_back();
+  search = {.fingerprint = "select ?", .time_share = 0.8, .rows_returned = 5, .rows_examined = 40};
+  EXPECT_EQ(Find().name, "the CPU");
+  search.rows_examined = 50'000;
+  EXPECT_TRUE(Contains(Word(Find().remedy.value()), "50,000 rows to return 5.00.\nselect ?"));
+  search.rows_returned = 50'000;
+  EXPECT_EQ(Find().name, "the CPU");
+  search.alone = 30ms;
+  EXPECT_EQ(Find().name, "one statement");
+  search.time_share = 0.1;
+  EXPECT_EQ(Find().name, "the CPU");
+}
+
+TEST_F(CauseTest, AClassIsBlamedOnlyIfTheOthersMeetTheGoal) {
+  failed_.breakdown.classes = {{"small", 90, ReadingWith(0).latency},
+                               {"giant", 1, ReadingWith(100, 1ms, 100).latency}};
+  EXPECT_EQ(Find().name, "class giant");
+  failed_.breakdown.classes[0].latency = ReadingWith(100).latency;
+  EXPECT_NE(Find().name, "class giant");
+}
+
+TEST_F(CauseTest, AMachineThatIsTooBusyGetsNoAdviceButToWait) {
+  circumstances_.is_too_busy = true;
+  const Answer answer{.goal = kGoalOf20Ms,
+                      .passed = ReadingWith(0),
+                      .failed = failed_,
+                      .diagnosis = Examine(),
+                      .is_too_busy = true};
+  EXPECT_TRUE(answer.is_lower_bound());
+  const std::vector<Action> actions = AdviseOnCapacity(answer, {}, false);
+  ASSERT_EQ(actions.size(), 1);
+  EXPECT_EQ(actions[0].finding.kind->id, "run_when_quiet");
 }
 
 TEST_F(CauseTest, ACacheIsNotBlamedAgainstTheEvidence) {
@@ -274,11 +363,11 @@ TEST_F(CauseTest, ACacheIsNotBlamedAgainstTheEvidence) {
   failed_.server_cpu = 0.9;
   control_ = ReadingWith(0, 7ms);
   control_.caches = {.misses = 1.8};
-  EXPECT_EQ(Find().name, "CPU");
+  EXPECT_EQ(Find().name, "the CPU");
 
   control_.caches = {};
   alone_ = ReadingWith(0, 4ms);
-  EXPECT_EQ(Find().name, "CPU");
+  EXPECT_EQ(Find().name, "the CPU");
   EXPECT_TRUE(Contains(Word(Find().finding), "a further run with so many met the goal"));
 }
 
@@ -297,7 +386,9 @@ TEST_F(CauseTest, ViewsAreNoSignOfASmallCache) {
 TEST_F(CauseTest, NoTenantOnABusyMachineIsNoAnswer) {
   failed_.machine_busy = true;
   Result row;
-  ReportAnswer({.goal = kGoalOf20Ms, .probes = {failed_}, .failed = failed_, .cause = Find()}, row);
+  ReportAnswer(
+      {.goal = kGoalOf20Ms, .probes = {failed_}, .failed = failed_, .diagnosis = Examine()}, {},
+      row);
   EXPECT_TRUE(Word(row.findings.at(2)).starts_with("unknown: "));
 }
 
@@ -307,7 +398,7 @@ TEST_F(CauseTest, WaitsAreToldApartByWhatTheSessionsDid) {
   failed_.busy_connections = 3.9;
   EXPECT_TRUE(Find().is_of_measuring);
   See(4, "starting", "COMMIT");
-  EXPECT_EQ(Find().name, "syncs");
+  EXPECT_EQ(Find().name, "the disk's syncing");
   See(8, "Waiting for table metadata lock");
   EXPECT_EQ(Find().name, "a lock");
   EXPECT_FALSE(Find().is_of_measuring);
@@ -318,7 +409,7 @@ TEST_F(CauseTest, AFewCommitsAreNotBlamedForTimeOutsideTheServer) {
   See(4, "Sending data");
   See(2, "starting", "COMMIT");
   states_.looks = 1;
-  EXPECT_EQ(Find().name, "syncs");
+  EXPECT_EQ(Find().name, "the disk's syncing");
   states_.looks = 50;
   EXPECT_EQ(Find().name, "the connections");
 }
@@ -333,20 +424,21 @@ TEST_F(CauseTest, OperationsAreBlamedOnlyIfTheTrafficPassesWithoutThem) {
 }
 
 TEST_F(CauseTest, AFailureOnABusyMachineGivesOnlyALowerBound) {
-  Answer answer{.goal = kGoalOf20Ms, .passed = ReadingWith(0), .failed = failed_, .cause = Find()};
+  Answer answer{
+      .goal = kGoalOf20Ms, .passed = ReadingWith(0), .failed = failed_, .diagnosis = Examine()};
   EXPECT_FALSE(answer.is_lower_bound());
   answer.failed.value().machine_busy = true;
   EXPECT_TRUE(answer.is_lower_bound());
 }
 
 TEST_F(CauseTest, ASearchThatEndsFarFromTheLimitIsALowerBound) {
-  Answer answer{.goal = kGoalOf20Ms, .passed = failed_, .failed = failed_, .cause = Find()};
+  Answer answer{.goal = kGoalOf20Ms, .passed = failed_, .failed = failed_, .diagnosis = Examine()};
   answer.is_unconfirmed = true;
   answer.passed.value().tenants = 40;
-  for (const uint64_t failed : {50, 51}) {
+  for (const uint64_t failed : {50, 52}) {
     answer.failed.value().tenants = failed;
-    EXPECT_EQ(answer.is_lower_bound(), failed == 51);
-    EXPECT_EQ(AdviseOnCapacity(answer, false).has_value(), failed == 50);
+    EXPECT_EQ(answer.is_lower_bound(), failed == 52);
+    EXPECT_EQ(AdviseOnCapacity(answer, {}, false).empty(), failed == 52);
   }
 }
 

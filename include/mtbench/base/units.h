@@ -64,6 +64,11 @@ class TimeBudget {
   }
   bool is_over() const { return left() == Duration(); }
 
+  // What is left, but no more than `most`.
+  TimeBudget AtMost(std::optional<Duration> most) const {
+    const std::optional<Duration> rest = left();
+    return TimeBudget(rest && most ? std::min(rest, most) : std::max(rest, most));
+  }
   // A share of what is left.
   TimeBudget Part(double share) const {
     const std::optional<Duration> rest = left();

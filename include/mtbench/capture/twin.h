@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mtbench/db/server_info.h"
 #include "mtbench/log/query_log.h"
 
 namespace mtbench {
@@ -34,6 +35,7 @@ struct Twin {
 
   int format_version = kFormatVersion;
   std::string server;  // As Dialect names it.
+  std::optional<ServerMachine> machine;
   bool is_masked = false;
   Totals fleet;
   std::vector<Class> classes;

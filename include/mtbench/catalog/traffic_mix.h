@@ -189,9 +189,11 @@ struct TrafficMix {
   Strings left_out{};   // The tables that the default has to do without, and why.
 };
 
-// These two throw Refusal if the log has nothing for the catalog's classes.
+// These throw Refusal if the log has nothing for the catalog's classes.
 ClassTraffic TrafficOf(const QueryLog& log, const CatalogSpec& spec);
 // The units a second that the first so many tenants bring. Nothing if the log does not tell.
 std::optional<double> LoggedRate(const QueryLog& log, const CatalogSpec& spec, uint64_t tenants);
+// Of the time that the statements of a unit took in production, over the whole mix. The same.
+std::optional<Duration> LoggedP99(const QueryLog& log, const CatalogSpec& spec);
 
 }  // namespace mtbench

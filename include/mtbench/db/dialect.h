@@ -66,6 +66,9 @@ class Dialect {
   // Lists the names of the settings that differ from their defaults. MySQL 5.7 rejects it.
   std::string_view ListChangedSettingsSql() const;
 
+  // Gives the number of the server's CPUs, or no row, or an error.
+  std::string_view CountCpusSql() const;
+
   bool has_schema_comments() const { return is_mariadb() && version_ >= Version{10, 5, 0}; }
 
   // Whether a foreign key needs the REFERENCES privilege on its parent.

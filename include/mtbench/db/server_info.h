@@ -46,6 +46,24 @@ struct ServerInfo {
   NamedValues settings;
 };
 
+// What SQL can tell of a server's machine.
+struct ServerMachine {
+  // Takes one of its CPUs for some 50 ms.
+  static ServerMachine Measure(Connection& connection, const Dialect& dialect);
+
+  std::optional<uint64_t> cpus;
+  std::optional<double> loops_per_second;  // Of a fixed sum, on one CPU.
+};
+
+// What writes have left for InnoDB to do later, as far as the server and the account tell.
+struct DeferredWork {
+  static DeferredWork Read(Connection& connection);
+
+  uint64_t dirty_pages = 0;
+  uint64_t redo_bytes = 0;  // Since the last checkpoint.
+  uint64_t unpurged = 0;    // Transactions.
+};
+
 // Whether InnoDB is still clearing away what earlier transactions left. False if the server will
 // not say, as for an account without the PROCESS privilege.
 bool IsPurging(Connection& connection, const Dialect& dialect);

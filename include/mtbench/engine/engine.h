@@ -61,6 +61,9 @@ struct Schedule {
   std::optional<double> next_arrival{};
 };
 
+// Asked every kTick, with what has been done so far. True brings the end of the schedule forward.
+using EarlyEnd = std::function<bool(const Snapshot&)>;
+
 // The workers of one activity. Their threads are pinned to `cpus` in turn.
 struct WorkerPool {
   Workers workers;
@@ -72,6 +75,7 @@ struct WorkerPool {
   // If so, the lead's schedule is drawn out until this pool has finished, and then until the lead
   // has worked off its backlog, for as long again at most.
   bool is_awaited = false;
+  EarlyEnd is_over{};  // For the lead only.
 };
 
 // One operation, on the calling thread. It may have gone on for a time before.

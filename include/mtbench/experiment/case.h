@@ -129,6 +129,8 @@ struct Case {
 
   std::optional<Duration> time_limit{};  // That ends even a first round of creates or the like.
   bool own_catalog_only = false;  // Whether it must leave alone a catalog that the run finds.
+  bool builds_few = false;        // Whether it leaves all but the first tenants to a later search.
+  bool is_follow_up = false;  // Whether it runs only if an earlier mode's evidence points to it.
 };
 
 // A case with nothing left open.

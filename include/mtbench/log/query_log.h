@@ -75,7 +75,8 @@ struct LoggedUnit {
   uint64_t connection = 0;
   uint64_t place = 0;  // Of its first entry in the log.
   bool writes = false;
-  double weight = 1;  // So many of the log's units it stands for.
+  double weight = 1;   // So many of the log's units it stands for.
+  double seconds = 0;  // That its statements took.
 };
 
 // What a log has on one schema.

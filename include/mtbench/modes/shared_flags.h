@@ -58,6 +58,16 @@ inline const Flag kWorkloadFlag("workload", takes::InputFile(Arity::kRepeated),
 inline const Flag kTenantRateFlag(
     "tenant-rate", takes::List(takes::Real("R", 1e-6, 1e6)), 0.5,
     "Transactions a second that a tenant brings, on average; a log has its own");
+inline const Flag kTenantsTodayFlag("tenants-today", takes::Count(1, kMostTables),
+                                    "How many tenants you have, for the headroom; a twin knows");
+// What a twin knows of its production. It is attached to that flag.
+struct TodaysFleet {
+  std::optional<uint64_t> tenants;
+  std::optional<ServerMachine> machine;
+};
+inline const Flag kClimbFlag(
+    "climb", takes::Nothing(),
+    "Try the cure for each limit, and keep those that let more tenants fit");
 inline const Flag kMemoryLimitFlag("memory-limit", takes::List(takes::Bytes(kMiB)),
                                    "The most resident memory that the server may have");
 // A mode's `own`, and then those of ReadApplication that have one default.

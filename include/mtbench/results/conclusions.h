@@ -8,9 +8,10 @@ namespace mtbench {
 // What a report opens with: a whole sentence, from the medians of a row's repetitions.
 struct Headline {
   Finding finding;
-  std::string row;       // Whose figures back it.
-  std::string apart;     // What tells that row's case from the others of a sweep.
-  std::string spread{};  // How well it is known, unless the sentence says so itself.
+  std::string row;         // Whose figures back it.
+  std::string apart;       // What tells that row's case from the others of a sweep.
+  std::string spread{};    // How well it is known, unless the sentence says so itself.
+  bool is_answer = false;  // Whether it is what somebody decides by. The others then come later.
 };
 
 // What the trials of a run show together.
@@ -23,6 +24,7 @@ struct Conclusions {
   void AddPace(const Row& row, std::string_view done);
 
   std::vector<Headline> headlines;
+  std::vector<Headline> trust{};  // How far the answers hold.
   std::vector<Action> actions{};
   Findings over_all_cases{};
 };

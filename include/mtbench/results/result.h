@@ -79,6 +79,7 @@ struct Result {
   Findings findings;
   std::vector<StatementFacts> statements;  // The costliest first.
   Findings doubts;  // Reasons not to trust its figures. Each is given as a warning.
+  Findings trust;   // Of an answer: whole sentences on how far it holds.
   std::optional<std::string> error;  // Why the figures are partial, or no measurement at all.
   std::vector<fs::path> profiles;    // The folders with its captures, one for each round.
   const Metric* judged_by = &metric::kRate;  // What to set beside other rows of its kind.
@@ -109,6 +110,7 @@ struct TrialReport {
   // For the trials that follow it.
   std::optional<uint64_t> grown_to{};  // The catalog's tables, if no plan could know that.
   Settings tuned_settings{};           // Those of `option_file`.
+  Strings follow_ups{};                // The modes that its evidence points to.
 };
 
 // A case that a sweep goes without.

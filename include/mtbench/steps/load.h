@@ -68,6 +68,37 @@ struct TrafficOutcome {
   std::optional<Fidelity> fidelity{};  // If the work is a log's.
 };
 
+// Where the time of a phase's transactions went.
+struct Breakdown {
+  // Those of one fingerprint. The rows are means.
+  struct Statements {
+    std::string fingerprint;  // Abridged.
+    double time_share = 0;
+    Duration alone{};  // The mean, outside the load.
+    double rows_returned = 0;
+    std::optional<double> rows_examined{};
+    std::string plan{};
+    std::string tenant_class{};  // In which they examine the most, if there are several.
+    bool reads_metadata = false;
+  };
+  struct Class {
+    std::string name;
+    uint64_t tenants = 0;
+    Histogram latency{};
+  };
+
+  // Gives a row its statements and the tables.
+  void ShowIn(Result& row) const {
+    row.statements = facts;
+    Extend(row.findings, tables);
+  }
+
+  std::vector<Statements> statements{};  // The costliest first.
+  std::vector<Class> classes{};          // If there are several.
+  std::vector<StatementFacts> facts{};
+  Findings tables{};
+};
+
 // A load on all connections of a trial. It borrows the trial, and must outlive its phases.
 class Sender {
  public:
@@ -85,6 +116,7 @@ class Sender {
   virtual void Check(Result& /*row*/) {}
   // Gives each kind of work in that phase a row of its own.
   virtual void Itemise(Result& /*whole*/) {}
+  virtual Breakdown BreakDown(const Measurement& /*whole*/) const { return {}; }
   // Of that phase. If it is measured, its row has this too.
   virtual TrafficOutcome Outcome() const { return {}; }
 };
@@ -183,6 +215,8 @@ struct Workload {
   Login login() const { return is_users() ? Login::kTenant : Login::kOfCatalog; }
   // What the first so many tenants bring in a second, if a log tells that. Throws Refusal.
   std::optional<double> RateOf(const CatalogSpec& spec, uint64_t tenants) const;
+  // The p99 that the whole mix had in production, if a slow log tells that. Throws Refusal.
+  std::optional<Duration> LoggedP99(const CatalogSpec& spec) const;
 
   // At most one of these. Without either, it is the default mix.
   std::shared_ptr<const WorkloadScript> script{};

@@ -18,6 +18,7 @@ struct Activity {
   size_t kinds = 0;  // Of step, if each is to have a histogram of its own.
   // For the trial's own workers, and for whoever gives it clients.
   Login login = Login::kOfCatalog;
+  EarlyEnd is_over{};
 };
 
 inline Step Sending(Client& client, std::string sql) {

@@ -1,24 +1,39 @@
-#include "modes/capacity/capacity.h"
-
-#include "modes/cache/cache.h"
+#include "modes/capacity/answer.h"
+#include "modes/capacity/climb.h"
 
 namespace mtbench {
 namespace {
 
 const Flag kGoalP99Flag("goal-p99", takes::List(takes::TimeWithUnit(std::chrono::microseconds(1))),
-                        20ms, "What 99 transactions in 100 must not exceed");
+                        20ms,
+                        "What 99 transactions in 100 must not exceed; with a slow log, at least "
+                        "twice what they took there");
 const Flag kCapacityBudgetFlag(
     "capacity-budget", takes::Time(),
-    "Settle for a rougher answer after about this long; without it, search to the end");
+    "End within this time, with a rougher answer if need be; without it, search to the end");
+const auto kClimbBudgetFlag = kTuneBudgetFlag.OnlyWith(
+    "--climb", [](const Arguments& given) { return given.IsOn(kClimbFlag); });
 const auto kProbeTimeFlag = kTimeFlag.WithDefault(5s);
 
-constexpr uint64_t kTablesToBeginWith = 1000;
+// The next of 1, 2, 5, 10 and so on, in milliseconds.
+Duration RoundUp(Duration time) {
+  for (Duration decade = 1ms;; decade *= 10) {
+    for (const int digit : {1, 2, 5}) {
+      if (digit * decade >= time) return digit * decade;
+    }
+  }
+}
 
-uint64_t TenantsThatStayCached(const Topology& topology) {
-  constexpr uint64_t kFewTables = 100;
-  const uint64_t tables =
-      std::min(kFewTables, CacheLimits(topology.primary().info()).open_tables / 2);
-  return std::max<uint64_t>(1, topology.setup().spec.SchemaOf(tables));
+// The surveys that could tell more about the last limit.
+Strings FindFollowUps(const Answer& answer) {
+  constexpr double kTellingMetadata = 0.1;  // Of the statements' time.
+  Strings modes;
+  if (answer.is_too_busy) return modes;
+  if (answer.diagnosis && answer.cause()->name == kTableCache) modes.emplace_back("cache");
+  const auto share = [](auto& each) { return each.reads_metadata ? each.time_share : 0; };
+  if (SumOf(answer.shown().breakdown.statements, share) >= kTellingMetadata)
+    modes.emplace_back("metadata");
+  return modes;
 }
 
 class FindCapacity : public Strategy {
@@ -27,21 +42,32 @@ class FindCapacity : public Strategy {
       : Strategy(ReadApplication(arguments, kProbeTimeFlag)),
         goal_{arguments.Get(kGoalP99Flag), arguments.Get(kTenantRateFlag),
               arguments.Find(kMemoryLimitFlag), WorkGoal::Read(arguments)},
-        takes_logged_rate_(!arguments.Has(kTenantRateFlag) && workload().log &&
-                           workload().log->seconds > 0),
-        budget_(arguments.Find(kCapacityBudgetFlag)) {}
+        basis_{.today = arguments.AttachedTo<TodaysFleet>(kTenantsTodayFlag),
+               .has_logged_rate =
+                   !arguments.Has(kTenantRateFlag) && workload().log && workload().log->seconds > 0,
+               .has_given_rate = arguments.Has(kTenantRateFlag)},
+        takes_logged_p99_(!arguments.Has(kGoalP99Flag) && workload().log &&
+                          workload().log->has_rows()),
+        climbs_(arguments.IsOn(kClimbFlag)),
+        budget_(arguments.Find(kCapacityBudgetFlag)),
+        climb_budget_(climbs_ ? arguments.Find(kClimbBudgetFlag) : std::nullopt) {
+    if (arguments.Has(kTenantsTodayFlag)) basis_.today.tenants = arguments.Find(kTenantsTodayFlag);
+  }
 
   Needs needs() const override {
-    constexpr int kUsualProbes = 20;
-    return {.spare_connections = 1,  // For the process list.
+    constexpr int kUsualProbes = 40;
+    return {.restarts = climbs_,
+            .spare_connections = 1,  // For the process list.
             .effort = {budget_.value_or(kUsualProbes * load().value().pacing.length())}};
   }
 
   StrategyTraits traits() const override { return {.is_search = true, .finds_size = true}; }
   std::string Aim() const override {
     Goal goal = goal_;
-    if (takes_logged_rate_) goal.tenant_rate = 0;
-    return "the most tenants with " + DescribeGoal(goal);
+    if (basis_.has_logged_rate) goal.tenant_rate = 0;
+    if (takes_logged_p99_) goal.p99 = {};
+    return fmt::format("the most tenants with {}{}", goal.InWords(),
+                       climbs_ ? "; and settings with which more fit" : "");
   }
 
   void Prepare(Trial& trial) const override {
@@ -51,39 +77,59 @@ class FindCapacity : public Strategy {
 
   void Run(Topology& topology) const override {
     Trial(topology).PrepareCatalog();
-    const Recorder& recorder = topology.recorder();
-    recorder.Note("Searching for the most tenants with " +
-                  DescribeGoal(GoalFor(topology.setup().spec)));
-    Grower grower(topology);
+    const Basis basis = BasisOn(topology);
+    const Goal goal = GoalFor(topology.setup().spec, basis);
     const Settings& tuned = topology.setup().tuned_settings;
-    if (tuned.empty()) {
-      Search(topology, grower, {}, TimeBudget(budget_), 1);
-      return;
-    }
+    topology.recorder().Note("Searching for the most tenants with " + goal.InWords());
+    CapacitySearch search(topology, load().value(), goal, TermsFor(tuned));
 
-    const TimeBudget in_all(budget_);
-    const Answer before =
-        Search(topology, grower, {{"settings", "start"}}, in_all.Part(1.0 / 3), 1);
-    const SandboxSettings start = topology.primary().sandbox()->settings();
-    SandboxSettings settings = start;
-    for (const auto& [name, value] : tuned) settings.options.emplace_back(name, value);
-    recorder.Note("Searching again, with the tuned settings");
-    topology.Restart(settings);
-    recorder.Conclude(CompareAnswers(
-        before, Search(topology, grower, {{"settings", "tuned"}}, in_all, before.tenants())));
-    topology.Restart(start);
+    if (climbs_) {
+      const Staircase staircase = Climb(search);
+      search.Finish();
+      RecordStaircase(topology, staircase, basis);
+    } else if (tuned.empty()) {
+      RecordAnswers(topology, {search.Search({}, 0)}, basis);
+    } else {
+      const Answer before = search.Search({}, 0);
+      const Answer after = search.Search(tuned, before.tenants());
+      search.Finish();
+      RecordAnswers(topology, {before, after}, basis);
+      topology.recorder().Conclude(CompareAnswers(before, after));
+    }
   }
 
  private:
   const Workload& workload() const { return std::get<Workload>(load().value().work); }
 
+  Basis BasisOn(const Topology& topology) const {
+    Basis basis = basis_;
+    Server& server = topology.primary();
+    basis.here = ServerMachine::Measure(server.admin(), server.dialect());
+    if (server.can_restart()) basis.here.cpus = Demand::Of(topology, load().value(), 1).cpus;
+    if (takes_logged_p99_) basis.logged_p99 = workload().LoggedP99(topology.setup().spec);
+    return basis;
+  }
+
   // A log's rate is the mean over one round of the mix.
-  Goal GoalFor(const CatalogSpec& spec) const {
+  Goal GoalFor(const CatalogSpec& spec, const Basis& basis) const {
     Goal goal = goal_;
     const uint64_t tenants = spec.numbering().cycle_schemas();
-    if (takes_logged_rate_)
+    if (basis.has_logged_rate)
       goal.tenant_rate = Ratio(workload().RateOf(spec, tenants).value(), tenants);
+    if (basis.logged_p99) goal.p99 = std::max(goal.p99, RoundUp(2 * *basis.logged_p99));
     return goal;
+  }
+
+  SearchTerms TermsFor(const Settings& tuned) const {
+    constexpr int kUsualSteps = 3;
+    SearchTerms terms{.budget = budget_, .climb_budget = climb_budget_, .settles = !climbs_};
+    if (!climbs_ && tuned.empty()) return terms;
+    terms.searches = climbs_ ? kUsualSteps : 2;
+    terms.first_labels = {{"settings", "start"}};
+    terms.other_labels = [this](size_t number) {
+      return Labels{{"settings", climbs_ ? fmt::format("try-{}", number) : "tuned"}};
+    };
+    return terms;
   }
 
   void RefuseWhatCannotBeSeen(Trial& trial) const {
@@ -98,92 +144,63 @@ class FindCapacity : public Strategy {
           "--memory-limit out");
   }
 
-  Answer Search(Topology& topology, Grower& grower, const Labels& labels, const TimeBudget& time,
-                uint64_t least_to_try) const {
-    const Goal goal = GoalFor(topology.setup().spec);
-    Prober prober(topology, load().value(), goal, labels);
-    LimitSearch search(
-        std::max<uint64_t>({1, least_to_try, topology.setup().spec.SchemaOf(kTablesToBeginWith)}));
-    Answer answer{goal};
-    while (const auto probe = search.Next(std::min(grower.Most(), grower.MostWithin(time)))) {
-      answer.is_unconfirmed = time.is_over() && search.most_passed() > 0;
-      if (answer.is_unconfirmed) break;
-      grower.GrowTo(probe->size);
-      const Reading& reading = answer.probes.emplace_back(prober.Take(*probe));
-      if (goal_.work.IsUnlikeLife(reading.outcome)) EndWithoutAnswer(topology, labels, reading);
-      topology.recorder().Note(DescribeProbe(reading, goal));
-      search.Add(*probe, Judge(reading, goal), GuessLimit(reading, goal));
+  // One, or those with the first settings and with tuned ones.
+  static void RecordAnswers(Topology& topology, const std::vector<Answer>& answers,
+                            const Basis& basis) {
+    Result* row = nullptr;
+    for (const Answer& answer : answers) {
+      Labels labels;
+      if (answers.size() > 1) labels = {{"settings", row == nullptr ? "start" : "tuned"}};
+      row = &topology.RecordAnswer(*answer.shown().row, labels);
+      if (answer.failed) row->InheritDoubts(*answer.failed->row);
+      ReportAnswer(answer, basis, *row);
+      ReportOutcome(answer.shown().outcome, *row);
     }
-
-    for (const Reading& reading : answer.probes) {
-      const bool passes = Passes(Judge(reading, goal));
-      if (passes && reading.tenants == search.most_passed()) answer.passed = reading;
-      if (!passes && reading.tenants == search.least_failed()) answer.failed = reading;
-    }
-    // Only if no size passed. Then it is the workload that fails, and not the server.
-    if (goal_.work.FailsTooOften(answer.shown().outcome))
-      EndWithoutAnswer(topology, labels, answer.shown());
-
-    answer.is_at_bound = answer.tenants() == grower.bound();
-    answer.is_out_of_time = budget_ && answer.tenants() < grower.Most();
-    answer.data_bytes = grower.BytesWith(answer.tenants());
-    if (answer.failed) answer.cause = Diagnose(topology, prober, *answer.failed, answer.probes);
-
-    Result& row = topology.RecordAnswer(*answer.shown().row, labels);
-    if (answer.failed) row.InheritDoubts(*answer.failed->row);
-    ReportAnswer(answer, row);
-    if (const auto action = AdviseOnCapacity(answer, FindLabel(labels, "settings") == "tuned"))
-      topology.recorder().Advise(*action);
-    return answer;
+    const Answer& last = answers.back();
+    last.shown().breakdown.ShowIn(*row);
+    Extend(row->trust, DescribeBasis(last, basis));
+    for (const Action& action : AdviseOnCapacity(last, basis, answers.size() > 1))
+      topology.recorder().Advise(action);
+    topology.recorder().report.follow_ups = FindFollowUps(last);
   }
 
-  [[noreturn]] void EndWithoutAnswer(Topology& topology, const Labels& labels,
-                                     const Reading& reading) const {
-    GiveNoAnswer(topology, *reading.row, labels, reading.outcome,
-                 goal_.work.Objection(reading.outcome).value());
+  static void RecordStaircase(Topology& topology, const Staircase& staircase, const Basis& basis) {
+    const Recorder& recorder = topology.recorder();
+    const Staircase::Step& top = staircase.steps.back();
+    if (const auto action = AdviseOnSettings(staircase)) recorder.Advise(*action);
+    std::vector<Answer> answers = {staircase.steps.front().answer};
+    if (top.proof) answers.push_back(top.answer);
+    RecordAnswers(topology, answers, basis);
+
+    Result& gain = topology.RecordAnswer(*top.answer.shown().row);
+    gain.name.mode = TuneMode().name;
+    ReportGain(staircase, gain);
+    Extend(recorder.report.findings, DescribeStaircase(staircase));
+    recorder.report.tuned_settings = top.settings;
+    recorder.report.option_file = WriteOptionFile(staircase, topology.primary().dialect());
   }
 
-  Cause Diagnose(const Topology& topology, Prober& prober, const Reading& failed,
-                 std::vector<Reading>& probes) const {
-    topology.recorder().Note("Looking for what gives out at " +
-                             FormatCountOf(failed.tenants, "tenant"));
-    const uint64_t few = TenantsThatStayCached(topology);
-    Controls controls{.watch_alone =
-                          [&](StateCounts& states) {
-                            return probes.emplace_back(prober.Watch(failed.tenants, states));
-                          },
-                      .few = few};
-    if (failed.tenants > few) {
-      controls.concentrate = [&] {
-        return probes.emplace_back(prober.Concentrate(failed.tenants, few));
-      };
-    }
-    return FindCause(failed,
-                     {.goal = GoalFor(topology.setup().spec),
-                      .connections = load().value().pacing.connections.value_or(
-                          topology.recorder().name.threads),
-                      .operations = Join(NamesOf(topology.setup().operations), ", "),
-                      .can_restart = topology.primary().can_restart()},
-                     controls);
-  }
-
-  Goal goal_;  // As the flags have it.
-  bool takes_logged_rate_;
+  Goal goal_;    // As the flags have it.
+  Basis basis_;  // The same.
+  bool takes_logged_p99_;
+  bool climbs_;
   std::optional<Duration> budget_;
+  std::optional<Duration> climb_budget_;
 };
 
 }  // namespace
 
 Mode CapacityMode() {
-  return {
-      .name = "capacity",
-      .summary = "Find the most tenants, up to --tenants, whose traffic meets a goal",
-      .flags = WithWorkloadFlags({&kGoalP99Flag, &kGoalErrorsFlag, &kTenantRateFlag, &kArrivalsFlag,
-                                  &kMemoryLimitFlag, &kCapacityBudgetFlag, &kProbeTimeFlag}),
-      .company = Company::kReplicaAndOperations,
-      .in_checkup = {{kTimeFlag, 2s}, {kCapacityBudgetFlag, 180s}},
-      .make = Make<FindCapacity>,
-      .conclude_row = ConcludeCapacity};
+  return {.name = "capacity",
+          .summary = "Find the most tenants, up to --tenants, whose traffic meets a goal",
+          .flags =
+              WithWorkloadFlags({&kGoalP99Flag, &kGoalErrorsFlag, &kTenantRateFlag,
+                                 &kTenantsTodayFlag, &kArrivalsFlag, &kMemoryLimitFlag, &kClimbFlag,
+                                 &kCapacityBudgetFlag, &kClimbBudgetFlag, &kProbeTimeFlag}),
+          .company = Company::kReplicaAndOperations,
+          .in_checkup = {{kTimeFlag, 2s}, {kCapacityBudgetFlag, 8min}},
+          .make = Make<FindCapacity>,
+          .conclude_row = ConcludeCapacity};
 }
 
 }  // namespace mtbench

@@ -1,14 +1,27 @@
+#include "modes/capacity/prober.h"
+
 #include <unistd.h>
 
-#include "modes/capacity/capacity.h"
+#include "modes/cache/cache.h"
 
 namespace mtbench {
 namespace {
+
+using Length = ProbeOrder::Length;
 
 constexpr Metric kProbedTenants{"probed_tenants", kCount, kNeither, "tenants"};
 constexpr Metric kMetGoal{"met_goal", kFlag, kHigher, "met the goal"};
 constexpr Metric kSteady{"steady", kFlag, kHigher, "steady caches"};
 constexpr Metric kJudgedP99{"judged_p99_us", kMicros, kLower, "p99 that counts"};
+
+// In times a short probe's length.
+constexpr int kLongRun = 12;
+constexpr int kLongestRun = 60;
+
+// No warm-up and no run takes more of a budget, so that a search has enough of them.
+constexpr double kWarmUpShare = 1.0 / 30;
+constexpr double kRunShare = 1.0 / 12;
+constexpr double kSteadyRunShare = 1.0 / 4;
 
 constexpr std::chrono::minutes kLongestWarmUp(2);
 // A migration of a small catalog is over before there are enough samples.
@@ -17,6 +30,27 @@ constexpr int kMostSlowerTries = 2;
 constexpr int kMostDisturbedRuns = 12;  // In a whole search.
 // A table's first use after a start costs more than a miss, and no counter tells the two apart.
 constexpr uint64_t kTransactionsToWarmTable = 3;
+// So many first uses for each transaction take too little of the server to move its limit.
+constexpr double kHarmlessFill = 0.1;
+
+// The machine is too busy once other work has had this share of the CPUs in all runs for so long.
+constexpr double kTooBusyShare = 0.15;
+constexpr std::chrono::seconds kTooBusyTime(45);
+
+uint64_t SamplesFor(const ProbeOrder& order) {
+  return order.length == Length::kShort ? kSamplesForP99 : 2 * kSamplesForP99;
+}
+
+Duration LeastTimeOf(const ProbeOrder& order, Duration short_time) {
+  return order.length == Length::kShort ? short_time : kLongRun * short_time;
+}
+
+// Whether so many were too slow already that a p99 of the `planned` cannot meet the goal.
+bool IsHopeless(const Histogram& so_far, double planned, const Goal& goal) {
+  const double too_many = 0.03 * planned;
+  const auto count = static_cast<double>(so_far.count());
+  return count > too_many && so_far.Percentile(1 - too_many / count) > goal.p99;
+}
 
 // Of the CPU time that the process could have had. Under a quota, it runs out while CPUs are idle.
 double ShareOfCpus(Duration used, const Measurement& measured, pid_t process) {
@@ -25,36 +59,47 @@ double ShareOfCpus(Duration used, const Measurement& measured, pid_t process) {
                   Ratio(Seconds(used), quota * Seconds(measured.elapsed)));
 }
 
-void ReadEvidence(const Result& row, const CacheCounters& counters, const LocalServer& server,
-                  Reading& reading) {
+void ReadEvidence(const Result& row, const CacheCounters& counters, Server& server,
+                  uint64_t first_pool_pages, Reading& reading) {
   const Measurement& measured = row.measurement;
   const MachineLoad& machine = measured.machine;
+  reading.memory = server.local().ResidentBytes();
   reading.is_client_limited = row.figures.Has(metric::kClientLimited);
-  if (server.pid && machine.server > Duration())
-    reading.server_cpu = ShareOfCpus(machine.server, measured, *server.pid);
+  if (const auto& pid = server.local().pid; pid && machine.server > Duration())
+    reading.server_cpu = ShareOfCpus(machine.server, measured, *pid);
   reading.client_cpu = ShareOfCpus(measured.cpu, measured, getpid());
   const Duration in_service = measured.service_time.total();
   reading.busy_connections = Ratio(in_service, measured.elapsed);
   const Duration row_locks = std::chrono::milliseconds(counters.RiseOf("Innodb_row_lock_time"));
   reading.row_lock_share = Ratio(row_locks, in_service);
-  reading.caches = counters.RatesOver(measured.operations);
+  reading.seen = Observation::Of(server, measured, counters, first_pool_pages);
+  reading.caches = reading.seen->caches;
+  reading.has_full_pool = CacheLimits(server.info()).PoolIsFull(reading.caches.free_pages);
 }
 
-Reading Finish(Reading reading, const Goal& goal, Sender& traffic, Result& row) {
+void Finish(const Goal& goal, Sender& traffic, Result& row, Reading& reading) {
   traffic.Check(row);
   reading.outcome = traffic.Outcome();
   reading.outcome.SetIn(row.figures);
+  reading.breakdown = traffic.BreakDown(row.measurement);
   reading.row = &row;
   reading.measured = row.measurement;
   reading.machine_busy = row.machine_busy();
   row.figures.Set(kProbedTenants, reading.tenants);
-  row.figures.Set(kSteady, reading.is_steady);
+  row.figures.Set(kSteady, reading.is_warm);
   row.figures.Set(kMetGoal, Passes(Judge(reading, goal)));
   if (reading.latency.count() > 0) row.figures.Set(kJudgedP99, Micros(reading.p99()));
-  return reading;
 }
 
 }  // namespace
+
+std::string Goal::InWords() const {
+  return fmt::format(
+      "a p99 within {} and up to {:g}% of errors, at {} transactions a second for each tenant{}",
+      p99 > Duration() ? FormatDuration(p99) : "twice the log's", 100 * work.most_failed,
+      tenant_rate > 0 ? FormatNumber(tenant_rate) : "the log's",
+      memory ? fmt::format(", in {} of memory", FormatBytes(*memory)) : "");
+}
 
 double Reading::DemandOf(const Goal& goal) const {
   return goal.tenant_rate * static_cast<double>(tenants) * (1 + reserve);
@@ -76,8 +121,10 @@ void Reading::Add(const Reading& later) {
 
 LimitSearch::Outcome Judge(const Reading& reading, const Goal& goal) {
   using enum LimitSearch::Outcome;
+  // Caches that are still filling will take more memory.
+  if (goal.memory && !reading.is_warm) return kClearFail;
   // One stall can spoil a p99, or leave a small backlog. It takes more to spoil a p90.
-  if (reading.Exceeds(goal.memory) || !reading.is_steady || reading.latency.count() == 0 ||
+  if (reading.Exceeds(goal.memory) || reading.latency.count() == 0 ||
       reading.backlog > 5 * kTolerableBacklog || reading.latency.Percentile(0.9) > goal.p99 ||
       reading.outcome.failed_share > 5 * goal.work.most_failed)
     return kClearFail;
@@ -88,6 +135,16 @@ LimitSearch::Outcome Judge(const Reading& reading, const Goal& goal) {
   return is_sure && reading.p99() < goal.p99 * kClearShare ? kClearPass : kClosePass;
 }
 
+std::string Verdict(const Reading& reading, const Goal& goal) {
+  std::string_view words = reading.backlog > kTolerableBacklog ? "overloaded" : "too slow";
+  if (!reading.is_warm) words = "caches still filling";
+  if (goal.work.FailsTooOften(reading.outcome)) words = "too many errors";
+  if (reading.Exceeds(goal.memory)) words = "too much memory";
+  if (Passes(Judge(reading, goal))) words = "passed";
+  return reading.purpose.empty() ? std::string(words)
+                                 : fmt::format("{} ({})", words, reading.purpose);
+}
+
 double GuessLimit(const Reading& reading, const Goal& goal) {
   // Fewer tenants seldom mend that, so the search should come to its end in large steps.
   if (goal.work.FailsTooOften(reading.outcome)) return 0;
@@ -95,16 +152,11 @@ double GuessLimit(const Reading& reading, const Goal& goal) {
   return static_cast<double>(reading.tenants) * Ratio(goal.memory.value(), reading.memory.value());
 }
 
-uint64_t SamplesFor(bool confirms) { return confirms ? 2 * kSamplesForP99 : kSamplesForP99; }
-
-Pace PaceFor(double rate, double ceiling, Duration time, bool confirms) {
+Pace PaceFor(double rate, double ceiling, Duration time, uint64_t samples) {
   constexpr double kLightLoad = 0.2;  // Of the ceiling: hardly a queue forms.
-  if (confirms) time *= 3;
-  const double samples = 1.1 * static_cast<double>(SamplesFor(confirms));
-  const Duration patience = confirms ? 4 * time : time;
-  const double hurried =
-      std::max(rate, std::min(samples / Seconds(patience), kLightLoad * ceiling));
-  return {hurried, std::max(time, FromSeconds(samples / hurried))};
+  const double wanted = 1.1 * static_cast<double>(samples);
+  const double hurried = std::max(rate, std::min(wanted / Seconds(time), kLightLoad * ceiling));
+  return {hurried, std::max(time, FromSeconds(wanted / hurried))};
 }
 
 bool IsHurried(const Reading& reading, const Goal& goal) {
@@ -124,52 +176,79 @@ bool MayHaveFailedOfOtherWork(const Reading& reading, const Goal& goal, double q
          reading.rate * (1 - reading.foreign_cpu()) < 1.5 * reading.ceiling;
 }
 
-Reading Prober::Take(const LimitSearch::Probe& probe) {
-  Order order{.name = probe.confirms ? "confirm" : "probe",
-              .purpose = probe.confirms ? "to confirm" : "",
-              .tenants = probe.size,
-              .confirms = probe.confirms,
-              .has_operations = !topology_.setup().operations.empty()};
-  Reading reading = RunUndisturbed(order);
-  for (int tries = 0; tries < kMostSlowerTries && MayHaveFailedOfHurry(reading, goal_); ++tries) {
-    order.ceiling = reading.rate;
-    reading = RunUndisturbed(order);
+Strings FindGrowth(const std::vector<DeferredWork>& each_second) {
+  const std::span all(each_second);
+  Strings growing;
+  // A rise under `slight` would take hours to matter.
+  const auto look_at = [&](uint64_t DeferredWork::*work, uint64_t slight, const char* name) {
+    const auto peak = [&](std::span<const DeferredWork> part) {
+      return std::ranges::max(part, {}, work).*work;
+    };
+    const uint64_t earlier = peak(all.first(all.size() / 2));
+    if (peak(all) > earlier + std::max(earlier / 10, slight)) growing.emplace_back(name);
+  };
+  if (all.size() < 2) return growing;
+  look_at(&DeferredWork::dirty_pages, 500, "the dirty pages");
+  look_at(&DeferredWork::redo_bytes, 4 * kMiB, "the redo log");
+  look_at(&DeferredWork::unpurged, 5000, "the backlog of purge");
+  return growing;
+}
+
+Prober::Prober(Topology& topology, const Load& load, const Goal& goal, TimeBudget deadline)
+    : topology_(topology),
+      load_(load.ForSearch()),
+      goal_(goal),
+      deadline_(deadline),
+      first_pool_pages_(CacheLimits(topology.primary().info()).pool_pages) {
+  if (const Sandbox* sandbox = topology.primary().sandbox()) first_settings_ = sandbox->settings();
+}
+
+void Prober::Use(const Settings& changes, Labels labels) {
+  labels_ = std::move(labels);
+  if (std::exchange(changes_, changes) == changes) return;
+  SandboxSettings settings = first_settings_.value();
+  settings.options.Add(AsOptions(changes));
+  Restart(settings);
+}
+
+Reading Prober::Take(const ProbeOrder& order) {
+  std::optional<double> ceiling;
+  Reading reading = RunUndisturbed(order, ceiling);
+  for (int tries = 0; tries < kMostSlowerTries; ++tries) {
+    if (!MayHaveFailedOfHurry(reading, goal_) || deadline_.is_over()) break;
+    ceiling = reading.rate;
+    reading = RunUndisturbed(order, ceiling);
   }
-  for (int runs = 1; runs < kMostRunsForSamples; ++runs) {
-    if (reading.latency.count() >= SamplesFor(probe.confirms) ||
+  for (int runs = 1; runs < kMostRunsForSamples && order.has_operations; ++runs) {
+    if (reading.latency.count() >= SamplesFor(order) || deadline_.is_over() ||
         Judge(reading, goal_) == LimitSearch::Outcome::kClearFail ||
         goal_.work.IsUnlikeLife(reading.outcome))
       break;
     topology_.recorder().Note(
         fmt::format("Only {} of the {} transactions for a p99 so far; run {} of at most {}",
-                    FormatCount(reading.latency.count()), FormatCount(SamplesFor(probe.confirms)),
-                    runs + 1, kMostRunsForSamples));
-    reading.Add(RunUndisturbed(order));
+                    FormatCount(reading.latency.count()), FormatCount(SamplesFor(order)), runs + 1,
+                    kMostRunsForSamples));
+    reading.Add(RunUndisturbed(order, ceiling));
   }
   return reading;
 }
 
-Reading Prober::Watch(uint64_t tenants, StateCounts& states) {
-  return RunUndisturbed({.name = "watch",
-                         .purpose = topology_.setup().operations.empty() ? "watched" : "alone",
-                         .tenants = tenants,
-                         .states = &states});
+bool Prober::is_machine_too_busy() const {
+  return busy_since_ && Clock::now() - *busy_since_ > kTooBusyTime;
 }
 
-Reading Prober::Concentrate(uint64_t tenants, uint64_t few) {
-  return RunUndisturbed({.name = "control",
-                         .purpose = fmt::format("their load on {}", FormatCount(few)),
-                         .tenants = tenants,
-                         .active = few});
-}
-
-Reading Prober::RunUndisturbed(const Order& order) {
+// `ceiling` replaces that of the warm-up, if that has proved too high.
+Reading Prober::RunUndisturbed(const ProbeOrder& order, std::optional<double> ceiling) {
   while (true) {
-    Reading reading = Run(order);
+    const Clock::time_point began = Clock::now();
+    Reading reading = Run(order, ceiling);
     if (reading.rate > 0) quietest_ = std::min(quietest_, reading.foreign_cpu());
+    busy_since_ = reading.foreign_cpu() < kTooBusyShare
+                      ? std::nullopt
+                      : std::optional(busy_since_.value_or(began));
     if (reading.uses_up_cpus()) reserve_ = kReserve;
     if (!MayHaveFailedOfOtherWork(reading, goal_, quietest_) ||
-        disturbed_runs_ == kMostDisturbedRuns)
+        disturbed_runs_ == kMostDisturbedRuns || is_machine_too_busy() || deadline_.is_over())
       return reading;
     ++disturbed_runs_;
     topology_.recorder().Note(
@@ -178,20 +257,22 @@ Reading Prober::RunUndisturbed(const Order& order) {
   }
 }
 
-Reading Prober::Run(const Order& order) {
-  if (!topology_.primary().can_restart()) return Measure(topology_, order);
+Reading Prober::Run(const ProbeOrder& order, std::optional<double> ceiling) {
+  if (!topology_.primary().can_restart()) return Measure(topology_, order, ceiling);
   const SandboxSettings settings = topology_.primary().sandbox()->settings();
   if (order.has_operations && AnyLastingChange(topology_.setup().operations)) {
     warm_tenants_ = 0;
     Reading reading;
     topology_.RunOnCopy(settings, topology_.recorder(), nullptr,
-                        [&](Topology& copy) { reading = Measure(copy, order); });
+                        [&](Topology& copy) { reading = Measure(copy, order, ceiling); });
     Restart(settings);
     return reading;
   }
   // A server keeps the memory that it took to make the tables, or to serve more tenants.
-  if (goal_.memory || order.confirms) Restart(settings);
-  return Measure(topology_, order);
+  const bool is_long = order.length != Length::kShort;
+  const bool is_first_long = !std::exchange(was_long_, is_long) && is_long;
+  if (goal_.memory || is_first_long) Restart(settings);
+  return Measure(topology_, order, ceiling);
 }
 
 void Prober::Restart(const SandboxSettings& settings) {
@@ -199,147 +280,113 @@ void Prober::Restart(const SandboxSettings& settings) {
   warm_tenants_ = 0;
 }
 
-WarmUpResult Prober::Warm(Trial& trial, Sender& traffic, const Order& order) {
-  WarmUpBounds bounds{load_.pacing.warmup, kLongestWarmUp, goal_.memory};
-  if (order.active > warm_tenants_) {
-    bounds.least_operations = kTransactionsToWarmTable * trial.spec().FirstTableOf(order.active);
-    warm_tenants_ = order.active;
-  }
-  return WarmUp(trial, traffic.Over(2 * runs_), bounds);
+Duration Prober::ShareOfBudget(double share) const {
+  if (!budget_) return Duration::max();
+  return std::min(FromSeconds(share * Seconds(*budget_)), deadline_.left().value());
 }
 
-Reading Prober::Measure(Topology& topology, const Order& order) {
-  ++runs_;
+WarmUpBounds Prober::BoundsOfWarmUp(const ProbeOrder& order) {
+  WarmUpBounds bounds{load_.pacing.warmup,
+                      std::min<Duration>(kLongestWarmUp, ShareOfBudget(kWarmUpShare)),
+                      goal_.memory};
+  if (order.active > warm_tenants_) {
+    bounds.least_operations =
+        kTransactionsToWarmTable * topology_.setup().spec.FirstTableOf(order.active);
+    warm_tenants_ = order.active;
+  }
+  return bounds;
+}
+
+Labels Prober::LabelsOf(const ProbeOrder& order) const {
   Labels labels = labels_;
   Extend(labels, {{"step", std::to_string(runs_)}, {"active", std::to_string(order.active)}});
+  return labels;
+}
+
+Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
+                        std::optional<double> ceiling) {
+  ++runs_;
   Trial trial(topology);
   trial.GetReady();
   Load own = load_;
   std::get<Workload>(own.work).active = order.active;
-  Pacing& load = own.pacing;
-  const std::unique_ptr<Sender> sender = own.Open(trial);
-  Sender& traffic = *sender;
+  const std::unique_ptr<Sender> traffic = own.Open(trial);
 
-  const WarmUpResult warm_up = Warm(trial, traffic, order);
+  Phase warming = traffic->Over(2 * runs_);
+  const auto counters = traffic->ObserveCaches(warming);
+  const WarmUpResult warm_up = WarmUp(trial, warming, BoundsOfWarmUp(order));
   Reading reading{.tenants = order.tenants,
                   .purpose = order.purpose,
                   .reserve = reserve_,
                   .ceiling = warm_up.per_second,
-                  .is_steady = warm_up.is_steady,
+                  .is_warm = warm_up.is_steady,
                   .memory = trial.server().local().ResidentBytes()};
-  if (!reading.is_steady || reading.Exceeds(goal_.memory)) {
-    Result& row = trial.topology().Record("warm-up", "transaction", warm_up.measured, labels);
-    row.summarised = false;
-    row.is_probe = true;
-    return Finish(reading, goal_, traffic, row);
+  if (!reading.Exceeds(goal_.memory)) {
+    Time(trial, *traffic, order,
+         PaceFor(reading.DemandOf(goal_), ceiling.value_or(reading.ceiling),
+                 LeastTimeOf(order, load_.pacing.time), SamplesFor(order)),
+         reading);
+    return reading;
   }
+  Result& row = topology.Record("warm-up", "transaction", warm_up.measured, LabelsOf(order));
+  row.summarised = false;
+  row.is_probe = true;
+  ReadEvidence(row, *counters, trial.server(), first_pool_pages_, reading);
+  Finish(goal_, *traffic, row, reading);
+  return reading;
+}
 
-  const Pace pace = PaceFor(reading.DemandOf(goal_), order.ceiling.value_or(reading.ceiling),
-                            load.time, order.confirms);
-  load.rate = reading.rate = pace.rate;
+void Prober::Time(Trial& trial, Sender& traffic, const ProbeOrder& order, Pace pace,
+                  Reading& reading) {
+  Connection& admin = trial.server().admin();
+  const bool settles = order.length == Length::kToSteadyState;
+  const Duration wanted = std::max(pace.time, settles ? kLongestRun * load_.pacing.time : 0s);
+  const Duration most =
+      std::clamp(ShareOfBudget(settles ? kSteadyRunShare : kRunShare), load_.pacing.time, wanted);
+  Pacing pacing = load_.pacing;
+  pacing.rate = reading.rate = pace.rate;
+
   Phase phase = traffic.Over(2 * runs_ + 1);
   phase.name = order.name;
-  phase.labels = labels;
-  phase.lead.schedule = load.For(pace.time, Random(trial.setup().arrival_seed, runs_).Next());
+  phase.labels = LabelsOf(order);
+  phase.lead.schedule = pacing.For(most, Random(trial.setup().arrival_seed, runs_).Next());
   phase.is_profiled = order.states != nullptr;
+  phase.is_probe = true;
+  if (!order.has_operations) phase.with_operations = Phase::WithOperations::kNot;
+  phase.explain = [&](Result& result) {
+    result.summarised = !result.profiles.empty();
+    pacing.DescribeOpenLoop(result);
+  };
   const auto counters = traffic.ObserveCaches(phase);
   std::shared_ptr<SessionStates> states;
   if (order.states != nullptr) {
     states = std::make_shared<SessionStates>(trial.server().endpoint(), trial.spec().prefix);
     phase.observers.push_back(states);
   }
+  std::vector<DeferredWork> deferred;
+  if (settles)
+    phase.observers.push_back(
+        Observe({.sample = [&] { deferred.push_back(DeferredWork::Read(admin)); }}));
 
-  phase.is_probe = true;
-  if (!order.has_operations) phase.with_operations = Phase::WithOperations::kNot;
-  phase.explain = [&](Result& result) {
-    result.summarised = !result.profiles.empty();
-    load.DescribeOpenLoop(result);
+  // A stall at the very start must not pass for the whole.
+  const Duration grace = std::max(load_.pacing.time, LeastTimeOf(order, load_.pacing.time) / 4);
+  phase.lead.is_over = [&](const Snapshot& so_far) {
+    const double planned = pace.rate * Seconds(std::max(pace.time, so_far.elapsed));
+    if (so_far.elapsed >= grace && IsHopeless(so_far.latency, planned, goal_)) return true;
+    return settles && so_far.elapsed >= pace.time && FindGrowth(deferred).empty();
   };
+  const NamedValues before = ReadGlobalStatus(admin);
   Result& row = trial.Measure(phase);
 
   const Measurement& measured = row.measurement;
+  const double fill = row.PerOperation(CacheFill(before, ReadGlobalStatus(admin)));
+  reading.is_warm = reading.is_warm || fill < kHarmlessFill;
   reading.latency = order.has_operations ? measured.accompanied.latency : measured.latency;
   reading.backlog = BacklogShare(measured);
-  reading.memory = trial.server().local().ResidentBytes();
-  ReadEvidence(row, *counters, trial.server().local(), reading);
+  if (settles) reading.still_growing = FindGrowth(deferred);
   if (states) *order.states = states->counts();
-  return Finish(reading, goal_, traffic, row);
-}
-
-std::optional<uint64_t> Grower::bound() const {
-  const std::optional<uint64_t> tables = topology_.setup().most_tables;
-  if (!tables) return std::nullopt;
-  return spec_.SchemaOf(*tables - 1) + 1;
-}
-
-uint64_t Grower::Most() const { return std::min(bound().value_or(UINT64_MAX), MostOnDisk()); }
-
-// Half of the time is left for the probes. A first, short step shows the pace.
-uint64_t Grower::MostWithin(const TimeBudget& time) const {
-  const std::optional<Duration> left = time.left();
-  if (!left) return UINT64_MAX;
-  constexpr uint64_t kFewestToTime = 4;
-  const uint64_t there = spec_.schemas();
-  if (timed_tenants_ == 0) return there + std::max<uint64_t>(there / 2, kFewestToTime);
-  return there + static_cast<uint64_t>(Ratio(left->count() / 2, growing_.count()) *
-                                       static_cast<double>(timed_tenants_));
-}
-
-DiskSpace Grower::FootprintOfTenant() const {
-  const Storage storage = Storage::Of(topology_.primary().info());
-  // The estimate has a part that does not grow with the tenants.
-  const uint64_t tenants = spec_.numbering().cycle_schemas();
-  CatalogSpec grown = spec_;
-  grown.tables = kMostTables;
-  const DiskSpace one = EstimateFootprint(grown, spec_.FirstTableOf(tenants), storage);
-  const DiskSpace two = EstimateFootprint(grown, spec_.FirstTableOf(2 * tenants), storage);
-  return {(two.bytes - one.bytes) / tenants, (two.inodes - one.inodes) / tenants};
-}
-
-uint64_t Grower::MostOnDisk() const {
-  const uint64_t most = spec_.SchemaOf(kMostTables);
-  const std::optional<fs::path>& folder = topology_.primary().local().data_folder;
-  if (!folder) return most;
-
-  const DiskSpace each = FootprintOfTenant();
-  const DiskSpace usable = FileSystem(*folder).Usable();
-  // The probes write too, and each server holds all tenants.
-  const double share = Ratio(0.8, topology_.servers());
-  double more = share * Ratio(usable.bytes, each.bytes);
-  if (each.inodes > 0) more = std::min(more, share * Ratio(usable.inodes, each.inodes));
-  // Each probe then has a copy of all.
-  if (AnyLastingChange(topology_.setup().operations))
-    more = std::max(0.0, (more - static_cast<double>(spec_.schemas())) / 2);
-  return std::min(most, spec_.schemas() + static_cast<uint64_t>(more));
-}
-
-void Grower::GrowTo(uint64_t tenants) {
-  const uint64_t tables =
-      std::min(spec_.FirstTableOf(tenants), topology_.setup().most_tables.value_or(kMostTables));
-  if (tables <= spec_.tables) return;
-  const uint64_t had = spec_.schemas();
-  const std::optional<uint64_t> before = topology_.primary().local().DataBytes();
-  const auto began = Clock::now();
-  topology_.Grow(tables);
-  Trial(topology_).PrepareCatalog();
-  topology_.recorder().report.findings.clear();  // They were of a part of the catalog.
-  growing_ += Clock::now() - began;
-  timed_tenants_ += tenants - had;
-  if (const auto after = topology_.primary().local().DataBytes(); before && after > before) {
-    added_tenants_ += tenants - had;
-    added_bytes_ += static_cast<double>(*after - *before);
-  }
-}
-
-std::optional<double> Grower::BytesWith(uint64_t tenants) const {
-  const std::optional<uint64_t> all = topology_.primary().local().DataBytes();
-  if (!all) return std::nullopt;
-
-  const double each = added_tenants_ > 0 ? Ratio(added_bytes_, added_tenants_)
-                                         : std::min<double>(FootprintOfTenant().bytes,
-                                                            Ratio(*all, spec_.schemas()));
-  return std::max(
-      0.0, static_cast<double>(*all) - each * static_cast<double>(spec_.schemas() - tenants));
+  ReadEvidence(row, *counters, trial.server(), first_pool_pages_, reading);
+  Finish(goal_, traffic, row, reading);
 }
 
 }  // namespace mtbench

@@ -1,5 +1,6 @@
+#include "modes/tune/candidates.h"
+
 #include "modes/cache/cache.h"
-#include "modes/tune/tune.h"
 
 namespace mtbench {
 namespace {
@@ -20,12 +21,24 @@ std::vector<uint64_t> Halvings(uint64_t most, uint64_t present) {
   return sizes;
 }
 
+uint64_t RoutinesOf(const CatalogSpec& spec, uint64_t tenants) {
+  const auto is_routine = [](const TemplateObject& other) {
+    return other.object.kind == ObjectKind::kProcedure ||
+           other.object.kind == ObjectKind::kFunction;
+  };
+  const std::vector<uint64_t> counts = spec.CountClasses(tenants);
+  uint64_t routines = 0;
+  for (size_t i = 0; i < counts.size(); ++i)
+    routines += counts[i] * std::ranges::count_if(spec.classes()[i].contents->others, is_routine);
+  return routines;
+}
+
 class Proposer {
  public:
   Proposer(const Observation& seen, const Demand& demand) : seen_(seen), demand_(demand) {}
 
   Candidate WholeTableCache() const {
-    Candidate candidate = ForTableCache("open tables");
+    Candidate candidate = ForTableCache(std::string(kAllOpenTables));
     if (candidate.evidence.empty() || limits_.open_tables >= need_) return candidate;
     uint64_t parts = limits_.instances;
     // More instances than can be in use at once would only cost memory.
@@ -132,6 +145,34 @@ class Proposer {
     return Simple("thread_cache_size", Each(seen_.new_threads, "threads started"), {size});
   }
 
+  Candidate SmallerPool() const {
+    constexpr uint64_t kLeastPool = 16 * kMiB;
+    const uint64_t used =
+        Less(limits_.pool_pages, caches_.free_pages.value_or(0)) * limits_.page_bytes;
+    std::vector<uint64_t> sizes;
+    for (const uint64_t bytes : {used * 2 / 3, used / 3}) {
+      if (bytes >= kLeastPool) AddOnce(sizes, limits_.pool_rounding.Down(bytes));
+    }
+    return Simple("innodb_buffer_pool_size", "the pool holds " + FormatBytes(used), sizes);
+  }
+
+  Candidate SmallerTableCache() const {
+    constexpr uint64_t kLeastTables = 100;
+    constexpr uint64_t kLeastDefinitions = 400;  // No server takes less.
+    const uint64_t open = std::min(limits_.open_tables, demand_.tables);
+    const uint64_t parts = std::min(limits_.instances, demand_.cpus);
+    Candidate candidate{"fewer open tables", FormatCountOf(open, "table") + " can be open"};
+    if (parts < limits_.instances && limits_.dialect.divides_table_cache())
+      candidate.sizes.push_back({{"table_open_cache", limits_.OpenCacheFor(open, parts)},
+                                 {"table_open_cache_instances", parts}});
+    if (const uint64_t fewer = open / 3; fewer >= kLeastTables)
+      candidate.sizes.push_back(
+          {{"table_open_cache", limits_.OpenCacheFor(fewer, limits_.instances)},
+           {"table_definition_cache",
+            std::min(std::max(fewer, kLeastDefinitions), limits_.table_definition_cache)}});
+    return candidate;
+  }
+
  private:
   static Candidate Simple(const std::string& setting, std::string evidence,
                           const std::vector<uint64_t>& sizes) {
@@ -152,21 +193,90 @@ class Proposer {
   uint64_t need_ = WithHeadroom(demand_.tables);
 };
 
+std::vector<Candidate> ThatApply(std::vector<std::pair<Candidate, std::string_view>> all) {
+  std::vector<Candidate> candidates;
+  for (auto& [candidate, limit] : all) {
+    if (!candidate.sizes.empty()) candidates.emplace_back(std::move(candidate)).lifts = limit;
+  }
+  return candidates;
+}
+
 }  // namespace
+
+Strings AsOptions(const Settings& settings) {
+  return Map(settings, [](const auto& setting) {
+    const auto& [name, value] = setting;
+    const bool is_size = value >= kMiB && value % kMiB == 0 && name.starts_with("innodb_");
+    return fmt::format("{}={}{}", name, is_size ? value / kMiB : value, is_size ? "M" : "");
+  });
+}
+
+std::string OnOneLine(const Settings& settings) { return Join(AsOptions(settings), " "); }
+
+std::string AsOptionLines(const Settings& settings) {
+  std::string text;
+  for (const std::string& option : AsOptions(settings)) {
+    if (option.starts_with("max_connections="))
+      text += "# It sizes the dictionary cache, and also admits that many clients.\n";
+    text += option + "\n";
+  }
+  return text;
+}
+
+Settings Merged(Settings base, const Settings& change) {
+  for (const auto& [name, value] : change) base[name] = value;
+  return base;
+}
+
+uint64_t MemoryOf(Server& server, uint64_t start_pool_pages) {
+  const CacheLimits limits(server.info());
+  const uint64_t added = Less(limits.pool_pages, start_pool_pages);
+  const uint64_t free = ReadGlobalStatus(server.admin())["Innodb_buffer_pool_pages_free"];
+  return server.local().ResidentBytes().value_or(0) + std::min(added, free) * limits.page_bytes;
+}
+
+Observation Observation::Of(Server& server, const Measurement& measured,
+                            const CacheCounters& counters, uint64_t start_pool_pages) {
+  return {.server = server.info(),
+          .measured = measured,
+          .memory = MemoryOf(server, start_pool_pages),
+          .caches = counters.RatesOver(measured.operations),
+          .redo_bytes_per_second =
+              Ratio(counters.RiseOf("Innodb_os_log_written"), Seconds(measured.elapsed)),
+          .new_threads = Ratio(counters.RiseOf("Threads_created"), measured.operations)};
+}
+
+Demand Demand::Of(const Topology& topology, const Load& load, uint64_t tenants) {
+  const Server& server = topology.primary();
+  const SandboxSettings& sandbox = server.sandbox()->settings();
+  const CatalogSpec& spec = topology.setup().spec;
+  const auto cpus = static_cast<uint64_t>(std::ceil(UsableCpus()));
+  return {.tables = tenants == spec.schemas() ? spec.tables : spec.FirstTableOf(tenants),
+          .schemas = tenants,
+          .routines = load.AsPart()->needs().users_sql ? RoutinesOf(spec, tenants) : 0,
+          .connections = load.pacing.connections.value_or(topology.recorder().name.threads),
+          .cpus = sandbox.cpus.empty() ? cpus : std::min<uint64_t>(cpus, sandbox.cpus.size()),
+          .descriptors =
+              server.local().DescriptorCeiling().value_or(CacheLimits(server.info()).descriptors),
+          .redo_bytes = RedoBytes(sandbox, server.dialect())};
+}
 
 std::vector<Candidate> Propose(const Observation& seen, const Demand& demand) {
   const Proposer proposer(seen, demand);
-  std::vector<Candidate> candidates = {proposer.WholeTableCache(),
-                                       proposer.Dictionary(),
-                                       proposer.Definitions(),
-                                       proposer.Pool(),
-                                       proposer.PartOfTableCache(),
-                                       proposer.OpenFiles(),
-                                       proposer.Redo(),
-                                       proposer.StoredPrograms(),
-                                       proposer.Threads()};
-  std::erase_if(candidates, [](const Candidate& candidate) { return candidate.sizes.empty(); });
-  return candidates;
+  return ThatApply({{proposer.WholeTableCache(), kTableCache},
+                    {proposer.Dictionary(), kTableCache},
+                    {proposer.Definitions(), kTableCache},
+                    {proposer.Pool(), kBufferPool},
+                    {proposer.PartOfTableCache(), kTableCache},
+                    {proposer.OpenFiles(), "the list of open files"},
+                    {proposer.Redo(), "the redo log"},
+                    {proposer.StoredPrograms(), "the cache of stored programs"},
+                    {proposer.Threads(), "the thread cache"}});
+}
+
+std::vector<Candidate> ProposeSavings(const Observation& seen, const Demand& demand) {
+  const Proposer proposer(seen, demand);
+  return ThatApply({{proposer.SmallerPool(), "memory"}, {proposer.SmallerTableCache(), "memory"}});
 }
 
 std::vector<Settings> BeyondLimit(const Observation& seen, const Demand& demand,

@@ -11,14 +11,6 @@ constexpr int kWarmUpsInBudget = 16;
 
 class OverMemory : public std::exception {};
 
-// A pool takes its memory only as it fills, which on the user's server it will.
-uint64_t MemoryOf(Server& server, uint64_t start_pool_pages) {
-  const CacheLimits limits(server.info());
-  const uint64_t added = Less(limits.pool_pages, start_pool_pages);
-  const uint64_t free = ReadGlobalStatus(server.admin())["Innodb_buffer_pool_pages_free"];
-  return server.local().ResidentBytes().value_or(0) + std::min(added, free) * limits.page_bytes;
-}
-
 // Tries settings on throwaway copies of a topology, whose primary stays stopped until it is
 // restarted. Borrows what it is given.
 class SandboxTestbed : public Testbed {
@@ -87,16 +79,11 @@ class SandboxTestbed : public Testbed {
     const Measurement& measured = row.measurement;
     if (measured.operations == 0)
       throw Failure("no transaction ended within --time; make it longer");
-    return {.server = trial.server().info(),
-            .measured = measured,
-            .outcome = traffic->Outcome(),
-            .memory = MemoryOf(trial.server(), start_pool_pages_),
-            .is_steady = warm_up.is_steady,
-            .caches = counters->RatesOver(measured.operations),
-            .redo_bytes_per_second =
-                Ratio(counters->RiseOf("Innodb_os_log_written"), Seconds(measured.elapsed)),
-            .new_threads = Ratio(counters->RiseOf("Threads_created"), measured.operations),
-            .row = row};
+    Observation seen = Observation::Of(trial.server(), measured, *counters, start_pool_pages_);
+    seen.outcome = traffic->Outcome();
+    seen.is_steady = warm_up.is_steady;
+    seen.row = row;
+    return seen;
   }
 
   Topology& topology_;
@@ -109,8 +96,7 @@ class SandboxTestbed : public Testbed {
   Clock::time_point began_ = Clock::now();
 };
 
-const Flag kTuneBudgetFlag("tune-budget", takes::Time(), 8min,
-                           "How long to try settings, once the catalog is built");
+const auto kRoundsBudgetFlag = kTuneBudgetFlag.WithDefault(8min);
 const auto kRoundTimeFlag = kTimeFlag.WithDefault(3s);
 
 const auto kTuneProfileFlag =
@@ -122,17 +108,6 @@ constexpr auto kNotProfiled = WarningKind("not_profiled", "--mode tune is not pr
 constexpr auto kLessMemory = WarningKind(
     "less_memory",
     "two servers run at once, so on this machine each gets {memory} and not all of --memory-limit");
-
-uint64_t RoutinesOf(const CatalogSpec& spec) {
-  const auto is_routine = [](const TemplateObject& other) {
-    return other.object.kind == ObjectKind::kProcedure ||
-           other.object.kind == ObjectKind::kFunction;
-  };
-  uint64_t routines = 0;
-  for (uint64_t schema = 0; schema < spec.schemas(); ++schema)
-    routines += std::ranges::count_if(spec.TemplateOf(schema).others, is_routine);
-  return routines;
-}
 
 Settings RelaxationOf(const Server& server) {
   const NamedValues& settings = server.info().settings;
@@ -149,7 +124,7 @@ class TuneServer : public Strategy {
  public:
   explicit TuneServer(const Arguments& arguments)
       : Strategy(ReadApplication(arguments, kRoundTimeFlag)),
-        budget_(arguments.Get(kTuneBudgetFlag)),
+        budget_(arguments.Get(kRoundsBudgetFlag)),
         memory_(arguments.Find(kMemoryLimitFlag)),
         work_(WorkGoal::Read(arguments)) {}
 
@@ -197,8 +172,6 @@ class TuneServer : public Strategy {
  private:
   Demand DemandOf(const Topology& topology) const {
     const Server& server = topology.primary();
-    const SandboxSettings& sandbox = server.sandbox()->settings();
-    const CatalogSpec& spec = topology.setup().spec;
     const uint64_t on_disk = AllocatedBytes(server.sandbox()->data_folder()).value_or(0);
     const uint64_t usable = FileSystem(server.sandbox()->folder()).Usable().bytes;
     if (2 * on_disk > usable)
@@ -206,19 +179,10 @@ class TuneServer : public Strategy {
           "tuning works on two copies of the data, of {} each, and the disk has {} to spare; use "
           "fewer --tenants, or a --sandbox-parent with more room",
           FormatBytes(on_disk), FormatBytes(usable));
-    const uint64_t redo = RedoBytes(sandbox, server.dialect());
-    const auto cpus = static_cast<uint64_t>(std::ceil(UsableCpus()));
-    return {
-        .tables = spec.tables,
-        .schemas = spec.schemas(),
-        .routines = sendable().needs().users_sql ? RoutinesOf(spec) : 0,
-        .data_bytes = Less(on_disk, redo),
-        .connections = load().value().pacing.connections.value_or(topology.recorder().name.threads),
-        .cpus = sandbox.cpus.empty() ? cpus : std::min<uint64_t>(cpus, sandbox.cpus.size()),
-        .descriptors =
-            server.local().DescriptorCeiling().value_or(CacheLimits(server.info()).descriptors),
-        .memory = MemoryToSpend(topology),
-        .redo_bytes = redo};
+    Demand demand = Demand::Of(topology, load().value(), topology.setup().spec.schemas());
+    demand.data_bytes = Less(on_disk, demand.redo_bytes);
+    demand.memory = MemoryToSpend(topology);
+    return demand;
   }
 
   // Two topologies run at once, in place of the one that is there now.
@@ -238,22 +202,13 @@ class TuneServer : public Strategy {
 
 }  // namespace
 
-Strings AsOptions(const Settings& settings) {
-  return Map(settings, [](const auto& setting) {
-    const auto& [name, value] = setting;
-    const bool is_size = value >= kMiB && value % kMiB == 0 && name.starts_with("innodb_");
-    return fmt::format("{}={}{}", name, is_size ? value / kMiB : value, is_size ? "M" : "");
-  });
-}
-
 Mode TuneMode() {
   return {.name = "tune",
           .summary = "Try settings under the tenants' traffic, and write those that help",
           .flags = WithWorkloadFlags(
-              {&kGoalErrorsFlag, &kMemoryLimitFlag, &kTuneBudgetFlag, &kRoundTimeFlag}),
+              {&kGoalErrorsFlag, &kMemoryLimitFlag, &kRoundsBudgetFlag, &kRoundTimeFlag}),
           .conditional = {&kTuneProfileFlag},
           .company = Company::kReplicaAndOperations,
-          .in_checkup = {{kTimeFlag, 1500ms}, {kTuneBudgetFlag, 240s}},
           .make = Make<TuneServer>,
           .conclude_row = ConcludeTuning};
 }

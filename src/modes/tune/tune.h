@@ -1,28 +1,9 @@
 #pragma once
 
-#include "mtbench/modes/shared_flags.h"
+#include "modes/tune/candidates.h"
 #include "mtbench/stats/pairs.h"
 
 namespace mtbench {
-
-// Here, Settings are changes to those that a server starts with.
-
-// As a server takes them: NAME=VALUE.
-Strings AsOptions(const Settings& settings);
-
-// What a warm server showed under the load.
-struct Observation {
-  ServerInfo server;
-  Measurement measured{};
-  TrafficOutcome outcome{};
-  // Resident, and what has been added to the pool and is not filled yet.
-  uint64_t memory = 0;
-  bool is_steady = true;
-  CacheRates caches{};
-  double redo_bytes_per_second = 0;
-  double new_threads = 0;  // For each transaction.
-  Result row{};            // Of its latest round, for the doubts.
-};
 
 // One round of a paired comparison.
 struct PairedRound {
@@ -43,36 +24,6 @@ class Testbed {
                                           std::optional<uint64_t> memory) = 0;
   virtual Duration Spent() const = 0;
 };
-
-// What the load asks of a server, and what the machine allows.
-struct Demand {
-  uint64_t tables = 0;
-  uint64_t schemas = 0;
-  uint64_t routines = 0;  // Of all tenants, if the load may call any.
-  uint64_t data_bytes = 0;
-  uint64_t connections = 0;
-  uint64_t cpus = 0;
-  uint64_t descriptors = 0;  // The most that a server can get.
-  uint64_t memory = 0;       // The same.
-  uint64_t redo_bytes = 0;   // As the server starts.
-};
-
-// A change that the evidence speaks for.
-struct Candidate {
-  std::string name{};
-  std::string evidence{};
-  std::vector<Settings> sizes{};  // From generous to cheap, for where memory is short.
-};
-
-// For a server that showed this. The most promising comes first. None weakens durability.
-std::vector<Candidate> Propose(const Observation& seen, const Demand& demand);
-
-// What it would propose, were it not for one `limit` of the demand.
-std::vector<Settings> BeyondLimit(const Observation& seen, const Demand& demand,
-                                  uint64_t Demand::*limit);
-
-// What a server with these settings asks for as it starts.
-uint64_t DescriptorsOf(const ServerInfo& server);
 
 // Two settings, compared in one round or more.
 struct PairedTest {

@@ -9,11 +9,6 @@ constexpr double kGainToRuleOut = 1.1;  // Before a change is said not to help.
 constexpr size_t kMostRounds = 3;
 constexpr size_t kLeastRoundsToConfirm = 2;
 
-Settings Merged(Settings base, const Settings& change) {
-  for (const auto& [name, value] : change) base[name] = value;
-  return base;
-}
-
 // Leaves out what is for a setting that the list already has.
 void AddNew(const std::vector<Settings>& changes, std::vector<Settings>& list) {
   for (const Settings& change : changes) {

@@ -3,15 +3,6 @@
 namespace mtbench {
 namespace {
 
-constexpr Metric kGain{"gain", kNumber, kHigher, "gain"};
-constexpr Metric kGainLow{"gain_low", kNumber, kHigher, "gain, at least"};
-constexpr Metric kGainHigh{"gain_high", kNumber, kHigher, "gain, at most"};
-constexpr Metric kSettingsChanged{"settings_changed", kCount, kNeither, "settings changed"};
-constexpr Metric kChangesTried{"changes_tried", kCount, kNeither, "changes tried"};
-constexpr Metric kGainUnknown{"gain_is_unknown", kFlag, kLower, "could not tell"};
-constexpr Metric kStartRate{"start_per_second", kPerSecond, kHigher, "per second at the start"};
-constexpr Metric kStartMemory{"start_rss_bytes", kBytes, kLower, "server memory at the start"};
-
 constexpr FindingKind kAttempts{"attempts", "Tried", "each against the best settings until then"};
 constexpr FindingKind kAttempt{"attempt", "", "{change}: {result}"};
 constexpr FindingKind kMeasuredAttempt{
@@ -87,8 +78,6 @@ constexpr FindingKind kRelaxIfAllowed{"relax_durability", "",
 constexpr Choices<Attempt::Result, 6> kAttemptResults{{"helps", "no clear gain", "could not tell",
                                                        "too much memory", "needed",
                                                        "not needed after all"}};
-
-std::string OnOneLine(const Settings& settings) { return Join(AsOptions(settings), " "); }
 
 std::string CountSettings(double count) { return FormatCountOf(std::llround(count), "setting"); }
 
@@ -217,6 +206,7 @@ std::vector<Action> AdviseOnTuning(const Tuning& tuning, const TuningPlan& plan)
 }
 
 void ConcludeTuning(const Row& row, Conclusions& conclusions) {
+  if (!row.first().summarised) return;  // It is of a climb, whose answers say it all.
   const double changed = row.Typical(kSettingsChanged).value();
   if (changed == 0) {
     const FindingKind& tried = row.Flags(kGainUnknown) ? kInconclusiveHeadline : kNoGainHeadline;
@@ -253,9 +243,7 @@ std::string WriteOptionFile(const Tuning& tuning, const Demand& demand) {
     text += fmt::format("\n# {}\n", merit == tuning.merits.end()
                                         ? "not weighed by itself, for lack of time"
                                         : DescribeGain(merit->second));
-    if (name == "max_connections")
-      text += "# It sizes the dictionary cache, and also admits that many clients.\n";
-    text += AsOptions({{name, value}}).front() + "\n";
+    text += AsOptionLines({{name, value}});
   }
   return text;
 }

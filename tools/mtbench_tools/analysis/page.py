@@ -32,6 +32,21 @@ class Answer:
 
 
 @dataclass
+class Staircase:
+    steps: list[Finding]
+    remarks: list[Finding]  # On the cures that are no step.
+
+    def percent(self, tenants: float | str) -> float:
+        """Of the longest bar. An open range has no number."""
+        ends = (step.facts["most_tenants"] or step.facts["tenants"] for step in self.steps)
+        return 100 * float(tenants or 0) / max(1, *ends)
+
+
+def _is_beside(finding: Finding, staircase: Finding) -> bool:
+    return finding.row == staircase.row and finding.kind in ("passed_over", "untried")
+
+
+@dataclass
 class Section:
     """The part of the page for one run."""
 
@@ -48,9 +63,21 @@ class Section:
 
     @property
     def answers(self) -> list[Answer]:
+        """What somebody decides by. A run without such headlines has all of its own."""
+        leading = [Answer(each, []) for each in self.run.headlines if each.is_answer]
+        return leading or self._others
+
+    @property
+    def also_measured(self) -> list[Answer]:
+        return self._others if self.run.trust else []
+
+    @property
+    def _others(self) -> list[Answer]:
         """A doubt stands once, at the first headline that it touches in a case."""
         answers, said = [], set()
         for headline in sorted(self.run.headlines, key=self._place_of):
+            if headline.is_answer:
+                continue
             case = self.run.cases[headline.row]
             caveats = [
                 ": ".join(filter(None, (each.topic, each.text)))
@@ -69,9 +96,28 @@ class Section:
         return leading.index(kind) if kind in leading else len(leading)
 
     @property
+    def doubts(self) -> list[str]:
+        """Those about the rows that somebody decides by."""
+        rows = (self.run.cases[each.row] for each in self.run.headlines if each.is_answer)
+        return list(dict.fromkeys(doubt for row in rows for doubt in row.doubts))
+
+    @property
     def other_warnings(self) -> list[str]:
-        shown = {doubt for answer in self.answers for doubt in answer.doubts}
+        shown = {doubt for answer in self._others for doubt in answer.doubts} | set(self.doubts)
         return [warning for warning in self.run.warnings if warning not in shown]
+
+    @property
+    def staircases(self) -> list[Staircase]:
+        return [
+            Staircase(each.details, [f for f in self.run.findings if _is_beside(f, each)])
+            for each in self.run.findings
+            if each.kind == "staircase"
+        ]
+
+    @property
+    def loads(self) -> list[Case]:
+        """The rows that say where the time of their transactions went."""
+        return [case for case in self.run.cases.values() if case.find("transactions")]
 
     @property
     def queries(self) -> list[tuple[Case, str]]:
@@ -90,6 +136,7 @@ def render(runs: list[Run]) -> str:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     environment.filters["over"] = lambda value, unit: numbers.plain(value and value / unit)
+    environment.filters["sentence"] = lambda text: text[:1].upper() + text[1:]
     template = Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         sections=[Section(run) for run in runs],

@@ -25,6 +25,7 @@ def read(document: Json, folder: Path | None, run: Run) -> None:
                     target.append(_finding(owner["name"], each))
     run.findings += [_finding("", each) for each in document["over_all_cases"]]
     run.headlines = [_finding(each["row"], each) for each in document["headlines"]]
+    run.trust = [_finding(each["row"], each) for each in document.get("trust", [])]
     run.actions = [_finding("", each) for each in document.get("actions", [])]
     run.warnings = list(document["warnings"])
     run.skipped = [f"{each['name']}: {each['reason']}" for each in document["skipped"]]
@@ -39,6 +40,8 @@ def _add_row(row: Json, trial: Json, folder: Path | None, run: Run) -> None:
     case.shortened, case.trial = dict(row.get("short_labels", {})), trial["name"]
     case.findings = case.findings or [_finding(row["name"], each) for each in row["findings"]]
     case.warnings += [each for each in trial.get("warnings", []) if each not in case.warnings]
+    case.doubts = case.doubts or [each["text"] for each in row.get("doubts", [])]
+    case.statements = case.statements or row.get("statements", [])
     figures = {name: float(value) for name, value in row["figures"].items()}
     case.repetitions.append(Repetition(figures, row.get("error")))
     if folder and "profile" in row:
@@ -57,5 +60,6 @@ def _finding(row: str, finding: Json) -> Finding:
         [_finding(row, each) for each in finding.get("details", [])],
         apart=finding.get("case", ""),
         spread=finding.get("spread", ""),
+        is_answer=finding.get("is_answer", False),
         settings=finding.get("settings", []),
     )

@@ -29,6 +29,7 @@ class Finding:
     details: list[Finding] = field(default_factory=list)
     apart: str = ""  # What tells its case from the others of a sweep.
     spread: str = ""  # Of a headline: how well it is known.
+    is_answer: bool = False  # Of a headline: whether it is what somebody decides by.
     settings: list[str] = field(default_factory=list)  # Of an action: lines for my.cnf.
 
 
@@ -60,6 +61,8 @@ class Case:
     trial: str = ""  # The name under which the run's context has what is special to it.
     findings: list[Finding] = field(default_factory=list)  # Of the first repetition.
     warnings: list[str] = field(default_factory=list)  # Those given while it ran.
+    doubts: list[str] = field(default_factory=list)  # Those of them that question its figures.
+    statements: list[Json] = field(default_factory=list)  # The costliest first.
 
     @property
     def short_labels(self) -> dict[str, str]:
@@ -146,6 +149,7 @@ class Run:
     titles: dict[str, str] = field(default_factory=dict)  # Of its metrics.
     setup: list[Finding] = field(default_factory=list)  # What was tested.
     headlines: list[Finding] = field(default_factory=list)
+    trust: list[Finding] = field(default_factory=list)  # How far the answers hold.
     actions: list[Finding] = field(default_factory=list)  # The largest gain first.
     findings: list[Finding] = field(default_factory=list)  # Of the first repetition.
     warnings: list[str] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from mtbench_tools.analysis.charts.bars import Judged, intervals
@@ -20,40 +21,57 @@ from mtbench_tools.analysis.runs import Case, Finding
 
 
 def capacity(entries: list[Entry]) -> Iterator[Picture]:
-    answers = [entry for entry in entries if entry.case.values("capacity_tenants")]
-    for answer in answers:
-        probes = [entry.case for entry in entries if _is_step_of(entry, answer)]
-        if probes:
-            yield _search(answer.case, probes, f"The search: {answer.label(answers)}")
+    """One chart for all settings of a case."""
+    searches: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.case.values("capacity_tenants"):
+            searches[f"{entry.origin} {_apart_from_settings(entry.case)}"].append(entry)
+    firsts = [answers[0] for answers in searches.values()]
+    for answers in searches.values():
+        if probes := [entry.case for entry in entries if _is_step_of(entry, answers[0])]:
+            title = f"The search: {answers[0].label(firsts, without='settings')}"
+            yield _search([each.case for each in answers], probes, title)
+
+
+def _apart_from_settings(case: Case) -> dict[str, str]:
+    return {key: value for key, value in case.labels.items() if key != "settings"}
 
 
 def _is_step_of(step: Entry, answer: Entry) -> bool:
     return (
         step.origin == answer.origin
         and step.case.kind in ("capacity/probe", "capacity/confirm")
-        and answer.case.labels.items() <= step.case.labels.items()
+        and _apart_from_settings(answer.case).items() <= step.case.labels.items()
         and step.case.in_any("judged_p99_us") is not None
     )
 
 
-def _search(answer: Case, probes: list[Case], title: str) -> Picture:
+def _search(answers: list[Case], probes: list[Case], title: str) -> Picture:
     figure, (axes,) = new_chart(1, height=3)
-    runs = [each.figures for probe in probes for each in probe.repetitions]
-    for met, style, colour, label in ((1, "o", GOOD, "met the goal"), (0, "x", BAD, "missed it")):
-        points = [
-            (run["probed_tenants"], run["judged_p99_us"] / 1000)
-            for run in runs
-            if run.get("met_goal") == met and "judged_p99_us" in run
-        ]
-        if points:
-            axes.plot(*zip(*points), style, color=colour, label=f"a run that {label}")
-    goal = answer.milliseconds("goal_p99_us")[0]
+    points: dict[tuple[bool, bool], list[tuple[float, float]]] = defaultdict(list)
+    for probe in probes:
+        is_changed = probe.labels.get("settings", "start") != "start"
+        for run in (each.figures for each in probe.repetitions if "judged_p99_us" in each.figures):
+            point = (run["probed_tenants"], run["judged_p99_us"] / 1000)
+            points[is_changed, run.get("met_goal") == 1].append(point)
+    for (is_changed, has_met), some in sorted(points.items()):
+        settings = "changed" if is_changed else "the present"
+        axes.plot(
+            *zip(*some),
+            "s" if is_changed else "o",
+            color=GOOD if has_met else BAD,
+            fillstyle="none" if is_changed else "full",
+            label=f"{'met' if has_met else 'missed'} the goal, with {settings} settings",
+        )
+    goal = answers[0].milliseconds("goal_p99_us")[0]
     axes.axhline(goal, color="0.3", linestyle="--", label=f"the goal: {goal:g} ms")
-    tenants = answer.typical("capacity_tenants") or 0
-    bound = "at least " if answer.is_lower_bound else ""
-    axes.axvline(tenants, color="0.3", linewidth=1, linestyle=":")
     label_axes(axes, "tenants", "p99 latency (ms)", "y")
-    write_at_line(axes, tenants, f"capacity: {bound}{tenants:,.0f}")
+    for place, answer in enumerate(answers):
+        tenants = answer.typical("capacity_tenants") or 0
+        name = "tuned" if answer.labels.get("settings") == "tuned" else "capacity"
+        bound = "at least " if answer.is_lower_bound else ""
+        axes.axvline(tenants, color="0.3", linewidth=1, linestyle=":")
+        write_at_line(axes, tenants, f"{name}: {bound}{tenants:,.0f}", place)
     return finish(figure, title)
 
 

@@ -1,0 +1,108 @@
+#!/usr/bin/env python3
+"""Judges --mode checkup by plain runs of --mode traffic, on the example shop.
+
+pool, cache, query   plant that limit, and set the start beside the cure at the tuned answer
+holds                gives the p99 of ten minutes at the answer, and at 1.3 times the answer
+busy                 runs it beside a process that hogs a CPU
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness import MTBENCH, SHOP, SHOP_WORKLOAD, output_of
+
+RATE = 10  # Of a tenant. That, the connections and the goal are the checkup's defaults.
+GOAL_MS = 20
+SEARCH = """
+-- name: search, weight: 3
+SELECT id, title FROM product WHERE description LIKE CONCAT('%', {text:2}, '%') ORDER BY title;
+"""
+STARVED = {"pool": "innodb_buffer_pool_size=16M", "cache": "table_open_cache=64"}
+# So that only the planted limit stands before the CPU.
+AMPLE = ["innodb_buffer_pool_size=1G", "table_open_cache=9000", "table_open_cache_instances=1"]
+
+
+@dataclass
+class Shop:
+    folder: Path
+    flags: list[str]  # Of the server, the tenant and the load.
+
+    def checkup(self) -> list[dict[str, Any]]:
+        """The answers' rows: that with the present settings, and any with tuned ones."""
+        began = time.monotonic()
+        output_of(MTBENCH, "--mode", "checkup", *self.flags, "--out", self.folder)
+        print(f"The checkup took {time.monotonic() - began:.0f} s:")
+        run = json.loads((self.folder / "mtbench-run.json").read_text())
+        for line in [each for each in run["headlines"] if each.get("is_answer")] + run["actions"]:
+            print(" ", line["text"], *line.get("settings", []), flush=True)
+        rows = json.loads((self.folder / "result.json").read_text())["benchmarks"]
+        return [row for row in rows if "capacity_tenants" in row]
+
+    def p99_ms(self, tenants: int, is_tuned: bool, duration: str) -> float:
+        """On a new server, after the tenants' own rate has warmed it."""
+        load = ["--tenants", str(tenants), "--rate", str(RATE * tenants), "--connections", "16"]
+        times = ["--warmup", "30s", "--time", duration, "--benchmark_format", "json"]
+        tuned = ["--server-config", str(self.folder / "tuned.cnf")] if is_tuned else []
+        run = output_of(MTBENCH, "--mode", "traffic", *self.flags, *tuned, *load, *times)
+        p99 = float(json.loads(run)["benchmarks"][0]["p99_us"]) / 1000
+        settings = "tuned" if is_tuned else "present"
+        verdict = "meets" if p99 <= GOAL_MS else "misses"
+        print(f"{tenants} tenants, {settings} settings: {p99:.1f} ms {verdict} it", flush=True)
+        return p99
+
+
+def flags_for(job: str, folder: Path) -> list[str]:
+    workload, rows = folder / "load.sql", "20"
+    workload.write_text(SHOP_WORKLOAD.read_text() + (SEARCH if job == "query" else ""))
+    if job == "query":
+        rows += ",product=20000"
+    flags = ["--tenant", str(SHOP), "--tenant-rows", rows, "--workload", str(workload)]
+    if job not in STARVED:
+        return flags
+    (folder / "my.cnf").write_text("\n".join(["[mysqld]", *AMPLE, STARVED[job], ""]))
+    return [*flags, "--server-config", str(folder / "my.cnf")]
+
+
+def judge(job: str, shop: Shop) -> None:
+    if job == "busy":
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as hog:
+            try:
+                shop.checkup()
+            finally:
+                hog.kill()
+        return
+    answers = [round(row["capacity_tenants"]) for row in shop.checkup()]
+    is_tuned = len(answers) > 1
+    if job in STARVED:
+        for tuned in (False, True):
+            shop.p99_ms(answers[-1], tuned, "20s")
+    elif job == "holds":
+        for tenants in (answers[-1], round(1.3 * answers[-1])):
+            shop.p99_ms(tenants, is_tuned, "10m")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("job", choices=[*STARVED, "query", "holds", "busy"])
+    parser.add_argument("--mysqld", help="the server, if not the installed one")
+    parser.add_argument("--out", type=Path, help="a folder that keeps the checkup's report")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        flags = flags_for(options.job, Path(name))
+        flags += ["--mysqld", options.mysqld] if options.mysqld else []
+        judge(options.job, Shop(options.out or Path(name, "out"), flags))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "modes/capacity/search.h"
+
+namespace mtbench {
+
+// What an answer is set against.
+struct Basis {
+  TodaysFleet today{};
+  ServerMachine here{};
+  bool has_logged_rate = false;
+  bool has_given_rate = false;
+  std::optional<Duration> logged_p99{};  // If the goal follows from it.
+};
+
+// Such as "at least 40 tenants".
+std::string InWords(const Answer& answer);
+
+void ReportAnswer(const Answer& answer, const Basis& basis, Result& row);
+// What bears on all answers of a case alike: the twin, the load and the machine.
+Findings DescribeBasis(const Answer& answer, const Basis& basis);
+// What to do about its cause, and what to plan for.
+std::vector<Action> AdviseOnCapacity(const Answer& answer, const Basis& basis, bool is_tuned);
+// What tuned settings did to it.
+Finding CompareAnswers(const Answer& before, const Answer& after);
+void ConcludeCapacity(const Row& row, Conclusions& conclusions);
+
+}  // namespace mtbench

@@ -1,0 +1,216 @@
+#include "modes/capacity/climb.h"
+
+namespace mtbench {
+namespace {
+
+// A smaller gain could be the machine's drift, and is not worth a restart of production.
+constexpr double kLeastStep = 1.15;
+// A cure is tried further up than that, since a short probe is milder than a confirmation.
+constexpr double kTriedStep = 1.35;
+constexpr int kMostBaselines = 3;
+// Tenants fit up to about this share of the most that the server gets done.
+constexpr double kUsableCeiling = 0.8;
+
+constexpr FindingKind kCured{"gave_out_cache", kGaveOut,
+                             "{cache}: {evidence}\nat {tenants} tenants, {change} took p99 from "
+                             "{p99_of_all} to {p99}"};
+
+uint64_t Times(double factor, uint64_t tenants) {
+  return static_cast<uint64_t>(std::ceil(factor * static_cast<double>(tenants)));
+}
+
+// From generous to cheap, for where memory is short.
+using Sizes = std::vector<Cure>;
+
+Sizes SizesOf(const Candidate& candidate) {
+  return Map(candidate.sizes, [&](const Settings& size) {
+    return Cure{std::string(candidate.lifts), candidate.evidence, size};
+  });
+}
+
+// It is named after the first.
+Cure Together(const std::vector<Cure>& cures) {
+  Cure all = cures.front();
+  for (const Cure& cure : cures) all.change = Merged(cure.change, all.change);
+  return all;
+}
+
+class Climber {
+ public:
+  explicit Climber(ProvingGround& ground) : ground_(ground) {}
+
+  Staircase Run() && {
+    staircase_.steps.push_back({ground_.Search({}, 0)});
+    while (TakeStep()) {
+    }
+    return std::move(staircase_);
+  }
+
+ private:
+  Staircase::Step& top() { return staircase_.steps.back(); }
+
+  bool TakeStep() {
+    const Answer& now = top().answer;
+    if (!now.failed || now.is_too_busy || now.goal.work.FailsTooOften(now.failed->outcome))
+      return false;
+    const uint64_t target = std::max(Times(kTriedStep, now.tenants()), now.failed->tenants);
+    const std::vector<Sizes> cures = CuresFor(*now.failed, target);
+    if (cures.empty()) return false;
+
+    baseline_ = FailWithoutCure(target);
+    is_out_of_time_ = !baseline_;
+    trials_.clear();
+    if (const std::optional<CureTrial> proof = baseline_ ? FindCure(cures) : std::nullopt) {
+      if (SearchWith(*proof)) return true;
+    }
+    staircase_.passed_over = trials_;
+    Diagnosis& diagnosis = top().answer.diagnosis.value();
+    if (is_out_of_time_) {
+      for (const Sizes& sizes : cures) {
+        const auto is_it = [&](auto& trial) { return trial.cure.change == sizes[0].change; };
+        if (std::ranges::none_of(trials_, is_it)) staircase_.untried.push_back(sizes[0]);
+      }
+    } else if (diagnosis.besides_caches) {
+      diagnosis.cause = *diagnosis.besides_caches;
+    }
+    return false;
+  }
+
+  // That of the cause comes first. A cache is sized for the tenants at which the next limit is due,
+  // or else for the most that the machine allows, so that one step does what a setting can.
+  std::vector<Sizes> CuresFor(const Reading& failed, uint64_t target) {
+    const Answer& now = top().answer;
+    if (failed.Exceeds(now.goal.memory))
+      return Map(ProposeSavings(failed.seen.value(), ground_.DemandOf(target)), SizesOf);
+
+    const double uncached = now.diagnosis.value().uncached_per_second / now.goal.tenant_rate;
+    const uint64_t wanted = std::max(static_cast<uint64_t>(kUsableCeiling * uncached), 2 * target);
+    std::vector<Candidate> all;
+    for (uint64_t size = std::max(target, std::min(wanted, ground_.Reach()));;
+         size = std::max(target, size * 3 / 4)) {
+      for (const Candidate& candidate : Propose(failed.seen.value(), ground_.DemandOf(size))) {
+        if (!Includes(all, candidate.name, &Candidate::name)) all.push_back(candidate);
+      }
+      if (size == target) break;
+    }
+    // Tables that stay open need no other cache.
+    if (Includes(all, kAllOpenTables, &Candidate::name))
+      std::erase_if(
+          all, [](auto& each) { return each.lifts == kTableCache && each.name != kAllOpenTables; });
+    std::ranges::stable_partition(all, [&](auto& each) { return each.lifts == now.cause()->name; });
+    return Map(all, SizesOf);
+  }
+
+  // Right before the cures, so that the machine's drift does not pass for a gain.
+  std::optional<Reading> FailWithoutCure(uint64_t tenants) {
+    const Answer& now = top().answer;
+    for (int i = 0; i < kMostBaselines && ground_.HasTimeForStep(); ++i) {
+      tenants = std::max(now.failed.value().tenants, std::min(tenants, ground_.Reach()));
+      std::optional<Reading> reading = ground_.Try(top().settings, tenants);
+      if (!reading || !Passes(Judge(*reading, now.goal))) return reading;
+      tenants = Times(kLeastStep, tenants);
+    }
+    return std::nullopt;
+  }
+
+  // The likeliest; then all at once, since if that is too slow, no part of it can pass.
+  std::optional<CureTrial> FindCure(const std::vector<Sizes>& cures) {
+    if (auto proof = TrySizes(cures.front())) return proof;
+    if (cures.size() == 1) return std::nullopt;
+    if (!baseline_.value().Exceeds(top().answer.goal.memory)) {
+      const std::vector<Cure> all = Map(cures, [](const Sizes& sizes) { return sizes.front(); });
+      const std::optional<CureTrial> together = Try(Together(all));
+      if (together && together->helps) return WithoutRiders(all, *together);
+      if (!together || together->p99) return std::nullopt;
+    }
+    for (const Sizes& sizes : std::span(cures).subspan(1)) {
+      if (auto proof = TrySizes(sizes)) return proof;
+    }
+    return std::nullopt;
+  }
+
+  // Leaves out each of the cures in turn, the least likely first. The one that is missed the most
+  // names the limit.
+  CureTrial WithoutRiders(std::vector<Cure> cures, CureTrial proof) {
+    std::optional<Cure> most_missed;
+    Duration worst{};
+    for (size_t left = cures.size(); left > 0 && cures.size() > 1; --left) {
+      std::vector<Cure> others = cures;
+      others.erase(others.begin() + static_cast<ptrdiff_t>(left) - 1);
+      const std::optional<CureTrial> trial = Try(Together(others));
+      if (!trial) break;
+      if (trial->helps) {
+        cures = others;
+        proof = *trial;
+      } else if (trial->p50 > worst) {
+        worst = trial->p50;
+        most_missed = cures[left - 1];
+      }
+    }
+    if (most_missed) proof.cure = {most_missed->lifts, most_missed->evidence, proof.cure.change};
+    return proof;
+  }
+
+  std::optional<CureTrial> TrySizes(const Sizes& sizes) {
+    for (const Cure& cure : sizes) {
+      std::optional<CureTrial> trial = Try(cure);
+      if (trial && trial->helps) return trial;
+      if (!trial || trial->p99) break;
+    }
+    return std::nullopt;
+  }
+
+  // Nothing if there is no time.
+  std::optional<CureTrial> Try(const Cure& cure) {
+    const auto is_it = [&](const CureTrial& each) { return each.cure.change == cure.change; };
+    if (const CureTrial* known = FirstWhere(trials_, is_it)) return *known;
+    const Goal& goal = top().answer.goal;
+    const Reading& baseline = baseline_.value();
+    const std::optional<Reading> reading =
+        ground_.HasTimeForStep()
+            ? ground_.Try(Merged(top().settings, cure.change), baseline.tenants)
+            : std::nullopt;
+    is_out_of_time_ = !reading;
+    if (!reading) return std::nullopt;
+    CureTrial& trial = trials_.emplace_back(CureTrial{cure, baseline.tenants, baseline.p99()});
+    if (reading->Exceeds(goal.memory)) return trial;
+    trial.p99 = reading->p99();
+    trial.p50 = reading->latency.Percentile(0.5);
+    trial.helps = Passes(Judge(*reading, goal)) &&
+                  (baseline.Exceeds(goal.memory) || reading->p99() < baseline.p99() * kClearShare);
+    return trial;
+  }
+
+  // False if no more tenants fit after all.
+  bool SearchWith(const CureTrial& proof) {
+    const Settings settings = Merged(top().settings, proof.cure.change);
+    Answer answer = ground_.Search(settings, proof.tenants);
+    Answer& before = top().answer;
+    is_out_of_time_ = false;
+    if (answer.tenants() < before.failed.value().tenants ||
+        (!answer.is_at_bound && answer.tenants() < Times(kLeastStep, before.tenants())))
+      return false;
+    if (!before.failed.value().Exceeds(before.goal.memory)) {
+      before.diagnosis.value().cause = {
+          proof.cure.lifts,
+          kCured("cache"_a = proof.cure.lifts, "evidence"_a = proof.cure.evidence,
+                 "tenants"_a = proof.tenants, "change"_a = OnOneLine(proof.cure.change),
+                 "p99_of_all"_a = proof.p99_without, "p99"_a = proof.p99.value())};
+    }
+    staircase_.steps.push_back({std::move(answer), proof, settings});
+    return true;
+  }
+
+  ProvingGround& ground_;
+  Staircase staircase_;
+  // Of the step that is being looked for.
+  std::optional<Reading> baseline_;
+  std::vector<CureTrial> trials_;
+  bool is_out_of_time_ = false;
+};
+
+}  // namespace
+
+Staircase Climb(ProvingGround& ground) { return Climber(ground).Run(); }
+
+}  // namespace mtbench

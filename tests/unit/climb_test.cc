@@ -1,0 +1,191 @@
+#include "modes/capacity/climb.h"
+
+#include <gtest/gtest.h>
+
+#include "modes/capacity/answer.h"
+
+namespace mtbench {
+namespace {
+
+// A MariaDB whose tenants have 10 tables and 2 MiB each, and bring 10 transactions a second.
+class ModelGround : public ProvingGround {
+ public:
+  Answer Search(const Settings& settings, uint64_t /*from*/) override {
+    static constexpr FindingKind kAnyCause{"any", kGaveOut, ""};
+    steps_left -= 3;
+    uint64_t tenants = 1;
+    while (Passes(Judge(Show(settings, tenants), goal))) ++tenants;
+    Answer answer{.goal = goal, .failed = Show(settings, tenants)};
+    if (tenants > 1) answer.passed = Show(settings, tenants - 1);
+    answer.diagnosis = {{"the CPU", kAnyCause}, {}, cpu_per_second};
+    if (answer.failed->Exceeds(goal.memory)) {
+      answer.diagnosis->cause.name = "memory";
+    } else if (answer.failed->caches.page_reads > 0) {
+      answer.diagnosis->besides_caches = answer.diagnosis->cause;
+      answer.diagnosis->cause.name = kBufferPool;
+    }
+    return answer;
+  }
+
+  std::optional<Reading> Try(const Settings& settings, uint64_t tenants) override {
+    --steps_left;
+    cpu_per_second *= std::exchange(drift, 1);
+    return Show(settings, tenants);
+  }
+
+  uint64_t Reach() const override { return 100'000; }
+  bool HasTimeForStep() const override { return steps_left > 0; }
+  Demand DemandOf(uint64_t tenants) const override {
+    return {.tables = 10 * tenants,
+            .schemas = tenants,
+            .data_bytes = 2 * kMiB * tenants,
+            .connections = 16,
+            .cpus = 2,
+            .descriptors = 100'000,
+            .memory = goal.memory.value_or(16 * kGiB)};
+  }
+
+  Reading Show(const Settings& changes, uint64_t tenants) const {
+    Settings settings = Merged(start, changes);
+    const uint64_t pool = settings["innodb_buffer_pool_size"];
+    const uint64_t open = std::min(settings["table_open_cache"], 10 * tenants);
+    Observation seen{ServerInfo(Dialect("10.11.2-MariaDB"))};
+    seen.server.settings = NamedValues(settings);
+    CacheRates& caches = seen.caches;
+    caches.misses = caches.overflows = 1 - Ratio(open, 10 * tenants);
+    caches.page_reads = 1 - std::min(1.0, Ratio(pool, 2 * kMiB * tenants));
+    caches.free_pages = Less(pool, 2 * kMiB * tenants) / (16 * kKiB);
+    seen.memory = 100 * kMiB + std::min(pool, 2 * kMiB * tenants) + 30 * kKiB * open;
+    const double ceiling =
+        cpu_per_second / (1 + miss_cost * *caches.misses + page_cost * *caches.page_reads);
+
+    Reading reading{.tenants = tenants, .memory = seen.memory, .caches = caches, .seen = seen};
+    const auto recorder = std::make_unique<LatencyRecorder>();
+    const double load = goal.tenant_rate * static_cast<double>(tenants) / ceiling;
+    recorder->Record(load <= 1 ? 1ms : FromSeconds(load));
+    recorder->AddTo(reading.latency);
+    return reading;
+  }
+
+  Goal goal{20ms, 10};
+  Settings start = {{"table_open_cache", 100'000}, {"innodb_buffer_pool_size", 8 * kGiB}};
+  double cpu_per_second = 5000;
+  double miss_cost = 3;  // In transactions.
+  double page_cost = 3;
+  double drift = 1;  // Of the machine's speed, at the next try.
+  int steps_left = 100;
+};
+
+Strings LimitsOf(const Staircase& staircase) {
+  return Map(staircase.steps, [](auto& step) { return step.answer.cause()->name; });
+}
+
+Strings NamesOf(const Settings& settings) {
+  return Map(settings, [](auto& each) { return each.first; });
+}
+
+TEST(Climb, TriesNothingWhereNoCacheMisses) {
+  ModelGround ground;
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(LimitsOf(staircase), Strings{"the CPU"});
+  EXPECT_EQ(ground.steps_left, 97);
+  EXPECT_FALSE(AdviseOnSettings(staircase));
+  EXPECT_TRUE(WriteOptionFile(staircase, Dialect("8.4.2")).ends_with("fit.\n[mysqld]\n"));
+}
+
+TEST(Climb, LiftsOneLimitAfterTheOtherAndNamesEachByItsCure) {
+  ModelGround ground;
+  ground.start = {{"table_open_cache", 200}, {"innodb_buffer_pool_size", 384 * kMiB}};
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(LimitsOf(staircase), (Strings{"the table cache", "the buffer pool", "the CPU"}));
+  EXPECT_GT(staircase.steps.back().answer.tenants(), 450);
+
+  const std::string file = WriteOptionFile(staircase, Dialect("8.4.2"));
+  EXPECT_TRUE(Contains(file, "then the buffer pool gives out.\ntable_open_cache=")) << file;
+  EXPECT_TRUE(Contains(file, "then the CPU gives out.\ninnodb_buffer_pool_size=")) << file;
+  EXPECT_EQ(AdviseOnSettings(staircase).value().settings.size(), 2);
+}
+
+TEST(Climb, PassesOverACureThatDoesNotHelpAndTakesTheBlameFromItsCache) {
+  ModelGround ground;
+  ground.start["innodb_buffer_pool_size"] = 128 * kMiB;
+  ground.page_cost = 0.1;
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(LimitsOf(staircase), Strings{"the CPU"});
+  EXPECT_EQ(staircase.passed_over.size(), 1);
+  EXPECT_EQ(AdviseOnSettings(staircase).value().finding.kind->id, "keep_settings");
+}
+
+TEST(Climb, LeavesOutACureThatWouldOnlyRideAlong) {
+  ModelGround ground;
+  ground.start = {{"table_open_cache", 200}, {"innodb_buffer_pool_size", 128 * kMiB}};
+  ground.page_cost = 0;
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(NamesOf(staircase.steps.back().settings), Strings{"table_open_cache"});
+  EXPECT_EQ(LimitsOf(staircase), (Strings{"the table cache", "the CPU"}));
+}
+
+TEST(Climb, TakesTwoCuresAsOneStepIfNeitherIsEnough) {
+  ModelGround ground;
+  ground.start = {{"table_open_cache", 200}, {"innodb_buffer_pool_size", 32 * kMiB}};
+  ground.miss_cost = 0.3;
+  ground.page_cost = 0.2;
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(LimitsOf(staircase), (Strings{"the table cache", "the CPU"}));
+  EXPECT_EQ(staircase.steps.back().settings.size(), 2);
+}
+
+TEST(Climb, DoesNotTakeAFasterMachineForAGain) {
+  ModelGround ground;
+  ground.start["innodb_buffer_pool_size"] = 128 * kMiB;
+  ground.page_cost = 0;
+  ground.drift = 1.5;
+  EXPECT_EQ(Climb(ground).steps.size(), 1);
+}
+
+TEST(Climb, ShrinksAPoolWhereMemoryIsTheLimit) {
+  ModelGround ground;
+  ground.goal.memory = 500 * kMiB;
+  ground.page_cost = 0.1;
+  const Staircase staircase = Climb(ground);
+  const Staircase::Step& top = staircase.steps.back();
+  EXPECT_EQ(LimitsOf(staircase).front(), "memory");
+  EXPECT_LT(top.settings.at("innodb_buffer_pool_size"), 400 * kMiB);
+  EXPECT_GT(top.answer.tenants(), 2 * staircase.steps.front().answer.tenants());
+}
+
+TEST(Climb, WithAnyTimeAndMemoryEachStepFitsMoreAndNothingElseIsWritten) {
+  for (int steps = 0; steps < 20; ++steps) {
+    for (uint64_t memory = 128 * kMiB; memory < 4 * kGiB; memory = memory * 3 / 2) {
+      ModelGround ground;
+      ground.start = {{"table_open_cache", 200}, {"innodb_buffer_pool_size", 256 * kMiB}};
+      ground.goal.memory = memory;
+      ground.steps_left = steps;
+      const Staircase staircase = Climb(ground);
+      EXPECT_GE(ground.steps_left, -3);
+      for (size_t i = 1; i < staircase.steps.size(); ++i)
+        EXPECT_GT(staircase.steps[i].answer.tenants(), staircase.steps[i - 1].answer.tenants());
+      const Staircase::Step& top = staircase.steps.back();
+      EXPECT_LE(ground.Show(top.settings, top.answer.tenants()).memory, memory);
+      const std::string file = WriteOptionFile(staircase, Dialect("8.4.2"));
+      const auto is_setting = [](const std::string& line) {
+        return !line.starts_with('#') && Contains(line, "=");
+      };
+      Strings lines = Filter(Split(file, '\n'), is_setting);
+      std::ranges::sort(lines);
+      EXPECT_EQ(lines, AsOptions(top.settings));
+    }
+  }
+}
+
+TEST(Climb, WithoutTimeNamesTheCureAndDoesNotAdviseToKeepTheSettings) {
+  ModelGround ground;
+  ground.start["innodb_buffer_pool_size"] = 128 * kMiB;
+  ground.steps_left = 4;
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(LimitsOf(staircase), Strings{"the buffer pool"});
+  EXPECT_EQ(AdviseOnSettings(staircase).value().finding.kind->id, "try_cures");
+}
+
+}  // namespace
+}  // namespace mtbench
