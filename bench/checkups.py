@@ -21,10 +21,10 @@ from typing import Any
 from harness import MTBENCH, SHOP, SHOP_WORKLOAD, output_of
 
 RATE = 10  # Of a tenant. That, the connections and the goal are the checkup's defaults.
-GOAL_MS = 20
+GOAL_US = 20_000
 SEARCH = """
 -- name: search, weight: 3
-SELECT id, title FROM product WHERE description LIKE CONCAT('%', {text:2}, '%') ORDER BY title;
+SELECT id, title FROM product WHERE description LIKE CONCAT('%', {text:5}, '%') ORDER BY title;
 """
 STARVED = {"pool": "innodb_buffer_pool_size=16M", "cache": "table_open_cache=64"}
 # So that only the planted limit stands before the CPU.
@@ -47,17 +47,34 @@ class Shop:
         rows = json.loads((self.folder / "result.json").read_text())["benchmarks"]
         return [row for row in rows if "capacity_tenants" in row]
 
-    def p99_ms(self, tenants: int, is_tuned: bool, duration: str) -> float:
+    def run_plainly(self, tenants: int, is_tuned: bool, seconds: int) -> None:
         """On a new server, after the tenants' own rate has warmed it."""
         load = ["--tenants", str(tenants), "--rate", str(RATE * tenants), "--connections", "16"]
-        times = ["--warmup", "30s", "--time", duration, "--benchmark_format", "json"]
-        tuned = ["--server-config", str(self.folder / "tuned.cnf")] if is_tuned else []
-        run = output_of(MTBENCH, "--mode", "traffic", *self.flags, *tuned, *load, *times)
-        p99 = float(json.loads(run)["benchmarks"][0]["p99_us"]) / 1000
+        load += ["--server-config", str(self.folder / "tuned.cnf")] if is_tuned else []
+        with tempfile.TemporaryDirectory() as out:
+            times = ["--warmup", "30s", "--time", f"{seconds}s", "--quiet", "--out", out]
+            command = [MTBENCH, "--mode", "traffic", *self.flags, *load, *times]
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as running:
+                while running.poll() is None:
+                    # No rest of the run could make up for so many.
+                    if count_too_slow(Path(out, "series.jsonl")) > RATE * tenants * seconds / 50:
+                        running.terminate()
+                    time.sleep(2)
+            row = json.loads(Path(out, "result.json").read_text())["benchmarks"][0]
         settings = "tuned" if is_tuned else "present"
-        verdict = "meets" if p99 <= GOAL_MS else "misses"
-        print(f"{tenants} tenants, {settings} settings: {p99:.1f} ms {verdict} it", flush=True)
-        return p99
+        verdict = "meets" if row["p99_us"] <= GOAL_US and running.returncode == 0 else "misses"
+        print(
+            f"{tenants} tenants with the {settings} settings: a p99 of {row['p99_us'] / 1000:.1f} ms",
+            f"in {row['iterations'] * row['real_time'] / 1e6:.0f} s {verdict} the goal",
+            flush=True,
+        )
+
+
+def count_too_slow(series: Path) -> float:
+    """At the least: half of the transactions of each second whose median misses the goal."""
+    text = series.read_text() if series.exists() else ""
+    seconds = map(json.loads, text.split("\n")[:-1])
+    return float(sum(each["operations"] for each in seconds if each.get("p50_us", 0) > GOAL_US) / 2)
 
 
 def flags_for(job: str, folder: Path) -> list[str]:
@@ -84,10 +101,10 @@ def judge(job: str, shop: Shop) -> None:
     is_tuned = len(answers) > 1
     if job in STARVED:
         for tuned in (False, True):
-            shop.p99_ms(answers[-1], tuned, "20s")
+            shop.run_plainly(answers[-1], tuned, 20)
     elif job == "holds":
         for tenants in (answers[-1], round(1.3 * answers[-1])):
-            shop.p99_ms(tenants, is_tuned, "10m")
+            shop.run_plainly(tenants, is_tuned, 600)
 
 
 def main() -> None:

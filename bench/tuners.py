@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Sets what --mode tune finds beside what MySQLTuner advises, for the same server and load.
+"""Sets the settings of a checkup beside other advice, by the tenants that fit and the memory.
 
-Needs `tools/setup`, and Debian's mysqltuner. Where that names only a lower bound, it is doubled.
-All settings are then measured by plain runs of --mode traffic, in turn.
+The others are the server's defaults, MySQLTuner's advice, and a buffer pool of 70% of the memory.
+Needs Debian's mysqltuner. Where that names only a lower bound, it is doubled. Each of the settings
+is then measured by --mode capacity, in turn.
 """
 
 from __future__ import annotations
@@ -10,17 +11,19 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import os
 import re
 import sys
 import tempfile
 from pathlib import Path
 from statistics import median
+from typing import Any
 
-from harness import MTBENCH, ROOT, SHOP, held_server, login, output_of, spread
+from harness import MTBENCH, SHOP, SHOP_WORKLOAD, Tools, held_server, login, output_of, spread
 
-TENANTS = ["--tenant", str(SHOP), "--tenants", "100", "--tenant-rows", "100"]
-LOAD = ["--workload", str(ROOT / "bench/tenants/shop-workload.sql"), "--connections", "16"]
-TRAFFIC = ["--mode", "traffic", *LOAD, "--warmup", "12s", "--time", "8s"]
+TENANTS = ["--tenant", str(SHOP), "--tenant-rows", "20"]
+LOAD = ["--workload", str(SHOP_WORKLOAD), "--connections", "16"]
+CAPACITY = ["--mode", "capacity", "--tenant-rate", "10", "--time", "2s", "--capacity-budget", "3m"]
 MOST_CONSULTATIONS = 2
 # Such as `a (> 9)`, `a(2000) > 2934`, `a (>= 1.5G)`, `a should be (=16M)` and `a=0`.
 ADVICE = re.compile(r"(?P<name>[\w-]+).*?(?P<relation>>=|>|=) ?(?P<number>[\d.]+)(?P<unit>[KMG]?)")
@@ -36,70 +39,78 @@ def as_flags(settings: dict[str, int]) -> list[str]:
     return [f"--server-option={name}={value}" for name, value in settings.items()]
 
 
-def consult(mysqltuner: str, mysql: Path, sandbox: Path, flags: list[str]) -> dict[str, int]:
-    """Its advice, once the server has had the load."""
+def answer_in(document: Any) -> dict[str, Any]:
+    """That with the starting settings."""
+    return next(row for row in document["benchmarks"] if "capacity_tenants" in row)
+
+
+def consult(sandbox: Path, mysqld: Path | None, flags: list[str], tenants: int) -> dict[str, int]:
+    """MySQLTuner's advice, once the server has had the load of so many tenants."""
     with held_server(sandbox, *flags) as socket:
-        output_of(MTBENCH, *login(socket), *TRAFFIC)
-        clients = ["--mysqlcmd", f"{mysql}/bin/mysql", "--mysqladmin", f"{mysql}/bin/mysqladmin"]
-        said = output_of(mysqltuner, "--socket", socket, "--user", "root", "--nocolor", *clients)
+        traffic = ["--mode", "traffic", "--active", str(tenants), "--time", "20s"]
+        output_of(MTBENCH, *login(socket), *LOAD, *traffic)
+        mysql, admin = (Tools(socket, mysqld).command(name)[0] for name in ("mysql", "mysqladmin"))
+        clients = ["--mysqlcmd", mysql, "--mysqladmin", admin] if mysqld else []
+        said = output_of("mysqltuner", "--socket", socket, "--user", "root", "--nocolor", *clients)
     lines = said.partition("Variables to adjust:")[2].strip().splitlines()
     return dict(setting_for(line.strip()) for line in lines)
 
 
-def follow(mysqltuner: str, mysql: Path, sandbox: Path) -> list[list[str]]:
-    """The settings after each consultation that brought news."""
+def follow(sandbox: Path, mysqld: Path | None, program: list[str], tenants: int) -> list[str]:
+    """It is asked again with its advice in force, as it recommends."""
     settings: dict[str, int] = {}
-    steps = []
     for _ in range(MOST_CONSULTATIONS):
-        advice = consult(mysqltuner, mysql, sandbox, as_flags(settings))
-        if advice.items() <= settings.items():
-            break
-        settings |= advice
-        steps.append(as_flags(settings))
-    return steps
+        settings |= consult(sandbox, mysqld, [*program, *as_flags(settings)], tenants)
+    return as_flags(settings)
 
 
-def measure(sandbox: Path, flags: list[str]) -> tuple[float, float]:
-    """Transactions a second, and the server's memory in MiB."""
-    server = ["--sandbox", str(sandbox), *flags]
-    document = json.loads(output_of(MTBENCH, *server, *TRAFFIC, "--benchmark_format=json"))
-    row = document["benchmarks"][0]
-    return row["items_per_second"], row["server_rss_bytes"] / 2**20
+def measure(flags: list[str]) -> tuple[float, float, float]:
+    """The tenants that fit, and in MiB the server's resident memory and its pool."""
+    document = json.loads(output_of(MTBENCH, *CAPACITY, *LOAD, *flags, "--benchmark_format=json"))
+    row, pool = answer_in(document), int(document["context"]["innodb_buffer_pool_size"])
+    return row["capacity_tenants"], row["server_rss_bytes"] / 2**20, pool / 2**20
 
 
-def compare(sandbox: Path, configs: dict[str, list[str]], rounds: int) -> None:
-    """Against the first. Each round starts with another, since the load adds rows."""
+def compare(server: list[str], configs: dict[str, list[str]], rounds: int) -> None:
+    """Each round starts with another, since the load adds rows."""
     names = list(configs)
-    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in names}
+    runs: dict[str, list[tuple[float, float, float]]] = {name: [] for name in names}
     for number in range(rounds):
         first = number % len(names)
         for name in names[first:] + names[:first]:
-            runs[name].append(measure(sandbox, configs[name]))
+            runs[name].append(measure([*server, *configs[name]]))
 
-    print("| Settings | Transactions a second | Gain (range) | Memory, MiB |\n|---|---|---|---|")
+    print("| Settings | Tenants that fit | Resident, MiB | Pool, MiB |\n|---|---|---|---|")
     for name in names:
-        rates, memory = zip(*runs[name])
-        gains = [rate / base for rate, (base, _) in zip(rates, runs[names[0]])]
-        print(f"| {name} | {median(rates):,.0f} | {spread(gains, 2)} | {median(memory):,.0f} |")
+        tenants, memory, pool = zip(*runs[name])
+        print(f"| {name} | {spread(list(tenants), 0)} | {median(memory):,.0f} | {pool[0]:,.0f} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("version", nargs="?", default="8.4", help="of MySQL (8.4)")
-    parser.add_argument("--rounds", type=int, default=3, help="runs with each (3)")
-    parser.add_argument("--mysqltuner", default="mysqltuner")
+    parser.add_argument("--mysqld", type=Path, help="the server, if not the installed one")
+    parser.add_argument("--rounds", type=int, default=3, help="searches with each (3)")
     options = parser.parse_args()
-    mysql = Path(output_of(ROOT / "tools/fetch-mysql", options.version).strip())
+    program = ["--mysqld", str(options.mysqld)] if options.mysqld else []
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         sandbox, out = Path(name, "sandbox"), Path(name, "out")
-        server = ["--mysqld", f"{mysql}/bin/mysqld", "--sandbox", str(sandbox)]
-        print(output_of(MTBENCH, *server, "--mode", "tune", *TENANTS, *LOAD, "--out", out))
-        configs = {"The defaults": [], "`--mode tune`": ["--server-config", f"{out}/tuned.cnf"]}
-        for number, flags in enumerate(follow(options.mysqltuner, mysql, sandbox), 1):
-            configs[f"MySQLTuner, step {number}"] = flags
-            print(f"MySQLTuner, step {number}:", *flags)
-        compare(sandbox, configs, options.rounds)
+        server = [*program, "--sandbox", str(sandbox)]
+        output_of(MTBENCH, *server, "--mode", "checkup", *TENANTS, *LOAD, "--out", out)
+        print((out / "tuned.cnf").read_text())
+        tenants = round(
+            answer_in(json.loads((out / "result.json").read_text()))["capacity_tenants"]
+        )
+        advice = follow(sandbox, options.mysqld, program, tenants)
+        print("MySQLTuner:", *advice, flush=True)
+        configs = {
+            "The defaults": [],
+            "The checkup's": ["--server-config", f"{out}/tuned.cnf"],
+            "MySQLTuner's": advice,
+            "A pool of 70%": as_flags({"innodb_buffer_pool_size": memory * 7 // 10 >> 30 << 30}),
+        }
+        compare(server, configs, options.rounds)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ def test_behind_a_known_delay_the_capacity_is_that_of_the_arithmetic(mariadb):
     confirmed = [row for row in run.rows if row["name"].startswith("capacity/confirm/")][-1]
     assert confirmed["target_per_second"] == 200 * answer["capacity_tenants"]
     assert confirmed["iterations"] >= 2000
+    assert answer["steady_state"] == 1
     assert len(mariadb.schemas()) - 1 == max(row.get("probed_tenants", 0) for row in run.rows)
 
 

@@ -155,6 +155,7 @@ def test_a_twin_runs_in_a_sandbox_with_its_settings_and_names_another_version(se
     assert "sort_buffer_size = 393216" in settings
     assert not re.search(r"s3cret|/|slow|port\b", settings)
 
+    assert twin_of(twin)["machine"]["loops_per_second"] > 10_000
     facts = twin_of(twin) | {"server": "MySQL 5.7.20"}
     (twin / "twin.json").write_text(json.dumps(facts))
     flags = ["--config", twin / "twin.toml", "--mysqld", program(server.flavor)]

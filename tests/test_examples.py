@@ -64,6 +64,16 @@ def test_the_readmes_commands_run(tmp_path, disk, mariadb):
         assert done.returncode == 0, command + done.stderr
 
 
+def test_the_tutorials_twin_is_like_its_log_and_gives_a_headroom(tmp_path):
+    twin = re.search(r"--config (\S+)", (ROOT / "docs/tutorial.md").read_text())[1]
+    flags = "--mode checkup --tenants 10 --time 50ms --warmup 0 --goal-p99 5s --out"
+    run = mtbench("--config", ROOT / twin, flags, tmp_path)
+    (answer,) = (row for row in run.rows if "capacity_tenants" in row)
+    assert answer["fidelity"] > 0.95
+    assert (answer["tenants_today"], answer["headroom"]) == (100, 0.1)
+    assert "times as fast as one there" in (tmp_path / "report.html").read_text()
+
+
 def test_the_package_holds_all_that_a_run_with_a_report_needs(disk):
     subprocess.run(
         ["cpack", "--config", ROOT / "build/CPackConfig.cmake", "-B", disk],

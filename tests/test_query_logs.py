@@ -260,6 +260,22 @@ def test_a_twin_that_is_unlike_production_gives_no_capacity(mariadb, shops, tmp_
     assert_no_secret(run, out)
 
 
+def test_the_goal_follows_from_the_p99_of_a_slow_logs_units(mariadb, tmp_path):
+    """Three units in a hundred have two statements of 40 ms, and twice 80 ms is rounded up."""
+    (tmp_path / "app.sql").write_text("CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2);")
+    entries = (
+        f"# User@Host: app[app] @ localhost []\n# Thread_id: {unit}  Schema: app  QC_hit: No\n"
+        f"# Query_time: {0.04 if unit <= 3 else 0.0001}  Rows_sent: 2  Rows_examined: 2\n"
+        f"SET timestamp={1700000000 + unit // 10};\nSELECT id FROM t;\n" * 2
+        for unit in range(1, 101)
+    )
+    (tmp_path / "slow.log").write_text("".join(entries))
+    files = ["--tenant", tmp_path / "app.sql", "--workload", tmp_path / "slow.log"]
+    run = on(mariadb, "--mode capacity --tenants 1 --time 50ms --warmup 0", files)
+    assert run.rows[-1]["goal_p99_us"] == 200_000
+    assert "against 80.0 ms in production" in " ".join(run.out.split())
+
+
 def test_tenants_that_are_all_idle_are_refused(mariadb, shops, tmp_path):
     (tmp_path / "idle.sql").write_text("CREATE TABLE t (id INT PRIMARY KEY);")
     flags = ["--tenant", tmp_path / "idle.sql", *shops.flags(), "--tenant-mix", "idle=9,busy=1"]

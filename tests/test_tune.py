@@ -5,6 +5,7 @@ import re
 import pytest
 
 from binary import mtbench, on
+from test_checkup import sections_of
 
 QUICK = "--durability off --server-option innodb_log_file_size=16M --warmup 0 --threads 2"
 
@@ -28,9 +29,9 @@ def test_it_mends_a_small_cache_and_its_file_does_the_same(tmp_path):
     size = re.search(r"times the rate .* memory\ntable_open_cache=(\d+)\n", tuned)[1]
     assert 100 <= int(size) <= 200
     assert "descriptor limit" in tuned
-    *_, to_do, charts = (tmp_path / "report.html").read_text().split("<h2>")[:5]
-    assert f"table_open_cache={size}" in to_do.split("<li>")[1]
-    assert "Settings, as they were tried" in charts
+    page = sections_of(tmp_path)
+    assert f"table_open_cache={size}" in page["What to do"].split("<li>")[1]
+    assert "Settings, as they were tried" in page["Charts"]
 
     answers = [row for row in run.rows if "capacity_tenants" in row]
     assert ["settings:tuned" in row["name"] for row in answers] == [False, True]

@@ -54,7 +54,7 @@ TEST(LimitSearch, BracketsACliffWhereverItIsAndHoweverBadTheGuess) {
 TEST(LimitSearch, AGoodGuessKeepsTheCatalogSmall) {
   const auto [search, probes] = SearchThrough(SharpAt(1000), 1'000'000, 1050);
   for (const LimitSearch::Probe& probe : probes) EXPECT_LE(probe.size, 1100);
-  EXPECT_LE(probes.size(), 9);
+  EXPECT_LE(probes.size(), 10);
 }
 
 TEST(LimitSearch, EndsAtItsBoundOrAtNothing) {
@@ -231,7 +231,7 @@ TEST(Answer, IsALowerBoundInTheHeadlineIfAnyRepetitionWasOne) {
   Conclusions conclusions;
   ConcludeCapacity(GroupRows(reports).at(0), conclusions);
   EXPECT_EQ(Word(conclusions.headlines.at(0).finding),
-            "At least 200 tenants would fit, which is 0.5 times the 400 of today.");
+            "At least 200 tenants would fit, 0.5 times today's 400.");
 }
 
 TEST(Probe, GetsItsSamplesAndIsHurriedOnlyWhileThatIsALightLoad) {

@@ -101,8 +101,8 @@ TEST(Climb, LiftsOneLimitAfterTheOtherAndNamesEachByItsCure) {
   EXPECT_GT(staircase.steps.back().answer.tenants(), 450);
 
   const std::string file = WriteOptionFile(staircase, Dialect("8.4.2"));
-  EXPECT_TRUE(Contains(file, "then the buffer pool gives out.\ntable_open_cache=")) << file;
-  EXPECT_TRUE(Contains(file, "then the CPU gives out.\ninnodb_buffer_pool_size=")) << file;
+  EXPECT_TRUE(Contains(file, "is the buffer pool.\ntable_open_cache=")) << file;
+  EXPECT_TRUE(Contains(file, "is the CPU.\ninnodb_buffer_pool_size=")) << file;
   EXPECT_EQ(AdviseOnSettings(staircase).value().settings.size(), 2);
 }
 

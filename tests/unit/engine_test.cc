@@ -38,6 +38,16 @@ TEST(Engine, EveryWorkerStepsOnceInAnyTimeButNone) {
   EXPECT_EQ(RunWorkers(workers, {Duration(0)}, {}, NoWatcher).operations, 0);
 }
 
+TEST(Engine, AnOpenLoopThatIsOverEarlyHasOnlyThatMuchOfASchedule) {
+  const WorkerPool pool{.workers = Copies(2, [] { return kOneOperation; }),
+                        .schedule = {.duration = std::chrono::hours(1), .steps_per_second = 100},
+                        .is_over = [](const Snapshot& so_far) { return so_far.operations >= 10; }};
+  const Measurement measured = RunPools({pool}, NoWatcher).at(0);
+  EXPECT_GE(measured.operations, 10);
+  EXPECT_LE(measured.scheduled, measured.elapsed);
+  EXPECT_NEAR(measured.steps_planned, 100 * Seconds(measured.scheduled), 2);
+}
+
 TEST(Engine, PinsWorkersInTurn) {
   const CpuList cpus = AllowedCpus();
   std::vector<CpuList> seen(2 * cpus.size());

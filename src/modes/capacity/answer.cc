@@ -44,9 +44,8 @@ constexpr FindingKind kTuned{"capacity_tuned", "Tuning",
                              "{before} with the starting settings, {after} with the tuned"};
 
 constexpr FindingKind kCapacityHeadline{"capacity", "",
-                                        "{tenants} would fit{settings}[, which is {headroom} times "
-                                        "the {today} of today].[ Beyond that, "
-                                        "{limit} gives out.]"};
+                                        "{tenants} would fit{settings}[, {headroom} times today's "
+                                        "{today}].[ The bottleneck is {limit}.]"};
 
 // How far to trust an answer.
 
@@ -153,7 +152,7 @@ Finding DescribeServerAt(const Reading& passed, const Answer& answer) {
 }
 
 std::string TenantsInWords(double tenants, bool is_lower_bound) {
-  if (is_lower_bound && tenants == 0) return "an unknown number of tenants";
+  if (tenants == 0) return is_lower_bound ? "an unknown number of tenants" : "no tenant";
   return (is_lower_bound ? "at least " : "") +
          FormatCountOf(static_cast<uint64_t>(tenants), "tenant");
 }

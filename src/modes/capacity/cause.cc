@@ -224,7 +224,7 @@ std::optional<Cause> FindPlainCause(const Reading& failed, const Circumstances& 
     return OfMeasuring("memory", finding.With(kMemoryKept));
   }
   if (goal.work.FailsTooOften(failed.outcome))
-    return Cause{"the transactions",
+    return Cause{"the share of failed transactions",
                  kTooManyFailures("share"_a = as::Share(failed.outcome.failed_share.value()),
                                   "limit"_a = as::Share(goal.work.most_failed))};
   if (circumstances.is_too_busy)

@@ -23,6 +23,7 @@ constexpr double kWarmUpShare = 1.0 / 30;
 constexpr double kRunShare = 1.0 / 12;
 constexpr double kSteadyRunShare = 1.0 / 4;
 
+constexpr double kLightLoad = 0.2;  // Of the ceiling: hardly a queue forms.
 constexpr std::chrono::minutes kLongestWarmUp(2);
 // A migration of a small catalog is over before there are enough samples.
 constexpr int kMostRunsForSamples = 10;
@@ -146,14 +147,15 @@ std::string Verdict(const Reading& reading, const Goal& goal) {
 }
 
 double GuessLimit(const Reading& reading, const Goal& goal) {
-  // Fewer tenants seldom mend that, so the search should come to its end in large steps.
-  if (goal.work.FailsTooOften(reading.outcome)) return 0;
+  // Fewer tenants seldom mend these, so the search should come to its end in large steps.
+  const bool is_slow_when_idle = reading.rate < 2 * kLightLoad * reading.ceiling &&
+                                 reading.measured.service_time.Percentile(0.99) > goal.p99;
+  if (is_slow_when_idle || goal.work.FailsTooOften(reading.outcome)) return 0;
   if (!reading.Exceeds(goal.memory)) return reading.ceiling / goal.tenant_rate;
   return static_cast<double>(reading.tenants) * Ratio(goal.memory.value(), reading.memory.value());
 }
 
 Pace PaceFor(double rate, double ceiling, Duration time, uint64_t samples) {
-  constexpr double kLightLoad = 0.2;  // Of the ceiling: hardly a queue forms.
   const double wanted = 1.1 * static_cast<double>(samples);
   const double hurried = std::max(rate, std::min(wanted / Seconds(time), kLightLoad * ceiling));
   return {hurried, std::max(time, FromSeconds(wanted / hurried))};

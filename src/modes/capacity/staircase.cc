@@ -6,7 +6,7 @@ namespace {
 
 constexpr FindingKind kStaircase{"staircase", "Staircase", ""};
 constexpr FindingKind kStep{"step", "",
-                            "{how_many} with {change}[, in {memory}][; then {limit} gives out]"};
+                            "{how_many} with {change}[, in {memory}][; the bottleneck is {limit}]"};
 constexpr FindingKind kPassedOver{"passed_over", "Passed over", ""};
 constexpr FindingKind kNoStep{
     "no_step", "",
