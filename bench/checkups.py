@@ -101,7 +101,7 @@ def judge(job: str, shop: Shop) -> None:
     is_tuned = len(answers) > 1
     if job in STARVED:
         for tuned in (False, True):
-            shop.run_plainly(answers[-1], tuned, 20)
+            shop.run_plainly(answers[-1], tuned, 120)
     elif job == "holds":
         for tenants in (answers[-1], round(1.3 * answers[-1])):
             shop.run_plainly(tenants, is_tuned, 600)

@@ -30,7 +30,7 @@ def modes_of(run):
     return {row["name"].split("/")[0] for row in run.rows}
 
 
-def files(folder, schema, workload, settings=""):
+def files(folder, schema, workload, settings="max_connections=151"):
     texts = {"tenant": schema, "workload": workload, "server-config": f"[mysqld]\n{settings}\n"}
     for flag, text in texts.items():
         (folder / flag).write_text(text)

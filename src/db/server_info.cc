@@ -95,25 +95,26 @@ ServerInfo::ServerInfo(Connection& connection)
       settings(connection, "SHOW GLOBAL VARIABLES") {}
 
 ServerMachine ServerMachine::Measure(Connection& connection, const Dialect& dialect) {
-  constexpr int kTries = 5;
+  constexpr int kTries = 7;
   constexpr uint64_t kLoops = 200'000;
   ServerMachine machine;
   connection.ForEachRowUnless({}, dialect.CountCpusSql(), [&](Connection::Row row) {
     machine.cpus = ParseNumber<uint64_t>(row[0]);
   });
-  // The server times itself, so the network has no part in it. The best try was the least
-  // disturbed.
+  // The server times itself, so the network has no part in it.
   const std::string loop = fmt::format(
-      "SELECT BENCHMARK({}, SQRT(RAND(1)) + RAND(2)), TIMESTAMPDIFF(MICROSECOND, NOW(6), "
-      "SYSDATE(6))",
+      "SELECT BENCHMARK({}, SQRT(RAND(1)) + RAND(2)), "
+      "TIMESTAMPDIFF(MICROSECOND, NOW(6), SYSDATE(6))",
       kLoops);
+  std::vector<uint64_t> times;
   for (int i = 0; i < kTries; ++i) {
+    std::this_thread::sleep_for(30ms);
     connection.ForEachRowUnless({}, loop, [&](Connection::Row row) {
-      if (const auto micros = ParseNumber<uint64_t>(row[1]); micros > 0U)
-        machine.loops_per_second =
-            std::max(machine.loops_per_second.value_or(0), 1e6 * Ratio(kLoops, *micros));
+      if (const auto micros = ParseNumber<uint64_t>(row[1]); micros > 0U) times.push_back(*micros);
     });
   }
+  std::ranges::sort(times);
+  if (!times.empty()) machine.loops_per_second = 1e6 * Ratio(kLoops, times[times.size() / 2]);
   return machine;
 }
 

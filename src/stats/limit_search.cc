@@ -60,9 +60,9 @@ void LimitSearch::Add(const Probe& probe, Outcome outcome, double guess) {
   if (!is_confirmed_) Refute(probe.size);
 }
 
-// From the third on, the steps down double, or a blurred limit would take for ever.
+// From the fourth on, the steps down double, or a blurred limit would take for ever.
 void LimitSearch::Refute(uint64_t size) {
-  const double step = std::pow(1 + kBracketWidth, std::pow(2, std::max(0, ++refutations_ - 2)));
+  const double step = std::pow(1 + kBracketWidth, std::pow(2, std::max(0, ++refutations_ - 3)));
   const auto lower = static_cast<uint64_t>(static_cast<double>(size) / step);
   const uint64_t next = size > 1 ? std::max<uint64_t>(lower, 1) : 0;
   tallies_.erase(tallies_.lower_bound(next), tallies_.find(size));

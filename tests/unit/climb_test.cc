@@ -140,7 +140,9 @@ TEST(Climb, DoesNotTakeAFasterMachineForAGain) {
   ground.start["innodb_buffer_pool_size"] = 128 * kMiB;
   ground.page_cost = 0;
   ground.drift = 1.5;
-  EXPECT_EQ(Climb(ground).steps.size(), 1);
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(staircase.steps.size(), 1);
+  EXPECT_EQ(staircase.steps[0].answer.tenants(), 750);
 }
 
 TEST(Climb, ShrinksAPoolWhereMemoryIsTheLimit) {
@@ -184,7 +186,8 @@ TEST(Climb, WithoutTimeNamesTheCureAndDoesNotAdviseToKeepTheSettings) {
   ground.steps_left = 4;
   const Staircase staircase = Climb(ground);
   EXPECT_EQ(LimitsOf(staircase), Strings{"the buffer pool"});
-  EXPECT_EQ(AdviseOnSettings(staircase).value().finding.kind->id, "try_cures");
+  EXPECT_EQ(staircase.untried.size(), 1);
+  EXPECT_FALSE(AdviseOnSettings(staircase));
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ struct ServerInfo {
 
 // What SQL can tell of a server's machine.
 struct ServerMachine {
-  // Takes one of its CPUs for some 50 ms.
+  // Takes one of its CPUs for some 50 ms, in short pieces.
   static ServerMachine Measure(Connection& connection, const Dialect& dialect);
 
   std::optional<uint64_t> cpus;

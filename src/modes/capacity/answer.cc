@@ -60,9 +60,10 @@ constexpr auto kNotSteady = CaveatKind(
     "After {time}, {growing} had not stopped growing, so a longer load may find a lower limit.");
 constexpr auto kNotConfirmedInTime = CaveatKind(
     "unconfirmed", "", "There was no time to confirm {tenants}; raise --capacity-budget.");
-constexpr FindingKind kLikeProduction{"twin_fidelity", "",
-                                      "The twin does the work of production in {fidelity} of the "
-                                      "log's statement time (its fidelity)."};
+constexpr FindingKind kLikeProduction{
+    "twin_fidelity", "",
+    "The twin does the same work as production for {fidelity} of the log's time (its fidelity). It "
+    "lacks the application's pauses, so it costs somewhat less CPU."};
 constexpr auto kMadeUpRows = CaveatKind(
     "made_up_rows", "",
     "The tenants have generated rows, so the answer can be far off. A twin from --mode capture has "
@@ -74,12 +75,13 @@ constexpr FindingKind kLoadAndGoal{
     "A tenant brings {rate} transactions a second, {origin}, and 99 in 100 must take under "
     "{goal}[, "
     "against {logged} in production].[ The server may have {memory} of memory.]"};
-constexpr FindingKind kBothMachines{
-    "machines", "",
-    "The answer is for this machine.[ It has {cpus}, and production {production_cpus}.][ On a "
-    "simple loop, a CPU here is {speed} times as fast as one there.]"};
-constexpr auto kOneMachine = CaveatKind(
-    "machines", "", "The answer is for this machine[, with its {cpus}]. Production may differ.");
+constexpr FindingKind kBothMachines{"machines", "",
+                                    "The answer is for the test machine.[ That has {cpus}, and "
+                                    "production {production_cpus}.][ On a "
+                                    "simple loop, its CPU is {speed} production's.]"};
+constexpr auto kOneMachine =
+    CaveatKind("machines", "",
+               "The answer is for the test machine[, with its {cpus}]. Production may differ.");
 
 constexpr FindingKind kPlanFor{
     "plan_for", "", "With {settings}, plan for no more than {tenants} on such a server."};
@@ -90,8 +92,12 @@ constexpr FindingKind kOverLimit{
 constexpr FindingKind kRoomEnough{
     "room_enough", "",
     "Keep the present settings while you have up to {tenants}: no limit showed that far."};
+constexpr FindingKind kLookFurther{
+    "look_further", "",
+    "Run again with more time, disk or --tenants. The search did not get as far as your {today}."};
 constexpr FindingKind kWaitForQuiet{
-    "run_when_quiet", "", "Run again when this machine is quiet, and decide nothing until then."};
+    "run_when_quiet", "",
+    "Run again when the test machine is quiet. Other work on it may have held the answer down."};
 
 std::string MarksOf(const Reading& reading, const Goal& goal) {
   return fmt::format("{}{}", IsHurried(reading, goal) ? " *" : "", reading.reserve > 0 ? " +" : "");
@@ -188,13 +194,18 @@ Finding CompareMachines(const Basis& basis) {
   };
   if (!basis.today.machine) return kOneMachine("cpus"_a = cpus(basis.here));
   const ServerMachine& there = *basis.today.machine;
-  std::optional<double> speed;
-  if (basis.here.loops_per_second && there.loops_per_second > 0)
-    speed = *basis.here.loops_per_second / there.loops_per_second.value();
+  std::string speed;
+  if (basis.here.loops_per_second && there.loops_per_second > 0) {
+    // One and the same virtual machine varies by a third.
+    const double ratio = *basis.here.loops_per_second / there.loops_per_second.value();
+    speed = std::max(ratio, 1 / ratio) < 1.5
+                ? "about as fast as"
+                : fmt::format("roughly {:.1f} times as fast as", ratio);
+  }
   return kBothMachines(
       "cpus"_a = cpus(basis.here),
       "production_cpus"_a = there.cpus ? FormatCount(*there.cpus) : "an unknown number",
-      "speed"_a = IfKnown(speed, as::RoughNumber, ""));
+      "speed"_a = speed);
 }
 
 // Nothing unless all repetitions name the same.
@@ -269,13 +280,14 @@ Findings DescribeBasis(const Answer& answer, const Basis& basis) {
 std::vector<Action> AdviseOnCapacity(const Answer& answer, const Basis& basis, bool is_tuned) {
   if (answer.is_too_busy || answer.was_disturbed()) return {{kWaitForQuiet}};
   const Fact tenants = "tenants"_a = FormatCountOf(answer.tenants(), "tenant");
+  const uint64_t today = basis.today.tenants.value_or(0);
+  if (!answer.diagnosis && today > answer.tenants()) return {{kLookFurther("today"_a = today)}};
   if (!answer.diagnosis && !is_tuned) return {{kRoomEnough(tenants)}};
   if (answer.is_lower_bound()) return {};
 
   std::vector<Action> actions;
   const Fact settings = "settings"_a = is_tuned ? "those settings" : "the present settings";
   if (answer.passed) {
-    const uint64_t today = basis.today.tenants.value_or(0);
     actions.push_back({Finding(
         today > answer.tenants() ? kOverLimit : kPlanFor,
         {settings, tenants, "today"_a = today, "failed"_a = answer.failed.value().tenants})});

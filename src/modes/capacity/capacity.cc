@@ -24,12 +24,13 @@ Duration RoundUp(Duration time) {
   }
 }
 
-// The surveys that could tell more about the last limit.
-Strings FindFollowUps(const Answer& answer) {
+// The surveys that could tell more about the last limit. They run with the first settings.
+Strings FindFollowUps(const Answer& answer, bool is_tuned) {
   constexpr double kTellingMetadata = 0.1;  // Of the statements' time.
   Strings modes;
   if (answer.is_too_busy) return modes;
-  if (answer.diagnosis && answer.cause()->name == kTableCache) modes.emplace_back("cache");
+  if (!is_tuned && answer.diagnosis && answer.cause()->name == kTableCache)
+    modes.emplace_back("cache");
   const auto share = [](auto& each) { return each.reads_metadata ? each.time_share : 0; };
   if (SumOf(answer.shown().breakdown.statements, share) >= kTellingMetadata)
     modes.emplace_back("metadata");
@@ -161,7 +162,7 @@ class FindCapacity : public Strategy {
     Extend(row->trust, DescribeBasis(last, basis));
     for (const Action& action : AdviseOnCapacity(last, basis, answers.size() > 1))
       topology.recorder().Advise(action);
-    topology.recorder().report.follow_ups = FindFollowUps(last);
+    topology.recorder().report.follow_ups = FindFollowUps(last, answers.size() > 1);
   }
 
   static void RecordStaircase(Topology& topology, const Staircase& staircase, const Basis& basis) {

@@ -64,9 +64,10 @@ constexpr FindingKind kMoveClass{
     "move_class", "",
     "Give the tenants of class {class} a server or a goal of their own. Their p99 is {p99}, and "
     "that of all others {others}."};
-constexpr FindingKind kEnlargeCache{"enlarge_cache", "",
-                                    "To go further, enlarge {cache}. A checkup in a sandbox tries "
-                                    "that, as far as its time allows."};
+constexpr FindingKind kEnlargeCache{
+    "enlarge_cache", "",
+    "To go further, try to enlarge {cache}. That is not proved yet; a checkup in a sandbox does so "
+    "if it has the time, the memory and the open files."};
 constexpr FindingKind kAddCpus{"add_cpus", "", "To go further, add CPUs or a second server."};
 constexpr FindingKind kAddMemory{"add_memory", "", "To go further, add memory."};
 constexpr FindingKind kFasterDisk{"faster_disk", "",

@@ -7,7 +7,6 @@ namespace {
 constexpr double kLeastStep = 1.15;
 // A cure is tried further up than that, since a short probe is milder than a confirmation.
 constexpr double kTriedStep = 1.35;
-constexpr int kMostBaselines = 3;
 // Tenants fit up to about this share of the most that the server gets done.
 constexpr double kUsableCeiling = 0.8;
 
@@ -53,11 +52,13 @@ class Climber {
     const Answer& now = top().answer;
     if (!now.failed || now.is_too_busy || now.goal.work.FailsTooOften(now.failed->outcome))
       return false;
-    const uint64_t target = std::max(Times(kTriedStep, now.tenants()), now.failed->tenants);
+    const uint64_t target = SizeToTry(now);
     const std::vector<Sizes> cures = CuresFor(*now.failed, target);
     if (cures.empty()) return false;
 
-    baseline_ = FailWithoutCure(target);
+    // Right before the cures, so that the machine's drift does not pass for a gain.
+    baseline_ = ground_.HasTimeForStep() ? ground_.Try(top().settings, target) : std::nullopt;
+    if (baseline_ && Passes(Judge(*baseline_, now.goal))) return SearchAgain(target);
     is_out_of_time_ = !baseline_;
     trials_.clear();
     if (const std::optional<CureTrial> proof = baseline_ ? FindCure(cures) : std::nullopt) {
@@ -74,6 +75,15 @@ class Climber {
       diagnosis.cause = *diagnosis.besides_caches;
     }
     return false;
+  }
+
+  uint64_t SizeToTry(const Answer& now) const {
+    uint64_t size = Times(kTriedStep, now.tenants());
+    for (const Reading& probe : now.probes) {
+      if (probe.purpose.empty() && Passes(Judge(probe, now.goal)))
+        size = std::max(size, Times(kLeastStep, probe.tenants));
+    }
+    return std::max(now.failed.value().tenants, std::min(size, ground_.Reach()));
   }
 
   // That of the cause comes first. A cache is sized for the tenants at which the next limit is due,
@@ -101,16 +111,12 @@ class Climber {
     return Map(all, SizesOf);
   }
 
-  // Right before the cures, so that the machine's drift does not pass for a gain.
-  std::optional<Reading> FailWithoutCure(uint64_t tenants) {
-    const Answer& now = top().answer;
-    for (int i = 0; i < kMostBaselines && ground_.HasTimeForStep(); ++i) {
-      tenants = std::max(now.failed.value().tenants, std::min(tenants, ground_.Reach()));
-      std::optional<Reading> reading = ground_.Try(top().settings, tenants);
-      if (!reading || !Passes(Judge(*reading, now.goal))) return reading;
-      tenants = Times(kLeastStep, tenants);
-    }
-    return std::nullopt;
+  // The answer was too low, as after a slow spell of the machine. False if that has happened
+  // before.
+  bool SearchAgain(uint64_t from) {
+    if (std::exchange(has_searched_again_, true)) return false;
+    top().answer = ground_.Search(top().settings, from);
+    return true;
   }
 
   // The likeliest; then all at once, since if that is too slow, no part of it can pass.
@@ -203,6 +209,7 @@ class Climber {
 
   ProvingGround& ground_;
   Staircase staircase_;
+  bool has_searched_again_ = false;
   // Of the step that is being looked for.
   std::optional<Reading> baseline_;
   std::vector<CureTrial> trials_;

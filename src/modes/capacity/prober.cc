@@ -16,11 +16,11 @@ constexpr Metric kJudgedP99{"judged_p99_us", kMicros, kLower, "p99 that counts"}
 
 // In times a short probe's length.
 constexpr int kLongRun = 12;
-constexpr int kLongestRun = 60;
+constexpr int kLongestSteadyRun = 60;
 
 // No warm-up and no run takes more of a budget, so that a search has enough of them.
 constexpr double kWarmUpShare = 1.0 / 30;
-constexpr double kRunShare = 1.0 / 12;
+constexpr double kRunShare = 1.0 / 10;
 constexpr double kSteadyRunShare = 1.0 / 4;
 
 constexpr double kLightLoad = 0.2;  // Of the ceiling: hardly a queue forms.
@@ -48,7 +48,7 @@ Duration LeastTimeOf(const ProbeOrder& order, Duration short_time) {
 
 // Whether so many were too slow already that a p99 of the `planned` cannot meet the goal.
 bool IsHopeless(const Histogram& so_far, double planned, const Goal& goal) {
-  const double too_many = 0.03 * planned;
+  const double too_many = 0.011 * planned;  // Poisson arrivals may be a few more.
   const auto count = static_cast<double>(so_far.count());
   return count > too_many && so_far.Percentile(1 - too_many / count) > goal.p99;
 }
@@ -235,6 +235,11 @@ Reading Prober::Take(const ProbeOrder& order) {
   return reading;
 }
 
+Duration Prober::TimeToConfirm() const {
+  const Duration run = kLongRun * load_.pacing.time;
+  return 2 * (budget_ ? std::min(run, FromSeconds(kRunShare * Seconds(*budget_))) : run);
+}
+
 bool Prober::is_machine_too_busy() const {
   return busy_since_ && Clock::now() - *busy_since_ > kTooBusyTime;
 }
@@ -342,7 +347,10 @@ void Prober::Time(Trial& trial, Sender& traffic, const ProbeOrder& order, Pace p
                   Reading& reading) {
   Connection& admin = trial.server().admin();
   const bool settles = order.length == Length::kToSteadyState;
-  const Duration wanted = std::max(pace.time, settles ? kLongestRun * load_.pacing.time : 0s);
+  // One stall spoils the p99 of half a minute, and not that of ten. So a long run that has had one
+  // goes on for as long again, to see which of the two it is.
+  Duration wanted = order.length == Length::kShort ? pace.time : 2 * pace.time;
+  if (settles) wanted = std::max(wanted, kLongestSteadyRun * load_.pacing.time);
   const Duration most =
       std::clamp(ShareOfBudget(settles ? kSteadyRunShare : kRunShare), load_.pacing.time, wanted);
   Pacing pacing = load_.pacing;
@@ -370,12 +378,11 @@ void Prober::Time(Trial& trial, Sender& traffic, const ProbeOrder& order, Pace p
     phase.observers.push_back(
         Observe({.sample = [&] { deferred.push_back(DeferredWork::Read(admin)); }}));
 
-  // A stall at the very start must not pass for the whole.
-  const Duration grace = std::max(load_.pacing.time, LeastTimeOf(order, load_.pacing.time) / 4);
   phase.lead.is_over = [&](const Snapshot& so_far) {
-    const double planned = pace.rate * Seconds(std::max(pace.time, so_far.elapsed));
-    if (so_far.elapsed >= grace && IsHopeless(so_far.latency, planned, goal_)) return true;
-    return settles && so_far.elapsed >= pace.time && FindGrowth(deferred).empty();
+    if (so_far.latency.Percentile(0.99) > goal_.p99)
+      return so_far.elapsed >= load_.pacing.time &&
+             IsHopeless(so_far.latency, pace.rate * Seconds(most), goal_);
+    return so_far.elapsed >= pace.time && FindGrowth(deferred).empty();
   };
   const NamedValues before = ReadGlobalStatus(admin);
   Result& row = trial.Measure(phase);

@@ -126,6 +126,8 @@ class Prober {
   Reading Take(const ProbeOrder& order);
 
   bool is_out_of_time() const { return deadline_.is_over(); }
+  // The least that a long run should have, with its warm-up.
+  Duration TimeToConfirm() const;
   // Whether other work has taken so much of the CPUs, for so long, that a failure means nothing.
   bool is_machine_too_busy() const;
 

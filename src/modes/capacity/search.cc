@@ -10,11 +10,28 @@ constexpr uint64_t kTablesToBeginWith = 1000;
 constexpr std::chrono::seconds kLeastBudget(30);
 // Of the time that is left when a search begins. The rest is for confirming and for the cause.
 constexpr double kShareForBracket = 0.75;
+// Of the time that is left before a step. Its tries and probes take the rest.
+constexpr double kShareForGrowth = 1.0 / 3;
 // Of the whole budget.
 constexpr double kShareForStep = 1.0 / 6;
 
 std::optional<Duration> AtLeast(std::optional<Duration> budget, Duration least) {
   return budget ? std::optional(std::max(*budget, least)) : std::nullopt;
+}
+
+// Of the rows and indexes of so many tenants, by the statistics of one of each class.
+uint64_t BytesOfPages(const Topology& topology, uint64_t tenants) {
+  const CatalogSpec& spec = topology.setup().spec;
+  const std::vector<uint64_t> counts = spec.CountClasses(tenants);
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const std::string schema = spec.SchemaName(spec.FirstSchemaOf(i).value_or(0));
+    bytes += counts[i] * topology.primary().admin().Number(
+                             "SELECT SUM(data_length + index_length) FROM "
+                             "information_schema.tables WHERE table_schema=" +
+                             QuoteText(schema));
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -70,22 +87,26 @@ uint64_t Grower::MostOnDisk() const {
 // In parts that each take half of the time left at most, so that a slower pace does no harm.
 bool Grower::GrowTo(uint64_t tenants, const TimeBudget& time) {
   constexpr uint64_t kFewestToTime = 4;
-  while (spec_.schemas() < tenants) {
+  while (spec_.tables < TablesOf(tenants)) {
     const uint64_t there = spec_.schemas();
     const bool is_pace_unknown = time.left() && added_tenants_ == 0;
     const uint64_t most = is_pace_unknown ? there + kFewestToTime : MostWithin(time.Part(0.5));
-    if (time.is_over() || (most < tenants && most <= there + there / 50)) return false;
+    const bool is_hardly_more = most < tenants && most <= there + there / 50;
+    if (there < tenants && (time.is_over() || is_hardly_more)) return false;
     Add(std::min(tenants, most) - there);
   }
   return true;
+}
+
+uint64_t Grower::TablesOf(uint64_t tenants) const {
+  return std::min(spec_.FirstTableOf(tenants), topology_.setup().most_tables.value_or(kMostTables));
 }
 
 void Grower::Add(uint64_t tenants) {
   const auto bytes = [&] { return topology_.primary().local().DataBytes().value_or(0); };
   const uint64_t before = bytes();
   const auto began = Clock::now();
-  topology_.Grow(std::min(spec_.FirstTableOf(spec_.schemas() + tenants),
-                          topology_.setup().most_tables.value_or(kMostTables)));
+  topology_.Grow(TablesOf(spec_.schemas() + tenants));
   Trial(topology_).PrepareCatalog();
   topology_.recorder().report.findings.clear();  // They were of a part of the catalog.
   growing_ += Clock::now() - began;
@@ -152,6 +173,7 @@ void CapacitySearch::Bracket(LimitSearch& search, Answer& answer) {
     }
     ProbeOrder order{.tenants = probe->size};
     if (probe->confirms) {
+      if (time_.left().value_or(Duration::max()) < prober_.TimeToConfirm()) return;
       order.name = "confirm";
       order.purpose = "to confirm";
       order.length =
@@ -177,10 +199,19 @@ std::optional<Reading> CapacitySearch::Try(const Settings& settings, uint64_t te
   return reading;
 }
 
+uint64_t CapacitySearch::Reach() const {
+  return std::min(grower_.Most(), grower_.MostWithin(time_.Part(kShareForGrowth)));
+}
+
 Demand CapacitySearch::DemandOf(uint64_t tenants) const {
   Demand demand = Demand::Of(topology_, load_, tenants);
   demand.data_bytes =
       Less(static_cast<uint64_t>(grower_.BytesWith(tenants).value_or(0)), demand.redo_bytes);
+  // Files have unused space, which needs no pool. But statistics can lag behind the rows.
+  const CacheLimits limits(topology_.primary().info());
+  const uint64_t in_use = BytesOfPages(topology_, tenants) * 5 / 4;
+  if (in_use > limits.pool_pages * limits.page_bytes)
+    demand.data_bytes = std::min(demand.data_bytes, in_use);
   const uint64_t available =
       AvailableMemoryBytes() + topology_.primary().local().ResidentBytes().value_or(0);
   demand.memory =

@@ -54,6 +54,7 @@ class Grower {
   std::optional<double> BytesWith(uint64_t tenants) const;
 
  private:
+  uint64_t TablesOf(uint64_t tenants) const;
   void Add(uint64_t tenants);
   DiskSpace FootprintOfTenant() const;
   uint64_t MostOnDisk() const;
@@ -99,7 +100,7 @@ class CapacitySearch : public ProvingGround {
 
   Answer Search(const Settings& settings, uint64_t from) override;
   std::optional<Reading> Try(const Settings& settings, uint64_t tenants) override;
-  uint64_t Reach() const override { return std::min(grower_.Most(), grower_.MostWithin(time_)); }
+  uint64_t Reach() const override;
   Demand DemandOf(uint64_t tenants) const override;
   bool HasTimeForStep() const override;
 

@@ -24,9 +24,6 @@ constexpr FindingKind kApplySteps{
 constexpr FindingKind kNoStepHelps{"keep_settings", "",
                                    "Keep the present settings. Larger or smaller caches were "
                                    "tried, and none let clearly more tenants fit."};
-constexpr FindingKind kTryCures{
-    "try_cures", "",
-    "Run again with a longer --capacity-budget. There was no time to try {changes}."};
 
 // With all that the changes have added to the pool, filled or not.
 std::optional<double> MemoryAt(const Answer& answer) {
@@ -52,11 +49,6 @@ Finding DescribeFailure(const CureTrial& trial) {
   return {kNoStep, facts};
 }
 
-Fact UntriedOf(const Staircase& staircase) {
-  const auto words = [](const Cure& cure) { return OnOneLine(cure.change); };
-  return "changes"_a = Join(Map(staircase.untried, words), ", ");
-}
-
 // Where not one tenant fitted, the gain is counted from one.
 double GainOver(uint64_t before, uint64_t after) {
   return Ratio(after, std::max<uint64_t>(before, 1));
@@ -69,7 +61,8 @@ Findings DescribeStaircase(const Staircase& staircase) {
   findings.back().details = Map(staircase.steps, DescribeStep);
   if (!staircase.passed_over.empty())
     findings.emplace_back(kPassedOver).details = Map(staircase.passed_over, DescribeFailure);
-  if (!staircase.untried.empty()) findings.push_back(kNoTimeForCures(UntriedOf(staircase)));
+  const Strings untried = Map(staircase.untried, [](auto& cure) { return OnOneLine(cure.change); });
+  if (!untried.empty()) findings.push_back(kNoTimeForCures("changes"_a = Join(untried, ", ")));
   return findings;
 }
 
@@ -107,9 +100,8 @@ std::optional<Action> AdviseOnSettings(const Staircase& staircase) {
                               "memory"_a = IfKnown(MemoryAt(last), as::Bytes, ""),
                               "descriptors"_a = DescriptorsOf(last.shown().seen.value().server)),
                   AsOptions(settings), GainOver(first.tenants(), last.tenants())};
-  if (!staircase.untried.empty()) return Action{kTryCures(UntriedOf(staircase))};
-  if (!staircase.passed_over.empty()) return Action{kNoStepHelps};
-  return std::nullopt;
+  if (staircase.passed_over.empty() || !staircase.untried.empty()) return std::nullopt;
+  return Action{kNoStepHelps};
 }
 
 std::string WriteOptionFile(const Staircase& staircase, const Dialect& dialect) {
