@@ -71,7 +71,9 @@ def test_the_tutorials_twin_is_like_its_log_and_gives_a_headroom(tmp_path):
     (answer,) = (row for row in run.rows if "capacity_tenants" in row)
     assert answer["fidelity"] > 0.95
     assert (answer["tenants_today"], answer["headroom"]) == (100, 0.1)
-    assert "as fast as production" in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert "on a simple loop" in page.lower()
+    assert "100% of that work matched production" in page
 
 
 def test_the_package_holds_all_that_a_run_with_a_report_needs(disk):

@@ -273,7 +273,7 @@ def test_the_goal_follows_from_the_p99_of_a_slow_logs_units(mariadb, tmp_path):
     files = ["--tenant", tmp_path / "app.sql", "--workload", tmp_path / "slow.log"]
     run = on(mariadb, "--mode capacity --tenants 1 --time 50ms --warmup 0", files)
     assert run.rows[-1]["goal_p99_us"] == 200_000
-    assert "against 80.0 ms in production" in " ".join(run.out.split())
+    assert "log that figure is 80.0 ms" in " ".join(run.out.split())
 
 
 def test_tenants_that_are_all_idle_are_refused(mariadb, shops, tmp_path):

@@ -91,7 +91,10 @@ std::optional<uint64_t> LimitSearch::NextNewSize(uint64_t most) const {
   const std::optional<uint64_t> failed = least_failed();
   if (!failed) {
     if (passed >= most) return std::nullopt;
-    return std::clamp(Toward(tallies_.at(passed).guess, passed, 1.2, 4), passed + 1, most);
+    // A guess from afar is too high, since more tenants miss more, and each takes time to make.
+    const double guess = tallies_.at(passed).guess;
+    const double most_factor = std::clamp(std::sqrt(guess / static_cast<double>(passed)), 2.0, 4.0);
+    return std::clamp(Toward(guess, passed, 1.2, most_factor), passed + 1, most);
   }
   if (*failed == passed + 1) return std::nullopt;
   if (passed == 0) {

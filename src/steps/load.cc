@@ -251,6 +251,7 @@ void Fields(Workload& workload, const Field& field) {
   field("prepared", workload.prepared);
   field("popularity", workload.popularity);
   field("active", workload.active);
+  field("refills", workload.refills);
 }
 
 void Fields(Load& load, const Field& field) {
@@ -272,8 +273,10 @@ std::shared_ptr<const Sendable> Load::AsPart() const {
 
 std::unique_ptr<Sender> Load::Open(Trial& trial) const {
   // Since the catalog was prepared, an earlier trial or a restart may have taken rows.
-  if (std::holds_alternative<Workload>(work) &&
-      (trial.catalog().record().rows().needs_refill() || HasLostRowsInMemory(trial))) {
+  if (const auto* workload = std::get_if<Workload>(&work);
+      workload != nullptr &&
+      ((workload->refills && trial.catalog().record().rows().needs_refill()) ||
+       HasLostRowsInMemory(trial))) {
     const Findings so_far = trial.recorder().report.findings;
     trial.PrepareCatalog();
     trial.recorder().report.findings = so_far;

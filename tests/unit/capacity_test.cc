@@ -54,7 +54,7 @@ TEST(LimitSearch, BracketsACliffWhereverItIsAndHoweverBadTheGuess) {
 TEST(LimitSearch, AGoodGuessKeepsTheCatalogSmall) {
   const auto [search, probes] = SearchThrough(SharpAt(1000), 1'000'000, 1050);
   for (const LimitSearch::Probe& probe : probes) EXPECT_LE(probe.size, 1100);
-  EXPECT_LE(probes.size(), 10);
+  EXPECT_LE(probes.size(), 11);
 }
 
 TEST(LimitSearch, EndsAtItsBoundOrAtNothing) {
@@ -440,6 +440,14 @@ TEST_F(CauseTest, ASearchThatEndsFarFromTheLimitIsALowerBound) {
     EXPECT_EQ(answer.is_lower_bound(), failed == 52);
     EXPECT_EQ(AdviseOnCapacity(answer, {}, false).empty(), failed == 52);
   }
+}
+
+TEST_F(CauseTest, ShortFailuresOfASizeThatLaterPassesClearlyAreNoLimit) {
+  alone_ = ReadingWith(0);
+  Answer answer{.goal = kGoalOf20Ms, .passed = alone_, .failed = failed_, .diagnosis = Examine()};
+  EXPECT_TRUE(answer.is_lower_bound());
+  answer.failed.value().is_long = true;
+  EXPECT_FALSE(answer.is_lower_bound());
 }
 
 TEST_F(CauseTest, MemoryIsOnlyALowerBoundWithoutARestart) {

@@ -226,6 +226,7 @@ struct Workload {
   Popularity popularity{};
   std::optional<uint64_t> active{};           // The first so many tenants. Without it, all.
   std::shared_ptr<StatementChecks> checks{};  // See Load::ForSearch. They stay on this machine.
+  bool refills = true;  // Whether generated rows that an earlier trial has deleted are put back.
 };
 
 std::shared_ptr<const Sendable> PartFor(const Workload& workload, const Pacing& pacing);

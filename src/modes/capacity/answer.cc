@@ -47,12 +47,25 @@ constexpr FindingKind kCapacityHeadline{"capacity", "",
                                         "{tenants} would fit{settings}[, {headroom} times today's "
                                         "{today}].[ The bottleneck is {limit}.]"};
 
+constexpr FindingKind kNoTenantHeadline{
+    "capacity", "",
+    "Even one tenant misses the goal of {goal}{settings}.[ The bottleneck is {limit}.]"};
+
 // How far to trust an answer.
 
+constexpr FindingKind kWhatFits{
+    "load_and_goal", "",
+    "Tenants (customers) fit while 99 of their transactions in 100 take under {goal}[; in "
+    "production's log that figure is {logged}].[ The server may have {memory} of memory.] Each "
+    "sends "
+    "{rate} a second, {origin}."};
 constexpr FindingKind kRange{
     "range", "",
-    "The limit{settings} lies between {tenants} and {most_tenants} tenants.[ The lower figure held "
-    "for {time}{steady}.]"};
+    "The true limit{settings} is at least {tenants}, and under {most_tenants}.[ The first held for "
+    "{time}{steady}.]"};
+constexpr auto kSlowClass = CaveatKind(
+    "slow_class", "",
+    "The goal is for all tenants together. For those of class {class}, that figure was {p99}.");
 constexpr auto kOpenRange =
     CaveatKind("open_range", "", "The limit{settings} was not found: {reason}.");
 constexpr auto kNotSteady = CaveatKind(
@@ -62,26 +75,22 @@ constexpr auto kNotConfirmedInTime = CaveatKind(
     "unconfirmed", "", "There was no time to confirm {tenants}; raise --capacity-budget.");
 constexpr FindingKind kLikeProduction{
     "twin_fidelity", "",
-    "The twin does the same work as production for {fidelity} of the log's time (its fidelity). It "
-    "lacks the application's pauses, so it costs somewhat less CPU."};
+    "The test replayed production's traffic on copies of real tenants, and {fidelity} of that work "
+    "matched production's (the fidelity). A replay tends to cost a little less CPU."};
 constexpr auto kMadeUpRows = CaveatKind(
     "made_up_rows", "",
     "The tenants have generated rows, so the answer can be far off. A twin from --mode capture has "
     "real ones.");
 constexpr auto kNeverChecked = CaveatKind(
     "unchecked", "", "The load was not checked against production; that takes a slow log.");
-constexpr FindingKind kLoadAndGoal{
-    "load_and_goal", "",
-    "A tenant brings {rate} transactions a second, {origin}, and 99 in 100 must take under "
-    "{goal}[, "
-    "against {logged} in production].[ The server may have {memory} of memory.]"};
-constexpr FindingKind kBothMachines{"machines", "",
-                                    "The answer is for the test machine.[ That has {cpus}, and "
-                                    "production {production_cpus}.][ On a "
-                                    "simple loop, its CPU is {speed} production's.]"};
-constexpr auto kOneMachine =
-    CaveatKind("machines", "",
-               "The answer is for the test machine[, with its {cpus}]. Production may differ.");
+constexpr FindingKind kLikeMachines{
+    "machines", "",
+    "The test machine is like production's: both have {cpus}, about as fast on a simple loop."};
+constexpr auto kUnlikeMachines = CaveatKind(
+    "machines", "",
+    "The answer is for the test machine, and production may differ.[ The test had {cpus}, and "
+    "production has {production_cpus}.][ On a simple loop, a CPU of the test was {speed} one of "
+    "production's.]");
 
 constexpr FindingKind kPlanFor{
     "plan_for", "", "With {settings}, plan for no more than {tenants} on such a server."};
@@ -134,6 +143,7 @@ std::string ExplainLowerBound(const Answer& answer) {
                        FormatPercent(failed.foreign_cpu()));
   if (answer.cause()->is_of_measuring)
     return fmt::format("at {}, {} gave out, and not the server", size, answer.cause()->name);
+  if (answer.is_contradicted()) return fmt::format("{} failed at first, and passed later", size);
   if (answer.is_wide_open()) return fmt::format("{} failed, and none between were tried", size);
   return fmt::format(
       "{} failed while the machine was busy with other work; run again when it is quiet", size);
@@ -158,7 +168,7 @@ Finding DescribeServerAt(const Reading& passed, const Answer& answer) {
 }
 
 std::string TenantsInWords(double tenants, bool is_lower_bound) {
-  if (tenants == 0) return is_lower_bound ? "an unknown number of tenants" : "no tenant";
+  if (is_lower_bound && tenants == 0) return "an unknown number of tenants";
   return (is_lower_bound ? "at least " : "") +
          FormatCountOf(static_cast<uint64_t>(tenants), "tenant");
 }
@@ -189,23 +199,34 @@ Findings DescribeRange(const Answer& answer, const RowName& row) {
 }
 
 Finding CompareMachines(const Basis& basis) {
-  const auto cpus = [](const ServerMachine& machine) {
-    return machine.cpus ? FormatCountOf(*machine.cpus, "CPU") : "";
-  };
-  if (!basis.today.machine) return kOneMachine("cpus"_a = cpus(basis.here));
-  const ServerMachine& there = *basis.today.machine;
+  const ServerMachine& here = basis.here;
+  const ServerMachine there = basis.today.machine.value_or(ServerMachine());
+  const Fact cpus = "cpus"_a = here.cpus ? FormatCountOf(*here.cpus, "CPU") : "";
   std::string speed;
-  if (basis.here.loops_per_second && there.loops_per_second > 0) {
+  if (const double ratio =
+          Ratio(here.loops_per_second.value_or(0), there.loops_per_second.value_or(0));
+      ratio > 0) {
     // One and the same virtual machine varies by a third.
-    const double ratio = *basis.here.loops_per_second / there.loops_per_second.value();
-    speed = std::max(ratio, 1 / ratio) < 1.5
-                ? "about as fast as"
-                : fmt::format("roughly {:.1f} times as fast as", ratio);
+    const bool is_alike = std::max(ratio, 1 / ratio) < 1.5;
+    if (is_alike && here.cpus && here.cpus == there.cpus) return kLikeMachines(cpus);
+    speed = is_alike ? "about as fast as" : fmt::format("roughly {:.1f} times as fast as", ratio);
   }
-  return kBothMachines(
-      "cpus"_a = cpus(basis.here),
-      "production_cpus"_a = there.cpus ? FormatCount(*there.cpus) : "an unknown number",
-      "speed"_a = speed);
+  return kUnlikeMachines(cpus,
+                         "production_cpus"_a = IfKnown(there.cpus, as::Count, "an unknown number"),
+                         "speed"_a = speed);
+}
+
+std::optional<Finding> FindSlowClass(const Answer& answer) {
+  constexpr uint64_t kFewestToJudge = 100;
+  std::optional<Finding> slowest;
+  Duration worst = answer.goal.p99;
+  for (const Breakdown::Class& each : answer.shown().breakdown.classes) {
+    const Duration p99 = each.latency.Percentile(0.99);
+    if (!answer.passed || each.latency.count() < kFewestToJudge || p99 <= worst) continue;
+    worst = p99;
+    slowest = kSlowClass("class"_a = each.name, "p99"_a = p99);
+  }
+  return slowest;
 }
 
 // Nothing unless all repetitions name the same.
@@ -258,21 +279,25 @@ void ReportAnswer(const Answer& answer, const Basis& basis, Result& row) {
   row.trust = DescribeRange(answer, row.name);
 }
 
+Finding DefineFit(const Goal& goal, const Basis& basis) {
+  std::string_view origin =
+      basis.has_given_rate ? "as you gave it" : "which is a guess (--tenant-rate)";
+  if (basis.has_logged_rate) origin = "as during the log";
+  return kWhatFits("rate"_a = as::Rate(goal.tenant_rate), "origin"_a = origin, "goal"_a = goal.p99,
+                   "logged"_a = basis.logged_p99 ? Fact::Value(as::Time(*basis.logged_p99)) : "",
+                   "memory"_a = IfKnown(goal.memory, as::Bytes, ""));
+}
+
 Findings DescribeBasis(const Answer& answer, const Basis& basis) {
   const TrafficOutcome& outcome = answer.shown().outcome;
   Findings findings;
+  if (const auto slow_class = FindSlowClass(answer)) findings.push_back(*slow_class);
   if (outcome.has_generated_rows) findings.emplace_back(kMadeUpRows);
   if (outcome.fidelity && outcome.fidelity->share) {
     findings.push_back(kLikeProduction("fidelity"_a = as::Share(*outcome.fidelity->share)));
   } else if (!outcome.has_generated_rows) {
     findings.emplace_back(kNeverChecked);
   }
-  std::string_view origin = basis.has_given_rate ? "as you gave it" : "a guess (--tenant-rate)";
-  if (basis.has_logged_rate) origin = "as during the log";
-  findings.push_back(kLoadAndGoal(
-      "rate"_a = as::Rate(answer.goal.tenant_rate), "origin"_a = origin, "goal"_a = answer.goal.p99,
-      "logged"_a = basis.logged_p99 ? Fact::Value(as::Time(*basis.logged_p99)) : "",
-      "memory"_a = IfKnown(answer.goal.memory, as::Bytes, "")));
   findings.push_back(CompareMachines(basis));
   return findings;
 }
@@ -306,12 +331,14 @@ void ConcludeCapacity(const Row& row, Conclusions& conclusions) {
   // If any search gave only a bound, the median of the true answers may be higher too.
   std::string how_many = TenantsInWords(*tenants, row.Flags(metric::kLowerBound));
   how_many.front() = static_cast<char>(std::toupper(how_many.front()));
+  const bool fits_none = *tenants == 0 && !row.Flags(metric::kLowerBound);
   Headline& headline = conclusions.AddHeadline(
       row,
-      kCapacityHeadline("tenants"_a = how_many, SettingsOf(row.name()),
-                        "headroom"_a = IfKnown(row.Typical(kHeadroom), as::RoughNumber, ""),
-                        "today"_a = row.Usual(kTenantsToday), "limit"_a = LimitOf(row),
-                        "rate"_a = row.Usual(kRateOfTenant), "goal"_a = row.Usual(kGoalP99)),
+      (fits_none ? kNoTenantHeadline : kCapacityHeadline)(
+          "tenants"_a = how_many, SettingsOf(row.name()),
+          "headroom"_a = IfKnown(row.Typical(kHeadroom), as::RoughNumber, ""),
+          "today"_a = row.Usual(kTenantsToday), "limit"_a = LimitOf(row),
+          "rate"_a = row.Usual(kRateOfTenant), "goal"_a = row.Usual(kGoalP99)),
       kCapacity);
   headline.is_answer = true;
   if (row.whole.size() == 1) headline.spread.clear();  // Its range stands below.

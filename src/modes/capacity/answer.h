@@ -17,7 +17,8 @@ struct Basis {
 std::string InWords(const Answer& answer);
 
 void ReportAnswer(const Answer& answer, const Basis& basis, Result& row);
-// What bears on all answers of a case alike: the twin, the load and the machine.
+// These two bear on all answers of a case alike: the goal and the load; the twin and the machine.
+Finding DefineFit(const Goal& goal, const Basis& basis);
 Findings DescribeBasis(const Answer& answer, const Basis& basis);
 // What to do about its cause, and what to plan for.
 std::vector<Action> AdviseOnCapacity(const Answer& answer, const Basis& basis, bool is_tuned);

@@ -150,12 +150,14 @@ class FindCapacity : public Strategy {
                             const Basis& basis) {
     Result* row = nullptr;
     for (const Answer& answer : answers) {
+      const bool is_first = row == nullptr;
       Labels labels;
-      if (answers.size() > 1) labels = {{"settings", row == nullptr ? "start" : "tuned"}};
+      if (answers.size() > 1) labels = {{"settings", is_first ? "start" : "tuned"}};
       row = &topology.RecordAnswer(*answer.shown().row, labels);
       if (answer.failed) row->InheritDoubts(*answer.failed->row);
       ReportAnswer(answer, basis, *row);
       ReportOutcome(answer.shown().outcome, *row);
+      if (is_first) row->trust.insert(row->trust.begin(), DefineFit(answer.goal, basis));
     }
     const Answer& last = answers.back();
     last.shown().breakdown.ShowIn(*row);
@@ -168,7 +170,8 @@ class FindCapacity : public Strategy {
   static void RecordStaircase(Topology& topology, const Staircase& staircase, const Basis& basis) {
     const Recorder& recorder = topology.recorder();
     const Staircase::Step& top = staircase.steps.back();
-    if (const auto action = AdviseOnSettings(staircase)) recorder.Advise(*action);
+    if (const auto action = AdviseOnSettings(staircase, basis.today.tenants))
+      recorder.Advise(*action);
     std::vector<Answer> answers = {staircase.steps.front().answer};
     if (top.proof) answers.push_back(top.answer);
     RecordAnswers(topology, answers, basis);

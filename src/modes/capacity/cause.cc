@@ -57,9 +57,9 @@ constexpr auto kPassedLater = CaveatKind("passed_later", "",
 
 constexpr FindingKind kMendStatement{
     "mend_statement", "",
-    "Give this statement an index, or rewrite it; no setting cures it. It takes {share} of the "
-    "time, and {alone} even on an idle server[, where it examines {examined} rows to return "
-    "{rows}].\n{fingerprint}"};
+    "Have a developer mend this statement, as with an index or a rewrite; no setting cures it. It "
+    "takes {share} of the time of all statements, and {alone} even on an idle server[, where it "
+    "examines {examined} rows to return {rows}].\n{fingerprint}"};
 constexpr FindingKind kMoveClass{
     "move_class", "",
     "Give the tenants of class {class} a server or a goal of their own. Their p99 is {p99}, and "
@@ -250,7 +250,10 @@ Diagnosis Diagnose(const Reading& failed, const Circumstances& circumstances,
              kOperationsGaveOut("chores"_a = circumstances.operations, p99)}};
 
   Diagnosis diagnosis = DiagnoseTraffic(failed, alone, states, circumstances, controls);
-  if (Passes(Judge(alone, circumstances.goal))) diagnosis.cause.finding.With(kPassedLater(p99));
+  const LimitSearch::Outcome again = Judge(alone, circumstances.goal);
+  if (Passes(again)) diagnosis.cause.finding.With(kPassedLater(p99));
+  diagnosis.passed_clearly = again == LimitSearch::Outcome::kClearPass &&
+                             IsClearlyBetter(alone, failed, circumstances.goal);
   return diagnosis;
 }
 

@@ -43,7 +43,8 @@ Findings DescribeStaircase(const Staircase& staircase);
 // The figures of `tune`, with tenants in place of a rate.
 void ReportGain(const Staircase& staircase, Result& row);
 // Nothing unless it has news of the settings.
-std::optional<Action> AdviseOnSettings(const Staircase& staircase);
+std::optional<Action> AdviseOnSettings(const Staircase& staircase,
+                                       std::optional<uint64_t> tenants_today = {});
 // The content of tuned.cnf.
 std::string WriteOptionFile(const Staircase& staircase, const Dialect& dialect);
 

@@ -34,6 +34,9 @@ constexpr uint64_t kTransactionsToWarmTable = 3;
 // So many first uses for each transaction take too little of the server to move its limit.
 constexpr double kHarmlessFill = 0.1;
 
+// Once so many more of the lookups find nothing, the workload has used up rows.
+constexpr double kDrained = 0.03;
+
 // The machine is too busy once other work has had this share of the CPUs in all runs for so long.
 constexpr double kTooBusyShare = 0.15;
 constexpr std::chrono::seconds kTooBusyTime(45);
@@ -316,7 +319,10 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
   Trial trial(topology);
   trial.GetReady();
   Load own = load_;
-  std::get<Workload>(own.work).active = order.active;
+  auto& workload = std::get<Workload>(own.work);
+  workload.active = order.active;
+  // A refill goes through all tables, and would weigh on a short probe right after it.
+  workload.refills = order.length != Length::kShort || !empty_when_full_;
   const std::unique_ptr<Sender> traffic = own.Open(trial);
 
   Phase warming = traffic->Over(2 * runs_);
@@ -324,6 +330,7 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
   const WarmUpResult warm_up = WarmUp(trial, warming, BoundsOfWarmUp(order));
   Reading reading{.tenants = order.tenants,
                   .purpose = order.purpose,
+                  .is_long = order.length != Length::kShort,
                   .reserve = reserve_,
                   .ceiling = warm_up.per_second,
                   .is_warm = warm_up.is_steady,
@@ -333,6 +340,9 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
          PaceFor(reading.DemandOf(goal_), ceiling.value_or(reading.ceiling),
                  LeastTimeOf(order, load_.pacing.time), SamplesFor(order)),
          reading);
+    const double empty = reading.outcome.empty_share.value_or(0);
+    if (workload.refills) empty_when_full_ = empty;
+    if (empty > empty_when_full_.value() + kDrained) empty_when_full_.reset();
     return reading;
   }
   Result& row = topology.Record("warm-up", "transaction", warm_up.measured, LabelsOf(order));

@@ -43,12 +43,13 @@ struct Reading {
 
   uint64_t tenants = 0;
   std::string purpose{};  // In words, unless it is a plain probe.
-  double reserve = 0;     // The share of load on top of the tenants' own.
-  double rate = 0;        // As planned. Zero if the warm-up already took too much memory.
-  double ceiling = 0;     // What the connections got done when they went as fast as they could.
-  bool is_warm = true;    // Whether the caches had all but stopped filling.
-  Histogram latency{};    // Of the transactions that count.
-  double backlog = 0;     // See BacklogShare.
+  bool is_long = false;
+  double reserve = 0;   // The share of load on top of the tenants' own.
+  double rate = 0;      // As planned. Zero if the warm-up already took too much memory.
+  double ceiling = 0;   // What the connections got done when they went as fast as they could.
+  bool is_warm = true;  // Whether the caches had all but stopped filling.
+  Histogram latency{};  // Of the transactions that count.
+  double backlog = 0;   // See BacklogShare.
   std::optional<uint64_t> memory{};
   bool machine_busy = false;
   TrafficOutcome outcome{};
@@ -155,6 +156,7 @@ class Prober {
   bool was_long_ = false;      // The latest run.
   double quietest_ = 1;        // The least share of the CPUs that other work took in a run.
   int disturbed_runs_ = 0;
+  std::optional<double> empty_when_full_;  // The share of such lookups. Nothing if a refill is due.
   std::optional<Clock::time_point> busy_since_;
   double reserve_ = 0;  // Kept from the first run that used up the CPUs.
 };

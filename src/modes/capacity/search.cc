@@ -135,7 +135,19 @@ CapacitySearch::CapacitySearch(Topology& topology, const Load& load, const Goal&
 
 Answer CapacitySearch::Search(const Settings& settings, uint64_t from) {
   Use(settings);
-  LimitSearch search(from > 0 ? from : topology_.setup().spec.SchemaOf(kTablesToBeginWith));
+  Answer answer = SearchFrom(from > 0 ? from : topology_.setup().spec.SchemaOf(kTablesToBeginWith));
+  if (answer.is_contradicted() && HasTimeForStep()) {
+    topology_.recorder().Note("That size has passed after all, so the search goes on from there");
+    const std::vector<Reading> earlier = answer.probes;
+    answer = SearchFrom(answer.failed.value().tenants);
+    answer.probes.insert(answer.probes.begin(), earlier.begin(), earlier.end());
+  }
+  if (++searches_ == 1) time_ = time_.AtMost(terms_.climb_budget);
+  return answer;
+}
+
+Answer CapacitySearch::SearchFrom(uint64_t start) {
+  LimitSearch search(start);
   Answer answer{goal_};
   Bracket(search, answer);
 
@@ -157,7 +169,6 @@ Answer CapacitySearch::Search(const Settings& settings, uint64_t from) {
   answer.is_unconfirmed = !search.is_confirmed() && search.least_failed() != 1U;
   answer.data_bytes = grower_.BytesWith(answer.tenants());
   if (answer.failed) answer.diagnosis = DiagnoseAt(*answer.failed, answer);
-  if (++searches_ == 1) time_ = time_.AtMost(terms_.climb_budget);
   return answer;
 }
 

@@ -13,7 +13,12 @@ struct Answer {
   const Reading& shown() const { return passed ? *passed : failed.value(); }
   const Cause* cause() const { return diagnosis ? &diagnosis->cause : nullptr; }
   bool is_lower_bound() const {
-    return !diagnosis || diagnosis->cause.is_of_measuring || was_disturbed() || is_wide_open();
+    return !diagnosis || diagnosis->cause.is_of_measuring || was_disturbed() || is_wide_open() ||
+           is_contradicted();
+  }
+  // Only short probes failed at the top of the bracket, and a later one there passed clearly.
+  bool is_contradicted() const {
+    return diagnosis && diagnosis->passed_clearly && !failed.value().is_long;
   }
   // The time ended with the limit somewhere in a bracket of over a quarter.
   bool is_wide_open() const {
@@ -110,6 +115,7 @@ class CapacitySearch : public ProvingGround {
  private:
   void Use(const Settings& settings);
   Reading Probe(ProbeOrder order);
+  Answer SearchFrom(uint64_t start);
   void Bracket(LimitSearch& search, Answer& answer);
   Diagnosis DiagnoseAt(const Reading& failed, Answer& answer);
   uint64_t TenantsThatStayCached() const;

@@ -7,6 +7,8 @@ namespace {
 constexpr FindingKind kStaircase{"staircase", "Staircase", ""};
 constexpr FindingKind kStep{"step", "",
                             "{how_many} with {change}[, in {memory}][; the bottleneck is {limit}]"};
+constexpr FindingKind kProof{
+    "proof", "", "  at {tenants} tenants, p99 was {p99_without} without that, and {p99} with it"};
 constexpr FindingKind kPassedOver{"passed_over", "Passed over", ""};
 constexpr FindingKind kNoStep{
     "no_step", "",
@@ -19,8 +21,10 @@ constexpr auto kNoTimeForCures =
 
 constexpr FindingKind kApplySteps{
     "apply_tuning", "",
-    "Change the settings below, and restart the server. Then {after} fit in place of {before}[, in "
-    "{memory} of memory]. The server needs a limit of {descriptors} open files (LimitNOFILE)."};
+    "{when} the settings below, and restart the server. Then {after} fit in place of {before}.[ "
+    "The "
+    "server's memory goes from {memory_before} to {memory}.]\nIt must be allowed "
+    "{descriptors} open files (LimitNOFILE)."};
 constexpr FindingKind kNoStepHelps{"keep_settings", "",
                                    "Keep the present settings. Larger or smaller caches were "
                                    "tried, and none let clearly more tenants fit."};
@@ -58,7 +62,13 @@ double GainOver(uint64_t before, uint64_t after) {
 
 Findings DescribeStaircase(const Staircase& staircase) {
   Findings findings = {kStaircase};
-  findings.back().details = Map(staircase.steps, DescribeStep);
+  for (const Staircase::Step& step : staircase.steps) {
+    Finding& line = findings.back().With(DescribeStep(step)).details.back();
+    // A server that had too much memory was not timed.
+    if (step.proof && step.proof->p99_without > Duration())
+      line.With(kProof("tenants"_a = step.proof->tenants, "p99"_a = step.proof->p99.value(),
+                       "p99_without"_a = step.proof->p99_without));
+  }
   if (!staircase.passed_over.empty())
     findings.emplace_back(kPassedOver).details = Map(staircase.passed_over, DescribeFailure);
   const Strings untried = Map(staircase.untried, [](auto& cure) { return OnOneLine(cure.change); });
@@ -92,14 +102,21 @@ void ReportGain(const Staircase& staircase, Result& row) {
   last.shown().outcome.SetIn(figures);
 }
 
-std::optional<Action> AdviseOnSettings(const Staircase& staircase) {
+std::optional<Action> AdviseOnSettings(const Staircase& staircase,
+                                       std::optional<uint64_t> tenants_today) {
   const Answer& first = staircase.steps.front().answer;
   const auto& [last, proof, settings] = staircase.steps.back();
+  const bool has_room = tenants_today && *tenants_today < first.tenants();
+  const std::string when =
+      has_room ? fmt::format("Before you reach {} tenants, change", FormatCount(first.tenants()))
+               : "Change";
   if (proof)
-    return Action{kApplySteps("after"_a = InWords(last), "before"_a = first.tenants(),
-                              "memory"_a = IfKnown(MemoryAt(last), as::Bytes, ""),
-                              "descriptors"_a = DescriptorsOf(last.shown().seen.value().server)),
-                  AsOptions(settings), GainOver(first.tenants(), last.tenants())};
+    return Action{
+        kApplySteps("when"_a = when, "memory_before"_a = IfKnown(MemoryAt(first), as::Bytes, ""),
+                    "after"_a = InWords(last), "before"_a = first.tenants(),
+                    "memory"_a = IfKnown(MemoryAt(last), as::Bytes, ""),
+                    "descriptors"_a = DescriptorsOf(last.shown().seen.value().server)),
+        AsOptions(settings), GainOver(first.tenants(), last.tenants())};
   if (staircase.passed_over.empty() || !staircase.untried.empty()) return std::nullopt;
   return Action{kNoStepHelps};
 }

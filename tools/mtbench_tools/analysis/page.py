@@ -69,7 +69,7 @@ class Section:
 
     @property
     def also_measured(self) -> list[Answer]:
-        return self._others if self.run.trust else []
+        return [Answer(each.headline, []) for each in self._others if self.run.trust]
 
     @property
     def _others(self) -> list[Answer]:
@@ -103,7 +103,7 @@ class Section:
 
     @property
     def other_warnings(self) -> list[str]:
-        shown = {doubt for answer in self._others for doubt in answer.doubts} | set(self.doubts)
+        shown = {doubt for answer in self.answers for doubt in answer.doubts} | set(self.doubts)
         return [warning for warning in self.run.warnings if warning not in shown]
 
     @property
