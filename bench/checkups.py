@@ -63,11 +63,8 @@ class Shop:
             row = json.loads(Path(out, "result.json").read_text())["benchmarks"][0]
         settings = "tuned" if is_tuned else "present"
         verdict = "meets" if row["p99_us"] <= GOAL_US and running.returncode == 0 else "misses"
-        print(
-            f"{tenants} tenants with the {settings} settings: a p99 of {row['p99_us'] / 1000:.1f} ms",
-            f"in {row['iterations'] * row['real_time'] / 1e6:.0f} s {verdict} the goal",
-            flush=True,
-        )
+        p99, ran = row["p99_us"] / 1000, row["iterations"] * row["real_time"] / 1e6
+        print(f"{tenants} tenants, {settings} settings: {p99:.1f} ms in {ran:.0f} s {verdict} it")
 
 
 def count_too_slow(series: Path) -> float:

@@ -73,13 +73,14 @@ void StartSmall(ResolvedCase& test, const CatalogSpec* inherited) {
 }
 
 // Enough tenants for a rate of sign-ups, and few enough to take seconds however large they are.
-uint64_t TablesOfFewTenants(const CatalogSpec& spec) {
+void KeepToFewTenants(CatalogSpec& spec, const CatalogSpec* inherited) {
   constexpr uint64_t kFewTables = 500;
   constexpr uint64_t kFewBytes = 256 * kMiB;
   uint64_t tenants = 0;
   for (uint64_t bytes = 0; bytes < kFewBytes && spec.FirstTableOf(tenants) < kFewTables; ++tenants)
     bytes += spec.TemplateOf(tenants).original_bytes();
-  return std::min(spec.tables, spec.FirstTableOf(tenants));
+  spec.tables =
+      inherited != nullptr ? inherited->tables : std::min(spec.tables, spec.FirstTableOf(tenants));
 }
 
 void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<CatalogSpec>& found,
@@ -104,8 +105,7 @@ void ChooseCatalogs(std::vector<ResolvedCase>& cases, const std::optional<Catalo
       test.spec = request.ForNewCatalog(stands_apart ? tables : std::max(tables, least_tables),
                                         HasAutomaticLayout(test) ? automatic : Layout::kFile);
     }
-    if (test.asked->builds_few)
-      test.spec.tables = inherited != nullptr ? inherited->tables : TablesOfFewTenants(test.spec);
+    if (test.asked->builds_few) KeepToFewTenants(test.spec, inherited);
     if (test.traits().finds_size) StartSmall(test, inherited);
     test.continues = std::exchange(before, &test) != nullptr;
   }

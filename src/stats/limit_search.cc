@@ -28,7 +28,7 @@ bool LimitSearch::Tally::is_open() const {
 std::optional<LimitSearch::Probe> LimitSearch::Next(uint64_t most) const {
   if (is_confirmed_) return std::nullopt;
   const uint64_t passed = most_passed();
-  if (refutations_ == 0 && !(winds_up_ && passed > 0)) {
+  if (refutations_ == 0 && (!winds_up_ || passed == 0)) {
     if (const auto probe = NextShortProbe(most)) return probe;
   }
   return passed == 0 ? std::nullopt : std::optional(Probe{passed, true});

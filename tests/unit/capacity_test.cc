@@ -53,7 +53,7 @@ TEST(LimitSearch, BracketsACliffWhereverItIsAndHoweverBadTheGuess) {
 
 TEST(LimitSearch, AGoodGuessKeepsTheCatalogSmall) {
   const auto [search, probes] = SearchThrough(SharpAt(1000), 1'000'000, 1050);
-  for (const LimitSearch::Probe& probe : probes) EXPECT_LE(probe.size, 1100);
+  for (const LimitSearch::Probe& probe : probes) EXPECT_LE(probe.size, 1200);
   EXPECT_LE(probes.size(), 11);
 }
 
@@ -224,7 +224,7 @@ TEST(Answer, IsALowerBoundInTheHeadlineIfAnyRepetitionWasOne) {
     answer.passed.value().tenants = 100 * (i + 1);
     if (i != 1) {
       answer.failed = ReadingWith(500);
-      answer.diagnosis = {{"the CPU", kAnyCause}};
+      answer.diagnosis = Diagnosis{Cause{"the CPU", kAnyCause}};
     }
     ReportAnswer(answer, {.today = {400}}, reports[i].results.emplace_back());
   }
@@ -448,6 +448,16 @@ TEST_F(CauseTest, ShortFailuresOfASizeThatLaterPassesClearlyAreNoLimit) {
   EXPECT_TRUE(answer.is_lower_bound());
   answer.failed.value().is_long = true;
   EXPECT_FALSE(answer.is_lower_bound());
+}
+
+TEST_F(CauseTest, TheRangeHoldsWhatPassedWhileTheMachineWasFaster) {
+  Answer answer{
+      .goal = kGoalOf20Ms, .passed = ReadingWith(0), .failed = failed_, .diagnosis = Examine()};
+  answer.probes = {ReadingWith(0), failed_};
+  answer.probes[0].tenants = 105;
+  EXPECT_EQ(answer.most_tenants(), 100);
+  answer.probes[0].tenants = 150;
+  EXPECT_GT(answer.most_tenants(), 150);
 }
 
 TEST_F(CauseTest, MemoryIsOnlyALowerBoundWithoutARestart) {

@@ -57,15 +57,17 @@ constexpr FindingKind kWhatFits{
     "load_and_goal", "",
     "Tenants (customers) fit while 99 of their transactions in 100 take under {goal}[; in "
     "production's log that figure is {logged}].[ The server may have {memory} of memory.] Each "
-    "sends "
-    "{rate} a second, {origin}."};
+    "sends {rate} a second, {origin}."};
 constexpr FindingKind kRange{
     "range", "",
     "The true limit{settings} is at least {tenants}, and under {most_tenants}.[ The first held for "
     "{time}{steady}.]"};
-constexpr auto kSlowClass = CaveatKind(
-    "slow_class", "",
-    "The goal is for all tenants together. For those of class {class}, that figure was {p99}.");
+constexpr auto kDrift =
+    CaveatKind("drift", "",
+               "The test machine's speed changed meanwhile: at one time, {tenants} met the goal.");
+constexpr auto kSlowClass =
+    CaveatKind("slow_class", "",
+               "The goal is for all tenants together. In class {class}, 1 in 100 took over {p99}.");
 constexpr auto kOpenRange =
     CaveatKind("open_range", "", "The limit{settings} was not found: {reason}.");
 constexpr auto kNotSteady = CaveatKind(
@@ -75,8 +77,8 @@ constexpr auto kNotConfirmedInTime = CaveatKind(
     "unconfirmed", "", "There was no time to confirm {tenants}; raise --capacity-budget.");
 constexpr FindingKind kLikeProduction{
     "twin_fidelity", "",
-    "The test replayed production's traffic on copies of real tenants, and {fidelity} of that work "
-    "matched production's (the fidelity). A replay tends to cost a little less CPU."};
+    "The test replayed production's traffic, and {fidelity} of that work matched production's "
+    "(the fidelity). A replay tends to cost a little less CPU."};
 constexpr auto kMadeUpRows = CaveatKind(
     "made_up_rows", "",
     "The tenants have generated rows, so the answer can be far off. A twin from --mode capture has "
@@ -186,12 +188,14 @@ Findings DescribeRange(const Answer& answer, const RowName& row) {
   if (!most) return {kOpenRange(SettingsOf(row), "reason"_a = ExplainLowerBound(answer))};
   if (!answer.passed) return {};
   const Fact tenants = "tenants"_a = answer.tenants();
-  const std::string time = FormatRoughDuration(answer.passed->measured.elapsed);
+  const std::string time = fmt::format("{:.0f} s", Seconds(answer.passed->measured.elapsed));
   const std::optional<Strings>& growing = answer.passed->still_growing;
   Findings findings = {
       kRange(SettingsOf(row), tenants, "most_tenants"_a = *most,
              "time"_a = answer.is_unconfirmed ? "" : time,
              "steady"_a = growing && growing->empty() ? ", and in a steady state" : " of load")};
+  if (const Reading* drift = answer.FindDrift())
+    findings.push_back(kDrift("tenants"_a = drift->tenants));
   if (answer.is_unconfirmed) findings.push_back(kNotConfirmedInTime(tenants));
   if (growing && !growing->empty())
     findings.push_back(kNotSteady("time"_a = time, "growing"_a = Join(*growing, " and ")));

@@ -23,10 +23,10 @@ constexpr FindingKind kOperationsGaveOut{
 constexpr FindingKind kCacheGaveOut{"gave_out_cache", kGaveOut,
                                     "{cache}: {evidence}\nwith the same load on {few} tenants, p99 "
                                     "fell from {p99_of_all} to {p99}"};
-constexpr FindingKind kStatementGaveOut{"gave_out_statement", kGaveOut,
-                                        "one statement, which took {share} of the time[ and "
-                                        "examines {examined} rows for {rows}][, most "
-                                        "of all in class {class}]\n{fingerprint}[\nplan: {plan}]"};
+constexpr FindingKind kStatementGaveOut{
+    "gave_out_statement", kGaveOut,
+    "one statement, which took {share} of the time[ and examines {examined} rows for {rows}]"
+    "[, most of all in class {class}]\n{fingerprint}[\nplan: {plan}]"};
 constexpr FindingKind kClassGaveOut{
     "gave_out_class", kGaveOut,
     "class {class}: its p99 was {p99}, and that of all others {others}"};

@@ -330,9 +330,9 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
   const WarmUpResult warm_up = WarmUp(trial, warming, BoundsOfWarmUp(order));
   Reading reading{.tenants = order.tenants,
                   .purpose = order.purpose,
-                  .is_long = order.length != Length::kShort,
                   .reserve = reserve_,
                   .ceiling = warm_up.per_second,
+                  .is_long = order.length != Length::kShort,
                   .is_warm = warm_up.is_steady,
                   .memory = trial.server().local().ResidentBytes()};
   if (!reading.Exceeds(goal_.memory)) {

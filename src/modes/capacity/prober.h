@@ -43,10 +43,10 @@ struct Reading {
 
   uint64_t tenants = 0;
   std::string purpose{};  // In words, unless it is a plain probe.
+  double reserve = 0;     // The share of load on top of the tenants' own.
+  double rate = 0;        // As planned. Zero if the warm-up already took too much memory.
+  double ceiling = 0;     // What the connections got done when they went as fast as they could.
   bool is_long = false;
-  double reserve = 0;   // The share of load on top of the tenants' own.
-  double rate = 0;      // As planned. Zero if the warm-up already took too much memory.
-  double ceiling = 0;   // What the connections got done when they went as fast as they could.
   bool is_warm = true;  // Whether the caches had all but stopped filling.
   Histogram latency{};  // Of the transactions that count.
   double backlog = 0;   // See BacklogShare.

@@ -38,7 +38,29 @@ uint64_t BytesOfPages(const Topology& topology, uint64_t tenants) {
 
 std::optional<uint64_t> Answer::most_tenants() const {
   if (is_lower_bound()) return std::nullopt;
-  return std::llround(static_cast<double>(failed.value().tenants) * (1 + failed.value().reserve));
+  const auto load_of = [](const Reading& probe) {
+    return static_cast<double>(probe.tenants) * (1 + probe.reserve);
+  };
+  const Reading* drift = FindDrift();
+  return std::llround(
+      std::max(load_of(failed.value()), drift == nullptr ? 0 : (1 + kReserve) * load_of(*drift)));
+}
+
+const Reading* Answer::FindDrift() const {
+  constexpr double kWellAbove = 1.2;
+  uint64_t least_failed = UINT64_MAX;
+  const Reading* most_passed = nullptr;
+  for (const Reading& probe : probes) {
+    if (!probe.purpose.empty()) continue;
+    if (!Passes(Judge(probe, goal))) {
+      least_failed = std::min(least_failed, probe.tenants);
+    } else if (most_passed == nullptr || probe.tenants > most_passed->tenants) {
+      most_passed = &probe;
+    }
+  }
+  const bool is_drift =
+      most_passed != nullptr && Ratio(most_passed->tenants, least_failed) >= kWellAbove;
+  return is_drift ? most_passed : nullptr;
 }
 
 std::optional<uint64_t> Grower::bound() const {

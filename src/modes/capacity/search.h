@@ -9,6 +9,9 @@ struct Answer {
   uint64_t tenants() const { return passed ? passed->tenants : 0; }
   // The top of the limit's range: the fewest tenants whose own load is as high as one that failed.
   std::optional<uint64_t> most_tenants() const;
+  // The largest probe that passed well above one as short that failed, which shows that the
+  // machine's speed has changed. The range then reaches beyond it. Null if there is none.
+  const Reading* FindDrift() const;
   // The probe whose figures the answer's row has.
   const Reading& shown() const { return passed ? *passed : failed.value(); }
   const Cause* cause() const { return diagnosis ? &diagnosis->cause : nullptr; }

@@ -21,10 +21,9 @@ constexpr auto kNoTimeForCures =
 
 constexpr FindingKind kApplySteps{
     "apply_tuning", "",
-    "{when} the settings below, and restart the server. Then {after} fit in place of {before}.[ "
-    "The "
-    "server's memory goes from {memory_before} to {memory}.]\nIt must be allowed "
-    "{descriptors} open files (LimitNOFILE)."};
+    "{when} the settings below, and restart the server. Then {after} fit in place of {before}."
+    "[ The server's memory goes from {memory_before} to {memory}.]\n"
+    "It must be allowed {descriptors} open files (LimitNOFILE)."};
 constexpr FindingKind kNoStepHelps{"keep_settings", "",
                                    "Keep the present settings. Larger or smaller caches were "
                                    "tried, and none let clearly more tenants fit."};

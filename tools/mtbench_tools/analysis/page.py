@@ -39,7 +39,7 @@ class Staircase:
     def percent(self, tenants: float | str) -> float:
         """Of the longest bar. An open range has no number."""
         ends = (step.facts["most_tenants"] or step.facts["tenants"] for step in self.steps)
-        return 100 * float(tenants or 0) / max(1, *ends)
+        return 100 * float(tenants or 0) / float(max(1, *ends))
 
 
 def _is_beside(finding: Finding, staircase: Finding) -> bool:
