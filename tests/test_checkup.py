@@ -92,11 +92,12 @@ def test_a_users_three_files_give_a_capacity_an_option_file_and_a_report(tmp_pat
 def test_a_starved_table_cache_is_named_and_cured_and_a_plain_run_agrees(tmp_path):
     """MariaDB parses a table's checks whenever it opens it, so a miss costs ten selects."""
     checks = ", ".join(f"CHECK (id > -{n})" for n in range(1, 400))
-    schema = f"CREATE TABLE t (id INT PRIMARY KEY, {checks});"
-    load = [*files(tmp_path, schema, "SELECT COUNT(*) FROM t;", "table_open_cache=10")]
-    load += [*UNSYNCED.split(), "--tenants", "150", "--connections", "4"]
+    schema = "".join(f"CREATE TABLE t{n} (id INT PRIMARY KEY, {checks});" for n in range(8))
+    workload = "".join(f"-- name: t{n}\nSELECT COUNT(*) FROM t{n};\n" for n in range(8))
+    load = files(tmp_path, schema, workload, "table_open_cache=10")
+    load += [*UNSYNCED.split(), "--tenants", "16", "--connections", "4"]
     out = tmp_path / "out"
-    run = mtbench(QUICK, load, "--tenant-rate 40 --goal-p99 50ms --time 150ms --out", out)
+    run = mtbench(QUICK, load, "--tenant-rate 350 --goal-p99 50ms --time 150ms --out", out)
 
     start, tuned = (row for row in run.rows if "capacity_tenants" in row)
     assert "settings:tuned" in tuned["name"]
@@ -107,7 +108,7 @@ def test_a_starved_table_cache_is_named_and_cured_and_a_plain_run_agrees(tmp_pat
     assert "table_open_cache=" in sections_of(out)["What to do"].split("<li>")[1]
     assert modes_of(run) == {"create", "capacity", "tune"}
 
-    traffic = f"--mode traffic --time 1s --rate {40 * tuned['capacity_tenants']}"
+    traffic = f"--mode traffic --time 1s --rate {350 * tuned['capacity_tenants']}"
     cured = mtbench(traffic, load, "--server-config", out / "tuned.cnf").rows[0]
     assert cured["p99_us"] < 50_000 < mtbench(traffic, load).rows[0]["p99_us"]
 
@@ -141,13 +142,6 @@ def test_the_budget_ends_the_making_of_tenants(tmp_path):
     )
     (answer,) = (row for row in run.rows if "capacity_tenants" in row)
     assert answer["capacity_is_lower_bound"] == 1
-
-
-def test_metadata_is_surveyed_if_the_application_asks_for_it(tmp_path):
-    workload = "SELECT COUNT(*) FROM information_schema.columns WHERE table_schema = DATABASE();"
-    flags = files(tmp_path, "CREATE TABLE t (id INT PRIMARY KEY);", workload)
-    run = mtbench(QUICK, UNSYNCED, flags, "--tenants 2 --goal-p99 5s --out", tmp_path / "out")
-    assert modes_of(run) == {"create", "capacity", "tune", "metadata"}
 
 
 def test_your_own_server_is_left_as_it_was_and_a_catalog_there_is_kept(mysql, tmp_path):

@@ -62,9 +62,8 @@ class Capturer {
     for (const FleetClass& each : classes_) AddClass(each);
     CheckMaskedNumbers();
     settings_ = ReadSettings(production_, twin_.lacks);
-    production_.Read([&](Connection& connection) {
-      twin_.machine = ServerMachine::Measure(connection, production_.server().dialect);
-    });
+    twin_.machine = ServerMachine::Measure(production_.server().dialect,
+                                           std::bind_front(&Production::Read, &production_));
     NoteWhatClassesLack();
   }
 

@@ -94,13 +94,18 @@ ServerInfo::ServerInfo(Connection& connection)
       dialect(version_text),
       settings(connection, "SHOW GLOBAL VARIABLES") {}
 
-ServerMachine ServerMachine::Measure(Connection& connection, const Dialect& dialect) {
-  constexpr int kTries = 7;
-  constexpr uint64_t kLoops = 200'000;
-  ServerMachine machine;
-  connection.ForEachRowUnless({}, dialect.CountCpusSql(), [&](Connection::Row row) {
-    machine.cpus = ParseNumber<uint64_t>(row[0]);
-  });
+ServerMachine ServerMachine::Measure(const Dialect& dialect, const Reader& read) {
+  constexpr int kTries = 5;
+  constexpr uint64_t kLoops = 100'000;
+  const auto ask = [&](std::string_view sql, size_t cell) {
+    std::optional<uint64_t> number;
+    read([&](Connection& connection) {
+      connection.ForEachRowUnless(
+          {}, sql, [&](Connection::Row row) { number = ParseNumber<uint64_t>(row[cell]); });
+    });
+    return number;
+  };
+  ServerMachine machine{.cpus = ask(dialect.CountCpusSql(), 0)};
   // The server times itself, so the network has no part in it.
   const std::string loop = fmt::format(
       "SELECT BENCHMARK({}, SQRT(RAND(1)) + RAND(2)), "
@@ -108,10 +113,7 @@ ServerMachine ServerMachine::Measure(Connection& connection, const Dialect& dial
       kLoops);
   std::vector<uint64_t> times;
   for (int i = 0; i < kTries; ++i) {
-    std::this_thread::sleep_for(30ms);
-    connection.ForEachRowUnless({}, loop, [&](Connection::Row row) {
-      if (const auto micros = ParseNumber<uint64_t>(row[1]); micros > 0U) times.push_back(*micros);
-    });
+    if (const uint64_t micros = ask(loop, 1).value_or(0); micros > 0) times.push_back(micros);
   }
   std::ranges::sort(times);
   if (!times.empty()) machine.loops_per_second = 1e6 * Ratio(kLoops, times[times.size() / 2]);

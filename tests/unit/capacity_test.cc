@@ -460,6 +460,20 @@ TEST_F(CauseTest, TheRangeHoldsWhatPassedWhileTheMachineWasFaster) {
   EXPECT_GT(answer.most_tenants(), 150);
 }
 
+TEST_F(CauseTest, SurveysFollowOnlyWhereTheEvidencePoints) {
+  const auto follow_ups = [&](bool is_tuned) {
+    return FindFollowUps({.goal = kGoalOf20Ms, .failed = failed_, .diagnosis = Examine()},
+                         is_tuned);
+  };
+  EXPECT_EQ(follow_ups(false), Strings());
+  failed_.caches = {.misses = 2};
+  control_ = ReadingWith(0);
+  EXPECT_EQ(follow_ups(false), Strings{"cache"});
+  failed_.breakdown.statements = {
+      {.fingerprint = "show", .time_share = 0.2, .reads_metadata = true}};
+  EXPECT_EQ(follow_ups(true), Strings{"metadata"});
+}
+
 TEST_F(CauseTest, MemoryIsOnlyALowerBoundWithoutARestart) {
   failed_.memory = 2 * kGiB;
   EXPECT_FALSE(Find().is_of_measuring);

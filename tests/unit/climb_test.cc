@@ -30,7 +30,9 @@ class ModelGround : public ProvingGround {
   std::optional<Reading> Try(const Settings& settings, uint64_t tenants) override {
     --steps_left;
     cpu_per_second *= std::exchange(drift, 1);
-    return Show(settings, tenants);
+    Reading reading = Show(settings, tenants);
+    reading.machine_busy = is_busy;
+    return reading;
   }
 
   uint64_t Reach() const override { return 100'000; }
@@ -73,6 +75,7 @@ class ModelGround : public ProvingGround {
   double miss_cost = 3;  // In transactions.
   double page_cost = 3;
   double drift = 1;  // Of the machine's speed, at the next try.
+  bool is_busy = false;
   int steps_left = 100;
 };
 
@@ -114,6 +117,16 @@ TEST(Climb, PassesOverACureThatDoesNotHelpAndTakesTheBlameFromItsCache) {
   EXPECT_EQ(LimitsOf(staircase), Strings{"the CPU"});
   EXPECT_EQ(staircase.passed_over.size(), 1);
   EXPECT_EQ(AdviseOnSettings(staircase).value().finding.kind->id, "keep_settings");
+}
+
+TEST(Climb, ACureThatFailsOnABusyMachineIsNotRuledOut) {
+  ModelGround ground;
+  ground.start["innodb_buffer_pool_size"] = 128 * kMiB;
+  ground.page_cost = 0.1;
+  ground.is_busy = true;
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(staircase.untried.size(), 1);
+  EXPECT_FALSE(AdviseOnSettings(staircase));
 }
 
 TEST(Climb, LeavesOutACureThatWouldOnlyRideAlong) {

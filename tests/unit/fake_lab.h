@@ -54,6 +54,7 @@ class FakeLab : private Lab, public RecordingListener {
   TrialCheck when_checked = [](const TrialOrder&) {};
   TrialCheck when_run = [](const TrialOrder&) {};
 
+  Strings follow_ups;  // What each trial's evidence points to.
   std::vector<TrialOrder> orders;
 
  private:
@@ -77,6 +78,7 @@ class FakeLab : private Lab, public RecordingListener {
   void Run(const TrialOrder& order, TrialReport& report) override {
     constexpr Choices<CatalogAction, 5> kActions{{"leave", "build", "reuse", "grow", "rebuild"}};
     when_run(order);
+    report.follow_ups = follow_ups;
     orders.push_back(order);
     lines_.push_back(kActions.Name(order.decision.action) + " " + report.name);
   }

@@ -51,6 +51,17 @@ TEST(Planning, ACheckupCanResumeOnlyWhereItWouldAcceptItsOwnCatalog) {
   }
 }
 
+TEST(Planning, ACheckupRunsASurveyOnlyOnEvidenceOrOnRequest) {
+  for (const std::string request : {"", " --op select"}) {
+    FakeLab lab;
+    lab.follow_ups = {"metadata"};
+    lab.Sweep("--mode checkup --shape int" + request);
+    const Strings modes = Map(lab.orders, [](auto& order) { return order.test->asked->mode; });
+    EXPECT_EQ(Join(modes, " "),
+              request.empty() ? "create capacity metadata" : "create capacity cache metadata");
+  }
+}
+
 TEST(Planning, ANewCatalogIsLargeEnoughForEveryCase) {
   EXPECT_EQ(ActionsOf("--mode access --active 100,5000"),
             (Lines{"build access 5000", "reuse access 5000"}));

@@ -48,11 +48,13 @@ struct ServerInfo {
 
 // What SQL can tell of a server's machine.
 struct ServerMachine {
-  // Takes one of its CPUs for some 50 ms, in short pieces.
-  static ServerMachine Measure(Connection& connection, const Dialect& dialect);
+  using Reader = std::function<void(const std::function<void(Connection&)>&)>;
 
-  std::optional<uint64_t> cpus;
-  std::optional<double> loops_per_second;  // Of a fixed sum, on one CPU.
+  // Takes one of its CPUs for some 20 ms. `read` runs each short piece of that, after a pause.
+  static ServerMachine Measure(const Dialect& dialect, const Reader& read);
+
+  std::optional<uint64_t> cpus{};
+  std::optional<double> loops_per_second{};  // Of a fixed sum, on one CPU.
 };
 
 // What writes have left for InnoDB to do later, as far as the server and the account tell.

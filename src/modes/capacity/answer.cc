@@ -325,6 +325,18 @@ std::vector<Action> AdviseOnCapacity(const Answer& answer, const Basis& basis, b
   return actions;
 }
 
+Strings FindFollowUps(const Answer& answer, bool is_tuned) {
+  constexpr double kTellingMetadata = 0.1;  // Of the statements' time.
+  Strings modes;
+  if (answer.is_too_busy) return modes;
+  if (!is_tuned && answer.diagnosis && answer.cause()->name == kTableCache)
+    modes.emplace_back("cache");
+  const auto share = [](auto& each) { return each.reads_metadata ? each.time_share : 0; };
+  if (SumOf(answer.shown().breakdown.statements, share) >= kTellingMetadata)
+    modes.emplace_back("metadata");
+  return modes;
+}
+
 Finding CompareAnswers(const Answer& before, const Answer& after) {
   return kTuned("before"_a = InWords(before), "after"_a = InWords(after));
 }

@@ -22,6 +22,8 @@ Finding DefineFit(const Goal& goal, const Basis& basis);
 Findings DescribeBasis(const Answer& answer, const Basis& basis);
 // What to do about its cause, and what to plan for.
 std::vector<Action> AdviseOnCapacity(const Answer& answer, const Basis& basis, bool is_tuned);
+// The surveys that could tell more about the last limit. They run with the first settings.
+Strings FindFollowUps(const Answer& answer, bool is_tuned);
 // What tuned settings did to it.
 Finding CompareAnswers(const Answer& before, const Answer& after);
 void ConcludeCapacity(const Row& row, Conclusions& conclusions);

@@ -24,19 +24,6 @@ Duration RoundUp(Duration time) {
   }
 }
 
-// The surveys that could tell more about the last limit. They run with the first settings.
-Strings FindFollowUps(const Answer& answer, bool is_tuned) {
-  constexpr double kTellingMetadata = 0.1;  // Of the statements' time.
-  Strings modes;
-  if (answer.is_too_busy) return modes;
-  if (!is_tuned && answer.diagnosis && answer.cause()->name == kTableCache)
-    modes.emplace_back("cache");
-  const auto share = [](auto& each) { return each.reads_metadata ? each.time_share : 0; };
-  if (SumOf(answer.shown().breakdown.statements, share) >= kTellingMetadata)
-    modes.emplace_back("metadata");
-  return modes;
-}
-
 class FindCapacity : public Strategy {
  public:
   explicit FindCapacity(const Arguments& arguments)
@@ -105,7 +92,10 @@ class FindCapacity : public Strategy {
   Basis BasisOn(const Topology& topology) const {
     Basis basis = basis_;
     Server& server = topology.primary();
-    basis.here = ServerMachine::Measure(server.admin(), server.dialect());
+    basis.here = ServerMachine::Measure(server.dialect(), [&](const auto& read) {
+      std::this_thread::sleep_for(30ms);
+      read(server.admin());
+    });
     if (server.can_restart()) basis.here.cpus = Demand::Of(topology, load().value(), 1).cpus;
     if (takes_logged_p99_) basis.logged_p99 = workload().LoggedP99(topology.setup().spec);
     return basis;

@@ -59,14 +59,14 @@ class Climber {
     // Right before the cures, so that the machine's drift does not pass for a gain.
     baseline_ = ground_.HasTimeForStep() ? ground_.Try(top().settings, target) : std::nullopt;
     if (baseline_ && Passes(Judge(*baseline_, now.goal))) return SearchAgain(target);
-    is_out_of_time_ = !baseline_;
+    is_undecided_ = !baseline_;
     trials_.clear();
     if (const std::optional<CureTrial> proof = baseline_ ? FindCure(cures) : std::nullopt) {
       if (SearchWith(*proof)) return true;
     }
     staircase_.passed_over = trials_;
     Diagnosis& diagnosis = top().answer.diagnosis.value();
-    if (is_out_of_time_) {
+    if (is_undecided_) {
       for (const Sizes& sizes : cures) {
         const auto is_it = [&](auto& trial) { return trial.cure.change == sizes[0].change; };
         if (std::ranges::none_of(trials_, is_it)) staircase_.untried.push_back(sizes[0]);
@@ -166,7 +166,7 @@ class Climber {
     return std::nullopt;
   }
 
-  // Nothing if there is no time.
+  // Nothing if it is undecided.
   std::optional<CureTrial> Try(const Cure& cure) {
     const auto is_it = [&](const CureTrial& each) { return each.cure.change == cure.change; };
     if (const CureTrial* known = FirstWhere(trials_, is_it)) return *known;
@@ -176,8 +176,9 @@ class Climber {
         ground_.HasTimeForStep()
             ? ground_.Try(Merged(top().settings, cure.change), baseline.tenants)
             : std::nullopt;
-    is_out_of_time_ = !reading;
-    if (!reading) return std::nullopt;
+    is_undecided_ = !reading || (reading->machine_busy && !Passes(Judge(*reading, goal)) &&
+                                 !reading->FailsAtAnyPace(goal));
+    if (!reading || is_undecided_) return std::nullopt;
     CureTrial& trial = trials_.emplace_back(CureTrial{cure, baseline.tenants, baseline.p99()});
     if (reading->Exceeds(goal.memory)) return trial;
     trial.p99 = reading->p99();
@@ -192,10 +193,17 @@ class Climber {
     const Settings settings = Merged(top().settings, proof.cure.change);
     Answer answer = ground_.Search(settings, proof.tenants);
     Answer& before = top().answer;
-    is_out_of_time_ = false;
     if (answer.tenants() < before.failed.value().tenants ||
-        (!answer.is_at_bound && answer.tenants() < Times(kLeastStep, before.tenants())))
+        (!answer.is_at_bound && answer.tenants() < Times(kLeastStep, before.tenants()))) {
+      is_undecided_ = answer.is_lower_bound();
+      if (is_undecided_) std::erase_if(trials_, std::mem_fn(&CureTrial::helps));
       return false;
+    }
+    // Its own failure was in doubt, and that of the proof is not.
+    if (before.is_contradicted()) {
+      before.failed = baseline_;
+      before.diagnosis.value().passed_clearly = false;
+    }
     if (!before.failed.value().Exceeds(before.goal.memory)) {
       before.diagnosis.value().cause = {
           proof.cure.lifts,
@@ -213,7 +221,7 @@ class Climber {
   // Of the step that is being looked for.
   std::optional<Reading> baseline_;
   std::vector<CureTrial> trials_;
-  bool is_out_of_time_ = false;
+  bool is_undecided_ = false;  // For lack of time, or of a quiet machine.
 };
 
 }  // namespace

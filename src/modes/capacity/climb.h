@@ -32,7 +32,7 @@ struct Staircase {
   std::vector<Step> steps;
   // The cures for the last limit.
   std::vector<CureTrial> passed_over{};
-  std::vector<Cure> untried{};  // For lack of time.
+  std::vector<Cure> untried{};  // For lack of time, or of a quiet machine.
 };
 
 // Finds the limit and tries its cure. If more tenants then fit, keeps the cure and goes on to the

@@ -17,7 +17,8 @@ constexpr FindingKind kNoStep{
 constexpr FindingKind kNoRoomForStep{"no_step", "",
                                      "{change}: at {tenants} tenants, it took too much memory"};
 constexpr auto kNoTimeForCures =
-    CaveatKind("untried", "Not tried", "for lack of time: {changes}", "raise --capacity-budget");
+    CaveatKind("untried", "Not proved", "for lack of time or of a quiet machine: {changes}",
+               "run again with a longer --capacity-budget");
 
 constexpr FindingKind kApplySteps{
     "apply_tuning", "",
