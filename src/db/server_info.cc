@@ -125,10 +125,13 @@ DeferredWork DeferredWork::Read(Connection& connection) {
   // A server has only one of these two names.
   DeferredWork work{status["Innodb_buffer_pool_pages_dirty"],
                     status["Innodb_checkpoint_age"] + status["Innodb_redo_log_logical_size"]};
+  if (const auto unpurged = status.Number("Innodb_history_list_length")) {
+    work.unpurged = *unpurged;
+    return work;
+  }
   connection.ForEachRowUnless(
       {}, "SELECT `count` FROM information_schema.innodb_metrics WHERE name='trx_rseg_history_len'",
       [&](Connection::Row row) { work.unpurged = NumberIn(row[0]); });
-  work.unpurged = status.Number("Innodb_history_list_length").value_or(work.unpurged);
   return work;
 }
 

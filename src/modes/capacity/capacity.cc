@@ -96,7 +96,7 @@ class FindCapacity : public Strategy {
       std::this_thread::sleep_for(30ms);
       read(server.admin());
     });
-    if (server.can_restart()) basis.here.cpus = Demand::Of(topology, load().value(), 1).cpus;
+    if (const Sandbox* sandbox = server.sandbox()) basis.here.cpus = CpusOf(sandbox->settings());
     if (takes_logged_p99_) basis.logged_p99 = workload().LoggedP99(topology.setup().spec);
     return basis;
   }

@@ -326,7 +326,8 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
   const std::unique_ptr<Sender> traffic = own.Open(trial);
 
   Phase warming = traffic->Over(2 * runs_);
-  const auto counters = traffic->ObserveCaches(warming);
+  // Only a probe that has too much memory ends with its warm-up, and needs the evidence of that.
+  const auto counters = goal_.memory ? traffic->ObserveCaches(warming) : nullptr;
   const WarmUpResult warm_up = WarmUp(trial, warming, BoundsOfWarmUp(order));
   Reading reading{.tenants = order.tenants,
                   .purpose = order.purpose,

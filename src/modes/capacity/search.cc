@@ -245,10 +245,7 @@ Demand CapacitySearch::DemandOf(uint64_t tenants) const {
   const uint64_t in_use = BytesOfPages(topology_, tenants) * 5 / 4;
   if (in_use > limits.pool_pages * limits.page_bytes)
     demand.data_bytes = std::min(demand.data_bytes, in_use);
-  const uint64_t available =
-      AvailableMemoryBytes() + topology_.primary().local().ResidentBytes().value_or(0);
-  demand.memory =
-      std::min(goal_.memory.value_or(UINT64_MAX), available * 4 / 5 / topology_.servers());
+  demand.memory = std::min(goal_.memory.value_or(UINT64_MAX), demand.memory * 4 / 5);
   return demand;
 }
 

@@ -246,18 +246,24 @@ Observation Observation::Of(Server& server, const Measurement& measured,
           .new_threads = Ratio(counters.RiseOf("Threads_created"), measured.operations)};
 }
 
+uint64_t CpusOf(const SandboxSettings& sandbox) {
+  const auto cpus = static_cast<uint64_t>(std::ceil(UsableCpus()));
+  return sandbox.cpus.empty() ? cpus : std::min<uint64_t>(cpus, sandbox.cpus.size());
+}
+
 Demand Demand::Of(const Topology& topology, const Load& load, uint64_t tenants) {
   const Server& server = topology.primary();
   const SandboxSettings& sandbox = server.sandbox()->settings();
   const CatalogSpec& spec = topology.setup().spec;
-  const auto cpus = static_cast<uint64_t>(std::ceil(UsableCpus()));
+  const uint64_t available = AvailableMemoryBytes() + server.local().ResidentBytes().value_or(0);
   return {.tables = tenants == spec.schemas() ? spec.tables : spec.FirstTableOf(tenants),
           .schemas = tenants,
           .routines = load.AsPart()->needs().users_sql ? RoutinesOf(spec, tenants) : 0,
           .connections = load.pacing.connections.value_or(topology.recorder().name.threads),
-          .cpus = sandbox.cpus.empty() ? cpus : std::min<uint64_t>(cpus, sandbox.cpus.size()),
+          .cpus = CpusOf(sandbox),
           .descriptors =
               server.local().DescriptorCeiling().value_or(CacheLimits(server.info()).descriptors),
+          .memory = available / topology.servers(),
           .redo_bytes = RedoBytes(sandbox, server.dialect())};
 }
 

@@ -36,7 +36,8 @@ uint64_t MemoryOf(Server& server, uint64_t start_pool_pages);
 
 // What the load asks of a server, and what the machine allows.
 struct Demand {
-  // Of so many tenants on a sandbox, without their data and any bound on memory.
+  // Of so many tenants on a sandbox, without their data. The memory is all that the machine has for
+  // each server of the topology.
   static Demand Of(const Topology& topology, const Load& load, uint64_t tenants);
 
   uint64_t tables = 0;
@@ -49,6 +50,9 @@ struct Demand {
   uint64_t memory = 0;       // The same.
   uint64_t redo_bytes = 0;   // As the server starts.
 };
+
+// Those that its server may use.
+uint64_t CpusOf(const SandboxSettings& sandbox);
 
 inline constexpr std::string_view kTableCache = "the table cache";
 inline constexpr std::string_view kBufferPool = "the buffer pool";

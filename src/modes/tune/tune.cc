@@ -181,15 +181,13 @@ class TuneServer : public Strategy {
           FormatBytes(on_disk), FormatBytes(usable));
     Demand demand = Demand::Of(topology, load().value(), topology.setup().spec.schemas());
     demand.data_bytes = Less(on_disk, demand.redo_bytes);
-    demand.memory = MemoryToSpend(topology);
+    demand.memory = MemoryToSpend(topology, demand.memory);
     return demand;
   }
 
   // Two topologies run at once, in place of the one that is there now.
-  uint64_t MemoryToSpend(const Topology& topology) const {
-    const uint64_t available =
-        AvailableMemoryBytes() + topology.primary().local().ResidentBytes().value_or(0);
-    const uint64_t most = available * 2 / 5 / topology.servers();
+  uint64_t MemoryToSpend(const Topology& topology, uint64_t available) const {
+    const uint64_t most = available * 2 / 5;
     if (memory_ > most) topology.recorder().Warn(kLessMemory("memory"_a = as::Bytes(most)));
 
     return std::min(most, memory_.value_or(most));
