@@ -150,6 +150,11 @@ class Server:
                 stderr=log,
             )
         wait_until(self._answers)
+        self._first_settings = self._settings()
+
+    def _settings(self):
+        """Without the positions in the binary log, which move by themselves."""
+        return set(self.sql("SHOW GLOBAL VARIABLES WHERE variable_name NOT LIKE 'gtid%'"))
 
     def _answers(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()
@@ -199,6 +204,10 @@ class Server:
         return {file.stem for file in (self.folder / "data").glob("mtbench*.ibd")}
 
     def reset(self):
+        """Tests share a server, in an order that varies, so each starts from this state."""
+        for name, value in self._first_settings - self._settings():
+            is_number = value.replace(".", "").isdigit()
+            self.sql(f"SET GLOBAL {name} = {value if is_number else repr(value)}")
         drops = (f"DROP DATABASE `{name}`" for name in self.schemas())
         self.sql("SET foreign_key_checks = 0", *drops)
         temporary = self.sql("SELECT user, host FROM mysql.user WHERE user LIKE 'tmp_mtbench%'")

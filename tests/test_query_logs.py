@@ -67,7 +67,7 @@ def recording(server, file, log="slow_query_log"):
     try:
         yield
     finally:
-        server.sql(f"SET GLOBAL {log}=0, long_query_time=10")
+        server.sql(f"SET GLOBAL {log}=0, long_query_time=10, {log}_file=DEFAULT")
 
 
 @dataclass
