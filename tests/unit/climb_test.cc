@@ -58,13 +58,12 @@ class ModelGround : public ProvingGround {
     caches.page_reads = 1 - std::min(1.0, Ratio(pool, 2 * kMiB * tenants));
     caches.free_pages = Less(pool, 2 * kMiB * tenants) / (16 * kKiB);
     seen.memory = 100 * kMiB + std::min(pool, 2 * kMiB * tenants) + 30 * kKiB * open;
-    const double ceiling =
-        cpu_per_second / (1 + miss_cost * *caches.misses + page_cost * *caches.page_reads);
+    const double cost = 1 + miss_cost * *caches.misses + page_cost * *caches.page_reads;
 
     Reading reading{.tenants = tenants, .memory = seen.memory, .caches = caches, .seen = seen};
     const auto recorder = std::make_unique<LatencyRecorder>();
-    const double load = goal.tenant_rate * static_cast<double>(tenants) / ceiling;
-    recorder->Record(load <= 1 ? 1ms : FromSeconds(load));
+    const double load = goal.tenant_rate * static_cast<double>(tenants) * cost / cpu_per_second;
+    recorder->Record(FromSeconds(load <= 1 ? cost / 1000 : load));
     recorder->AddTo(reading.latency);
     return reading;
   }
@@ -143,6 +142,17 @@ TEST(Climb, TakesTwoCuresAsOneStepIfNeitherIsEnough) {
   ground.start = {{"table_open_cache", 200}, {"innodb_buffer_pool_size", 32 * kMiB}};
   ground.miss_cost = 0.3;
   ground.page_cost = 0.2;
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(LimitsOf(staircase), (Strings{"the table cache", "the CPU"}));
+  EXPECT_EQ(staircase.steps.back().settings.size(), 2);
+}
+
+TEST(Climb, DoesNotSpendItsOnlyStepOnACureThatJustPassesAlone) {
+  ModelGround ground;
+  ground.start = {{"table_open_cache", 200}, {"innodb_buffer_pool_size", 32 * kMiB}};
+  ground.miss_cost = 1.2;
+  ground.page_cost = 1;
+  ground.steps_left = 8;
   const Staircase staircase = Climb(ground);
   EXPECT_EQ(LimitsOf(staircase), (Strings{"the table cache", "the CPU"}));
   EXPECT_EQ(staircase.steps.back().settings.size(), 2);

@@ -7,6 +7,8 @@ namespace {
 constexpr double kLeastStep = 1.15;
 // A cure is tried further up than that, since a short probe is milder than a confirmation.
 constexpr double kTriedStep = 1.35;
+// A cure stays among others if the median latency is so many times as long without it.
+constexpr double kMissed = 1.2;
 // Tenants fit up to about this share of the most that the server gets done.
 constexpr double kUsableCeiling = 0.8;
 
@@ -119,25 +121,25 @@ class Climber {
     return true;
   }
 
-  // The likeliest; then all at once, since if that is too slow, no part of it can pass.
+  // All at once, since caches often give out together, and if that is too slow, no part of it can
+  // pass. Where memory is short, one at a time.
   std::optional<CureTrial> FindCure(const std::vector<Sizes>& cures) {
-    if (auto proof = TrySizes(cures.front())) return proof;
-    if (cures.size() == 1) return std::nullopt;
     if (!baseline_.value().Exceeds(top().answer.goal.memory)) {
       const std::vector<Cure> all = Map(cures, [](const Sizes& sizes) { return sizes.front(); });
       const std::optional<CureTrial> together = Try(Together(all));
       if (together && together->helps) return WithoutRiders(all, *together);
       if (!together || together->p99) return std::nullopt;
     }
-    for (const Sizes& sizes : std::span(cures).subspan(1)) {
+    for (const Sizes& sizes : cures) {
       if (auto proof = TrySizes(sizes)) return proof;
     }
     return std::nullopt;
   }
 
-  // Leaves out each of the cures in turn, the least likely first. The one that is missed the most
-  // names the limit.
+  // Leaves out each of the cures in turn, the least likely first, and drops those that are not
+  // missed. The one that is missed the most names the limit.
   CureTrial WithoutRiders(std::vector<Cure> cures, CureTrial proof) {
+    const Duration p50_with_all = proof.p50;
     std::optional<Cure> most_missed;
     Duration worst{};
     for (size_t left = cures.size(); left > 0 && cures.size() > 1; --left) {
@@ -145,7 +147,7 @@ class Climber {
       others.erase(others.begin() + static_cast<ptrdiff_t>(left) - 1);
       const std::optional<CureTrial> trial = Try(Together(others));
       if (!trial) break;
-      if (trial->helps) {
+      if (trial->helps && Ratio(trial->p50, p50_with_all) < kMissed) {
         cures = others;
         proof = *trial;
       } else if (trial->p50 > worst) {

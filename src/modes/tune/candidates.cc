@@ -55,9 +55,9 @@ class Proposer {
   Candidate PartOfTableCache() const {
     Candidate candidate = ForTableCache("some open tables");
     if (candidate.evidence.empty()) return candidate;
+    const uint64_t allowed = limits_.MostOpenTables(1, demand_.descriptors) / 100 * 100;
     for (const uint64_t tables :
-         Halvings(std::min(need_ / 2, limits_.MostOpenTables(1, demand_.descriptors)),
-                  limits_.open_tables * 3 / 2))
+         Halvings(need_ > allowed ? allowed : need_ / 2, limits_.open_tables * 3 / 2))
       candidate.sizes.push_back(limits_.OpenCacheSettings(tables, 1));
     return candidate;
   }
