@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Judges --mode checkup by plain runs of --mode traffic, on the example shop.
 
-pool, cache, query   plant that limit, and set the start beside the cure at the tuned answer
-holds                gives the p99 of ten minutes at the answer, and at 1.3 times the answer
-busy                 runs it beside a process that hogs a CPU
+holds         gives the p99 of ten minutes at the answer, and at 1.3 times the answer
+pool, cache   starve that cache first, and also run the answer's tenants without the cure
+query         adds a search that no setting cures
+busy          runs it beside a process that hogs a CPU
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from harness import MTBENCH, SHOP, SHOP_WORKLOAD, output_of
 
 RATE = 10  # Of a tenant. That, the connections and the goal are the checkup's defaults.
 GOAL_US = 20_000
+SECONDS = 600
 SEARCH = """
 -- name: search, weight: 3
 SELECT id, title FROM product WHERE description LIKE CONCAT('%', {text:5}, '%') ORDER BY title;
@@ -47,21 +49,21 @@ class Shop:
         rows = json.loads((self.folder / "result.json").read_text())["benchmarks"]
         return [row for row in rows if "capacity_tenants" in row]
 
-    def run_plainly(self, tenants: int, is_tuned: bool, seconds: int) -> None:
+    def run_plainly(self, tenants: int, is_tuned: bool) -> None:
         """On a new server, after the tenants' own rate has warmed it."""
+        settings = "tuned" if is_tuned else "present"
+        out = self.folder / f"plain-{settings}-{tenants}"
         load = ["--tenants", str(tenants), "--rate", str(RATE * tenants), "--connections", "16"]
         load += ["--server-config", str(self.folder / "tuned.cnf")] if is_tuned else []
-        with tempfile.TemporaryDirectory() as out:
-            times = ["--warmup", "30s", "--time", f"{seconds}s", "--quiet", "--out", out]
-            command = [MTBENCH, "--mode", "traffic", *self.flags, *load, *times]
-            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as running:
-                while running.poll() is None:
-                    # No rest of the run could make up for so many.
-                    if count_too_slow(Path(out, "series.jsonl")) > RATE * tenants * seconds / 50:
-                        running.terminate()
-                    time.sleep(2)
-            row = json.loads(Path(out, "result.json").read_text())["benchmarks"][0]
-        settings = "tuned" if is_tuned else "present"
+        times = ["--warmup", "30s", "--time", f"{SECONDS}s", "--quiet", "--out", str(out)]
+        command = [MTBENCH, "--mode", "traffic", *self.flags, *load, *times]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as running:
+            while running.poll() is None:
+                # No rest of the run could make up for so many.
+                if count_too_slow(out / "series.jsonl") > RATE * tenants * SECONDS / 50:
+                    running.terminate()
+                time.sleep(2)
+        row = json.loads((out / "result.json").read_text())["benchmarks"][0]
         verdict = "meets" if row["p99_us"] <= GOAL_US and running.returncode == 0 else "misses"
         p99, ran = row["p99_us"] / 1000, row["iterations"] * row["real_time"] / 1e6
         print(f"{tenants} tenants, {settings} settings: {p99:.1f} ms in {ran:.0f} s {verdict} it")
@@ -95,13 +97,12 @@ def judge(job: str, shop: Shop) -> None:
                 hog.kill()
         return
     answers = [round(row["capacity_tenants"]) for row in shop.checkup()]
-    is_tuned = len(answers) > 1
-    if job in STARVED:
-        for tuned in (False, True):
-            shop.run_plainly(answers[-1], tuned, 120)
-    elif job == "holds":
-        for tenants in (answers[-1], round(1.3 * answers[-1])):
-            shop.run_plainly(tenants, is_tuned, 600)
+    if job == "query":
+        return
+    runs = [(answers[-1], False)] if job in STARVED else []
+    runs += [(round(factor * answers[-1]), len(answers) > 1) for factor in (1, 1.3)]
+    for tenants, is_tuned in runs:
+        shop.run_plainly(tenants, is_tuned)
 
 
 def main() -> None:
@@ -110,7 +111,7 @@ def main() -> None:
     )
     parser.add_argument("job", choices=[*STARVED, "query", "holds", "busy"])
     parser.add_argument("--mysqld", help="the server, if not the installed one")
-    parser.add_argument("--out", type=Path, help="a folder that keeps the checkup's report")
+    parser.add_argument("--out", type=Path, help="a new folder that keeps the results")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         flags = flags_for(options.job, Path(name))

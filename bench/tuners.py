@@ -2,8 +2,8 @@
 """Sets the settings of a checkup beside other advice, by the tenants that fit and the memory.
 
 The others are the server's defaults, MySQLTuner's advice, and a buffer pool of 70% of the memory.
-Needs Debian's mysqltuner. Where that names only a lower bound, it is doubled. Each of the settings
-is then measured by --mode capacity, in turn.
+Needs `mysqltuner` 2.9 on the PATH; Debian 12's is too old for its MariaDB. Where that names only a
+lower bound, it is doubled. Each of the settings is then measured by --mode capacity, in turn.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import json
 import math
 import os
 import re
+import shlex
 import sys
 import tempfile
 from pathlib import Path
@@ -25,40 +26,50 @@ TENANTS = ["--tenant", str(SHOP), "--tenant-rows", "20"]
 LOAD = ["--workload", str(SHOP_WORKLOAD), "--connections", "16"]
 CAPACITY = ["--mode", "capacity", "--tenant-rate", "10", "--time", "2s", "--capacity-budget", "3m"]
 MOST_CONSULTATIONS = 2
-# Such as `a (> 9)`, `a(2000) > 2934`, `a (>= 1.5G)`, `a should be (=16M)` and `a=0`.
-ADVICE = re.compile(r"(?P<name>[\w-]+).*?(?P<relation>>=|>|=) ?(?P<number>[\d.]+)(?P<unit>[KMG]?)")
+# Such as `a (> 9)`, `a (2000) > 2934`, `a (>= 1.5G)`, `a should be (=16M)` and `a=ON`.
+ADVICE = re.compile(r"(?P<name>[\w-]+).*?(?P<relation>>=|[>=~]) ?(?P<value>[\w.]+)")
 
 
-def setting_for(advice: str) -> tuple[str, int]:
+def setting_for(advice: str) -> tuple[str, str]:
     match = ADVICE.match(advice) or sys.exit(f"This advice cannot be followed: {advice}")
-    value = float(match["number"]) * 1024 ** ["", "K", "M", "G"].index(match["unit"])
-    return match["name"], math.ceil(2 * value if match["relation"] == ">" else value)
+    size = re.fullmatch(r"([\d.]+)([KMG]?)B?", match["value"])
+    if not size:
+        return match["name"], match["value"]
+    value = float(size[1]) * 1024 ** ["", "K", "M", "G"].index(size[2])
+    return match["name"], str(math.ceil(2 * value if match["relation"] == ">" else value))
 
 
-def as_flags(settings: dict[str, int]) -> list[str]:
+def as_flags(settings: dict[str, str]) -> list[str]:
     return [f"--server-option={name}={value}" for name, value in settings.items()]
 
 
-def answer_in(document: Any) -> dict[str, Any]:
-    """That with the starting settings."""
-    return next(row for row in document["benchmarks"] if "capacity_tenants" in row)
+def answers_in(document: Any) -> list[dict[str, Any]]:
+    return [row for row in document["benchmarks"] if "capacity_tenants" in row]
 
 
-def consult(sandbox: Path, mysqld: Path | None, flags: list[str], tenants: int) -> dict[str, int]:
+def bound(tools: Tools, name: str) -> str:
+    """A client for this server alone. MySQLTuner's own --socket adds a port, and so means TCP."""
+    script = tools.socket.parents[1] / name
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(tools.command(name))} "$@"\n')
+    script.chmod(0o700)
+    return str(script)
+
+
+def consult(sandbox: Path, mysqld: Path | None, flags: list[str], tenants: int) -> dict[str, str]:
     """MySQLTuner's advice, once the server has had the load of so many tenants."""
     with held_server(sandbox, *flags) as socket:
         traffic = ["--mode", "traffic", "--active", str(tenants), "--time", "20s"]
         output_of(MTBENCH, *login(socket), *LOAD, *traffic)
-        mysql, admin = (Tools(socket, mysqld).command(name)[0] for name in ("mysql", "mysqladmin"))
-        clients = ["--mysqlcmd", mysql, "--mysqladmin", admin] if mysqld else []
-        said = output_of("mysqltuner", "--socket", socket, "--user", "root", "--nocolor", *clients)
-    lines = said.partition("Variables to adjust:")[2].strip().splitlines()
-    return dict(setting_for(line.strip()) for line in lines)
+        mysql, admin = (bound(Tools(socket, mysqld), name) for name in ("mysql", "mysqladmin"))
+        clients = ["--mysqlcmd", mysql, "--mysqladmin", admin, "--protocol", "socket"]
+        said = output_of("mysqltuner", "--user", "root", "--nocolor", "--nosysstat", *clients)
+    lines = re.findall(r"^    (\w.*)", said.partition("Variables to adjust:")[2], re.MULTILINE)
+    return dict(map(setting_for, lines))
 
 
 def follow(sandbox: Path, mysqld: Path | None, program: list[str], tenants: int) -> list[str]:
     """It is asked again with its advice in force, as it recommends."""
-    settings: dict[str, int] = {}
+    settings: dict[str, str] = {}
     for _ in range(MOST_CONSULTATIONS):
         settings |= consult(sandbox, mysqld, [*program, *as_flags(settings)], tenants)
     return as_flags(settings)
@@ -67,7 +78,7 @@ def follow(sandbox: Path, mysqld: Path | None, program: list[str], tenants: int)
 def measure(flags: list[str]) -> tuple[float, float, float]:
     """The tenants that fit, and in MiB the server's resident memory and its pool."""
     document = json.loads(output_of(MTBENCH, *CAPACITY, *LOAD, *flags, "--benchmark_format=json"))
-    row, pool = answer_in(document), int(document["context"]["innodb_buffer_pool_size"])
+    row, pool = answers_in(document)[0], int(document["context"]["innodb_buffer_pool_size"])
     return row["capacity_tenants"], row["server_rss_bytes"] / 2**20, pool / 2**20
 
 
@@ -88,27 +99,27 @@ def compare(server: list[str], configs: dict[str, list[str]], rounds: int) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkup", type=Path, help="the folder of a plain `--mode checkup`")
     parser.add_argument("--mysqld", type=Path, help="the server, if not the installed one")
     parser.add_argument("--rounds", type=int, default=3, help="searches with each (3)")
     options = parser.parse_args()
     program = ["--mysqld", str(options.mysqld)] if options.mysqld else []
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
+    found = json.loads((options.checkup / "result.json").read_text())
+    tenants = round(answers_in(found)[-1]["capacity_tenants"])
+
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
-        sandbox, out = Path(name, "sandbox"), Path(name, "out")
+        sandbox = Path(name, "sandbox")
         server = [*program, "--sandbox", str(sandbox)]
-        output_of(MTBENCH, *server, "--mode", "checkup", *TENANTS, *LOAD, "--out", out)
-        print((out / "tuned.cnf").read_text())
-        tenants = round(
-            answer_in(json.loads((out / "result.json").read_text()))["capacity_tenants"]
-        )
+        output_of(MTBENCH, *server, "--mode", "create", *TENANTS, "--tenants", str(tenants))
         advice = follow(sandbox, options.mysqld, program, tenants)
         print("MySQLTuner:", *advice, flush=True)
         configs = {
             "The defaults": [],
-            "The checkup's": ["--server-config", f"{out}/tuned.cnf"],
+            "The checkup's": ["--server-config", str(options.checkup / "tuned.cnf")],
             "MySQLTuner's": advice,
-            "A pool of 70%": as_flags({"innodb_buffer_pool_size": memory * 7 // 10 >> 30 << 30}),
+            "A pool of 70%": as_flags({"innodb_buffer_pool_size": f"{memory * 7 // 10 >> 30}G"}),
         }
         compare(server, configs, options.rounds)
 

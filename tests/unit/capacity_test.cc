@@ -261,7 +261,7 @@ TEST(Probe, WithAReserveBringsMoreAndIsNotHurriedForThat) {
   const Goal goal{20ms, 5};
   Reading reading{.tenants = 100, .reserve = kReserve};
   reading.rate = reading.DemandOf(goal);
-  EXPECT_DOUBLE_EQ(reading.rate, 550);
+  EXPECT_DOUBLE_EQ(reading.rate, 625);
   EXPECT_FALSE(IsHurried(reading, goal));
 }
 
@@ -458,6 +458,9 @@ TEST_F(CauseTest, TheRangeHoldsWhatPassedWhileTheMachineWasFaster) {
   EXPECT_EQ(answer.most_tenants(), 100);
   answer.probes[0].tenants = 150;
   EXPECT_GT(answer.most_tenants(), 150);
+  answer.probes[0].tenants = 125;
+  answer.probes[1].reserve = answer.failed.value().reserve = kReserve;
+  EXPECT_EQ(answer.most_tenants(), 125);
 }
 
 TEST_F(CauseTest, SurveysFollowOnlyWhereTheEvidencePoints) {

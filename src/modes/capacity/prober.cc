@@ -105,10 +105,6 @@ std::string Goal::InWords() const {
       memory ? fmt::format(", in {} of memory", FormatBytes(*memory)) : "");
 }
 
-double Reading::DemandOf(const Goal& goal) const {
-  return goal.tenant_rate * static_cast<double>(tenants) * (1 + reserve);
-}
-
 void Reading::Add(const Reading& later) {
   Reading earlier = std::exchange(*this, later);
   const double weight = Ratio(earlier.latency.count(), earlier.latency.count() + latency.count());
@@ -257,6 +253,8 @@ Reading Prober::RunUndisturbed(const ProbeOrder& order, std::optional<double> ce
                       ? std::nullopt
                       : std::optional(busy_since_.value_or(began));
     if (reading.uses_up_cpus()) reserve_ = kReserve;
+    if (reading.reserve < reserve_ && Passes(Judge(reading, goal_)) && !deadline_.is_over())
+      continue;
     if (!MayHaveFailedOfOtherWork(reading, goal_, quietest_) ||
         disturbed_runs_ == kMostDisturbedRuns || is_machine_too_busy() || deadline_.is_over())
       return reading;

@@ -21,9 +21,9 @@ inline constexpr uint64_t kSamplesForP99 = 1000;
 inline constexpr double kClearShare = 0.7;
 // Of the CPUs, or the connections.
 inline constexpr double kUsedUp = 0.7;
-// A machine's speed wanders by this share within minutes. Where the CPUs are used up, an answer
-// with less to spare would miss the goal as often as not.
-inline constexpr double kReserve = 0.1;
+// A machine's speed wanders, and a server's background work comes in bursts that half a minute can
+// miss. Where the CPUs are used up, an answer needs this much to spare to hold for longer.
+inline constexpr double kReserve = 0.25;
 
 // What a probe showed of a number of tenants.
 struct Reading {
@@ -37,7 +37,9 @@ struct Reading {
   // The share that other work took.
   double foreign_cpu() const { return measured.machine.ShareOf(measured.machine.foreign); }
   // The rate that the tenants must be able to bring.
-  double DemandOf(const Goal& goal) const;
+  double DemandOf(const Goal& goal) const { return goal.tenant_rate * load(); }
+  // The same in tenants.
+  double load() const { return static_cast<double>(tenants) * (1 + reserve); }
   // Pools a further run of the same probe.
   void Add(const Reading& later);
 

@@ -38,28 +38,25 @@ uint64_t BytesOfPages(const Topology& topology, uint64_t tenants) {
 
 std::optional<uint64_t> Answer::most_tenants() const {
   if (is_lower_bound()) return std::nullopt;
-  const auto load_of = [](const Reading& probe) {
-    return static_cast<double>(probe.tenants) * (1 + probe.reserve);
-  };
+  constexpr double kAboveAPass = 1.1;
   const Reading* drift = FindDrift();
   return std::llround(
-      std::max(load_of(failed.value()), drift == nullptr ? 0 : (1 + kReserve) * load_of(*drift)));
+      std::max(failed.value().load(), drift == nullptr ? 0 : kAboveAPass * drift->load()));
 }
 
 const Reading* Answer::FindDrift() const {
   constexpr double kWellAbove = 1.2;
-  uint64_t least_failed = UINT64_MAX;
+  double least_failed = HUGE_VAL;
   const Reading* most_passed = nullptr;
   for (const Reading& probe : probes) {
     if (!probe.purpose.empty()) continue;
     if (!Passes(Judge(probe, goal))) {
-      least_failed = std::min(least_failed, probe.tenants);
-    } else if (most_passed == nullptr || probe.tenants > most_passed->tenants) {
+      least_failed = std::min(least_failed, probe.load());
+    } else if (most_passed == nullptr || probe.load() > most_passed->load()) {
       most_passed = &probe;
     }
   }
-  const bool is_drift =
-      most_passed != nullptr && Ratio(most_passed->tenants, least_failed) >= kWellAbove;
+  const bool is_drift = most_passed != nullptr && most_passed->load() >= kWellAbove * least_failed;
   return is_drift ? most_passed : nullptr;
 }
 
