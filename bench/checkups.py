@@ -62,6 +62,7 @@ class Shop:
                 # No rest of the run could make up for so many.
                 if count_too_slow(out / "series.jsonl") > RATE * tenants * SECONDS / 50:
                     running.terminate()
+                    break
                 time.sleep(2)
         row = json.loads((out / "result.json").read_text())["benchmarks"][0]
         verdict = "meets" if row["p99_us"] <= GOAL_US and running.returncode == 0 else "misses"

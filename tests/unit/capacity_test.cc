@@ -259,7 +259,7 @@ TEST(Probe, ThatQueuedWhileHurriedGetsASlowerTry) {
 
 TEST(Probe, WithAReserveBringsMoreAndIsNotHurriedForThat) {
   const Goal goal{20ms, 5};
-  Reading reading{.tenants = 100, .reserve = kReserve};
+  Reading reading{.tenants = 100, .reserve = kShortReserve};
   reading.rate = reading.DemandOf(goal);
   EXPECT_DOUBLE_EQ(reading.rate, 625);
   EXPECT_FALSE(IsHurried(reading, goal));
@@ -459,7 +459,7 @@ TEST_F(CauseTest, TheRangeHoldsWhatPassedWhileTheMachineWasFaster) {
   answer.probes[0].tenants = 150;
   EXPECT_GT(answer.most_tenants(), 150);
   answer.probes[0].tenants = 125;
-  answer.probes[1].reserve = answer.failed.value().reserve = kReserve;
+  answer.probes[1].reserve = answer.failed.value().reserve = kShortReserve;
   EXPECT_EQ(answer.most_tenants(), 125);
 }
 

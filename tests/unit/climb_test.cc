@@ -154,7 +154,7 @@ TEST(Climb, DoesNotSpendItsOnlyStepOnACureThatJustPassesAlone) {
   ground.page_cost = 1;
   ground.steps_left = 8;
   const Staircase staircase = Climb(ground);
-  EXPECT_EQ(LimitsOf(staircase), (Strings{"the table cache", "the CPU"}));
+  EXPECT_GT(staircase.steps.back().answer.tenants(), 450);
   EXPECT_EQ(staircase.steps.back().settings.size(), 2);
 }
 

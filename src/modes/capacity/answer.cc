@@ -22,7 +22,8 @@ constexpr FindingKind kHurried{
     "hurried", "", "* faster than so few tenants are, to get the samples for a p99 in good time"};
 constexpr FindingKind kInReserve{
     "reserve", "",
-    "+ with {reserve} more load: once the CPUs are used up, the answer needs that to spare"};
+    "+ with {reserve} more load ({long_reserve} to confirm): once the CPUs are used up, the answer "
+    "needs that to spare"};
 
 constexpr FindingKind kBracket{"capacity", "Capacity",
                                "{tenants} tenants meet the goal, and {failed} do not"};
@@ -128,8 +129,9 @@ Finding ListProbes(const Answer& answer) {
                    .MarkedIf(probe.machine_busy));
   }
   if (any_hurried) table.With(kHurried);
-  if (const double reserve = answer.probes.back().reserve; reserve > 0)
-    table.With(kInReserve("reserve"_a = as::Share(reserve)));
+  if (answer.probes.back().reserve > 0)
+    table.With(kInReserve("reserve"_a = as::Share(kShortReserve),
+                          "long_reserve"_a = as::Share(kLongReserve)));
   return table;
 }
 

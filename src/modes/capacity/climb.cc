@@ -6,7 +6,7 @@ namespace {
 // A smaller gain could be the machine's drift, and is not worth a restart of production.
 constexpr double kLeastStep = 1.15;
 // A cure is tried further up than that, since a short probe is milder than a confirmation.
-constexpr double kTriedStep = 1.35;
+constexpr double kTriedStep = 1.25;
 // A cure stays among others if the median latency is so many times as long without it.
 constexpr double kMissed = 1.2;
 // Tenants fit up to about this share of the most that the server gets done.

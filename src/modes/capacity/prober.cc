@@ -45,6 +45,10 @@ uint64_t SamplesFor(const ProbeOrder& order) {
   return order.length == Length::kShort ? kSamplesForP99 : 2 * kSamplesForP99;
 }
 
+double ReserveFor(const ProbeOrder& order) {
+  return order.length == Length::kShort ? kShortReserve : kLongReserve;
+}
+
 Duration LeastTimeOf(const ProbeOrder& order, Duration short_time) {
   return order.length == Length::kShort ? short_time : kLongRun * short_time;
 }
@@ -252,9 +256,8 @@ Reading Prober::RunUndisturbed(const ProbeOrder& order, std::optional<double> ce
     busy_since_ = reading.foreign_cpu() < kTooBusyShare
                       ? std::nullopt
                       : std::optional(busy_since_.value_or(began));
-    if (reading.uses_up_cpus()) reserve_ = kReserve;
-    if (reading.reserve < reserve_ && Passes(Judge(reading, goal_)) && !deadline_.is_over())
-      continue;
+    const bool lacked_reserve = reading.uses_up_cpus() && !std::exchange(needs_reserve_, true);
+    if (lacked_reserve && Passes(Judge(reading, goal_)) && !deadline_.is_over()) continue;
     if (!MayHaveFailedOfOtherWork(reading, goal_, quietest_) ||
         disturbed_runs_ == kMostDisturbedRuns || is_machine_too_busy() || deadline_.is_over())
       return reading;
@@ -329,7 +332,7 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
   const WarmUpResult warm_up = WarmUp(trial, warming, BoundsOfWarmUp(order));
   Reading reading{.tenants = order.tenants,
                   .purpose = order.purpose,
-                  .reserve = reserve_,
+                  .reserve = needs_reserve_ ? ReserveFor(order) : 0,
                   .ceiling = warm_up.per_second,
                   .is_long = order.length != Length::kShort,
                   .is_warm = warm_up.is_steady,

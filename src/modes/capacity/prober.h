@@ -21,9 +21,10 @@ inline constexpr uint64_t kSamplesForP99 = 1000;
 inline constexpr double kClearShare = 0.7;
 // Of the CPUs, or the connections.
 inline constexpr double kUsedUp = 0.7;
-// A machine's speed wanders, and a server's background work comes in bursts that half a minute can
-// miss. Where the CPUs are used up, an answer needs this much to spare to hold for longer.
-inline constexpr double kReserve = 0.25;
+// Where the CPUs are used up, runs bring so much more load, so that the answer holds for longer. A
+// machine's speed wanders; and a short run also misses the bursts of a server's background work.
+inline constexpr double kLongReserve = 0.1;
+inline constexpr double kShortReserve = 0.25;
 
 // What a probe showed of a number of tenants.
 struct Reading {
@@ -160,7 +161,7 @@ class Prober {
   int disturbed_runs_ = 0;
   std::optional<double> empty_when_full_;  // The share of such lookups. Nothing if a refill is due.
   std::optional<Clock::time_point> busy_since_;
-  double reserve_ = 0;  // Kept from the first run that used up the CPUs.
+  bool needs_reserve_ = false;  // From the first run that used up the CPUs on.
 };
 
 }  // namespace mtbench
