@@ -79,6 +79,8 @@ def measure(flags: list[str]) -> tuple[float, float, float]:
     """The tenants that fit, and in MiB the server's resident memory and its pool."""
     document = json.loads(output_of(MTBENCH, *CAPACITY, *LOAD, *flags, "--benchmark_format=json"))
     row, pool = answers_in(document)[0], int(document["context"]["innodb_buffer_pool_size"])
+    if row["capacity_is_lower_bound"]:
+        print(f"Only a lower bound: {row['capacity_tenants']:.0f} with", *flags, flush=True)
     return row["capacity_tenants"], row["server_rss_bytes"] / 2**20, pool / 2**20
 
 

@@ -72,6 +72,13 @@ def test_the_disk_at_a_part_of_a_catalog_is_that_of_a_catalog_of_that_size(disk)
     assert data_bytes(2) == pytest.approx(small, abs=70 * 2**20)
 
 
+def test_a_large_catalog_that_is_there_grows_under_a_budget(mariadb):
+    shape = "--tables-per-schema 1 --shape int"
+    on(mariadb, "--mode create --tenants 250", shape)
+    flags = "--tenants 260 --goal-p99 5s --tenant-rate 2 --capacity-budget 5m"
+    assert answer_of(on(mariadb, QUICK, shape, flags))["capacity_tenants"] == 260
+
+
 def store(folder, workload):
     (folder / "store.sql").write_text(
         "CREATE TABLE item (id INT PRIMARY KEY, state VARCHAR(20) NOT NULL DEFAULT 'open');"

@@ -110,7 +110,7 @@ bool Grower::GrowTo(uint64_t tenants, const TimeBudget& time) {
     const uint64_t there = spec_.schemas();
     const bool is_pace_unknown = time.left() && added_tenants_ == 0;
     const uint64_t most = is_pace_unknown ? there + kFewestToTime : MostWithin(time.Part(0.5));
-    const bool is_hardly_more = most < tenants && most <= there + there / 50;
+    const bool is_hardly_more = !is_pace_unknown && most < tenants && most <= there + there / 50;
     if (there < tenants && (time.is_over() || is_hardly_more)) return false;
     Add(std::min(tenants, most) - there);
   }
