@@ -13,9 +13,11 @@ class ModelGround : public ProvingGround {
   Answer Search(const Settings& settings, uint64_t /*from*/) override {
     static constexpr FindingKind kAnyCause{"any", kGaveOut, ""};
     steps_left -= 3;
+    if (!settings.empty()) cpu_per_second *= std::exchange(drift_after_proof, 1);
     uint64_t tenants = 1;
     while (Passes(Judge(Show(settings, tenants), goal))) ++tenants;
     Answer answer{.goal = goal, .failed = Show(settings, tenants)};
+    answer.probes = {*answer.failed};
     if (tenants > 1) answer.passed = Show(settings, tenants - 1);
     answer.diagnosis = {{"the CPU", kAnyCause}, {}, cpu_per_second};
     if (answer.failed->Exceeds(goal.memory)) {
@@ -74,6 +76,7 @@ class ModelGround : public ProvingGround {
   double miss_cost = 3;  // In transactions.
   double page_cost = 3;
   double drift = 1;  // Of the machine's speed, at the next try.
+  double drift_after_proof = 1;
   bool is_busy = false;
   int steps_left = 100;
 };
@@ -166,6 +169,21 @@ TEST(Climb, DoesNotTakeAFasterMachineForAGain) {
   const Staircase staircase = Climb(ground);
   EXPECT_EQ(staircase.steps.size(), 1);
   EXPECT_EQ(staircase.steps[0].answer.tenants(), 750);
+}
+
+TEST(Climb, DoesNotHoldASlowerMachineAgainstACure) {
+  const auto climb_with = [](int steps) {
+    ModelGround ground;
+    ground.start["table_open_cache"] = 200;
+    ground.miss_cost = 0.6;
+    ground.drift_after_proof = 0.6;
+    ground.steps_left = steps;
+    return Climb(ground);
+  };
+  EXPECT_EQ(LimitsOf(climb_with(100)), (Strings{"the table cache", "the CPU"}));
+  const Staircase hurried = climb_with(8);
+  EXPECT_FALSE(hurried.untried.empty());
+  EXPECT_FALSE(AdviseOnSettings(hurried));
 }
 
 TEST(Climb, ShrinksAPoolWhereMemoryIsTheLimit) {

@@ -36,6 +36,14 @@ Cure Together(const std::vector<Cure>& cures) {
   return all;
 }
 
+// With the same settings, so it is the machine that has become slower.
+bool FailsWhereItPassed(const Answer& later, const CureTrial& proof) {
+  return std::ranges::any_of(later.probes, [&](const Reading& probe) {
+    return probe.purpose.empty() && probe.tenants <= proof.tenants &&
+           Judge(probe, later.goal) == LimitSearch::Outcome::kClearFail;
+  });
+}
+
 class Climber {
  public:
   explicit Climber(ProvingGround& ground) : ground_(ground) {}
@@ -64,7 +72,12 @@ class Climber {
     is_undecided_ = !baseline_;
     trials_.clear();
     if (const std::optional<CureTrial> proof = baseline_ ? FindCure(cures) : std::nullopt) {
-      if (SearchWith(*proof)) return true;
+      Answer answer = ground_.Search(Merged(top().settings, proof->cure.change), proof->tenants);
+      if (AddStep(*proof, answer)) return true;
+      const bool has_slowed = FailsWhereItPassed(answer, *proof);
+      if (has_slowed && ground_.HasTimeForStep() && SearchAgain(answer.tenants())) return true;
+      is_undecided_ = has_slowed || answer.is_lower_bound();
+      if (is_undecided_) std::erase_if(trials_, std::mem_fn(&CureTrial::helps));
     }
     staircase_.passed_over = trials_;
     Diagnosis& diagnosis = top().answer.diagnosis.value();
@@ -113,8 +126,7 @@ class Climber {
     return Map(all, SizesOf);
   }
 
-  // The answer was too low, as after a slow spell of the machine. False if that has happened
-  // before.
+  // The machine's speed has changed since the answer. False if that has happened before.
   bool SearchAgain(uint64_t from) {
     if (std::exchange(has_searched_again_, true)) return false;
     top().answer = ground_.Search(top().settings, from);
@@ -191,16 +203,11 @@ class Climber {
   }
 
   // False if no more tenants fit after all.
-  bool SearchWith(const CureTrial& proof) {
-    const Settings settings = Merged(top().settings, proof.cure.change);
-    Answer answer = ground_.Search(settings, proof.tenants);
+  bool AddStep(const CureTrial& proof, const Answer& answer) {
     Answer& before = top().answer;
     if (answer.tenants() < before.failed.value().tenants ||
-        (!answer.is_at_bound && answer.tenants() < Times(kLeastStep, before.tenants()))) {
-      is_undecided_ = answer.is_lower_bound();
-      if (is_undecided_) std::erase_if(trials_, std::mem_fn(&CureTrial::helps));
+        (!answer.is_at_bound && answer.tenants() < Times(kLeastStep, before.tenants())))
       return false;
-    }
     // Its own failure was in doubt, and that of the proof is not.
     if (before.is_contradicted()) {
       before.failed = baseline_;
@@ -213,7 +220,7 @@ class Climber {
                  "tenants"_a = proof.tenants, "change"_a = OnOneLine(proof.cure.change),
                  "p99_of_all"_a = proof.p99_without, "p99"_a = proof.p99.value())};
     }
-    staircase_.steps.push_back({std::move(answer), proof, settings});
+    staircase_.steps.push_back({answer, proof, Merged(top().settings, proof.cure.change)});
     return true;
   }
 
