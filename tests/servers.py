@@ -100,10 +100,17 @@ def query(socket_path, *statements):
 def children_of(pid):
     """The command line of each, by its process id."""
     found = {}
-    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+    for thread in Path(f"/proc/{pid}/task").iterdir():
         with suppress(OSError):
-            found[int(child)] = Path(f"/proc/{child}/cmdline").read_text().split("\0")
+            for child in (thread / "children").read_text().split():
+                found[int(child)] = Path(f"/proc/{child}/cmdline").read_text().split("\0")
     return found
+
+
+def is_running(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
 
 
 class Server:

@@ -73,9 +73,15 @@ def test_on_an_own_server_only_the_catalog_is_dumped_and_nothing_locked(server, 
             commands |= {" ".join(words) for words in children_of(running.process.pid).values()}
         run = running.finish()
 
-    assert [row["name"].split("/")[1] for row in run.rows] == ["dump", "restore"]
+    assert [row["name"].split("/")[1] for row in run.rows] == [
+        "dump",
+        "restore",
+        "tenant_dump",
+        "tenant_restore",
+    ]
     assert run.phase("restore")["verified_tables"] == 50
     assert run.phase("restore")["verified_rows"] == rows
+    assert run.phase("tenant_restore")["verified_rows"] == rows / 2
     assert any("--single-transaction" in command for command in commands)
     saved = [file.read_text() for file in tmp_path.glob("*.json*")]
     assert not any("S3cret" in text for text in [*commands, *saved, run.out, run.err])
@@ -85,17 +91,53 @@ def test_on_an_own_server_only_the_catalog_is_dumped_and_nothing_locked(server, 
 
 
 @pytest.mark.sanitized
-def test_a_sandbox_also_gets_the_lock_and_mydumper():
+def test_a_sandbox_also_gets_the_lock_mydumper_and_a_backup_of_its_files():
     run = mtbench("--mode backup --tables 20 --tenant-rows 4 --recovery-goal 5s")
     lock = run.phase("lock")
     assert lock["open_tables"] >= 20
     assert lock["bystander_during_max_us"] > 0
+    assert run.phase("physical")["data_bytes"] > 20 * 65536
+    assert run.phase("physical_restore")["verified_rows"] == 80
     for dump, restore in (("dump", "restore"), ("mydumper", "myloader")):
         restored = run.phase(restore)
         assert (restored["verified_tables"], restored["verified_rows"]) == (20, 80)
         assert restored["server_peak_rss_bytes"] >= restored["server_rss_bytes"] * 0.99
         seconds = restored["real_time"] / 1e6 + run.phase(dump)["data_bytes"] / (2.5e9 / 8)
         assert restored["largest_tables"] == pytest.approx(20 * 5 / seconds, abs=1)
+
+
+def test_mysql_is_cloned_and_nothing_stays_of_that(disk):
+    flags = "--mode backup --tables 2 --tenant-rows 2 --durability off --no-mydumper --sandbox"
+    run = mtbench(flags, disk, "--mysqld", program("mysql"), connector="mysql")
+    assert run.phase("physical_restore")["verified_rows"] == 4
+    assert not (disk / "mtbench-scratch").exists()
+
+
+def test_the_locks_of_a_physical_backup_are_timed_and_a_missing_tool_is_named(tmp_path):
+    mysqld = with_client("mariadb", tmp_path, "")
+    flags = ["--mode backup --tables 2 --durability off --no-mydumper --mysqld", mysqld]
+    assert "mariadb-backup is not installed" in mtbench(*flags).out
+
+    lock = "BACKUP STAGE START; BACKUP STAGE BLOCK_DDL; DO SLEEP(1); BACKUP STAGE END"
+    (tmp_path / "mariadb-backup").write_text(
+        f'#!/bin/sh\nmariadb --no-defaults "$2" "$4" -e "{lock}"\nexec mariadb-backup "$@"\n'
+    )
+    (tmp_path / "mariadb-backup").chmod(0o755)
+    backup = mtbench(*flags).phase("physical")
+    assert 900_000 < backup["lock_us"] < backup["real_time"]
+
+
+def test_a_stall_in_a_dump_shows_in_the_traffic(mariadb, tmp_path):
+    mysqld = with_client("mariadb", tmp_path, "")
+    stall = "LOCK TABLES mtbench_0.mt_0 WRITE; DO SLEEP(1)"
+    (tmp_path / "mariadb-dump").unlink()
+    (tmp_path / "mariadb-dump").write_text(
+        f'#!/bin/sh\nmariadb --no-defaults "$2" "$4" -e "{stall}"\nexec mariadb-dump "$@"\n'
+    )
+    (tmp_path / "mariadb-dump").chmod(0o755)
+    flags = "--mode traffic --tables 1 --time 200ms --warmup 0 --rate 200 --meanwhile backup"
+    row = on(mariadb, flags, "--mysqld", mysqld).rows[0]
+    assert row["during_p99_us"] > 900_000 > row["alone_p99_us"]
 
 
 def test_views_on_views_are_restored_with_definers_that_reach_only_the_catalog(server, tmp_path):
@@ -175,7 +217,9 @@ def test_a_dump_from_a_frozen_server_ends(mariadb):
 def test_a_loader_that_loses_tables_is_found_out(tmp_path):
     (tmp_path / "myloader").write_text("#!/bin/sh\n")
     (tmp_path / "myloader").chmod(0o755)
-    run = mtbench("--mode backup --tables 2", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    run = mtbench(
+        "--mode backup --tables 2 --no-physical", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    )
     assert run.phase("restore")["verified_tables"] == 2
     assert run.phase("myloader")["error_occurred"]
     assert run.phase("myloader")["real_time"] < 1

@@ -12,7 +12,7 @@ from test_capture import make_shop, recording, session
 
 TINY = {
     "active-set": "--tables 30 --active 5,30 --time 50ms",
-    "backup": "--tables 5,10 --no-mydumper",
+    "backup": "--tables 5,10 --no-mydumper --no-physical",
     "checkup": "--tables 25 --time 20ms --warmup 0 --huge-schema 5 --goal-p99 1s --durability off",
     "file-per-table": "--tables 30",
     "file-systems": "--tables 30",

@@ -57,7 +57,7 @@ def test_both_sides_get_a_replica():
 
 
 def test_both_sides_are_dumped_and_restored():
-    run = mtbench(PAIRED, "--mode backup --no-mydumper --time 1")
+    run = mtbench(PAIRED, "--mode backup --no-mydumper --no-physical --time 1")
     sides(run, "backup/dump")
     assert [side["verified_tables"] for side in sides(run, "backup/restore")] == [20, 20]
 

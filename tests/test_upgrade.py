@@ -4,27 +4,39 @@ import shutil
 
 from binary import mtbench, on
 from servers import fetch_mysql, program
-from tenants import SHOP
+from tenants import SHOP, script
+
+BREAKING = """SELECT id AS qualify FROM brand WHERE id = {key:brand};
+SELECT tablesample.name FROM brand tablesample WHERE id = {key:brand};
+SELECT @@innodb_io_capacity;
+"""
+BY_NATURE = """SELECT NOW(), CURDATE();
+SELECT UUID(), CONNECTION_ID();
+SELECT id FROM brand ORDER BY RAND() LIMIT 1;
+SELECT @@datadir;
+INSERT INTO brand (name) VALUES ({unique});
+SELECT MAX(id) FROM brand;
+"""
 
 
 def seconds(row):
     return row["real_time"] * row["iterations"] / 1e6
 
 
-def wrapper(folder, *options):
-    """MariaDB with further options, and its upgrade tool beside it."""
-    script = folder / "mariadbd"
-    script.write_text(f'#!/bin/sh\nexec {program("mariadb")} "$@" {" ".join(options)}\n')
-    script.chmod(0o755)
+def wrapper(folder, *options, real=None):
+    """A server with further options, and MariaDB's upgrade tool beside it."""
+    file = folder / "mariadbd"
+    file.write_text(f'#!/bin/sh\nexec {real or program("mariadb")} "$@" {" ".join(options)}\n')
+    file.chmod(0o755)
     for name in ("mariadb-upgrade", "mariadb-check", "mariadb"):
         (folder / name).symlink_to(shutil.which(name))
-    return script
+    return file
 
 
 def test_mysql_is_upgraded_on_a_copy_and_the_original_keeps_its_program(disk, tmp_path):
     newer = program("mysql")
     removed = {
-        "default_authentication_plugin": "caching_sha2_password",
+        "default_authentication_plugin": "mysql_native_password",
         "master_info_repository": "TABLE",
         "relay_log_info_repository": "TABLE",
         "slave_rows_search_algorithms": "INDEX_SCAN",
@@ -34,13 +46,25 @@ def test_mysql_is_upgraded_on_a_copy_and_the_original_keeps_its_program(disk, tm
     lines = [f"{name}={value}" for name, value in removed.items()]
     lines += ["loose-transaction-write-set-extraction=XXHASH64", "port=3307"]
     (tmp_path / "my.cnf").write_text("\n".join(["[mysqld]", *lines]))
+    (tmp_path / "load.sql").write_text(BREAKING + BY_NATURE)
+    (tmp_path / "old.sql").write_text(
+        "CREATE USER IF NOT EXISTS legacy@localhost IDENTIFIED WITH mysql_native_password;\n"
+    )
+    older = wrapper(tmp_path, f"--init-file={tmp_path}/old.sql", real=fetch_mysql("8.0"))
     run = mtbench(
         "--mode upgrade --tenants 2 --tenant-rows 3 --durability off --tenant",
         SHOP,
-        ["--sandbox", disk, "--mysqld", fetch_mysql("8.0"), "--upgrade-to", newer],
-        ["--server-config", tmp_path / "my.cnf"],
+        ["--sandbox", disk, "--mysqld", older, "--upgrade-to", newer],
+        ["--server-config", tmp_path / "my.cnf", "--workload", tmp_path / "load.sql"],
     )
+    statements = run.phase("statements")
+    assert (statements["statements_failed"], statements["results_changed"]) == (2, 1)
+    assert all(f"{word} is a keyword now" in run.out for word in ("qualify", "tablesample"))
+    assert "line 3: select @@innodb_io_capacity" in run.out
+    assert "`legacy`@`localhost` (mysql_native_password)" in run.out
+
     downtime, start = run.phase("downtime"), run.phase("start")
+    assert downtime["accounts_locked_out"] == 1
     assert downtime["verified_tables"] == 50
     assert downtime["verified_rows"] >= 150
     assert abs(seconds(downtime) - seconds(start) - seconds(run.phase("shutdown"))) < 0.001
@@ -78,6 +102,33 @@ def test_an_upgrade_that_changes_a_row_fails_and_spares_the_original(disk, tmp_p
     assert run.phase("downtime")["error_occurred"]
     assert "verified_tables" not in run.phase("downtime")
     assert mtbench(*flags, program("mariadb")).phase("downtime")["verified_rows"] == 6
+
+
+def test_the_same_version_changes_nothing_and_a_lost_index_changes_a_plan(tmp_path):
+    tenant = script(
+        tmp_path,
+        "CREATE TABLE brand (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40), KEY named (name));",
+        "INSERT INTO brand (name) SELECT CONCAT('secret ', seq) FROM seq_1_to_20000;",
+    )
+    (tmp_path / "load.sql").write_text(BY_NATURE + "SELECT id FROM brand WHERE name = 'secret 7';")
+    flags = [
+        "--mode upgrade --tenants 1 --durability off --tenant",
+        tenant,
+        "--workload",
+        tmp_path / "load.sql",
+    ]
+    changes = ["statements_failed", "results_changed", "plans_changed", "statements_slower"]
+
+    same = mtbench(*flags, "--upgrade-to", program("mariadb")).phase("statements")
+    assert [same[key] for key in changes] == [0, 0, 0, 0]
+    assert same["statements_compared"] == 7
+
+    (tmp_path / "lose.sql").write_text("DROP INDEX named ON mtbench_0.brand;\n")
+    faulty = wrapper(tmp_path, f"--init-file={tmp_path}/lose.sql")
+    run = mtbench(*flags, "--upgrade-to", faulty, status=1)
+    assert [run.phase("statements")[key] > 0 for key in changes] == [False, False, True, True]
+    assert "was brand: ref by named now brand: ALL" in " ".join(run.out.split())
+    assert "secret" not in run.out
 
 
 def test_the_new_servers_start_is_profiled(perf_permitted, tmp_path):

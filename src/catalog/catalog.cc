@@ -154,7 +154,7 @@ void Catalog::TrustMark() {
 std::vector<SchemaObject> Catalog::OwnObjects(const SchemaTemplate& contents) {
   if (!stored_) return {};
   std::vector<SchemaObject> own = Map(contents.others, &TemplateObject::object);
-  for (const Migration& migration : manifest_.Migrations()) Extend(own, migration.added);
+  for (const Migration& migration : migrations()) Extend(own, migration.added);
   return own;
 }
 
@@ -204,12 +204,23 @@ void Catalog::BeginMigration(const Migration& migration) {
       throw Refusal("your SQL makes {}.{}, which exists already; give it another name",
                     stored_->SchemaName(tenant), taken->name);
   }
+  NoteMigration(migrations().size(), migration);
+}
+
+const std::vector<Migration>& Catalog::migrations() {
+  if (!migrations_) migrations_ = stored_ ? manifest_.Migrations() : std::vector<Migration>();
+  return *migrations_;
+}
+
+void Catalog::NoteMigration(size_t place, const Migration& migration) {
   has_changed_ = true;
-  manifest_.Add(migration);
+  manifest_.Write(place, migration);
+  migrations_.reset();
 }
 
 bool Catalog::Release() {
   stored_.reset();
+  migrations_.reset();
   record_.Read(stored_);
   has_outdated_programs_ = false;
   Forget();

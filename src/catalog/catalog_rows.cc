@@ -65,6 +65,27 @@ CatalogSpec WithModels(CatalogSpec spec, Connection& session,
   return spec;
 }
 
+CatalogSpec AsMigrated(CatalogSpec spec, Connection& session) {
+  std::vector<TenantClass> classes = spec.classes();
+  for (size_t i = 0; i < classes.size(); ++i) {
+    const std::optional<uint64_t> schema = spec.FirstSchemaOf(i);
+    if (!schema) continue;
+    SchemaTemplate now = *classes[i].contents;
+    const uint64_t first = spec.FirstTableOf(*schema);
+    for (size_t place = 0; place < now.models.size(); ++place)
+      now.models[place] =
+          DescribeAnew(session, spec.SchemaName(*schema), spec.TableName(first + place),
+                       now.tables[place].text, now.models[place]);
+    // A built-in shape's own INSERT may name a column that is gone.
+    if (std::optional<RowSql>& own = now.tables[0].row_sql;
+        own && session.Send("EXPLAIN " + spec.Template(own->seed).For(first)).error != 0)
+      own.reset();
+    classes[i].contents = std::make_shared<SchemaTemplate>(std::move(now));
+  }
+  spec.mix = TenantMix::Of(std::move(classes));
+  return spec;
+}
+
 CatalogRows::CatalogRows(CatalogSpec spec, uint64_t seed) : spec_(std::move(spec)) {
   for (const TenantClass& each : spec_.classes()) {
     const size_t end = rows_.size() + each.contents->tables.size();

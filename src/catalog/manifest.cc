@@ -291,10 +291,10 @@ std::vector<Migration> Manifest::Migrations() {
   return migrations;
 }
 
-void Manifest::Add(const Migration& migration) {
+void Manifest::Write(size_t place, const Migration& migration) {
   Documents documents(connection_, Qualified(kDocumentsTable));
   documents.Create();
-  documents.Add(fmt::format("migration {:06}", Migrations().size()), ToStored(migration));
+  documents.Add(fmt::format("migration {:06}", place), ToStored(migration));
 }
 
 void Manifest::WriteRowsByTable(const RowCounts& rows) {
@@ -331,8 +331,8 @@ bool Manifest::Remove() {
   if (FindSchema(connection_, prefix_) == SchemaState::kAbsent) return true;
   RemoveScratch();
   Strings tables = ListOriginals();
-  for (const std::string_view table :
-       {kProbeTable, kLoneTable, kCompletionTable, kRowsTable, kCopiesTable})
+  for (const std::string_view table : {kProbeTable, kLoneTable, kCompletionTable, kRowsTable,
+                                       kCopiesTable, kProgressTable, kOnlineTable})
     tables.emplace_back(table);
   for (std::string& table : tables) table = Qualified(table);
   connection_.Execute("DROP TABLE IF EXISTS " + Join(tables, ", "));
@@ -374,9 +374,11 @@ void CatalogRecord::Read(const std::optional<CatalogSpec>& stored) {
   mark_.reset();
   rows_ = {};
   copies_ = {};
+  fresh_index_ = 0;
   if (!stored) return;
   if (const auto rows = RowsRow(connection_, manifest_).Read(); !rows.empty())
     rows_ = {rows[0], rows[1], rows[2], rows[3]};
+  fresh_index_ = rows_.next_index;
   if (const auto copies = CopiesRow(connection_, manifest_).Read(); !copies.empty())
     copies_ = {copies[0], copies[1], copies[2] != 0, copies[3] != 0};
   if (!GetsMark(*stored)) return;

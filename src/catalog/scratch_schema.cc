@@ -14,9 +14,13 @@ void FillScratchTenant(Catalog& catalog, const ScratchSchema& scratch, const Cat
   session.Run(InSchema(SetSchemaDefaultsSql(spec.TemplateOf(0)), scratch.schema));
   session.Run("USE " + scratch.schema);
   for (const std::string& sql : ScratchContentsSql(spec, catalog.server())) session.Run(sql);
-  if (!catalog.stored()) return;
-  for (const Migration& migration : catalog.manifest().Migrations()) {
+  for (const Migration& migration : catalog.migrations()) {
     client.connection().Reopen();
+    // It may have been made for tables that somebody had changed by hand.
+    for (uint64_t table = 0; table < spec.TablesIn(0) && !migration.clause.empty(); ++table)
+      client.connection().Send(spec.Template(fmt::format("ALTER TABLE {}.{{table}} {}",
+                                                         scratch.schema, migration.clause))
+                                   .For(table));
     for (const TenantStatement& statement : MigrationScript(migration))
       session.Run(InSchema(statement.sql, scratch.schema));
   }
@@ -171,7 +175,7 @@ void RehearseCreation(Catalog& catalog, const CatalogSpec& spec) {
 
 Migration RehearseMigration(Catalog& catalog, const CatalogSpec& spec, const UserScript& script,
                             int times) {
-  Migration all;
+  Migration all{.digest = script.digest()};
   for (const CatalogSpec& sample : spec.Samples()) {
     InScratchTenant(catalog, sample, [&](const ScratchSchema& scratch) {
       const Migration own = Migration::Introspect(script, scratch);

@@ -1,5 +1,7 @@
 #include "mtbench/catalog/spec.h"
 
+#include <numeric>
+
 namespace mtbench {
 namespace {
 
@@ -205,6 +207,17 @@ std::vector<CatalogSpec> CatalogSpec::Samples() const {
     sample.tables = each.contents->is_series ? std::min(tables, each.tables) : each.tables;
   }
   return samples;
+}
+
+std::vector<size_t> CatalogSpec::ClassesBySize() const {
+  std::vector<size_t> numbers(classes().size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::stable_sort(numbers, std::greater(), [&](size_t number) {
+    const SchemaTemplate& contents = *classes()[number].contents;
+    return std::tuple(contents.original_bytes(), SumOf(contents.tables, &TemplateTable::row_count),
+                      classes()[number].tables);
+  });
+  return numbers;
 }
 
 std::optional<uint64_t> CatalogSpec::FirstSchemaOf(size_t tenant_class) const {

@@ -154,6 +154,11 @@ void Fields(SchemaTemplate& schema, const Field& field) {
 void Fields(Migration& migration, const Field& field) {
   field("sql", migration.sql);
   field("added", migration.added);
+  field.IfThere("clause", migration.clause);
+  field.IfThere("digest", migration.digest);
+  field.IfThere("tables_done", migration.tables_done);
+  field.IfThere("is_under_way", migration.is_under_way);
+  field.IfThere("unchanged", migration.unchanged);
 }
 
 std::string ToStored(const TenantClass& tenants) {

@@ -7,7 +7,6 @@ namespace mtbench {
 namespace {
 
 constexpr std::string_view kLoginsTable = "mtbench_logins";
-constexpr std::string_view kAccountStem = "tmp_mtbench_";
 
 std::string Listed(Strings reach) {
   constexpr size_t kMostListed = 4;

@@ -173,9 +173,11 @@ CatalogRequest ReadCatalog(const Arguments& arguments, const SchemaFiles& files)
 
 // Every case gets the source's settings, so that the modes of a list share one server.
 void ReadReplica(const Arguments& arguments, const Mode& mode, Case& test) {
-  if (!arguments.IsOn(kReplicaFlag)) return;
   ServerOptions& options = test.sandbox.options;
-  options.insert(options.begin(), {"log_bin=binlog", "server_id=1"});
+  if (test.needs.binary_log) options.insert(options.begin(), "loose_binlog_format=ROW");
+  if (test.needs.binary_log || arguments.IsOn(kReplicaFlag))
+    options.insert(options.begin(), {"log_bin=binlog", "server_id=1"});
+  if (!arguments.IsOn(kReplicaFlag)) return;
   if (options.Find("log_bin")->IsOn() == false)
     throw UsageError(
         "--replica needs the binary log; leave out the server option that turns it off");

@@ -257,14 +257,16 @@ void Connection::Execute(std::string_view sql) {
 void Connection::ForEachRow(std::string_view sql, const std::function<void(Row)>& visit) {
   MYSQL* mysql = &handle_->mysql;
   if (mysql_real_query(mysql, sql.data(), sql.size()) != 0) throw LastError(sql);
-  if (const ResultSet rows(mysql_use_result(mysql), mysql_free_result); rows) {
+  do {  // A procedure can give several results.
+    const ResultSet rows(mysql_use_result(mysql), mysql_free_result);
+    if (!rows) continue;
     std::vector<std::string_view> cells(mysql_num_fields(rows.get()));
     while (MYSQL_ROW row = mysql_fetch_row(rows.get())) {
       const auto* lengths = mysql_fetch_lengths(rows.get());
       for (size_t i = 0; i < cells.size(); ++i) cells[i] = {row[i], lengths[i]};
       visit(cells);
     }
-  }
+  } while (mysql_errno(mysql) == 0 && HasMoreResults(mysql) && mysql_next_result(mysql) == 0);
   if (mysql_errno(mysql) != 0) throw LastError(sql);
 }
 

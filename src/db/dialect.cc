@@ -126,10 +126,11 @@ std::optional<std::string> Dialect::ObstacleToUpgrade(const Dialect& newer) cons
 }
 
 Strings Dialect::NamesOf(Tool tool) const {
-  constexpr Choices<Tool, 3> kOfMySql{{"mysql", "mysqldump", "mysql_upgrade"}};
-  constexpr Choices<Tool, 3> kOfMariaDb{{"mariadb", "mariadb-dump", "mariadb-upgrade"}};
-  if (is_mariadb()) return {kOfMariaDb.Name(tool), kOfMySql.Name(tool)};
-  return {kOfMySql.Name(tool)};
+  constexpr Choices<Tool, 4> kFirstNames{{"mysql", "mysqldump", "mysql_upgrade", "mariabackup"}};
+  constexpr Choices<Tool, 4> kOfMariaDb{
+      {"mariadb", "mariadb-dump", "mariadb-upgrade", "mariadb-backup"}};
+  if (is_mariadb()) return {kOfMariaDb.Name(tool), kFirstNames.Name(tool)};
+  return {kFirstNames.Name(tool)};
 }
 
 Strings Dialect::ToolTlsOptions(const Endpoint& server) const {
@@ -150,16 +151,21 @@ Strings Dialect::LockFreeDumpOptions() const {
   return {"set-gtid-purged=OFF"};
 }
 
-std::string Dialect::FollowSql(const Endpoint& source, std::string_view log) const {
+std::string Dialect::FollowSql(const Endpoint& source, const LogPosition& from) const {
   const bool is_renamed = IsMySqlFrom({8, 0, 23});
   const std::string_view word = is_renamed ? "SOURCE" : "MASTER";
   std::string sql = fmt::format(
       "CHANGE {0}{1} TO {1}_HOST={2}, {1}_PORT={3}, {1}_USER={4}, {1}_PASSWORD={5}, "
-      "{1}_LOG_FILE={6}, {1}_LOG_POS=4, {1}_SSL=0",
+      "{1}_LOG_FILE={6}, {1}_LOG_POS={7}, {1}_SSL=0",
       is_renamed ? "REPLICATION " : "", word, QuoteText(source.host), source.port,
-      QuoteText(source.user), QuoteText(source.password), QuoteText(log));
+      QuoteText(source.user), QuoteText(source.password), QuoteText(from.file), from.offset);
   if (has_data_dictionary()) sql += fmt::format(", GET_{}_PUBLIC_KEY=1", word);
   return sql;
+}
+
+std::string Dialect::AwaitPositionSql(const LogPosition& position) const {
+  return fmt::format("SELECT {}_POS_WAIT({}, {}, 1)", IsMySqlFrom({8, 0, 26}) ? "SOURCE" : "MASTER",
+                     QuoteText(position.file), position.offset);
 }
 
 std::string_view Dialect::applier_setting() const {

@@ -9,9 +9,9 @@
 namespace mtbench {
 namespace {
 
-constexpr std::array<std::string_view, 5> kChangeable = {
-    "innodb_file_per_table", "table_open_cache", "setup_instruments.enabled",
-    "setup_instruments.timed", "setup_consumers.enabled"};
+constexpr std::array<std::string_view, 6> kChangeable = {
+    "innodb_file_per_table",     "table_open_cache",        "log_bin_trust_function_creators",
+    "setup_instruments.enabled", "setup_instruments.timed", "setup_consumers.enabled"};
 
 LockOutcome LockSetting(Connection& connection, std::string_view setting) {
   return TakeNamedLock(connection, fmt::format("global:{}", setting));

@@ -1,5 +1,6 @@
 #include "mtbench/experiment/lab.h"
 #include "mtbench/experiment/server_supply.h"
+#include "mtbench/steps/migrating.h"
 
 namespace mtbench {
 namespace {
@@ -170,8 +171,8 @@ class ServerLab : public Lab {
 
   CatalogState FindCatalog(const std::vector<Case>& cases) override {
     const Case& first = cases.front();
-    const auto copies_catalog = [](const Case& test) { return test.needs.second_server; };
-    if (settings_.own_server ? std::ranges::any_of(cases, copies_catalog) : !first.sandbox.folder)
+    const auto may_start_spare = [](const Case& test) { return test.needs.server_tools; };
+    if (settings_.own_server ? std::ranges::any_of(cases, may_start_spare) : !first.sandbox.folder)
       MakeRoomFor(cases);
     if (!settings_.own_server && (!first.sandbox.folder || !survey_.SurveyOf(first).record))
       return {};
@@ -246,6 +247,7 @@ class ServerLab : public Lab {
     const bool is_copy = servers_.Provide(order);
     try {
       servers_.current()->Refresh();
+      if (Catalog* catalog = CatalogOf(test)) RemoveLeftoversOfOnlineAlter(*catalog);
       if (order.decision.starts_anew && !test.is_temporary()) ClearAway(order);
       CheckAsItIs(order);
       if (!is_copy && (order.catalog_recurs || order.needs_cold_start)) {

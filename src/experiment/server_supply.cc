@@ -1,5 +1,7 @@
 #include "mtbench/experiment/server_supply.h"
 
+#include "mtbench/server/replication.h"
+
 namespace mtbench {
 namespace {
 

@@ -1,50 +1,9 @@
-#include <random>
-
-#include "modes/operations.h"
+#include "modes/dump_tools.h"
+#include "modes/physical_backup.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
 namespace {
-
-void RenameAdministrator(Connection& admin) {
-  Endpoint renamed = admin.endpoint();
-  renamed.user = fmt::format("mtbench_{:08x}", std::random_device()());
-  admin.Execute(
-      fmt::format("RENAME USER {}@localhost TO {}@localhost", admin.endpoint().user, renamed.user));
-  admin.Open(renamed);
-}
-
-// Gives its name as SQL.
-std::string CreateDefiner(Connection& admin, const std::string& definer) {
-  const size_t at = definer.rfind('@');
-  std::string user = QuoteText(definer.substr(0, at));
-  // MariaDB's roles can define objects too.
-  if (at == std::string::npos || at + 1 == definer.size()) {
-    admin.Execute("CREATE ROLE " + user);
-    return user;
-  }
-  const std::string account = user + "@" + QuoteText(definer.substr(at + 1));
-  // An installer makes further administrators, such as root@127.0.0.1.
-  admin.Execute("DROP USER IF EXISTS " + account);
-  admin.Execute("CREATE USER " + account);
-  return account;
-}
-
-// Gives the empty sandbox of a restore each account that defines a view or a program in `contents`,
-// with privileges on the catalog's schemas only. That can be root, so the server's own login gets
-// another name.
-void ProvideDefiners(Server& empty, const CatalogContents& contents, const std::string& prefix) {
-  std::set<std::string> definers;
-  for (const std::optional<SchemaContents>& schema : contents) {
-    if (schema) definers.insert(schema->definers.begin(), schema->definers.end());
-  }
-  if (definers.empty()) return;
-  Connection& admin = empty.admin();
-  RenameAdministrator(admin);
-  const std::string schemas = QuoteName(AsPattern(prefix + "_") + "%");
-  for (const std::string& definer : definers)
-    admin.Execute(fmt::format("GRANT ALL ON {}.* TO {}", schemas, CreateDefiner(admin, definer)));
-}
 
 constexpr std::string_view kGlobalLockSql = "FLUSH TABLES WITH READ LOCK";
 
@@ -80,6 +39,8 @@ void MeasureGlobalLock(Trial& trial) {
 
 const Flag kNoMydumperFlag("no-mydumper", takes::Nothing(),
                            "Leave mydumper out, although it is installed");
+const Flag kNoPhysicalFlag("no-physical", takes::Nothing(),
+                           "Leave out the backup of the server's files");
 
 constexpr Metric kTableRate{"tables_per_second", kPerSecond, kHigher, "tables a second"};
 
@@ -93,93 +54,134 @@ constexpr FindingKind kLargestDump{
 constexpr FindingKind kRestoreTook{"restore", "",
                                    "{tables} tables were restored in {time}[; by extrapolation, "
                                    "{most} fit into the recovery goal]."};
+constexpr FindingKind kAmongMany{"one_tenant", "Tenant",
+                                 "{schema}, on a server with {tenants} tenants"};
+constexpr FindingKind kTenantRestored{"tenant_restore", "",
+                                      "One tenant was restored among the others in {time}."};
 constexpr auto kMydumperFailed =
     ProblemKind("mydumper_failed", "mydumper", "gave no whole copy: {reason}",
                 "try a newer one, or leave it out with --no-mydumper");
+
+constexpr const char* kRestoreOfTenant = "tenant_restore";
+
+uint64_t SizeOfDump(const fs::path& dump) {
+  if (!fs::is_directory(dump)) return fs::file_size(dump);
+  uint64_t bytes = 0;
+  for (const fs::directory_entry& file : fs::directory_iterator(dump)) bytes += file.file_size();
+  return bytes;
+}
+
+// One pair of tools at work on some of the catalog's schemas. Borrows those.
+struct DumpAndRestore {
+  // Gives the dump's size.
+  double TimeDump(Trial& source) const {
+    Result& row = TimeTool(source, tools.dump_row, "Dumping", tools.dump);
+    const auto bytes = static_cast<double>(SizeOfDump(dump));
+    row.figures.Set(metric::kDataSize, bytes);
+    row.Add(kDumpSize("bytes"_a = as::Bytes(bytes)));
+    return bytes;
+  }
+
+  Result& TimeRestore(Trial& target, const Finding& place) const {
+    Result& row = TimeTool(target, tools.restore_row, "Restoring", tools.restore);
+    row.Add(place);
+    VerifyTimedCopy(target.topology(), contents, "the restored server", row);
+    return row;
+  }
+
+  Result& TimeTool(Trial& trial, const std::string& name, std::string_view doing,
+                   const DumpTools::Maker& make) const {
+    const ToolLogin login(trial.server().endpoint());
+    const Command command = make(login, dump);
+    const std::string tool = fs::path(command.arguments.front()).filename();
+    Result& row =
+        trial.Time({.name = name, .title = fmt::format("{} with {}", doing, tool), .work = [&] {
+                      RunTool(command, trial.server());
+                    }});
+    const uint64_t tables =
+        SumOf(contents, [&](const auto& each) { return trial.spec().TablesIn(each.first); });
+    const double rate = Ratio(tables, Seconds(row.measurement.elapsed));
+    row.figures.Set(kTableRate, rate);
+    row.AddFirst(kToolRun("command"_a = DescribeCommand(command), "rate"_a = as::Rate(rate)));
+    return row;
+  }
+
+  DumpTools tools;
+  const CatalogContents& contents;
+  fs::path dump;
+};
+
+DumpTools ToolsFor(const Trial& trial, const CatalogContents& contents,
+                   std::optional<uint64_t> tenant = std::nullopt) {
+  const bool has_history = std::ranges::any_of(
+      contents, [](const auto& each) { return each.second && each.second->history_rows > 0; });
+  return ToolsOfServer(ServerProgram::Find(trial.topology().SettingsOfSpare().program),
+                       trial.spec(), {has_history, tenant});
+}
+
+// One of the largest. It is lost and restored on the spare server, which has all the others.
+void TimeOneTenant(Trial& source, Trial& spare, const CatalogContents& all) {
+  const CatalogSpec& spec = source.spec();
+  const auto rows_of = [](const auto& each) { return each.second ? each.second->rows : 0; };
+  const CatalogContents one = {*std::ranges::max_element(all, {}, rows_of)};
+  const std::string schema = spec.SchemaName(one.begin()->first);
+  DumpAndRestore work{ToolsFor(source, one, one.begin()->first), one,
+                      spare.server().sandbox()->folder() / "tenant"};
+  work.tools.dump_row = "tenant_dump";
+  work.tools.restore_row = kRestoreOfTenant;
+  work.TimeDump(source);
+  spare.server().admin().Execute(InSchema(kDropSchemaSql, schema));
+  work.TimeRestore(spare, kAmongMany("schema"_a = schema, "tenants"_a = spec.schemas()));
+}
 
 class Backup : public OneTrial {
  public:
   explicit Backup(const Arguments& arguments)
       : OneTrial(std::make_shared<Dump>()),
         goal_(arguments),
-        tries_mydumper_(!arguments.IsOn(kNoMydumperFlag)) {}
+        tries_mydumper_(!arguments.IsOn(kNoMydumperFlag)),
+        tries_files_(!arguments.IsOn(kNoPhysicalFlag)) {}
 
   Needs needs() const override {
-    return {.second_server = true, .effort = {.per_table = 4, .starts = 2}};
+    return {.second_server = true, .effort = {.per_table = 4, .starts = 3}};
   }
 
   void Measure(Trial& trial) const override {
-    SandboxSettings settings = trial.topology().SettingsOfSpare();
-    // The first server has taken these routines already.
-    settings.options.emplace_back("loose_log_bin_trust_function_creators=1");
-    // With that, the definers' grant could have no wildcard.
-    if (trial.server().info().settings.IsOn("partial_revokes") ||
-        settings.config_options.Find("partial_revokes") != nullptr)
-      settings.options.emplace_back("partial_revokes=OFF");
-
     const CatalogContents contents = ReadContents(trial.topology(), "Reading the tables");
     if (trial.server().is_private()) MeasureGlobalLock(trial);
-    const bool has_history = std::ranges::any_of(
-        contents, [](const auto& schema) { return schema && schema->history_rows > 0; });
-    DumpAndRestore(trial,
-                   ToolsOfServer(ServerProgram::Find(settings.program), trial.spec(), has_history),
-                   settings, contents);
+    TimeAll(trial, ToolsFor(trial, contents), contents,
+            [&](Trial& spare) { TimeOneTenant(trial, spare, contents); });
+    if (tries_mydumper_) TryMydumper(trial, contents);
+    if (tries_files_) TimePhysicalBackup(trial, contents);
+  }
 
+ private:
+  void TryMydumper(Trial& trial, const CatalogContents& contents) const {
     const std::optional<DumpTools> mydumper = FindMydumper(trial.spec(), trial.clients().size());
-    if (!mydumper || !tries_mydumper_) return;
+    if (!mydumper) return;
     if (!trial.server().is_private())
       return trial.recorder().Note("mydumper takes a global lock, so it runs in a sandbox only");
     try {
-      DumpAndRestore(trial, *mydumper, settings, contents);
+      TimeAll(trial, *mydumper, contents, [](Trial& /*spare*/) {});
     } catch (const Failure& failure) {
       trial.recorder().Conclude(kMydumperFailed("reason"_a = failure.what()));
     }
   }
 
- private:
-  void DumpAndRestore(Trial& trial, const DumpTools& tools, const SandboxSettings& settings,
-                      const CatalogContents& contents) const {
+  void TimeAll(Trial& trial, const DumpTools& tools, const CatalogContents& contents,
+               const std::function<void(Trial& spare)>& afterwards) const {
+    const SandboxSettings settings = SettingsForRestore(trial);
     Server empty(trial.topology().MakeSpare(Topology::SpareData::kEmpty, settings));
-    const fs::path dump = empty.sandbox()->folder() / "dump";
-    Result& dumped = TimeTool(trial, tools.dump_row, "Dumping", tools.dump, dump);
-    const auto bytes = static_cast<double>(SizeOfDump(dump));
-    dumped.figures.Set(metric::kDataSize, bytes);
-    dumped.Add(kDumpSize("bytes"_a = as::Bytes(bytes)));
+    const DumpAndRestore work{tools, contents, empty.sandbox()->folder() / "dump"};
+    const double bytes = work.TimeDump(trial);
 
-    ProvideDefiners(empty, contents, trial.spec().prefix);
+    PrepareForRestore(empty, trial.spec(), contents);
     Topology target(trial.topology(), empty);
-    Trial on_empty(target);
-    // No dump has general tablespaces.
-    if (const CatalogSpec& spec = trial.spec(); spec.layout == Layout::kGeneral)
-      on_empty.Prepare(EachSchema(on_empty, "Creating tablespaces",
-                                  IndexSet::FirstOf(spec.schemas()), kCreateTablespaceSql, Send));
-    Result& restored = TimeTool(on_empty, tools.restore_row, "Restoring", tools.restore, dump);
-    restored.Add(kRestoredInto("server"_a = empty.dialect().Name(),
-                               "durability"_a = DurabilityNameOf(settings)));
-    VerifyTimedCopy(target, contents, "the restored server", restored);
-    Extrapolate(trial.spec(), bytes, restored);
-  }
-
-  static Result& TimeTool(Trial& trial, const std::string& row, std::string_view doing,
-                          const DumpTools::Maker& make, const fs::path& dump) {
-    const ToolLogin login(trial.server().endpoint());
-    const Command command = make(login, dump);
-    const std::string tool = fs::path(command.arguments.front()).filename();
-    Result& result =
-        trial.Time({.name = row, .title = fmt::format("{} with {}", doing, tool), .work = [&] {
-                      RunDumpTool(command, trial.server());
-                    }});
-    const double rate = Ratio(trial.spec().tables, Seconds(result.measurement.elapsed));
-    result.figures.Set(kTableRate, rate);
-    result.AddFirst(kToolRun("command"_a = DescribeCommand(command), "rate"_a = as::Rate(rate)));
-    return result;
-  }
-
-  static uint64_t SizeOfDump(const fs::path& dump) {
-    if (!fs::is_directory(dump)) return fs::file_size(dump);
-    uint64_t bytes = 0;
-    for (const fs::directory_entry& file : fs::directory_iterator(dump)) bytes += file.file_size();
-    return bytes;
+    Trial spare(target);
+    const Finding into = kRestoredInto("server"_a = empty.dialect().Name(),
+                                       "durability"_a = DurabilityNameOf(settings));
+    Extrapolate(trial.spec(), bytes, work.TimeRestore(spare, into));
+    afterwards(spare);
   }
 
   // A restore is the dump's transfer over the link, and then its loading.
@@ -195,6 +197,7 @@ class Backup : public OneTrial {
 
   RecoveryGoal goal_;
   bool tries_mydumper_;
+  bool tries_files_;
 };
 
 void ConcludeBackup(const Row& row, Conclusions& conclusions) {
@@ -203,7 +206,12 @@ void ConcludeBackup(const Row& row, Conclusions& conclusions) {
         row,
         kLockTook("time"_a = row.Usual(metric::kWallTime), "tables"_a = row.Usual(kTablesOpen)),
         metric::kWallTime);
-  if (!row.Typical(metric::kVerifiedTables)) return;
+  if (ConcludePhysicalBackup(row, conclusions) || !row.Typical(metric::kVerifiedTables)) return;
+  if (row.name().phase == kRestoreOfTenant) {
+    conclusions.AddHeadline(row, kTenantRestored("time"_a = row.Usual(metric::kWallTime)),
+                            metric::kWallTime);
+    return;
+  }
   conclusions.AddHeadline(
       row,
       kRestoreTook("tables"_a = row.Usual(metric::kVerifiedTables),
@@ -216,8 +224,8 @@ void ConcludeBackup(const Row& row, Conclusions& conclusions) {
 
 Mode BackupMode() {
   return {.name = "backup",
-          .summary = "Time a dump, its restore, and the global read lock",
-          .flags = {&kLinkSpeedFlag, &kGoalFlag, &kNoMydumperFlag},
+          .summary = "Time dumps, a physical backup, their restores and their locks",
+          .flags = {&kLinkSpeedFlag, &kGoalFlag, &kNoMydumperFlag, &kNoPhysicalFlag},
           .make = Make<Backup>,
           .conclude_row = ConcludeBackup,
           .scales = &metric::kWallTime};

@@ -12,8 +12,7 @@ class Create : public OneTrial {
 
   void Measure(Trial& trial) const override {
     MeasureCreation(trial, "", options_);
-    CopyRealRows(trial);
-    LoadRows(trial);
+    FillTenants(trial);
   }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override { return options_.RowLabels(); }
@@ -126,9 +125,9 @@ class Alter : public OneTrial {
 
   void Measure(Trial& trial) const override {
     const CatalogSpec& spec = trial.spec();
+    const std::optional<std::string> before = change_->Fingerprint(trial);
     Phase phase = change_->Begin(trial);
     ObserveAsUsual(trial, phase, options_);
-    const std::optional<std::string> before = change_->Fingerprint(trial);
     Result& result = trial.Measure(phase);
     double tables_per_second = result.measurement.PerSecond();
     if (result.unit == "tenant") {
@@ -195,7 +194,8 @@ Mode LifecycleMode() {
 Mode AlterMode() {
   return {.name = "alter",
           .summary = "Change every table, or run a migration in every tenant",
-          .flags = {&kAlterFlag, &kAlterSqlFlag, &kMigrationFlag, &kProjectToFlag, &kBystanderFlag},
+          .flags = {&kAlterFlag, &kAlterSqlFlag, &kMigrationFlag, &kAlterToolFlag, &kProjectToFlag,
+                    &kBystanderFlag},
           .make = Make<Alter>,
           .paced = "changed"};
 }

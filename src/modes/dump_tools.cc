@@ -1,6 +1,10 @@
+#include "modes/dump_tools.h"
+
 #include <unistd.h>
 
-#include "modes/operations.h"
+#include <random>
+
+#include "mtbench/catalog/ddl.h"
 
 namespace mtbench {
 namespace {
@@ -11,10 +15,35 @@ uint64_t MostSchemasToName(const CatalogSpec& spec) {
   return static_cast<uint64_t>(sysconf(_SC_ARG_MAX)) / 2 / each;
 }
 
+void RenameAdministrator(Connection& admin) {
+  Endpoint renamed = admin.endpoint();
+  renamed.user = fmt::format("mtbench_{:08x}", std::random_device()());
+  admin.Execute(
+      fmt::format("RENAME USER {}@localhost TO {}@localhost", admin.endpoint().user, renamed.user));
+  admin.Open(renamed);
+}
+
+// Gives its name as SQL.
+std::string CreateDefiner(Connection& admin, const std::string& definer) {
+  const size_t at = definer.rfind('@');
+  std::string user = QuoteText(definer.substr(0, at));
+  // MariaDB's roles can define objects too.
+  if (at == std::string::npos || at + 1 == definer.size()) {
+    admin.Execute("CREATE ROLE " + user);
+    return user;
+  }
+  const std::string account = user + "@" + QuoteText(definer.substr(at + 1));
+  // An installer makes further administrators, such as root@127.0.0.1.
+  admin.Execute("DROP USER IF EXISTS " + account);
+  admin.Execute("CREATE USER " + account);
+  return account;
+}
+
 }  // namespace
 
-DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec, bool with_history) {
-  if (spec.schemas() > MostSchemasToName(spec))
+DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec,
+                        const DumpScope& scope) {
+  if (!scope.tenant && spec.schemas() > MostSchemasToName(spec))
     throw Refusal(
         "a dump names each schema on its command line, which holds {} here; use fewer, or raise "
         "`ulimit -s`",
@@ -28,20 +57,26 @@ DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec, b
             [](const SchemaTemplate& each) { return each.Has(ObjectKind::kSequence); }))
       options.emplace_back("skip-add-locks");
     // Before MariaDB 10.11 no dump has it, and the check of the copy will say so.
-    if (with_history) options.emplace_back("loose-dump-history");
+    if (scope.with_history) options.emplace_back("loose-dump-history");
     // By default, MySQL 5.7's tool loses characters of four bytes.
     options.emplace_back("default-character-set=utf8mb4");
-    Extend(options, {"result-file=" + file.string(), "single-transaction", "routines", "events",
-                     "hex-blob", "no-tablespaces", "databases"});
+    Extend(options, scope.options);
+    Extend(options,
+           {"result-file=" + file.string(), "single-transaction", "hex-blob", "no-tablespaces"});
+    if (scope.tables.empty()) Extend(options, {"routines", "events", "databases"});
     Command command = login.For(tool, dialect, options);
-    for (uint64_t schema = 0; schema < spec.schemas(); ++schema)
+    const uint64_t end = scope.tenant ? *scope.tenant + 1 : spec.schemas();
+    for (uint64_t schema = scope.tenant.value_or(0); schema < end; ++schema)
       command.arguments.push_back(spec.SchemaName(schema));
+    if (!scope.tables.empty()) command.arguments.emplace_back("--");
+    Extend(command.arguments, scope.tables);
     return command;
   };
   const auto restore = [=, tool = program.FindTool(Tool::kClient)](const ToolLogin& login,
                                                                    const fs::path& file) {
     // In binary mode, it runs no command of its own that may stand in the file.
     Command command = login.For(tool, dialect, {"binary-mode"});
+    if (!scope.tables.empty()) command.arguments.push_back(spec.SchemaName(scope.tenant.value()));
     command.input = file;
     return command;
   };
@@ -78,21 +113,31 @@ std::string DescribeCommand(const Command& command) {
   return text;
 }
 
-// A client echoes the statement that failed between two rules, and an error quotes values.
-void RunDumpTool(const Command& command, const Server& server) {
-  const StallLimit limit = server.is_private() ? server.sandbox()->LimitForTool()
-                                               : StallLimit{server.endpoint().timeout};
-  const std::string tool = fs::path(command.arguments.front()).filename();
-  bool is_in_echo = false;
-  try {
-    RunPatiently(command, tool + " failed", limit, [&](std::string& line) {
-      const bool is_rule = line == "--------------";
-      if (is_rule || is_in_echo) line.clear();
-      is_in_echo = is_in_echo != is_rule;
-    });
-  } catch (const Failure& failure) {
-    throw Failure("{}", RedactMessage(failure.what()));
+SandboxSettings SettingsForRestore(const Trial& trial) {
+  SandboxSettings settings = trial.topology().SettingsOfSpare();
+  // The first server has taken these routines already.
+  settings.options.emplace_back("loose_log_bin_trust_function_creators=1");
+  // With that, the definers' grant could have no wildcard.
+  if (trial.server().info().settings.IsOn("partial_revokes") ||
+      settings.config_options.Find("partial_revokes") != nullptr)
+    settings.options.emplace_back("partial_revokes=OFF");
+  return settings;
+}
+
+void PrepareForRestore(Server& empty, const CatalogSpec& spec, const CatalogContents& contents) {
+  Connection& admin = empty.admin();
+  std::set<std::string> definers;
+  for (const auto& [number, schema] : contents) {
+    ThrowIfInterrupted();
+    if (schema) definers.insert(schema->definers.begin(), schema->definers.end());
+    if (spec.layout == Layout::kGeneral)
+      admin.Execute(InSchema(kCreateTablespaceSql, spec.SchemaName(number)));
   }
+  if (definers.empty()) return;
+  RenameAdministrator(admin);
+  const std::string schemas = QuoteName(AsPattern(spec.prefix + "_") + "%");
+  for (const std::string& definer : definers)
+    admin.Execute(fmt::format("GRANT ALL ON {}.* TO {}", schemas, CreateDefiner(admin, definer)));
 }
 
 void Dump::Check(const CatalogSpec& spec, const ServerFacts& facts) const {
@@ -109,7 +154,7 @@ Phase Dump::Begin(Trial& trial) const {
       ToolsOfServer(ServerProgram::Find(trial.topology().SettingsOfSpare().program), trial.spec());
   const auto dump = [tools, &server = trial.server()](Client& /*client*/) {
     const ToolLogin login(server.endpoint());
-    RunDumpTool(tools.dump(login, "/dev/null"), server);
+    RunTool(tools.dump(login, "/dev/null"), server);
   };
   return {.title = "Dumping", .lead = Once("dump", dump)};
 }

@@ -1,3 +1,4 @@
+#include "modes/stretches.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
@@ -20,70 +21,6 @@ const auto kAccessPlacementFlag = kPlacementFlag.OnlyWith(
       return given.Has(kActiveFlag) || given.Get(kDistributionFlag) != Distribution::kUniform;
     });
 
-constexpr FindingKind kChosenRate{"chosen_rate", "Rate chosen",
-                                  "{share} of the {most} a second that a closed loop got done",
-                                  Severity::kInfo, "give your application's as --rate"};
-
-// A closed loop would hide a stall: a connection that is held up sends nothing more. So beside
-// operations there is always a rate. This share of the most leaves room for them and to catch up.
-constexpr double kLoadBesideOperations = 0.25;
-constexpr std::chrono::seconds kTimeToFindRate(1);
-
-// The stretches of one trial. Each has another stream of choices, or it would begin with just what
-// the last one left in the caches.
-class Stretches {
- public:
-  Stretches(Trial& trial, Sender& sender, const Pacing& pacing)
-      : trial_(trial), sender_(sender), pacing_(pacing) {}
-
-  void WarmUp() { trial_.Prepare(Next(pacing_.warmup, "Warming up")); }
-
-  // Unless there is one.
-  void ChooseRate() {
-    if (pacing_.rate) return;
-    most_ = trial_.Prepare(Next(kTimeToFindRate, "Choosing a rate")).PerSecond();
-    if (Result unused; most_ == 0) sender_.Check(unused);  // Throws, since all failed.
-    if (Scheduler* scheduler = trial_.setup().scheduler) most_ = scheduler->AgreeOnRate(*most_);
-    pacing_.rate = kLoadBesideOperations * *most_;
-  }
-
-  Measurement TimeAlone() {
-    Phase phase = Next(pacing_.time, "Timing the load alone");
-    phase.name = kAlone;
-    return trial_.Prepare(phase);
-  }
-
-  Result& Measure(bool counts_syncs) {
-    Phase phase = Next(pacing_.time);
-    sender_.ObserveCaches(phase);
-    if (counts_syncs) phase.observers.push_back(ObserveSyncCounters(trial_.server()));
-    phase.with_operations = Phase::WithOperations::kUntilTheyEnd;
-    phase.explain = [&](Result& row) {
-      if (most_)
-        row.Add(
-            kChosenRate("share"_a = as::Share(kLoadBesideOperations), "most"_a = as::Rate(*most_)));
-      pacing_.Explain(row);
-      sender_.Itemise(row);
-      sender_.Check(row);
-    };
-    return trial_.Measure(phase);
-  }
-
- private:
-  Phase Next(Duration time, std::optional<std::string> title = {}) {
-    Phase phase = sender_.Over(stream_++);
-    phase.title = std::move(title).value_or(phase.title);
-    phase.lead.schedule = pacing_.For(time, trial_.setup().arrival_seed);
-    return phase;
-  }
-
-  Trial& trial_;
-  Sender& sender_;
-  Pacing pacing_;
-  uint64_t stream_ = 1;
-  std::optional<double> most_;
-};
-
 class SendLoad : public OneTrial {
  public:
   explicit SendLoad(Load load) : OneTrial(std::move(load)), pacing_(this->load().value().pacing) {}
@@ -94,9 +31,7 @@ class SendLoad : public OneTrial {
 
   void Measure(Trial& trial) const override {
     const std::unique_ptr<Sender> sender = load().value().Open(trial);
-    Pacing pacing = pacing_;
-    if (!pacing.rate) pacing.rate = sender->OwnRate();
-    Stretches stretches(trial, *sender, pacing);
+    Stretches stretches(trial, *sender, pacing_);
     stretches.WarmUp();
     const Operations& operations = trial.setup().operations;
     if (operations.empty()) {

@@ -1,5 +1,6 @@
 #include "mtbench/modes/mode.h"
 
+#include "modes/operations.h"
 #include "mtbench/modes/shared_flags.h"
 
 namespace mtbench {
@@ -25,7 +26,7 @@ const std::vector<Mode>& Modes() {
   static const std::vector<Mode> kModes = WithCompany(
       {CreateMode(), DropMode(), LifecycleMode(), FsyncMode(), AccessMode(), TrafficMode(),
        CapacityMode(), TuneMode(), CacheMode(), PingMode(), MetadataMode(), AlterMode(),
-       GrowthMode(), RecoveryMode(), BackupMode(), UpgradeMode(), ResetMode()});
+       GrowthMode(), RecoveryMode(), BackupMode(), UpgradeMode(), MoveMode(), ResetMode()});
   return kModes;
 }
 
@@ -45,6 +46,7 @@ Conclusions Conclude(const Rows& rows) {
       conclusions.AddPace(row, mode.paced);
     if (mode.conclude_row != nullptr && row.is_measured()) mode.conclude_row(row, conclusions);
     ConcludeImpact(row, conclusions);
+    ConcludeMove(row, conclusions);
     ConcludeTimeSplit(row, conclusions);
     ConcludeLockWaits(row, conclusions);
   }

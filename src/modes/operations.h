@@ -1,8 +1,8 @@
 #pragma once
 
 #include "mtbench/flags/flags.h"
-#include "mtbench/server/tool_login.h"
-#include "mtbench/trial/trial.h"
+#include "mtbench/steps/load.h"
+#include "mtbench/steps/migrating.h"
 
 namespace mtbench {
 
@@ -16,51 +16,28 @@ inline const Flag kAlterSqlFlag(
     "Your own change: \"ALTER TABLE {schema}.{table} ...\", or just what follows that");
 inline const Flag kMigrationFlag("migration", takes::InputFile(),
                                  "A script to run once in each --tenant");
+inline const Flag kAlterToolFlag(
+    "alter-tool", takes::List(takes::OneOf("TOOL", kAlterTools)), AlterTool::kServer,
+    "What makes each ALTER TABLE: server, or pt-osc for pt-online-schema-change");
 
-// From those three flags, of which `alter` has the mode's default. Throws UsageError.
+// From those four flags, of which `alter` has the mode's default. Throws UsageError.
 std::shared_ptr<const Operation> ReadSchemaChange(const Arguments& arguments,
                                                   const Flag<Change>& alter);
 
-// A program that dumps a catalog's schemas into a file or a folder, and the one that loads that.
-struct DumpTools {
-  using Maker = std::function<Command(const ToolLogin& login, const fs::path& dump)>;
+// The ways of moving a tenant to another server.
+enum class MoveWay { kDump, kTablespaces, kReplication };
+inline constexpr Choices<MoveWay, 3> kMoveWays{{"dump", "tablespaces", "replication"}};
 
-  std::string dump_row;
-  std::string restore_row;
-  Maker dump;
-  Maker restore;
-};
+inline const Flag kMoveByFlag("move-by", takes::List(takes::OneOf("WAY", kMoveWays)),
+                              "How a tenant is moved: dump, tablespaces or replication");
 
-// Those that come with the server, which take no lock but on the table at hand. Throws Refusal if
-// they are missing, or if the schemas are too many to name. `with_history` is for
-// system-versioned tables that have old rows.
-DumpTools ToolsOfServer(const ServerProgram& program, const CatalogSpec& spec,
-                        bool with_history = false);
+// Of one of the largest tenants that `load` serves. Its copy on the first server stays.
+std::shared_ptr<const Operation> MakeMove(MoveWay way, const Load& load);
 
-// Nothing unless both mydumper and myloader are installed. They take a global lock.
-std::optional<DumpTools> FindMydumper(const CatalogSpec& spec, size_t threads);
+// The headline of its row, in any mode. Any other row gets none.
+void ConcludeMove(const Row& row, Conclusions& conclusions);
 
-// For people: without the login, and with no more than the first of a long list of schemas.
-std::string DescribeCommand(const Command& command);
-
-// Runs a tool on `server` to its end. Throws Failure, with no value of a row.
-void RunDumpTool(const Command& command, const Server& server);
-
-// One dump of the catalog by the server's own tool, which is thrown away as it is written.
-class Dump : public Operation {
- public:
-  std::string name() const override { return "backup"; }
-  Needs needs() const override {
-    return {.privileges = {"SELECT", "SHOW VIEW", "TRIGGER", "EVENT"},
-            .server_tools = true,
-            .effort = {.per_table = 1}};
-  }
-  Strings SampleSql(const CatalogSpec& /*spec*/) const override {
-    return {"SHOW CREATE TABLE {schema}.{table}", "SELECT * FROM {schema}.{table}"};
-  }
-  void Check(const CatalogSpec& spec, const ServerFacts& facts) const override;
-  Phase Begin(Trial& trial) const override;
-  bool needs_stable_tables() const override { return true; }
-};
+// Throws Refusal unless an operation, by this name, can single out a tenant and leave others.
+void RequireOtherTenants(const CatalogSpec& spec, std::string_view name);
 
 }  // namespace mtbench

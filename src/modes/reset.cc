@@ -188,7 +188,7 @@ class TestRun {
  public:
   TestRun(Trial& trial, const ScratchSchema& scratch, Duration time)
       : trial_(trial),
-        schema_(DescribedSpec(trial), trial.server().info()),
+        schema_(WithModels(trial.spec(), trial.server().admin()), trial.server().info()),
         scratch_(scratch.schema),
         time_(time) {
     session_.emplace(clients_->emplace_back(scratch.server), scratch.admin);

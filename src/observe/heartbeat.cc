@@ -1,4 +1,5 @@
 #include "mtbench/observe/observers.h"
+#include "mtbench/server/replication.h"
 #include "mtbench/stats/intervals.h"
 
 namespace mtbench {

@@ -112,7 +112,7 @@ fs::path FindSyncSuppressor() {
 }
 
 Sandbox::Sandbox(SandboxSettings settings, ServerProgram program, std::chrono::seconds patience,
-                 const Sandbox* original)
+                 const std::optional<fs::path>& original)
     : settings_(std::move(settings)),
       program_(std::move(program)),
       suppresses_syncs_(settings_.durability == Durability::kOff),
@@ -124,7 +124,7 @@ Sandbox::Sandbox(SandboxSettings settings, ServerProgram program, std::chrono::s
     if (program_.dialect.has_data_dictionary()) RemoveUnimportedCopies(data_folder());
     RecoverFromBinaryLog();
   } else {
-    original != nullptr ? CopyDataFrom(*original) : Initialise();
+    original ? CopyDataFrom(*original) : Initialise();
   }
 }
 
@@ -161,9 +161,9 @@ void Sandbox::Initialise() {
   fs::rename(scratch, data_folder());
 }
 
-void Sandbox::CopyDataFrom(const Sandbox& original) const {
+void Sandbox::CopyDataFrom(const fs::path& original) const {
   // Otherwise the server's first syncs would have to write the copy out.
-  CloneFolder(original.data_folder(), data_folder(), /*writes_out=*/!suppresses_syncs_);
+  CloneFolder(original, data_folder(), /*writes_out=*/!suppresses_syncs_);
   fs::remove(data_folder() / kPoolDump);
   fs::remove(data_folder() / "auto.cnf");  // MySQL's identity, which no replica may share.
 }

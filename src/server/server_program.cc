@@ -120,8 +120,8 @@ fs::path ServerProgram::FindTool(Tool tool) const {
       if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
     }
   }
-  throw Refusal("{} is not installed beside {}; install the client package of {}", names.front(),
-                path.string(), dialect.Series());
+  throw Refusal("{} is not installed beside {}; install the {} package of {}", names.front(),
+                path.string(), tool == Tool::kBackup ? "backup" : "client", dialect.Series());
 }
 
 ServerVocabulary ServerVocabulary::Of(const ServerProgram& program) {

@@ -57,4 +57,21 @@ Command ToolLogin::For(const fs::path& tool, const Dialect& dialect, const Strin
   return For(tool, all);
 }
 
+// A client echoes the statement that failed between two rules, and an error quotes values.
+void RunTool(const Command& command, const Server& server) {
+  const StallLimit limit = server.is_private() ? server.sandbox()->LimitForTool()
+                                               : StallLimit{server.endpoint().timeout};
+  const std::string tool = fs::path(command.arguments.front()).filename();
+  bool is_in_echo = false;
+  try {
+    RunPatiently(command, tool + " failed", limit, [&](std::string& line) {
+      const bool is_rule = line == "--------------";
+      if (is_rule || is_in_echo) line.clear();
+      is_in_echo = is_in_echo != is_rule;
+    });
+  } catch (const Failure& failure) {
+    throw Failure("{}", RedactMessage(failure.what()));
+  }
+}
+
 }  // namespace mtbench

@@ -285,6 +285,24 @@ std::optional<Duration> Workload::LoggedP99(const CatalogSpec& spec) const {
   return log ? mtbench::LoggedP99(*log, spec) : std::nullopt;
 }
 
+uint64_t SingleOutLargest(Trial& trial, const Load& load) {
+  const CatalogSpec& spec = trial.spec();
+  const auto* workload = std::get_if<Workload>(&load.work);
+  std::vector<size_t> classes = Filter(
+      spec.ClassesBySize(), [&](size_t number) { return spec.FirstSchemaOf(number).has_value(); });
+  if (workload != nullptr && workload->log) {
+    const ClassTraffic traffic = TrafficOf(*workload->log, spec);
+    std::ranges::stable_partition(classes,
+                                  [&](size_t number) { return traffic.units[number] > 0; });
+  }
+  // Not the first if there is a choice, since a load may have no other.
+  uint64_t tenant = 1;
+  while (tenant < spec.schemas() && spec.numbering().ClassOf(tenant) != classes.front()) ++tenant;
+  tenant %= spec.schemas();
+  trial.topology().gate().SingleOut(tenant);
+  return tenant;
+}
+
 Load Load::ForSearch() const {
   Load load = *this;
   std::get<Workload>(load.work).checks = std::make_shared<StatementChecks>();

@@ -1,5 +1,7 @@
 #include "mtbench/steps/lifecycle.h"
 
+#include "mtbench/steps/migrating.h"
+
 namespace mtbench {
 namespace {
 
@@ -126,6 +128,14 @@ LayoutEvidence FinishCreation(Trial& trial, const Phase& phase, const Measuremen
   return evidence;
 }
 
+// False if there are none.
+bool CreateMissingTables(Trial& trial) {
+  if (trial.catalog().inventory().tables.MissingBelow(trial.spec().tables).empty()) return false;
+  const Phase phase = BeginCreation(trial);
+  FinishCreation(trial, phase, trial.Prepare(phase));
+  return true;
+}
+
 }  // namespace
 
 void ProvideOriginals(Trial& trial) {
@@ -198,16 +208,23 @@ void TradeMarksForRecords(Trial& trial) {
 
 void BuildCatalog(Trial& trial) {
   Catalog& catalog = trial.catalog();
-  if (!catalog.inventory().tables.MissingBelow(trial.spec().tables).empty()) {
-    const Phase phase = BeginCreation(trial);
-    FinishCreation(trial, phase, trial.Prepare(phase));
-  } else if (!catalog.record().is_complete()) {
+  if (CreateMissingTables(trial)) return FillTenants(trial);
+  if (!catalog.record().is_complete()) {
     FinishTenants(trial, catalog.inventory(), {});
     Complete(trial);
   } else if (catalog.trusts_mark()) {
     trial.recorder().Conclude(kByMark("schemas"_a = trial.spec().schemas()));
   }
+  FillTenants(trial);
+}
+
+void FillTenants(Trial& trial) {
   CopyRealRows(trial);
+  if (CatchUpWithMigrations(trial)) {
+    trial.catalog().Forget();
+    // The catalog keeps all its tables, also one that a migration drops.
+    if (CreateMissingTables(trial)) CopyRealRows(trial);
+  }
   LoadRows(trial);
 }
 

@@ -37,17 +37,34 @@ Finding ReportLatency(const std::string& whose, const std::string& when, const S
                       "max"_a = latency.max(), "time"_a = load.elapsed);
 }
 
-}  // namespace
-
-void ReportImpact(const Operations& operations, const Snapshot& alone, Result& result) {
-  const Snapshot& during = result.measurement.accompanied;
+void ReportAloneAndDuring(const std::string& work, const Snapshot& alone, const Snapshot& during,
+                          Result& result) {
   if (result.error || alone.operations == 0 || during.operations == 0) return;
   const double factor = Ratio(during.latency.Percentile(0.99), alone.latency.Percentile(0.99));
-  const Fact names = "operations"_a = Join(NamesOf(operations), ", ");
+  const Fact names = "operations"_a = work;
   result.Add((during.operations < kLeastForP99 ? kTooBrief("count"_a = during.operations, names)
                                                : kImpact(names, "factor"_a = as::Factor(factor)))
                  .With(ReportLatency("", "alone", alone, result.figures))
                  .With(ReportLatency("", "during", during, result.figures)));
+}
+
+}  // namespace
+
+void ReportImpact(const Operations& operations, const Snapshot& alone, Result& result) {
+  ReportAloneAndDuring(Join(NamesOf(operations), ", "), alone, result.measurement.accompanied,
+                       result);
+}
+
+void AddLoadBeside(const Phase& load, const Snapshot& alone, const std::string& name,
+                   Phase& phase) {
+  Activity endless = load.lead;
+  endless.schedule.duration.reset();
+  phase.beside.push_back({endless, std::bind_front(ReportAloneAndDuring, name, alone)});
+  Extend(phase.observers, load.observers);
+}
+
+Fact::Value UsualP99(const Row& row, std::string_view when) {
+  return Includes(row.first().findings, &kImpact, &Finding::kind) ? row.Usual(kP99When, when) : "";
 }
 
 void ConcludeImpact(const Row& row, Conclusions& conclusions) {
@@ -62,14 +79,21 @@ void ConcludeImpact(const Row& row, Conclusions& conclusions) {
 }
 
 void AddBystander(Trial& trial, Phase& phase, Bystander kind) {
-  const bool writes = kind == Bystander::kWriter;
-  const std::string table = ProvideLoneTable(trial.catalog());
-  const std::string sql = writes ? fmt::format("UPDATE {} SET id=1 WHERE id=1", table)
-                                 : fmt::format("SELECT id FROM {} WHERE id=1", table);
+  struct Habit {
+    const char* unit;
+    std::string_view sql;
+    Schedule schedule;
+  };
+  const std::array<Habit, 3> habits = {
+      {{"select", "SELECT id FROM {} WHERE id=1", {2s, 50}},
+       {"update", "UPDATE {} SET id=1 WHERE id=1", {500ms, 1000}},
+       {"statement", "DROP TABLE IF EXISTS {}_missing", {500ms, 200}}}};
+  const Habit& habit = habits.at(static_cast<size_t>(kind));
+  const std::string sql = fmt::format(fmt::runtime(habit.sql), ProvideLoneTable(trial.catalog()));
   const auto make_step = [sql](Client& client, size_t /*worker*/) { return Sending(client, sql); };
 
-  Activity own{.unit = writes ? "update" : "select",
-               .schedule = writes ? Schedule{500ms, 1000} : Schedule{2s, 50},
+  Activity own{.unit = habit.unit,
+               .schedule = habit.schedule,
                .make_step = make_step,
                .clients = OneClient(trial.server().endpoint())};
   const Measurement alone = trial.Prepare({.title = "Timing the bystander alone", .lead = own});

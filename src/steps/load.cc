@@ -251,6 +251,7 @@ void Fields(Workload& workload, const Field& field) {
   field("prepared", workload.prepared);
   field("popularity", workload.popularity);
   field("active", workload.active);
+  field("is_for_singled_out", workload.is_for_singled_out);
   field("refills", workload.refills);
 }
 

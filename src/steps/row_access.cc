@@ -19,6 +19,8 @@ struct RowStatement {
       : op(its_op), sql(op == Op::kSelect ? rows.Select() : rows.Insert()) {
     if (op == Op::kInsert && rows.inserts_generated_rows())
       indexes = std::make_shared<FreshIndexes>(trial.catalog());
+    if (const std::optional<uint64_t> tenant = trial.topology().gate().tenant())
+      spared = {trial.spec().FirstTableOf(*tenant), trial.spec().TablesIn(*tenant)};
   }
 
   Observers observers() const { return indexes ? Observers{indexes} : Observers(); }
@@ -26,6 +28,12 @@ struct RowStatement {
   Op op;
   TableSql sql;
   std::shared_ptr<FreshIndexes> indexes;  // Only for generated rows.
+  struct Tables {
+    bool Contain(uint64_t table) const { return table - first < count; }
+
+    uint64_t first = 0;
+    uint64_t count = 0;
+  } spared;  // Those of a tenant that is singled out.
 };
 
 // One worker's loop body. Aligned so that no two workers write to one cache line.
@@ -36,6 +44,7 @@ class alignas(64) RandomRows {
       : client_(client),
         sql_(statement.sql),
         indexes_(statement.indexes),
+        spared_(statement.spared),
         rows_each_(statement.op == Op::kSelect ? 1 : 0),
         tables_(std::move(tables)),
         chooser_(chooser),
@@ -46,19 +55,24 @@ class alignas(64) RandomRows {
 
   StepResult operator()() {
     char* end = buffer_.data();
-    for (size_t& start : starts_) {
-      start = end - buffer_.data();
+    size_t count = 0;
+    for (size_t left = starts_.size(); left > 0; --left) {
+      const uint64_t table = tables_.TableAt(chooser_.Next());
+      if (spared_.Contain(table)) continue;
+      starts_[count++] = end - buffer_.data();
       const uint64_t value = indexes_ ? indexes_->Next() : values_.Below(kValues);
-      end = sql_.Write(end, tables_.TableAt(chooser_.Next()), value);
+      end = sql_.Write(end, table, value);
       *end++ = ';';
     }
-    return SendBatch(client_, {buffer_.data(), end - 1}, starts_, rows_each_);
+    if (count == 0) return kNoOperation;
+    return SendBatch(client_, {buffer_.data(), end - 1}, {starts_.data(), count}, rows_each_);
   }
 
  private:
   Client& client_;
   TableSql sql_;
   std::shared_ptr<FreshIndexes> indexes_;
+  RowStatement::Tables spared_;
   uint32_t rows_each_;
   ActiveSet tables_;
   Chooser chooser_;

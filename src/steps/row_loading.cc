@@ -1,4 +1,5 @@
 #include "mtbench/steps/lifecycle.h"
+#include "mtbench/steps/migrating.h"
 
 namespace mtbench {
 namespace {
@@ -169,19 +170,24 @@ Duration RunLoad(Trial& trial, const RowLoad& load, uint64_t first_table) {
   return trial.Prepare({.title = "Loading rows", .lead = rows, .fills_disk = true}).elapsed;
 }
 
+bool IsMigrated(Trial& trial) {
+  return std::ranges::any_of(trial.catalog().migrations(), &Migration::changes_tables);
+}
+
 }  // namespace
 
 CatalogSpec DescribedSpec(Trial& trial) {
-  if (!trial.spec().AnyTemplate([](const SchemaTemplate& each) { return each.models.empty(); }))
-    return trial.spec();
+  const bool lacks_models =
+      trial.spec().AnyTemplate([](const SchemaTemplate& each) { return each.models.empty(); });
+  if (!lacks_models && !IsMigrated(trial)) return trial.spec();
   Connection session(trial.topology().EndpointOf(Login::kOfCatalog));
-  return WithModels(trial.spec(), session);
+  return WithModels(IsMigrated(trial) ? AsMigrated(trial.spec(), session) : trial.spec(), session);
 }
 
 CatalogRows RowsOf(Trial& trial) {
   const CatalogRows known(trial.spec(), trial.setup().seed);
-  return known.inserts_generated_rows() ? CatalogRows(DescribedSpec(trial), trial.setup().seed)
-                                        : known;
+  if (!known.inserts_generated_rows() && !IsMigrated(trial)) return known;
+  return CatalogRows(DescribedSpec(trial), trial.setup().seed);
 }
 
 void WarnOfUnfitTables(Trial& trial, const CatalogRows& rows, RowUse use) {
@@ -202,6 +208,7 @@ void LoadRows(Trial& trial, uint64_t least) {
   if (there.needs_refill()) first_table = 0;
   if (first_table >= spec.tables) return;
 
+  CatchUpWithMigrations(trial, /*even_resumed=*/true);  // All tenants get the same rows.
   // A later run finishes the load, if this one is killed.
   record.NoteRows({spec.rows.each, there.rows, there.tables, there.next_index});
   if (spec.has_real_rows() && each > spec.rows.each) record.NoteWrites();
@@ -234,7 +241,6 @@ void NoteRowsMayGo(Trial& trial) {
 
 void FreshIndexes::Start() {
   catalog_.record().NoteWrites();
-  next_ = catalog_.record().rows().next_index;
   Record(next_ + kReservedIndexes);
 }
 

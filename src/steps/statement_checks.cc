@@ -3,15 +3,6 @@
 #include "mtbench/sql/fingerprint.h"
 
 namespace mtbench {
-namespace {
-
-bool HasPlan(std::string_view text) {
-  const std::string_view verb = text.substr(0, text.find_first_of(" /"));
-  return Fingerprint(text).names_table &&
-         (IsOneOf(verb, {"update", "delete"}) || Contains(text, "select"));
-}
-
-}  // namespace
 
 bool Inspector::Wants(size_t tenant_class, const MixStatement& statement) const {
   constexpr uint64_t kEnoughRuns = 30;
@@ -35,7 +26,7 @@ void Inspector::Before(size_t tenant_class, const MixStatement& statement, std::
   logged_ = statement.replay.logged;
   // A server that sees that there is no such row tells no more than that.
   if (!Contains(check_->plan, ": ") && HasPlan(mix_.fingerprints[statement.fingerprint]))
-    check_->plan = PlanOf(sql);
+    check_->plan = PlanOf(session_, dialect_, sql);
   examined_before_ = ExaminedSoFar();
   if (examined_before_ && !examined_by_looking_) {
     const uint64_t first = *std::exchange(examined_before_, ExaminedSoFar());
@@ -64,12 +55,17 @@ void Inspector::After(const Reply& reply) {
                             Less(*after, *examined_before_ + examined_by_looking_.value_or(0));
 }
 
-std::string Inspector::PlanOf(std::string_view sql) {
+bool HasPlan(std::string_view fingerprint) {
+  const std::string_view verb = fingerprint.substr(0, fingerprint.find_first_of(" /"));
+  return Fingerprint(fingerprint).names_table &&
+         (IsOneOf(verb, {"update", "delete"}) || Contains(fingerprint, "select"));
+}
+
+std::string PlanOf(Connection& session, const Dialect& dialect, std::string_view sql) {
   std::vector<Strings> rows;
-  session_.ForEachRowUnless(
-      {}, fmt::format("EXPLAIN FORMAT=TRADITIONAL {}", sql),
-      [&](Connection::Row row) { rows.emplace_back(row.begin(), row.end()); });
-  return DescribePlan(rows, dialect_.explains_partitions());
+  session.ForEachRowUnless({}, fmt::format("EXPLAIN FORMAT=TRADITIONAL {}", sql),
+                           [&](Connection::Row row) { rows.emplace_back(row.begin(), row.end()); });
+  return DescribePlan(rows, dialect.explains_partitions());
 }
 
 std::string DescribePlan(const std::vector<Strings>& explained, bool has_partitions) {

@@ -57,7 +57,6 @@ class Inspector {
 
  private:
   bool Wants(size_t tenant_class, const MixStatement& statement) const;
-  std::string PlanOf(std::string_view sql);
   std::optional<uint64_t> ExaminedSoFar() { return examined_.OfSessions({&session_}); }
 
   const Dialect& dialect_;
@@ -74,6 +73,10 @@ class Inspector {
   Clock::time_point began_;
 };
 
+// Whether a server can explain the statements of this fingerprint.
+bool HasPlan(std::string_view fingerprint);
+// Empty if the server does not tell.
+std::string PlanOf(Connection& session, const Dialect& dialect, std::string_view sql);
 // Such as "orders: ref by customer, filesort; item: eq_ref by PRIMARY". It has no values.
 std::string DescribePlan(const std::vector<Strings>& explained, bool has_partitions);
 

@@ -228,6 +228,8 @@ class Traffic : public Sender {
  public:
   Traffic(Trial& trial, const Workload& workload)
       : trial_(trial), workload_(workload), plan_(trial, workload) {
+    if (plan_.gate.tenant() == 0 && active() == 1 && !workload.is_for_singled_out)
+      throw Refusal("the one active tenant is singled out, so no other can feel that; use more");
     trial.LogIn(workload.login());
 
     const bool is_point_select = !workload.is_users() && !trial.spec().counts_tenants();
@@ -433,6 +435,11 @@ class Traffic : public Sender {
       throw Refusal(
           "{} has nothing that can run in the first {}; use more, or another --tenant-mix",
           plan_.mix.origin, FormatCountOf(active(), "tenant"));
+    if (const auto only = plan_.gate.tenant();
+        only && workload_.is_for_singled_out &&
+        plan_.mix.activity[plan_.spec.numbering().ClassOf(*only)] == 0)
+      throw Refusal("{} has nothing that can run in {}; leave its class out with --tenant-mix",
+                    plan_.mix.origin, plan_.spec.SchemaName(*only));
     for (size_t i = 0; i < tenants.size(); ++i) {
       if (tenants[i] > 0 && plan_.mix.activity[i] == 0 &&
           workload_.popularity.distribution == Distribution::kLocal)

@@ -26,6 +26,8 @@ TrafficPlan::TrafficPlan(Trial& trial, const Workload& workload)
       log(workload.log.get()),
       mix(MixOf(workload, trial)),
       checks(workload.checks ? workload.checks : std::make_shared<StatementChecks>()),
+      gate(trial.topology().gate()),
+      is_for_singled_out(workload.is_for_singled_out),
       indexes(std::make_shared<FreshIndexes>(trial.catalog())) {
   // A series has no programs, and may have too many tables to look through.
   std::vector<EffectFinder> finders(spec.classes().size());
@@ -106,6 +108,14 @@ void TrafficPlan::Weigh() {
     if (up_to.empty()) first = place;
     up_to.push_back((up_to.empty() ? 0 : up_to.back()) + mix.transactions[place].weight);
   }
+}
+
+LiveKeys::Key TrafficPlan::Draw(const MixTransaction& transaction, size_t draw, uint64_t tenant,
+                                Random& random) {
+  if (draw < transaction.followed.size() && transaction.followed[draw])
+    return keys.Draw(tenant, *transaction.followed[draw], random);
+  const uint64_t bound = transaction.bounds[draw];
+  return {bound == MixTransaction::kUnique ? indexes->Next() : random.Below(bound)};
 }
 
 size_t TrafficPlan::Choose(uint64_t tenant, double fraction) const {

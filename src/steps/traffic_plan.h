@@ -78,6 +78,9 @@ struct TrafficPlan {
   bool has_generated_rows() const;
   // The place in the mix of a transaction for this tenant, for a fraction below 1.
   size_t Choose(uint64_t tenant, double fraction) const;
+  // The transaction's number with this place, and where it was drawn if it is a followed key.
+  LiveKeys::Key Draw(const MixTransaction& transaction, size_t draw, uint64_t tenant,
+                     Random& random);
   // Where a runner tallies it: by its class, and within that by its kind.
   size_t TallyOf(const MixTransaction& transaction) const {
     return transaction.tenant_class * mix.names.size() + transaction.kind;
@@ -97,6 +100,8 @@ struct TrafficPlan {
   std::shared_ptr<StatementChecks> checks;
   std::optional<Reach> reach;  // Without it, the statements name their schema.
   size_t prepared = 0;         // The capacity of each connection's cache; zero for none.
+  TenantGate& gate;
+  bool is_for_singled_out;
   std::shared_ptr<FreshIndexes> indexes;
   LiveKeys keys{spec, mix.followed};
 

@@ -60,6 +60,16 @@ void TransactionRunner::Begin(Chooser tenants, Random choices, Random values) {
 
 StepResult TransactionRunner::Step() {
   const uint64_t tenant = next_place_ ? drawn_tenant_ : DrawTenant();
+  return tenant == plan_.gate.tenant() ? ServeThroughGate(tenant) : Serve(tenant);
+}
+
+StepResult TransactionRunner::ServeThroughGate(uint64_t tenant) {
+  StepResult result = kFinished;
+  if (!plan_.gate.Pass([&] { result = Serve(tenant); })) next_place_.reset();
+  return plan_.is_for_singled_out ? result : kNoOperation;
+}
+
+StepResult TransactionRunner::Serve(uint64_t tenant) {
   const size_t place = next_place_ ? *next_place_ : plan_.Choose(tenant, choices_.Fraction());
   const MixTransaction& transaction = plan_.mix.transactions[place];
   Enter(tenant);
@@ -87,6 +97,7 @@ StepResult TransactionRunner::Step() {
 
 // A tenant of a quieter class is passed over that much more often.
 uint64_t TransactionRunner::DrawTenant() {
+  if (plan_.is_for_singled_out) return plan_.gate.tenant().value();
   const std::vector<double>& activity = plan_.mix.activity;
   uint64_t tenant = tenants_->Next();
   while (!activity.empty() &&
@@ -202,14 +213,9 @@ void TransactionRunner::DrawFor(const MixTransaction& transaction, uint64_t tena
   first_table_ = spec.FirstTableOf(tenant);
   table_ = first_table_ + values_.Below(spec.TablesIn(tenant));
   for (size_t i = 0; i < transaction.bounds.size(); ++i) {
-    if (i < transaction.followed.size() && transaction.followed[i]) {
-      const LiveKeys::Key key = plan_.keys.Draw(tenant, *transaction.followed[i], values_);
-      numbers_[i] = key.number;
-      places_[i] = key.place;
-      continue;
-    }
-    const uint64_t bound = transaction.bounds[i];
-    numbers_[i] = bound == MixTransaction::kUnique ? plan_.indexes->Next() : values_.Below(bound);
+    const LiveKeys::Key key = plan_.Draw(transaction, i, tenant, values_);
+    numbers_[i] = key.number;
+    places_[i] = key.place;
   }
 }
 

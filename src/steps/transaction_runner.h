@@ -55,6 +55,8 @@ class alignas(64) TransactionRunner {
 
  private:
   uint64_t DrawTenant();
+  StepResult Serve(uint64_t tenant);
+  StepResult ServeThroughGate(uint64_t tenant);
   void Enter(uint64_t tenant);
   void Leave();
   // Gives how long it took.

@@ -109,7 +109,7 @@ ScriptRunner::ScriptRunner(const CatalogSpec& spec, const Server& server,
   shared_ = std::make_shared<Shared>(std::move(shared));
 }
 
-uint32_t ScriptRunner::Run(uint64_t table) {
+uint32_t ScriptRunner::Run(uint64_t table, const Sender& send) {
   constexpr int kMostRestarts = 3;
   Client& client = session_->client();
   const auto [schema, definition, tenant_class] = shared_->spec.numbering().PlaceOf(table);
@@ -124,7 +124,10 @@ uint32_t ScriptRunner::Run(uint64_t table) {
   for (int restarts = 0; progress.statements < script.size();) {
     if (!client.connection().is_in_transaction()) committed = progress;
     try {
-      Send(script[progress.statements++], table, schema, progress);
+      const size_t place = progress.statements++;
+      const std::string_view sql(buffer_.data(),
+                                 script[place].sql.Write(buffer_.data(), table, schema));
+      send ? send(place, sql, *session_) : Send(script[place], sql, schema, progress);
       continue;
     } catch (const ServerError& error) {
       if (error.kind() != ErrorKind::kTransient || !client.connection().is_in_transaction() ||
@@ -138,12 +141,11 @@ uint32_t ScriptRunner::Run(uint64_t table) {
   return progress.tables;
 }
 
-void ScriptRunner::Send(const Prepared& statement, uint64_t table, uint64_t schema,
+void ScriptRunner::Send(const Prepared& statement, std::string_view sql, uint64_t schema,
                         Progress& progress) {
   using enum TenantStatement::Role;
-  const auto& [role, needs_admin, text] = statement;
-  const std::string_view sql(buffer_.data(), text.Write(buffer_.data(), table, schema));
-  if (needs_admin) {
+  const TenantStatement::Role role = statement.role;
+  if (statement.needs_admin) {
     admin().RunUnless(ErrorKind::kAlreadyExists, sql);
   } else if (role == kSeeksRows) {
     progress.has_rows = progress.was_begun && session_->client().Run(sql) > 0;

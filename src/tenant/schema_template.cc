@@ -277,4 +277,35 @@ Migration Migration::Introspect(const UserScript& script, const ScratchSchema& s
   return made;
 }
 
+TableModel DescribeAnew(Connection& connection, const std::string& schema, const std::string& table,
+                        const TableText& was, const TableModel& earlier) {
+  const TableFacts facts(connection, schema, table);
+  const TableModel now = ModelOf(connection, facts);
+  const auto role_of = [](const TableModel& model, const Column& column) {
+    const size_t place = &column - model.columns.data();
+    const auto keys =
+        std::ranges::count_if(model.keys, [&](auto& key) { return Includes(key, place); });
+    return std::tuple(keys, column.is_nullable, column.has_default, column.is_counter,
+                      column.is_conditioned);
+  };
+  TableModel model = earlier;
+  model.name = now.name;
+  model.columns = now.columns;
+  model.keys = now.keys;
+  model.foreign_keys = now.foreign_keys;
+  model.indexable = now.indexable;
+  size_t kept = 0;
+  for (size_t place = 0; place < now.columns.size(); ++place) {
+    const Column& column = now.columns[place];
+    const Column* old = FirstWith(earlier.columns, &Column::name, column.name);
+    if (old == nullptr || role_of(earlier, *old) != role_of(now, column) ||
+        !Contains(was.columns, QuoteName(column.name) + " " + facts.types[place].complete))
+      continue;
+    model.columns[place] = *old;
+    ++kept;
+  }
+  if (kept < earlier.columns.size()) model.reversible.clear();
+  return model;
+}
+
 }  // namespace mtbench

@@ -31,23 +31,19 @@ uint64_t AppliersOf(const ServerInfo& server) {
 
 }  // namespace
 
-Replica::Replica(Topology& topology, const ReplicaRequest& request)
-    : topology_(topology), login_(topology.primary()) {
-  Server& primary = topology.primary();
+SandboxSettings Replica::SettingsIn(const Topology& topology) {
+  const ServerInfo& primary = topology.primary().info();
   SandboxSettings settings = topology.SettingsOfSpare();
-  settings.options.Add(
-      primary.dialect().ApplierOptions(request.threads.value_or(AppliersOf(primary.info()))));
-  settings.options.emplace_back("server_id",
-                                primary.info().settings.Number("server_id") == 2 ? 3 : 2);
+  settings.options.Add(primary.dialect.ApplierOptions(
+      topology.setup().replica.value().threads.value_or(AppliersOf(primary))));
+  settings.options.emplace_back("server_id", primary.settings.Number("server_id") == 2 ? 3 : 2);
+  return settings;
+}
 
-  topology.recorder().Note("Provisioning a replica from a copy of the sandbox");
-  const Clock::time_point began = Clock::now();
-  std::unique_ptr<Sandbox> copy = topology.MakeSpare(Topology::SpareData::kCopy, settings);
-  login_.StartSource();
-  topology.Reconnect();
-  ChooseLayout(topology.setup().spec, primary.dialect(), primary.globals());
-  server_ = std::make_unique<Server>(std::move(copy));
-  login_.Attach(*server_);
+Replica::Replica(Topology& topology, std::unique_ptr<Sandbox> copy, Clock::time_point began)
+    : topology_(topology), server_(std::make_unique<Server>(std::move(copy))) {
+  // Each start begins a new log.
+  topology.replication().Attach(*server_, {EndOfBinaryLog(topology.primary().admin()).file});
   AwaitLevel();
   provision_ = Clock::now() - began;
 }
@@ -74,14 +70,14 @@ void Replica::Describe(std::optional<double> memory, Result& row) {
   last_row_ = &row;
 }
 
-void Replica::VerifyAndDetach() {
+void Replica::VerifyAndStop() {
   if (last_row_ != nullptr) {
     AwaitLevel();
     Topology alone(topology_, *server_);
     VerifyCopy(alone, ReadContents(topology_, "Reading the source's tables"),
                {"the replica", &kReplicaTables, &kReplicaRows}, *last_row_);
   }
-  login_.Detach(*server_);
+  StopReplication(*server_);
 }
 
 void ConcludeReplicas(const Rows& rows, Conclusions& conclusions) {

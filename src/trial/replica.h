@@ -4,23 +4,25 @@
 
 namespace mtbench {
 
-// A replica of a topology's primary, from a copy of its data. Making it restarts the primary.
+// A replica of a topology's primary, from a copy of its data.
 class Replica {
  public:
-  Replica(Topology& topology, const ReplicaRequest& request);
+  static SandboxSettings SettingsIn(const Topology& topology);
+
+  // The primary must have been opened to replicas right after the copy, which `began` then.
+  Replica(Topology& topology, std::unique_ptr<Sandbox> copy, Clock::time_point began);
 
   // Until it has applied all that the primary has done.
   void AwaitLevel();
   // For one phase, whose row gets the replica's figures.
   Observers Watch();
   // The last such row gets the counts of what was compared. Throws Failure if the two differ.
-  void VerifyAndDetach();
+  void VerifyAndStop();
 
  private:
   void Describe(std::optional<double> memory, Result& row);
 
   Topology& topology_;
-  ReplicationLogin login_;
   std::unique_ptr<Server> server_;
   Duration provision_{};
   Result* last_row_ = nullptr;

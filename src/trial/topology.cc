@@ -10,12 +10,13 @@ constexpr auto kBusyMachine = WarningKind("machine_busy",
                                           "the figures that say so are likely too slow",
                                           "run again when it is quiet");
 
-void RequireRoomForSpare(const Topology& topology, const SandboxSettings& settings) {
+void RequireRoomForSpare(const Topology& topology, const SandboxSettings& settings, bool gets_all) {
   const Server& primary = topology.primary();
   const CatalogSpec& spec = topology.setup().spec;
-  DiskSpace data = EstimateFootprint(spec, spec.tables, Storage::Of(primary.info()));
+  const CatalogSpec held = gets_all ? spec : spec.Samples()[spec.ClassesBySize().front()];
+  DiskSpace data = EstimateFootprint(held, held.tables, Storage::Of(primary.info()));
   data.bytes += EmptyServerBytes(settings, primary.dialect());
-  if (primary.is_private())
+  if (gets_all && primary.is_private())
     data.bytes = AllocatedBytes(primary.sandbox()->data_folder()).value_or(data.bytes);
   const FileSystem disk(SandboxLocation(settings));
   if (disk.Usable().Holds(data)) return;
@@ -44,6 +45,17 @@ std::string DifferenceOfSchemas(const std::optional<SchemaContents>& original,
 
 }  // namespace
 
+void TenantGate::SingleOut(uint64_t tenant) {
+  tenant_ = tenant;
+  is_closed_ = false;
+  passed_ = 0;
+}
+
+void TenantGate::Close() {
+  is_closed_ = true;
+  while (inside_ > 0) std::this_thread::sleep_for(100us);
+}
+
 Topology::Topology(Server& primary, Catalog* catalog, TrialSetup setup, Recorder recorder)
     : primary_(primary),
       catalog_(catalog),
@@ -54,6 +66,7 @@ Topology::Topology(const Topology& first, Server& spare)
     : Topology(spare, nullptr, first.setup_, first.recorder_) {
   setup_.operations.clear();
   setup_.replica.reset();
+  wants_replication_ = false;
 }
 
 Topology::~Topology() = default;
@@ -63,17 +76,29 @@ Endpoint Topology::EndpointOf(Login login) const {
 }
 
 bool Topology::Complete() {
-  if (!setup_.replica) return false;
-  const bool is_missing = !replica_;
-  if (is_missing) replica_ = std::make_unique<Replica>(*this, *setup_.replica);
-  replica_->AwaitLevel();
-  return is_missing;
+  if (replica_) replica_->AwaitLevel();
+  if (!wants_replication_ || replication_) return false;
+
+  auto login = std::make_unique<ReplicationLogin>(primary_);
+  recorder_.Note(setup_.replica ? "Provisioning a replica from a copy of the sandbox"
+                                : "Starting the sandbox again, with a port for replication");
+  const Clock::time_point began = Clock::now();
+  primary_.globals().Undo();
+  std::unique_ptr<Sandbox> copy =
+      setup_.replica ? MakeSpare(SpareData::kCopy, Replica::SettingsIn(*this)) : nullptr;
+  login->StartSource();
+  Reconnect();
+  ChooseLayout(setup_.spec, primary_.dialect(), primary_.globals());
+  replication_ = std::move(login);
+  if (copy) replica_ = std::make_unique<Replica>(*this, std::move(copy), began);
+  return true;
 }
 
 Observers Topology::Watch() { return replica_ ? replica_->Watch() : Observers(); }
 
 void Topology::Close() {
-  if (const std::unique_ptr<Replica> replica = std::move(replica_)) replica->VerifyAndDetach();
+  if (const std::unique_ptr<Replica> replica = std::move(replica_)) replica->VerifyAndStop();
+  if (const std::unique_ptr<ReplicationLogin> login = std::move(replication_)) login->HangUp();
 }
 
 void Topology::Restart(SandboxSettings settings) {
@@ -106,12 +131,24 @@ SandboxSettings Topology::SettingsOfSpare() const {
   return settings;
 }
 
-std::unique_ptr<Sandbox> Topology::MakeSpare(SpareData data, SandboxSettings settings) {
-  settings.folder.reset();
+void Topology::Place(SpareData data, SandboxSettings& spare) const {
+  spare.folder.reset();
   // There it is on the same disk, and is cleared away after a killed run.
-  if (const Sandbox* first = primary_.sandbox()) settings.parent = first->scratch_folder();
+  if (const Sandbox* first = primary_.sandbox()) spare.parent = first->scratch_folder();
+  RequireRoomForSpare(*this, spare, data != SpareData::kEmptyForOneTenant);
+}
+
+std::unique_ptr<Sandbox> Topology::MakeSpareFrom(const fs::path& folder,
+                                                 SandboxSettings settings) const {
+  Place(SpareData::kCopy, settings);
+  const ServerProgram program = ServerProgram::Find(settings.program);
+  return std::make_unique<Sandbox>(std::move(settings), program, primary_.endpoint().timeout,
+                                   folder);
+}
+
+std::unique_ptr<Sandbox> Topology::MakeSpare(SpareData data, SandboxSettings settings) {
   if (data == SpareData::kCopy) Close();
-  RequireRoomForSpare(*this, settings);
+  Place(data, settings);
   if (data == SpareData::kCopy) {
     primary_.globals().Undo();
     return primary_.Copy(std::move(settings));
@@ -157,19 +194,24 @@ Result& Topology::RecordAnswer(const Result& basis, const Labels& labels) {
   return answer;
 }
 
-CatalogContents ReadContents(Topology& topology, const std::string& title) {
+CatalogContents ReadContents(Topology& topology, const std::string& title,
+                             std::optional<uint64_t> tenant) {
   Trial trial(topology);
   const CatalogSpec& spec = trial.spec();
-  const IndexSet schemas =
+  const IndexSet wanted = tenant ? IndexSet::FirstOf(*tenant).MissingBelow(*tenant + 1)
+                                 : IndexSet::FirstOf(spec.schemas());
+  const IndexSet listed =
       ListContainers(trial.server().admin(), trial.server().dialect(), spec).schemas;
-  CatalogContents contents(spec.schemas());
+  const IndexSet schemas = wanted.Without(wanted.Without(listed));
+  CatalogContents contents;
+  wanted.ForEach([&](uint64_t schema) { contents.emplace(schema, std::nullopt); });
   WorkQueue queue(schemas);
   const auto make_step = [&](Client& client, size_t /*worker*/) -> Step {
     client.Run("SET time_zone='+00:00'");
     return [&, cursor = WorkQueue::Cursor(queue)]() mutable {
       const std::optional<uint64_t> schema = cursor.Next();
       if (!schema) return kFinished;
-      contents[*schema] = SchemaContents::Read(client.connection(), spec.SchemaName(*schema));
+      contents.at(*schema) = SchemaContents::Read(client.connection(), spec.SchemaName(*schema));
       return kOneOperation;
     };
   };
@@ -184,17 +226,19 @@ CatalogContents ReadContents(Topology& topology, const std::string& title) {
 
 void VerifyCopy(Topology& copy, const CatalogContents& original, const CopyNames& names,
                 Result& result) {
-  const CatalogContents copied = ReadContents(copy, "Checking " + names.subject);
+  const CatalogContents copied =
+      ReadContents(copy, "Checking " + names.subject,
+                   original.size() == 1 ? std::optional(original.begin()->first) : std::nullopt);
   SchemaContents all;
-  for (uint64_t schema = 0; schema < original.size(); ++schema) {
-    if (const std::string difference = DifferenceOfSchemas(original[schema], copied[schema]);
+  for (const auto& [schema, contents] : original) {
+    if (const std::string difference = DifferenceOfSchemas(contents, copied.at(schema));
         !difference.empty()) {
       result.error = fmt::format("in {}, schema {} {}", names.subject,
                                  copy.setup().spec.SchemaName(schema), difference);
       throw Failure("{}; unless somebody changed the catalog meanwhile, that is a loss",
                     *result.error);
     }
-    const SchemaContents found = copied[schema].value_or(SchemaContents());
+    const SchemaContents found = copied.at(schema).value_or(SchemaContents());
     all.tables += found.tables;
     all.other_objects += found.other_objects;
     all.rows += found.rows;

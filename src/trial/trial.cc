@@ -77,12 +77,13 @@ Duration HoldOnceLoaded(pid_t pid) {
   return Clock::now() - start;
 }
 
-// One operation beside a phase, on its own connection. It marks its lines in the series.
+// One operation beside a phase, on connections of its own. It marks its lines in the series.
 class OperationAtWork : public Observer {
  public:
   OperationAtWork(const Operation& operation, Trial& trial)
       : name_(operation.name()), own_(operation.Begin(trial)) {
-    own_.lead.clients = OneClient(trial.topology().EndpointOf(own_.lead.login));
+    if (!own_.lead.clients)
+      own_.lead.clients = OneClient(trial.topology().EndpointOf(own_.lead.login));
   }
 
   void GoBeside(Phase& phase) {
@@ -101,7 +102,11 @@ class OperationAtWork : public Observer {
     phase.fills_disk = phase.fills_disk || own_.fills_disk;
   }
 
-  void Sample(const Snapshot& /*so_far*/, Figures& line) override {
+  void Start() override { std::ranges::for_each(own_.observers, &Observer::Start); }
+  void Stop() override { std::ranges::for_each(own_.observers, &Observer::Stop); }
+
+  void Sample(const Snapshot& so_far, Figures& line) override {
+    for (const auto& observer : own_.observers) observer->Sample(so_far, line);
     line.Set(kGoesOn, std::exchange(was_done_, is_done_) ? 0 : 1, {name_});
   }
 
@@ -111,9 +116,14 @@ class OperationAtWork : public Observer {
     Result& row = topology.Record(name_, own_.lead.unit, measured_, labels);
     row.summarised = lead.summarised;
     row.is_probe = lead.is_probe;
-    row.threads = 1;
-    row.errors = own_.lead.clients->front().TakeErrors();
-    if (measured_.operations == 0) row.error = "it did not get to its first step within --time";
+    row.threads = own_.lead.clients->size();
+    for (Client& client : *own_.lead.clients) row.errors += client.TakeErrors();
+    if (measured_.operations == 0) {
+      row.error = "it did not get to its first step within --time";
+      return;
+    }
+    for (const auto& observer : own_.observers) observer->Report(row);
+    if (own_.explain) own_.explain(row);
   }
 
  private:
@@ -226,7 +236,7 @@ Result& Trial::MeasureAsItIs(Phase phase, bool can_be_sliced) {
   }
   for (const auto& observer : observers) observer->Report(result);
   for (size_t i = 0; i < phase.beside.size(); ++i) phase.beside[i].report(all[i + 1], result);
-  JudgeClient(clients_.size(), result);
+  JudgeClient(phase.lead.clients ? result.threads : clients_.size(), result);
   if (scheduler != nullptr && measured.operations < phase.lead.operations.value_or(0)) {
     result.Add(kCutShort("done"_a = measured.operations, "all"_a = *phase.lead.operations,
                          "unit"_a = result.unit));
@@ -305,6 +315,7 @@ void Needs::Add(const Needs& more) {
   restarts = restarts || more.restarts;
   second_server = second_server || more.second_server;
   server_tools = server_tools || more.server_tools;
+  binary_log = binary_log || more.binary_log;
   spare_connections += more.spare_connections;
   least_tables = std::max(least_tables, more.least_tables);
   least_tenants = std::max(least_tenants, more.least_tenants);

@@ -4,8 +4,9 @@
 
 #include <sstream>
 
-#include "modes/upgrade.h"
+#include "modes/upgrade/upgrade.h"
 #include "mtbench/modes/shared_flags.h"
+#include "mtbench/steps/statement_comparison.h"
 
 namespace mtbench {
 namespace {
@@ -58,6 +59,51 @@ TEST(UpgradeProjection, ScalesOnlyTheTablesPartAndNeverNoise) {
   EXPECT_EQ(ProjectedDowntime(8, 7, 10'000), std::nullopt);
   EXPECT_EQ(ProjectedDowntime(8, 11, 10'000), std::nullopt);
   EXPECT_EQ(ProjectedDowntime(8, 28, 50), std::nullopt);
+}
+
+TEST(UpgradeProjection, KeepsThePagesWithinThePool) {
+  const UpgradeMemory empty{.peak = 100, .in_pool = 10, .pool_size = 500};
+  EXPECT_EQ(ProjectMemory(empty, {130, 20, 500}, 10), 90 + 20 * 10 + 10 + 10 * 10);
+  EXPECT_EQ(ProjectMemory(empty, {130, 20, 500}, 1000), 90 + 20 * 1000 + 500);
+  EXPECT_EQ(ProjectMemory(empty, {105, 12, 500}, 1000), std::nullopt);
+}
+
+std::vector<StatementRun> RunsWith(const std::vector<uint64_t>& values, uint64_t sequence = 0) {
+  return Map(values, [&](uint64_t each) {
+    return StatementRun{.rows = 1, .values = each, .sequence = sequence};
+  });
+}
+
+TEST(StatementComparison, RaisesNoAlarmForWhatVariesByItself) {
+  using enum Likeness;
+  EXPECT_EQ(CompareRuns(RunsWith({1, 1, 1}), RunsWith({2, 2, 2}), false), kOtherRows);
+  EXPECT_EQ(CompareRuns(RunsWith({1, 1, 3}), RunsWith({2, 2, 2}), false), kUnknown);
+  EXPECT_EQ(CompareRuns(RunsWith({1, 1, 1}), RunsWith({1, 1, 2}), false), kSame);
+  EXPECT_EQ(CompareRuns(RunsWith({1, 1}, 5), RunsWith({1, 1}, 6), false), kSame);
+  EXPECT_EQ(CompareRuns(RunsWith({1, 1}, 5), RunsWith({1, 1}, 6), true), kOtherOrder);
+
+  const std::vector<StatementRun> failing = {{ServerError(1064, "", "")}};
+  EXPECT_EQ(CompareRuns(RunsWith({1}), failing, false), kFails);
+  EXPECT_EQ(CompareRuns(failing, failing, false), kUnknown);
+  EXPECT_EQ(CompareRuns(RunsWith({1}), {{ServerError(1213, "", "")}}, false), kUnknown);
+}
+
+TEST(TenantGate, ClosesOnlyOnceAllHaveLeft) {
+  TenantGate gate;
+  gate.SingleOut(1);
+  std::atomic<bool> is_inside = false;
+  const std::jthread worker([&] {
+    while (gate.Pass([&] {
+      is_inside = true;
+      std::this_thread::sleep_for(5ms);
+      is_inside = false;
+    })) {
+    }
+  });
+  while (gate.passed() == 0) std::this_thread::yield();
+  gate.Close();
+  EXPECT_FALSE(is_inside);
+  EXPECT_FALSE(gate.Pass([] { FAIL(); }));
 }
 
 TEST(Projection, NeedsRowsAndStaysNearTheMeasurement) {

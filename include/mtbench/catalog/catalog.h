@@ -48,6 +48,9 @@ class Catalog : Uncopyable {
   void BeginChange();
   // Records the objects that it adds as mtbench's own. Throws Refusal if a tenant has one already.
   void BeginMigration(const Migration& migration);
+  // Those that have been begun, in order, and the way to record how far one has come.
+  const std::vector<Migration>& migrations();
+  void NoteMigration(size_t place, const Migration& migration);
   // Whether this object has been used to add to the catalog, or to take from it.
   bool has_changed() const { return has_changed_ || record_.has_changed_rows(); }
   // Removes the manifest, once the tables are gone. False if its schema has to stay.
@@ -75,6 +78,7 @@ class Catalog : Uncopyable {
   LockOutcome lock_ = LockOutcome::kNotOffered;
   std::optional<CatalogSpec> stored_;
   std::optional<Inventory> inventory_;
+  std::optional<std::vector<Migration>> migrations_;
   bool trusts_mark_ = false;
   IndexSet presumed_own_;  // The schemas of an outdated manifest.
   bool has_outdated_programs_ = false;

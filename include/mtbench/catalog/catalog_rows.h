@@ -82,6 +82,9 @@ enum class RowUse {
 CatalogSpec WithModels(CatalogSpec spec, Connection& session,
                        const std::optional<std::string>& stand_in = {});
 
+// `spec` for the rows that its tables take after migrations, by the first tenant of each class.
+CatalogSpec AsMigrated(CatalogSpec spec, Connection& session);
+
 // The rows of a catalog's tables, the statements that work on single ones, and which tables can
 // take those. Pure.
 class CatalogRows {

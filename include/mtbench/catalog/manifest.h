@@ -43,7 +43,7 @@ class Manifest {
 
   // Those that have been begun on the catalog's tenants, in order.
   std::vector<Migration> Migrations();
-  void Add(const Migration& migration);
+  void Write(size_t place, const Migration& migration);
 
   // Makes an empty schema for rehearsals, with the server's defaults. A table beside the manifest
   // says that it is mtbench's, so a later run can clear it away. Throws Refusal if its name is
@@ -55,12 +55,15 @@ class Manifest {
   bool Remove();
 
   // More tables may lie beside the manifest, and Remove cleans them up too: a probe of the
-  // catalog's shape, one that stands for another tenant, those of CatalogRecord, and Originals.
+  // catalog's shape, one that stands for another tenant, those of CatalogRecord and of
+  // MigrationJournal, and Originals.
   static constexpr std::string_view kProbeTable = "mtbench_probe";
   static constexpr std::string_view kLoneTable = "mtbench_lone";
   static constexpr std::string_view kCompletionTable = "mtbench_census";
   static constexpr std::string_view kRowsTable = "mtbench_rows";
   static constexpr std::string_view kCopiesTable = "mtbench_copies";
+  static constexpr std::string_view kProgressTable = "mtbench_progress";
+  static constexpr std::string_view kOnlineTable = "mtbench_online";
   std::string Qualified(std::string_view table) const;
   Strings ListOriginals() const;
 
@@ -131,6 +134,8 @@ class CatalogRecord {
 
   const RowRecord& rows() const { return rows_; }
   void NoteRows(const RowRecord& rows);
+  // The next for an inserted row. Any thread may count it up, below RowRecord::next_index.
+  std::atomic<uint64_t>& fresh_index() { return fresh_index_; }
 
   const CopyRecord& copies() const { return copies_; }
   void NoteCopies(const CopyRecord& copies);
@@ -158,6 +163,7 @@ class CatalogRecord {
   bool is_read_only_;
   std::optional<Mark> mark_;
   RowRecord rows_;
+  std::atomic<uint64_t> fresh_index_{0};
   CopyRecord copies_;
   bool has_changed_rows_ = false;
 };
@@ -175,6 +181,8 @@ enum class Login {
 // each run, and is stored nowhere. Borrows all; not thread-safe.
 class TenantLogin {
  public:
+  static constexpr std::string_view kAccountStem = "tmp_mtbench_";  // Of the temporary ones.
+
   TenantLogin(Connection& admin, const ServerInfo& server, const Manifest& manifest,
               std::string prefix)
       : admin_(admin), server_(server), manifest_(manifest), prefix_(std::move(prefix)) {}

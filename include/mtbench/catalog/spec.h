@@ -107,6 +107,8 @@ struct CatalogSpec {
   }
   // For each class, a catalog of one such schema.
   std::vector<CatalogSpec> Samples() const;
+  // The largest first: by their real rows, and then by their tables.
+  std::vector<size_t> ClassesBySize() const;
   // Nothing if the catalog is too small to have one.
   std::optional<uint64_t> FirstSchemaOf(size_t tenant_class) const;
   // For each class, how many of the first `schemas` are of it.

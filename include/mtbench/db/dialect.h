@@ -41,7 +41,13 @@ inline constexpr std::string_view kPrivilegedSessionSetup =
 bool IsSetInEverySession(std::string_view setting);
 
 // The programs that come with a server.
-enum class Tool { kClient, kDump, kUpgrade };
+enum class Tool { kClient, kDump, kUpgrade, kBackup };
+
+// A place in a server's binary log.
+struct LogPosition {
+  std::string file;
+  uint64_t offset = 4;  // That of the first event.
+};
 
 // What differs between servers. Nothing else can ask which one it faces. A plain value.
 class Dialect {
@@ -130,10 +136,18 @@ class Dialect {
   Strings ToolTlsOptions(const Endpoint& server) const;
   // Keeps a dump from the state of replication, which it would read under a global lock.
   Strings LockFreeDumpOptions() const;
+  // Makes a dump note its place in the binary log, as a comment.
+  std::string_view dump_position_option() const {
+    return IsMySqlFrom({8, 0, 26}) ? "source-data=2" : "master-data=2";
+  }
+  // Whether it backs up its files with Tool::kBackup, or with its clone plugin.
+  bool has_backup_tool() const { return is_mariadb(); }
+  bool has_clone_plugin() const { return IsMySqlFrom({8, 0, 17}); }
 
-  // For a replica: a statement that points it at the start of a binary log, and the word for it in
-  // START and SHOW.
-  std::string FollowSql(const Endpoint& source, std::string_view log) const;
+  // For a replica: a statement that points it at a place in a binary log, one that waits a second
+  // at most until it has come to a place, and the word for it in START and SHOW.
+  std::string FollowSql(const Endpoint& source, const LogPosition& from) const;
+  std::string AwaitPositionSql(const LogPosition& position) const;
   std::string_view replica_word() const { return IsMySqlFrom({8, 0, 23}) ? "REPLICA" : "SLAVE"; }
   // The setting for its number of applier threads, and the options for so many that commit in the
   // source's order.

@@ -74,6 +74,7 @@ Mode GrowthMode();
 Mode RecoveryMode();
 Mode BackupMode();
 Mode UpgradeMode();
+Mode MoveMode();
 Mode ResetMode();
 
 template <typename Implementation>

@@ -81,10 +81,10 @@ inline const auto kReplicaThreadsFlag =
     Flag("replica-threads", takes::List(takes::Count(1, 1024)),
          "The replica's applier threads; without it, the server's setting")
         .OnlyWith("--replica", [](const Arguments& given) { return given.IsOn(kReplicaFlag); });
-inline const Flag kMeanwhileFlag("meanwhile",
-                                 takes::Repeated(takes::Text("signup,migrate,scrape,backup")),
-                                 "What goes on beside the load");
-// That flag, and those of its migration.
+inline const Flag kMeanwhileFlag(
+    "meanwhile", takes::Repeated(takes::Text("WHAT,...")),
+    "What goes on beside the load: signup, migrate, scrape, backup, move or neighbour");
+// That flag, and those of its operations.
 FlagList OperationFlags();
 // Throws UsageError, also if a transaction of `load` has the name of an operation's row.
 Operations ReadOperations(const Arguments& arguments, const Load& load);

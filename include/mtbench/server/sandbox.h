@@ -95,11 +95,11 @@ class PrivateOptionFile;
 // this object, or with the process, however that ends. Use from the main thread only.
 class Sandbox : Uncopyable {
  public:
-  // Takes the folder. If that has no data, it gets a copy of `original`'s, which must be stopped,
-  // or else new data. The server is not started yet. `patience` bounds each statement, and the time
-  // that a start or a shutdown may go without progress.
+  // Takes the folder. If that has no data, it gets a copy of the folder `original`, which no server
+  // may be using, or else new data. The server is not started yet. `patience` bounds each
+  // statement, and the time that a start or a shutdown may go without progress.
   Sandbox(SandboxSettings settings, ServerProgram program, std::chrono::seconds patience,
-          const Sandbox* original = nullptr);
+          const std::optional<fs::path>& original = {});
   ~Sandbox();
 
   // Returns once the server answers a query. Throws, with lines of its log, if it ends or stalls.
@@ -144,7 +144,7 @@ class Sandbox : Uncopyable {
 
  private:
   void Initialise();
-  void CopyDataFrom(const Sandbox& original) const;
+  void CopyDataFrom(const fs::path& original) const;
   void RecoverFromBinaryLog();
   // The `fixed` options come last, so that they win over the `chosen` ones.
   Command MakeCommand(const fs::path& program, const ServerOptions& chosen, const Strings& fixed);

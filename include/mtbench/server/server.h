@@ -63,38 +63,4 @@ class Server {
   GlobalChanges globals_;
 };
 
-// For the row in which heartbeats are counted. It lies among the server's own tables, where it
-// takes no name that a user could want, and outlives a catalog that is dropped.
-inline constexpr std::string_view kHeartbeatTable = "mysql.mtbench_heartbeat";
-
-// Removes that table and the replica's account from a sandbox, where a killed run leaves them.
-void RemoveReplicationLeftovers(const Endpoint& sandbox);
-
-// The one way into a sandbox over TCP: a free port of the loopback address, and an account with a
-// random password that may only read the binary log. The account and the heartbeats' table come
-// and go with this object.
-class ReplicationLogin : Uncopyable {
- public:
-  // To be made while the sandbox runs without a port. Throws Refusal if it has another account that
-  // could use one. Borrows `source`.
-  explicit ReplicationLogin(Server& source);
-  ~ReplicationLogin();
-
-  // Starts the stopped sandbox with the port, and makes sure that root is refused there.
-  void StartSource();
-  // Makes a copy of the sandbox apply all that the source has done since that start.
-  void Attach(Server& replica) const;
-  // Returns once the source knows that it has no replica. By itself, it would learn that only when
-  // it next sends something.
-  void Detach(Server& replica) const;
-
- private:
-  Server& source_;
-  Endpoint login_;
-};
-
-// Throws Failure, with the replica's own words, if its replication has met an error. Otherwise
-// gives how far it has applied the log, as text.
-std::string CheckReplication(Server& replica);
-
 }  // namespace mtbench

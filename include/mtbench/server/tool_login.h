@@ -1,7 +1,6 @@
 #pragma once
 
-#include "mtbench/base/process.h"
-#include "mtbench/db/dialect.h"
+#include "mtbench/server/server.h"
 
 namespace mtbench {
 
@@ -13,9 +12,8 @@ class PrivateOptionFile {
   PrivateOptionFile(std::string_view group, const Strings& options);
 
   // The first argument of a program that is to read this file, and no other.
-  std::string Argument() const {
-    return fmt::format("--defaults-file=/proc/{}/fd/{}", getpid(), file_.get());
-  }
+  std::string Argument() const { return "--defaults-file=" + path(); }
+  std::string path() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_.get()); }
 
  private:
   FileDescriptor file_;
@@ -37,5 +35,8 @@ class ToolLogin {
   Endpoint server_;
   PrivateOptionFile option_file_;
 };
+
+// Runs a tool on `server` to its end, on any thread. Throws Failure, with no value of a row.
+void RunTool(const Command& command, const Server& server);
 
 }  // namespace mtbench

@@ -16,6 +16,8 @@ void TradeMarksForRecords(Trial& trial);
 
 // Makes whatever is missing of the catalog and its rows, outside the timing.
 void BuildCatalog(Trial& trial);
+// The part of that which follows the tables: real rows, the migrations, and generated rows.
+void FillTenants(Trial& trial);
 
 // Shows how far a tenant's script has come, and stops it before the disk is full. Borrows the
 // listener.
@@ -43,7 +45,8 @@ void CopyRealRows(Trial& trial);
 bool HasLostRowsInMemory(Trial& trial);
 inline constexpr uint64_t kMostCopiers = 8;  // Each has up to three connections of its own.
 
-// The trial's catalog, which must be built, with a model for each table.
+// The trial's catalog, which must be built, with a model for each table as it is after the
+// migrations.
 CatalogSpec DescribedSpec(Trial& trial);
 // Its rows. The server is asked only if they need that.
 CatalogRows RowsOf(Trial& trial);
@@ -74,7 +77,7 @@ class FreshIndexes : public Observer {
   void Record(uint64_t next_index);
 
   Catalog& catalog_;
-  std::atomic<uint64_t> next_{0};
+  std::atomic<uint64_t>& next_ = catalog_.record().fresh_index();
 };
 
 // MySQL 8, if it crashes within CREATE or DROP DATABASE, can keep a schema's empty folder without

@@ -225,6 +225,7 @@ struct Workload {
   std::optional<size_t> prepared{};  // How many server-side statements a connection keeps at most.
   Popularity popularity{};
   std::optional<uint64_t> active{};           // The first so many tenants. Without it, all.
+  bool is_for_singled_out = false;            // Whether it serves only the tenant behind the gate.
   std::shared_ptr<StatementChecks> checks{};  // See Load::ForSearch. They stay on this machine.
   bool refills = true;  // Whether generated rows that an earlier trial has deleted are put back.
 };
@@ -251,16 +252,25 @@ struct Load {
   std::variant<Ping, RowAccess, Workload> work;
 };
 
+// Puts a tenant behind the topology's gate, and gives it: one of the largest that have traffic.
+uint64_t SingleOutLargest(Trial& trial, const Load& load);
+
 // What a load feels of other work. It is timed alone first, and then beside that work.
 
 // For a load that leads its phase, with `operations` beside it.
 void ReportImpact(const Operations& operations, const Snapshot& alone, Result& result);
-// The headline of such a row. Any other gets none.
+// For other work that leads its phase, and is called `name`: adds the load, which has a rate.
+void AddLoadBeside(const Phase& load, const Snapshot& alone, const std::string& name, Phase& phase);
+// The p99 that either has reported, `when` being "alone" or "during". Empty if that rests on too
+// few operations.
+Fact::Value UsualP99(const Row& row, std::string_view when);
+// The headline of a load's row. Any other gets none.
 void ConcludeImpact(const Row& row, Conclusions& conclusions);
 
 enum class Bystander {
   kReader,  // Selects its row 50 times a second.
   kWriter,  // Updates it 1,000 times a second, and so meets even a short lock. It changes nothing.
+  kDdl,     // Drops a table that is not there 200 times a second, and so meets any lock on DDL.
 };
 
 // For other work that leads its phase: adds a light load on a table outside the catalog.

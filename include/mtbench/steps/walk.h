@@ -60,9 +60,11 @@ class ScriptRunner {
 
   // To be called once, on a worker's copy. `client` has the login for the catalog.
   void Use(Client& client) { session_.emplace(client, shared_->server.endpoint()); }
+  // In place of the usual way of sending the statement that has this place in its script.
+  using Sender = std::function<void(size_t place, std::string_view sql, TenantSession& session)>;
   // For this table and its schema. Gives how many tables it made. Allocates nothing, unless a part
   // was there. A transaction of the script that meets a deadlock starts over.
-  uint32_t Run(uint64_t table);
+  uint32_t Run(uint64_t table, const Sender& send = {});
 
  private:
   struct Prepared {
@@ -83,7 +85,7 @@ class ScriptRunner {
     bool has_rows = false;
   };
 
-  void Send(const Prepared& statement, uint64_t table, uint64_t schema, Progress& progress);
+  void Send(const Prepared& statement, std::string_view sql, uint64_t schema, Progress& progress);
   Client& admin();
 
   std::shared_ptr<const Shared> shared_;

@@ -106,14 +106,30 @@ struct SchemaTemplate {
 
 using SharedTemplate = std::shared_ptr<const SchemaTemplate>;
 
-// What a server made of a migration's script.
+// A user's lasting change to a catalog, and how far it has come.
 struct Migration {
-  // Runs the script on what the schema holds. Throws Refusal.
+  // Runs a script on what the schema holds. Throws Refusal.
   static Migration Introspect(const UserScript& script, const ScratchSchema& scratch);
 
-  Strings sql;
-  std::vector<SchemaObject> added;  // Even for a moment, since it may stop there.
+  bool changes_tables() const { return !sql.empty() || !clause.empty(); }
+
+  // Either a script for each tenant, or what follows ALTER TABLE for each table.
+  Strings sql{};
+  std::string clause{};
+  std::string digest{};               // Of the script.
+  std::vector<SchemaObject> added{};  // Even for a moment, since it may stop there.
+
+  // From the first on, so many tables have had all of it. Nothing if no more are to get it: it has
+  // been given up, or an earlier release made it.
+  std::optional<uint64_t> tables_done{};
+  bool is_under_way = false;  // If so, some later tables may have it too.
+  Strings unchanged{};        // For a clause: the definitions of the tables that lack it.
 };
+
+// The model of a table that a migration may have changed. As far as it can, it keeps what the
+// earlier one has, so that it goes on with the same rows.
+TableModel DescribeAnew(Connection& connection, const std::string& schema, const std::string& table,
+                        const TableText& was, const TableModel& earlier);
 
 // Throws Refusal if a table of the schema has come to be linked to something outside. No privilege
 // guards the engine of a table, nor on MariaDB the parent of a foreign key.

@@ -52,6 +52,7 @@ struct Needs {
   bool restarts = false;         // Whether it has to stop or copy the server.
   bool second_server = false;    // Whether it starts one, which gets all the tables.
   bool server_tools = false;     // Whether it runs programs that come with the server.
+  bool binary_log = false;       // Whether it wants a sandbox to have one, with rows.
   size_t spare_connections = 0;  // Beyond those of the workers.
   uint64_t least_tables = 0;     // For a new catalog, if the flags give no size.
   uint64_t least_tenants = 0;
@@ -84,6 +85,9 @@ class CasePart {
                         const RehearsalTerms& /*terms*/) const {}
   virtual void CheckOnPaper(const CatalogSpec& /*spec*/) const {}
 
+  // Whether it would go on with this migration, which an earlier run has left unfinished.
+  virtual bool Resumes(const Migration& /*migration*/) const { return false; }
+
   // Gets the tables ready, outside the timing. May be called again, after a restart or on a copy.
   virtual void Prepare(Trial& /*trial*/) const {}
 };
@@ -95,7 +99,8 @@ using CaseParts = std::vector<std::shared_ptr<const CasePart>>;
 class Operation : public CasePart {
  public:
   virtual std::string name() const = 0;
-  // Gives the phase that does it, which must then be run.
+  // Gives the phase that does it, which must then be run. Beside a load it gets one connection,
+  // unless it brings its own.
   virtual Phase Begin(Trial& trial) const = 0;
   // What it would alter in the first schema, as text. Nothing if it is sure to do work.
   virtual std::optional<std::string> Fingerprint(Trial& /*trial*/) const { return std::nullopt; }

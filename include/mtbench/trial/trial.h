@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mtbench/observe/profiling.h"
+#include "mtbench/server/replication.h"
 #include "mtbench/trial/case_part.h"
 
 namespace mtbench {
@@ -43,6 +44,36 @@ struct TrialSetup {
   SandboxSettings spare{};                // For a sandbox beside a user's own server.
 };
 
+// Stands between a load and the one tenant that an operation has singled out, as an application's
+// router would. The load goes on serving that tenant until the gate is closed, and leaves it out of
+// its rate and its latency.
+class TenantGate {
+ public:
+  // Opens the gate. Only between phases.
+  void SingleOut(uint64_t tenant);
+  std::optional<uint64_t> tenant() const { return tenant_; }
+
+  // Any thread may call the rest. False, with nothing done, if the gate is closed.
+  bool Pass(const std::invocable auto& serve) {
+    ++inside_;
+    const std::unique_ptr<TenantGate, void (*)(TenantGate*)> leave(
+        this, [](TenantGate* gate) { --gate->inside_; });
+    if (is_closed_) return false;
+    serve();
+    ++passed_;
+    return true;
+  }
+  // Returns once all who had passed are done.
+  void Close();
+  uint64_t passed() const { return passed_; }
+
+ private:
+  std::optional<uint64_t> tenant_;
+  std::atomic<bool> is_closed_{false};
+  std::atomic<uint64_t> inside_{0};
+  std::atomic<uint64_t> passed_{0};
+};
+
 class Replica;
 
 // The servers of one run of a case: the primary, which has the catalog and takes the load, and
@@ -51,7 +82,7 @@ class Replica;
 // thread-safe.
 class Topology {
  public:
-  enum class SpareData { kEmpty, kCopy };
+  enum class SpareData { kEmpty, kEmptyForOneTenant, kCopy };
 
   // Borrows the primary and its catalog, which is null for work that needs none.
   Topology(Server& primary, Catalog* catalog, TrialSetup setup, Recorder recorder);
@@ -65,6 +96,12 @@ class Topology {
   const Recorder& recorder() const { return recorder_; }
   size_t servers() const { return setup_.replica ? 2 : 1; }
   Endpoint EndpointOf(Login login) const;
+
+  TenantGate& gate() { return gate_; }
+
+  // Has Complete open the primary to replicas, even if the topology has none.
+  void WantReplication() { wants_replication_ = true; }
+  const ReplicationLogin& replication() const { return *replication_; }
 
   // Starts the replica if it is missing, and waits until it is level. True if the primary
   // restarted.
@@ -83,6 +120,8 @@ class Topology {
   // Such a server, not yet started. A copy stops the primary, until that is restarted. Throws
   // Failure if the disk lacks the room for the catalog.
   std::unique_ptr<Sandbox> MakeSpare(SpareData data, SandboxSettings settings);
+  // The same with a copy of the data in `folder`.
+  std::unique_ptr<Sandbox> MakeSpareFrom(const fs::path& folder, SandboxSettings settings) const;
   // Lends `work` a throwaway copy of this topology, which is not profiled.
   void RunOnCopy(SandboxSettings settings, const Recorder& recorder, Scheduler* scheduler,
                  const std::function<void(Topology&)>& work);
@@ -99,10 +138,16 @@ class Topology {
   bool met_missing_table = false;  // Whether a worker was told that a table does not exist.
 
  private:
+  // Throws Failure if the disk lacks the room.
+  void Place(SpareData data, SandboxSettings& spare) const;
+
   Server& primary_;
   Catalog* catalog_;
   TrialSetup setup_;
   Recorder recorder_;
+  TenantGate gate_;
+  bool wants_replication_ = setup_.replica.has_value();
+  std::unique_ptr<ReplicationLogin> replication_;
   std::unique_ptr<Replica> replica_;
 };
 
@@ -170,11 +215,12 @@ inline constexpr Metric kVerifiedTables{"verified_tables", kCount, kNeither, "ta
 inline constexpr Metric kVerifiedRows{"verified_rows", kCount, kNeither, "rows verified"};
 }  // namespace metric
 
-// For each of a catalog's schemas. Nothing for one that does not exist.
-using CatalogContents = std::vector<std::optional<SchemaContents>>;
+// By the numbers of a catalog's schemas. Nothing for one that does not exist.
+using CatalogContents = std::map<uint64_t, std::optional<SchemaContents>>;
 
-// Reads every table on the primary, which also fills its caches.
-CatalogContents ReadContents(Topology& topology, const std::string& title);
+// Reads every table on the primary, or those of one tenant. That also fills its caches.
+CatalogContents ReadContents(Topology& topology, const std::string& title,
+                             std::optional<uint64_t> tenant = std::nullopt);
 
 // How a copy is named in a sentence, and in figures.
 struct CopyNames {
@@ -183,8 +229,8 @@ struct CopyNames {
   const Metric* rows = &metric::kVerifiedRows;
 };
 
-// Gives `result` the counts of tables and rows, if the copy holds just what the original does. If
-// not, `result` gets an error, and this throws Failure.
+// Gives `result` the counts of tables and rows, if the copy holds just what the original does in
+// its schemas. If not, `result` gets an error, and this throws Failure.
 void VerifyCopy(Topology& copy, const CatalogContents& original, const CopyNames& names,
                 Result& result);
 

@@ -22,7 +22,8 @@ _PAIRED = {
 def durations(entries: list[Entry]) -> Iterator[Picture]:
     titles = {
         "recovery": "Shutdown, copy, start and recovery",
-        "backup": "Global lock, dump and restore",
+        "backup": "Global lock, backups and restores",
+        "move": "Moving one tenant",
         "upgrade": "Downtime of an upgrade, and its parts",
     }
     by_mode = defaultdict(list)

@@ -27,4 +27,16 @@ Strings RemoveUnknownOptions(const ServerVocabulary& newer, SandboxSettings& set
 // If those do not support a projection, the row says why instead.
 void ProjectDowntime(Duration empty, const CatalogSpec& spec, uint64_t wanted, Result& downtime);
 
+// What a server has taken by the end of its upgrade.
+struct UpgradeMemory {
+  double peak = 0;
+  double in_pool = 0;  // Of that, the pages in the buffer pool.
+  double pool_size = 0;
+};
+
+// The same for `factor` times the tables, with no more in the pool than it holds. Nothing if the
+// tables added too little to tell.
+std::optional<double> ProjectMemory(const UpgradeMemory& empty, const UpgradeMemory& full,
+                                    double factor);
+
 }  // namespace mtbench

@@ -1,9 +1,10 @@
-#include "modes/upgrade.h"
+#include "modes/upgrade/upgrade.h"
 
 #include <fstream>
 #include <iomanip>
 #include <sstream>
 
+#include "modes/upgrade/breakage.h"
 #include "mtbench/modes/shared_flags.h"
 #include "mtbench/server/tool_login.h"
 
@@ -86,6 +87,13 @@ class InPlaceUpgrade {
     server_.Reconnect();
   }
 
+  void TakeAllSteps() {
+    ShutDown();
+    Launch();
+    AwaitAnswer();
+    if (needs_tool()) RunTool();
+  }
+
   bool needs_tool() const { return newer_.dialect.needs_upgrade_tool(); }
   std::vector<Stage> RunTool() {
     // For the same version it would do nothing, and there would be nothing to rehearse.
@@ -116,12 +124,21 @@ struct DowntimePart {
 
 constexpr Metric kStageTime{"stage_{}_us", kMicros, kLower, "stage: {}"};
 
+constexpr Metric kProjectedTenants{"projected_tenants", kCount, kNeither,
+                                   "tenants of the projection"};
+constexpr Metric kProjectedMemory{"projected_rss_bytes", kBytes, kLower, "projected memory"};
+
 constexpr FindingKind kStages{"stages", "Stages", ""};
 constexpr FindingKind kPartOfDowntime{"part", "", "{time:>11}  {title}"};
 constexpr FindingKind kStageOfPart{"stage", "", "{time:>15}  {title}"};
 constexpr FindingKind kProjectedDowntime{
     "projection", "Projected",
-    "{time} for {tables} tables like these, if each adds as much as here (an extrapolation)"};
+    "{time} for {tables} tables[ ({tenants} tenants)] like these, if each adds as much as here (an "
+    "extrapolation)"};
+constexpr FindingKind kMemoryProjected{
+    "memory_projection", "Projected",
+    "{memory} of memory for {tables} tables[ ({tenants} tenants)] like these, if each adds as much "
+    "as here (an extrapolation); less, once the server's caches are full"};
 constexpr FindingKind kDowntime{"downtime", "",
                                 "The upgrade of {tables} tables took the server down for {time}."};
 
@@ -149,7 +166,25 @@ void DescribeParts(const std::vector<DowntimePart>& parts, Result& downtime) {
   PeakMemory::ReportPeak(peak, downtime);
 }
 
+UpgradeMemory MemoryOf(Server& upgraded) {
+  const auto number = [](uint64_t bytes) { return static_cast<double>(bytes); };
+  return {number(upgraded.local().PeakResidentBytes().value_or(0)),
+          number(ReadGlobalStatus(upgraded.admin())["Innodb_buffer_pool_bytes_data"]),
+          number(upgraded.info().settings["innodb_buffer_pool_size"])};
+}
+
+// Gives a row the size that its projections are for, and adds one of them.
+void AddProjection(const CatalogSpec& spec, uint64_t tables, Finding projection, Result& downtime) {
+  std::optional<double> tenants;
+  if (spec.counts_tenants()) tenants = std::floor(Ratio(tables, spec.tables_per_schema()));
+  downtime.figures.Set(kProjectedTables, tables);
+  downtime.figures.Set(kProjectedTenants, tenants);
+  Extend(projection.facts, {"tables"_a = tables, "tenants"_a = IfKnown(tenants, as::Count, "")});
+  downtime.Add(std::move(projection));
+}
+
 void ConcludeUpgrade(const Row& row, Conclusions& conclusions) {
+  ConcludeBreakage(row, conclusions);
   if (!row.Typical(metric::kVerifiedTables)) return;
   conclusions.AddHeadline(row,
                           kDowntime("tables"_a = row.Usual(metric::kVerifiedTables),
@@ -159,6 +194,12 @@ void ConcludeUpgrade(const Row& row, Conclusions& conclusions) {
 
 const Flag kUpgradeToFlag("upgrade-to", takes::List(takes::Path("MYSQLD")),
                           "The newer server program");
+
+const auto kUpgradeWorkloadFlag = [] {
+  auto flag = kWorkloadFlag;
+  flag.help = "Your transactions, or a slow or general log, to run on both versions";
+  return flag;
+}();
 
 constexpr FindingKind kUpgraded{"upgraded", "Upgraded", "a copy, from {older} to {newer}"};
 constexpr FindingKind kDowntimeCompared{
@@ -182,10 +223,26 @@ ServerProgram ReadNewerProgram(const Arguments& arguments) {
 class Upgrade : public OneTrial {
  public:
   explicit Upgrade(const Arguments& arguments)
-      : newer_(ReadNewerProgram(arguments)), project_to_(arguments.Get(kProjectToFlag)) {}
+      : newer_(ReadNewerProgram(arguments)),
+        project_to_(arguments.Get(kProjectToFlag)),
+        workload_(arguments.AttachedTo<Workload>(kWorkloadFlag)),
+        statements_(workload_.is_users() ? PartFor(workload_, {}) : nullptr) {}
 
   Needs needs() const override {
-    return {.restarts = true, .second_server = true, .effort = {.per_table = 0.6, .starts = 5}};
+    Needs needs{.restarts = true, .second_server = true, .effort = {.per_table = 0.6, .starts = 5}};
+    if (statements_) needs.Add(statements_->needs());
+    needs.effect = Effect::kNone;  // They run on copies.
+    return needs;
+  }
+
+  Strings Omissions() const override { return statements_ ? statements_->Omissions() : Strings(); }
+  void Rehearse(const CatalogSpec& spec, Catalog& catalog,
+                const RehearsalTerms& terms) const override {
+    if (statements_) statements_->Rehearse(spec, catalog, terms);
+  }
+  void Prepare(Trial& trial) const override {
+    Strategy::Prepare(trial);
+    if (statements_) statements_->Prepare(trial);
   }
 
   Labels RowLabels(const CatalogSpec& /*spec*/) const override {
@@ -208,15 +265,16 @@ class Upgrade : public OneTrial {
     SandboxSettings newer = older;
     const Strings gone = RemoveUnknownOptions(ServerVocabulary::Of(newer_), newer);
     Topology& topology = trial.topology();
+    const auto comparison =
+        statements_ ? std::make_unique<StatementComparison>(trial, workload_) : nullptr;
     trial.clients().clear();
 
     trial.recorder().Note("Copying the sandbox");
-    const auto [downtime, plain_start] =
-        UpgradeCopy(trial, topology.MakeSpare(Topology::SpareData::kCopy, older), newer);
-    const Duration empty =
+    const auto [downtime, plain_start, memory] = UpgradeCopy(trial, older, newer, comparison.get());
+    const auto [empty, memory_when_empty] =
         UpgradeEmpty(trial, topology.MakeSpare(Topology::SpareData::kEmpty, older), newer);
     downtime->Add(kDowntimeCompared("start"_a = plain_start, "empty"_a = empty));
-    if (is_alone) ProjectDowntime(empty, trial.spec(), project_to_, *downtime);
+    if (is_alone) Project(trial.spec(), empty, memory_when_empty, memory, *downtime);
     if (!gone.empty()) downtime->Add(kOptionsGone("names"_a = Join(gone, ", ")));
     trial.recorder().Note("Starting the original again");
     topology.Restart(original);
@@ -227,6 +285,12 @@ class Upgrade : public OneTrial {
   }
 
  private:
+  struct Upgraded {
+    Result* downtime;
+    Duration plain_start;
+    UpgradeMemory memory;
+  };
+
   // Only the downtime is summarised, and any part that has a profile to show.
   static Result& TimePart(Trial& trial, const Job& job) {
     Result& row = trial.Time(job);
@@ -234,9 +298,12 @@ class Upgrade : public OneTrial {
     return row;
   }
 
-  // Gives the row of the downtime, and the time of a plain start.
-  std::pair<Result*, Duration> UpgradeCopy(Trial& original, std::unique_ptr<Sandbox> copy,
-                                           const SandboxSettings& settings) const {
+  Upgraded UpgradeCopy(Trial& original, const SandboxSettings& old_settings,
+                       const SandboxSettings& settings, StatementComparison* comparison) const {
+    const auto make_copy = [&] {
+      return original.topology().MakeSpare(Topology::SpareData::kCopy, old_settings);
+    };
+    std::unique_ptr<Sandbox> copy = make_copy();
     std::optional<Server> server;
     const Result& plain_start =
         TimePart(original, {.name = "plain_start",
@@ -247,15 +314,30 @@ class Upgrade : public OneTrial {
     Trial trial(target);
     const std::string older = server->dialect().Name();
     const CatalogContents contents = ReadContents(trial.topology(), "Reading the tables");
+    const LockedOutAccounts locked_out = FindLockedOutAccounts(server->admin());
     AwaitPurge(trial);
 
     const std::vector<DowntimePart> parts = TakeSteps(trial, {*server, newer_, settings});
+    const UpgradeMemory memory = MemoryOf(*server);
     Result& downtime = trial.topology().Record("downtime", "operation", AsOneOperation(parts));
     downtime.judged_by = &metric::kWallTime;
     downtime.Add(kUpgraded("older"_a = older, "newer"_a = server->dialect().Name()));
     DescribeParts(parts, downtime);
-    VerifyTimedCopy(target, contents, "the upgraded copy", downtime);
-    return {&downtime, plain_start.measurement.elapsed};
+    ReportLockedOutAccounts(locked_out, *server, downtime);
+
+    // Where the copy has lost something, the statements show what that would cost.
+    std::exception_ptr loss;
+    try {
+      VerifyTimedCopy(target, contents, "the upgraded copy", downtime);
+    } catch (const Failure&) {
+      loss = std::current_exception();
+    }
+    if (comparison != nullptr) {
+      Server unchanged(make_copy());
+      ReportStatements(*comparison, workload_.log != nullptr, unchanged, trial);
+    }
+    if (loss) std::rethrow_exception(loss);
+    return {&downtime, plain_start.measurement.elapsed, memory};
   }
 
   static std::vector<DowntimePart> TakeSteps(Trial& trial, InPlaceUpgrade upgrade) {
@@ -284,22 +366,31 @@ class Upgrade : public OneTrial {
   }
 
   // What an upgrade costs whatever the catalog.
-  Duration UpgradeEmpty(Trial& original, std::unique_ptr<Sandbox> empty,
-                        const SandboxSettings& settings) const {
+  std::pair<Duration, UpgradeMemory> UpgradeEmpty(Trial& original, std::unique_ptr<Sandbox> empty,
+                                                  const SandboxSettings& settings) const {
     Server server(std::move(empty));
     InPlaceUpgrade upgrade(server, newer_, settings);
-    const auto take_steps = [&] {
-      upgrade.ShutDown();
-      upgrade.Launch();
-      upgrade.AwaitAnswer();
-      if (upgrade.needs_tool()) upgrade.RunTool();
-    };
-    const Job job{"empty", "Upgrading that, for comparison", take_steps, {}, /*is_profiled=*/false};
-    return TimePart(original, job).measurement.elapsed;
+    const Result& row = TimePart(original, {.name = "empty",
+                                            .title = "Upgrading that, for comparison",
+                                            .work = [&] { upgrade.TakeAllSteps(); },
+                                            .is_profiled = false});
+    return {row.measurement.elapsed, MemoryOf(server)};
+  }
+
+  void Project(const CatalogSpec& spec, Duration time_when_empty, const UpgradeMemory& when_empty,
+               const UpgradeMemory& memory, Result& downtime) const {
+    ProjectDowntime(time_when_empty, spec, project_to_, downtime);
+    const auto bytes = ProjectMemory(when_empty, memory, Ratio(project_to_, spec.tables));
+    if (!bytes || ObjectionToProjecting(spec, project_to_)) return;
+    downtime.figures.Set(kProjectedMemory, bytes);
+    AddProjection(spec, project_to_, kMemoryProjected("memory"_a = as::RoughBytes(*bytes)),
+                  downtime);
   }
 
   ServerProgram newer_;
   uint64_t project_to_;
+  Workload workload_;
+  std::shared_ptr<const Sendable> statements_;  // Null without a workload.
 };
 
 }  // namespace
@@ -354,15 +445,24 @@ void ProjectDowntime(Duration empty, const CatalogSpec& spec, uint64_t wanted, R
         "the tables added too little to an empty server's downtime to tell it from noise",
         "use more tables"));
   const double seconds = Seconds(empty) + Seconds(of_tables) * Ratio(wanted, spec.tables);
-  downtime.figures.Set(kProjectedTables, wanted);
   downtime.figures.Set(kProjectedSeconds, seconds);
-  downtime.Add(kProjectedDowntime("time"_a = as::RoughSeconds(seconds), "tables"_a = wanted));
+  AddProjection(spec, wanted, kProjectedDowntime("time"_a = as::RoughSeconds(seconds)), downtime);
+}
+
+std::optional<double> ProjectMemory(const UpgradeMemory& empty, const UpgradeMemory& full,
+                                    double factor) {
+  if (full.peak - empty.peak <= empty.peak / 10) return std::nullopt;
+  const auto on_line = [&](double none, double some) {
+    return none + std::max(0.0, some - none) * factor;
+  };
+  return on_line(empty.peak - empty.in_pool, full.peak - full.in_pool) +
+         std::min(on_line(empty.in_pool, full.in_pool), full.pool_size);
 }
 
 Mode UpgradeMode() {
   return {.name = "upgrade",
-          .summary = "Time the downtime of an upgrade, on a copy of the sandbox",
-          .flags = {&kUpgradeToFlag, &kProjectToFlag},
+          .summary = "Rehearse an upgrade on a copy: its downtime, and what it breaks",
+          .flags = {&kUpgradeToFlag, &kProjectToFlag, &kUpgradeWorkloadFlag},
           .company = Company::kNone,
           .make = Make<Upgrade>,
           .conclude_row = ConcludeUpgrade,
