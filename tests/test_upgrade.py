@@ -107,7 +107,7 @@ def test_an_upgrade_that_changes_a_row_fails_and_spares_the_original(disk, tmp_p
 def test_the_same_version_changes_nothing_and_a_lost_index_changes_a_plan(tmp_path):
     tenant = script(
         tmp_path,
-        "CREATE TABLE brand (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(40), KEY named (name));",
+        "CREATE TABLE brand (id INT AUTO_INCREMENT PRIMARY KEY, name CHAR(40), KEY named (name));",
         "INSERT INTO brand (name) SELECT CONCAT('secret ', seq) FROM seq_1_to_20000;",
     )
     (tmp_path / "load.sql").write_text(BY_NATURE + "SELECT id FROM brand WHERE name = 'secret 7';")
