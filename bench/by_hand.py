@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the outside tools on shop tenants, through mtbench and by hand, in turn.
 
-Needs `tools/setup --tests`. By hand, they are timed from outside; mtbench only keeps the servers up.
+Needs `tools/setup --tests`. By hand, they are timed from outside on servers that mtbench keeps up.
 """
 
 from __future__ import annotations

@@ -171,9 +171,7 @@ class ServerLab : public Lab {
 
   CatalogState FindCatalog(const std::vector<Case>& cases) override {
     const Case& first = cases.front();
-    const auto may_start_spare = [](const Case& test) { return test.needs.server_tools; };
-    if (settings_.own_server ? std::ranges::any_of(cases, may_start_spare) : !first.sandbox.folder)
-      MakeRoomFor(cases);
+    if (!first.sandbox.folder) MakeRoomFor(cases);
     if (!settings_.own_server && (!first.sandbox.folder || !survey_.SurveyOf(first).record))
       return {};
     Visit({&first, settings_.own_server ? ServerFacts() : FactsFor(first)});

@@ -185,7 +185,7 @@ CatalogSpec DescribedSpec(Trial& trial) {
 }
 
 CatalogRows RowsOf(Trial& trial) {
-  const CatalogRows known(trial.spec(), trial.setup().seed);
+  CatalogRows known(trial.spec(), trial.setup().seed);
   if (!known.inserts_generated_rows() && !IsMigrated(trial)) return known;
   return CatalogRows(DescribedSpec(trial), trial.setup().seed);
 }

@@ -22,7 +22,7 @@ struct Record {
   Duration fastest() const { return std::ranges::min(runs, {}, &StatementRun::time).time; }
 
   std::vector<StatementRun> runs;
-  std::string plan;
+  Strings plans;  // One that is close to another in cost may come and go.
 };
 
 // Plays stories on one of the two servers, each time in a new session.
@@ -35,7 +35,7 @@ class Player {
                   server_.info().settings.Text("server_uuid").value_or("uuid")};
   }
 
-  // Adds a run to the record of each statement. The first time, those also get their plans.
+  // Adds a run to the record of each statement, and the first few times a plan.
   void Play(Story story, uint64_t tenant, std::vector<uint64_t> numbers,
             std::deque<Record>& records) {
     session_.Reopen(plan_.spec.SchemaName(tenant).c_str());
@@ -49,10 +49,11 @@ class Player {
         std::string buffer(statement.max_size(), ' ');
         const std::string_view sql =
             statement.Write(buffer.data(), plan_.spec.FirstTableOf(tenant), numbers);
-        if (place == records.size() && HasPlan(plan_.mix.fingerprints[statement.fingerprint]))
-          records.push_back({.plan = PlanOf(session_, server_.dialect(), sql)});
         records.resize(std::max(records.size(), place + 1));
-        const StatementRun& run = records[place++].runs.emplace_back(Send(sql));
+        auto& [runs, plans] = records[place++];
+        if (plans.size() < kLeastRounds && HasPlan(plan_.mix.fingerprints[statement.fingerprint]))
+          plans.push_back(PlanOf(session_, server_.dialect(), sql));
+        const StatementRun& run = runs.emplace_back(Send(sql));
         const uint64_t id = run.error ? 0 : session_.inserted_key();
         for (const auto& [draw, row, logged] : statement.replay.new_ids)
           numbers[draw] = id == 0 ? logged : id + row;
@@ -183,7 +184,9 @@ class Comparer {
       all.result = likeness;
       all.rows = {older.runs.front().rows, newer.runs.front().rows};
     }
-    if (older.plan != newer.plan && !all.plans) all.plans = {older.plan, newer.plan};
+    if (!all.plans && !older.plans.empty() &&
+        std::ranges::find_first_of(older.plans, newer.plans) == older.plans.end())
+      all.plans = {older.plans.back(), newer.plans.back()};
     all.time = {all.time[0] + older.fastest(), all.time[1] + newer.fastest()};
     ++all.timed;
   }

@@ -96,7 +96,7 @@ class ScriptRunner {
 // A phase that does `serve` once for each of `tables`, which can also stand for their schemas.
 template <typename Serve>
 Phase RunScripts(Trial& trial, const std::string& title, const IndexSet& tables,
-                 const ScriptRunner& runner, Serve serve) {
+                 const ScriptRunner& runner, const Serve& serve) {
   const auto make_step = [=, queue = QueueOfTables(trial, tables)](Client& client,
                                                                    size_t /*worker*/) -> Step {
     ScriptRunner own = runner;

@@ -334,6 +334,9 @@ class Upgrade : public OneTrial {
     }
     if (comparison != nullptr) {
       Server unchanged(make_copy());
+      // MySQL's plans depend on what is in the buffer pool, so both must have read the same.
+      Topology beside(target, unchanged);
+      ReadContents(beside, "Reading the tables with the old program");
       ReportStatements(*comparison, workload_.log != nullptr, unchanged, trial);
     }
     if (loss) std::rethrow_exception(loss);
