@@ -39,11 +39,11 @@ def schemas_with(server, column):
 def test_a_script_goes_on_where_it_was_ended(server, ending, library, tmp_path):
     migration = script(
         tmp_path,
-        "SET @raise = 10;",
+        "SET @raise = (SELECT 10 * MAX(fee) FROM author), @none = NULL;",
         "UPDATE author SET fee = fee * 2;",
         "ALTER TABLE author ADD COLUMN born DATE;",
         "DO GET_LOCK(DATABASE(), 60);",
-        "UPDATE author SET fee = fee + @raise;",
+        "UPDATE author SET fee = fee + IFNULL(@none, @raise);",
     )
     on(server, "--mode create --tenants 3", library)
     flags = ["--mode", "alter", "--threads", "1", "--migration", migration]
@@ -52,7 +52,7 @@ def test_a_script_goes_on_where_it_was_ended(server, ending, library, tmp_path):
         running = on(server, flags, run=start)
         wait_until(lambda: server.sql(WAITING))
         running.process.send_signal(ending)
-        running.finish(None)
+        assert "cannot resume" not in running.finish(None).err
     assert schemas_with(server, "born") == tenants(2)
 
     wait_until(lambda: not server.sql(WAITING))
@@ -60,6 +60,24 @@ def test_a_script_goes_on_where_it_was_ended(server, ending, library, tmp_path):
     assert (run.row["iterations"], run.row["migrated_before"]) == (2, 1)
     for schema in tenants(3):
         assert server.sql(f"SELECT DISTINCT fee FROM {schema}.author") == [(12,)]
+
+
+def test_a_script_whose_temporary_table_is_lost_does_not_go_on(mariadb, library, tmp_path):
+    migration = script(
+        tmp_path,
+        "CREATE TEMPORARY TABLE rich SELECT id FROM author;",
+        "DO GET_LOCK(DATABASE(), 60);",
+        "DELETE FROM book WHERE author IN (SELECT id FROM rich);",
+    )
+    flags = ["--mode alter --tenants 1", library, "--migration", migration]
+    with inside(mariadb, "mysql") as sql:
+        sql("DO GET_LOCK('mtbench_0', 0)")
+        running = on(mariadb, *flags, run=start)
+        wait_until(lambda: mariadb.sql(WAITING))
+        running.process.kill()
+        running.finish(None)
+    assert "migration of mtbench_0 cannot go on" in on(mariadb, *flags, status=3).err
+    assert "is given up" in on(mariadb, "--mode access --time 1ms").err
 
 
 def test_a_clause_goes_on_too_and_any_other_mode_finishes_it(server):
@@ -119,14 +137,15 @@ def test_a_migration_that_the_rows_do_not_allow_is_given_up(mariadb, library, tm
 
 
 def test_pt_osc_changes_the_tables_under_traffic(server, library, tmp_path):
-    migration = script(tmp_path, *(f"ALTER TABLE {t} ADD c INT;" for t in ("author", "visit")))
+    changes = ["author ADD c INT", "visit ADD c INT", "book ADD ä INT", "book ADD d INT NOT NULL"]
+    migration = script(tmp_path, *(f"ALTER TABLE {change};" for change in changes))
     flags = "--mode traffic --tenants 2 --time 100ms --warmup 0 --rate 100 --meanwhile migrate"
     before = server.status("Com_rename_table")
     run = on(
         server, flags, "--alter-tool pt-osc --allow-set-global", library, "--migration", migration
     )
     assert server.status("Com_rename_table") - before == run.phase("migrate")["online_changes"] == 2
-    assert run.phase("migrate")["plain_changes"] == 2  # That table has no key.
+    assert run.phase("migrate")["plain_changes"] == 6
     assert len(schemas_with(server, "c")) == 4
     assert objects(server, "mtbench_1") == OBJECTS
     assert row_counts(server, "mtbench_1") == {"author": 3, "book": 3, "visit": 3}
@@ -147,7 +166,7 @@ def test_the_next_run_clears_away_what_a_killed_pt_osc_left(server, stage, libra
     on(server, *flags, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}, status=-signal.SIGKILL)
     assert objects(server, "mtbench_0") > OBJECTS
 
-    on(server, *flags)
+    assert on(server, *flags).row["online_changes"] == (stage != "after_swap_tables")
     assert objects(server, "mtbench_0") == OBJECTS
     assert schemas_with(server, "c") == ["mtbench_0"]
     assert row_counts(server, "mtbench_0") == {"author": 3, "book": 3, "visit": 3}

@@ -64,6 +64,19 @@ def test_a_row_removed_on_the_target_fails_the_move(way, ledger, tmp_path):
     assert "freeze_us" not in run.phase(way)
 
 
+def test_a_table_without_transactions_is_moved_by_replication(ledger, tmp_path):
+    script(tmp_path, *(table.replace("(body));", "(body)) ENGINE=MyISAM;") for table in TABLES))
+    run = mtbench("--mode move --move-by replication --rate 2000", BRIEF, ledger)
+    assert run.row["verified_rows"] > 6
+
+
+def test_a_search_has_its_neighbour_from_the_first_probe(ledger):
+    flags = "--mode capacity --meanwhile neighbour --goal-p99 5s --tenant-rate 1000 --force"
+    run = mtbench(flags, BRIEF, ledger)
+    assert run.rows[-1]["capacity_tenants"] == 2
+    assert any(row["name"].startswith("capacity/neighbour/") for row in run.rows)
+
+
 def test_an_own_server_gives_a_dump_and_keeps_the_tenant(mariadb, ledger):
     run = on(mariadb, "--mode move --time 200ms --warmup 0 --durability off", ledger)
     assert run.row["name"].startswith("move/dump/")

@@ -10,10 +10,15 @@ BREAKING = """SELECT id AS qualify FROM brand WHERE id = {key:brand};
 SELECT tablesample.name FROM brand tablesample WHERE id = {key:brand};
 SELECT @@innodb_io_capacity;
 """
+LOOSE_KEY = [
+    "CREATE TABLE loose (n INT, KEY (n));",
+    "CREATE TABLE tied (n INT, FOREIGN KEY (n) REFERENCES loose (n));",
+]
 BY_NATURE = """SELECT NOW(), CURDATE();
 SELECT UUID(), CONNECTION_ID();
 SELECT id FROM brand ORDER BY RAND() LIMIT 1;
 SELECT @@datadir;
+SHOW TABLE STATUS;
 INSERT INTO brand (name) VALUES ({unique});
 SELECT MAX(id) FROM brand;
 """
@@ -53,7 +58,7 @@ def test_mysql_is_upgraded_on_a_copy_and_the_original_keeps_its_program(disk, tm
     older = wrapper(tmp_path, f"--init-file={tmp_path}/old.sql", real=fetch_mysql("8.0"))
     run = mtbench(
         "--mode upgrade --tenants 2 --tenant-rows 3 --durability off --tenant",
-        SHOP,
+        script(tmp_path, SHOP.read_text(), *LOOSE_KEY),
         ["--sandbox", disk, "--mysqld", older, "--upgrade-to", newer],
         ["--server-config", tmp_path / "my.cnf", "--workload", tmp_path / "load.sql"],
     )
@@ -64,8 +69,8 @@ def test_mysql_is_upgraded_on_a_copy_and_the_original_keeps_its_program(disk, tm
     assert "`legacy`@`localhost` (mysql_native_password)" in run.out
 
     downtime, start = run.phase("downtime"), run.phase("start")
-    assert downtime["accounts_locked_out"] == 1
-    assert downtime["verified_tables"] == 50
+    assert downtime["accounts_locked_out"] == downtime["sign_up_fails"] == 1
+    assert downtime["verified_tables"] == 54
     assert downtime["verified_rows"] >= 150
     assert abs(seconds(downtime) - seconds(start) - seconds(run.phase("shutdown"))) < 0.001
     stages = [downtime[f"stage_{name}_us"] for name in ("innodb", "dictionary", "server", "rest")]
@@ -121,7 +126,7 @@ def test_the_same_version_changes_nothing_and_a_lost_index_changes_a_plan(tmp_pa
 
     same = mtbench(*flags, "--upgrade-to", program("mariadb")).phase("statements")
     assert [same[key] for key in changes] == [0, 0, 0, 0]
-    assert same["statements_compared"] == 7
+    assert same["statements_compared"] == 8
 
     (tmp_path / "lose.sql").write_text("DROP INDEX named ON mtbench_0.brand;\n")
     faulty = wrapper(tmp_path, f"--init-file={tmp_path}/lose.sql")

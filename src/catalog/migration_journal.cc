@@ -7,24 +7,28 @@ MigrationJournal::MigrationJournal(Catalog& catalog, bool resumes)
       online_(catalog.manifest().Qualified(Manifest::kOnlineTable)),
       connection_(catalog.admin().endpoint()) {
   if (!resumes) Write("DROP TABLE IF EXISTS " + progress_);
-  Write(fmt::format(
-      "CREATE TABLE IF NOT EXISTS {} (tenant BIGINT PRIMARY KEY, statements INT) ENGINE=InnoDB",
-      progress_));
+  Write(
+      fmt::format("CREATE TABLE IF NOT EXISTS {} (tenant BIGINT PRIMARY KEY, statements INT, "
+                  "variables LONGBLOB) ENGINE=InnoDB",
+                  progress_));
   Write(fmt::format(
       "CREATE TABLE IF NOT EXISTS {} (tenant BIGINT, name VARBINARY(256), PRIMARY KEY (tenant, "
       "name)) ENGINE=InnoDB",
       online_));
-  for (const Strings& row : connection_.Rows("SELECT tenant, statements FROM " + progress_))
-    done_[NumberIn(row[0])] = NumberIn(row[1]);
+  for (const Strings& row :
+       connection_.Rows("SELECT tenant, statements, variables FROM " + progress_))
+    earlier_[NumberIn(row[0])] = {NumberIn(row[1]), row[2]};
 }
 
-size_t MigrationJournal::StatementsDone(uint64_t tenant) const {
-  return done_.contains(tenant) ? done_.at(tenant) : 0;
+MigrationJournal::Progress MigrationJournal::EarlierProgress(uint64_t tenant) const {
+  return earlier_.contains(tenant) ? earlier_.at(tenant) : Progress();
 }
 
-void MigrationJournal::NoteStatements(uint64_t tenant, size_t done) {
-  Write(fmt::format("INSERT INTO {0} VALUES ({1}, {2}) ON DUPLICATE KEY UPDATE statements={2}",
-                    progress_, tenant, done));
+void MigrationJournal::Note(uint64_t tenant, const Progress& progress) {
+  Write(fmt::format("INSERT INTO {0} SET tenant={1}, {2} ON DUPLICATE KEY UPDATE {2}", progress_,
+                    tenant,
+                    fmt::format("statements={}, variables={}", progress.statements,
+                                QuoteValue(progress.variables))));
 }
 
 void MigrationJournal::BeginOnlineChange(uint64_t tenant, const std::string& table) {

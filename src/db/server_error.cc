@@ -117,23 +117,6 @@ size_t EndOfValue(std::string_view rest) {
   return rest.rfind('\'');
 }
 
-// The text of a SIGNAL, which a program can build from the values of `sql` in any way.
-std::string RedactSignal(std::string_view message, std::string_view sql) {
-  constexpr size_t kShortestTelling = 3;
-  std::string text(message);
-  while (!sql.empty()) {
-    auto [kind, value] = TakeLexeme(sql);
-    if (kind == Lexeme::Kind::kString) {
-      value = value.substr(1, value.size() - 2);
-    } else if (kind != Lexeme::Kind::kNumber) {
-      continue;
-    }
-    const std::string plain = ReplaceAll(ReplaceAll(value, "''", "'"), "\\", "");
-    if (plain.size() >= kShortestTelling) text = ReplaceAll(text, plain, "?");
-  }
-  return text;
-}
-
 constexpr unsigned kAccessDenied = 1045;  // Of a login, and of a statement about accounts or files.
 constexpr unsigned kAmbiguousColumn = 1052;
 constexpr unsigned kUnknownColumn = 1054;
@@ -166,7 +149,8 @@ bool IsAboutRow(unsigned code, std::string_view sqlstate) {
 
 std::string WithoutValues(unsigned code, std::string_view message, std::string_view sql,
                           std::string_view sqlstate) {
-  if (IsSignal(code, sqlstate)) return RedactSignal(message, sql);
+  // A program can build that text from any row.
+  if (IsSignal(code, sqlstate)) return fmt::format("SIGNAL SQLSTATE '{}'", sqlstate);
   if (code == kUnknownColumn && RunsText(sql) && !IsOneOf(FirstWordOf(sql), {"CALL"}))
     return "Unknown column '...'";
   if (code == kWrongValueForSetting &&

@@ -182,7 +182,9 @@ bool Plan::CanResume() const {
   for (const TrialOrder& order : trials) {
     const Needs& needs = order.test->needs();
     const CatalogUse use = needs.use;
-    if (order.run_drops || use == CatalogUse::kBorrows || needs.effect == Effect::kLastingChange ||
+    // One that is unfinished goes on, but one that is done would be made again.
+    const bool repeats_change = needs.effect == Effect::kLastingChange && &order != &trials.back();
+    if (order.run_drops || use == CatalogUse::kBorrows || repeats_change ||
         order.test->asked->own_catalog_only)
       return false;
     if (use != CatalogUse::kNone) sizes.insert(order.test->spec.tables);

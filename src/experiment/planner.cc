@@ -68,8 +68,8 @@ const CatalogSpec* InheritedBy(const ResolvedCase& test, const ResolvedCase* bef
 void StartSmall(ResolvedCase& test, const CatalogSpec* inherited) {
   CatalogSpec& spec = test.spec;
   if (test.asked->catalog.has_size()) test.most_tables = spec.tables;
-  spec.tables =
-      inherited != nullptr ? inherited->tables : std::min(spec.tables, spec.FirstTableOf(1));
+  const uint64_t fewest = spec.FirstTableOf(std::max<uint64_t>(test.needs().least_tenants, 1));
+  spec.tables = inherited != nullptr ? inherited->tables : std::min(spec.tables, fewest);
 }
 
 // Enough tenants for a rate of sign-ups, and few enough to take seconds however large they are.

@@ -8,28 +8,69 @@ namespace {
 constexpr Metric kDoneBefore{"migrated_before", kCount, kNeither, "migrated by an earlier run"};
 
 constexpr FindingKind kResumed{"resumed", "Resumed",
-                               "an earlier run had done {done}, which do not count"};
+                               "after the {done} of an earlier run, which the figures leave out"};
 constexpr FindingKind kCaughtUp{"migrated", "Migrated",
                                 "{count} that lacked an earlier change, outside the timing"};
 constexpr auto kGivenUp = WarningKind(
-    "migration_given_up", "an earlier change is given up, so only some tenants have it: {reason}",
-    "for a clean start, drop the catalog");
+    "migration_given_up", "an earlier change is given up, so only some tenants have it: {reason}");
+
+struct CannotResume : Refusal {
+  using Refusal::Refusal;
+};
 
 // Whether an error may only say that the statement has had its effect already.
 bool MayBeDoneAlready(const ServerError& error, std::string_view sql) {
   constexpr std::array kNameIsTakenOrGone = {1022U, 1054U, 1060U, 1061U, 1068U, 1826U};
   constexpr unsigned kDuplicateRow = 1062;
+  const Statement statement(sql);
+  if (statement[0].IsAny({"INSERT", "REPLACE", "UPDATE", "DELETE"}))
+    return error.code() == kDuplicateRow && statement[0].Is("INSERT");
   return error.kind() == ErrorKind::kAlreadyExists || error.kind() == ErrorKind::kMissing ||
-         Includes(kNameIsTakenOrGone, error.code()) ||
-         (error.code() == kDuplicateRow && Statement(sql)[0].Is("INSERT"));
+         Includes(kNameIsTakenOrGone, error.code());
 }
 
-// Whether its effect ends with its session, so that a later one needs it again.
-bool IsForSession(const TenantStatement& each) {
-  const std::string sql = InSchema(each.sql, "own");
-  const Statement statement(sql);
-  return statement[statement.VerbPlace()].IsAny({"USE", "SET", "SELECT", "PREPARE", "DEALLOCATE"});
-}
+// What a script keeps in its session, and so loses when it is interrupted.
+struct SessionState {
+  explicit SessionState(const TenantScript& script) {
+    std::set<std::string> temporary;
+    for (const TenantStatement& each : script) {
+      const std::string sql = InSchema(each.sql, "own");
+      const Statement statement(sql);
+      const SqlToken& verb = statement[statement.VerbPlace()];
+      has_temporary_table.push_back(!temporary.empty());
+      is_setting.push_back(verb.IsAny({"USE", "SET", "SELECT", "PREPARE", "DEALLOCATE"}));
+      if (const auto subject = Subject::Of(statement)) {
+        if (verb.Is("CREATE") && subject->is_temporary) temporary.insert(subject->object.name);
+        if (verb.Is("DROP")) temporary.erase(subject->object.name);
+      }
+      for (size_t at = 0; at < statement.size(); ++at) {
+        if (statement[at].Is("@") && !statement[at - 1].Is("@") && statement[at + 1].IsName())
+          AddOnce(variables, "@" + QuoteName(statement[at + 1].Unquoted()));
+      }
+    }
+  }
+
+  // As a SET. Empty if the script has none.
+  std::string ReadVariables(Connection& session) const {
+    if (variables.empty()) return "";
+    Strings assignments;
+    session.ForEachRow("SELECT " + Join(variables, ", "), [&](Connection::Row row) {
+      for (const std::string_view value : row) {
+        const std::optional<int64_t> number = ParseNumber<int64_t>(value);
+        std::string literal = value.data() == nullptr ? "NULL" : QuoteValue(value);
+        if (number && std::to_string(*number) == value) literal = value;
+        assignments.push_back(variables[assignments.size()] + "=" + literal);
+      }
+    });
+    return "SET " + Join(assignments, ", ");
+  }
+
+  // For each statement: whether its effect ends with the session, and whether it finds such a
+  // table.
+  std::vector<bool> is_setting;
+  std::vector<bool> has_temporary_table;
+  Strings variables;
+};
 
 // The same for all copies of a table, whatever their rows.
 std::string DefinitionOf(Trial& trial, uint64_t table) {
@@ -92,46 +133,57 @@ Phase ApplyClause(const MigrationWork& work, Trial& trial, IndexSet tables, Migr
   return phase;
 }
 
-// Sends one tenant's script from where an earlier run has left it.
+// Sends one tenant's script from where an earlier run has left it. Borrows the work and the state.
 class TenantMigration {
  public:
-  TenantMigration(const MigrationWork& work, const std::vector<bool>& is_for_session,
-                  uint64_t tenant, bool resumes)
-      : work_(work), is_for_session_(is_for_session), tenant_(tenant), is_in_doubt_(resumes) {}
+  TenantMigration(const MigrationWork& work, const SessionState& state, uint64_t tenant,
+                  bool resumes)
+      : work_(work), state_(state), tenant_(tenant), is_in_doubt_(resumes) {}
 
   void operator()(size_t place, std::string_view sql, TenantSession& session) {
-    if (is_for_session_[place]) return session.Run(sql);
-    if (place < done_) return;
-    // The tool would fail on a change that is made already, so a later run must know of this one.
-    if (work_.online && !session.client().connection().is_in_transaction()) Note(place);
+    Connection& connection = session.client().connection();
+    // Their statements would now find other rows.
+    if (place == earlier_.statements && !earlier_.variables.empty())
+      session.Run(earlier_.variables);
+    if (state_.is_setting[place]) {
+      place < earlier_.statements ? void(connection.Send(sql)) : session.Run(sql);
+      return;
+    }
+    if (place < earlier_.statements) return;
     if (std::exchange(is_in_doubt_, false)) {
       SendAgain(sql, session);
     } else if (!work_.AltersOnline(session.client(), sql)) {
       session.Run(sql);
     }
-    if (!session.client().connection().is_in_transaction()) Note(place + 1);
+    if (connection.is_in_transaction()) return;
+    done_ = place + 1;
+    work_.journal->Note(tenant_, {done_, state_.ReadVariables(connection)});
   }
 
-  void Note(size_t done) {
-    if (std::exchange(done_, done) != done) work_.journal->NoteStatements(tenant_, done);
+  void Finish() const {
+    if (done_ < state_.is_setting.size()) work_.journal->Note(tenant_, {state_.is_setting.size()});
   }
 
  private:
   // It may have been on its way when that run ended.
-  void SendAgain(std::string_view sql, TenantSession& session) {
+  void SendAgain(std::string_view sql, TenantSession& session) const {
     try {
-      if (work_.journal->StatementsDone(tenant_) > 0 || !work_.AltersOnline(session.client(), sql))
-        session.Run(sql);
+      if (work_.AltersOnline(session.client(), sql)) return;
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the server's error tells the cause
+    }
+    try {
+      session.Run(sql);
     } catch (const ServerError& error) {
       if (!MayBeDoneAlready(error, sql)) throw;
     }
   }
 
   const MigrationWork& work_;
-  const std::vector<bool>& is_for_session_;
+  const SessionState& state_;
   uint64_t tenant_;
   bool is_in_doubt_;
-  size_t done_ = work_.journal->StatementsDone(tenant_);
+  MigrationJournal::Progress earlier_ = work_.journal->EarlierProgress(tenant_);
+  size_t done_ = 0;
 };
 
 // Each tenant gets a new session.
@@ -139,16 +191,23 @@ Phase ApplyScript(const MigrationWork& work, Trial& trial, const IndexSet& table
                   const Migration& migration) {
   const CatalogSpec& spec = trial.spec();
   const TenantScript script = MigrationScript(migration);
+  const SessionState state(script);
   IndexSet lacking;
   FirstOfTheirSchemas(spec, tables).ForEach([&](uint64_t table) {
-    if (work.journal->StatementsDone(spec.SchemaOf(table)) < script.size()) lacking.Append(table);
+    const size_t done = work.journal->EarlierProgress(spec.SchemaOf(table)).statements;
+    if (done >= script.size()) return;
+    if (state.has_temporary_table[done])
+      throw CannotResume(
+          "the migration of {} cannot go on, since its temporary table has gone with its session; "
+          "remove the catalog with --mode drop",
+          spec.SchemaName(spec.SchemaOf(table)));
+    lacking.Append(table);
   });
-  const auto migrate = [work, &spec, resumes = migration.is_under_way,
-                        is_for_session = Map(script, IsForSession)](
+  const auto migrate = [work, &spec, state, resumes = migration.is_under_way](
                            ScriptRunner& runner, Client& client, uint64_t table) {
-    TenantMigration tenant(work, is_for_session, spec.SchemaOf(table), resumes);
+    TenantMigration tenant(work, state, spec.SchemaOf(table), resumes);
     runner.Run(table, std::ref(tenant));
-    tenant.Note(is_for_session.size());
+    tenant.Finish();
     client.connection().Reopen();
     return kOneOperation;
   };
@@ -242,17 +301,22 @@ bool CatchUpWithMigrations(Trial& trial, bool even_resumed) {
       continue;
     has_worked = true;
     ChooseLayout(trial);
-    const Phase phase = Migrate(trial, place);
-    try {
-      const uint64_t count = trial.Prepare(phase).operations;
-      trial.recorder().Conclude(kCaughtUp("count"_a = FormatCountOf(count, phase.lead.unit)));
-    } catch (const ServerError& error) {
-      if (error.is_fatal() || error.kind() == ErrorKind::kTransient) throw;
+    const auto give_up = [&](const Error& error) {
       migration.tables_done.reset();
       migration.is_under_way = false;
       catalog.NoteMigration(place, migration);
       trial.recorder().Warn(kGivenUp("reason"_a = error.what()));
       trial.OpenClients();
+    };
+    try {
+      const Phase phase = Migrate(trial, place);
+      const uint64_t count = trial.Prepare(phase).operations;
+      trial.recorder().Conclude(kCaughtUp("count"_a = FormatCountOf(count, phase.lead.unit)));
+    } catch (const CannotResume& error) {
+      give_up(error);
+    } catch (const ServerError& error) {
+      if (error.is_fatal() || error.kind() == ErrorKind::kTransient) throw;
+      give_up(error);
     }
   }
   return has_worked;

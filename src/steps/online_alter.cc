@@ -25,8 +25,25 @@ bool HasTable(Connection& session, const std::string& schema, const std::string&
                          QuoteText(schema), QuoteText(table))) > 0;
 }
 
-// The tool refuses what might lose rows or columns, and gives foreign keys other names.
+// The tool's triggers could give such a column no value.
+bool AddsRequiredColumn(const Statement& alter, size_t first) {
+  for (size_t end = 0; first < alter.size(); first = end + 1) {
+    end = alter.Find(first, {","});
+    const size_t negation = alter.Find(first, {"NOT"});
+    if (alter[first].Is("ADD") && negation < end && alter[negation + 1].Is("NULL") &&
+        alter.Find(first, {"DEFAULT", "AUTO_INCREMENT", "AS"}) >= end)
+      return true;
+  }
+  return false;
+}
+
+// The tool refuses what might lose rows or columns, gives foreign keys other names, and encodes
+// its arguments twice.
 bool IsFitChange(const Statement& alter, size_t first) {
+  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+  if (!std::ranges::all_of(alter.Text(0, alter.size()), is_ascii) ||
+      AddsRequiredColumn(alter, first))
+    return false;
   for (size_t at = first; at < alter.size(); ++at) {
     if (alter.IsKeyword(
             at, {"UNIQUE", "PRIMARY", "CHANGE", "RENAME", "PARTITION", "TABLESPACE", "KEYS"}) ||

@@ -17,6 +17,13 @@ bool IsCompared(const MixStatement& statement) {
   return statement.role() < StatementRole::kPresets;
 }
 
+// Whether it reads a server's own counters or the times of its files, in which any two differ.
+bool IsAboutItsServer(std::string_view fingerprint) {
+  return (fingerprint.starts_with("show ") && Contains(fingerprint, " status")) ||
+         Contains(fingerprint, "performance_schema") ||
+         (Contains(fingerprint, "information_schema") && Contains(fingerprint, "_time"));
+}
+
 // All that one server did with one statement of a story.
 struct Record {
   Duration fastest() const { return std::ranges::min(runs, {}, &StatementRun::time).time; }
@@ -169,8 +176,9 @@ class Comparer {
             .first->second;
     if (older.runs.front().error) return;
     all.has_run = true;
-    const Likeness likeness = CompareRuns(
-        older.runs, newer.runs, Contains(text, " order by ") || Contains(text, " group by "));
+    Likeness likeness = CompareRuns(older.runs, newer.runs,
+                                    Contains(text, " order by ") || Contains(text, " group by "));
+    if (likeness > kFails && IsAboutItsServer(text)) likeness = kUnknown;
     const std::optional<ServerError>& error = newer.runs.front().error;
     if (likeness == kFails && (have_same_rows || error->kind() != ErrorKind::kRowRejected))
       all.failure = error;

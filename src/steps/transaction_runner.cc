@@ -65,8 +65,9 @@ StepResult TransactionRunner::Step() {
 
 StepResult TransactionRunner::ServeThroughGate(uint64_t tenant) {
   StepResult result = kFinished;
+  is_counted_ = plan_.is_for_singled_out;
   if (!plan_.gate.Pass([&] { result = Serve(tenant); })) next_place_.reset();
-  return plan_.is_for_singled_out ? result : kNoOperation;
+  return std::exchange(is_counted_, true) ? result : kNoOperation;
 }
 
 StepResult TransactionRunner::Serve(uint64_t tenant) {
@@ -322,7 +323,7 @@ Reply TransactionRunner::Exchange(size_t tenant_class, const MixStatement& state
   const uint64_t table = statement.names_table() ? table_ : first_table_;
   if (inspector_ != nullptr) [[unlikely]]
     inspector_->Before(tenant_class, statement, statement.Write(buffer_.data(), table, numbers_));
-  const bool is_tallied = !plan_.statement_tallies.empty();
+  const bool is_tallied = is_counted_ && !plan_.statement_tallies.empty();
   const Clock::time_point start = is_tallied ? Clock::now() : Clock::time_point();
   Reply reply;
   last_was_prepared_ = cache_ && statement.can_be_prepared();

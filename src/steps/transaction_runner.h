@@ -112,7 +112,8 @@ class alignas(64) TransactionRunner {
   std::string buffer_;
   std::string_view last_sql_;
   bool last_was_prepared_ = false;
-  uint64_t new_id_ = 0;  // That the last statement got.
+  bool is_counted_ = true;  // The transaction at hand.
+  uint64_t new_id_ = 0;     // That the last statement got.
 };
 
 // Tries each transaction in one tenant, and rolls it back. Throws Refusal, with the line.

@@ -106,7 +106,7 @@ class RowTrial {
   }
 
   std::string Blame(size_t table, const ServerError& error) {
-    if (error.code() == kSignal) return "a trigger says: ";
+    if (error.code() == kSignal) return "a trigger rejects it: ";
     if (error.kind() == ErrorKind::kRowRejected) return "";
     const auto trigger = connection_.Value(
         "SELECT 1 FROM information_schema.triggers WHERE event_manipulation='INSERT' AND "

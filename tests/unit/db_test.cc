@@ -88,7 +88,7 @@ TEST(Redaction, LeavesAMessageItsNames) {
            {1064, "42000", "near 'Brien')' at line 1", "near '...' at line 1"},
            {1064, "42000", "near 'FORM t WHERE a='an' at line 1",
             "near 'FORM t WHERE a=?' at line 1", "SELECT * FORM t WHERE a='ann'"},
-           {30001, "45000", "ann@x can't pay 4111", "? can't pay ?"},
+           {30001, "45000", "ann@x can't pay 4111", "SIGNAL SQLSTATE '45000'"},
            {1364, "HY000", "Field 'a' doesn't have a default value"},
            {1054, "42S22", "Unknown column 'a' in 'field list'"},
            {1396, "HY000", "Operation CREATE USER failed for 'u'@'%'"},

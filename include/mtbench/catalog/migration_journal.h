@@ -13,9 +13,14 @@ class MigrationJournal : Uncopyable {
   // Unless it `resumes`, it forgets what an earlier script has done.
   MigrationJournal(Catalog& catalog, bool resumes);
 
-  // Of a tenant's script, as they were when this was made.
-  size_t StatementsDone(uint64_t tenant) const;
-  void NoteStatements(uint64_t tenant, size_t done);
+  // How far a tenant's script has come.
+  struct Progress {
+    size_t statements = 0;
+    std::string variables{};  // A SET that gives its session the user variables of that moment.
+  };
+
+  Progress EarlierProgress(uint64_t tenant) const;  // From before this was made.
+  void Note(uint64_t tenant, const Progress& progress);
 
   // Around an outside tool's work on a table.
   void BeginOnlineChange(uint64_t tenant, const std::string& table);
@@ -33,7 +38,7 @@ class MigrationJournal : Uncopyable {
 
   std::string progress_;
   std::string online_;
-  std::map<uint64_t, size_t> done_;
+  std::map<uint64_t, Progress> earlier_;
   std::mutex mutex_;  // Guards the connection.
   Connection connection_;
 };

@@ -65,6 +65,7 @@ class TenantGate {
   }
   // Returns once all who had passed are done.
   void Close();
+  void Open() { is_closed_ = false; }
   uint64_t passed() const { return passed_; }
 
  private:

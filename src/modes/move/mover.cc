@@ -51,10 +51,9 @@ Mover::Mover(Trial& trial, MoveWay way)
 }
 
 void Mover::Run(Connection& source) {
-  if (way_ == MoveWay::kDump) ByDump();
+  if (way_ == MoveWay::kDump) WhileFrozen([&] { LoadDump(DumpTenant()); });
   if (way_ == MoveWay::kTablespaces) ByTablespaces(source);
   if (way_ == MoveWay::kReplication) ByReplication(source);
-  thawed_ = Clock::now();
 }
 
 void Mover::Verify(Result& row) {
@@ -64,28 +63,27 @@ void Mover::Verify(Result& row) {
   topology_.gate().SingleOut(tenant_);
 }
 
-void Mover::ByDump() {
-  Freeze();
-  DumpAndLoad();
-}
-
 // The empty tables are made beforehand. Any whose files cannot be imported goes by a dump.
 void Mover::ByTablespaces(Connection& source) {
   const Strings tables = ListImportable(source);
   const Strings rest = Filter(ListTablesOf(source, schema_),
                               [&](const std::string& name) { return !Includes(tables, name); });
-  DumpAndLoad({"no-data"});
+  LoadDump(DumpTenant({"no-data"}));
   Connection target(
       target_.endpoint().WithTimeFor(topology_.setup().spec.TemplateOf(tenant_).original_bytes()));
   target.CheckForeignKeys(false);
   for (Connection* each : {&source, &target}) each->Execute("USE " + schema_);
   for (const std::string& table : tables)
     target.Execute(fmt::format("ALTER TABLE {} DISCARD TABLESPACE", QuoteName(table)));
+  WhileFrozen([&] {
+    if (!tables.empty()) Import(tables, source, target);
+    if (!rest.empty()) LoadDump(DumpTenant({}, rest));
+  });
+}
 
-  Freeze();
-  if (!tables.empty())
-    source.Execute(
-        fmt::format("FLUSH LOCAL TABLES {} FOR EXPORT", Join(Map(tables, QuoteName), ", ")));
+void Mover::Import(const Strings& tables, Connection& source, Connection& target) {
+  source.Execute(
+      fmt::format("FLUSH LOCAL TABLES {} FOR EXPORT", Join(Map(tables, QuoteName), ", ")));
   const fs::path from = topology_.primary().sandbox()->data_folder() / schema_;
   const fs::path to = target_.sandbox()->data_folder() / schema_;
   for (const std::string& table : tables) {
@@ -99,13 +97,19 @@ void Mover::ByTablespaces(Connection& source) {
     target.Execute(fmt::format("ALTER TABLE {} IMPORT TABLESPACE", QuoteName(table)));
     EndImport(to / table);
   }
-  if (!rest.empty()) DumpAndLoad({}, rest);
 }
 
 // The target first catches up with what was written during the load, and then with what was written
 // during that, for as long as those rounds get shorter.
 void Mover::ByReplication(Connection& source) {
-  DumpAndLoad({std::string(target_.dialect().dump_position_option())});
+  DumpTools tools;
+  const auto dump = [&] {
+    tools = DumpTenant({std::string(target_.dialect().dump_position_option())});
+  };
+  // Only InnoDB shows a dump its tables as they were at that position.
+  ListTablesOf(source, schema_, "engine<>'InnoDB'").empty() ? dump() : WhileFrozen(dump);
+  topology_.gate().Open();
+  LoadDump(tools);
   topology_.replication().Attach(target_, PositionOfDump());
   const auto catch_up = [&] { AwaitPosition(target_, EndOfBinaryLog(source)); };
   Duration round = Duration::max();
@@ -113,23 +117,29 @@ void Mover::ByReplication(Connection& source) {
     last = round;
     round = std::min(round, TimeOnce(catch_up).elapsed);
   }
-  Freeze();
-  catch_up();
-  StopReplication(target_);
+  WhileFrozen([&] {
+    catch_up();
+    StopReplication(target_);
+  });
 }
 
-void Mover::Freeze() {
-  frozen_ = Clock::now();
+void Mover::WhileFrozen(const std::function<void()>& work) {
+  const Clock::time_point began = Clock::now();
   topology_.gate().Close();
+  work();
+  freeze_ += Clock::now() - began;
 }
 
-void Mover::DumpAndLoad(Strings options, Strings tables) {
-  const DumpTools tools =
-      ToolsOfServer(target_.sandbox()->program(), topology_.setup().spec,
-                    {has_history_, tenant_, std::move(tables), std::move(options)});
+DumpTools Mover::DumpTenant(Strings options, Strings tables) {
+  DumpTools tools = ToolsOfServer(target_.sandbox()->program(), topology_.setup().spec,
+                                  {has_history_, tenant_, std::move(tables), std::move(options)});
   const Server& source = topology_.primary();
   RunTool(tools.dump(ToolLogin(source.endpoint()), dump_), source);
   bytes_ += fs::file_size(dump_);
+  return tools;
+}
+
+void Mover::LoadDump(const DumpTools& tools) const {
   RunTool(tools.restore(ToolLogin(target_.endpoint()), dump_), target_);
 }
 

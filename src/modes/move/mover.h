@@ -22,16 +22,20 @@ class Mover : Uncopyable {
   // Failure if it does not. Opens the gate again.
   void Verify(Result& row);
 
-  Duration freeze() const { return thawed_ - frozen_; }
+  Duration freeze() const { return freeze_; }
   uint64_t bytes() const { return bytes_; }  // Of the dumps and the files.
 
  private:
-  void ByDump();
   void ByTablespaces(Connection& source);
   void ByReplication(Connection& source);
 
-  void Freeze();
-  void DumpAndLoad(Strings options = {}, Strings tables = {});
+  void Import(const Strings& tables, Connection& source, Connection& target);
+
+  // The gate stays closed afterwards.
+  void WhileFrozen(const std::function<void()>& work);
+  // Gives the tools that made the dump, for LoadDump.
+  DumpTools DumpTenant(Strings options = {}, Strings tables = {});
+  void LoadDump(const DumpTools& tools) const;
   Strings ListImportable(Connection& source) const;
   LogPosition PositionOfDump() const;
 
@@ -43,8 +47,7 @@ class Mover : Uncopyable {
   Server target_;
   fs::path dump_ = target_.sandbox()->folder() / "dump";
   uint64_t bytes_ = 0;
-  Clock::time_point frozen_;
-  Clock::time_point thawed_;
+  Duration freeze_{};
 };
 
 }  // namespace mtbench

@@ -4,6 +4,7 @@ namespace mtbench {
 namespace {
 
 constexpr Metric kLockedOut{"accounts_locked_out", kCount, kLower, "accounts locked out"};
+constexpr Metric kSignUpFails{"sign_up_fails", kFlag, kLower, "new tenants cannot be made"};
 constexpr Metric kCompared{"statements_compared", kCount, kNeither, "statements compared"};
 constexpr Metric kFailed{"statements_failed", kCount, kLower, "statements that fail"};
 constexpr Metric kResultsChanged{"results_changed", kCount, kLower, "results changed"};
@@ -14,6 +15,8 @@ constexpr Metric kSlower{"statements_slower", kCount, kLower, "statements that g
 constexpr auto kPluginGone =
     ProblemKind("plugin_gone", "Accounts", "cannot log in, since their plugin is gone: {accounts}",
                 "give them another first, with ALTER USER ... IDENTIFIED WITH");
+constexpr auto kNoSignUps = ProblemKind(
+    "sign_up_fails", "Sign-ups", "the new server rejects a new tenant of class {class}: {error}");
 constexpr FindingKind kStatementsCompared{
     "statements_compared", "Compared",
     "{statements} on {older} and {newer}[, without {unrun} that the older one rejects]"
@@ -29,6 +32,8 @@ constexpr FindingKind kBreaks{
     "Of {all} statements, {failed} fail after the upgrade, {results} give another result, {plans} "
     "have another plan, and {slower} are slower."};
 constexpr FindingKind kLocksOut{"plugin_gone", "", "The upgrade locks out {count} account(s)."};
+constexpr FindingKind kEndsSignUps{"sign_up_fails", "",
+                                   "After the upgrade, new tenants cannot be made as before."};
 
 std::set<std::string> KeywordsOf(Server& server) {
   std::set<std::string> words;
@@ -49,8 +54,9 @@ class ChangeWording {
     constexpr unsigned kSyntaxError = 1064;
     if (!statement.failure) return "";
     const std::string error = fmt::format("error {}", statement.failure->code());
+    const bool may_have_values = is_log_ || statement.fingerprint.starts_with("call ");
     if (statement.failure->code() != kSyntaxError)
-      return is_log_ ? error : error + ": " + statement.failure->message();
+      return may_have_values ? error : error + ": " + statement.failure->message();
     const Strings words = Filter(new_keywords_, [&](const std::string& word) {
       return Contains(statement.fingerprint, word) && HasWord(statement.fingerprint, word);
     });
@@ -137,6 +143,22 @@ void ReportLockedOutAccounts(const LockedOutAccounts& before, Server& upgraded, 
   if (!named.empty()) downtime.Add(kPluginGone("accounts"_a = Join(named, ", ")));
 }
 
+void TrySignUps(Trial& upgraded, Result& downtime) {
+  if (!upgraded.spec().counts_tenants()) return;
+  Server& server = upgraded.server();
+  Catalog catalog(server.admin(), server.info(), upgraded.spec().prefix);
+  downtime.figures.Set(kSignUpFails, 0);
+  for (const CatalogSpec& sample : upgraded.spec().Samples()) {
+    try {
+      InScratchTenant(catalog, sample, [](const ScratchSchema& /*scratch*/) {});
+    } catch (const ServerError& error) {
+      if (error.is_fatal()) throw;
+      downtime.figures.Set(kSignUpFails, 1);
+      downtime.Add(kNoSignUps("class"_a = sample.classes()[0].name, "error"_a = error.what()));
+    }
+  }
+}
+
 void ReportStatements(StatementComparison& comparison, bool is_log, Server& older,
                       Trial& upgraded) {
   Server& newer = upgraded.server();
@@ -175,6 +197,7 @@ void ReportStatements(StatementComparison& comparison, bool is_log, Server& olde
 void ConcludeBreakage(const Row& row, Conclusions& conclusions) {
   if (row.Typical(kLockedOut) > 0)
     conclusions.AddHeadline(row, kLocksOut("count"_a = row.Usual(kLockedOut)));
+  if (row.Typical(kSignUpFails) > 0) conclusions.AddHeadline(row, kEndsSignUps);
   if (!row.Typical(kCompared)) return;
   conclusions.AddHeadline(
       row, kBreaks("all"_a = row.Usual(kCompared), "failed"_a = row.Usual(kFailed),

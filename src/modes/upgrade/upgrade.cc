@@ -83,7 +83,11 @@ class InPlaceUpgrade {
   }
 
   void AwaitAnswer() {
-    server_.sandbox()->AwaitAnswer();
+    try {
+      server_.sandbox()->AwaitAnswer();
+    } catch (const Failure& failure) {
+      throw Failure("in the upgrade to {}, {}", newer_.dialect.Name(), failure.what());
+    }
     server_.Reconnect();
   }
 
@@ -340,6 +344,7 @@ class Upgrade : public OneTrial {
       ReportStatements(*comparison, workload_.log != nullptr, unchanged, trial);
     }
     if (loss) std::rethrow_exception(loss);
+    TrySignUps(trial, downtime);
     return {&downtime, plain_start.measurement.elapsed, memory};
   }
 
