@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -56,8 +57,8 @@ def with_mtbench(source: Source) -> Seconds:
     idle = ["--rate", "1", "--time", "1ms"]
     online = ["--alter-tool", "pt-osc", "--threads", "1"]
     return {
-        **source.mtbench("--mode", "backup", "--no-mydumper"),
         **source.mtbench("--mode", "move", "--move-by", "dump", *idle),
+        **source.mtbench("--mode", "backup", "--no-mydumper"),
         **source.mtbench("--mode", "alter", "--alter-sql", f"ALTER TABLE orders {CHANGE}", *online),
     }
 
@@ -67,6 +68,19 @@ def timed(command: list[str], statements: Path = Path("/dev/null")) -> float:
         began = time.monotonic()
         subprocess.run(command, stdin=text, capture_output=True, check=True)
         return time.monotonic() - began
+
+
+def back_up_files(server: Tools, folder: Path) -> float:
+    command = ["mariadb-backup", *login(server.socket), "--backup", f"--target-dir={folder}"]
+    if server.mysqld:
+        server.sql("INSTALL PLUGIN clone SONAME 'mysql_clone.so'")
+        command = server.command("mysql", "-e", f"CLONE LOCAL DATA DIRECTORY='{folder}'")
+    os.sync()
+    seconds = timed(command)
+    if server.mysqld:
+        server.sql("UNINSTALL PLUGIN clone")
+    shutil.rmtree(folder)
+    return seconds
 
 
 def by_hand(source: Source) -> Seconds:
@@ -80,47 +94,42 @@ def by_hand(source: Source) -> Seconds:
             options = [*DUMP, f"--result-file={work / name}", "--databases", *schemas]
             return timed(server.command("mysqldump", *options))
 
+        cold_dump = dump("one", source.schemas[:1])
         # As in mtbench, every table has been read, and then closed by the global lock.
         dump("all", source.schemas)
         server.sql("FLUSH TABLES")
+        times["backup/physical"] = back_up_files(server, work / "files")
         times["backup/dump"] = dump("all", source.schemas)
         times["backup/tenant_dump"] = dump("one", source.schemas[:1])
-        if source.mysqld:
-            server.sql("INSTALL PLUGIN clone SONAME 'mysql_clone.so'")
-            backup = server.command("mysql", "-e", f"CLONE LOCAL DATA DIRECTORY='{work}/files'")
-        else:
-            backup = ["mariadb-backup", *login(socket), "--backup", f"--target-dir={work}/files"]
-        times["backup/physical"] = timed(backup)
-        times["alter"] = sum(
-            timed([*PT_OSC, f"u=root,S={socket},D={schema},t=orders"]) for schema in source.schemas
-        )
-        if source.mysqld:
-            server.sql("UNINSTALL PLUGIN clone")
 
     with held_server(work / "empty", *source.flags) as socket:
         server = Tools(socket, source.mysqld)
-        times["move/dump"] = times["backup/tenant_dump"] + timed(
-            server.command("mysql"), work / "one"
-        )
+        times["move/dump"] = cold_dump + timed(server.command("mysql"), work / "one")
         server.sql("DROP DATABASE mtbench_0")
         times["backup/restore"] = timed(server.command("mysql"), work / "all")
         server.sql("DROP DATABASE mtbench_0")
         times["backup/tenant_restore"] = timed(server.command("mysql"), work / "one")
+
+    with held_server(source.sandbox, *source.flags) as socket:
+        times["alter"] = sum(
+            timed([*PT_OSC, f"u=root,S={socket},D={schema},t=orders"]) for schema in source.schemas
+        )
     shutil.rmtree(work)
     return times
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tenants", type=int, nargs="?", default=8, help="how many (8)")
-    parser.add_argument("--rounds", type=int, default=7, help="runs of each (7)")
+    parser.add_argument("tenants", type=int, nargs="?", default=2, help="how many (2)")
+    parser.add_argument("--rows", default="20000", help="in each table (20000)")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each (5)")
     parser.add_argument("--mysqld", type=Path, help="MySQL's program, in place of MariaDB")
     options = parser.parse_args()
 
     ours, theirs = [], []
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         source = Source(Path(folder) / "source", options.tenants, options.mysqld)
-        size = ["--tenants", str(source.tenants), "--tenant-rows", "2000"]
+        size = ["--tenants", str(source.tenants), "--tenant-rows", options.rows]
         source.mtbench("--mode", "create", "--tenant", str(SHOP), *size)
         for number in range(1, options.rounds + 1):
             ours.append(with_mtbench(source))

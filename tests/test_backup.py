@@ -75,8 +75,8 @@ def test_on_an_own_server_only_the_catalog_is_dumped_and_nothing_locked(server, 
 
     assert [row["name"].split("/")[1] for row in run.rows] == [
         "dump",
-        "restore",
         "tenant_dump",
+        "restore",
         "tenant_restore",
     ]
     assert run.phase("restore")["verified_tables"] == 50

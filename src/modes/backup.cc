@@ -71,10 +71,11 @@ uint64_t SizeOfDump(const fs::path& dump) {
   return bytes;
 }
 
-// One pair of tools at work on some of the catalog's schemas. Borrows those.
+// One pair of tools at work on some of the catalog's schemas. Borrows their contents.
 struct DumpAndRestore {
   // Gives the dump's size.
-  double TimeDump(Trial& source) const {
+  double TimeDump(Trial& source, const fs::path& folder) {
+    dump = folder / tools.dump_row;
     Result& row = TimeTool(source, tools.dump_row, "Dumping", tools.dump);
     const auto bytes = static_cast<double>(SizeOfDump(dump));
     row.figures.Set(metric::kDataSize, bytes);
@@ -108,7 +109,7 @@ struct DumpAndRestore {
 
   DumpTools tools;
   const CatalogContents& contents;
-  fs::path dump;
+  fs::path dump{};
 };
 
 DumpTools ToolsFor(const Trial& trial, const CatalogContents& contents,
@@ -119,19 +120,10 @@ DumpTools ToolsFor(const Trial& trial, const CatalogContents& contents,
                        trial.spec(), {has_history, tenant});
 }
 
-// One of the largest. It is lost and restored on the spare server, which has all the others.
-void TimeOneTenant(Trial& source, Trial& spare, const CatalogContents& all) {
-  const CatalogSpec& spec = source.spec();
+// The tenant with the most rows.
+CatalogContents LargestOf(const CatalogContents& all) {
   const auto rows_of = [](const auto& each) { return each.second ? each.second->rows : 0; };
-  const CatalogContents one = {*std::ranges::max_element(all, {}, rows_of)};
-  const std::string schema = spec.SchemaName(one.begin()->first);
-  DumpAndRestore work{ToolsFor(source, one, one.begin()->first), one,
-                      spare.server().sandbox()->folder() / "tenant"};
-  work.tools.dump_row = "tenant_dump";
-  work.tools.restore_row = kRestoreOfTenant;
-  work.TimeDump(source);
-  spare.server().admin().Execute(InSchema(kDropSchemaSql, schema));
-  work.TimeRestore(spare, kAmongMany("schema"_a = schema, "tenants"_a = spec.schemas()));
+  return {*std::ranges::max_element(all, {}, rows_of)};
 }
 
 class Backup : public OneTrial {
@@ -149,10 +141,14 @@ class Backup : public OneTrial {
   void Measure(Trial& trial) const override {
     const CatalogContents contents = ReadContents(trial.topology(), "Reading the tables");
     if (trial.server().is_private()) MeasureGlobalLock(trial);
-    TimeAll(trial, ToolsFor(trial, contents), contents,
-            [&](Trial& spare) { TimeOneTenant(trial, spare, contents); });
-    if (tries_mydumper_) TryMydumper(trial, contents);
+    // A restore keeps the disk and its server busy for a while, so the backups come early.
     if (tries_files_) TimePhysicalBackup(trial, contents);
+    const CatalogContents one = LargestOf(contents);
+    DumpTools of_one = ToolsFor(trial, one, one.begin()->first);
+    of_one.dump_row = "tenant_dump";
+    of_one.restore_row = kRestoreOfTenant;
+    TimeAll(trial, {ToolsFor(trial, contents), contents}, DumpAndRestore{of_one, one});
+    if (tries_mydumper_) TryMydumper(trial, contents);
   }
 
  private:
@@ -162,26 +158,30 @@ class Backup : public OneTrial {
     if (!trial.server().is_private())
       return trial.recorder().Note("mydumper takes a global lock, so it runs in a sandbox only");
     try {
-      TimeAll(trial, *mydumper, contents, [](Trial& /*spare*/) {});
+      TimeAll(trial, {*mydumper, contents});
     } catch (const Failure& failure) {
       trial.recorder().Conclude(kMydumperFailed("reason"_a = failure.what()));
     }
   }
 
-  void TimeAll(Trial& trial, const DumpTools& tools, const CatalogContents& contents,
-               const std::function<void(Trial& spare)>& afterwards) const {
+  // The `tenant` is lost and restored on the spare server, once that has all the others.
+  void TimeAll(Trial& trial, DumpAndRestore all, std::optional<DumpAndRestore> tenant = {}) const {
+    const CatalogSpec& spec = trial.spec();
     const SandboxSettings settings = SettingsForRestore(trial);
     Server empty(trial.topology().MakeSpare(Topology::SpareData::kEmpty, settings));
-    const DumpAndRestore work{tools, contents, empty.sandbox()->folder() / "dump"};
-    const double bytes = work.TimeDump(trial);
+    const double bytes = all.TimeDump(trial, empty.sandbox()->folder());
+    if (tenant) tenant->TimeDump(trial, empty.sandbox()->folder());
 
-    PrepareForRestore(empty, trial.spec(), contents);
+    PrepareForRestore(empty, spec, all.contents);
     Topology target(trial.topology(), empty);
     Trial spare(target);
     const Finding into = kRestoredInto("server"_a = empty.dialect().Name(),
                                        "durability"_a = DurabilityNameOf(settings));
-    Extrapolate(trial.spec(), bytes, work.TimeRestore(spare, into));
-    afterwards(spare);
+    Extrapolate(spec, bytes, all.TimeRestore(spare, into));
+    if (!tenant) return;
+    const std::string schema = spec.SchemaName(tenant->contents.begin()->first);
+    empty.admin().Execute(InSchema(kDropSchemaSql, schema));
+    tenant->TimeRestore(spare, kAmongMany("schema"_a = schema, "tenants"_a = spec.schemas()));
   }
 
   // A restore is the dump's transfer over the link, and then its loading.

@@ -1,5 +1,8 @@
 #include "modes/physical_backup.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "mtbench/server/tool_login.h"
 #include "mtbench/steps/load.h"
 
@@ -91,6 +94,8 @@ void TimeBackupOfFiles(Trial& trial, const FileBackup& backup) {
   Server& server = trial.server();
   const uint64_t bytes = AllocatedBytes(server.sandbox()->data_folder()).value_or(0);
   FileSystem(backup.folder()).StopBeforeFull(bytes);
+  // Otherwise its syncs would also wait for what has just been loaded.
+  syncfs(OpenFile(server.sandbox()->folder(), O_RDONLY).get());
   Phase phase{.name = kBackupOfFiles,
               .title = "Backing up with " + backup.tool_name(),
               .lead = Once("operation", [&](Client& client) { backup.Make(client); }),

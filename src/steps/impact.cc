@@ -87,10 +87,16 @@ void AddBystander(Trial& trial, Phase& phase, Bystander kind) {
   const std::array<Habit, 3> habits = {
       {{"select", "SELECT id FROM {} WHERE id=1", {2s, 50}},
        {"update", "UPDATE {} SET id=1 WHERE id=1", {500ms, 1000}},
-       {"statement", "DROP TABLE IF EXISTS {}_missing", {500ms, 200}}}};
+       {"statement", "ALTER TABLE {}_missing FORCE", {500ms, 200}}}};
   const Habit& habit = habits.at(static_cast<size_t>(kind));
   const std::string sql = fmt::format(fmt::runtime(habit.sql), ProvideLoneTable(trial.catalog()));
-  const auto make_step = [sql](Client& client, size_t /*worker*/) { return Sending(client, sql); };
+  const auto make_step = [=](Client& client, size_t /*worker*/) -> Step {
+    if (kind != Bystander::kDdl) return Sending(client, sql);
+    return [&client, sql] {
+      client.RunUnless(ErrorKind::kMissing, sql);
+      return kOneOperation;
+    };
+  };
 
   Activity own{.unit = habit.unit,
                .schedule = habit.schedule,

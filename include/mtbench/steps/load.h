@@ -270,7 +270,7 @@ void ConcludeImpact(const Row& row, Conclusions& conclusions);
 enum class Bystander {
   kReader,  // Selects its row 50 times a second.
   kWriter,  // Updates it 1,000 times a second, and so meets even a short lock. It changes nothing.
-  kDdl,     // Drops a table that is not there 200 times a second, and so meets any lock on DDL.
+  kDdl,     // Alters a missing table 200 times a second, which writes nothing and meets a lock.
 };
 
 // For other work that leads its phase: adds a light load on a table outside the catalog.
