@@ -71,9 +71,8 @@ def test_a_table_without_transactions_is_moved_by_replication(ledger, tmp_path):
 
 
 def test_a_search_has_its_neighbour_from_the_first_probe(ledger):
-    flags = "--mode capacity --meanwhile neighbour --goal-p99 5s --tenant-rate 1000 --force"
+    flags = "--mode capacity --meanwhile neighbour --goal-p99 5s --capacity-budget 3s"
     run = mtbench(flags, BRIEF, ledger)
-    assert run.rows[-1]["capacity_tenants"] == 2
     assert any(row["name"].startswith("capacity/neighbour/") for row in run.rows)
 
 

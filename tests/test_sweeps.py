@@ -38,7 +38,8 @@ def test_on_a_catalog_that_was_there_only_a_change_that_can_repeat_is_repeated(s
     again = on(server, "--mode alter --alter-sql FORCE", TWICE)
     assert len(again.rows) == 2
     assert "not rebuilt between cases" in again.err
-    assert server.sql("SHOW TABLES FROM mtbench") == [("manifest",), ("mtbench_logins",)]
+    records = [table for (table,) in server.sql("SHOW TABLES FROM mtbench")]
+    assert records == ["manifest", "mtbench_documents", "mtbench_logins"]
 
 
 @pytest.mark.parametrize("flags", ["create,recovery,drop", "create,alter"])

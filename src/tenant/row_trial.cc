@@ -95,7 +95,7 @@ class RowTrial {
       if (MakeValuesPlain(model) || LeaveOutOptionalColumns(model)) return false;
       // Only an objection to the row's values leaves the rows before it of any use.
       if (index == 0 || error->kind() != ErrorKind::kRowRejected)
-        model.obstacle = Blame(table, *error) + error->message();
+        model.obstacle = Explain(table, *error);
       model.most_rows = index;
       return false;
     }
@@ -105,14 +105,25 @@ class RowTrial {
     return false;
   }
 
-  std::string Blame(size_t table, const ServerError& error) {
-    if (error.code() == kSignal) return "a trigger rejects it: ";
-    if (error.kind() == ErrorKind::kRowRejected) return "";
+  // A signal's text holds no value of a row if a trigger has it word for word.
+  std::string ExplainSignal() {
+    const std::string text = connection_.Rows("SHOW ERRORS").at(0).at(2);
+    const auto is_fixed = connection_.Value(
+        fmt::format("SELECT 1 FROM information_schema.triggers WHERE trigger_schema=DATABASE() AND "
+                    "LOCATE({}, action_statement)",
+                    QuoteBytes(QuoteText(text))));
+    return is_fixed ? "a trigger says: " + text : "a trigger rejects it";
+  }
+
+  std::string Explain(size_t table, const ServerError& error) {
+    if (error.code() == kSignal) return ExplainSignal();
+    if (error.kind() == ErrorKind::kRowRejected) return error.message();
     const auto trigger = connection_.Value(
         "SELECT 1 FROM information_schema.triggers WHERE event_manipulation='INSERT' AND "
         "event_object_schema=DATABASE() AND event_object_table=" +
         QuoteText(models_[table].name));
-    return trigger ? fmt::format("a trigger fails with error {}: ", error.code()) : "";
+    if (!trigger) return error.message();
+    return fmt::format("a trigger fails with error {}: {}", error.code(), error.message());
   }
 
   bool Finds(size_t table, const std::string& how) {
