@@ -91,6 +91,7 @@ def by_hand(source: Source) -> Seconds:
         server = Tools(socket, source.mysqld)
 
         def dump(name: str, schemas: list[str]) -> float:
+            (work / name).unlink(missing_ok=True)  # To overwrite a file takes ext4 longer.
             options = [*DUMP, f"--result-file={work / name}", "--databases", *schemas]
             return timed(server.command("mysqldump", *options))
 
