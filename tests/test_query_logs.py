@@ -12,7 +12,7 @@ import pymysql
 import pytest
 
 from binary import mtbench, on
-from servers import FLAVORS, program
+from servers import FLAVORS, program, wait_until
 
 pytestmark = pytest.mark.sanitized
 
@@ -63,9 +63,13 @@ def session(server, schema):
 
 @contextmanager
 def recording(server, file, log="slow_query_log"):
+    """Waits for the sessions to end, since the slow log gets a statement only after its reply."""
+    sessions = "SELECT id FROM information_schema.processlist WHERE id <> CONNECTION_ID()"
+    earlier = set(server.sql(sessions))
     server.sql(f"SET GLOBAL {log}_file='{file}', long_query_time=0, {log}=1")
     try:
         yield
+        wait_until(lambda: set(server.sql(sessions)) <= earlier)
     finally:
         server.sql(f"SET GLOBAL {log}=0, long_query_time=10, {log}_file=DEFAULT")
 
@@ -134,7 +138,7 @@ def assert_no_secret(run, out):
     assert not any(SECRET in text for text in [run.out, run.err, *files])
 
 
-def assert_writes_kept_working(server, sales):
+def assert_writes_kept_working(server, sales, cut_short):
     """In the first tenant, which is a copy of `busy`."""
 
     def count(rows):
@@ -144,7 +148,7 @@ def assert_writes_kept_working(server, sales):
     assert count("~sale WHERE zone <> '+05:00'") == 0
     assert count("~sale WHERE 2 <> (SELECT COUNT(*) FROM ~line WHERE sold = sale.id)") == 0
     assert count("(SELECT 1 FROM ~sale GROUP BY buyer HAVING COUNT(*) > 1) twice") == 0
-    assert count("~visit") <= 2  # Of those who were there when the time ended.
+    assert count("~visit") <= cut_short  # Stories that the end of the time came into.
     assert count("~job") >= 60
 
 
@@ -161,7 +165,7 @@ def test_short_connections_are_replayed_as_the_servers_own_log_confirms(server, 
     assert row["rows_examined_per_op"] == pytest.approx(row["logged_rows_examined_per_op"], rel=0.5)
     assert 0.7 < run.phase("class:busy")["iterations"] / row["iterations"] < 0.9
     assert "never found" not in run.err
-    assert_writes_kept_working(server, 50)
+    assert_writes_kept_working(server, 50, cut_short=0)
     assert_no_secret(run, out)
 
     statements = {each["fingerprint"]: each for each in statements_in(out)}
@@ -182,7 +186,7 @@ def test_pooled_connections_keep_their_settings_and_their_ids_on_an_older_dump(s
     assert "/connections:2/" in row["name"]
     assert "reach" not in row["name"]
     assert row["failed_share"] == 0
-    assert_writes_kept_working(server, 20)
+    assert_writes_kept_working(server, 20, cut_short=2)
 
 
 def test_keys_of_other_kinds_are_fresh_and_a_queue_is_worked_off(mariadb, tmp_path):
