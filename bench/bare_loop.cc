@@ -2,35 +2,15 @@
 // usage: bare_loop SOCKET THREADS COUNT BEFORE [AFTER]
 // With AFTER, each statement is BEFORE, its number, and AFTER; a '#' in BEFORE is its hundred.
 
-#include <mysql.h>
-
-#include <cstdio>
-#include <cstdlib>
-#include <string>
 #include <thread>
 #include <vector>
 
+#include "bare.h"
+
 namespace {
 
-[[noreturn]] void Fail(MYSQL* mysql) {
-  std::fprintf(stderr, "bare_loop: %s\n", mysql_error(mysql));
-  std::_Exit(1);
-}
-
-void Send(MYSQL* mysql, const std::string& sql) {
-  if (mysql_real_query(mysql, sql.data(), sql.size()) != 0) Fail(mysql);
-  if (MYSQL_RES* rows = mysql_use_result(mysql)) {
-    while (mysql_fetch_row(rows) != nullptr) {
-    }
-    mysql_free_result(rows);
-  }
-}
-
 void Loop(const std::vector<std::string>& arguments, int thread) {
-  MYSQL* mysql = mysql_init(nullptr);
-  if (mysql_real_connect(mysql, nullptr, "root", "", nullptr, 0, arguments[0].c_str(), 0) ==
-      nullptr)
-    Fail(mysql);
+  MYSQL* mysql = LogIn(arguments[0]);
   const int threads = std::stoi(arguments[1]);
   const int count = std::stoi(arguments[2]);
   const bool numbered = arguments.size() == 5;
@@ -42,6 +22,7 @@ void Loop(const std::vector<std::string>& arguments, int thread) {
       if (hundred_at != std::string::npos) sql.replace(hundred_at, 1, std::to_string(i / 100));
     }
     Send(mysql, sql);
+    Receive(mysql);
   }
   mysql_close(mysql);
 }

@@ -1,15 +1,22 @@
 #!/usr/bin/env python3
-"""Runs mtbench, sysbench, mysqlslap and a bare C API loop in turn, and prints what each costs.
+"""Runs mtbench, sysbench, mysqlslap and bare C API loops in turn, and prints what each costs.
 
-usage: bench/peers.py [one | many]   for one connection or for 256; without a word, both
+one      a ping, a select and a create on one connection
+many     a ping, a select and a transaction on 256
+paced    transactions at a fixed rate, and as fast as they go
+pages    WordPress's pages, from the folder that bench/wordpress.py has left (--sites)
+logins   a login for each select, plain and with TLS
+memory   5,000 connections, plain and with TLS
+waiting  the whole of `--mode create` against its timed part (--tables, --durability)
 
 Needs `tools/setup --tests`, and the packages sysbench, mariadb-client and valgrind. Every client
-uses the same connector, and one thread unless it needs one for each connection. Each figure is the
+uses the same connector, and one thread unless it needs one for each connection. A CPU time is the
 difference between a longer and a shorter run, so that starting and connecting drop out.
 """
 
 from __future__ import annotations
 
+import argparse
 import json
 import operator
 import os
@@ -20,162 +27,127 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from harness import MTBENCH, ROOT, held_server, spread
+from clients import (
+    BARE,
+    COLUMNS,
+    Client,
+    Work,
+    bare,
+    mtbench,
+    mtbench_batched,
+    mysqlslap,
+    other_mtbench,
+    sysbench,
+)
+from harness import MTBENCH, ROOT, SHOP, SHOP_WORKLOAD, Tools, held_server, login, output_of, spread
 
-BARE_LOOP = str(ROOT / "build/bench/bare_loop")
-BARE_EPOLL = str(ROOT / "build/bench/bare_epoll")
-ROUNDS = 5
-MANY = 256
 # The connector takes some 240 instructions more if it has to wait for a reply. On the server's CPU
 # and at idle priority, no client ever has to, and so the counts repeat.
 CPU = str(min(os.sched_getaffinity(0)))
-YIELD_TO_SERVER = ["taskset", "--cpu-list", CPU, "chrt", "--idle", "0"]
-COLUMNS = (
-    " (id INT UNSIGNED NOT NULL AUTO_INCREMENT, k INT NOT NULL DEFAULT 0, c CHAR(120) NOT NULL"
-    " DEFAULT '', pad CHAR(60) NOT NULL DEFAULT '', PRIMARY KEY (id), KEY k (k)) ENGINE=InnoDB"
+YIELD_TO_SERVER = ("taskset", "--cpu-list", CPU, "chrt", "--idle", "0")
+
+PING = Work("ping", "Com_do", 5_000, ("--mode", "ping"), before="DO 1")
+SELECT = Work(
+    "select",
+    "Com_select",
+    5_000,
+    ("--mode", "access", "--prefix", "rows", "--tables", "1"),
+    before="SELECT c FROM rows_0.mt_0 WHERE id=1",
 )
-
-
-@dataclass
-class Work:
-    name: str
-    count: int  # Statements in a run under callgrind.
-    before: str
-    after: str = ""  # If there is one, each statement has its own number between the two.
-
-
-PING = Work("ping", 5_000, "DO 1")
-SELECT = Work("select", 5_000, "SELECT c FROM rows_0.mt_0 WHERE id=1")
-CREATE = Work("create", 400, "CREATE TABLE peer.mt_", COLUMNS)
-TRANSACTION = Work("transaction", 1_000, "")
-
-Client = Callable[[str, Work, int], list[str]]
-
-
-def mtbench(socket: str, work: Work, count: int) -> list[str]:
-    timed = ["--warmup", "0", "--time", f"{count // 20}ms"]
-    flags = {
-        "ping": ["--mode", "ping", *timed],
-        "select": ["--mode", "access", "--prefix", "rows", "--tables", "1", *timed],
-        "create": ["--mode", "create", "--tables", str(count), "--tables-per-schema", "1M"],
-        "transaction": [
-            *["--mode", "traffic", "--prefix", "many", "--tables", "1", "--tenant-rows", "10000"],
-            *["--workload", str(ROOT / "bench/peers_transaction.sql")],
-            *["--warmup", "0", "--time", f"{count // 4}ms"],
-        ],
-    }[work.name]
-    common = ["--no-defaults", "-S", socket, "-uroot", "--threads", "1", "--pin", "off", "--quiet"]
-    return [MTBENCH, *common, *flags, "--benchmark_format=json"]
-
-
-def mtbench_batched(socket: str, work: Work, count: int) -> list[str]:
-    return [*mtbench(socket, work, count), "--batch", "64"]
-
-
-def sysbench(socket: str, work: Work, count: int) -> list[str]:
-    login = [f"--mysql-socket={socket}", "--mysql-user=root", "--mysql-db=peer"]
-    script = [str(ROOT / "bench/peers.lua"), f"--before={work.before}", f"--after={work.after}"]
-    if work is TRANSACTION:
-        script = [str(ROOT / "bench/peers_transaction.lua")]
-    return ["sysbench", *script, *login, f"--events={count}", "--time=0", "run"]
-
-
-def mysqlslap(socket: str, work: Work, count: int) -> list[str]:
-    script = Path(socket).with_name("slap.sql")
-    numbered = (f"{work.before}{i}{work.after}" for i in range(count))
-    script.write_text(";".join(numbered) if work.after else work.before)
-    login = ["--no-defaults", "-S", socket, "-uroot", "--create-schema=peer", "--no-drop"]
-    return [
-        "mariadb-slap",
-        *login,
-        f"--query={script}",
-        "--delimiter=;",
-        f"--number-of-queries={count}",
-    ]
-
-
-def bare_loop(socket: str, work: Work, count: int) -> list[str]:
-    return [BARE_LOOP, socket, "1", str(count), work.before, *filter(None, [work.after])]
-
-
-CLIENTS: dict[str, Client] = {
-    "bare loop": bare_loop,
-    "mtbench": mtbench,
-    "mtbench --batch 64": mtbench_batched,
-    "mysqlslap": mysqlslap,
-    "sysbench": sysbench,
-}
-
-
-def mtbench_many(socket: str, work: Work, count: int) -> list[str]:
-    return [*mtbench(socket, work, count // 2), "--connections", str(MANY)]
-
-
-def sysbench_many(socket: str, work: Work, count: int) -> list[str]:
-    return [*sysbench(socket, work, count), f"--threads={MANY}"]
-
-
-def bare_epoll(socket: str, work: Work, count: int) -> list[str]:
-    return [BARE_EPOLL, socket, str(MANY), str(count), work.before]
-
-
-CLIENTS_OF_MANY: dict[str, Client] = {
-    "sysbench": sysbench_many,
-    "bare epoll loop": bare_epoll,
-    "mtbench": mtbench_many,
-}
+CREATE = Work(
+    "create",
+    "Com_create_table",
+    400,
+    ("--mode", "create", "--tables-per-schema", "1M"),
+    before="CREATE TABLE peer.mt_",
+    after=COLUMNS,
+)
+TRAFFIC = ("--mode", "traffic", "--prefix", "many", "--tables", "1", "--tenant-rows", "10000")
+TRANSACTION = Work(
+    "transaction",
+    "Com_commit",
+    1_000,
+    (*TRAFFIC, "--workload", str(ROOT / "bench/peers_transaction.sql")),
+    script=(str(ROOT / "bench/peers_transaction.lua"),),
+)
+SHOPS = ("--prefix", "shop", "--tenant", str(SHOP), "--tenants", "10", "--tenant-rows", "100")
+SHOPPING = Work("shop", "", 1_000, ("--mode", "traffic", *SHOPS, "--workload", str(SHOP_WORKLOAD)))
 
 
 @contextmanager
-def sandbox(first: Work, *more_flags: str) -> Iterator[str]:
-    """A new server, ready for the first work. Gives its socket."""
-    flags = ["--durability", "off", "--page-size", "4k", *more_flags]
+def sandbox(*flags: str) -> Iterator[Tools]:
+    flags = ("--durability", "off", "--page-size", "4k", *flags)
     with (
         tempfile.TemporaryDirectory(dir="/var/tmp") as folder,
-        held_server(Path(folder), *flags) as socket,
+        held_server(Path(folder), *flags, "--server-option", "max_connections=5100") as socket,
     ):
-        subprocess.run(mtbench(str(socket), first, 20), check=True, capture_output=True)
-        yield str(socket)
+        yield Tools(socket)
 
 
-def run(
-    socket: str, client: Client, work: Work, count: int, wrapper: list[str]
-) -> tuple[int, float]:
-    """Gives the statements sent, and the CPU seconds."""
-    reset = "DROP DATABASE IF EXISTS peer", "CREATE DATABASE peer CHARACTER SET utf8mb4"
-    for sql in reset:
-        subprocess.run([BARE_LOOP, socket, "1", "1", sql], check=True)
-    subprocess.run(
-        [MTBENCH, "--no-defaults", "-S", socket, "-uroot", "--mode", "drop"],
-        check=True,
-        capture_output=True,
-    )
-    command = client(socket, work, count)
+@contextmanager
+def tls_sandbox() -> Iterator[tuple[Tools, Path]]:
+    """Also gives a folder with one certificate, which stands for all three parties."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        key, certificate = folder / "client-key.pem", folder / "client-cert.pem"
+        new = ["-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+        output_of("openssl", "req", *new, "-keyout", key, "-out", certificate)
+        key.chmod(0o644)
+        shutil.copy(certificate, folder / "cacert.pem")
+        files = (f"ssl_ca={certificate}", f"ssl_cert={certificate}", f"ssl_key={key}")
+        with sandbox(*(f"--server-option={file}" for file in files)) as server:
+            yield server, folder
+
+
+def run(server: Tools, client: Client, work: Work, count: int, *wrapper: str) -> tuple[int, float]:
+    """Gives the operations done, and the CPU seconds."""
+    server.sql("DROP DATABASE IF EXISTS peer; CREATE DATABASE peer CHARACTER SET utf8mb4")
+    output_of(MTBENCH, *login(server.socket), "--mode", "drop")
+    command = client(server.socket, work, count)
+
+    def counted() -> int:
+        return int(server.sql(f"SHOW GLOBAL STATUS LIKE '{work.counter}'").split()[1])
+
+    earlier = counted() if work.counter else 0
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run([*wrapper, *command], check=True, capture_output=True, text=True)
+    output = output_of(*wrapper, *command)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    if command[0] == MTBENCH:
-        count = json.loads(done.stdout)["benchmarks"][0]["iterations"]
-    return count, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    done = (
+        counted() - earlier if work.counter else json.loads(output)["benchmarks"][0]["iterations"]
+    )
+    return done, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def instructions(socket: str, client: Client, work: Work) -> tuple[float, float]:
+def cpu_micros(server: Tools, work: Work, client: Client) -> float:
+    short, long = (run(server, client, work, n * work.count) for n in (1, 12))
+    return (long[1] - short[1]) / (long[0] - short[0]) * 1e6
+
+
+def peak_mebibytes(server: Tools, work: Work, client: Client) -> float:
+    command = client(server.socket, work, 4 * work.count)
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{work.name} failed")
+    return usage.ru_maxrss / 1024
+
+
+def instructions(server: Tools, work: Work, client: Client) -> tuple[float, float]:
     """In the threads that send statements, and in the whole process."""
 
     def count_for(count: int) -> tuple[int, int, int]:
         with tempfile.TemporaryDirectory() as folder:
-            callgrind = [
-                "valgrind",
-                "--tool=callgrind",
-                "--separate-threads=yes",
-                f"--callgrind-out-file={folder}/thread",
-            ]
-            sent, _ = run(socket, client, work, count, [*YIELD_TO_SERVER, *callgrind])
+            callgrind = ["valgrind", "--tool=callgrind", "--trace-children=yes"]
+            callgrind += ["--separate-threads=yes", f"--callgrind-out-file={folder}/thread"]
+            sent, _ = run(server, client, work, count, *YIELD_TO_SERVER, *callgrind)
             files = sorted(Path(folder).glob("thread-*"))  # The main thread comes first.
             totals = [int(re.findall(r"(?m)^totals: (\d+)", file.read_text())[0]) for file in files]
         return sent, sum(totals[1:]), sum(totals)
@@ -184,84 +156,167 @@ def instructions(socket: str, client: Client, work: Work) -> tuple[float, float]
     return workers / sent, process / sent
 
 
-def cpu_micros(socket: str, client: Client, work: Work, scale: int = 1) -> float:
-    counts = (scale * work.count // 10, 3 * scale * work.count)
-    short, long = (run(socket, client, work, count, []) for count in counts)
-    return (long[1] - short[1]) / (long[0] - short[0]) * 1e6
-
-
-def create_rate(client: Client) -> float:
+def create_rate(is_bare: bool) -> float:
     """Tables a second with 4 threads, in the system tablespace of a new server."""
     count = 20_000
-    with sandbox(PING, "--server-option", "innodb_file_per_table=0") as socket:
-        if client is mtbench:
+    with sandbox("--server-option", "innodb_file_per_table=0") as server:
+        if not is_bare:
             flags = ["--mode", "create", "--tables", str(count), "--layout", "system", "--quiet"]
-            login = ["--no-defaults", "-S", socket, "-uroot"]
-            result = subprocess.check_output([MTBENCH, *login, *flags, "--benchmark_format=json"])
+            result = output_of(MTBENCH, *login(server.socket), *flags, "--benchmark_format=json")
             return float(json.loads(result)["benchmarks"][0]["items_per_second"])
-        schemas = [str(count // 100), "CREATE DATABASE peer_", " CHARACTER SET utf8mb4"]
-        subprocess.run([BARE_LOOP, socket, "1", *schemas], check=True)
+        loop = [BARE / "bare_loop", server.socket]
+        output_of(*loop, "1", str(count // 100), "CREATE DATABASE peer_", " CHARACTER SET utf8mb4")
         began = time.monotonic()
-        tables = [str(count), "CREATE TABLE peer_#.mt_", COLUMNS]
-        subprocess.run([BARE_LOOP, socket, "4", *tables], check=True)
+        output_of(*loop, "4", str(count), "CREATE TABLE peer_#.mt_", COLUMNS)
         return count / (time.monotonic() - began)
 
 
-def require(*programs: str) -> None:
-    for program in programs:
-        if not shutil.which(program):
-            sys.exit(f"{program} is missing.\n{__doc__}")
+def reading_pages(log: Path, site: str) -> Iterator[tuple[str, list[str]]]:
+    """The entries and the statements of each of the site's connections that wrote nothing."""
+    entries = defaultdict(list)
+    text = re.sub(r"(?m)^(# Time: .*|SET timestamp=.*|use `\w+`;)\n", "", log.read_text())
+    for entry in re.findall(r"(?ms)^# User@Host.*?(?=^# User@Host|\Z)", text):
+        entries[re.findall(r"Thread_id: (\d+)", entry)[0]].append(entry)
+    for page in entries.values():
+        sql = [re.sub(r"(?m)^#.*\n", "", entry).strip().removesuffix(";") for entry in page]
+        whole = "".join(page)
+        if f"Schema: {site} " in whole and not re.search(r"(?m)^(INSERT|UPDATE|DELETE)", whole):
+            yield whole, [statement for statement in sql if statement]
 
 
-def compare_at_many_connections() -> None:
-    require("sysbench", BARE_LOOP, BARE_EPOLL)
-    print("| Work | Client | CPU, us (range) | sysbench's over it, by round (range) |")
-    print("|---|---|---|---|")
-    with sandbox(SELECT, "--server-option", f"max_connections={3 * MANY}") as socket:
-        subprocess.run(mtbench(socket, TRANSACTION, 20), check=True, capture_output=True)
-        for work in (PING, SELECT, TRANSACTION):
-            clients = {
-                n: c for n, c in CLIENTS_OF_MANY.items() if work.before or c is not bare_epoll
-            }
-            rounds = [
-                {name: cpu_micros(socket, c, work, scale=10) for name, c in clients.items()}
-                for _ in range(ROUNDS)
-            ]
-            for name in clients:
-                cpu = spread([each[name] for each in rounds])
-                ratio = spread([each["sysbench"] / each[name] for each in rounds], digits=2)
-                print(f"| {work.name} | {name} | {cpu} | {ratio} |", flush=True)
+class Comparisons:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.ours: dict[str, Client] = {"mtbench": mtbench}
+        if options.other:
+            self.ours["the other mtbench"] = other_mtbench(options.other)
 
+    def in_turn(self, name: str, figures: dict[str, Callable[[], float]]) -> None:
+        """Prints a line for each, with its ratio to the first in the same round."""
+        rounds = [[figure() for figure in figures.values()] for _ in range(self.options.rounds)]
+        for place, client in enumerate(figures):
+            own = spread([each[place] for each in rounds])
+            ratio = spread([each[place] / each[0] for each in rounds], digits=2) if place else ""
+            print(f"| {name} | {client} | {own} | {ratio} |", flush=True)
 
-def compare_at_one_connection() -> None:
-    require("sysbench", "mariadb-slap", "valgrind", BARE_LOOP)
-    print("| Statement | Client | Instructions | With the main thread | CPU, us (range) |")
-    print("|---|---|---|---|---|")
-    with sandbox(SELECT) as socket, sandbox(SELECT, "--server-cpus", CPU, "--pin", "off") as near:
-        for work in (PING, SELECT, CREATE):
-            clients = {
-                name: c for name, c in CLIENTS.items() if not (work.after and c is mtbench_batched)
-            }
-            rounds = [
-                {name: cpu_micros(socket, c, work) for name, c in clients.items()}
-                for _ in range(ROUNDS)
-            ]
-            for name, client in clients.items():
-                cpu = spread([each[name] for each in rounds])
-                counts = " | ".join(f"{n:,.0f}" for n in instructions(near, client, work))
-                print(f"| {work.name} | {name} | {counts} | {cpu} |", flush=True)
-    print()
-    for _ in range(3):
-        bare, ours = create_rate(bare_loop), create_rate(mtbench)
-        print(f"Tables a second: bare loop {bare:,.0f}, mtbench {ours:,.0f} ({ours / bare:.2f}x)")
+    def cpu(self, server: Tools, work: Work, peers: dict[str, Client]) -> None:
+        run(server, mtbench, work, work.count)  # This builds its catalog.
+        clients = {**self.ours, **peers}
+        self.in_turn(
+            work.name, {n: partial(cpu_micros, server, work, c) for n, c in clients.items()}
+        )
+
+    def one(self) -> None:
+        peers = {"bare loop": bare("bare_loop"), "mysqlslap": mysqlslap, "sysbench": sysbench}
+        batched = {**peers, "mtbench --batch 64": mtbench_batched}
+        with sandbox() as server:
+            for work, others in ((PING, batched), (SELECT, batched), (CREATE, peers)):
+                self.cpu(server, work, others)
+        print("\n| Work | Client | Instructions | With the main thread |\n|---|---|---|---|")
+        with sandbox("--server-cpus", CPU, "--pin", "off") as server:
+            for work, others in ((PING, batched), (SELECT, batched), (CREATE, peers)):
+                run(server, mtbench, work, work.count)
+                for name, client in {**self.ours, **others}.items():
+                    counts = " | ".join(f"{n:,.0f}" for n in instructions(server, work, client))
+                    print(f"| {work.name} | {name} | {counts} |", flush=True)
+        print()
+        rates = {"mtbench": False, "bare loop": True}
+        self.in_turn("tables/s", {name: partial(create_rate, b) for name, b in rates.items()})
+
+    def many(self) -> None:
+        loops = {"bare epoll loop": bare("bare_epoll"), "bare io_uring loop": bare("bare_uring")}
+        with sandbox() as server:
+            for work, others in ((PING, loops), (SELECT, loops), (TRANSACTION, {})):
+                crowded = replace(work, connections=256, count=3 * work.count)
+                self.cpu(server, crowded, {**others, "sysbench": sysbench})
+
+    def paced(self) -> None:
+        with sandbox() as server:
+            for work, peers in ((SHOPPING, {}), (TRANSACTION, {"sysbench": sysbench})):
+                pooled = replace(work, connections=20)
+                self.cpu(server, pooled, peers)
+                self.cpu(server, replace(pooled, name=f"{work.name}, 2,000/s", rate=2000), peers)
+
+    def pages(self) -> None:
+        if not self.options.sites:
+            sys.exit("Name the folder that bench/wordpress.py has left, with --sites")
+        entries, pages = zip(*reading_pages(self.options.sites / "slow.log", "medium"), strict=True)
+        with sandbox("--page-size", "16k") as server:
+            log = server.socket.with_name("pages.log")
+            log.write_text("".join(entries))
+            dump = ("--tenant", f"{self.options.sites}/sites.sql.gz", "--tenant-mix", "medium=1")
+            catalog = ("--mode", "traffic", "--prefix", "wp")
+            output_of(MTBENCH, *login(server.socket), *catalog, *dump, "--mode", "create")
+            work = Work("WordPress, a select", "Com_select", 2_000, (*catalog, f"--workload={log}"))
+            work = replace(work, pages=tuple(map(tuple, pages)), schema="wp_0", connections=16)
+            self.cpu(server, work, {"mysqlslap": mysqlslap, "sysbench": sysbench})
+
+    def logins(self) -> None:
+        select = "SELECT c FROM mt_0 WHERE id=1"
+        with tls_sandbox() as (server, certificates):
+            workload = server.socket.with_name("select.sql")
+            workload.write_text(f"{select};\n")
+            mode = (*TRAFFIC, "--workload", str(workload), "--reach", "connect")
+            plain = Work("login", "Com_select", 1_000, mode, pages=((select,),), schema="many_0")
+            plain = replace(plain, connections=16)
+            secure = replace(plain, name="login with TLS", count=100, certificates=certificates)
+            for work in (plain, secure):
+                self.cpu(server, work, {"sysbench": sysbench})
+
+    def memory(self) -> None:
+        with tls_sandbox() as (server, certificates):
+            for work in (PING, SHOPPING):
+                plain = replace(work, connections=5000)
+                ways = {"": plain, ", TLS": replace(plain, certificates=certificates)}
+                figures = {
+                    name + way: partial(peak_mebibytes, server, each, client)
+                    for name, client in self.ours.items()
+                    for way, each in ways.items()
+                }
+                self.in_turn(f"{work.name}, MiB", dict(figures))
+
+    def waiting(self) -> None:
+        flags = ["--mode", "create", "--tables", self.options.tables, "--benchmark_format=json"]
+        flags += [
+            "--durability",
+            self.options.durability,
+            "--layout",
+            "system",
+            "--page-size",
+            "4k",
+        ]
+
+        def percent(program: str) -> float:
+            began = time.monotonic()
+            row = json.loads(output_of(program, *flags))["benchmarks"][0]
+            timed = float(row["iterations"] / row["items_per_second"])
+            whole = time.monotonic() - began
+            print(f"{program}: {whole:.1f} s, of which {timed:.1f} s are timed", file=sys.stderr)
+            return 100 * whole / timed
+
+        programs = filter(None, [MTBENCH, self.options.other])
+        figures = {n: partial(percent, p) for n, p in zip(self.ours, programs, strict=True)}
+        self.in_turn("% of the timed part", dict(figures))
 
 
 def main() -> None:
-    parts = {"one": compare_at_one_connection, "many": compare_at_many_connections}
-    if not set(sys.argv[1:]) <= set(parts):
-        sys.exit(__doc__)
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    parts = ("one", "many", "paced", "pages", "logins", "memory", "waiting")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="+", choices=parts, metavar="PART")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--other", help="another build of mtbench, to take turns too")
+    parser.add_argument("--sites", type=Path)
+    parser.add_argument("--tables", default="1M")
+    parser.add_argument("--durability", default="off")
+    options = parser.parse_args()
+    for program in ("sysbench", "mariadb-slap", "valgrind", BARE / "bare_uring"):
+        if not shutil.which(program):
+            sys.exit(f"{program} is missing.\n{__doc__}")
+    for part in options.parts:
+        print("| Work | Client | CPU in us, unless it says | Over mtbench's |\n|---|---|---|---|")
+        getattr(Comparisons(options), part)()
         print()
 
 

@@ -45,7 +45,7 @@ other_packages() {
   fi
   if [[ $1 == ON ]]; then
     echo libgtest-dev libbenchmark-tools ccache clang-format clang-tidy shellcheck strace openssl git
-    echo python3-scipy dpkg-dev file mydumper zstd percona-toolkit
+    echo python3-scipy dpkg-dev file mydumper zstd percona-toolkit liburing-dev
     has_program mysqld && ! has_program mariadbd || echo mariadb-backup
   fi
 }

@@ -1,0 +1,34 @@
+// What the bare loops share: the fewest calls of the C API that send a statement and drain its
+// reply.
+#pragma once
+
+#include <mysql.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+[[noreturn]] inline void Fail(const char* why) {
+  std::fprintf(stderr, "%s\n", why);
+  std::_Exit(1);
+}
+
+inline MYSQL* LogIn(const std::string& socket) {
+  MYSQL* mysql = mysql_init(nullptr);
+  if (mysql_real_connect(mysql, nullptr, "root", "", nullptr, 0, socket.c_str(), 0) == nullptr)
+    Fail(mysql_error(mysql));
+  return mysql;
+}
+
+inline void Send(MYSQL* mysql, const std::string& sql) {
+  if (mysql_send_query(mysql, sql.data(), sql.size()) != 0) Fail(mysql_error(mysql));
+}
+
+inline void Receive(MYSQL* mysql) {
+  if (static_cast<bool>(mysql_read_query_result(mysql))) Fail(mysql_error(mysql));
+  if (MYSQL_RES* rows = mysql_use_result(mysql)) {
+    while (mysql_fetch_row(rows) != nullptr) {
+    }
+    mysql_free_result(rows);
+  }
+}
