@@ -1,8 +1,11 @@
 add_executable(hot_path hot_path.cc)
 target_link_libraries(hot_path PRIVATE mtbench_catalog mtbench_engine benchmark::benchmark_main)
 
-foreach(loop bare_loop bare_epoll bare_uring)
+foreach(loop bare_loop bare_epoll)
   add_executable(${loop} ${loop}.cc)
   target_link_libraries(${loop} PRIVATE connector)
 endforeach()
-target_link_libraries(bare_uring PRIVATE uring)
+if(MTBENCH_HAS_URING)
+  add_executable(bare_uring bare_uring.cc)
+  target_link_libraries(bare_uring PRIVATE connector uring)
+endif()

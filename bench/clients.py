@@ -31,7 +31,10 @@ class Work:
     schema: str = "peer"
     connections: int = 1
     rate: int = 0
-    certificates: Path | None = None  # A folder with the files that sysbench looks for.
+    has_tls: bool = False
+    certificates: Path | None = (
+        None  # A folder with the client's, without which sysbench has no TLS.
+    )
 
 
 Client = Callable[[Path, Work, int], list[str]]  # From a socket, a work and a count.
@@ -48,8 +51,10 @@ def mtbench(socket: Path, work: Work, count: int) -> list[str]:
         flags += ["--connections", str(work.connections)]
     if work.rate:
         flags += ["--rate", str(work.rate)]
+    if work.has_tls:
+        flags += ["--ssl-mode", "VERIFY_CA" if work.certificates else "REQUIRED"]
     if folder := work.certificates:
-        flags += ["--ssl-mode", "VERIFY_CA", "--ssl-ca", f"{folder}/cacert.pem"]
+        flags += ["--ssl-ca", f"{folder}/cacert.pem"]
         flags += ["--ssl-cert", f"{folder}/client-cert.pem"]
         flags += ["--ssl-key", f"{folder}/client-key.pem"]
     return [MTBENCH, *flags, "--benchmark_format=json"]
@@ -74,7 +79,7 @@ def sysbench(socket: Path, work: Work, count: int) -> list[str]:
         script = [str(ROOT / "bench/peers.lua"), f"--before={work.before}", f"--after={work.after}"]
     flags = [f"--mysql-socket={socket}", "--mysql-user=root", f"--mysql-db={work.schema}"]
     flags += [f"--threads={work.connections}", f"--rate={work.rate}"]
-    flags += [f"--mysql-ssl={'on' if work.certificates else 'off'}"]
+    flags += [f"--mysql-ssl={'on' if work.has_tls else 'off'}"]
     length = (
         [f"--time={max(1, count // work.rate)}"] if work.rate else ["--time=0", f"--events={count}"]
     )

@@ -259,15 +259,15 @@ class Comparisons:
             mode = (*TRAFFIC, "--workload", str(workload), "--reach", "connect")
             plain = Work("login", "Com_select", 1_000, mode, pages=((select,),), schema="many_0")
             plain = replace(plain, connections=16)
-            secure = replace(plain, name="login with TLS", count=100, certificates=certificates)
-            for work in (plain, secure):
+            secure = replace(plain, name="login with TLS", count=100, has_tls=True)
+            for work in (plain, replace(secure, certificates=certificates)):
                 self.cpu(server, work, {"sysbench": sysbench})
 
     def memory(self) -> None:
-        with tls_sandbox() as (server, certificates):
+        with tls_sandbox() as (server, _):
             for work in (PING, SHOPPING):
                 plain = replace(work, connections=5000)
-                ways = {"": plain, ", TLS": replace(plain, certificates=certificates)}
+                ways = {"": plain, ", TLS": replace(plain, has_tls=True)}
                 figures = {
                     name + way: partial(peak_mebibytes, server, each, client)
                     for name, client in self.ours.items()

@@ -3,11 +3,11 @@
 
 sysbench.cmdline.options = {pages = {"The file of pages"}}
 
-local connection
+local driver
 local pages = {{}}
 
 function thread_init()
-   connection = sysbench.sql.driver():connect()
+   driver = sysbench.sql.driver()
    for statement in io.open(sysbench.opt.pages):read("*a"):gmatch("([^\30]*)\30") do
       table.insert(statement == "" and pages or pages[#pages], statement == "" and {} or statement)
    end
@@ -15,8 +15,9 @@ function thread_init()
 end
 
 function event()
-   connection:reconnect()
+   local connection = driver:connect()  -- Its reconnect crashes with MariaDB's connector.
    for _, statement in ipairs(pages[sysbench.rand.uniform(1, #pages)]) do
       connection:query(statement)
    end
+   connection:disconnect()
 end

@@ -37,7 +37,7 @@ lacks_mariadb_dump() { ! has_program mariadb-dump && { has_program mariadbd || !
 # other_packages ON|OFF, for whether the tests are wanted
 other_packages() {
   echo g++ make cmake libbenchmark-dev libboost-context-dev libboost-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-  echo libtomlplusplus-dev libutfcpp-dev libzstd-dev nettle-dev zlib1g-dev
+  echo libtomlplusplus-dev liburing-dev libutfcpp-dev libzstd-dev nettle-dev zlib1g-dev
   echo libeatmydata1 python3-venv binutils bpftrace libdevel-nytprof-perl
   has_package libmysqlclient-dev || echo libmariadb-dev # It would displace that.
   if ! has_program perf; then
@@ -45,7 +45,7 @@ other_packages() {
   fi
   if [[ $1 == ON ]]; then
     echo libgtest-dev libbenchmark-tools ccache clang-format clang-tidy shellcheck strace openssl git
-    echo python3-scipy dpkg-dev file mydumper zstd percona-toolkit liburing-dev
+    echo python3-scipy dpkg-dev file mydumper zstd percona-toolkit
     has_program mysqld && ! has_program mariadbd || echo mariadb-backup
   fi
 }

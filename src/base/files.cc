@@ -1,5 +1,6 @@
 #include "mtbench/base/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
+#include <future>
 #include <limits>
 #include <map>
 
@@ -202,18 +204,42 @@ bool FileSystem::InMemory() const {
 }
 
 std::optional<uint64_t> AllocatedBytes(const fs::path& folder, std::string_view except) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
+  if (!entries) return std::nullopt;
   uint64_t total = 0;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
+  while (const dirent* entry = readdir(entries.get())) {
+    const std::string_view name = entry->d_name;
     struct stat info = {};
-    if (lstat(entry->path().c_str(), &info) != 0) continue;
+    // By its name within the folder, which takes half the time of its whole path.
+    if (name == "." || name == ".." ||
+        fstatat(dirfd(entries.get()), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) != 0)
+      continue;
     total += static_cast<uint64_t>(info.st_blocks) * 512;
-    if (S_ISDIR(info.st_mode) && entry->path().filename() == except)
-      entry.disable_recursion_pending();
+    if (!S_ISDIR(info.st_mode) || name == except) continue;
+    const std::optional<uint64_t> within = AllocatedBytes(folder / name, except);
+    if (!within) return std::nullopt;
+    total += *within;
   }
-  if (error) return std::nullopt;
   return total;
+}
+
+void RemoveLargeFolder(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::path> parts;
+  if (fs::is_directory(fs::symlink_status(folder, error))) {
+    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+      parts.push_back(entry->path());
+  }
+  std::atomic<size_t> next = 0;
+  const auto remove_parts = [&] {
+    std::error_code ignored;
+    for (size_t i = next++; i < parts.size(); i = next++) fs::remove_all(parts[i], ignored);
+  };
+  // More than there are CPUs, since a file system may wait for the disk to discard each file.
+  std::array<std::future<void>, 16> removers;
+  for (auto& remover : removers) remover = std::async(remove_parts);
+  for (auto& remover : removers) remover.wait();
+  fs::remove_all(folder, error);
 }
 
 }  // namespace mtbench

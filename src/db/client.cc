@@ -3,6 +3,7 @@
 #include <new>
 
 #include "db/connector.h"
+#include "db/interposers.h"
 
 namespace mtbench {
 namespace {

@@ -1,11 +1,13 @@
 #include "mtbench/db/connection.h"
 
+#include <malloc.h>
 #include <sys/socket.h>
 
 #include <cstdlib>
 #include <cstring>
 
 #include "db/connector.h"
+#include "db/interposers.h"
 #include "mtbench/base/units.h"
 #include "mtbench/db/dialect.h"
 #include "mtbench/sql/statement.h"
@@ -127,6 +129,22 @@ void CheckTlsDemand(const Endpoint& endpoint) {
   if (offered != 0 && (offered & CLIENT_SSL) == 0) throw LackOfTls(endpoint);
 }
 
+SmallConnections::SmallConnections() : handle_(std::make_unique<NativeHandle>()) {
+  // The connector clears this buffer at the login. It grows for a long row.
+  constexpr size_t kPacketBuffer = kKiB;
+  handle_->Begin();
+  mysql_get_option(&handle_->mysql, MYSQL_OPT_NET_BUFFER_LENGTH, &usual_packet_buffer_);
+  mysql_options(&handle_->mysql, MYSQL_OPT_NET_BUFFER_LENGTH, &kPacketBuffer);
+  // Another comes from calloc, which leaves alone only what it has just had from the kernel.
+  mallopt(M_TOP_PAD, 0);
+}
+
+SmallConnections::~SmallConnections() {
+  constexpr int kUsualPad = 128 * kKiB;
+  mallopt(M_TOP_PAD, kUsualPad);
+  mysql_options(&handle_->mysql, MYSQL_OPT_NET_BUFFER_LENGTH, &usual_packet_buffer_);
+}
+
 Connection::Connection(Endpoint endpoint, Batching batching)
     : batching_(batching), handle_(std::make_unique<NativeHandle>()) {
   Open(std::move(endpoint));
@@ -193,6 +211,7 @@ void Connection::LogIn(const char* schema) {
     throw ServerError::AtLogin(mysql_errno(mysql), mysql_error(mysql), endpoint_.Describe());
   if (endpoint_.ssl_mode >= SslMode::kRequired && cipher().empty()) throw LackOfTls(endpoint_);
   socket_ = SocketOf(mysql);
+  mysql_options(mysql, MYSQL_OPT_CONNECT_ATTR_RESET, nullptr);  // They are sent, and take 8 KiB.
 }
 
 void Connection::SetUpSession() {
@@ -211,13 +230,12 @@ void Connection::SetUpSession() {
 
 Reply Connection::Send(std::string_view sql) {
   MYSQL* mysql = &handle_->mysql;
-  // The two halves of mysql_real_query, which take fewer instructions than the whole.
-  int status = mysql_send_query(mysql, sql.data(), sql.size());
-  // The connector would get there too, after a read in vain.
-  if (SocketWaiter* waiter = SocketWaiter::OfThisThread(); waiter != nullptr && status == 0) {
-    if (!GiveWayUntilReadable(*waiter, {socket_, logins_}, endpoint_.timeout)) Abort();
-  }
-  if (status == 0) status = static_cast<int>(mysql_read_query_result(mysql) != 0);
+  SocketWaiter* waiter = SocketWaiter::OfThisThread();
+  // The two halves of mysql_real_query take fewer instructions than the whole.
+  const int status = waiter != nullptr
+                         ? QueryInTurn(*waiter, mysql, sql, {socket_, logins_}, endpoint_.timeout)
+                         : static_cast<int>(mysql_send_query(mysql, sql.data(), sql.size()) != 0 ||
+                                            static_cast<bool>(mysql_read_query_result(mysql)));
   if (status == 0 && mysql->field_count == 0 && !HasMoreResults(mysql)) return {.statements = 1};
   return ReadResults(mysql, status);
 }

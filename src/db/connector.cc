@@ -1,14 +1,14 @@
 #include "db/connector.h"
 
-#include <dlfcn.h>
-#include <poll.h>
-
 #include <cstdlib>
+
+#include "db/interposers.h"
 
 namespace mtbench {
 namespace {
 
 void SetCertificates(MYSQL* handle, const Endpoint& endpoint) {
+  NoteTlsSettings(endpoint);
   const auto set = [&](mysql_option option, const std::string& path) {
     if (!path.empty()) mysql_options(handle, option, path.c_str());
   };
@@ -26,28 +26,7 @@ void SetCertificates(MYSQL* handle, const Endpoint& endpoint) {
   }
 }
 
-constexpr std::chrono::hours kForGood(24);
-
-bool TakesTurns(nfds_t count) { return SocketWaiter::OfThisThread() != nullptr && count == 1; }
-
-int Yield(pollfd& socket, Duration patience) {
-  const bool is_ready = SocketWaiter::OfThisThread()->Await({socket.fd}, socket.events, patience);
-  socket.revents = is_ready ? socket.events : int16_t{0};
-  return is_ready ? 1 : 0;
-}
-
-template <typename Function>
-Function* OfTheCLibrary(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-}
-
 }  // namespace
-
-// Where no authority is named, both connectors have OpenSSL load all of the system's for each
-// login, which takes far longer than the login. mtbench trusts only an authority that is named, so
-// this takes the place of OpenSSL's function, in this process alone.
-int LoadNoAuthorities(void* context) asm("SSL_CTX_set_default_verify_paths");
-int LoadNoAuthorities(void* /*context*/) { return 1; }
 
 #ifdef LIBMARIADB
 
@@ -132,31 +111,5 @@ bool StopBeforeLogin(MYSQL* /*handle*/) { return false; }
 int SocketOf(MYSQL* handle) { return handle->net.fd; }
 
 #endif
-
-int YieldingPoll(pollfd* sockets, nfds_t count, int millis) asm("poll");
-int YieldingPpoll(pollfd* sockets, nfds_t count, const timespec* time,
-                  const sigset_t* signals) asm("ppoll");
-
-int YieldingPoll(pollfd* sockets, nfds_t count, int millis) {
-  static auto* const kPoll = OfTheCLibrary<decltype(YieldingPoll)>("poll");
-  if (!TakesTurns(count) || millis == 0) return kPoll(sockets, count, millis);
-  return Yield(*sockets, millis < 0 ? kForGood : std::chrono::milliseconds(millis));
-}
-
-int YieldingPpoll(pollfd* sockets, nfds_t count, const timespec* time, const sigset_t* signals) {
-  static auto* const kPpoll = OfTheCLibrary<decltype(YieldingPpoll)>("ppoll");
-  const Duration patience =
-      time == nullptr ? kForGood : std::chrono::seconds(time->tv_sec) + Duration(time->tv_nsec);
-  if (!TakesTurns(count) || patience == Duration()) return kPpoll(sockets, count, time, signals);
-  return Yield(*sockets, patience);
-}
-
-bool GiveWayUntilReadable(SocketWaiter& waiter, SocketWaiter::Socket socket, Duration patience) {
-  return waiter.Await(socket, POLLIN, patience);
-}
-
-void GiveWay(int socket) {
-  if (SocketWaiter* waiter = SocketWaiter::OfThisThread()) waiter->Await({socket}, POLLOUT, 1s);
-}
 
 }  // namespace mtbench

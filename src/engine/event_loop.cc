@@ -1,7 +1,5 @@
 #include "engine/event_loop.h"
 
-#include <sys/timerfd.h>
-
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <memory>
 #include <thread>
@@ -11,16 +9,11 @@ namespace mtbench {
 EventLoop::EventLoop(size_t tasks, std::function<void(size_t)> work, const Limits& limits)
     : work_(std::move(work)),
       limits_(limits),
-      epoll_(epoll_create1(EPOLL_CLOEXEC)),
-      alarm_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)),
-      events_(tasks + 1),
+      poller_(Poller::For(tasks)),
       sleepers_(tasks),
       tasks_(tasks),
       at_work_(tasks) {
-  epoll_event ringing{.events = EPOLLIN | EPOLLET};
-  if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, alarm_.get(), &ringing) != 0)
-    throw Failure("cannot watch many connections at once: {}", ErrnoText());
-
+  unsent_.reserve(tasks);
   // Enough for a TLS handshake. Only the pages in use take memory.
   boost::context::protected_fixedsize_stack stacks(256 * kKiB);
   for (size_t i = 0; i < tasks; ++i) {
@@ -35,34 +28,47 @@ EventLoop::EventLoop(size_t tasks, std::function<void(size_t)> work, const Limit
 
 void EventLoop::Run() {
   of_this_thread = this;
+  poller_->Begin();
   last_look_ = ready_since_ = Now();
+  next_sweep_ = last_look_ + kLongestNap;
   for (Task& task : tasks_) {
     task.earliest = Clock::time_point::max();
     Resume(task);
   }
   while (at_work_ > 0) {
+    SendRequests();
     LetRepliesGather();
-    for (const epoll_event& event : AwaitEvents()) {
-      if (auto* task = static_cast<Task*>(event.data.ptr); task != nullptr && task->deadline)
-        Resume(*task);
-    }
+    WakeReady(AwaitEvents());
     WakeSleepers();
-    WakeOverdue();
+    GiveUpOverdue();
   }
   of_this_thread = nullptr;
 }
 
 bool EventLoop::Await(Socket socket, int events, Duration patience) {
+  poller_->Watch(current_ - tasks_.data(), socket, events);
+  return AwaitEvent(patience) != -ECANCELED;
+}
+
+int EventLoop::RoundTrip(const Trip& trip, Duration patience) {
+  poller_->RoundTrip(current_ - tasks_.data(), trip);
+  unsent_.push_back(current_);
+  now_ = Now();
+  const int result = AwaitEvent(patience);
+  return result == -ECANCELED ? -ETIMEDOUT : result;
+}
+
+int EventLoop::AwaitEvent(Duration patience) {
   Task& task = *current_;
-  if (socket.serial == 0 || task.watched != socket || task.events != events)
-    Watch(task, socket, events);
   task.earliest = now_;
   task.deadline = now_ + patience;
+  task.frame = static_cast<const char*>(__builtin_frame_address(0));
   Suspend();
   constexpr double kRepliesRemembered = 256;
   reply_pace_ +=
       (1 / Seconds(now_ - task.earliest + Duration(1)) - reply_pace_) / kRepliesRemembered;
-  return std::exchange(task.deadline, std::nullopt).has_value();
+  task.deadline.reset();
+  return task.result;
 }
 
 void EventLoop::SleepUntil(Clock::time_point moment) {
@@ -74,13 +80,17 @@ void EventLoop::SleepUntil(Clock::time_point moment) {
   Suspend();
 }
 
-// By edges, so that a socket stays registered and a reply costs no call of its own.
-void EventLoop::Watch(Task& task, Socket socket, int events) {
-  epoll_event event{.events = static_cast<uint32_t>(events) | EPOLLET, .data = {.ptr = &task}};
-  if (epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, socket.descriptor, &event) != 0)
-    epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, socket.descriptor, &event);
-  task.watched = socket;
-  task.events = events;
+// Each has waited for the rest of the turn, and then waits for those before it.
+void EventLoop::SendRequests() {
+  if (unsent_.empty()) return;
+  Clock::time_point sent = Now();
+  poller_->Submit();
+  const Duration each = (Now() - sent) / unsent_.size();
+  for (Task* task : unsent_) {
+    delay_ += sent - std::exchange(task->earliest, sent);
+    sent += each;
+  }
+  unsent_.clear();
 }
 
 // Being woken costs more than handling a reply. So while all tasks wait for slow replies, the
@@ -95,30 +105,45 @@ void EventLoop::LetRepliesGather() const {
   if (left > kWorthASleep) std::this_thread::sleep_for(left);
 }
 
-std::span<const epoll_event> EventLoop::AwaitEvents() {
-  const auto look = [&](std::chrono::milliseconds patience) {
-    return std::max(0, epoll_wait(epoll_.get(), events_.data(), static_cast<int>(events_.size()),
-                                  static_cast<int>(patience.count())));
-  };
+std::span<const Poller::Event> EventLoop::AwaitEvents() {
   SetAlarm();
   // A socket does not tell when its reply came. What is there after a busy stretch came, on
   // average, in the middle of that. After a short one, this is not worth a call.
   constexpr std::chrono::microseconds kShort(50);
   const Duration stretch = Now() - last_look_;
-  const int waiting = stretch > kShort ? look({}) : 0;
-  const int count = waiting > 0 ? waiting : look(kLongestNap);
-  now_ = last_look_ = Now();
-  ready_since_ = waiting > 0 ? now_ - stretch / 2 : now_;
-  return {events_.data(), static_cast<size_t>(count)};
+  std::span<const Poller::Event> events;
+  if (stretch > kShort) events = poller_->Look(/*waits=*/false);
+  const bool were_there = !events.empty();
+  // An alarm that has rung may have gone with that look.
+  if (!were_there && (stretch <= kShort || Now() < alarm_time_))
+    events = poller_->Look(/*waits=*/true);
+  now_ = Now();
+  ready_since_ = were_there ? last_look_ + stretch / 2 : now_;
+  last_look_ = now_;
+  return events;
 }
 
+// It serves the sweep too: a wait with a limit would have the kernel set a timer each time.
 void EventLoop::SetAlarm() {
-  if (sleepers_.empty() || alarm_time_ == sleepers_.front()->earliest) return;
-  alarm_time_ = sleepers_.front()->earliest;
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(alarm_time_);
-  const itimerspec setting{
-      .it_value = {seconds.time_since_epoch().count(), (alarm_time_ - seconds).count()}};
-  timerfd_settime(alarm_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
+  const Clock::time_point wanted =
+      sleepers_.empty() ? next_sweep_ : std::min(next_sweep_, sleepers_.front()->earliest);
+  if (alarm_time_ > last_look_ && alarm_time_ <= wanted) return;
+  alarm_time_ = wanted;
+  poller_->SetAlarm(wanted);
+}
+
+void EventLoop::WakeReady(std::span<const Poller::Event> events) {
+  for (size_t i = 0; i < events.size(); ++i) {
+    // Since its last turn, the server has pushed a task's stack out of the CPU's caches.
+    if (i + 1 < events.size()) {
+      constexpr int kCacheLine = 64;
+      const char* frame = tasks_[events[i + 1].task].frame;
+      for (int line = -2; line < 14; ++line) __builtin_prefetch(frame + line * kCacheLine);
+    }
+    Task& task = tasks_[events[i].task];
+    task.result = events[i].result;
+    if (task.deadline) Resume(task);
+  }
 }
 
 void EventLoop::WakeSleepers() {
@@ -130,13 +155,11 @@ void EventLoop::WakeSleepers() {
   }
 }
 
-void EventLoop::WakeOverdue() {
+void EventLoop::GiveUpOverdue() {
   if (now_ < next_sweep_) return;
   next_sweep_ = now_ + kLongestNap;
-  for (Task& task : tasks_) {
-    if (!task.deadline || *task.deadline > last_look_) continue;
-    task.deadline.reset();
-    Resume(task);
+  for (size_t i = 0; i < tasks_.size(); ++i) {
+    if (tasks_[i].deadline && *tasks_[i].deadline <= last_look_) poller_->GiveUp(i);
   }
 }
 

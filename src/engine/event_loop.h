@@ -1,16 +1,13 @@
 #pragma once
 
-#include <sys/epoll.h>
-
 #include <atomic>
 #include <boost/circular_buffer.hpp>
 #include <boost/context/fiber.hpp>
 #include <ctime>
 #include <functional>
-#include <span>
 
-#include "mtbench/base/files.h"
-#include "mtbench/base/socket_waiter.h"
+#include "engine/poller.h"
+#include "mtbench/base/error.h"
 
 namespace mtbench {
 
@@ -51,8 +48,10 @@ class EventLoop final : public SocketWaiter, Uncopyable {
   // Returns once all work has.
   void Run();
 
-  // These two are for the work.
+  // These are for the work.
   bool Await(Socket socket, int events, Duration patience) override;
+  bool has_round_trips() const override { return poller_->has_round_trips(); }
+  int RoundTrip(const Trip& trip, Duration patience) override;
   void SleepUntil(Clock::time_point moment);
 
   // How long work could have gone on, but for the thread being busy at other tasks.
@@ -61,27 +60,28 @@ class EventLoop final : public SocketWaiter, Uncopyable {
  private:
   struct Task {
     boost::context::fiber fiber;
-    Socket watched;
-    int events = 0;
+    const char* frame = nullptr;                // On its stack, where it waits.
+    int result = 0;                             // Of its last wait.
     Clock::time_point earliest;                 // At which it can be ready.
     std::optional<Clock::time_point> deadline;  // While it waits for its socket.
   };
 
-  void Watch(Task& task, Socket socket, int events);
+  int AwaitEvent(Duration patience);
+  void SendRequests();
   void LetRepliesGather() const;
-  std::span<const epoll_event> AwaitEvents();
+  std::span<const Poller::Event> AwaitEvents();
   void SetAlarm();
+  void WakeReady(std::span<const Poller::Event> events);
   void WakeSleepers();
-  void WakeOverdue();
+  void GiveUpOverdue();
   void Resume(Task& task);
   void Suspend() { board_ = std::move(board_).resume(); }
 
   std::function<void(size_t)> work_;
   const Limits& limits_;
-  FileDescriptor epoll_;
-  FileDescriptor alarm_;
-  std::vector<epoll_event> events_;
+  std::unique_ptr<Poller> poller_;
   boost::circular_buffer<Task*> sleepers_;  // In the order in which they are to wake.
+  std::vector<Task*> unsent_;               // Whose round trips begin at the end of this turn.
   std::vector<Task> tasks_;
   size_t at_work_;
 

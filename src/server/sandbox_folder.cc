@@ -15,8 +15,8 @@ constexpr std::string_view kTemporaryStem = "mtbench-";
 
 // The record goes last, so that a removal which is cut short is taken up again.
 void RemoveSandbox(const fs::path& folder) {
+  RemoveLargeFolder(folder / "data");
   std::error_code ignored;
-  fs::remove_all(folder / "data", ignored);
   fs::remove_all(folder, ignored);
 }
 
@@ -230,10 +230,7 @@ ColdCopy::ColdCopy(fs::path folder, const fs::path& scratch)
                   FormatBytes(need.bytes));
 }
 
-ColdCopy::~ColdCopy() {
-  std::error_code ignored;
-  fs::remove_all(copy_, ignored);
-}
+ColdCopy::~ColdCopy() { RemoveLargeFolder(copy_); }
 
 void ColdCopy::Make() const {
   std::vector<char> block(kMiB);

@@ -160,6 +160,8 @@ void Trial::AddClientsUpTo(size_t count) {
   const Endpoint endpoint = topology_.EndpointOf(Login::kOfCatalog);
   const uint64_t limit = server().info().settings["max_connections"];
   AwaitFreeConnections(server().admin(), limit, count - clients_.size());
+  std::optional<SmallConnections> small;
+  if (constexpr size_t kMany = 1000; count > kMany) small.emplace();
   while (clients_.size() < count) {
     ThrowIfInterrupted();
     clients_.emplace_back(endpoint, setup().batching);

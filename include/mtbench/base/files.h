@@ -118,4 +118,7 @@ struct FileSystem {
 // `except`. Nothing if a part cannot be read.
 std::optional<uint64_t> AllocatedBytes(const fs::path& folder, std::string_view except = "");
 
+// As fs::remove_all, with several threads. It leaves what it cannot remove, and follows no link.
+void RemoveLargeFolder(const fs::path& folder);
+
 }  // namespace mtbench

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "mtbench/base/units.h"
 
 namespace mtbench {
@@ -15,12 +17,23 @@ class SocketWaiter {
     uint64_t serial = 0;  // Zero if it is not known.
   };
 
+  struct Trip {
+    int descriptor = -1;
+    std::span<const char> request;
+    std::span<char> reply;  // Room for it, or for its beginning.
+  };
+
   // Null on a thread that simply blocks.
   static SocketWaiter* OfThisThread() { return of_this_thread; }
 
   // For `events` as poll has them. Only what arrives from now on counts, and it may also return
   // for no reason. False if patience ran out.
   virtual bool Await(Socket socket, int events, Duration patience) = 0;
+
+  // Where the kernel can do a send and the recv of its reply for many sockets in one call. Gives
+  // the bytes received, or an errno with a minus.
+  virtual bool has_round_trips() const = 0;
+  virtual int RoundTrip(const Trip& trip, Duration patience) = 0;
 
  protected:
   ~SocketWaiter() = default;

@@ -59,6 +59,18 @@ void CheckTlsDemand(const Endpoint& endpoint);
 
 struct NativeHandle;
 
+// Connections that are opened while this exists take half the memory, and send a statement of over
+// 1 KiB in two pieces. Meanwhile no other thread may log in.
+class SmallConnections : Uncopyable {
+ public:
+  SmallConnections();
+  ~SmallConnections();
+
+ private:
+  std::unique_ptr<NativeHandle> handle_;
+  size_t usual_packet_buffer_ = 0;
+};
+
 // What came back for one round trip.
 struct Reply {
   uint32_t statements = 0;  // Those that succeeded. The server skips the ones after an error.
