@@ -3,13 +3,14 @@
 import os
 import resource
 import time
+import zlib
 
 import pymysql
 import pytest
 
 from binary import mtbench, on, start
 from proxy import Proxy
-from servers import wait_until
+from servers import FLAVORS, Server, any_flavor, wait_until
 
 PING = "--mode ping --warmup 0 --threads 2"
 
@@ -59,6 +60,30 @@ def test_a_large_reply_is_read_whole(server, tmp_path, how):
     flags = "--mode traffic --tables 1 --time 100ms --warmup 0 --threads 1 --connections 4"
     run = on(server, flags, how, "--workload", tmp_path / "large.sql")
     assert run.rows[0]["rows_returned_per_op"] == 2
+
+
+@pytest.mark.parametrize("connections", [4, 1001])
+@pytest.mark.parametrize("connector", FLAVORS)
+def test_statements_as_long_as_a_buffer_arrive_whole_and_once(disk, connector, connections):
+    sizes = [size - less for size in (1024, 8192, 16384) for less in range(10)] + [100_000]
+    start_of, end_of = "INSERT INTO seen (crc) VALUES (CRC32('", "'))"
+    texts = ["x" * (size - len(start_of + end_of)) for size in sizes]
+    (disk / "long.sql").write_text("".join(f"{start_of}{text}{end_of};\n" for text in texts))
+    (disk / "app.sql").write_text("CREATE TABLE seen (crc INT UNSIGNED)")
+    flags = f"--mode traffic --tenants 1 --time 200ms --warmup 0 --connections {connections}"
+    files = ["--tenant", disk / "app.sql", "--workload", disk / "long.sql", "--tenant-rows", "0"]
+    with Server(any_flavor(), "--max-connections=1100") as server:
+        row = on(server, flags, files, "--threads 1 --rate 100", connector=connector).rows[0]
+        seen = dict(server.sql("SELECT crc, COUNT(*) FROM mtbench_0.seen GROUP BY crc"))
+    assert seen == {zlib.crc32(text.encode()): row["iterations"] for text in texts}
+
+
+def test_a_kernel_without_io_uring_gives_the_same_counts(mariadb, tmp_path):
+    refusing = ["strace", "-f", "-o", tmp_path / "calls", "-e", "inject=io_uring_setup:error=EPERM"]
+    before = mariadb.status("Com_do")
+    row = on(mariadb, PING, "--connections 8 --time 200ms", wrapper=refusing).row
+    assert mariadb.status("Com_do") - before == row["iterations"] > 8
+    assert "epoll_" in (tmp_path / "calls").read_text()
 
 
 @pytest.mark.sanitized

@@ -141,6 +141,18 @@ def test_many_connections_take_turns_over_tls(tls_server, connector, how, tmp_pa
 
 
 @both_connectors
+def test_every_login_is_a_whole_handshake(tls_server, certificates, connector):
+    login = f"--no-defaults -uroot -h localhost -P {tls_server.port} --ssl-mode VERIFY_CA"
+    load = "--mode traffic --tables 1 --time 300ms --warmup 0 --threads 1 --reach connect"
+    names = ("Ssl_finished_accepts", "Ssl_session_cache_hits")
+    before = [tls_server.status(name) for name in names]
+    run = mtbench(load, login, "--ssl-ca", certificates / "ca.pem", connector=connector)
+    handshakes, resumed = (tls_server.status(n) - b for n, b in zip(names, before, strict=True))
+    assert handshakes > run.rows[0]["iterations"] > 1
+    assert resumed == 0
+
+
+@both_connectors
 def test_a_connection_that_is_lost_over_tls_is_called_lost(tls_server, connector):
     login = f"--no-defaults -uroot -h 127.0.0.1 -P {tls_server.port} --ssl-mode REQUIRED"
     before = tls_server.status("Com_do")
