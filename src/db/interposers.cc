@@ -85,7 +85,8 @@ ssize_t ReceiveOrRoundTrip(int socket, void* bytes, size_t size, int flags) {
 
 int QueryInTurn(SocketWaiter& waiter, MYSQL* mysql, std::string_view sql,
                 SocketWaiter::Socket socket, Duration patience) {
-  constexpr size_t kLongestHeld = kMiB;  // Far below the size at which one packet follows another.
+  // A socket takes this much at once, so the kernel is soon done with the connector's buffer.
+  constexpr size_t kLongestHeld = 8 * kKiB;
   if (waiter.has_round_trips() && sql.size() < kLongestHeld &&
       mysql_get_ssl_cipher(mysql) == nullptr) {
     next_trip = {.descriptor = socket.descriptor};

@@ -51,6 +51,7 @@ bool EventLoop::Await(Socket socket, int events, Duration patience) {
 }
 
 int EventLoop::RoundTrip(const Trip& trip, Duration patience) {
+  if (unsent_.size() == Poller::kMostUnsent) SendRequests();
   poller_->RoundTrip(current_ - tasks_.data(), trip);
   unsent_.push_back(current_);
   now_ = Now();

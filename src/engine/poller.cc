@@ -76,7 +76,7 @@ class Uring final : public Poller, Uncopyable {
     // Linux has had these since 6.1, and so all else that is used here.
     constexpr unsigned kFlags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN |
                                 IORING_SETUP_R_DISABLED | IORING_SETUP_CLAMP | IORING_SETUP_CQSIZE;
-    constexpr unsigned kEntries = 256;
+    constexpr unsigned kEntries = 4 * kMostUnsent;
     io_uring_params parameters{.cq_entries = kEntries + static_cast<unsigned>(tasks),
                                .flags = kFlags};
     is_open_ = io_uring_queue_init_params(kEntries, &ring_, &parameters) == 0;

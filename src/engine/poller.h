@@ -29,7 +29,9 @@ class Poller {
   // No Look waits beyond that moment. An earlier setting may still ring too.
   virtual void SetAlarm(Clock::time_point moment) = 0;
 
-  // If it has them, a round trip's request goes out with the next Submit.
+  // If it has them, a round trip's request goes out with the next Submit. There is room for so
+  // many.
+  static constexpr size_t kMostUnsent = 128;
   virtual bool has_round_trips() const { return false; }
   virtual void RoundTrip(size_t /*task*/, const SocketWaiter::Trip& /*trip*/) {}
   virtual void Submit() {}
