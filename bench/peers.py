@@ -28,7 +28,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -191,7 +191,7 @@ class Comparisons:
         if options.other:
             self.ours["the other mtbench"] = other_mtbench(options.other)
 
-    def in_turn(self, name: str, figures: dict[str, Callable[[], float]]) -> None:
+    def in_turn(self, name: str, figures: Mapping[str, Callable[[], float]]) -> None:
         """Prints a line for each, with its ratio to the first in the same round."""
         rounds = [[figure() for figure in figures.values()] for _ in range(self.options.rounds)]
         for place, client in enumerate(figures):
@@ -199,7 +199,7 @@ class Comparisons:
             ratio = spread([each[place] / each[0] for each in rounds], digits=2) if place else ""
             print(f"| {name} | {client} | {own} | {ratio} |", flush=True)
 
-    def cpu(self, server: Tools, work: Work, peers: dict[str, Client]) -> None:
+    def cpu(self, server: Tools, work: Work, peers: Mapping[str, Client]) -> None:
         run(server, mtbench, work, work.count)  # This builds its catalog.
         clients = {**self.ours, **peers}
         self.in_turn(
@@ -273,7 +273,7 @@ class Comparisons:
                     for name, client in self.ours.items()
                     for way, each in ways.items()
                 }
-                self.in_turn(f"{work.name}, MiB", dict(figures))
+                self.in_turn(f"{work.name}, MiB", figures)
 
     def waiting(self) -> None:
         flags = ["--mode", "create", "--tables", self.options.tables, "--benchmark_format=json"]
@@ -294,9 +294,9 @@ class Comparisons:
             print(f"{program}: {whole:.1f} s, of which {timed:.1f} s are timed", file=sys.stderr)
             return 100 * whole / timed
 
-        programs = filter(None, [MTBENCH, self.options.other])
-        figures = {n: partial(percent, p) for n, p in zip(self.ours, programs, strict=True)}
-        self.in_turn("% of the timed part", dict(figures))
+        programs = [MTBENCH, self.options.other]
+        figures = {n: partial(percent, p) for n, p in zip(self.ours, programs, strict=False)}
+        self.in_turn("% of the timed part", figures)
 
 
 def main() -> None:

@@ -117,7 +117,8 @@ TEST_P(SharedThread, MeasuresHowLongRepliesWaitedForTheThread) {
   EXPECT_LE(measured.client_wait, measured.latency.total());
 }
 
-struct RoundTrips : testing::Test {
+class RoundTrips : public testing::Test {
+ protected:
   void SetUp() override {
     if (!Poller::For(1)->has_round_trips()) GTEST_SKIP() << "The kernel refuses io_uring";
   }
