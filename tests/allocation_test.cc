@@ -45,12 +45,20 @@ int AllocatingThreadsOf(const std::string& flags) {
   return allocating_threads;
 }
 
+// Not in a temporary one, which threads of the run would remove.
+int AllocatingThreadsInNewSandbox(const std::string& flags) {
+  const std::string folder = fmt::format("{}mtbench-new-{}", testing::TempDir(), getpid());
+  const int threads = AllocatingThreadsOf(flags + " --sandbox " + folder);
+  std::filesystem::remove_all(folder);
+  return threads;
+}
+
 TEST(TimedLoop, AllocatesNothing) {
   for (const std::string flags : {"--mode create,ping,access --tables 300 --time 200ms",
                                   "--mode ping,access --tables 20 --time 200ms --batch 8 --op "
                                   "insert --distribution zipf --rate 5k",
                                   "--mode ping,access --tables 20 --time 100ms --connections 20"}) {
-    EXPECT_EQ(AllocatingThreadsOf("--pin off " + flags), 0) << flags;
+    EXPECT_EQ(AllocatingThreadsInNewSandbox("--pin off " + flags), 0) << flags;
   }
 }
 
@@ -78,7 +86,7 @@ TEST(TimedLoop, AllocatesNothingForTransactions) {
 
 // Pinning makes one list for each thread, before the clock starts.
 TEST(TimedLoop, WouldBeCaughtAllocating) {
-  EXPECT_EQ(AllocatingThreadsOf("--mode ping --time 50ms --warmup 50ms"), 4);
+  EXPECT_EQ(AllocatingThreadsInNewSandbox("--mode ping --time 50ms --warmup 50ms"), 4);
 }
 
 }  // namespace
