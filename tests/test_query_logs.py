@@ -64,14 +64,21 @@ def session(server, schema):
 @contextmanager
 def recording(server, file, log="slow_query_log"):
     """Waits for the sessions to end, since the slow log gets a statement only after its reply."""
-    sessions = "SELECT id FROM information_schema.processlist WHERE id <> CONNECTION_ID()"
-    earlier = set(server.sql(sessions))
-    server.sql(f"SET GLOBAL {log}_file='{file}', long_query_time=0, {log}=1")
-    try:
-        yield
-        wait_until(lambda: set(server.sql(sessions)) <= earlier)
-    finally:
-        server.sql(f"SET GLOBAL {log}=0, long_query_time=10, {log}_file=DEFAULT")
+    login = {"unix_socket": str(server.socket), "user": "root"}
+    with pymysql.connect(**login) as connection, connection.cursor() as unlogged:
+
+        def sessions():
+            unlogged.execute("SELECT id FROM information_schema.processlist")
+            return set(unlogged.fetchall())
+
+        unlogged.execute("SET sql_log_off=1, long_query_time=3600")
+        earlier = sessions()
+        unlogged.execute(f"SET GLOBAL {log}_file='{file}', long_query_time=0, {log}=1")
+        try:
+            yield
+            wait_until(lambda: sessions() <= earlier)
+        finally:
+            unlogged.execute(f"SET GLOBAL {log}=0, long_query_time=10, {log}_file=DEFAULT")
 
 
 @dataclass
