@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 [[noreturn]] inline void Fail(const char* why) {
   std::fprintf(stderr, "%s\n", why);
@@ -32,3 +33,27 @@ inline void Receive(MYSQL* mysql) {
     mysql_free_result(rows);
   }
 }
+
+// What a loop with many connections is asked for: SOCKET CONNECTIONS COUNT STATEMENT.
+class Repeats {
+ public:
+  Repeats(int argc, char** argv) {
+    if (argc != 5) Fail("usage: SOCKET CONNECTIONS COUNT STATEMENT");
+    connections.resize(std::stoi(argv[2]));
+    for (MYSQL*& mysql : connections) mysql = LogIn(argv[1]);
+    count = std::stoi(argv[3]);
+    sql_ = argv[4];
+  }
+
+  // Unless all have been sent.
+  void SendNext(MYSQL* mysql) {
+    if (sent_++ < count) Send(mysql, sql_);
+  }
+
+  std::vector<MYSQL*> connections;
+  int count = 0;
+
+ private:
+  std::string sql_;
+  int sent_ = 0;
+};

@@ -74,29 +74,21 @@ ssize_t TakeReply(int socket, void* bytes, size_t size, int flags) {
 }
 
 int main(int argc, char** argv) {
-  const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() != 4) return 2;
-  const int count = std::stoi(arguments[2]);
-  int sent = 0;
-  const auto send = [&](MYSQL* mysql) {
-    if (sent++ < count) Send(mysql, arguments[3]);
-  };
+  Repeats repeats(argc, argv);
 
   constexpr unsigned kCheapest = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN;
   Require(io_uring_queue_init(kBuffers, &ring, kCheapest) == 0, "the kernel refuses io_uring");
   Buffers buffers;
-  std::vector<MYSQL*> connections(std::stoi(arguments[1]));
-  for (MYSQL*& mysql : connections) mysql = LogIn(arguments[0]);
   has_logged_in = true;
-  for (MYSQL* mysql : connections) {
+  for (MYSQL* mysql : repeats.connections) {
     io_uring_sqe* entry = io_uring_get_sqe(&ring);
     io_uring_prep_recv_multishot(entry, mysql->net.fd, nullptr, 0, 0);
     io_uring_sqe_set_data(entry, mysql);
     entry->flags = IOSQE_BUFFER_SELECT;
     entry->buf_group = 0;
-    send(mysql);
+    repeats.SendNext(mysql);
   }
-  for (int received = 0; received < count;) {
+  for (int received = 0; received < repeats.count;) {
     io_uring_submit_and_wait(&ring, 1);
     for (io_uring_cqe* done = nullptr; io_uring_peek_cqe(&ring, &done) == 0; ++received) {
       Require(done->res > 0 && (done->flags & IORING_CQE_F_MORE) != 0, "a socket has failed");
@@ -106,7 +98,7 @@ int main(int argc, char** argv) {
       Receive(mysql);
       buffers.Offer(id);
       io_uring_cqe_seen(&ring, done);
-      send(mysql);
+      repeats.SendNext(mysql);
     }
   }
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import subprocess
 import sys
@@ -24,6 +25,16 @@ def output_of(*command: str | Path) -> str:
     if done.returncode != 0:
         sys.exit(f"{shlex.join(map(str, command))} failed:\n{done.stderr}")
     return done.stdout
+
+
+def timed(*command: str | Path) -> tuple[float, float]:
+    """Gives its seconds, and its peak memory in MiB."""
+    began = time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit(f"{command[0]} failed")
+    return time.monotonic() - began, usage.ru_maxrss / 1024
 
 
 def login(socket: Path) -> list[str]:

@@ -23,7 +23,6 @@ import os
 import re
 import resource
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -46,7 +45,18 @@ from clients import (
     other_mtbench,
     sysbench,
 )
-from harness import MTBENCH, ROOT, SHOP, SHOP_WORKLOAD, Tools, held_server, login, output_of, spread
+from harness import (
+    MTBENCH,
+    ROOT,
+    SHOP,
+    SHOP_WORKLOAD,
+    Tools,
+    held_server,
+    login,
+    output_of,
+    spread,
+    timed,
+)
 
 # The connector takes some 240 instructions more if it has to wait for a reply. On the server's CPU
 # and at idle priority, no client ever has to, and so the counts repeat.
@@ -132,12 +142,7 @@ def cpu_micros(server: Tools, work: Work, client: Client) -> float:
 
 
 def peak_mebibytes(server: Tools, work: Work, client: Client) -> float:
-    command = client(server.socket, work, 4 * work.count)
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{work.name} failed")
-    return usage.ru_maxrss / 1024
+    return timed(*client(server.socket, work, 4 * work.count))[1]
 
 
 def instructions(server: Tools, work: Work, client: Client) -> tuple[float, float]:
@@ -289,10 +294,10 @@ class Comparisons:
         def percent(program: str) -> float:
             began = time.monotonic()
             row = json.loads(output_of(program, *flags))["benchmarks"][0]
-            timed = float(row["iterations"] / row["items_per_second"])
+            measured = float(row["iterations"] / row["items_per_second"])
             whole = time.monotonic() - began
-            print(f"{program}: {whole:.1f} s, of which {timed:.1f} s are timed", file=sys.stderr)
-            return 100 * whole / timed
+            print(f"{program}: {whole:.1f} s, of which {measured:.1f} s are timed", file=sys.stderr)
+            return 100 * whole / measured
 
         programs = [MTBENCH, self.options.other]
         figures = {n: partial(percent, p) for n, p in zip(self.ours, programs, strict=False)}

@@ -25,7 +25,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from harness import MTBENCH, Tools, login, output_of, spread
+from harness import MTBENCH, Tools, login, output_of, spread, timed
 from mediawiki import MediaWiki
 from php_sites import production
 from wordpress import WordPress
@@ -141,16 +141,6 @@ def cpu(recording: Recording, is_apart: bool = True, rounds: int = 7, requests: 
 
 def shared(recording: Recording) -> None:
     cpu(recording, is_apart=False)
-
-
-def timed(*command: str | Path) -> tuple[float, float]:
-    """Gives its seconds, and its peak memory in MiB."""
-    began = time.monotonic()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise SystemExit(f"{command[0]} failed")
-    return time.monotonic() - began, usage.ru_maxrss / 1024
 
 
 def digest(recording: Recording) -> None:

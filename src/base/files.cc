@@ -210,7 +210,7 @@ std::optional<uint64_t> AllocatedBytes(const fs::path& folder, std::string_view 
   while (const dirent* entry = readdir(entries.get())) {
     const std::string_view name = entry->d_name;
     struct stat info = {};
-    // By its name within the folder, which takes half the time of its whole path.
+    // By its name within the folder, so that the kernel need not walk its whole path.
     if (name == "." || name == ".." ||
         fstatat(dirfd(entries.get()), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) != 0)
       continue;
