@@ -6,6 +6,12 @@
 
 namespace mtbench {
 
+Duration ThreadCpuTime() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
 EventLoop::EventLoop(size_t tasks, std::function<void(size_t)> work, const Limits& limits)
     : work_(std::move(work)),
       limits_(limits),
@@ -81,12 +87,15 @@ void EventLoop::SleepUntil(Clock::time_point moment) {
   Suspend();
 }
 
-// Each has waited for the rest of the turn, and then waits for those before it.
+// Each has waited for the rest of the turn, and then waits for those before it. That is told by CPU
+// time: once all are sent, the thread often loses its CPU to the server's threads that it woke.
 void EventLoop::SendRequests() {
   if (unsent_.empty()) return;
   Clock::time_point sent = Now();
+  const auto cpu_time = [&] { return unsent_.size() > 1 ? ThreadCpuTime() : Duration(); };
+  const Duration before = cpu_time();
   poller_->Submit();
-  const Duration each = (Now() - sent) / unsent_.size();
+  const Duration each = (cpu_time() - before) / unsent_.size();
   for (Task* task : unsent_) {
     delay_ += sent - std::exchange(task->earliest, sent);
     sent += each;

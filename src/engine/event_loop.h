@@ -36,6 +36,8 @@ inline Clock::time_point Now() {
   return Clock::time_point(std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec));
 }
 
+Duration ThreadCpuTime();
+
 // Lets one thread do the blocking work of many. Each piece of work has a task with a stack of its
 // own, and runs until it waits for a socket or a moment. All is allocated by the constructor,
 // which any thread may call.

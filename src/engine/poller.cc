@@ -119,6 +119,13 @@ class Uring final : public Poller, Uncopyable {
 
   std::span<const Event> Look(bool waits) override {
     waits ? io_uring_submit_and_wait(&ring_, 1) : io_uring_submit_and_get_events(&ring_);
+    // From Linux 6.13 a call does only 20 of the receives that are due, and not each gives an
+    // event. The others would wait unseen, turn after turn.
+    constexpr unsigned kNearlyFull = 10;
+    for (unsigned had = 0; io_uring_cq_ready(&ring_) >= had + kNearlyFull;) {
+      had = io_uring_cq_ready(&ring_);
+      io_uring_get_events(&ring_);
+    }
     events_.clear();
     unsigned head = 0;
     unsigned count = 0;

@@ -6,12 +6,6 @@
 
 namespace mtbench {
 
-Duration ThreadCpuTime() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-}
-
 void WorkerThread::Run(const Worker& worker, std::optional<OpenLoop>& loop, Clock::time_point start,
                        const Limits& limits) {
   // The default slack would add up to 50 us of oversleeping to a latency.

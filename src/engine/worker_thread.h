@@ -90,6 +90,4 @@ struct alignas(64) WorkerThread {
   Clock::time_point SleepUntil(Clock::time_point moment, const Limits& limits) const;
 };
 
-Duration ThreadCpuTime();
-
 }  // namespace mtbench

@@ -149,6 +149,16 @@ TEST_F(RoundTrips, MoreOfThemThanTheRingHoldsAllArrive) {
   EXPECT_EQ(measured.operations, 300);
 }
 
+TEST_F(RoundTrips, EveryReplyThatIsThereCountsAsWaitingForTheThread) {
+  const Measurement measured = RunTogether(1, 100, [] {
+    Ask(Answer);
+    std::this_thread::sleep_for(milliseconds(2));
+    return StepResult{.succeeded = 1, .finished = true};
+  });
+  EXPECT_GE(measured.client_wait, 99 * 50 * milliseconds(2));
+  EXPECT_LE(measured.client_wait, measured.latency.total());
+}
+
 TEST_F(RoundTrips, SilenceAndARefusedRequestEndThemAndSpareTheNext) {
   RunTogether(1, 2, [] {
     EXPECT_EQ(Ask([](int) {}, milliseconds(10)), -ETIMEDOUT);
