@@ -136,12 +136,15 @@ SmallConnections::SmallConnections() : handle_(std::make_unique<NativeHandle>())
   mysql_get_option(&handle_->mysql, MYSQL_OPT_NET_BUFFER_LENGTH, &usual_packet_buffer_);
   mysql_options(&handle_->mysql, MYSQL_OPT_NET_BUFFER_LENGTH, &kPacketBuffer);
   // Another comes from calloc, which leaves alone only what it has just had from the kernel.
+  constexpr int kReadAheadBuffer = 16 * kKiB;
   mallopt(M_TOP_PAD, 0);
+  mallopt(M_MMAP_THRESHOLD, kReadAheadBuffer);
 }
 
 SmallConnections::~SmallConnections() {
-  constexpr int kUsualPad = 128 * kKiB;
-  mallopt(M_TOP_PAD, kUsualPad);
+  constexpr int kUsual = 128 * kKiB;
+  mallopt(M_TOP_PAD, kUsual);
+  mallopt(M_MMAP_THRESHOLD, kUsual);
   mysql_options(&handle_->mysql, MYSQL_OPT_NET_BUFFER_LENGTH, &usual_packet_buffer_);
 }
 
