@@ -3,6 +3,7 @@
 
 one      a ping, a select and a create on one connection
 many     a ping, a select and a transaction on 256
+queues   mtbench's estimate of the wait for its thread, against a trace of the server (as root)
 paced    transactions at a fixed rate, and as fast as they go
 pages    WordPress's pages, from the folder that bench/wordpress.py has left (--sites)
 logins   a login for each select, plain and with TLS
@@ -57,6 +58,9 @@ from harness import (
     spread,
     timed,
 )
+
+sys.path.append(str(ROOT / "tools"))
+from mtbench_tools import bpftrace
 
 # The connector takes some 240 instructions more if it has to wait for a reply. On the server's CPU
 # and at idle priority, no client ever has to, and so the counts repeat.
@@ -161,6 +165,19 @@ def instructions(server: Tools, work: Work, client: Client) -> tuple[float, floa
     return workers / sent, process / sent
 
 
+def shares_at_client(server: Tools, work: Work) -> tuple[float, float]:
+    """Percent of the latency: by mtbench's figures, and by the kernel's events in the server."""
+    pid_file = server.socket.with_name("data") / server.sql("SELECT @@pid_file").strip()
+    program = (ROOT / "bench/outside.bt").read_text()
+    with bpftrace.attach(int(pid_file.read_text()), program) as tracer:
+        output = output_of(*mtbench(server.socket, work, 12 * work.count))
+        maps = {name: m.data[name] for m in tracer.finish() if m.kind == "map" for name in m.data}
+    row = json.loads(output)["benchmarks"][0]
+    estimated = row["client_wait_us"] + row["cpu_time"]
+    traced = int(maps["@outside"]) / 1000 / row["iterations"]
+    return 100 * estimated / row["mean_us"], 100 * traced / row["mean_us"]
+
+
 def create_rate(is_bare: bool) -> float:
     """Tables a second with 4 threads, in the system tablespace of a new server."""
     count = 20_000
@@ -235,6 +252,19 @@ class Comparisons:
                 crowded = replace(work, connections=256, count=3 * work.count)
                 self.cpu(server, crowded, {**others, "sysbench": sysbench})
 
+    def queues(self) -> None:
+        with sandbox() as server:
+            for work, connections in ((SELECT, 256), (PING, 16), (SHOPPING, 20)):
+                run(server, mtbench, work, work.count)
+                crowded = replace(work, connections=connections)
+                rounds = [shares_at_client(server, crowded) for _ in range(self.options.rounds)]
+                for source, shares in zip(
+                    ("mtbench", "trace"), zip(*rounds, strict=True), strict=True
+                ):
+                    print(
+                        f"| {work.name}, % of the latency | {source} | {spread([*shares], 0)} | |"
+                    )
+
     def paced(self) -> None:
         with sandbox() as server:
             for work, peers in ((SHOPPING, {}), (TRANSACTION, {"sysbench": sysbench})):
@@ -305,7 +335,7 @@ class Comparisons:
 
 
 def main() -> None:
-    parts = ("one", "many", "paced", "pages", "logins", "memory", "waiting")
+    parts = ("one", "many", "queues", "paced", "pages", "logins", "memory", "waiting")
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
