@@ -158,12 +158,12 @@ class Planner {
     }
     lab_.Visit(*run_.plan.trials.front().test);
     IntrospectScripts();
-    const std::optional<std::string> note = MakePlanWith([&](const TrialOrder& order) {
+    MakePlanWith([&](const TrialOrder& order) {
       check(order);
       lab_.Rehearse(order);
       for (const auto& part : order.test->asked->Parts()) part->CheckOnPaper(order.test->spec);
     });
-    if (note) listener.Warn(kDenseLayout("reason"_a = *note));
+    if (why_dense_) listener.Warn(kDenseLayout("reason"_a = *why_dense_));
     return std::move(run_);
   }
 
@@ -184,8 +184,7 @@ class Planner {
     }
   }
 
-  // Gives the note of Resolve.
-  std::optional<std::string> MakePlanWith(const TrialCheck& check) {
+  void MakePlanWith(const TrialCheck& check) {
     std::vector<Skip> skipped;
     run_.cases.clear();
     for (const Case& test : cases_) {
@@ -197,16 +196,19 @@ class Planner {
         skipped.push_back({test.LikelyName().Text(), refusal.what()});
       }
     }
-    std::optional<std::string> note = Resolve(run_.cases, run_.found.catalog, settings_);
+    // Once dense, a run stays so: its server has small pages by now, with which files might fit.
+    const std::optional<std::string> note = Resolve(run_.cases, run_.found.catalog, settings_,
+                                                    why_dense_ ? kDensestLayout : Layout::kFile);
+    if (!why_dense_) why_dense_ = note;
     run_.plan = MakePlan(run_.cases, settings_.repetitions, run_.found, run_.may_skip, check);
     run_.plan.skipped.insert(run_.plan.skipped.begin(), skipped.begin(), skipped.end());
-    return note;
   }
 
   const std::vector<Case>& cases_;
   const RunSettings& settings_;
   Lab& lab_;
   RunPlan run_;
+  std::optional<std::string> why_dense_;
   std::map<const Case*, std::vector<TenantClass>> introspected_;
   std::map<const Case*, std::string> rejections_;  // Of their scripts.
 };
@@ -233,8 +235,8 @@ Strings DistinguishPaths(const std::vector<fs::path>& paths) {
 
 std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
                                    const std::optional<CatalogSpec>& found,
-                                   const RunSettings& settings) {
-  ChooseCatalogs(cases, found, Layout::kFile);
+                                   const RunSettings& settings, Layout automatic) {
+  ChooseCatalogs(cases, found, automatic);
   std::optional<std::string> note = found ? std::nullopt : MakeDenseIfNeeded(cases);
 
   for (ResolvedCase& test : cases) test.name = test.asked->NameFor(test.spec);

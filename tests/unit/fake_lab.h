@@ -64,11 +64,14 @@ class FakeLab : private Lab, public RecordingListener {
                       .timeout = options_.settings.timeout};
     if (options_.settings.own_server) return facts;
     facts.sandbox = test.sandbox;
+    if (!test.sandbox.page_size) facts.sandbox->page_size = settled_page_size_;
     facts.room = room;
     facts.is_new = !found.catalog;
     return facts;
   }
-  void Visit(const ResolvedCase& /*test*/) override {}
+  void Visit(const ResolvedCase& test) override {
+    if (!settled_page_size_) settled_page_size_ = test.storage().page_size;
+  }
   std::vector<TenantClass> Introspect(const ResolvedCase& test) override {
     return test.spec.classes();
   }
@@ -85,6 +88,7 @@ class FakeLab : private Lab, public RecordingListener {
 
   Options options_;
   RunPlan run_;
+  std::optional<uint64_t> settled_page_size_;  // By the first server's data.
   Strings lines_;
 };
 

@@ -80,6 +80,14 @@ TEST(Planning, ASmallDiskMakesEveryCaseDenseWhicheverComesFirst) {
   EXPECT_TRUE(Contains(lab.warnings.at(0), "the layout is 'system' with 4 KiB pages"));
 }
 
+TEST(Planning, ADenseRunStaysSoThoughFilesWouldFitWithItsSmallPages) {
+  FakeLab lab;
+  lab.room = {75 * kGiB, UINT64_MAX};
+  EXPECT_EQ(lab.Sweep("--mode create --tables 1M").at(0),
+            "build create/tables:1000000/layout:system/threads:4");
+  EXPECT_TRUE(Contains(lab.warnings.at(0), "the layout is 'system' with 4 KiB pages"));
+}
+
 TEST(Planning, AKeptCatalogGetsNoWordOnALayoutThatNobodyChooses) {
   FakeLab lab;
   lab.room = {kGiB, UINT64_MAX};

@@ -22,10 +22,10 @@ Strings DistinguishPaths(const std::vector<fs::path>& paths);
 //
 // The first mode of a list takes what is open from `found`, and each later one from the mode before
 // it. Cases that start a new catalog get the size that the most demanding one needs, and one
-// layout, so that they differ only in what is varied.
+// layout, so that they differ only in what is varied. `automatic` is the layout to try first.
 std::optional<std::string> Resolve(std::vector<ResolvedCase>& cases,
                                    const std::optional<CatalogSpec>& found,
-                                   const RunSettings& settings);
+                                   const RunSettings& settings, Layout automatic = Layout::kFile);
 
 // All cases of a run, resolved and checked before any of them runs.
 struct RunPlan {
