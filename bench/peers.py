@@ -312,21 +312,16 @@ class Comparisons:
 
     def waiting(self) -> None:
         flags = ["--mode", "create", "--tables", self.options.tables, "--benchmark_format=json"]
-        flags += [
-            "--durability",
-            self.options.durability,
-            "--layout",
-            "system",
-            "--page-size",
-            "4k",
-        ]
+        flags += ["--durability", self.options.durability]
+        flags += ["--layout", "system", "--page-size", "4k"]
 
         def percent(program: str) -> float:
             began = time.monotonic()
             row = json.loads(output_of(program, *flags))["benchmarks"][0]
             measured = float(row["iterations"] / row["items_per_second"])
             whole = time.monotonic() - began
-            print(f"{program}: {whole:.1f} s, of which {measured:.1f} s are timed", file=sys.stderr)
+            disk = row["bytes_per_table"] * row["iterations"] / 2**30
+            print(f"{whole:.1f} s, {measured:.1f} s timed, {disk:.1f} GiB", file=sys.stderr)
             return 100 * whole / measured
 
         programs = [MTBENCH, self.options.other]
