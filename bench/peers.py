@@ -258,12 +258,9 @@ class Comparisons:
                 run(server, mtbench, work, work.count)
                 crowded = replace(work, connections=connections)
                 rounds = [shares_at_client(server, crowded) for _ in range(self.options.rounds)]
-                for source, shares in zip(
-                    ("mtbench", "trace"), zip(*rounds, strict=True), strict=True
-                ):
-                    print(
-                        f"| {work.name}, % of the latency | {source} | {spread([*shares], 0)} | |"
-                    )
+                for place, source in enumerate(("mtbench", "the trace")):
+                    share = spread([each[place] for each in rounds], digits=0)
+                    print(f"| {work.name}, % of the latency | {source} | {share} | |", flush=True)
 
     def paced(self) -> None:
         with sandbox() as server:

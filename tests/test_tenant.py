@@ -1,10 +1,12 @@
 """A tenant is what the real client makes of the file, and drop takes just that away."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from binary import on
+from binary import on, start
+from servers import wait_until
 from tenants import (
     SHOP,
     as_the_client_makes,
@@ -173,6 +175,19 @@ def test_a_strangers_schema_is_never_taken_for_the_draft(mariadb):
     on(mariadb, "--mode create --tenants 1 --force --tenant", CLINIC, status=3)
     on(mariadb, "--mode drop")
     assert mariadb.schemas() == {"mtbench_mtbench_draft"}
+
+
+def test_the_draft_goes_once_the_server_has_deleted_what_a_crash_left(mariadb):
+    on(mariadb, "--mode create --tables 1")
+    mariadb.sql("CREATE TABLE mtbench.mtbench_has_draft (id INT PRIMARY KEY)")
+    mariadb.sql("CREATE DATABASE mtbench_mtbench_draft")
+    draft = Path(mariadb.value("SELECT @@datadir")) / "mtbench_mtbench_draft"
+    (draft / "left").touch()
+    running = on(mariadb, "--mode drop", run=start)
+    wait_until(lambda: not (draft / "db.opt").exists())
+    (draft / "left").unlink()
+    running.finish()
+    assert mariadb.schemas() == set()
 
 
 def test_a_catalog_takes_its_own_file_again_and_no_other(mariadb):

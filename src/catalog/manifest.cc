@@ -1,5 +1,7 @@
 #include "mtbench/catalog/manifest.h"
 
+#include <thread>
+
 #include "catalog/stored_template.h"
 #include "mtbench/catalog/inventory.h"
 
@@ -322,7 +324,13 @@ void Manifest::OpenScratch() {
 
 void Manifest::RemoveScratch() {
   if (connection_.Send("SELECT id FROM " + Qualified(kScratchMarkTable)).error != 0) return;
-  connection_.Execute("DROP DATABASE IF EXISTS " + CatalogSpec{prefix_}.ScratchName());
+  // After a crash, MariaDB deletes the file of a half-made or half-dropped table in the background.
+  const std::string drop = "DROP DATABASE IF EXISTS " + CatalogSpec{prefix_}.ScratchName();
+  for (const auto deadline = Clock::now() + 10s; connection_.Send(drop).error != 0;) {
+    if (connection_.LastErrorKind() != ErrorKind::kNotEmpty || Clock::now() > deadline)
+      throw connection_.LastError(drop);
+    std::this_thread::sleep_for(50ms);
+  }
   connection_.Execute("DROP TABLE " + Qualified(kScratchMarkTable));
 }
 
