@@ -55,6 +55,10 @@ class Tools:
     def sql(self, statements: str) -> str:
         return output_of(*self.command("mysql", "--skip-column-names", "--execute", statements))
 
+    def pid(self) -> int:
+        file = self.socket.with_name("data") / self.sql("SELECT @@pid_file").strip()
+        return int(file.read_text())
+
     def dump(self, file: Path, *arguments: str) -> None:
         output_of(*self.command("mysqldump", f"--result-file={file}", *arguments))
 

@@ -61,6 +61,7 @@ from harness import (
 
 sys.path.append(str(ROOT / "tools"))
 from mtbench_tools import bpftrace
+from mtbench_tools.bpftrace_output import maps_in
 
 # The connector takes some 240 instructions more if it has to wait for a reply. On the server's CPU
 # and at idle priority, no client ever has to, and so the counts repeat.
@@ -167,11 +168,10 @@ def instructions(server: Tools, work: Work, client: Client) -> tuple[float, floa
 
 def shares_at_client(server: Tools, work: Work) -> tuple[float, float]:
     """Percent of the latency: by mtbench's figures, and by the kernel's events in the server."""
-    pid_file = server.socket.with_name("data") / server.sql("SELECT @@pid_file").strip()
     program = (ROOT / "bench/outside.bt").read_text()
-    with bpftrace.attach(int(pid_file.read_text()), program) as tracer:
+    with bpftrace.attach(server.pid(), program) as tracer:
         output = output_of(*mtbench(server.socket, work, 12 * work.count))
-        maps = {name: m.data[name] for m in tracer.finish() if m.kind == "map" for name in m.data}
+        maps = maps_in(tracer.finish())
     row = json.loads(output)["benchmarks"][0]
     estimated = row["client_wait_us"] + row["cpu_time"]
     traced = int(maps["@outside"]) / 1000 / row["iterations"]

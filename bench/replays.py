@@ -90,12 +90,6 @@ def soak(recording: Recording) -> None:
     show("ten minutes", row, "iterations", "fidelity", "failed_share", "retries")
 
 
-def pid_of(server: Tools) -> int:
-    return int(
-        (server.socket.parent / "data" / server.sql("SELECT @@pid_file").strip()).read_text()
-    )
-
-
 def cpu_seconds(pid: int) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
@@ -121,7 +115,7 @@ def cpu(recording: Recording, is_apart: bool = True, rounds: int = 7, requests: 
     with production(recording.folder, recording.mysqld) as server:
         application = kind(recording.folder, server)
         own = login(server.socket)
-        pid = pid_of(server)
+        pid = server.pid()
         with on_a_cpu_of_its_own(pid) if is_apart else nullcontext():
             application.visit(list(kind.sites), 50, seed=int(time.time()))
             for _ in range(rounds):

@@ -21,3 +21,8 @@ def messages(lines: Iterable[bytes]) -> Iterator[Message]:
         except ValueError:
             raise ToolError(f"cannot read bpftrace's output: {line[:100]!r}") from None
         yield Message(message["type"], message.get("data"))
+
+
+def maps_in(output: Iterable[Message]) -> dict[str, Any]:
+    """By their names, such as @count."""
+    return {name: m.data[name] for m in output if m.kind == "map" for name in m.data}

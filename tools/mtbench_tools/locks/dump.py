@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from mtbench_tools.bpftrace_output import Message
+from mtbench_tools.bpftrace_output import Message, maps_in
 from mtbench_tools.locks.durations import Durations
 from mtbench_tools.locks.program import Route, State
 
@@ -39,7 +39,7 @@ class Dump:
 
 
 def parse(output: Iterable[Message]) -> Dump:
-    maps = {name: m.data[name] for m in output if m.kind == "map" for name in m.data}
+    maps = maps_in(output)
     sites = _sites(maps)
     sleeps: defaultdict[tuple[Site, int], Durations] = defaultdict(Durations)
 
