@@ -25,7 +25,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from harness import MTBENCH, Tools, login, output_of, spread, timed
+from harness import MTBENCH, login, output_of, spread, timed
 from mediawiki import MediaWiki
 from php_sites import production
 from wordpress import WordPress
