@@ -41,7 +41,7 @@ int AllocatingThreadsOf(const std::string& flags) {
   argv.reserve(words.size());
   for (std::string& word : words) argv.push_back(word.data());
   allocating_threads = 0;
-  RunCommandLine(argv);
+  EXPECT_EQ(RunCommandLine(argv), 0);
   return allocating_threads;
 }
 

@@ -116,8 +116,9 @@ def is_running(pid):
 class Server:
     """On a Unix socket, and on a free port of the loopback addresses."""
 
-    def __init__(self, flavor, *options, parent="/var/tmp"):
+    def __init__(self, flavor, *options, parent="/var/tmp", wrapper=()):
         self.flavor = flavor
+        self._wrapper = wrapper
         self.program = program(flavor)
         self.folder = Path(tempfile.mkdtemp(prefix="server-", dir=parent))
         self.socket = self.folder / "socket"
@@ -152,7 +153,7 @@ class Server:
         ]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                [self.program, *self._common, *network, *self._options, *more_options],
+                [*self._wrapper, self.program, *self._common, *network, *self._options, *more_options],
                 stdout=log,
                 stderr=log,
             )

@@ -46,6 +46,7 @@ other_packages() {
   if [[ $1 == ON ]]; then
     echo libgtest-dev libbenchmark-tools ccache clang-format clang-tidy shellcheck strace openssl git
     echo python3-scipy dpkg-dev file mydumper zstd percona-toolkit
+    echo libopenmpi-dev openmpi-bin haproxy iproute2
     has_program mysqld && ! has_program mariadbd || echo mariadb-backup
   fi
 }

@@ -1,5 +1,7 @@
 #include "mtbench/base/index_set.h"
 
+#include "mtbench/base/record_codec.h"
+
 namespace mtbench {
 
 IndexSet IndexSet::MissingBelow(uint64_t count) const {
@@ -29,6 +31,16 @@ void IndexSet::AppendRun(uint64_t begin, uint64_t end) {
     runs_.push_back({begin, end});
   }
   size_ += end - begin;
+}
+
+void Fields(IndexSet::Run& run, const Field& field) {
+  field("begin", run.begin);
+  field("end", run.end);
+}
+
+void Fields(IndexSet& set, const Field& field) {
+  field("runs", set.runs_);
+  field("size", set.size_);
 }
 
 }  // namespace mtbench

@@ -39,23 +39,27 @@ IndexSet PresumeOwn(const IndexSet& existing, bool may_be_unfinished) {
 }  // namespace
 
 Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix)
-    : connection_(connection),
-      server_(server),
-      prefix_(prefix),
-      manifest_(connection, prefix),
-      record_(connection, manifest_, server.settings.IsOn("read_only")),
-      login_(connection, server, manifest_, prefix),
-      originals_(connection, server.dialect, manifest_, prefix) {
+    : connection_(connection), server_(server), prefix_(prefix) {
   Lock();
   AwaitStrayDdl(connection, prefix);
-  stored_ = manifest_.Read();
-  record_.Read(stored_);
-  if (stored_) stored_->rows.each = record_.rows().wanted;
-
+  Read();
   if (!manifest_.is_outdated()) return;
   presumed_own_ = PresumeOwn(ListContainers(connection_, server_.dialect, stored_.value()).schemas,
                              stored_->counts_tenants() && !record_.is_complete());
   has_outdated_programs_ = stored_->counts_tenants();
+}
+
+Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix,
+                 Endpoint tenant)
+    : connection_(connection), server_(server), prefix_(prefix), lent_login_(std::move(tenant)) {
+  Read();
+  record_.Detach();
+}
+
+void Catalog::Read() {
+  stored_ = manifest_.Read();
+  record_.Read(stored_);
+  if (stored_) stored_->rows.each = record_.rows().wanted;
 }
 
 Catalog::~Catalog() {
@@ -79,6 +83,7 @@ Endpoint Catalog::EndpointOf(Login login) {
   if (login == Login::kAdmin ||
       (login == Login::kOfCatalog && !(stored_ && stored_->has_users_sql())))
     return connection_.endpoint();
+  if (lent_login_) return *lent_login_;
   Endpoint tenant = login_.Provide(stored_ ? stored_->schemas() : 0);
   if (has_outdated_programs_) {
     RemakePrograms(tenant);

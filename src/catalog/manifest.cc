@@ -340,7 +340,7 @@ bool Manifest::Remove() {
   RemoveScratch();
   Strings tables = ListOriginals();
   for (const std::string_view table : {kProbeTable, kLoneTable, kCompletionTable, kRowsTable,
-                                       kCopiesTable, kProgressTable, kOnlineTable})
+                                       kCopiesTable, kProgressTable, kOnlineTable, kTokenTable})
     tables.emplace_back(table);
   for (std::string& table : tables) table = Qualified(table);
   connection_.Execute("DROP TABLE IF EXISTS " + Join(tables, ", "));
@@ -424,13 +424,13 @@ void CatalogRecord::NoteSeeded(Placement placement, uint64_t tables) {
 
 void CatalogRecord::NoteRows(const RowRecord& rows) {
   has_changed_rows_ = has_changed_rows_ || rows.rows != rows_.rows || rows.tables != rows_.tables;
-  if (std::exchange(rows_, rows) != rows)
+  if (std::exchange(rows_, rows) != rows && !is_detached_)
     RowsRow(connection_, manifest_).Write({rows.wanted, rows.rows, rows.tables, rows.next_index});
 }
 
 void CatalogRecord::NoteCopies(const CopyRecord& copies) {
   has_changed_rows_ = has_changed_rows_ || copies.copied_tables != copies_.copied_tables;
-  if (std::exchange(copies_, copies) != copies)
+  if (std::exchange(copies_, copies) != copies && !is_detached_)
     CopiesRow(connection_, manifest_)
         .Write({copies.copied_tables, copies.counted_tables, copies.is_written ? 1U : 0U,
                 copies.is_altered ? 1U : 0U});

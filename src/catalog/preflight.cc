@@ -177,8 +177,8 @@ class Inspection {
   }
 
   void CheckQueryCache() {
-    if (!server_.dialect.sessions_bypass_query_cache() &&
-        settings_.Text("query_cache_type") == "ON")
+    const bool is_bypassed = server_.dialect.sessions_bypass_query_cache() && !intent_.has_proxy;
+    if (!is_bypassed && settings_.Text("query_cache_type") == "ON")
       Add(Weight::kRisk,
           "the query cache would answer selects without opening a table; set query_cache_type=OFF");
   }

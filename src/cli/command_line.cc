@@ -106,30 +106,6 @@ std::string Redact(char* argument) {
   return ShellQuote(word.substr(0, equals) + "=...");
 }
 
-// Takes the password out before any parser, and so any error message, can see it. Returns the rest.
-Strings TakeSecrets(std::span<char*> argv, CommandLine& line) {
-  Strings rest;
-  line.redacted = ShellQuote(argv[0]);
-  for (size_t i = 1; i < argv.size(); ++i) {
-    const std::string word = argv[i];
-    char* password = nullptr;
-    if (word == "-p" || word == "--password") {
-      if (i + 1 < argv.size() && argv[i + 1][0] != '-') password = argv[++i];
-    } else if (word.starts_with("-p") || word.starts_with("--password=")) {
-      password = argv[i] + (word[1] == 'p' ? 2 : word.find('=') + 1);
-    } else {
-      rest.push_back(word);
-      line.redacted += " " + Redact(argv[i]);
-      continue;
-    }
-    line.redacted += " -p";
-    line.asks_for_password = password == nullptr;
-    line.arguments.Set(flag::kPassword, {password == nullptr ? "" : password});
-    if (password != nullptr) Wipe(password);
-  }
-  return rest;
-}
-
 // CLI11 finds a value missing only at the end of the line.
 UsageError ValueIsMissing(const std::string& last_word) {
   for (const AnyFlag* flag : AllFlags()) {
@@ -236,9 +212,32 @@ std::string SuggestFlag(std::string_view name, std::string_view lead) {
   return nearest ? fmt::format("did you mean {}{}?", lead, meanings.at(*nearest)) : "";
 }
 
-CommandLine ReadCommandLine(std::span<char*> argv) {
-  CommandLine line{.program = argv[0]};
-  ReadFlags(TakeSecrets(argv, line), line.arguments);
+// Takes the password out before any parser, and so any error message, can see it.
+CommandLine TakeSecrets(std::span<char*> argv) {
+  CommandLine line{.program = argv[0], .redacted = ShellQuote(argv[0])};
+  for (size_t i = 1; i < argv.size(); ++i) {
+    const std::string word = argv[i];
+    char* password = nullptr;
+    if (word == "-p" || word == "--password") {
+      if (i + 1 < argv.size() && argv[i + 1][0] != '-') password = argv[++i];
+    } else if (word.starts_with("-p") || word.starts_with("--password=")) {
+      password = argv[i] + (word[1] == 'p' ? 2 : word.find('=') + 1);
+    } else {
+      line.words.push_back(word);
+      line.redacted += " " + Redact(argv[i]);
+      continue;
+    }
+    line.redacted += " -p";
+    line.asks_for_password = password == nullptr;
+    line.has_typed_password = password != nullptr && *password != 0;
+    line.arguments.Set(flag::kPassword, {password == nullptr ? "" : password});
+    if (password != nullptr) Wipe(password);
+  }
+  return line;
+}
+
+CommandLine ReadCommandLine(CommandLine line) {
+  ReadFlags(line.words, line.arguments);
   if (const auto file = line.arguments.Find(flag::kConfig)) ReadConfig(*file, line.arguments);
   return line;
 }

@@ -142,6 +142,9 @@ std::vector<Line> DescribeCase(const ResolvedCase& test, const RunSettings& sett
   lines.push_back({"Workers", fmt::format("{}, {}", test.name.threads,
                                           cpus.empty() ? "not pinned"
                                                        : "pinned to CPUs " + FormatCpuList(cpus))});
+  if (test.asked->ranks > 1) lines.back().text += fmt::format(", on {} ranks", test.asked->ranks);
+  if (const std::optional<Address> via = test.asked->via())
+    lines.push_back({"Proxy", Endpoint().At(*via).Describe()});
   lines.push_back({"Sample SQL", SampleSqlOf(test)});
   return lines;
 }

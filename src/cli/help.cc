@@ -154,7 +154,8 @@ std::string TermOf(const AnyFlag& flag) {
 std::string HelpText(const Strings& modes) { return modes.empty() ? Overview() : HelpFor(modes); }
 
 std::string VersionText() {
-  return fmt::format("mtbench {} ({})", MTBENCH_VERSION, ConnectorName());
+  return fmt::format("mtbench {} ({}{})", MTBENCH_VERSION, ConnectorName(),
+                     MpiName() ? "; " + MpiName().value() : "");
 }
 
 std::string CompletionText() {

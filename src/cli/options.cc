@@ -250,6 +250,9 @@ Options ReadOptions(const CommandLine& line) {
     CheckPairs(options);
     KeepWorkersApart(arguments, options);
   }
+  if (arguments.Has(kViaFlag) && !settings.own_server)
+    throw UsageError(
+        "--via is a proxy before your own server; name that too, with --host, --port or --socket");
   if (settings.own_server) settings.own_server->timeout = settings.timeout;
   // Only now is it certain that the run has a sandbox.
   if (!settings.own_server || !arguments.IsOptional(flag::kServerConfig)) {

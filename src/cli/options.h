@@ -15,10 +15,14 @@ struct CommandLine {
   Arguments arguments;  // From the command line, over those from --config.
   bool asks_for_password = false;
   std::string redacted;  // As typed, for a shell, without its secrets.
+  Strings words;         // As typed, but for the password.
+  bool has_typed_password = false;
 };
 
-// Throws UsageError. Overwrites secrets in `argv`, so that they leave the process list.
-CommandLine ReadCommandLine(std::span<char*> argv);
+// Overwrites secrets in `argv`, so that they leave the process list. It reads no other flag yet.
+CommandLine TakeSecrets(std::span<char*> argv);
+// The rest. Throws UsageError.
+CommandLine ReadCommandLine(CommandLine line);
 
 // Arguments with one value for each flag that takes a list.
 struct Combination {
@@ -114,5 +118,8 @@ struct Options {
 
 // Throws UsageError.
 Options ReadOptions(const CommandLine& line);
+
+// Shares out the cases' workers among the ranks. Throws UsageError if they cannot do the run.
+void FitToRanks(const CommandLine& line, const Ranks& ranks, Options& options);
 
 }  // namespace mtbench

@@ -1,5 +1,6 @@
 #include "mtbench/cli/run.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -145,18 +146,31 @@ std::optional<std::string> DescribeItself(const Arguments& arguments) {
   return std::nullopt;
 }
 
-}  // namespace
+// The launcher has the terminal, and would show what is typed.
+void RefuseToAskForPassword(const CommandLine& line) {
+  if (line.asks_for_password && FileDescriptor(open("/dev/tty", O_RDONLY | O_CLOEXEC)))
+    throw UsageError(
+        "a rank cannot ask for the password; put it into an option file on the machine of rank 0, "
+        "or into MYSQL_PWD");
+}
 
-void RunCommandLine(std::span<char*> argv) {
-  const bool has_standard_output = IsOpen(STDOUT_FILENO);
-  OccupyStandardDescriptors();
-  const CommandLine line = ReadCommandLine(argv);
+// All that rank 0 does, or a process by itself.
+void Lead(const CommandLine& line, Ranks* ranks, bool has_standard_output) {
   if (const auto text = DescribeItself(line.arguments)) {
     std::cout << *text;
     return;
   }
+  if (ranks != nullptr && AsksForCapture(line.arguments))
+    throw UsageError("--mode capture sends no load; start it without mpirun");
   if (AsksForCapture(line.arguments)) return RunCapture(line);
+  if (ranks != nullptr) RefuseToAskForPassword(line);
   Options options = ReadOptions(line);
+  std::optional<OtherRanks> others;
+  if (ranks != nullptr) {
+    FitToRanks(line, *ranks, options);
+    ranks->SetTimeout(options.settings.timeout);
+    options.settings.other_ranks = &others.emplace(*ranks);
+  }
   Console console(options.output.quiet);
   for (const std::string& warning : options.warnings) console.Warn(warning);
   if (options.settings.own_server) CheckTlsDemand(*options.settings.own_server);
@@ -174,6 +188,37 @@ void RunCommandLine(std::span<char*> argv) {
   RunExperiment(line, options, console);
   if (!has_standard_output && options.output.NeedsStandardOutput())
     throw Failure("cannot write to standard output, which is closed; give --out DIR");
+}
+
+int Fail(const std::exception& error, int exit_status) {
+  Console(/*quiet=*/false).Fail(error.what());
+  return exit_status;
+}
+
+}  // namespace
+
+int RunCommandLine(std::span<char*> argv) {
+  const bool has_standard_output = IsOpen(STDOUT_FILENO);
+  std::optional<Ranks> ranks;
+  int exit_status = 0;
+  try {
+    OccupyStandardDescriptors();
+    const CommandLine line = TakeSecrets(argv);
+    if (LaunchedRanks() > 1) ranks.emplace();
+    if (ranks && ranks->rank() > 0) {
+      InstallSignalHandlers();
+      FollowOrders(*ranks, ReadSpreadWork);
+    } else {
+      Lead(ReadCommandLine(line), ranks ? &*ranks : nullptr, has_standard_output);
+    }
+  } catch (const Error& error) {
+    exit_status = Fail(error, error.exit_status());
+  } catch (const std::exception& error) {
+    exit_status = Fail(error, kExitFailed);
+  }
+  std::cout.flush();
+  if (ranks) ranks->Leave(exit_status);
+  return exit_status;
 }
 
 }  // namespace mtbench

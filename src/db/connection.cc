@@ -62,27 +62,35 @@ bool Connect(MYSQL* mysql, const Endpoint& endpoint, uint64_t flags, const char*
                             or_null(endpoint.socket), flags) != nullptr;
 }
 
-// Gives an Endpoint::server_identity.
-std::string Identify(Connection& connection) {
-  constexpr std::string_view kPlace =
-      "HEX(CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id))";
-  // The clock sequence of its UUIDs, which a server draws when it starts. It draws another if its
-  // clock is set back, and only then is the next one needed.
-  constexpr std::string_view kSequence = "HEX(MID(UUID(), 20, 4))";
-  // The time of the server's start, plus a second for every 2^24 calls that anybody has made.
-  constexpr std::string_view kStart = "(UUID_SHORT() >> 24 & 4294967295)";
-  // Halfway to now leaves room for such calls, and lies before any restart.
-  const std::string sql = fmt::format(
-      "SELECT {0}, {1}, {2}, ({2} + UNIX_TIMESTAMP()) DIV 2 LIMIT 1", kPlace, kSequence, kStart);
-  const Strings row = connection.Rows(sql).at(0);
-  return fmt::format("{0}={1} AND ({2}={3} OR {4} BETWEEN {5} AND GREATEST({5}, {6}))", kPlace,
-                     QuoteText(row[0]), kSequence, QuoteText(row[1]), kStart, row[2], row[3]);
+constexpr std::string_view kPlace =
+    "HEX(CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id))";
+constexpr std::string_view kSequence = "HEX(MID(UUID(), 20, 4))";
+
+ServerIdentity Identify(Connection& connection) {
+  const std::string sql = fmt::format("SELECT {}, {}, UNIX_TIMESTAMP() LIMIT 1", kPlace, kSequence);
+  constexpr int kMostTries = 3;  // Until the uptime and the clock are of the same second.
+  for (int tries = 1;; ++tries) {
+    const Strings row = connection.Rows(sql).at(0);
+    const std::vector<Strings> uptime = connection.Rows("SHOW GLOBAL STATUS LIKE 'Uptime'");
+    if (uptime.empty() || tries > kMostTries) return {row[0], row[1]};
+    if (connection.Rows(sql).at(0) == row)
+      return {row[0], row[1], NumberIn(row[2]) - NumberIn(uptime[0].at(1))};
+  }
+}
+
+std::string ConditionOf(const ServerIdentity& identity) {
+  return fmt::format("{}={} AND {}={}", kPlace, QuoteText(identity.place), kSequence,
+                     QuoteText(identity.sequence));
 }
 
 // A mode that does not exist makes any other server reject the statement.
 std::string SessionSetup(const Endpoint& endpoint, std::string_view sql_mode) {
   return fmt::format("{}, sql_mode=IF({}, {}, 'another server')", kSessionSetup,
-                     endpoint.server_identity, sql_mode);
+                     ConditionOf(endpoint.identity.value()), sql_mode);
+}
+
+void TurnOnAutocommit(Connection& connection, const MYSQL& mysql) {
+  if ((mysql.server_status & SERVER_STATUS_AUTOCOMMIT) == 0) connection.Execute("SET autocommit=1");
 }
 
 Failure LackOfTls(const Endpoint& endpoint) {
@@ -93,6 +101,30 @@ Failure LackOfTls(const Endpoint& endpoint) {
 }
 
 }  // namespace
+
+std::optional<Address> Address::Parse(std::string_view text) {
+  text = Trim(text);
+  if (Contains(text, "@")) return std::nullopt;  // A URL, perhaps with a password.
+  if (Contains(text, "/") || text.ends_with(".sock"))
+    return Contains(text, "://") ? std::nullopt
+                                 : std::optional(Address{.socket = std::string(text)});
+  const size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) return std::nullopt;
+  std::string_view host = text.substr(0, colon);
+  const bool is_bracketed = host.starts_with('[') && host.ends_with(']');
+  if (is_bracketed) host = host.substr(1, host.size() - 2);
+  const uint16_t port = ParseNumber<uint16_t>(text.substr(colon + 1)).value_or(0);
+  if (host.empty() || port == 0 || Contains(host, ":") != is_bracketed) return std::nullopt;
+  return Address{std::string(host), port};
+}
+
+Endpoint Endpoint::At(const Address& address) const {
+  Endpoint there = *this;
+  there.host = address.host;
+  there.port = address.port;
+  there.socket = address.socket;
+  return there;
+}
 
 std::string Endpoint::Describe() const {
   if (!is_tcp()) return socket.empty() ? "the default socket" : socket;
@@ -158,13 +190,15 @@ Connection::~Connection() = default;
 void Connection::Open(Endpoint endpoint) {
   endpoint_ = std::move(endpoint);
   LogIn();
-  if (endpoint_.server_identity.empty()) endpoint_.server_identity = Identify(*this);
+  if (endpoint_.is_proxy()) return SetUpSession();
+  if (!endpoint_.identity) endpoint_.identity = Identify(*this);
   const std::string for_anyone = SessionSetup(endpoint_, QuoteText(kSqlMode));
   try {
     session_setup_ = for_anyone + std::string(kPrivilegedSessionSetup);
     SetUpSession();
   } catch (const ServerError& error) {
-    if (error.kind() != ErrorKind::kDenied) throw;
+    constexpr unsigned kUnknownSetting = 1193;
+    if (error.kind() != ErrorKind::kDenied && error.code() != kUnknownSetting) throw;
     session_setup_ = for_anyone;
     SetUpSession();
   }
@@ -195,7 +229,9 @@ void Connection::SwitchAccount(std::string_view user) {
 
 void Connection::ResetSession() {
   if (mysql_reset_connection(&handle_->mysql) != 0) throw LastError("COM_RESET_CONNECTION");
-  SetUpSession();
+  if (!endpoint_.is_proxy()) return SetUpSession();
+  Execute("SET NAMES utf8mb4");
+  TurnOnAutocommit(*this, handle_->mysql);
 }
 
 void Connection::CheckForeignKeys(bool on) {
@@ -218,17 +254,45 @@ void Connection::LogIn(const char* schema) {
 }
 
 void Connection::SetUpSession() {
+  if (endpoint_.is_proxy()) return ProveProxy();
   constexpr unsigned kWrongValue = 1231;
-  const unsigned error = Send(session_setup_).error;
+  unsigned error = Send(session_setup_).error;
   if (error == kWrongValue) {
-    Abort();
-    throw Failure(
-        "{} no longer leads to the server that the run began on: that has restarted, or the "
-        "address now stands for another. Name one server, not a pool of them, and run again",
-        endpoint_.Describe());
+    RecogniseServer();
+    error = Send(session_setup_).error;
   }
   if (error != 0) throw LastError(kSessionSetup);
   id_ = mysql_thread_id(&handle_->mysql);
+}
+
+// After the quick test has failed.
+void Connection::RecogniseServer() {
+  const ServerIdentity now = Identify(*this);
+  ServerIdentity& known = endpoint_.identity.value();
+  if (now.place != known.place || !now.started || now.started != known.started) {
+    Abort();
+    throw WrongServer(
+        "{} no longer leads to the server that the run began on: that has restarted, or the "
+        "address now stands for another. Name one server, give a proxy as --via, and run again",
+        endpoint_.Describe());
+  }
+  session_setup_ = ReplaceAll(session_setup_, ConditionOf(known), ConditionOf(now));
+  known = now;
+}
+
+void Connection::ProveProxy() {
+  std::optional<bool> is_home;
+  ForEachRowUnless({ErrorKind::kMissing}, endpoint_.proof,
+                   [&](Row row) { is_home = row[0] == "1"; });
+  if (!is_home) {
+    Abort();
+    throw WrongServer(
+        "--via {} leads to another server, and nothing proves that it has this run's catalog. "
+        "Point the proxy at the server that you have named, or at its replicas or peers",
+        endpoint_.Describe());
+  }
+  was_elsewhere_ = was_elsewhere_ || !*is_home;
+  TurnOnAutocommit(*this, handle_->mysql);
 }
 
 Reply Connection::Send(std::string_view sql) {

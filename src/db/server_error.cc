@@ -185,7 +185,8 @@ std::string_view Advice(ErrorKind kind) {
       return "Check that the server is running, and its address.";
     case ErrorKind::kOutOfPorts:
       return "This machine ran out of local ports (errno 99): each logout holds one for a minute. "
-             "Log in less often with --rate, connect through a socket, or widen "
+             "Log in less often with --rate, connect through a socket, start more machines with "
+             "mpirun, or widen "
              "net.ipv4.ip_local_port_range and set net.ipv4.tcp_tw_reuse=1. If no login worked, "
              "this machine has no address of that kind, such as IPv6.";
     case ErrorKind::kTlsRefused:
@@ -194,6 +195,8 @@ std::string_view Advice(ErrorKind kind) {
       return "The connection was killed, or the server stopped or gave no answer within --timeout. "
              "The statement's outcome is unknown; the next run checks the catalog before it goes "
              "on.";
+    case ErrorKind::kUnavailable:
+      return "Check that the proxy has a server, or that this node is part of its cluster.";
     default:
       return "";
   }
@@ -264,6 +267,7 @@ ErrorKind Classify(unsigned code, std::string_view message, std::string_view sql
     case 1698:                                             return ErrorKind::kLoginRefused;
     case 1040: case 1203: case 1226:                       return ErrorKind::kTooManyConnections;
     case 2002: case 2003: case 2005:                       return ErrorKind::kUnreachable;
+    case 1047: case 9001: case 9002: case 9501:            return ErrorKind::kUnavailable;
     case 1053: case 1927: case 2006: case 2013: case 2055:
     case kTlsError:                                        return ErrorKind::kConnectionLost;
     default: break;
@@ -294,6 +298,12 @@ ServerError::ServerError(unsigned code, ErrorKind kind, std::string_view message
       code_(code),
       kind_(kind),
       message_(std::make_shared<std::string>(message)) {}
+
+ServerError ServerError::At(std::string_view place) const {
+  ServerError placed = *this;
+  static_cast<Error&>(placed) = Failure("{}: {}", place, what());
+  return placed;
+}
 
 ServerError ServerError::AtLogin(unsigned code, std::string_view message,
                                  std::string_view address) {

@@ -164,7 +164,8 @@ SchemaState FindSchema(Connection& connection, const std::string& name) {
 LockOutcome TakeNamedLock(Connection& connection, std::string_view subject) {
   try {
     // The wait lets the server notice that the last holder was killed.
-    const auto taken = connection.Value(fmt::format("SELECT GET_LOCK('mtbench:{}', 2)", subject));
+    const auto taken =
+        connection.Value(fmt::format("SELECT GET_LOCK('{}', 2)", LockNameOf(subject)));
     return taken == "1" ? LockOutcome::kTaken : LockOutcome::kHeldByAnother;
   } catch (const ServerError& error) {
     constexpr unsigned kNotSupportedYet = 1235;  // From MariaDB with Galera.

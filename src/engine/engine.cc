@@ -37,6 +37,10 @@ struct PoolRun {
     return snapshot;
   }
 
+  bool HasBacklogAt(Duration elapsed) const {
+    return queue && queue->HasBacklogAt(Seconds(elapsed));
+  }
+
   // Once its threads are joined.
   Measurement Total(Clock::time_point start) const {
     Measurement total{SoFar(std::max(start, end) - start)};
@@ -60,7 +64,6 @@ struct PoolRun {
     }
     total.busiest_cpu = Ratio(BusiestCpuTime(total.cpu), total.elapsed);
     total.timeline = timeline;
-    total.timeline.Add(total.elapsed, total.operations);
     total.accompanied.operations = total.accompanied.latency.count();
     total.accompanied.elapsed = std::min(total.elapsed, limits.alone_since.load() - start);
     return total;
@@ -90,7 +93,8 @@ struct PoolRun {
 // The threads of one run, and what they share.
 class Run {
  public:
-  explicit Run(const std::vector<WorkerPool>& pools) : runs_(pools.begin(), pools.end()) {
+  explicit Run(const std::vector<WorkerPool>& pools)
+      : runs_(pools.begin(), pools.end()), partners_(pools.front().partners) {
     for (PoolRun& run : runs_) {
       for (size_t i = 0; i < run.threads.size(); ++i) Equip(run, i);
     }
@@ -105,6 +109,8 @@ class Run {
     std::vector<Measurement> measurements;
     for (const PoolRun& run : runs_)
       measurements.emplace_back(run.Total(start_)).failure = failure_;
+    if (partners_ != nullptr) partners_->Finish(measurements.front());
+    for (Measurement& each : measurements) each.timeline.Add(each.elapsed, each.operations);
     return measurements;
   }
 
@@ -115,7 +121,7 @@ class Run {
     const size_t threads = run.threads.size();
     const size_t workers = run.pool.workers.size();
     thread.latency_by_kind = std::vector<LatencyRecorder>(run.pool.kinds);
-    if (&run == &runs_.front() && runs_.size() > 1)
+    if (&run == &runs_.front() && (runs_.size() > 1 || partners_ != nullptr))
       thread.accompanied = std::make_unique<LatencyRecorder>();
     if (workers == threads) return;
     const auto work = [=, this, &run, &thread](size_t task) {
@@ -154,8 +160,12 @@ class Run {
   }
 
   void Drive(PoolRun& run, WorkerThread& thread, size_t worker) {
+    OrFail([&] { thread.Run(run.pool.workers[worker], run.loops[worker], start_, run.limits); });
+  }
+
+  void OrFail(const std::invocable auto& work) {
     try {
-      thread.Run(run.pool.workers[worker], run.loops[worker], start_, run.limits);
+      work();
     } catch (...) {
       Fail(std::current_exception());
     }
@@ -174,19 +184,22 @@ class Run {
     run.end = std::max(run.end, now);
     PoolRun& lead = runs_.front();
     if (--run.running == 0 && &run == &lead && !failure_) CutOffAt(run.end);
-    if (&run != &lead && running_ == lead.running) lead.limits.alone_since = now;
     if (run.pool.is_awaited && !IsAnyAwaited()) {
       lead.limits.end = std::max(EndOfSchedule(lead), now + (now - start_));
       is_catching_up_ = true;
-      EndIfCaughtUp(now);
     }
+    // Partners hear of new limits only at a tick, and all ranks must have the same.
+    if (&run != &lead && partners_ == nullptr) Reconsider(now, lead.HasBacklogAt(now - start_));
     changed_.notify_one();
   }
 
-  // The steps that an awaited pool held up to its end are those that show its stall.
-  void EndIfCaughtUp(Clock::time_point now) {
+  // The lead's limits, for the other pools that have left.
+  void Reconsider(Clock::time_point now, bool has_backlog) {
     PoolRun& lead = runs_.front();
-    if (!is_catching_up_ || (lead.queue && lead.queue->HasBacklogAt(Seconds(now - start_)))) return;
+    if (runs_.size() > 1 && running_ == lead.running)
+      lead.limits.alone_since = std::min(lead.limits.alone_since.load(), now);
+    // The steps that an awaited pool held up to its end are those that show its stall.
+    if (!is_catching_up_ || has_backlog) return;
     is_catching_up_ = false;
     lead.limits.end = std::clamp(now, EndOfSchedule(lead), lead.limits.end.load());
   }
@@ -211,34 +224,65 @@ class Run {
   }
 
   void StartTogether(size_t threads) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return running_ == threads; });
+    PoolRun& lead = runs_.front();
+    Partners::Bounds bounds{.alone_since = runs_.size() > 1 ? Duration(kEndless) : Duration()};
+    {
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [&] { return running_ == threads; });
+      bounds.end = IsAnyAwaited() ? kEndless : lead.pool.schedule.duration.value_or(kEndless);
+    }
+    if (partners_ != nullptr) {
+      Arrive(lead);
+      awaits_partners_ = true;
+      OrFail([&] { partners_->Agree(bounds); });
+    }
     start_ = Clock::now();
     for (PoolRun& run : runs_) run.limits.end = EndOfSchedule(run);
-    if (IsAnyAwaited()) runs_.front().limits.end = start_ + kEndless;
+    lead.limits.end = start_ + bounds.end;
+    lead.limits.alone_since = start_ + bounds.alone_since;
     go_.count_down();
   }
 
-  void Watch(const Watcher& watcher) {
+  void Tick(Clock::time_point now, const Watcher& watcher) {
     PoolRun& lead = runs_.front();
+    Partners::Standing standing{lead.SoFar(now - start_), lead.HasBacklogAt(now - start_)};
+    if (const auto ended = partners_ != nullptr ? partners_->Pool(standing) : std::nullopt) {
+      LetPartnersGo(*ended);
+      if (AllEndWithin({})) return;
+    }
+    {
+      const std::scoped_lock lock(mutex_);
+      Reconsider(now, standing.has_backlog);
+    }
+    const Snapshot& so_far = standing.so_far;
+    lead.timeline.Add(so_far.elapsed, so_far.operations);
+    watcher(so_far);
+    if (lead.pool.is_over && lead.pool.is_over(so_far))
+      lead.limits.end = std::min(lead.limits.end.load(), Clock::now());
+    if (partners_ != nullptr) ShareLimits(lead.limits);
+  }
+
+  void ShareLimits(Limits& limits) {
+    Partners::Bounds bounds{limits.end.load() - start_, limits.alone_since.load() - start_};
+    partners_->Agree(bounds);
+    // What a rank has done before it heard of an earlier end was still within its schedule.
+    const std::scoped_lock lock(mutex_);
+    limits.end = std::min(limits.end.load(), std::max(start_ + bounds.end, Clock::now()));
+    limits.alone_since = start_ + bounds.alone_since;
+  }
+
+  void LetPartnersGo(Duration ended) {
+    if (std::exchange(awaits_partners_, false)) Leave(runs_.front(), start_ + ended);
+  }
+
+  void Watch(const Watcher& watcher) {
     while (!AllEndWithin(kTick)) {
       // The lead's time stands still while the others finish.
-      const Clock::time_point now = std::min(Clock::now(), lead.limits.cutoff.load());
+      const Clock::time_point now = std::min(Clock::now(), runs_.front().limits.cutoff.load());
       if (now == Clock::time_point::min()) break;
-      {
-        const std::scoped_lock lock(mutex_);
-        EndIfCaughtUp(now);
-      }
-      const Snapshot snapshot = lead.SoFar(now - start_);
-      lead.timeline.Add(snapshot.elapsed, snapshot.operations);
-      try {
-        watcher(snapshot);
-        if (lead.pool.is_over && lead.pool.is_over(snapshot))
-          lead.limits.end = std::min(lead.limits.end.load(), Clock::now());
-      } catch (...) {
-        Fail(std::current_exception());
-      }
+      OrFail([&] { Tick(now, watcher); });
     }
+    LetPartnersGo({});
     while (!AllEndWithin(kGrace)) {
       for (const PoolRun& run : runs_) {
         for (const Worker& worker : run.pool.workers) worker.abort();
@@ -252,6 +296,8 @@ class Run {
   }
 
   std::deque<PoolRun> runs_;
+  Partners* partners_;
+  bool awaits_partners_ = false;  // They count as one more thread of the lead.
   std::latch go_{1};
   Clock::time_point start_;  // Set before go_ opens.
 
@@ -263,6 +309,15 @@ class Run {
 };
 
 }  // namespace
+
+Schedule Schedule::For(RankShare share, size_t workers) const {
+  if (share.ranks == 1 || !steps_per_second) return *this;
+  Schedule own = *this;
+  own.steps_per_second = *steps_per_second * Ratio(share.CountOf(workers), workers);
+  own.seed = Random(seed, share.rank).Next();
+  if (arrivals == Arrivals::kEven) own.next_arrival = Ratio(share.rank, share.ranks);
+  return own;
+}
 
 Measurement TimeOnce(const std::function<void()>& operation, Duration head_start) {
   const Duration cpu_before = ThreadCpuTime();

@@ -54,7 +54,7 @@ class EventLoop final : public SocketWaiter, Uncopyable {
   bool Await(Socket socket, int events, Duration patience) override;
   bool has_round_trips() const override { return poller_->has_round_trips(); }
   int RoundTrip(const Trip& trip, Duration patience) override;
-  void SleepUntil(Clock::time_point moment);
+  void SleepUntil(Clock::time_point moment) override;
 
   // How long work could have gone on, but for the thread being busy at other tasks.
   Duration delay() const { return delay_; }

@@ -29,6 +29,8 @@ Context DescribeServer(const ResolvedCase& test, Server& server) {
                      {"transport", server.endpoint().is_tcp() ? "tcp" : "socket"},
                      {"tls_cipher", cipher.empty() ? "none" : cipher},
                      {"file_system", folder ? FileSystem(*folder).Type() : "unknown"}};
+  if (const std::optional<Address> via = test.asked->via())
+    context["via"] = server.endpoint().At(*via).Describe();
   if (sandbox) {
     context["durability"] = DurabilityNameOf(*sandbox);
     context["server_cpus"] = FormatCpuList(sandbox->cpus);
@@ -60,6 +62,7 @@ Context DescribeServer(const ResolvedCase& test, Server& server) {
 
 constexpr auto kServer = SetupKind("server", "Server", "{server} ({place}), {page_size} KiB pages");
 constexpr auto kDurabilityInForce = SetupKind("durability", "Durability", "{level}{settings}");
+constexpr auto kProxy = SetupKind("proxy", "Proxy", "the load goes through {address}");
 constexpr auto kLoad = SetupKind("load", "Load", "{load}");
 
 std::string Show(const Strings& names, const ServerInfo& server) {
@@ -135,6 +138,8 @@ Findings ServerFindings(const ResolvedCase& test, Server& server) {
           strategy.load() ? strategy.sendable().Describe(test.asked->workers()) : "";
       !load.empty())
     findings.push_back(kLoad("load"_a = load));
+  if (const std::optional<Address> via = test.asked->via())
+    findings.push_back(kProxy("address"_a = server.endpoint().At(*via).Describe()));
   return findings;
 }
 
@@ -235,6 +240,10 @@ class ServerLab : public Lab {
     if (!tried_.contains({tables, test.asked->mode, terms.times})) {
       for (const auto& part : test.asked->Parts())
         part->Rehearse(test.spec, *CatalogOf(test), terms);
+      if (const std::optional<Address> via = test.asked->via())
+        RehearseProxy(
+            *servers_.current(), *CatalogOf(test), *via,
+            test.needs().users_sql || test.spec.has_users_sql() ? Login::kTenant : Login::kAdmin);
       tried_.emplace(tables, test.asked->mode, terms.times);
     }
     if (test.needs().effect == Effect::kLastingChange) changed_.insert(tables);
@@ -286,7 +295,9 @@ class ServerLab : public Lab {
             .seed = settings_.seed,
             .arrival_seed = Random(settings_.seed, order.repetition).Next(),
             .parts = order.test->asked->Parts(/*with_operations=*/false),
-            .most_tables = order.test->most_tables};
+            .most_tables = order.test->most_tables,
+            .share = {0, order.test->asked->ranks},
+            .other_ranks = settings_.other_ranks};
   }
 
   void ClearAway(const TrialOrder& order) {

@@ -89,8 +89,9 @@ void CheckFacts(const TrialOrder& order, bool force) {
         "--tenant-mix names the classes of --tenant files, or of a catalog made from some; give "
         "those");
   // A thread that serves several connections has two descriptors of its own.
-  MakeRoomForSockets(test.asked->connections() +
-                     (test.asked->asked_connections() ? 2 * test.name.threads : 0));
+  const Case& asked = *test.asked;
+  MakeRoomForSockets(RankShare{0, asked.ranks}.CountOf(
+      asked.connections() + (asked.asked_connections() ? 2 * test.name.threads : 0)));
   if (test.spec.accounts && !facts.sandbox &&
       (test.asked->catalog.accounts || TablesToCreate(order) > 0))
     throw Refusal(
@@ -108,7 +109,8 @@ void CheckFacts(const TrialOrder& order, bool force) {
 
 Findings CheckOnServer(const TrialOrder& order, Server& server, Catalog* catalog, bool force) {
   const ResolvedCase& test = *order.test;
-  Intent intent{.connections = test.asked->connections(),
+  Intent intent{.has_proxy = test.asked->via().has_value(),
+                .connections = test.asked->connections(),
                 .may_set_globals = server.globals().allowed()};
   if (catalog != nullptr) AddWorkOnCatalog(order, server, *catalog, intent);
   Findings warnings;

@@ -171,6 +171,7 @@ Mode CreateMode() {
   return {.name = "create",
           .summary = "Create the tables of a catalog, or the ones that it still lacks",
           .flags = {&kReconnectFlag, &kBystanderFlag},
+          .runs_on_ranks = true,
           .make = Make<Create>,
           .paced = "created"};
 }
@@ -179,6 +180,7 @@ Mode DropMode() {
   return {.name = "drop",
           .summary = "Drop a catalog, with its schemas, tablespaces and manifest",
           .flags = {&kDropByFlag, &kReconnectFlag, &kBystanderFlag},
+          .runs_on_ranks = true,
           .make = Make<Drop>,
           .paced = "dropped"};
 }

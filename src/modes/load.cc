@@ -90,29 +90,34 @@ Mode PingMode() {
   return {.name = "ping",
           .summary = "Send DO 1: the floor of client, transport and dispatch",
           .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kStatementArrivalsFlag,
-                    &kConnectionsFlag, &kBatchFlag},
+                    &kConnectionsFlag, &kViaFlag, &kBatchFlag},
           .conditional = {&kPingSeedFlag},
           .company = Company::kNone,
+          .runs_on_ranks = true,
           .make = MakePing,
           .paced = "done"};
 }
 
 Mode AccessMode() {
-  return {.name = "access",
-          .summary = "Select or insert single rows over a set of active tables",
-          .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kStatementArrivalsFlag,
-                    &kConnectionsFlag, &kBatchFlag, &kOpFlag, &kActiveFlag, &kAccessPlacementFlag,
-                    &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag},
-          .company = Company::kReplicaAndOperations,
-          .make = MakeAccess,
-          .paced = "done"};
+  return {
+      .name = "access",
+      .summary = "Select or insert single rows over a set of active tables",
+      .flags = {&kTimeFlag, &kWarmupFlag, &kRateFlag, &kStatementArrivalsFlag, &kConnectionsFlag,
+                &kViaFlag, &kBatchFlag, &kOpFlag, &kActiveFlag, &kAccessPlacementFlag,
+                &kDistributionFlag, &kZipfExponentFlag, &kParetoShareFlag},
+      .company = Company::kReplicaAndOperations,
+      .runs_on_ranks = true,
+      .make = MakeAccess,
+      .paced = "done"};
 }
 
 Mode TrafficMode() {
   return {.name = "traffic",
           .summary = "Run an application's transactions, each in one of many tenants",
-          .flags = WithWorkloadFlags({&kTimeFlag, &kRateFlag, &kLoadArrivalsFlag, &kActiveFlag}),
+          .flags = WithWorkloadFlags(
+              {&kTimeFlag, &kRateFlag, &kLoadArrivalsFlag, &kActiveFlag, &kViaFlag}),
           .company = Company::kReplicaAndOperations,
+          .runs_on_ranks = true,
           .make = MakeTraffic,
           .paced = "done"};
 }

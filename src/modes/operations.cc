@@ -108,7 +108,7 @@ class Neighbour : public Operation {
     own.refills = false;
     own.active.reset();
     own.popularity = {};
-    load_ = Load{{.connections = connections}, own}.ForSearch();
+    load_ = Load{{.connections = connections, .via = load.pacing.via}, own}.ForSearch();
   }
 
   std::string name() const override { return kOperationNames.Name(OperationName::kNeighbour); }
@@ -132,7 +132,7 @@ class Neighbour : public Operation {
 
   Phase Begin(Trial& trial) const override {
     struct Flood {
-      explicit Flood(Topology& topology) : trial(topology) {}
+      explicit Flood(Topology& topology) : trial(topology, RankShare()) {}
 
       Trial trial;
       std::unique_ptr<Sender> sender;
@@ -143,6 +143,7 @@ class Neighbour : public Operation {
     flood->sender = load_.Open(flood->trial);
 
     Phase phase = flood->sender->Over(0);
+    flood->trial.LogIn(phase.lead.login, phase.lead.via);
     phase.lead.clients = {flood, &clients};
     const std::string schema = trial.spec().SchemaName(trial.topology().gate().tenant().value());
     phase.explain = [=, this](Result& row) {

@@ -15,7 +15,7 @@ class CrashLoad {
  public:
   CrashLoad(Trial& trial, std::string scratch_schema)
       : trial_(trial), scratch_schema_(std::move(scratch_schema)), rows_(RowsOf(trial)) {
-    if (rows_.inserts_generated_rows()) indexes_ = std::make_shared<FreshIndexes>(trial.catalog());
+    if (rows_.inserts_generated_rows()) indexes_ = std::make_shared<FreshIndexes>(trial);
     const CatalogSpec& spec = trial.spec();
     rows_.TablesFor(RowUse::kEndless).ForEach([&](uint64_t table) {
       if (targets_.size() < kMostTablesUnderLoad && spec.IsInnoDb(spec.DefinitionOf(table)))

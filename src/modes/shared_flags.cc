@@ -41,7 +41,8 @@ Pacing ReadPacing(const Arguments& arguments, const Flag<Duration>& time,
   return {.time = arguments.Get(time),
           .warmup = arguments.Find(kWarmupFlag).value_or(warmup),
           .arrivals = arguments.Get(arrivals),
-          .connections = arguments.Find(kConnectionsFlag)};
+          .connections = arguments.Find(kConnectionsFlag),
+          .via = arguments.Find(kViaFlag)};
 }
 
 RowAccess ReadRowAccess(const Arguments& arguments) {

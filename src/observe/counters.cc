@@ -18,7 +18,7 @@ constexpr FindingKind kTableCache{
     "[{share} of {unit}s missed it\n]for each {unit}, the server's own tables included: {hits} "
     "hits, {misses} misses, {overflows} overflows, {loads} definition loads"};
 constexpr FindingKind kServerWide{"server_wide", "",
-                                  "counted over the whole server, since sessions come and go"};
+                                  "counted over the whole server, so other clients are included"};
 
 constexpr Metric kSuppressedSyncs{"suppressed_syncs_per_op", kNumber, kLower,
                                   "suppressed syncs/op"};

@@ -61,7 +61,7 @@ std::shared_ptr<Observer> ObserveExaminedRows(Server& server, Clients& clients,
                                               SessionCounters::Sessions sessions) {
   const auto read = [counter = std::make_shared<ExaminedRows>(server.admin(), server.dialect()),
                      &clients, sessions] {
-    if (sessions == SessionCounters::Sessions::kComeAndGo) return counter->OfServer();
+    if (sessions == SessionCounters::Sessions::kOutOfReach) return counter->OfServer();
     std::vector<Connection*> connections;
     for (Client& client : clients) connections.push_back(&client.connection());
     return counter->OfSessions(connections);

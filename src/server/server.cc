@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <climits>
 #include <cmath>
 #include <sstream>
 
@@ -11,12 +10,6 @@ namespace {
 
 std::string FromProc(std::optional<pid_t> pid, std::string_view file, std::string_view start) {
   return pid ? RestOfLine(fmt::format("/proc/{}/{}", *pid, file), start) : "";
-}
-
-std::string HostName() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 bool HasRunFor(pid_t pid, uint64_t seconds) {

@@ -1,5 +1,6 @@
 #include "mtbench/stats/measurement.h"
 
+#include "mtbench/base/lists.h"
 #include "mtbench/base/record_codec.h"
 
 namespace mtbench {
@@ -42,11 +43,18 @@ Snapshot& Snapshot::operator+=(const Snapshot& other) {
   return *this;
 }
 
-void Measurement::Append(const Measurement& other) {
-  *this += other;
-  accompanied += other.accompanied;
-  scheduled += other.scheduled;
-  runs += other.runs;
+Outages& Outages::operator+=(const Outages& other) {
+  reconnects += other.reconnects;
+  longest_gap = std::max(longest_gap, other.longest_gap);
+  was_elsewhere = was_elsewhere || other.was_elsewhere;
+  return *this;
+}
+
+void Measurement::AddCounts(const Measurement& other) {
+  operations += other.operations;
+  latency += other.latency;
+  accompanied.operations += other.accompanied.operations;
+  accompanied.latency += other.accompanied.latency;
   client_wait += other.client_wait;
   latency_by_kind.resize(std::max(latency_by_kind.size(), other.latency_by_kind.size()));
   for (size_t kind = 0; kind < other.latency_by_kind.size(); ++kind)
@@ -55,10 +63,31 @@ void Measurement::Append(const Measurement& other) {
   steps_planned += other.steps_planned;
   steps_unsent += other.steps_unsent;
   cpu += other.cpu;
+  outages += other.outages;
+}
+
+void Measurement::Append(const Measurement& other) {
+  AddCounts(other);
+  elapsed += other.elapsed;
+  accompanied.elapsed += other.accompanied.elapsed;
+  scheduled += other.scheduled;
+  runs += other.runs;
   machine.capacity += other.machine.capacity;
   machine.foreign += other.machine.foreign;
   machine.server += other.machine.server;
   busiest_cpu += (other.busiest_cpu - busiest_cpu) * Ratio(other.elapsed, elapsed);
+}
+
+void Measurement::Join(const Measurement& other) {
+  AddCounts(other);
+  elapsed = std::max(elapsed, other.elapsed);
+  accompanied.elapsed = std::max(accompanied.elapsed, other.accompanied.elapsed);
+  scheduled = std::max(scheduled, other.scheduled);
+  busiest_cpu = std::max(busiest_cpu, other.busiest_cpu);
+}
+
+Duration Measurement::LocalCpu() const {
+  return cpu - SumOf(ranks, [](auto& part) { return part.is_on_this_machine ? 0ns : part.cpu; });
 }
 
 void Fields(Histogram& histogram, const Field& field) {
@@ -92,6 +121,12 @@ void Fields(MachineLoad& load, const Field& field) {
   field("server", load.server);
 }
 
+void Fields(Outages& outages, const Field& field) {
+  field("reconnects", outages.reconnects);
+  field("longest_gap", outages.longest_gap);
+  field("was_elsewhere", outages.was_elsewhere);
+}
+
 void Fields(Measurement& measured, const Field& field) {
   field("scheduled", measured.scheduled);
   field("runs", measured.runs);
@@ -106,6 +141,7 @@ void Fields(Measurement& measured, const Field& field) {
   field("machine", measured.machine);
   field("timeline", measured.timeline);
   field("accompanied", measured.accompanied);
+  field("outages", measured.outages);
   Fields(static_cast<Snapshot&>(measured), field);
 
   std::optional<std::pair<int, std::string>> failure;
@@ -119,9 +155,5 @@ void Fields(Measurement& measured, const Field& field) {
   field("failure", failure);
   if (failure) measured.failure = std::make_exception_ptr(Error(failure->first, failure->second));
 }
-
-std::string Measurement::Encode() const { return EncodeRecord(*this); }
-
-Measurement Measurement::Decode(std::string_view bytes) { return DecodeRecord<Measurement>(bytes); }
 
 }  // namespace mtbench

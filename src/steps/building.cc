@@ -1,6 +1,7 @@
 #include "mtbench/steps/lifecycle.h"
 
 #include "mtbench/steps/migrating.h"
+#include "steps/spread_work.h"
 
 namespace mtbench {
 namespace {
@@ -81,17 +82,7 @@ Phase BeginCreation(Trial& trial, bool reconnect = false) {
   }
   trial.Prepare(RunScripts(trial, "Creating schemas", FirstOfTheirSchemas(spec, missing),
                            RunnerOf(trial, &BuildScripts::before, present.schemas), RunOnce));
-
-  const auto make = [reconnect](ScriptRunner& runner, Client& client, uint64_t table) {
-    if (reconnect) client.connection().Reopen();
-    return StepResult{.succeeded = runner.Run(table)};
-  };
-  Phase phase = RunScripts(trial, spec.counts_tenants() ? "Creating tenants" : "Creating tables",
-                           UnitsWith(spec, missing),
-                           RunnerOf(trial, &BuildScripts::unit, present.schemas), make);
-  phase.lead.unit = "table";
-  phase.lead.operations = missing.size();
-  return phase;
+  return CreationWork{missing, present.schemas, reconnect}.ShareOf(trial);
 }
 
 // What follows once all tables are there. Triggers get a pass of their own over all tables, so that
@@ -137,6 +128,21 @@ bool CreateMissingTables(Trial& trial) {
 }
 
 }  // namespace
+
+Phase CreationWork::ShareOf(Trial& trial) const {
+  const auto make = [reconnect = reconnect](ScriptRunner& runner, Client& client, uint64_t table) {
+    if (reconnect) client.connection().Reopen();
+    return StepResult{.succeeded = runner.Run(table)};
+  };
+  const CatalogSpec& spec = trial.spec();
+  Phase phase = RunScripts(trial, spec.counts_tenants() ? "Creating tenants" : "Creating tables",
+                           UnitsWith(spec, missing),
+                           RunnerOf(trial, &BuildScripts::unit, own_schemas), make, trial.share());
+  phase.lead.unit = "table";
+  phase.lead.operations = missing.size();
+  if (!missing.empty()) phase.lead.spread = SpreadOf(trial, *this);
+  return phase;
+}
 
 void ProvideOriginals(Trial& trial) {
   for (const TenantClass& each : trial.spec().classes()) {

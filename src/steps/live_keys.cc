@@ -4,7 +4,8 @@
 
 namespace mtbench {
 
-LiveKeys::LiveKeys(const CatalogSpec& spec, const std::vector<std::vector<uint64_t>>& tables) {
+LiveKeys::LiveKeys(const CatalogSpec& spec, const std::vector<std::vector<uint64_t>>& tables,
+                   RankShare share) {
   for (const std::vector<uint64_t>& of_class : tables) width_ = std::max(width_, of_class.size());
   if (width_ == 0) return;
   constexpr uint64_t kAllNewKeys = 16'000'000;
@@ -13,8 +14,11 @@ LiveKeys::LiveKeys(const CatalogSpec& spec, const std::vector<std::vector<uint64
   for (uint64_t tenant = 0; tenant < spec.schemas(); ++tenant) {
     const std::vector<uint64_t>& sizes = tables[spec.numbering().ClassOf(tenant)];
     for (size_t table = 0; table < sizes.size(); ++table) {
-      ListOf(tenant, table).size = sizes[table];
-      ListOf(tenant, table).room = sizes[table] + spare_;
+      const auto [part, parts] = sizes[table] < share.ranks ? RankShare() : share;
+      List& list = ListOf(tenant, table);
+      list.first = sizes[table] * part / parts;
+      list.size = sizes[table] * (part + 1) / parts - list.first;
+      list.room = list.size + spare_;
     }
   }
   bytes_ = SumOf(lists_, &List::room) * sizeof(uint64_t);

@@ -4,6 +4,7 @@
 
 #include "mtbench/base/random.h"
 #include "mtbench/catalog/traffic_mix.h"
+#include "mtbench/engine/rank_share.h"
 
 namespace mtbench {
 
@@ -17,8 +18,10 @@ class LiveKeys : Uncopyable {
     uint64_t place = 0;  // Where it was drawn.
   };
 
-  // `tables` are the numbers of keys that each table starts with, for each class.
-  LiveKeys(const CatalogSpec& spec, const std::vector<std::vector<uint64_t>>& tables);
+  // `tables` are the numbers of keys that each table starts with, for each class. With a `share`, a
+  // rank has only its part of each table's, if there are enough for all.
+  LiveKeys(const CatalogSpec& spec, const std::vector<std::vector<uint64_t>>& tables,
+           RankShare share = {});
   ~LiveKeys();
 
   // From a table without rows, the last key that it had, or else the number 0.
@@ -28,12 +31,13 @@ class LiveKeys : Uncopyable {
   void Remove(uint64_t tenant, size_t table, Key key);
 
  private:
-  // A list whose entry i is the number i until something else is put there.
+  // A list whose entry i is the number first + i until something else is put there.
   struct List {
-    uint64_t At(uint64_t place) const { return changes[place] ^ place; }
-    void Put(uint64_t place, uint64_t number) const { changes[place] = number ^ place; }
+    uint64_t At(uint64_t place) const { return changes[place] ^ (first + place); }
+    void Put(uint64_t place, uint64_t number) const { changes[place] = number ^ (first + place); }
 
     std::mutex lock;
+    uint64_t first = 0;
     uint64_t size = 0;
     uint64_t room = 0;
     uint64_t* changes = nullptr;

@@ -1,8 +1,7 @@
 #include "mtbench/steps/load.h"
 
-#include "mtbench/steps/lifecycle.h"
-
 #include "mtbench/base/record_codec.h"
+#include "steps/spread_work.h"
 
 namespace mtbench {
 namespace {
@@ -87,7 +86,7 @@ class PingSender : public Sender {
  public:
   explicit PingSender(size_t batch) : batch_(batch) {}
 
-  Phase Over(uint64_t /*stream*/) override {
+  Phase MakePhase(uint64_t /*stream*/) override {
     std::vector<size_t> starts(batch_);
     for (size_t i = 0; i < batch_; ++i) starts[i] = i * (kPingSql.size() + 1);
     const std::string sql = Join(Strings(batch_, std::string(kPingSql)), ";");
@@ -214,6 +213,12 @@ uint64_t CacheFill(const NamedValues& before, const NamedValues& after) {
 
 void Fields(Ping& /*ping*/, const Field& /*field*/) {}
 
+void Fields(Address& address, const Field& field) {
+  field("host", address.host);
+  field("port", address.port);
+  field("socket", address.socket);
+}
+
 void Fields(Pacing& pacing, const Field& field) {
   field("time", pacing.time);
   field("warmup", pacing.warmup);
@@ -221,6 +226,7 @@ void Fields(Pacing& pacing, const Field& field) {
   field("arrivals", pacing.arrivals);
   field("batch", pacing.batch);
   field("connections", pacing.connections);
+  field("via", pacing.via);
 }
 
 void Fields(Popularity& popularity, const Field& field) {
@@ -234,6 +240,12 @@ void Fields(RowAccess& access, const Field& field) {
   field("placement", access.placement);
   field("active", access.active);
   field("popularity", access.popularity);
+}
+
+void Fields(Tryout& tryout, const Field& field) {
+  field("prepared", tryout.prepared);
+  field("weights", tryout.weights);
+  field("is_left_out", tryout.is_left_out);
 }
 
 void Fields(Workload& workload, const Field& field) {
@@ -253,20 +265,22 @@ void Fields(Workload& workload, const Field& field) {
   field("active", workload.active);
   field("is_for_singled_out", workload.is_for_singled_out);
   field("refills", workload.refills);
+  field("tryout", workload.tryout);
 }
 
 void Fields(Load& load, const Field& field) {
-  size_t kind = load.work.index();
-  field("kind", kind);
-  if (kind != load.work.index())
-    load.work = std::array<decltype(load.work), 3>{Ping(), RowAccess(), Workload()}.at(kind);
-  std::visit([&](auto& work) { field("work", work); }, load.work);
+  field.OneOf("work", load.work);
   field("pacing", load.pacing);
 }
 
-std::string Load::Encode() const { return EncodeRecord(*this); }
-
-Load Load::Decode(std::string_view bytes) { return DecodeRecord<Load>(bytes); }
+Phase Sender::Over(uint64_t stream) {
+  Phase phase = MakePhase(stream);
+  phase.lead.via = via_;
+  if (spread_)
+    phase.lead.spread = {spread_->work, stream, std::bind_front(&Sender::Tally, this),
+                         std::bind_front(&Sender::AddTally, this)};
+  return phase;
+}
 
 std::shared_ptr<const Sendable> Load::AsPart() const {
   return std::visit([&](const auto& kind) { return PartFor(kind, pacing); }, work);
@@ -275,7 +289,7 @@ std::shared_ptr<const Sendable> Load::AsPart() const {
 std::unique_ptr<Sender> Load::Open(Trial& trial) const {
   // Since the catalog was prepared, an earlier trial or a restart may have taken rows.
   if (const auto* workload = std::get_if<Workload>(&work);
-      workload != nullptr &&
+      workload != nullptr && !workload->tryout &&
       ((workload->refills && trial.catalog().record().rows().needs_refill()) ||
        HasLostRowsInMemory(trial))) {
     const Findings so_far = trial.recorder().report.findings;
@@ -283,7 +297,12 @@ std::unique_ptr<Sender> Load::Open(Trial& trial) const {
     trial.recorder().report.findings = so_far;
   }
   trial.AddClientsUpTo(pacing.connections.value_or(0));
-  return AsPart()->Open(trial);
+  std::unique_ptr<Sender> sender = AsPart()->Open(trial);
+  Load for_others = *this;
+  sender->PassOn(for_others);
+  sender->via_ = pacing.via;
+  sender->spread_ = SpreadOf(trial, for_others);
+  return sender;
 }
 
 StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_t> starts,
@@ -292,7 +311,7 @@ StepResult SendBatch(Client& client, std::string_view sql, std::span<const size_
   try {
     client.RunBatch(sql, starts, done);
   } catch (const Error& error) {
-    throw PartialStep(done.statements - done.rejected, error);
+    std::throw_with_nested(PartialStep(done.statements - done.rejected, error));
   }
   if (done.rows != done.statements * rows_each)
     throw MissingRow(

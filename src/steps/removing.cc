@@ -3,6 +3,7 @@
 #include "mtbench/server/tablespace_files.h"
 #include "mtbench/steps/lifecycle.h"
 #include "steps/copy_sources.h"
+#include "steps/spread_work.h"
 
 namespace mtbench {
 namespace {
@@ -143,19 +144,14 @@ class SchemaDropper {
   uint64_t next_table_ = 0;
 };
 
-Phase DropSchemas(Trial& trial, bool reconnect) {
-  if (!trial.server().dialect().has_data_dictionary())
-    trial.Prepare(AsAdmin(
-        EachSchema(trial, "Marking schemas", trial.catalog().inventory().schemas,
-                   fmt::format("CREATE PROCEDURE {{schema}}.{}() DO 0", kLastMark), TryToSend)));
-  const Inventory& present = trial.catalog().inventory();
-  const auto queue = std::make_shared<WorkQueue>(present.schemas);
+Phase DropSchemas(Trial& trial, const IndexSet& schemas, bool reconnect) {
+  const auto queue = std::make_shared<WorkQueue>(schemas);
+  queue->KeepShare(trial.share(), trial.workers());
   const auto make_step = [&trial, queue, reconnect, own = OwnObjects(trial)](
                              Client& client, size_t /*worker*/) -> Step {
     return SchemaDropper(trial.spec(), trial.server().dialect(), own, client, *queue, reconnect);
   };
-  const auto tables = present.tables.empty() ? std::nullopt : std::optional(present.tables.size());
-  return {.title = "Dropping schemas", .lead = {.operations = tables, .make_step = make_step}};
+  return {.title = "Dropping schemas", .lead = {.make_step = make_step}};
 }
 
 void DropUnfinishedImports(Trial& trial) {
@@ -176,12 +172,15 @@ void DropUnfinishedImports(Trial& trial) {
 
 Phase Dropping(Trial& trial, const RemovalOptions& options) {
   DropUnfinishedImports(trial);
-  Phase phase = options.by == DropBy::kSchema
-                    ? DropSchemas(trial, options.reconnect)
-                    : EachTable(trial, "Dropping tables", trial.catalog().inventory().tables,
-                                kDropTableSql, SendUnless(ErrorKind::kMissing), options);
-  if (trial.spec().counts_tenants()) SuspendForeignKeys(trial, phase);
-  return AsAdmin(phase);
+  const Inventory& present = trial.catalog().inventory();
+  if (options.by == DropBy::kTable) return RemovalWork{options, present.tables}.ShareOf(trial);
+  if (!trial.server().dialect().has_data_dictionary())
+    trial.Prepare(AsAdmin(
+        EachSchema(trial, "Marking schemas", present.schemas,
+                   fmt::format("CREATE PROCEDURE {{schema}}.{}() DO 0", kLastMark), TryToSend)));
+  Phase phase = RemovalWork{options, present.schemas}.ShareOf(trial);
+  if (!present.tables.empty()) phase.lead.operations = present.tables.size();
+  return phase;
 }
 
 // A record would outlast its schema if the run were killed, and so pass for proof of whichever
@@ -278,6 +277,16 @@ void RemoveSchemas(Trial& trial) {
 }
 
 }  // namespace
+
+Phase RemovalWork::ShareOf(Trial& trial) const {
+  Phase phase = options.by == DropBy::kSchema
+                    ? DropSchemas(trial, items, options.reconnect)
+                    : EachTable(trial, "Dropping tables", items, kDropTableSql,
+                                SendUnless(ErrorKind::kMissing), options, trial.share());
+  if (trial.spec().counts_tenants()) SuspendForeignKeys(trial, phase);
+  if (!items.empty()) phase.lead.spread = SpreadOf(trial, *this);
+  return AsAdmin(phase);
+}
 
 void RemoveOrphanFolder(Server& server, const std::string& schema) {
   if (!server.dialect().has_data_dictionary() || !server.local().pid) return;

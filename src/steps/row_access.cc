@@ -18,7 +18,7 @@ struct RowStatement {
   RowStatement(Trial& trial, const CatalogRows& rows, Op its_op)
       : op(its_op), sql(op == Op::kSelect ? rows.Select() : rows.Insert()) {
     if (op == Op::kInsert && rows.inserts_generated_rows())
-      indexes = std::make_shared<FreshIndexes>(trial.catalog());
+      indexes = std::make_shared<FreshIndexes>(trial);
     if (const std::optional<uint64_t> tenant = trial.topology().gate().tenant())
       spared = {trial.spec().FirstTableOf(*tenant), trial.spec().TablesIn(*tenant)};
   }
@@ -86,13 +86,14 @@ class RowSender : public Sender {
   RowSender(Trial& trial, const RowAccess& access, size_t batch)
       : trial_(trial), access_(access), batch_(batch) {}
 
-  Phase Over(uint64_t stream) override {
+  Phase MakePhase(uint64_t stream) override {
     return access_.Over(trial_, access_.ActiveOf(trial_.spec()), stream, batch_);
   }
 
   std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override {
-    const auto counters =
-        std::make_shared<CacheCounters>(trial_.server().admin(), trial_.clients());
+    using enum SessionCounters::Sessions;
+    const auto counters = std::make_shared<CacheCounters>(
+        trial_.server().admin(), trial_.clients(), are_sessions_at_hand() ? kAtHand : kOutOfReach);
     phase.observers.push_back(counters);
     return counters;
   }
@@ -222,11 +223,11 @@ Phase RowAccess::Over(Trial& trial, uint64_t count, uint64_t stream, size_t batc
   const CatalogRows rows = RowsOf(trial);
   const RowStatement statement(trial, rows, op);
   const ActiveSet tables(trial.spec(), count, placement, rows.OffsetsFor(use()));
-  const size_t workers = trial.clients().size();
-  const auto make_step = [=, *this, seed = trial.setup().seed](Client& client,
-                                                               size_t worker) -> Step {
+  const size_t workers = trial.workers();
+  const auto make_step = [=, *this, &trial](Client& client, size_t own) -> Step {
+    const size_t worker = trial.share().NumberOf(own);
     const Chooser chooser(popularity, count, worker, workers,
-                          Random(seed, stream * workers + worker));
+                          Random(trial.setup().seed, stream * workers + worker));
     return RandomRows(client, statement, tables, chooser, batch);
   };
   return {.title = "Using " + FormatCountOf(count, "table"),

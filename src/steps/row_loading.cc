@@ -241,12 +241,12 @@ void NoteRowsMayGo(Trial& trial) {
 
 void FreshIndexes::Start() {
   catalog_.record().NoteWrites();
-  Record(next_ + kReservedIndexes);
+  Record(next_ + kReservedIndexes * share_.ranks);
 }
 
 void FreshIndexes::Sample(const Snapshot& /*so_far*/, Figures& /*line*/) {
-  if (next_ + kReservedIndexes / 2 > catalog_.record().rows().next_index)
-    Record(next_ + kReservedIndexes);
+  const uint64_t reserved = kReservedIndexes * share_.ranks;
+  if (next_ + reserved / 2 > catalog_.record().rows().next_index) Record(next_ + reserved);
 }
 
 void FreshIndexes::Record(uint64_t next_index) {

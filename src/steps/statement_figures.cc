@@ -31,7 +31,7 @@ class StatementReport {
   StatementReport(const TrafficPlan& plan, const std::vector<const LoggedSchema*>& schemas,
                   uint32_t fingerprint)
       : plan_(plan), fingerprint_(fingerprint), tally_(plan.statement_tallies[fingerprint].get()) {
-    if (tally_ != nullptr) tally_->latency.AddTo(latency_);
+    if (tally_ != nullptr) tally_->latency.AddTo(latency_ = tally_->latency_elsewhere);
     for (size_t i = 0; i < plan.spec.classes().size(); ++i)
       AddClass(i, i < schemas.size() ? schemas[i] : nullptr);
   }

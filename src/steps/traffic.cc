@@ -1,6 +1,21 @@
+#include "mtbench/base/record_codec.h"
 #include "steps/transaction_runner.h"
 
 namespace mtbench {
+
+// What another rank's runners have counted in a phase.
+struct TrafficCounts {
+  Tallies transactions;
+  std::string statements;
+  uint64_t prepared = 0;
+};
+
+void Fields(TrafficCounts& counts, const Field& field) {
+  field("transactions", counts.transactions);
+  field("statements", counts.statements);
+  field("prepared", counts.prepared);
+}
+
 namespace {
 
 constexpr std::string_view kReprepared = "Com_stmt_reprepare";
@@ -19,10 +34,10 @@ constexpr FindingKind kPrepared{
 std::shared_ptr<Observer> ObservePrepares(const SessionCounters& sessions,
                                           const std::function<uint64_t()>& prepared,
                                           size_t capacity) {
-  const auto before = std::make_shared<std::pair<uint64_t, NamedValues>>();
+  const auto before = std::make_shared<NamedValues>();
   const auto report = [=](Result& result) {
-    const double prepares = result.PerOperation(static_cast<double>(prepared() - before->first));
-    const auto again = sessions.Read(kReprepared).RiseSince(before->second, kReprepared);
+    const double prepares = result.PerOperation(static_cast<double>(prepared()));
+    const auto again = sessions.Read(kReprepared).RiseSince(*before, kReprepared);
     const std::string code = std::to_string(kNeedsReprepare);
     const double failures = result.AllFigures().Find(metric::kErrorsByCode, code).value_or(0);
     result.figures.Set(kPrepares, prepares);
@@ -33,11 +48,7 @@ std::shared_ptr<Observer> ObservePrepares(const SessionCounters& sessions,
                          "again"_a = IfKnown(again, as::Count),
                          "failures"_a = as::Count(failures)));
   };
-  return Observe({.start =
-                      [=] {
-                        *before = {prepared(), sessions.Read(kReprepared)};
-                      },
-                  .report = report});
+  return Observe({.start = [=] { *before = sessions.Read(kReprepared); }, .report = report});
 }
 
 constexpr auto kFewPrepared =
@@ -51,7 +62,7 @@ size_t RoomForPreparedStatements(Trial& trial, size_t wanted) {
   const uint64_t limit =
       trial.server().info().settings.Number("max_prepared_stmt_count").value_or(UINT32_MAX);
   const uint64_t taken = ReadGlobalStatus(trial.server().admin())["Prepared_stmt_count"];
-  const size_t connections = trial.clients().size();
+  const size_t connections = trial.workers();
   const uint64_t room = Less(limit, taken) / 2 / connections;
   const uint64_t enough = taken + 2 * wanted * connections;
   if (room == 0)
@@ -119,7 +130,7 @@ constexpr auto kFruitless =
 
 void SetTally(const TransactionTally& timed, const TransactionTally& untimed, Result& result) {
   result.figures.Set(kRejected, timed.rejected);
-  result.figures.Set(kAbandoned, timed.abandoned);
+  result.figures.Set(kAbandoned, timed.abandoned + timed.cut_off);
   if (timed.resets > 0) result.figures.Set(kSessionResets, timed.resets);
   result.figures.Set(kUntimedRuns, untimed.runs);
   if (timed.runs == 0) return;
@@ -234,7 +245,9 @@ class Traffic : public Sender {
 
     const bool is_point_select = !workload.is_users() && !trial.spec().counts_tenants();
     plan_.reach = is_point_select ? workload.reach : workload.reach.value_or(Reach::kUse);
-    if (workload.prepared) {
+    if (workload.tryout) {
+      plan_.Adopt(*workload.tryout);
+    } else if (workload.prepared) {
       const CatalogSpec& spec = trial.spec();
       const uint64_t distinct =
           plan_.statements() * (spec.counts_tenants() ? spec.schemas() : spec.tables);
@@ -245,13 +258,14 @@ class Traffic : public Sender {
       ThrowIfInterrupted();
       runners_.emplace_back(client, plan_);
     }
+    if (workload.tryout) return;
     if (!plan_.mix.left_out.empty())
       trial.recorder().Warn(kMixLeavesOut("reason"_a = Join(plan_.mix.left_out, "\n  ")));
     if (std::ranges::any_of(plan_.effects, std::mem_fn(&Effects::deletes))) NoteRowsMayGo(trial);
     plan_.log != nullptr ? CheckAgainstLog() : TryEach();
   }
 
-  Phase Over(uint64_t stream) override {
+  Phase MakePhase(uint64_t stream) override {
     const uint64_t tenants = active();
     const auto make_step = [this](Client& /*client*/, size_t worker) -> Step {
       return [&runner = runners_[worker]] { return runner.Step(); };
@@ -270,7 +284,7 @@ class Traffic : public Sender {
   std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override {
     using enum SessionCounters::Sessions;
     const bool loses_counters = plan_.reach == Reach::kConnect || plan_.ResetsAny();
-    const auto sessions = loses_counters ? kComeAndGo : kLast;
+    const auto sessions = loses_counters || !are_sessions_at_hand() ? kOutOfReach : kAtHand;
     Connection& admin = trial_.server().admin();
     const auto counters = std::make_shared<CacheCounters>(admin, trial_.clients(), sessions);
     phase.observers.push_back(counters);
@@ -280,11 +294,12 @@ class Traffic : public Sender {
     if (plan_.prepared == 0) return counters;
     phase.observers.push_back(ObservePrepares(
         SessionCounters(admin, trial_.clients(), sessions),
-        [this] { return SumOf(runners_, &TransactionRunner::prepared); }, plan_.prepared));
+        [this] { return prepared() + elsewhere_.prepared; }, plan_.prepared));
     return counters;
   }
 
   void Check(Result& row) override {
+    Outcome().SetIn(row.figures);
     const Tallies timed = Latest();
     for (size_t kind = 0; kind < plan_.mix.names.size(); ++kind)
       DoubtFailedRuns(plan_.mix.names[kind], OfKind(timed, kind), row.doubts);
@@ -342,6 +357,24 @@ class Traffic : public Sender {
 
  private:
   uint64_t active() const { return workload_.active.value_or(trial_.spec().schemas()); }
+  // In the latest phase, by this rank.
+  uint64_t prepared() const {
+    return SumOf(runners_, &TransactionRunner::prepared) - prepared_before_;
+  }
+
+  void PassOn(Load& load) const override { std::get<Workload>(load.work).tryout = plan_.tryout(); }
+
+  std::string Tally() const override {
+    return EncodeRecord(TrafficCounts{Latest(), plan_.EncodeTallies(), prepared()});
+  }
+
+  void AddTally(std::string_view bytes) override {
+    const auto other = DecodeRecord<TrafficCounts>(bytes);
+    for (size_t i = 0; i < earlier_.size(); ++i)
+      elsewhere_.transactions[i] += other.transactions.at(i);
+    elsewhere_.prepared += other.prepared;
+    plan_.AddTallies(other.statements);
+  }
 
   TransactionTally OfKind(const Tallies& tallies, size_t kind) const {
     TransactionTally sum;
@@ -382,7 +415,7 @@ class Traffic : public Sender {
 
   // Of the latest phase.
   Tallies Latest() const {
-    Tallies sums(earlier_.size());
+    Tallies sums = elsewhere_.transactions;
     for (const TransactionRunner& runner : runners_) {
       for (size_t kind = 0; kind < sums.size(); ++kind) sums[kind] += runner.tallies()[kind];
     }
@@ -395,15 +428,18 @@ class Traffic : public Sender {
       const Tallies latest = Latest();
       for (size_t kind = 0; kind < latest.size(); ++kind) earlier_[kind] += latest[kind];
       plan_.ClearTallies();
+      elsewhere_ = {Tallies(earlier_.size())};
+      prepared_before_ += prepared();
 
       // With the values of an earlier run, it would insert the same rows again.
       const uint64_t values = seeds.Next() + (workload_.writes() ? plan_.indexes->Next() : 0);
       const uint64_t visits = seeds.Next();
       const uint64_t choices = seeds.Next();
-      const size_t workers = runners_.size();
-      for (size_t i = 0; i < workers; ++i)
-        runners_[i].Begin({workload_.popularity, tenants, i, workers, {visits, i}}, {choices, i},
-                          {values, i});
+      for (size_t own = 0; own < runners_.size(); ++own) {
+        const size_t i = trial_.share().NumberOf(own);
+        runners_[own].Begin({workload_.popularity, tenants, i, trial_.workers(), {visits, i}},
+                            {choices, i}, {values, i});
+      }
     };
     const auto report = [this](Result& row) { Outcome().SetIn(row.figures); };
     const std::shared_ptr<Observer> stage = Observe({.start = begin, .report = report});
@@ -501,6 +537,8 @@ class Traffic : public Sender {
   std::optional<Fidelity> fidelity_;
   Tallies earlier_ = Tallies(plan_.spec.classes().size() *
                              plan_.mix.names.size());  // Of the phases before the latest.
+  TrafficCounts elsewhere_{earlier_};                  // Of the other ranks, in the latest.
+  uint64_t prepared_before_ = 0;
 };
 
 }  // namespace

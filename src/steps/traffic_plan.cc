@@ -1,6 +1,36 @@
 #include "steps/traffic_plan.h"
 
+#include "mtbench/base/record_codec.h"
+
 namespace mtbench {
+
+// A StatementTally as plain data.
+struct StatementCounts {
+  size_t fingerprint = 0;
+  Histogram latency;
+  uint64_t rows_returned = 0;
+  uint64_t rows_changed = 0;
+  std::vector<uint64_t> by_class;
+};
+
+struct PlanCounts {
+  std::vector<bool> has_found_row;
+  std::vector<StatementCounts> statements;
+};
+
+void Fields(StatementCounts& counts, const Field& field) {
+  field("fingerprint", counts.fingerprint);
+  field("latency", counts.latency);
+  field("rows_returned", counts.rows_returned);
+  field("rows_changed", counts.rows_changed);
+  field("by_class", counts.by_class);
+}
+
+void Fields(PlanCounts& counts, const Field& field) {
+  field("has_found_row", counts.has_found_row);
+  field("statements", counts.statements);
+}
+
 namespace {
 
 // How many statements all transactions begin with that set the session to the same constants.
@@ -19,6 +49,16 @@ size_t CountCommonSettings(const std::vector<MixTransaction>& transactions) {
   return first.size();
 }
 
+bool MayDelete(const TrafficMix& mix) {
+  for (const MixTransaction& transaction : mix.transactions) {
+    for (const MixStatement& statement : transaction.statements) {
+      if (Includes(statement.key_changes(), KeyChange::Kind::kDeletes, &KeyChange::kind))
+        return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 TrafficPlan::TrafficPlan(Trial& trial, const Workload& workload)
@@ -28,7 +68,9 @@ TrafficPlan::TrafficPlan(Trial& trial, const Workload& workload)
       checks(workload.checks ? workload.checks : std::make_shared<StatementChecks>()),
       gate(trial.topology().gate()),
       is_for_singled_out(workload.is_for_singled_out),
-      indexes(std::make_shared<FreshIndexes>(trial.catalog())) {
+      indexes(std::make_shared<FreshIndexes>(trial)),
+      // No rank hears of the keys that another deletes.
+      keys(spec, mix.followed, MayDelete(mix) ? trial.share() : RankShare()) {
   // A series has no programs, and may have too many tables to look through.
   std::vector<EffectFinder> finders(spec.classes().size());
   for (size_t i = 0; i < finders.size(); ++i) {
@@ -74,6 +116,49 @@ void TrafficPlan::ClearTallies() {
       if (auto& tally = statement_tallies[statement.fingerprint]; !tally)
         tally = std::make_unique<StatementTally>(spec.classes().size());
     }
+  }
+}
+
+Tryout TrafficPlan::tryout() const {
+  return {prepared, Map(mix.transactions, &MixTransaction::weight), is_left_out};
+}
+
+void TrafficPlan::Adopt(const Tryout& tryout) {
+  if (tryout.is_left_out.size() != statements() || tryout.weights.size() != mix.transactions.size())
+    throw Failure("the workload is not what it is on rank 0; has somebody changed the catalog?");
+  prepared = tryout.prepared;
+  is_left_out = tryout.is_left_out;
+  for (size_t i = 0; i < mix.transactions.size(); ++i)
+    mix.transactions[i].weight = tryout.weights[i];
+  Weigh();
+}
+
+std::string TrafficPlan::EncodeTallies() const {
+  PlanCounts counts{{has_found_row.begin(), has_found_row.end()}};
+  for (size_t fingerprint = 0; fingerprint < statement_tallies.size(); ++fingerprint) {
+    const StatementTally* tally = statement_tallies[fingerprint].get();
+    if (tally == nullptr) continue;
+    counts.statements.push_back({fingerprint,
+                                 {},
+                                 tally->rows_returned,
+                                 tally->rows_changed,
+                                 {tally->by_class.begin(), tally->by_class.end()}});
+    tally->latency.AddTo(counts.statements.back().latency);
+  }
+  return EncodeRecord(counts);
+}
+
+void TrafficPlan::AddTallies(std::string_view bytes) {
+  const auto counts = DecodeRecord<PlanCounts>(bytes);
+  for (size_t i = 0; i < statements(); ++i) {
+    if (counts.has_found_row.at(i)) has_found_row[i] = true;
+  }
+  for (const StatementCounts& other : counts.statements) {
+    StatementTally& tally = *statement_tallies.at(other.fingerprint);
+    tally.latency_elsewhere += other.latency;
+    tally.rows_returned += other.rows_returned;
+    tally.rows_changed += other.rows_changed;
+    for (size_t i = 0; i < tally.by_class.size(); ++i) tally.by_class[i] += other.by_class.at(i);
   }
 }
 

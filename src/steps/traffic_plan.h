@@ -59,6 +59,7 @@ struct StatementTally {
   std::atomic<uint64_t> rows_returned{0};
   std::atomic<uint64_t> rows_changed{0};
   std::vector<std::atomic<uint64_t>> by_class;
+  Histogram latency_elsewhere;  // On other ranks.
 };
 
 // For the trial's catalog, which must be built, and for its server. Throws Refusal.
@@ -73,6 +74,12 @@ struct TrafficPlan {
   void Weigh();
   // Before each phase.
   void ClearTallies();
+  // What trying the transactions has changed, and the way for another rank to take that over.
+  Tryout tryout() const;
+  void Adopt(const Tryout& tryout);
+  // The statements' tallies, as bytes for rank 0 to add to its own.
+  std::string EncodeTallies() const;
+  void AddTallies(std::string_view bytes);
   // Once a log's statements have been checked: leaves out those that cannot work.
   void LeaveOutHopeless();
   bool has_generated_rows() const;
@@ -103,7 +110,7 @@ struct TrafficPlan {
   TenantGate& gate;
   bool is_for_singled_out;
   std::shared_ptr<FreshIndexes> indexes;
-  LiveKeys keys{spec, mix.followed};
+  LiveKeys keys;
 
   // Statements are numbered through all transactions.
   std::vector<size_t> first_statement;

@@ -1,5 +1,7 @@
 #include "steps/transaction_runner.h"
 
+#include "mtbench/base/record_codec.h"
+
 namespace mtbench {
 namespace {
 
@@ -26,9 +28,28 @@ TransactionTally& TransactionTally::operator+=(const TransactionTally& other) {
   rejected += other.rejected;
   abandoned += other.abandoned;
   unrepeatable += other.unrepeatable;
+  cut_off += other.cut_off;
   resets += other.resets;
   reset_time += other.reset_time;
   return *this;
+}
+
+void Fields(TransactionTally& tally, const Field& field) {
+  field("runs", tally.runs);
+  field("rows_returned", tally.rows_returned);
+  field("rows_changed", tally.rows_changed);
+  field("lookups", tally.lookups);
+  field("empty_lookups", tally.empty_lookups);
+  field("fruitful_in_log", tally.fruitful_in_log);
+  field("fruitless_here", tally.fruitless_here);
+  field("calls", tally.calls);
+  field("retries", tally.retries);
+  field("rejected", tally.rejected);
+  field("abandoned", tally.abandoned);
+  field("unrepeatable", tally.unrepeatable);
+  field("cut_off", tally.cut_off);
+  field("resets", tally.resets);
+  field("reset_time", tally.reset_time);
 }
 
 TransactionRunner::TransactionRunner(Client& client, TrafficPlan& plan)
@@ -47,6 +68,17 @@ TransactionRunner::TransactionRunner(Client& client, TrafficPlan& plan)
   if (plan.prepared > 0) cache_.emplace(client.connection(), plan.prepared, parameters_.size());
   client.connection().ActAsApplication();
   if (plan.ResetsAny()) ResetSession();
+  StartSession();
+}
+
+// Also after a login that it has not made: through a proxy, at first and after an outage.
+void TransactionRunner::StartSession() {
+  logins_ = client_.connection().logins();
+  if (cache_) cache_->Clear();
+  tenant_.reset();
+  settings_ = 0;
+  next_place_.reset();
+  is_counted_ = true;
   Leave();
 }
 
@@ -59,6 +91,8 @@ void TransactionRunner::Begin(Chooser tenants, Random choices, Random values) {
 }
 
 StepResult TransactionRunner::Step() {
+  if (logins_ != client_.connection().logins()) [[unlikely]]
+    StartSession();
   const uint64_t tenant = next_place_ ? drawn_tenant_ : DrawTenant();
   return tenant == plan_.gate.tenant() ? ServeThroughGate(tenant) : Serve(tenant);
 }
@@ -73,12 +107,18 @@ StepResult TransactionRunner::ServeThroughGate(uint64_t tenant) {
 StepResult TransactionRunner::Serve(uint64_t tenant) {
   const size_t place = next_place_ ? *next_place_ : plan_.Choose(tenant, choices_.Fraction());
   const MixTransaction& transaction = plan_.mix.transactions[place];
-  Enter(tenant);
-  if (!next_place_) DrawFor(transaction, tenant);
   StepResult result{.kind = transaction.kind};
-  if (settings_ != transaction.settings_before) [[unlikely]]
-    result.untimed = TakeOnSettings(transaction.settings_before);
-  const bool succeeded = Perform(place);
+  bool succeeded = false;
+  try {
+    Enter(tenant);
+    if (!next_place_) DrawFor(transaction, tenant);
+    if (settings_ != transaction.settings_before) [[unlikely]]
+      result.untimed = TakeOnSettings(transaction.settings_before);
+    succeeded = Perform(place);
+  } catch (const ServerError&) {
+    ++tallies_[plan_.TallyOf(transaction)].cut_off;
+    throw;
+  }
   result.succeeded = succeeded ? 1U : 0U;
   settings_ = succeeded || settings_ == transaction.settings_after ? transaction.settings_after
                                                                    : kUnknownSettings;
@@ -177,6 +217,7 @@ void TransactionRunner::Enter(uint64_t tenant) {
   const char* schema = use_.c_str() + kUse.size();
   if (plan_.spec.accounts) client_.connection().SwitchAccount(schema);
   client_.connection().Reopen(schema);
+  ++logins_;
 }
 
 void TransactionRunner::Leave() {
@@ -246,7 +287,9 @@ bool TransactionRunner::Perform(size_t place) {
     }
     const ErrorKind kind = LastErrorKind();
     // In a log, what failed in production fails again.
-    if (!MayPassNextTime(kind) && (plan_.log == nullptr || LastError().is_fatal()))
+    if (!MayPassNextTime(kind) &&
+        (plan_.log == nullptr || LastError().is_fatal() ||
+         (client_.connection().endpoint().is_proxy() && LastError().is_outage())))
       throw FailureAt(statements[at].line(), LastError());
     client_.Run("ROLLBACK");
     pending_.clear();
@@ -408,9 +451,8 @@ ServerError TransactionRunner::LastError() const {
                                   plan_.log == nullptr ? last_sql_ : "a statement of the log");
 }
 
-Failure TransactionRunner::FailureAt(size_t line, const ServerError& error) const {
-  if (line == 0) return Failure("{}", error.what());
-  return Failure("line {} of {}: {}", line, plan_.mix.origin, error.what());
+ServerError TransactionRunner::FailureAt(size_t line, const ServerError& error) const {
+  return line == 0 ? error : error.At(fmt::format("line {} of {}", line, plan_.mix.origin));
 }
 
 }  // namespace mtbench

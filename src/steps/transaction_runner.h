@@ -7,7 +7,7 @@ namespace mtbench {
 // What the runs of a transaction came to. Rows are those of the runs that succeeded.
 struct TransactionTally {
   TransactionTally& operator+=(const TransactionTally& other);
-  uint64_t failed() const { return rejected + abandoned; }
+  uint64_t failed() const { return rejected + abandoned + cut_off; }
 
   uint64_t runs = 0;
   uint64_t rows_returned = 0;
@@ -21,9 +21,12 @@ struct TransactionTally {
   uint64_t rejected = 0;      // By a key, a constraint or a trigger.
   uint64_t abandoned = 0;     // After a conflict that a retry did not mend, or could not.
   uint64_t unrepeatable = 0;  // Those of `abandoned` of which a part may have been committed.
+  uint64_t cut_off = 0;       // By an outage of the proxy.
   uint64_t resets = 0;        // Of the session.
   Duration reset_time{};
 };
+
+void Fields(TransactionTally& tally, const Field& field);
 
 using Tallies = std::vector<TransactionTally>;
 inline TransactionTally Sum(const Tallies& tallies) { return SumOf(tallies, std::identity()); }
@@ -57,6 +60,7 @@ class alignas(64) TransactionRunner {
   uint64_t DrawTenant();
   StepResult Serve(uint64_t tenant);
   StepResult ServeThroughGate(uint64_t tenant);
+  void StartSession();
   void Enter(uint64_t tenant);
   void Leave();
   // Gives how long it took.
@@ -81,7 +85,7 @@ class alignas(64) TransactionRunner {
     return last_was_prepared_ ? cache_->LastErrorKind() : client_.connection().LastErrorKind();
   }
 
-  Failure FailureAt(size_t line, const ServerError& error) const;
+  ServerError FailureAt(size_t line, const ServerError& error) const;
 
   Client& client_;
   TrafficPlan& plan_;
@@ -91,6 +95,7 @@ class alignas(64) TransactionRunner {
   Random values_{0, 0};
   Tallies tallies_;
 
+  uint64_t logins_ = 0;               // Of the connection, as far as this has made them.
   std::optional<uint64_t> tenant_;    // Whose schema is the session's.
   std::string use_;                   // "USE " and that schema.
   size_t settings_ = 0;               // The session's, as a place in the mix's list.

@@ -52,18 +52,24 @@ TableAction SendUnless(ErrorKind expected) {
 }
 
 Phase EachTable(Trial& trial, std::string title, IndexSet tables, const AnySql& sql,
-                TableAction action, const WalkOptions& options) {
-  return Walk(trial, std::move(title), QueueOfTables(trial, std::move(tables)), Items::kTables, sql,
-              std::move(action), options.reconnect);
+                TableAction action, const WalkOptions& options, RankShare share) {
+  const uint64_t all = tables.size();
+  Phase phase = Walk(trial, std::move(title), QueueOfTables(trial, std::move(tables), share),
+                     Items::kTables, sql, std::move(action), options.reconnect);
+  phase.lead.operations = all;
+  return phase;
 }
 
-std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables) {
+std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables, RankShare share) {
   const CatalogSpec& spec = trial.spec();
   const auto end_of_schema = [&spec](uint64_t table) {
     return spec.FirstTableOf(spec.SchemaOf(table) + 1);
   };
-  return std::make_shared<WorkQueue>(std::move(tables), end_of_schema,
-                                     spec.counts_tenants() ? 1 : trial.clients().size());
+  const size_t workers = share.ranks > 1 ? trial.workers() : trial.clients().size();
+  const auto queue = std::make_shared<WorkQueue>(std::move(tables), end_of_schema,
+                                                 spec.counts_tenants() ? 1 : workers);
+  queue->KeepShare(share, workers);
+  return queue;
 }
 
 Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const AnySql& sql,

@@ -1,5 +1,7 @@
 #include "trial/supervisor.h"
 
+#include "trial/proxy.h"
+
 namespace mtbench {
 namespace {
 
@@ -23,12 +25,13 @@ class Supervisor : private SlicedPhase {
       : phase_(phase),
         server_(server),
         worker_cpus_(workers.cpus),
+        other_ranks_(workers.other_ranks),
         listener_(listener),
         on_interval_(std::move(on_interval)) {
     ThrowIfInterrupted();
     if (const auto& folder = server.local().data_folder; folder && phase.fills_disk)
       disk_.emplace(*folder);
-    pools_.push_back(MakePool(phase_.lead, workers));
+    pools_.emplace_back(MakePool(phase_.lead, workers)).partners = workers.partners;
     for (const SideActivity& side : phase_.beside)
       pools_.emplace_back(MakePool(side.activity, workers)).is_awaited = side.is_awaited;
     done_.resize(pools_.size());
@@ -69,9 +72,14 @@ class Supervisor : private SlicedPhase {
   void End() override {
     const Duration server_cpu = ServerCpu() - server_cpu_before_;
     Finish();
-    if (has_failed()) return;
-    MachineLoad& load = done_.front().machine;
+    Measurement& lead = done_.front();
+    for (const Reconnector& each : reconnectors_) lead.outages += each.outages();
+    if (has_failed() || lead.outages.was_elsewhere) return;
+    MachineLoad& load = lead.machine;
     load = meter_.value().LoadSoFar();
+    // Other ranks on this machine are no foreign work.
+    if (!lead.ranks.empty())
+      load.foreign -= std::min(load.foreign, lead.LocalCpu() - lead.ranks.front().cpu);
     if (server_cpu > Duration()) load.server = server_cpu;
     std::for_each(phase_.observers.rbegin(), phase_.observers.rend(), std::mem_fn(&Observer::Stop));
   }
@@ -117,18 +125,25 @@ class Supervisor : private SlicedPhase {
       pool.most_threads = workers.threads;
     }
     for (Client& client : activity.clients ? *activity.clients : workers.clients) {
-      pool.workers.push_back({activity.make_step(client, pool.workers.size()),
-                              [&client] { client.connection().Abort(); }});
-      at_work_.push_back(&client.connection());
+      Connection& connection = client.connection();
+      Worker worker{activity.make_step(client, pool.workers.size()),
+                    [&connection] { connection.Abort(); }};
+      const Endpoint& login = connection.endpoint();
+      if (login.is_proxy()) {
+        worker = reconnectors_.emplace_back(client, std::move(worker.step)).AsWorker();
+      } else if (pool.workers.empty() && login.user != server_.endpoint().user) {
+        logins_.push_back(login);
+      }
+      pool.workers.push_back(std::move(worker));
+      at_work_.push_back(&connection);
     }
-    if (const Endpoint& login = at_work_.back()->endpoint(); login.user != server_.endpoint().user)
-      logins_.push_back(login);
     return pool;
   }
 
   void Tick(const Snapshot& now) {
     last_tick_ = now.elapsed;
     ThrowIfInterrupted();
+    if (other_ranks_ != nullptr) other_ranks_->Check();
     if (disk_) disk_->StopBeforeFull();
     if (std::exchange(operations_, now.operations) != now.operations) {
       last_advance_ = now.elapsed;
@@ -209,10 +224,12 @@ class Supervisor : private SlicedPhase {
   const Phase& phase_;
   const Server& server_;
   const CpuList& worker_cpus_;
+  OtherRanks* other_ranks_;
   std::optional<FileSystem> disk_;
   Listener& listener_;
   IntervalSink on_interval_;
   std::vector<const Connection*> at_work_;
+  std::deque<Reconnector> reconnectors_;
   std::vector<WorkerPool> pools_;
   std::vector<Measurement> done_;  // By each pool.
   // Without further privileges, an account sees and ends only its own sessions. So there is a side

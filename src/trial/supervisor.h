@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mtbench/trial/phase.h"
+#include "mtbench/trial/spreading.h"
 
 namespace mtbench {
 
@@ -17,10 +17,13 @@ struct TrialWorkers {
   Clients& clients;
   size_t threads;
   const CpuList& cpus;
+  Partners* partners = nullptr;       // If other ranks take part in the lead's work.
+  OtherRanks* other_ranks = nullptr;  // Also if they do not: the phase ends if one is dead.
 };
 
-// Starts the phase's observers in order, and stops them in reverse unless it fails. With a
-// `scheduler`, it works only when it has its turn. Gives the lead's measurement first.
+// Starts the phase's observers in order, and stops them in reverse unless it fails, or has been on
+// another server. With a `scheduler`, it works only when it has its turn. Gives the lead's
+// measurement first.
 std::vector<Measurement> RunPhase(const Phase& phase, const TrialWorkers& workers,
                                   const Server& server, Listener& listener,
                                   IntervalSink on_interval, Scheduler* scheduler);

@@ -1,5 +1,7 @@
 #include "mtbench/catalog/preflight.h"
 #include "mtbench/engine/work_queue.h"
+#include "mtbench/trial/spreading.h"
+#include "trial/proxy.h"
 #include "trial/replica.h"
 
 namespace mtbench {
@@ -73,6 +75,11 @@ Topology::~Topology() = default;
 
 Endpoint Topology::EndpointOf(Login login) const {
   return catalog_ != nullptr ? catalog_->EndpointOf(login) : primary_.endpoint();
+}
+
+Endpoint Topology::EndpointVia(const Address& proxy, Login login) {
+  if (!proxy_) proxy_ = std::make_unique<Proxy>(primary_, catalog_, proxy);
+  return proxy_->For(EndpointOf(login));
 }
 
 bool Topology::Complete() {
@@ -177,6 +184,7 @@ Result& Topology::Record(const std::string& phase, std::string unit, Measurement
                                                    .threads = recorder_.name.threads,
                                                    .measurement = std::move(measurement)});
   ReportMachineLoad(result, primary_.local());
+  if (LaunchedRanks()) result.figures.Set(metric::kClientRanks, setup_.share.ranks);
   if (result.machine_busy())
     result.doubts.push_back(kBusyMachine("case"_a = recorder_.name.Text()));
   return result;

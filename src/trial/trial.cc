@@ -1,30 +1,17 @@
 #include "mtbench/trial/trial.h"
 
+#include "mtbench/trial/spreading.h"
+#include "trial/client_findings.h"
 #include "trial/supervisor.h"
 
 namespace mtbench {
 namespace {
-
-constexpr Metric kClientWait{"client_wait_us", kMicros, kLower, "mean wait for the client"};
-constexpr Metric kClientWaitShare{"client_wait_share", kShare, kLower,
-                                  "client's share of the latency"};
-
-constexpr FindingKind kWaitedForClient{
-    "client_wait", "Client wait",
-    "{time} of the mean latency ({share}), while the thread served other connections"};
 
 constexpr auto kCutShort =
     CaveatKind("cut_short", "Cut short", "--time ended it after {done} of {all} {unit}s",
                "without that flag, it runs to the end");
 
 constexpr Metric kGoesOn{"meanwhile_{}", kFlag, kNeither, "{} goes on"};
-constexpr auto kBusyClient = WarningKind(
-    "client_limited", "the client may have limited {row}: its workers took {share} of a CPU",
-    "add --threads, or give --pin more CPUs");
-constexpr auto kSlowClient = WarningKind(
-    "client_wait",
-    "in {row}, replies waited for a busy client thread: {share} of the latency is not the server's",
-    "add --threads and CPUs for them, or use fewer --connections");
 
 // Whether it may be over before a profiler has many samples.
 bool IsBrief(const Activity& lead) {
@@ -43,24 +30,6 @@ void NoteFailure(const Phase& phase, Result& result) {
     result.error = error.what();
     throw;
   }
-}
-
-void JudgeClient(size_t connections, Result& result) {
-  const Measurement& measured = result.measurement;
-  const Fact row = "row"_a = result.name.Text();
-  if (constexpr double kSaturated = 0.85; measured.busiest_cpu > kSaturated) {
-    result.figures.Set(metric::kClientLimited, 1);
-    result.doubts.push_back(kBusyClient(row, "share"_a = as::Share(measured.busiest_cpu)));
-  }
-  if (connections == result.threads) return;
-
-  const double each = Ratio(Micros(measured.client_wait), measured.latency.count());
-  const double share = Ratio(measured.client_wait, measured.latency.total());
-  result.figures.Set(kClientWait, each);
-  result.figures.Set(kClientWaitShare, share);
-  result.Add(kWaitedForClient("time"_a = as::Micros(each), "share"_a = as::Share(share)));
-  if (constexpr double kTelling = 0.1; share > kTelling)
-    result.doubts.push_back(kSlowClient(row, "share"_a = as::Share(share)));
 }
 
 // Stops a new process as soon as profilers can see what it runs. Gives how long it ran.
@@ -122,7 +91,9 @@ class OperationAtWork : public Observer {
       row.error = "it did not get to its first step within --time";
       return;
     }
-    for (const auto& observer : own_.observers) observer->Report(row);
+    if (!lead.measurement.outages.was_elsewhere) {
+      for (const auto& observer : own_.observers) observer->Report(row);
+    }
     if (own_.explain) own_.explain(row);
   }
 
@@ -136,18 +107,27 @@ class OperationAtWork : public Observer {
 
 }  // namespace
 
-void Trial::OpenClients() {
-  clients_.clear();
-  while (clients_.size() < recorder().name.threads) {
-    ThrowIfInterrupted();
-    clients_.emplace_back(server().endpoint(), setup().batching);
-  }
-  user_ = server().endpoint().user;
+Trial::~Trial() {
+  if (OtherRanks* others = setup().other_ranks) others->Dismiss(*this);
 }
 
-void Trial::LogIn(Login login) {
-  const Endpoint endpoint = topology_.EndpointOf(login);
-  if (std::exchange(user_, endpoint.user) == endpoint.user) return;
+void Trial::OpenClients() {
+  clients_.clear();
+  workers_ = recorder().name.threads;
+  login_ = server().endpoint();
+  while (clients_.size() < own_threads()) {
+    ThrowIfInterrupted();
+    clients_.emplace_back(login_, setup().batching);
+  }
+}
+
+void Trial::LogIn(Login login, const std::optional<Address>& via) {
+  LogIn(via ? topology_.EndpointVia(*via, login) : topology_.EndpointOf(login));
+}
+
+void Trial::LogIn(const Endpoint& endpoint) {
+  const Endpoint before = std::exchange(login_, endpoint);
+  if (before.user == endpoint.user && before.proof == endpoint.proof) return;
   for (Client& client : clients_) {
     ThrowIfInterrupted();
     client.connection().Open(endpoint);
@@ -155,16 +135,17 @@ void Trial::LogIn(Login login) {
 }
 
 void Trial::AddClientsUpTo(size_t count) {
-  if (count <= clients_.size()) return;
+  workers_ = std::max(workers_, count);
+  const size_t own = share_.CountOf(count);
+  if (own <= clients_.size()) return;
   LogIn(Login::kOfCatalog);
-  const Endpoint endpoint = topology_.EndpointOf(Login::kOfCatalog);
-  const uint64_t limit = server().info().settings["max_connections"];
-  AwaitFreeConnections(server().admin(), limit, count - clients_.size());
+  if (const auto limit = server().info().settings.Number("max_connections"))
+    AwaitFreeConnections(server().admin(), *limit, own - clients_.size());
   std::optional<SmallConnections> small;
-  if (constexpr size_t kMany = 1000; count > kMany) small.emplace();
-  while (clients_.size() < count) {
+  if (constexpr size_t kMany = 1000; own > kMany) small.emplace();
+  while (clients_.size() < own) {
     ThrowIfInterrupted();
-    clients_.emplace_back(endpoint, setup().batching);
+    clients_.emplace_back(login_, setup().batching);
   }
 }
 
@@ -227,6 +208,8 @@ Result& Trial::MeasureAsItIs(Phase phase, bool can_be_sliced) {
   result.is_probe = phase.is_probe;
   result.figures.SetAll(phase.figures);
   result.errors = TakeErrors();
+  DescribeRanks(result);
+  if (phase.lead.via) DescribeOutages(result);
   if (measured.failure) {
     NoteFailure(phase, result);
     OpenClients();
@@ -236,9 +219,10 @@ Result& Trial::MeasureAsItIs(Phase phase, bool can_be_sliced) {
     result.error = is_idle ? "there was nothing left to do" : "no operation succeeded";
     return result;
   }
+  if (measured.outages.was_elsewhere) observers.clear();
   for (const auto& observer : observers) observer->Report(result);
   for (size_t i = 0; i < phase.beside.size(); ++i) phase.beside[i].report(all[i + 1], result);
-  JudgeClient(phase.lead.clients ? result.threads : clients_.size(), result);
+  JudgeClient(phase.lead.clients ? result.threads : workers_, result);
   if (scheduler != nullptr && measured.operations < phase.lead.operations.value_or(0)) {
     result.Add(kCutShort("done"_a = measured.operations, "all"_a = *phase.lead.operations,
                          "unit"_a = result.unit));
@@ -278,8 +262,24 @@ Result& Trial::Time(const Job& job) {
   return result;
 }
 
-std::vector<Measurement> Trial::Run(const Phase& phase, bool has_series, Scheduler* scheduler) {
-  if (!phase.lead.clients) LogIn(phase.lead.login);
+Measurement Trial::RunShare(Phase phase, Partners& partners) {
+  phase.lead.schedule = phase.lead.schedule.For(share_, workers_);
+  const TrialWorkers workers{clients_, own_threads(), setup().worker_cpus, &partners};
+  const auto ignore = [](const Snapshot& /*from*/, const Snapshot& /*to*/, bool /*failed*/) {};
+  return RunPhase(phase, workers, server(), recorder().listener, ignore, nullptr).front();
+}
+
+std::vector<Measurement> Trial::Run(Phase phase, bool has_series, Scheduler* scheduler) {
+  Activity& lead = phase.lead;
+  if (!lead.clients) LogIn(lead.login, lead.via);
+  TrialWorkers workers{clients_, own_threads(), setup().worker_cpus};
+  workers.other_ranks = setup().other_ranks;
+  std::unique_ptr<Partners> partners;
+  if (lead.spread && share_.ranks > 1) {
+    partners = workers.other_ranks->Order(*this, lead, errors_of_others_);
+    workers.partners = partners.get();
+    lead.schedule = lead.schedule.For(share_, workers_);
+  }
   const Recorder& out = recorder();
   const std::string row = out.name.Row(phase.name, phase.labels).Text();
   const auto on_interval = [&](const Snapshot& from, const Snapshot& to, bool failed) {
@@ -288,8 +288,7 @@ std::vector<Measurement> Trial::Run(const Phase& phase, bool has_series, Schedul
     if (has_series && out.keeps_series)
       out.listener.AddInterval(row, out.report.repetition, from, to, line);
   };
-  return RunPhase(phase, {clients_, out.name.threads, setup().worker_cpus}, server(), out.listener,
-                  on_interval, scheduler);
+  return RunPhase(phase, workers, server(), out.listener, on_interval, scheduler);
 }
 
 void Trial::AddProfilers(const ProfileTarget& target, const RowName& row, bool is_brief,
@@ -301,7 +300,7 @@ void Trial::AddProfilers(const ProfileTarget& target, const RowName& row, bool i
 }
 
 ErrorTally Trial::TakeErrors() {
-  ErrorTally errors;
+  ErrorTally errors = std::exchange(errors_of_others_, {});
   for (Client& client : clients_) errors += client.TakeErrors();
   for (const auto& [code, count] : errors.by_code) {
     if (Classify(code, "") == ErrorKind::kMissing) topology_.met_missing_table = true;
@@ -318,6 +317,7 @@ void Needs::Add(const Needs& more) {
   second_server = second_server || more.second_server;
   server_tools = server_tools || more.server_tools;
   binary_log = binary_log || more.binary_log;
+  one_rank = one_rank || more.one_rank;
   spare_connections += more.spare_connections;
   least_tables = std::max(least_tables, more.least_tables);
   least_tenants = std::max(least_tenants, more.least_tenants);

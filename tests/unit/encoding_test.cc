@@ -3,10 +3,16 @@
 #include <gtest/gtest.h>
 
 #include "mtbench/base/random.h"
+#include "mtbench/base/record_codec.h"
 #include "mtbench/steps/load.h"
 
 namespace mtbench {
 namespace {
+
+template <typename Value>
+Value Sent(const Value& value) {
+  return DecodeRecord<Value>(EncodeRecord(value));
+}
 
 constexpr std::string_view kWorkloadText =
     "-- name: look, weight: 3\nSELECT '\xC3\xA9', {int:1:9};\n";
@@ -16,7 +22,7 @@ TEST(Encoding, ALoadOfEachKindComesBackWhole) {
   const Popularity popularity{Distribution::kZipf, 1.25, 0.9};
   const auto script = std::make_shared<WorkloadScript>(std::string(kWorkloadText), "w.sql");
 
-  const Load ping = Load::Decode(Load{pacing, Ping()}.Encode());
+  const Load ping = Sent(Load{pacing, Ping()});
   EXPECT_TRUE(std::holds_alternative<Ping>(ping.work));
   EXPECT_EQ(std::tie(ping.pacing.time, ping.pacing.warmup, ping.pacing.rate, ping.pacing.arrivals,
                      ping.pacing.batch, ping.pacing.connections),
@@ -24,14 +30,12 @@ TEST(Encoding, ALoadOfEachKindComesBackWhole) {
                      pacing.connections));
 
   const auto rows = std::get<RowAccess>(
-      Load::Decode(Load{{}, RowAccess{Op::kInsert, Placement::kPacked, 70, popularity}}.Encode())
-          .work);
+      Sent(Load{{}, RowAccess{Op::kInsert, Placement::kPacked, 70, popularity}}).work);
   EXPECT_EQ(std::tuple(rows.op, rows.placement, rows.active),
             std::tuple(Op::kInsert, Placement::kPacked, 70U));
   EXPECT_EQ(rows.popularity.zipf_exponent, 1.25);
 
-  const Load sent = Load::Decode(
-      Load{{}, Workload{script, nullptr, Reach::kConnect, 16, popularity, 5}}.Encode());
+  const Load sent = Sent(Load{{}, Workload{script, nullptr, Reach::kConnect, 16, popularity, 5}});
   const auto& workload = std::get<Workload>(sent.work);
   EXPECT_EQ(sent.pacing.rate, std::nullopt);
   EXPECT_EQ(std::tuple(workload.reach, workload.prepared, workload.active),
@@ -68,11 +72,11 @@ TEST(Encoding, MeasurementsComeBackWholeAndStillAddUp) {
     Random random(seed, 0);
     Measurement here = RandomMeasurement(random);
     const Measurement other = RandomMeasurement(random);
-    Measurement there = Measurement::Decode(here.Encode());
+    Measurement there = Sent(here);
     EXPECT_EQ(there.Trend(), here.Trend());
 
     here.Append(other);
-    there.Append(Measurement::Decode(other.Encode()));
+    there.Append(Sent(other));
     for (const double share : {0.0, 0.5, 0.99, 1.0}) {
       EXPECT_EQ(there.latency.Percentile(share), here.latency.Percentile(share));
       EXPECT_EQ(there.service_time.Percentile(share), here.service_time.Percentile(share));
@@ -91,15 +95,15 @@ TEST(Encoding, AFailureKeepsItsStatusAndOtherBytesAreRefused) {
   Measurement failed;
   failed.failure = std::make_exception_ptr(Refusal("no room"));
   try {
-    std::rethrow_exception(Measurement::Decode(failed.Encode()).failure);
+    std::rethrow_exception(Sent(failed).failure);
   } catch (const Error& error) {
     EXPECT_EQ(error.exit_status(), kExitRefused);
     EXPECT_STREQ(error.what(), "no room");
   }
-  const std::string bytes = Load().Encode();
+  const std::string bytes = EncodeRecord(Load());
   for (size_t size = 0; size < bytes.size(); ++size)
-    EXPECT_THROW(Load::Decode(bytes.substr(0, size)), Failure);
-  EXPECT_THROW(Measurement::Decode(bytes), Failure);
+    EXPECT_THROW(DecodeRecord<Load>(bytes.substr(0, size)), Failure);
+  EXPECT_THROW(DecodeRecord<Measurement>(bytes), Failure);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ inline Options OptionsOf(const std::string& flags) {
   std::vector<char*> argv;
   argv.reserve(words.size());
   for (std::string& word : words) argv.push_back(word.data());
-  return ReadOptions(ReadCommandLine(argv));
+  return ReadOptions(ReadCommandLine(TakeSecrets(argv)));
 }
 
 struct RecordingListener : Listener {

@@ -46,6 +46,9 @@ class IndexSet {
     uint64_t end;
   };
 
+  friend void Fields(IndexSet& set, const class Field& field);
+  friend void Fields(Run& run, const class Field& field);
+
   void AppendRun(uint64_t begin, uint64_t end);
 
   std::vector<Run> runs_;

@@ -18,6 +18,7 @@ std::string FormatCpuList(const CpuList& cpus);  // "any" for an empty one.
 // The CPUs that a process may run on, or the calling thread.
 CpuList AllowedCpus(pid_t pid = 0);
 
+std::string HostName();
 std::string CpuModel();
 uint64_t PhysicalMemoryBytes();
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <variant>
 
 #include "mtbench/base/error.h"
 #include "mtbench/base/units.h"
@@ -8,7 +9,8 @@
 namespace mtbench {
 
 // A type becomes a record, which nlohmann::json reads and writes, through a function that gives
-// its fields their keys. The keys then stay as they are, whatever the members come to be called:
+// its fields their keys. The keys then stay as they are, whatever the members come to be called.
+// The library finds no type in an unnamed namespace.
 //
 //   void Fields(Point& point, const Field& field) { field("x", point.x); }
 class Field {
@@ -29,6 +31,17 @@ class Field {
   void operator()(const char* key, std::optional<Value>& value) const {
     if (read_ != nullptr && read_->contains(key)) value.emplace();
     if (value) (*this)(key, *value);
+  }
+
+  // A variant, as the number of its alternative and the value of that.
+  template <typename... Kinds>
+  void OneOf(const std::string& key, std::variant<Kinds...>& value) const {
+    size_t kind = value.index();
+    (*this)((key + "_kind").c_str(), kind);
+    size_t place = 0;
+    if (kind != value.index())
+      ((place++ == kind ? void(value.template emplace<Kinds>()) : void()), ...);
+    std::visit([&](auto& held) { (*this)(key.c_str(), held); }, value);
   }
 
   // For a key that earlier versions of a stored record lack. The value then stays as it is.

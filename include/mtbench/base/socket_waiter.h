@@ -30,6 +30,9 @@ class SocketWaiter {
   // for no reason. False if patience ran out.
   virtual bool Await(Socket socket, int events, Duration patience) = 0;
 
+  // It may return sooner once the run is ending.
+  virtual void SleepUntil(Clock::time_point moment) = 0;
+
   // Where the kernel can do a send and the recv of its reply for many sockets in one call. Gives
   // the bytes received, or an errno with a minus.
   virtual bool has_round_trips() const = 0;

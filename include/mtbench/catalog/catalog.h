@@ -11,6 +11,10 @@ class Catalog : Uncopyable {
  public:
   // Throws Refusal if another mtbench has it, or if its name is taken by somebody else's schema.
   Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix);
+  // The view of another rank, while rank 0 has the catalog. That has provided the tenant login, and
+  // keeps the record.
+  Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix,
+          Endpoint tenant);
   // Removes originals that no catalog came of.
   ~Catalog();
 
@@ -61,6 +65,7 @@ class Catalog : Uncopyable {
   const std::string& prefix() const { return prefix_; }
 
  private:
+  void Read();
   Inventory ListOwnContainers();
   void UpgradeManifest() {
     if (manifest_.is_outdated()) manifest_.Upgrade(presumed_own_);
@@ -71,10 +76,11 @@ class Catalog : Uncopyable {
   Connection& connection_;
   const ServerInfo& server_;
   std::string prefix_;
-  Manifest manifest_;
-  CatalogRecord record_;
-  TenantLogin login_;
-  Originals originals_;
+  Manifest manifest_{connection_, prefix_};
+  CatalogRecord record_{connection_, manifest_, server_.settings.IsOn("read_only")};
+  TenantLogin login_{connection_, server_, manifest_, prefix_};
+  std::optional<Endpoint> lent_login_;
+  Originals originals_{connection_, server_.dialect, manifest_, prefix_};
   LockOutcome lock_ = LockOutcome::kNotOffered;
   std::optional<CatalogSpec> stored_;
   std::optional<Inventory> inventory_;

@@ -56,7 +56,7 @@ class Manifest {
 
   // More tables may lie beside the manifest, and Remove cleans them up too: a probe of the
   // catalog's shape, one that stands for another tenant, those of CatalogRecord and of
-  // MigrationJournal, and Originals.
+  // MigrationJournal, Originals, and the token by which a proxy is proved.
   static constexpr std::string_view kProbeTable = "mtbench_probe";
   static constexpr std::string_view kLoneTable = "mtbench_lone";
   static constexpr std::string_view kCompletionTable = "mtbench_census";
@@ -64,6 +64,7 @@ class Manifest {
   static constexpr std::string_view kCopiesTable = "mtbench_copies";
   static constexpr std::string_view kProgressTable = "mtbench_progress";
   static constexpr std::string_view kOnlineTable = "mtbench_online";
+  static constexpr std::string_view kTokenTable = "mtbench_token";
   std::string Qualified(std::string_view table) const;
   Strings ListOriginals() const;
 
@@ -116,6 +117,9 @@ class CatalogRecord {
   CatalogRecord(Connection& connection, const Manifest& manifest, bool is_read_only)
       : connection_(connection), manifest_(manifest), is_read_only_(is_read_only) {}
 
+  // From now on, what is noted of rows and copies stays in this object.
+  void Detach() { is_detached_ = true; }
+
   // For the catalog that the manifest has, or for none.
   void Read(const std::optional<CatalogSpec>& stored);
 
@@ -161,6 +165,7 @@ class CatalogRecord {
   Connection& connection_;
   const Manifest& manifest_;
   bool is_read_only_;
+  bool is_detached_ = false;
   std::optional<Mark> mark_;
   RowRecord rows_;
   std::atomic<uint64_t> fresh_index_{0};

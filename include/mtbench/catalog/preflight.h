@@ -50,6 +50,7 @@ struct Intent {
   bool unlocked = false;        // The server gives no lock to keep another mtbench off the catalog.
   Strings privileges;           // On the catalog's schemas, beyond creating and dropping.
   std::optional<std::string> obstacle_to_users_sql;  // If it would run any.
+  bool has_proxy = false;                            // If so, the load keeps the server's defaults.
   size_t connections = 0;
   bool may_set_globals = false;
   std::optional<DiskSpace> usable_disk;   // If the data folder is visible.

@@ -4,8 +4,8 @@
 
 namespace mtbench {
 
-// Does what a command line asks for. Throws an Error, with its exit status, if that fails.
-// Overwrites the secrets in `argv`.
-void RunCommandLine(std::span<char*> argv);
+// Does what a command line asks for, or as one of several ranks its part of that. Prints any error,
+// and gives the exit status. Overwrites the secrets in `argv`.
+int RunCommandLine(std::span<char*> argv);
 
 }  // namespace mtbench

@@ -19,6 +19,25 @@ enum class TlsOption { kCaPath, kCipher, kCrl, kCrlPath, kVersion };
 inline constexpr Choices<TlsOption, 5> kTlsOptions{
     {"ssl-capath", "ssl-cipher", "ssl-crl", "ssl-crlpath", "tls-version"}};
 
+// Where a proxy listens, with the fields of an Endpoint.
+struct Address {
+  // From HOST:PORT, [IPV6]:PORT, or the path of a socket. Nothing for any other text.
+  static std::optional<Address> Parse(std::string_view text);
+
+  std::string host{};
+  unsigned port = 0;
+  std::string socket{};
+};
+
+// Tells one start of one server from any other.
+struct ServerIdentity {
+  std::string place;  // Its host name, port, data folder and server_id.
+  // The clock sequence of its UUIDs, which any statement can test. A server draws that when it
+  // starts, and MySQL again if its clock is set back. Only then is `started` asked for.
+  std::string sequence;
+  std::optional<uint64_t> started{};  // By its own clock, if it tells its uptime.
+};
+
 // Where a server is, and how to log in to it.
 struct Endpoint {
   std::string host{};  // If empty, the connection goes through `socket`.
@@ -36,10 +55,14 @@ struct Endpoint {
 
   std::chrono::seconds timeout{120};  // For each read and write.
 
-  // An address can come to lead elsewhere, and a session id means nothing there. If this SQL
-  // condition is set, a connection fails unless it holds; and it holds on one start of one server.
-  std::string server_identity{};
+  // An address can come to lead elsewhere, and a session id means nothing there. If this is set, a
+  // connection fails on any other server.
+  std::optional<ServerIdentity> identity{};
+  // In its place for a proxy, which may lead to any server that has the catalog. This query gives
+  // no row on one that lacks it, and otherwise whether it is the server that the run began on.
+  std::string proof{};
 
+  bool is_proxy() const { return !proof.empty(); }
   bool is_tcp() const { return !host.empty(); }
   // As in the mysql client, a Unix socket is private enough unless TLS is demanded.
   SslMode ssl_mode_in_force() const {
@@ -47,6 +70,8 @@ struct Endpoint {
   }
   // The same, for statements that go through so much data before they answer.
   Endpoint WithTimeFor(uint64_t bytes) const;
+  // The same login at another address.
+  Endpoint At(const Address& address) const;
   // For messages: never holds the password.
   std::string Describe() const;
 };
@@ -79,7 +104,14 @@ struct Reply {
   unsigned error = 0;
 };
 
-// One session, set up so that the server's defaults do not change what statements mean.
+// Thrown when a session turns out to be on a server that it must not use.
+class WrongServer : public Failure {
+ public:
+  using Failure::Failure;
+};
+
+// One session, set up so that the server's defaults do not change what statements mean. Through a
+// proxy it keeps those, since an unusual SET would stop the proxy from sharing its server sessions.
 // One thread at a time may use it, but any thread may call Abort. Open the first in main().
 class Connection : Uncopyable {
  public:
@@ -139,20 +171,26 @@ class Connection : Uncopyable {
 
   // Leads to the server that this connection reached, or nowhere.
   const Endpoint& endpoint() const { return endpoint_; }
-  uint64_t id() const { return id_; }  // Any thread may ask.
-  std::string cipher() const;          // Empty without TLS.
+  uint64_t id() const { return id_; }  // Any thread may ask. Zero through a proxy.
+  uint64_t logins() const { return logins_; }
+  // Whether a proxy has ever led it to another server than the run began on.
+  bool was_elsewhere() const { return was_elsewhere_; }
+  std::string cipher() const;  // Empty without TLS.
 
  private:
   friend class StatementCache;
 
   void LogIn(const char* schema = nullptr);
   void SetUpSession();
+  void RecogniseServer();
+  void ProveProxy();
 
   Endpoint endpoint_;
   Batching batching_;
   std::string session_setup_;  // One statement, since --reconnect times it.
   std::unique_ptr<NativeHandle> handle_;
   uint64_t logins_ = 0;
+  bool was_elsewhere_ = false;
   std::atomic<int> socket_{-1};
   std::atomic<uint64_t> id_{0};
 };

@@ -35,6 +35,7 @@ enum class ErrorKind {
   kOutOfPorts,
   kTlsRefused,
   kConnectionLost,  // The statement may or may not have taken effect.
+  kUnavailable,     // A proxy has no server at the moment, or a node is not part of its cluster.
   kOther,
 };
 
@@ -61,8 +62,16 @@ class ServerError : public Error {
   const std::string& message() const { return *message_; }  // The server's own words.
   // Whether another statement would fare no better.
   bool is_fatal() const {
-    return kind_ == ErrorKind::kConnectionLost || kind_ == ErrorKind::kDiskFull;
+    return kind_ == ErrorKind::kConnectionLost || kind_ == ErrorKind::kDiskFull ||
+           kind_ == ErrorKind::kUnavailable;
   }
+  // Whether it is what a client sees of a failover. The old primary may turn read-only.
+  bool is_outage() const {
+    return kind_ == ErrorKind::kConnectionLost || kind_ == ErrorKind::kUnavailable ||
+           kind_ == ErrorKind::kUnreachable || kind_ == ErrorKind::kReadOnly;
+  }
+  // The same, with such as "line 3 of shop.sql" before its text.
+  ServerError At(std::string_view place) const;
 
  private:
   // Shows `message` and `action` as they are.

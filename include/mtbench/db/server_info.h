@@ -82,6 +82,9 @@ enum class LockOutcome {
   kNotOffered,  // Some clusters deny GET_LOCK.
 };
 
+inline std::string LockNameOf(std::string_view subject) {
+  return fmt::format("mtbench:{}", subject);
+}
 // Keeps other runs of mtbench on this server away from `subject`, until the session ends.
 LockOutcome TakeNamedLock(Connection& connection, std::string_view subject);
 

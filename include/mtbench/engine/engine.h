@@ -2,6 +2,7 @@
 
 #include "mtbench/base/machine.h"
 #include "mtbench/base/text.h"
+#include "mtbench/engine/rank_share.h"
 #include "mtbench/stats/measurement.h"
 
 namespace mtbench {
@@ -48,6 +49,9 @@ enum class Arrivals { kPoisson, kEven };
 inline constexpr Choices<Arrivals, 2> kArrivals{{"poisson", "even"}};
 
 struct Schedule {
+  // For one rank, out of so many workers in all. The ranks' arrivals add up to this one's.
+  Schedule For(RankShare share, size_t workers) const;
+
   // Without a duration the run lasts until every worker has finished.
   std::optional<Duration> duration{};
   // An open loop: steps are planned at this total rate, and latency counts from the planned start.
@@ -64,6 +68,31 @@ struct Schedule {
 // Asked every kTick, with what has been done so far. True brings the end of the schedule forward.
 using EarlyEnd = std::function<bool(const Snapshot&)>;
 
+// The workers that do the lead's work on other ranks. Each rank has its own clock, so all times
+// count from the start. Every call comes from the thread that called RunPools.
+class Partners {
+ public:
+  struct Standing {
+    Snapshot so_far;
+    bool has_backlog = false;  // In an open loop.
+  };
+  // What rank 0 decides for all.
+  struct Bounds {
+    Duration end{};          // Of the schedule.
+    Duration alone_since{};  // When the last other pool left.
+  };
+
+  virtual ~Partners() = default;
+
+  // At each tick. Rank 0 adds what the others have done. Gives when the last of those ended that
+  // this rank has to wait for, once they have. Throwing ends the run.
+  virtual std::optional<Duration> Pool(Standing& standing) = 0;
+  // After that, and just before the clock starts. The others get the bounds of rank 0.
+  virtual void Agree(Bounds& bounds) = 0;
+  // Once this rank's workers have ended. Rank 0 adds the others' measurements, or their failure.
+  virtual void Finish(Measurement& lead) = 0;
+};
+
 // The workers of one activity. Their threads are pinned to `cpus` in turn.
 struct WorkerPool {
   Workers workers;
@@ -75,7 +104,9 @@ struct WorkerPool {
   // If so, the lead's schedule is drawn out until this pool has finished, and then until the lead
   // has worked off its backlog, for as long again at most.
   bool is_awaited = false;
-  EarlyEnd is_over{};  // For the lead only.
+  // For the lead only.
+  EarlyEnd is_over{};
+  Partners* partners = nullptr;
 };
 
 // One operation, on the calling thread. It may have gone on for a time before.

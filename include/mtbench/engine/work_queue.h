@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "mtbench/base/index_set.h"
+#include "mtbench/engine/rank_share.h"
 
 namespace mtbench {
 
@@ -17,6 +18,10 @@ class WorkQueue {
 
   explicit WorkQueue(IndexSet items) : items_(std::move(items)) {}
   WorkQueue(IndexSet items, EndOfGroup end_of_group, size_t workers);
+
+  // Leaves this rank only its part of what so many workers would take. The ranks need no word with
+  // each other for that. To be called before any item is taken.
+  void KeepShare(RankShare share, size_t workers);
 
   uint64_t size() const { return items_.size(); }
 

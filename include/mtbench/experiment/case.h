@@ -90,6 +90,7 @@ struct RunSettings {
   uint64_t seed = 0;
   ProfileRequest profile;
   std::optional<Pairing> pairing{};
+  OtherRanks* other_ranks = nullptr;  // If the run has several.
 };
 
 // One combination of the flags' values, as it was asked for.
@@ -101,7 +102,11 @@ struct Case {
   CaseName LikelyName() const;
   uint64_t LeastTables() const;  // For a new catalog, if --tables is not given.
   size_t workers() const { return asked_connections().value_or(threads); }
-  size_t connections() const { return workers() + needs.spare_connections; }
+  // Each other rank has one to look after its workers.
+  size_t connections() const { return workers() + needs.spare_connections + ranks - 1; }
+  std::optional<Address> via() const {
+    return strategy->load() ? strategy->load()->pacing.via : std::nullopt;
+  }
   std::optional<size_t> asked_connections() const {
     return strategy->load() ? strategy->load()->pacing.connections : std::nullopt;
   }
@@ -122,7 +127,8 @@ struct Case {
 
   SandboxSettings sandbox;  // Unused if the run has a server of the user's own.
   CatalogRequest catalog;
-  size_t threads = 1;
+  size_t threads = 1;  // Of all ranks.
+  size_t ranks = 1;
   Labels varied;            // The values that set it apart. The modes of one list have the same.
   size_t side = 0;          // Of a pair: 0 or 1.
   bool is_profiled = true;  // If the run is.

@@ -39,6 +39,7 @@ struct Mode {
   // Those of every mode's flags that have an effect here only together with another.
   FlagList conditional{};
   Company company = Company::kReplica;
+  bool runs_on_ranks = false;  // Whether all that it measures has a Spread.
   Presets in_checkup{};
   std::unique_ptr<Strategy> (*make)(const Arguments& arguments);  // Throws UsageError.
 

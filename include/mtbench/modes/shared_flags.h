@@ -22,6 +22,11 @@ inline constexpr size_t kMostWorkers = 20'000;
 inline const Flag kConnectionsFlag("connections", takes::List(takes::Count(1, kMostWorkers)),
                                    "Connections in all, shared out among the threads; without it, "
                                    "those of a log, or else one each");
+inline const Flag kViaFlag(
+    "via",
+    ValueType<Address>{"ADDRESS", "HOST:PORT, [IPV6]:PORT, or the path of a socket",
+                       Address::Parse},
+    "Send the load through this proxy, at HOST:PORT or a socket; all else goes to the server");
 inline const Flag kBatchFlag("batch", takes::Count(1, 4096), 1, "Statements per round trip");
 // From all those but --rate and --batch, with a mode's own defaults.
 Pacing ReadPacing(const Arguments& arguments, const Flag<Duration>& time = kTimeFlag,

@@ -25,7 +25,8 @@ class Observer {
   // Once per interval of the series, to whose line it may add.
   virtual void Sample(const Snapshot& /*so_far*/, Figures& /*line*/) {}
 
-  // If the phase fails, neither Stop nor Report is called: the server may be gone.
+  // If the phase fails, neither Stop nor Report is called: the server may be gone. The same holds
+  // if a proxy has led any of the load to another server.
   virtual void Report(Result& /*result*/) {}
 };
 
@@ -40,17 +41,17 @@ struct Hooks {
 };
 std::shared_ptr<Observer> Observe(Hooks hooks);
 
-// The status counters of the workers' sessions, summed. A session takes its counters along when it
-// ends, so for workers that reconnect, those of the whole server stand in. Borrows the connections,
-// and must not be used while the workers are.
+// The status counters of the workers' sessions, summed. Those of the whole server stand in for
+// sessions that are out of reach: that end during the phase, or belong to a proxy or another rank.
+// Borrows the connections, and must not be used while the workers are.
 class SessionCounters {
  public:
-  enum class Sessions { kLast, kComeAndGo };
+  enum class Sessions { kAtHand, kOutOfReach };
 
   SessionCounters(Connection& admin, Clients& clients, Sessions sessions)
       : admin_(admin), clients_(clients), sessions_(sessions) {}
 
-  bool is_server_wide() const { return sessions_ == Sessions::kComeAndGo; }
+  bool is_server_wide() const { return sessions_ == Sessions::kOutOfReach; }
   // `pattern` is one for LIKE.
   NamedValues Read(std::string_view pattern) const;
 
@@ -87,7 +88,7 @@ inline constexpr Metric kPageReads{"page_reads_per_op", kNumber, kLower, "pages 
 class CacheCounters : public Observer {
  public:
   CacheCounters(Connection& admin, Clients& clients,
-                SessionCounters::Sessions sessions = SessionCounters::Sessions::kLast)
+                SessionCounters::Sessions sessions = SessionCounters::Sessions::kAtHand)
       : admin_(admin), sessions_(admin, clients, sessions) {}
 
   void Start() override { before_ = Read(); }

@@ -82,6 +82,7 @@ inline constexpr Metric kRetries{"retries", kCount, kLower, "retries"};
 inline constexpr Metric kEmptyShare{"empty_share", kShare, kLower, "lookups that found no row"};
 inline constexpr Metric kFailedShare{"failed_share", kShare, kLower, "transactions that failed"};
 
+inline constexpr Metric kClientRanks{"client_ranks", kCount, kNeither, "ranks"};
 inline constexpr Metric kClientCpu{"client_cpu_share", kShare, kLower, "client CPU"};
 inline constexpr Metric kClientLimited{"client_limited", kFlag, kLower, "limited by the client"};
 inline constexpr Metric kForeignCpu{"foreign_cpu_share", kShare, kLower,

@@ -9,6 +9,8 @@
 
 namespace mtbench {
 
+class Field;
+
 // Latencies fall into buckets that split every power of two into 64, from 1 ns to the largest
 // Duration. A percentile is its bucket's midpoint, so it is off by at most 1/128 (0.79%).
 struct Buckets {
@@ -40,13 +42,15 @@ class Histogram {
  private:
   friend class LatencyRecorder;
   friend class SharedLatencyRecorder;
-  friend void Fields(Histogram& histogram, const class Field& field);
+  friend void Fields(Histogram& histogram, const Field& field);
 
   std::vector<uint64_t> buckets_;  // Up to that of the maximum.
   uint64_t count_ = 0;
   Duration total_{};
   Duration max_{};
 };
+
+void Fields(Histogram& histogram, const Field& field);
 
 // A number that one thread adds to and any thread reads, at the cost of a plain variable.
 class SingleWriterCounter {

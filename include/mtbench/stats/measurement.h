@@ -22,7 +22,7 @@ class Timeline {
   std::vector<double> RatesByShare(size_t parts) const;
 
  private:
-  friend void Fields(Timeline& timeline, const class Field& field);
+  friend void Fields(Timeline& timeline, const Field& field);
 
   double SecondsUntil(double operations) const;
 
@@ -50,6 +50,25 @@ struct MachineLoad {
   Duration server{};
 };
 
+// What became of workers whose connections go through a proxy.
+struct Outages {
+  Outages& operator+=(const Outages& other);
+
+  uint64_t reconnects = 0;
+  Duration longest_gap{};      // From a worker's first failed step to its last new login.
+  bool was_elsewhere = false;  // Whether any session was on another server with the same catalog.
+};
+
+// One rank's part in a measurement.
+struct RankPart {
+  std::string host;
+  bool is_on_this_machine = true;
+  uint64_t operations = 0;
+  Histogram latency;
+  Duration cpu{};
+  double busiest_cpu = 0;
+};
+
 struct Measurement : Snapshot {
   Duration scheduled{};  // For how long steps were to begin.
   int64_t runs = 0;      // Of the engine: more than one if it went in slices.
@@ -65,7 +84,9 @@ struct Measurement : Snapshot {
   Timeline timeline;
   // Of the lead: the steps that were due while another pool was at work, however late they ended.
   Snapshot accompanied;
-  std::exception_ptr failure;  // The first thing that ended the run early, if any did.
+  Outages outages;
+  std::vector<RankPart> ranks;  // In their order, if there were several. They are not encoded.
+  std::exception_ptr failure;   // The first thing that ended the run early, if any did.
 
   // The rate in each fifth of the operations. Empty if they were too few.
   std::vector<double> Trend() const {
@@ -77,9 +98,17 @@ struct Measurement : Snapshot {
   // Adds a run that came before or after this one. The timeline is left alone.
   void Append(const Measurement& other);
 
-  // For another machine. A failure keeps its message and its exit status.
-  std::string Encode() const;
-  static Measurement Decode(std::string_view bytes);  // Throws Failure.
+  // Adds what another rank measured at the same time. The timeline and the machine are left alone.
+  void Join(const Measurement& other);
+  // The part of `cpu` that was taken on this machine.
+  Duration LocalCpu() const;
+
+ private:
+  void AddCounts(const Measurement& other);
 };
+
+// For another rank. A failure keeps its message and its exit status.
+void Fields(Snapshot& snapshot, const Field& field);
+void Fields(Measurement& measured, const Field& field);
 
 }  // namespace mtbench

@@ -62,12 +62,12 @@ void LoadRows(Trial& trial, uint64_t least = 0);
 void NoteRowsMayGo(Trial& trial);
 
 // Hands out the indexes of generated rows to the workers of a phase, each only once in a catalog's
-// life. It must observe that phase.
+// life. It must observe that phase. All ranks start from the same index, and take turns from there.
 class FreshIndexes : public Observer {
  public:
-  explicit FreshIndexes(Catalog& catalog) : catalog_(catalog) {}
+  explicit FreshIndexes(Trial& trial) : catalog_(trial.catalog()), share_(trial.setup().share) {}
 
-  uint64_t Next() { return next_.fetch_add(1, std::memory_order_relaxed); }
+  uint64_t Next() { return next_.fetch_add(share_.ranks, std::memory_order_relaxed) + share_.rank; }
 
   void Start() override;
   void Sample(const Snapshot& so_far, Figures& line) override;
@@ -77,6 +77,7 @@ class FreshIndexes : public Observer {
   void Record(uint64_t next_index);
 
   Catalog& catalog_;
+  RankShare share_;
   std::atomic<uint64_t>& next_ = catalog_.record().fresh_index();
 };
 

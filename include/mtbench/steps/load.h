@@ -2,11 +2,11 @@
 
 #include "mtbench/engine/chooser.h"
 #include "mtbench/log/query_log.h"
-#include "mtbench/trial/trial.h"
+#include "mtbench/trial/spreading.h"
 
 namespace mtbench {
 
-// For how long, how fast and on how many connections a load is sent.
+// For how long, how fast and on which connections a load is sent.
 struct Pacing {
   Schedule For(Duration duration, uint64_t seed) const;
   Duration length() const { return warmup + time; }
@@ -24,6 +24,7 @@ struct Pacing {
   Arrivals arrivals = Arrivals::kPoisson;
   size_t batch = 1;
   std::optional<size_t> connections{};
+  std::optional<Address> via{};  // A proxy.
 };
 
 // How far an open loop was behind at its end, as a share of its schedule: by the steps that were
@@ -99,13 +100,15 @@ struct Breakdown {
   Findings tables{};
 };
 
+struct Load;
+
 // A load on all connections of a trial. It borrows the trial, and must outlive its phases.
 class Sender {
  public:
   virtual ~Sender() = default;
 
   // A phase without a schedule. With one seed, phases with the same `stream` make the same choices.
-  virtual Phase Over(uint64_t stream) = 0;
+  Phase Over(uint64_t stream);
 
   // Operations a second, if the load has a rate by itself, as a log does.
   virtual std::optional<double> OwnRate() const { return std::nullopt; }
@@ -119,6 +122,23 @@ class Sender {
   virtual Breakdown BreakDown(const Measurement& /*whole*/) const { return {}; }
   // Of that phase. If it is measured, its row has this too.
   virtual TrafficOutcome Outcome() const { return {}; }
+
+ protected:
+  // Whether the workers' own sessions can be asked for their counters.
+  bool are_sessions_at_hand() const { return !via_ && !spread_; }
+
+ private:
+  friend struct Load;
+
+  virtual Phase MakePhase(uint64_t stream) = 0;
+  // Adds what it has found out in opening, which the other ranks then take over.
+  virtual void PassOn(Load& /*load*/) const {}
+  // As those of a Spread.
+  virtual std::string Tally() const { return ""; }
+  virtual void AddTally(std::string_view /*tally*/) {}
+
+  std::optional<Address> via_;
+  std::optional<Spread> spread_;
 };
 
 // One kind of load, as a part of a case.
@@ -128,11 +148,6 @@ class Sendable : public CasePart {
   virtual std::unique_ptr<Sender> Open(Trial& trial) const = 0;
   // What it sends, in words, if the mode's name does not say.
   virtual std::string Describe(size_t /*connections*/) const { return ""; }
-};
-
-class MissingRow : public PartialStep {
- public:
-  using PartialStep::PartialStep;
 };
 
 // One round trip with the statements of `sql`, which begin at the offsets `starts`. Each must give
@@ -208,6 +223,13 @@ inline constexpr Choices<Reach, 2> kReaches{{"use", "connect"}};
 
 struct StatementChecks;
 
+// What came of trying a workload on the server.
+struct Tryout {
+  size_t prepared = 0;            // How many statements a connection has room for.
+  std::vector<double> weights;    // Of the transactions. One that was rejected has none.
+  std::vector<bool> is_left_out;  // For each statement.
+};
+
 // What an application sends, and how.
 struct Workload {
   bool is_users() const { return script || log; }
@@ -228,6 +250,7 @@ struct Workload {
   bool is_for_singled_out = false;            // Whether it serves only the tenant behind the gate.
   std::shared_ptr<StatementChecks> checks{};  // See Load::ForSearch. They stay on this machine.
   bool refills = true;  // Whether generated rows that an earlier trial has deleted are put back.
+  std::optional<Tryout> tryout{};  // If another rank has tried it already.
 };
 
 std::shared_ptr<const Sendable> PartFor(const Workload& workload, const Pacing& pacing);
@@ -237,9 +260,6 @@ struct Ping {};
 
 // What the workers send, and how. It is plain data, so that it can go to another machine.
 struct Load {
-  std::string Encode() const;
-  static Load Decode(std::string_view bytes);  // Throws Failure.
-
   // The same workload, whose trials check its statements only once among them.
   Load ForSearch() const;
 
@@ -251,6 +271,11 @@ struct Load {
   Pacing pacing;
   std::variant<Ping, RowAccess, Workload> work;
 };
+
+void Fields(Load& load, const Field& field);
+
+// The WorkReader for all work that ranks share: loads, and the making and dropping of a catalog.
+PhaseMaker ReadSpreadWork(Trial& trial, std::string_view bytes);
 
 // Puts a tenant behind the topology's gate, and gives it: one of the largest that have traffic.
 uint64_t SingleOutLargest(Trial& trial, const Load& load);

@@ -29,10 +29,10 @@ using AnySql = std::variant<std::string_view, TableSql>;  // A text is for all t
 // number plus one. Workers take whole schemas if there are enough, and share them if not. A
 // tenant's tables depend on each other, so one worker takes them all, in order.
 Phase EachTable(Trial& trial, std::string title, IndexSet tables, const AnySql& sql,
-                TableAction action, const WalkOptions& options = {});
+                TableAction action, const WalkOptions& options = {}, RankShare share = {});
 
-// The queue from which its workers take them.
-std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables);
+// The queue from which its workers take them, or this rank's `share` of them.
+std::shared_ptr<WorkQueue> QueueOfTables(Trial& trial, IndexSet tables, RankShare share = {});
 
 // As EachTable, for the given schemas, with {value} being the schema's number.
 Phase EachSchema(Trial& trial, std::string title, const IndexSet& schemas, const AnySql& sql,
@@ -96,9 +96,9 @@ class ScriptRunner {
 // A phase that does `serve` once for each of `tables`, which can also stand for their schemas.
 template <typename Serve>
 Phase RunScripts(Trial& trial, const std::string& title, const IndexSet& tables,
-                 const ScriptRunner& runner, const Serve& serve) {
-  const auto make_step = [=, queue = QueueOfTables(trial, tables)](Client& client,
-                                                                   size_t /*worker*/) -> Step {
+                 const ScriptRunner& runner, const Serve& serve, RankShare share = {}) {
+  const auto make_step = [=, queue = QueueOfTables(trial, tables, share)](
+                             Client& client, size_t /*worker*/) -> Step {
     ScriptRunner own = runner;
     own.Use(client);
     return [serve, queue, &client, own, cursor = WorkQueue::Cursor(*queue)]() mutable {

@@ -53,6 +53,7 @@ struct Needs {
   bool second_server = false;    // Whether it starts one, which gets all the tables.
   bool server_tools = false;     // Whether it runs programs that come with the server.
   bool binary_log = false;       // Whether it wants a sandbox to have one, with rows.
+  bool one_rank = false;         // Whether all workers of its case must be in one process.
   size_t spare_connections = 0;  // Beyond those of the workers.
   uint64_t least_tables = 0;     // For a new catalog, if the flags give no size.
   uint64_t least_tenants = 0;

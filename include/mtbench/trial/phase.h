@@ -6,6 +6,16 @@
 
 namespace mtbench {
 
+// How the other ranks of a run take their share of an activity.
+struct Spread {
+  // Plain data, from which each makes the same phase for itself; see WorkReader.
+  std::shared_ptr<const std::string> work;
+  uint64_t stream = 0;
+  // What the workers count besides a Measurement: taken on each other rank, and added on rank 0.
+  std::function<std::string()> tally = [] { return ""; };
+  std::function<void(std::string_view)> add_tally = [](std::string_view) {};
+};
+
 // One kind of work, with its own connections, schedule and histograms.
 struct Activity {
   std::string unit = "table";            // What an operation is, in the singular.
@@ -19,6 +29,15 @@ struct Activity {
   // For the trial's own workers, and for whoever gives it clients.
   Login login = Login::kOfCatalog;
   EarlyEnd is_over{};
+  // These two are for the trial's own workers. Without the first, rank 0 does all the work.
+  std::optional<Spread> spread{};
+  std::optional<Address> via{};  // The proxy that they go through.
+};
+
+// Thrown by a step whose select has found no row where there should be one.
+class MissingRow : public PartialStep {
+ public:
+  using PartialStep::PartialStep;
 };
 
 inline Step Sending(Client& client, std::string sql) {

@@ -22,6 +22,8 @@ struct Recorder {
   bool keeps_series = true;
 };
 
+class OtherRanks;
+
 struct ReplicaRequest {
   std::optional<uint64_t> threads;  // That apply. Without it, the server's own setting decides.
 };
@@ -42,6 +44,8 @@ struct TrialSetup {
   std::optional<uint64_t> most_tables{};  // If it grows the catalog, and the user has set a bound.
   Settings tuned_settings{};              // What an earlier mode of its list found to help.
   SandboxSettings spare{};                // For a sandbox beside a user's own server.
+  RankShare share{};                      // Of the case's workers.
+  OtherRanks* other_ranks = nullptr;      // On rank 0, if the run has any.
 };
 
 // Stands between a load and the one tenant that an operation has singled out, as an application's
@@ -75,6 +79,7 @@ class TenantGate {
   std::atomic<uint64_t> passed_{0};
 };
 
+class Proxy;
 class Replica;
 
 // The servers of one run of a case: the primary, which has the catalog and takes the load, and
@@ -92,11 +97,15 @@ class Topology {
   ~Topology();
 
   Server& primary() const { return primary_; }
+  bool has_catalog() const { return catalog_ != nullptr; }
   Catalog& catalog() const { return *catalog_; }
   const TrialSetup& setup() const { return setup_; }
   const Recorder& recorder() const { return recorder_; }
   size_t servers() const { return setup_.replica ? 2 : 1; }
   Endpoint EndpointOf(Login login) const;
+  // The same through a proxy, which is always the same one. Throws Refusal unless that leads to the
+  // catalog.
+  Endpoint EndpointVia(const Address& proxy, Login login);
 
   TenantGate& gate() { return gate_; }
 
@@ -150,16 +159,22 @@ class Topology {
   bool wants_replication_ = setup_.replica.has_value();
   std::unique_ptr<ReplicationLogin> replication_;
   std::unique_ptr<Replica> replica_;
+  std::unique_ptr<Proxy> proxy_;
 };
+
+// Throws Refusal unless that login can go through the proxy, and gets to the catalog there.
+void RehearseProxy(Server& server, Catalog& catalog, const Address& proxy, Login login);
 
 void ConcludeReplicas(const Rows& rows, Conclusions& conclusions);
 
 // Workers' connections to a topology, on which phases are run and measured. A phase that fails or
 // is interrupted throws, after its partial result has been kept. Main thread only.
-class Trial {
+class Trial : Uncopyable {
  public:
-  // Opens a connection for each thread. Borrows the topology.
-  explicit Trial(Topology& topology) : topology_(topology) { OpenClients(); }
+  // Opens a connection for each thread that this rank has. Borrows the topology.
+  explicit Trial(Topology& topology) : Trial(topology, topology.setup().share) {}
+  Trial(Topology& topology, RankShare share) : topology_(topology), share_(share) { OpenClients(); }
+  ~Trial();
 
   Topology& topology() const { return topology_; }
   Server& server() const { return topology_.primary(); }
@@ -168,12 +183,16 @@ class Trial {
   const CatalogSpec& spec() const { return setup().spec; }
   const Recorder& recorder() const { return topology_.recorder(); }
 
-  // One for each worker. They last from phase to phase, and with them their share of the caches.
+  RankShare share() const { return share_; }
+  size_t workers() const { return workers_; }  // Of all ranks.
+  // One for each worker of this rank. They last from phase to phase, and with them their share of
+  // the caches.
   Clients& clients() { return clients_; }
-  // Adds workers, which share the threads.
+  // Adds workers, which share the threads, until all ranks have so many.
   void AddClientsUpTo(size_t count);
-  // Gives them new sessions, unless they have that login already. Each phase does so for its lead.
-  void LogIn(Login login);
+  // Gives them new sessions, unless they have such already. Each phase does so for its lead.
+  void LogIn(Login login, const std::optional<Address>& via = {});
+  void LogIn(const Endpoint& endpoint);
   // Goes back to a new connection for each thread.
   void OpenClients();
 
@@ -193,10 +212,16 @@ class Trial {
   Result& Measure(Phase phase);
   // Runs a job with the profilers, and gives it a row with the server's peak memory.
   Result& Time(const Job& job);
+  // Runs this rank's share of a phase with its `partners`, on the sessions that the workers have.
+  Measurement RunShare(Phase phase, Partners& partners);
+
+  // Those since the last call, of all ranks.
+  ErrorTally TakeErrors();
 
  private:
   Result& MeasureAsItIs(Phase phase, bool can_be_sliced);
-  std::vector<Measurement> Run(const Phase& phase, bool has_series, Scheduler* scheduler);
+  std::vector<Measurement> Run(Phase phase, bool has_series, Scheduler* scheduler);
+  size_t own_threads() const { return share_.CountOf(recorder().name.threads); }
 
   void AddProfilers(const ProfileTarget& target, const RowName& row, bool is_brief,
                     Observers& observers) const;
@@ -204,11 +229,12 @@ class Trial {
     if (setup().scheduler != nullptr) setup().scheduler->AwaitTurn(phase);
   }
 
-  ErrorTally TakeErrors();
-
   Topology& topology_;
+  RankShare share_;
+  size_t workers_ = 0;
   Clients clients_;
-  std::string user_;  // As whom they have logged in.
+  Endpoint login_;  // Of their sessions.
+  ErrorTally errors_of_others_;
 };
 
 namespace metric {

@@ -187,11 +187,12 @@ class FindCapacity : public Strategy {
 Mode CapacityMode() {
   return {.name = "capacity",
           .summary = "Find the most tenants, up to --tenants, whose traffic meets a goal",
-          .flags =
-              WithWorkloadFlags({&kGoalP99Flag, &kGoalErrorsFlag, &kTenantRateFlag,
-                                 &kTenantsTodayFlag, &kArrivalsFlag, &kMemoryLimitFlag, &kClimbFlag,
-                                 &kCapacityBudgetFlag, &kClimbBudgetFlag, &kProbeTimeFlag}),
+          .flags = WithWorkloadFlags({&kGoalP99Flag, &kGoalErrorsFlag, &kTenantRateFlag,
+                                      &kTenantsTodayFlag, &kArrivalsFlag, &kMemoryLimitFlag,
+                                      &kClimbFlag, &kCapacityBudgetFlag, &kClimbBudgetFlag,
+                                      &kProbeTimeFlag, &kViaFlag}),
           .company = Company::kReplicaAndOperations,
+          .runs_on_ranks = true,
           .in_checkup = {{kTimeFlag, 2s}, {kCapacityBudgetFlag, 8min}},
           .make = Make<FindCapacity>,
           .conclude_row = ConcludeCapacity};

@@ -75,7 +75,7 @@ void ReadEvidence(const Result& row, const CacheCounters& counters, Server& serv
   reading.is_client_limited = row.figures.Has(metric::kClientLimited);
   if (const auto& pid = server.local().pid; pid && machine.server > Duration())
     reading.server_cpu = ShareOfCpus(machine.server, measured, *pid);
-  reading.client_cpu = ShareOfCpus(measured.cpu, measured, getpid());
+  reading.client_cpu = ShareOfCpus(measured.LocalCpu(), measured, getpid());
   const Duration in_service = measured.service_time.total();
   reading.busy_connections = Ratio(in_service, measured.elapsed);
   const Duration row_locks = std::chrono::milliseconds(counters.RiseOf("Innodb_row_lock_time"));

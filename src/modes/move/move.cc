@@ -30,6 +30,7 @@ class Move : public Operation {
     Needs needs = Dump().needs();
     needs.binary_log = way_ == MoveWay::kReplication;
     needs.spare_connections = 1;
+    needs.one_rank = true;  // For its gate.
     needs.least_tenants = 2;
     needs.effort = {.creates = 200, .starts = 2};
     return needs;
