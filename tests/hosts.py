@@ -17,7 +17,9 @@ class Namespaces:
     def __init__(self, *kinds):
         self._kinds = kinds
         self._holder = subprocess.Popen(
-            ["unshare", *kinds, "--kill-child", "sleep", "infinity"], stderr=subprocess.PIPE, text=True
+            ["unshare", *kinds, "--kill-child", "sleep", "infinity"],
+            stderr=subprocess.PIPE,
+            text=True,
         )
         wait_until(lambda: self._holder.poll() is not None or self._sleeper())
         if self._holder.poll() is not None:

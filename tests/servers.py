@@ -153,7 +153,14 @@ class Server:
         ]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                [*self._wrapper, self.program, *self._common, *network, *self._options, *more_options],
+                [
+                    *self._wrapper,
+                    self.program,
+                    *self._common,
+                    *network,
+                    *self._options,
+                    *more_options,
+                ],
                 stdout=log,
                 stderr=log,
             )

@@ -155,19 +155,24 @@ def test_a_sweep_drops_nothing_on_another_server(mariadb, second_server):
     assert second_server.tables() == catalog_of(2)
 
 
-@pytest.mark.parametrize("change", ["restart", "many calls of UUID_SHORT"])
+@pytest.mark.parametrize("change", ["restart", "a clock that was set back"])
 def test_only_a_restart_makes_a_server_another(second_server, change):
     second_server.reset()
     wait_until(lambda: second_server.status("Uptime") > 3)
 
+    has_changed = []
+
     def break_off(sql):
+        if has_changed and change != "restart":  # MySQL then draws another clock sequence.
+            return sql.replace("UUID()", "'00000000-0000-0000-zzzz-0'")
         if not sql.startswith("CREATE TABLE mtbench_0"):
             return None
+        has_changed.append(True)
         if change == "restart":
             second_server.restart()
         else:
             admin = second_server.value("SELECT IS_USED_LOCK('mtbench:mtbench')")
-            second_server.sql("DO BENCHMARK(17000000, UUID_SHORT())", f"KILL {admin}")
+            second_server.sql(f"KILL {admin}")
         return error_packet(1053)
 
     with Proxy(second_server, break_off) as proxy:

@@ -79,7 +79,9 @@ def site(running_site):
     ("size", "per_schema", "by"), [(120, 10, "table"), (45, 100, "table"), (120, 10, "schema")]
 )
 def test_each_table_is_made_and_dropped_once(site, size, per_schema, by):
-    row = site.run(f"--mode create --tables {size} --tables-per-schema {per_schema} --threads 3").row
+    row = site.run(
+        f"--mode create --tables {size} --tables-per-schema {per_schema} --threads 3"
+    ).row
     assert (row["iterations"], row["client_ranks"], row["errors"]) == (size, 3, 0)
     assert site.server.tables() == catalog_of(size, per_schema)
     assert site.statements_by_host("create_table")[1:] == [size // 3] * 2
@@ -123,7 +125,9 @@ def test_no_rank_looks_for_a_key_that_another_has_deleted(site, tmp_path):
     workload = tmp_path / "drain.sql"
     workload.write_text("DELETE FROM visit WHERE ref = {key:visit};\n")
     flags = "--tenants 1 --tenant-rows 600 --threads 3 --rate 400 --arrivals even --time 1s"
-    row = site.run("--mode traffic --tenant", BANK, "--workload", workload, flags, "--warmup 0").rows[0]
+    row = site.run(
+        "--mode traffic --tenant", BANK, "--workload", workload, flags, "--warmup 0"
+    ).rows[0]
     assert row["empty_share"] == 0
     assert site.total(1, "SELECT COUNT(*) FROM {}.visit") == 600 - row["iterations"]
 

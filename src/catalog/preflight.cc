@@ -241,6 +241,11 @@ class Inspection {
             "the server has {}=ON, and shape '{}' has no primary key; use --shape int-pk or sbtest",
             setting, spec_.shape());
     }
+    if (IsOneOf(settings_.Text("pxc_strict_mode").value_or(""), {"ENFORCING", "MASTER"}))
+      Add(Weight::kRisk,
+          "pxc_strict_mode denies writes to shape '{}', which has no primary key; use --shape "
+          "int-pk",
+          spec_.shape());
   }
 
   void CheckSpace() {

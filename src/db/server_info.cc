@@ -120,8 +120,9 @@ ServerMachine ServerMachine::Measure(const Dialect& dialect, const Reader& read)
   return machine;
 }
 
-DeferredWork DeferredWork::Read(Connection& connection) {
+std::optional<DeferredWork> DeferredWork::Read(Connection& connection) {
   const NamedValues status = ReadGlobalStatus(connection);
+  if (!status.Number("Innodb_buffer_pool_pages_dirty")) return std::nullopt;
   // A server has only one of these two names.
   DeferredWork work{status["Innodb_buffer_pool_pages_dirty"],
                     status["Innodb_checkpoint_age"] + status["Innodb_redo_log_logical_size"]};
@@ -188,6 +189,10 @@ Strings DescribeFollowers(Connection& connection, const ServerInfo& server) {
   }
   if (const auto nodes = ReadGlobalStatus(connection).Number("wsrep_cluster_size"); nodes > 0)
     add(*nodes - 1, "Galera peer");
+  if (server.is_aurora())
+    connection.ForEachRowUnless(
+        {}, "SELECT COUNT(*) FROM information_schema.replica_host_status",
+        [&](Connection::Row row) { add(Less(NumberIn(row[0]), 1), "Aurora Replica"); });
   if (server.settings.Text("group_replication_group_name").value_or("").empty()) return followers;
   const auto add_peers = [&](Connection::Row row) {
     add(NumberIn(row[0]), "Group Replication peer");

@@ -11,7 +11,7 @@ constexpr Metric kTablesOpen{"open_tables", kCount, kNeither, "tables open befor
 
 constexpr FindingKind kLockTaken{
     "global_lock", "Lock",
-    "FLUSH TABLES WITH READ LOCK, with {tables} tables open, and UNLOCK TABLES at once"};
+    "FLUSH TABLES WITH READ LOCK[, with {tables} tables open], and UNLOCK TABLES at once"};
 constexpr FindingKind kLockTook{
     "global_lock", "", "FLUSH TABLES WITH READ LOCK took {time}, with {tables} tables open."};
 
@@ -29,12 +29,12 @@ void MeasureGlobalLock(Trial& trial) {
               .observers = {std::make_shared<PeakMemory>(trial.server().local())},
               .is_profiled = false};  // It is over too soon.
   AddBystander(trial, phase, Bystander::kWriter);
-  const uint64_t open = ReadGlobalStatus(trial.server().admin())["Open_tables"];
+  const auto open = ReadGlobalStatus(trial.server().admin()).Number("Open_tables");
   phase.figures.Set(kTablesOpen, open);
 
   Result& result = trial.Measure(phase);
   result.judged_by = &metric::kWallTime;
-  result.AddFirst(kLockTaken("tables"_a = open));
+  result.AddFirst(kLockTaken("tables"_a = IfKnown(open, as::Count, "")));
 }
 
 const Flag kNoMydumperFlag("no-mydumper", takes::Nothing(),

@@ -34,8 +34,8 @@ constexpr auto kNoSyncCounter =
 
 class SyncCounters : public Observer {
  public:
-  SyncCounters(Connection& connection, const Dialect& dialect, bool suppressed)
-      : connection_(connection), names_(dialect.SyncCounters()), suppressed_(suppressed) {}
+  SyncCounters(Connection& connection, Strings names, bool suppressed)
+      : connection_(connection), names_(std::move(names)), suppressed_(suppressed) {}
 
   void Start() override { before_ = ReadGlobalStatus(connection_); }
   void Stop() override { after_ = ReadGlobalStatus(connection_); }
@@ -133,8 +133,9 @@ void CacheCounters::Report(Result& result) {
 }
 
 std::shared_ptr<Observer> ObserveSyncCounters(Server& server) {
-  return std::make_shared<SyncCounters>(server.admin(), server.dialect(),
-                                        server.suppresses_syncs());
+  return std::make_shared<SyncCounters>(
+      server.admin(), server.info().is_aurora() ? Strings() : server.dialect().SyncCounters(),
+      server.suppresses_syncs());
 }
 
 void StateCounts::Add(std::string_view state, std::string_view statement) {

@@ -21,9 +21,10 @@ std::optional<uint64_t> SumOfStatements(Connection& admin, std::string_view summ
   return sum;
 }
 
-uint64_t RowsRead(Connection& session, std::string_view scope) {
+std::optional<uint64_t> RowsRead(Connection& session, std::string_view scope) {
   const NamedValues status(session, fmt::format("SHOW {} STATUS LIKE 'Rows%read'", scope));
-  return status["Rows_read"] + status["Rows_tmp_read"];
+  const std::optional<uint64_t> of_tables = status.Number("Rows_read");
+  return of_tables ? std::optional(*of_tables + status["Rows_tmp_read"]) : std::nullopt;
 }
 
 }  // namespace
@@ -37,8 +38,11 @@ std::optional<uint64_t> ExaminedRows::OfServer() {
 }
 
 std::optional<uint64_t> ExaminedRows::OfSessions(const std::vector<Connection*>& sessions) {
-  if (has_counters_)
-    return SumOf(sessions, [](Connection* each) { return RowsRead(*each, "SESSION"); });
+  if (has_counters_) {
+    const auto each = Map(sessions, [](Connection* own) { return RowsRead(*own, "SESSION"); });
+    if (Includes(each, std::optional<uint64_t>())) return std::nullopt;
+    return SumOf(each, [](std::optional<uint64_t> rows) { return rows.value(); });
+  }
   const std::string ids = Join(
       Map(sessions,
           [](Connection* session) {

@@ -51,7 +51,7 @@ class FillWatch : public Observer {
     if (operations < kLeastToJudgeFill && !is_only_chance) return;
 
     NamedValues status = ReadGlobalStatus(server_.admin());
-    is_steady_ = Ratio(CacheFill(status_, status), operations) < kSteadyFill;
+    is_steady_ = Ratio(CacheFill(status_, status).value_or(0), operations) < kSteadyFill;
     per_second_ = Ratio(operations, Seconds(so_far.elapsed - elapsed_));
     if (is_steady_ && so_far.elapsed >= bounds_.least &&
         so_far.operations >= bounds_.least_operations)
@@ -201,7 +201,8 @@ WarmUpResult WarmUp(Trial& trial, Phase phase, const WarmUpBounds& bounds) {
   return watch->After(trial.Prepare(phase));
 }
 
-uint64_t CacheFill(const NamedValues& before, const NamedValues& after) {
+std::optional<uint64_t> CacheFill(const NamedValues& before, const NamedValues& after) {
+  if (!after.Number("Open_tables")) return std::nullopt;
   const auto rise = [&](std::string_view name) {
     return after.RiseSince(before, name).value_or(0);
   };

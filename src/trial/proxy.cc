@@ -109,23 +109,22 @@ Outages Reconnector::outages() const {
 
 StepResult Reconnector::TakeStep() {
   const Clock::time_point began = Clock::now();
-  StepResult done;
+  uint32_t succeeded = 0;
   std::exception_ptr outage;
   try {
-    done = step_();
+    const StepResult done = step_();
     out_since_.reset();
     return done;
   } catch (const Error& error) {
     if (!IsOutage(error)) throw;
     outage = std::current_exception();
     if (const auto* partial = dynamic_cast<const PartialStep*>(&error))
-      done.succeeded = partial->succeeded();
+      succeeded = partial->succeeded();
   }
   const Clock::time_point failed = Clock::now();
   out_since_ = out_since_.value_or(began);
   LogInAgain(outage);
-  done.untimed = Clock::now() - failed;
-  return done;
+  return {.succeeded = succeeded, .untimed = Clock::now() - failed};
 }
 
 void Reconnector::LogInAgain(std::exception_ptr error) {

@@ -11,7 +11,7 @@ class NamedValues {
   NamedValues(Connection& connection, std::string_view show_statement);
   explicit NamedValues(const std::map<std::string, uint64_t>& numbers);
 
-  // Nothing, or zero, if this server has no such name.
+  // Nothing if this server has no such name. The zero of [] is for decisions, and is never shown.
   std::optional<std::string> Text(std::string_view name) const;
   std::optional<uint64_t> Number(std::string_view name) const;
   uint64_t operator[](std::string_view name) const { return Number(name).value_or(0); }
@@ -39,6 +39,8 @@ struct ServerInfo {
   // Of a server that has not been started, and so shows no settings.
   explicit ServerInfo(const Dialect& its_dialect) : dialect(its_dialect) {}
 
+  // Its storage is a service of its own, which InnoDB's counters of syncs do not describe.
+  bool is_aurora() const { return settings.Text("aurora_version").has_value(); }
   uint64_t page_size() const { return settings.Number("innodb_page_size").value_or(16384); }
 
   std::string version_text;
@@ -59,7 +61,7 @@ struct ServerMachine {
 
 // What writes have left for InnoDB to do later, as far as the server and the account tell.
 struct DeferredWork {
-  static DeferredWork Read(Connection& connection);
+  static std::optional<DeferredWork> Read(Connection& connection);  // Nothing if it tells none.
 
   uint64_t dirty_pages = 0;
   uint64_t redo_bytes = 0;  // Since the last checkpoint.

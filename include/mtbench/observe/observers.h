@@ -96,7 +96,8 @@ class CacheCounters : public Observer {
   void Report(Result& result) override;
 
   CacheRates RatesOver(uint64_t operations) const;
-  // Of any status counter of the whole server. 0 if it has none of that name.
+  // Of any status counter of the whole server, as evidence for a cause. 0 if it has none of that
+  // name, so this is no figure to show.
   uint64_t RiseOf(std::string_view counter) const {
     return after_.global.RiseSince(before_.global, counter).value_or(0);
   }
@@ -175,7 +176,10 @@ class SessionStates : public Observer {
   void Start() override;
   void Stop() override { sampler_ = {}; }
 
-  const StateCounts& counts() const { return counts_; }  // Once it has stopped.
+  StateCounts Take() {
+    Stop();
+    return counts_;
+  }
 
  private:
   void Look();

@@ -166,16 +166,16 @@ struct WarmUpBounds {
 
 struct WarmUpResult {
   Measurement measured;
-  bool is_steady = false;
-  double per_second = 0;  // Towards the end: the most that the connections get done.
+  bool is_steady = false;  // Also if the server does not tell.
+  double per_second = 0;   // Towards the end: the most that the connections get done.
 };
 
 // Runs `phase`, which has no schedule, as fast as it goes, since that fills the caches soonest.
 WarmUpResult WarmUp(Trial& trial, Phase phase, const WarmUpBounds& bounds);
 
 // How many tables, definitions and pages a server's caches have gained between two readings of its
-// status. What only replaced something else does not count.
-uint64_t CacheFill(const NamedValues& before, const NamedValues& after);
+// status. What only replaced something else does not count. Nothing without such counters.
+std::optional<uint64_t> CacheFill(const NamedValues& before, const NamedValues& after);
 
 enum class Op { kSelect, kInsert };
 inline constexpr Choices<Op, 2> kOps{{"select", "insert"}};

@@ -94,7 +94,6 @@ void Finish(const Goal& goal, Sender& traffic, Result& row, Reading& reading) {
   reading.measured = row.measurement;
   reading.machine_busy = row.machine_busy();
   row.figures.Set(kProbedTenants, reading.tenants);
-  row.figures.Set(kSteady, reading.is_warm);
   row.figures.Set(kMetGoal, Passes(Judge(reading, goal)));
   if (reading.latency.count() > 0) row.figures.Set(kJudgedP99, Micros(reading.p99()));
 }
@@ -350,6 +349,7 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
   Result& row = topology.Record("warm-up", "transaction", warm_up.measured, LabelsOf(order));
   row.summarised = false;
   row.is_probe = true;
+  row.figures.Set(kSteady, reading.is_warm);
   ReadEvidence(row, *counters, trial.server(), first_pool_pages_, reading);
   Finish(goal_, *traffic, row, reading);
   return reading;
@@ -386,9 +386,10 @@ void Prober::Time(Trial& trial, Sender& traffic, const ProbeOrder& order, Pace p
     phase.observers.push_back(states);
   }
   std::vector<DeferredWork> deferred;
-  if (settles)
-    phase.observers.push_back(
-        Observe({.sample = [&] { deferred.push_back(DeferredWork::Read(admin)); }}));
+  const auto note_deferred = [&] {
+    if (const auto work = DeferredWork::Read(admin)) deferred.push_back(*work);
+  };
+  if (settles) phase.observers.push_back(Observe({.sample = note_deferred}));
 
   phase.lead.is_over = [&](const Snapshot& so_far) {
     if (so_far.latency.Percentile(0.99) > goal_.p99)
@@ -400,12 +401,14 @@ void Prober::Time(Trial& trial, Sender& traffic, const ProbeOrder& order, Pace p
   Result& row = trial.Measure(phase);
 
   const Measurement& measured = row.measurement;
-  const double fill = row.PerOperation(CacheFill(before, ReadGlobalStatus(admin)));
-  reading.is_warm = reading.is_warm || fill < kHarmlessFill;
+  if (const std::optional<uint64_t> fill = CacheFill(before, ReadGlobalStatus(admin))) {
+    reading.is_warm = reading.is_warm || Ratio(*fill, measured.operations) < kHarmlessFill;
+    row.figures.Set(kSteady, reading.is_warm);
+  }
   reading.latency = order.has_operations ? measured.accompanied.latency : measured.latency;
   reading.backlog = BacklogShare(measured);
-  if (settles) reading.still_growing = FindGrowth(deferred);
-  if (states) *order.states = states->counts();
+  if (!deferred.empty()) reading.still_growing = FindGrowth(deferred);
+  if (states) *order.states = states->Take();
   ReadEvidence(row, *counters, trial.server(), first_pool_pages_, reading);
   Finish(goal_, traffic, row, reading);
 }
