@@ -1,11 +1,13 @@
 """Machines for MPI ranks, as namespaces on a network that reaches nothing else."""
 
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from servers import children_of, skip_loudly, wait_until
 
 MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+MPIRUN += ["-x", "ASAN_OPTIONS=detect_leaks=0"]  # Open MPI has leaks.
 
 
 def local_ranks(count):
@@ -50,9 +52,7 @@ class Hosts:
         self.private = folder / "private"
         self.private.mkdir()
         self.switch = Namespaces("--net")
-        self.switch.run(
-            f"ip link add lan type bridge; ip address add {self.ADDRESS}/24 dev lan; ip link set lan up"
-        )
+        self.switch.run(f"ip link add lan up type bridge; ip address add {self.ADDRESS}/24 dev lan")
         self.hosts = [self._add_host(number) for number in range(3)]
         self._agent = folder / "rsh"
         cases = (f"10.77.0.1{i}) pid={host.pid} ;;" for i, host in enumerate(self.hosts))
@@ -93,10 +93,8 @@ class Hosts:
         """The process id of the rank that is on that host, or None."""
         network = Path(f"/proc/{self.hosts[number].pid}/ns/net").readlink()
         for process in Path("/proc").glob("[0-9]*"):
-            try:
-                if (process / "comm").read_text() == "mtbench\n":
-                    if (process / "ns/net").readlink() == network:
-                        return int(process.name)
-            except OSError:
-                continue
+            with suppress(OSError):
+                is_rank = (process / "comm").read_text() == "mtbench\n"
+                if is_rank and (process / "ns/net").readlink() == network:
+                    return int(process.name)
         return None

@@ -1,4 +1,4 @@
-"""--via, through Debian's HAProxy, and through the tests' own proxy where statements must be seen."""
+"""--via, through Debian's HAProxy, and the tests' own proxy where statements must be seen."""
 
 import shutil
 import socket

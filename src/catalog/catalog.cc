@@ -49,9 +49,12 @@ Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::st
   has_outdated_programs_ = stored_->counts_tenants();
 }
 
-Catalog::Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix,
+Catalog::Catalog(Connection& connection, const ServerInfo& server, std::string prefix,
                  Endpoint tenant)
-    : connection_(connection), server_(server), prefix_(prefix), lent_login_(std::move(tenant)) {
+    : connection_(connection),
+      server_(server),
+      prefix_(std::move(prefix)),
+      lent_login_(std::move(tenant)) {
   Read();
   record_.Detach();
 }

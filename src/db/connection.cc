@@ -67,7 +67,8 @@ constexpr std::string_view kPlace =
 constexpr std::string_view kSequence = "HEX(MID(UUID(), 20, 4))";
 
 ServerIdentity Identify(Connection& connection) {
-  const std::string sql = fmt::format("SELECT {}, {}, UNIX_TIMESTAMP() LIMIT 1", kPlace, kSequence);
+  connection.Execute(kSessionSetup);  // Some defaults would forbid what follows.
+  const std::string sql = fmt::format("SELECT {}, {}, UNIX_TIMESTAMP()", kPlace, kSequence);
   constexpr int kMostTries = 3;  // Until the uptime and the clock are of the same second.
   for (int tries = 1;; ++tries) {
     const Strings row = connection.Rows(sql).at(0);

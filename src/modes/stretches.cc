@@ -15,8 +15,8 @@ constexpr std::chrono::seconds kTimeToFindRate(1);
 
 }  // namespace
 
-Stretches::Stretches(Trial& trial, Sender& sender, const Pacing& pacing)
-    : trial_(trial), sender_(sender), pacing_(pacing) {
+Stretches::Stretches(Trial& trial, Sender& sender, Pacing pacing)
+    : trial_(trial), sender_(sender), pacing_(std::move(pacing)) {
   if (!pacing_.rate) pacing_.rate = sender.OwnRate();
 }
 

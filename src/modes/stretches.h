@@ -8,7 +8,7 @@ namespace mtbench {
 // would begin with just what the last one left in the caches. Borrows the trial and the sender.
 class Stretches {
  public:
-  Stretches(Trial& trial, Sender& sender, const Pacing& pacing);
+  Stretches(Trial& trial, Sender& sender, Pacing pacing);
 
   void WarmUp() { trial_.Prepare(Next(pacing_.warmup, "Warming up")); }
   // Unless there is one. A closed loop would hide a stall: a connection that is held up sends

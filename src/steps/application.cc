@@ -115,8 +115,10 @@ void RecordWhatItMakes(const WorkloadScript& script, const CatalogSpec& sample, 
 
 class Transactions : public Sendable {
  public:
-  Transactions(Workload workload, const Pacing& pacing)
-      : workload_(std::move(workload)), script_(workload_.script.get()), pacing_(pacing) {}
+  Transactions(Workload workload, Pacing pacing)
+      : workload_(std::move(workload)),
+        script_(workload_.script.get()),
+        pacing_(std::move(pacing)) {}
 
   Needs needs() const override {
     // A server counts a session for a moment after its client has left.

@@ -86,6 +86,7 @@ class PingSender : public Sender {
  public:
   explicit PingSender(size_t batch) : batch_(batch) {}
 
+ private:
   Phase MakePhase(uint64_t /*stream*/) override {
     std::vector<size_t> starts(batch_);
     for (size_t i = 0; i < batch_; ++i) starts[i] = i * (kPingSql.size() + 1);
@@ -97,7 +98,6 @@ class PingSender : public Sender {
     return {.title = "Pinging", .lead = {.unit = "statement", .make_step = make_step}};
   }
 
- private:
   size_t batch_;
 };
 

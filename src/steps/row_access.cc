@@ -86,10 +86,6 @@ class RowSender : public Sender {
   RowSender(Trial& trial, const RowAccess& access, size_t batch)
       : trial_(trial), access_(access), batch_(batch) {}
 
-  Phase MakePhase(uint64_t stream) override {
-    return access_.Over(trial_, access_.ActiveOf(trial_.spec()), stream, batch_);
-  }
-
   std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override {
     using enum SessionCounters::Sessions;
     const auto counters = std::make_shared<CacheCounters>(
@@ -99,6 +95,10 @@ class RowSender : public Sender {
   }
 
  private:
+  Phase MakePhase(uint64_t stream) override {
+    return access_.Over(trial_, access_.ActiveOf(trial_.spec()), stream, batch_);
+  }
+
   Trial& trial_;
   RowAccess access_;
   size_t batch_;
@@ -106,7 +106,8 @@ class RowSender : public Sender {
 
 class SingleRows : public Sendable {
  public:
-  SingleRows(const RowAccess& access, const Pacing& pacing) : access_(access), pacing_(pacing) {}
+  SingleRows(const RowAccess& access, Pacing pacing)
+      : access_(access), pacing_(std::move(pacing)) {}
 
   Needs needs() const override {
     Needs needs = access_.needs();

@@ -265,20 +265,6 @@ class Traffic : public Sender {
     plan_.log != nullptr ? CheckAgainstLog() : TryEach();
   }
 
-  Phase MakePhase(uint64_t stream) override {
-    const uint64_t tenants = active();
-    const auto make_step = [this](Client& /*client*/, size_t worker) -> Step {
-      return [&runner = runners_[worker]] { return runner.Step(); };
-    };
-    return {.title = "Serving " + FormatCountOf(tenants, "tenant"),
-            .lead = {.unit = "transaction",
-                     .make_step = make_step,
-                     .kinds = plan_.kinds(),
-                     .login = workload_.login()},
-            .fills_disk = workload_.writes(),
-            .observers = Staging(tenants, stream)};
-  }
-
   std::optional<double> OwnRate() const override { return workload_.RateOf(plan_.spec, active()); }
 
   std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override {
@@ -356,6 +342,20 @@ class Traffic : public Sender {
   }
 
  private:
+  Phase MakePhase(uint64_t stream) override {
+    const uint64_t tenants = active();
+    const auto make_step = [this](Client& /*client*/, size_t worker) -> Step {
+      return [&runner = runners_[worker]] { return runner.Step(); };
+    };
+    return {.title = "Serving " + FormatCountOf(tenants, "tenant"),
+            .lead = {.unit = "transaction",
+                     .make_step = make_step,
+                     .kinds = plan_.kinds(),
+                     .login = workload_.login()},
+            .fills_disk = workload_.writes(),
+            .observers = Staging(tenants, stream)};
+  }
+
   uint64_t active() const { return workload_.active.value_or(trial_.spec().schemas()); }
   // In the latest phase, by this rank.
   uint64_t prepared() const {

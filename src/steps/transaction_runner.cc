@@ -286,10 +286,7 @@ bool TransactionRunner::Perform(size_t place) {
       continue;
     }
     const ErrorKind kind = LastErrorKind();
-    // In a log, what failed in production fails again.
-    if (!MayPassNextTime(kind) &&
-        (plan_.log == nullptr || LastError().is_fatal() ||
-         (client_.connection().endpoint().is_proxy() && LastError().is_outage())))
+    if (!MayPassNextTime(kind) && !MayHaveFailedInLog())
       throw FailureAt(statements[at].line(), LastError());
     client_.Run("ROLLBACK");
     pending_.clear();
@@ -309,6 +306,13 @@ bool TransactionRunner::Perform(size_t place) {
   if (committed.first < statements.size()) EndOpenTransaction(statements.back());
   tally += run;
   return true;
+}
+
+// What failed in production fails again, and the run goes on.
+bool TransactionRunner::MayHaveFailedInLog() const {
+  if (plan_.log == nullptr) return false;
+  const ServerError error = LastError();
+  return !error.is_fatal() && !(error.is_outage() && client_.connection().endpoint().is_proxy());
 }
 
 // In a log the client went away, or the log ended.

@@ -70,6 +70,7 @@ class alignas(64) TransactionRunner {
   void DrawFor(const MixTransaction& transaction, uint64_t tenant);
   std::vector<Mistake> TryOnce(size_t place, uint64_t tenant);
   bool Perform(size_t place);
+  bool MayHaveFailedInLog() const;  // With the last error.
   void EndOpenTransaction(const MixStatement& last);
   bool MayCommitMidway(size_t place, size_t at) const;
   // Gives the error, if there is one.

@@ -61,6 +61,7 @@ Endpoint Proxy::For(const Endpoint& login) {
     endpoint.proof += table_.empty() ? " FROM DUAL WHERE " + is_home
                                      : fmt::format(" FROM {} WHERE token='{}'", table_, token_);
   }
+  endpoint.proof += " LIMIT 1";  // Whatever sql_select_limit is.
   if (AddOnce(tried_, login.user)) Try(endpoint);
   return endpoint;
 }
@@ -108,12 +109,12 @@ Outages Reconnector::outages() const {
 }
 
 StepResult Reconnector::TakeStep() {
-  const Clock::time_point began = Clock::now();
+  if (!is_out_) out_since_ = Clock::now();
   uint32_t succeeded = 0;
   std::exception_ptr outage;
   try {
     const StepResult done = step_();
-    out_since_.reset();
+    is_out_ = false;
     return done;
   } catch (const Error& error) {
     if (!IsOutage(error)) throw;
@@ -122,14 +123,14 @@ StepResult Reconnector::TakeStep() {
       succeeded = partial->succeeded();
   }
   const Clock::time_point failed = Clock::now();
-  out_since_ = out_since_.value_or(began);
+  is_out_ = true;
   LogInAgain(outage);
   return {.succeeded = succeeded, .untimed = Clock::now() - failed};
 }
 
 void Reconnector::LogInAgain(std::exception_ptr error) {
   const auto measure_gap = [&] {
-    const Duration gap = Clock::now() - out_since_.value();
+    const Duration gap = Clock::now() - out_since_;
     outages_.longest_gap = std::max(outages_.longest_gap, gap);
     return gap;
   };

@@ -44,7 +44,8 @@ class Reconnector : Uncopyable {
 
   Client& client_;
   Step step_;
-  std::optional<Clock::time_point> out_since_;  // Until a step gets through.
+  bool is_out_ = false;          // Until a step gets through.
+  Clock::time_point out_since_;  // The start of the first that failed, or else of the latest.
   Outages outages_;
   std::atomic<bool> is_aborted_{false};
 };

@@ -13,8 +13,7 @@ class Catalog : Uncopyable {
   Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix);
   // The view of another rank, while rank 0 has the catalog. That has provided the tenant login, and
   // keeps the record.
-  Catalog(Connection& connection, const ServerInfo& server, const std::string& prefix,
-          Endpoint tenant);
+  Catalog(Connection& connection, const ServerInfo& server, std::string prefix, Endpoint tenant);
   // Removes originals that no catalog came of.
   ~Catalog();
 
