@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from binary import mtbench, start
-from servers import FLAVORS, Server, any_flavor, program, wait_until
+from hosts import local_ranks
+from servers import FLAVORS, Server, any_flavor, program, skip_loudly, wait_until
 
 PING = "--mode ping --time 10ms --threads 1"
 
@@ -55,6 +56,19 @@ def tls_server(certificates):
         f"--ssl-key={certificates}/server.key",
     ) as server:
         yield server
+
+
+def test_the_other_ranks_get_the_certificates_from_the_first(tls_server, certificates):
+    """Each rank but the first runs where the folder with those is hidden."""
+    hide = f'[ "$OMPI_COMM_WORLD_RANK" = 0 ] || mount -t tmpfs tmpfs {certificates}; exec "$@"'
+    if subprocess.run(["unshare", "--mount", "true"]).returncode != 0:
+        skip_loudly("no permission for namespaces")
+    tls_server.sql("DROP USER IF EXISTS certified", "CREATE USER certified REQUIRE X509")
+    flags = f"--no-defaults -h localhost -P {tls_server.port} -u certified --mode ping --time 50ms"
+    files = f"--ssl-ca {certificates}/ca.pem --ssl-cert {certificates}/server.pem"
+    wrapper = [*local_ranks(2), "unshare", "--mount", "sh", "-ec", hide, "-"]
+    run = mtbench(flags, files, f"--ssl-key {certificates}/server.key", wrapper=wrapper)
+    assert run.row["client_ranks"] == 2
 
 
 def outcome_of(run):

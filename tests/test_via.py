@@ -3,8 +3,10 @@
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -21,14 +23,14 @@ INSERTS = "--mode access --op insert --tables 3 --warmup 0"
 class HaProxy:
     """On a port and on a socket. Servers after the first stand by, unless `balances`."""
 
-    def __init__(self, folder, *servers, balances=False):
+    def __init__(self, folder, *servers, balances=False, idle="60s"):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.flags = ["--via", f"127.0.0.1:{self.port}"]
         self.socket = folder / "proxy.sock"
         self._config = folder / "haproxy.cfg"
         lines = ["listen mysql", "mode tcp", f"bind 127.0.0.1:{self.port}", f"bind {self.socket}"]
-        lines += [f"timeout {side} 60s" for side in ("connect", "client", "server")]
+        lines += [f"timeout {side} {idle}" for side in ("connect", "client", "server")]
         lines += ["retries 0", "default-server check inter 100ms fall 1 rise 1"]
         for number, server in enumerate(servers):
             role = "backup" if number > 0 and not balances else ""
@@ -108,8 +110,7 @@ def test_only_the_load_goes_through_and_it_sets_nothing(mariadb):
         assert sum(sql.startswith("INSERT") for sql in seen) == row["iterations"]
         on(mariadb, "--mode drop")
         on(mariadb, BANK, via)
-    proofs = [sql for sql in seen if "IS_USED_LOCK" in sql]
-    verbs = {sql.split()[0] for sql in seen if sql not in proofs}
+    verbs = {sql.split()[0] for sql in seen}
     assert verbs <= {"INSERT", "UPDATE", "SELECT", "USE", "BEGIN", "COMMIT", "ROLLBACK"}
     assert not any("@" in sql for sql in seen)
 
@@ -135,7 +136,7 @@ def test_a_restart_of_the_proxy_is_a_gap_of_its_length(mariadb, disk, flags, wra
     assert run.row["gap_us"] == pytest.approx(1e6 * gap, rel=0.1)
     assert run.row["reconnects"] == run.row["errors"] == (30 if wrapper else 2)
     assert 0 <= rows_in(mariadb) - run.row["iterations"] <= run.row["errors"]
-    assert "the proxy was out of service for" in run.err
+    assert "had a gap of" in run.err
 
 
 @pytest.mark.parametrize("flags", ["--prepared --connections 8 --threads 2", "--reach connect"])
@@ -199,29 +200,101 @@ def test_a_failover_to_a_stranger_ends_the_run_before_it_writes_there(mariadb, s
     assert rows_in(stranger) == 0
 
 
-def test_a_failover_to_a_replica_is_a_gap_without_the_servers_figures(disk):
+@pytest.fixture
+def replicated():
     with (
         Server("mariadb", "--skip-ssl", "--log-bin", "--server-id=1") as primary,
         Server("mariadb", "--skip-ssl", "--server-id=2") as replica,
-        HaProxy(disk, primary, replica) as proxy,
     ):
         replica.sql(
             f"CHANGE MASTER TO MASTER_HOST='127.0.0.1', MASTER_PORT={primary.port}, "
-            "MASTER_USER='root', MASTER_SSL=0",
+            "MASTER_USER='root', MASTER_SSL=0, MASTER_CONNECT_RETRY=1",
             "START SLAVE",
         )
-        on(primary, "--mode create --tables 3 --force")
-        wait_until(lambda: replica.tables() == catalog_of(3))
-        flags = "--mode access --tables 3 --warmup 0 --time 2s --rate 200 --force"
-        running = on(primary, flags, proxy.flags, run=start)
-        wait_until(lambda: primary.status("Com_select") > 250 and rows_in(replica) == 3)
-        selects = replica.status("Com_select")
+        on(primary, "--mode create,access --tables 3 --time 1ms --force")
+        wait_until(lambda: replica.tables() == catalog_of(3) and rows_in(replica) == 3)
+        yield primary, replica
+
+
+def test_a_balancer_may_send_reads_to_a_late_replica_but_no_writes(replicated, disk):
+    primary, replica = replicated
+    replica.sql("STOP SLAVE", "CHANGE MASTER TO MASTER_DELAY=1", "START SLAVE")
+    before = rows_in(replica)
+    with HaProxy(disk, primary, replica, balances=True) as proxy:
+        run = on(primary, "--mode access --time 100ms --warmup 0", proxy.flags)
+        assert "cache_hits_per_op" not in run.row
+        replica.sql("STOP SLAVE", "CHANGE MASTER TO MASTER_DELAY=0", "START SLAVE")
+        for read_only, words in ((1, "read-only"), (0, "break its replication")):
+            replica.sql(f"SET GLOBAL read_only={read_only}")
+            assert words in on(primary, INSERTS, "--force", proxy.flags, status=3).err
+    assert rows_in(replica) == before
+
+
+def test_after_a_failover_writes_wait_until_the_replica_is_promoted(replicated, disk):
+    primary, replica = replicated
+    replica.sql("SET GLOBAL read_only=1")
+    before = rows_in(replica)
+    with HaProxy(disk, primary, replica) as proxy:
+        running = on(primary, INSERTS, "--time 3s --rate 200 --force", proxy.flags, run=start)
+        wait_until(lambda: rows_in(replica) > before + 10)
         primary.kill()
+        replica.sql("STOP SLAVE")
+        before, asked = rows_in(replica), replica.status("Com_show_variables")
+        wait_until(lambda: replica.status("Com_show_variables") > asked + 40)
+        assert rows_in(replica) == before
+        replica.sql("SET GLOBAL read_only=0")
         run = running.finish()
-        assert replica.status("Com_select") > selects + 20
-    assert run.row["gap_us"] > 0
-    assert "cache_hits_per_op" not in run.row
+    assert rows_in(replica) > before + 10
+    assert run.row["max_us"] > 0.5 * run.row["gap_us"] > 0
+    assert "syncs_per_op" not in run.row
     assert "led to another server that has the catalog" in run.err
+
+
+def test_an_idle_timeout_is_no_long_gap(mariadb, disk):
+    with HaProxy(disk, mariadb, idle="300ms") as proxy:
+        flags = "--time 2s --rate 3 --threads 2 --timeout 1"
+        row = on(mariadb, INSERTS, flags, proxy.flags).row
+    assert row["reconnects"] > 2
+    assert row["gap_us"] < 500_000
+
+
+def test_a_gap_does_not_draw_the_phase_out(mariadb, disk):
+    on(mariadb, "--mode create --tables 3")
+    with HaProxy(disk, mariadb) as proxy:
+        flags = "--time 1s --rate 200 --connections 8 --threads 2 --warmup 0"
+        running = on(mariadb, INSERTS, flags, proxy.flags, run=start)
+        wait_until(lambda: rows_in(mariadb))
+    run = running.finish()
+    assert run.row["iterations"] + run.row["unsent"] == 200
+    assert run.row["iterations"] * run.row["real_time"] < 2e6
+    assert "lower --rate" not in run.err
+
+
+def test_a_search_repeats_a_probe_that_had_a_gap(mariadb):
+    faults = [error_packet(1053)]
+
+    def fail_once(sql):
+        if not sql.startswith("UPDATE") or not faults:
+            return None
+        return faults.pop() if is_timed() else None
+
+    def is_timed():
+        return (folder / "series.jsonl").exists() and (folder / "series.jsonl").stat().st_size
+
+    flags = "--mode capacity --tenants 1 --tenant-rate 200 --time 2s --warmup 0 --goal-p99 2s"
+    with Proxy(mariadb, fail_once) as proxy, tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        more = f"--goal-errors 0 --capacity-budget 12s --out {name} --via 127.0.0.1:{proxy.port}"
+        run = on(mariadb, BANK[4:], flags, more)
+    assert "The proxy had a gap of" in run.err
+    assert run.rows[-1]["capacity_tenants"] == 1
+
+
+def test_the_servers_counters_do_not_pass_an_operations_work_for_the_loads(mariadb, disk):
+    with HaProxy(disk, mariadb) as proxy:
+        run = on(mariadb, BANK, "--time 200ms --rate 100 --meanwhile neighbour", proxy.flags)
+    assert not {"cache_hits_per_op", "rows_examined_per_op"} & set(run.rows[0])
+    assert run.phase("neighbour")["iterations"] > 0
 
 
 @pytest.mark.parametrize(
@@ -230,6 +303,8 @@ def test_a_failover_to_a_replica_is_a_gap_without_the_servers_figures(disk):
         ("--mode ping --via proxy:6033", "name that too"),
         ("--mode create --via proxy:6033 -S none", "does not apply"),
         ("--mode ping --via proxy -S none", "HOST:PORT"),
+        ("--mode ping --via mysql://u:secret@proxy:6033 -S none", "not '...@proxy:6033'"),
+        ("--mode ping --host mysql://u:secret@db", "not '...@db'"),
     ],
 )
 def test_a_proxy_needs_a_server_a_load_and_an_address(flags, words):

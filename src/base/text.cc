@@ -157,8 +157,8 @@ std::optional<size_t> WidthOf(int descriptor) {
   if (const auto columns = ParseNumber<size_t>(Environment("COLUMNS").value_or("")))
     return std::max(*columns, kNarrowest);
   winsize size{};
-  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
-  return size.ws_col == 0 ? kUsualWidth : std::max<size_t>(size.ws_col, kNarrowest);
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return std::nullopt;
+  return std::max<size_t>(size.ws_col, kNarrowest);
 }
 
 std::string WrapFor(int descriptor, std::string_view text) {

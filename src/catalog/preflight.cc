@@ -198,8 +198,10 @@ class Inspection {
   void CheckReplicas() {
     const std::string tables = FormatCount(creates() ? intent_.tables_to_create : spec_.tables);
     for (const std::string& followers : DescribeFollowers(connection_, server_))
-      Add(Weight::kRisk, "{} would replay the {} {} tables; detach them, or use another server",
-          followers, creates() || intent_.drops ? "DDL of" : "changes to", tables);
+      Add(Weight::kRisk, "{} would replay the {} {} tables; {}", followers,
+          creates() || intent_.drops ? "DDL of" : "changes to", tables,
+          intent_.has_proxy ? "make sure that they serve nobody else"
+                            : "detach them, or use another server");
   }
 
   void CheckEngine() {

@@ -201,6 +201,7 @@ std::string SuggestFlag(std::string_view name, std::string_view lead) {
                                                  {"jobs", "threads"},
                                                  {"my-cnf", "server-config"},
                                                  {"output", "out"},
+                                                 {"proxy", "via"},
                                                  {"runs", "benchmark_repetitions"},
                                                  {"schema", "tenant"},
                                                  {"seconds", "time"},

@@ -185,7 +185,7 @@ void ChooseTransport(const Arguments& typed, const Arguments& merged, const Opti
                      Endpoint& endpoint) {
   std::string host = merged.Find(flag::kHost).value_or("localhost");
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (host.empty()) throw merged.Wrong(flag::kHost, "a name or an address");
+  if (host.empty() || Contains(host, "@")) throw merged.Wrong(flag::kHost, "a name or an address");
   const bool local = EqualsIgnoreCase(host, "localhost");
   if (typed.Has(flag::kSocket) && typed.Has(flag::kHost) && !local)
     throw UsageError("--socket and --host name two servers; give one of them");

@@ -30,7 +30,8 @@ void ShareOutWorkers(const Arguments& arguments, size_t ranks, Case& test, Strin
   } else if (test.threads < ranks) {
     test.threads = ranks;
     warnings.push_back(fmt::format(
-        "--threads counts those of all ranks, and each needs one; there are {}", ranks));
+        "--threads is raised to {}, since it counts those of all ranks, and each needs one",
+        ranks));
   }
 }
 

@@ -282,18 +282,33 @@ void Connection::RecogniseServer() {
 }
 
 void Connection::ProveProxy() {
-  std::optional<bool> is_home;
-  ForEachRowUnless({ErrorKind::kMissing}, endpoint_.proof,
-                   [&](Row row) { is_home = row[0] == "1"; });
-  if (!is_home) {
+  const ProxyProof& proof = endpoint_.proof.value();
+  TurnOnAutocommit(*this, handle_->mysql);
+  if (Value(proof.is_home) == "1") return;
+  bool has_catalog = false;
+  if (!proof.has_catalog.empty())
+    ForEachRowUnless({ErrorKind::kMissing}, proof.has_catalog, [&](Row) { has_catalog = true; });
+  if (!has_catalog) {
     Abort();
     throw WrongServer(
-        "--via {} leads to another server, and nothing proves that it has this run's catalog. "
-        "Point the proxy at the server that you have named, or at its replicas or peers",
-        endpoint_.Describe());
+        "--via {} leads to another server{}. Point the proxy at the one that you have named",
+        endpoint_.Describe(),
+        proof.has_catalog.empty() ? "; that needs a catalog, and a named server that takes writes"
+                                  : ", which shows no sign of this run's catalog");
   }
-  was_elsewhere_ = was_elsewhere_ || !*is_home;
-  TurnOnAutocommit(*this, handle_->mysql);
+  if (proof.writes && !was_elsewhere_) RequireWritable();
+  was_elsewhere_ = true;
+}
+
+void Connection::RequireWritable() {
+  constexpr std::string_view kSql =
+      "SHOW GLOBAL VARIABLES WHERE variable_name IN ('read_only', 'innodb_read_only')";
+  if (std::ranges::none_of(Rows(kSql), [](const Strings& row) { return row.at(1) == "ON"; }))
+    return;
+  Abort();
+  constexpr unsigned kInReadOnlyMode = 1836;
+  throw ServerError::AtLogin(kInReadOnlyMode, "the server is read-only, and the load writes",
+                             endpoint_.Describe());
 }
 
 Reply Connection::Send(std::string_view sql) {

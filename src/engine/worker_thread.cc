@@ -51,7 +51,7 @@ void WorkerThread::RunOpenLoop(const Worker& worker, OpenLoop& loop, Clock::time
                                const Limits& limits) {
   const auto length = [&] { return Seconds(limits.end.load() - start); };
   ArrivalQueue& queue = *loop.queue;
-  for (; queue.SecondsTo(loop.arrival) < length(); loop.arrival = queue.Take()) {
+  while (queue.SecondsTo(loop.arrival) < length()) {
     const Clock::time_point planned = start + FromSeconds(queue.SecondsTo(loop.arrival));
     const Clock::time_point began = SleepUntil(planned, limits);
     if (limits.Exclude(planned)) return;
@@ -59,14 +59,19 @@ void WorkerThread::RunOpenLoop(const Worker& worker, OpenLoop& loop, Clock::time
       steps_unsent += 1 + queue.Close(length());
       return;
     }
-    ++steps_sent;
     const StepResult step = worker.step();
+    if (step.is_put_off) {
+      operations.Add(step.succeeded);
+      continue;
+    }
+    ++steps_sent;
     const Clock::time_point ended = Now();
     if (step.succeeded > 0) {
       Record(step, planned, ended, limits);
       service_time.Record(ended - step.untimed - began);
     }
     if (step.finished) return;
+    loop.arrival = queue.Take();
   }
   SleepUntil(limits.end, limits);
 }

@@ -240,7 +240,8 @@ class ServerLab : public Lab {
     if (!tried_.contains({tables, test.asked->mode, terms.times})) {
       for (const auto& part : test.asked->Parts())
         part->Rehearse(test.spec, *CatalogOf(test), terms);
-      if (const std::optional<Address> via = test.asked->via())
+      const std::optional<Load>& load = test.asked->strategy->load();
+      if (const std::optional<Route> via = load ? load->RouteTo(test.spec) : std::nullopt)
         RehearseProxy(
             *servers_.current(), *CatalogOf(test), *via,
             test.needs().users_sql || test.spec.has_users_sql() ? Login::kTenant : Login::kAdmin);

@@ -109,8 +109,11 @@ Strings Arguments::All(const AnyFlag& flag) const {
 }
 
 UsageError Arguments::Wrong(const AnyFlag& flag, std::string_view expected) const {
-  return UsageError("--{} takes {}, not '{}'", flag.name, expected,
-                    Has(flag) ? All(flag).back() : "");
+  std::string text = Has(flag) ? All(flag).back() : "";
+  // An address in the form of a URL may have a password.
+  if (const size_t at = text.rfind('@'); at != std::string::npos && text.find(':') < at)
+    text.replace(0, at, "...");
+  return UsageError("--{} takes {}, not '{}'", flag.name, expected, text);
 }
 
 }  // namespace mtbench

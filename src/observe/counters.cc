@@ -68,6 +68,7 @@ class SyncCounters : public Observer {
 }  // namespace
 
 NamedValues SessionCounters::Read(std::string_view pattern) const {
+  if (sessions_ == Sessions::kAmongOperations) return {};
   const std::string sql = fmt::format("SHOW {} STATUS LIKE {}",
                                       is_server_wide() ? "GLOBAL" : "SESSION", QuoteText(pattern));
   if (is_server_wide()) return {admin_, sql};

@@ -63,6 +63,7 @@ std::optional<uint64_t> ExaminedRows::OfSessions(const std::vector<Connection*>&
 
 std::shared_ptr<Observer> ObserveExaminedRows(Server& server, Clients& clients,
                                               SessionCounters::Sessions sessions) {
+  if (sessions == SessionCounters::Sessions::kAmongOperations) return Observe({});
   const auto read = [counter = std::make_shared<ExaminedRows>(server.admin(), server.dialect()),
                      &clients, sessions] {
     if (sessions == SessionCounters::Sessions::kOutOfReach) return counter->OfServer();

@@ -167,7 +167,8 @@ void Pacing::Explain(Result& result) const {
     result.doubts.push_back(kFewRoundTrips("planned"_a = as::Rate(planned),
                                            "rate"_a = as::Rate(*rate),
                                            "more"_a = batch > 1 ? ", or --batch smaller" : ""));
-  if (result.figures.Find(metric::kOverloaded) > 0)
+  // A gap leaves a backlog too, and has its own warning.
+  if (result.figures.Find(metric::kOverloaded) > 0 && measured.outages.longest_gap == Duration())
     result.doubts.push_back(
         kOverload("done"_a = as::Rate(measured.PerSecond()), "rate"_a = as::Rate(*rate),
                   "unit"_a = result.unit,
@@ -283,6 +284,23 @@ Phase Sender::Over(uint64_t stream) {
   return phase;
 }
 
+SessionCounters::Sessions Sender::SessionsOf(const Trial& trial, const Phase& phase,
+                                             bool keep_counters) const {
+  using enum SessionCounters::Sessions;
+  if (keep_counters && !via_ && !spread_) return kAtHand;
+  const bool has_operations =
+      !trial.setup().operations.empty() && phase.with_operations != Phase::WithOperations::kNot;
+  return has_operations ? kAmongOperations : kOutOfReach;
+}
+
+std::optional<Route> Load::RouteTo(const CatalogSpec& spec) const {
+  if (!pacing.via) return std::nullopt;
+  const auto* workload = std::get_if<Workload>(&work);
+  const bool default_mix_updates =
+      workload != nullptr && !workload->is_users() && spec.counts_tenants();
+  return Route{*pacing.via, default_mix_updates || AsPart()->needs().effect != Effect::kNone};
+}
+
 std::shared_ptr<const Sendable> Load::AsPart() const {
   return std::visit([&](const auto& kind) { return PartFor(kind, pacing); }, work);
 }
@@ -301,7 +319,7 @@ std::unique_ptr<Sender> Load::Open(Trial& trial) const {
   std::unique_ptr<Sender> sender = AsPart()->Open(trial);
   Load for_others = *this;
   sender->PassOn(for_others);
-  sender->via_ = pacing.via;
+  sender->via_ = RouteTo(trial.spec());
   sender->spread_ = SpreadOf(trial, for_others);
   return sender;
 }

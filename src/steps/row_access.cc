@@ -87,9 +87,8 @@ class RowSender : public Sender {
       : trial_(trial), access_(access), batch_(batch) {}
 
   std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override {
-    using enum SessionCounters::Sessions;
-    const auto counters = std::make_shared<CacheCounters>(
-        trial_.server().admin(), trial_.clients(), are_sessions_at_hand() ? kAtHand : kOutOfReach);
+    const auto counters = std::make_shared<CacheCounters>(trial_.server().admin(), trial_.clients(),
+                                                          SessionsOf(trial_, phase));
     phase.observers.push_back(counters);
     return counters;
   }

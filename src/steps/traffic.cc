@@ -268,9 +268,8 @@ class Traffic : public Sender {
   std::optional<double> OwnRate() const override { return workload_.RateOf(plan_.spec, active()); }
 
   std::shared_ptr<const CacheCounters> ObserveCaches(Phase& phase) override {
-    using enum SessionCounters::Sessions;
-    const bool loses_counters = plan_.reach == Reach::kConnect || plan_.ResetsAny();
-    const auto sessions = loses_counters || !are_sessions_at_hand() ? kOutOfReach : kAtHand;
+    const bool keep_counters = plan_.reach != Reach::kConnect && !plan_.ResetsAny();
+    const auto sessions = SessionsOf(trial_, phase, keep_counters);
     Connection& admin = trial_.server().admin();
     const auto counters = std::make_shared<CacheCounters>(admin, trial_.clients(), sessions);
     phase.observers.push_back(counters);

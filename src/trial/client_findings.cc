@@ -32,13 +32,15 @@ constexpr auto kSlowRank = WarningKind(
 constexpr Metric kReconnects{"reconnects", kCount, kLower, "reconnects"};
 constexpr Metric kGap{"gap_us", kMicros, kLower, "longest gap"};
 
-constexpr auto kHadGap = WarningKind(
-    "gap", "the proxy was out of service for {gap} during {row}, and workers reconnected {times}",
-    "what was in flight is in no count, though the server may have done it");
+constexpr auto kHadGap =
+    WarningKind("gap",
+                "{row} had a gap of {gap}, in which workers did not get through the proxy; they "
+                "reconnected {times}",
+                "what was in flight is in no count, though the server may have done it");
 constexpr auto kWasElsewhere = WarningKind(
     "other_server",
-    "during {row}, the proxy led to another server that has the catalog, so all figures from the "
-    "server's counters and its process are left out");
+    "during {row}, the proxy led to another server that has the catalog, or to a new start of this "
+    "one, so all figures from the server's counters and its process are left out");
 
 std::string NameOfRank(const Measurement& measured, const RankPart& part) {
   return fmt::format("rank {} on {}", &part - measured.ranks.data(), part.host);
@@ -100,7 +102,8 @@ void DescribeRanks(Result& result) {
     const RankPart& part = parts[rank];
     table.With(kRank("rank"_a = rank, "count"_a = part.operations,
                      "p50"_a = part.latency.Percentile(0.5),
-                     "p99"_a = part.latency.Percentile(0.99), "cpu"_a = as::Share(part.busiest_cpu),
+                     "p99"_a = part.latency.Percentile(0.99),
+                     "cpu"_a = part.cpu > Duration() ? FormatPercent(part.busiest_cpu) : "-",
                      "host"_a = part.host));
   }
   result.Add(table);

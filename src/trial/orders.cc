@@ -22,6 +22,12 @@ void Fields(ServerIdentity& identity, const Field& field) {
   field("started", identity.started);
 }
 
+void Fields(ProxyProof& proof, const Field& field) {
+  field("is_home", proof.is_home);
+  field("has_catalog", proof.has_catalog);
+  field("writes", proof.writes);
+}
+
 void Fields(Endpoint& endpoint, const Field& field) {
   field("host", endpoint.host);
   field("port", endpoint.port);

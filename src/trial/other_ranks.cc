@@ -123,6 +123,7 @@ class OrderAtWork : public Partners, Uncopyable {
   }
 
   void ThrowFailureOf(const Other& other) const {
+    ThrowIfInterrupted();  // The launcher has then sent the signal to all.
     try {
       std::rethrow_exception(other.outcome.measured.failure);
     } catch (const Error& error) {

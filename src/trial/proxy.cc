@@ -51,27 +51,32 @@ Proxy::~Proxy() {
   server_.admin().Send(fmt::format("DO RELEASE_LOCK('{}')", LockNameOf(token_)));
 }
 
-// The proof has no @ and takes no lock, since either would make ProxySQL keep a session apart.
-Endpoint Proxy::For(const Endpoint& login) {
-  const std::string is_home = fmt::format("IS_USED_LOCK('{}') IS NOT NULL", LockNameOf(token_));
+// The proof has no @ and takes no lock, since either would make ProxySQL keep a session apart. Its
+// LIMIT overrules sql_select_limit.
+Endpoint Proxy::For(const Endpoint& login, bool writes) {
+  ProxyProof proof{
+      .is_home = fmt::format("SELECT IS_USED_LOCK('{}') IS NOT NULL LIMIT 1", LockNameOf(token_)),
+      .writes = writes};
+  if (login.user != server_.endpoint().user) {
+    proof.has_catalog = "SELECT 1 LIMIT 1";
+  } else if (!table_.empty()) {
+    proof.has_catalog = fmt::format("SELECT 1 FROM {} WHERE token='{}' LIMIT 1", table_, token_);
+  }
   Endpoint endpoint = login.At(address_);
   endpoint.identity.reset();
-  endpoint.proof = "SELECT " + is_home;
-  if (login.user == server_.endpoint().user) {
-    endpoint.proof += table_.empty() ? " FROM DUAL WHERE " + is_home
-                                     : fmt::format(" FROM {} WHERE token='{}'", table_, token_);
-  }
-  endpoint.proof += " LIMIT 1";  // Whatever sql_select_limit is.
-  if (AddOnce(tried_, login.user)) Try(endpoint);
+  endpoint.proof = proof;
+  if (AddOnce(tried_, {login.user, writes})) Try(endpoint);
   return endpoint;
 }
 
+// Several logins in a row, so that they meet each server of a balancer.
 void Proxy::Try(const Endpoint& endpoint) const {
+  constexpr int kLogins = 8;
   const Clock::time_point deadline = Clock::now() + kTimeToReplicate;
   for (CheckTlsDemand(endpoint);; std::this_thread::sleep_for(100ms)) {
     ThrowIfInterrupted();
     try {
-      const Connection first(endpoint);
+      for (int i = 0; i < kLogins; ++i) TryOnce(endpoint);
       return;
     } catch (const WrongServer& error) {
       if (table_.empty() || Clock::now() > deadline) throw Refusal("{}", error.what());
@@ -88,18 +93,27 @@ void Proxy::Try(const Endpoint& endpoint) const {
   }
 }
 
-void RehearseProxy(Server& server, Catalog& catalog, const Address& proxy, Login login) {
-  const auto prove = [&](const Endpoint& as) { Proxy(server, &catalog, proxy).For(as); };
-  if (catalog.stored()) return prove(catalog.EndpointOf(login));
-  InScratchSchema(catalog, login, [&](const ScratchSchema& scratch) { prove(scratch.server); });
+// A proxy that sends reads to replicas still sends a transaction to the primary.
+void Proxy::TryOnce(const Endpoint& endpoint) const {
+  Connection session(endpoint);
+  const ProxyProof& proof = endpoint.proof.value();
+  if (!proof.writes || !session.was_elsewhere() || server_.info().is_cluster_node()) return;
+  session.Execute("BEGIN");
+  const bool is_home = session.Value(proof.is_home) == "1";
+  session.Execute("ROLLBACK");
+  if (!is_home)
+    throw Refusal(
+        "--via {} would send writes to a replica, and so break its replication. Let the proxy use "
+        "that only after a failover",
+        endpoint.Describe());
 }
 
-Worker Reconnector::AsWorker() {
-  const auto abort = [this] {
-    is_aborted_ = true;
-    client_.connection().Abort();
+void RehearseProxy(Server& server, Catalog& catalog, const Route& route, Login login) {
+  const auto prove = [&](const Endpoint& as) {
+    Proxy(server, &catalog, route.proxy).For(as, route.writes);
   };
-  return {[this] { return TakeStep(); }, abort};
+  if (catalog.stored()) return prove(catalog.EndpointOf(login));
+  InScratchSchema(catalog, login, [&](const ScratchSchema& scratch) { prove(scratch.server); });
 }
 
 Outages Reconnector::outages() const {
@@ -109,45 +123,36 @@ Outages Reconnector::outages() const {
 }
 
 StepResult Reconnector::TakeStep() {
-  if (!is_out_) out_since_ = Clock::now();
-  uint32_t succeeded = 0;
-  std::exception_ptr outage;
+  began_ = Clock::now();
   try {
-    const StepResult done = step_();
-    is_out_ = false;
-    return done;
+    return step_();
   } catch (const Error& error) {
-    if (!IsOutage(error)) throw;
-    outage = std::current_exception();
-    if (const auto* partial = dynamic_cast<const PartialStep*>(&error))
-      succeeded = partial->succeeded();
+    if (!IsOutage(error) || Clock::now() - began_ >= client_.connection().endpoint().timeout) throw;
+    is_out_ = true;
+    ExtendGap();
+    const auto* partial = dynamic_cast<const PartialStep*>(&error);
+    return {.succeeded = partial == nullptr ? 0 : partial->succeeded(), .is_put_off = true};
   }
-  const Clock::time_point failed = Clock::now();
-  is_out_ = true;
-  LogInAgain(outage);
-  return {.succeeded = succeeded, .untimed = Clock::now() - failed};
 }
 
-void Reconnector::LogInAgain(std::exception_ptr error) {
-  const auto measure_gap = [&] {
-    const Duration gap = Clock::now() - out_since_;
-    outages_.longest_gap = std::max(outages_.longest_gap, gap);
-    return gap;
-  };
-  while (!is_aborted_ && measure_gap() < client_.connection().endpoint().timeout) {
-    // So the gap is known within 2%, and thousands of workers do not flood the proxy.
-    PauseWorker(std::max<Duration>(measure_gap() / 50, 5ms));
-    try {
-      client_.connection().Reopen();
-      measure_gap();
-      ++outages_.reconnects;
-      return;
-    } catch (const ServerError& again) {
-      if (!again.is_outage()) throw;
-      error = std::current_exception();
-    }
+StepResult Reconnector::TryToLogIn() {
+  // So the gap is known within 2%, and thousands of workers do not flood the proxy.
+  PauseWorker(std::max<Duration>((Clock::now() - began_) / 50, 5ms));
+  Connection& connection = client_.connection();
+  const Endpoint& proxy = connection.endpoint();
+  try {
+    connection.Reopen();
+    if (proxy.proof.value().writes) connection.RequireWritable();
+    is_out_ = false;
+    ++outages_.reconnects;
+    ExtendGap();
+  } catch (const ServerError& error) {
+    ExtendGap();
+    if (!error.is_outage()) throw;
+    if (Clock::now() - began_ >= proxy.timeout)
+      throw error.At("no session through --via came back within --timeout");
   }
-  std::rethrow_exception(error);
+  return kPutOff;
 }
 
 }  // namespace mtbench

@@ -14,18 +14,19 @@ class Proxy : Uncopyable {
   Proxy(Server& server, Catalog* catalog, Address address);
   ~Proxy();
 
-  // That login through the proxy, where each session begins with the proof. Throws Refusal if a
-  // first one fails.
-  Endpoint For(const Endpoint& login);
+  // That login through the proxy, where each session begins with the proof. Throws Refusal if the
+  // first ones fail, or if the load `writes` and the proxy would let it do so on a replica.
+  Endpoint For(const Endpoint& login, bool writes);
 
  private:
   void Try(const Endpoint& endpoint) const;
+  void TryOnce(const Endpoint& endpoint) const;
 
   Server& server_;
   Address address_;
   std::string token_;
-  std::string table_;  // Empty without one.
-  Strings tried_;      // Users.
+  std::string table_;                                // Empty without one.
+  std::vector<std::pair<std::string, bool>> tried_;  // Users, and whether they write.
 };
 
 // Takes the steps of a worker that goes through a proxy, and logs it in again after an outage. A
@@ -34,20 +35,20 @@ class Reconnector : Uncopyable {
  public:
   Reconnector(Client& client, Step step) : client_(client), step_(std::move(step)) {}
 
-  Worker AsWorker();  // It borrows this.
+  // Throws Failure if an outage lasts for --timeout.
+  StepResult operator()() { return is_out_ ? TryToLogIn() : TakeStep(); }
   Outages outages() const;
 
  private:
   StepResult TakeStep();
-  // Throws that or a later error if the outage lasts for --timeout.
-  void LogInAgain(std::exception_ptr error);
+  StepResult TryToLogIn();
+  void ExtendGap() { outages_.longest_gap = std::max(outages_.longest_gap, Clock::now() - began_); }
 
   Client& client_;
   Step step_;
-  bool is_out_ = false;          // Until a step gets through.
-  Clock::time_point out_since_;  // The start of the first that failed, or else of the latest.
+  Clock::time_point began_;  // Its latest step.
+  bool is_out_ = false;
   Outages outages_;
-  std::atomic<bool> is_aborted_{false};
 };
 
 }  // namespace mtbench

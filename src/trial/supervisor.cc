@@ -130,7 +130,7 @@ class Supervisor : private SlicedPhase {
                     [&connection] { connection.Abort(); }};
       const Endpoint& login = connection.endpoint();
       if (login.is_proxy()) {
-        worker = reconnectors_.emplace_back(client, std::move(worker.step)).AsWorker();
+        worker.step = std::ref(reconnectors_.emplace_back(client, std::move(worker.step)));
       } else if (pool.workers.empty() && login.user != server_.endpoint().user) {
         logins_.push_back(login);
       }

@@ -77,9 +77,9 @@ Endpoint Topology::EndpointOf(Login login) const {
   return catalog_ != nullptr ? catalog_->EndpointOf(login) : primary_.endpoint();
 }
 
-Endpoint Topology::EndpointVia(const Address& proxy, Login login) {
-  if (!proxy_) proxy_ = std::make_unique<Proxy>(primary_, catalog_, proxy);
-  return proxy_->For(EndpointOf(login));
+Endpoint Topology::EndpointVia(const Route& route, Login login) {
+  if (!proxy_) proxy_ = std::make_unique<Proxy>(primary_, catalog_, route.proxy);
+  return proxy_->For(EndpointOf(login), route.writes);
 }
 
 bool Topology::Complete() {

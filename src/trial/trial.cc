@@ -121,7 +121,7 @@ void Trial::OpenClients() {
   }
 }
 
-void Trial::LogIn(Login login, const std::optional<Address>& via) {
+void Trial::LogIn(Login login, const std::optional<Route>& via) {
   LogIn(via ? topology_.EndpointVia(*via, login) : topology_.EndpointOf(login));
 }
 

@@ -69,7 +69,8 @@ inline constexpr size_t kUsualWidth = 80;
 // line's last column, which is what follows two spaces. A word without either stays whole.
 std::string Wrap(std::string_view text, size_t width);
 
-// $COLUMNS, or the terminal's. Nothing for a pipe or a file, whose lines stay whole for grep.
+// $COLUMNS, or the terminal's. Nothing for a pipe or a file, whose lines stay whole for grep;
+// and for a terminal without a size, such as the one through which mpirun passes output on.
 std::optional<size_t> WidthOf(int descriptor);
 std::string WrapFor(int descriptor, std::string_view text);
 

@@ -38,6 +38,16 @@ struct ServerIdentity {
   std::optional<uint64_t> started{};  // By its own clock, if it tells its uptime.
 };
 
+// The queries by which a session through a proxy learns where it is.
+struct ProxyProof {
+  bool operator==(const ProxyProof&) const = default;
+
+  std::string is_home;  // Gives 1 on the server that the run began on.
+  // On any other, gives a row if that has the catalog. Empty if no other will do.
+  std::string has_catalog;
+  bool writes = false;  // If so, no other will do that is read-only, whatever the account may do.
+};
+
 // Where a server is, and how to log in to it.
 struct Endpoint {
   std::string host{};  // If empty, the connection goes through `socket`.
@@ -58,11 +68,9 @@ struct Endpoint {
   // An address can come to lead elsewhere, and a session id means nothing there. If this is set, a
   // connection fails on any other server.
   std::optional<ServerIdentity> identity{};
-  // In its place for a proxy, which may lead to any server that has the catalog. This query gives
-  // no row on one that lacks it, and otherwise whether it is the server that the run began on.
-  std::string proof{};
+  std::optional<ProxyProof> proof{};  // In its place, if the address is a proxy's.
 
-  bool is_proxy() const { return !proof.empty(); }
+  bool is_proxy() const { return proof.has_value(); }
   bool is_tcp() const { return !host.empty(); }
   // As in the mysql client, a Unix socket is private enough unless TLS is demanded.
   SslMode ssl_mode_in_force() const {
@@ -137,6 +145,9 @@ class Connection : Uncopyable {
   // Makes the session as it was after its login, but for its schema. That ends its prepared
   // statements, and clears its status counters.
   void ResetSession();
+
+  // Throws ServerError, and gives the session up, if its server is read-only.
+  void RequireWritable();
 
   // Holds for the sessions that Reopen starts, too.
   void CheckForeignKeys(bool on);

@@ -41,6 +41,11 @@ struct ServerInfo {
 
   // Its storage is a service of its own, which InnoDB's counters of syncs do not describe.
   bool is_aurora() const { return settings.Text("aurora_version").has_value(); }
+  // Of Galera or Group Replication, where a write on any node is either refused or safe.
+  bool is_cluster_node() const {
+    return settings.IsOn("wsrep_on") ||
+           !settings.Text("group_replication_group_name").value_or("").empty();
+  }
   uint64_t page_size() const { return settings.Number("innodb_page_size").value_or(16384); }
 
   std::string version_text;

@@ -12,6 +12,7 @@ struct StepResult {
   // Operations that succeeded. The step's duration is one latency sample, unless this is zero.
   uint32_t succeeded = 0;
   bool finished = false;
+  bool is_put_off = false;   // If so, the planned start of an open loop is still to be served.
   uint16_t kind = 0;         // If its pool tells kinds of step apart.
   uint16_t second_kind = 0;  // Unless it is zero, the step is of that kind too.
   Duration untimed{};        // At its end, after its operations: no part of their latency.
@@ -20,6 +21,7 @@ struct StepResult {
 inline constexpr StepResult kOneOperation{.succeeded = 1};
 inline constexpr StepResult kNoOperation{};
 inline constexpr StepResult kFinished{.finished = true};
+inline constexpr StepResult kPutOff{.is_put_off = true};
 
 // Thrown by a step that failed after some of its operations had succeeded.
 class PartialStep : public Error {

@@ -43,10 +43,11 @@ std::shared_ptr<Observer> Observe(Hooks hooks);
 
 // The status counters of the workers' sessions, summed. Those of the whole server stand in for
 // sessions that are out of reach: that end during the phase, or belong to a proxy or another rank.
+// If operations go on too, those would be counted as well, and so nothing is known.
 // Borrows the connections, and must not be used while the workers are.
 class SessionCounters {
  public:
-  enum class Sessions { kAtHand, kOutOfReach };
+  enum class Sessions { kAtHand, kOutOfReach, kAmongOperations };
 
   SessionCounters(Connection& admin, Clients& clients, Sessions sessions)
       : admin_(admin), clients_(clients), sessions_(sessions) {}

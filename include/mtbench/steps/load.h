@@ -124,8 +124,9 @@ class Sender {
   virtual TrafficOutcome Outcome() const { return {}; }
 
  protected:
-  // Whether the workers' own sessions can be asked for their counters.
-  bool are_sessions_at_hand() const { return !via_ && !spread_; }
+  // Where the counters of the phase's work are to be had, if sessions keep theirs.
+  SessionCounters::Sessions SessionsOf(const Trial& trial, const Phase& phase,
+                                       bool keep_counters = true) const;
 
  private:
   friend struct Load;
@@ -137,7 +138,7 @@ class Sender {
   virtual std::string Tally() const { return ""; }
   virtual void AddTally(std::string_view /*tally*/) {}
 
-  std::optional<Address> via_;
+  std::optional<Route> via_;
   std::optional<Spread> spread_;
 };
 
@@ -263,6 +264,7 @@ struct Load {
   // The same workload, whose trials check its statements only once among them.
   Load ForSearch() const;
 
+  std::optional<Route> RouteTo(const CatalogSpec& spec) const;  // If it has a proxy.
   // What the planner asks.
   std::shared_ptr<const Sendable> AsPart() const;
   // Gives the trial its connections, which are then fit for nothing else. Throws Refusal.

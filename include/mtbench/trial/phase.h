@@ -16,6 +16,12 @@ struct Spread {
   std::function<void(std::string_view)> add_tally = [](std::string_view) {};
 };
 
+// The way of a load through a proxy.
+struct Route {
+  Address proxy;
+  bool writes = false;
+};
+
 // One kind of work, with its own connections, schedule and histograms.
 struct Activity {
   std::string unit = "table";            // What an operation is, in the singular.
@@ -31,7 +37,7 @@ struct Activity {
   EarlyEnd is_over{};
   // These two are for the trial's own workers. Without the first, rank 0 does all the work.
   std::optional<Spread> spread{};
-  std::optional<Address> via{};  // The proxy that they go through.
+  std::optional<Route> via{};
 };
 
 // Thrown by a step whose select has found no row where there should be one.

@@ -105,7 +105,7 @@ class Topology {
   Endpoint EndpointOf(Login login) const;
   // The same through a proxy, which is always the same one. Throws Refusal unless that leads to the
   // catalog.
-  Endpoint EndpointVia(const Address& proxy, Login login);
+  Endpoint EndpointVia(const Route& route, Login login);
 
   TenantGate& gate() { return gate_; }
 
@@ -163,7 +163,7 @@ class Topology {
 };
 
 // Throws Refusal unless that login can go through the proxy, and gets to the catalog there.
-void RehearseProxy(Server& server, Catalog& catalog, const Address& proxy, Login login);
+void RehearseProxy(Server& server, Catalog& catalog, const Route& route, Login login);
 
 void ConcludeReplicas(const Rows& rows, Conclusions& conclusions);
 
@@ -191,7 +191,7 @@ class Trial : Uncopyable {
   // Adds workers, which share the threads, until all ranks have so many.
   void AddClientsUpTo(size_t count);
   // Gives them new sessions, unless they have such already. Each phase does so for its lead.
-  void LogIn(Login login, const std::optional<Address>& via = {});
+  void LogIn(Login login, const std::optional<Route>& via = {});
   void LogIn(const Endpoint& endpoint);
   // Goes back to a new connection for each thread.
   void OpenClients();

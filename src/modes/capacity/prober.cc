@@ -257,13 +257,17 @@ Reading Prober::RunUndisturbed(const ProbeOrder& order, std::optional<double> ce
                       : std::optional(busy_since_.value_or(began));
     const bool lacked_reserve = reading.uses_up_cpus() && !std::exchange(needs_reserve_, true);
     if (lacked_reserve && Passes(Judge(reading, goal_)) && !deadline_.is_over()) continue;
-    if (!MayHaveFailedOfOtherWork(reading, goal_, quietest_) ||
+    const Duration gap = reading.measured.outages.longest_gap;
+    const bool had_gap = gap > Duration() && !Passes(Judge(reading, goal_));
+    if (!(had_gap || MayHaveFailedOfOtherWork(reading, goal_, quietest_)) ||
         disturbed_runs_ == kMostDisturbedRuns || is_machine_too_busy() || deadline_.is_over())
       return reading;
     ++disturbed_runs_;
-    topology_.recorder().Note(
-        fmt::format("Other work took {} of the CPUs, so that failure does not count",
-                    FormatPercent(reading.foreign_cpu())));
+    topology_.recorder().Note((had_gap
+                                   ? fmt::format("The proxy had a gap of {}", FormatDuration(gap))
+                                   : fmt::format("Other work took {} of the CPUs",
+                                                 FormatPercent(reading.foreign_cpu()))) +
+                              ", so that failure does not count");
   }
 }
 
