@@ -12,7 +12,6 @@ import resource
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 from harness import MTBENCH, SHOP, SHOP_WORKLOAD, held_server, login, output_of, spread
 
@@ -29,10 +28,7 @@ WORKS = {
 
 @dataclass
 class Cost:
-    """In microseconds."""
-
-    whole: float  # Of all processes, with the launcher.
-    workers: float
+    cpu: float  # In microseconds, of all processes and the launcher.
     operations: int
 
 
@@ -53,27 +49,22 @@ def cost_of(command: list[str], time: str) -> Cost:
         "--quiet",
     ]
     row = json.loads(output_of(*command, *flags))["benchmarks"][0]
-    return Cost(used() - before, row["cpu_time"] * row["iterations"], row["iterations"])
+    return Cost(used() - before, row["iterations"])
 
 
 def compare(command: list[str], rounds: int, seconds: int) -> str:
     """What a run takes whatever its length, such as MPI's start, is measured apart."""
     sides = {"threads": command, "ranks": [*MPIRUN, *command]}
-    fixed = {}
-    for side, words in sides.items():
-        brief = [cost_of(words, "20ms") for _ in range(5)]
-        fixed[side] = median(cost.whole - cost.workers for cost in brief)
     each: dict[str, list[float]] = {side: [] for side in sides}
-    beside: dict[str, list[float]] = {side: [] for side in sides}
+    fixed: dict[str, list[float]] = {side: [] for side in sides}
     for number in range(rounds):
         for side in sorted(sides, reverse=number % 2 == 1):
-            cost = cost_of(sides[side], f"{seconds}s")
-            each[side].append((cost.whole - fixed[side]) / cost.operations)
-            beside[side].append(100 * ((cost.whole - fixed[side]) / cost.workers - 1))
+            brief, long = (cost_of(sides[side], time) for time in ("20ms", f"{seconds}s"))
+            each[side].append((long.cpu - brief.cpu) / (long.operations - brief.operations))
+            fixed[side].append(brief.cpu / 1000)
     ratios = [ranks / threads for ranks, threads in zip(each["ranks"], each["threads"])]
     lines = [
-        f"  {side:8} {spread(each[side])} us for each; {spread(beside[side])}% beside the "
-        f"workers; {fixed[side] / 1000:.0f} ms to start and end"
+        f"  {side:8} {spread(each[side])} us for each; {spread(fixed[side], 0)} ms in a brief run"
         for side in sides
     ]
     return "\n".join([*lines, f"  ranks over threads: {spread(ratios, 3)}"])
@@ -81,8 +72,8 @@ def compare(command: list[str], rounds: int, seconds: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--seconds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--seconds", type=int, default=6)
     options = parser.parse_args()
     with (
         tempfile.TemporaryDirectory(dir="/var/tmp") as folder,

@@ -27,7 +27,7 @@ class Namespaces:
         if self._holder.poll() is not None:
             skip_loudly(f"no permission for namespaces: {self._holder.stderr.read()}")
         self.pid = self._sleeper()
-        self.wrapper = ["nsenter", f"--target={self.pid}", "--all"]
+        self.wrapper = ["nsenter", f"--target={self.pid}", "--all", "--no-fork"]
         self.run("ip link set lo up")
 
     def _sleeper(self):
@@ -58,7 +58,7 @@ class Hosts:
         cases = (f"10.77.0.1{i}) pid={host.pid} ;;" for i, host in enumerate(self.hosts))
         self._agent.write_text(
             f'#!/bin/sh\ncase $1 in {" ".join(cases)} esac\nshift\n'
-            'exec nsenter --target="$pid" --all sh -c "$*"\n'
+            'exec nsenter --target="$pid" --all --no-fork sh -c "$*"\n'
         )
         self._agent.chmod(0o755)
 

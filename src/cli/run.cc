@@ -168,7 +168,7 @@ void Lead(const CommandLine& line, Ranks* ranks, bool has_standard_output) {
   std::optional<OtherRanks> others;
   if (ranks != nullptr) {
     FitToRanks(line, *ranks, options);
-    ranks->SetTimeout(options.settings.timeout);
+    ranks->SetTimeout(Duration(options.settings.timeout) * 3 / 4);  // The rest is for winding up.
     options.settings.other_ranks = &others.emplace(*ranks);
   }
   Console console(options.output.quiet);

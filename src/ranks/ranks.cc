@@ -149,8 +149,10 @@ void Ranks::Collect() {
 void Ranks::ThrowIfDead(size_t rank) const {
   const Member& member = members_[rank];
   if (member.seal && !member.has_left && Clock::now() - member.last_heard > timeout_)
-    throw Failure("{} has given no sign of life within --timeout; it is dead, frozen or cut off",
-                  Describe(rank));
+    throw Failure(
+        "{} has given no sign of life for {}, so it is dead, frozen or cut off; if it is only "
+        "slow, raise --timeout",
+        Describe(rank), FormatDuration(timeout_));
 }
 
 }  // namespace mtbench

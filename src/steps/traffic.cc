@@ -284,7 +284,7 @@ class Traffic : public Sender {
   }
 
   void Check(Result& row) override {
-    Outcome().SetIn(row.figures);
+    Outcome().SetIn(row.figures);  // After a failover, no observer has reported.
     const Tallies timed = Latest();
     for (size_t kind = 0; kind < plan_.mix.names.size(); ++kind)
       DoubtFailedRuns(plan_.mix.names[kind], OfKind(timed, kind), row.doubts);
