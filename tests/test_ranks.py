@@ -186,7 +186,7 @@ def test_three_hosts_have_three_times_the_ports(site):
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_dead_rank_fails_the_run_and_the_catalog_can_be_resumed(site, fate):
-    running = site.start("--mode create --tables 2000 --threads 3 --timeout 3")
+    running = site.start("--mode create --tables 6000 --threads 3 --timeout 3")
     wait_until(site.server.tables)
     os.kill(site.hosts.rank_on(1), fate)
     began = time.monotonic()

@@ -6,7 +6,7 @@ import pytest
 
 from binary import mtbench, start
 from hosts import local_ranks
-from servers import FLAVORS, Server, any_flavor, program, skip_loudly, wait_until
+from servers import FLAVORS, ROOT, Server, any_flavor, program, skip_loudly, wait_until
 
 PING = "--mode ping --time 10ms --threads 1"
 
@@ -56,6 +56,21 @@ def tls_server(certificates):
         f"--ssl-key={certificates}/server.key",
     ) as server:
         yield server
+
+
+@both_connectors
+@pytest.mark.parametrize("flags", ["", "--prepared"])
+def test_a_connection_that_waits_for_a_lock_lets_its_thread_serve_the_holder(
+    tls_server, connector, flags
+):
+    bank = ROOT / "tests/tenants"
+    run = mtbench(
+        f"--no-defaults -h 127.0.0.1 -P {tls_server.port} -u root --ssl-mode REQUIRED --timeout 10",
+        f"--mode traffic --tenants 1 --tenant {bank}/bank.sql --workload {bank}/bank-workload.sql",
+        f"--prefix bank --connections 8 --threads 1 --time 500ms --warmup 0 {flags}",
+        connector=connector,
+    )
+    assert run.rows[0]["abandoned"] == 0 < run.rows[0]["iterations"]
 
 
 def test_the_other_ranks_get_the_certificates_from_the_first(tls_server, certificates):

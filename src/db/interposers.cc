@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <thread>
 
@@ -22,6 +24,14 @@ int Yield(pollfd& socket, Duration patience) {
   const bool is_ready = SocketWaiter::OfThisThread()->Await({socket.fd}, socket.events, patience);
   socket.revents = is_ready ? socket.events : int16_t{0};
   return is_ready ? 1 : 0;
+}
+
+// Zero without one.
+Duration ReceiveTimeoutOf(int socket) {
+  timeval time{};
+  socklen_t size = sizeof time;
+  getsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &time, &size);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
 }
 
 // The round trip that QueryInTurn is putting together. No other task runs until it is complete.
@@ -44,6 +54,7 @@ int YieldingPpoll(pollfd* sockets, nfds_t count, const timespec* time,
                   const sigset_t* signals) asm("ppoll");
 ssize_t SendOrHold(int socket, const void* bytes, size_t size, int flags) asm("send");
 ssize_t ReceiveOrRoundTrip(int socket, void* bytes, size_t size, int flags) asm("recv");
+ssize_t YieldingRead(int descriptor, void* bytes, size_t size) asm("read");
 int SleepUnlessBrief(unsigned micros) asm("usleep");
 int LoadNoAuthorities(void* context) asm("SSL_CTX_set_default_verify_paths");
 void* KeptContext(const void* method) asm("SSL_CTX_new");
@@ -81,6 +92,23 @@ ssize_t ReceiveOrRoundTrip(int socket, void* bytes, size_t size, int flags) {
       SocketWaiter::OfThisThread()->RoundTrip(std::exchange(next_trip, {}), patience_of_trip);
   if (result < 0) errno = -result;
   return std::max(result, -1);
+}
+
+// With TLS, Connector/C does not poll. It has OpenSSL read from a socket that blocks for its
+// timeout.
+ssize_t YieldingRead(int descriptor, void* bytes, size_t size) {
+  while (SocketWaiter* waiter = SocketWaiter::OfThisThread()) {
+    const ssize_t got = recvfrom(descriptor, bytes, size, MSG_DONTWAIT, nullptr, nullptr);
+    if (got < 0 && errno == ENOTSOCK) break;
+    if (got >= 0 || errno != EAGAIN) return got;
+    const Duration patience = ReceiveTimeoutOf(descriptor);
+    if (patience == Duration()) break;
+    if (!waiter->Await({descriptor}, POLLIN, patience)) {
+      errno = EAGAIN;
+      return -1;
+    }
+  }
+  return syscall(SYS_read, descriptor, bytes, size);
 }
 
 int QueryInTurn(SocketWaiter& waiter, MYSQL* mysql, std::string_view sql,

@@ -10,9 +10,10 @@
 
 namespace mtbench {
 
-// A connector waits for its socket in poll or ppoll, be it for a login, for TLS or in the middle of
-// a reply. On a thread with a SocketWaiter those take turns, and so does all of its blocking API.
-// The connectors' own non-blocking APIs differ, and Oracle's has no prepared statements.
+// A connector waits for its socket in poll, ppoll or read, be it for a login, for TLS or in the
+// middle of a reply. On a thread with a SocketWaiter those take turns, and so does all of its
+// blocking API. The connectors' own non-blocking APIs differ, and Oracle's has no prepared
+// statements.
 
 // As mysql_real_query, without its read in vain. Where the waiter has round trips, the connector's
 // send and its first recv become one.

@@ -299,6 +299,16 @@ ServerError::ServerError(unsigned code, ErrorKind kind, std::string_view message
       kind_(kind),
       message_(std::make_shared<std::string>(message)) {}
 
+bool ServerError::is_outage() const {
+  using enum ErrorKind;
+  // The connectors' for a login that breaks off: in the handshake, in a packet, or in a plugin.
+  constexpr std::array kBrokenLogin = {2012U, 2027U, 2061U};
+  // The old primary may turn read-only.
+  constexpr std::array kKinds = {kConnectionLost, kUnavailable, kUnreachable, kTlsRefused,
+                                 kReadOnly};
+  return Includes(kKinds, kind_) || Includes(kBrokenLogin, code_);
+}
+
 ServerError ServerError::At(std::string_view place) const {
   ServerError placed = *this;
   static_cast<Error&>(placed) = Failure("{}: {}", place, what());

@@ -148,7 +148,8 @@ StepResult Reconnector::TryToLogIn() {
     ExtendGap();
   } catch (const ServerError& error) {
     ExtendGap();
-    if (!error.is_outage()) throw;
+    // A server may still count the sessions that were lost.
+    if (!error.is_outage() && error.kind() != ErrorKind::kTooManyConnections) throw;
     if (Clock::now() - began_ >= proxy.timeout)
       throw error.At("no session through --via came back within --timeout");
   }

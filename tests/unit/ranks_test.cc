@@ -134,6 +134,13 @@ TEST(Seal, OnlyTheOtherEndOpensAMessage) {
   EXPECT_EQ(sender.Open(receiver.Close("")), "");
 }
 
+TEST(Outage, IsALoginThatBreaksOffAndNotOneThatIsRefused) {
+  for (const unsigned code : {2002, 2012, 2013, 2026, 2061, 1047})
+    EXPECT_TRUE(ServerError::AtLogin(code, "", "proxy").is_outage()) << code;
+  EXPECT_FALSE(ServerError::AtLogin(1045, "", "proxy").is_outage());
+  EXPECT_FALSE(ServerError::AtLogin(2002, "Can't connect (99)", "proxy").is_outage());
+}
+
 TEST(Address, IsAHostWithAPortOrASocket) {
   const auto read = [](std::string_view text) -> std::string {
     const std::optional<Address> address = Address::Parse(text);

@@ -65,11 +65,8 @@ class ServerError : public Error {
     return kind_ == ErrorKind::kConnectionLost || kind_ == ErrorKind::kDiskFull ||
            kind_ == ErrorKind::kUnavailable;
   }
-  // Whether it is what a client sees of a failover. The old primary may turn read-only.
-  bool is_outage() const {
-    return kind_ == ErrorKind::kConnectionLost || kind_ == ErrorKind::kUnavailable ||
-           kind_ == ErrorKind::kUnreachable || kind_ == ErrorKind::kReadOnly;
-  }
+  // Whether it is what a client sees of a failover, on a way that has worked before.
+  bool is_outage() const;
   // The same, with such as "line 3 of shop.sql" before its text.
   ServerError At(std::string_view place) const;
 
