@@ -43,17 +43,23 @@ class Site:
     def total(self, tenants, query):
         return sum(self.server.value(query.format(f"mtbench_{n}")) or 0 for n in range(tenants))
 
-    def statements_by_host(self, kind):
-        counts = self.server.sql(
-            "SELECT host, count_star FROM performance_schema.events_statements_summary_by_host_by_"
-            f"event_name WHERE event_name = 'statement/sql/{kind}' AND host LIKE '10.%' ORDER BY 1"
+    def statements_by_host(self, start):
+        """Of those that begin so, by the general log."""
+        of_hosts = (f"COUNT(IF(user_host LIKE '%[10.77.0.1{n}]', 1, NULL))" for n in range(3))
+        query = (
+            f"SELECT {', '.join(of_hosts)} FROM mysql.general_log WHERE argument LIKE '{start}%'"
         )
-        return [count for _, count in counts]
+        return list(self.server.sql(query)[0])
 
 
 @pytest.fixture(scope="module")
 def running_site():
-    options = ["--bind-address=0.0.0.0", "--skip-name-resolve", "--performance-schema=ON"]
+    options = [
+        "--bind-address=0.0.0.0",
+        "--skip-name-resolve",
+        "--general-log",
+        "--log-output=TABLE",
+    ]
     options += ["--skip-ssl", "--innodb-flush-log-at-trx-commit=0"]
     with (
         tempfile.TemporaryDirectory(dir="/var/tmp") as folder,
@@ -68,10 +74,7 @@ def running_site():
 @pytest.fixture
 def site(running_site):
     running_site.server.reset()
-    running_site.server.sql("TRUNCATE performance_schema.hosts")
-    running_site.server.sql(
-        "TRUNCATE performance_schema.events_statements_summary_by_host_by_event_name"
-    )
+    running_site.server.sql("TRUNCATE mysql.general_log")
     return running_site
 
 
@@ -84,12 +87,12 @@ def test_each_table_is_made_and_dropped_once(site, size, per_schema, by):
     ).row
     assert (row["iterations"], row["client_ranks"], row["errors"]) == (size, 3, 0)
     assert site.server.tables() == catalog_of(size, per_schema)
-    assert site.statements_by_host("create_table")[1:] == [size // 3] * 2
+    assert site.statements_by_host("CREATE TABLE mtbench_%.mt_") == [size // 3] * 3
 
     row = site.run(f"--mode drop --drop-by {by} --threads 3").row
     assert (row["iterations"], row["client_ranks"]) == (size, 3)
     assert site.server.schemas() == set()
-    assert all(site.statements_by_host("drop_db" if by == "schema" else "drop_table"))
+    assert all(site.statements_by_host("DROP DATABASE" if by == "schema" else "DROP TABLE"))
 
 
 def test_pings_add_up_and_the_ranks_share_the_rate(site, disk):
@@ -97,8 +100,8 @@ def test_pings_add_up_and_the_ranks_share_the_rate(site, disk):
     run = site.run(*flags)
     row = run.row
     assert row["iterations"] + row["unsent"] == 1500
-    assert sum(site.statements_by_host("do")) == row["iterations"]
-    assert site.statements_by_host("do") == pytest.approx([500] * 3, abs=50)
+    assert sum(site.statements_by_host("DO 1")) == row["iterations"]
+    assert site.statements_by_host("DO 1") == pytest.approx([500] * 3, abs=50)
     series = [json.loads(line) for line in (disk / "out/series.jsonl").read_text().splitlines()]
     assert sum(line["operations"] for line in series) == row["iterations"]
     assert "loader2" in run.out
@@ -118,7 +121,7 @@ def test_transactions_add_up_and_no_unique_value_repeats(site):
         assert site.total(4, "SELECT COUNT(*) FROM {}.transfer") == transfers
         assert site.total(4, "SELECT COUNT(*) FROM {}.visit") == visits
     assert site.total(4, "SELECT SUM(balance) FROM {}.account") == 0
-    assert all(site.statements_by_host("update"))
+    assert all(site.statements_by_host("UPDATE account"))
 
 
 def test_no_rank_looks_for_a_key_that_another_has_deleted(site, tmp_path):
@@ -148,13 +151,13 @@ def test_a_search_gives_one_answer(site):
     run = site.run("--mode capacity --tenant", BANK, "--workload", BANK_WORKLOAD, flags)
     assert {row["client_ranks"] for row in run.rows} == {3}
     assert run.rows[-1]["capacity_tenants"] == 4
-    assert all(site.statements_by_host("update"))
+    assert all(site.statements_by_host("UPDATE account"))
 
 
 @pytest.mark.timing
 def test_a_stall_of_one_rank_shows_in_the_p99_and_is_named(site):
     running = site.start("--mode ping --time 3s --warmup 0 --rate 900 --threads 3")
-    wait_until(lambda: sum(site.statements_by_host("do")) > 300)
+    wait_until(lambda: sum(site.statements_by_host("DO 1")) > 300)
     rank = site.hosts.rank_on(2)
     os.kill(rank, signal.SIGSTOP)
     time.sleep(0.9)
@@ -230,7 +233,7 @@ def test_no_password_is_on_a_command_line_or_on_the_wire(site, tmp_path):
     try:
         wait_until((tmp_path / "packets").read_bytes)
         running = site.start("--mode ping --time 1s --warmup 0 --rate 30")
-        wait_until(lambda: any(site.statements_by_host("do")))
+        wait_until(lambda: any(site.statements_by_host("DO 1")))
         for number in range(3):
             assert PASSWORD not in Path(f"/proc/{site.hosts.rank_on(number)}/cmdline").read_text()
         running.finish()
@@ -243,7 +246,7 @@ def test_no_password_is_on_a_command_line_or_on_the_wire(site, tmp_path):
 
 def test_a_typed_password_leaves_every_rank(site):
     running = site.start(f"--mode ping --time 1s --warmup 0 --rate 30 --password={PASSWORD}")
-    wait_until(lambda: any(site.statements_by_host("do")))
+    wait_until(lambda: any(site.statements_by_host("DO 1")))
     for number in range(3):
         assert PASSWORD not in Path(f"/proc/{site.hosts.rank_on(number)}/cmdline").read_text()
     assert "that of the launcher still shows it" in running.finish().err

@@ -39,7 +39,7 @@ class HaProxy:
         self.start()
 
     def start(self):
-        program = shutil.which("haproxy", path="/usr/sbin:/usr/bin")
+        program = shutil.which("haproxy", path=f"/usr/sbin:/usr/bin:{ROOT}/build/haproxy/usr/sbin")
         self._process = subprocess.Popen([program, "-q", "-db", "-f", self._config])
         wait_until(self._listens)
 

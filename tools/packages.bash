@@ -6,6 +6,11 @@ has_package() { [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1" 2
 can_install() { apt-get install --simulate --no-install-recommends --no-remove "$@" &>/dev/null; }
 as_root() { if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi; }
 
+install_quietly() {
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends --no-remove "$@" >/dev/null
+}
+
 # Each line is one way to a working sandbox; there is none if it works already. MariaDB's installer
 # needs a program from its client's package, which cannot stand beside a packaged MySQL client.
 server_choices() {
@@ -46,7 +51,7 @@ other_packages() {
   if [[ $1 == ON ]]; then
     echo libgtest-dev libbenchmark-tools ccache clang-format clang-tidy shellcheck strace openssl git
     echo python3-scipy dpkg-dev file mydumper zstd percona-toolkit
-    echo libopenmpi-dev openmpi-bin haproxy iproute2
+    echo libopenmpi-dev openmpi-bin iproute2
     has_program mysqld && ! has_program mariadbd || echo mariadb-backup
   fi
 }
@@ -64,6 +69,16 @@ install_packages() {
   if [[ $1 == ON ]] && can_install "${clang[@]}"; then missing+=("${clang[@]}"); fi
   [[ ${#missing[@]} -gt 0 ]] || return 0
   echo "Installing ${missing[*]}"
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+  install_quietly "${missing[@]}"
+}
+
+# For the tests. To install its package would start a service, so that is only unpacked.
+unpack_haproxy() {
+  local folder=build/haproxy libraries
+  if has_program haproxy || [[ -x $folder/usr/sbin/haproxy ]]; then return; fi
+  as_root apt-get update -qq
+  mapfile -t libraries < <(apt-cache depends haproxy | sed -n 's/^ *Depends: \(lib.*\)/\1/p')
+  install_quietly "${libraries[@]}"
+  mkdir -p "$folder"
+  (cd "$folder" && apt-get download -qq haproxy && dpkg-deb --extract haproxy_*.deb .)
 }
