@@ -34,9 +34,8 @@ std::string ListUndoSql(const std::vector<GlobalChange>& changes) {
 }
 
 // A record can reach another server by replication, or in a dump.
-std::string PlaceOfServer(Connection& connection) {
-  return connection.Value("SELECT HEX(CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id))")
-      .value();
+std::string PlaceOfServer(const Connection& connection) {
+  return connection.endpoint().identity.value().place;
 }
 
 // In seconds of its own clock. The two readings can be a tick apart.

@@ -32,15 +32,17 @@ class TlsFiles {
     }
   }
 
-  Endpoint PutInto(Endpoint endpoint) const {
+  // Throws unless its address offers the TLS that it demands.
+  Endpoint PutInto(Endpoint endpoint) {
     for (std::string* path : TlsFilesOf(endpoint))
       *path = fmt::format("/proc/self/fd/{}", files_.at(*path).get());
-    CheckTlsDemand(endpoint);
+    if (AddOnce(checked_, endpoint.Describe())) CheckTlsDemand(endpoint);
     return endpoint;
   }
 
  private:
   std::map<std::string, FileDescriptor> files_;
+  Strings checked_;  // Addresses. Each check takes a trial connection.
 };
 
 // The threads of the ranks on one machine take its CPUs in turn.
@@ -58,7 +60,7 @@ CpuList CpusOfRank(const Ranks& ranks, const TrialSetting& setting) {
 // This rank's side of a trial, for as long as the setting stays.
 class Follower : private Partners, Uncopyable {
  public:
-  Follower(Ranks& ranks, const TrialSetting& setting, const TlsFiles& tls)
+  Follower(Ranks& ranks, const TrialSetting& setting, TlsFiles& tls)
       : ranks_(ranks), tls_(tls), server_(tls.PutInto(setting.admin), /*may_set_globals=*/false) {
     const RankShare share{ranks.rank(), ranks.size()};
     MakeRoomForSockets(share.CountOf(setting.workers) + 2 * share.CountOf(setting.threads));
@@ -119,7 +121,7 @@ class Follower : private Partners, Uncopyable {
   void Finish(Measurement& /*lead*/) override {}
 
   Ranks& ranks_;
-  const TlsFiles& tls_;
+  TlsFiles& tls_;
   Silence silence_;
   TrialReport unused_;
   Server server_;

@@ -1,18 +1,11 @@
 #include "trial/proxy.h"
 
-#include <random>
-
 #include "mtbench/base/socket_waiter.h"
 
 namespace mtbench {
 namespace {
 
 constexpr std::chrono::seconds kTimeToReplicate(3);
-
-std::string RandomToken() {
-  std::random_device entropy;
-  return fmt::format("via-{:08x}{:08x}{:08x}", entropy(), entropy(), entropy());
-}
 
 // Also if that is what ended a batch.
 bool IsOutage(const std::exception& error) {
@@ -35,7 +28,7 @@ void PauseWorker(Duration time) {
 }  // namespace
 
 Proxy::Proxy(Server& server, Catalog* catalog, Address address)
-    : server_(server), address_(std::move(address)), token_(RandomToken()) {
+    : server_(server), address_(std::move(address)), token_(RandomPassword()) {
   Connection& admin = server.admin();
   TakeNamedLock(admin, token_);
   if (catalog == nullptr || server.info().settings.IsOn("read_only")) return;
