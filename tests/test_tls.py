@@ -1,6 +1,8 @@
 import os
 import shutil
+import signal
 import subprocess
+import time
 
 import pytest
 
@@ -71,6 +73,23 @@ def test_a_connection_that_waits_for_a_lock_lets_its_thread_serve_the_holder(
         connector=connector,
     )
     assert run.rows[0]["abandoned"] == 0 < run.rows[0]["iterations"]
+
+
+def test_a_wait_that_is_interrupted_is_no_timeout(tls_server, tmp_path):
+    (tmp_path / "sleep.sql").write_text("SELECT SLEEP(0.5);\n")
+    running = start(
+        f"--no-defaults -h 127.0.0.1 -P {tls_server.port} -u root --ssl-mode REQUIRED",
+        "--mode traffic --prefix sleep --tables 1 --threads 1 --time 1s --warmup 0 --workload",
+        tmp_path / "sleep.sql",
+    )
+    sleeping = "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'"
+    while running.process.poll() is None:
+        if tls_server.sql(sleeping):
+            running.process.send_signal(signal.SIGSTOP)
+            time.sleep(0.01)
+            running.process.send_signal(signal.SIGCONT)
+        time.sleep(0.05)
+    assert running.finish().rows[0]["errors"] == 0
 
 
 def test_the_other_ranks_get_the_certificates_from_the_first(tls_server, certificates):

@@ -108,7 +108,9 @@ ssize_t YieldingRead(int descriptor, void* bytes, size_t size) {
       return -1;
     }
   }
-  return syscall(SYS_read, descriptor, bytes, size);
+  // The kernel does not restart such a read after a signal, or after io_uring's work for this
+  // thread, and the connector would take that for the timeout.
+  return TEMP_FAILURE_RETRY(syscall(SYS_read, descriptor, bytes, size));
 }
 
 int QueryInTurn(SocketWaiter& waiter, MYSQL* mysql, std::string_view sql,
