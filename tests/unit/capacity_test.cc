@@ -43,10 +43,11 @@ TEST(LimitSearch, BracketsACliffWhereverItIsAndHoweverBadTheGuess) {
       const uint64_t failed = search.least_failed().value();
       EXPECT_LE(search.most_passed(), limit);
       EXPECT_GT(failed, limit);
-      EXPECT_TRUE(failed == search.most_passed() + 1 ||
-                  Ratio(failed, search.most_passed()) <= 1.08);
-      EXPECT_TRUE(probes.back().confirms);
-      EXPECT_EQ(probes.back().size, search.most_passed());
+      EXPECT_TRUE(failed == search.most_passed() + 1 || Ratio(failed, search.most_passed()) <= 1.1);
+      for (const uint64_t end : {search.most_passed(), failed}) {
+        EXPECT_TRUE(std::ranges::any_of(
+            probes, [&](auto& probe) { return probe.size == end && probe.is_long; }));
+      }
     }
   }
 }
@@ -68,15 +69,15 @@ TEST(LimitSearch, EndsAtItsBoundOrAtNothing) {
   EXPECT_EQ(search.least_failed(), 1);
 }
 
-TEST(LimitSearch, NoSingleFlukeMisleadsIt) {
-  const size_t steps = SearchThrough(SharpAt(700)).probes.size();
-  for (size_t fluke = 0; fluke + 1 < steps; ++fluke) {
+TEST(LimitSearch, NoFlukeOfAShortProbeMisleadsIt) {
+  for (size_t fluke = 0; fluke < SearchThrough(SharpAt(700)).probes.size(); ++fluke) {
     size_t step = 0;
     const auto model = [&](const LimitSearch::Probe& probe) {
-      return OutcomeAt((probe.size <= 700) == (step++ == fluke) ? 10 : 0.1);
+      const bool is_fluke = step++ == fluke && !probe.is_long;
+      return OutcomeAt((probe.size <= 700) == is_fluke ? 10 : 0.1);
     };
     const uint64_t answer = SearchThrough(model).search.most_passed();
-    EXPECT_TRUE(answer <= 700 && answer >= 700 / 1.17) << answer << " after a fluke at " << fluke;
+    EXPECT_TRUE(answer <= 700 && answer >= 700 / 1.1) << answer << " after a fluke at " << fluke;
   }
 }
 
@@ -87,8 +88,9 @@ TEST(LimitSearch, AgreesWithItselfOnANoisyQueue) {
     std::mt19937_64 random(seed);
     const auto model = [&](const LimitSearch::Probe& probe) {
       const double load = static_cast<double>(probe.size) / 1000;
-      const double noise = std::lognormal_distribution(0.0, probe.confirms ? 0.15 : 0.3)(random);
-      const bool stalls = std::bernoulli_distribution(0.08)(random);
+      const double noise = std::lognormal_distribution(0.0, probe.is_long ? 0.15 : 0.3)(random);
+      // A long run goes on after a stall, so fewer are spoilt.
+      const bool stalls = std::bernoulli_distribution(probe.is_long ? 0.04 : 0.08)(random);
       if (load >= 1) return Outcome::kClearFail;
       return OutcomeAt(stalls ? 2 : noise * 0.2 / (1 - load));
     };
@@ -112,33 +114,28 @@ TEST(LimitSearch, AnswersBelowEverySizeThatItSawFail) {
   }
 }
 
-TEST(LimitSearch, GoesByTheLongerProbe) {
-  const auto model = [](const LimitSearch::Probe& probe) {
-    return SharpAt(probe.confirms ? 300 : 900)(probe);
-  };
-  const uint64_t answer = SearchThrough(model).search.most_passed();
-  EXPECT_TRUE(answer <= 300 && answer >= 150) << answer;
+TEST(LimitSearch, GoesByLongProbesHoweverMildTheShortOnesAre) {
+  for (uint64_t limit = 30; limit < 900; limit += 29) {
+    const auto model = [&](const LimitSearch::Probe& probe) {
+      return SharpAt(probe.is_long ? limit : 2 * limit)(probe);
+    };
+    const auto [search, probes] = SearchThrough(model);
+    EXPECT_LE(search.most_passed(), limit);
+    EXPECT_GE(Ratio(search.most_passed(), limit), 1 / 1.1);
+    // One that fails is cut short, so only these take their time.
+    const auto is_costly = [&](auto& probe) { return probe.is_long && probe.size <= limit; };
+    EXPECT_LE(std::ranges::count_if(probes, is_costly), 4);
+  }
 }
 
-TEST(LimitSearch, GoesDownWithLongProbesAloneOnceOneHasFailed) {
-  const auto model = [](const LimitSearch::Probe& probe) {
-    return SharpAt(probe.confirms ? 700 : 900)(probe);
-  };
-  const auto [search, probes] = SearchThrough(model);
-  const auto first_long = std::ranges::find_if(probes, &LimitSearch::Probe::confirms);
-  EXPECT_TRUE(std::all_of(first_long, probes.end(), std::mem_fn(&LimitSearch::Probe::confirms)));
-  EXPECT_LE(probes.end() - first_long, 4);
-  EXPECT_TRUE(search.is_confirmed());
-}
-
-TEST(LimitSearch, WhenWoundUpOnlyConfirmsWhatHasPassed) {
+TEST(LimitSearch, WhenWoundUpFirstConfirmsWhatHasPassed) {
   LimitSearch search(40);
   search.WindUp();
   search.Add(search.Next(1000).value(), Outcome::kClearFail, 20);
   const LimitSearch::Probe lower = search.Next(1000).value();
-  EXPECT_FALSE(lower.confirms);
+  EXPECT_FALSE(lower.is_long);
   search.Add(lower, Outcome::kClearPass, 1000);
-  EXPECT_TRUE(search.Next(1000).value().confirms);
+  EXPECT_TRUE(search.Next(1000).value().is_long);
   EXPECT_EQ(search.Next(1000).value().size, lower.size);
 }
 
@@ -259,9 +256,9 @@ TEST(Probe, ThatQueuedWhileHurriedGetsASlowerTry) {
 
 TEST(Probe, WithAReserveBringsMoreAndIsNotHurriedForThat) {
   const Goal goal{20ms, 5};
-  Reading reading{.tenants = 100, .reserve = kShortReserve};
+  Reading reading{.tenants = 100, .reserve = kReserve};
   reading.rate = reading.DemandOf(goal);
-  EXPECT_DOUBLE_EQ(reading.rate, 625);
+  EXPECT_DOUBLE_EQ(reading.rate, 550);
   EXPECT_FALSE(IsHurried(reading, goal));
 }
 
@@ -433,7 +430,6 @@ TEST_F(CauseTest, AFailureOnABusyMachineGivesOnlyALowerBound) {
 
 TEST_F(CauseTest, ASearchThatEndsFarFromTheLimitIsALowerBound) {
   Answer answer{.goal = kGoalOf20Ms, .passed = failed_, .failed = failed_, .diagnosis = Examine()};
-  answer.is_unconfirmed = true;
   answer.passed.value().tenants = 40;
   for (const uint64_t failed : {50, 52}) {
     answer.failed.value().tenants = failed;
@@ -442,25 +438,17 @@ TEST_F(CauseTest, ASearchThatEndsFarFromTheLimitIsALowerBound) {
   }
 }
 
-TEST_F(CauseTest, ShortFailuresOfASizeThatLaterPassesClearlyAreNoLimit) {
+TEST_F(CauseTest, AShortRunThatPassesCastsNoDoubtOnALongOneThatFailed) {
   alone_ = ReadingWith(0);
-  Answer answer{.goal = kGoalOf20Ms, .passed = alone_, .failed = failed_, .diagnosis = Examine()};
-  EXPECT_TRUE(answer.is_lower_bound());
-  answer.failed.value().is_long = true;
-  EXPECT_FALSE(answer.is_lower_bound());
+  failed_.is_long = true;
+  EXPECT_FALSE(Contains(Word(Find().finding), "a further run"));
 }
 
-TEST_F(CauseTest, TheRangeHoldsWhatPassedWhileTheMachineWasFaster) {
-  Answer answer{
+TEST_F(CauseTest, TheRangeEndsAtTheLoadThatFailed) {
+  failed_.reserve = kReserve;
+  const Answer answer{
       .goal = kGoalOf20Ms, .passed = ReadingWith(0), .failed = failed_, .diagnosis = Examine()};
-  answer.probes = {ReadingWith(0), failed_};
-  answer.probes[0].tenants = 105;
-  EXPECT_EQ(answer.most_tenants(), 100);
-  answer.probes[0].tenants = 150;
-  EXPECT_GT(answer.most_tenants(), 150);
-  answer.probes[0].tenants = 125;
-  answer.probes[1].reserve = answer.failed.value().reserve = kShortReserve;
-  EXPECT_EQ(answer.most_tenants(), 125);
+  EXPECT_EQ(answer.most_tenants(), 110);
 }
 
 TEST_F(CauseTest, SurveysFollowOnlyWhereTheEvidencePoints) {

@@ -29,15 +29,16 @@ class ModelGround : public ProvingGround {
     return answer;
   }
 
-  std::optional<Reading> Try(const Settings& settings, uint64_t tenants) override {
+  std::optional<Reading> Try(const Settings& settings, LimitSearch::Probe probe) override {
     --steps_left;
     cpu_per_second *= std::exchange(drift, 1);
-    Reading reading = Show(settings, tenants);
+    Reading reading = Show(settings, probe.size, probe.is_long ? 1 : mildness);
+    reading.is_long = probe.is_long;
     reading.machine_busy = is_busy;
     return reading;
   }
 
-  uint64_t Reach() const override { return 100'000; }
+  uint64_t Reach() const override { return reach; }
   bool HasTimeForStep() const override { return steps_left > 0; }
   Demand DemandOf(uint64_t tenants) const override {
     return {.tables = 10 * tenants,
@@ -49,7 +50,7 @@ class ModelGround : public ProvingGround {
             .memory = goal.memory.value_or(16 * kGiB)};
   }
 
-  Reading Show(const Settings& changes, uint64_t tenants) const {
+  Reading Show(const Settings& changes, uint64_t tenants, double speed = 1) const {
     Settings settings = Merged(start, changes);
     const uint64_t pool = settings["innodb_buffer_pool_size"];
     const uint64_t open = std::min(settings["table_open_cache"], 10 * tenants);
@@ -64,7 +65,8 @@ class ModelGround : public ProvingGround {
 
     Reading reading{.tenants = tenants, .memory = seen.memory, .caches = caches, .seen = seen};
     const auto recorder = std::make_unique<LatencyRecorder>();
-    const double load = goal.tenant_rate * static_cast<double>(tenants) * cost / cpu_per_second;
+    const double load =
+        goal.tenant_rate * static_cast<double>(tenants) * cost / (speed * cpu_per_second);
     recorder->Record(FromSeconds(load <= 1 ? cost / 1000 : load));
     recorder->AddTo(reading.latency);
     return reading;
@@ -77,6 +79,8 @@ class ModelGround : public ProvingGround {
   double page_cost = 3;
   double drift = 1;  // Of the machine's speed, at the next try.
   double drift_after_proof = 1;
+  double mildness = 1;  // How much more load a short probe bears.
+  uint64_t reach = 100'000;
   bool is_busy = false;
   int steps_left = 100;
 };
@@ -168,7 +172,19 @@ TEST(Climb, DoesNotTakeAFasterMachineForAGain) {
   ground.drift = 1.5;
   const Staircase staircase = Climb(ground);
   EXPECT_EQ(staircase.steps.size(), 1);
-  EXPECT_EQ(staircase.steps[0].answer.tenants(), 750);
+  EXPECT_EQ(staircase.passed_over.size(), 1);
+}
+
+TEST(Climb, ProvesACureHoweverMildShortProbesAreAndWhateverTheBound) {
+  for (const uint64_t reach : {200, 100'000}) {
+    ModelGround ground;
+    ground.start["table_open_cache"] = 200;
+    ground.mildness = 1.8;
+    ground.reach = reach;
+    const Staircase staircase = Climb(ground);
+    EXPECT_EQ(LimitsOf(staircase).front(), "the table cache");
+    EXPECT_GT(staircase.steps.back().proof.value().p99_without, ground.goal.p99);
+  }
 }
 
 TEST(Climb, DoesNotHoldASlowerMachineAgainstACure) {

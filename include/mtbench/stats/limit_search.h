@@ -8,17 +8,16 @@ namespace mtbench {
 
 // Looks for the largest size that passes a test which is noisy, and need not be monotonic.
 //
-// It grows until a size fails, and then bisects. A close call is repeated. Before it ends, both
-// ends of the bracket are tried once more, and the lower one is confirmed by a longer probe. If
-// that fails, short probes have proved too mild, and it goes down with long ones alone. A size
-// counts as passed only below all that failed.
+// A short probe is cheap, but mild: it misses what happens only now and then. So short probes only
+// grow the size until one fails, and long ones bisect from there. Both ends of the last bracket
+// have had a long probe. A size counts as passed only below all that failed.
 class LimitSearch {
  public:
   enum class Outcome { kClearFail, kCloseFail, kClosePass, kClearPass };
 
   struct Probe {
     uint64_t size = 0;
-    bool confirms = false;
+    bool is_long = false;
   };
 
   explicit LimitSearch(uint64_t start) : start_(start) {}
@@ -27,33 +26,28 @@ class LimitSearch {
   std::optional<Probe> Next(uint64_t most) const;
   // `guess` is where the probe suggests that the limit lies. It only saves steps.
   void Add(const Probe& probe, Outcome outcome, double guess);
-  // From now on, once any size has passed, it only confirms.
+  // From now on it grows no further, first makes sure of what has passed, and ends with a wider
+  // bracket.
   void WindUp() { winds_up_ = true; }
 
   uint64_t most_passed() const;  // 0 if none did.
   std::optional<uint64_t> least_failed() const;
-  bool is_confirmed() const { return is_confirmed_; }
 
  private:
-  struct Tally {
-    bool is_open() const;
-    bool has_passed() const { return !is_open() && votes > 0; }
-    bool has_failed() const { return !is_open() && votes <= 0; }
-
-    int votes = 0;
-    int probes = 0;
+  // The latest of a size.
+  struct Verdict {
+    bool passes = false;
+    bool is_long = false;
     double guess = 0;
   };
 
-  std::optional<Probe> NextShortProbe(uint64_t most) const;
-  std::optional<uint64_t> NextNewSize(uint64_t most) const;
-  void Refute(uint64_t size);
+  std::optional<Probe> Between(uint64_t passed, uint64_t failed) const;
+  std::optional<Probe> Confirm(uint64_t size) const;
 
   uint64_t start_;
-  std::map<uint64_t, Tally> tallies_;
-  int refutations_ = 0;
+  std::map<uint64_t, Verdict> verdicts_;
+  std::optional<uint64_t> doubted_;  // A short probe has just failed there, by little.
   bool winds_up_ = false;
-  bool is_confirmed_ = false;
 };
 
 inline bool Passes(LimitSearch::Outcome outcome) {

@@ -22,8 +22,7 @@ constexpr FindingKind kHurried{
     "hurried", "", "* faster than so few tenants are, to get the samples for a p99 in good time"};
 constexpr FindingKind kInReserve{
     "reserve", "",
-    "+ with {reserve} more load ({long_reserve} to confirm): once the CPUs are used up, the answer "
-    "needs that to spare"};
+    "+ with {reserve} more load: once the CPUs are used up, the answer needs that to spare"};
 
 constexpr FindingKind kBracket{"capacity", "Capacity",
                                "{tenants} tenants meet the goal, and {failed} do not"};
@@ -63,9 +62,6 @@ constexpr FindingKind kRange{
     "range", "",
     "The true limit{settings} is at least {tenants}, and under {most_tenants}.[ The first held for "
     "{time}{steady}.]"};
-constexpr auto kDrift =
-    CaveatKind("drift", "",
-               "The test machine's speed changed meanwhile: at one time, {tenants} met the goal.");
 constexpr auto kSlowClass =
     CaveatKind("slow_class", "",
                "The goal is for all tenants together. In class {class}, 1 in 100 took over {p99}.");
@@ -129,9 +125,7 @@ Finding ListProbes(const Answer& answer) {
                    .MarkedIf(probe.machine_busy));
   }
   if (any_hurried) table.With(kHurried);
-  if (answer.probes.back().reserve > 0)
-    table.With(kInReserve("reserve"_a = as::Share(kShortReserve),
-                          "long_reserve"_a = as::Share(kLongReserve)));
+  if (answer.probes.back().reserve > 0) table.With(kInReserve("reserve"_a = as::Share(kReserve)));
   return table;
 }
 
@@ -147,7 +141,6 @@ std::string ExplainLowerBound(const Answer& answer) {
                        FormatPercent(failed.foreign_cpu()));
   if (answer.cause()->is_of_measuring)
     return fmt::format("at {}, {} gave out, and not the server", size, answer.cause()->name);
-  if (answer.is_contradicted()) return fmt::format("{} failed at first, and passed later", size);
   if (answer.is_wide_open()) return fmt::format("{} failed, and none between were tried", size);
   return fmt::format(
       "{} failed while the machine was busy with other work; run again when it is quiet", size);
@@ -194,11 +187,9 @@ Findings DescribeRange(const Answer& answer, const RowName& row) {
   const std::optional<Strings>& growing = answer.passed->still_growing;
   Findings findings = {
       kRange(SettingsOf(row), tenants, "most_tenants"_a = *most,
-             "time"_a = answer.is_unconfirmed ? "" : time,
+             "time"_a = answer.is_unconfirmed() ? "" : time,
              "steady"_a = growing && growing->empty() ? ", and in a steady state" : " of load")};
-  if (const Reading* drift = answer.FindDrift())
-    findings.push_back(kDrift("tenants"_a = drift->tenants));
-  if (answer.is_unconfirmed) findings.push_back(kNotConfirmedInTime(tenants));
+  if (answer.is_unconfirmed()) findings.push_back(kNotConfirmedInTime(tenants));
   if (growing && !growing->empty())
     findings.push_back(kNotSteady("time"_a = time, "growing"_a = Join(*growing, " and ")));
   return findings;
@@ -276,7 +267,7 @@ void ReportAnswer(const Answer& answer, const Basis& basis, Result& row) {
       figures.Set(kSteadyState, growing->empty());
     row.Add(DescribeServerAt(*answer.passed, answer));
   }
-  if (answer.is_unconfirmed && !answer.is_too_busy) row.Add(kSearchCutShort);
+  if (answer.is_unconfirmed() && !answer.is_too_busy) row.Add(kSearchCutShort);
   if (const Cause* cause = answer.cause()) {
     row.Add(Finding(cause->finding).MarkedIf(answer.failed.value().machine_busy));
     row.findings.back().facts.push_back("limit_name"_a =

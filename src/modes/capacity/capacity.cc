@@ -112,10 +112,9 @@ class FindCapacity : public Strategy {
   }
 
   SearchTerms TermsFor(const Settings& tuned) const {
-    constexpr int kUsualSteps = 3;
     SearchTerms terms{.budget = budget_, .climb_budget = climb_budget_, .settles = !climbs_};
     if (!climbs_ && tuned.empty()) return terms;
-    terms.searches = climbs_ ? kUsualSteps : 2;
+    terms.first_share = climbs_ ? 1.0 / 3 : 1.0 / 2;
     terms.first_labels = {{"settings", "start"}};
     terms.other_labels = [this](size_t number) {
       return Labels{{"settings", climbs_ ? fmt::format("try-{}", number) : "tuned"}};

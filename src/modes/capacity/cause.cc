@@ -250,10 +250,8 @@ Diagnosis Diagnose(const Reading& failed, const Circumstances& circumstances,
              kOperationsGaveOut("chores"_a = circumstances.operations, p99)}};
 
   Diagnosis diagnosis = DiagnoseTraffic(failed, alone, states, circumstances, controls);
-  const LimitSearch::Outcome again = Judge(alone, circumstances.goal);
-  if (Passes(again)) diagnosis.cause.finding.With(kPassedLater(p99));
-  diagnosis.passed_clearly = again == LimitSearch::Outcome::kClearPass &&
-                             IsClearlyBetter(alone, failed, circumstances.goal);
+  if (alone.is_long == failed.is_long && Passes(Judge(alone, circumstances.goal)))
+    diagnosis.cause.finding.With(kPassedLater(p99));
   return diagnosis;
 }
 

@@ -19,7 +19,6 @@ struct Diagnosis {
   // If that is a cache: what is to blame, should a larger one not help.
   std::optional<Cause> besides_caches{};
   double uncached_per_second = 0;  // The ceiling on tenants that stay cached, if it was measured.
-  bool passed_clearly = false;     // The very load that had failed.
 };
 
 // The further probes, of the same load, that tell causes apart. One that cannot be had is empty.

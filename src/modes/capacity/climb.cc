@@ -5,7 +5,7 @@ namespace {
 
 // A smaller gain could be the machine's drift, and is not worth a restart of production.
 constexpr double kLeastStep = 1.15;
-// A cure is tried further up than that, since a short probe is milder than a confirmation.
+// A cure is tried further up than that, since a short probe is milder than a long run.
 constexpr double kTriedStep = 1.25;
 // A cure stays among others if the median latency is so many times as long without it.
 constexpr double kMissed = 1.2;
@@ -66,9 +66,7 @@ class Climber {
     const std::vector<Sizes> cures = CuresFor(*now.failed, target);
     if (cures.empty()) return false;
 
-    // Right before the cures, so that the machine's drift does not pass for a gain.
-    baseline_ = ground_.HasTimeForStep() ? ground_.Try(top().settings, target) : std::nullopt;
-    if (baseline_ && Passes(Judge(*baseline_, now.goal))) return SearchAgain(target);
+    baseline_ = FindBaseline(target);
     is_undecided_ = !baseline_;
     trials_.clear();
     if (const std::optional<CureTrial> proof = baseline_ ? FindCure(cures) : std::nullopt) {
@@ -99,6 +97,19 @@ class Climber {
         size = std::max(size, Times(kLeastStep, probe.tenants));
     }
     return std::max(now.failed.value().tenants, std::min(size, ground_.Reach()));
+  }
+
+  // A failure of the present settings, right before the cures, so that the machine's drift does not
+  // pass for a gain. Short probes are mild, so that may take more tenants, or else a long run.
+  std::optional<Reading> FindBaseline(uint64_t from) {
+    for (LimitSearch::Probe probe{from}; ground_.HasTimeForStep();) {
+      std::optional<Reading> reading = ground_.Try(top().settings, probe);
+      if (!reading || !Passes(Judge(*reading, top().answer.goal))) return reading;
+      if (probe.is_long) break;
+      const uint64_t more = std::min(Times(kLeastStep, probe.size), ground_.Reach());
+      probe = {std::max(more, probe.size), more <= probe.size};
+    }
+    return std::nullopt;
   }
 
   // That of the cause comes first. A cache is sized for the tenants at which the next limit is due,
@@ -188,7 +199,7 @@ class Climber {
     const Reading& baseline = baseline_.value();
     const std::optional<Reading> reading =
         ground_.HasTimeForStep()
-            ? ground_.Try(Merged(top().settings, cure.change), baseline.tenants)
+            ? ground_.Try(Merged(top().settings, cure.change), {baseline.tenants, baseline.is_long})
             : std::nullopt;
     is_undecided_ = !reading || (reading->machine_busy && !Passes(Judge(*reading, goal)) &&
                                  !reading->FailsAtAnyPace(goal));
@@ -208,11 +219,6 @@ class Climber {
     if (answer.tenants() < before.failed.value().tenants ||
         (!answer.is_at_bound && answer.tenants() < Times(kLeastStep, before.tenants())))
       return false;
-    // Its own failure was in doubt, and that of the proof is not.
-    if (before.is_contradicted()) {
-      before.failed = baseline_;
-      before.diagnosis.value().passed_clearly = false;
-    }
     if (!before.failed.value().Exceeds(before.goal.memory)) {
       before.diagnosis.value().cause = {
           proof.cure.lifts,

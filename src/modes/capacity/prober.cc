@@ -45,10 +45,6 @@ uint64_t SamplesFor(const ProbeOrder& order) {
   return order.length == Length::kShort ? kSamplesForP99 : 2 * kSamplesForP99;
 }
 
-double ReserveFor(const ProbeOrder& order) {
-  return order.length == Length::kShort ? kShortReserve : kLongReserve;
-}
-
 Duration LeastTimeOf(const ProbeOrder& order, Duration short_time) {
   return order.length == Length::kShort ? short_time : kLongRun * short_time;
 }
@@ -238,8 +234,9 @@ Reading Prober::Take(const ProbeOrder& order) {
 }
 
 Duration Prober::TimeToConfirm() const {
-  const Duration run = kLongRun * load_.pacing.time;
-  return 2 * (budget_ ? std::min(run, FromSeconds(kRunShare * Seconds(*budget_))) : run);
+  Duration run = kLongRun * load_.pacing.time;
+  if (budget_) run = std::min(run, FromSeconds(kRunShare * Seconds(*budget_)));
+  return run + (was_long_ ? run / 4 : run);
 }
 
 bool Prober::is_machine_too_busy() const {
@@ -335,7 +332,7 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
   const WarmUpResult warm_up = WarmUp(trial, warming, BoundsOfWarmUp(order));
   Reading reading{.tenants = order.tenants,
                   .purpose = order.purpose,
-                  .reserve = needs_reserve_ ? ReserveFor(order) : 0,
+                  .reserve = needs_reserve_ ? kReserve : 0,
                   .ceiling = warm_up.per_second,
                   .is_long = order.length != Length::kShort,
                   .is_warm = warm_up.is_steady,

@@ -21,10 +21,9 @@ inline constexpr uint64_t kSamplesForP99 = 1000;
 inline constexpr double kClearShare = 0.7;
 // Of the CPUs, or the connections.
 inline constexpr double kUsedUp = 0.7;
-// Where the CPUs are used up, runs bring so much more load, so that the answer holds for longer. A
-// machine's speed wanders; and a short run also misses the bursts of a server's background work.
-inline constexpr double kLongReserve = 0.1;
-inline constexpr double kShortReserve = 0.25;
+// Where the CPUs are used up, runs bring so much more load. A machine's speed wanders, and the
+// answer must hold for longer than they last.
+inline constexpr double kReserve = 0.1;
 
 // What a probe showed of a number of tenants.
 struct Reading {
@@ -130,7 +129,7 @@ class Prober {
   Reading Take(const ProbeOrder& order);
 
   bool is_out_of_time() const { return deadline_.is_over(); }
-  // The least that a long run should have, with its warm-up.
+  // The least that the next long run should have, with its warm-up and any new start.
   Duration TimeToConfirm() const;
   // Whether other work has taken so much of the CPUs, for so long, that a failure means nothing.
   bool is_machine_too_busy() const;

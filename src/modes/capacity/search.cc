@@ -5,10 +5,12 @@
 namespace mtbench {
 namespace {
 
+using Length = ProbeOrder::Length;
+
 constexpr uint64_t kTablesToBeginWith = 1000;
 // However short a budget is, a first answer is worth this long.
 constexpr std::chrono::seconds kLeastBudget(30);
-// Of the time that is left when a search begins. The rest is for confirming and for the cause.
+// Of the time that is left when a search begins. The rest is to wind up, and for the cause.
 constexpr double kShareForBracket = 0.75;
 // Of the time that is left before a step. Its tries and probes take the rest.
 constexpr double kShareForGrowth = 1.0 / 3;
@@ -38,26 +40,7 @@ uint64_t BytesOfPages(const Topology& topology, uint64_t tenants) {
 
 std::optional<uint64_t> Answer::most_tenants() const {
   if (is_lower_bound()) return std::nullopt;
-  constexpr double kAboveAPass = 1.1;
-  const Reading* drift = FindDrift();
-  return std::llround(
-      std::max(failed.value().load(), drift == nullptr ? 0 : kAboveAPass * drift->load()));
-}
-
-const Reading* Answer::FindDrift() const {
-  constexpr double kWellAbove = 1.2;
-  double least_failed = HUGE_VAL;
-  const Reading* most_passed = nullptr;
-  for (const Reading& probe : probes) {
-    if (!probe.purpose.empty()) continue;
-    if (!Passes(Judge(probe, goal))) {
-      least_failed = std::min(least_failed, probe.load());
-    } else if (most_passed == nullptr || probe.load() > most_passed->load()) {
-      most_passed = &probe;
-    }
-  }
-  const bool is_drift = most_passed != nullptr && most_passed->load() >= kWellAbove * least_failed;
-  return is_drift ? most_passed : nullptr;
+  return std::llround(failed.value().load());
 }
 
 std::optional<uint64_t> Grower::bound() const {
@@ -154,19 +137,7 @@ CapacitySearch::CapacitySearch(Topology& topology, const Load& load, const Goal&
 
 Answer CapacitySearch::Search(const Settings& settings, uint64_t from) {
   Use(settings);
-  Answer answer = SearchFrom(from > 0 ? from : topology_.setup().spec.SchemaOf(kTablesToBeginWith));
-  if (answer.is_contradicted() && HasTimeForStep()) {
-    topology_.recorder().Note("That size has passed after all, so the search goes on from there");
-    const std::vector<Reading> earlier = answer.probes;
-    answer = SearchFrom(answer.failed.value().tenants);
-    answer.probes.insert(answer.probes.begin(), earlier.begin(), earlier.end());
-  }
-  if (++searches_ == 1) time_ = time_.AtMost(terms_.climb_budget);
-  return answer;
-}
-
-Answer CapacitySearch::SearchFrom(uint64_t start) {
-  LimitSearch search(start);
+  LimitSearch search(from > 0 ? from : topology_.setup().spec.SchemaOf(kTablesToBeginWith));
   Answer answer{goal_};
   Bracket(search, answer);
 
@@ -185,9 +156,9 @@ Answer CapacitySearch::SearchFrom(uint64_t start) {
 
   answer.is_at_bound = answer.tenants() == grower_.bound();
   answer.is_out_of_time = terms_.budget && answer.tenants() < grower_.Most();
-  answer.is_unconfirmed = !search.is_confirmed() && search.least_failed() != 1U;
   answer.data_bytes = grower_.BytesWith(answer.tenants());
   if (answer.failed) answer.diagnosis = DiagnoseAt(*answer.failed, answer);
+  if (!std::exchange(has_searched_, true)) time_ = time_.AtMost(terms_.climb_budget);
   return answer;
 }
 
@@ -201,19 +172,12 @@ void CapacitySearch::Bracket(LimitSearch& search, Answer& answer) {
       most = topology_.setup().spec.schemas();
       continue;
     }
-    ProbeOrder order{.tenants = probe->size};
-    if (probe->confirms) {
-      if (time_.left().value_or(Duration::max()) < prober_.TimeToConfirm()) return;
-      order.name = "confirm";
-      order.purpose = "to confirm";
-      order.length =
-          terms_.settles ? ProbeOrder::Length::kToSteadyState : ProbeOrder::Length::kLong;
-    }
-    const Reading& reading = answer.probes.emplace_back(Probe(order));
+    if (probe->is_long && time_.left().value_or(Duration::max()) < prober_.TimeToConfirm()) return;
+    const Reading& reading = answer.probes.emplace_back(Take(*probe));
     search.Add(*probe, Judge(reading, goal_), GuessLimit(reading, goal_));
 
     if (search.least_failed() && !to_narrow)
-      to_narrow = to_grow.Part(1.0 / std::max(1, terms_.searches - searches_));
+      to_narrow = to_grow.Part(has_searched_ ? 1 : terms_.first_share);
     if (to_narrow.value_or(to_grow).is_over()) search.WindUp();
     answer.is_too_busy = search.least_failed() && prober_.is_machine_too_busy();
     const bool may_end = search.most_passed() > 0 || prober_.is_out_of_time();
@@ -221,11 +185,12 @@ void CapacitySearch::Bracket(LimitSearch& search, Answer& answer) {
   }
 }
 
-std::optional<Reading> CapacitySearch::Try(const Settings& settings, uint64_t tenants) {
-  if (!grower_.GrowTo(tenants, time_.Part(0.5))) return std::nullopt;
+std::optional<Reading> CapacitySearch::Try(const Settings& settings, LimitSearch::Probe probe) {
+  if (!grower_.GrowTo(probe.size, time_.Part(0.5))) return std::nullopt;
   Use(settings);
-  Reading reading = Probe({.tenants = tenants});
-  if (!IsClear(Judge(reading, goal_)) && !time_.is_over()) reading.Add(Probe({.tenants = tenants}));
+  Reading reading = Take(probe);
+  if (!probe.is_long && !IsClear(Judge(reading, goal_)) && !time_.is_over())
+    reading.Add(Take(probe));
   return reading;
 }
 
@@ -262,8 +227,13 @@ void CapacitySearch::Use(const Settings& settings) {
   prober_.Use(settings, labels_);
 }
 
-Reading CapacitySearch::Probe(ProbeOrder order) {
-  order.has_operations = !topology_.setup().operations.empty();
+Reading CapacitySearch::Take(LimitSearch::Probe probe) {
+  ProbeOrder order{.tenants = probe.size, .has_operations = !topology_.setup().operations.empty()};
+  if (probe.is_long) {
+    order.name = "confirm";
+    order.purpose = "long run";
+    order.length = terms_.settles ? Length::kToSteadyState : Length::kLong;
+  }
   Reading reading = prober_.Take(order);
   if (goal_.work.IsUnlikeLife(reading.outcome)) EndWithoutAnswer(reading);
   topology_.recorder().Note(
@@ -275,6 +245,8 @@ Reading CapacitySearch::Probe(ProbeOrder order) {
 Diagnosis CapacitySearch::DiagnoseAt(const Reading& failed, Answer& answer) {
   const Operations& operations = topology_.setup().operations;
   const uint64_t few = TenantsThatStayCached();
+  // The operations are blamed if a run without them passes, so that run must be no milder.
+  const Length length = failed.is_long && !operations.empty() ? Length::kLong : Length::kShort;
   Controls controls{.few = few};
   if (!prober_.is_out_of_time()) {
     controls.watch_alone = [&](StateCounts& states) {
@@ -284,6 +256,7 @@ Diagnosis CapacitySearch::DiagnoseAt(const Reading& failed, Answer& answer) {
           prober_.Take({.name = "watch",
                         .purpose = operations.empty() ? "watched" : "alone",
                         .tenants = failed.tenants,
+                        .length = length,
                         .states = &states}));
     };
   }
@@ -293,7 +266,8 @@ Diagnosis CapacitySearch::DiagnoseAt(const Reading& failed, Answer& answer) {
           prober_.Take({.name = "control",
                         .purpose = fmt::format("their load on {}", FormatCount(few)),
                         .tenants = failed.tenants,
-                        .active = few}));
+                        .active = few,
+                        .length = length}));
     };
   }
   return Diagnose(

@@ -9,36 +9,27 @@ struct Answer {
   uint64_t tenants() const { return passed ? passed->tenants : 0; }
   // The top of the limit's range: the fewest tenants whose own load is as high as one that failed.
   std::optional<uint64_t> most_tenants() const;
-  // The largest probe that passed well above one as short that failed, which shows that the
-  // machine's speed has changed. The range then reaches beyond it. Null if there is none.
-  const Reading* FindDrift() const;
   // The probe whose figures the answer's row has.
   const Reading& shown() const { return passed ? *passed : failed.value(); }
   const Cause* cause() const { return diagnosis ? &diagnosis->cause : nullptr; }
   bool is_lower_bound() const {
-    return !diagnosis || diagnosis->cause.is_of_measuring || was_disturbed() || is_wide_open() ||
-           is_contradicted();
+    return !diagnosis || diagnosis->cause.is_of_measuring || was_disturbed() || is_wide_open();
   }
-  // Only short probes failed at the top of the bracket, and a later one there passed clearly.
-  bool is_contradicted() const {
-    return diagnosis && diagnosis->passed_clearly && !failed.value().is_long;
-  }
+  // The time ended before a long run had passed.
+  bool is_unconfirmed() const { return passed ? !passed->is_long : failed.value().tenants > 1; }
   // The time ended with the limit somewhere in a bracket of over a quarter.
-  bool is_wide_open() const {
-    return is_unconfirmed && failed && 4 * failed->tenants > 5 * (tenants() + 1);
-  }
+  bool is_wide_open() const { return failed && 4 * failed->tenants > 5 * (tenants() + 1); }
   bool was_disturbed() const {
     return failed && failed->machine_busy && !failed->FailsAtAnyPace(goal);
   }
 
   Goal goal;
   std::vector<Reading> probes{};         // In their order, with those that found the cause.
-  std::optional<Reading> passed{};       // The confirmation of the most that did.
+  std::optional<Reading> passed{};       // The latest run of the most that did.
   std::optional<Reading> failed{};       // The latest failure of the least that did.
   std::optional<Diagnosis> diagnosis{};  // Of that.
   bool is_at_bound = false;              // If none failed: at the user's, or else at the disk's,
   bool is_out_of_time = false;           // or where the time ended.
-  bool is_unconfirmed = false;
   bool is_too_busy = false;
   std::optional<double> data_bytes{};
 };
@@ -81,8 +72,8 @@ class ProvingGround {
 
   // `from` tenants have passed with these settings, unless it is zero.
   virtual Answer Search(const Settings& settings, uint64_t from) = 0;
-  // One probe, which is repeated if it is a close call. Nothing if there is no time for so many.
-  virtual std::optional<Reading> Try(const Settings& settings, uint64_t tenants) = 0;
+  // A short probe is repeated if it is a close call. Nothing if there is no time for so many.
+  virtual std::optional<Reading> Try(const Settings& settings, LimitSearch::Probe probe) = 0;
   // The most tenants that the bound, the disk and the time allow.
   virtual uint64_t Reach() const = 0;
   virtual Demand DemandOf(uint64_t tenants) const = 0;
@@ -93,8 +84,8 @@ class ProvingGround {
 struct SearchTerms {
   std::optional<Duration> budget{};        // Of all searches and tries.
   std::optional<Duration> climb_budget{};  // Of those after the first search.
-  int searches = 1;                        // How many share the budget, as far as can be told.
-  bool settles = true;                     // Whether an answer is confirmed to a steady state.
+  double first_share = 1;  // Of the budget, for the first search to narrow its bracket.
+  bool settles = true;     // Whether long runs go on to a steady state.
   // Of the rows under the first settings, and of those under any other.
   Labels first_labels{};
   std::function<Labels(size_t number)> other_labels{};
@@ -107,7 +98,7 @@ class CapacitySearch : public ProvingGround {
   CapacitySearch(Topology& topology, const Load& load, const Goal& goal, SearchTerms terms);
 
   Answer Search(const Settings& settings, uint64_t from) override;
-  std::optional<Reading> Try(const Settings& settings, uint64_t tenants) override;
+  std::optional<Reading> Try(const Settings& settings, LimitSearch::Probe probe) override;
   uint64_t Reach() const override;
   Demand DemandOf(uint64_t tenants) const override;
   bool HasTimeForStep() const override;
@@ -117,8 +108,7 @@ class CapacitySearch : public ProvingGround {
 
  private:
   void Use(const Settings& settings);
-  Reading Probe(ProbeOrder order);
-  Answer SearchFrom(uint64_t start);
+  Reading Take(LimitSearch::Probe probe);
   void Bracket(LimitSearch& search, Answer& answer);
   Diagnosis DiagnoseAt(const Reading& failed, Answer& answer);
   uint64_t TenantsThatStayCached() const;
@@ -133,7 +123,7 @@ class CapacitySearch : public ProvingGround {
   Prober prober_;
   std::vector<Settings> tried_;  // But for the first.
   Labels labels_;
-  int searches_ = 0;
+  bool has_searched_ = false;
 };
 
 }  // namespace mtbench
