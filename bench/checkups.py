@@ -60,14 +60,15 @@ class Shop:
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as running:
             while running.poll() is None:
                 # No rest of the run could make up for so many.
-                if count_too_slow(out / "series.jsonl") > RATE * tenants * SECONDS / 50:
+                if count_too_slow(out / "series.jsonl") > RATE * tenants * SECONDS * 0.011:
                     running.terminate()
                     break
                 time.sleep(2)
         row = json.loads((out / "result.json").read_text())["benchmarks"][0]
         verdict = "meets" if row["p99_us"] <= GOAL_US and running.returncode == 0 else "misses"
         p99, ran = row["p99_us"] / 1000, row["iterations"] * row["real_time"] / 1e6
-        print(f"{tenants} tenants, {settings} settings: {p99:.1f} ms in {ran:.0f} s {verdict} it")
+        outcome = f"{p99:.1f} ms in {ran:.0f} s {verdict} it"
+        print(f"{tenants} tenants, {settings} settings: {outcome}", flush=True)
 
 
 def count_too_slow(series: Path) -> float:

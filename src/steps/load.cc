@@ -305,8 +305,7 @@ std::shared_ptr<const Sendable> Load::AsPart() const {
   return std::visit([&](const auto& kind) { return PartFor(kind, pacing); }, work);
 }
 
-std::unique_ptr<Sender> Load::Open(Trial& trial) const {
-  // Since the catalog was prepared, an earlier trial or a restart may have taken rows.
+void Load::Refill(Trial& trial) const {
   if (const auto* workload = std::get_if<Workload>(&work);
       workload != nullptr && !workload->tryout &&
       ((workload->refills && trial.catalog().record().rows().needs_refill()) ||
@@ -315,6 +314,10 @@ std::unique_ptr<Sender> Load::Open(Trial& trial) const {
     trial.PrepareCatalog();
     trial.recorder().report.findings = so_far;
   }
+}
+
+std::unique_ptr<Sender> Load::Open(Trial& trial) const {
+  Refill(trial);
   trial.AddClientsUpTo(pacing.connections.value_or(0));
   std::unique_ptr<Sender> sender = AsPart()->Open(trial);
   Load for_others = *this;

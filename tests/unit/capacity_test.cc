@@ -315,6 +315,9 @@ TEST_F(CauseTest, ACacheIsNotBlamedForTheLastFewPercentOfTheCpus) {
   EXPECT_EQ(Find().name, "the CPU");
   control_.ceiling = 4500;
   EXPECT_EQ(Find().name, "the buffer pool");
+  failed_.caches.page_reads = 0.03;
+  EXPECT_EQ(Find().name, "the CPU");
+  failed_.caches.page_reads = 0.2;
   failed_.has_full_pool = false;
   EXPECT_EQ(Find().name, "the CPU");
 }

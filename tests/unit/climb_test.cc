@@ -150,7 +150,7 @@ TEST(Climb, TakesTwoCuresAsOneStepIfNeitherIsEnough) {
   ground.miss_cost = 0.3;
   ground.page_cost = 0.2;
   const Staircase staircase = Climb(ground);
-  EXPECT_EQ(LimitsOf(staircase), (Strings{"the table cache", "the CPU"}));
+  EXPECT_EQ(LimitsOf(staircase), (Strings{"the buffer pool and the table cache", "the CPU"}));
   EXPECT_EQ(staircase.steps.back().settings.size(), 2);
 }
 

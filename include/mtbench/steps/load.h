@@ -267,6 +267,8 @@ struct Load {
   std::optional<Route> RouteTo(const CatalogSpec& spec) const;  // If it has a proxy.
   // What the planner asks.
   std::shared_ptr<const Sendable> AsPart() const;
+  // Puts back rows that an earlier trial or a restart has taken. `Open` does so too.
+  void Refill(Trial& trial) const;
   // Gives the trial its connections, which are then fit for nothing else. Throws Refusal.
   std::unique_ptr<Sender> Open(Trial& trial) const;
 

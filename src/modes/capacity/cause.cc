@@ -77,6 +77,7 @@ constexpr FindingKind kShortenLocks{
 
 // For each transaction. Fewer could not move a p99.
 constexpr double kTellingMisses = 0.01;
+constexpr double kCostlyMisses = 0.2;  // The same. Fewer could not take a fifth of the CPUs.
 constexpr double kTellingShare = 0.3;  // Of the statements' time.
 constexpr double kTellingGain = 1.2;   // Of the ceiling.
 
@@ -203,8 +204,11 @@ Diagnosis DiagnoseTraffic(const Reading& failed, const Reading& alone, const Sta
 
   const Reading control = controls.concentrate();
   diagnosis.uncached_per_second = control.ceiling;
-  // At the edge of the CPUs, the least saving shows in the p99.
-  const bool saves_cpu = !failed.uses_up_cpus() || control.ceiling >= kTellingGain * failed.ceiling;
+  // At the edge of the CPUs, the least saving shows in the p99. And a few tenants are cheaper even
+  // without misses, since they fit into the CPU's own caches.
+  const bool saves_cpu =
+      !failed.uses_up_cpus() || (AllMisses(failed.caches) >= kCostlyMisses &&
+                                 control.ceiling >= kTellingGain * failed.ceiling);
   if (saves_cpu && IsClearlyBetter(control, alone, circumstances.goal) &&
       AllMisses(control.caches) < AllMisses(failed.caches) / 2) {
     diagnosis.besides_caches = diagnosis.cause;

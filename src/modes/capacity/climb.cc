@@ -36,6 +36,18 @@ Cure Together(const std::vector<Cure>& cures) {
   return all;
 }
 
+// After all of them, in one order: which of two caches is missed more is often a matter of chance.
+void NameAfter(std::vector<Cure> cures, Cure& whole) {
+  std::ranges::stable_sort(cures, {}, &Cure::lifts);
+  Strings limits;
+  Strings evidence;
+  for (const Cure& cure : cures) {
+    if (AddOnce(limits, cure.lifts)) evidence.push_back(cure.evidence);
+  }
+  whole.lifts = Join(limits, " and ");
+  whole.evidence = Join(evidence, ", and ");
+}
+
 // With the same settings, so it is the machine that has become slower.
 bool FailsWhereItPassed(const Answer& later, const CureTrial& proof) {
   return std::ranges::any_of(later.probes, [&](const Reading& probe) {
@@ -160,11 +172,10 @@ class Climber {
   }
 
   // Leaves out each of the cures in turn, the least likely first, and drops those that are not
-  // missed. The one that is missed the most names the limit.
+  // missed. Those that are missed name the limit.
   CureTrial WithoutRiders(std::vector<Cure> cures, CureTrial proof) {
     const Duration p50_with_all = proof.p50;
-    std::optional<Cure> most_missed;
-    Duration worst{};
+    std::vector<Cure> missed;
     for (size_t left = cures.size(); left > 0 && cures.size() > 1; --left) {
       std::vector<Cure> others = cures;
       others.erase(others.begin() + static_cast<ptrdiff_t>(left) - 1);
@@ -173,12 +184,11 @@ class Climber {
       if (trial->helps && Ratio(trial->p50, p50_with_all) < kMissed) {
         cures = others;
         proof = *trial;
-      } else if (trial->p50 > worst) {
-        worst = trial->p50;
-        most_missed = cures[left - 1];
+      } else {
+        missed.push_back(cures[left - 1]);
       }
     }
-    if (most_missed) proof.cure = {most_missed->lifts, most_missed->evidence, proof.cure.change};
+    if (!missed.empty()) NameAfter(missed, proof.cure);
     return proof;
   }
 

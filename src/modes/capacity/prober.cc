@@ -279,10 +279,14 @@ Reading Prober::Run(const ProbeOrder& order, std::optional<double> ceiling) {
     Restart(settings);
     return reading;
   }
-  // A server keeps the memory that it took to make the tables, or to serve more tenants.
+  // A server keeps the memory that it took to make or refill the tables, or to serve more tenants.
   const bool is_long = order.length != Length::kShort;
   const bool is_first_long = !std::exchange(was_long_, is_long) && is_long;
-  if (goal_.memory || is_first_long) Restart(settings);
+  if (is_first_long) empty_when_full_.reset();
+  if (goal_.memory || is_first_long) {
+    if (Trial trial(topology_); !empty_when_full_) load_.Refill(trial);
+    Restart(settings);
+  }
   return Measure(topology_, order, ceiling);
 }
 
@@ -322,8 +326,8 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
   Load own = load_;
   auto& workload = std::get<Workload>(own.work);
   workload.active = order.active;
-  // A refill goes through all tables, and would weigh on a short probe right after it.
-  workload.refills = order.length != Length::kShort || !empty_when_full_;
+  // A refill goes through all tables, and would weigh on the run right after it.
+  workload.refills = !empty_when_full_;
   const std::unique_ptr<Sender> traffic = own.Open(trial);
 
   Phase warming = traffic->Over(2 * runs_);
