@@ -44,7 +44,9 @@ class FillWatch : public Observer {
 
   void Sample(const Snapshot& so_far, Figures& /*line*/) override {
     if (is_over_) return;
-    is_over_ = so_far.elapsed >= std::max(bounds_.least, bounds_.most) ||
+    const bool has_its_operations = so_far.operations >= bounds_.least_operations;
+    const Duration most = has_its_operations ? bounds_.most : bounds_.most_for_those;
+    is_over_ = so_far.elapsed >= std::max(bounds_.least, most) ||
                (bounds_.memory && server_.local().ResidentBytes() > bounds_.memory);
     const uint64_t operations = so_far.operations - operations_;
     const bool is_only_chance = is_over_ && !per_second_;
@@ -53,9 +55,7 @@ class FillWatch : public Observer {
     NamedValues status = ReadGlobalStatus(server_.admin());
     is_steady_ = Ratio(CacheFill(status_, status).value_or(0), operations) < kSteadyFill;
     per_second_ = Ratio(operations, Seconds(so_far.elapsed - elapsed_));
-    if (is_steady_ && so_far.elapsed >= bounds_.least &&
-        so_far.operations >= bounds_.least_operations)
-      is_over_ = true;
+    if (is_steady_ && so_far.elapsed >= bounds_.least && has_its_operations) is_over_ = true;
     status_ = std::move(status);
     operations_ = so_far.operations;
     elapsed_ = so_far.elapsed;

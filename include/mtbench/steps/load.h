@@ -162,7 +162,9 @@ struct WarmUpBounds {
   Duration least;
   Duration most;                     // Unless `least` is more.
   std::optional<uint64_t> memory{};  // It ends at once if the server has more.
-  uint64_t least_operations = 0;     // As far as `most` allows.
+  // Until so many are done, it may go on for longer.
+  uint64_t least_operations = 0;
+  Duration most_for_those{};
 };
 
 struct WarmUpResult {

@@ -20,6 +20,7 @@ constexpr int kLongestSteadyRun = 60;
 
 // No warm-up and no run takes more of a budget, so that a search has enough of them.
 constexpr double kWarmUpShare = 1.0 / 30;
+constexpr double kColdWarmUpShare = 1.0 / 15;
 constexpr double kRunShare = 1.0 / 10;
 constexpr double kSteadyRunShare = 1.0 / 4;
 
@@ -301,12 +302,14 @@ Duration Prober::ShareOfBudget(double share) const {
 }
 
 WarmUpBounds Prober::BoundsOfWarmUp(const ProbeOrder& order) {
-  WarmUpBounds bounds{load_.pacing.warmup,
-                      std::min<Duration>(kLongestWarmUp, ShareOfBudget(kWarmUpShare)),
-                      goal_.memory};
+  const auto at_most = [&](double share) {
+    return std::min<Duration>(kLongestWarmUp, ShareOfBudget(share));
+  };
+  WarmUpBounds bounds{load_.pacing.warmup, at_most(kWarmUpShare), goal_.memory};
   if (order.active > warm_tenants_) {
     bounds.least_operations =
         kTransactionsToWarmTable * topology_.setup().spec.FirstTableOf(order.active);
+    bounds.most_for_those = at_most(kColdWarmUpShare);
     warm_tenants_ = order.active;
   }
   return bounds;
