@@ -9,6 +9,7 @@ namespace {
 
 // Of a bracket, its top over its bottom.
 constexpr double kWidthForShortProbes = 2.1;
+constexpr double kSuspectWidth = 1.5;
 constexpr double kLastWidthInHaste = 1.25;
 constexpr double kLastWidth = 1.1;
 
@@ -44,7 +45,10 @@ std::optional<LimitSearch::Probe> LimitSearch::Between(uint64_t passed, uint64_t
   const double width = static_cast<double>(failed) / static_cast<double>(passed);
   const bool is_narrow =
       failed == passed + 1 || width <= (winds_up_ ? kLastWidthInHaste : kLastWidth);
-  if (const auto probe = Confirm(passed); probe && (is_narrow || winds_up_)) return probe;
+  // So near the limit of short probes, that of long ones is likely below the whole bracket.
+  const bool is_suspect = !top.is_long && width <= kSuspectWidth;
+  if (const auto probe = Confirm(passed); probe && (is_narrow || is_suspect || winds_up_))
+    return probe;
   if (is_narrow) return Confirm(failed);
 
   const uint64_t middle = std::llround(static_cast<double>(passed) * std::sqrt(width));

@@ -128,6 +128,13 @@ TEST(LimitSearch, GoesByLongProbesHoweverMildTheShortOnesAre) {
   }
 }
 
+TEST(LimitSearch, SpendsNoLongProbeJustBelowAShortFailure) {
+  LimitSearch search(100);
+  search.Add({100}, Outcome::kClearPass, 150);
+  search.Add({130}, Outcome::kClearFail, 120);
+  EXPECT_EQ(search.Next(1000).value().size, 100);
+}
+
 TEST(LimitSearch, WhenWoundUpFirstConfirmsWhatHasPassed) {
   LimitSearch search(40);
   search.WindUp();
