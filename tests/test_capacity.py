@@ -31,7 +31,9 @@ def test_behind_a_known_delay_the_capacity_is_that_of_the_arithmetic(mariadb):
     assert 5 <= answer["capacity_tenants"] <= 7
     assert answer["least_failed_tenants"] == answer["capacity_tenants"] + 1
     assert "the connections gave out" in run.out
-    confirmed = [row for row in run.rows if row["name"].startswith("capacity/confirm/")][-1]
+    long_runs = {r["probed_tenants"]: r for r in run.rows if "capacity/confirm/" in r["name"]}
+    assert long_runs[answer["least_failed_tenants"]]["met_goal"] == 0
+    confirmed = long_runs[answer["capacity_tenants"]]
     assert confirmed["target_per_second"] == 200 * answer["capacity_tenants"]
     assert confirmed["iterations"] >= 2000
     assert answer["steady_state"] == 1
