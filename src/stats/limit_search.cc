@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "mtbench/base/units.h"
+
 namespace mtbench {
 namespace {
 
@@ -42,7 +44,7 @@ std::optional<LimitSearch::Probe> LimitSearch::Between(uint64_t passed, uint64_t
     if (failed == 1) return Confirm(failed);
     return Probe{std::clamp<uint64_t>(Toward(top.guess, failed, 1.0 / 8, 1 / 1.5), 1, failed - 1)};
   }
-  const double width = static_cast<double>(failed) / static_cast<double>(passed);
+  const double width = Ratio(failed, passed);
   const bool is_narrow =
       failed == passed + 1 || width <= (winds_up_ ? kLastWidthInHaste : kLastWidth);
   // So near the limit of short probes, that of long ones is likely below the whole bracket.

@@ -284,10 +284,12 @@ Reading Prober::Run(const ProbeOrder& order, std::optional<double> ceiling) {
   const bool is_long = order.length != Length::kShort;
   const bool is_first_long = !std::exchange(was_long_, is_long) && is_long;
   if (is_first_long) empty_when_full_.reset();
-  if (goal_.memory || is_first_long) {
-    if (Trial trial(topology_); !empty_when_full_) load_.Refill(trial);
-    Restart(settings);
+  const bool restarts = goal_.memory || is_first_long;
+  if (restarts && !empty_when_full_) {
+    Trial trial(topology_);
+    load_.Refill(trial);
   }
+  if (restarts) Restart(settings);
   return Measure(topology_, order, ceiling);
 }
 
