@@ -69,16 +69,31 @@ TEST(LimitSearch, EndsAtItsBoundOrAtNothing) {
   EXPECT_EQ(search.least_failed(), 1);
 }
 
-TEST(LimitSearch, NoFlukeOfAShortProbeMisleadsIt) {
+// A short probe may err either way. A long one may have a stall, but cannot pass an overload.
+TEST(LimitSearch, NoSingleFlukeMisleadsIt) {
   for (size_t fluke = 0; fluke < SearchThrough(SharpAt(700)).probes.size(); ++fluke) {
     size_t step = 0;
     const auto model = [&](const LimitSearch::Probe& probe) {
-      const bool is_fluke = step++ == fluke && !probe.is_long;
-      return OutcomeAt((probe.size <= 700) == is_fluke ? 10 : 0.1);
+      if (step++ != fluke) return SharpAt(700)(probe);
+      return OutcomeAt(probe.size <= 700 || probe.is_long ? 10 : 0.1);
     };
     const uint64_t answer = SearchThrough(model).search.most_passed();
-    EXPECT_TRUE(answer <= 700 && answer >= 700 / 1.1) << answer << " after a fluke at " << fluke;
+    EXPECT_TRUE(answer <= 700 && answer >= 700 / 1.17) << answer << " after a fluke at " << fluke;
   }
+}
+
+TEST(LimitSearch, OverturnsAFailureOnlyAfterTwoPasses) {
+  LimitSearch search(100);
+  search.Add({100, true}, Outcome::kClearPass, 0);
+  search.Add({108, true}, Outcome::kClearFail, 0);
+  for (const uint64_t size : {119, 108}) {
+    EXPECT_EQ(search.most_passed(), 100);
+    const LimitSearch::Probe probe = search.Next(1000).value();
+    EXPECT_EQ(probe.size, size);
+    EXPECT_TRUE(probe.is_long);
+    search.Add(probe, Outcome::kClearPass, 0);
+  }
+  EXPECT_EQ(search.most_passed(), 119);
 }
 
 // A queue whose p99 meets the goal at 800, measured with noise, and with a stall now and then.
@@ -89,8 +104,7 @@ TEST(LimitSearch, AgreesWithItselfOnANoisyQueue) {
     const auto model = [&](const LimitSearch::Probe& probe) {
       const double load = static_cast<double>(probe.size) / 1000;
       const double noise = std::lognormal_distribution(0.0, probe.is_long ? 0.15 : 0.3)(random);
-      // A long run goes on after a stall, so fewer are spoilt.
-      const bool stalls = std::bernoulli_distribution(probe.is_long ? 0.04 : 0.08)(random);
+      const bool stalls = std::bernoulli_distribution(0.08)(random);
       if (load >= 1) return Outcome::kClearFail;
       return OutcomeAt(stalls ? 2 : noise * 0.2 / (1 - load));
     };

@@ -64,6 +64,7 @@ class ModelGround : public ProvingGround {
     const double cost = 1 + miss_cost * *caches.misses + page_cost * *caches.page_reads;
 
     Reading reading{.tenants = tenants, .memory = seen.memory, .caches = caches, .seen = seen};
+    reading.ceiling = cpu_per_second / cost;
     const auto recorder = std::make_unique<LatencyRecorder>();
     const double load =
         goal.tenant_rate * static_cast<double>(tenants) * cost / (speed * cpu_per_second);
@@ -172,6 +173,7 @@ TEST(Climb, DoesNotTakeAFasterMachineForAGain) {
   ground.drift = 1.5;
   const Staircase staircase = Climb(ground);
   EXPECT_EQ(staircase.steps.size(), 1);
+  EXPECT_EQ(staircase.steps[0].answer.tenants(), 750);
   EXPECT_EQ(staircase.passed_over.size(), 1);
 }
 

@@ -10,7 +10,8 @@ namespace mtbench {
 //
 // A short probe is cheap, but mild: it misses what happens only now and then. So short probes only
 // grow the size until one fails, and long ones bisect from there. Both ends of the last bracket
-// have had a long probe. A size counts as passed only below all that failed.
+// have had a long probe. A size counts as passed only below all that failed, so one stall must not
+// decide that: the failure that ends the search needs a second, at its size or just above.
 class LimitSearch {
  public:
   enum class Outcome { kClearFail, kCloseFail, kClosePass, kClearPass };
@@ -19,6 +20,9 @@ class LimitSearch {
     uint64_t size = 0;
     bool is_long = false;
   };
+
+  // The top over the bottom of the last bracket, once the search winds up.
+  static constexpr double kLastWidthInHaste = 1.25;
 
   explicit LimitSearch(uint64_t start) : start_(start) {}
 
@@ -39,10 +43,13 @@ class LimitSearch {
     bool passes = false;
     bool is_long = false;
     double guess = 0;
+    int failures = 0;  // Of all its probes.
   };
 
-  std::optional<Probe> Between(uint64_t passed, uint64_t failed) const;
+  double last_width() const;
+  std::optional<Probe> Between(uint64_t passed, uint64_t failed, uint64_t most) const;
   std::optional<Probe> Confirm(uint64_t size) const;
+  std::optional<Probe> Corroborate(uint64_t failed, uint64_t most) const;
 
   uint64_t start_;
   std::map<uint64_t, Verdict> verdicts_;

@@ -56,6 +56,12 @@ bool FailsWhereItPassed(const Answer& later, const CureTrial& proof) {
   });
 }
 
+// With the same settings and more tenants, so it is the machine that has become faster.
+bool GetsFarMoreDone(const Reading& later, const Answer& answer) {
+  const double before = std::max(answer.shown().ceiling, answer.failed.value().ceiling);
+  return later.ceiling > kTriedStep * before;
+}
+
 class Climber {
  public:
   explicit Climber(ProvingGround& ground) : ground_(ground) {}
@@ -79,13 +85,14 @@ class Climber {
     if (cures.empty()) return false;
 
     baseline_ = FindBaseline(target);
+    if (baseline_ && GetsFarMoreDone(*baseline_, now) && SearchAgain(target)) return true;
     is_undecided_ = !baseline_;
     trials_.clear();
     if (const std::optional<CureTrial> proof = baseline_ ? FindCure(cures) : std::nullopt) {
       Answer answer = ground_.Search(Merged(top().settings, proof->cure.change), proof->tenants);
       if (AddStep(*proof, answer)) return true;
       const bool has_slowed = FailsWhereItPassed(answer, *proof);
-      if (has_slowed && ground_.HasTimeForStep() && SearchAgain(answer.tenants())) return true;
+      if (has_slowed && SearchAgain(answer.tenants())) return true;
       is_undecided_ = has_slowed || answer.is_lower_bound();
       if (is_undecided_) std::erase_if(trials_, std::mem_fn(&CureTrial::helps));
     }
@@ -149,9 +156,10 @@ class Climber {
     return Map(all, SizesOf);
   }
 
-  // The machine's speed has changed since the answer. False if that has happened before.
+  // The machine's speed has changed since the answer. False if that has happened before, or time is
+  // short.
   bool SearchAgain(uint64_t from) {
-    if (std::exchange(has_searched_again_, true)) return false;
+    if (!ground_.HasTimeForStep() || std::exchange(has_searched_again_, true)) return false;
     top().answer = ground_.Search(top().settings, from);
     return true;
   }

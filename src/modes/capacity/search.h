@@ -17,8 +17,10 @@ struct Answer {
   }
   // The time ended before a long run had passed.
   bool is_unconfirmed() const { return passed ? !passed->is_long : failed.value().tenants > 1; }
-  // The time ended with the limit somewhere in a bracket of over a quarter.
-  bool is_wide_open() const { return failed && 4 * failed->tenants > 5 * (tenants() + 1); }
+  // The time ended before the bracket around the limit was narrow.
+  bool is_wide_open() const {
+    return failed && Ratio(failed->tenants, tenants() + 1) > LimitSearch::kLastWidthInHaste;
+  }
   bool was_disturbed() const {
     return failed && failed->machine_busy && !failed->FailsAtAnyPace(goal);
   }
