@@ -4,6 +4,8 @@
 The others are the server's defaults, MySQLTuner's advice, and a buffer pool of 70% of the memory.
 Needs `mysqltuner` 2.9 on the PATH; Debian 12's is too old for its MariaDB. Where that names only a
 lower bound, it is doubled. Each of the settings is then measured by --mode capacity, in turn.
+More tenants take more memory under any settings, so the memory is compared in plain runs with one
+number of them: the most that any of the others fits.
 """
 
 from __future__ import annotations
@@ -24,7 +26,10 @@ from harness import MTBENCH, SHOP, SHOP_WORKLOAD, Tools, held_server, login, out
 
 TENANTS = ["--tenant", str(SHOP), "--tenant-rows", "20"]
 LOAD = ["--workload", str(SHOP_WORKLOAD), "--connections", "16"]
-CAPACITY = ["--mode", "capacity", "--tenant-rate", "10", "--time", "2s", "--capacity-budget", "3m"]
+RATE = 10  # Of a tenant.
+CAPACITY = ["--mode", "capacity", f"--tenant-rate={RATE}", "--time=2s", "--capacity-budget=4m"]
+PLAIN = ["--mode", "traffic", "--warmup", "20s", "--time", "40s"]
+OURS = "The checkup's"
 MOST_CONSULTATIONS = 2
 # Such as `a (> 9)`, `a (2000) > 2934`, `a (>= 1.5G)`, `a should be (=16M)` and `a=ON`.
 ADVICE = re.compile(r"(?P<name>[\w-]+).*?(?P<relation>>=|[>=~]) ?(?P<value>[\w.]+)")
@@ -75,28 +80,32 @@ def follow(sandbox: Path, mysqld: Path | None, program: list[str], tenants: int)
     return as_flags(settings)
 
 
-def measure(flags: list[str]) -> tuple[float, float, float]:
-    """The tenants that fit, and in MiB the server's resident memory and its pool."""
-    document = json.loads(output_of(MTBENCH, *CAPACITY, *LOAD, *flags, "--benchmark_format=json"))
-    row, pool = answers_in(document)[0], int(document["context"]["innodb_buffer_pool_size"])
-    if row["capacity_is_lower_bound"]:
-        print(f"Only a lower bound: {row['capacity_tenants']:.0f} with", *flags, flush=True)
-    return row["capacity_tenants"], row["server_rss_bytes"] / 2**20, pool / 2**20
+def measure(flags: list[str]) -> Any:
+    return json.loads(output_of(MTBENCH, *LOAD, *flags, "--benchmark_format=json"))
 
 
-def compare(server: list[str], configs: dict[str, list[str]], rounds: int) -> None:
+def count_tenants(
+    server: list[str], configs: dict[str, list[str]], rounds: int
+) -> dict[str, list[float]]:
     """Each round starts with another, since the load adds rows."""
     names = list(configs)
-    runs: dict[str, list[tuple[float, float, float]]] = {name: [] for name in names}
+    fits: dict[str, list[float]] = {name: [] for name in names}
     for number in range(rounds):
         first = number % len(names)
         for name in names[first:] + names[:first]:
-            runs[name].append(measure([*server, *configs[name]]))
+            row = answers_in(measure([*CAPACITY, *server, *configs[name]]))[0]
+            fits[name].append(row["capacity_tenants"])
+            if row["capacity_is_lower_bound"]:
+                print(f"{name}: {row['capacity_tenants']:.0f} is only a lower bound", flush=True)
+    return fits
 
-    print("| Settings | Tenants that fit | Resident, MiB | Pool, MiB |\n|---|---|---|---|")
-    for name in names:
-        tenants, memory, pool = zip(*runs[name])
-        print(f"| {name} | {spread(list(tenants), 0)} | {median(memory):,.0f} | {pool[0]:,.0f} |")
+
+def run_plainly(flags: list[str], tenants: int) -> list[str]:
+    """The pool, the resident memory and the p99 of a newly started server."""
+    document = measure([*PLAIN, "--rate", str(RATE * tenants), *flags])
+    row, pool = document["benchmarks"][0], int(document["context"]["innodb_buffer_pool_size"])
+    sizes = [f"{size / 2**20:,.0f}" for size in (pool, row["server_rss_bytes"])]
+    return [*sizes, f"{row['p99_us'] / 1000:,.1f}"]
 
 
 def main() -> None:
@@ -119,11 +128,18 @@ def main() -> None:
         print("MySQLTuner:", *advice, flush=True)
         configs = {
             "The defaults": [],
-            "The checkup's": ["--server-config", str(options.checkup / "tuned.cnf")],
+            OURS: ["--server-config", str(options.checkup / "tuned.cnf")],
             "MySQLTuner's": advice,
             "A pool of 70%": as_flags({"innodb_buffer_pool_size": f"{memory * 7 // 10 >> 30}G"}),
         }
-        compare(server, configs, options.rounds)
+        fits = count_tenants(server, configs, options.rounds)
+        most = round(max(median(fits[each]) for each in fits if each != OURS))
+        server = [*program, "--sandbox", str(Path(name, "as-many"))]
+        output_of(MTBENCH, *server, "--mode", "create", *TENANTS, "--tenants", str(most))
+        print(f"| Settings | Tenants that fit | Pool, MiB | With {most}: MiB resident | p99, ms |")
+        for title, flags in configs.items():
+            cells = [title, spread(fits[title], 0), *run_plainly([*server, *flags], most)]
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

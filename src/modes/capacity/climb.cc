@@ -9,6 +9,8 @@ constexpr double kLeastStep = 1.15;
 constexpr double kTriedStep = 1.25;
 // A cure stays among others if the median latency is so many times as long without it.
 constexpr double kMissed = 1.2;
+// Chance reaches that now and then, so it takes more to be named as the limit.
+constexpr double kSorelyMissed = 1.5;
 // Tenants fit up to about this share of the most that the server gets done.
 constexpr double kUsableCeiling = 0.8;
 
@@ -180,7 +182,7 @@ class Climber {
   }
 
   // Leaves out each of the cures in turn, the least likely first, and drops those that are not
-  // missed. Those that are missed name the limit.
+  // missed. Those that are sorely missed name the limit.
   CureTrial WithoutRiders(std::vector<Cure> cures, CureTrial proof) {
     const Duration p50_with_all = proof.p50;
     std::vector<Cure> missed;
@@ -189,11 +191,12 @@ class Climber {
       others.erase(others.begin() + static_cast<ptrdiff_t>(left) - 1);
       const std::optional<CureTrial> trial = Try(Together(others));
       if (!trial) break;
-      if (trial->helps && Ratio(trial->p50, p50_with_all) < kMissed) {
+      const double slowdown = Ratio(trial->p50, p50_with_all);
+      if (!trial->helps || slowdown >= kSorelyMissed) {
+        missed.push_back(cures[left - 1]);
+      } else if (slowdown < kMissed) {
         cures = others;
         proof = *trial;
-      } else {
-        missed.push_back(cures[left - 1]);
       }
     }
     if (!missed.empty()) NameAfter(missed, proof.cure);
