@@ -18,7 +18,7 @@ struct CheckupStep {
 constexpr uint64_t kTablesOnOwnServer = 3000;
 
 // Each works on the catalog that the one before has left. The budget of capacity leaves the others
-// two of the ten minutes.
+// the rest of ten minutes.
 constexpr std::array<CheckupStep, 5> kCheckupSteps = {{{"create"},
                                                        {"capacity"},
                                                        {"cache", When::kOnEvidence},

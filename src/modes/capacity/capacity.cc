@@ -192,7 +192,7 @@ Mode CapacityMode() {
                                       &kProbeTimeFlag, &kViaFlag}),
           .company = Company::kReplicaAndOperations,
           .runs_on_ranks = true,
-          .in_checkup = {{kTimeFlag, 2s}, {kCapacityBudgetFlag, 8min}},
+          .in_checkup = {{kTimeFlag, 2s}, {kCapacityBudgetFlag, 510s}},
           .make = Make<FindCapacity>,
           .conclude_row = ConcludeCapacity};
 }

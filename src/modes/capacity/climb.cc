@@ -9,7 +9,7 @@ constexpr double kLeastStep = 1.15;
 constexpr double kTriedStep = 1.25;
 // A cure stays among others if the median latency is so many times as long without it.
 constexpr double kMissed = 1.2;
-// Chance reaches that now and then, so it takes more to be named as the limit.
+// Chance reaches that now and then, but not this.
 constexpr double kSorelyMissed = 1.5;
 // Tenants fit up to about this share of the most that the server gets done.
 constexpr double kUsableCeiling = 0.8;
@@ -38,13 +38,21 @@ Cure Together(const std::vector<Cure>& cures) {
   return all;
 }
 
-// After all of them, in one order: which of two caches is missed more is often a matter of chance.
-void NameAfter(std::vector<Cure> cures, Cure& whole) {
-  std::ranges::stable_sort(cures, {}, &Cure::lifts);
+struct MissedCure {
+  Cure cure;
+  double slowdown = 1;  // Of the median latency, without it.
+};
+
+// After all that are missed about as much as any, in one order: which of two caches is missed more
+// is often a matter of chance.
+void NameAfter(std::vector<MissedCure> missed, Cure& whole) {
+  const double worst = std::ranges::max(missed, {}, &MissedCure::slowdown).slowdown;
+  const double least = std::min(kSorelyMissed, std::sqrt(worst));
+  std::ranges::stable_sort(missed, {}, [](auto& each) { return each.cure.lifts; });
   Strings limits;
   Strings evidence;
-  for (const Cure& cure : cures) {
-    if (AddOnce(limits, cure.lifts)) evidence.push_back(cure.evidence);
+  for (const auto& [cure, slowdown] : missed) {
+    if (slowdown >= least && AddOnce(limits, cure.lifts)) evidence.push_back(cure.evidence);
   }
   whole.lifts = Join(limits, " and ");
   whole.evidence = Join(evidence, ", and ");
@@ -182,21 +190,21 @@ class Climber {
   }
 
   // Leaves out each of the cures in turn, the least likely first, and drops those that are not
-  // missed. Those that are sorely missed name the limit.
+  // missed. Those that are missed name the limit.
   CureTrial WithoutRiders(std::vector<Cure> cures, CureTrial proof) {
     const Duration p50_with_all = proof.p50;
-    std::vector<Cure> missed;
+    std::vector<MissedCure> missed;
     for (size_t left = cures.size(); left > 0 && cures.size() > 1; --left) {
       std::vector<Cure> others = cures;
       others.erase(others.begin() + static_cast<ptrdiff_t>(left) - 1);
       const std::optional<CureTrial> trial = Try(Together(others));
       if (!trial) break;
       const double slowdown = Ratio(trial->p50, p50_with_all);
-      if (!trial->helps || slowdown >= kSorelyMissed) {
-        missed.push_back(cures[left - 1]);
-      } else if (slowdown < kMissed) {
+      if (trial->helps && slowdown < kMissed) {
         cures = others;
         proof = *trial;
+      } else {
+        missed.push_back({cures[left - 1], std::max(slowdown, trial->helps ? 1 : kSorelyMissed)});
       }
     }
     if (!missed.empty()) NameAfter(missed, proof.cure);

@@ -16,6 +16,9 @@ constexpr Metric kJudgedP99{"judged_p99_us", kMicros, kLower, "p99 that counts"}
 
 // In times a short probe's length.
 constexpr int kLongRun = 12;
+// A start clears a server's deferred work, such as the count of changes after which it renews a
+// table's statistics. Until that has built up again, it bears more than it will later.
+constexpr int kSettling = 18;
 constexpr int kLongestSteadyRun = 60;
 
 // No warm-up and no run takes more of a budget, so that a search has enough of them.
@@ -237,7 +240,7 @@ Reading Prober::Take(const ProbeOrder& order) {
 Duration Prober::TimeToConfirm() const {
   Duration run = kLongRun * load_.pacing.time;
   if (budget_) run = std::min(run, FromSeconds(kRunShare * Seconds(*budget_)));
-  return run + (was_long_ ? run / 4 : run);
+  return run + (was_long_ ? run / 4 : std::max(run, TimeToSettle()));
 }
 
 bool Prober::is_machine_too_busy() const {
@@ -303,11 +306,17 @@ Duration Prober::ShareOfBudget(double share) const {
   return std::min(FromSeconds(share * Seconds(*budget_)), deadline_.left().value());
 }
 
+Duration Prober::TimeToSettle() const {
+  return std::min(kSettling * load_.pacing.time, ShareOfBudget(kColdWarmUpShare));
+}
+
 WarmUpBounds Prober::BoundsOfWarmUp(const ProbeOrder& order) {
   const auto at_most = [&](double share) {
     return std::min<Duration>(kLongestWarmUp, ShareOfBudget(share));
   };
   WarmUpBounds bounds{load_.pacing.warmup, at_most(kWarmUpShare), goal_.memory};
+  if (warm_tenants_ == 0 && order.length == Length::kLong)
+    bounds.least = std::max(bounds.least, TimeToSettle());
   if (order.active > warm_tenants_) {
     bounds.least_operations =
         kTransactionsToWarmTable * topology_.setup().spec.FirstTableOf(order.active);

@@ -143,6 +143,7 @@ class Prober {
   void Time(Trial& trial, Sender& traffic, const ProbeOrder& order, Pace pace, Reading& reading);
   Labels LabelsOf(const ProbeOrder& order) const;
   Duration ShareOfBudget(double share) const;
+  Duration TimeToSettle() const;
 
   Topology& topology_;
   Load load_;
