@@ -155,6 +155,16 @@ TEST(Climb, TakesTwoCuresAsOneStepIfNeitherIsEnough) {
   EXPECT_EQ(staircase.steps.back().settings.size(), 2);
 }
 
+TEST(Climb, NamesNoCacheThatSeldomMissesBesideOneThatOftenDoes) {
+  ModelGround ground;
+  ground.start = {{"table_open_cache", 1600}, {"innodb_buffer_pool_size", 32 * kMiB}};
+  ground.page_cost = 2;
+  ground.reach = 190;
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(LimitsOf(staircase).front(), "the buffer pool");
+  EXPECT_EQ(staircase.steps.at(1).settings.size(), 2);
+}
+
 TEST(Climb, DoesNotSpendItsOnlyStepOnACureThatJustPassesAlone) {
   ModelGround ground;
   ground.start = {{"table_open_cache", 200}, {"innodb_buffer_pool_size", 32 * kMiB}};

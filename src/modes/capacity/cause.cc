@@ -77,7 +77,6 @@ constexpr FindingKind kShortenLocks{
 
 // For each transaction. Fewer could not move a p99.
 constexpr double kTellingMisses = 0.01;
-constexpr double kCostlyMisses = 0.2;  // The same. Fewer could not take a fifth of the CPUs.
 constexpr double kTellingShare = 0.3;  // Of the statements' time.
 constexpr double kTellingGain = 1.2;   // Of the ceiling.
 

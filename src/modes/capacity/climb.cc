@@ -9,8 +9,6 @@ constexpr double kLeastStep = 1.15;
 constexpr double kTriedStep = 1.25;
 // A cure stays among others if the median latency is so many times as long without it.
 constexpr double kMissed = 1.2;
-// Chance reaches that now and then, but not this.
-constexpr double kSorelyMissed = 1.5;
 // Tenants fit up to about this share of the most that the server gets done.
 constexpr double kUsableCeiling = 0.8;
 
@@ -38,21 +36,21 @@ Cure Together(const std::vector<Cure>& cures) {
   return all;
 }
 
-struct MissedCure {
-  Cure cure;
-  double slowdown = 1;  // Of the median latency, without it.
-};
+bool IsCostly(std::string_view limit, const CacheRates& caches) {
+  return (limit == kTableCache && caches.misses >= kCostlyMisses) ||
+         (limit == kBufferPool && caches.page_reads >= kCostlyMisses);
+}
 
-// After all that are missed about as much as any, in one order: which of two caches is missed more
-// is often a matter of chance.
-void NameAfter(std::vector<MissedCure> missed, Cure& whole) {
-  const double worst = std::ranges::max(missed, {}, &MissedCure::slowdown).slowdown;
-  const double least = std::min(kSorelyMissed, std::sqrt(worst));
-  std::ranges::stable_sort(missed, {}, [](auto& each) { return each.cure.lifts; });
+// After those of the `needed` whose caches miss often, or else after all, and always in one order.
+// Counts of misses come out the same in each run, and which cure saves more time does not.
+void NameAfter(std::vector<Cure> needed, const CacheRates& caches, Cure& whole) {
+  const auto is_costly = [&](const Cure& cure) { return IsCostly(cure.lifts, caches); };
+  if (std::ranges::any_of(needed, is_costly)) needed = Filter(needed, is_costly);
+  std::ranges::stable_sort(needed, {}, &Cure::lifts);
   Strings limits;
   Strings evidence;
-  for (const auto& [cure, slowdown] : missed) {
-    if (slowdown >= least && AddOnce(limits, cure.lifts)) evidence.push_back(cure.evidence);
+  for (const Cure& cure : needed) {
+    if (AddOnce(limits, cure.lifts)) evidence.push_back(cure.evidence);
   }
   whole.lifts = Join(limits, " and ");
   whole.evidence = Join(evidence, ", and ");
@@ -148,7 +146,8 @@ class Climber {
     if (failed.Exceeds(now.goal.memory))
       return Map(ProposeSavings(failed.seen.value(), ground_.DemandOf(target)), SizesOf);
 
-    const double uncached = now.diagnosis.value().uncached_per_second / now.goal.tenant_rate;
+    const double uncached =
+        now.diagnosis.value().uncached_per_second / (now.goal.tenant_rate * (1 + failed.reserve));
     const uint64_t wanted = std::max(static_cast<uint64_t>(kUsableCeiling * uncached), 2 * target);
     std::vector<Candidate> all;
     for (uint64_t size = std::max(target, std::min(wanted, ground_.Reach()));;
@@ -190,24 +189,20 @@ class Climber {
   }
 
   // Leaves out each of the cures in turn, the least likely first, and drops those that are not
-  // missed. Those that are missed name the limit.
+  // missed. The rest name the limit.
   CureTrial WithoutRiders(std::vector<Cure> cures, CureTrial proof) {
     const Duration p50_with_all = proof.p50;
-    std::vector<MissedCure> missed;
     for (size_t left = cures.size(); left > 0 && cures.size() > 1; --left) {
       std::vector<Cure> others = cures;
       others.erase(others.begin() + static_cast<ptrdiff_t>(left) - 1);
       const std::optional<CureTrial> trial = Try(Together(others));
       if (!trial) break;
-      const double slowdown = Ratio(trial->p50, p50_with_all);
-      if (trial->helps && slowdown < kMissed) {
+      if (trial->helps && Ratio(trial->p50, p50_with_all) < kMissed) {
         cures = others;
         proof = *trial;
-      } else {
-        missed.push_back({cures[left - 1], std::max(slowdown, trial->helps ? 1 : kSorelyMissed)});
       }
     }
-    if (!missed.empty()) NameAfter(missed, proof.cure);
+    NameAfter(cures, baseline_.value().caches, proof.cure);
     return proof;
   }
 

@@ -23,7 +23,9 @@ inline constexpr double kClearShare = 0.7;
 inline constexpr double kUsedUp = 0.7;
 // Where the CPUs are used up, runs bring so much more load. A machine's speed wanders, and the
 // answer must hold for longer than they last.
-inline constexpr double kReserve = 0.15;
+inline constexpr double kReserve = 0.25;
+// For each transaction. Fewer could not take a fifth of the CPUs.
+inline constexpr double kCostlyMisses = 0.2;
 
 // What a probe showed of a number of tenants.
 struct Reading {
