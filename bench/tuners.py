@@ -5,7 +5,8 @@ The others are the server's defaults, MySQLTuner's advice, and a buffer pool of 
 Needs `mysqltuner` 2.9 on the PATH; Debian 12's is too old for its MariaDB. Where that names only a
 lower bound, it is doubled. Each of the settings is then measured by --mode capacity, in turn.
 More tenants take more memory under any settings, so the memory is compared in plain runs with one
-number of them: the most that any of the others fits.
+number of them: the most that any of the others fits. A checkup spends memory on more tenants unless
+it has a limit, so a second one gets a little less than that other has taken.
 """
 
 from __future__ import annotations
@@ -31,6 +32,7 @@ CAPACITY = ["--mode", "capacity", f"--tenant-rate={RATE}", "--time=2s", "--capac
 PLAIN = ["--mode", "traffic", "--warmup", "20s", "--time", "40s"]
 OURS = "The checkup's"
 MOST_CONSULTATIONS = 2
+LESS_MEMORY = 0.95
 # Such as `a (> 9)`, `a (2000) > 2934`, `a (>= 1.5G)`, `a should be (=16M)` and `a=ON`.
 ADVICE = re.compile(r"(?P<name>[\w-]+).*?(?P<relation>>=|[>=~]) ?(?P<value>[\w.]+)")
 
@@ -100,12 +102,18 @@ def count_tenants(
     return fits
 
 
-def run_plainly(flags: list[str], tenants: int) -> list[str]:
-    """The pool, the resident memory and the p99 of a newly started server."""
+def print_line(title: str, fits: list[float], flags: list[str], tenants: int) -> float:
+    """Adds the pool, the memory and the p99 of a newly started server, and returns that memory."""
     document = measure([*PLAIN, "--rate", str(RATE * tenants), *flags])
     row, pool = document["benchmarks"][0], int(document["context"]["innodb_buffer_pool_size"])
     sizes = [f"{size / 2**20:,.0f}" for size in (pool, row["server_rss_bytes"])]
-    return [*sizes, f"{row['p99_us'] / 1000:,.1f}"]
+    cells = [title, spread(fits, 0), *sizes, f"{row['p99_us'] / 1000:,.1f}"]
+    print("|", " | ".join(cells), "|", flush=True)
+    return float(row["server_rss_bytes"])
+
+
+def settings_of(checkup: Path) -> list[str]:
+    return ["--server-config", str(checkup / "tuned.cnf")]
 
 
 def main() -> None:
@@ -128,18 +136,27 @@ def main() -> None:
         print("MySQLTuner:", *advice, flush=True)
         configs = {
             "The defaults": [],
-            OURS: ["--server-config", str(options.checkup / "tuned.cnf")],
+            OURS: settings_of(options.checkup),
             "MySQLTuner's": advice,
             "A pool of 70%": as_flags({"innodb_buffer_pool_size": f"{memory * 7 // 10 >> 30}G"}),
         }
         fits = count_tenants(server, configs, options.rounds)
-        most = round(max(median(fits[each]) for each in fits if each != OURS))
-        server = [*program, "--sandbox", str(Path(name, "as-many"))]
-        output_of(MTBENCH, *server, "--mode", "create", *TENANTS, "--tenants", str(most))
+        best = max(configs.keys() - {OURS}, key=lambda title: median(fits[title]))
+        most = round(median(fits[best]))
+        as_many = [*program, "--sandbox", str(Path(name, "as-many"))]
+        output_of(MTBENCH, *as_many, "--mode", "create", *TENANTS, "--tenants", str(most))
         print(f"| Settings | Tenants that fit | Pool, MiB | With {most}: MiB resident | p99, ms |")
-        for title, flags in configs.items():
-            cells = [title, spread(fits[title], 0), *run_plainly([*server, *flags], most)]
-            print("|", " | ".join(cells), "|", flush=True)
+        taken = {
+            title: print_line(title, fits[title], [*as_many, *flags], most)
+            for title, flags in configs.items()
+        }
+
+        limit = f"--memory-limit={int(LESS_MEMORY * taken[best]) >> 20}M"
+        frugal = options.checkup / "within-memory"
+        output_of(MTBENCH, *program, "--mode", "checkup", *TENANTS, *LOAD, limit, "--out", frugal)
+        title, flags = f"{OURS} with `{limit}`", settings_of(frugal)
+        fits = count_tenants([*program, *TENANTS, limit], {title: flags}, options.rounds)
+        print_line(title, fits[title], [*as_many, *flags], most)
 
 
 if __name__ == "__main__":
