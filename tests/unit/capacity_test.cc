@@ -279,7 +279,7 @@ TEST(Probe, WithAReserveBringsMoreAndIsNotHurriedForThat) {
   const Goal goal{20ms, 5};
   Reading reading{.tenants = 100, .reserve = kReserve};
   reading.rate = reading.DemandOf(goal);
-  EXPECT_DOUBLE_EQ(reading.rate, 625);
+  EXPECT_DOUBLE_EQ(reading.rate, 575);
   EXPECT_FALSE(IsHurried(reading, goal));
 }
 
@@ -472,7 +472,7 @@ TEST_F(CauseTest, TheRangeEndsAtTheLoadThatFailed) {
   failed_.reserve = kReserve;
   const Answer answer{
       .goal = kGoalOf20Ms, .passed = ReadingWith(0), .failed = failed_, .diagnosis = Examine()};
-  EXPECT_EQ(answer.most_tenants(), 125);
+  EXPECT_EQ(answer.most_tenants(), 115);
 }
 
 TEST_F(CauseTest, SurveysFollowOnlyWhereTheEvidencePoints) {

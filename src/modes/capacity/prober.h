@@ -22,8 +22,9 @@ inline constexpr double kClearShare = 0.7;
 // Of the CPUs, or the connections.
 inline constexpr double kUsedUp = 0.7;
 // Where the CPUs are used up, runs bring so much more load. A machine's speed wanders, and the
-// answer must hold for longer than they last.
-inline constexpr double kReserve = 0.25;
+// answer must hold for longer than they last. With more, the limit could be a third above an
+// answer, since the search also leaves a gap of a tenth.
+inline constexpr double kReserve = 0.15;
 // For each transaction. Fewer could not take a fifth of the CPUs.
 inline constexpr double kCostlyMisses = 0.2;
 
