@@ -44,7 +44,10 @@ std::optional<LimitSearch::Probe> LimitSearch::Between(uint64_t passed, uint64_t
   const Verdict& top = verdicts_.at(failed);
   if (passed == 0) {
     if (failed == 1) return Confirm(failed);
-    return Probe{std::clamp<uint64_t>(Toward(top.guess, failed, 1.0 / 8, 1 / 1.5), 1, failed - 1)};
+    // Where only a long probe has failed, the limit is near, and a short one would not see it.
+    const double least_fall = top.is_long ? kLastWidthInHaste : kSuspectWidth;
+    const uint64_t size = Toward(top.guess, failed, 1.0 / 8, 1 / least_fall);
+    return Probe{std::clamp<uint64_t>(size, 1, failed - 1), top.is_long};
   }
   const double width = Ratio(failed, passed);
   const bool is_narrow = failed == passed + 1 || width <= last_width();

@@ -149,6 +149,16 @@ TEST(LimitSearch, SpendsNoLongProbeJustBelowAShortFailure) {
   EXPECT_EQ(search.Next(1000).value().size, 100);
 }
 
+// Time may end at any probe, and until a long one has passed there is no answer.
+TEST(LimitSearch, GoesOnWithLongProbesBelowAShortPassThatDoesNotHold) {
+  LimitSearch search(600);
+  search.Add({600}, Outcome::kClearPass, 1000);
+  search.Add({600, true}, Outcome::kCloseFail, 1000);
+  const LimitSearch::Probe probe = search.Next(1000).value();
+  EXPECT_EQ(probe.size, 480);
+  EXPECT_TRUE(probe.is_long);
+}
+
 TEST(LimitSearch, WhenWoundUpFirstConfirmsWhatHasPassed) {
   LimitSearch search(40);
   search.WindUp();
