@@ -78,7 +78,7 @@ TEST(LimitSearch, NoSingleFlukeMisleadsIt) {
       return OutcomeAt(probe.size <= 700 || probe.is_long ? 10 : 0.1);
     };
     const uint64_t answer = SearchThrough(model).search.most_passed();
-    EXPECT_TRUE(answer <= 700 && answer >= 700 / 1.17) << answer << " after a fluke at " << fluke;
+    EXPECT_TRUE(answer <= 700 && answer >= 700 / 1.1) << answer << " after a fluke at " << fluke;
   }
 }
 
