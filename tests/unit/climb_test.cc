@@ -60,7 +60,9 @@ class ModelGround : public ProvingGround {
     caches.misses = caches.overflows = 1 - Ratio(open, 10 * tenants);
     caches.page_reads = 1 - std::min(1.0, Ratio(pool, 2 * kMiB * tenants));
     caches.free_pages = Less(pool, 2 * kMiB * tenants) / (16 * kKiB);
-    seen.memory = 100 * kMiB + std::min(pool, 2 * kMiB * tenants) + 30 * kKiB * open;
+    const uint64_t filled = std::min(pool, 2 * kMiB * tenants);
+    const uint64_t added = Less(pool, start.at("innodb_buffer_pool_size"));
+    seen.memory = 100 * kMiB + std::min(pool, filled + added) + table_bytes * open;
     const double cost = 1 + miss_cost * *caches.misses + page_cost * *caches.page_reads;
 
     Reading reading{.tenants = tenants, .memory = seen.memory, .caches = caches, .seen = seen};
@@ -78,6 +80,7 @@ class ModelGround : public ProvingGround {
   double cpu_per_second = 5000;
   double miss_cost = 3;  // In transactions.
   double page_cost = 3;
+  uint64_t table_bytes = 30 * kKiB;
   double drift = 1;  // Of the machine's speed, at the next try.
   double drift_after_proof = 1;
   double mildness = 1;  // How much more load a short probe bears.
@@ -223,6 +226,17 @@ TEST(Climb, ShrinksAPoolWhereMemoryIsTheLimit) {
   EXPECT_EQ(LimitsOf(staircase).front(), "memory");
   EXPECT_LT(top.settings.at("innodb_buffer_pool_size"), 400 * kMiB);
   EXPECT_GT(top.answer.tenants(), 2 * staircase.steps.front().answer.tenants());
+}
+
+TEST(Climb, ALargerPoolLeavesMemoryForTheTenantsThatItLetsIn) {
+  ModelGround ground;
+  ground.start["innodb_buffer_pool_size"] = 256 * kMiB;
+  ground.goal.memory = 2 * kGiB;
+  ground.cpu_per_second = 50'000;
+  ground.page_cost = 1000;
+  ground.table_bytes = 200 * kKiB;
+  // At 4 MiB each, the memory holds 490 tenants.
+  EXPECT_GT(Climb(ground).steps.at(1).answer.tenants(), 490 * 3 / 4);
 }
 
 TEST(Climb, WithAnyTimeAndMemoryEachStepFitsMoreAndNothingElseIsWritten) {

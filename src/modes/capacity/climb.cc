@@ -1,5 +1,7 @@
 #include "modes/capacity/climb.h"
 
+#include "modes/cache/cache.h"
+
 namespace mtbench {
 namespace {
 
@@ -54,6 +56,18 @@ void NameAfter(std::vector<Cure> needed, const CacheRates& caches, Cure& whole) 
   }
   whole.lifts = Join(limits, " and ");
   whole.evidence = Join(evidence, ", and ");
+}
+
+// What a server holds beside its pool grows with its tenants, so the pool must leave room for that.
+// Where the memory cannot hold all of the `demand`, both get to grow by the same factor.
+Demand LeavingRoomForTenants(Demand demand, const Reading& failed) {
+  const Observation& seen = failed.seen.value();
+  const CacheLimits limits(seen.server);
+  const uint64_t beside_pool = Less(seen.memory, limits.pool_pages * limits.page_bytes);
+  const double factor =
+      std::min(Ratio(demand.schemas, failed.tenants), Ratio(demand.memory, seen.memory));
+  demand.memory = Less(demand.memory, Less(Times(factor, beside_pool), beside_pool));
+  return demand;
 }
 
 // With the same settings, so it is the machine that has become slower.
@@ -152,7 +166,8 @@ class Climber {
     std::vector<Candidate> all;
     for (uint64_t size = std::max(target, std::min(wanted, ground_.Reach()));;
          size = std::max(target, size * 3 / 4)) {
-      for (const Candidate& candidate : Propose(failed.seen.value(), ground_.DemandOf(size))) {
+      const Demand demand = LeavingRoomForTenants(ground_.DemandOf(size), failed);
+      for (const Candidate& candidate : Propose(failed.seen.value(), demand)) {
         if (!Includes(all, candidate.name, &Candidate::name)) all.push_back(candidate);
       }
       if (size == target) break;

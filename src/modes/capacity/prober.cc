@@ -67,11 +67,16 @@ double ShareOfCpus(Duration used, const Measurement& measured, pid_t process) {
                   Ratio(Seconds(used), quota * Seconds(measured.elapsed)));
 }
 
+std::optional<uint64_t> MemoryIfVisible(Server& server, uint64_t first_pool_pages) {
+  if (!server.local().ResidentBytes()) return std::nullopt;
+  return MemoryOf(server, first_pool_pages);
+}
+
 void ReadEvidence(const Result& row, const CacheCounters& counters, Server& server,
                   uint64_t first_pool_pages, Reading& reading) {
   const Measurement& measured = row.measurement;
   const MachineLoad& machine = measured.machine;
-  reading.memory = server.local().ResidentBytes();
+  reading.memory = MemoryIfVisible(server, first_pool_pages);
   reading.is_client_limited = row.figures.Has(metric::kClientLimited);
   if (const auto& pid = server.local().pid; pid && machine.server > Duration())
     reading.server_cpu = ShareOfCpus(machine.server, measured, *pid);
@@ -354,7 +359,7 @@ Reading Prober::Measure(Topology& topology, const ProbeOrder& order,
                   .ceiling = warm_up.per_second,
                   .is_long = order.length != Length::kShort,
                   .is_warm = warm_up.is_steady,
-                  .memory = trial.server().local().ResidentBytes()};
+                  .memory = MemoryIfVisible(trial.server(), first_pool_pages_)};
   if (!reading.Exceeds(goal_.memory)) {
     Time(trial, *traffic, order,
          PaceFor(reading.DemandOf(goal_), ceiling.value_or(reading.ceiling),

@@ -55,7 +55,7 @@ struct Reading {
   bool is_warm = true;  // Whether the caches had all but stopped filling.
   Histogram latency{};  // Of the transactions that count.
   double backlog = 0;   // See BacklogShare.
-  std::optional<uint64_t> memory{};
+  std::optional<uint64_t> memory{};  // See MemoryOf.
   bool machine_busy = false;
   TrafficOutcome outcome{};
   // Of a run to a steady state: what was still growing at its end.

@@ -29,10 +29,8 @@ constexpr FindingKind kNoStepHelps{"keep_settings", "",
                                    "Keep the present settings. Larger or smaller caches were "
                                    "tried, and none let clearly more tenants fit."};
 
-// With all that the changes have added to the pool, filled or not.
 std::optional<double> MemoryAt(const Answer& answer) {
-  if (!answer.passed || !answer.passed->memory) return std::nullopt;
-  return answer.passed->seen.value().memory;
+  return answer.passed ? answer.passed->memory : std::nullopt;
 }
 
 Finding DescribeStep(const Staircase::Step& step) {
