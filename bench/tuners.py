@@ -29,6 +29,8 @@ TENANTS = ["--tenant", str(SHOP), "--tenant-rows", "20"]
 LOAD = ["--workload", str(SHOP_WORKLOAD), "--connections", "16"]
 RATE = 10  # Of a tenant.
 CAPACITY = ["--mode", "capacity", f"--tenant-rate={RATE}", "--time=2s", "--capacity-budget=4m"]
+# With a limit on its memory, the server is restarted for every run.
+LONG_CHECKUP = ["--mode", "checkup", "--capacity-budget=15m"]
 PLAIN = ["--mode", "traffic", "--warmup", "20s", "--time", "40s"]
 OURS = "The checkup's"
 MOST_CONSULTATIONS = 2
@@ -153,9 +155,9 @@ def main() -> None:
 
         limit = f"--memory-limit={int(LESS_MEMORY * taken[best]) >> 20}M"
         frugal = options.checkup / "within-memory"
-        output_of(MTBENCH, *program, "--mode", "checkup", *TENANTS, *LOAD, limit, "--out", frugal)
+        output_of(MTBENCH, *program, *LONG_CHECKUP, *TENANTS, *LOAD, limit, "--out", frugal)
         title, flags = f"{OURS} with `{limit}`", settings_of(frugal)
-        fits = count_tenants([*program, *TENANTS, limit], {title: flags}, options.rounds)
+        fits = count_tenants(server, {title: flags}, options.rounds)
         print_line(title, fits[title], [*as_many, *flags], most)
 
 
