@@ -485,6 +485,18 @@ TEST_F(CauseTest, TheRangeEndsAtTheLoadThatFailed) {
   EXPECT_EQ(answer.most_tenants(), 115);
 }
 
+TEST_F(CauseTest, TheRangeNamesAReserveOnlyIfTheAnswerHadOne) {
+  for (const double reserve : {0.0, kReserve}) {
+    Answer answer{
+        .goal = kGoalOf20Ms, .passed = ReadingWith(0), .failed = failed_, .diagnosis = Examine()};
+    answer.passed.value().reserve = reserve;
+    answer.probes = {failed_};
+    Result row;
+    ReportAnswer(answer, {}, row);
+    EXPECT_EQ(Contains(Word(row.trust.at(0)), "with 15% more load"), reserve > 0);
+  }
+}
+
 TEST_F(CauseTest, SurveysFollowOnlyWhereTheEvidencePoints) {
   const auto follow_ups = [&](bool is_tuned) {
     return FindFollowUps({.goal = kGoalOf20Ms, .failed = failed_, .diagnosis = Examine()},

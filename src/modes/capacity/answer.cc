@@ -60,8 +60,8 @@ constexpr FindingKind kWhatFits{
     "sends {rate} a second, {origin}."};
 constexpr FindingKind kRange{
     "range", "",
-    "The true limit{settings} is at least {tenants}, and under {most_tenants}.[ The first held for "
-    "{time}{steady}.]"};
+    "The true limit{settings} is at least {tenants}, and under {most_tenants}.[ The lower figure "
+    "held for {time}{steady}.][ It was tested with {reserve} more load, as a reserve.]"};
 constexpr auto kSlowClass =
     CaveatKind("slow_class", "",
                "The goal is for all tenants together. In class {class}, 1 in 100 took over {p99}.");
@@ -185,10 +185,12 @@ Findings DescribeRange(const Answer& answer, const RowName& row) {
   const Fact tenants = "tenants"_a = answer.tenants();
   const std::string time = fmt::format("{:.0f} s", Seconds(answer.passed->measured.elapsed));
   const std::optional<Strings>& growing = answer.passed->still_growing;
+  const double reserve = answer.passed->reserve;
   Findings findings = {
       kRange(SettingsOf(row), tenants, "most_tenants"_a = *most,
+             "reserve"_a = reserve > 0 ? Fact::Value(as::Share(reserve)) : "",
              "time"_a = answer.is_unconfirmed() ? "" : time,
-             "steady"_a = growing && growing->empty() ? ", and in a steady state" : " of load")};
+             "steady"_a = growing && growing->empty() ? ", and in a steady state" : "")};
   if (answer.is_unconfirmed()) findings.push_back(kNotConfirmedInTime(tenants));
   if (growing && !growing->empty())
     findings.push_back(kNotSteady("time"_a = time, "growing"_a = Join(*growing, " and ")));

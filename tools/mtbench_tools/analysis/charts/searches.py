@@ -48,24 +48,28 @@ def _is_step_of(step: Entry, answer: Entry) -> bool:
 
 def _search(answers: list[Case], probes: list[Case], title: str) -> Picture:
     figure, (axes,) = new_chart(1, height=3)
-    points: dict[tuple[bool, bool], list[tuple[float, float]]] = defaultdict(list)
+    points: dict[tuple[bool, bool], list[tuple[float, float, int]]] = defaultdict(list)
     for probe in probes:
+        area = 70 if probe.kind == "capacity/confirm" else 15
         is_changed = probe.labels.get("settings", "start") != "start"
         for run in (each.figures for each in probe.repetitions if "judged_p99_us" in each.figures):
-            point = (run["probed_tenants"], run["judged_p99_us"] / 1000)
+            point = (run["probed_tenants"], run["judged_p99_us"] / 1000, area)
             points[is_changed, run.get("met_goal") == 1].append(point)
     for (is_changed, has_met), some in sorted(points.items()):
         settings = "changed" if is_changed else "the present"
-        axes.plot(
+        color = GOOD if has_met else BAD
+        axes.scatter(
             *zip(*some),
-            "s" if is_changed else "o",
-            color=GOOD if has_met else BAD,
-            fillstyle="none" if is_changed else "full",
+            marker="s" if is_changed else "o",
+            edgecolors=color,
+            facecolors="none" if is_changed else color,
             label=f"{'met' if has_met else 'missed'} the goal, with {settings} settings",
         )
     goal = answers[0].milliseconds("goal_p99_us")[0]
     axes.axhline(goal, color="0.3", linestyle="--", label=f"the goal: {goal:g} ms")
-    label_axes(axes, "tenants", "p99 latency (ms)", "y")
+    axes.margins(y=0.25)  # The names of the answers stand above the marks.
+    sizes = "large marks are long runs, which decide; small ones are short probes"
+    label_axes(axes, f"tenants ({sizes})", "p99 latency (ms)", "y")
     for place, answer in enumerate(answers):
         tenants = answer.typical("capacity_tenants") or 0
         name = "tuned" if answer.labels.get("settings") == "tuned" else "capacity"
