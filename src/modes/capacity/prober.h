@@ -52,9 +52,9 @@ struct Reading {
   double rate = 0;        // As planned. Zero if the warm-up already took too much memory.
   double ceiling = 0;     // What the connections got done when they went as fast as they could.
   bool is_long = false;
-  bool is_warm = true;  // Whether the caches had all but stopped filling.
-  Histogram latency{};  // Of the transactions that count.
-  double backlog = 0;   // See BacklogShare.
+  bool is_warm = true;               // Whether the caches had all but stopped filling.
+  Histogram latency{};               // Of the transactions that count.
+  double backlog = 0;                // See BacklogShare.
   std::optional<uint64_t> memory{};  // See MemoryOf.
   bool machine_busy = false;
   TrafficOutcome outcome{};
