@@ -485,15 +485,20 @@ TEST_F(CauseTest, TheRangeEndsAtTheLoadThatFailed) {
   EXPECT_EQ(answer.most_tenants(), 115);
 }
 
-TEST_F(CauseTest, TheRangeNamesAReserveOnlyIfTheAnswerHadOne) {
+TEST_F(CauseTest, TheRangeSaysHowLongTheAnswerHeldAndWithWhatReserve) {
   for (const double reserve : {0.0, kReserve}) {
     Answer answer{
         .goal = kGoalOf20Ms, .passed = ReadingWith(0), .failed = failed_, .diagnosis = Examine()};
-    answer.passed.value().reserve = reserve;
+    Reading& passed = answer.passed.value();
+    passed.reserve = reserve;
+    passed.is_long = true;
+    passed.measured.elapsed = 24s;
     answer.probes = {failed_};
     Result row;
     ReportAnswer(answer, {}, row);
-    EXPECT_EQ(Contains(Word(row.trust.at(0)), "with 15% more load"), reserve > 0);
+    const std::string range = Word(row.trust.at(0));
+    EXPECT_TRUE(Contains(range, "held for 24 s")) << range;
+    EXPECT_EQ(Contains(range, "with 15% more load"), reserve > 0);
   }
 }
 

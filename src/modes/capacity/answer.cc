@@ -190,7 +190,7 @@ Findings DescribeRange(const Answer& answer, const RowName& row) {
       kRange(SettingsOf(row), tenants, "most_tenants"_a = *most,
              "reserve"_a = reserve > 0 ? Fact::Value(as::Share(reserve)) : "",
              "time"_a = answer.is_unconfirmed() ? "" : time,
-             "steady"_a = growing && growing->empty() ? ", and in a steady state" : "")};
+             "steady"_a = growing && growing->empty() ? ", and in a steady state" : " of load")};
   if (answer.is_unconfirmed()) findings.push_back(kNotConfirmedInTime(tenants));
   if (growing && !growing->empty())
     findings.push_back(kNotSteady("time"_a = time, "growing"_a = Join(*growing, " and ")));
