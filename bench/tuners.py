@@ -104,9 +104,16 @@ def count_tenants(
     return fits
 
 
-def print_line(title: str, fits: list[float], flags: list[str], tenants: int) -> float:
-    """Adds the pool, the memory and the p99 of a newly started server, and returns that memory."""
-    document = measure([*PLAIN, "--rate", str(RATE * tenants), *flags])
+def run_plainly(program: list[str], settings: list[str], tenants: int) -> Any:
+    """On new tenants: the refill of used ones opens tables that the load leaves closed."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        server = [*program, "--sandbox", str(Path(name, "sandbox"))]
+        output_of(MTBENCH, *server, "--mode", "create", *TENANTS, "--tenants", str(tenants))
+        return measure([*PLAIN, "--rate", str(RATE * tenants), *server, *settings])
+
+
+def print_line(title: str, fits: list[float], document: Any) -> float:
+    """Adds the pool, the memory and the p99 of a plain run, and returns that memory."""
     row, pool = document["benchmarks"][0], int(document["context"]["innodb_buffer_pool_size"])
     sizes = [f"{size / 2**20:,.0f}" for size in (pool, row["server_rss_bytes"])]
     cells = [title, spread(fits, 0), *sizes, f"{row['p99_us'] / 1000:,.1f}"]
@@ -145,11 +152,9 @@ def main() -> None:
         fits = count_tenants(server, configs, options.rounds)
         best = max(configs.keys() - {OURS}, key=lambda title: median(fits[title]))
         most = round(median(fits[best]))
-        as_many = [*program, "--sandbox", str(Path(name, "as-many"))]
-        output_of(MTBENCH, *as_many, "--mode", "create", *TENANTS, "--tenants", str(most))
         print(f"| Settings | Tenants that fit | Pool, MiB | With {most}: MiB resident | p99, ms |")
         taken = {
-            title: print_line(title, fits[title], [*as_many, *flags], most)
+            title: print_line(title, fits[title], run_plainly(program, flags, most))
             for title, flags in configs.items()
         }
 
@@ -158,7 +163,7 @@ def main() -> None:
         output_of(MTBENCH, *program, *LONG_CHECKUP, *TENANTS, *LOAD, limit, "--out", frugal)
         title, flags = f"{OURS} with `{limit}`", settings_of(frugal)
         fits = count_tenants(server, {title: flags}, options.rounds)
-        print_line(title, fits[title], [*as_many, *flags], most)
+        print_line(title, fits[title], run_plainly(program, flags, most))
 
 
 if __name__ == "__main__":
