@@ -19,6 +19,8 @@ import re
 import shlex
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -54,6 +56,15 @@ def as_flags(settings: dict[str, str]) -> list[str]:
 
 def answers_in(document: Any) -> list[dict[str, Any]]:
     return [row for row in document["benchmarks"] if "capacity_tenants" in row]
+
+
+@contextmanager
+def new_sandbox(program: list[str], tenants: int) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        sandbox = Path(name, "sandbox")
+        create = ["--mode", "create", *TENANTS, "--tenants", str(tenants)]
+        output_of(MTBENCH, *program, "--sandbox", sandbox, *create)
+        yield sandbox
 
 
 def bound(tools: Tools, name: str) -> str:
@@ -106,9 +117,8 @@ def count_tenants(
 
 def run_plainly(program: list[str], settings: list[str], tenants: int) -> Any:
     """On new tenants: the refill of used ones opens tables that the load leaves closed."""
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
-        server = [*program, "--sandbox", str(Path(name, "sandbox"))]
-        output_of(MTBENCH, *server, "--mode", "create", *TENANTS, "--tenants", str(tenants))
+    with new_sandbox(program, tenants) as sandbox:
+        server = [*program, "--sandbox", str(sandbox)]
         return measure([*PLAIN, "--rate", str(RATE * tenants), *server, *settings])
 
 
@@ -137,10 +147,8 @@ def main() -> None:
     found = json.loads((options.checkup / "result.json").read_text())
     tenants = round(answers_in(found)[-1]["capacity_tenants"])
 
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
-        sandbox = Path(name, "sandbox")
+    with new_sandbox(program, tenants) as sandbox:
         server = [*program, "--sandbox", str(sandbox)]
-        output_of(MTBENCH, *server, "--mode", "create", *TENANTS, "--tenants", str(tenants))
         advice = follow(sandbox, options.mysqld, program, tenants)
         print("MySQLTuner:", *advice, flush=True)
         configs = {
