@@ -239,6 +239,29 @@ TEST(Climb, ALargerPoolLeavesMemoryForTheTenantsThatItLetsIn) {
   EXPECT_GT(Climb(ground).steps.at(1).answer.tenants(), 490 * 3 / 4);
 }
 
+TEST(Climb, SharesScarceMemoryBetweenThePoolAndTheTables) {
+  ModelGround ground;
+  ground.start = {{"table_open_cache", 200}, {"innodb_buffer_pool_size", 128 * kMiB}};
+  ground.goal.memory = 400 * kMiB;
+  ground.cpu_per_second = 1400;
+  ground.miss_cost = 0.5;
+  ground.page_cost = 1000;
+  const Staircase::Step top = Climb(ground).steps.back();
+  EXPECT_EQ(top.settings.size(), 2);
+  EXPECT_GT(top.answer.tenants(), 100);
+}
+
+TEST(Climb, ACureThatTakesTooMuchMemoryIsNotRuledOut) {
+  ModelGround ground;
+  ground.start = {{"table_open_cache", 200}, {"innodb_buffer_pool_size", 128 * kMiB}};
+  ground.goal.memory = 400 * kMiB;
+  ground.page_cost = 0.1;
+  ground.table_bytes = 300 * kKiB;
+  const Staircase staircase = Climb(ground);
+  EXPECT_EQ(LimitsOf(staircase), Strings{"the buffer pool"});
+  EXPECT_FALSE(AdviseOnSettings(staircase));
+}
+
 TEST(Climb, WithAnyTimeAndMemoryEachStepFitsMoreAndNothingElseIsWritten) {
   for (int steps = 0; steps < 20; ++steps) {
     for (uint64_t memory = 128 * kMiB; memory < 4 * kGiB; memory = memory * 3 / 2) {

@@ -115,19 +115,22 @@ struct Capacity {
 struct PoolRounding {
   static constexpr uint64_t kUsualChunk = 128 * kMiB;
   static constexpr uint64_t kUsualInstances = 8;
+  static constexpr uint64_t kFineStep = 8 * kMiB;  // Where any size will do, to keep it round.
 
-  // The nearest sizes that the server leaves as they are.
+  // Sizes that the server leaves as they are. Down is for scarce memory, and wastes none.
   uint64_t Up(uint64_t bytes) const {
     return (bytes + Step(bytes) - 1) / Step(bytes) * Step(bytes);
   }
-  uint64_t Down(uint64_t bytes) const { return bytes - bytes % Step(bytes); }
-  // Below one chunk any size will do, and this keeps it round.
+  uint64_t Down(uint64_t bytes) const {
+    return bytes - bytes % (takes_any_size ? kFineStep : Step(bytes));
+  }
   uint64_t Step(uint64_t bytes) const {
-    return bytes < chunk ? 8 * kMiB : chunk * (bytes < kGiB ? 1 : instances);
+    return bytes < chunk ? kFineStep : chunk * (bytes < kGiB ? 1 : instances);
   }
 
   uint64_t chunk = kUsualChunk;
   uint64_t instances = 1;  // Of a pool of 1 GiB or more.
+  bool takes_any_size = false;
 };
 
 // Says which sizes of --server-config were meant for a larger machine, and how to override each.

@@ -7,9 +7,11 @@ namespace {
 
 // A small pool reports a smaller chunk, and one instance, whatever a larger one would get.
 PoolRounding PoolRoundingOf(const NamedValues& settings) {
+  const uint64_t chunk = settings["innodb_buffer_pool_chunk_size"];
   const std::optional<uint64_t> instances = settings.Number("innodb_buffer_pool_instances");
-  if (!instances) return {};  // MariaDB has none, and fits its chunks to the pool.
-  return {std::max(PoolRounding::kUsualChunk, settings["innodb_buffer_pool_chunk_size"]),
+  // MariaDB has none, and from 10.8 on it fits its chunks to the pool.
+  if (!instances) return {.takes_any_size = chunk < PoolRounding::kUsualChunk};
+  return {std::max(PoolRounding::kUsualChunk, chunk),
           std::max(PoolRounding::kUsualInstances, *instances)};
 }
 

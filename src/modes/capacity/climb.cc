@@ -125,7 +125,7 @@ class Climber {
         const auto is_it = [&](auto& trial) { return trial.cure.change == sizes[0].change; };
         if (std::ranges::none_of(trials_, is_it)) staircase_.untried.push_back(sizes[0]);
       }
-    } else if (diagnosis.besides_caches) {
+    } else if (diagnosis.besides_caches && staircase_.RulesOutItsCures()) {
       diagnosis.cause = *diagnosis.besides_caches;
     }
     return false;

@@ -29,6 +29,12 @@ struct Staircase {
     Settings settings{};               // All changes up to here.
   };
 
+  // Those for the last limit were all timed, and none lacked the memory for that.
+  bool RulesOutItsCures() const {
+    return untried.empty() &&
+           std::ranges::all_of(passed_over, [](auto& trial) { return trial.p99.has_value(); });
+  }
+
   std::vector<Step> steps;
   // The cures for the last limit.
   std::vector<CureTrial> passed_over{};

@@ -115,7 +115,7 @@ std::optional<Action> AdviseOnSettings(const Staircase& staircase,
                     "memory"_a = IfKnown(MemoryAt(last), as::Bytes, ""),
                     "descriptors"_a = DescriptorsOf(last.shown().seen.value().server)),
         AsOptions(settings), GainOver(first.tenants(), last.tenants())};
-  if (staircase.passed_over.empty() || !staircase.untried.empty()) return std::nullopt;
+  if (staircase.passed_over.empty() || !staircase.RulesOutItsCures()) return std::nullopt;
   return Action{kNoStepHelps};
 }
 
