@@ -228,6 +228,15 @@ TEST(Climb, ShrinksAPoolWhereMemoryIsTheLimit) {
   EXPECT_GT(top.answer.tenants(), 2 * staircase.steps.front().answer.tenants());
 }
 
+TEST(Climb, GivesNoLatencyOfARunThatTookTooMuchMemory) {
+  ModelGround ground;
+  ground.goal.memory = 500 * kMiB;
+  ground.page_cost = 1000;
+  const std::string text = Join(Map(DescribeStaircase(Climb(ground)).back().details, Word), "\n");
+  EXPECT_TRUE(Contains(text, " with it")) << text;
+  EXPECT_FALSE(Contains(text, "without")) << text;
+}
+
 TEST(Climb, ALargerPoolLeavesMemoryForTheTenantsThatItLetsIn) {
   ModelGround ground;
   ground.start["innodb_buffer_pool_size"] = 256 * kMiB;

@@ -56,8 +56,8 @@ constexpr FindingKind kNoTenantHeadline{
 constexpr FindingKind kWhatFits{
     "load_and_goal", "",
     "Tenants (customers) fit while 99 of their transactions in 100 take under {goal}[; in "
-    "production's log that figure is {logged}].[ The server may have {memory} of memory.] Each "
-    "sends {rate} a second, {origin}."};
+    "production's log that figure is {logged}]. Each sends {rate} a second, {origin}."
+    "[ The server's memory must stay within {memory}.]"};
 constexpr FindingKind kRange{
     "range", "",
     "The true limit{settings} is at least {tenants}, and under {most_tenants}.[ The lower figure "

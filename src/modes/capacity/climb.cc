@@ -15,8 +15,8 @@ constexpr double kMissed = 1.2;
 constexpr double kUsableCeiling = 0.8;
 
 constexpr FindingKind kCured{"gave_out_cache", kGaveOut,
-                             "{cache}: {evidence}\nat {tenants} tenants, {change} took p99 from "
-                             "{p99_of_all} to {p99}"};
+                             "{cache}: {evidence}\nat {tenants} tenants, {change} took p99[ from "
+                             "{p99_of_all}] to {p99}"};
 
 uint64_t Times(double factor, uint64_t tenants) {
   return static_cast<uint64_t>(std::ceil(factor * static_cast<double>(tenants)));
@@ -243,12 +243,13 @@ class Climber {
     is_undecided_ = !reading || (reading->machine_busy && !Passes(Judge(*reading, goal)) &&
                                  !reading->FailsAtAnyPace(goal));
     if (!reading || is_undecided_) return std::nullopt;
-    CureTrial& trial = trials_.emplace_back(CureTrial{cure, baseline.tenants, baseline.p99()});
+    CureTrial& trial = trials_.emplace_back(CureTrial{cure, baseline.tenants});
+    if (!baseline.Exceeds(goal.memory)) trial.p99_without = baseline.p99();
     if (reading->Exceeds(goal.memory)) return trial;
     trial.p99 = reading->p99();
     trial.p50 = reading->latency.Percentile(0.5);
     trial.helps = Passes(Judge(*reading, goal)) &&
-                  (baseline.Exceeds(goal.memory) || reading->p99() < baseline.p99() * kClearShare);
+                  (!trial.p99_without || reading->p99() < *trial.p99_without * kClearShare);
     return trial;
   }
 
@@ -263,7 +264,7 @@ class Climber {
           proof.cure.lifts,
           kCured("cache"_a = proof.cure.lifts, "evidence"_a = proof.cure.evidence,
                  "tenants"_a = proof.tenants, "change"_a = OnOneLine(proof.cure.change),
-                 "p99_of_all"_a = proof.p99_without, "p99"_a = proof.p99.value())};
+                 "p99_of_all"_a = proof.P99Without(), "p99"_a = proof.p99.value())};
     }
     staircase_.steps.push_back({answer, proof, Merged(top().settings, proof.cure.change)});
     return true;

@@ -13,10 +13,14 @@ struct Cure {
 
 // One cure, tried at a size that had just failed without it.
 struct CureTrial {
+  // For an optional part of a sentence.
+  Fact::Value P99Without() const { return p99_without ? Fact::Value(as::Time(*p99_without)) : ""; }
+
   Cure cure;
   uint64_t tenants = 0;
-  Duration p99_without{};
-  std::optional<Duration> p99{};  // Nothing if it took too much memory.
+  // A run that took too much memory has no p99.
+  std::optional<Duration> p99_without{};
+  std::optional<Duration> p99{};
   Duration p50{};
   bool helps = false;
 };

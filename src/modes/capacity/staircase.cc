@@ -12,8 +12,8 @@ constexpr FindingKind kProof{
 constexpr FindingKind kPassedOver{"passed_over", "Passed over", ""};
 constexpr FindingKind kNoStep{
     "no_step", "",
-    "{change}: no clear gain in tenants; at {tenants}, p99 was {p99} with it and {p99_without} "
-    "without"};
+    "{change}: no clear gain in tenants; at {tenants}, p99 was {p99} with it[ and {p99_without} "
+    "without]"};
 constexpr FindingKind kNoRoomForStep{"no_step", "",
                                      "{change}: at {tenants} tenants, it took too much memory"};
 constexpr auto kNoTimeForCures =
@@ -47,7 +47,7 @@ Finding DescribeFailure(const CureTrial& trial) {
   std::vector<Fact> facts = {"change"_a = OnOneLine(trial.cure.change),
                              "tenants"_a = trial.tenants};
   if (!trial.p99) return {kNoRoomForStep, facts};
-  Extend(facts, {"p99"_a = *trial.p99, "p99_without"_a = trial.p99_without});
+  Extend(facts, {"p99"_a = *trial.p99, "p99_without"_a = trial.P99Without()});
   return {kNoStep, facts};
 }
 
@@ -62,10 +62,9 @@ Findings DescribeStaircase(const Staircase& staircase) {
   Findings findings = {kStaircase};
   for (const Staircase::Step& step : staircase.steps) {
     Finding& line = findings.back().With(DescribeStep(step)).details.back();
-    // A server that had too much memory was not timed.
-    if (step.proof && step.proof->p99_without > Duration())
+    if (step.proof && step.proof->p99_without)
       line.With(kProof("tenants"_a = step.proof->tenants, "p99"_a = step.proof->p99.value(),
-                       "p99_without"_a = step.proof->p99_without));
+                       "p99_without"_a = step.proof->P99Without()));
   }
   if (!staircase.passed_over.empty())
     findings.emplace_back(kPassedOver).details = Map(staircase.passed_over, DescribeFailure);
